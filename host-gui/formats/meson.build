@@ -1,0 +1,16 @@
+formats_sources = []
+formats_deps = [gio_dep, json_dep, math_dep]
+subdir('vprof')
+subdir('import')
+subdir('export')
+subdir('picture')
+subdir('report')
+
+formats_includes = include_directories('.', 'vprof', 'import', 'export', 'picture', 'report')
+formats_deps += [resolve_dep, render_dep]
+formats_dep = declare_dependency(
+  link_with: static_library('vp-formats', formats_sources,
+    include_directories: formats_includes, dependencies: formats_deps),
+  include_directories: formats_includes,
+  dependencies: formats_deps,
+)

@@ -1,0 +1,10 @@
+# Bottom layer first. Each is a library whose dependency carries only what the layer may use.
+subdir('profile')
+subdir('symbols')
+subdir('resolve')
+subdir('render')
+subdir('formats')
+subdir('robot')
+subdir('recording')
+subdir('cli')
+subdir('ui')

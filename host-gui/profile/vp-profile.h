@@ -1,0 +1,239 @@
+/* The profile model: flat arrays and interned ids. Every importer fills it, and every view, report
+ * and exporter reads it.
+ *
+ * One thread builds a profile and calls vp_profile_finish(). From then on it is frozen, and any
+ * thread may read it. Strings belong to the profile, are valid UTF-8 and are never NULL: an absent
+ * one is empty. Equal strings of one profile have equal addresses. They may hold any character. */
+#pragma once
+
+#include "vp-arch.h"
+#include "vp-kinds.h"
+#include "vp-walk-end.h"
+
+#include <glib.h>
+
+/* No id, such as the parent of an outermost frame. */
+#define VP_NONE G_MAXUINT32
+#define VP_CPU_UNKNOWN G_MAXUINT16
+
+typedef struct {
+    const char *name; /* "cpu-cycles:u" */
+    guint32 type;     /* perf's */
+    guint64 config;
+    guint64 frequency; /* in Hz, or 0 where the period is fixed or unknown */
+    guint64 period;
+    guint32 flags; /* enum vp_event_flag */
+} VpEvent;
+
+/* A thread under one name: one that is renamed has several entries. */
+typedef struct {
+    gint32 pid; /* -1 if unknown */
+    gint32 tid; /* -1 if unknown */
+    const char *name;
+    const char *process_name;
+} VpThread;
+
+typedef enum {
+    VP_NAMES_NONE,     /* no file was found */
+    VP_NAMES_STRIPPED, /* exported names only */
+    VP_NAMES_SYMBOLS,
+    VP_NAMES_DEBUG, /* with lines and inline frames */
+} VpNamesQuality;
+
+typedef struct {
+    const char *path; /* on the robot */
+    const char *name; /* the last part of the path; vp_profile_add_binary() sets it */
+    enum vp_binary_kind kind;
+    enum vp_arch arch;
+    const char *build_id; /* lower-case hex */
+    guint64 size;         /* with `crc`, the identity of a file that has no build id */
+    guint32 crc;
+    const char *source; /* where on the robot to fetch it, if not at `path` */
+    VpNamesQuality quality;
+    const char *code_file;  /* on this computer: the file with its code */
+    const char *debug_file; /* and the one that gave its names */
+    const char *remarks;    /* why other files were refused, and oddities; one a line */
+} VpBinary;
+
+typedef enum {
+    VP_FUNCTION_UNNAMED = 1 << 0, /* the name is made up: library+offset */
+    VP_FUNCTION_LABEL = 1 << 1,   /* no code: the root of unfinished stacks */
+} VpFunctionFlags;
+
+/* Identified by its binary and raw name, so inlined copies share one function. */
+typedef struct {
+    const char *name;     /* demangled */
+    const char *raw_name; /* as in the symbol table; NULL on input means `name` */
+    guint32 binary;       /* never VP_NONE */
+    guint32 flags;
+    guint64 file_offset; /* of its first instruction, or 0 where unknown or only inlined */
+    const char *file;    /* where it is declared, as the compiler named it */
+    guint32 line;
+} VpFunction;
+
+typedef enum {
+    VP_FRAME_INLINED = 1 << 0,    /* inlined into its parent, whose address it shares */
+    VP_FRAME_AFTER_CALL = 1 << 1, /* the address is a return address */
+    VP_FRAME_THUMB = 1 << 2,
+} VpFrameFlags;
+
+/* A place in a function. */
+typedef struct {
+    guint32 function;
+    guint32 flags;
+    guint64 file_offset; /* a runtime address where the binary is no file; 0 if unknown */
+    guint64 elf_vaddr;   /* equal to file_offset where the file's layout is unknown */
+    const char *file;
+    guint32 line; /* 0 if unknown */
+} VpFrame;
+
+/* A frame with all its callers. A parent's id is lower than its children's. */
+typedef struct {
+    guint32 parent;
+    guint32 frame;
+} VpStack;
+
+typedef struct {
+    guint64 time_ns; /* 0 where the file has no times */
+    guint64 period;  /* the weight */
+    guint64 count;   /* how many samples this stands for: 1, except from aggregated formats */
+    guint32 thread;
+    guint32 stack; /* the innermost frame's; never VP_NONE */
+    guint16 event;
+    guint16 cpu;
+    guint8 end; /* enum vp_walk_end */
+} VpSample;
+
+typedef struct {
+    enum vp_loss_kind kind;
+    guint64 from_ns;
+    guint64 to_ns;
+    guint64 count;
+} VpLoss;
+
+typedef struct {
+    enum vp_track_kind kind;
+    guint32 index; /* the core, the sensor or the pid */
+    const char *name;
+} VpTrack;
+
+typedef struct {
+    guint64 time_ns;
+    gint64 value;
+    guint32 track;
+} VpReading;
+
+typedef struct {
+    const char *name;
+    guint32 flags;     /* enum vp_zone_flag */
+    guint64 budget_ns; /* of a tick */
+} VpZoneKind;
+
+/* One run of a zone or tick. */
+typedef struct {
+    guint64 start_ns;
+    guint64 duration_ns;
+    guint64 cpu_ns; /* of a CPU-timed kind */
+    guint32 kind;
+    guint32 thread; /* one of the entries with its tid */
+    guint32 depth;
+} VpZone;
+
+/* Something that the recorder or the importer has to tell the user. */
+typedef struct {
+    enum vp_notice_level level;
+    const char *code;
+    const char *message;
+} VpNotice;
+
+/* A typed view of a growing array. */
+#define VP_TABLE(Type)                                                                             \
+    struct {                                                                                       \
+        Type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \
+        guint32 len;                                                                               \
+        guint32 capacity;                                                                          \
+    }
+
+typedef struct {
+    VP_TABLE(VpEvent) events;
+    VP_TABLE(VpThread) threads;
+    VP_TABLE(VpBinary) binaries;
+    VP_TABLE(VpFunction) functions;
+    VP_TABLE(VpFrame) frames;
+    VP_TABLE(VpStack) stacks;
+    VP_TABLE(VpSample) samples; /* by time, once finished */
+    VP_TABLE(VpLoss) losses;
+    VP_TABLE(VpTrack) tracks;
+    VP_TABLE(VpReading) readings; /* by time, once finished */
+    VP_TABLE(VpZoneKind) zone_kinds;
+    VP_TABLE(VpZone) zones; /* by start and depth, once finished */
+    VP_TABLE(VpNotice) notices;
+
+    /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
+    guint64 start_ns;
+    guint64 end_ns;
+
+    struct VpProfileIndex *index; /* private */
+} VpProfile;
+
+VpProfile *vp_profile_new(void);
+VpProfile *vp_profile_ref(const VpProfile *profile);
+void vp_profile_unref(VpProfile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpProfile, vp_profile_unref)
+
+/* These copy their argument and its strings, which may be NULL; bytes that are no UTF-8 become
+ * U+FFFD. Those that return an id return the existing one for a thread, function, frame, stack or
+ * zone kind that the profile already has. */
+guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event);
+guint32 vp_profile_add_thread(VpProfile *profile, const VpThread *thread);
+guint32 vp_profile_add_binary(VpProfile *profile, const VpBinary *binary);
+guint32 vp_profile_add_function(VpProfile *profile, const VpFunction *function);
+guint32 vp_profile_add_frame(VpProfile *profile, const VpFrame *frame);
+guint32 vp_profile_add_stack(VpProfile *profile, guint32 parent, guint32 frame);
+guint32 vp_profile_add_track(VpProfile *profile, const VpTrack *track);
+guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind);
+void vp_profile_add_sample(VpProfile *profile, const VpSample *sample);
+void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss);
+void vp_profile_add_reading(VpProfile *profile, const VpReading *reading);
+void vp_profile_add_zone(VpProfile *profile, const VpZone *zone);
+void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
+                           const char *format, ...) G_GNUC_PRINTF(4, 5);
+const char *vp_profile_intern(VpProfile *profile, const char *text);
+
+/* The id of a binary known by its path and kind alone, added if new. */
+guint32 vp_profile_binary_for_path(VpProfile *profile, const char *path, enum vp_binary_kind kind);
+/* The stack that is the labelled root of all unfinished stacks. */
+guint32 vp_profile_unfinished_root(VpProfile *profile);
+/* A stack of one "[unknown]" frame, for a sample that has no frame. */
+guint32 vp_profile_unknown_stack(VpProfile *profile);
+#define VP_UNFINISHED_LABEL "[unfinished stack]"
+#define VP_UNKNOWN_NAME "[unknown]"
+
+/* Facts about the whole recording, under the INFO keys of docs/vprof-format.md and "format". */
+void vp_profile_set_info(VpProfile *profile, const char *key, const char *value);
+/* NULL if absent. */
+const char *vp_profile_get_info(const VpProfile *profile, const char *key);
+/* FALSE if absent or no number. */
+gboolean vp_profile_get_info_number(const VpProfile *profile, const char *key, guint64 *value);
+/* Sorted and NULL-terminated. Free the array with g_free(), not the keys. */
+const char **vp_profile_list_info(const VpProfile *profile);
+
+void vp_profile_finish(VpProfile *profile);
+
+/* The event to show first: the first on-CPU one that has samples. */
+guint32 vp_profile_default_event(const VpProfile *profile);
+
+static inline const VpFrame *vp_profile_stack_frame(const VpProfile *profile, guint32 stack)
+{
+    return &profile->frames.at[profile->stacks.at[stack].frame];
+}
+
+static inline const VpFunction *vp_profile_stack_function(const VpProfile *profile, guint32 stack)
+{
+    return &profile->functions.at[vp_profile_stack_frame(profile, stack)->function];
+}
+
+static inline gboolean vp_profile_function_is_kernel(const VpProfile *profile, guint32 function)
+{
+    return profile->binaries.at[profile->functions.at[function].binary].kind == VP_BINARY_KERNEL;
+}

@@ -1,0 +1,1 @@
+render_dep = declare_dependency(dependencies: profile_dep)

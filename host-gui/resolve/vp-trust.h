@@ -1,0 +1,54 @@
+/* The trust report: how far a profile can be believed, and what to do where it cannot. */
+#pragma once
+
+#include "vp-selection.h"
+
+typedef enum {
+    VP_REMEDY_NONE,
+    VP_REMEDY_ADD_SYMBOLS,    /* add a symbol folder */
+    VP_REMEDY_LOWER_RATE,     /* record again at a lower rate */
+    VP_REMEDY_LARGER_STACKS,  /* record again with the largest stack copy */
+    VP_REMEDY_INCLUDE_KERNEL, /* record again with the kernel included */
+} VpRemedy;
+
+typedef struct {
+    enum vp_notice_level level;
+    const char *code; /* stable, for scripts */
+    char *text;
+    char *advice; /* NULL if there is nothing to do */
+    VpRemedy remedy;
+} VpFinding;
+
+/* Walks that ended for one reason in one binary. */
+typedef struct {
+    enum vp_walk_end end;
+    guint32 binary;
+    VpCost cost;
+} VpTrustEnding;
+
+typedef struct {
+    guint32 binary;
+    VpCost self;
+    VpCost total;
+    VpCost unnamed; /* the part of `self` in code without a name */
+} VpTrustBinary;
+
+/* Frozen once made. */
+typedef struct {
+    VpSelection *selection;
+    VpCost whole;
+    VpCost unchecked; /* chains that another tool made */
+    guint64 losses[VP_LOSS_KIND_COUNT];
+    GArray *endings;  /* of VpTrustEnding, by falling cost */
+    GArray *binaries; /* of VpTrustBinary, those that were hit, by falling self cost */
+    GArray *findings; /* of VpFinding: all of the above in words, and the profile's notices */
+} VpTrust;
+
+VpTrust *vp_trust_new(const VpSelection *selection);
+void vp_trust_free(VpTrust *trust);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpTrust, vp_trust_free)
+
+/* A stable name for scripts, such as "copy-too-small". */
+const char *vp_walk_end_code(enum vp_walk_end end);
+/* "no file", "stripped", "symbols" or "debug info". */
+const char *vp_names_quality_text(VpNamesQuality quality);

@@ -1,0 +1,1 @@
+symbols_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [gio_dep, shared_dep])

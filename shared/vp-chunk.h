@@ -1,0 +1,67 @@
+/* The chunks of a .vprof stream. docs/vprof-format.md gives each payload. */
+#pragma once
+
+#include "vp-buffer.h"
+#include "vp-reader.h"
+
+enum {
+    VP_FORMAT_VERSION = 1,
+    VP_CHUNK_HEADER_SIZE = 16,
+    VP_CHUNK_MAX_PAYLOAD = 16 << 20,
+};
+
+enum vp_chunk_type {
+    VP_CHUNK_START = 1,
+    VP_CHUNK_END = 2,
+    VP_CHUNK_INFO = 3,
+    VP_CHUNK_NOTICE = 4,
+    VP_CHUNK_EVENTS = 5,
+    VP_CHUNK_BINARIES = 6,
+    VP_CHUNK_BINARY_BYTES = 7,
+    VP_CHUNK_SPACES = 8,
+    VP_CHUNK_THREADS = 9,
+    VP_CHUNK_NODES = 10,
+    VP_CHUNK_RESET = 11,
+    VP_CHUNK_SAMPLES = 12,
+    VP_CHUNK_STACKS = 13,
+    VP_CHUNK_LOSSES = 14,
+    VP_CHUNK_SYMBOLS = 15,
+    VP_CHUNK_TRACKS = 16,
+    VP_CHUNK_READINGS = 17,
+    VP_CHUNK_ZONE_KINDS = 18,
+    VP_CHUNK_ZONES = 19,
+    VP_CHUNK_PROCESSES = 20,
+    VP_CHUNK_WALKS = 21,
+    VP_CHUNK_NAMES = 22,
+};
+
+enum vp_space_change {
+    VP_SPACE_MAP = 0,
+    VP_SPACE_FORK = 1,
+    VP_SPACE_EXEC = 2,
+};
+
+/* A sample's first byte: its enum vp_walk_end, and which of the optional fields follow. */
+enum vp_sample_head {
+    VP_SAMPLE_END_MASK = 0x0f,
+    VP_SAMPLE_NEW_THREAD = 1 << 4,
+    VP_SAMPLE_NEW_SOURCE = 1 << 5,
+    VP_SAMPLE_NEW_PERIOD = 1 << 6,
+    VP_SAMPLE_EXTRA = 1 << 7,
+};
+
+struct vp_chunk {
+    uint32_t type;
+    struct vp_reader payload;
+};
+
+/* Writes a header and returns its place, for vp_chunk_end() once the payload is appended. */
+size_t vp_chunk_begin(struct vp_buffer *buffer, enum vp_chunk_type type);
+void vp_chunk_end(struct vp_buffer *buffer, size_t begin);
+void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const void *payload,
+                    size_t size);
+
+/* Takes the next intact chunk from `stream`. False when only the start of one, or nothing, is left;
+ * that rest stays in `stream`, to be tried again with more bytes behind it. Bytes that belong to no
+ * intact chunk are consumed, and appended to `stray` unless that is NULL. */
+bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_buffer *stray);

@@ -1,0 +1,50 @@
+/* What both ends call things. The numbers are stored in .vprof files: append only. */
+#pragma once
+
+enum vp_event_flag {
+    VP_EVENT_USER = 1 << 0,   /* counts in user code */
+    VP_EVENT_KERNEL = 1 << 1, /* counts in the kernel */
+    /* A sample is a wait: it starts at the sample's time and lasts its period, in nanoseconds. */
+    VP_EVENT_OFF_CPU = 1 << 2,
+    VP_EVENT_NANOSECONDS = 1 << 3, /* periods are times */
+    VP_EVENT_ESTIMATED = 1 << 4,   /* periods are inferred, not measured */
+};
+
+enum vp_binary_kind {
+    VP_BINARY_FILE = 0,
+    VP_BINARY_KERNEL = 1,    /* the kernel or a module; offsets are runtime addresses */
+    VP_BINARY_PROVIDED = 2,  /* [vdso], [vectors], [sigpage] */
+    VP_BINARY_ANONYMOUS = 3, /* generated or unpacked code; offsets are runtime addresses */
+    VP_BINARY_UNKNOWN = 4,   /* no mapping; offsets are runtime addresses */
+};
+
+enum vp_notice_level {
+    VP_NOTICE_INFO = 0,
+    VP_NOTICE_WARNING = 1,
+    VP_NOTICE_ERROR = 2,
+};
+
+enum vp_loss_kind {
+    VP_LOSS_RING = 0,        /* samples that the kernel's ring had no room for */
+    VP_LOSS_LINK = 1,        /* samples that the recorder dropped behind a slow link */
+    VP_LOSS_THROTTLE = 2,    /* times that the kernel paused the event */
+    VP_LOSS_STACK_BYTES = 3, /* unfinished samples sent without their stack, over the budget */
+    VP_LOSS_ZONES = 4,       /* zones that a process had no room for */
+    VP_LOSS_KIND_COUNT
+};
+
+enum vp_track_kind {
+    VP_TRACK_LOAD = 0,            /* per mille of one core */
+    VP_TRACK_FREQUENCY = 1,       /* kHz */
+    VP_TRACK_ONLINE = 2,          /* 0 or 1 */
+    VP_TRACK_TEMPERATURE = 3,     /* thousandths of a degree Celsius */
+    VP_TRACK_MEMORY = 4,          /* resident KiB */
+    VP_TRACK_COUNTER = 5,         /* a program's own */
+    VP_TRACK_FREQUENCY_LIMIT = 6, /* kHz that a core is allowed; thermal control lowers it */
+    VP_TRACK_KIND_COUNT
+};
+
+enum vp_zone_flag {
+    VP_ZONE_IS_TICK = 1 << 0,
+    VP_ZONE_IS_CPU_TIMED = 1 << 1,
+};

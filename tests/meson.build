@@ -1,0 +1,34 @@
+# A folder for each part. Every test prints TAP and belongs to one suite:
+#   unit    needs nothing but the build
+#   tools   host code against other programs: perf, readelf, Chromium, sshd
+#   robot   host code with the virtual robot
+#   window  the real window under Xvfb
+#   guest   device code alone, so a sanitized host build adds nothing
+test_env = {
+  'G_TEST_SRCDIR': meson.project_source_root(),
+  'G_TEST_BUILDDIR': meson.project_build_root(),
+  'G_DEBUG': 'fatal-criticals',
+  'G_SLICE': 'always-malloc',
+  'GSETTINGS_BACKEND': 'memory',
+  'GIO_USE_VFS': 'local',
+  'DEBUGINFOD_URLS': '',
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+}
+test_defaults = {'protocol': 'tap', 'env': test_env, 'timeout': 600}
+
+subdir('support')
+subdir('virtual-robot')
+subdir('shared')
+subdir('unwind')
+subdir('recorder')
+subdir('adb')
+subdir('links')
+subdir('profile')
+subdir('symbols')
+subdir('resolve')
+subdir('render')
+subdir('import')
+subdir('export')
+subdir('cli')
+subdir('job')
+subdir('window')

@@ -1,0 +1,74 @@
+#include "vp-test.h"
+
+#include <sys/wait.h>
+
+void vp_test_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+}
+
+const char *vp_test_path(const char *name)
+{
+    char *path = g_build_filename(g_get_home_dir(), name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+    g_test_queue_free(path);
+    return path;
+}
+
+GRand *vp_test_rand_new(void)
+{
+    const char *seed = g_getenv("VP_TEST_SEED");
+    return g_rand_new_with_seed(seed ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1);
+}
+
+GStrv vp_test_environ(void)
+{
+    g_assert_no_errno(g_mkdir_with_parents(g_get_home_dir(), 0700));
+    g_assert_no_errno(g_mkdir_with_parents(g_get_user_runtime_dir(), 0700));
+    GStrv env = g_get_environ();
+    env = g_environ_setenv(env, "HOME", g_get_home_dir(), TRUE);
+    env = g_environ_setenv(env, "XDG_CACHE_HOME", g_get_user_cache_dir(), TRUE);
+    env = g_environ_setenv(env, "XDG_CONFIG_HOME", g_get_user_config_dir(), TRUE);
+    env = g_environ_setenv(env, "XDG_DATA_HOME", g_get_user_data_dir(), TRUE);
+    env = g_environ_setenv(env, "XDG_STATE_HOME", g_get_user_state_dir(), TRUE);
+    env = g_environ_setenv(env, "XDG_RUNTIME_DIR", g_get_user_runtime_dir(), TRUE);
+    env = g_environ_unsetenv(env, "XDG_CONFIG_DIRS");
+    return g_environ_unsetenv(env, "XDG_DATA_DIRS");
+}
+
+void vp_test_run_free(VpTestRun *run)
+{
+    g_free(run->out);
+    g_free(run->err);
+    g_free(run);
+}
+
+VpTestRun *vp_test_runv(const char *const *argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) env = vp_test_environ();
+    VpTestRun *run = g_new0(VpTestRun, 1);
+    int status = 0;
+    g_spawn_sync(NULL, (char **)argv, env, G_SPAWN_SEARCH_PATH, NULL, NULL, &run->out, &run->err,
+                 &status, &error);
+    g_assert_no_error(error);
+    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return run;
+}
+
+char *vp_test_outputv(const char *const *argv)
+{
+    g_autoptr(VpTestRun) run = vp_test_runv(argv);
+    if (run->status != 0) {
+        g_autofree char *command = g_strjoinv(" ", (char **)argv);
+        g_error("%s ended with status %d:\n%s", command, run->status, run->err);
+    }
+    return g_steal_pointer(&run->out);
+}
+
+void vp_test_check_contains(const char *text, const char *part, const char *where)
+{
+    if (!text || !strstr(text, part))
+        g_error("%s: expected \"%s\" in:\n%s", where, part, text ? text : "(null)");
+}
