@@ -1,0 +1,34 @@
+/* Finds a recording's binaries on this computer, by identity. Any thread may use a finder. */
+#pragma once
+
+#include "vp-image.h"
+
+#include <gio/gio.h>
+
+/* What a recording says of a binary. It is identified by its build id, else by its size and CRC-32,
+ * else (size 0) not at all: then only a file at `path` in a symbol folder is taken, unverified. */
+typedef struct {
+    const char *path;     /* on the robot; "[kernel.kallsyms]" finds a vmlinux */
+    const char *build_id; /* hex, NULL or empty; may be padded or cut to 20 bytes, as perf does */
+    guint64 size;
+    guint32 crc;
+    enum vp_arch arch;     /* may be unknown */
+    gboolean may_be_local; /* without an identity, this computer's file at `path` will do too */
+} VpIdentity;
+
+typedef struct VpFinder VpFinder;
+
+/* Searches `folders`, which may be NULL, before the usual places. Reads nothing yet. */
+VpFinder *vp_finder_new(const char *const *folders);
+VpFinder *vp_finder_ref(VpFinder *finder);
+void vp_finder_unref(VpFinder *finder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFinder, vp_finder_unref)
+
+/* A new image from the best files that match, or NULL. Appends a line to `remarks`, unless that is
+ * NULL, for each file that was refused. May scan folders and ask debuginfod. */
+VpImage *vp_finder_open(VpFinder *finder, const VpIdentity *identity, GString *remarks,
+                        GCancellable *cancellable);
+
+/* Whether a file with the binary's code is here, so that it need not be pulled. No network. */
+gboolean vp_finder_has_code(VpFinder *finder, const VpIdentity *identity,
+                            GCancellable *cancellable);
