@@ -1,0 +1,24 @@
+/* Every format that can be written, behind one call. Calls block, and may run on any thread. */
+#pragma once
+
+#include "vp-selection.h"
+
+#include <gio/gio.h>
+
+typedef struct {
+    const char *name;        /* "perf" */
+    const char *extension;   /* the usual one: ".data" */
+    const char *description; /* for a menu: "Linux perf.data" */
+    gboolean keeps_events;   /* holds several events apart: select VP_ALL_EVENTS for it */
+} VpExportFormat;
+
+/* The formats in menu order, and NULL after the last. */
+const VpExportFormat *vp_export_format_nth(guint index);
+/* NULL if there is none. */
+const VpExportFormat *vp_export_format_for_name(const char *name);
+const VpExportFormat *vp_export_format_for_path(const char *path);
+
+/* Writes to a path or "-" as vp-output.h describes; vp_output_check() tells beforehand whether
+ * that can work. `title` heads pictures, and may be NULL. */
+gboolean vp_export(const VpSelection *selection, const VpExportFormat *format, const char *title,
+                   const char *path, GCancellable *cancellable, GError **error);

@@ -1,0 +1,50 @@
+/* Compares two selections, which may come from different builds: functions are matched by name.
+ * Frozen once made. docs/ci.md explains the statistics. */
+#pragma once
+
+#include "vp-call-tree.h"
+
+/* A cost on both sides, in the unit that VpDiff.per_second gives. */
+typedef struct {
+    double before;
+    double after;
+} VpChange;
+
+/* 0.3 for 30% dearer, -1 for gone, INFINITY for new. */
+double vp_change_growth(VpChange change);
+
+typedef struct {
+    const char *name;
+    const char *binary; /* its name; the newer side's where both have the function */
+    VpChange self;
+    VpChange total;
+    double score;          /* of the change in total, in standard deviations of its noise */
+    gboolean beyond_noise; /* allowing for the number of functions */
+} VpDiffFunction;
+
+typedef struct {
+    VpSelection *before;
+    VpSelection *after;
+    /* Costs are periods per second. Where a side has no times, or the events differ, they are
+     * shares of the side's whole instead. */
+    gboolean per_second;
+    VpChange total;
+    double common_factor; /* by which most functions changed; put down to the machine's speed */
+    GArray *functions;    /* of VpDiffFunction: those beyond noise first, by falling change */
+    GPtrArray *warnings;  /* of char *: why the sides may not be comparable */
+} VpDiff;
+
+VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after);
+VpDiff *vp_diff_ref(const VpDiff *diff);
+void vp_diff_unref(VpDiff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpDiff, vp_diff_unref)
+
+typedef struct {
+    VpChange self;
+    VpChange total;
+    gboolean beyond_noise; /* the node's function is, and changes the same way here */
+} VpDiffNode;
+
+/* One entry for each node of `tree`, a call tree of either of the diff's selections, against the
+ * same path of names on the other side. Free it with g_free(). */
+VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree);
