@@ -1,0 +1,32 @@
+/* Pictures of a selection. Each may run on any thread, and leaves the stream open. */
+#pragma once
+
+#include "vp-call-tree.h"
+#include "vp-palette.h"
+
+#include <gio/gio.h>
+
+/* Zeroed, or NULL in its place, this gives the defaults. It owns nothing. */
+typedef struct {
+    const char *title; /* by default, from the processes' names */
+    VpCallTreeFlags tree_flags;
+    VpColors colors;
+    gboolean dark; /* SVG and HTML otherwise follow their reader's preference */
+    guint width;   /* in pixels */
+    /* Show only this node of this tree, which is found again by the names on its way. */
+    const VpCallTree *zoom_tree;
+    guint32 zoom_node;
+    const char *search;          /* a regular expression whose matches stand out */
+    const VpSelection *baseline; /* makes the flame graph differential */
+} VpPictureOptions;
+
+/* A flame graph with its own zoom, search and tooltips. */
+gboolean vp_svg_export(const VpSelection *selection, const VpPictureOptions *options,
+                       GOutputStream *stream, GCancellable *cancellable, GError **error);
+gboolean vp_png_export(const VpSelection *selection, const VpPictureOptions *options,
+                       GOutputStream *stream, GCancellable *cancellable, GError **error);
+gboolean vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options,
+                       GOutputStream *stream, GCancellable *cancellable, GError **error);
+/* One page that needs no other file: a pie chart, a table and a flame graph for each thread. */
+gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *options,
+                        GOutputStream *stream, GCancellable *cancellable, GError **error);

@@ -1,0 +1,33 @@
+/* A selection's self cost by process, thread, binary and function. Frozen once made. */
+#pragma once
+
+#include "vp-selection.h"
+
+typedef enum {
+    VP_PIE_ALL,
+    VP_PIE_PROCESS,
+    VP_PIE_THREAD,
+    VP_PIE_BINARY,
+    VP_PIE_FUNCTION,
+} VpPieLevel;
+
+typedef struct {
+    VpPieLevel level;
+    guint32 id;     /* of a thread (for a process, of one of its threads), binary or function */
+    guint32 parent; /* VP_NONE for the whole, which is slice 0 */
+    guint32 first_child; /* children follow each other, the dearest first */
+    guint32 child_count;
+    const char *name;
+    VpCost cost;
+} VpPieSlice;
+
+typedef struct {
+    VpSelection *selection;
+    VpPieSlice *slices;
+    guint32 slice_count;
+} VpPie;
+
+VpPie *vp_pie_new(const VpSelection *selection);
+VpPie *vp_pie_ref(const VpPie *pie);
+void vp_pie_unref(VpPie *pie);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpPie, vp_pie_unref)

@@ -1,0 +1,1 @@
+charts_sources = []

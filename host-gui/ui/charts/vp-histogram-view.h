@@ -1,0 +1,12 @@
+/* The durations of a zone or tick, against its budget. */
+#pragma once
+
+#include "vp-histogram.h"
+
+#include <gtk/gtk.h>
+
+#define VP_TYPE_HISTOGRAM_VIEW (vp_histogram_view_get_type())
+G_DECLARE_FINAL_TYPE(VpHistogramView, vp_histogram_view, VP, HISTOGRAM_VIEW, GtkWidget)
+
+/* `histogram` may be NULL. */
+void vp_histogram_view_set_histogram(VpHistogramView *view, const VpHistogram *histogram);
