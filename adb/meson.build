@@ -1,0 +1,1 @@
+adb_dep = declare_dependency(include_directories: include_directories('.'), dependencies: gio_dep)

@@ -1,1 +1,1 @@
-robot_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [gio_dep, shared_dep])
+robot_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [adb_dep, shared_dep])

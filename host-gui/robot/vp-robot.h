@@ -1,0 +1,81 @@
+/* A connected robot, and the recorder on it.
+ *
+ * Calls block, so make them from a worker; several threads may share one robot. Each takes a
+ * deadline (vp-deadline.h). VP_NO_DEADLINE is always safe: a robot that falls silent is an error
+ * anyway. Messages are for the user, with their remedy. Once the link has dropped every call
+ * fails: connect again. */
+#pragma once
+
+#include "vp-connect-options.h"
+#include "vp-deadline.h"
+#include "vp-download.h"
+#include "vp-record-request.h"
+
+typedef struct VpRobot VpRobot;
+typedef struct VpRecordSession VpRecordSession;
+
+/* `address` is HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local. A malformed one fails
+ * with G_IO_ERROR_INVALID_ARGUMENT. `options` may be NULL. */
+VpRobot *vp_robot_connect(const char *address, const VpConnectOptions *options, gint64 deadline,
+                          GCancellable *cancellable, GError **error);
+VpRobot *vp_robot_ref(VpRobot *robot);
+void vp_robot_unref(VpRobot *robot);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpRobot, vp_robot_unref)
+
+/* Checks the spelling alone, without blocking. */
+gboolean vp_robot_check_address(const char *address, GError **error);
+
+const char *vp_robot_get_address(const VpRobot *robot);
+gboolean vp_robot_is_local(const VpRobot *robot);
+
+/* The strings are valid UTF-8, but the robot chose them: escape them for markup and terminals. */
+typedef struct {
+    guint pid;
+    guint uid;
+    guint threads;
+    double cpu_percent; /* of one core */
+    guint64 resident_kb;
+    char *name;
+    char *executable; /* empty for a kernel thread */
+} VpProcess;
+
+/* An array of VpProcess that owns its strings: vic-* first, then the busiest. */
+GArray *vp_robot_list_processes(VpRobot *robot, gint64 deadline, GCancellable *cancellable,
+                                GError **error);
+
+/* Runs the recorder with `args` to its end and returns its output. That it failed is known from
+ * the output alone, since an old ADB daemon has no exit status. */
+GBytes *vp_robot_run_recorder(VpRobot *robot, const char *const *args, gint64 deadline,
+                              GCancellable *cancellable, GError **error);
+
+/* Copies the robot's file at the absolute `path` to `destination`, which appears whole or not at
+ * all. A file larger than `max_size` fails with G_IO_ERROR_MESSAGE_TOO_LARGE and one that the robot
+ * cannot read with G_IO_ERROR_NOT_FOUND; the link survives both. */
+gboolean vp_robot_pull(VpRobot *robot, const char *path, const char *destination, guint64 max_size,
+                       VpPullProgress progress, gpointer user_data, gint64 deadline,
+                       GCancellable *cancellable, GError **error);
+
+/* Removes all that was put on the robot. Fails with G_IO_ERROR_BUSY while anyone is recording. */
+gboolean vp_robot_clean(VpRobot *robot, gint64 deadline, GCancellable *cancellable, GError **error);
+
+/* Starts the recorder, deploying it if need be. The session keeps the robot alive and sends the
+ * heartbeats by itself. Freeing it ends the recorder and drops what has not been read. */
+VpRecordSession *vp_robot_record(VpRobot *robot, const VpRecordRequest *request, gint64 deadline,
+                                 GCancellable *cancellable, GError **error);
+void vp_record_session_free(VpRecordSession *session);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpRecordSession, vp_record_session_free)
+
+typedef enum {
+    VP_SESSION_DATA,   /* `*length` bytes of the .vprof stream, cut anywhere */
+    VP_SESSION_IDLE,   /* none by the deadline: call again */
+    VP_SESSION_ENDED,  /* the recorder has gone; its END chunk says how */
+    VP_SESSION_FAILED, /* the link dropped or fell silent, or the call was cancelled */
+} VpSessionStatus;
+
+/* For one thread at a time. */
+VpSessionStatus vp_record_session_read(VpRecordSession *session, void *buffer, gsize size,
+                                       gsize *length, gint64 deadline, GCancellable *cancellable,
+                                       GError **error);
+
+/* Asks the recorder to finish; keep reading to the end. From any thread, and does not block. */
+void vp_record_session_stop(VpRecordSession *session);
