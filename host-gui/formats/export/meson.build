@@ -6,3 +6,5 @@ formats_sources += custom_target('pprof-messages',
             '@INPUT@'],
 )
 formats_deps += dependency('libprotobuf-c', include_type: 'system')
+
+formats_sources += files('vp-output.c')

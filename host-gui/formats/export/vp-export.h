@@ -1,6 +1,7 @@
 /* Every format that can be written, behind one call. Calls block, and may run on any thread. */
 #pragma once
 
+#include "vp-picture.h"
 #include "vp-selection.h"
 
 #include <gio/gio.h>
@@ -19,6 +20,7 @@ const VpExportFormat *vp_export_format_for_name(const char *name);
 const VpExportFormat *vp_export_format_for_path(const char *path);
 
 /* Writes to a path or "-" as vp-output.h describes; vp_output_check() tells beforehand whether
- * that can work. `title` heads pictures, and may be NULL. */
-gboolean vp_export(const VpSelection *selection, const VpExportFormat *format, const char *title,
-                   const char *path, GCancellable *cancellable, GError **error);
+ * that can work. `options` shape pictures, and may be NULL. */
+gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
+                   const VpPictureOptions *options, const char *path, GCancellable *cancellable,
+                   GError **error);

@@ -1,0 +1,188 @@
+#include "vp-output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum {
+    MAX_LINKS = 40,
+    BUFFER_SIZE = 64 * 1024,
+};
+
+struct VpOutput {
+    char *name;      /* as given, for messages */
+    char *target;    /* the file to replace, or NULL where we write directly */
+    char *temporary; /* until committed */
+    int fd;
+    GOutputStream *stream;
+};
+
+static gboolean fail(const char *path, int code, GError **error)
+{
+    const char *remedy = "";
+    if (code == ENOENT)
+        remedy = ". Create its folder, or choose another place";
+    else if (code == EACCES || code == EPERM || code == EROFS || code == ENOSPC)
+        remedy = ". Choose another place";
+    else if (code == EISDIR)
+        remedy = ". Name a file";
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot write %s: %s%s", path,
+                g_strerror(code), remedy);
+    return FALSE;
+}
+
+static gboolean is_standard_output(const char *path)
+{
+    return g_str_equal(path, "-");
+}
+
+/* Where the links lead, whether a file is there or not. NULL for a path such as /dev/stdout, which
+ * ends in one of /proc's links: that stands for an open file, which a rename would not reach. */
+static char *follow_links(const char *path)
+{
+    g_autofree char *current = g_strdup(path);
+    for (int i = 0; i < MAX_LINKS; i++) {
+        g_autofree char *link = g_file_read_link(current, NULL);
+        if (!link)
+            break;
+        g_autofree char *folder = g_path_get_dirname(current);
+        struct statfs system;
+        if (statfs(folder, &system) == 0 && system.f_type == PROC_SUPER_MAGIC)
+            return NULL;
+        g_free(current);
+        current = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
+    }
+    return g_steal_pointer(&current);
+}
+
+/* Refuses what cannot be written, and gives the file to replace, or NULL to write directly. */
+static gboolean find_target(const char *path, char **target, GError **error)
+{
+    *target = NULL;
+    if (is_standard_output(path))
+        return TRUE;
+    struct stat status;
+    gboolean exists = stat(path, &status) == 0;
+    if (!exists && (errno != ENOENT || !*path))
+        return fail(path, errno, error);
+    if (exists ? S_ISDIR(status.st_mode) : g_str_has_suffix(path, "/"))
+        return fail(path, EISDIR, error);
+    if (exists && access(path, W_OK) != 0)
+        return fail(path, errno, error);
+    if (!exists || S_ISREG(status.st_mode))
+        *target = follow_links(path);
+    return TRUE;
+}
+
+static int open_directly(const char *path)
+{
+    /* Sharing the descriptor keeps its position, and works for a socket, which cannot be opened. */
+    struct stat ours, theirs;
+    if (is_standard_output(path) ||
+        (fstat(STDOUT_FILENO, &ours) == 0 && stat(path, &theirs) == 0 &&
+         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
+static int open_beside_target(VpOutput *output)
+{
+    g_autofree char *folder = g_path_get_dirname(output->target);
+    g_autofree char *temporary = g_build_filename(folder, ".vicprof-XXXXXX", NULL);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fd;
+    output->temporary = g_steal_pointer(&temporary);
+    struct stat status;
+    if (stat(output->target, &status) == 0)
+        fchmod(fd, status.st_mode & 0777); /* some file systems have no modes */
+    return fd;
+}
+
+VpOutput *vp_output_open(const char *path, GError **error)
+{
+    g_autoptr(VpOutput) output = g_new0(VpOutput, 1);
+    output->fd = -1;
+    output->name = g_strdup(is_standard_output(path) ? "standard output" : path);
+    if (!find_target(path, &output->target, error))
+        return NULL;
+    output->fd = output->target ? open_beside_target(output) : open_directly(path);
+    if (output->fd < 0) {
+        fail(output->name, errno, error);
+        return NULL;
+    }
+    g_autoptr(GOutputStream) raw = g_unix_output_stream_new(output->fd, FALSE);
+    output->stream = g_buffered_output_stream_new_sized(raw, BUFFER_SIZE);
+    return g_steal_pointer(&output);
+}
+
+void vp_output_free(VpOutput *output)
+{
+    if (output->stream) {
+        /* Without flushing, which could block on a pipe. */
+        g_autoptr(GCancellable) cancelled = g_cancellable_new();
+        g_cancellable_cancel(cancelled);
+        g_output_stream_close(output->stream, cancelled, NULL);
+        g_object_unref(output->stream);
+    }
+    if (output->fd >= 0)
+        close(output->fd);
+    if (output->temporary)
+        unlink(output->temporary);
+    g_free(output->temporary);
+    g_free(output->target);
+    g_free(output->name);
+    g_free(output);
+}
+
+GOutputStream *vp_output_get_stream(VpOutput *output)
+{
+    return output->stream;
+}
+
+gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **error)
+{
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        return FALSE;
+    if (!g_output_stream_flush(output->stream, cancellable, error)) {
+        g_prefix_error(error, "Cannot write %s: ", output->name);
+        return FALSE;
+    }
+    if (!output->target)
+        return TRUE;
+    /* A crash must not leave an empty file in the place of a whole one. */
+    if (g_file_test(output->target, G_FILE_TEST_EXISTS) && fdatasync(output->fd) != 0)
+        return fail(output->name, errno, error);
+    if (rename(output->temporary, output->target) != 0)
+        return fail(output->name, errno, error);
+    g_clear_pointer(&output->temporary, g_free);
+    return TRUE;
+}
+
+gboolean vp_output_write_text(const char *path, const GString *text, GError **error)
+{
+    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    if (!output)
+        return FALSE;
+    if (!g_output_stream_write_all(output->stream, text->str, text->len, NULL, NULL, error)) {
+        g_prefix_error(error, "Cannot write %s: ", output->name);
+        return FALSE;
+    }
+    return vp_output_commit(output, NULL, error);
+}
+
+gboolean vp_output_check(const char *path, GError **error)
+{
+    g_autofree char *target = NULL;
+    if (!find_target(path, &target, error))
+        return FALSE;
+    if (!target)
+        return TRUE;
+    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    return output != NULL;
+}
