@@ -1,1 +1,15 @@
-profile_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [gio_dep, shared_dep])
+profile_sources = files(
+  'vp-call-tree.c',
+  'vp-costs.c',
+  'vp-filter.c',
+  'vp-id-index.c',
+  'vp-profile.c',
+  'vp-selection.c',
+  'vp-zone-cover.c',
+)
+profile_deps = [glib_dep, math_dep, shared_dep]
+profile_dep = declare_dependency(
+  link_with: static_library('vp-profile', profile_sources, dependencies: profile_deps),
+  include_directories: include_directories('.'),
+  dependencies: profile_deps,
+)

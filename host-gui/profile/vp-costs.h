@@ -19,6 +19,15 @@ GArray *vp_costs_of_callers(const VpSelection *selection, guint32 function);
 GArray *vp_costs_of_callees(const VpSelection *selection, guint32 function);
 
 typedef struct {
+    guint32 binary;
+    VpCost self;
+    VpCost total;
+} VpBinaryCost;
+
+/* Of VpBinaryCost: each binary whose code occurs, by falling self cost, then total. */
+GArray *vp_costs_by_binary(const VpSelection *selection);
+
+typedef struct {
     const char *file;
     guint32 line;
     VpCost self;

@@ -8,6 +8,7 @@
 
 #include "vp-arch.h"
 #include "vp-kinds.h"
+#include "vp-table.h"
 #include "vp-walk-end.h"
 
 #include <glib.h>
@@ -146,14 +147,6 @@ typedef struct {
     const char *message;
 } VpNotice;
 
-/* A typed view of a growing array. */
-#define VP_TABLE(Type)                                                                             \
-    struct {                                                                                       \
-        Type *at; /* NOLINT(bugprone-macro-parentheses) */                                         \
-        guint32 len;                                                                               \
-        guint32 capacity;                                                                          \
-    }
-
 typedef struct {
     VP_TABLE(VpEvent) events;
     VP_TABLE(VpThread) threads;
@@ -220,6 +213,10 @@ const char **vp_profile_list_info(const VpProfile *profile);
 
 void vp_profile_finish(VpProfile *profile);
 
+/* A new, unfinished profile with all of `profile` but its functions, frames and stacks. The caller
+ * gives each sample its stack. */
+VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
+
 /* The event to show first: the first on-CPU one that has samples. */
 guint32 vp_profile_default_event(const VpProfile *profile);
 
@@ -236,4 +233,10 @@ static inline const VpFunction *vp_profile_stack_function(const VpProfile *profi
 static inline gboolean vp_profile_function_is_kernel(const VpProfile *profile, guint32 function)
 {
     return profile->binaries.at[profile->functions.at[function].binary].kind == VP_BINARY_KERNEL;
+}
+
+static inline gboolean vp_profile_zone_is_late(const VpProfile *profile, const VpZone *zone)
+{
+    guint64 budget_ns = profile->zone_kinds.at[zone->kind].budget_ns;
+    return budget_ns && zone->duration_ns > budget_ns;
 }

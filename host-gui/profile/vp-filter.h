@@ -1,0 +1,43 @@
+/* The one filter, which every view, report and exporter honours. */
+#pragma once
+
+#include "vp-profile.h"
+
+/* For VpFilter.event, in exports that keep several events apart. */
+#define VP_ALL_EVENTS (G_MAXUINT32 - 1)
+
+typedef enum {
+    VP_TICKS_ANY,
+    VP_TICKS_LATE,     /* samples inside ticks that overran their budget */
+    VP_TICKS_PUNCTUAL, /* samples inside ticks that kept it */
+} VpTicks;
+
+/* Owns its lists; NULL means no limit. It holds names, not ids, so it carries over to another
+ * profile, such as the next snapshot of a growing recording. Function names match demangled or
+ * raw; binaries match by path or by name. */
+typedef struct {
+    guint32 event;   /* VP_NONE for the profile's default */
+    guint64 from_ns; /* from the profile's start; inclusive */
+    guint64 to_ns;   /* exclusive; G_MAXUINT64 for the end */
+    GStrv comms;
+    GArray *pids;  /* of gint32 */
+    GArray *tids;  /* of gint32 */
+    GStrv dsos;    /* of the innermost frame */
+    GStrv symbols; /* of the innermost frame */
+    char *zone;    /* samples taken while their thread was inside this zone */
+    VpTicks ticks;
+
+    /* These reshape stacks; see vp_selection_stack() in vp-selection.h. */
+    char *focus_function;   /* only stacks through it, starting at its outermost call */
+    char *focus_binary;     /* likewise */
+    GStrv hidden_functions; /* their frames are dropped, so their cost falls to the caller */
+    GStrv hidden_binaries;
+    gboolean no_inline;          /* drop inlined frames */
+    gboolean collapse_recursion; /* a function that calls itself directly is one frame */
+} VpFilter;
+
+/* Lets everything of the default event pass. */
+VpFilter *vp_filter_new(void);
+VpFilter *vp_filter_copy(const VpFilter *filter);
+void vp_filter_free(VpFilter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFilter, vp_filter_free)

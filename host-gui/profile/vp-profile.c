@@ -1,0 +1,382 @@
+#include "vp-profile.h"
+
+#include "vp-id-index.h"
+
+struct VpProfileIndex {
+    GStringChunk *strings;
+    GHashTable *info;
+    GHashTable *binary_by_path; /* interned path to id; of the first with that path */
+    VpIdIndex threads;
+    VpIdIndex functions;
+    VpIdIndex frames;
+    VpIdIndex stacks;
+    VpIdIndex zone_kinds;
+};
+
+VpProfile *vp_profile_new(void)
+{
+    VpProfile *profile = g_atomic_rc_box_new0(VpProfile);
+    profile->index = g_new0(struct VpProfileIndex, 1);
+    profile->index->strings = g_string_chunk_new(16 * 1024);
+    profile->index->info = g_hash_table_new(g_str_hash, g_str_equal);
+    profile->index->binary_by_path = g_hash_table_new(NULL, NULL);
+    return profile;
+}
+
+VpProfile *vp_profile_ref(const VpProfile *profile)
+{
+    return g_atomic_rc_box_acquire((VpProfile *)profile);
+}
+
+static void drop_id_indexes(struct VpProfileIndex *index)
+{
+    vp_id_index_clear(&index->threads);
+    vp_id_index_clear(&index->functions);
+    vp_id_index_clear(&index->frames);
+    vp_id_index_clear(&index->stacks);
+    vp_id_index_clear(&index->zone_kinds);
+}
+
+static void clear_profile(gpointer data)
+{
+    VpProfile *profile = data;
+    gpointer tables[] = {
+        profile->events.at,  profile->threads.at,  profile->binaries.at,   profile->functions.at,
+        profile->frames.at,  profile->stacks.at,   profile->samples.at,    profile->losses.at,
+        profile->tracks.at,  profile->readings.at, profile->zone_kinds.at, profile->zones.at,
+        profile->notices.at,
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_free(tables[i]);
+    drop_id_indexes(profile->index);
+    g_string_chunk_free(profile->index->strings);
+    g_hash_table_unref(profile->index->info);
+    g_hash_table_unref(profile->index->binary_by_path);
+    g_free(profile->index);
+}
+
+void vp_profile_unref(VpProfile *profile)
+{
+    g_atomic_rc_box_release_full(profile, clear_profile);
+}
+
+const char *vp_profile_intern(VpProfile *profile, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    return g_string_chunk_insert_const(profile->index->strings, valid);
+}
+
+guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event)
+{
+    VpEvent copy = *event;
+    copy.name = vp_profile_intern(profile, event->name);
+    return vp_table_add(profile->events, copy);
+}
+
+static gboolean same_thread(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpThread *a = (const VpThread *)table + id, *b = wanted;
+    return a->pid == b->pid && a->tid == b->tid && a->name == b->name &&
+           a->process_name == b->process_name;
+}
+
+guint32 vp_profile_add_thread(VpProfile *profile, const VpThread *thread)
+{
+    VpThread copy = {thread->pid, thread->tid, vp_profile_intern(profile, thread->name),
+                     vp_profile_intern(profile, thread->process_name)};
+    guint32 id = vp_id_index_intern(&profile->index->threads,
+                                    vp_id_hash((guint32)copy.tid, (guintptr)copy.name), same_thread,
+                                    profile->threads.at, &copy, profile->threads.len);
+    return id < profile->threads.len ? id : vp_table_add(profile->threads, copy);
+}
+
+guint32 vp_profile_add_binary(VpProfile *profile, const VpBinary *binary)
+{
+    VpBinary copy = *binary;
+    const char **strings[] = {&copy.path,      &copy.build_id,   &copy.source,
+                              &copy.code_file, &copy.debug_file, &copy.remarks};
+    for (gsize i = 0; i < G_N_ELEMENTS(strings); i++)
+        *strings[i] = vp_profile_intern(profile, *strings[i]);
+    /* perf calls anonymous memory "//anon", which is no path. */
+    const char *slash = g_str_has_prefix(copy.path, "//") ? NULL : strrchr(copy.path, '/');
+    copy.name = slash && slash[1] ? vp_profile_intern(profile, slash + 1) : copy.path;
+
+    guint32 id = vp_table_add(profile->binaries, copy);
+    if (!g_hash_table_contains(profile->index->binary_by_path, copy.path))
+        g_hash_table_insert(profile->index->binary_by_path, (gpointer)copy.path,
+                            GUINT_TO_POINTER(id));
+    return id;
+}
+
+guint32 vp_profile_binary_for_path(VpProfile *profile, const char *path, enum vp_binary_kind kind)
+{
+    const char *interned = vp_profile_intern(profile, path);
+    gpointer first = NULL;
+    if (g_hash_table_lookup_extended(profile->index->binary_by_path, interned, NULL, &first)) {
+        for (guint32 id = GPOINTER_TO_UINT(first); id < profile->binaries.len; id++)
+            if (profile->binaries.at[id].path == interned && profile->binaries.at[id].kind == kind)
+                return id;
+    }
+    return vp_profile_add_binary(profile, &(VpBinary){.path = path, .kind = kind});
+}
+
+static gboolean same_function(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpFunction *a = (const VpFunction *)table + id, *b = wanted;
+    return a->binary == b->binary && a->raw_name == b->raw_name;
+}
+
+guint32 vp_profile_add_function(VpProfile *profile, const VpFunction *function)
+{
+    VpFunction copy = *function;
+    copy.raw_name =
+        vp_profile_intern(profile, function->raw_name ? function->raw_name : function->name);
+    guint32 id = vp_id_index_intern(&profile->index->functions,
+                                    vp_id_hash(copy.binary, (guintptr)copy.raw_name), same_function,
+                                    profile->functions.at, &copy, profile->functions.len);
+    if (id == profile->functions.len) {
+        copy.name = vp_profile_intern(profile, function->name);
+        copy.file = vp_profile_intern(profile, function->file);
+        return vp_table_add(profile->functions, copy);
+    }
+
+    /* An inlined copy may have come first, and it has no address of its own. */
+    VpFunction *known = &profile->functions.at[id];
+    if (!known->file_offset)
+        known->file_offset = function->file_offset;
+    if (!*known->file && function->file) {
+        known->file = vp_profile_intern(profile, function->file);
+        known->line = function->line;
+    }
+    return id;
+}
+
+static gboolean same_frame(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpFrame *a = (const VpFrame *)table + id, *b = wanted;
+    return a->function == b->function && a->flags == b->flags && a->file_offset == b->file_offset &&
+           a->file == b->file && a->line == b->line;
+}
+
+guint32 vp_profile_add_frame(VpProfile *profile, const VpFrame *frame)
+{
+    VpFrame copy = *frame;
+    copy.file = vp_profile_intern(profile, frame->file);
+    guint32 hash = vp_id_hash((guint64)copy.function << 32 | copy.line, copy.file_offset);
+    guint32 id = vp_id_index_intern(&profile->index->frames, hash, same_frame, profile->frames.at,
+                                    &copy, profile->frames.len);
+    return id < profile->frames.len ? id : vp_table_add(profile->frames, copy);
+}
+
+static gboolean same_stack(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpStack *a = (const VpStack *)table + id, *b = wanted;
+    return a->parent == b->parent && a->frame == b->frame;
+}
+
+guint32 vp_profile_add_stack(VpProfile *profile, guint32 parent, guint32 frame)
+{
+    VpStack stack = {parent, frame};
+    guint32 id = vp_id_index_intern(&profile->index->stacks, vp_id_hash(parent, frame), same_stack,
+                                    profile->stacks.at, &stack, profile->stacks.len);
+    return id < profile->stacks.len ? id : vp_table_add(profile->stacks, stack);
+}
+
+static guint32 add_codeless_stack(VpProfile *profile, const char *name, guint32 flags)
+{
+    VpFunction function = {
+        .name = name,
+        .binary = vp_profile_binary_for_path(profile, VP_UNKNOWN_NAME, VP_BINARY_UNKNOWN),
+        .flags = flags,
+    };
+    VpFrame frame = {.function = vp_profile_add_function(profile, &function)};
+    return vp_profile_add_stack(profile, VP_NONE, vp_profile_add_frame(profile, &frame));
+}
+
+guint32 vp_profile_unfinished_root(VpProfile *profile)
+{
+    return add_codeless_stack(profile, VP_UNFINISHED_LABEL, VP_FUNCTION_LABEL);
+}
+
+guint32 vp_profile_unknown_stack(VpProfile *profile)
+{
+    return add_codeless_stack(profile, VP_UNKNOWN_NAME, VP_FUNCTION_UNNAMED);
+}
+
+guint32 vp_profile_add_track(VpProfile *profile, const VpTrack *track)
+{
+    VpTrack copy = {track->kind, track->index, vp_profile_intern(profile, track->name)};
+    return vp_table_add(profile->tracks, copy);
+}
+
+static gboolean same_zone_kind(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpZoneKind *a = (const VpZoneKind *)table + id, *b = wanted;
+    return a->name == b->name && a->flags == b->flags && a->budget_ns == b->budget_ns;
+}
+
+guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind)
+{
+    VpZoneKind copy = {vp_profile_intern(profile, kind->name), kind->flags, kind->budget_ns};
+    guint32 id = vp_id_index_intern(&profile->index->zone_kinds,
+                                    vp_id_hash(copy.budget_ns, (guintptr)copy.name), same_zone_kind,
+                                    profile->zone_kinds.at, &copy, profile->zone_kinds.len);
+    return id < profile->zone_kinds.len ? id : vp_table_add(profile->zone_kinds, copy);
+}
+
+void vp_profile_add_sample(VpProfile *profile, const VpSample *sample)
+{
+    vp_table_add(profile->samples, *sample);
+}
+
+void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss)
+{
+    vp_table_add(profile->losses, *loss);
+}
+
+void vp_profile_add_reading(VpProfile *profile, const VpReading *reading)
+{
+    vp_table_add(profile->readings, *reading);
+}
+
+void vp_profile_add_zone(VpProfile *profile, const VpZone *zone)
+{
+    vp_table_add(profile->zones, *zone);
+}
+
+void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
+                           const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    VpNotice notice = {level, vp_profile_intern(profile, code),
+                       vp_profile_intern(profile, message)};
+    vp_table_add(profile->notices, notice);
+}
+
+void vp_profile_set_info(VpProfile *profile, const char *key, const char *value)
+{
+    g_hash_table_insert(profile->index->info, (gpointer)vp_profile_intern(profile, key),
+                        (gpointer)vp_profile_intern(profile, value));
+}
+
+const char *vp_profile_get_info(const VpProfile *profile, const char *key)
+{
+    return g_hash_table_lookup(profile->index->info, key);
+}
+
+gboolean vp_profile_get_info_number(const VpProfile *profile, const char *key, guint64 *value)
+{
+    const char *text = vp_profile_get_info(profile, key);
+    return text && g_ascii_string_to_unsigned(text, 10, 0, G_MAXUINT64, value, NULL);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+const char **vp_profile_list_info(const VpProfile *profile)
+{
+    guint count = 0;
+    gpointer *keys = g_hash_table_get_keys_as_array(profile->index->info, &count);
+    qsort(keys, count, sizeof *keys, compare_keys);
+    return (const char **)keys;
+}
+
+#define COPY_PLAIN_TABLE(to, from)                                                                 \
+    ((to).at = g_memdup2((from).at, (from).len * sizeof *(from).at),                               \
+     (to).len = (to).capacity = (from).len)
+
+VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
+{
+    VpProfile *copy = vp_profile_new();
+    for (guint32 i = 0; i < profile->events.len; i++)
+        vp_profile_add_event(copy, &profile->events.at[i]);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        vp_profile_add_thread(copy, &profile->threads.at[i]);
+    for (guint32 i = 0; i < profile->binaries.len; i++)
+        vp_profile_add_binary(copy, &profile->binaries.at[i]);
+    for (guint32 i = 0; i < profile->tracks.len; i++)
+        vp_profile_add_track(copy, &profile->tracks.at[i]);
+    for (guint32 i = 0; i < profile->zone_kinds.len; i++)
+        vp_profile_add_zone_kind(copy, &profile->zone_kinds.at[i]);
+    for (guint32 i = 0; i < profile->notices.len; i++) {
+        const VpNotice *notice = &profile->notices.at[i];
+        vp_profile_add_notice(copy, notice->level, notice->code, "%s", notice->message);
+    }
+    g_autofree const char **keys = vp_profile_list_info(profile);
+    for (const char **key = keys; *key; key++)
+        vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
+    COPY_PLAIN_TABLE(copy->samples, profile->samples);
+    COPY_PLAIN_TABLE(copy->losses, profile->losses);
+    COPY_PLAIN_TABLE(copy->readings, profile->readings);
+    COPY_PLAIN_TABLE(copy->zones, profile->zones);
+    return copy;
+}
+
+/* Samples and readings both start with their time. */
+G_STATIC_ASSERT(offsetof(VpSample, time_ns) == 0 && offsetof(VpReading, time_ns) == 0);
+
+static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    return VP_COMPARE(*(const guint64 *)a, *(const guint64 *)b);
+}
+
+static int compare_zones(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    const VpZone *first = a, *second = b;
+    int by_start = VP_COMPARE(first->start_ns, second->start_ns);
+    return by_start ? by_start : VP_COMPARE(first->depth, second->depth);
+}
+
+static void sort_stably(gpointer entries, guint32 len, gsize size, GCompareDataFunc compare)
+{
+    for (guint32 i = 1; i < len; i++) {
+        const char *entry = (const char *)entries + i * size;
+        if (compare(entry - size, entry, NULL) > 0) {
+            g_qsort_with_data(entries, (int)len, size, compare, NULL);
+            return;
+        }
+    }
+}
+
+static void widen_span(VpProfile *profile, guint64 time_ns)
+{
+    if (!time_ns)
+        return;
+    profile->start_ns = profile->start_ns ? MIN(profile->start_ns, time_ns) : time_ns;
+    profile->end_ns = MAX(profile->end_ns, time_ns);
+}
+
+void vp_profile_finish(VpProfile *profile)
+{
+    drop_id_indexes(profile->index);
+    sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
+    sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
+    sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);
+
+    guint64 stated_ns = 0;
+    if (vp_profile_get_info_number(profile, "start_ns", &stated_ns))
+        widen_span(profile, stated_ns);
+    if (vp_profile_get_info_number(profile, "end_ns", &stated_ns))
+        widen_span(profile, stated_ns);
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        widen_span(profile, profile->samples.at[i].time_ns);
+}
+
+guint32 vp_profile_default_event(const VpProfile *profile)
+{
+    guint32 first_on_cpu = VP_NONE, first = VP_NONE;
+    for (guint32 i = 0; i < profile->samples.len && first_on_cpu != 0; i++) {
+        guint32 event = profile->samples.at[i].event;
+        first = MIN(first, event);
+        if (!(profile->events.at[event].flags & VP_EVENT_OFF_CPU))
+            first_on_cpu = MIN(first_on_cpu, event);
+    }
+    if (first_on_cpu != VP_NONE)
+        return first_on_cpu;
+    return first != VP_NONE ? first : 0;
+}
