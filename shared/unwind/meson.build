@@ -1,0 +1,1 @@
+shared_sources += files('vp-elf.c', 'vp-rule.c')

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "vp-arch.h"
+#include "vp-rule.h"
 #include "vp-walk-end.h"
 
 #include <stdbool.h>
@@ -18,6 +19,22 @@ struct vp_module *vp_module_new(const void *elf, size_t size);
 /* From bare code, such as ARM's vectors and signal pages. File offsets count from `code`. */
 struct vp_module *vp_module_new_bare(enum vp_arch arch, const void *code, size_t size);
 void vp_module_free(struct vp_module *module);
+
+/* Optional: reads the module's index now, so that the first samples need not wait for it. */
+void vp_module_prepare(struct vp_module *module);
+/* Replaces the module's further source of rules, and forgets the cached ones. The source's data
+ * must outlive its use. */
+void vp_module_set_source(struct vp_module *module, struct vp_rule_source source);
+
+struct vp_function_span {
+    uint64_t start; /* file offsets, without the Thumb bit */
+    uint64_t end;
+    bool thumb;
+};
+
+/* The function around a byte of ARM code, found without symbols. False if none is. */
+bool vp_module_find_function(struct vp_module *module, uint64_t file_offset,
+                             struct vp_function_span *span);
 
 enum {
     VP_REG_COUNT = 32

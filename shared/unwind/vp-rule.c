@@ -1,0 +1,18 @@
+#include "vp-rule.h"
+
+enum {
+    OFFSET_LIMIT = 1 << 18
+};
+
+void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, unsigned base,
+                   int64_t offset)
+{
+    struct vp_place place = {.reg = reg};
+    if (base < VP_RULE_RETURN && offset >= -OFFSET_LIMIT && offset < OFFSET_LIMIT)
+        place = (struct vp_place){reg, kind, base, (int)offset};
+
+    if (reg == VP_RULE_RETURN)
+        rule->return_address = place;
+    else if (reg < VP_RULE_RETURN && rule->place_count < VP_RULE_MAX_PLACES)
+        rule->places[rule->place_count++] = place;
+}

@@ -1,0 +1,83 @@
+/* How to get from one frame to its caller. Every source of knowledge reduces to this.
+ *
+ * Registers go by DWARF number. The CFA is the caller's stack pointer. A callee-saved register
+ * that a rule does not mention keeps its value; the others become unknown. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum vp_rule_kind {
+    /* No way on is known. */
+    VP_RULE_NONE,
+    VP_RULE_FRAME,
+    /* The program's entry, a thread's entry stub or runtime.goexit. */
+    VP_RULE_ROOT,
+    /* A signal's return trampoline: the interrupted registers are at the stack pointer plus
+     * `cfa_offset`. The walker knows these by their code, so a source need not. */
+    VP_RULE_SIGNAL,
+};
+
+enum vp_rule_flag {
+    /* Inferred from too little evidence, so its result is checked harder. */
+    VP_RULE_GUESS = 1 << 0,
+    /* Right at every instruction, as Go's tables are. Nothing overrules it, and a return address
+     * that leads here need not follow a call. */
+    VP_RULE_EXACT = 1 << 1,
+    /* The CFA is the word at `cfa_reg` plus `cfa_offset`, as in gcc's realigned x86-64 frames. */
+    VP_RULE_INDIRECT = 1 << 2,
+    /* The code is Thumb. */
+    VP_RULE_THUMB = 1 << 3,
+};
+
+enum vp_place_kind {
+    VP_PLACE_LOST,
+    VP_PLACE_AT_CFA,      /* in memory at the CFA plus `offset` */
+    VP_PLACE_AT_REGISTER, /* in memory at register `base` plus `offset` */
+    VP_PLACE_IN_REGISTER, /* in register `base` */
+};
+
+/* Where the caller's value of `reg` is. */
+struct vp_place {
+    unsigned reg : 6;
+    unsigned kind : 2;
+    unsigned base : 5;
+    signed offset : 19;
+};
+
+enum {
+    /* Stands for the return address where a register's number is expected. */
+    VP_RULE_RETURN = 32,
+    /* AArch64 has the most callee-saved registers: x19 to x29. */
+    VP_RULE_MAX_PLACES = 11,
+};
+
+/* Rules are compared as bytes, so start from vp_rule_frame() or from zeros. */
+struct vp_rule {
+    uint8_t kind;
+    uint8_t flags;
+    uint8_t cfa_reg;
+    uint8_t place_count;
+    int32_t cfa_offset;
+    struct vp_place return_address;
+    struct vp_place places[VP_RULE_MAX_PLACES];
+};
+
+/* A frame whose return address has yet to be placed. */
+static inline struct vp_rule vp_rule_frame(unsigned cfa_reg, int32_t cfa_offset)
+{
+    return (struct vp_rule){.kind = VP_RULE_FRAME, .cfa_reg = cfa_reg, .cfa_offset = cfa_offset};
+}
+
+/* Says, once for each, where a callee-saved register or VP_RULE_RETURN is. A place that a rule
+ * cannot express counts as lost. */
+void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, unsigned base,
+                   int64_t offset);
+
+/* Knowledge that only the host has: DWARF CFI, Go's tables. */
+struct vp_rule_source {
+    /* The rule in force at an address; false if this source has none, so that others are asked.
+     * For a caller's frame the address lies inside the call instruction. Answers are cached. */
+    bool (*find)(void *data, uint64_t elf_vaddr, struct vp_rule *rule);
+    void *data;
+};
