@@ -18,6 +18,12 @@ static inline gint64 vp_deadline_within(gint64 deadline, double seconds)
     return MIN(deadline, limit);
 }
 
+/* The deadline of one step of a longer job: a peer that is silent for a minute has gone. */
+static inline gint64 vp_deadline_unless_stalled(gint64 deadline)
+{
+    return vp_deadline_within(deadline, 60);
+}
+
 /* Fails if the deadline has passed or the call was cancelled. */
 gboolean vp_deadline_check(gint64 deadline, GCancellable *cancellable, GError **error);
 

@@ -3,10 +3,6 @@
 
 #include <gio/gio.h>
 
-/* A transfer that makes no progress for this long fails, whatever its deadline. */
-enum {
-    VP_TRANSFER_STALL_S = 30
-};
 
 /* Called in the thread that pulls. */
 typedef void (*VpPullProgress)(guint64 bytes_so_far, gpointer user_data);

@@ -4,10 +4,6 @@
 
 #include "vp-deadline.h"
 
-/* What a command's stream gives in place of its end, on links that carry an exit status. The
- * message is the end of the command's stderr. */
-#define VP_COMMAND_ERROR (vp_command_error_quark())
-GQuark vp_command_error_quark(void);
 
 typedef struct VpStream VpStream;
 
@@ -42,3 +38,7 @@ GBytes *vp_stream_read_to_end(VpStream *stream, gsize max_size, gint64 deadline,
 /* All of `bytes`. After a failure, part of them may have gone. */
 gboolean vp_stream_write(VpStream *stream, const void *bytes, gsize size, gint64 deadline,
                          GCancellable *cancellable, GError **error);
+
+/* Likewise for content that may take long, failing early only if the stream stalls. */
+gboolean vp_stream_write_steadily(VpStream *stream, GBytes *content, gint64 deadline,
+                                  GCancellable *cancellable, GError **error);
