@@ -1,0 +1,100 @@
+/* vicprof-record: the part of Victor Profiler that runs on the robot. See docs/recorder.md. */
+#include "vp-control.h"
+#include "vp-options.h"
+#include "vp-proc.h"
+#include "vp-ps.h"
+#include "vp-system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    EXIT_USAGE = 2,
+    /* A pipe's usual 64 KiB would hold a millisecond of raw stacks. */
+    PIPE_SIZE = 1 << 20,
+};
+
+/* A shared lock on this folder tells `vicprof clean` that a recorder runs from it. */
+static int open_own_folder(void)
+{
+    char path[PATH_MAX];
+    vp_proc_read_executable(getpid(), path);
+    return open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static int print_busy(void)
+{
+    VP_AUTO_FD folder = open_own_folder();
+    bool busy = flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    puts(busy ? "busy" : "idle");
+    return EXIT_SUCCESS;
+}
+
+static int complain(int status, const char *message)
+{
+    fprintf(stderr, "vicprof-record: %s\n", message);
+    return status;
+}
+
+static int complain_of_output(const char *path, int error)
+{
+    fprintf(stderr, "vicprof-record: Cannot write %s: %s. Choose another place, such as /data.\n",
+            path, strerror(error));
+    return EXIT_FAILURE;
+}
+
+/* Writes one whole stream: a recording, or without `record` the list of processes. */
+static int write_stream(int fd, const struct vp_options *options, bool record)
+{
+    VP_AUTO_FD folder = open_own_folder();
+    flock(folder, LOCK_SH);
+    fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+
+    struct vp_stream *stream = vp_stream_new(fd, options->output != NULL);
+    struct vp_control *control = vp_control_new(stream, options->heartbeat);
+    vp_system_write_info(stream);
+    if (options->error[0])
+        vp_stream_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
+    else
+        vp_ps_write(stream);
+    vp_stream_end(stream);
+
+    int status = vp_control_finish(control) && !vp_stream_failed(stream) ? 0 : EXIT_FAILURE;
+    if (options->output && vp_stream_outbox(stream)->error)
+        complain_of_output(options->output, vp_stream_outbox(stream)->error);
+    vp_control_free(control);
+    vp_stream_free(stream);
+    return options->error[0] ? EXIT_USAGE : status;
+}
+
+static int run(const struct vp_options *options, bool record)
+{
+    bool by_hand = options->output || isatty(STDOUT_FILENO);
+    if (by_hand && options->error[0])
+        return complain(EXIT_USAGE, options->error);
+    if (!by_hand)
+        return write_stream(STDOUT_FILENO, options, record);
+    if (!options->output)
+        return complain(EXIT_USAGE, "The output is binary. Redirect it, or record with --output.");
+
+    VP_AUTO_FD fd = open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return fd < 0 ? complain_of_output(options->output, errno) : write_stream(fd, options, record);
+}
+
+int main(int argc, char **argv)
+{
+    const char *verb = argc > 1 ? argv[1] : "";
+    struct vp_options options = {0};
+    if (argc == 2 && strcmp(verb, "ps") == 0)
+        return run(&options, false);
+    if (argc == 2 && strcmp(verb, "busy") == 0)
+        return print_busy();
+    if (strcmp(verb, "--version") == 0)
+        return puts("vicprof-record " VP_VERSION) < 0;
+    bool asked = strcmp(verb, "--help") == 0;
+    fputs(VP_USAGE, asked ? stdout : stderr);
+    return asked ? EXIT_SUCCESS : EXIT_USAGE;
+}

@@ -1,0 +1,122 @@
+#include "vp-control.h"
+
+#include "vp-file.h"
+#include "vp-memory.h"
+#include "vp-time.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#define SILENCE_LIMIT (10 * VP_SECOND)
+/* How long a stalled link is given after a signal, or when the host seems gone. */
+#define PARTING_TIME (2 * VP_SECOND)
+
+struct vp_control {
+    struct vp_outbox *outbox;
+    int signal_fd;
+    int host_fd; /* -1 without a heartbeat, or after its end */
+    uint64_t last_heard;
+    enum vp_stop stop;
+};
+
+struct vp_control *vp_control_new(struct vp_stream *stream, bool heartbeat)
+{
+    static const int ENDING[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < VP_COUNT_OF(ENDING); i++) {
+        /* One that nohup has set to be ignored stays so. */
+        struct sigaction action;
+        if (ENDING[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) || action.sa_handler != SIG_IGN)
+            sigaddset(&signals, ENDING[i]);
+    }
+
+    struct vp_control *control = VP_NEW(struct vp_control);
+    control->outbox = vp_stream_outbox(stream);
+    control->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    control->host_fd = heartbeat ? STDIN_FILENO : -1;
+    control->last_heard = vp_time_now();
+
+    /* These two come with a failed write, which says more. */
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return control;
+}
+
+void vp_control_free(struct vp_control *control)
+{
+    vp_fd_close(&control->signal_fd);
+    free(control);
+}
+
+static void stop_for(struct vp_control *control, enum vp_stop reason)
+{
+    control->stop = VP_MAX(control->stop, reason);
+}
+
+static void hear_host(struct vp_control *control)
+{
+    char bytes[256];
+    ssize_t size = read(control->host_fd, bytes, sizeof bytes);
+    if (size > 0) {
+        control->last_heard = vp_time_now();
+        if (memchr(bytes, 's', (size_t)size))
+            stop_for(control, VP_STOP_ASKED);
+    } else if (size == 0 || errno != EAGAIN) {
+        control->host_fd = -1;
+        stop_for(control, VP_STOP_HOST_GONE);
+    }
+}
+
+static int milliseconds_until(uint64_t deadline)
+{
+    uint64_t now = vp_time_now();
+    return now >= deadline ? 0 : (int)((deadline - now + VP_MILLISECOND - 1) / VP_MILLISECOND);
+}
+
+void vp_control_wait(struct vp_control *control, struct pollfd *fds, size_t count,
+                     uint64_t deadline)
+{
+    struct vp_outbox *outbox = control->outbox;
+    struct pollfd *signals = &fds[count], *host = signals + 1, *link = signals + 2;
+    *signals = (struct pollfd){control->signal_fd, POLLIN};
+    *host = (struct pollfd){control->host_fd, POLLIN};
+    *link = (struct pollfd){vp_outbox_backlog(outbox) ? outbox->fd : -1, POLLOUT};
+    poll(fds, count + VP_CONTROL_POLL_COUNT, milliseconds_until(deadline));
+
+    struct signalfd_siginfo signal;
+    if (signals->revents && read(control->signal_fd, &signal, sizeof signal) > 0)
+        stop_for(control, VP_STOP_SIGNAL);
+    if (host->revents)
+        hear_host(control);
+    else if (control->host_fd >= 0 && vp_time_now() - control->last_heard > SILENCE_LIMIT)
+        stop_for(control, VP_STOP_HOST_GONE);
+    if (link->revents)
+        vp_outbox_send(outbox);
+    if (outbox->error)
+        stop_for(control, VP_STOP_HOST_GONE);
+}
+
+enum vp_stop vp_control_stop(const struct vp_control *control)
+{
+    return control->stop;
+}
+
+bool vp_control_finish(struct vp_control *control)
+{
+    struct vp_outbox *outbox = control->outbox;
+    uint64_t last_progress = vp_time_now();
+    while (vp_outbox_backlog(outbox)) {
+        uint64_t sent = outbox->total_sent;
+        struct pollfd fds[VP_CONTROL_POLL_COUNT];
+        vp_control_wait(control, fds, 0, vp_time_now() + PARTING_TIME / 4);
+        if (outbox->total_sent != sent)
+            last_progress = vp_time_now();
+        else if (control->stop >= VP_STOP_SIGNAL && vp_time_now() - last_progress > PARTING_TIME)
+            return false;
+    }
+    return !outbox->error;
+}

@@ -1,0 +1,35 @@
+/* Events, as perf spells them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    VP_EVENT_NAME_SIZE = 48,
+    VP_MAX_EVENTS = 8,
+};
+
+struct vp_event {
+    char name[VP_EVENT_NAME_SIZE];
+    uint32_t type; /* perf's */
+    uint64_t config;
+    bool user, kernel, hypervisor; /* where it counts */
+    bool levels_named;             /* the spelling says where */
+    unsigned precision;            /* perf's precise_ip */
+    bool off_cpu;                  /* its samples begin waits */
+};
+
+/* Such as "cycles", "L1-dcache-load-misses:u" or "r11:kp". False if it is no known spelling. */
+bool vp_event_parse(const char *text, size_t length, struct vp_event *event);
+
+/* The CPU clock, counting where `event` does. */
+struct vp_event vp_event_clock_like(const struct vp_event *event);
+/* The same event with ":u". */
+struct vp_event vp_event_user_only(const struct vp_event *event);
+struct vp_event vp_event_off_cpu(void);
+
+bool vp_event_needs_pmu(const struct vp_event *event);
+bool vp_event_is_clock(const struct vp_event *event);
+/* Of enum vp_event_flag. */
+unsigned vp_event_flags(const struct vp_event *event);

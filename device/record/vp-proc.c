@@ -1,0 +1,170 @@
+#include "vp-proc.h"
+
+#include "vp-time.h"
+
+#include <dirent.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* Fields of a stat file, numbered as in proc(5). */
+enum {
+    STAT_FIRST_NUMBER = 4,
+    STAT_FLAGS = 9,
+    STAT_UTIME = 14,
+    STAT_STIME = 15,
+    STAT_CUTIME = 16,
+    STAT_CSTIME = 17,
+    STAT_NICE = 19,
+    STAT_THREADS = 20,
+    STAT_STARTTIME = 22,
+    STAT_RSS = 24,
+};
+
+enum {
+    PF_KTHREAD = 0x00200000
+};
+
+static vp_id_array list_numbers(const char *path)
+{
+    vp_id_array ids = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return ids;
+    for (struct dirent *entry; (entry = readdir(folder));) {
+        int id = atoi(entry->d_name);
+        if (id > 0)
+            *VP_ARRAY_ADD(ids) = id;
+    }
+    closedir(folder);
+    return ids;
+}
+
+vp_id_array vp_proc_list_processes(void)
+{
+    return list_numbers("/proc");
+}
+
+vp_id_array vp_proc_list_threads(int pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return list_numbers(path);
+}
+
+uint64_t vp_proc_ticks_to_ns(uint64_t ticks)
+{
+    return ticks * (VP_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
+{
+    /* The name may hold any byte, parentheses too. */
+    const char *name = strchr(text, '(');
+    const char *name_end = strrchr(text, ')');
+    if (!name || !name_end || name_end < name || strlen(name_end) < strlen(") S "))
+        return false;
+    char state = name_end[2];
+
+    uint64_t fields[STAT_RSS + 1];
+    const char *at = name_end + strlen(") S");
+    for (int field = STAT_FIRST_NUMBER; field <= STAT_RSS; field++) {
+        char *end;
+        fields[field] = strtoull(at, &end, 10);
+        if (end == at)
+            return false;
+        at = end;
+    }
+
+    *stat = (struct vp_proc_stat){
+        /* A main thread that has left shows as a zombie while the others run on. */
+        .ended = (state == 'Z' || state == 'X') && fields[STAT_THREADS] <= 1,
+        .is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD,
+        .nice = (int)fields[STAT_NICE],
+        .threads = (unsigned)fields[STAT_THREADS],
+        .started = fields[STAT_STARTTIME],
+        .user_ns = vp_proc_ticks_to_ns(fields[STAT_UTIME]),
+        .system_ns = vp_proc_ticks_to_ns(fields[STAT_STIME]),
+        .children_user_ns = vp_proc_ticks_to_ns(fields[STAT_CUTIME]),
+        .children_system_ns = vp_proc_ticks_to_ns(fields[STAT_CSTIME]),
+        .resident_kb = fields[STAT_RSS] * (uint64_t)(getpagesize() / 1024),
+    };
+    memcpy(stat->name, name + 1, VP_MIN((size_t)(name_end - name - 1), sizeof stat->name - 1));
+    return true;
+}
+
+bool vp_proc_read_stat(int pid, struct vp_proc_stat *stat)
+{
+    char text[1024];
+    return vp_file_read(text, sizeof text, "/proc/%d/stat", pid) && vp_proc_parse_stat(text, stat);
+}
+
+int64_t vp_proc_status_number(int pid, const char *key)
+{
+    VP_AUTO_LINES lines = vp_lines_open("/proc/%d/status", pid);
+    size_t length = strlen(key);
+    for (const char *line; (line = vp_lines_next(&lines));)
+        if (strncmp(line, key, length) == 0 && line[length] == ':')
+            return strtoll(line + length + 1, NULL, 10);
+    return -1;
+}
+
+bool vp_proc_strip_deleted(char *path)
+{
+    static const char MARK[] = " (deleted)";
+    size_t length = strlen(path);
+    if (length < sizeof MARK || strcmp(path + length - strlen(MARK), MARK) != 0)
+        return false;
+    path[length - strlen(MARK)] = '\0';
+    return true;
+}
+
+void vp_proc_read_executable(int pid, char path[PATH_MAX])
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/%d/exe", pid);
+    ssize_t length = readlink(link, path, PATH_MAX - 1);
+    path[VP_MAX(length, 0)] = '\0';
+    vp_proc_strip_deleted(path);
+}
+
+/* Takes a number and the separator after it. Sets `*at` to NULL if they are not there. */
+static uint64_t take_number(const char **at, int base, char separator)
+{
+    if (!*at)
+        return 0;
+    char *end;
+    uint64_t number = strtoull(*at, &end, base);
+    *at = end != *at && *end == separator ? end + 1 : NULL;
+    return number;
+}
+
+bool vp_proc_parse_map(const char *line, struct vp_proc_map *map)
+{
+    const char *at = line;
+    map->runtime_start = take_number(&at, 16, '-');
+    map->runtime_end = take_number(&at, 16, ' ');
+    if (!at || strlen(at) < strlen("r-xp "))
+        return false;
+    map->readable = at[0] == 'r';
+    map->executable = at[2] == 'x';
+    at += strlen("r-xp ");
+    map->file_offset = take_number(&at, 16, ' ');
+    unsigned major = (unsigned)take_number(&at, 16, ':');
+    unsigned minor = (unsigned)take_number(&at, 16, ' ');
+    if (!at)
+        return false;
+    map->device = makedev(major, minor);
+    char *path;
+    map->inode = strtoull(at, &path, 10);
+    map->path = path + strspn(path, " ");
+    return map->runtime_start < map->runtime_end;
+}
+
+bool vp_proc_next_map(struct vp_lines *lines, struct vp_proc_map *map)
+{
+    for (const char *line; (line = vp_lines_next(lines));)
+        if (vp_proc_parse_map(line, map))
+            return true;
+    return false;
+}

@@ -1,0 +1,28 @@
+/* Facts about the machine. */
+#pragma once
+
+#include "vp-arch.h"
+#include "vp-stream.h"
+
+#include <sched.h>
+
+#if defined(__arm__)
+#define VP_NATIVE_ARCH VP_ARCH_ARM
+#elif defined(__aarch64__)
+#define VP_NATIVE_ARCH VP_ARCH_AARCH64
+#elif defined(__x86_64__)
+#define VP_NATIVE_ARCH VP_ARCH_X86_64
+#else
+#error "The recorder knows the registers of ARM, AArch64 and x86-64 only."
+#endif
+
+#define VP_CPU_FOLDER "/sys/devices/system/cpu"
+
+/* Reads a list such as "0-1,3", and returns one more than its highest number. */
+unsigned vp_system_parse_cpus(const char *list, cpu_set_t *cpus);
+/* Offline ones included. */
+unsigned vp_system_cpu_count(void);
+void vp_system_online_cpus(cpu_set_t *cpus);
+
+/* The INFO entries that describe the machine. */
+void vp_system_write_info(struct vp_stream *stream);

@@ -1,0 +1,21 @@
+/* The recorder's own clocks, in nanoseconds. For the samples' clock see vp-clock.h. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define VP_MILLISECOND UINT64_C(1000000)
+#define VP_SECOND UINT64_C(1000000000)
+
+static inline uint64_t vp_time_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * VP_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* The raw clock is not slewed, so it keeps step with the scheduler's. */
+static inline uint64_t vp_time_now(void)
+{
+    return vp_time_read(CLOCK_MONOTONIC_RAW);
+}
