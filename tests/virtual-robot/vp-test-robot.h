@@ -37,6 +37,7 @@ void vp_test_robot_set_singlestep(gboolean on);
 /* Reboots it without warning and waits until it is back, at the same addresses. */
 void vp_test_robot_reset(void);
 
-/* The folder that `robot symbols`, `robot sysroot` or `robot packages ...` prints. Boots nothing. */
+/* The folder that `robot symbols`, `robot sysroot` or `robot packages ...` prints. Boots nothing.
+ */
 char *vp_test_robot_folderv(const char *const *command);
 #define vp_test_robot_folder(...) vp_test_robot_folderv((const char *const[]){__VA_ARGS__, NULL})

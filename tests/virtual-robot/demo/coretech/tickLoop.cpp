@@ -1,0 +1,50 @@
+#include "coretech/tickLoop.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <pthread.h>
+#include <thread>
+
+namespace Anki { namespace Util {
+
+static bool sFlatOut = false;
+
+void InitProcess(int argc, char** argv)
+{
+    sFlatOut = argc == 2 && std::strcmp(argv[1], "--flat-out") == 0;
+    if (argc > 1 && !sFlatOut) {
+        std::fprintf(stderr, "usage: %s [--flat-out]\n", argv[0]);
+        std::exit(2);
+    }
+    CalibrateWork();
+}
+
+void SetThreadName(const char* name)
+{
+    pthread_setname_np(pthread_self(), name);
+}
+
+void RunTickLoop(int period_ms, const std::function<void()>& tick)
+{
+    using Clock = std::chrono::steady_clock;
+    for (auto next = Clock::now();;) {
+        tick();
+        if (!sFlatOut) {
+            // A late tick delays the rest: they do not hurry to catch up.
+            next = std::max(next + std::chrono::milliseconds(period_ms), Clock::now());
+            std::this_thread::sleep_until(next);
+        }
+    }
+}
+
+void StartTickThread(const char* name, int period_ms, std::function<void()> tick)
+{
+    std::thread([name, period_ms, tick = std::move(tick)] {
+        SetThreadName(name);
+        RunTickLoop(period_ms, tick);
+    }).detach();
+}
+
+}} // namespace Anki::Util

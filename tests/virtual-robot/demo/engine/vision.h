@@ -1,0 +1,7 @@
+#pragma once
+
+namespace Anki { namespace Vector {
+
+void StartVisionThread();
+
+}} // namespace Anki::Vector
