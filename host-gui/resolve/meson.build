@@ -1,1 +1,12 @@
-resolve_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [profile_dep, symbols_dep])
+resolve_sources = files(
+  'vp-namer.c',
+  'vp-resolver.c',
+  'vp-spaces.c',
+  'vp-trust.c',
+)
+resolve_deps = [gio_dep, profile_dep, symbols_dep]
+resolve_dep = declare_dependency(
+  link_with: static_library('vp-resolve', resolve_sources, dependencies: resolve_deps),
+  include_directories: include_directories('.'),
+  dependencies: resolve_deps,
+)

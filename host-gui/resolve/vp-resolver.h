@@ -4,13 +4,13 @@
  * Names are looked up only in vp_resolver_finish(), so symbols may be added in any order. */
 #pragma once
 
-#include "vp-finder.h"
-#include "vp-profile.h"
+#include "vp-namer.h"
 #include "vp-walk.h"
 
 typedef struct VpResolver VpResolver;
 
-VpResolver *vp_resolver_new(VpFinder *finder);
+/* `cancellable` may be NULL. It interrupts searches for files, and vp_resolver_finish(). */
+VpResolver *vp_resolver_new(VpFinder *finder, GCancellable *cancellable);
 void vp_resolver_free(VpResolver *resolver);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpResolver, vp_resolver_free)
 
@@ -20,15 +20,12 @@ VpProfile *vp_resolver_draft(VpResolver *resolver);
 
 /* Returns the id of the binary with this path, kind and identity, added if new. */
 guint32 vp_resolver_add_binary(VpResolver *resolver, const VpBinary *binary);
-/* Appends to the image of a kernel-provided page, or to the perf map of anonymous code. */
-void vp_resolver_add_binary_bytes(VpResolver *resolver, guint32 binary, const void *bytes,
-                                  gsize size);
-/* A symbol that the recording itself carries, used where no better file is found. `start` counts
- * like the binary's frames, as a file offset or runtime address; size 0 reaches to the next. */
-void vp_resolver_add_symbol(VpResolver *resolver, guint32 binary, guint64 start, guint64 size,
-                            const char *raw_name);
-/* Says that elf_vaddr = file_offset + bias, for when the file is not found. */
-void vp_resolver_set_bias(VpResolver *resolver, guint32 binary, guint64 bias);
+/* Takes the symbols and bytes that the recording carries for a binary. The resolver owns it. */
+VpNamer *vp_resolver_namer(VpResolver *resolver, guint32 binary);
+/* The text of /proc/kallsyms, for every kernel binary. Returns the number of symbols in it. */
+guint vp_resolver_add_kallsyms(VpResolver *resolver, const char *text, gsize size);
+/* For a recording made on this computer: a binary without an identity is the file at its path. */
+void vp_resolver_allow_local_files(VpResolver *resolver);
 
 /* Changes to address spaces, in time order for each process. The kernel's has pid VP_KERNEL_PID.
  * For a binary whose offsets are runtime addresses, `file_offset` equals `runtime_start`. */
@@ -43,8 +40,12 @@ void vp_resolver_exec(VpResolver *resolver, gint32 pid, guint64 time_ns);
 struct vp_walk_frame vp_resolver_locate(VpResolver *resolver, gint32 pid, guint64 time_ns,
                                         guint64 runtime_addr, guint32 flags);
 
-/* The node for `frame` called from the node `parent`, which is VP_NONE for an outermost frame. */
+/* The node for `frame` called from the node `parent`, which is VP_NONE for an outermost frame.
+ * Nodes are numbered from 0, a parent before its children. */
 guint32 vp_resolver_add_node(VpResolver *resolver, guint32 parent, struct vp_walk_frame frame);
+guint32 vp_resolver_node_count(const VpResolver *resolver);
+guint32 vp_resolver_node_parent(const VpResolver *resolver, guint32 node);
+struct vp_walk_frame vp_resolver_node_frame(const VpResolver *resolver, guint32 node);
 
 /* Walks a raw stack from `state`, and gives the node of its innermost frame. */
 enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
@@ -53,4 +54,4 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
 
 /* A finished profile of all that has been added. More may be added, and this called again. NULL
  * only when cancelled. */
-VpProfile *vp_resolver_finish(VpResolver *resolver, GCancellable *cancellable, GError **error);
+VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error);

@@ -1,0 +1,14 @@
+/* How much one profile may hold: far above real use, and low enough that no file or robot can
+ * exhaust the host. An importer refuses what goes past one, and names it. */
+#pragma once
+
+enum {
+    VP_MAX_SAMPLES = 50 * 1000 * 1000, /* likewise readings, zones and losses */
+    VP_MAX_STACKS = 50 * 1000 * 1000,
+    VP_MAX_STACK_DEPTH = 16 * 1024,
+    VP_MAX_THREADS = 1000 * 1000, /* likewise binaries, tracks and kinds of zones */
+    VP_MAX_MAPPINGS = 4 * 1000 * 1000,
+    VP_MAX_EVENTS = 4096,
+    VP_MAX_NAME_LENGTH = 1024 * 1024,
+    VP_MAX_TEXT_BYTES = 1024 * 1024 * 1024, /* of all names together */
+};
