@@ -7,4 +7,21 @@ formats_sources += custom_target('pprof-messages',
 )
 formats_deps += dependency('libprotobuf-c', include_type: 'system')
 
-formats_sources += files('vp-output.c')
+formats_sources += files(
+  'vp-chrome-export.c',
+  'vp-export.c',
+  'vp-firefox-export.c',
+  'vp-folded-export.c',
+  'vp-folder.c',
+  'vp-json.c',
+  'vp-output.c',
+  'vp-perf-export.c',
+  'vp-perf-layout.c',
+  'vp-perf-records.c',
+  'vp-perf-symfs.c',
+  'vp-pprof-export.c',
+  'vp-sample-cursor.c',
+  'vp-script-export.c',
+  'vp-stack-table.c',
+  'vp-writer.c',
+)

@@ -83,9 +83,8 @@ static int open_directly(const char *path)
 {
     /* Sharing the descriptor keeps its position, and works for a socket, which cannot be opened. */
     struct stat ours, theirs;
-    if (is_standard_output(path) ||
-        (fstat(STDOUT_FILENO, &ours) == 0 && stat(path, &theirs) == 0 &&
-         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
+    if (is_standard_output(path) || (fstat(STDOUT_FILENO, &ours) == 0 && stat(path, &theirs) == 0 &&
+                                     ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino))
         return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }

@@ -1,0 +1,82 @@
+#include "vp-export.h"
+
+#include "vp-exporters.h"
+#include "vp-output.h"
+#include "vp-vprof-export.h"
+
+typedef struct {
+    VpExportFormat format; /* first, so that a format's address is its entry's */
+    const char *other_extensions[3];
+    /* One of these two. */
+    gboolean (*draw)(const VpSelection *, const VpPictureOptions *, GOutputStream *, GCancellable *,
+                     GError **);
+    gboolean (*write)(const VpSelection *, GOutputStream *, GCancellable *, GError **);
+} Entry;
+
+static const Entry entries[] = {
+    {{"svg", ".svg", "Interactive flame graph (SVG)"}, .draw = vp_svg_export},
+    {{"png", ".png", "Flame graph (PNG)"}, .draw = vp_png_export},
+    {{"pdf", ".pdf", "Flame graph (PDF)"}, .draw = vp_pdf_export},
+    {{"html", ".html", "Report page (HTML)"}, {".htm"}, .draw = vp_html_export},
+    {{"perf", ".data", "Linux perf.data", TRUE}, .write = vp_perf_export},
+    {{"script", ".txt", "perf script text", TRUE}, {".script", ".perf"}, .write = vp_script_export},
+    {{"folded", ".folded", "Folded stacks"}, {".collapsed"}, .write = vp_folded_export},
+    {{"pprof", ".pb.gz", "pprof profile"}, {".pprof", ".pprof.gz"}, .write = vp_pprof_export},
+    {{"firefox", ".json", "Firefox Profiler JSON"}, .write = vp_firefox_export},
+    {{"chrome", ".trace.json", "Chrome trace JSON"},
+     {".chrome.json", ".trace"},
+     .write = vp_chrome_export},
+    {{"vprof", ".vprof", "Victor Profiler recording", TRUE}, .write = vp_vprof_export},
+};
+
+const VpExportFormat *vp_export_format_nth(guint index)
+{
+    return index < G_N_ELEMENTS(entries) ? &entries[index].format : NULL;
+}
+
+const VpExportFormat *vp_export_format_for_name(const char *name)
+{
+    for (guint i = 0; i < G_N_ELEMENTS(entries); i++)
+        if (g_ascii_strcasecmp(entries[i].format.name, name) == 0)
+            return &entries[i].format;
+    return NULL;
+}
+
+static gsize suffix_length(const char *path, const char *extension)
+{
+    return extension && g_str_has_suffix(path, extension) ? strlen(extension) : 0;
+}
+
+const VpExportFormat *vp_export_format_for_path(const char *path)
+{
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    const VpExportFormat *best = NULL;
+    gsize longest = 0; /* so that .trace.json wins over .json */
+    for (const Entry *entry = entries; entry < entries + G_N_ELEMENTS(entries); entry++) {
+        gsize length = suffix_length(lower, entry->format.extension);
+        for (guint i = 0; i < G_N_ELEMENTS(entry->other_extensions); i++)
+            length = MAX(length, suffix_length(lower, entry->other_extensions[i]));
+        if (length > longest) {
+            longest = length;
+            best = &entry->format;
+        }
+    }
+    return best;
+}
+
+gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
+                   const VpPictureOptions *options, const char *path, GCancellable *cancellable,
+                   GError **error)
+{
+    g_return_val_if_fail(format->keeps_events || selection->event != VP_ALL_EVENTS, FALSE);
+    const Entry *entry = (const Entry *)format;
+    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    if (!output)
+        return FALSE;
+    GOutputStream *stream = vp_output_get_stream(output);
+    if (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
+                    : entry->write(selection, stream, cancellable, error))
+        return vp_output_commit(output, cancellable, error);
+    g_prefix_error(error, "Cannot write %s: ", g_str_equal(path, "-") ? "standard output" : path);
+    return FALSE;
+}

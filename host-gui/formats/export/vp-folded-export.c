@@ -1,0 +1,97 @@
+/* Folded stacks: "thread;outermost;…;innermost SAMPLES", sorted, each stack once. */
+#include "vp-exporters.h"
+#include "vp-text.h"
+#include "vp-writer.h"
+
+/* Rows hold interned names, not their text, which for deep C++ stacks is a hundred times larger. */
+typedef struct {
+    guint first; /* in Folder.names */
+    guint depth;
+    guint64 samples;
+} Row;
+
+typedef struct {
+    const VpProfile *profile;
+    GStringChunk *strings;
+    const char **function_names; /* by id, as they are met */
+    GPtrArray *names;            /* of all rows, each row's innermost first */
+} Folder;
+
+static const char *intern_name(Folder *folder, const char *name, const char *suffix)
+{
+    g_autofree char *printable = vp_text_printable(*name ? name : VP_UNKNOWN_NAME);
+    g_autofree char *field = g_strconcat(g_strdelimit(printable, ";", ':'), suffix, NULL);
+    return g_string_chunk_insert_const(folder->strings, field);
+}
+
+static const char *function_name(Folder *folder, guint32 function)
+{
+    if (!folder->function_names[function])
+        folder->function_names[function] =
+            intern_name(folder, folder->profile->functions.at[function].name,
+                        vp_profile_function_is_kernel(folder->profile, function) ? "_[k]" : "");
+    return folder->function_names[function];
+}
+
+static Row make_row(Folder *folder, const VpSelection *selection, const VpBucket *bucket)
+{
+    Row row = {.first = folder->names->len, .samples = bucket->cost.samples};
+    for (guint32 s = bucket->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
+        guint32 function = vp_profile_stack_frame(folder->profile, s)->function;
+        g_ptr_array_add(folder->names, (gpointer)function_name(folder, function));
+    }
+    /* A profile that knows of no threads, as from folded input, gets none. */
+    const VpThread *thread = &folder->profile->threads.at[bucket->thread];
+    if (*thread->name || thread->tid >= 0)
+        g_ptr_array_add(folder->names, (gpointer)intern_name(folder, thread->name, ""));
+    row.depth = folder->names->len - row.first;
+    return row;
+}
+
+static const char *row_name(const Folder *folder, const Row *row, guint level)
+{
+    return folder->names->pdata[row->first + row->depth - 1 - level];
+}
+
+static int compare_rows(gconstpointer first, gconstpointer second, gpointer folder)
+{
+    const Row *a = first, *b = second;
+    for (guint level = 0; level < a->depth && level < b->depth; level++)
+        if (row_name(folder, a, level) != row_name(folder, b, level))
+            return strcmp(row_name(folder, a, level), row_name(folder, b, level));
+    return (a->depth > b->depth) - (a->depth < b->depth);
+}
+
+static void append_row(GString *out, const Folder *folder, const Row *row)
+{
+    for (guint level = 0; level < row->depth; level++) {
+        if (level > 0)
+            g_string_append_c(out, ';');
+        g_string_append(out, row_name(folder, row, level));
+    }
+    g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", row->samples);
+}
+
+gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
+                          GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+    g_autofree const char **names = g_new0(const char *, selection->profile->functions.len);
+    g_autoptr(GPtrArray) row_names = g_ptr_array_new();
+    Folder folder = {selection->profile, strings, names, row_names};
+
+    guint32 count = selection->bucket_count;
+    g_autofree Row *rows = g_new(Row, count);
+    for (guint32 i = 0; i < count; i++)
+        rows[i] = make_row(&folder, selection, &selection->buckets[i]);
+    g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &folder);
+
+    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
+    for (guint32 i = 0; i < count && vp_writer_spill(&writer); i++) {
+        if (i + 1 < count && compare_rows(&rows[i], &rows[i + 1], &folder) == 0)
+            rows[i + 1].samples += rows[i].samples;
+        else
+            append_row(writer.text, &folder, &rows[i]);
+    }
+    return vp_writer_finish(&writer, error);
+}

@@ -1,0 +1,21 @@
+#include "vp-folder.h"
+
+#include "vp-text.h"
+
+#include <errno.h>
+#include <gio/gio.h>
+
+char *vp_folder_make_path(const char *folder, const char *foreign_path, GError **error)
+{
+    /* From the root, ".." has nowhere to go. */
+    g_autofree char *canonical = g_canonicalize_filename(foreign_path, "/");
+    g_autofree char *inside = vp_text_printable(canonical);
+    g_autofree char *path = g_build_filename(folder, inside, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(parent, 0777) == 0)
+        return g_steal_pointer(&path);
+    int code = errno;
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot make the folder %s: %s",
+                parent, g_strerror(code));
+    return NULL;
+}

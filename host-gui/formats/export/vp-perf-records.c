@@ -1,0 +1,219 @@
+/* perf.data's records. Threads and maps are announced just before the first sample that needs them.
+ */
+#include "vp-perf-writer.h"
+#include "vp-sample-cursor.h"
+
+enum {
+    RECORD_FINISHED_ROUND = 68,
+    SAMPLES_PER_ROUND = 4096,
+    MAX_TEXT = 4095,  /* perf's buffers hold PATH_MAX bytes */
+    MAX_CHAIN = 8180, /* entries, for a record's size has 16 bits */
+};
+
+typedef struct {
+    const VpSelection *selection;
+    const VpPerfLayout *layout;
+    GString *out;
+    GHashTable *names;  /* tid to the name last announced */
+    GHashTable *mapped; /* pid to a flag for each binary */
+    GArray *chain;      /* of guint64 */
+
+    /* Of the current sample. */
+    VpThread thread;
+    guint64 time_ns;
+    guint32 cpu;
+    guint64 event_id;
+} Records;
+
+void vp_perf_put_text(GString *out, const char *text, gsize alignment)
+{
+    gsize length = strnlen(text, MAX_TEXT);
+    g_string_append_len(out, text, (gssize)length);
+    do
+        g_string_append_c(out, 0);
+    while (++length % alignment);
+}
+
+gsize vp_perf_begin_record(GString *out, guint32 type, guint16 misc)
+{
+    struct perf_event_header header = {type, misc};
+    g_string_append_len(out, (const char *)&header, sizeof header);
+    return out->len - sizeof header;
+}
+
+void vp_perf_end_record(GString *out, gsize start)
+{
+    guint16 size = out->len - start;
+    memcpy(out->str + start + offsetof(struct perf_event_header, size), &size, sizeof size);
+}
+
+const char *vp_perf_binary_path(const VpBinary *binary)
+{
+    if (binary->kind == VP_BINARY_KERNEL && vp_perf_is_main_kernel(binary))
+        return "[kernel.kallsyms]";
+    return *binary->path ? binary->path : VP_UNKNOWN_NAME;
+}
+
+static void put_ids(GString *out, gint32 pid, gint32 tid)
+{
+    vp_perf_put_u32(out, pid);
+    vp_perf_put_u32(out, tid);
+}
+
+static void end_with_sample_id(Records *records, gsize start)
+{
+    put_ids(records->out, records->thread.pid, records->thread.tid);
+    vp_perf_put_u64(records->out, records->time_ns);
+    vp_perf_put_u64(records->out, records->cpu);
+    vp_perf_put_u64(records->out, records->event_id);
+    vp_perf_end_record(records->out, start);
+}
+
+static void put_name(Records *records, gint32 tid, const char *name)
+{
+    if (g_hash_table_lookup(records->names, GINT_TO_POINTER(tid)) == name)
+        return;
+    g_hash_table_insert(records->names, GINT_TO_POINTER(tid), (gpointer)name);
+    gsize start = vp_perf_begin_record(records->out, PERF_RECORD_COMM, 0);
+    put_ids(records->out, records->thread.pid, tid);
+    vp_perf_put_text(records->out, name, 8);
+    end_with_sample_id(records, start);
+}
+
+static void put_maps(Records *records, guint32 id)
+{
+    const VpBinary *binary = &records->selection->profile->binaries.at[id];
+    const GArray *maps = records->layout->binaries[id].maps;
+    gboolean is_kernel = binary->kind == VP_BINARY_KERNEL;
+    GString *out = records->out;
+    for (guint i = 0; i < maps->len; i++) {
+        const VpPerfMap *map = &g_array_index(maps, VpPerfMap, i);
+        gsize start = vp_perf_begin_record(
+            out, PERF_RECORD_MMAP, is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+        put_ids(out, is_kernel ? -1 : records->thread.pid, is_kernel ? 0 : records->thread.pid);
+        vp_perf_put_u64(out, map->runtime_start);
+        vp_perf_put_u64(out, map->length);
+        /* For the kernel, anything else would be taken as the address of a symbol to align by. */
+        vp_perf_put_u64(out, is_kernel ? 0 : map->file_offset);
+        vp_perf_put_text(out, vp_perf_binary_path(binary), 8);
+        end_with_sample_id(records, start);
+    }
+}
+
+/* Begins the process if it is new. */
+static guint8 *mapped_binaries(Records *records)
+{
+    gpointer pid = GINT_TO_POINTER(records->thread.pid);
+    guint8 *mapped = g_hash_table_lookup(records->mapped, pid);
+    if (!mapped) {
+        mapped = g_new0(guint8, records->layout->binary_count);
+        g_hash_table_insert(records->mapped, pid, mapped);
+        put_name(records, records->thread.pid, records->thread.process_name);
+    }
+    return mapped;
+}
+
+static void append_to_chain(Records *records, guint64 entry)
+{
+    g_array_append_val(records->chain, entry);
+}
+
+/* Fills the chain, innermost first, and announces the maps that it needs. */
+static void make_chain(Records *records, guint32 stack)
+{
+    const VpProfile *profile = records->selection->profile;
+    guint8 *mapped = mapped_binaries(records);
+    guint64 context = 0;
+    g_array_set_size(records->chain, 0);
+    for (guint32 s = stack; s != VP_NONE && records->chain->len < MAX_CHAIN;
+         s = vp_selection_caller(records->selection, s)) {
+        guint64 runtime_addr = records->layout->runtime_addrs[profile->stacks.at[s].frame];
+        if (!runtime_addr)
+            continue;
+        guint32 binary = vp_profile_stack_function(profile, s)->binary;
+        gboolean is_kernel = profile->binaries.at[binary].kind == VP_BINARY_KERNEL;
+        if (!is_kernel && !mapped[binary]) {
+            mapped[binary] = TRUE;
+            put_maps(records, binary);
+        }
+        guint64 needed = is_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
+        if (context != needed)
+            append_to_chain(records, needed);
+        context = needed;
+        append_to_chain(records, runtime_addr);
+    }
+}
+
+static void put_sample(Records *records, const VpSampleCursor *cursor)
+{
+    records->thread = vp_sample_thread(records->selection->profile, cursor->sample->thread);
+    records->time_ns = cursor->time_ns;
+    records->cpu = cursor->sample->cpu == VP_CPU_UNKNOWN ? 0 : cursor->sample->cpu;
+    records->event_id = vp_perf_event_id(cursor->sample->event);
+    make_chain(records, cursor->stack);
+    put_name(records, records->thread.tid, records->thread.name);
+
+    GString *out = records->out;
+    const guint64 *chain = (const guint64 *)(gpointer)records->chain->data;
+    guint length = records->chain->len;
+    gboolean in_kernel = length && chain[0] == PERF_CONTEXT_KERNEL;
+    gsize start = vp_perf_begin_record(out, PERF_RECORD_SAMPLE,
+                                       in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+    vp_perf_put_u64(out, records->event_id);
+    vp_perf_put_u64(out, length ? chain[1] : 0);
+    put_ids(out, records->thread.pid, records->thread.tid);
+    vp_perf_put_u64(out, records->time_ns);
+    vp_perf_put_u64(out, records->cpu);
+    vp_perf_put_u64(out, cursor->period);
+    vp_perf_put_u64(out, length);
+    g_string_append_len(out, records->chain->data, (gssize)(length * sizeof *chain));
+    vp_perf_end_record(out, start);
+}
+
+static void put_kernel_maps(Records *records)
+{
+    const VpProfile *profile = records->selection->profile;
+    for (guint32 i = 0; i < profile->binaries.len; i++)
+        if (profile->binaries.at[i].kind == VP_BINARY_KERNEL)
+            put_maps(records, i);
+}
+
+/* As one record at the end, since perf only adds them up. */
+static void put_losses(Records *records)
+{
+    const VpProfile *profile = records->selection->profile;
+    guint64 lost = 0;
+    for (guint32 i = 0; i < profile->losses.len; i++)
+        if (profile->losses.at[i].kind == VP_LOSS_RING ||
+            profile->losses.at[i].kind == VP_LOSS_LINK)
+            lost += profile->losses.at[i].count;
+    if (lost == 0)
+        return;
+    gsize start = vp_perf_begin_record(records->out, PERF_RECORD_LOST, 0);
+    vp_perf_put_u64(records->out, records->event_id);
+    vp_perf_put_u64(records->out, lost);
+    end_with_sample_id(records, start);
+}
+
+void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
+                           const VpPerfLayout *layout)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) mapped = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(guint64));
+    Records records = {selection, layout, writer->text, names, mapped, chain};
+    records.event_id = vp_perf_event_id(selection->event == VP_ALL_EVENTS ? 0 : selection->event);
+
+    put_kernel_maps(&records);
+    VpSampleCursor cursor = vp_sample_cursor_make(selection);
+    while (vp_writer_spill(writer) && vp_sample_cursor_next(&cursor)) {
+        put_sample(&records, &cursor);
+        /* Records are in time order, so readers need not hold them all to sort them. */
+        if (cursor.index % SAMPLES_PER_ROUND == SAMPLES_PER_ROUND - 1)
+            vp_perf_end_record(writer->text,
+                               vp_perf_begin_record(writer->text, RECORD_FINISHED_ROUND, 0));
+    }
+    put_losses(&records);
+    /* perf takes an empty data section for the mark of a recorder that was killed. */
+    vp_perf_end_record(writer->text, vp_perf_begin_record(writer->text, RECORD_FINISHED_ROUND, 0));
+}

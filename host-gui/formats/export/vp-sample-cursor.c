@@ -1,0 +1,62 @@
+#include "vp-sample-cursor.h"
+
+#include <gio/gio.h>
+
+enum {
+    MAX_REPEATS = 20 * 1000 * 1000,
+    MADE_UP_INTERVAL_NS = 1000 * 1000,
+    FIRST_MADE_UP_TID = 1 << 22, /* above any that Linux gives */
+};
+
+gboolean vp_sample_cursor_check(const VpSelection *selection, GError **error)
+{
+    double repeats = 0;
+    for (guint32 i = 0; i < selection->sample_count; i++)
+        repeats += (double)selection->profile->samples.at[selection->samples[i]].count - 1;
+    if (repeats <= MAX_REPEATS)
+        return TRUE;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                "This format lists samples one by one, and the profile stands for %.0f of them. "
+                "Export it as pprof, folded or vprof",
+                repeats + selection->sample_count);
+    return FALSE;
+}
+
+VpSampleCursor vp_sample_cursor_make(const VpSelection *selection)
+{
+    return (VpSampleCursor){.selection = selection};
+}
+
+gboolean vp_sample_cursor_next(VpSampleCursor *cursor)
+{
+    const VpSelection *selection = cursor->selection;
+    const VpProfile *profile = selection->profile;
+    while (cursor->repeats_left == 0) {
+        if (cursor->next == selection->sample_count)
+            return FALSE;
+        cursor->sample = &profile->samples.at[selection->samples[cursor->next++]];
+        cursor->stack = vp_selection_stack(selection, cursor->sample);
+        cursor->repeats_left = cursor->sample->count;
+    }
+    const VpSample *sample = cursor->sample;
+    cursor->repeats_left--;
+    cursor->index = cursor->steps++;
+    cursor->period =
+        sample->period / sample->count + (cursor->repeats_left < sample->period % sample->count);
+    cursor->time_ns = profile->end_ns ? sample->time_ns : cursor->steps * MADE_UP_INTERVAL_NS;
+    return TRUE;
+}
+
+VpThread vp_sample_thread(const VpProfile *profile, guint32 thread)
+{
+    VpThread result = profile->threads.at[thread];
+    if (result.tid < 0)
+        result.tid = FIRST_MADE_UP_TID + (gint32)thread;
+    if (result.pid < 0)
+        result.pid = result.tid;
+    if (!*result.name)
+        result.name = *result.process_name ? result.process_name : VP_UNKNOWN_NAME;
+    if (!*result.process_name)
+        result.process_name = result.name;
+    return result;
+}

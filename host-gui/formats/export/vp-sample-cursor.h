@@ -1,0 +1,29 @@
+/* A selection's samples one by one, for formats that need a time and a thread id for each.
+ *
+ * A sample that stands for many is repeated, sharing out its period. Where the profile has no
+ * times, samples lie a millisecond apart. */
+#pragma once
+
+#include "vp-selection.h"
+
+typedef struct {
+    const VpSample *sample;
+    guint32 stack; /* as the filter has shaped it */
+    guint64 time_ns;
+    guint64 period;
+    guint64 index; /* of this step */
+
+    const VpSelection *selection;
+    guint32 next;
+    guint64 repeats_left;
+    guint64 steps;
+} VpSampleCursor;
+
+/* Fails where a few aggregated lines would become a file of absurd size. */
+gboolean vp_sample_cursor_check(const VpSelection *selection, GError **error);
+
+VpSampleCursor vp_sample_cursor_make(const VpSelection *selection);
+gboolean vp_sample_cursor_next(VpSampleCursor *cursor);
+
+/* The thread, with ids and names made up where they are unknown. */
+VpThread vp_sample_thread(const VpProfile *profile, guint32 thread);

@@ -1,0 +1,43 @@
+#include "vp-writer.h"
+
+enum {
+    PIECE_SIZE = 64 * 1024
+};
+
+VpWriter vp_writer_make(GOutputStream *stream, GCancellable *cancellable)
+{
+    return (VpWriter){.text = g_string_new(NULL), .stream = stream, .cancellable = cancellable};
+}
+
+void vp_writer_clear(VpWriter *writer)
+{
+    g_string_free(writer->text, TRUE);
+    g_clear_error(&writer->error);
+}
+
+static void pass_on(VpWriter *writer)
+{
+    if (!writer->error)
+        g_cancellable_set_error_if_cancelled(writer->cancellable, &writer->error);
+    if (!writer->error && writer->stream)
+        g_output_stream_write_all(writer->stream, writer->text->str, writer->text->len, NULL,
+                                  writer->cancellable, &writer->error);
+    writer->size += writer->text->len;
+    g_string_truncate(writer->text, 0);
+}
+
+gboolean vp_writer_spill(VpWriter *writer)
+{
+    if (writer->text->len >= PIECE_SIZE)
+        pass_on(writer);
+    return !writer->error;
+}
+
+gboolean vp_writer_finish(VpWriter *writer, GError **error)
+{
+    pass_on(writer);
+    if (!writer->error)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&writer->error));
+    return FALSE;
+}
