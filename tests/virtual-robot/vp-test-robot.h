@@ -11,7 +11,8 @@ void vp_test_robot_configurev(const char *const *options);
 #define vp_test_robot_configure(...)                                                               \
     vp_test_robot_configurev((const char *const[]){__VA_ARGS__, NULL})
 
-/* Ends the robot. The next use boots another, with the options given by then. */
+/* Ends the robot, from inside a test. The next use boots another, with the options given by then.
+ */
 void vp_test_robot_stop(void);
 
 /* These strings last until the robot is stopped. */
