@@ -1,1 +1,15 @@
-shared_sources += files('vp-elf.c', 'vp-rule.c')
+shared_sources += files(
+  'vp-a32.c',
+  'vp-arm-forms.c',
+  'vp-arm-stubs.c',
+  'vp-elf.c',
+  'vp-exidx.c',
+  'vp-machine-aarch64.c',
+  'vp-machine-arm.c',
+  'vp-machine-x86-64.c',
+  'vp-module.c',
+  'vp-rule-cache.c',
+  'vp-rule.c',
+  'vp-t32.c',
+  'vp-walk.c',
+)

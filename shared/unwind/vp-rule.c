@@ -1,5 +1,7 @@
 #include "vp-rule.h"
 
+#include <string.h>
+
 enum {
     OFFSET_LIMIT = 1 << 18
 };
@@ -15,4 +17,10 @@ void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, 
         rule->return_address = place;
     else if (reg < VP_RULE_RETURN && rule->place_count < VP_RULE_MAX_PLACES)
         rule->places[rule->place_count++] = place;
+}
+
+bool vp_rule_equal(const struct vp_rule *a, const struct vp_rule *b)
+{
+    _Static_assert(sizeof *a == 8 + 4 * (1 + VP_RULE_MAX_PLACES), "a rule has no padding");
+    return memcmp(a, b, sizeof *a) == 0;
 }

@@ -74,6 +74,8 @@ static inline struct vp_rule vp_rule_frame(unsigned cfa_reg, int32_t cfa_offset)
 void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, unsigned base,
                    int64_t offset);
 
+bool vp_rule_equal(const struct vp_rule *a, const struct vp_rule *b);
+
 /* Knowledge that only the host has: DWARF CFI, Go's tables. */
 struct vp_rule_source {
     /* The rule in force at an address; false if this source has none, so that others are asked.

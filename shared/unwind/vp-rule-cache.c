@@ -1,0 +1,106 @@
+#include "vp-rule-cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* 2 MiB for a module on the robot, 32 MiB on the host. */
+    MAX_PAGES = sizeof(void *) == 4 ? 8 * 1024 : 128 * 1024,
+    MAX_RULES = 8 * 1024,
+    FIRST_RULES = 32,
+};
+
+void vp_rule_cache_init(struct vp_rule_cache *cache, size_t size, unsigned shift)
+{
+    *cache = (struct vp_rule_cache){
+        .shift = shift,
+        .page_count = (size >> shift) / VP_RULE_CACHE_PAGE + 1,
+    };
+}
+
+void vp_rule_cache_clear(struct vp_rule_cache *cache)
+{
+    for (size_t i = 0; cache->pages && i < cache->page_count; i++)
+        free(cache->pages[i]);
+    free(cache->pages);
+    free(cache->rules);
+    free(cache->numbers);
+    *cache = (struct vp_rule_cache){.shift = cache->shift, .page_count = cache->page_count};
+}
+
+/* Where the rule's number is, or belongs. */
+static uint16_t *find_number(const struct vp_rule_cache *cache, const struct vp_rule *rule)
+{
+    uint32_t words[sizeof *rule / sizeof(uint32_t)];
+    memcpy(words, rule, sizeof words);
+    uint32_t hash = 0;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        hash = (hash + words[i]) * 0x9e3779b1U;
+
+    size_t mask = 2 * cache->rule_capacity - 1;
+    for (size_t i = hash >> 16;; i++) {
+        uint16_t *number = &cache->numbers[i & mask];
+        if (!*number || vp_rule_equal(&cache->rules[*number - 1], rule))
+            return number;
+    }
+}
+
+static bool grow_rules(struct vp_rule_cache *cache)
+{
+    size_t capacity = cache->rule_capacity ? 2 * cache->rule_capacity : FIRST_RULES;
+    struct vp_rule *rules = realloc(cache->rules, capacity * sizeof *rules);
+    if (!rules)
+        return false;
+    cache->rules = rules;
+    uint16_t *numbers = calloc(2 * capacity, sizeof *numbers);
+    if (!numbers)
+        return false;
+    free(cache->numbers);
+    cache->numbers = numbers;
+    cache->rule_capacity = capacity;
+    for (size_t i = 0; i < cache->rule_count; i++)
+        *find_number(cache, &rules[i]) = i + 1;
+    return true;
+}
+
+static uint16_t intern(struct vp_rule_cache *cache, const struct vp_rule *rule)
+{
+    if (cache->rule_count == cache->rule_capacity && !grow_rules(cache))
+        return 0;
+    uint16_t *number = find_number(cache, rule);
+    if (!*number) {
+        cache->rules[cache->rule_count++] = *rule;
+        *number = cache->rule_count;
+    }
+    return *number;
+}
+
+static uint16_t *make_page(struct vp_rule_cache *cache, size_t page)
+{
+    if (!cache->pages)
+        cache->pages = calloc(cache->page_count, sizeof *cache->pages);
+    if (!cache->pages || page >= cache->page_count)
+        return NULL;
+    if (!cache->pages[page]) {
+        cache->pages[page] = calloc(VP_RULE_CACHE_PAGE, sizeof(uint16_t));
+        cache->pages_used++;
+    }
+    return cache->pages[page];
+}
+
+void vp_rule_cache_put(struct vp_rule_cache *cache, size_t file_offset, size_t size,
+                       const struct vp_rule *rule, unsigned marks)
+{
+    if (cache->pages_used >= MAX_PAGES || cache->rule_count >= MAX_RULES)
+        vp_rule_cache_clear(cache);
+    uint16_t number = intern(cache, rule);
+    size_t last = (file_offset + size - 1) >> cache->shift;
+    for (size_t slot = file_offset >> cache->shift; number && slot <= last; slot++) {
+        uint16_t *page = make_page(cache, slot / VP_RULE_CACHE_PAGE);
+        if (!page)
+            return;
+        uint16_t *entry = &page[slot % VP_RULE_CACHE_PAGE];
+        if (!(*entry & VP_RULE_MARK_FINAL))
+            *entry = (*entry & VP_RULE_MARK_CALL) | marks | number;
+    }
+}

@@ -1,0 +1,298 @@
+#include "vp-module.h"
+
+_Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the call");
+
+enum {
+    CPSR_THUMB = 1 << 5,
+    /* In place of a reason: the walk goes on. */
+    GO_ON = VP_WALK_END_COUNT,
+};
+
+struct walk {
+    const struct vp_machine *machine;
+    const struct vp_walk_space *space;
+    const struct vp_walk_stack *stack;
+    struct vp_walk_state *state;
+    struct vp_walk_mapping mapping; /* of the state's pc */
+    struct vp_rule rule;            /* likewise */
+};
+
+static void set_register(struct vp_walk_state *state, unsigned reg, uint64_t value)
+{
+    if (reg < VP_REG_COUNT) {
+        state->regs[reg] = value;
+        state->known |= 1U << reg;
+    } else if (reg == VP_MACHINE_PC) {
+        state->pc = state->arch == VP_ARCH_ARM ? value & ~1ULL : value;
+    } else if (reg == VP_MACHINE_CPSR && (value & CPSR_THUMB)) {
+        state->flags |= VP_WALK_THUMB;
+    }
+}
+
+bool vp_walk_state_from_perf(struct vp_walk_state *state, enum vp_arch arch, uint64_t mask,
+                             const void *values)
+{
+    const struct vp_machine *machine = vp_machine_of(arch);
+    *state = (struct vp_walk_state){.arch = arch};
+    if (!machine)
+        return false;
+
+    struct vp_reader reader = vp_reader_make(values, 8 * (size_t)__builtin_popcountll(mask));
+    bool has_pc = false;
+    for (size_t bit = 0; bit < machine->perf.count; bit++, mask >>= 1) {
+        if (mask & 1) {
+            set_register(state, machine->perf.regs[bit], vp_reader_u64(&reader));
+            has_pc |= machine->perf.regs[bit] == VP_MACHINE_PC;
+        }
+    }
+    return has_pc && (state->known >> machine->sp & 1);
+}
+
+uint64_t vp_walk_state_sp(const struct vp_walk_state *state)
+{
+    const struct vp_machine *machine = vp_machine_of(state->arch);
+    return machine ? state->regs[machine->sp] : 0;
+}
+
+static inline bool is_known(const struct vp_walk_state *state, unsigned reg)
+{
+    return reg < VP_REG_COUNT && (state->known >> reg & 1);
+}
+
+static inline int read_stack(const struct walk *walk, uint64_t runtime_addr, uint64_t *value)
+{
+    const struct vp_walk_stack *stack = walk->stack;
+    if (runtime_addr < stack->runtime_addr)
+        return VP_WALK_BAD_RETURN;
+    struct vp_reader reader = {stack->bytes, stack->bytes + stack->size, false};
+    vp_reader_bytes(&reader, runtime_addr - stack->runtime_addr);
+    *value = walk->machine->word_size == 4 ? vp_reader_u32(&reader) : vp_reader_u64(&reader);
+    if (!reader.failed)
+        return GO_ON;
+    return stack->filled ? VP_WALK_COPY_TOO_SMALL : VP_WALK_UNTOUCHED_PAGE;
+}
+
+static inline int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa,
+                        uint64_t *value)
+{
+    if (place.kind == VP_PLACE_AT_CFA)
+        return read_stack(walk, cfa + place.offset, value);
+    if (place.kind == VP_PLACE_LOST || !is_known(walk->state, place.base))
+        return VP_WALK_NO_RULE;
+    *value = walk->state->regs[place.base];
+    return place.kind == VP_PLACE_IN_REGISTER ? GO_ON
+                                              : read_stack(walk, *value + place.offset, value);
+}
+
+static size_t offset_in(const struct vp_walk_mapping *mapping, uint64_t runtime_addr)
+{
+    return (size_t)(runtime_addr - mapping->runtime_start + mapping->file_offset);
+}
+
+/* Leaves `mapping` alone if it already holds the address. */
+static inline bool find_mapping(const struct walk *walk, uint64_t runtime_addr,
+                                struct vp_walk_mapping *mapping)
+{
+    if (runtime_addr >= mapping->runtime_start && runtime_addr < mapping->runtime_end)
+        return true;
+    struct vp_walk_mapping found;
+    if (!walk->space->find(walk->space->data, runtime_addr, &found))
+        return false;
+    if (found.module && found.module->machine != walk->machine)
+        found.module = NULL;
+    *mapping = found;
+    return true;
+}
+
+/* Pointer authentication signs the bits above the address space, whose size is the kernel's. */
+static uint64_t strip_signature(const struct walk *walk, uint64_t signed_addr)
+{
+    static const unsigned ADDRESS_BITS[] = {48, 47, 42, 39};
+    struct vp_walk_mapping mapping = walk->mapping;
+    for (size_t i = 0; i < sizeof ADDRESS_BITS / sizeof *ADDRESS_BITS; i++) {
+        uint64_t runtime_addr = signed_addr & ((1ULL << ADDRESS_BITS[i]) - 1);
+        if (find_mapping(walk, runtime_addr, &mapping))
+            return runtime_addr;
+    }
+    return signed_addr;
+}
+
+/* A frame that has been found but not yet entered. */
+struct caller {
+    uint64_t cfa;
+    uint64_t pc;
+    unsigned flags;
+    struct vp_walk_mapping mapping;
+    struct vp_rule rule;
+};
+
+static inline int find_caller(const struct walk *walk, struct caller *caller)
+{
+    const struct vp_walk_state *state = walk->state;
+    const struct vp_rule *rule = &walk->rule;
+    if (!is_known(state, rule->cfa_reg))
+        return VP_WALK_NO_RULE;
+    caller->cfa = state->regs[rule->cfa_reg] + rule->cfa_offset;
+    int end = rule->flags & VP_RULE_INDIRECT ? read_stack(walk, caller->cfa, &caller->cfa) : GO_ON;
+    if (end != GO_ON)
+        return end;
+    /* Only interrupted code can be without a frame. */
+    if (caller->cfa < state->regs[walk->machine->sp] + (state->flags & VP_WALK_AFTER_CALL))
+        return VP_WALK_BAD_RETURN;
+
+    end = fetch(walk, rule->return_address, caller->cfa, &caller->pc);
+    if (end != GO_ON)
+        return rule->flags & VP_RULE_GUESS && caller->cfa - walk->stack->runtime_addr > UINT16_MAX
+                   ? VP_WALK_BAD_RETURN
+                   : end;
+    caller->flags = VP_WALK_AFTER_CALL;
+    if (state->arch == VP_ARCH_ARM && (caller->pc & 1)) {
+        caller->flags |= VP_WALK_THUMB;
+        caller->pc--;
+    } else if (state->arch == VP_ARCH_AARCH64) {
+        caller->pc = strip_signature(walk, caller->pc);
+    }
+    return GO_ON;
+}
+
+static inline int check_caller(const struct walk *walk, struct caller *caller)
+{
+    bool guess = walk->rule.flags & VP_RULE_GUESS;
+    caller->mapping = walk->mapping;
+    if (!find_mapping(walk, caller->pc, &caller->mapping))
+        return guess || !caller->pc ? VP_WALK_BAD_RETURN : VP_WALK_NO_MAPPING;
+    struct vp_module *module = caller->mapping.module;
+    if (!module) {
+        caller->rule = (struct vp_rule){0};
+        return guess ? VP_WALK_NO_CODE : GO_ON;
+    }
+
+    size_t file_offset = offset_in(&caller->mapping, caller->pc);
+    if (!vp_module_return_rule(module, file_offset, caller->flags, &caller->rule))
+        return VP_WALK_BAD_RETURN;
+    if (caller->rule.kind == VP_RULE_SIGNAL)
+        caller->flags &= ~VP_WALK_AFTER_CALL;
+    else if (guess &&
+             !vp_module_call_reaches(module, file_offset, caller->flags, walk->mapping.module,
+                                     offset_in(&walk->mapping, walk->state->pc)))
+        return VP_WALK_BAD_RETURN;
+    return GO_ON;
+}
+
+static inline void enter_caller(struct walk *walk, const struct caller *caller)
+{
+    struct vp_walk_state *state = walk->state;
+    const struct vp_rule *rule = &walk->rule;
+    uint32_t known = state->known & walk->machine->callee_saved;
+    uint64_t values[VP_RULE_MAX_PLACES];
+
+    for (size_t i = 0; i < rule->place_count; i++) {
+        struct vp_place place = rule->places[i];
+        values[i] = state->regs[place.reg];
+        if (fetch(walk, place, caller->cfa, &values[i]) == GO_ON)
+            known |= 1U << place.reg;
+        /* CFI goes on naming a slot after its pop, when the register has the value again. */
+        else if (place.kind != VP_PLACE_AT_CFA ||
+                 caller->cfa + place.offset >= state->regs[walk->machine->sp])
+            known &= ~(1U << place.reg);
+    }
+    for (size_t i = 0; i < rule->place_count; i++)
+        state->regs[rule->places[i].reg] = values[i];
+
+    state->known = known | 1U << walk->machine->sp;
+    state->regs[walk->machine->sp] = caller->cfa;
+    state->pc = caller->pc;
+    state->flags = caller->flags;
+    walk->mapping = caller->mapping;
+    walk->rule = caller->rule;
+}
+
+static int leave_frame(struct walk *walk)
+{
+    struct caller caller;
+    int end;
+    do {
+        end = find_caller(walk, &caller);
+        if (end == GO_ON)
+            end = check_caller(walk, &caller);
+    } while (end != GO_ON &&
+             vp_module_reconsider(walk->mapping.module, offset_in(&walk->mapping, walk->state->pc),
+                                  walk->state->flags, &walk->rule));
+    if (end == GO_ON)
+        enter_caller(walk, &caller);
+    return end;
+}
+
+static void find_own_rule(struct walk *walk)
+{
+    struct vp_walk_state *state = walk->state;
+    if (!walk->mapping.module)
+        return;
+    vp_module_rule(walk->mapping.module, offset_in(&walk->mapping, state->pc), state->flags,
+                   &walk->rule);
+    if (walk->rule.flags & VP_RULE_THUMB)
+        state->flags |= VP_WALK_THUMB;
+}
+
+static int leave_signal_frame(struct walk *walk)
+{
+    const struct vp_machine *machine = walk->machine;
+    uint64_t sp = walk->state->regs[machine->sp];
+    struct vp_walk_state interrupted = {.arch = walk->state->arch};
+    for (size_t i = 0; i < machine->signal.count; i++) {
+        uint64_t value;
+        int end = read_stack(walk, sp + walk->rule.cfa_offset + i * machine->word_size, &value);
+        if (end != GO_ON)
+            return end;
+        set_register(&interrupted, machine->signal.regs[i], value);
+    }
+    if (!find_mapping(walk, interrupted.pc, &walk->mapping))
+        return VP_WALK_NO_MAPPING;
+    *walk->state = interrupted;
+    find_own_rule(walk);
+    return GO_ON;
+}
+
+static inline int step(struct walk *walk)
+{
+    if (!walk->mapping.module)
+        return VP_WALK_NO_CODE;
+    switch (walk->rule.kind) {
+    case VP_RULE_FRAME:
+        return leave_frame(walk);
+    case VP_RULE_ROOT:
+        return VP_WALK_WHOLE;
+    case VP_RULE_SIGNAL:
+        return leave_signal_frame(walk);
+    default:
+        return VP_WALK_NO_RULE;
+    }
+}
+
+enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk_stack *stack,
+                         struct vp_walk_state *state, struct vp_walk_frame *frames,
+                         size_t *frame_count)
+{
+    struct vp_walk_stack copy = *stack;
+    copy.bytes = vp_reader_make(stack->bytes, stack->size).at;
+    struct walk walk = {vp_machine_of(state->arch), space, &copy, state};
+    *frame_count = 0;
+    if (!find_mapping(&walk, state->pc, &walk.mapping))
+        return VP_WALK_NO_MAPPING;
+    if (!walk.machine)
+        walk.mapping.module = NULL;
+    find_own_rule(&walk);
+
+    size_t count = 0;
+    int end = GO_ON;
+    while (end == GO_ON) {
+        frames[count++] = (struct vp_walk_frame){
+            .file_offset = state->pc - walk.mapping.runtime_start + walk.mapping.file_offset,
+            .binary = walk.mapping.binary,
+            .flags = state->flags,
+        };
+        end = count < VP_WALK_MAX_FRAMES ? step(&walk) : VP_WALK_TOO_DEEP;
+    }
+    *frame_count = count;
+    return end;
+}
