@@ -149,6 +149,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
                            ? filter->event
                            : vp_profile_default_event(profile);
     guint64 until_ns = MIN(filter->to_ns, profile->end_ns - profile->start_ns);
+    selection->start_ns = profile->start_ns + MIN(until_ns, filter->from_ns);
     selection->duration_ns = until_ns - MIN(until_ns, filter->from_ns);
 
     g_autofree guint8 *verdicts = g_new(guint8, profile->functions.len);

@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     VpProfile *profile;
     guint32 event;       /* the one selected, or VP_ALL_EVENTS */
-    guint64 duration_ns; /* of the time range; 0 where the file has no times */
+    guint64 start_ns;    /* of the time range, on the samples' clock */
+    guint64 duration_ns; /* 0 where the file has no times */
     VpCost total;
     guint32 *samples; /* indexes into the profile's, by time */
     guint32 sample_count;
@@ -58,4 +59,13 @@ static inline guint32 vp_selection_stack(const VpSelection *selection, const VpS
 static inline guint32 vp_selection_caller(const VpSelection *selection, guint32 stack)
 {
     return selection->callers[stack];
+}
+
+/* Whether a span meets the time range. Where that reaches an end of the profile, it is open. */
+static inline gboolean vp_selection_overlaps(const VpSelection *selection, guint64 from_ns,
+                                             guint64 to_ns)
+{
+    guint64 end_ns = selection->start_ns + selection->duration_ns;
+    return (to_ns >= selection->start_ns || selection->start_ns == selection->profile->start_ns) &&
+           (from_ns < end_ns || end_ns == selection->profile->end_ns);
 }

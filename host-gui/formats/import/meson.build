@@ -1,0 +1,1 @@
+formats_sources += files('vp-import.c')

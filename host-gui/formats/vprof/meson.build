@@ -1,0 +1,9 @@
+formats_sources += files(
+  'vp-vprof-chunks.c',
+  'vp-vprof-export.c',
+  'vp-vprof-file.c',
+  'vp-vprof-names.c',
+  'vp-vprof-reader.c',
+  'vp-vprof-samples.c',
+  'vp-vprof-writer.c',
+)

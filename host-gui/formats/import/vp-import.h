@@ -1,0 +1,22 @@
+/* Every format that can be read, known by its content, behind one call. It blocks, and may run on
+ * any thread. */
+#pragma once
+
+#include "vp-finder.h"
+#include "vp-profile.h"
+
+typedef struct {
+    VpFinder *finder;
+    GBytes *kallsyms; /* the text of /proc/kallsyms, or NULL */
+    /* Called with a fraction from 0 to 1. May be NULL. */
+    void (*progress)(double fraction, gpointer data);
+    gpointer data;
+} VpImportOptions;
+
+/* The bytes of a file, mapped where it is a regular one; "-" is standard input. */
+GBytes *vp_import_load(const char *path, GCancellable *cancellable, GError **error);
+
+/* Errors give the place and the cause; the caller adds the file's name. What was wrong with a file
+ * that still opened is among the profile's notices. */
+VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellable *cancellable,
+                     GError **error);

@@ -1,0 +1,18 @@
+/* A stored .vprof: reading it whole, and copying it. */
+#pragma once
+
+#include "vp-vprof-reader.h"
+
+gboolean vp_vprof_recognise(GBytes *content);
+
+/* Reads all that is intact into `reader`. Where the file is cut short or damaged, a notice says so;
+ * it fails only when that leaves no sample. `progress` may be NULL. */
+gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
+                       void (*progress)(double fraction, gpointer data), gpointer data,
+                       GCancellable *cancellable, GError **error);
+
+/* Writes the chunks of `content`, then `appendix` unless that is NULL. Leaves out names that the
+ * appendix replaces and, unless the recording was made with raw stacks, the stack bytes of walks
+ * that have since been finished. */
+gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, GOutputStream *stream,
+                       GCancellable *cancellable, GError **error);

@@ -1,0 +1,294 @@
+#include "vp-vprof-names.h"
+
+#include "vp-id-index.h"
+#include "vp-limits.h"
+#include "vp-vprof-private.h"
+
+/* For frames without an address of their own. No real address of any architecture lies here. */
+#define FIRST_MADE_UP_OFFSET (G_GUINT64_CONSTANT(1) << 60)
+
+enum {
+    FULL_CHUNK_SIZE = 256 * 1024,
+    MAX_RUN_LENGTH = 1024,
+};
+
+/* A real frame and those inlined into it, by the stack where they were first seen. */
+typedef struct {
+    guint32 stack;
+    guint32 length;
+    guint32 binary;
+    gboolean made_up;
+    gboolean repeated; /* an earlier run has the same names for the same byte */
+    guint64 looked_up; /* the offset that names it */
+} Run;
+
+struct VpVprofNames {
+    const VpSelection *selection;
+    VP_TABLE(Run) runs;
+    guint32 *run_of_stack; /* plus one */
+};
+
+VpSelection *vp_vprof_select_all(const VpProfile *profile)
+{
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = VP_ALL_EVENTS;
+    return vp_selection_new(profile, filter);
+}
+
+static guint32 binary_of(const VpSelection *selection, guint32 stack)
+{
+    return vp_profile_stack_function(selection->profile, stack)->binary;
+}
+
+/* The root of unfinished stacks is not stored: a reader adds it from the sample's ending. */
+static gboolean is_label(const VpSelection *selection, guint32 stack)
+{
+    return vp_profile_stack_function(selection->profile, stack)->flags & VP_FUNCTION_LABEL;
+}
+
+static guint32 caller_of_run(const VpSelection *selection, guint32 stack, guint32 length)
+{
+    while (length--)
+        stack = vp_selection_caller(selection, stack);
+    return stack != VP_NONE && is_label(selection, stack) ? VP_NONE : stack;
+}
+
+static guint32 run_length(const VpSelection *selection, guint32 stack)
+{
+    guint32 length = 1;
+    for (; length < MAX_RUN_LENGTH; length++) {
+        const VpFrame *frame = vp_profile_stack_frame(selection->profile, stack);
+        guint32 caller = caller_of_run(selection, stack, 1);
+        if (!(frame->flags & VP_FRAME_INLINED) || caller == VP_NONE ||
+            binary_of(selection, caller) != binary_of(selection, stack) ||
+            vp_profile_stack_frame(selection->profile, caller)->file_offset != frame->file_offset)
+            break;
+        stack = caller;
+    }
+    return length;
+}
+
+/* With `flags`, also those of the frames' flags that must agree. */
+static gboolean runs_agree(const VpSelection *selection, const Run *a, const Run *b, guint32 flags)
+{
+    guint32 first = a->stack, second = b->stack;
+    for (guint32 i = 0; i < a->length && a->length == b->length; i++) {
+        const VpFrame *x = vp_profile_stack_frame(selection->profile, first);
+        const VpFrame *y = vp_profile_stack_frame(selection->profile, second);
+        if (x->function != y->function || x->file != y->file || x->line != y->line ||
+            (x->flags ^ y->flags) & flags)
+            return FALSE;
+        first = vp_selection_caller(selection, first);
+        second = vp_selection_caller(selection, second);
+    }
+    return a->length == b->length;
+}
+
+static const VpFrame *innermost(const VpVprofNames *names, const Run *run)
+{
+    return vp_profile_stack_frame(names->selection->profile, run->stack);
+}
+
+static gboolean same_run(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpVprofNames *names = table;
+    const Run *run = &names->runs.at[id];
+    return innermost(names, run) == innermost(names, wanted) &&
+           runs_agree(names->selection, run, wanted, G_MAXUINT32);
+}
+
+static gboolean same_byte(gconstpointer runs, guint32 id, gconstpointer wanted)
+{
+    const Run *a = (const Run *)runs + id, *b = wanted;
+    return a->binary == b->binary && a->looked_up == b->looked_up;
+}
+
+/* An address names one run only; text formats and filters can give it several. */
+static void add_run(VpVprofNames *names, VpIdIndex *by_byte, Run run)
+{
+    const VpFrame *frame = innermost(names, &run);
+    run.looked_up = frame->file_offset - (frame->flags & VP_FRAME_AFTER_CALL ? 1 : 0);
+    run.made_up = !frame->file_offset;
+    if (!run.made_up) {
+        guint32 first = vp_id_index_intern(by_byte, vp_id_hash(run.looked_up, run.binary),
+                                           same_byte, names->runs.at, &run, names->runs.len);
+        if (first < names->runs.len) {
+            run.repeated =
+                runs_agree(names->selection, &names->runs.at[first], &run, VP_FRAME_INLINED);
+            run.made_up = !run.repeated;
+        }
+    }
+    if (run.made_up)
+        run.looked_up = FIRST_MADE_UP_OFFSET + names->runs.len;
+    vp_table_add(names->runs, run);
+}
+
+VpVprofNames *vp_vprof_names_new(const VpSelection *selection)
+{
+    VpVprofNames *names = g_new0(VpVprofNames, 1);
+    names->selection = selection;
+    names->run_of_stack = g_new0(guint32, selection->profile->stacks.len);
+    g_auto(VpIdIndex) by_frames = {0};
+    g_auto(VpIdIndex) by_byte = {0};
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        guint32 stack = caller_of_run(selection, selection->buckets[i].stack, 0);
+        while (stack != VP_NONE && !names->run_of_stack[stack]) {
+            Run run = {stack, run_length(selection, stack), binary_of(selection, stack)};
+            guint32 hash = vp_id_hash(selection->profile->stacks.at[stack].frame, run.length);
+            guint32 id =
+                vp_id_index_intern(&by_frames, hash, same_run, names, &run, names->runs.len);
+            if (id == names->runs.len)
+                add_run(names, &by_byte, run);
+            names->run_of_stack[stack] = id + 1;
+            stack = caller_of_run(selection, stack, run.length);
+        }
+    }
+    return names;
+}
+
+void vp_vprof_names_free(VpVprofNames *names)
+{
+    g_free(names->runs.at);
+    g_free(names->run_of_stack);
+    g_free(names);
+}
+
+gboolean vp_vprof_names_address(const VpVprofNames *names, guint32 stack,
+                                struct vp_walk_frame *address, guint32 *caller)
+{
+    if (!names->run_of_stack[stack])
+        return FALSE;
+    const Run *run = &names->runs.at[names->run_of_stack[stack] - 1];
+    const VpFrame *frame = innermost(names, run);
+    *address = (struct vp_walk_frame){run->looked_up, run->binary, 0};
+    if (!run->made_up) {
+        address->file_offset = frame->file_offset;
+        address->flags = (frame->flags & VP_FRAME_AFTER_CALL ? VP_WALK_AFTER_CALL : 0) |
+                         (frame->flags & VP_FRAME_THUMB ? VP_WALK_THUMB : 0);
+    }
+    *caller = caller_of_run(names->selection, stack, run->length);
+    return TRUE;
+}
+
+/* A NAMES chunk in the making. */
+typedef struct {
+    GHashTable *string_numbers; /* by address, as a profile's strings are interned */
+    struct vp_buffer strings;
+    struct vp_buffer entries;
+} Page;
+
+static guint64 string_number(Page *page, const char *text)
+{
+    gpointer number = NULL;
+    if (!g_hash_table_lookup_extended(page->string_numbers, text, NULL, &number)) {
+        number = GUINT_TO_POINTER(g_hash_table_size(page->string_numbers));
+        g_hash_table_insert(page->string_numbers, (gpointer)text, number);
+        vp_buffer_cstr(&page->strings, text);
+    }
+    return GPOINTER_TO_UINT(number);
+}
+
+static void write_run(const VpVprofNames *names, const Run *run, Page *page)
+{
+    const VpProfile *profile = names->selection->profile;
+    const VpFrame *frames[MAX_RUN_LENGTH] = {innermost(names, run)};
+    guint32 stack = run->stack;
+    for (guint32 i = run->length; i-- > 0; stack = vp_selection_caller(names->selection, stack))
+        frames[i] = vp_profile_stack_frame(profile, stack);
+
+    const VpFrame *real = frames[0];
+    guint flags =
+        (profile->functions.at[real->function].flags & VP_FUNCTION_UNNAMED ? VP_PLACE_UNNAMED : 0) |
+        (real->flags & VP_FRAME_THUMB ? VP_PLACE_THUMB : 0) |
+        (real->flags & VP_FRAME_INLINED ? VP_PLACE_ALL_INLINED : 0) |
+        (run->made_up ? VP_PLACE_MADE_UP : 0);
+    guint64 back = run->made_up ? 0 : real->file_offset - run->looked_up;
+    VP_VPROF_NUMBERS(&page->entries, run->looked_up, real->elf_vaddr - back, flags, run->length);
+    for (guint32 i = 0; i < run->length; i++) {
+        const VpFunction *function = &profile->functions.at[frames[i]->function];
+        VP_VPROF_NUMBERS(&page->entries, string_number(page, function->name),
+                         string_number(page, function->raw_name), function->file_offset,
+                         string_number(page, function->file), function->line,
+                         string_number(page, frames[i]->file), frames[i]->line);
+    }
+}
+
+static void write_page(Page *page, const VpBinary *binary, guint32 number, VpVprofWriter *writer)
+{
+    gboolean final = binary->quality == VP_NAMES_DEBUG && !*binary->remarks;
+    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_NAMES);
+    VP_VPROF_NUMBERS(out, number, final ? VP_NAMES_FINAL : binary->quality,
+                     g_hash_table_size(page->string_numbers));
+    vp_buffer_bytes(out, page->strings.bytes, page->strings.size);
+    vp_buffer_bytes(out, page->entries.bytes, page->entries.size);
+    vp_vprof_end_chunk(writer);
+    g_hash_table_remove_all(page->string_numbers);
+    vp_buffer_clear(&page->strings);
+    vp_buffer_clear(&page->entries);
+}
+
+static int compare_runs(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(((const Run *)a)->binary, ((const Run *)b)->binary);
+}
+
+void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbers,
+                          VpVprofWriter *writer)
+{
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
+    for (guint32 i = 0; i < names->runs.len; i++)
+        if (!names->runs.at[i].repeated)
+            g_array_append_val(runs, names->runs.at[i]);
+    g_array_sort(runs, compare_runs);
+
+    g_autoptr(GHashTable) string_numbers = g_hash_table_new(NULL, NULL);
+    Page page = {string_numbers};
+    for (guint i = 0; i < runs->len; i++) {
+        const Run *run = &g_array_index(runs, Run, i);
+        write_run(names, run, &page);
+        if (i + 1 == runs->len || run[1].binary != run->binary ||
+            page.strings.size + page.entries.size >= FULL_CHUNK_SIZE)
+            write_page(&page, &names->selection->profile->binaries.at[run->binary],
+                       binary_numbers[run->binary], writer);
+    }
+}
+
+static const char *read_string(VpVprofReader *reader, struct vp_reader *payload,
+                               const GPtrArray *strings)
+{
+    guint32 index = vp_vprof_read_below(reader, payload, strings->len, "a name is not defined");
+    return payload->failed ? "" : strings->pdata[index];
+}
+
+void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint32 binary = vp_vprof_read_binary(reader, payload);
+    guint64 quality = vp_reader_varint(payload);
+    g_autoptr(GPtrArray) strings = g_ptr_array_new();
+    for (guint64 left = vp_reader_varint(payload); left && !payload->failed; left--)
+        g_ptr_array_add(strings, (gpointer)vp_vprof_read_text(reader, payload));
+
+    g_autofree VpImageFrame *frames = g_new(VpImageFrame, MAX_RUN_LENGTH);
+    while (vp_reader_left(payload)) {
+        guint64 file_offset = vp_reader_varint(payload);
+        VpPlace place = {.elf_vaddr = vp_reader_varint(payload), .frames = frames};
+        place.flags = (guint)vp_reader_varint(payload);
+        place.frame_count = vp_vprof_read_below(reader, payload, MAX_RUN_LENGTH + 1,
+                                                "an address has over 1,024 inlined frames");
+        for (VpImageFrame *frame = frames; frame < frames + place.frame_count; frame++) {
+            frame->name = read_string(reader, payload, strings);
+            frame->raw_name = read_string(reader, payload, strings);
+            frame->function_offset = vp_reader_varint(payload);
+            frame->function_file = read_string(reader, payload, strings);
+            frame->function_line = (guint)vp_reader_varint(payload);
+            frame->file = read_string(reader, payload, strings);
+            frame->line = (guint)vp_reader_varint(payload);
+        }
+        reader->text_bytes += place.frame_count * sizeof *frames;
+        vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
+                         "its names take over 1 GiB");
+        if (vp_vprof_require(reader, payload, place.frame_count > 0, "an address has no name"))
+            vp_namer_add_place(vp_resolver_namer(reader->resolver, binary), file_offset, &place,
+                               MIN(quality, VP_NAMES_FINAL));
+    }
+}

@@ -1,0 +1,25 @@
+/* Folds a selection's frames back into addresses, each with its run of inlined frames, and writes
+ * their NAMES chunks. */
+#pragma once
+
+#include "vp-selection.h"
+#include "vp-vprof-writer.h"
+
+typedef struct VpVprofNames VpVprofNames;
+
+/* Every sample of every event. */
+VpSelection *vp_vprof_select_all(const VpProfile *profile);
+
+/* Borrows the selection. */
+VpVprofNames *vp_vprof_names_new(const VpSelection *selection);
+void vp_vprof_names_free(VpVprofNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofNames, vp_vprof_names_free)
+
+/* If a run ends at `stack`, gives its address and the stack that calls it, which may be VP_NONE.
+ * Runs end at the innermost frame of each sample, and at each such caller. */
+gboolean vp_vprof_names_address(const VpVprofNames *names, guint32 stack,
+                                struct vp_walk_frame *address, guint32 *caller);
+
+/* `binary_numbers` gives the stream's number for each of the profile's binaries. */
+void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbers,
+                          VpVprofWriter *writer);

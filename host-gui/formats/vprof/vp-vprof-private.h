@@ -1,0 +1,60 @@
+/* The reader's state, shared by the files that decode its chunks. */
+#pragma once
+
+#include "vp-vprof-reader.h"
+
+typedef struct {
+    guint32 node; /* the resolver's */
+    guint32 depth;
+} VpStreamNode;
+
+/* The tables turn the stream's numbers into the resolver's ids. */
+struct VpVprofReader {
+    VpResolver *resolver;
+    VpProfile *draft;
+    VP_TABLE(guint32) binaries;
+    VP_TABLE(guint32) threads;
+    VP_TABLE(guint32) zone_kinds;
+    VP_TABLE(VpStreamNode) nodes;
+    VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
+    VP_TABLE(guint32) improved;       /* samples whose walk went further here */
+    guint64 node_count;               /* of all generations */
+    guint64 space_changes;
+    guint64 text_bytes;
+    gboolean started;
+    gboolean ended;
+    const char *problem; /* why the current chunk is refused, if not for being cut short */
+};
+
+/* Decodes one entry of a chunk, or all. It fails `payload` on bad input, and then adds nothing. */
+typedef void (*VpDecodeFunc)(VpVprofReader *reader, struct vp_reader *payload);
+
+/* Fails `payload` unless `holds`. Returns whether all that was read so far is good. */
+gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload, gboolean holds,
+                          const char *problem);
+/* Reads a number that must be below `count`; else gives 0 and fails `payload`. */
+guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload, guint64 count,
+                            const char *problem);
+const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload);
+/* These give the resolver's id for the stream's number. */
+guint32 vp_vprof_read_binary(VpVprofReader *reader, struct vp_reader *payload);
+guint32 vp_vprof_read_thread(VpVprofReader *reader, struct vp_reader *payload);
+
+/* NULL for a type that says nothing about the profile. */
+VpDecodeFunc vp_vprof_decoder(guint32 type);
+
+void vp_vprof_reset_nodes(VpVprofReader *reader);
+void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload);
+
+/* An entry of a STACKS chunk. */
+typedef struct {
+    guint64 sample;
+    struct vp_walk_state state;
+    struct vp_walk_stack stack;
+} VpRawStack;
+
+VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload);

@@ -1,0 +1,176 @@
+#include "vp-limits.h"
+#include "vp-vprof-names.h"
+#include "vp-vprof-private.h"
+
+VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable)
+{
+    VpVprofReader *reader = g_new0(VpVprofReader, 1);
+    reader->resolver = vp_resolver_new(finder, cancellable);
+    reader->draft = vp_resolver_draft(reader->resolver);
+    vp_profile_set_info(reader->draft, "format", "vprof");
+    vp_vprof_reset_nodes(reader);
+    return reader;
+}
+
+void vp_vprof_reader_free(VpVprofReader *reader)
+{
+    vp_resolver_free(reader->resolver);
+    g_free(reader->binaries.at);
+    g_free(reader->threads.at);
+    g_free(reader->zone_kinds.at);
+    g_free(reader->nodes.at);
+    g_free(reader->recorded_nodes.at);
+    g_free(reader->improved.at);
+    g_free(reader);
+}
+
+VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader)
+{
+    return reader->resolver;
+}
+
+gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader)
+{
+    return reader->ended;
+}
+
+gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload, gboolean holds,
+                          const char *problem)
+{
+    if (!holds && !payload->failed) {
+        reader->problem = problem;
+        vp_reader_fail(payload);
+    }
+    return !payload->failed;
+}
+
+guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload, guint64 count,
+                            const char *problem)
+{
+    guint64 number = vp_reader_varint(payload);
+    return vp_vprof_require(reader, payload, number < count, problem) ? (guint32)number : 0;
+}
+
+const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload)
+{
+    const char *text = vp_reader_cstr(payload);
+    gsize length = strlen(text);
+    reader->text_bytes += length;
+    vp_vprof_require(reader, payload, length <= VP_MAX_NAME_LENGTH, "a name is over 1 MiB long");
+    vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
+                     "its names take over 1 GiB");
+    return text;
+}
+
+guint32 vp_vprof_read_binary(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint32 number =
+        vp_vprof_read_below(reader, payload, reader->binaries.len, "a binary is not defined");
+    return payload->failed ? 0 : reader->binaries.at[number];
+}
+
+guint32 vp_vprof_read_thread(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint32 number =
+        vp_vprof_read_below(reader, payload, reader->threads.len, "a thread is not defined");
+    return payload->failed ? 0 : reader->threads.at[number];
+}
+
+static gboolean start(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error)
+{
+    struct vp_reader payload = chunk->payload;
+    guint64 version = vp_reader_varint(&payload);
+    if (chunk->type != VP_CHUNK_START || version == 0) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                            "the recording's first chunk is missing");
+        return FALSE;
+    }
+    if (version > VP_FORMAT_VERSION) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+                    "the recording has format version %" G_GUINT64_FORMAT
+                    ", and this Victor Profiler reads up to %d; use a newer one",
+                    version, VP_FORMAT_VERSION);
+        return FALSE;
+    }
+    reader->started = TRUE;
+    return TRUE;
+}
+
+gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error)
+{
+    if (!reader->started)
+        return start(reader, chunk, error);
+    if (chunk->type == VP_CHUNK_END)
+        reader->ended = TRUE;
+    else if (chunk->type == VP_CHUNK_RESET)
+        vp_vprof_reset_nodes(reader);
+
+    VpDecodeFunc decode = vp_vprof_decoder(chunk->type);
+    struct vp_reader payload = chunk->payload;
+    reader->problem = "an entry is cut short";
+    while (decode && vp_reader_left(&payload))
+        decode(reader, &payload);
+    if (payload.failed)
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                    "a chunk of type %u cannot be read: %s", chunk->type, reader->problem);
+    return !payload.failed;
+}
+
+/* The stream's number for each binary. Those that the resolver added itself are defined now. */
+static guint32 *number_binaries(VpVprofReader *reader, const VpProfile *profile,
+                                VpVprofWriter *writer)
+{
+    guint32 *numbers = g_new(guint32, profile->binaries.len);
+    for (guint32 id = 0; id < profile->binaries.len; id++)
+        numbers[id] = VP_NONE;
+    for (guint32 number = 0; number < reader->binaries.len; number++)
+        numbers[reader->binaries.at[number]] = number;
+    guint32 next = reader->binaries.len;
+    for (guint32 id = 0; id < profile->binaries.len; id++) {
+        if (numbers[id] == VP_NONE) {
+            vp_vprof_write_binary(writer, &profile->binaries.at[id]);
+            numbers[id] = next++;
+        }
+    }
+    return numbers;
+}
+
+static void write_walks(VpVprofReader *reader, const guint32 *binary_numbers, VpVprofWriter *writer)
+{
+    const VpResolver *resolver = reader->resolver;
+    const VpSample *samples = reader->draft->samples.at;
+    guint32 count = vp_resolver_node_count(resolver);
+    g_autofree guint32 *numbers = g_new0(guint32, count); /* first only a mark for "needed" */
+    for (guint32 i = 0; i < reader->improved.len; i++)
+        for (guint32 node = samples[reader->improved.at[i]].stack;
+             node != VP_NONE && !numbers[node]; node = vp_resolver_node_parent(resolver, node))
+            numbers[node] = 1;
+
+    vp_vprof_entry(writer, VP_CHUNK_RESET);
+    for (guint32 node = 0; node < count; node++) {
+        if (!numbers[node])
+            continue;
+        guint32 parent = vp_resolver_node_parent(resolver, node);
+        struct vp_walk_frame frame = vp_resolver_node_frame(resolver, node);
+        frame.binary = binary_numbers[frame.binary];
+        numbers[node] = vp_vprof_write_node(writer, parent == VP_NONE ? 0 : numbers[parent], frame);
+    }
+    for (guint32 i = 0; i < reader->improved.len; i++) {
+        const VpSample *sample = &samples[reader->improved.at[i]];
+        VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_WALKS), reader->improved.at[i],
+                         sample->end, numbers[sample->stack]);
+    }
+}
+
+GBytes *vp_vprof_reader_appendix(VpVprofReader *reader, const VpProfile *profile)
+{
+    g_auto(VpVprofWriter) writer = {0};
+    g_autofree guint32 *binary_numbers = number_binaries(reader, profile, &writer);
+    if (reader->improved.len)
+        write_walks(reader, binary_numbers, &writer);
+
+    g_autoptr(VpSelection) selection = vp_vprof_select_all(profile);
+    g_autoptr(VpVprofNames) names = vp_vprof_names_new(selection);
+    vp_vprof_names_write(names, binary_numbers, &writer);
+    return vp_vprof_writer_steal(&writer);
+}

@@ -1,0 +1,26 @@
+/* Turns .vprof chunks into a profile, whether they come from a file or are still arriving. One
+ * thread at a time. */
+#pragma once
+
+#include "vp-chunk.h"
+#include "vp-resolver.h"
+
+typedef struct VpVprofReader VpVprofReader;
+
+/* `cancellable` may be NULL. */
+VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable);
+void vp_vprof_reader_free(VpVprofReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofReader, vp_vprof_reader_free)
+
+/* Keeps no pointer into the chunk. After a failure, what came before it can still be finished. */
+gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error);
+
+/* Holds all that has been read; vp_resolver_finish() gives the profile. */
+VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader);
+
+/* Whether the recorder's last chunk has come. */
+gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader);
+
+/* The chunks to append so that the file opens without its binaries: the walks that were finished
+ * here, and the names in `profile`, which the resolver has just made. */
+GBytes *vp_vprof_reader_appendix(VpVprofReader *reader, const VpProfile *profile);

@@ -1,0 +1,159 @@
+/* Decodes samples and their stacks, and finishes the walks that the robot could not. */
+#include "vp-limits.h"
+#include "vp-vprof-private.h"
+
+void vp_vprof_reset_nodes(VpVprofReader *reader)
+{
+    VpStreamNode empty_stack = {VP_NONE, 0};
+    reader->nodes.len = 0;
+    vp_table_add(reader->nodes, empty_stack);
+}
+
+void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint64 distance = vp_reader_varint(payload);
+    struct vp_walk_frame frame = {.binary = vp_vprof_read_binary(reader, payload)};
+    frame.flags = vp_reader_varint(payload) & (VP_WALK_AFTER_CALL | VP_WALK_THUMB);
+    frame.file_offset = vp_reader_varint(payload);
+    if (!vp_vprof_require(reader, payload, distance >= 1 && distance <= reader->nodes.len,
+                          "a stack's caller is not defined"))
+        return;
+    VpStreamNode parent = reader->nodes.at[reader->nodes.len - distance];
+    vp_vprof_require(reader, payload, parent.depth < VP_MAX_STACK_DEPTH,
+                     "a stack is over 16,384 frames deep");
+    if (!vp_vprof_require(reader, payload, reader->node_count++ < VP_MAX_STACKS,
+                          "it has over 50 million stacks"))
+        return;
+    VpStreamNode node = {vp_resolver_add_node(reader->resolver, parent.node, frame),
+                         parent.depth + 1};
+    vp_table_add(reader->nodes, node);
+}
+
+static guint32 read_node(VpVprofReader *reader, struct vp_reader *payload)
+{
+    return reader->nodes
+        .at[vp_vprof_read_below(reader, payload, reader->nodes.len, "a stack is not defined")]
+        .node;
+}
+
+/* A reason from a later release still means that the stack is unfinished. */
+static enum vp_walk_end known_end(guint64 end)
+{
+    return end < VP_WALK_END_COUNT ? end : VP_WALK_NO_RULE;
+}
+
+void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload)
+{
+    VpProfile *draft = reader->draft;
+    if (!vp_vprof_require(reader, payload, reader->threads.len && draft->events.len,
+                          "samples come before their thread or event"))
+        return;
+    VpSample sample = {.thread = reader->threads.at[0], .cpu = VP_CPU_UNKNOWN};
+    while (vp_reader_left(payload)) {
+        guint8 head = vp_reader_u8(payload);
+        sample.end = known_end(head & VP_SAMPLE_END_MASK);
+        sample.time_ns += (guint64)vp_reader_zigzag(payload);
+        sample.stack = read_node(reader, payload);
+        if (head & VP_SAMPLE_NEW_THREAD)
+            sample.thread = vp_vprof_read_thread(reader, payload);
+        if (head & VP_SAMPLE_NEW_SOURCE) {
+            sample.event =
+                vp_vprof_read_below(reader, payload, draft->events.len, "an event is not defined");
+            sample.cpu = (guint16)(vp_reader_varint(payload) - 1);
+        }
+        if (head & VP_SAMPLE_NEW_PERIOD)
+            sample.period += (guint64)vp_reader_zigzag(payload);
+        sample.count = head & VP_SAMPLE_EXTRA ? vp_reader_varint(payload) : 1;
+        if (!vp_vprof_require(reader, payload, draft->samples.len < VP_MAX_SAMPLES,
+                              "it has over 50 million samples"))
+            return;
+        vp_profile_add_sample(draft, &sample);
+        vp_table_add(reader->recorded_nodes, sample.stack);
+    }
+}
+
+void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload)
+{
+    VpProfile *draft = reader->draft;
+    guint32 number =
+        vp_vprof_read_below(reader, payload, draft->samples.len, "a sample is not defined");
+    enum vp_walk_end end = known_end(vp_reader_varint(payload));
+    guint32 node = read_node(reader, payload);
+    if (payload->failed)
+        return;
+    draft->samples.at[number].end = end;
+    draft->samples.at[number].stack = node;
+}
+
+VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload)
+{
+    VpRawStack raw = {.sample = vp_reader_varint(payload)};
+    guint64 arch = vp_reader_varint(payload);
+    raw.state.arch = arch <= VP_ARCH_X86 ? arch : VP_ARCH_UNKNOWN;
+    raw.state.flags = (unsigned)vp_reader_varint(payload);
+    raw.state.pc = vp_reader_varint(payload);
+    raw.state.known = (guint32)vp_reader_varint(payload);
+    for (int reg = 0; reg < VP_REG_COUNT; reg++)
+        if (raw.state.known >> reg & 1)
+            raw.state.regs[reg] = vp_reader_varint(payload);
+    raw.stack.runtime_addr = vp_reader_varint(payload);
+    raw.stack.filled = vp_reader_varint(payload) != 0;
+    struct vp_reader bytes = vp_reader_blob(payload);
+    raw.stack.bytes = bytes.at;
+    raw.stack.size = vp_reader_left(&bytes);
+    return raw;
+}
+
+static guint32 depth_of(const VpResolver *resolver, guint32 node)
+{
+    guint32 depth = 0;
+    for (; node != VP_NONE; node = vp_resolver_node_parent(resolver, node))
+        depth++;
+    return depth;
+}
+
+/* Puts the frames of `inner` on `outer`, all but the outermost, where the two walks met. */
+static guint32 join(VpResolver *resolver, guint32 outer, guint32 inner)
+{
+    guint32 depth = depth_of(resolver, inner);
+    g_autofree guint32 *path = g_new(guint32, depth);
+    for (guint32 i = depth; i-- > 0; inner = vp_resolver_node_parent(resolver, inner))
+        path[i] = inner;
+    for (guint32 i = 1; i < depth; i++)
+        outer = vp_resolver_add_node(resolver, outer, vp_resolver_node_frame(resolver, path[i]));
+    return outer;
+}
+
+static gboolean is_better(const VpResolver *resolver, const VpSample *sample, enum vp_walk_end end,
+                          guint32 node)
+{
+    if (end == VP_WALK_WHOLE || sample->end == VP_WALK_DEFERRED)
+        return TRUE;
+    guint32 depth = depth_of(resolver, node), old_depth = depth_of(resolver, sample->stack);
+    return depth > old_depth ||
+           (depth == old_depth && sample->end == VP_WALK_NO_CODE && end != VP_WALK_NO_CODE);
+}
+
+void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload)
+{
+    VpProfile *draft = reader->draft;
+    VpRawStack raw = vp_vprof_read_raw_stack(payload);
+    vp_vprof_require(reader, payload, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
+                     "it has over 50 million stacks");
+    if (!vp_vprof_require(reader, payload, raw.sample < draft->samples.len,
+                          "a sample is not defined"))
+        return;
+    VpSample *sample = &draft->samples.at[raw.sample];
+    if (sample->end == VP_WALK_WHOLE)
+        return;
+
+    guint32 node = VP_NONE;
+    enum vp_walk_end end = vp_resolver_walk(reader->resolver, draft->threads.at[sample->thread].pid,
+                                            sample->time_ns, &raw.state, &raw.stack, &node);
+    node = join(reader->resolver, node, reader->recorded_nodes.at[raw.sample]);
+    if (is_better(reader->resolver, sample, end, node)) {
+        sample->stack = node;
+        sample->end = end;
+        vp_table_add(reader->improved, (guint32)raw.sample);
+    }
+}
