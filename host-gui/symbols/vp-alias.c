@@ -1,0 +1,43 @@
+#include "vp-alias.h"
+
+#include <string.h>
+
+static gboolean is_copy_suffix(const char *text)
+{
+    static const char *const words[] = {"abi0",       "cold",     "constprop", "isra",       "llvm",
+                                        "localalias", "lto_priv", "part",      "specialized"};
+    gsize length = strcspn(text, ".");
+    for (gsize i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strlen(words[i]) == length && g_str_has_prefix(text, words[i]))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gsize vp_alias_origin_length(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    while (dot && !is_copy_suffix(dot + 1))
+        dot = strchr(dot + 1, '.');
+    return dot ? (gsize)(dot - name) : strlen(name);
+}
+
+/* Lower is better: a copy's name is worse than any number of leading underscores. */
+static gsize obscurity(const char *name)
+{
+    return name[vp_alias_origin_length(name)] ? G_MAXSIZE : strspn(name, "_");
+}
+
+int vp_alias_compare(const char *a, const char *b)
+{
+    gsize obscurity_a = obscurity(a);
+    gsize obscurity_b = obscurity(b);
+    if (obscurity_a != obscurity_b)
+        return obscurity_a < obscurity_b ? 1 : -1;
+    gsize length_a = strcspn(a, "@");
+    gsize length_b = strcspn(b, "@");
+    if (length_a != length_b)
+        return length_a < length_b ? 1 : -1;
+    /* The later one, since debug information names a constructor C2, never its alias C1. */
+    return strcmp(a, b);
+}

@@ -1,0 +1,102 @@
+#include "vp-binary-cache.h"
+
+#include "vp-identity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+
+static char *path_in_cache(const char *name)
+{
+    return g_build_filename(g_get_user_cache_dir(), "victor-profiler", "binaries", name, NULL);
+}
+
+static gboolean fail(GError **error, const char *action, const char *path)
+{
+    int code = errno;
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code),
+                "Cannot %s %s: %s. Check the folder, or set XDG_CACHE_HOME to another", action,
+                path, g_strerror(code));
+    return FALSE;
+}
+
+char *vp_binary_cache_path(const VpIdentity *identity)
+{
+    g_autofree char *name = NULL;
+    if (vp_identity_has_build_id(identity))
+        name = vp_build_id_key(identity->build_id);
+    else if (identity->size)
+        name = g_strdup_printf("%" G_GUINT64_FORMAT "-%08x", identity->size, identity->crc);
+    return name ? path_in_cache(name) : NULL;
+}
+
+char *vp_binary_cache_begin(GError **error)
+{
+    g_autofree char *folder = path_in_cache(NULL);
+    g_autofree char *path = path_in_cache("pull-XXXXXX");
+    int fd = -1;
+    if (g_mkdir_with_parents(folder, 0700) != 0 ||
+        (fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0600)) < 0) {
+        fail(error, "write to", folder);
+        return NULL;
+    }
+    close(fd);
+    return g_steal_pointer(&path);
+}
+
+/* A build id lies at the start of a file, so it also matches one that was cut short. */
+static gboolean is_whole(const VpElfFile *file)
+{
+    GElf_Ehdr header;
+    for (guint i = 0; i < file->segments->len; i++) {
+        const VpExtent *segment = &g_array_index(file->segments, VpExtent, i);
+        if (segment->size && segment->file_offset + segment->size > file->size)
+            return FALSE;
+    }
+    return gelf_getehdr(file->elf, &header) &&
+           header.e_shoff + (guint64)header.e_shnum * header.e_shentsize <= file->size;
+}
+
+static char *why_refused(const char *pulled_path, const VpIdentity *identity)
+{
+    g_autoptr(VpElfFile) file = vp_elf_file_open(pulled_path, NULL);
+    if (!file)
+        return g_strdup("it is not an ELF file");
+    return is_whole(file) ? vp_identity_mismatch(identity, file) : g_strdup("it is cut short");
+}
+
+gboolean vp_binary_cache_adopt(const char *pulled_path, const VpIdentity *identity, GError **error)
+{
+    g_autofree char *path = vp_binary_cache_path(identity);
+    g_autofree char *reason =
+        path ? why_refused(pulled_path, identity) : g_strdup("the recording does not identify it");
+    if (reason)
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                    "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
+                    identity->path, reason);
+    else if (g_rename(pulled_path, path) == 0)
+        return TRUE;
+    else
+        fail(error, "write", path);
+    g_unlink(pulled_path);
+    return FALSE;
+}
+
+gboolean vp_binary_cache_empty(guint64 *freed_bytes, GError **error)
+{
+    *freed_bytes = 0;
+    g_autofree char *folder = path_in_cache(NULL);
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autoptr(GDir) files = g_dir_open(folder, 0, error);
+    for (const char *name = NULL; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = path_in_cache(name);
+        GStatBuf status;
+        if (g_lstat(path, &status) != 0 || S_ISDIR(status.st_mode))
+            continue;
+        if (g_unlink(path) != 0 && errno != ENOENT)
+            return fail(error, "remove", path);
+        *freed_bytes += (guint64)status.st_size;
+    }
+    return files != NULL;
+}

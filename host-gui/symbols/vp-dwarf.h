@@ -1,0 +1,28 @@
+/* A binary's DWARF. Nothing is read before the first question, and then only the units hit. */
+#pragma once
+
+#include "vp-elf-symbols.h"
+
+#include <elfutils/libdw.h>
+
+typedef struct VpDwarf VpDwarf;
+
+/* Borrows everything. `shared` is the file that dwz split off `debug`, or NULL. */
+VpDwarf *vp_dwarf_new(VpElfFile *debug, VpElfFile *shared, VpElfSymbols *symbols);
+void vp_dwarf_free(VpDwarf *dwarf);
+
+/* libdw's handle, or NULL if the file has no DWARF that it can read. */
+Dwarf *vp_dwarf_handle(VpDwarf *dwarf);
+
+/* Whether it describes any code. */
+gboolean vp_dwarf_is_usable(VpDwarf *dwarf);
+
+/* Appends VpImageFrame, outermost first: none if no unit holds the address, and one without a raw
+ * name if only its line is known. Sets no `name`, and `function_offset` to an elf_vaddr. */
+void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames);
+
+/* The checksum of a source file of the unit that holds an address, or NULL. */
+const guint8 *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path);
+
+/* Appends a line for each thing that has been missed so far. */
+void vp_dwarf_append_remarks(const VpDwarf *dwarf, GString *remarks);

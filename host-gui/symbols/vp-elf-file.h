@@ -1,0 +1,59 @@
+/* A mapped ELF file. One thread at a time. */
+#pragma once
+
+#include "vp-image.h"
+#include "vp-reader.h"
+
+#include <gelf.h>
+
+/* A loaded segment, or a section. */
+typedef struct {
+    guint64 elf_vaddr;
+    guint64 file_offset;
+    guint64 size;
+} VpExtent;
+
+/* Read-only once open. */
+typedef struct {
+    char *path; /* empty for one in memory */
+    Elf *elf;
+    const guint8 *bytes;
+    gsize size;
+    gint64 modified; /* in seconds since 1970 */
+    enum vp_arch arch;
+    gboolean is_64_bit;
+    gboolean is_loadable; /* a program, library or kernel, or the debug file of one */
+    gboolean has_code;    /* a separate debug file has none */
+    VpImageQuality quality;
+    char *build_id;   /* lower-case hex, or empty */
+    GArray *segments; /* of VpExtent */
+    GArray *code;     /* of VpExtent: the executable sections, else such segments */
+    int fd;
+    GBytes *memory;
+} VpElfFile;
+
+VpElfFile *vp_elf_file_open(const char *path, GError **error);
+/* NULL if the bytes are no ELF file. */
+VpElfFile *vp_elf_file_new(GBytes *bytes);
+VpElfFile *vp_elf_file_ref(VpElfFile *file);
+void vp_elf_file_unref(VpElfFile *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpElfFile, vp_elf_file_unref)
+
+guint32 vp_elf_file_crc(const VpElfFile *file);
+/* The name and CRC-32 of the separate debug file, or NULL. */
+const char *vp_elf_file_debuglink(const VpElfFile *file, guint32 *crc);
+/* The path and build id of the file where dwz put what several debug files share, or NULL. */
+const char *vp_elf_file_altlink(const VpElfFile *file, char **build_id);
+
+/* The part of the code that holds an address, or NULL. */
+const VpExtent *vp_elf_file_code_at(const VpElfFile *file, guint64 elf_vaddr);
+/* Addresses outside every segment are given back unchanged. */
+guint64 vp_elf_file_vaddr(const VpElfFile *file, guint64 file_offset);
+guint64 vp_elf_file_offset(const VpElfFile *file, guint64 elf_vaddr);
+
+/* A section that has content, or NULL. ".debug_x" also finds ".zdebug_x". `header` may be NULL. */
+Elf_Scn *vp_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+/* Its content, empty if there is none. libdw uncompresses debug sections when it opens the file. */
+struct vp_reader vp_elf_section_bytes(Elf *elf, const char *name);
+
+char *vp_hex(const guint8 *bytes, gsize size);

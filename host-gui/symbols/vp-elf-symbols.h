@@ -1,0 +1,33 @@
+/* The functions that a binary's symbol tables name: .symtab, .dynsym, MiniDebugInfo and the PLT. */
+#pragma once
+
+#include "vp-elf-file.h"
+
+typedef struct VpElfSymbols VpElfSymbols;
+
+typedef struct {
+    guint64 start; /* an elf_vaddr, without the Thumb bit */
+    guint64 end;
+    const char *name; /* raw, without a version */
+} VpElfSymbol;
+
+/* What the bytes at an address of an ARM or AArch64 file are. */
+typedef enum {
+    VP_CONTENT_UNKNOWN,
+    VP_CONTENT_CODE, /* and not Thumb */
+    VP_CONTENT_THUMB,
+    VP_CONTENT_DATA,
+} VpContent;
+
+/* Borrows the files, which may be the same one. Reads nothing yet. */
+VpElfSymbols *vp_elf_symbols_new(VpElfFile *code, VpElfFile *debug);
+void vp_elf_symbols_free(VpElfSymbols *symbols);
+
+gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSymbol *symbol);
+/* The gap between named functions that holds an address which has no name. */
+void vp_elf_symbols_gap(VpElfSymbols *symbols, guint64 elf_vaddr, guint64 *start, guint64 *end);
+/* Scans for any kind of symbol. */
+gboolean vp_elf_symbols_find(VpElfSymbols *symbols, const char *name, guint64 *elf_vaddr);
+
+/* From the mapping symbols ($a, $t, $x, $d), else from the Thumb bit of the function's symbol. */
+VpContent vp_elf_symbols_content(VpElfSymbols *symbols, guint64 elf_vaddr);

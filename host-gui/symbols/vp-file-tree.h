@@ -1,0 +1,16 @@
+/* The regular files under some folders, by name. Links are followed, each folder once. */
+#pragma once
+
+#include <gio/gio.h>
+
+typedef struct {
+    GPtrArray *paths;    /* by folder, nearer the top first, then by name */
+    GHashTable *by_name; /* a GPtrArray of those paths for each last part */
+} VpFileTree;
+
+/* NULL if cancelled. */
+VpFileTree *vp_file_tree_scan(const char *const *folders, GCancellable *cancellable);
+void vp_file_tree_free(VpFileTree *tree);
+
+/* The part after the last slash, in place. */
+const char *vp_path_name(const char *path);
