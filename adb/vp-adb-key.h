@@ -3,7 +3,6 @@
 
 #include <gio/gio.h>
 
-
 typedef struct VpAdbKey VpAdbKey;
 
 /* NULL unless the file holds a 2048-bit RSA key in PEM, without a passphrase. */

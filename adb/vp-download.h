@@ -3,7 +3,6 @@
 
 #include <gio/gio.h>
 
-
 /* Called in the thread that pulls. */
 typedef void (*VpPullProgress)(guint64 bytes_so_far, gpointer user_data);
 

@@ -30,23 +30,22 @@ gboolean vp_stream_read_exactly(VpStream *stream, void *buffer, gsize size, gint
     return TRUE;
 }
 
-GBytes *vp_stream_read_to_end(VpStream *stream, gsize max_size, gint64 deadline,
-                              GCancellable *cancellable, GError **error)
+gboolean vp_stream_read_to_end(VpStream *stream, GString *output, gsize max_size, gint64 deadline,
+                               GCancellable *cancellable, GError **error)
 {
-    g_autoptr(GString) all = g_string_new(NULL);
     char buffer[16384];
     gssize count;
     while ((count = vp_stream_read(stream, buffer, sizeof buffer, deadline, cancellable, error))) {
         if (count < 0)
-            return NULL;
-        if ((gsize)count > max_size - all->len) {
+            return FALSE;
+        if (output->len + (gsize)count > max_size) {
             g_set_error(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
                         "The answer is longer than %" G_GSIZE_FORMAT " bytes", max_size);
-            return NULL;
+            return FALSE;
         }
-        g_string_append_len(all, buffer, count);
+        g_string_append_len(output, buffer, count);
     }
-    return g_string_free_to_bytes(g_steal_pointer(&all));
+    return TRUE;
 }
 
 gboolean vp_stream_write(VpStream *stream, const void *bytes, gsize size, gint64 deadline,

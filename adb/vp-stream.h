@@ -4,7 +4,6 @@
 
 #include "vp-deadline.h"
 
-
 typedef struct VpStream VpStream;
 
 typedef struct {
@@ -31,9 +30,10 @@ gssize vp_stream_read(VpStream *stream, void *buffer, gsize size, gint64 deadlin
 gboolean vp_stream_read_exactly(VpStream *stream, void *buffer, gsize size, gint64 deadline,
                                 GCancellable *cancellable, GError **error);
 
-/* All that is left, followed by an uncounted NUL. More than `max_size` is an error. */
-GBytes *vp_stream_read_to_end(VpStream *stream, gsize max_size, gint64 deadline,
-                              GCancellable *cancellable, GError **error);
+/* Appends all that is left to `output`, also what comes before a failure. More than `max_size` is
+ * G_IO_ERROR_MESSAGE_TOO_LARGE. */
+gboolean vp_stream_read_to_end(VpStream *stream, GString *output, gsize max_size, gint64 deadline,
+                               GCancellable *cancellable, GError **error);
 
 /* All of `bytes`. After a failure, part of them may have gone. */
 gboolean vp_stream_write(VpStream *stream, const void *bytes, gsize size, gint64 deadline,

@@ -25,22 +25,25 @@ struct VpLink {
 void vp_link_free(VpLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpLink, vp_link_free)
 
+/* The shell command that runs `argv` in place of the shell, with every word quoted. */
+char *vp_link_quote(const char *const *argv);
+
 /* Starts a program; its arguments stay data. The stream is its stdin and stdout. An old ADB daemon
  * mixes stderr in and has no exit status; other links end with VP_COMMAND_ERROR on a failure. */
 VpStream *vp_link_run(VpLink *link, const char *const *argv, gint64 deadline,
                       GCancellable *cancellable, GError **error);
 
-/* Runs a program to its end and returns what it printed, as vp_stream_read_to_end() does. */
-GBytes *vp_link_output(VpLink *link, const char *const *argv, gsize max_size, gint64 deadline,
-                       GCancellable *cancellable, GError **error);
+/* Runs a program to its end and returns what it printed, which must fit `max_size`. */
+GString *vp_link_output(VpLink *link, const char *const *argv, gsize max_size, gint64 deadline,
+                        GCancellable *cancellable, GError **error);
 
 /* Writes a file at an absolute path, in a folder that exists. Its mode is the link's choice. */
 gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
                       GCancellable *cancellable, GError **error);
 
 /* Copies the file at an absolute path to `destination`, which appears whole or not at all. A file
- * larger than `max_size` fails with G_IO_ERROR_MESSAGE_TOO_LARGE, and one that the robot cannot read
- * with G_IO_ERROR_NOT_FOUND. */
+ * larger than `max_size` fails with G_IO_ERROR_MESSAGE_TOO_LARGE, and one that the robot cannot
+ * read with G_IO_ERROR_NOT_FOUND. */
 gboolean vp_link_pull(VpLink *link, const char *path, const char *destination, guint64 max_size,
                       VpPullProgress progress, gpointer user_data, gint64 deadline,
                       GCancellable *cancellable, GError **error);

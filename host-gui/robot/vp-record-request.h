@@ -20,3 +20,6 @@ typedef struct {
     gboolean keep_cores_online;
     guint cpu_ceiling_percent; /* of one core */
 } VpRecordRequest;
+
+/* The recorder's arguments. */
+GStrv vp_record_request_to_args(const VpRecordRequest *request);

@@ -9,10 +9,11 @@
 #include "vp-connect-options.h"
 #include "vp-deadline.h"
 #include "vp-download.h"
+#include "vp-process-list.h"
 #include "vp-record-request.h"
+#include "vp-record-session.h"
 
 typedef struct VpRobot VpRobot;
-typedef struct VpRecordSession VpRecordSession;
 
 /* `address` is HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local. A malformed one fails
  * with G_IO_ERROR_INVALID_ARGUMENT. `options` may be NULL. */
@@ -27,17 +28,6 @@ gboolean vp_robot_check_address(const char *address, GError **error);
 
 const char *vp_robot_get_address(const VpRobot *robot);
 gboolean vp_robot_is_local(const VpRobot *robot);
-
-/* The strings are valid UTF-8, but the robot chose them: escape them for markup and terminals. */
-typedef struct {
-    guint pid;
-    guint uid;
-    guint threads;
-    double cpu_percent; /* of one core */
-    guint64 resident_kb;
-    char *name;
-    char *executable; /* empty for a kernel thread */
-} VpProcess;
 
 /* An array of VpProcess that owns its strings: vic-* first, then the busiest. */
 GArray *vp_robot_list_processes(VpRobot *robot, gint64 deadline, GCancellable *cancellable,
@@ -59,23 +49,6 @@ gboolean vp_robot_pull(VpRobot *robot, const char *path, const char *destination
 gboolean vp_robot_clean(VpRobot *robot, gint64 deadline, GCancellable *cancellable, GError **error);
 
 /* Starts the recorder, deploying it if need be. The session keeps the robot alive and sends the
- * heartbeats by itself. Freeing it ends the recorder and drops what has not been read. */
+ * heartbeats by itself. */
 VpRecordSession *vp_robot_record(VpRobot *robot, const VpRecordRequest *request, gint64 deadline,
                                  GCancellable *cancellable, GError **error);
-void vp_record_session_free(VpRecordSession *session);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpRecordSession, vp_record_session_free)
-
-typedef enum {
-    VP_SESSION_DATA,   /* `*length` bytes of the .vprof stream, cut anywhere */
-    VP_SESSION_IDLE,   /* none by the deadline: call again */
-    VP_SESSION_ENDED,  /* the recorder has gone; its END chunk says how */
-    VP_SESSION_FAILED, /* the link dropped or fell silent, or the call was cancelled */
-} VpSessionStatus;
-
-/* For one thread at a time. */
-VpSessionStatus vp_record_session_read(VpRecordSession *session, void *buffer, gsize size,
-                                       gsize *length, gint64 deadline, GCancellable *cancellable,
-                                       GError **error);
-
-/* Asks the recorder to finish; keep reading to the end. From any thread, and does not block. */
-void vp_record_session_stop(VpRecordSession *session);

@@ -1,0 +1,145 @@
+#include "vp-adb-link.h"
+
+#include "vp-adb-device.h"
+#include "vp-adb-server.h"
+#include "vp-adb-usb.h"
+#include "vp-paths.h"
+
+enum {
+    DEFAULT_PORT = 5555
+};
+
+typedef struct {
+    VpLink link;
+    VpAdbDevice *device;
+} AdbLink;
+
+static VpStream *adb_run(VpLink *link, const char *command, gint64 deadline,
+                         GCancellable *cancellable, GError **error)
+{
+    return vp_adb_device_run(((AdbLink *)link)->device, command, deadline, cancellable, error);
+}
+
+static gboolean adb_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
+                         GCancellable *cancellable, GError **error)
+{
+    return vp_adb_device_push(((AdbLink *)link)->device, content, path, deadline, cancellable,
+                              error);
+}
+
+static gboolean adb_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
+                         GCancellable *cancellable, GError **error)
+{
+    return vp_adb_device_pull(((AdbLink *)link)->device, path, download, deadline, cancellable,
+                              error);
+}
+
+static void adb_free(VpLink *link)
+{
+    vp_adb_device_free(((AdbLink *)link)->device);
+    g_free(link);
+}
+
+static void report_awaiting_approval(gpointer data)
+{
+    const VpConnectOptions *options = data;
+    if (options->status)
+        options->status("Waiting for approval: accept this computer's key on the robot",
+                        options->user_data);
+}
+
+static void propagate_with_remedy(GError **error, const GError *failure, const char *remedy)
+{
+    g_set_error(error, failure->domain, failure->code, "%s%s%s", failure->message,
+                remedy ? ". " : "", remedy ? remedy : "");
+}
+
+static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth, gint64 deadline,
+                                GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    VpAdbDevice *device =
+        vp_adb_device_connect_tcp(address->host, address->port ? address->port : DEFAULT_PORT, auth,
+                                  deadline, cancellable, &failure);
+    if (device)
+        return device;
+
+    g_autofree char *remedy = NULL;
+    gboolean ipv6 = strchr(address->host, ':') != NULL;
+    if (failure->domain == G_RESOLVER_ERROR)
+        remedy = g_strdup("Check the name, or use the robot's IP address");
+    else if (failure->domain == G_IO_ERROR && failure->code != G_IO_ERROR_CANCELLED &&
+             failure->code != G_IO_ERROR_PERMISSION_DENIED &&
+             failure->code != G_IO_ERROR_NOT_SUPPORTED)
+        remedy = g_strdup_printf(
+            "Check the address, then try ssh://%s%s%s, or turn on ADB over TCP on the robot: "
+            "setprop service.adb.tcp.port 5555 && systemctl restart adbd",
+            ipv6 ? "[" : "", address->host, ipv6 ? "]" : "");
+    propagate_with_remedy(error, failure, remedy);
+    return NULL;
+}
+
+static char *choose_only_serial(const GPtrArray *at_server, GError **error)
+{
+    g_autoptr(GPtrArray) on_bus = vp_adb_usb_list();
+    const GPtrArray *listings = on_bus->len ? on_bus : at_server;
+    if (listings->len == 1)
+        return g_strdup(((const VpAdbListing *)listings->pdata[0])->serial);
+
+    g_autoptr(GString) message = g_string_new(
+        listings->len ? "There is more than one device. Choose from:"
+                      : "No ADB device is plugged in. Check the cable, or use ssh://HOST");
+    for (guint i = 0; i < listings->len; i++)
+        g_string_append_printf(message, " usb:%s",
+                               ((const VpAdbListing *)listings->pdata[i])->serial);
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, message->str);
+    return NULL;
+}
+
+static const char *find_usb_remedy(const GError *failure)
+{
+    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED))
+        return "You have no permission to use the device: copy 70-victor-profiler.rules to "
+               "/etc/udev/rules.d, then plug it in again";
+    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_BUSY))
+        return "Another program is using the device. Close it; or, if it is an adb server, set "
+               "ANDROID_ADB_SERVER_PORT to its port";
+    return "Check the cable and the serial number";
+}
+
+/* Only one program can claim a device, so a server that holds it is the way in. */
+static VpAdbDevice *connect_usb(const VpAddress *address, const VpAdbAuth *auth, gint64 deadline,
+                                GCancellable *cancellable, GError **error)
+{
+    g_autoptr(GPtrArray) at_server = vp_adb_server_list(deadline, cancellable);
+    g_autofree char *serial =
+        address->serial ? g_strdup(address->serial) : choose_only_serial(at_server, error);
+    if (!serial)
+        return NULL;
+    const VpAdbListing *held = vp_adb_listings_find(at_server, serial);
+    if (held && !(held->problem && g_str_has_prefix(held->problem, "no permission")))
+        return vp_adb_device_connect_through_server(serial, deadline, cancellable, error);
+
+    g_autoptr(GError) failure = NULL;
+    VpStream *wire = vp_adb_usb_open(serial, &failure);
+    if (wire)
+        return vp_adb_device_connect_wire(wire, auth, deadline, cancellable, error);
+    propagate_with_remedy(error, failure, find_usb_remedy(failure));
+    return NULL;
+}
+
+VpLink *vp_adb_link_connect(const VpAddress *address, const VpConnectOptions *options,
+                            gint64 deadline, GCancellable *cancellable, GError **error)
+{
+    static const VpLinkClass class = {adb_run, adb_push, adb_pull, adb_free};
+    g_autofree char *key_file = vp_path_of_setting("adbkey");
+    const VpAdbAuth auth = {key_file, report_awaiting_approval, (gpointer)options};
+    VpAdbDevice *device = address->kind == VP_ADDRESS_USB
+                              ? connect_usb(address, &auth, deadline, cancellable, error)
+                              : connect_tcp(address, &auth, deadline, cancellable, error);
+    if (!device)
+        return NULL;
+    AdbLink *self = g_new(AdbLink, 1);
+    *self = (AdbLink){{&class}, device};
+    return &self->link;
+}

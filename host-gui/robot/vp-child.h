@@ -1,0 +1,19 @@
+/* A child process as a stream: its stdin and stdout. A failure ends in VP_COMMAND_ERROR.
+ *
+ * It runs in a session of its own, so Ctrl-C reaches only us, and we can end a recording in good
+ * order. Freeing the stream sends it SIGTERM. */
+#pragma once
+
+#include "vp-stream.h"
+
+typedef enum {
+    VP_CHILD_SHARES_STDERR = 1 << 0, /* with us, instead of keeping it for the error */
+    VP_CHILD_IS_SSH = 1 << 1,        /* whose status 255 means G_IO_ERROR_CONNECTION_CLOSED */
+} VpChildFlags;
+
+/* `environment` is NULL for our own. */
+VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFlags flags,
+                         GError **error);
+
+/* Gives the child the end of its input. Write no more. */
+void vp_child_close_input(VpStream *child);

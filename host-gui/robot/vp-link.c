@@ -1,0 +1,93 @@
+#include "vp-link.h"
+
+#include "vp-printable.h"
+
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gstdio.h>
+
+void vp_link_free(VpLink *link)
+{
+    link->class->free(link);
+}
+
+char *vp_link_quote(const char *const *argv)
+{
+    GString *command = g_string_new("exec");
+    for (; *argv; argv++) {
+        g_autofree char *word = g_shell_quote(*argv);
+        g_string_append_printf(command, " %s", word);
+    }
+    return g_string_free(command, FALSE);
+}
+
+VpStream *vp_link_run(VpLink *link, const char *const *argv, gint64 deadline,
+                      GCancellable *cancellable, GError **error)
+{
+    g_autofree char *command = vp_link_quote(argv);
+    return link->class->run(link, command, deadline, cancellable, error);
+}
+
+GString *vp_link_output(VpLink *link, const char *const *argv, gsize max_size, gint64 deadline,
+                        GCancellable *cancellable, GError **error)
+{
+    deadline = vp_deadline_unless_stalled(deadline);
+    g_autoptr(VpStream) stream = vp_link_run(link, argv, deadline, cancellable, error);
+    g_autoptr(GString) output = g_string_new(NULL);
+    if (!stream || !vp_stream_read_to_end(stream, output, max_size, deadline, cancellable, error))
+        return NULL;
+    return g_steal_pointer(&output);
+}
+
+/* Which also keeps it from being taken for an option. */
+static gboolean check_absolute(const char *path, GError **error)
+{
+    if (path[0] == '/')
+        return TRUE;
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "The path is not absolute");
+    return FALSE;
+}
+
+static gboolean fail_on_file(GError **error, const char *verb, const char *path)
+{
+    g_autofree char *shown = vp_printable_line(path, -1);
+    g_prefix_error(error, "Cannot %s %s: ", verb, shown);
+    return FALSE;
+}
+
+static gboolean fail_to_write(GError **error, const char *path)
+{
+    g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(errno), g_strerror(errno));
+    return fail_on_file(error, "write", path);
+}
+
+gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
+                      GCancellable *cancellable, GError **error)
+{
+    return (check_absolute(path, error) &&
+            link->class->push(link, content, path, deadline, cancellable, error)) ||
+           fail_on_file(error, "send", path);
+}
+
+gboolean vp_link_pull(VpLink *link, const char *path, const char *destination, guint64 max_size,
+                      VpPullProgress progress, gpointer user_data, gint64 deadline,
+                      GCancellable *cancellable, GError **error)
+{
+    g_autofree char *partial = g_strconcat(destination, ".XXXXXX", NULL);
+    int fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return fail_to_write(error, destination);
+    g_autoptr(GOutputStream) output = g_unix_output_stream_new(fd, TRUE);
+    VpDownload download = {output, max_size, progress, user_data};
+
+    if (!check_absolute(path, error) ||
+        !link->class->pull(link, path, &download, deadline, cancellable, error) ||
+        !g_output_stream_close(output, NULL, error))
+        fail_on_file(error, "fetch", path);
+    else if (g_rename(partial, destination) != 0)
+        fail_to_write(error, destination);
+    else
+        return TRUE;
+    g_unlink(partial);
+    return FALSE;
+}

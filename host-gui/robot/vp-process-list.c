@@ -1,0 +1,88 @@
+#include "vp-process-list.h"
+
+#include "vp-chunk.h"
+#include "vp-kinds.h"
+#include "vp-printable.h"
+
+enum {
+    MAX_PROCESSES = 100000,
+    MAX_TEXT_SIZE = 4096,
+};
+
+static void process_clear(gpointer data)
+{
+    VpProcess *process = data;
+    g_free(process->name);
+    g_free(process->executable);
+}
+
+static int compare_processes(gconstpointer left, gconstpointer right)
+{
+    const VpProcess *a = left, *b = right;
+    gboolean a_is_robots = g_str_has_prefix(a->name, "vic-");
+    if (a_is_robots != g_str_has_prefix(b->name, "vic-"))
+        return a_is_robots ? -1 : 1;
+    if (a->cpu_percent != b->cpu_percent)
+        return a->cpu_percent > b->cpu_percent ? -1 : 1;
+    return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+static char *read_text(struct vp_reader *reader)
+{
+    const char *text = vp_reader_cstr(reader);
+    return vp_printable_line(text, (gssize)strnlen(text, MAX_TEXT_SIZE));
+}
+
+static gboolean read_processes(struct vp_reader *reader, GArray *processes)
+{
+    while (vp_reader_left(reader) && processes->len < MAX_PROCESSES) {
+        VpProcess process;
+        process.pid = (guint)vp_reader_varint(reader);
+        process.uid = (guint)vp_reader_varint(reader);
+        process.threads = (guint)vp_reader_varint(reader);
+        process.cpu_percent = (double)vp_reader_varint(reader) / 10;
+        process.resident_kb = vp_reader_varint(reader);
+        process.name = read_text(reader);
+        process.executable = read_text(reader);
+        g_array_append_val(processes, process);
+    }
+    return !reader->failed;
+}
+
+/* The message of a NOTICE chunk, if it is an error. */
+static char *read_complaint(struct vp_reader *reader)
+{
+    guint64 level = vp_reader_varint(reader);
+    vp_reader_cstr(reader);
+    return level == VP_NOTICE_ERROR ? read_text(reader) : NULL;
+}
+
+GArray *vp_process_list_parse(GBytes *output, GError **error)
+{
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(VpProcess));
+    g_array_set_clear_func(processes, process_clear);
+    struct vp_reader stream =
+        vp_reader_make(g_bytes_get_data(output, NULL), g_bytes_get_size(output));
+    VP_AUTO_BUFFER stray = {0};
+    g_autofree char *complaint = NULL;
+    struct vp_chunk chunk;
+    while (!complaint && vp_chunk_next(&stream, &chunk, &stray)) {
+        if (chunk.type == VP_CHUNK_NOTICE)
+            complaint = read_complaint(&chunk.payload);
+        else if (chunk.type == VP_CHUNK_PROCESSES && !read_processes(&chunk.payload, processes))
+            complaint = g_strdup("the recorder's answer is damaged");
+    }
+    if (!complaint && processes->len == 0) {
+        /* What is not a chunk is the shell's account of why the recorder did not run. */
+        vp_buffer_bytes(&stray, stream.at, vp_reader_left(&stream));
+        complaint = stray.size ? vp_printable_line(stray.bytes, (gssize)MIN(stray.size, 512))
+                               : g_strdup("the recorder gave no answer");
+    }
+    if (complaint) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "Cannot list the robot's processes: %s",
+                    complaint);
+        return NULL;
+    }
+    g_array_sort(processes, compare_processes);
+    return g_steal_pointer(&processes);
+}

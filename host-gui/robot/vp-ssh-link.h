@@ -1,0 +1,9 @@
+#pragma once
+
+#include "vp-address.h"
+#include "vp-connect-options.h"
+#include "vp-link.h"
+
+/* Through the system's ssh, with all commands sharing one connection. */
+VpLink *vp_ssh_link_connect(const VpAddress *address, const VpConnectOptions *options,
+                            gint64 deadline, GCancellable *cancellable, GError **error);
