@@ -14,9 +14,13 @@ const char *vp_text_drop_scope(const char *short_name);
 /* With a visible stand-in for each control character, such as ␊. Valid in XML. */
 char *vp_text_printable(const char *text);
 
+/* With a decimal point in every locale. */
+char *vp_text_number(double value, int decimals, const char *unit);
 /* "12.3%" for 0.123; "<0.01%" for the least. */
 char *vp_text_share(double share);
 /* "12,345" */
 char *vp_text_count(guint64 count);
+/* "1 sample", "12,345 samples" */
+char *vp_text_counted(guint64 count, const char *noun);
 /* Three figures and a unit: "4.20 ms". */
 char *vp_text_duration(double ns);

@@ -1,0 +1,62 @@
+#include "vp-flame-search.h"
+
+#include <string.h>
+
+static GRegex *compile(const char *pattern)
+{
+    g_autofree char *valid = g_utf8_make_valid(pattern, -1);
+    g_autofree char *lower = g_utf8_strdown(valid, -1);
+    GRegexCompileFlags flags = strcmp(lower, valid) == 0 ? G_REGEX_CASELESS : G_REGEX_DEFAULT;
+    GRegex *regex = g_regex_new(valid, flags, 0, NULL);
+    if (regex)
+        return regex;
+    g_autofree char *literal = g_regex_escape_string(valid, -1);
+    return g_regex_new(literal, flags, 0, NULL);
+}
+
+/* By function. A name matches as it is drawn, too. */
+static guint8 *match_functions(const VpFlame *flame, const char *pattern)
+{
+    const VpProfile *profile = flame->tree->selection->profile;
+    guint8 *matches = g_new0(guint8, profile->functions.len);
+    g_autoptr(GRegex) regex = compile(pattern);
+    for (guint32 i = 0; regex && i < profile->functions.len; i++)
+        matches[i] = flame->labels[i] &&
+                     (g_regex_match(regex, profile->functions.at[i].name, 0, NULL) ||
+                      g_regex_match(regex, flame->labels[i], 0, NULL));
+    return matches;
+}
+
+VpFlameSearch *vp_flame_search_new(const VpFlame *flame, const char *pattern)
+{
+    if (!pattern || !*pattern)
+        return NULL;
+    const VpCallTree *tree = flame->tree;
+    g_autofree guint8 *functions = match_functions(flame, pattern);
+    g_autofree guint8 *counted = g_new0(guint8, tree->node_count);
+    VpFlameSearch *search = g_new(VpFlameSearch, 1);
+    search->nodes = g_new0(guint8, tree->node_count);
+
+    VpCost matched = {0};
+    for (guint32 node = 1; node < tree->node_count; node++) {
+        const VpCallNode *call = &tree->nodes[node];
+        counted[node] = counted[call->parent];
+        if (call->function == VP_NONE || !functions[call->function])
+            continue;
+        if (!counted[node])
+            vp_cost_add(&matched, call->total);
+        counted[node] = TRUE;
+        search->nodes[node] |= VP_MATCH_HERE;
+        for (guint32 up = call->parent; up != VP_NONE && !(search->nodes[up] & VP_MATCH_BEYOND);
+             up = tree->nodes[up].parent)
+            search->nodes[up] |= VP_MATCH_BEYOND;
+    }
+    search->share = vp_cost_share(matched, tree->nodes[0].total);
+    return search;
+}
+
+void vp_flame_search_free(VpFlameSearch *search)
+{
+    g_free(search->nodes);
+    g_free(search);
+}

@@ -1,0 +1,268 @@
+#include "vp-flame.h"
+
+#include "vp-text.h"
+
+#include <math.h>
+#include <string.h>
+
+static const VpProfile *profile_of(const VpFlame *flame)
+{
+    return flame->tree->selection->profile;
+}
+
+static guint32 label_count(const VpFlame *flame)
+{
+    return profile_of(flame)->functions.len + profile_of(flame)->threads.len;
+}
+
+/* Of any node but the root. */
+static guint32 label_index(const VpFlame *flame, guint32 node)
+{
+    const VpCallNode *call = &flame->tree->nodes[node];
+    return call->function != VP_NONE ? call->function
+                                     : profile_of(flame)->functions.len + call->thread;
+}
+
+static void survey_nodes(VpFlame *flame)
+{
+    const VpCallTree *tree = flame->tree;
+    flame->labels = g_new0(char *, label_count(flame));
+    flame->plateaus = g_new0(double, tree->max_depth + 1);
+    for (guint32 node = 1; node < tree->node_count; node++) {
+        const VpCallNode *call = &tree->nodes[node];
+        char **label = &flame->labels[label_index(flame, node)];
+        if (!*label) {
+            const char *name = vp_call_tree_node_name(tree, node);
+            *label = call->function == VP_NONE ? vp_text_printable(name) : vp_text_short_name(name);
+            flame->has_unfinished |= vp_flame_node_is_unfinished(flame, node);
+        }
+        double top = vp_cost_share(call->self, tree->nodes[0].total);
+        flame->plateaus[call->depth] += top * top;
+        flame->has_inlined |= call->inlined;
+    }
+}
+
+static int compare_labels(gconstpointer a, gconstpointer b, gpointer labels)
+{
+    return g_strcmp0(((char **)labels)[*(const guint32 *)a], ((char **)labels)[*(const guint32 *)b]);
+}
+
+/* All nodes but the root, by label. A counting sort, as there are far fewer labels than nodes. */
+static guint32 *sort_nodes(const VpFlame *flame)
+{
+    guint32 labels = label_count(flame);
+    g_autofree guint32 *order = g_new(guint32, labels);
+    for (guint32 i = 0; i < labels; i++)
+        order[i] = i;
+    g_qsort_with_data(order, labels, sizeof *order, compare_labels, flame->labels);
+
+    g_autofree guint32 *places = g_new0(guint32, labels);
+    for (guint32 node = 1; node < flame->tree->node_count; node++)
+        places[label_index(flame, node)]++;
+    for (guint32 i = 0, place = 0; i < labels; i++) {
+        guint32 count = places[order[i]];
+        places[order[i]] = place;
+        place += count;
+    }
+    guint32 *nodes = g_new0(guint32, flame->tree->node_count);
+    for (guint32 node = 1; node < flame->tree->node_count; node++)
+        nodes[places[label_index(flame, node)]++] = node;
+    return nodes;
+}
+
+static void place_nodes(VpFlame *flame)
+{
+    const VpCallNode *nodes = flame->tree->nodes;
+    guint32 count = flame->tree->node_count;
+
+    /* Each entry starts as the end of its node's children, and filling moves it to their start. */
+    flame->first_child = g_new0(guint32, count + 1);
+    for (guint32 node = 1; node < count; node++)
+        flame->first_child[nodes[node].parent]++;
+    for (guint32 node = 1; node <= count; node++)
+        flame->first_child[node] += flame->first_child[node - 1];
+    g_autofree guint32 *sorted = sort_nodes(flame);
+    flame->children = g_new0(guint32, count);
+    for (guint32 i = count - 1; i-- > 0;)
+        flame->children[--flame->first_child[nodes[sorted[i]].parent]] = sorted[i];
+
+    flame->offsets = g_new0(guint64, count);
+    for (guint32 node = 0; node < count; node++) {
+        guint64 offset = flame->offsets[node];
+        for (guint32 i = flame->first_child[node]; i < flame->first_child[node + 1]; i++) {
+            flame->offsets[flame->children[i]] = offset;
+            offset += nodes[flame->children[i]].total.period;
+        }
+    }
+}
+
+static int compare_shares(gconstpointer a, gconstpointer b, gpointer shares)
+{
+    double first = ((double *)shares)[*(const guint32 *)a];
+    double second = ((double *)shares)[*(const guint32 *)b];
+    return (first < second) - (first > second);
+}
+
+static void weigh_functions(VpFlame *flame)
+{
+    const VpSelection *selection = flame->tree->selection;
+    const VpProfile *profile = selection->profile;
+    flame->self_shares = g_new0(double, profile->functions.len);
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        flame->self_shares[vp_profile_stack_frame(profile, bucket->stack)->function] +=
+            vp_cost_share(bucket->cost, selection->total);
+    }
+
+    g_autofree double *shares = g_new0(double, profile->binaries.len);
+    g_autofree gboolean *listed = g_new0(gboolean, profile->binaries.len);
+    flame->binaries = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 i = 0; i < profile->functions.len; i++) {
+        const VpFunction *function = &profile->functions.at[i];
+        if (!flame->labels[i] || function->flags & VP_FUNCTION_LABEL)
+            continue;
+        shares[function->binary] += flame->self_shares[i];
+        if (!listed[function->binary])
+            g_array_append_val(flame->binaries, function->binary);
+        listed[function->binary] = TRUE;
+    }
+    g_array_sort_with_data(flame->binaries, compare_shares, shares);
+}
+
+VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline)
+{
+    VpFlame *flame = g_atomic_rc_box_new0(VpFlame);
+    flame->tree = vp_call_tree_ref(tree);
+    survey_nodes(flame);
+    place_nodes(flame);
+    weigh_functions(flame);
+    if (baseline) {
+        flame->diff = vp_diff_new(baseline, tree->selection);
+        flame->changes = vp_diff_nodes(flame->diff, tree);
+    }
+    return flame;
+}
+
+VpFlame *vp_flame_ref(const VpFlame *flame)
+{
+    return g_atomic_rc_box_acquire((VpFlame *)flame);
+}
+
+static void flame_clear(gpointer data)
+{
+    VpFlame *flame = data;
+    for (guint32 i = 0; i < label_count(flame); i++)
+        g_free(flame->labels[i]);
+    g_free(flame->labels);
+    g_free(flame->children);
+    g_free(flame->first_child);
+    g_free(flame->offsets);
+    g_free(flame->self_shares);
+    g_free(flame->plateaus);
+    g_free(flame->changes);
+    g_array_unref(flame->binaries);
+    g_clear_pointer(&flame->diff, vp_diff_unref);
+    vp_call_tree_unref(flame->tree);
+}
+
+void vp_flame_unref(VpFlame *flame)
+{
+    g_atomic_rc_box_release_full(flame, flame_clear);
+}
+
+VpSpan vp_flame_node_span(const VpFlame *flame, guint32 node)
+{
+    if (node == 0 || vp_flame_is_empty(flame))
+        return (VpSpan){0, 1};
+    double whole = flame->tree->nodes[0].total.period;
+    guint64 offset = flame->offsets[node];
+    return (VpSpan){offset / whole, (offset + flame->tree->nodes[node].total.period) / whole};
+}
+
+const VpFunction *vp_flame_node_function(const VpFlame *flame, guint32 node)
+{
+    guint32 function = flame->tree->nodes[node].function;
+    return function == VP_NONE ? NULL : &profile_of(flame)->functions.at[function];
+}
+
+gboolean vp_flame_node_is_unfinished(const VpFlame *flame, guint32 node)
+{
+    const VpFunction *function = vp_flame_node_function(flame, node);
+    return function && function->flags & VP_FUNCTION_LABEL;
+}
+
+const char *vp_flame_node_label(const VpFlame *flame, guint32 node)
+{
+    return node ? flame->labels[label_index(flame, node)] : vp_call_tree_node_name(flame->tree, 0);
+}
+
+guint32 vp_flame_seek_child(const VpFlame *flame, guint32 node, double position)
+{
+    guint32 low = flame->first_child[node];
+    guint32 high = flame->first_child[node + 1];
+    while (low < high) {
+        guint32 middle = low + (high - low) / 2;
+        if (vp_flame_node_span(flame, flame->children[middle]).to > position)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static char *growth_text(double growth)
+{
+    if (isinf(growth))
+        return g_strdup("new");
+    g_autofree char *size = vp_text_share(fabs(growth));
+    return g_strconcat(growth < 0 ? "−" : "+", size, NULL);
+}
+
+char *vp_flame_node_change(const VpFlame *flame, guint32 node)
+{
+    const VpDiffNode *change = &flame->changes[node];
+    g_autofree char *growth = growth_text(vp_change_growth(change->total));
+    return g_strconcat(growth, change->beyond_noise ? NULL : ", within noise", NULL);
+}
+
+char *vp_flame_node_place(const VpFlame *flame, guint32 node)
+{
+    const VpFunction *function = vp_flame_node_function(flame, node);
+    if (!function)
+        return g_strdup(node ? "Thread" : "");
+    if (function->flags & VP_FUNCTION_LABEL)
+        return g_strdup("The outermost callers of these stacks are unknown");
+    GString *place = g_string_new(profile_of(flame)->binaries.at[function->binary].name);
+    if (*function->file) {
+        g_autofree char *file = g_path_get_basename(function->file);
+        g_string_append_printf(place, " · %s", file);
+        if (function->line)
+            g_string_append_printf(place, ":%u", function->line);
+    }
+    if (flame->tree->nodes[node].inlined)
+        g_string_append(place, " · inlined");
+    return g_string_free(place, FALSE);
+}
+
+VpCard *vp_flame_node_card(const VpFlame *flame, guint32 node)
+{
+    const VpCallTree *tree = flame->tree;
+    const VpCallNode *call = &tree->nodes[node];
+    g_autofree char *place = vp_flame_node_place(flame, node);
+    VpCard *card = vp_card_new(vp_call_tree_node_name(tree, node), place);
+
+    if (call->function != VP_NONE && vp_flame_hangs(flame)) {
+        gboolean innermost = tree->nodes[call->parent].function == VP_NONE;
+        vp_card_add_cost(card, innermost ? "Self" : "By this caller", call->total, tree->selection);
+    } else {
+        vp_card_add_cost(card, "Total", call->total, tree->selection);
+        if (call->function != VP_NONE)
+            vp_card_add_cost(card, "Self", call->self, tree->selection);
+    }
+    if (flame->changes) {
+        const VpDiffNode *change = &flame->changes[node];
+        vp_card_add(card, "Change", growth_text(vp_change_growth(change->total)),
+                    g_strdup(change->beyond_noise ? "beyond noise" : "within noise"));
+    }
+    return card;
+}

@@ -1,0 +1,28 @@
+#include "vp-span.h"
+
+#include <math.h>
+
+static VpSpan place(double from, double length, VpSpan whole)
+{
+    if (length >= vp_span_length(whole))
+        return whole;
+    from = CLAMP(from, whole.from, whole.to - length);
+    return (VpSpan){from, MIN(from + length, whole.to)};
+}
+
+VpSpan vp_span_pan(VpSpan span, double lengths, VpSpan whole)
+{
+    return place(vp_span_at(span, lengths), vp_span_length(span), whole);
+}
+
+VpSpan vp_span_zoom(VpSpan span, double factor, double anchor, double least, VpSpan whole)
+{
+    double length = MAX(vp_span_length(span) / factor, MIN(least, vp_span_length(span)));
+    return place(vp_span_at(span, anchor) - length * anchor, length, whole);
+}
+
+double vp_round_step(double least)
+{
+    double power = pow(10, floor(log10(least)));
+    return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
+}
