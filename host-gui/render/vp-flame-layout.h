@@ -8,7 +8,7 @@ typedef struct {
     guint32 depth;
     guint32 crowd;       /* how many neighbours, too narrow to show one by one; 0 for a frame */
     guint32 first_child; /* of a crowd: an index into the flame's children */
-    double x;       /* in pixels, cut to the view */
+    double x;            /* in pixels, cut to the view */
     double width;
 } VpFlameBox;
 

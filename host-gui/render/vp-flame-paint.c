@@ -19,7 +19,8 @@ VpRect vp_flame_rows_rect(const VpFlameRows *rows, const VpFlameBox *box)
     double from_edge = box->depth ? box->depth * rows->row_height - round(rows->scroll) : 0;
     double left = round(box->x);
     double width = round(box->x + box->width) - left;
-    return (VpRect){left, rows->hanging ? from_edge : rows->height - from_edge - rows->row_height + 1,
+    return (VpRect){left,
+                    rows->hanging ? from_edge : rows->height - from_edge - rows->row_height + 1,
                     width >= NARROWEST_WITH_GAP ? width - 1 : MAX(width, 1), rows->row_height - 1};
 }
 
@@ -121,7 +122,8 @@ static void paint_root(const VpFlameScene *scene, VpPainter *painter)
     VpRect rect = vp_flame_rows_rect(rows, root);
     paint_frame(scene, painter, root, rect);
 
-    g_autofree char *samples = vp_text_counted(scene->flame->tree->nodes[0].total.samples, "sample");
+    g_autofree char *samples =
+        vp_text_counted(scene->flame->tree->nodes[0].total.samples, "sample");
     g_autofree char *hidden = vp_text_counted(round(rows->scroll / rows->row_height), "level");
     g_autofree char *note = rows->scroll >= rows->row_height / 2
                                 ? g_strdup_printf("%s scrolled out of view · %s", hidden, samples)

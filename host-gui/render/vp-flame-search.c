@@ -21,9 +21,9 @@ static guint8 *match_functions(const VpFlame *flame, const char *pattern)
     guint8 *matches = g_new0(guint8, profile->functions.len);
     g_autoptr(GRegex) regex = compile(pattern);
     for (guint32 i = 0; regex && i < profile->functions.len; i++)
-        matches[i] = flame->labels[i] &&
-                     (g_regex_match(regex, profile->functions.at[i].name, 0, NULL) ||
-                      g_regex_match(regex, flame->labels[i], 0, NULL));
+        matches[i] =
+            flame->labels[i] && (g_regex_match(regex, profile->functions.at[i].name, 0, NULL) ||
+                                 g_regex_match(regex, flame->labels[i], 0, NULL));
     return matches;
 }
 

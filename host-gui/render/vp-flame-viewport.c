@@ -100,9 +100,9 @@ static void lay_out(VpFlameViewport *viewport)
 static Place current_place(const VpFlameViewport *viewport)
 {
     VpSpan node = vp_flame_node_span(viewport->flame, viewport->zoom);
-    return (Place){viewport->zoom,
-                   {vp_span_fraction(node, viewport->span.from),
-                    vp_span_fraction(node, viewport->span.to)}};
+    return (Place){
+        viewport->zoom,
+        {vp_span_fraction(node, viewport->span.from), vp_span_fraction(node, viewport->span.to)}};
 }
 
 static void show_place(VpFlameViewport *viewport, Place place)
@@ -312,7 +312,8 @@ gboolean vp_flame_viewport_locate(const VpFlameViewport *viewport, guint32 node,
 {
     if (!has_frames(viewport) || node == VP_NONE)
         return FALSE;
-    VpFlameBox box = vp_flame_layout_box(viewport->flame, node, viewport->span, viewport->rows.width);
+    VpFlameBox box =
+        vp_flame_layout_box(viewport->flame, node, viewport->span, viewport->rows.width);
     *rect = vp_flame_rows_rect(&viewport->rows, &box);
     return box.width > 0;
 }

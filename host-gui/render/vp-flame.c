@@ -44,7 +44,8 @@ static void survey_nodes(VpFlame *flame)
 
 static int compare_labels(gconstpointer a, gconstpointer b, gpointer labels)
 {
-    return g_strcmp0(((char **)labels)[*(const guint32 *)a], ((char **)labels)[*(const guint32 *)b]);
+    return g_strcmp0(((char **)labels)[*(const guint32 *)a],
+                     ((char **)labels)[*(const guint32 *)b]);
 }
 
 /* All nodes but the root, by label. A counting sort, as there are far fewer labels than nodes. */

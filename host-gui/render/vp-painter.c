@@ -15,7 +15,8 @@ typedef struct {
     int text_offset;
 } Glyph;
 
-/* A line is shaped once. Any part of it is then drawn from its glyphs, so zooming shapes nothing. */
+/* A line is shaped once. Any part of it is then drawn from its glyphs, so zooming shapes nothing.
+ */
 typedef struct {
     GArray *glyphs;
     GPtrArray *fonts;
@@ -158,7 +159,8 @@ static GArray *shape(VpPainter *painter, const char *text, VpLabelFlags flags)
     if (g_hash_table_size(table) >= MOST_SHAPED)
         g_hash_table_remove_all(table);
 
-    g_autofree char *head = g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), MOST_CHARACTERS));
+    g_autofree char *head =
+        g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), MOST_CHARACTERS));
     g_autoptr(PangoLayout) layout = vp_painter_new_layout(painter, head, flags);
     shaped = g_new(Shaped, 1);
     shaped->glyphs = g_array_new(FALSE, FALSE, sizeof(Glyph));

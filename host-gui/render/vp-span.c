@@ -26,3 +26,12 @@ double vp_round_step(double least)
     double power = pow(10, floor(log10(least)));
     return power * (least <= power ? 1 : least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
 }
+
+VpSpan vp_span_between(VpSpan from, VpSpan to, double progress)
+{
+    /* The eye follows widths on the screen, which go with one over the length. */
+    double weight = progress / vp_span_length(to);
+    weight /= weight + (1 - progress) / vp_span_length(from);
+    return (VpSpan){from.from + (to.from - from.from) * weight,
+                    from.to + (to.to - from.to) * weight};
+}

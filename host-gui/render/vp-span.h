@@ -25,6 +25,9 @@ static inline double vp_span_fraction(VpSpan span, double value)
     return (value - span.from) / vp_span_length(span);
 }
 
+/* For a smooth change of zoom, with `progress` from 0 to 1. */
+VpSpan vp_span_between(VpSpan from, VpSpan to, double progress);
+
 /* Moves by `lengths` of the span, but not out of `whole`. */
 VpSpan vp_span_pan(VpSpan span, double lengths, VpSpan whole);
 

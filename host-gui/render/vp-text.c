@@ -47,8 +47,8 @@ static size_t operator_length(const char *name, const char *at)
 /* The length of something at `at` that tells a reader nothing, or 0. */
 static size_t noise_length(const char *name, const char *at)
 {
-    static const char *const scopes[] = {"(anonymous namespace)::", "__1::", "__ndk1::",
-                                         "__cxx11::"};
+    static const char *const scopes[] = {
+        "(anonymous namespace)::", "__1::", "__ndk1::", "__cxx11::"};
     for (size_t i = 0; i < G_N_ELEMENTS(scopes); i++)
         if (g_str_has_prefix(at, scopes[i]) && (at == name || !is_word_character(at[-1])))
             return strlen(scopes[i]);
@@ -134,7 +134,8 @@ char *vp_text_printable(const char *text)
         gunichar c = g_utf8_get_char(at);
         if (c < ' ')
             c += control_pictures;
-        else if ((c >= 0x7f && c < 0xa0) || c == 0x2028 || c == 0x2029 || c == 0xfffe || c == 0xffff)
+        else if ((c >= 0x7f && c < 0xa0) || c == 0x2028 || c == 0x2029 || c == 0xfffe ||
+                 c == 0xffff)
             c = 0xfffd;
         g_string_append_unichar(out, c);
     }

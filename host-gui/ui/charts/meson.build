@@ -1,1 +1,5 @@
-charts_sources = []
+charts_sources = files(
+  'vp-breadcrumbs.c',
+  'vp-canvas.c',
+  'vp-flame-view.c',
+)

@@ -1,0 +1,47 @@
+/* exported makeHtml, makeSvg, formatShare, formatSamples, compilePattern, readData */
+// What the SVG and the HTML page share. The scripts stand in both, so they must hold no sequence that
+// ends a CDATA section or a script element.
+"use strict";
+
+function makeElement(namespace, tag, attributes, children) {
+    const element = document.createElementNS(namespace, tag);
+    for (const [name, value] of Object.entries(attributes)) {
+        element.setAttribute(name, value);
+    }
+    element.append(...children);
+    return element;
+}
+
+function makeHtml(tag, attributes = {}, ...children) {
+    return makeElement("http://www.w3.org/1999/xhtml", tag, attributes, children);
+}
+
+function makeSvg(tag, attributes = {}, ...children) {
+    return makeElement("http://www.w3.org/2000/svg", tag, attributes, children);
+}
+
+function readData(parent) {
+    return JSON.parse(parent.querySelector(':scope > script[type="application/json"]').textContent);
+}
+
+function formatShare(share) {
+    const percent = share * 100;
+    if (percent > 0 && percent < 0.01) {
+        return "<0.01%";
+    }
+    return `${percent.toFixed(percent === 0 || percent === 100 ? 0 : percent < 1 ? 2 : 1)}%`;
+}
+
+function formatSamples(count) {
+    return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} sample${count === 1 ? "" : "s"}`;
+}
+
+// As in the app: case matters only with a capital, and what does not compile is plain text.
+function compilePattern(pattern) {
+    const flags = pattern === pattern.toLowerCase() ? "i" : "";
+    try {
+        return new RegExp(pattern, flags);
+    } catch {
+        return new RegExp(pattern.replace(/[^\w\s]/g, "\\$&"), flags);
+    }
+}

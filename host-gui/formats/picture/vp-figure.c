@@ -1,0 +1,96 @@
+#include "vp-figure.h"
+
+#include "vp-flame-layout.h"
+#include "vp-text.h"
+
+enum {
+    DEFAULT_WIDTH = 1200,
+    LEAST_WIDTH = 200,
+    MOST_WIDTH = 16000,
+    MOST_NAMES_IN_TITLE = 3,
+};
+
+char *vp_figure_title(const VpSelection *selection, const VpPictureOptions *options)
+{
+    if (options && options->title)
+        return vp_text_printable(options->title);
+
+    /* Equal names of one profile have equal addresses. */
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint32 i = 0; i < selection->bucket_count && names->len <= MOST_NAMES_IN_TITLE; i++) {
+        const char *name =
+            selection->profile->threads.at[selection->buckets[i].thread].process_name;
+        if (*name && !g_ptr_array_find(names, name, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
+    if (names->len == 0 || names->len > MOST_NAMES_IN_TITLE)
+        return g_strdup("Profile");
+    g_ptr_array_add(names, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+    return vp_text_printable(list);
+}
+
+char *vp_figure_summary(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    g_autofree char *samples = vp_text_counted(selection->total.samples, "sample");
+    g_autoptr(GString) text = g_string_new(samples);
+    if (selection->event < profile->events.len && *profile->events.at[selection->event].name)
+        g_string_append_printf(text, " of %s", profile->events.at[selection->event].name);
+    if (selection->duration_ns) {
+        g_autofree char *duration = vp_text_duration(selection->duration_ns);
+        g_string_append_printf(text, " in %s", duration);
+    }
+    const char *machine = vp_profile_get_info(profile, "hostname");
+    if (machine && *machine)
+        g_string_append_printf(text, " on %s", machine);
+    return vp_text_printable(text->str);
+}
+
+static GPtrArray *make_lines(const VpFlame *flame)
+{
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(lines, vp_figure_summary(flame->tree->selection));
+    if (flame->diff) {
+        g_autofree char *before = vp_figure_summary(flame->diff->before);
+        g_ptr_array_add(lines, g_strconcat("Coloured by the change since ", before, NULL));
+        for (guint i = 0; i < flame->diff->warnings->len; i++)
+            g_ptr_array_add(lines, vp_text_printable(flame->diff->warnings->pdata[i]));
+    }
+    return lines;
+}
+
+VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options)
+{
+    VpFigure *figure = g_new0(VpFigure, 1);
+    if (options)
+        figure->options = *options;
+    options = &figure->options;
+
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, options->tree_flags);
+    figure->flame = vp_flame_new(tree, options->baseline);
+    if (options->zoom_tree)
+        figure->zoom = vp_call_tree_match(tree, options->zoom_tree, options->zoom_node);
+    if (tree->nodes[figure->zoom].total.period == 0)
+        figure->zoom = 0;
+    figure->span = vp_flame_node_span(figure->flame, figure->zoom);
+    figure->width = options->width ? CLAMP(options->width, LEAST_WIDTH, MOST_WIDTH) : DEFAULT_WIDTH;
+    figure->graph_width = figure->width - 2 * VP_FIGURE_MARGIN;
+    figure->boxes = vp_flame_layout(figure->flame, figure->span, figure->graph_width);
+
+    figure->title = vp_figure_title(selection, options);
+    figure->lines = make_lines(figure->flame);
+    figure->legend_top =
+        VP_FIGURE_MARGIN + VP_FIGURE_TITLE_HEIGHT + figure->lines->len * VP_FIGURE_LINE_HEIGHT;
+    figure->graph_top = figure->legend_top + VP_FIGURE_LEGEND_HEIGHT;
+    return figure;
+}
+
+void vp_figure_free(VpFigure *figure)
+{
+    vp_flame_unref(figure->flame);
+    g_array_unref(figure->boxes);
+    g_ptr_array_unref(figure->lines);
+    g_free(figure->title);
+    g_free(figure);
+}

@@ -1,0 +1,37 @@
+/* A flame graph with its heading, as every picture format sets it on a page. */
+#pragma once
+
+#include "vp-flame.h"
+#include "vp-picture.h"
+
+enum {
+    VP_FIGURE_MARGIN = 16,
+    VP_FIGURE_TITLE_HEIGHT = 26,
+    VP_FIGURE_LINE_HEIGHT = 19,
+    VP_FIGURE_LEGEND_HEIGHT = 30,
+    VP_FIGURE_ROW_HEIGHT = 18,
+};
+
+typedef struct {
+    VpPictureOptions options;
+    VpFlame *flame;
+    guint32 zoom;
+    VpSpan span;
+    double width;       /* of the page */
+    double graph_width; /* within the margins */
+    double legend_top;
+    double graph_top;
+    GArray *boxes;
+    char *title;      /* printable */
+    GPtrArray *lines; /* of printable text under the title */
+} VpFigure;
+
+/* `options` may be NULL. */
+VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options);
+void vp_figure_free(VpFigure *figure);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFigure, vp_figure_free)
+
+/* From the options or else the processes' names; printable. */
+char *vp_figure_title(const VpSelection *selection, const VpPictureOptions *options);
+/* The samples, the event, the length and the machine; printable. */
+char *vp_figure_summary(const VpSelection *selection);

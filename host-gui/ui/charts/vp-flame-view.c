@@ -1,0 +1,542 @@
+#include "vp-flame-view.h"
+
+#include "vp-breadcrumbs.h"
+#include "vp-canvas.h"
+#include "vp-flame-viewport.h"
+
+#include <adwaita.h>
+#include <math.h>
+
+#define ZOOM_PER_STEP 1.3
+#define PIXELS_PER_STEP 60
+#define GLIDE_MS 160
+
+struct _VpFlameView {
+    GtkWidget parent_instance;
+    VpCanvas *canvas;
+    VpCanvas *legend;
+    VpBreadcrumbs *crumbs;
+    GtkWidget *scrollbar;
+    gboolean placing_scrollbar;
+
+    VpFlameViewport *viewport;
+    VpColors colors;
+    char *pattern;
+    VpFlameSearch *search;
+    guint32 marked_function;
+
+    /* Only the picture glides to a new zoom. Input already applies to where it will end. */
+    AdwAnimation *glide;
+    VpSpan glide_from;
+};
+
+G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, GTK_TYPE_WIDGET)
+
+enum {
+    PROP_SEARCH = 1,
+    PROP_MATCHED_SHARE,
+    PROP_COLORS,
+    PROP_COUNT
+};
+static GParamSpec *properties[PROP_COUNT];
+
+enum {
+    FUNCTION_SELECTED,
+    FUNCTION_ACTIVATED,
+    CONTEXT_MENU,
+    SIGNAL_COUNT
+};
+static guint signals[SIGNAL_COUNT];
+
+static guint32 selected_function(VpFlameView *view)
+{
+    const VpFlameViewport *viewport = view->viewport;
+    return viewport->selected == VP_NONE
+               ? VP_NONE
+               : viewport->flame->tree->nodes[viewport->selected].function;
+}
+
+/* The scroll bar counts from the top, and the viewport from the root. */
+static double flip_scroll(VpFlameView *view, double value)
+{
+    return view->viewport->rows.hanging ? value
+                                        : vp_flame_viewport_most_scroll(view->viewport) - value;
+}
+
+static void place_scrollbar(VpFlameView *view)
+{
+    const VpFlameRows *rows = &view->viewport->rows;
+    double most = vp_flame_viewport_most_scroll(view->viewport);
+    view->placing_scrollbar = TRUE;
+    gtk_adjustment_configure(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
+                             flip_scroll(view, rows->scroll), 0, most + rows->height,
+                             rows->row_height, rows->height, rows->height);
+    view->placing_scrollbar = FALSE;
+    gtk_widget_set_child_visible(view->scrollbar, most > 0);
+}
+
+static void on_scrollbar(VpFlameView *view, GtkAdjustment *adjustment)
+{
+    if (view->placing_scrollbar)
+        return;
+    vp_flame_viewport_scroll_to(view->viewport,
+                                flip_scroll(view, gtk_adjustment_get_value(adjustment)));
+    vp_canvas_invalidate(view->canvas);
+}
+
+/* After any change to the viewport. */
+static void refresh(VpFlameView *view)
+{
+    GtkWidget *widget = GTK_WIDGET(view);
+    const VpFlameViewport *viewport = view->viewport;
+    gtk_widget_action_set_enabled(widget, "flame.back", viewport->back->len > 0);
+    gtk_widget_action_set_enabled(widget, "flame.forward", viewport->forward->len > 0);
+    gtk_widget_action_set_enabled(widget, "flame.reset", vp_flame_viewport_is_zoomed(viewport));
+    gtk_widget_action_set_enabled(widget, "flame.zoom", viewport->selected != VP_NONE);
+    gtk_widget_action_set_enabled(widget, "flame.copy-name", viewport->selected != VP_NONE);
+    gtk_widget_action_set_enabled(widget, "flame.open", selected_function(view) != VP_NONE);
+    vp_breadcrumbs_show(view->crumbs, viewport->flame, viewport->zoom);
+    place_scrollbar(view);
+    vp_canvas_invalidate(view->canvas);
+}
+
+static void refresh_gliding(VpFlameView *view, VpSpan from)
+{
+    view->glide_from = from;
+    if (from.from != view->viewport->span.from || from.to != view->viewport->span.to)
+        adw_animation_play(view->glide);
+    refresh(view);
+}
+
+static gboolean is_gliding(VpFlameView *view)
+{
+    return adw_animation_get_state(view->glide) == ADW_ANIMATION_PLAYING;
+}
+
+static void on_glide(double progress, gpointer view)
+{
+    vp_canvas_invalidate(VP_FLAME_VIEW(view)->canvas);
+}
+
+static void search_again(VpFlameView *view)
+{
+    const VpFlame *flame = view->viewport->flame;
+    g_clear_pointer(&view->search, vp_flame_search_free);
+    view->search = flame ? vp_flame_search_new(flame, view->pattern) : NULL;
+    g_object_notify_by_pspec(G_OBJECT(view), properties[PROP_MATCHED_SHARE]);
+}
+
+/* After the user has moved the selection. */
+static void report_selection(VpFlameView *view)
+{
+    const VpFlameViewport *viewport = view->viewport;
+    view->marked_function = selected_function(view);
+    if (viewport->selected != VP_NONE)
+        vp_canvas_announce(view->canvas, vp_flame_node_card(viewport->flame, viewport->selected));
+    refresh(view);
+    if (view->marked_function != VP_NONE)
+        g_signal_emit(view, signals[FUNCTION_SELECTED], 0, view->marked_function);
+}
+
+static void ask_for_menu(VpFlameView *view, double x, double y)
+{
+    if (selected_function(view) != VP_NONE &&
+        gtk_widget_translate_coordinates(GTK_WIDGET(view->canvas), GTK_WIDGET(view), x, y, &x, &y))
+        g_signal_emit(view, signals[CONTEXT_MENU], 0, selected_function(view), x, y);
+}
+
+static void on_navigate(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    VpFlameView *view = VP_FLAME_VIEW(widget);
+    VpFlameViewport *viewport = view->viewport;
+    VpSpan from = viewport->span;
+    guint32 node = parameter ? g_variant_get_uint32(parameter) : viewport->selected;
+    if (g_str_equal(action, "flame.back"))
+        vp_flame_viewport_go_back(viewport);
+    else if (g_str_equal(action, "flame.forward"))
+        vp_flame_viewport_go_forward(viewport);
+    else if (g_str_equal(action, "flame.reset"))
+        vp_flame_viewport_reset(viewport);
+    else if (viewport->flame && node < viewport->flame->tree->node_count)
+        vp_flame_viewport_zoom_to(viewport, node);
+    refresh_gliding(view, from);
+}
+
+static void on_copy_name(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    const VpFlameViewport *viewport = VP_FLAME_VIEW(widget)->viewport;
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(widget),
+                           vp_call_tree_node_name(viewport->flame->tree, viewport->selected));
+}
+
+static void on_open(GtkWidget *widget, const char *action, GVariant *parameter)
+{
+    g_signal_emit(widget, signals[FUNCTION_ACTIVATED], 0, selected_function(VP_FLAME_VIEW(widget)));
+}
+
+static gboolean activate(VpFlameView *view, const char *action)
+{
+    return gtk_widget_activate_action(GTK_WIDGET(view), action, NULL);
+}
+
+static void on_resize(gpointer owner, double width, double height, double font_size)
+{
+    VpFlameView *view = owner;
+    vp_flame_viewport_resize(view->viewport, width, height, font_size);
+    place_scrollbar(view);
+}
+
+static void on_paint(gpointer owner, VpPainter *painter, double width, double height)
+{
+    VpFlameView *view = owner;
+    const VpFlameViewport *viewport = view->viewport;
+    if (!viewport->flame)
+        return;
+    g_autoptr(GArray) boxes =
+        is_gliding(view) ? vp_flame_layout(viewport->flame,
+                                           vp_span_between(view->glide_from, viewport->span,
+                                                           adw_animation_get_value(view->glide)),
+                                           width)
+                         : g_array_ref(viewport->boxes);
+    VpFlameScene scene = {
+        .flame = viewport->flame,
+        .boxes = boxes,
+        .rows = viewport->rows,
+        .colors = view->colors,
+        .search = view->search,
+        .zoom_depth = viewport->flame->tree->nodes[viewport->zoom].depth,
+        .marked_function = view->marked_function,
+    };
+    vp_flame_paint(&scene, painter);
+}
+
+static void on_paint_over(gpointer owner, VpPainter *painter, double x, double y)
+{
+    VpFlameView *view = owner;
+    const VpFlameViewport *viewport = view->viewport;
+    guint32 hovered = vp_flame_viewport_pick(viewport, x, y);
+    VpRect rect;
+    if (is_gliding(view))
+        return;
+    if (hovered == 0 && vp_flame_viewport_locate(viewport, 0, &rect))
+        vp_painter_tint(painter, rect, painter->theme->text, 0.12);
+    if (viewport->selected == 0 && vp_canvas_shows_focus(view->canvas) &&
+        vp_flame_viewport_locate(viewport, 0, &rect))
+        vp_painter_outline(painter, rect, 2, painter->theme->text);
+
+    vp_painter_save_and_clip(painter, vp_flame_rows_scrolled(&viewport->rows));
+    if (vp_flame_viewport_locate(viewport, hovered, &rect))
+        vp_painter_tint(painter, rect, painter->theme->text, 0.14);
+    if (vp_flame_viewport_locate(viewport, viewport->selected, &rect))
+        vp_painter_outline(painter, rect, 2, painter->theme->text);
+    cairo_restore(painter->cr);
+}
+
+static VpCard *on_describe(gpointer owner, double x, double y)
+{
+    VpFlameView *view = owner;
+    guint32 node = vp_flame_viewport_pick(view->viewport, x, y);
+    return node == VP_NONE ? NULL : vp_flame_node_card(view->viewport->flame, node);
+}
+
+static void on_click(gpointer owner, const VpClick *click)
+{
+    enum {
+        BUTTON_BACK = 8,
+        BUTTON_FORWARD = 9
+    };
+    VpFlameView *view = owner;
+    if (click->button == BUTTON_BACK || click->button == BUTTON_FORWARD) {
+        activate(view, click->button == BUTTON_BACK ? "flame.back" : "flame.forward");
+        return;
+    }
+    if (click->button == GDK_BUTTON_PRIMARY && click->count == 2) {
+        activate(view, "flame.open");
+        return;
+    }
+    vp_flame_viewport_select(view->viewport,
+                             vp_flame_viewport_pick(view->viewport, click->x, click->y));
+    report_selection(view);
+    if (click->button == GDK_BUTTON_SECONDARY)
+        ask_for_menu(view, click->x, click->y);
+    else if (click->button == GDK_BUTTON_PRIMARY && !(click->modifiers & GDK_CONTROL_MASK))
+        activate(view, "flame.zoom");
+}
+
+/* Positive brings in what is below. */
+static void scroll_by(VpFlameView *view, double distance)
+{
+    const VpFlameRows *rows = &view->viewport->rows;
+    if (distance != 0)
+        vp_flame_viewport_scroll_to(view->viewport,
+                                    rows->scroll + (rows->hanging ? distance : -distance));
+}
+
+static void on_drag(gpointer owner, const VpDrag *drag)
+{
+    VpFlameView *view = owner;
+    gtk_widget_set_cursor_from_name(GTK_WIDGET(view->canvas), drag->last ? NULL : "grabbing");
+    vp_flame_viewport_pan(view->viewport, -drag->step_x);
+    scroll_by(view, -drag->step_y);
+    refresh(view);
+}
+
+static gboolean on_scroll(gpointer owner, const VpScroll *scroll)
+{
+    VpFlameView *view = owner;
+    if (scroll->modifiers & GDK_SHIFT_MASK)
+        scroll_by(view, (scroll->steps_y + scroll->steps_x) * PIXELS_PER_STEP);
+    else if (fabs(scroll->steps_x) > fabs(scroll->steps_y))
+        vp_flame_viewport_pan(view->viewport, scroll->steps_x * PIXELS_PER_STEP);
+    else
+        vp_flame_viewport_zoom_by(view->viewport, pow(ZOOM_PER_STEP, -scroll->steps_y), scroll->x);
+    refresh(view);
+    return TRUE;
+}
+
+static gboolean step(VpFlameView *view, VpFlameStep direction)
+{
+    vp_flame_viewport_step(view->viewport, direction);
+    report_selection(view);
+    return TRUE;
+}
+
+/* The middle of the selected frame, or of the view. */
+static graphene_point_t keyboard_point(VpFlameView *view)
+{
+    VpRect rect;
+    if (!vp_flame_viewport_locate(view->viewport, view->viewport->selected, &rect))
+        rect = vp_flame_rows_scrolled(&view->viewport->rows);
+    return GRAPHENE_POINT_INIT(rect.x + rect.width / 2, rect.y + rect.height / 2);
+}
+
+static gboolean zoom_by_key(VpFlameView *view, double factor)
+{
+    VpSpan from = view->viewport->span;
+    vp_flame_viewport_zoom_by(view->viewport, factor, keyboard_point(view).x);
+    refresh_gliding(view, from);
+    return TRUE;
+}
+
+static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
+{
+    VpFlameView *view = owner;
+    const VpFlameRows *rows = &view->viewport->rows;
+    if (modifiers == GDK_ALT_MASK && (keyval == GDK_KEY_Left || keyval == GDK_KEY_Right))
+        return activate(view, keyval == GDK_KEY_Left ? "flame.back" : "flame.forward");
+    if (modifiers == GDK_CONTROL_MASK && (keyval == GDK_KEY_c || keyval == GDK_KEY_Return))
+        return activate(view, keyval == GDK_KEY_c ? "flame.copy-name" : "flame.open");
+    if (keyval == GDK_KEY_Menu || (keyval == GDK_KEY_F10 && modifiers == GDK_SHIFT_MASK)) {
+        ask_for_menu(view, keyboard_point(view).x, keyboard_point(view).y);
+        return TRUE;
+    }
+    if (modifiers & ~GDK_SHIFT_MASK)
+        return FALSE;
+
+    switch (keyval) {
+    case GDK_KEY_Up:
+    case GDK_KEY_Down:
+        return step(view,
+                    (keyval == GDK_KEY_Up) == rows->hanging ? VP_STEP_ROOTWARD : VP_STEP_OUTWARD);
+    case GDK_KEY_Left:
+        return step(view, VP_STEP_LEFT);
+    case GDK_KEY_Right:
+        return step(view, VP_STEP_RIGHT);
+    case GDK_KEY_Page_Up:
+    case GDK_KEY_Page_Down:
+        scroll_by(view, rows->height * (keyval == GDK_KEY_Page_Up ? -0.8 : 0.8));
+        refresh(view);
+        return TRUE;
+    case GDK_KEY_Return:
+    case GDK_KEY_KP_Enter:
+        return activate(view, "flame.zoom");
+    case GDK_KEY_plus:
+    case GDK_KEY_equal:
+    case GDK_KEY_KP_Add:
+        return zoom_by_key(view, 2);
+    case GDK_KEY_minus:
+    case GDK_KEY_KP_Subtract:
+        return zoom_by_key(view, 0.5);
+    case GDK_KEY_Escape:
+    case GDK_KEY_Home:
+        return vp_flame_viewport_is_zoomed(view->viewport) && activate(view, "flame.reset");
+    default:
+        return FALSE;
+    }
+}
+
+static void on_paint_legend(gpointer owner, VpPainter *painter, double width, double height)
+{
+    VpFlameView *view = owner;
+    if (view->viewport->flame)
+        vp_flame_paint_legend(view->viewport->flame, view->colors, painter,
+                              (VpRect){10, 0, width - 20, height});
+}
+
+void vp_flame_view_set_flame(VpFlameView *view, const VpFlame *flame)
+{
+    const VpFlame *old = view->viewport->flame;
+    gboolean same_ids =
+        old && flame && old->tree->selection->profile == flame->tree->selection->profile;
+    vp_flame_viewport_set_flame(view->viewport, flame);
+    if (!same_ids)
+        view->marked_function = selected_function(view);
+    search_again(view);
+    vp_canvas_invalidate(view->legend);
+    refresh(view);
+}
+
+void vp_flame_view_select_function(VpFlameView *view, guint32 function)
+{
+    if (function != selected_function(view))
+        vp_flame_viewport_select(view->viewport, VP_NONE);
+    view->marked_function = function;
+    refresh(view);
+}
+
+guint32 vp_flame_view_get_zoom_node(VpFlameView *view)
+{
+    return view->viewport->zoom;
+}
+
+static void vp_flame_view_get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
+{
+    VpFlameView *view = VP_FLAME_VIEW(object);
+    if (id == PROP_SEARCH)
+        g_value_set_string(value, view->pattern);
+    else if (id == PROP_MATCHED_SHARE)
+        g_value_set_double(value, view->search ? view->search->share : -1);
+    else
+        g_value_set_uint(value, view->colors);
+}
+
+static void vp_flame_view_set_property(GObject *object, guint id, const GValue *value,
+                                       GParamSpec *spec)
+{
+    VpFlameView *view = VP_FLAME_VIEW(object);
+    if (id == PROP_SEARCH) {
+        g_free(view->pattern);
+        view->pattern = g_value_dup_string(value);
+        search_again(view);
+    } else {
+        view->colors = g_value_get_uint(value);
+        vp_canvas_invalidate(view->legend);
+    }
+    vp_canvas_invalidate(view->canvas);
+}
+
+static gboolean vp_flame_view_grab_focus(GtkWidget *widget)
+{
+    return gtk_widget_grab_focus(GTK_WIDGET(VP_FLAME_VIEW(widget)->canvas));
+}
+
+static void vp_flame_view_dispose(GObject *object)
+{
+    VpFlameView *view = VP_FLAME_VIEW(object);
+    if (view->glide)
+        adw_animation_reset(view->glide);
+    g_clear_object(&view->glide);
+    vp_unparent_children(GTK_WIDGET(view));
+    G_OBJECT_CLASS(vp_flame_view_parent_class)->dispose(object);
+}
+
+static void vp_flame_view_finalize(GObject *object)
+{
+    VpFlameView *view = VP_FLAME_VIEW(object);
+    g_clear_pointer(&view->search, vp_flame_search_free);
+    vp_flame_viewport_free(view->viewport);
+    g_free(view->pattern);
+    G_OBJECT_CLASS(vp_flame_view_parent_class)->finalize(object);
+}
+
+static void vp_flame_view_class_init(VpFlameViewClass *class)
+{
+    GObjectClass *object_class = G_OBJECT_CLASS(class);
+    object_class->get_property = vp_flame_view_get_property;
+    object_class->set_property = vp_flame_view_set_property;
+    object_class->dispose = vp_flame_view_dispose;
+    object_class->finalize = vp_flame_view_finalize;
+    properties[PROP_SEARCH] = g_param_spec_string("search", NULL, NULL, "", G_PARAM_READWRITE);
+    properties[PROP_MATCHED_SHARE] =
+        g_param_spec_double("matched-share", NULL, NULL, -1, 1, -1, G_PARAM_READABLE);
+    properties[PROP_COLORS] =
+        g_param_spec_uint("colors", NULL, NULL, VP_COLORS_BINARY, VP_COLORS_SPACE, VP_COLORS_BINARY,
+                          G_PARAM_READWRITE);
+    g_object_class_install_properties(object_class, PROP_COUNT, properties);
+
+    signals[FUNCTION_SELECTED] =
+        g_signal_new("function-selected", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    signals[FUNCTION_ACTIVATED] =
+        g_signal_new("function-activated", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    signals[CONTEXT_MENU] =
+        g_signal_new("context-menu", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                     G_TYPE_NONE, 3, G_TYPE_UINT, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
+
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    widget_class->grab_focus = vp_flame_view_grab_focus;
+    gtk_widget_class_set_layout_manager_type(widget_class, GTK_TYPE_BIN_LAYOUT);
+    gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
+    gtk_widget_class_install_action(widget_class, "flame.back", NULL, on_navigate);
+    gtk_widget_class_install_action(widget_class, "flame.forward", NULL, on_navigate);
+    gtk_widget_class_install_action(widget_class, "flame.reset", NULL, on_navigate);
+    gtk_widget_class_install_action(widget_class, "flame.zoom", NULL, on_navigate);
+    gtk_widget_class_install_action(widget_class, "flame.zoom-to", "u", on_navigate);
+    gtk_widget_class_install_action(widget_class, "flame.copy-name", NULL, on_copy_name);
+    gtk_widget_class_install_action(widget_class, "flame.open", NULL, on_open);
+}
+
+static void add_button(GtkWidget *bar, const char *icon, const char *name, const char *action)
+{
+    GtkWidget *button =
+        g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, "action-name",
+                     action, "has-frame", FALSE, "focus-on-click", FALSE, NULL);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    gtk_box_append(GTK_BOX(bar), button);
+}
+
+static GtkWidget *make_bar(VpFlameView *view)
+{
+    GtkWidget *bar = g_object_new(GTK_TYPE_BOX, "margin-start", 4, "margin-end", 4, NULL);
+    add_button(bar, "go-previous-symbolic", "Back", "flame.back");
+    add_button(bar, "go-next-symbolic", "Forward", "flame.forward");
+    add_button(bar, "zoom-fit-best-symbolic", "Reset Zoom", "flame.reset");
+    view->crumbs = g_object_new(VP_TYPE_BREADCRUMBS, NULL);
+    gtk_box_append(GTK_BOX(bar), GTK_WIDGET(view->crumbs));
+    return bar;
+}
+
+static void vp_flame_view_init(VpFlameView *view)
+{
+    static const VpCanvasHandlers graph = {
+        .resize = on_resize,
+        .paint = on_paint,
+        .paint_over = on_paint_over,
+        .describe = on_describe,
+        .click = on_click,
+        .drag = on_drag,
+        .scroll = on_scroll,
+        .key = on_key,
+    };
+    static const VpCanvasHandlers legend = {.paint = on_paint_legend};
+    view->viewport = vp_flame_viewport_new();
+    view->marked_function = VP_NONE;
+    view->pattern = g_strdup("");
+    view->canvas = vp_canvas_new("Flame graph", &graph, view);
+    view->legend = vp_canvas_new("Legend", &legend, view);
+    view->glide = adw_timed_animation_new(GTK_WIDGET(view), 0, 1, GLIDE_MS,
+                                          adw_callback_animation_target_new(on_glide, view, NULL));
+    g_object_set(view->canvas, "hexpand", TRUE, "vexpand", TRUE, "height-request", 60, NULL);
+    g_object_set(view->legend, "height-request", 28, NULL);
+
+    GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
+    gtk_box_append(GTK_BOX(box), make_bar(view));
+    gtk_box_append(GTK_BOX(box), vp_canvas_add_scrollbar(view->canvas, &view->scrollbar));
+    gtk_box_append(GTK_BOX(box), GTK_WIDGET(view->legend));
+    gtk_widget_add_css_class(box, "view");
+    gtk_widget_set_parent(box, GTK_WIDGET(view));
+    g_signal_connect_object(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
+                            "value-changed", G_CALLBACK(on_scrollbar), view, G_CONNECT_SWAPPED);
+    refresh(view);
+}
