@@ -1,8 +1,10 @@
 profile_sources = files(
   'vp-call-tree.c',
   'vp-costs.c',
+  'vp-diff.c',
   'vp-filter.c',
   'vp-id-index.c',
+  'vp-noise.c',
   'vp-profile.c',
   'vp-selection.c',
   'vp-zone-cover.c',

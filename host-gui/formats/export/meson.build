@@ -8,6 +8,7 @@ formats_sources += custom_target('pprof-messages',
 formats_deps += dependency('libprotobuf-c', include_type: 'system')
 
 formats_sources += files(
+  'vp-binary-image.c',
   'vp-chrome-export.c',
   'vp-export.c',
   'vp-firefox-export.c',

@@ -59,7 +59,7 @@ static int compare_rows(gconstpointer first, gconstpointer second, gpointer fold
     for (guint level = 0; level < a->depth && level < b->depth; level++)
         if (row_name(folder, a, level) != row_name(folder, b, level))
             return strcmp(row_name(folder, a, level), row_name(folder, b, level));
-    return (a->depth > b->depth) - (a->depth < b->depth);
+    return VP_COMPARE(a->depth, b->depth);
 }
 
 static void append_row(GString *out, const Folder *folder, const Row *row)

@@ -1,6 +1,6 @@
 #include "vp-perf-layout.h"
 
-#include "vp-image.h"
+#include "vp-binary-image.h"
 #include "vp-reader.h"
 
 #include <elf.h>
@@ -34,14 +34,12 @@ static guint64 named_offset(const Spot *spot)
 
 static int compare_spots(gconstpointer a, gconstpointer b)
 {
-    guint64 first = named_offset(a), second = named_offset(b);
-    return (first > second) - (first < second);
+    return VP_COMPARE(named_offset(a), named_offset(b));
 }
 
 static int compare_functions(gconstpointer a, gconstpointer b)
 {
-    guint32 first = ((const Spot *)a)->function, second = ((const Spot *)b)->function;
-    return (first > second) - (first < second);
+    return VP_COMPARE(((const Spot *)a)->function, ((const Spot *)b)->function);
 }
 
 /* For each binary an array of Spot. Readers find inlined frames again by themselves. */
@@ -98,10 +96,9 @@ static void invent_offsets(GArray *spots, guint32 *functions_so_far, guint64 bas
  * the next function. Such an address is moved back into the call. */
 static void keep_returns_in_function(GArray *spots, const VpBinary *binary)
 {
-    if (binary->kind != VP_BINARY_FILE || (!*binary->code_file && !*binary->debug_file))
+    if (binary->kind != VP_BINARY_FILE)
         return;
-    g_autoptr(VpImage) image = vp_image_new(*binary->code_file ? binary->code_file : NULL,
-                                            *binary->debug_file ? binary->debug_file : NULL, NULL);
+    g_autoptr(VpImage) image = vp_binary_image_open(binary, NULL);
     for (guint i = 0; image && i < spots->len; i++) {
         Spot *spot = &g_array_index(spots, Spot, i);
         if (!spot->after_call || spot->file_offset <= 2)
@@ -217,9 +214,7 @@ static guint64 find_room(const GArray *taken, guint64 base, guint64 size)
 
 static int compare_maps(gconstpointer a, gconstpointer b)
 {
-    guint64 first = ((const VpPerfMap *)a)->runtime_start;
-    guint64 second = ((const VpPerfMap *)b)->runtime_start;
-    return (first > second) - (first < second);
+    return VP_COMPARE(((const VpPerfMap *)a)->runtime_start, ((const VpPerfMap *)b)->runtime_start);
 }
 
 static void place_all(VpPerfLayout *layout, const VpProfile *profile, GPtrArray *spots)

@@ -1,0 +1,350 @@
+#include "vp-diff.h"
+
+#include "vp-noise.h"
+
+#include <math.h>
+
+/* The chance that anything at all is flagged between repeats. */
+#define FALSE_ALARM_RATE 0.01
+/* A function's cost differs by about this much from run to run, as memory is laid out anew. No
+ * single run can show that. */
+#define RUN_TO_RUN_SPREAD 0.025
+/* The most that is put down to the machine's speed. */
+#define SPEED_ALLOWANCE 1.2
+/* With fewer samples on both sides together a function cannot stand out, so it is not tested. */
+#define FEWEST_SAMPLES 10
+/* In the vote on the common factor no function counts for more than this many samples. */
+#define LARGEST_VOTE 400
+#define NOTEWORTHY_FACTOR 1.05
+#define NOTEWORTHY_WHOLE_GAP 0.02
+#define FEW_SAMPLES 1000
+
+typedef struct {
+    const VpSelection *selection;
+    VpMeasure *measures; /* by the index of the name in VpDiff.functions */
+    double scale;        /* from periods to the diff's unit */
+} Side;
+
+double vp_change_growth(VpChange change)
+{
+    if (change.before > 0)
+        return change.after / change.before - 1;
+    return change.after > 0 ? INFINITY : 0;
+}
+
+static const char *event_name(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    return selection->event < profile->events.len ? profile->events.at[selection->event].name : "";
+}
+
+static double scale_of(const VpDiff *diff, const VpSelection *selection)
+{
+    if (diff->per_second)
+        return 1e9 / (double)selection->duration_ns;
+    return selection->total.period ? 1 / (double)selection->total.period : 0;
+}
+
+/* Gives each function the index of its name in `functions`, adding the new ones. */
+static guint32 *assign_slots(const VpProfile *profile, GHashTable *numbers, GArray *functions)
+{
+    guint32 *slots = g_new(guint32, profile->functions.len);
+    for (guint32 i = 0; i < profile->functions.len; i++) {
+        const VpFunction *function = &profile->functions.at[i];
+        if (!g_hash_table_contains(numbers, function->name)) {
+            g_hash_table_insert(numbers, (gpointer)function->name,
+                                GUINT_TO_POINTER(functions->len));
+            VpDiffFunction entry = {function->name, profile->binaries.at[function->binary].name};
+            g_array_append_val(functions, entry);
+        }
+        slots[i] = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, function->name));
+    }
+    return slots;
+}
+
+typedef struct {
+    double factor;
+    double weight;
+} Vote;
+
+static int compare_votes(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(((const Vote *)a)->factor, ((const Vote *)b)->factor);
+}
+
+/* The weighted median of the functions' changes in self cost. */
+static double find_common_factor(const VpDiff *diff, const Side *before, const Side *after)
+{
+    g_autoptr(GArray) votes = g_array_new(FALSE, FALSE, sizeof(Vote));
+    double weight = 0;
+    for (guint i = 0; i < diff->functions->len; i++) {
+        const VpMeasure *old = &before->measures[i], *new = &after->measures[i];
+        if (old->self <= 0 || new->self <= 0)
+            continue;
+        Vote vote = {new->self * after->scale / (old->self * before->scale),
+                     MIN(old->self_samples + new->self_samples, LARGEST_VOTE)};
+        g_array_append_val(votes, vote);
+        weight += vote.weight;
+    }
+    g_array_sort(votes, compare_votes);
+    /* On a tie, the factor nearer to 1: of two functions, the one that stood still. */
+    double below = 0, lowest = 1, highest = 1;
+    for (guint i = 0; i < votes->len && below <= weight / 2; i++) {
+        const Vote *vote = &g_array_index(votes, Vote, i);
+        if (below < weight / 2)
+            lowest = vote->factor;
+        highest = vote->factor;
+        below += vote->weight;
+    }
+    return CLAMP(1, lowest, highest);
+}
+
+/* How far the function's total lies outside what the machine's speed explains, as a normal score.
+ */
+static double score_change(const Side *before, const Side *after, guint slot, double speed)
+{
+    const VpMeasure *old = &before->measures[slot], *new = &after->measures[slot];
+    double old_cost = old->total * before->scale, new_cost = new->total * after->scale;
+    double factor = new_cost > old_cost ? MAX(speed, 1) : MIN(speed, 1);
+    double excess = new_cost - old_cost * factor;
+    if (excess * (new_cost - old_cost) <= 0)
+        return 0;
+
+    /* Were there no change, both sides would have the pooled cost, so that is what the counting
+     * noise follows: a short recording that happens to lack a function is not certain of it. */
+    double old_scale = before->scale * factor, new_scale = after->scale;
+    double counting = (old->counting_variance + new->counting_variance) * old_scale * new_scale;
+    if (old->total > 0 && new->total > 0)
+        counting = MAX(counting, old->counting_variance * old_scale * old_scale +
+                                     new->counting_variance *new_scale *new_scale);
+    double old_extra = MAX(old->block_variance - old->counting_variance, 0) * old_scale * old_scale;
+    double new_extra = MAX(new->block_variance - new->counting_variance, 0) * new_scale * new_scale;
+    double spread = RUN_TO_RUN_SPREAD * (old_cost * factor + new_cost) / 2;
+    double variance = counting + old_extra + new_extra + spread * spread;
+
+    /* The extra parts are estimates, so this is Student's t with Satterthwaite's degrees of
+     * freedom. Wallace's approximation turns it into a normal score. */
+    double t_squared = excess * excess / variance;
+    double inverse_degrees =
+        (old_extra * old_extra + new_extra * new_extra) / (variance * variance) / VP_NOISE_DEGREES;
+    double z_squared =
+        inverse_degrees > 0 ? log1p(t_squared * inverse_degrees) / inverse_degrees : t_squared;
+    return copysign(sqrt(z_squared), excess);
+}
+
+static gboolean is_tested(const Side *before, const Side *after, guint slot)
+{
+    return before->measures[slot].total_samples + after->measures[slot].total_samples >=
+           FEWEST_SAMPLES;
+}
+
+static void judge_functions(VpDiff *diff, const Side *before, const Side *after)
+{
+    diff->common_factor = find_common_factor(diff, before, after);
+    double speed = CLAMP(diff->common_factor, 1 / SPEED_ALLOWANCE, SPEED_ALLOWANCE);
+    guint tested = 0;
+    for (guint i = 0; i < diff->functions->len; i++)
+        tested += is_tested(before, after, i);
+
+    for (guint i = 0; i < diff->functions->len; i++) {
+        VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
+        const VpMeasure *old = &before->measures[i], *new = &after->measures[i];
+        function->self = (VpChange){old->self * before->scale, new->self * after->scale};
+        function->total = (VpChange){old->total * before->scale, new->total * after->scale};
+        function->score = score_change(before, after, i, speed);
+        /* Bonferroni's correction, which holds although callers and callees move together. */
+        function->beyond_noise = is_tested(before, after, i) &&
+                                 !g_str_equal(function->name, VP_UNFINISHED_LABEL) &&
+                                 erfc(fabs(function->score) / G_SQRT2) * tested < FALSE_ALARM_RATE;
+    }
+}
+
+static double distance(VpChange change)
+{
+    return fabs(change.after - change.before);
+}
+
+static int compare_functions(gconstpointer a, gconstpointer b)
+{
+    const VpDiffFunction *first = a, *second = b;
+    if (first->beyond_noise != second->beyond_noise)
+        return first->beyond_noise ? -1 : 1;
+    int order = VP_COMPARE(distance(second->total), distance(first->total));
+    if (order == 0)
+        order = VP_COMPARE(distance(second->self), distance(first->self));
+    return order ? order : strcmp(first->name, second->name);
+}
+
+/* Those that neither selection has go too. */
+static void rank_functions(GArray *functions)
+{
+    for (guint i = functions->len; i-- > 0;) {
+        VpChange total = g_array_index(functions, VpDiffFunction, i).total;
+        if (total.before <= 0 && total.after <= 0)
+            g_array_remove_index_fast(functions, i);
+    }
+    g_array_sort(functions, compare_functions);
+}
+
+static void compare(VpDiff *diff)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree guint32 *new_slots = assign_slots(diff->after->profile, numbers, diff->functions);
+    g_autofree guint32 *old_slots = assign_slots(diff->before->profile, numbers, diff->functions);
+    g_autofree VpMeasure *old = vp_noise_measure(diff->before, old_slots, diff->functions->len);
+    g_autofree VpMeasure *new = vp_noise_measure(diff->after, new_slots, diff->functions->len);
+    Side before = {diff->before, old, scale_of(diff, diff->before)};
+    Side after = {diff->after, new, scale_of(diff, diff->after)};
+    diff->total = (VpChange){(double)diff->before->total.period * before.scale,
+                             (double)diff->after->total.period * after.scale};
+    judge_functions(diff, &before, &after);
+    rank_functions(diff->functions);
+}
+
+/* The shares of the cost whose stacks are unfinished, and whose innermost function has no name. */
+static void measure_gaps(const VpSelection *selection, double *unfinished, double *unnamed)
+{
+    const VpProfile *profile = selection->profile;
+    VpCost cut = {0}, nameless = {0};
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        VpCost cost = {sample->period, sample->count};
+        if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED)
+            vp_cost_add(&cut, cost);
+        if (vp_profile_stack_function(profile, sample->stack)->flags & VP_FUNCTION_UNNAMED)
+            vp_cost_add(&nameless, cost);
+    }
+    *unfinished = vp_cost_share(cut, selection->total);
+    *unnamed = vp_cost_share(nameless, selection->total);
+}
+
+#define WARN(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
+
+static void add_warnings(VpDiff *diff)
+{
+    if (!g_str_equal(event_name(diff->before), event_name(diff->after)))
+        WARN(diff, "The events differ (%s before, %s after), so only shares are compared.",
+             event_name(diff->before), event_name(diff->after));
+    VpChange unfinished, unnamed;
+    measure_gaps(diff->before, &unfinished.before, &unnamed.before);
+    measure_gaps(diff->after, &unfinished.after, &unnamed.after);
+    if (distance(unfinished) > NOTEWORTHY_WHOLE_GAP)
+        WARN(diff,
+             "Stack completeness differs (%.1f%% unfinished before, %.1f%% after), which by itself "
+             "moves the totals of callers.",
+             100 * unfinished.before, 100 * unfinished.after);
+    if (distance(unnamed) > NOTEWORTHY_WHOLE_GAP)
+        WARN(diff,
+             "The share of code without names differs (%.1f%% before, %.1f%% after). Give the "
+             "symbols of both builds, since functions are matched by name.",
+             100 * unnamed.before, 100 * unnamed.after);
+    guint64 fewest = MIN(diff->before->total.samples, diff->after->total.samples);
+    if (fewest < FEW_SAMPLES)
+        WARN(diff, "One side has only %u samples, so only large changes can show.", (guint)fewest);
+    else if (diff->per_second &&
+             MAX(diff->common_factor, 1 / diff->common_factor) > NOTEWORTHY_FACTOR)
+        WARN(diff,
+             "Most functions changed by %+.0f%%. Up to %.0f%% of such a change is put down to the "
+             "machine's speed.",
+             100 * (diff->common_factor - 1), 100 * (SPEED_ALLOWANCE - 1));
+}
+
+VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
+{
+    VpDiff *diff = g_atomic_rc_box_new0(VpDiff);
+    diff->before = vp_selection_ref(before);
+    diff->after = vp_selection_ref(after);
+    diff->per_second = before->duration_ns && after->duration_ns &&
+                       g_str_equal(event_name(before), event_name(after));
+    diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
+    diff->warnings = g_ptr_array_new_with_free_func(g_free);
+    compare(diff);
+    add_warnings(diff);
+    return diff;
+}
+
+VpDiff *vp_diff_ref(const VpDiff *diff)
+{
+    return g_atomic_rc_box_acquire((VpDiff *)diff);
+}
+
+static void clear_diff(gpointer data)
+{
+    VpDiff *diff = data;
+    vp_selection_unref(diff->before);
+    vp_selection_unref(diff->after);
+    g_array_unref(diff->functions);
+    g_ptr_array_unref(diff->warnings);
+}
+
+void vp_diff_unref(VpDiff *diff)
+{
+    g_atomic_rc_box_release_full(diff, clear_diff);
+}
+
+/* A path of names from the root. Nodes that share one, such as threads of one name, are summed. */
+typedef struct Path {
+    const struct Path *parent;
+    const char *name;
+    double self[2];
+    double total[2];
+} Path;
+
+static guint hash_path(gconstpointer key)
+{
+    const Path *path = key;
+    return g_str_hash(path->name) + 31 * g_direct_hash(path->parent);
+}
+
+static gboolean paths_equal(gconstpointer a, gconstpointer b)
+{
+    const Path *first = a, *second = b;
+    return first->parent == second->parent && g_str_equal(first->name, second->name);
+}
+
+/* Returns each node's path. */
+static Path **add_paths(const VpDiff *diff, GHashTable *paths, const VpCallTree *tree, int side)
+{
+    Path **path_of = g_new(Path *, tree->node_count);
+    double scale = scale_of(diff, tree->selection);
+    for (guint32 i = 0; i < tree->node_count; i++) {
+        const VpCallNode *node = &tree->nodes[i];
+        Path key = {i ? path_of[node->parent] : NULL, vp_call_tree_node_name(tree, i)};
+        Path *path = g_hash_table_lookup(paths, &key);
+        if (!path)
+            g_hash_table_add(paths, path = g_memdup2(&key, sizeof key));
+        path->self[side] += (double)node->self.period * scale;
+        path->total[side] += (double)node->total.period * scale;
+        path_of[i] = path;
+    }
+    return path_of;
+}
+
+VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
+{
+    int side = tree->selection == diff->after;
+    g_autoptr(VpCallTree) other = vp_call_tree_new(side ? diff->before : diff->after, tree->flags);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, paths_equal, g_free, NULL);
+    g_autofree Path **path_of = add_paths(diff, paths, tree, side);
+    g_free(add_paths(diff, paths, other, !side));
+
+    g_autoptr(GHashTable) flagged = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < diff->functions->len; i++) {
+        VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
+        if (function->beyond_noise)
+            g_hash_table_insert(flagged, (gpointer)function->name, function);
+    }
+
+    VpDiffNode *nodes = g_new(VpDiffNode, tree->node_count);
+    for (guint32 i = 0; i < tree->node_count; i++) {
+        const Path *path = path_of[i];
+        const VpDiffFunction *function =
+            tree->nodes[i].function == VP_NONE ? NULL : g_hash_table_lookup(flagged, path->name);
+        nodes[i] = (VpDiffNode){
+            .self = {path->self[0], path->self[1]},
+            .total = {path->total[0], path->total[1]},
+            .beyond_noise = function && function->score * (path->total[1] - path->total[0]) > 0,
+        };
+    }
+    return nodes;
+}
