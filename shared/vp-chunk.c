@@ -91,3 +91,8 @@ bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_b
     }
     return false;
 }
+
+bool vp_chunk_has_magic(const uint8_t *bytes, size_t size)
+{
+    return size && memmem(bytes, size, MAGIC, sizeof MAGIC);
+}

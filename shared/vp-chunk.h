@@ -65,3 +65,6 @@ void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const voi
  * that rest stays in `stream`, to be tried again with more bytes behind it. Bytes that belong to no
  * intact chunk are consumed, and appended to `stray` unless that is NULL. */
 bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_buffer *stray);
+
+/* Whether stray bytes hold the start of a chunk, which was then damaged. */
+bool vp_chunk_has_magic(const uint8_t *bytes, size_t size);

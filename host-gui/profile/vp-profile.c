@@ -256,6 +256,14 @@ void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const
     vp_table_add(profile->notices, notice);
 }
 
+gboolean vp_profile_has_notice(const VpProfile *profile, const char *code)
+{
+    for (guint32 i = 0; i < profile->notices.len; i++)
+        if (g_str_equal(profile->notices.at[i].code, code))
+            return TRUE;
+    return FALSE;
+}
+
 void vp_profile_set_info(VpProfile *profile, const char *key, const char *value)
 {
     g_hash_table_insert(profile->index->info, (gpointer)vp_profile_intern(profile, key),

@@ -202,6 +202,8 @@ guint32 vp_profile_unknown_stack(VpProfile *profile);
 #define VP_UNFINISHED_LABEL "[unfinished stack]"
 #define VP_UNKNOWN_NAME "[unknown]"
 
+gboolean vp_profile_has_notice(const VpProfile *profile, const char *code);
+
 /* Facts about the whole recording, under the INFO keys of docs/vprof-format.md and "format". */
 void vp_profile_set_info(VpProfile *profile, const char *key, const char *value);
 /* NULL if absent. */

@@ -161,6 +161,13 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
     return selection;
 }
 
+VpSelection *vp_selection_new_all(const VpProfile *profile)
+{
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = VP_ALL_EVENTS;
+    return vp_selection_new(profile, filter);
+}
+
 VpSelection *vp_selection_ref(const VpSelection *selection)
 {
     return g_atomic_rc_box_acquire((VpSelection *)selection);

@@ -44,6 +44,8 @@ typedef struct {
 
 /* `filter` may be NULL. */
 VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter);
+/* Every sample of every event. */
+VpSelection *vp_selection_new_all(const VpProfile *profile);
 VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)

@@ -1,1 +1,13 @@
-recording_dep = declare_dependency(include_directories: include_directories('.'), dependencies: [formats_dep, robot_dep])
+recording_sources = files(
+  'vp-collect.c',
+  'vp-document.c',
+  'vp-pump.c',
+  'vp-record-job.c',
+  'vp-spool.c',
+)
+recording_deps = [formats_dep, robot_dep]
+recording_dep = declare_dependency(
+  link_with: static_library('vp-recording', recording_sources, dependencies: recording_deps),
+  include_directories: include_directories('.'),
+  dependencies: recording_deps,
+)

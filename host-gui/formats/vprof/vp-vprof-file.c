@@ -84,14 +84,6 @@ static gboolean take_all(Reading *reading, struct vp_reader *stream, GError **er
     return good;
 }
 
-static gboolean has_notice(const VpProfile *profile, const char *code)
-{
-    for (guint32 i = 0; i < profile->notices.len; i++)
-        if (g_str_equal(profile->notices.at[i].code, code))
-            return TRUE;
-    return FALSE;
-}
-
 gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
                        void (*progress)(double fraction, gpointer data), gpointer data,
                        GCancellable *cancellable, GError **error)
@@ -111,7 +103,7 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
         vp_profile_add_notice(reader->draft, VP_NOTICE_WARNING, "damaged",
                               "The file is damaged: %s. This is what came before.",
                               damage->message);
-    else if ((!reader->ended && !has_notice(reader->draft, "cut-short")) ||
+    else if ((!reader->ended && !vp_profile_has_notice(reader->draft, "cut-short")) ||
              memchr(stream.at, 0, vp_reader_left(&stream)))
         vp_profile_add_notice(reader->draft, VP_NOTICE_WARNING, "cut-short",
                               "The file is cut short at byte %td. This is what came before.",

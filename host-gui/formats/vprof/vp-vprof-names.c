@@ -28,13 +28,6 @@ struct VpVprofNames {
     guint32 *run_of_stack; /* plus one */
 };
 
-VpSelection *vp_vprof_select_all(const VpProfile *profile)
-{
-    g_autoptr(VpFilter) filter = vp_filter_new();
-    filter->event = VP_ALL_EVENTS;
-    return vp_selection_new(profile, filter);
-}
-
 static guint32 binary_of(const VpSelection *selection, guint32 stack)
 {
     return vp_profile_stack_function(selection->profile, stack)->binary;

@@ -7,9 +7,6 @@
 
 typedef struct VpVprofNames VpVprofNames;
 
-/* Every sample of every event. */
-VpSelection *vp_vprof_select_all(const VpProfile *profile);
-
 /* Borrows the selection. */
 VpVprofNames *vp_vprof_names_new(const VpSelection *selection);
 void vp_vprof_names_free(VpVprofNames *names);

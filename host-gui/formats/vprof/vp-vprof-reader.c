@@ -169,7 +169,7 @@ GBytes *vp_vprof_reader_appendix(VpVprofReader *reader, const VpProfile *profile
     if (reader->improved.len)
         write_walks(reader, binary_numbers, &writer);
 
-    g_autoptr(VpSelection) selection = vp_vprof_select_all(profile);
+    g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
     g_autoptr(VpVprofNames) names = vp_vprof_names_new(selection);
     vp_vprof_names_write(names, binary_numbers, &writer);
     return vp_vprof_writer_steal(&writer);

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "vp-document.h"
+#include "vp-spool.h"
+
+/* Takes the spool, even when it fails. `named` says that the profile's names are in it. */
+VpDocument *vp_document_new_recorded(VpSpool *spool, const VpProfile *profile, gboolean named,
+                                     const char *const *symbol_folders, GError **error);

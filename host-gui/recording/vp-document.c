@@ -1,0 +1,169 @@
+#include "vp-document-private.h"
+#include "vp-import.h"
+#include "vp-output.h"
+#include "vp-vprof-export.h"
+#include "vp-vprof-file.h"
+
+struct VpDocument {
+    char *path;
+    VpSpool *spool; /* while unsaved */
+    VpProfile *profile;
+    GStrv symbol_folders;
+    GBytes *kallsyms;
+    /* Of a .vprof, or of a pipe. Other tools' files are not kept mapped, as they get overwritten in
+     * place. */
+    GBytes *content;
+    gboolean named; /* `content` has all the profile's names and walks */
+};
+
+void vp_document_free(VpDocument *document)
+{
+    g_free(document->path);
+    g_clear_pointer(&document->spool, vp_spool_free);
+    g_clear_pointer(&document->profile, vp_profile_unref);
+    g_strfreev(document->symbol_folders);
+    g_bytes_unref(document->kallsyms);
+    g_bytes_unref(document->content);
+    g_free(document);
+}
+
+VpDocument *vp_document_new_recorded(VpSpool *spool, const VpProfile *profile, gboolean named,
+                                     const char *const *symbol_folders, GError **error)
+{
+    g_autoptr(VpDocument) document = g_new0(VpDocument, 1);
+    document->path = g_strdup(vp_spool_path(spool));
+    document->spool = spool;
+    document->profile = vp_profile_ref(profile);
+    document->symbol_folders = g_strdupv((GStrv)symbol_folders);
+    document->named = named;
+    document->content = vp_spool_read(spool, 0, error);
+    return document->content ? g_steal_pointer(&document) : NULL;
+}
+
+static void name_file(GError **error, const char *path)
+{
+    g_autofree char *name = g_filename_display_name(path);
+    g_prefix_error(error, "Cannot read %s: ", g_str_equal(path, "-") ? "standard input" : name);
+}
+
+gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
+                            GCancellable *cancellable, GError **error)
+{
+    static const VpOpenOptions DEFAULTS = {0};
+    if (!options)
+        options = &DEFAULTS;
+    g_autoptr(GBytes) kallsyms = NULL;
+    if (options->kallsyms && !(kallsyms = vp_import_load(options->kallsyms, cancellable, error))) {
+        name_file(error, options->kallsyms);
+        return FALSE;
+    }
+    g_autoptr(GBytes) content = document->content
+                                    ? g_bytes_ref(document->content)
+                                    : vp_import_load(document->path, cancellable, error);
+    g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
+    VpImportOptions import = {finder, kallsyms, options->progress, options->data};
+    VpProfile *profile = content ? vp_import(content, &import, cancellable, error) : NULL;
+    if (!profile) {
+        name_file(error, document->path);
+        return FALSE;
+    }
+
+    g_clear_pointer(&document->profile, vp_profile_unref);
+    document->profile = profile;
+    document->named = FALSE;
+    g_strfreev(document->symbol_folders);
+    document->symbol_folders = g_strdupv((GStrv)options->symbol_folders);
+    g_bytes_unref(document->kallsyms);
+    document->kallsyms = g_steal_pointer(&kallsyms);
+    if (!document->content && (vp_vprof_recognise(content) || g_str_equal(document->path, "-") ||
+                               !g_file_test(document->path, G_FILE_TEST_IS_REGULAR)))
+        document->content = g_steal_pointer(&content);
+    return TRUE;
+}
+
+VpDocument *vp_document_open(const char *path, const VpOpenOptions *options,
+                             GCancellable *cancellable, GError **error)
+{
+    g_autoptr(VpDocument) document = g_new0(VpDocument, 1);
+    document->path = g_strdup(path);
+    document->spool = vp_spool_adopt(path);
+    return vp_document_reload(document, options, cancellable, error) ? g_steal_pointer(&document)
+                                                                     : NULL;
+}
+
+const VpProfile *vp_document_get_profile(const VpDocument *document)
+{
+    return document->profile;
+}
+
+const char *vp_document_get_path(const VpDocument *document)
+{
+    return document->path;
+}
+
+gboolean vp_document_is_unsaved(const VpDocument *document)
+{
+    return document->spool != NULL;
+}
+
+static GBytes *make_appendix(const VpDocument *document, GCancellable *cancellable, GError **error)
+{
+    g_autoptr(VpFinder) finder = vp_finder_new((const char *const *)document->symbol_folders);
+    g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, cancellable);
+    VpResolver *resolver = vp_vprof_reader_resolver(reader);
+    if (document->kallsyms)
+        vp_resolver_add_kallsyms(resolver, g_bytes_get_data(document->kallsyms, NULL),
+                                 g_bytes_get_size(document->kallsyms));
+    if (!vp_vprof_read(reader, document->content, NULL, NULL, cancellable, error))
+        return NULL;
+    g_autoptr(VpProfile) profile = vp_resolver_finish(resolver, error);
+    return profile ? vp_vprof_reader_appendix(reader, profile) : NULL;
+}
+
+/* A .vprof is copied, so that it keeps the stack bytes that later symbols can still mend. */
+static gboolean write_document(const VpDocument *document, GOutputStream *stream,
+                               GCancellable *cancellable, GError **error)
+{
+    if (!document->content || !vp_vprof_recognise(document->content) ||
+        vp_profile_has_notice(document->profile, "damaged")) {
+        g_autoptr(VpSelection) selection = vp_selection_new_all(document->profile);
+        return vp_vprof_export(selection, stream, cancellable, error);
+    }
+    g_autoptr(GBytes) appendix = NULL;
+    if (!document->named && !(appendix = make_appendix(document, cancellable, error)))
+        return FALSE;
+    return vp_vprof_copy(document->content, appendix, stream, cancellable, error);
+}
+
+gboolean vp_document_save(VpDocument *document, const char *path, GCancellable *cancellable,
+                          GError **error)
+{
+    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    if (!output)
+        return FALSE;
+    if (!write_document(document, vp_output_get_stream(output), cancellable, error)) {
+        g_prefix_error(error, "Cannot write %s: ", path);
+        return FALSE;
+    }
+    if (!vp_output_commit(output, cancellable, error))
+        return FALSE;
+
+    g_autoptr(GFile) old_file = g_file_new_for_path(document->path);
+    g_autoptr(GFile) new_file = g_file_new_for_path(path);
+    if (g_file_equal(old_file, new_file))
+        return TRUE;
+    vp_document_discard(document);
+    g_free(document->path);
+    document->path = g_strdup(path);
+    return TRUE;
+}
+
+void vp_document_discard(VpDocument *document)
+{
+    g_clear_pointer(&document->spool, vp_spool_discard);
+}
+
+GStrv vp_document_list_recoverable(void)
+{
+    return vp_spool_list_left_behind();
+}

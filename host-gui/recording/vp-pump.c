@@ -1,0 +1,116 @@
+#include "vp-pump.h"
+
+#include "vp-chunk.h"
+
+enum {
+    READ_SIZE = 256 * 1024,
+    MAX_WAITING_TEXT = 1024 * 1024,
+};
+
+struct VpPump {
+    VpRecordSession *session;
+    VpSpool *spool;
+    GThread *thread;
+    GCancellable *cancellable;
+    guint64 link_bytes;
+    GError *error;
+
+    GMutex mutex; /* for the rest */
+    GCond changed;
+    gboolean ended;
+    GByteArray *text;
+};
+
+static void keep_text(VpPump *pump, const struct vp_buffer *text)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    if (text->size && pump->text->len < MAX_WAITING_TEXT)
+        g_byte_array_append(pump->text, text->bytes, text->size);
+}
+
+/* Stores the whole chunks in `pending`, and leaves the start of the next one there. */
+static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
+{
+    struct vp_reader stream = vp_reader_make(pending->data, pending->len);
+    VP_AUTO_BUFFER text = {0};
+    struct vp_chunk chunk;
+    while (vp_chunk_next(&stream, &chunk, &text) && !vp_chunk_has_magic(text.bytes, text.size)) {
+        if (!vp_spool_append(pump->spool, chunk.payload.at - VP_CHUNK_HEADER_SIZE,
+                             VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk.payload), error))
+            return FALSE;
+    }
+    if (vp_chunk_has_magic(text.bytes, text.size)) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                            "Data from the robot arrived damaged.");
+        return FALSE;
+    }
+    keep_text(pump, &text);
+    g_byte_array_remove_range(pending, 0, pending->len - vp_reader_left(&stream));
+    return TRUE;
+}
+
+static gpointer run(gpointer data)
+{
+    VpPump *pump = data;
+    g_autoptr(GByteArray) pending = g_byte_array_new();
+    VpSessionStatus status = VP_SESSION_IDLE;
+    while (status == VP_SESSION_IDLE ||
+           (status == VP_SESSION_DATA && store_chunks(pump, pending, &pump->error))) {
+        guint kept = pending->len;
+        gsize length = 0;
+        g_byte_array_set_size(pending, kept + READ_SIZE);
+        status = vp_record_session_read(pump->session, pending->data + kept, READ_SIZE, &length,
+                                        VP_NO_DEADLINE, pump->cancellable, &pump->error);
+        g_byte_array_set_size(pending, kept + length);
+        pump->link_bytes += length;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    pump->ended = TRUE;
+    g_cond_signal(&pump->changed);
+    return NULL;
+}
+
+VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool)
+{
+    VpPump *pump = g_new0(VpPump, 1);
+    pump->session = session;
+    pump->spool = spool;
+    pump->cancellable = g_cancellable_new();
+    pump->text = g_byte_array_new();
+    g_mutex_init(&pump->mutex);
+    g_cond_init(&pump->changed);
+    pump->thread = g_thread_new("vp-pump", run, pump);
+    return pump;
+}
+
+gboolean vp_pump_wait(VpPump *pump, gint64 microseconds)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    if (!pump->ended)
+        g_cond_wait_until(&pump->changed, &pump->mutex, g_get_monotonic_time() + microseconds);
+    return pump->ended;
+}
+
+GBytes *vp_pump_take_text(VpPump *pump)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    gsize size = 0;
+    guint8 *text = g_byte_array_steal(pump->text, &size);
+    return g_bytes_new_take(text, size);
+}
+
+gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error)
+{
+    g_cancellable_cancel(pump->cancellable);
+    g_thread_join(pump->thread);
+    gboolean good = !pump->error;
+    if (!good)
+        g_propagate_error(error, pump->error);
+    *link_bytes = pump->link_bytes;
+    g_object_unref(pump->cancellable);
+    g_byte_array_unref(pump->text);
+    g_mutex_clear(&pump->mutex);
+    g_cond_clear(&pump->changed);
+    g_free(pump);
+    return good;
+}

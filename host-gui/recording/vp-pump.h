@@ -1,0 +1,21 @@
+/* Moves a recorder's chunks to a spool on a thread of its own, so that slow naming on the host
+ * never stalls the link. */
+#pragma once
+
+#include "vp-robot.h"
+#include "vp-spool.h"
+
+typedef struct VpPump VpPump;
+
+/* Borrows its arguments until vp_pump_finish(). */
+VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool);
+
+/* Waits up to `microseconds` for the stream to end, and says whether it has. */
+gboolean vp_pump_wait(VpPump *pump, gint64 microseconds);
+
+/* What has come between the chunks since the last call: the output of a launched command, or the
+ * shell's complaint. */
+GBytes *vp_pump_take_text(VpPump *pump);
+
+/* Stops and frees the pump. Fails if the link or the spool did. */
+gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error);

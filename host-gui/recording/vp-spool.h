@@ -1,0 +1,26 @@
+/* The file of an unsaved recording. It is locked while a program holds it, so one that is not
+ * locked was left behind. One thread may append while another reads. */
+#pragma once
+
+#include <gio/gio.h>
+
+typedef struct VpSpool VpSpool;
+
+VpSpool *vp_spool_new(GError **error);
+/* NULL unless `path` is an unsaved recording that nobody holds. */
+VpSpool *vp_spool_adopt(const char *path);
+/* Leaves the file. */
+void vp_spool_free(VpSpool *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSpool, vp_spool_free)
+/* Deletes the file and frees the spool. */
+void vp_spool_discard(VpSpool *spool);
+
+const char *vp_spool_path(const VpSpool *spool);
+
+/* Appends all of the bytes or none. */
+gboolean vp_spool_append(VpSpool *spool, const void *bytes, gsize size, GError **error);
+/* The bytes that have been appended, from `offset` on. */
+GBytes *vp_spool_read(VpSpool *spool, gsize offset, GError **error);
+
+/* Those that nobody holds, newest first. */
+GStrv vp_spool_list_left_behind(void);
