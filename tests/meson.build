@@ -10,9 +10,14 @@ test_env = {
   'G_DEBUG': 'fatal-criticals',
   'G_SLICE': 'always-malloc',
   'GSETTINGS_BACKEND': 'memory',
-  'GIO_USE_VFS': 'local',
-  'DEBUGINFOD_URLS': '',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'GIO_USE_VFS': 'local',
+  # No test may meet the user's own servers or robot.
+  'DEBUGINFOD_URLS': '',
+  'ANDROID_ADB_SERVER_PORT': '1',
+  'DBUS_SYSTEM_BUS_ADDRESS': 'unix:path=/nonexistent',
+  'ANKI_ROBOT_HOST': '',
+  'ANKI_ROBOT_USER': '',
 }
 test_defaults = {'protocol': 'tap', 'env': test_env, 'timeout': 600}
 

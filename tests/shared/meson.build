@@ -1,0 +1,4 @@
+test('chunks',
+  executable('test-chunks', 'test-chunks.c',
+    dependencies: [support_dep, shared_dep, dependency('zlib', include_type: 'system')]),
+  suite: 'unit', kwargs: test_defaults)

@@ -7,6 +7,48 @@ void vp_test_init(int *argc, char ***argv)
     g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
 }
 
+static void keep_folder_names(void)
+{
+    static GSList *kept;
+    gconstpointer names[] = {
+        g_get_home_dir(),           g_get_user_cache_dir(),   g_get_user_config_dir(),
+        g_get_user_data_dir(),      g_get_user_state_dir(),   g_get_user_runtime_dir(),
+        g_get_system_config_dirs(), g_get_system_data_dirs(),
+    };
+    kept = g_slist_prepend(kept, g_memdup2(names, sizeof names));
+}
+
+typedef struct {
+    GTestDataFunc test;
+    gconstpointer data;
+    GTestFunc plain_test;
+} Case;
+
+static void run_case(gconstpointer data)
+{
+    const Case *test_case = data;
+    keep_folder_names();
+    if (test_case->test)
+        test_case->test(test_case->data);
+    else
+        test_case->plain_test();
+}
+
+static void add_case(const char *path, Case test_case)
+{
+    g_test_add_data_func_full(path, g_memdup2(&test_case, sizeof test_case), run_case, g_free);
+}
+
+void vp_test_add(const char *path, gconstpointer data, GTestDataFunc test)
+{
+    add_case(path, (Case){.test = test, .data = data});
+}
+
+void vp_test_add_plain(const char *path, GTestFunc test)
+{
+    add_case(path, (Case){.plain_test = test});
+}
+
 const char *vp_test_path(const char *name)
 {
     char *path = g_build_filename(g_get_home_dir(), name, NULL);

@@ -6,6 +6,13 @@
 /* g_test_init(), with a private home and cache for each test, so none touches the user's. */
 void vp_test_init(int *argc, char ***argv);
 
+/* GLib abandons the names of each test's private folders on purpose, which LeakSanitizer would
+ * report. Tests that are added through these keep them reachable. */
+void vp_test_add(const char *path, gconstpointer data, GTestDataFunc test);
+void vp_test_add_plain(const char *path, GTestFunc test);
+#define g_test_add_data_func vp_test_add
+#define g_test_add_func vp_test_add_plain
+
 /* A path in a folder that is removed after the test. The test owns neither. */
 const char *vp_test_path(const char *name);
 
