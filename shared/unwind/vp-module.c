@@ -1,5 +1,6 @@
 #include "vp-module.h"
 
+#include "vp-arm-rules.h"
 #include "vp-arm-stubs.h"
 #include "vp-exidx.h"
 
@@ -102,6 +103,28 @@ static bool in_arm_entry(const struct vp_module *module, uint32_t elf_vaddr)
     return elf_vaddr - (module->elf.entry & ~1U) < module->entry_size;
 }
 
+/* Analysis yields the rules of a whole function at once. */
+static void keep_arm_rule(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *rule)
+{
+    const struct query *query = data;
+    if (rule->kind == VP_RULE_FRAME && !in_arm_entry(query->module, elf_vaddr))
+        vp_rule_cache_put(&query->module->cache,
+                          query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr), size,
+                          rule, rule->flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
+}
+
+static bool analyse_arm(struct query *query, struct vp_rule *rule)
+{
+    struct vp_arm_query arm = {
+        .elf = query->site.elf,
+        .addr = query->site.elf_vaddr & ~1U,
+        .after_call = query->after_call,
+        .thumb = query->site.thumb,
+        .sink = {keep_arm_rule, query},
+    };
+    return vp_arm_find_rule(&arm, rule);
+}
+
 static bool arm_table_rule(const struct query *query, struct vp_rule *rule)
 {
     struct vp_exidx_entry entry = vp_exidx_find(query->site.elf, query->site.elf_vaddr);
@@ -138,7 +161,8 @@ static unsigned resolve_arm(struct query *query, struct vp_rule *rule)
         return exact ? VP_RULE_MARK_FINAL : 0;
     }
 
-    *rule = (struct vp_rule){.flags = query->site.thumb ? VP_RULE_THUMB : 0};
+    if (!analyse_arm(query, rule))
+        *rule = (struct vp_rule){.flags = query->site.thumb ? VP_RULE_THUMB : 0};
     bool unsure = rule->kind == VP_RULE_NONE || (rule->flags & VP_RULE_GUESS);
     if (unsure && (has_cfi || (has_table && rule->kind == VP_RULE_NONE))) {
         table.flags |= (rule->flags & VP_RULE_THUMB) | (has_cfi ? 0 : VP_RULE_GUESS);
@@ -219,7 +243,20 @@ bool vp_module_check_return(struct vp_module *module, size_t file_offset, unsign
 bool vp_module_reconsider(struct vp_module *module, size_t file_offset, unsigned flags,
                           struct vp_rule *rule)
 {
-    return false;
+    struct query query;
+    if (module->machine != &vp_machine_arm || !query_init(&query, module, file_offset, flags))
+        return false;
+    const uint16_t *entry = vp_rule_cache_entry(&module->cache, query.file_offset);
+    if (!entry || (*entry & VP_RULE_MARK_FINAL))
+        return false;
+
+    struct vp_rule found;
+    bool better = analyse_arm(&query, &found) && !(found.flags & VP_RULE_GUESS) &&
+                  !vp_rule_equal(&found, rule);
+    if (better)
+        *rule = found;
+    vp_rule_cache_put(&module->cache, query.file_offset, 1, rule, VP_RULE_MARK_FINAL);
+    return better;
 }
 
 bool vp_module_call_reaches(const struct vp_module *module, size_t file_offset, unsigned flags,
@@ -238,5 +275,16 @@ bool vp_module_call_reaches(const struct vp_module *module, size_t file_offset, 
 bool vp_module_find_function(struct vp_module *module, uint64_t file_offset,
                              struct vp_function_span *span)
 {
-    return false;
+    uint64_t elf_vaddr;
+    struct vp_arm_span found;
+    if (module->machine != &vp_machine_arm ||
+        !vp_elf_vaddr_of(&module->elf, file_offset, &elf_vaddr) ||
+        !vp_arm_find_span(&module->elf, elf_vaddr, &found))
+        return false;
+    *span = (struct vp_function_span){
+        .start = file_offset - (elf_vaddr - found.start),
+        .end = file_offset + (found.end - elf_vaddr),
+        .thumb = found.thumb,
+    };
+    return true;
 }

@@ -1,0 +1,49 @@
+#include "vp-arm-looks.h"
+
+enum {
+    WINDOW_WORDS = 16,
+    /* ARM code has about 13 in 16, Thumb code about 1. */
+    ENOUGH_WORDS = 6,
+};
+
+bool vp_arm_looks_like_arm(const struct vp_arm_code *code, uint32_t addr, bool strictly)
+{
+    unsigned votes = 0;
+    for (uint32_t i = 0; i < WINDOW_WORDS; i++) {
+        uint32_t top = vp_arm_code_read(code, (addr & ~3U) + 4 * i - 2 * WINDOW_WORDS, 4) >> 24;
+        votes += top >= 0xe0 && top < (strictly ? 0xec : 0xf0);
+    }
+    return addr % 4 == 0 && votes >= ENOUGH_WORDS;
+}
+
+/* Functions with variable arguments start by making room for up to four of them. */
+static bool opens_thumb_frame(uint32_t first, uint32_t second)
+{
+    return (first & 0xfe00) == 0xb400 || first == 0xe92d ||    /* push */
+           first == 0xe96d ||                                  /* strd [sp, #-n]! */
+           (first == 0xf84d && (second & 0x0f00) == 0x0d00) || /* str [sp, #-n]! */
+           (first > 0xb080 && first <= 0xb084);                /* sub sp, #16 or less */
+}
+
+static bool opens_arm_frame(uint32_t low, uint32_t high)
+{
+    return high == 0xe92d || high == 0xe52d || high == 0xe16d || /* push, str, strd */
+           (high == 0xe24d && low > 0xd000 && low <= 0xd010) ||  /* sub sp, #16 or less */
+           (high == 0xe1a0 && low == 0xc00d);                    /* APCS's mov ip, sp */
+}
+
+bool vp_arm_find_prologue(const struct vp_arm_code *code, uint32_t floor, uint32_t *addr,
+                          bool *thumb)
+{
+    for (uint32_t at = *addr; at >= floor && vp_arm_code_has(code, at, 2); at -= 2) {
+        uint32_t first = vp_arm_code_read(code, at, 2), second = vp_arm_code_read(code, at + 2, 2);
+        /* The low half of an ARM push may read as a Thumb push, and the reverse. */
+        bool arm = at % 4 == 0 && opens_arm_frame(first, second);
+        *thumb =
+            opens_thumb_frame(first, second) && !(arm && vp_arm_looks_like_arm(code, at, true));
+        *addr = at;
+        if (arm || *thumb)
+            return true;
+    }
+    return false;
+}

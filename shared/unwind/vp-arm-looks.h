@@ -1,0 +1,13 @@
+/* Quick judgements of bytes that may be ARM code, Thumb code or neither. */
+#pragma once
+
+#include "vp-arm-insn.h"
+
+/* Whether the words around `addr` look like ARM instructions, most of which have the condition
+ * "always". A run of Thumb's VFP instructions can look the same, so `strictly` ignores those. */
+bool vp_arm_looks_like_arm(const struct vp_arm_code *code, uint32_t addr, bool strictly);
+
+/* Moves `addr` down to the nearest instruction, no lower than `floor`, that may be the first to
+ * build a frame. False if there is none. */
+bool vp_arm_find_prologue(const struct vp_arm_code *code, uint32_t floor, uint32_t *addr,
+                          bool *thumb);

@@ -1,0 +1,202 @@
+/* Chooses among the ways to read a rule from the code, cheapest and surest first:
+ *
+ * 1. A near probe: from an interrupted instruction to a return, past no call.
+ * 2. The function: from a prologue before the address, checked by every return that it reaches.
+ * 3. A far probe, which has to suppose that calls return. Its rule is a guess. */
+#include "vp-arm-rules.h"
+
+#include "vp-arm-flow.h"
+#include "vp-arm-looks.h"
+#include "vp-exidx.h"
+
+enum {
+    LARGEST_FUNCTION = 96 * 1024,
+    FUNCTION_BUDGET = 64 * 1024,
+    FAR_BUDGET = 4096,
+    /* Sound functions that may lie between an address and its own prologue. */
+    MAX_MISSES = 2,
+    /* How far before its push of lr a function may start to build its frame. */
+    PROLOGUE_LEAD = 24,
+};
+
+struct search {
+    const struct vp_arm_query *query;
+    struct vp_arm_flow *flow;
+    uint32_t floor;
+    bool floor_is_entry;
+    bool may_be_arm;
+    /* No function with a frame up can jump to the address unseen. */
+    bool outside_frames;
+};
+
+static bool probe_near(struct search *search, struct vp_rule *rule)
+{
+    struct vp_arm_flow *flow = search->flow;
+    uint32_t addr = search->query->addr;
+    if (search->may_be_arm) {
+        vp_arm_flow_probe(flow, addr, false, VP_ARM_PROBE_NEAR);
+        /* Thumb's pop.w, read askew, is ARM's pop. */
+        if (flow->found.rule_from_pop && !vp_arm_looks_like_arm(&flow->code, addr, true))
+            flow->found.has_rule = false;
+    }
+    if (!search->may_be_arm ||
+        (!flow->found.has_rule && !vp_arm_looks_like_arm(&flow->code, addr, false)))
+        vp_arm_flow_probe(flow, addr, true, VP_ARM_PROBE_NEAR);
+    *rule = flow->rule;
+    return flow->found.has_rule;
+}
+
+/* The instruction asked about, if the last search reached it. */
+static const struct vp_arm_visit *find_visit(const struct search *search)
+{
+    const struct vp_arm_query *query = search->query;
+    const struct vp_arm_visit *visit = vp_arm_flow_visit_at(search->flow, query->addr);
+    if (!visit && query->after_call) {
+        visit = vp_arm_flow_visit_at(search->flow, query->addr - 2);
+        if (visit && visit->size != 4)
+            return NULL;
+    }
+    if (!visit || visit->data ||
+        ((query->after_call || query->thumb) && visit->thumb != query->thumb))
+        return NULL;
+    return visit;
+}
+
+enum fit {
+    NO_FUNCTION,
+    ELSEWHERE,
+    COVERS,
+};
+
+static enum fit try_entry(struct search *search, uint32_t entry, bool thumb)
+{
+    struct vp_arm_flow *flow = search->flow;
+    if (!vp_arm_flow_function(flow, entry, thumb))
+        return NO_FUNCTION;
+    if (!find_visit(search) && flow->found.has_open_jump)
+        vp_arm_flow_fill_holes(flow, entry, search->query->addr);
+    return find_visit(search) ? COVERS : ELSEWHERE;
+}
+
+/* Leaves the flow at the function that holds the address. A start that no return confirms yields
+ * to an earlier one. */
+static bool find_function(struct search *search)
+{
+    struct vp_arm_flow *flow = search->flow;
+    uint32_t floor = search->floor, unconfirmed = 0;
+    unsigned misses = 0;
+    bool thumb, unconfirmed_thumb = false, open_jumps = false;
+
+    for (uint32_t entry = search->query->addr;
+         misses < MAX_MISSES && flow->budget &&
+         vp_arm_find_prologue(&flow->code, floor, &entry, &thumb);
+         entry -= 2) {
+        enum fit fit = try_entry(search, entry, thumb);
+        if (fit == COVERS && flow->found.returns)
+            return true;
+        if (fit == COVERS) {
+            unconfirmed = entry;
+            unconfirmed_thumb = thumb;
+            if (flow->found.saves_lr && entry - floor > PROLOGUE_LEAD)
+                floor = entry - PROLOGUE_LEAD;
+        }
+        misses += fit == ELSEWHERE && flow->found.returns;
+        open_jumps |= fit != NO_FUNCTION && flow->found.has_open_jump;
+    }
+    search->outside_frames = !open_jumps && flow->budget && (misses || search->floor_is_entry);
+
+    flow->budget = FUNCTION_BUDGET / 2;
+    if (unconfirmed)
+        return try_entry(search, unconfirmed, unconfirmed_thumb) == COVERS;
+    /* Shrink-wrapping may put the push after the code that it serves. */
+    return search->floor_is_entry && !misses &&
+           try_entry(search, floor, !vp_arm_looks_like_arm(&flow->code, floor, false)) == COVERS &&
+           flow->found.returns;
+}
+
+static void report_function(const struct vp_arm_flow *flow, const struct vp_arm_sink *sink)
+{
+    size_t count;
+    const struct vp_arm_visit *visits = vp_arm_flow_visits(flow, &count);
+    for (size_t first = 0, last = 0; first < count; first = ++last) {
+        while (last + 1 < count && visits[last + 1].addr == visits[last].addr + visits[last].size &&
+               visits[last + 1].frame == visits[first].frame &&
+               visits[last + 1].guess == visits[first].guess &&
+               visits[last + 1].thumb == visits[first].thumb &&
+               visits[last + 1].data == visits[first].data)
+            last++;
+        struct vp_rule rule;
+        if (vp_arm_flow_rule(flow, &visits[first], &rule))
+            sink->put(sink->data, visits[first].addr,
+                      visits[last].addr + visits[last].size - visits[first].addr, &rule);
+    }
+}
+
+static bool take_function(const struct search *search, struct vp_rule *rule)
+{
+    report_function(search->flow, &search->query->sink);
+    return vp_arm_flow_rule(search->flow, find_visit(search), rule);
+}
+
+static bool probe_far_as(struct search *search, bool thumb, struct vp_rule *rule)
+{
+    const struct vp_arm_query *query = search->query;
+    struct vp_arm_flow *flow = search->flow;
+    flow->budget = FAR_BUDGET;
+    if (query->after_call)
+        vp_arm_flow_probe(flow, query->addr + 2, thumb, VP_ARM_PROBE_AFTER_CALL);
+    else
+        vp_arm_flow_probe(flow, query->addr, thumb, VP_ARM_PROBE_FAR);
+
+    *rule = flow->rule;
+    if (flow->found.has_rule ? flow->found.rule_past_call : !search->outside_frames)
+        rule->flags |= VP_RULE_GUESS;
+    return flow->found.has_rule || flow->found.has_weak_rule;
+}
+
+static bool probe_far(struct search *search, struct vp_rule *rule)
+{
+    const struct vp_arm_query *query = search->query;
+    const struct vp_arm_code *code = &search->flow->code;
+    if (query->after_call)
+        return probe_far_as(search, query->thumb, rule);
+    if (!search->may_be_arm)
+        return probe_far_as(search, true, rule);
+    if (!vp_arm_looks_like_arm(code, query->addr, false))
+        return probe_far_as(search, true, rule) || probe_far_as(search, false, rule);
+    return probe_far_as(search, false, rule) ||
+           (!vp_arm_looks_like_arm(code, query->addr, true) && probe_far_as(search, true, rule));
+}
+
+/* The near probe ran into a prologue, so the address is as good as an entry. */
+static bool try_own_address(struct search *search, bool thumb)
+{
+    return search->flow->found.saves_lr &&
+           try_entry(search, search->query->addr, thumb) == COVERS && search->flow->found.returns;
+}
+
+bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
+{
+    struct vp_arm_code code = vp_arm_code_around(query->elf, query->addr);
+    struct vp_exidx_entry entry = vp_exidx_find(query->elf, query->addr);
+    VP_AUTO_ARM_FLOW flow;
+    vp_arm_flow_init(&flow, &code, entry.end, FUNCTION_BUDGET);
+    struct search search = {
+        .query = query,
+        .flow = &flow,
+        .floor = query->addr > LARGEST_FUNCTION ? query->addr - LARGEST_FUNCTION : 0,
+        .may_be_arm = !query->thumb && query->addr % 4 == 0,
+    };
+    if (entry.content_addr && entry.start >= search.floor) {
+        search.floor = entry.start;
+        search.floor_is_entry = true;
+    }
+
+    if (!query->after_call) {
+        if (probe_near(&search, rule))
+            return true;
+        if (try_own_address(&search, rule->flags & VP_RULE_THUMB))
+            return take_function(&search, rule);
+    }
+    return (find_function(&search) && take_function(&search, rule)) || probe_far(&search, rule);
+}
