@@ -3,6 +3,7 @@
 #include "vp-options.h"
 #include "vp-proc.h"
 #include "vp-ps.h"
+#include "vp-session.h"
 #include "vp-system.h"
 
 #include <errno.h>
@@ -58,6 +59,8 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     vp_system_write_info(stream);
     if (options->error[0])
         vp_stream_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
+    else if (record)
+        vp_session_run(options, stream, control);
     else
         vp_ps_write(stream);
     vp_stream_end(stream);
@@ -88,6 +91,10 @@ int main(int argc, char **argv)
 {
     const char *verb = argc > 1 ? argv[1] : "";
     struct vp_options options = {0};
+    if (strcmp(verb, "record") == 0) {
+        vp_options_parse(&options, argc - 1, argv + 1);
+        return run(&options, true);
+    }
     if (argc == 2 && strcmp(verb, "ps") == 0)
         return run(&options, false);
     if (argc == 2 && strcmp(verb, "busy") == 0)

@@ -8,7 +8,7 @@
 
 enum vp_stop {
     VP_STOP_NONE,
-    VP_STOP_ASKED,     /* by the host, which waits for the rest */
+    VP_STOP_ASKED, /* by the host, which waits for the rest */
     VP_STOP_SIGNAL,
     VP_STOP_HOST_GONE, /* or the output failed */
 };

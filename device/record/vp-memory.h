@@ -43,5 +43,5 @@ void *vp_array_grow(void *items, size_t count, size_t *capacity, size_t item_siz
 #define VP_ARRAY_REMOVE(array, index) ((array).items[index] = (array).items[--(array).count])
 
 #define VP_ARRAY_EACH(item, array)                                                                 \
-    for (__typeof__((array).items)(item) = (array).items;                                          \
+    for (__typeof__(*(array).items) *(item) = (array).items;                                       \
          (item) && (item) < (array).items + (array).count; (item)++)

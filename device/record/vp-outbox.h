@@ -6,7 +6,7 @@
 struct vp_outbox {
     int fd;
     int original_flags;
-    int error; /* the errno of a failed write; from then on bytes are discarded */
+    int error;              /* the errno of a failed write; from then on bytes are discarded */
     struct vp_buffer queue; /* append here */
     size_t queue_sent;
     uint64_t total_sent;

@@ -64,7 +64,7 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
     const char *name_end = strrchr(text, ')');
     if (!name || !name_end || name_end < name || strlen(name_end) < strlen(") S "))
         return false;
-    char state = name_end[2];
+    bool zombie = name_end[2] == 'Z' || name_end[2] == 'X';
 
     uint64_t fields[STAT_RSS + 1];
     const char *at = name_end + strlen(") S");
@@ -77,8 +77,8 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
     }
 
     *stat = (struct vp_proc_stat){
-        /* A main thread that has left shows as a zombie while the others run on. */
-        .ended = (state == 'Z' || state == 'X') && fields[STAT_THREADS] <= 1,
+        .main_thread_ended = zombie,
+        .ended = zombie && fields[STAT_THREADS] <= 1,
         .is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD,
         .nice = (int)fields[STAT_NICE],
         .threads = (unsigned)fields[STAT_THREADS],
@@ -139,7 +139,7 @@ static uint64_t take_number(const char **at, int base, char separator)
     return number;
 }
 
-bool vp_proc_parse_map(const char *line, struct vp_proc_map *map)
+bool vp_proc_parse_map(char *line, struct vp_proc_map *map)
 {
     const char *at = line;
     map->runtime_start = take_number(&at, 16, '-');
@@ -157,13 +157,26 @@ bool vp_proc_parse_map(const char *line, struct vp_proc_map *map)
     map->device = makedev(major, minor);
     char *path;
     map->inode = strtoull(at, &path, 10);
+    map->deleted = vp_proc_strip_deleted(path);
     map->path = path + strspn(path, " ");
     return map->runtime_start < map->runtime_end;
 }
 
+struct vp_lines vp_proc_open_maps(int pid)
+{
+    /* Once the main thread has left, only the others still show the maps. */
+    struct vp_proc_stat stat;
+    vp_id_array tids = {0};
+    if (vp_proc_read_stat(pid, &stat) && stat.main_thread_ended)
+        tids = vp_proc_list_threads(pid);
+    int tid = tids.count > 1 ? tids.items[1] : pid;
+    free(tids.items);
+    return vp_lines_open("/proc/%d/maps", tid);
+}
+
 bool vp_proc_next_map(struct vp_lines *lines, struct vp_proc_map *map)
 {
-    for (const char *line; (line = vp_lines_next(lines));)
+    for (char *line; (line = vp_lines_next(lines));)
         if (vp_proc_parse_map(line, map))
             return true;
     return false;

@@ -18,6 +18,7 @@ vp_id_array vp_proc_list_threads(int pid);
 
 struct vp_proc_stat {
     char name[VP_COMM_SIZE];
+    bool main_thread_ended;
     bool ended; /* it only waits for its parent */
     bool is_kernel_thread;
     int nice;
@@ -43,12 +44,13 @@ struct vp_proc_map {
     uint64_t runtime_start, runtime_end;
     uint64_t file_offset;
     uint64_t device, inode;
-    bool readable, executable;
+    bool readable, executable, deleted;
     const char *path; /* borrowed */
 };
 
-bool vp_proc_parse_map(const char *line, struct vp_proc_map *map);
-/* For lines opened on a maps file. */
+/* May shorten the line. */
+bool vp_proc_parse_map(char *line, struct vp_proc_map *map);
+struct vp_lines vp_proc_open_maps(int pid);
 bool vp_proc_next_map(struct vp_lines *lines, struct vp_proc_map *map);
 
 uint64_t vp_proc_ticks_to_ns(uint64_t ticks);

@@ -45,13 +45,13 @@ void vp_ps_write(struct vp_stream *stream)
 {
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY(struct first_look) looks = {0};
-    VP_ARRAY_EACH(pid, pids) {
+    VP_ARRAY_EACH (pid, pids) {
         struct first_look look = {.pid = *pid, .time = vp_time_now()};
         if (*pid != getpid() && vp_proc_read_stat(*pid, &look.stat) && !look.stat.is_kernel_thread)
             *VP_ARRAY_ADD(looks) = look;
     }
     usleep(WATCH_TIME / 1000);
-    VP_ARRAY_EACH(look, looks)
+    VP_ARRAY_EACH (look, looks)
         write_process(vp_stream_section(stream, VP_CHUNK_PROCESSES), look);
     free(looks.items);
     free(pids.items);

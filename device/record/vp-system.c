@@ -66,8 +66,7 @@ static bool read_setting(const char *path, const char *key, char value[TEXT_SIZE
 static bool read_os_version(char version[TEXT_SIZE])
 {
     /* The robot's own number comes first: its os-release only names the distribution below it. */
-    return vp_file_read(version, TEXT_SIZE, "/etc/os-version") ||
-           read_setting("/build.prop", "ro.anki.version", version) ||
+    return read_setting("/build.prop", "ro.anki.version", version) ||
            read_setting("/etc/os-release", "PRETTY_NAME", version);
 }
 

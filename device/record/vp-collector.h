@@ -1,0 +1,25 @@
+/* Takes the kernel's records out of the rings, and acts on each. */
+#pragma once
+
+#include "vp-unwinder.h"
+
+/* What it works with, all borrowed. */
+struct vp_collector_parts {
+    struct vp_rings *rings;
+    const struct vp_sampler *sampler;
+    struct vp_tasks *tasks;
+    struct vp_unwinder *unwinder;
+    struct vp_samples *samples;
+};
+
+struct vp_collector;
+
+struct vp_collector *vp_collector_new(struct vp_collector_parts parts);
+void vp_collector_free(struct vp_collector *collector);
+
+void vp_collector_drain(struct vp_collector *collector);
+/* The last drain, once sampling has stopped. Waits that go on are cut at `time`. */
+void vp_collector_finish(struct vp_collector *collector, uint64_t time);
+
+/* When a thread that is being recorded last ran or ended; 0 if none has. */
+uint64_t vp_collector_last_time(const struct vp_collector *collector);

@@ -1,0 +1,150 @@
+#include "vp-event-choice.h"
+
+#include "vp-file.h"
+#include "vp-perf.h"
+#include "vp-ring.h"
+#include "vp-time.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+/* Even a core at 200 MHz runs through dozens of such periods in that time. */
+#define PROBE_CPU_TIME (40 * VP_MILLISECOND)
+enum {
+    PROBE_PERIOD = 100000,
+    PROBE_SPIN = 20000,
+};
+
+enum pmu {
+    PMU_UNTRIED,
+    PMU_WORKING,
+    PMU_ABSENT,
+    PMU_MUTE,
+};
+
+static int open_on_self(const struct vp_event *event, bool disabled)
+{
+    struct perf_event_attr attr = vp_perf_event_attr(event);
+    attr.sample_period = PROBE_PERIOD;
+    attr.disabled = disabled;
+    return vp_perf_open(&attr, 0, -1);
+}
+
+static int try_event(const struct vp_event *event)
+{
+    VP_AUTO_FD fd = open_on_self(event, true);
+    return fd < 0 ? fd : 0;
+}
+
+/* With its debug fuses blown, a robot's PMU may open and then never interrupt. */
+static enum pmu probe_pmu(void)
+{
+    struct vp_event cycles = {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .user = true};
+    VP_AUTO_FD fd = open_on_self(&cycles, false);
+    struct vp_ring ring;
+    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
+        return PMU_ABSENT;
+
+    uint64_t deadline = vp_time_read(CLOCK_THREAD_CPUTIME_ID) + PROBE_CPU_TIME;
+    do {
+        for (volatile int spin = 0; spin < PROBE_SPIN; spin++)
+            ;
+        vp_ring_look(&ring);
+    } while (!vp_ring_unread(&ring) && vp_time_read(CLOCK_THREAD_CPUTIME_ID) < deadline);
+    enum pmu pmu = vp_ring_unread(&ring) ? PMU_WORKING : PMU_MUTE;
+    vp_ring_unmap(&ring);
+    return pmu;
+}
+
+static void add_once(struct vp_event_choice *choice, const struct vp_event *event)
+{
+    for (const struct vp_event *other = choice->events; other < choice->events + choice->count;
+         other++)
+        if (other->type == event->type && other->config == event->config &&
+            vp_event_flags(other) == vp_event_flags(event))
+            return;
+    choice->events[choice->count++] = *event;
+}
+
+static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_stream *stream)
+{
+    struct vp_event clock = vp_event_clock_like(event);
+    vp_stream_notice(stream, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
+                     "%s, so %s is sampled in place of %s.",
+                     pmu == PMU_MUTE ? "The CPU's counters open but give no samples, as on a robot "
+                                       "with blown debug fuses"
+                                     : "This machine offers no hardware counters",
+                     clock.name, event->name);
+    *event = clock;
+}
+
+/* Leaves the kernel out of an event that did not ask for it, if that is what it takes. */
+static int fit_permission(struct vp_event *event, struct vp_stream *stream)
+{
+    int error = try_event(event);
+    if (error != -EACCES || event->levels_named)
+        return error;
+    *event = vp_event_user_only(event);
+    vp_stream_notice(stream, VP_NOTICE_WARNING, "kernel-excluded",
+                     "This user may not record kernel code, so %s is sampled. To include it, run "
+                     "'sudo sysctl kernel.perf_event_paranoid=1'.",
+                     event->name);
+    return try_event(event);
+}
+
+static bool add_event(struct vp_event_choice *choice, struct vp_event event,
+                      const struct vp_options *options, struct vp_stream *stream)
+{
+    int error = fit_permission(&event, stream);
+    if (error)
+        vp_perf_explain(stream, &event, options->whole_system, error);
+    else
+        add_once(choice, &event);
+    return !error;
+}
+
+/* Tries what takes the most privilege first, so that one change of the setting is enough. */
+static bool check_permission(const struct vp_options *options, struct vp_stream *stream)
+{
+    struct vp_event event = options->off_cpu ? vp_event_off_cpu() : options->events[0];
+    event.kernel &= event.levels_named;
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    attr.disabled = 1;
+    bool all_processes = options->whole_system || options->off_cpu;
+    VP_AUTO_FD fd =
+        all_processes ? vp_perf_open(&attr, -1, sched_getcpu()) : vp_perf_open(&attr, 0, -1);
+    if (fd >= 0 || fd == -ENODEV)
+        return true;
+    vp_perf_explain(stream, &event, options->whole_system, fd);
+    return false;
+}
+
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+                     struct vp_stream *stream)
+{
+    choice->count = 0;
+    if (!check_permission(options, stream))
+        return false;
+
+    enum pmu pmu = PMU_UNTRIED;
+    for (size_t i = 0; i < options->event_count; i++) {
+        struct vp_event event = options->events[i];
+        if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)
+            pmu = probe_pmu();
+        if (vp_event_needs_pmu(&event) && pmu != PMU_WORKING)
+            fall_back(&event, pmu, stream);
+        if (!add_event(choice, event, options, stream))
+            return false;
+    }
+    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, stream);
+}
+
+bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)
+{
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->events[i].kernel)
+            return true;
+    return false;
+}

@@ -1,0 +1,15 @@
+/* Turns the events that were asked for into those that this machine can sample. */
+#pragma once
+
+#include "vp-options.h"
+#include "vp-stream.h"
+
+struct vp_event_choice {
+    struct vp_event events[VP_MAX_EVENTS];
+    size_t count;
+};
+
+/* Says what it changes. False after an error, which it has reported. */
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+                     struct vp_stream *stream);
+bool vp_event_choice_has_kernel(const struct vp_event_choice *choice);

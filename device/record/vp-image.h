@@ -1,0 +1,26 @@
+/* The bytes of a file that a process has mapped: that very file, even if it has since been deleted
+ * or replaced. */
+#pragma once
+
+#include "vp-proc.h"
+
+enum {
+    VP_IMAGE_SOURCE_SIZE = PATH_MAX + 32
+};
+
+struct vp_image {
+    const uint8_t *bytes; /* NULL if they cannot be had */
+    size_t size;
+    bool partial; /* only the parts that the process has loaded; the rest is zero */
+};
+
+/* `source` is set to where the file was found, or left empty if that is its path or nowhere. */
+struct vp_image vp_image_load(int pid, const struct vp_proc_map *map,
+                              char source[VP_IMAGE_SOURCE_SIZE]);
+void vp_image_unload(struct vp_image *image);
+
+/* Drops the pages that have been read from the recorder's resident memory. */
+void vp_image_release_pages(const struct vp_image *image);
+
+/* From now on, a mapped file that is cut short reads as zeros instead of killing the process. */
+void vp_image_survive_truncation(void);

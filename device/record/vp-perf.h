@@ -1,0 +1,25 @@
+/* perf_event_open, kept to what Linux 3.18 accepts. */
+#pragma once
+
+#include "vp-event.h"
+#include "vp-stream.h"
+
+#include <linux/perf_event.h>
+
+/* Every event starts its samples with these, so a record's time is found without its event. */
+#define VP_SAMPLE_PREFIX                                                                           \
+    (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+/* For a software event in user code. */
+struct perf_event_attr vp_perf_software_attr(enum perf_sw_ids config);
+struct perf_event_attr vp_perf_event_attr(const struct vp_event *event);
+
+/* A descriptor or a negative errno. */
+int vp_perf_open(const struct perf_event_attr *attr, int tid, int cpu);
+
+/* The kernel lowers this by itself when sampling proves slow. */
+uint64_t vp_perf_max_rate(void);
+
+/* Writes the error for a failed vp_perf_open(), with what to change. */
+void vp_perf_explain(struct vp_stream *stream, const struct vp_event *event, bool whole_system,
+                     int error);

@@ -1,0 +1,32 @@
+/* How often to sample: what was asked for, less what the kernel, the rings and the CPU ceiling
+ * take away. Each lowering is said once. */
+#pragma once
+
+#include "vp-event-choice.h"
+
+enum {
+    /* The stack copy that a thread starts with. A computer's stacks are wider. */
+    VP_FIRST_STACK_SIZE = sizeof(long) == 4 ? 8 << 10 : 16 << 10,
+};
+
+struct vp_rate {
+    struct vp_stream *stream;
+    uint64_t frequency; /* 0 with a period */
+    uint64_t period;
+    unsigned wait_stride; /* every so many waits are sampled */
+    double slowdown;      /* by the CPU ceiling, in all */
+    uint64_t lowest_said; /* for large stacks */
+};
+
+struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_stream *stream);
+
+/* These return whether the rate changed. */
+bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);
+bool vp_rate_obey_ceiling(struct vp_rate *rate, unsigned used_percent, unsigned ceiling_percent);
+
+/* The frequency for a thread whose every sample takes `stack_size` bytes of the ring. */
+uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size);
+
+/* Defines, or redefines, the events as sampled at `frequency`. */
+void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,
+                          uint64_t frequency);

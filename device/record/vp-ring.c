@@ -1,0 +1,76 @@
+#include "vp-ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* With VP_SAMPLE_PREFIX. Other records end in the time and the event's id. */
+enum {
+    SAMPLE_TIME_OFFSET = sizeof(struct perf_event_header) + 3 * sizeof(uint64_t),
+    OTHER_TIME_FROM_END = 2 * sizeof(uint64_t),
+};
+
+int vp_ring_map(struct vp_ring *ring, int fd, size_t size)
+{
+    size_t page_size = (size_t)getpagesize();
+    void *page = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (page == MAP_FAILED)
+        return -errno;
+    /* Linux 3.18 has no data_offset. */
+    *ring = (struct vp_ring){.page = page, .data = (uint8_t *)page + page_size, .size = size};
+    return 0;
+}
+
+void vp_ring_unmap(struct vp_ring *ring)
+{
+    if (ring->page)
+        munmap(ring->page, (size_t)getpagesize() + ring->size);
+    ring->page = NULL;
+}
+
+void vp_ring_look(struct vp_ring *ring)
+{
+    if (ring->page)
+        ring->head = __atomic_load_n((unsigned long *)&ring->page->data_head, __ATOMIC_ACQUIRE);
+}
+
+/* Records are made of aligned 8-byte words, so a word never wraps. */
+static const uint8_t *word_at(const struct vp_ring *ring, size_t offset)
+{
+    return ring->data + ((ring->tail + offset) & (ring->size - 1));
+}
+
+struct perf_event_header vp_ring_header(const struct vp_ring *ring)
+{
+    struct perf_event_header header;
+    memcpy(&header, word_at(ring, 0), sizeof header);
+    return header;
+}
+
+uint64_t vp_ring_time(const struct vp_ring *ring)
+{
+    struct perf_event_header header = vp_ring_header(ring);
+    size_t offset = header.type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET
+                                                      : (size_t)header.size - OTHER_TIME_FROM_END;
+    uint64_t time;
+    memcpy(&time, word_at(ring, offset), sizeof time);
+    return time;
+}
+
+struct vp_reader vp_ring_body(const struct vp_ring *ring, uint8_t scratch[UINT16_MAX])
+{
+    const uint8_t *body = word_at(ring, sizeof(struct perf_event_header));
+    size_t size = vp_ring_header(ring).size - sizeof(struct perf_event_header);
+    size_t before_end = (size_t)(ring->data + ring->size - body);
+    if (size <= before_end)
+        return vp_reader_make(body, size);
+    memcpy(scratch, body, before_end);
+    memcpy(scratch + before_end, ring->data, size - before_end);
+    return vp_reader_make(scratch, size);
+}
+
+void vp_ring_consume(struct vp_ring *ring)
+{
+    ring->tail += vp_ring_header(ring).size;
+    __atomic_store_n((unsigned long *)&ring->page->data_tail, ring->tail, __ATOMIC_RELEASE);
+}

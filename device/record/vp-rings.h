@@ -1,0 +1,39 @@
+/* A ring for each core, read as one sequence in time order. The rings outlive the events that
+ * write to them. */
+#pragma once
+
+#include "vp-ring.h"
+
+#include <poll.h>
+
+struct vp_record {
+    uint32_t type; /* PERF_RECORD_* */
+    uint16_t misc;
+    unsigned cpu;
+    uint64_t time;
+    struct vp_reader body; /* valid only while the record is being handled */
+};
+
+typedef void vp_record_handler(void *data, struct vp_record *record);
+
+struct vp_rings;
+
+struct vp_rings *vp_rings_new(unsigned cpu_count);
+void vp_rings_free(struct vp_rings *rings);
+
+/* Opens those that are missing. A core that is offline may stay without one. Returns 0 or a
+ * negative errno. */
+int vp_rings_open(struct vp_rings *rings);
+/* What to send a core's events to, or -1. */
+int vp_rings_fd(const struct vp_rings *rings, unsigned cpu);
+unsigned vp_rings_count(const struct vp_rings *rings);
+size_t vp_rings_size(const struct vp_rings *rings);
+
+/* Fills an entry for each core. One is ready when its ring is a quarter full. */
+void vp_rings_prepare_poll(const struct vp_rings *rings, struct pollfd *fds);
+/* Hands over at least all that was written before the call. */
+void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *data);
+
+/* The kernel tells of lost records only with the next one that fits, so this causes one. To be
+ * called between the last two drains. */
+void vp_rings_elicit_losses(struct vp_rings *rings);

@@ -1,0 +1,180 @@
+#include "vp-samples.h"
+
+#include "vp-memory.h"
+#include "vp-nodes.h"
+#include "vp-time.h"
+
+enum {
+    NODE_CAPACITY = 128 << 10, /* 3 MiB */
+
+    /* Unfinished walks get a third of a poor Wi-Fi link. */
+    STACK_BYTES_A_SECOND = 128 << 10,
+    STACK_BYTES_BURST = 512 << 10,
+    STACK_ENTRY_OVERHEAD = 64,
+
+    /* As the backlog grows, first stack bytes are dropped, then samples, and then all ends. */
+    BACKLOG_FOR_STACKS = 512 << 10,
+    BACKLOG_FOR_RAW_STACKS = sizeof(long) == 4 ? 4 << 20 : 32 << 20,
+    BACKLOG_FOR_SAMPLES = 512 << 10,
+    BACKLOG_FOR_DEFINITIONS = 4 << 20,
+
+    /* Small enough to be checksummed and sent while it is still in the cache. */
+    SECTION_FLUSH_SIZE = 128 << 10,
+};
+
+struct loss {
+    uint64_t from_time, to_time, count;
+};
+
+/* What a sample need not repeat. */
+struct previous {
+    uint64_t time, period;
+    uint32_t thread;
+    unsigned event, cpu_plus_one;
+};
+
+struct vp_samples {
+    struct vp_stream *stream;
+    const struct vp_outbox *outbox;
+    struct vp_nodes *nodes;
+    bool raw;
+    size_t stack_backlog;
+    uint64_t count;
+    struct previous previous;
+    uint64_t latest_time;        /* waits arrive long after their own time */
+    uint64_t budget_spent_until; /* the time by which all stack bytes sent so far are paid for */
+    struct loss losses[VP_LOSS_KIND_COUNT];
+};
+
+struct vp_samples *vp_samples_new(struct vp_stream *stream, bool raw)
+{
+    struct vp_samples *samples = VP_NEW(struct vp_samples);
+    samples->stream = stream;
+    samples->outbox = vp_stream_outbox(stream);
+    samples->nodes = vp_nodes_new(stream, NODE_CAPACITY);
+    samples->raw = raw;
+    samples->stack_backlog = raw ? BACKLOG_FOR_RAW_STACKS : BACKLOG_FOR_STACKS;
+    return samples;
+}
+
+void vp_samples_free(struct vp_samples *samples)
+{
+    if (samples)
+        vp_nodes_free(samples->nodes);
+    free(samples);
+}
+
+bool vp_samples_congested(const struct vp_samples *samples)
+{
+    return vp_outbox_backlog(samples->outbox) > samples->stack_backlog + BACKLOG_FOR_SAMPLES;
+}
+
+bool vp_samples_overwhelmed(const struct vp_samples *samples)
+{
+    return vp_outbox_backlog(samples->outbox) >
+           samples->stack_backlog + BACKLOG_FOR_SAMPLES + BACKLOG_FOR_DEFINITIONS;
+}
+
+void vp_samples_lose(struct vp_samples *samples, enum vp_loss_kind kind, uint64_t from_time,
+                     uint64_t to_time, uint64_t count)
+{
+    struct loss *loss = &samples->losses[kind];
+    loss->from_time = loss->count ? VP_MIN(loss->from_time, from_time) : from_time;
+    loss->to_time = VP_MAX(loss->to_time, to_time);
+    loss->count += count;
+}
+
+void vp_samples_write_losses(struct vp_samples *samples)
+{
+    struct vp_buffer *section = vp_stream_section(samples->stream, VP_CHUNK_LOSSES);
+    for (unsigned kind = 0; kind < VP_LOSS_KIND_COUNT; kind++) {
+        struct loss *loss = &samples->losses[kind];
+        if (loss->count) {
+            vp_buffer_varint(section, kind);
+            vp_buffer_varint(section, loss->from_time);
+            vp_buffer_varint(section, loss->to_time);
+            vp_buffer_varint(section, loss->count);
+        }
+        *loss = (struct loss){0};
+    }
+}
+
+static void write_sample(struct vp_samples *samples, struct vp_buffer *section, uint32_t thread,
+                         uint32_t node, const struct vp_sample *sample)
+{
+    struct previous was = section->size ? samples->previous : (struct previous){0};
+    struct previous now = {sample->time, sample->period, thread, sample->event, sample->cpu + 1};
+    bool new_thread = now.thread != was.thread;
+    bool new_source = now.event != was.event || now.cpu_plus_one != was.cpu_plus_one;
+    bool new_period = now.period != was.period;
+
+    vp_buffer_uint(section,
+                   sample->end | (new_thread ? VP_SAMPLE_NEW_THREAD : 0) |
+                       (new_source ? VP_SAMPLE_NEW_SOURCE : 0) |
+                       (new_period ? VP_SAMPLE_NEW_PERIOD : 0),
+                   1);
+    vp_buffer_zigzag(section, (int64_t)(now.time - was.time));
+    vp_buffer_varint(section, node);
+    if (new_thread)
+        vp_buffer_varint(section, thread);
+    if (new_source) {
+        vp_buffer_varint(section, now.event);
+        vp_buffer_varint(section, now.cpu_plus_one);
+    }
+    if (new_period)
+        vp_buffer_zigzag(section, (int64_t)(now.period - was.period));
+    samples->previous = now;
+}
+
+static bool afford_stack(struct vp_samples *samples, const struct vp_sample *sample)
+{
+    static const uint64_t NS_A_BYTE = VP_SECOND / STACK_BYTES_A_SECOND;
+    if (vp_outbox_backlog(samples->outbox) > samples->stack_backlog)
+        return false;
+    if (samples->raw)
+        return true;
+    uint64_t until = VP_MAX(samples->budget_spent_until, samples->latest_time) +
+                     (sample->stack.size + STACK_ENTRY_OVERHEAD) * NS_A_BYTE;
+    if (until - samples->latest_time > STACK_BYTES_BURST * NS_A_BYTE)
+        return false;
+    samples->budget_spent_until = until;
+    return true;
+}
+
+static void write_stack(struct vp_buffer *section, uint64_t number, const struct vp_sample *sample)
+{
+    const struct vp_walk_state *state = sample->state;
+    vp_buffer_varint(section, number);
+    vp_buffer_varint(section, state->arch);
+    vp_buffer_varint(section, state->flags);
+    vp_buffer_varint(section, state->pc);
+    vp_buffer_varint(section, state->known);
+    for (unsigned reg = 0; reg < VP_REG_COUNT; reg++)
+        if (state->known >> reg & 1)
+            vp_buffer_varint(section, state->regs[reg]);
+    vp_buffer_varint(section, sample->stack.runtime_addr);
+    vp_buffer_varint(section, sample->stack.filled);
+    vp_buffer_blob(section, sample->stack.bytes, sample->stack.size);
+}
+
+void vp_samples_add(struct vp_samples *samples, uint32_t thread, const struct vp_sample *sample)
+{
+    if (vp_samples_congested(samples)) {
+        vp_samples_lose(samples, VP_LOSS_LINK, sample->time, sample->time, 1);
+        return;
+    }
+    uint32_t node = vp_nodes_intern(samples->nodes, sample->frames, sample->frame_count);
+    struct vp_buffer *section = vp_stream_section(samples->stream, VP_CHUNK_SAMPLES);
+    struct vp_buffer *stacks = vp_stream_section(samples->stream, VP_CHUNK_STACKS);
+    write_sample(samples, section, thread, node, sample);
+    samples->latest_time = VP_MAX(samples->latest_time, sample->time);
+
+    if (sample->state && afford_stack(samples, sample))
+        write_stack(stacks, samples->count, sample);
+    else if (sample->state)
+        vp_samples_lose(samples, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
+    samples->count++;
+
+    if (section->size + stacks->size >= SECTION_FLUSH_SIZE)
+        vp_stream_flush(samples->stream);
+}

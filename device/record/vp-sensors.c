@@ -1,0 +1,154 @@
+#include "vp-sensors.h"
+
+#include "vp-proc.h"
+#include "vp-system.h"
+
+#include <ctype.h>
+
+#define THERMAL_ZONE "/sys/class/thermal/thermal_zone%u"
+
+enum {
+    MAX_THERMAL_ZONES = 64,
+    /* Qualcomm's drivers for Linux 3.18 give whole degrees; none is this hot, or that cold. */
+    MOST_WHOLE_DEGREES = 200,
+};
+
+/* The columns of /proc/stat. */
+enum column {
+    USER,
+    NICE,
+    SYSTEM,
+    IDLE,
+    IOWAIT,
+    IRQ,
+    SOFTIRQ,
+    COLUMN_COUNT
+};
+
+struct ticks {
+    uint64_t user, system, idle;
+};
+
+struct core {
+    char name[16];
+    struct ticks ticks;
+};
+
+struct zone {
+    unsigned index;
+    char name[32];
+};
+
+struct vp_sensors {
+    struct vp_tracks *tracks;
+    unsigned cpu_count;
+    struct core *cores;
+    VP_ARRAY(struct zone) zones;
+    struct ticks used; /* by all cores */
+};
+
+static struct ticks parse_ticks(char *text)
+{
+    uint64_t columns[COLUMN_COUNT];
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        columns[column] = strtoull(text, &text, 10);
+    return (struct ticks){columns[USER] + columns[NICE],
+                          columns[SYSTEM] + columns[IRQ] + columns[SOFTIRQ],
+                          columns[IDLE] + columns[IOWAIT]};
+}
+
+/* Hotplug can set a counter back. */
+static uint64_t growth(uint64_t before, uint64_t after)
+{
+    return after - VP_MIN(before, after);
+}
+
+static void put_load(struct vp_sensors *sensors, unsigned cpu, struct ticks now, uint64_t time)
+{
+    struct core *core = &sensors->cores[cpu];
+    struct ticks was = core->ticks;
+    core->ticks = now;
+    if (was.user + was.system + was.idle == 0)
+        return;
+    uint64_t user = growth(was.user, now.user), system = growth(was.system, now.system);
+    uint64_t all = user + system + growth(was.idle, now.idle);
+    sensors->used.user += user;
+    sensors->used.system += system;
+    if (all)
+        vp_tracks_put(sensors->tracks, VP_TRACK_LOAD, cpu, core->name, time,
+                      (int64_t)((user + system) * 1000 / all));
+}
+
+static void read_loads(struct vp_sensors *sensors, uint64_t time)
+{
+    VP_AUTO_LINES lines = vp_lines_open("/proc/stat");
+    for (char *line; (line = vp_lines_next(&lines)) && strncmp(line, "cpu", strlen("cpu")) == 0;) {
+        char *rest = line + strlen("cpu");
+        unsigned long cpu = isdigit((unsigned char)*rest) ? strtoul(rest, &rest, 10) : ULONG_MAX;
+        if (cpu < sensors->cpu_count)
+            put_load(sensors, (unsigned)cpu, parse_ticks(rest), time);
+    }
+}
+
+struct vp_sensors *vp_sensors_new(struct vp_tracks *tracks, unsigned cpu_count)
+{
+    struct vp_sensors *sensors = VP_NEW(struct vp_sensors);
+    sensors->tracks = tracks;
+    sensors->cpu_count = cpu_count;
+    sensors->cores = vp_alloc(cpu_count, sizeof *sensors->cores);
+    for (unsigned cpu = 0; cpu < cpu_count; cpu++)
+        snprintf(sensors->cores[cpu].name, sizeof sensors->cores[cpu].name, "cpu%u", cpu);
+    for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
+        if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
+            *VP_ARRAY_ADD(sensors->zones) = zone;
+    read_loads(sensors, 0);
+    return sensors;
+}
+
+void vp_sensors_free(struct vp_sensors *sensors)
+{
+    if (!sensors)
+        return;
+    free(sensors->zones.items);
+    free(sensors->cores);
+    free(sensors);
+}
+
+static bool put_frequency(struct vp_sensors *sensors, enum vp_track_kind kind, unsigned cpu,
+                          const char *file, uint64_t time)
+{
+    int64_t khz;
+    if (!vp_file_read_number(&khz, VP_CPU_FOLDER "/cpu%u/cpufreq/%s", cpu, file))
+        return false;
+    vp_tracks_put(sensors->tracks, kind, cpu, sensors->cores[cpu].name, time, khz);
+    return true;
+}
+
+void vp_sensors_read_cores(struct vp_sensors *sensors, uint64_t time, const cpu_set_t *online)
+{
+    read_loads(sensors, time);
+    for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++) {
+        const char *name = sensors->cores[cpu].name;
+        vp_tracks_put(sensors->tracks, VP_TRACK_ONLINE, cpu, name, time, !!CPU_ISSET(cpu, online));
+        if (!CPU_ISSET(cpu, online))
+            vp_tracks_put(sensors->tracks, VP_TRACK_LOAD, cpu, name, time, 0);
+        else if (put_frequency(sensors, VP_TRACK_FREQUENCY, cpu, "scaling_cur_freq", time))
+            put_frequency(sensors, VP_TRACK_FREQUENCY_LIMIT, cpu, "scaling_max_freq", time);
+    }
+}
+
+void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time)
+{
+    VP_ARRAY_EACH (zone, sensors->zones) {
+        int64_t value;
+        if (vp_file_read_number(&value, THERMAL_ZONE "/temp", zone->index))
+            vp_tracks_put(sensors->tracks, VP_TRACK_TEMPERATURE, zone->index, zone->name, time,
+                          llabs(value) <= MOST_WHOLE_DEGREES ? value * 1000 : value);
+    }
+}
+
+void vp_sensors_cpu_time(const struct vp_sensors *sensors, uint64_t *user_ns, uint64_t *system_ns)
+{
+    *user_ns = vp_proc_ticks_to_ns(sensors->used.user);
+    *system_ns = vp_proc_ticks_to_ns(sensors->used.system);
+}

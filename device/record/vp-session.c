@@ -1,0 +1,323 @@
+#include "vp-session.h"
+
+#include "vp-command.h"
+#include "vp-cores.h"
+#include "vp-perf.h"
+#include "vp-pipeline.h"
+#include "vp-priority.h"
+#include "vp-sensors.h"
+#include "vp-system.h"
+#include "vp-targets.h"
+#include "vp-time.h"
+
+#include <unistd.h>
+
+/* How often the host gets samples, and the recorder looks around. */
+#define TICK (200 * VP_MILLISECOND)
+#define SEARCH_INTERVAL (100 * VP_MILLISECOND)
+/* The least time between two renewals for larger stacks. */
+#define RENEWAL_INTERVAL (100 * VP_MILLISECOND)
+
+enum {
+    TICKS_A_SECOND = VP_SECOND / TICK,
+    DESCRIPTION_SIZE = 256,
+};
+
+struct session {
+    const struct vp_options *options;
+    struct vp_stream *stream;
+    struct vp_control *control;
+
+    struct vp_command *command;
+    struct vp_targets targets;
+    struct vp_pipeline *pipeline;
+    struct vp_cores *cores;
+    struct vp_tracks tracks;
+    struct vp_sensors *sensors;
+
+    /* By vp_time_now(). */
+    uint64_t deadline, next_tick, renewed_at;
+    unsigned tick_count;
+    bool must_renew;
+    uint64_t load_measured_at, cpu_time_then;
+};
+
+static uint64_t sample_time(const struct session *session)
+{
+    return vp_clock_now(&session->pipeline->clock);
+}
+
+static bool find_targets(struct session *session)
+{
+    const struct vp_options *options = session->options;
+    if (!options->command) {
+        vp_targets_search(&session->targets);
+        return vp_targets_check_present(&session->targets);
+    }
+    session->command = vp_command_new(options->command, !options->output, session->stream);
+    if (session->command)
+        vp_targets_add(&session->targets, vp_command_pid(session->command));
+    return session->command != NULL;
+}
+
+static bool await_targets(struct session *session, const char *description)
+{
+    if (!session->options->wait || session->targets.live.count)
+        return true;
+    vp_stream_notice(session->stream, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
+                     description);
+    vp_stream_flush(session->stream);
+    while (!vp_targets_search(&session->targets)) {
+        struct pollfd fds[VP_CONTROL_POLL_COUNT];
+        vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
+        vp_stream_keep_alive(session->stream);
+        if (vp_control_stop(session->control)) {
+            vp_stream_notice(session->stream, VP_NOTICE_ERROR, "no-process",
+                             "Stopped before %s had started, so nothing was recorded.",
+                             description);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void add_new_targets(struct session *session)
+{
+    VP_ARRAY_EACH (target, session->targets.live) {
+        if (target->is_new) {
+            target->is_new = false;
+            vp_priority_yield_to(target->last.nice);
+            vp_pipeline_add_process(session->pipeline, target->pid, session->command != NULL);
+        }
+    }
+}
+
+/* Does the slow part before sampling starts, when it cannot make the rings overflow. */
+static void index_targets(struct session *session)
+{
+    if (!session->options->whole_system) {
+        add_new_targets(session);
+        vp_binaries_prepare(session->pipeline->binaries);
+        return;
+    }
+    vp_id_array pids = vp_proc_list_processes();
+    VP_ARRAY_EACH (pid, pids) {
+        vp_pipeline_add_process(session->pipeline, *pid, false);
+        vp_stream_keep_alive(session->stream);
+    }
+    free(pids.items);
+}
+
+static void read_tracks(struct session *session, const cpu_set_t *online, bool with_temperatures)
+{
+    if (vp_samples_congested(session->pipeline->samples))
+        return;
+    uint64_t time = sample_time(session);
+    vp_sensors_read_cores(session->sensors, time, online);
+    if (with_temperatures)
+        vp_sensors_read_temperatures(session->sensors, time);
+    VP_ARRAY_EACH (target, session->targets.live)
+        vp_tracks_put(&session->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,
+                      time, (int64_t)target->last.resident_kb);
+}
+
+static bool start(struct session *session)
+{
+    const struct vp_options *options = session->options;
+    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->stream)))
+        return false;
+    index_targets(session);
+    vp_clock_calibrate(&session->pipeline->clock);
+    session->sensors = vp_sensors_new(&session->tracks, vp_rings_count(session->pipeline->rings));
+    vp_targets_start(&session->targets);
+
+    uint64_t now = vp_time_now(), start_ns = sample_time(session);
+    uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
+    if (!vp_pipeline_attach(session->pipeline) ||
+        (session->command && !vp_command_release(session->command)))
+        return false;
+    session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
+    session->next_tick = now + TICK;
+    vp_stream_info_number(session->stream, "start_ns", start_ns);
+    vp_stream_info_number(session->stream, "start_unix_ns", start_unix_ns);
+    vp_stream_flush(session->stream);
+    return true;
+}
+
+/* The first second, in which every stack is new, is not held against the recorder. */
+static void watch_own_load(struct session *session)
+{
+    uint64_t now = vp_time_now(), cpu_time = vp_time_read(CLOCK_PROCESS_CPUTIME_ID);
+    if (session->load_measured_at) {
+        uint64_t percent =
+            (cpu_time - session->cpu_time_then) * 100 / (now - session->load_measured_at);
+        session->must_renew |= vp_rate_obey_ceiling(&session->pipeline->rate, (unsigned)percent,
+                                                    session->options->cpu_ceiling_percent);
+    }
+    session->load_measured_at = now;
+    session->cpu_time_then = cpu_time;
+}
+
+static void every_second(struct session *session)
+{
+    struct vp_pipeline *pipeline = session->pipeline;
+    vp_clock_calibrate(&pipeline->clock);
+    vp_tasks_sweep(pipeline->tasks);
+    vp_binaries_send_perf_maps(pipeline->binaries);
+    session->must_renew |= vp_rate_obey_limit(&pipeline->rate, vp_perf_max_rate());
+    watch_own_load(session);
+}
+
+static void watch_targets(struct session *session)
+{
+    vp_targets_update(&session->targets);
+    if (!vp_targets_awaited(&session->targets) || !vp_targets_search(&session->targets))
+        return;
+    VP_ARRAY_EACH (target, session->targets.live)
+        if (target->is_new)
+            vp_stream_notice(session->stream, VP_NOTICE_INFO, "target-started",
+                             "%s (%d) started during the recording.", target->last.name,
+                             target->pid);
+    add_new_targets(session);
+    session->must_renew = true;
+}
+
+/* Everything that is polled rather than waited for has its place here. */
+static void tick(struct session *session)
+{
+    struct vp_pipeline *pipeline = session->pipeline;
+    cpu_set_t online;
+    if (session->cores)
+        vp_cores_keep(session->cores);
+    vp_system_online_cpus(&online);
+    session->must_renew |= vp_sampler_misses_core(pipeline->sampler, &online);
+    watch_targets(session);
+    read_tracks(session, &online, session->tick_count % TICKS_A_SECOND == 0);
+    if (++session->tick_count % TICKS_A_SECOND == 0)
+        every_second(session);
+
+    vp_samples_write_losses(pipeline->samples);
+    vp_stream_flush(session->stream);
+    vp_stream_keep_alive(session->stream);
+    if (vp_samples_overwhelmed(pipeline->samples))
+        vp_stream_notice(session->stream, VP_NOTICE_ERROR, "link-stalled",
+                         "The recording ended early, as the link took nothing for too long. "
+                         "Record on the robot with --output, or use a better link.");
+}
+
+static bool targets_ended(const struct session *session)
+{
+    return !session->options->whole_system && !session->targets.live.count &&
+           !vp_targets_awaited(&session->targets);
+}
+
+static void sample_until_stopped(struct session *session)
+{
+    struct vp_pipeline *pipeline = session->pipeline;
+    size_t ring_count = vp_rings_count(pipeline->rings);
+    VP_AUTO_FREE struct pollfd *fds = vp_alloc(ring_count + 1 + VP_CONTROL_POLL_COUNT, sizeof *fds);
+
+    while (!targets_ended(session) && !vp_stream_failed(session->stream)) {
+        vp_rings_prepare_poll(pipeline->rings, fds);
+        fds[ring_count] =
+            (struct pollfd){session->command ? vp_command_output_fd(session->command) : -1, POLLIN};
+        vp_control_wait(session->control, fds, ring_count + 1,
+                        VP_MIN(session->next_tick, session->deadline));
+        uint64_t now = vp_time_now();
+        if (now >= session->deadline || vp_control_stop(session->control))
+            return;
+
+        vp_collector_drain(pipeline->collector);
+        if (session->command && (fds[ring_count].revents || now >= session->next_tick))
+            vp_command_relay(session->command);
+        if (now >= session->next_tick) {
+            session->next_tick = VP_MAX(session->next_tick + TICK, now + TICK / 2);
+            tick(session);
+        }
+        if (session->must_renew ||
+            (pipeline->stack_sizes.grown && now >= session->renewed_at + RENEWAL_INTERVAL)) {
+            vp_pipeline_attach(pipeline);
+            session->must_renew = false;
+            session->renewed_at = vp_time_now();
+        }
+    }
+}
+
+static void write_costs(struct session *session)
+{
+    struct vp_stream *stream = session->stream;
+    uint64_t user_ns, system_ns;
+    if (session->options->whole_system)
+        vp_sensors_cpu_time(session->sensors, &user_ns, &system_ns);
+    else
+        vp_targets_cpu_time(&session->targets, &user_ns, &system_ns);
+    vp_stream_info_number(stream, "target_user_ns", user_ns);
+    vp_stream_info_number(stream, "target_system_ns", system_ns);
+    vp_stream_info_number(stream, "stack_size", session->pipeline->stack_sizes.largest);
+    vp_stream_info_number(stream, "recorder_cpu_ns", vp_time_read(CLOCK_PROCESS_CPUTIME_ID));
+    /* getrusage() would give the peak of the program that started us, if that was higher. */
+    int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM");
+    if (peak_kb >= 0)
+        vp_stream_info_number(stream, "recorder_max_rss_kb", (uint64_t)peak_kb);
+
+    vp_stream_flush(stream);
+    const struct vp_outbox *outbox = vp_stream_outbox(stream);
+    vp_stream_info_number(stream, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
+}
+
+static void finish(struct session *session)
+{
+    struct vp_pipeline *pipeline = session->pipeline;
+    vp_sampler_stop(pipeline->sampler);
+    uint64_t end_ns = sample_time(session);
+    if (!targets_ended(session)) {
+        cpu_set_t online;
+        vp_system_online_cpus(&online);
+        vp_targets_update(&session->targets);
+        read_tracks(session, &online, true);
+    }
+    vp_collector_finish(pipeline->collector, end_ns);
+    vp_samples_write_losses(pipeline->samples);
+    vp_binaries_send_perf_maps(pipeline->binaries);
+
+    /* The end of a target is noticed only at the next tick. */
+    uint64_t last_time = vp_collector_last_time(pipeline->collector);
+    vp_stream_info_number(session->stream, "end_ns",
+                          targets_ended(session) && last_time ? last_time : end_ns);
+    write_costs(session);
+}
+
+static void record(struct session *session)
+{
+    char description[DESCRIPTION_SIZE];
+    vp_targets_describe(session->options, description, sizeof description);
+    vp_stream_info(session->stream, "target", description);
+    vp_stream_flush(session->stream);
+    if (!find_targets(session))
+        return;
+    vp_priority_step_back();
+    session->pipeline = vp_pipeline_new(session->options, session->stream);
+    if (!session->pipeline || !await_targets(session, description) || !start(session))
+        return;
+    sample_until_stopped(session);
+    finish(session);
+}
+
+void vp_session_run(const struct vp_options *options, struct vp_stream *stream,
+                    struct vp_control *control)
+{
+    struct session session = {
+        .options = options,
+        .stream = stream,
+        .control = control,
+        .targets = {.options = options, .stream = stream},
+        .tracks.stream = stream,
+    };
+    record(&session);
+    vp_cores_release(session.cores);
+    vp_command_finish(session.command);
+    vp_sensors_free(session.sensors);
+    vp_tracks_clear(&session.tracks);
+    vp_pipeline_free(session.pipeline);
+    vp_targets_clear(&session.targets);
+}

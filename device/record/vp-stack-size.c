@@ -1,0 +1,82 @@
+#include "vp-stack-size.h"
+
+#include "vp-options.h"
+#include "vp-rate.h"
+#include "vp-time.h"
+
+/* Coroutines change stacks all the time, and a maps file is slow to read. */
+#define SEEK_INTERVAL VP_SECOND
+
+struct vp_stack_size vp_stack_size_make(uint32_t fixed, bool shared)
+{
+    return (struct vp_stack_size){
+        .fixed = fixed, .shared = shared, .largest = fixed ? fixed : VP_FIRST_STACK_SIZE};
+}
+
+uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread)
+{
+    return sizes->fixed || !thread ? sizes->largest
+                                   : VP_MAX(thread->stack_size, VP_FIRST_STACK_SIZE);
+}
+
+static bool in_known_stack(const struct vp_thread *thread, uint64_t sp)
+{
+    return sp >= thread->stack_start && sp < thread->stack_end;
+}
+
+static void seek_stack(struct vp_thread *thread, uint64_t sp)
+{
+    VP_AUTO_LINES lines = vp_proc_open_maps(thread->process->entry.id);
+    uint64_t previous_end = 0;
+    for (struct vp_proc_map map; vp_proc_next_map(&lines, &map); previous_end = map.runtime_end) {
+        if (sp >= map.runtime_end)
+            continue;
+        /* The main stack grows down into the gap below it. */
+        if (sp >= map.runtime_start) {
+            thread->stack_start = strcmp(map.path, "[stack]") ? map.runtime_start : previous_end;
+            thread->stack_end = map.runtime_end;
+        }
+        return;
+    }
+}
+
+uint64_t vp_stack_depth(struct vp_thread *thread, uint64_t sp, uint64_t time)
+{
+    if (!in_known_stack(thread, sp) &&
+        (!thread->stack_sought_at || time > thread->stack_sought_at + SEEK_INTERVAL)) {
+        thread->stack_sought_at = time;
+        seek_stack(thread, sp);
+    }
+    return in_known_stack(thread, sp) ? thread->stack_end - sp : 0;
+}
+
+static bool raise_to(struct vp_stack_size *sizes, struct vp_thread *thread, uint32_t size)
+{
+    if (size <= vp_stack_size_of(sizes, thread))
+        return false;
+    thread->stack_size = size;
+    sizes->grown |= !sizes->shared || size > sizes->largest;
+    sizes->largest = VP_MAX(sizes->largest, size);
+    return true;
+}
+
+void vp_stack_size_outgrown(struct vp_stack_size *sizes, struct vp_tasks *tasks,
+                            struct vp_thread *thread, uint32_t copied, uint64_t depth)
+{
+    if (sizes->fixed)
+        return;
+    uint64_t needed = depth ? depth + depth / 8 : 4 * (uint64_t)copied;
+    uint32_t size = VP_FIRST_STACK_SIZE;
+    while (size < needed && size < VP_MAX_STACK_SIZE)
+        size = VP_MIN(2 * size, VP_MAX_STACK_SIZE);
+
+    bool first_time = !thread->stack_size;
+    if (!raise_to(sizes, thread, size))
+        return;
+    /* Short-lived workers end before they gain from this. Their successors inherit the copy of the
+     * thread that starts them. */
+    struct vp_thread *creator =
+        thread->creator ? vp_tasks_find_thread(tasks, thread->creator) : NULL;
+    if (creator && (creator->deep_children += first_time) > 1)
+        raise_to(sizes, creator, size);
+}

@@ -1,0 +1,23 @@
+/* How much of each thread's stack the kernel should copy. It starts modest and grows with need. */
+#pragma once
+
+#include "vp-tasks.h"
+
+struct vp_stack_size {
+    uint32_t fixed;   /* by the user; or 0 */
+    bool shared;      /* all threads have one size, as when the whole system is recorded */
+    uint32_t largest; /* that any thread needs */
+    bool grown;       /* attachments must be renewed; whoever does so clears this */
+};
+
+struct vp_stack_size vp_stack_size_make(uint32_t fixed, bool shared);
+
+/* For a thread, or with NULL for the whole system. */
+uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread);
+
+/* The bytes from `sp` to the end of the thread's stack, or 0 if that is not known. */
+uint64_t vp_stack_depth(struct vp_thread *thread, uint64_t sp, uint64_t time);
+
+/* A copy of `copied` bytes was too small for a stack of `depth` bytes, which may be 0. */
+void vp_stack_size_outgrown(struct vp_stack_size *sizes, struct vp_tasks *tasks,
+                            struct vp_thread *thread, uint32_t copied, uint64_t depth);

@@ -1,0 +1,40 @@
+/* The processes that the user named or launched: finding them, and watching them live and end. */
+#pragma once
+
+#include "vp-options.h"
+#include "vp-proc.h"
+#include "vp-stream.h"
+
+struct vp_target {
+    int pid;
+    uint64_t wanted_by; /* a bit for each name of the options that means it */
+    bool is_new;        /* whoever attaches to it clears this */
+    struct vp_proc_stat first, last;
+};
+
+struct vp_targets {
+    const struct vp_options *options;
+    struct vp_stream *stream;
+    VP_ARRAY(struct vp_target) live;
+    bool searched;
+    uint64_t ended_user_ns, ended_system_ns;
+};
+
+void vp_targets_clear(struct vp_targets *targets);
+
+void vp_targets_add(struct vp_targets *targets, int pid);
+/* Looks for the names that have no live process. Returns whether it found any. */
+bool vp_targets_search(struct vp_targets *targets);
+/* Writes the error for the first name without a process that is not to be waited for. */
+bool vp_targets_check_present(const struct vp_targets *targets);
+/* Whether one that ends may come back. */
+bool vp_targets_awaited(const struct vp_targets *targets);
+
+/* Starts counting their CPU time. */
+void vp_targets_start(struct vp_targets *targets);
+/* Reads their state again, and lets go of those that have ended. */
+void vp_targets_update(struct vp_targets *targets);
+void vp_targets_cpu_time(const struct vp_targets *targets, uint64_t *user_ns, uint64_t *system_ns);
+
+/* What is being recorded, in a few words. */
+void vp_targets_describe(const struct vp_options *options, char *text, size_t size);

@@ -1,0 +1,78 @@
+/* Processes and threads as the kernel's records tell of them, and their definitions in the stream.
+ * A pointer to either stays good until vp_tasks_sweep(). */
+#pragma once
+
+#include "vp-binaries.h"
+#include "vp-id-table.h"
+#include "vp-space.h"
+#include "vp-wait.h"
+
+struct vp_process {
+    struct vp_id_entry entry; /* by pid */
+    char name[VP_COMM_SIZE];
+    unsigned name_version;
+    unsigned thread_count; /* in the table */
+    bool is_kernel_thread;
+
+    struct vp_space space;
+    uint64_t changed_at;
+    bool maps_in_doubt;    /* records may have been missed */
+    uint64_t maps_read_at; /* from /proc */
+
+    unsigned generation;  /* of the attachments that cover it; 0 for none */
+    uint64_t attached_at; /* what it forks after this time inherits them */
+};
+
+struct vp_thread {
+    struct vp_id_entry entry; /* by tid */
+    struct vp_process *process;
+    int creator; /* the thread that started it, or 0 */
+    char name[VP_COMM_SIZE];
+    bool defined;
+    unsigned defined_version; /* of the process's name */
+    uint32_t number;
+    unsigned sweeps_since_end; /* plus one; 0 while it lives */
+
+    unsigned generation; /* of its own attachment */
+    uint32_t attachment; /* the latest that has given a sample */
+
+    uint32_t stack_size; /* the copy that it needs; 0 for the least */
+    unsigned deep_children;
+    uint64_t stack_start, stack_end; /* the mapping that its stack was last seen in */
+    uint64_t stack_sought_at;
+
+    struct vp_wait wait;
+};
+
+struct vp_tasks {
+    struct vp_stream *stream;
+    struct vp_binaries *binaries;
+    struct vp_id_table processes, threads;
+    uint32_t defined_threads;
+};
+
+struct vp_tasks *vp_tasks_new(struct vp_stream *stream, struct vp_binaries *binaries);
+void vp_tasks_free(struct vp_tasks *tasks);
+
+/* NULL if it is not known. */
+struct vp_thread *vp_tasks_find_thread(struct vp_tasks *tasks, int tid);
+/* Added, from what /proc says, if it is not known. */
+struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid);
+/* The thread's number in the stream, under its present names. */
+uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread);
+
+void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
+                   const struct vp_thread *creator);
+void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread);
+void vp_tasks_rename(struct vp_thread *thread, const char *name);
+void vp_tasks_exit(struct vp_thread *thread);
+void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
+                  const struct vp_proc_map *map);
+
+/* Catches up with the process's maps file. */
+void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process);
+/* After the kernel has lost records. */
+void vp_tasks_doubt_all_maps(struct vp_tasks *tasks);
+
+/* Forgets what had ended before the previous sweep. */
+void vp_tasks_sweep(struct vp_tasks *tasks);

@@ -1,0 +1,180 @@
+#include "vp-unwinder.h"
+
+#include "vp-system.h"
+#include "vp-time.h"
+
+#define MAPS_READ_INTERVAL VP_SECOND
+
+enum {
+    MAX_KERNEL_FRAMES = 128
+};
+
+struct vp_unwinder {
+    bool walks;
+    struct vp_tasks *tasks;
+    struct vp_kernel *kernel;
+    struct vp_stack_size *stack_sizes;
+
+    /* The sample at hand. */
+    struct vp_process *process;
+    struct vp_walk_state state;
+    size_t frame_count;
+    struct vp_walk_frame frames[MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
+};
+
+bool vp_unwinder_walks(const struct vp_options *options)
+{
+    return VP_NATIVE_ARCH == VP_ARCH_ARM && !options->raw_stacks;
+}
+
+struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
+                                    struct vp_stack_size *stack_sizes)
+{
+    struct vp_unwinder *unwinder = VP_NEW(struct vp_unwinder);
+    unwinder->walks = walks;
+    unwinder->tasks = tasks;
+    unwinder->kernel = kernel;
+    unwinder->stack_sizes = stack_sizes;
+    return unwinder;
+}
+
+void vp_unwinder_free(struct vp_unwinder *unwinder)
+{
+    free(unwinder);
+}
+
+static void add_kernel_frame(struct vp_unwinder *unwinder, uint64_t runtime_addr)
+{
+    uint32_t flags = unwinder->frame_count ? VP_WALK_AFTER_CALL : 0;
+    unwinder->frames[unwinder->frame_count++] =
+        vp_kernel_frame(unwinder->kernel, runtime_addr, flags);
+}
+
+static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *body)
+{
+    struct vp_reader chain = vp_reader_sub(body, vp_reader_u64(body) * sizeof(uint64_t));
+    while (vp_reader_left(&chain) && unwinder->frame_count < MAX_KERNEL_FRAMES) {
+        uint64_t entry = vp_reader_u64(&chain);
+        if (entry && entry < (uint64_t)PERF_CONTEXT_MAX)
+            add_kernel_frame(unwinder, entry);
+    }
+}
+
+/* False if the sample has none, or those of a 32-bit program on a 64-bit machine. */
+static bool take_registers(struct vp_unwinder *unwinder, struct vp_reader *body)
+{
+    uint64_t abi = vp_reader_u64(body);
+    if (abi != (sizeof(long) == 4 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64))
+        return false;
+    const uint8_t *values =
+        vp_reader_bytes(body, (size_t)__builtin_popcountll(VP_REGISTER_MASK) * sizeof(uint64_t));
+    return values &&
+           vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_REGISTER_MASK, values);
+}
+
+static struct vp_walk_stack take_stack(struct vp_reader *body, uint64_t sp)
+{
+    struct vp_reader copy = vp_reader_sub(body, vp_reader_u64(body));
+    size_t asked = vp_reader_left(&copy);
+    uint64_t copied = asked ? vp_reader_u64(body) : 0;
+    return (struct vp_walk_stack){sp, copy.at, (size_t)VP_MIN(copied, asked),
+                                  .filled = asked && copied >= asked};
+}
+
+static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *found)
+{
+    struct vp_unwinder *unwinder = data;
+    struct vp_walk_mapping *mapping = vp_space_find(&unwinder->process->space, runtime_addr);
+    if (!mapping)
+        return false;
+    if (!mapping->module)
+        mapping->module = vp_binaries_module(unwinder->tasks->binaries, mapping->binary);
+    *found = *mapping;
+    return true;
+}
+
+static void add_unwalked_frame(struct vp_unwinder *unwinder, uint64_t runtime_addr)
+{
+    const struct vp_walk_mapping *mapping = vp_space_find(&unwinder->process->space, runtime_addr);
+    struct vp_walk_frame *frame = &unwinder->frames[unwinder->frame_count++];
+    if (mapping)
+        *frame = (struct vp_walk_frame){
+            runtime_addr - mapping->runtime_start + mapping->file_offset, mapping->binary};
+    else
+        *frame =
+            (struct vp_walk_frame){runtime_addr, vp_binaries_named(unwinder->tasks->binaries,
+                                                                   VP_BINARY_UNKNOWN, "[unknown]")};
+}
+
+static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
+{
+    uint64_t pc = unwinder->state.pc;
+    size_t count = 0;
+    enum vp_walk_end end = VP_WALK_DEFERRED;
+    if (unwinder->walks)
+        end = vp_walk(&(struct vp_walk_space){find_mapping, unwinder}, stack, &unwinder->state,
+                      unwinder->frames + unwinder->frame_count, &count);
+    unwinder->frame_count += count;
+    if (!count)
+        add_unwalked_frame(unwinder, pc);
+    return end;
+}
+
+/* Keeps for the host only what lies between the last frame and the end of the stack, and asks for
+ * a larger copy if that end is missing. */
+static void leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                       struct vp_walk_stack stack, struct vp_sample *sample)
+{
+    uint64_t depth = vp_stack_depth(thread, stack.runtime_addr, sample->time);
+    if (depth && depth <= stack.size) {
+        stack.size = (size_t)depth;
+        stack.filled = false;
+    }
+    if (stack.filled && (sample->end == VP_WALK_COPY_TOO_SMALL || sample->end == VP_WALK_DEFERRED))
+        vp_stack_size_outgrown(unwinder->stack_sizes, unwinder->tasks, thread, stack.size, depth);
+
+    uint64_t sp = vp_walk_state_sp(&unwinder->state);
+    size_t walked = (size_t)VP_MIN(sp - VP_MIN(sp, stack.runtime_addr), stack.size);
+    sample->state = &unwinder->state;
+    sample->stack = (struct vp_walk_stack){stack.runtime_addr + walked, stack.bytes + walked,
+                                           stack.size - walked, stack.filled};
+}
+
+static void settle_maps(struct vp_tasks *tasks, struct vp_process *process, uint64_t time)
+{
+    if (!process->maps_in_doubt ||
+        (process->maps_read_at && time < process->maps_read_at + MAPS_READ_INTERVAL))
+        return;
+    process->maps_in_doubt = false;
+    process->maps_read_at = time;
+    vp_tasks_read_maps(tasks, time, process);
+}
+
+void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, bool has_chain,
+                        uint64_t ip, struct vp_thread *thread, struct vp_sample *sample)
+{
+    struct vp_process *process = unwinder->process = thread->process;
+    bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    settle_maps(unwinder->tasks, process, record->time);
+
+    unwinder->frame_count = 0;
+    if (has_chain)
+        take_kernel_chain(unwinder, &record->body);
+    if (has_chain && !in_user && !unwinder->frame_count)
+        add_kernel_frame(unwinder, ip);
+
+    if (process->is_kernel_thread) {
+        sample->end = VP_WALK_WHOLE;
+    } else if (take_registers(unwinder, &record->body)) {
+        struct vp_walk_stack stack = take_stack(&record->body, vp_walk_state_sp(&unwinder->state));
+        sample->end = walk(unwinder, &stack);
+        if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP)
+            leave_rest(unwinder, thread, stack, sample);
+    } else {
+        sample->end = VP_WALK_NO_REGISTERS;
+        if (!unwinder->frame_count)
+            add_unwalked_frame(unwinder, ip);
+    }
+    sample->frames = unwinder->frames;
+    sample->frame_count = unwinder->frame_count;
+}

@@ -1,0 +1,44 @@
+#include "vp-wait.h"
+
+#include "vp-memory.h"
+
+void vp_wait_clear(struct vp_wait *wait)
+{
+    vp_buffer_clear(&wait->storage);
+    wait->pending = false;
+}
+
+void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample)
+{
+    size_t frames_size = sample->frame_count * sizeof *sample->frames;
+    size_t stack_size = sample->state ? sample->stack.size : 0;
+    wait->storage.size = 0;
+    uint8_t *copy = vp_buffer_extend(&wait->storage, frames_size + stack_size);
+    if (!copy)
+        vp_out_of_memory();
+
+    wait->pending = true;
+    wait->sample = *sample;
+    wait->sample.frames = memcpy(copy, sample->frames, frames_size);
+    if (sample->state) {
+        wait->state = *sample->state;
+        wait->sample.state = &wait->state;
+        wait->sample.stack.bytes = memcpy(copy + frames_size, sample->stack.bytes, stack_size);
+    }
+}
+
+const struct vp_sample *vp_wait_end(struct vp_wait *wait, uint64_t time)
+{
+    if (!wait->pending || time <= wait->sample.time)
+        return NULL;
+    wait->pending = false;
+    wait->sample.period *= time - wait->sample.time;
+    return &wait->sample;
+}
+
+const struct vp_sample *vp_wait_seen_running(struct vp_wait *wait, int tid,
+                                             const struct vp_switch *last_on_core)
+{
+    /* One switch-out gives both the thread's sample and the core's record, in either order. */
+    return last_on_core->tid == tid ? NULL : vp_wait_end(wait, last_on_core->time);
+}
