@@ -1,0 +1,264 @@
+/* The annotated_files tree and its summary. */
+#include "vp-annotate.h"
+#include "vp-columns.h"
+#include "vp-costs.h"
+#include "vp-folder.h"
+#include "vp-output.h"
+
+#include <sys/stat.h>
+
+/* Of the longest single remark, "[func] total 100.00%, self 100.00%". */
+#define REMARK_WIDTH 34
+
+typedef struct {
+    const char *path; /* as the compiler named it */
+    VpCost self;
+    VpCost total;
+    guint32 last_bucket; /* counted from 1, so that a sample is added once */
+    GArray *functions;   /* of VpFunctionCost: those declared here */
+    GArray *lines;       /* of VpLineCost */
+} File;
+
+typedef struct {
+    const VpAnnotator *annotator;
+    const VpSelection *selection;
+    GHashTable *by_path;
+    GPtrArray *files;
+    GHashTable *written; /* paths */
+} Tree;
+
+static void file_free(gpointer data)
+{
+    File *file = data;
+    g_array_unref(file->functions);
+    g_array_unref(file->lines);
+    g_free(file);
+}
+
+static File *file_for(Tree *tree, const char *path)
+{
+    File *file = g_hash_table_lookup(tree->by_path, path);
+    if (!file) {
+        file = g_new0(File, 1);
+        file->path = path;
+        file->functions = g_array_new(FALSE, FALSE, sizeof(VpFunctionCost));
+        file->lines = g_array_new(FALSE, FALSE, sizeof(VpLineCost));
+        g_hash_table_insert(tree->by_path, (gpointer)path, file);
+        g_ptr_array_add(tree->files, file);
+    }
+    return file;
+}
+
+static void add_bucket(Tree *tree, guint32 index)
+{
+    const VpSelection *selection = tree->selection;
+    const VpBucket *bucket = &selection->buckets[index];
+    for (guint32 s = bucket->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
+        const VpFrame *frame = vp_profile_stack_frame(selection->profile, s);
+        if (!*frame->file)
+            continue;
+        File *file = file_for(tree, frame->file);
+        if (s == bucket->stack)
+            vp_cost_add(&file->self, bucket->cost);
+        if (file->last_bucket != index + 1)
+            vp_cost_add(&file->total, bucket->cost);
+        file->last_bucket = index + 1;
+    }
+}
+
+static int compare_files(gconstpointer a, gconstpointer b)
+{
+    const File *first = *(File *const *)a, *second = *(File *const *)b;
+    int order = VP_COMPARE(second->total.period, first->total.period);
+    return order ? order : strcmp(first->path, second->path);
+}
+
+static void gather(Tree *tree)
+{
+    for (guint32 i = 0; i < tree->selection->bucket_count; i++)
+        add_bucket(tree, i);
+    g_autoptr(GArray) lines = vp_costs_by_line(tree->selection, VP_NONE, NULL);
+    for (guint i = 0; i < lines->len; i++) {
+        const VpLineCost *cost = &g_array_index(lines, VpLineCost, i);
+        g_array_append_vals(file_for(tree, cost->file)->lines, cost, 1);
+    }
+    g_autoptr(GArray) functions = vp_costs_by_function(tree->selection);
+    for (guint i = 0; i < functions->len; i++) {
+        const VpFunctionCost *cost = &g_array_index(functions, VpFunctionCost, i);
+        const char *path = tree->selection->profile->functions.at[cost->function].file;
+        if (*path)
+            g_array_append_vals(file_for(tree, path)->functions, cost, 1);
+    }
+    g_ptr_array_sort(tree->files, compare_files);
+}
+
+typedef struct {
+    char text[REMARK_WIDTH + 1];
+} Shares;
+
+static Shares shares(const Tree *tree, VpCost total, VpCost self)
+{
+    Shares result;
+    g_snprintf(result.text, sizeof result.text, "total %.2f%%, self %.2f%%",
+               100 * vp_cost_share(total, tree->selection->total),
+               100 * vp_cost_share(self, tree->selection->total));
+    return result;
+}
+
+static void add_remark(GPtrArray *remarks, guint line, const char *label, Shares figures)
+{
+    if (line == 0 || line > remarks->len)
+        return;
+    g_autofree char *earlier = remarks->pdata[line - 1];
+    remarks->pdata[line - 1] =
+        g_strconcat(earlier ? earlier : "", earlier ? "; " : "", label, figures.text, NULL);
+}
+
+/* For each line a text, or NULL. */
+static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_count)
+{
+    GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(remarks, (int)line_count);
+    add_remark(remarks, 1, "[file] ", shares(tree, file->total, file->self));
+    for (guint i = 0; i < file->functions->len; i++) {
+        const VpFunctionCost *cost = &g_array_index(file->functions, VpFunctionCost, i);
+        add_remark(remarks, tree->selection->profile->functions.at[cost->function].line, "[func] ",
+                   shares(tree, cost->total, cost->self));
+    }
+    for (guint i = 0; i < file->lines->len; i++) {
+        const VpLineCost *cost = &g_array_index(file->lines, VpLineCost, i);
+        add_remark(remarks, cost->line, "", shares(tree, cost->total, cost->self));
+    }
+    return remarks;
+}
+
+static GString *annotate_lines(const Tree *tree, const File *file, GStrv lines)
+{
+    g_autoptr(GPtrArray) remarks = make_remarks(tree, file, g_strv_length(lines));
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; lines[i]; i++) {
+        if (remarks->pdata[i])
+            g_string_append_printf(out, "/* %-*s */ ", REMARK_WIDTH, (char *)remarks->pdata[i]);
+        else if (*lines[i])
+            g_string_append_printf(out, "   %*s    ", REMARK_WIDTH, "");
+        g_string_append(out, lines[i]);
+        g_string_append_c(out, '\n');
+    }
+    return out;
+}
+
+static gboolean is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+/* Two compile paths, such as ../a.c and ../../a.c, may lead to one place in the folder. */
+static const char *claim_path(Tree *tree, const char *wanted)
+{
+    char *path = g_strdup(wanted);
+    for (guint n = 2; g_hash_table_contains(tree->written, path); n++) {
+        g_free(path);
+        path = g_strdup_printf("%s~%u", wanted, n);
+    }
+    g_hash_table_add(tree->written, path);
+    return path;
+}
+
+static gboolean write_file(Tree *tree, const File *file, GStrv lines, const char *local_path,
+                           const char *folder, GError **error)
+{
+    g_autofree char *wanted = vp_folder_make_path(folder, file->path, error);
+    if (!wanted)
+        return FALSE;
+    const char *path = claim_path(tree, wanted);
+    if (is_same_file(path, local_path)) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                    "The annotated copy would replace the source %s. Choose another folder",
+                    local_path);
+        return FALSE;
+    }
+    g_autoptr(GString) text = annotate_lines(tree, file, lines);
+    return vp_output_write_text(path, text, error);
+}
+
+static void append_file_summary(GString *out, const Tree *tree, const File *file)
+{
+    g_string_append_c(out, '\n');
+    vp_append_line(out, "%s: %s", file->path, shares(tree, file->total, file->self).text);
+    for (guint i = 0; i < file->functions->len; i++) {
+        const VpFunctionCost *cost = &g_array_index(file->functions, VpFunctionCost, i);
+        const VpFunction *function = &tree->selection->profile->functions.at[cost->function];
+        vp_append_line(out, "    function (%s): line %u, %s", function->name, function->line,
+                       shares(tree, cost->total, cost->self).text);
+    }
+    for (guint i = 0; i < file->lines->len; i++) {
+        const VpLineCost *cost = &g_array_index(file->lines, VpLineCost, i);
+        vp_append_line(out, "    line %u: %s", cost->line,
+                       shares(tree, cost->total, cost->self).text);
+    }
+}
+
+static gboolean write_summary(Tree *tree, const char *folder, GError **error)
+{
+    const VpSelection *selection = tree->selection;
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_append_printf(out, "total period: %" G_GUINT64_FORMAT "\n\n", selection->total.period);
+    g_autoptr(GArray) binaries = vp_costs_by_binary(selection);
+    for (guint i = 0; i < binaries->len; i++) {
+        const VpBinaryCost *cost = &g_array_index(binaries, VpBinaryCost, i);
+        vp_append_line(out, "dso %s: %s", selection->profile->binaries.at[cost->binary].path,
+                       shares(tree, cost->total, cost->self).text);
+    }
+    g_string_append_c(out, '\n');
+    for (guint i = 0; i < tree->files->len; i++) {
+        const File *file = tree->files->pdata[i];
+        vp_append_line(out, "file %s: %s", file->path, shares(tree, file->total, file->self).text);
+    }
+    for (guint i = 0; i < tree->files->len; i++)
+        append_file_summary(out, tree, tree->files->pdata[i]);
+    g_autofree char *path = vp_folder_make_path(folder, "summary", error);
+    return path && vp_output_write_text(claim_path(tree, path), out, error);
+}
+
+static void warn_of_missing(const Tree *tree, guint found, const char *dearest_missing)
+{
+    GPtrArray *warnings = tree->annotator->warnings;
+    if (tree->files->len == 0)
+        g_ptr_array_add(warnings, g_strdup("The profile has no source lines. Name a folder with "
+                                           "the unstripped binaries with --symfs."));
+    else if (dearest_missing)
+        g_ptr_array_add(
+            warnings, g_strdup_printf("%u of %u source files were not found, such as %s. Name "
+                                      "their folder with --source.",
+                                      tree->files->len - found, tree->files->len, dearest_missing));
+}
+
+gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guint *file_count,
+                          GError **error)
+{
+    g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(file_free);
+    g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Tree tree = {annotator, annotator->selection, by_path, files, written};
+    gather(&tree);
+    if (!write_summary(&tree, folder, error))
+        return FALSE;
+
+    const char *dearest_missing = NULL;
+    *file_count = 0;
+    for (guint i = 0; i < files->len; i++) {
+        const File *file = files->pdata[i];
+        g_autofree char *local_path = NULL;
+        g_auto(GStrv) lines = vp_annotator_read(annotator, file->path, &local_path);
+        if (g_cancellable_set_error_if_cancelled(annotator->cancellable, error) ||
+            (lines && !write_file(&tree, file, lines, local_path, folder, error)))
+            return FALSE;
+        *file_count += lines != NULL;
+        if (!lines && !dearest_missing)
+            dearest_missing = file->path;
+    }
+    warn_of_missing(&tree, *file_count, dearest_missing);
+    return TRUE;
+}

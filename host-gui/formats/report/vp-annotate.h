@@ -1,0 +1,27 @@
+/* Source and instructions with their share of the cost. */
+#pragma once
+
+#include "vp-selection.h"
+#include "vp-source-finder.h"
+
+typedef struct {
+    const VpSelection *selection;
+    VpSourceFinder *sources;
+    GPtrArray *warnings; /* gets sentences, which it must free */
+    GCancellable *cancellable;
+} VpAnnotator;
+
+/* Copies each sampled source file into `folder`, its lines prefixed with a C comment of their
+ * shares, and writes `folder`/summary. Counts the files. */
+gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guint *file_count,
+                          GError **error);
+
+/* One function, for a terminal. */
+gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 function, GString *out,
+                            GError **error);
+gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 function, GString *out,
+                                  GError **error);
+
+/* The lines of a file that the compiler named, or NULL. Warns if they cannot be read, or seem not
+ * to be those that were compiled. `local_path` may be NULL. */
+GStrv vp_annotator_read(const VpAnnotator *annotator, const char *compile_path, char **local_path);

@@ -1,0 +1,8 @@
+/* Function names as people type them. */
+#pragma once
+
+#include "vp-profile.h"
+
+/* Of guint32: the functions with this demangled or raw name. Failing that, those with it once
+ * their parameters are left out; failing that, once outer scopes are left out too. */
+GArray *vp_function_name_find(const VpProfile *profile, const char *name);
