@@ -1,0 +1,10 @@
+random_profile_dep = declare_dependency(
+  link_with: static_library('vp-test-random-profile', 'vp-test-random-profile.c',
+    dependencies: profile_dep),
+  include_directories: include_directories('.'),
+  dependencies: profile_dep,
+)
+
+test('profile',
+  executable('test-profile', 'test-profile.c', dependencies: [support_dep, random_profile_dep]),
+  suite: 'unit', kwargs: test_defaults)

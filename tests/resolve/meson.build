@@ -1,0 +1,6 @@
+foreach name : ['spaces', 'trust', 'vprof']
+  test(name,
+    executable('test-' + name, 'test-' + name + '.c',
+      dependencies: [support_dep, random_profile_dep, recording_dep]),
+    suite: 'unit', kwargs: test_defaults)
+endforeach

@@ -1,0 +1,192 @@
+#include "vp-document.h"
+#include "vp-import.h"
+#include "vp-test-random-profile.h"
+#include "vp-test.h"
+#include "vp-trust.h"
+#include "vp-vprof-export.h"
+#include "vp-vprof-writer.h"
+
+static GBytes *export_selection(const VpSelection *selection)
+{
+    g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
+    g_assert_true(vp_vprof_export(selection, stream, NULL, NULL));
+    g_assert_true(g_output_stream_close(stream, NULL, NULL));
+    return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(stream));
+}
+
+static GBytes *random_file(GRand *rand)
+{
+    g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+    g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
+    return export_selection(selection);
+}
+
+static VpProfile *import(const void *data, gsize size, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
+    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
+    return vp_import(bytes, &(VpImportOptions){finder}, NULL, error);
+}
+
+static char *describe(const VpProfile *profile)
+{
+    g_assert_nonnull(profile);
+    g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
+    return vp_test_describe_samples(selection);
+}
+
+static void test_export_keeps_everything(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int round = 0; round < 60; round++) {
+        g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+        g_autoptr(VpFilter) filter = vp_filter_new();
+        filter->event = VP_ALL_EVENTS;
+        filter->no_inline = round % 4 == 1;
+        filter->collapse_recursion = round % 4 == 2;
+        g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+        g_autoptr(GBytes) file = export_selection(selection);
+
+        g_autoptr(VpProfile) again =
+            import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+        g_autofree char *before = vp_test_describe_samples(selection);
+        g_autofree char *after = describe(again);
+        g_assert_cmpstr(after, ==, before);
+        g_assert_cmpuint(again->notices.len, ==, 0);
+        g_assert_cmpuint(again->zones.len, ==, profile->zones.len);
+        for (guint32 i = 0; i < again->zones.len; i++) {
+            g_assert_cmpuint(again->zones.at[i].start_ns, ==, profile->zones.at[i].start_ns);
+            g_assert_cmpuint(again->zones.at[i].duration_ns, ==, profile->zones.at[i].duration_ns);
+        }
+    }
+}
+
+static void test_a_cut_or_damaged_file_says_so(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(GBytes) file = random_file(rand);
+    gsize size = 0;
+    g_autofree guint8 *bytes = g_bytes_unref_to_data(g_steal_pointer(&file), &size);
+    g_autoptr(VpProfile) whole = import(bytes, size, NULL);
+    g_autofree char *all = describe(whole);
+    guint kept_samples = 0;
+    for (gsize at = 17; at < size; at += 13) {
+        for (int damage = 0; damage < 2; damage++) {
+            g_autoptr(GError) error = NULL;
+            bytes[at] ^= damage;
+            g_autoptr(VpProfile) profile = import(bytes, damage ? size : at, &error);
+            bytes[at] ^= damage;
+            if (!profile) {
+                vp_assert_contains(error->message, "byte");
+                continue;
+            }
+            g_assert_true(vp_profile_has_notice(profile, damage ? "damaged" : "cut-short"));
+            g_autofree char *held = describe(profile);
+            g_assert_true(g_str_has_prefix(all, held));
+            kept_samples += profile->samples.len > 0;
+        }
+    }
+    g_assert_cmpuint(kept_samples, >, 0);
+}
+
+/* The checksums are right, so these reach the decoders. */
+static void test_nonsense_in_chunks_is_survived(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(GBytes) file = random_file(rand);
+    guint refused = 0, opened = 0;
+    for (int round = 0; round < 600; round++) {
+        VP_AUTO_BUFFER bent = {0};
+        struct vp_reader stream =
+            vp_reader_make(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+        for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+            gboolean bend = chunk.type != VP_CHUNK_START && g_rand_int_range(rand, 0, 8) == 0;
+            int size = (int)vp_reader_left(&chunk.payload);
+            gsize begin = vp_chunk_begin(&bent, bend && g_rand_boolean(rand)
+                                                    ? (guint32)g_rand_int_range(rand, 2, 24)
+                                                    : chunk.type);
+            vp_buffer_bytes(&bent, chunk.payload.at, size);
+            if (bend)
+                bent.bytes[bent.size - 1 - g_rand_int_range(rand, 0, size)] = g_rand_int(rand);
+            vp_chunk_end(&bent, begin);
+        }
+        g_autoptr(GError) error = NULL;
+        g_autoptr(VpProfile) profile = import(bent.bytes, bent.size, &error);
+        if (!profile) {
+            vp_assert_contains(error->message, "byte");
+            refused++;
+            continue;
+        }
+        g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
+        vp_trust_free(vp_trust_new(selection));
+        g_bytes_unref(export_selection(selection));
+        opened++;
+    }
+    g_assert_cmpuint(refused, >, 0);
+    g_assert_cmpuint(opened, >, 0);
+}
+
+static void test_unknown_chunks_and_text_are_skipped(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(GBytes) file = random_file(rand);
+    struct vp_reader stream = vp_reader_make(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+    g_autoptr(VpProfile) plain = import(stream.at, vp_reader_left(&stream), NULL);
+    VP_AUTO_BUFFER mixed = {0};
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+        vp_buffer_bytes(&mixed, "sh: hello\r\n", 11);
+        vp_chunk_write(&mixed, chunk.type, chunk.payload.at, vp_reader_left(&chunk.payload));
+        vp_chunk_write(&mixed, 999, "from the future", 15);
+    }
+    g_autoptr(VpProfile) profile = import(mixed.bytes, mixed.size, NULL);
+    g_autofree char *expected = describe(plain);
+    g_autofree char *found = describe(profile);
+    g_assert_cmpstr(found, ==, expected);
+    g_assert_cmpuint(profile->notices.len, ==, 0);
+}
+
+static void test_a_newer_version_is_refused(void)
+{
+    g_auto(VpVprofWriter) writer = {0};
+    vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION + 1);
+    vp_vprof_end_chunk(&writer);
+    const char *path = vp_test_path("future.vprof");
+    g_assert_true(g_file_set_contents(path, (char *)writer.buffer.bytes, writer.buffer.size, NULL));
+    g_autoptr(GError) error = NULL;
+    g_assert_null(vp_document_open(path, NULL, NULL, &error));
+    vp_assert_contains(error->message, "future.vprof");
+    vp_assert_contains(error->message, "format version 2");
+    vp_assert_contains(error->message, "use a newer one");
+}
+
+static void test_saving_over_the_open_file_keeps_it(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(GBytes) file = random_file(rand);
+    const char *path = vp_test_path("open.vprof");
+    g_assert_true(
+        g_file_set_contents(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
+    g_autoptr(VpDocument) first = vp_document_open(path, NULL, NULL, NULL);
+    g_assert_false(vp_document_is_unsaved(first));
+    g_assert_true(vp_document_save(first, path, NULL, NULL));
+    vp_document_discard(first);
+
+    g_autoptr(VpDocument) second = vp_document_open(path, NULL, NULL, NULL);
+    g_autofree char *before = describe(vp_document_get_profile(first));
+    g_autofree char *after = describe(vp_document_get_profile(second));
+    g_assert_cmpstr(after, ==, before);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/vprof/export-keeps-everything", test_export_keeps_everything);
+    g_test_add_func("/vprof/a-cut-or-damaged-file-says-so", test_a_cut_or_damaged_file_says_so);
+    g_test_add_func("/vprof/nonsense-in-chunks-is-survived", test_nonsense_in_chunks_is_survived);
+    g_test_add_func("/vprof/unknown-chunks-and-text-are-skipped",
+                    test_unknown_chunks_and_text_are_skipped);
+    g_test_add_func("/vprof/a-newer-version-is-refused", test_a_newer_version_is_refused);
+    g_test_add_func("/vprof/saving-over-the-open-file-keeps-it",
+                    test_saving_over_the_open_file_keeps_it);
+    return g_test_run();
+}
