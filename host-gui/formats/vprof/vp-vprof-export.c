@@ -56,10 +56,7 @@ static guint32 *write_stacks(const VpSelection *selection, VpVprofWriter *writer
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(VpVprofNames) names = vp_vprof_names_new(selection);
-    g_autofree guint32 *binary_numbers = g_new(guint32, profile->binaries.len);
-    for (guint32 i = 0; i < profile->binaries.len; i++)
-        binary_numbers[i] = i;
-    vp_vprof_names_write(names, binary_numbers, writer);
+    vp_vprof_names_write(names, NULL, writer);
 
     guint32 *numbers = g_new0(guint32, profile->stacks.len);
     for (guint32 stack = 0; stack < profile->stacks.len; stack++) {

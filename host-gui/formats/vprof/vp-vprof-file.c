@@ -176,8 +176,6 @@ gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, GOutputStream *stream,
     struct vp_reader chunks = reader_of(content);
     struct vp_chunk chunk;
     while (next_undamaged(&chunks, &chunk)) {
-        if (chunk.type == VP_CHUNK_NAMES && appendix)
-            continue;
         g_autoptr(GBytes) kept = chunk.type == VP_CHUNK_STACKS && !survey.raw_stacks
                                      ? unfinished_stacks(&survey, chunk.payload)
                                      : NULL;

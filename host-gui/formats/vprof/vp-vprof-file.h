@@ -11,8 +11,7 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
                        void (*progress)(double fraction, gpointer data), gpointer data,
                        GCancellable *cancellable, GError **error);
 
-/* Writes the chunks of `content`, then `appendix` unless that is NULL. Leaves out names that the
- * appendix replaces and, unless the recording was made with raw stacks, the stack bytes of walks
- * that have since been finished. */
+/* Writes the chunks of `content`, then `appendix` unless that is NULL. Unless the recording was
+ * made with raw stacks, it leaves out the stack bytes of walks that have since been finished. */
 gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, GOutputStream *stream,
                        GCancellable *cancellable, GError **error);

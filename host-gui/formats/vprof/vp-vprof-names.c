@@ -230,7 +230,7 @@ void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbe
 {
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(Run));
     for (guint32 i = 0; i < names->runs.len; i++)
-        if (!names->runs.at[i].repeated)
+        if (!names->runs.at[i].repeated && !(binary_numbers && names->runs.at[i].made_up))
             g_array_append_val(runs, names->runs.at[i]);
     g_array_sort(runs, compare_runs);
 
@@ -242,7 +242,7 @@ void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbe
         if (i + 1 == runs->len || run[1].binary != run->binary ||
             page.strings.size + page.entries.size >= FULL_CHUNK_SIZE)
             write_page(&page, &names->selection->profile->binaries.at[run->binary],
-                       binary_numbers[run->binary], writer);
+                       binary_numbers ? binary_numbers[run->binary] : run->binary, writer);
     }
 }
 

@@ -17,6 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofNames, vp_vprof_names_free)
 gboolean vp_vprof_names_address(const VpVprofNames *names, guint32 stack,
                                 struct vp_walk_frame *address, guint32 *caller);
 
-/* `binary_numbers` gives the stream's number for each of the profile's binaries. */
+/* Pass NULL as `binary_numbers` for a new file. For an appendix it gives the stream's number for
+ * each of the profile's binaries, and made-up addresses are left out: the stream has its own. */
 void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbers,
                           VpVprofWriter *writer);
