@@ -19,7 +19,9 @@ static void data_immediate(struct vp_arm_insn *insn, uint32_t word, uint32_t pc)
     uint32_t imm = vp_rotate_right(vp_bits(word, 7, 0), 2 * vp_bits(word, 11, 8));
     uint32_t wide = rn << 12 | vp_bits(word, 11, 0);
 
-    if (opcode == OPCODE_ADD || opcode == OPCODE_SUB)
+    if (rd == VP_ARM_PC && (vp_bit(word, 20) || rn == VP_ARM_LR)) /* returns from an exception */
+        insn->op = VP_ARM_INVALID;
+    else if (opcode == OPCODE_ADD || opcode == OPCODE_SUB)
         vp_form_add(insn, rd, rn, opcode == OPCODE_ADD ? imm : -imm, pc);
     else if (opcode == OPCODE_MOV || opcode == OPCODE_MVN)
         vp_form_set(insn, rn ? VP_ARM_INVALID : VP_ARM_CONST, rd, 0,

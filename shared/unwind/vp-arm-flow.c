@@ -117,7 +117,7 @@ void vp_arm_flow_fill_holes(struct vp_arm_flow *flow, uint32_t entry, uint32_t l
     }
 }
 
-void vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum vp_arm_probe how)
+bool vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum vp_arm_probe how)
 {
     struct vp_arm_path path = {.addr = addr, .thumb = thumb};
     vp_arm_state_init(&path.state,
@@ -129,8 +129,10 @@ void vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum
     if (how == VP_ARM_PROBE_NEAR && flow->budget > NEAR_BUDGET)
         held_back = flow->budget - NEAR_BUDGET;
     flow->budget -= held_back;
-    if (explore_stretch(flow, &path, false) && how != VP_ARM_PROBE_NEAR)
+    bool fits = explore_stretch(flow, &path, false);
+    if (fits && how != VP_ARM_PROBE_NEAR)
         explore_after_calls(flow);
     flow->budget += held_back;
     flow->rule.flags = thumb ? VP_RULE_THUMB : 0;
+    return fits;
 }

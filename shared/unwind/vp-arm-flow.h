@@ -75,8 +75,9 @@ enum vp_arm_probe {
     VP_ARM_PROBE_AFTER_CALL, /* far, and without the registers that a call destroys */
 };
 
-/* Looks for a way from any instruction to a return, which gives the rule at that instruction. */
-void vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum vp_arm_probe how);
+/* Looks for a way from any instruction to a return, which gives the rule at that instruction.
+ * False if what follows is no code of that mode. */
+bool vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum vp_arm_probe how);
 
 const struct vp_arm_visit *vp_arm_flow_visit_at(const struct vp_arm_flow *flow, uint32_t addr);
 const struct vp_arm_visit *vp_arm_flow_visits(const struct vp_arm_flow *flow, size_t *count);

@@ -37,7 +37,8 @@ void vp_form_multiple(struct vp_arm_insn *insn, uint32_t word)
     bool load = vp_bit(word, 20), up = vp_bit(word, 23), before = vp_bit(word, 24);
     insn->rn = vp_bits(word, 19, 16);
     insn->list = vp_bits(word, 15, 0);
-    if (!insn->list || insn->rn == VP_ARM_PC || vp_bit(word, 22))
+    bool loads_moving_base = load && vp_bit(word, 21) && vp_bit(word, insn->rn);
+    if (!insn->list || insn->rn == VP_ARM_PC || vp_bit(word, 22) || loads_moving_base)
         return;
     int32_t size = 4 * __builtin_popcount(insn->list);
     insn->op = load ? VP_ARM_LOAD : VP_ARM_STORE;
@@ -63,8 +64,10 @@ static void coprocessor_transfer(struct vp_arm_insn *insn, uint32_t word, uint32
 
 void vp_form_coprocessor(struct vp_arm_insn *insn, uint32_t word, uint32_t pc)
 {
-    /* Only VFP (10, 11) and the system's (14, 15) exist on these cores. */
-    if ((vp_bits(word, 11, 8) & 0xa) != 0xa)
+    /* Only VFP (10, 11) and the system's (14, 15) exist on these cores, but setjmp also has a
+     * branch that stores iWMMXt's (1) through ip. */
+    bool iwmmxt = (word & 0x0fef0fff) == 0x0cac0102 || (word & 0x0fef0fff) == 0x0cec0102;
+    if ((vp_bits(word, 11, 8) & 0xa) != 0xa && !iwmmxt)
         return;
     bool to_core = vp_bit(word, 20);
     unsigned rt = vp_bits(word, 15, 12);

@@ -2,18 +2,19 @@
 
 enum {
     WINDOW_WORDS = 16,
-    /* ARM code has about 13 in 16, Thumb code about 1. */
     ENOUGH_WORDS = 6,
+    ENOUGH_PLAIN_WORDS = 4,
 };
 
 bool vp_arm_looks_like_arm(const struct vp_arm_code *code, uint32_t addr, bool strictly)
 {
-    unsigned votes = 0;
+    unsigned always = 0, plain = 0;
     for (uint32_t i = 0; i < WINDOW_WORDS; i++) {
         uint32_t top = vp_arm_code_read(code, (addr & ~3U) + 4 * i - 2 * WINDOW_WORDS, 4) >> 24;
-        votes += top >= 0xe0 && top < (strictly ? 0xec : 0xf0);
+        always += top >> 4 == VP_ARM_ALWAYS;
+        plain += top >= 0xe1 && top <= 0xe5;
     }
-    return addr % 4 == 0 && votes >= ENOUGH_WORDS;
+    return addr % 4 == 0 && (plain >= ENOUGH_PLAIN_WORDS || (!strictly && always >= ENOUGH_WORDS));
 }
 
 /* Functions with variable arguments start by making room for up to four of them. */
@@ -32,15 +33,21 @@ static bool opens_arm_frame(uint32_t low, uint32_t high)
            (high == 0xe1a0 && low == 0xc00d);                    /* APCS's mov ip, sp */
 }
 
+static bool amid_arm(const struct vp_arm_code *code, uint32_t addr)
+{
+    return vp_arm_looks_like_arm(code, addr - 2 * WINDOW_WORDS, true) &&
+           vp_arm_looks_like_arm(code, addr + 2 * WINDOW_WORDS, true);
+}
+
 bool vp_arm_find_prologue(const struct vp_arm_code *code, uint32_t floor, uint32_t *addr,
                           bool *thumb)
 {
     for (uint32_t at = *addr; at >= floor && vp_arm_code_has(code, at, 2); at -= 2) {
         uint32_t first = vp_arm_code_read(code, at, 2), second = vp_arm_code_read(code, at + 2, 2);
-        /* The low half of an ARM push may read as a Thumb push, and the reverse. */
+        /* The low half of an ARM instruction may read as a Thumb push. */
         bool arm = at % 4 == 0 && opens_arm_frame(first, second);
-        *thumb =
-            opens_thumb_frame(first, second) && !(arm && vp_arm_looks_like_arm(code, at, true));
+        *thumb = opens_thumb_frame(first, second) &&
+                 !(arm ? vp_arm_looks_like_arm(code, at, true) : amid_arm(code, at));
         *addr = at;
         if (arm || *thumb)
             return true;

@@ -4,7 +4,8 @@
 #include "vp-arm-insn.h"
 
 /* Whether the words around `addr` look like ARM instructions, most of which have the condition
- * "always". A run of Thumb's VFP instructions can look the same, so `strictly` ignores those. */
+ * "always". Thumb's short branches and some wide instructions start with the same four bits, so
+ * `strictly` counts only plain data processing, loads and stores. */
 bool vp_arm_looks_like_arm(const struct vp_arm_code *code, uint32_t addr, bool strictly);
 
 /* Moves `addr` down to the nearest instruction, no lower than `floor`, that may be the first to

@@ -33,14 +33,11 @@ static bool probe_near(struct search *search, struct vp_rule *rule)
 {
     struct vp_arm_flow *flow = search->flow;
     uint32_t addr = search->query->addr;
-    if (search->may_be_arm) {
-        vp_arm_flow_probe(flow, addr, false, VP_ARM_PROBE_NEAR);
-        /* Thumb's pop.w, read askew, is ARM's pop. */
-        if (flow->found.rule_from_pop && !vp_arm_looks_like_arm(&flow->code, addr, true))
-            flow->found.has_rule = false;
-    }
-    if (!search->may_be_arm ||
-        (!flow->found.has_rule && !vp_arm_looks_like_arm(&flow->code, addr, false)))
+    bool fits_arm = search->may_be_arm && vp_arm_flow_probe(flow, addr, false, VP_ARM_PROBE_NEAR);
+    /* Thumb's pop.w, read askew, is ARM's pop. */
+    if (fits_arm && flow->found.rule_from_pop && !vp_arm_looks_like_arm(&flow->code, addr, true))
+        flow->found.has_rule = false;
+    if (!fits_arm && !(search->may_be_arm && vp_arm_looks_like_arm(&flow->code, addr, true)))
         vp_arm_flow_probe(flow, addr, true, VP_ARM_PROBE_NEAR);
     *rule = flow->rule;
     return flow->found.has_rule;
@@ -168,11 +165,20 @@ static bool probe_far(struct search *search, struct vp_rule *rule)
            (!vp_arm_looks_like_arm(code, query->addr, true) && probe_far_as(search, true, rule));
 }
 
-/* The near probe ran into a prologue, so the address is as good as an entry. */
-static bool try_own_address(struct search *search, bool thumb)
+static bool find_rule(struct search *search, struct vp_rule *rule)
 {
-    return search->flow->found.saves_lr &&
-           try_entry(search, search->query->addr, thumb) == COVERS && search->flow->found.returns;
+    const struct vp_arm_query *query = search->query;
+    struct vp_arm_flow *flow = search->flow;
+    if (!query->after_call && probe_near(search, rule))
+        return true;
+
+    /* If the probe ran into a prologue, the address is as good as an entry. */
+    bool before_prologue = flow->found.saves_lr, thumb = flow->rule.flags & VP_RULE_THUMB;
+    bool found = (before_prologue && try_entry(search, query->addr, thumb) == COVERS &&
+                  flow->found.returns) ||
+                 find_function(search) ||
+                 (before_prologue && try_entry(search, query->addr, thumb) == COVERS);
+    return (found && take_function(search, rule)) || probe_far(search, rule);
 }
 
 bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
@@ -192,11 +198,10 @@ bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
         search.floor_is_entry = true;
     }
 
-    if (!query->after_call) {
-        if (probe_near(&search, rule))
-            return true;
-        if (try_own_address(&search, rule->flags & VP_RULE_THUMB))
-            return take_function(&search, rule);
-    }
-    return (find_function(&search) && take_function(&search, rule)) || probe_far(&search, rule);
+    if (find_rule(&search, rule))
+        return true;
+    bool thumb =
+        query->thumb || (!query->after_call && !vp_arm_looks_like_arm(&code, query->addr, false));
+    *rule = (struct vp_rule){.flags = thumb ? VP_RULE_THUMB : 0};
+    return false;
 }

@@ -17,6 +17,7 @@ struct vp_arm_query {
     struct vp_arm_sink sink; /* gets the rules of other instructions that were found on the way */
 };
 
+/* On failure the rule is of kind NONE, and still says whether the code looks like Thumb. */
 bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule);
 
 struct vp_arm_span {

@@ -18,6 +18,7 @@ struct run {
     struct vp_arm_path path;
     struct vp_arm_insn insn;
     struct vp_arm_switch_hints hints;
+    unsigned address_reg; /* holds the result of the last adr; else pc */
     unsigned it_state;
     bool frame_changed;
     uint16_t frame;
@@ -53,8 +54,9 @@ static bool is_return(const struct vp_arm_insn *insn)
 /* The jumps of PLT entries and veneers, which no switch or computed goto uses. */
 static bool is_linker_jump(const struct vp_arm_insn *insn)
 {
-    return insn->op == VP_ARM_LITERAL ||
-           (insn->op == VP_ARM_LOAD && insn->rn == VP_ARM_IP && insn->writeback);
+    return insn->cond == VP_ARM_ALWAYS &&
+           (insn->op == VP_ARM_LITERAL ||
+            (insn->op == VP_ARM_LOAD && insn->rn == VP_ARM_IP && insn->writeback));
 }
 
 static enum outcome leave_function(struct run *run, const struct vp_arm_path *path)
@@ -69,9 +71,10 @@ static enum outcome leave_function(struct run *run, const struct vp_arm_path *pa
         else if (vp_value_on_stack(sp))
             return flow->misfit = true, CONTRADICTED;
     } else if (is_return(&run->insn)) {
+        flow->misfit |= is_pop(&run->insn);
         return CONTRADICTED;
     } else if (frame_is_down(state)) {
-        flow->found.returns += state->saved_lr_once;
+        flow->found.returns += state->pushed_lr;
     } else if (is_linker_jump(&run->insn)) {
         flow->misfit |= state->regs[VP_ARM_LR] == vp_value_initial(VP_ARM_LR);
         return CONTRADICTED;
@@ -106,12 +109,25 @@ static enum outcome leave_probe(struct run *run, const struct vp_arm_path *path)
     return ENDED;
 }
 
+/* Having popped lr, a function may yet branch to where it drops its variable arguments. */
+static bool is_tail_call(const struct vp_arm_flow *flow, const struct vp_arm_path *path,
+                         uint32_t target)
+{
+    if (!vp_arm_state_was_popped(&path->state, path->state.regs[VP_ARM_LR]))
+        return false;
+    struct vp_arm_insn next;
+    vp_arm_decode(&flow->code, target, path->thumb, &next);
+    return !moves_sp(&next) || next.imm < 0;
+}
+
 static enum outcome branch(struct run *run, const struct vp_arm_path *path, uint32_t target)
 {
     struct vp_arm_flow *flow = run->flow;
     if (!vp_arm_code_has(&flow->code, target, 2))
         return CONTRADICTED;
-    if (!flow->probing && path->state.saved_lr_once && frame_is_down(&path->state))
+    if (flow->probing && is_tail_call(flow, path, target))
+        return leave_probe(run, path);
+    if (!flow->probing && path->state.pushed_lr && frame_is_down(&path->state))
         flow->found.returns++;
     else
         vp_arm_trail_queue(&flow->branches, path, target);
@@ -153,21 +169,25 @@ static enum outcome jump(struct run *run, struct vp_arm_path *path)
     return run->flow->probing ? leave_probe(run, path) : leave_function(run, path);
 }
 
-static bool survives_call(const struct vp_arm_state *state)
+/* Code that keeps its return address in a register across a call knows that the callee spares it.
+ */
+static unsigned return_address_holders(const struct vp_arm_state *state)
 {
-    bool kept = state->saved >> VP_ARM_LR & 1;
-    for (unsigned reg = VP_ARM_R4; !kept && reg <= VP_ARM_R11; reg++)
-        kept = state->regs[reg] == vp_value_initial(VP_ARM_LR);
-    return kept;
+    unsigned holders = 0;
+    for (unsigned reg = 0; reg <= VP_ARM_IP; reg++)
+        holders |= (unsigned)(state->regs[reg] == vp_value_initial(VP_ARM_LR)) << reg;
+    return holders;
 }
 
 static enum outcome call(struct run *run, struct vp_arm_path *path)
 {
     struct vp_arm_flow *flow = run->flow;
+    bool saved = path->state.saved >> VP_ARM_LR & 1;
+    unsigned spared = saved || flow->probing ? 0 : return_address_holders(&path->state);
     if ((run->insn.target && !vp_arm_code_has(&flow->code, run->insn.target & ~1U, 2)) ||
-        (!flow->probing && !survives_call(&path->state)))
+        (!flow->probing && !saved && !spared))
         return CONTRADICTED;
-    vp_arm_state_clobber(&path->state, VP_ARM_CALL_CLOBBERED);
+    vp_arm_state_clobber(&path->state, VP_ARM_CALL_CLOBBERED & ~spared);
     if (path->addr + run->insn.size != flow->ceiling)
         vp_arm_trail_queue(&flow->after_calls, path, path->addr + run->insn.size);
     return ENDED;
@@ -203,6 +223,13 @@ static bool starts_another_function(const struct run *run)
            (run->insn.list & state->saved & 1U << VP_ARM_R4);
 }
 
+/* A state does not know what such a push stores, and would take it for what lay there before. */
+static bool overwrites_popped_slots(const struct run *run)
+{
+    vp_value sp = run->path.state.regs[VP_ARM_SP];
+    return vp_arm_insn_pushes(&run->insn) && (!vp_value_on_stack(sp) || vp_value_offset(sp) > 0);
+}
+
 static enum outcome execute_always(struct run *run)
 {
     const struct vp_arm_insn *insn = &run->insn;
@@ -210,10 +237,12 @@ static enum outcome execute_always(struct run *run)
         return transfer_control(run, &run->path);
     if (starts_another_function(run))
         return CONTRADICTED;
+    if (run->flow->probing && overwrites_popped_slots(run))
+        return ENDED;
     if (run->side_left)
         vp_arm_state_step(&run->side.state, insn, &run->flow->code);
     run->frame_changed |= vp_arm_state_step(&run->path.state, insn, &run->flow->code);
-    run->flow->found.saves_lr |= run->path.state.saved_lr_once;
+    run->flow->found.saves_lr |= run->path.state.pushed_lr;
     if ((insn->writes >> VP_ARM_SP & 1) && (insn->op != VP_ARM_ADD || insn->rn != VP_ARM_SP))
         run->flow->found.dynamic = true;
     return GO_ON;
@@ -275,6 +304,14 @@ static void decode(struct run *run)
         run->hints.table = insn->target;
 }
 
+static void record_data(struct vp_arm_flow *flow, uint32_t addr, int size)
+{
+    for (int i = 0; i < size; i += 4)
+        if (!vp_arm_flow_visit_at(flow, addr + i))
+            vp_arm_trail_add(flow,
+                             (struct vp_arm_visit){.addr = addr + i, .size = 4, .data = true});
+}
+
 static bool record(struct run *run)
 {
     struct vp_arm_flow *flow = run->flow;
@@ -288,10 +325,12 @@ static bool record(struct run *run)
     run->frame_changed = ambiguous;
 
     const struct vp_arm_insn *insn = &run->insn;
-    for (int32_t i = 0; insn->op == VP_ARM_LITERAL && i < insn->imm; i += 4)
-        if (!vp_arm_flow_visit_at(flow, insn->target + i))
-            vp_arm_trail_add(
-                flow, (struct vp_arm_visit){.addr = insn->target + i, .size = 4, .data = true});
+    if (insn->op == VP_ARM_LITERAL)
+        record_data(flow, insn->target, insn->imm);
+    else if (insn->op == VP_ARM_LOAD && insn->rn == run->address_reg)
+        record_data(flow, run->hints.table + insn->imm, 4 * __builtin_popcount(insn->list));
+    if (insn->op == VP_ARM_ADDRESS || (insn->writes >> run->address_reg & 1))
+        run->address_reg = insn->op == VP_ARM_ADDRESS ? insn->rd : VP_ARM_PC;
     return vp_arm_trail_add(flow, (struct vp_arm_visit){
                                       .addr = path->addr,
                                       .sp = path->state.regs[VP_ARM_SP],
@@ -341,7 +380,8 @@ static enum outcome step(struct run *run)
 
 bool vp_arm_run(struct vp_arm_flow *flow, const struct vp_arm_path *start)
 {
-    struct run run = {.flow = flow, .path = *start, .frame_changed = true};
+    struct run run = {
+        .flow = flow, .path = *start, .address_reg = VP_ARM_PC, .frame_changed = true};
     enum outcome outcome;
     do
         outcome = step(&run);

@@ -28,6 +28,12 @@ static uint32_t skip_padding(const struct vp_arm_code *code, uint32_t addr, bool
     return addr;
 }
 
+/* Most literals are small numbers and offsets, and no function starts like one. */
+static bool looks_like_literal(const struct vp_arm_code *code, uint32_t addr)
+{
+    return addr % 4 == 0 && vp_arm_code_read(code, addr, 4) + (1U << 21) < 1U << 22;
+}
+
 /* Code that runs with a frame up belongs to the function even beyond a hole, whereas the target of
  * a tail call is entered without one. */
 static bool resumes_at(const struct vp_arm_flow *flow, uint32_t addr)
@@ -66,6 +72,8 @@ static uint32_t function_end(const struct vp_arm_flow *flow, uint32_t entry, boo
             break;
     }
     end = skip_padding(&flow->code, end, thumb);
+    for (uint32_t last = end + LARGEST_PADDING; end < last && looks_like_literal(&flow->code, end);)
+        end = skip_padding(&flow->code, end + 4, thumb);
     return end < flow->ceiling ? end : flow->ceiling;
 }
 

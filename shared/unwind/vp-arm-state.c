@@ -60,7 +60,7 @@ static bool store(struct vp_arm_state *state, vp_value address, vp_value value)
         return false;
     state->slots[reg] = vp_value_offset(address);
     state->saved |= 1U << reg;
-    state->saved_lr_once |= reg == VP_ARM_LR;
+    state->pushed_lr |= reg == VP_ARM_LR && state->slots[reg] < 0;
     return true;
 }
 

@@ -45,7 +45,7 @@ struct vp_arm_state {
     vp_value regs[VP_ARM_REG_COUNT];
     int32_t slots[VP_ARM_REG_COUNT]; /* where each starting value lies, from the starting sp */
     uint16_t saved;                  /* bit n: slots[n] counts */
-    bool saved_lr_once;
+    bool pushed_lr;
 };
 
 /* Follows the registers in `known`; the others start unknown. */

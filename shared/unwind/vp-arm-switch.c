@@ -43,6 +43,18 @@ static bool choose_form(struct vp_arm_switch *cases, uint32_t addr, const struct
     return true;
 }
 
+/* For a path that started between the comparison and the jump. */
+static uint32_t count_before(const struct vp_arm_code *code, uint32_t addr, bool thumb)
+{
+    for (uint32_t back = 4; back <= 8; back += 2) {
+        struct vp_arm_insn insn;
+        vp_arm_decode(code, addr - back, thumb, &insn);
+        if (insn.op == VP_ARM_COMPARE)
+            return (uint32_t)insn.imm + 1;
+    }
+    return 0;
+}
+
 bool vp_arm_switch_open(struct vp_arm_switch *cases, const struct vp_arm_code *code, uint32_t addr,
                         bool thumb, const struct vp_arm_insn *jump,
                         const struct vp_arm_switch_hints *hints)
@@ -50,9 +62,10 @@ bool vp_arm_switch_open(struct vp_arm_switch *cases, const struct vp_arm_code *c
     *cases = (struct vp_arm_switch){.code = code, .thumb = thumb};
     if (!choose_form(cases, addr, jump, hints->table))
         return false;
-    bool bounded = hints->case_count && hints->case_count < MAX_CASES;
+    uint32_t count = hints->case_count ? hints->case_count : count_before(code, addr, thumb);
     cases->next = cases->table;
-    cases->end = cases->table + cases->entry_size * (bounded ? hints->case_count : MAX_CASES);
+    cases->end =
+        cases->table + cases->entry_size * (count && count < MAX_CASES ? count : MAX_CASES);
     return true;
 }
 

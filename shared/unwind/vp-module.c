@@ -161,9 +161,7 @@ static unsigned resolve_arm(struct query *query, struct vp_rule *rule)
         return exact ? VP_RULE_MARK_FINAL : 0;
     }
 
-    if (!analyse_arm(query, rule))
-        *rule = (struct vp_rule){.flags = query->site.thumb ? VP_RULE_THUMB : 0};
-    bool unsure = rule->kind == VP_RULE_NONE || (rule->flags & VP_RULE_GUESS);
+    bool unsure = !analyse_arm(query, rule) || (rule->flags & VP_RULE_GUESS);
     if (unsure && (has_cfi || (has_table && rule->kind == VP_RULE_NONE))) {
         table.flags |= (rule->flags & VP_RULE_THUMB) | (has_cfi ? 0 : VP_RULE_GUESS);
         *rule = table;
