@@ -75,7 +75,9 @@ static void test_crc_matches_zlib(void)
 /* Chunks with a shell's chatter between them arrive in pieces of any size. */
 static void test_chunks_survive_any_split(void)
 {
-    enum { CHUNKS = 200 };
+    enum {
+        CHUNKS = 200
+    };
     g_autoptr(GRand) rand = vp_test_rand_new();
     g_autoptr(GPtrArray) payloads = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     g_autoptr(GString) chatter = g_string_new(NULL);
