@@ -19,7 +19,6 @@ typedef struct {
 typedef gboolean (*VpIdMatch)(gconstpointer table, guint32 id, gconstpointer wanted);
 
 void vp_id_index_clear(VpIdIndex *index);
-void vp_id_index_grow(VpIdIndex *index);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpIdIndex, vp_id_index_clear)
 
 static inline guint32 vp_id_hash(guint64 first, guint64 second)
@@ -29,19 +28,5 @@ static inline guint32 vp_id_hash(guint64 first, guint64 second)
 }
 
 /* The id of the entry that matches `wanted`; else `new_id`, under which the caller now adds it. */
-static inline guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMatch match,
-                                         gconstpointer table, gconstpointer wanted, guint32 new_id)
-{
-    if (index->len * 3 >= index->capacity * 2)
-        vp_id_index_grow(index);
-    for (gsize at = hash;; at++) {
-        VpIdSlot *slot = &index->slots[at & (index->capacity - 1)];
-        if (!slot->id_after) {
-            *slot = (VpIdSlot){hash, new_id + 1};
-            index->len++;
-            return new_id;
-        }
-        if (slot->hash == hash && match(table, slot->id_after - 1, wanted))
-            return slot->id_after - 1;
-    }
-}
+guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMatch match, gconstpointer table,
+                           gconstpointer wanted, guint32 new_id);
