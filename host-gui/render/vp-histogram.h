@@ -1,9 +1,21 @@
 /* How long the runs of a zone or tick took. Frozen once made. */
 #pragma once
 
-#include "vp-selection.h"
+#include "vp-card.h"
 
-typedef struct VpHistogram VpHistogram;
+typedef struct {
+    guint64 runs;
+    guint64 late; /* among them */
+} VpBin;
+
+typedef struct VpHistogram {
+    guint64 budget_ns; /* 0 for none */
+    guint64 bin_ns;    /* bin `i` holds durations above `i` times this, up to `i + 1` times */
+    guint bin_count;
+    VpBin *bins;
+    VpBin total;
+    guint64 tallest;
+} VpHistogram;
 
 /* Of the runs of zone kind `kind` that start in the filter's time range, on its threads. `filter`
  * may be NULL. */
@@ -11,3 +23,5 @@ VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFi
 VpHistogram *vp_histogram_ref(const VpHistogram *histogram);
 void vp_histogram_unref(VpHistogram *histogram);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpHistogram, vp_histogram_unref)
+
+VpCard *vp_histogram_card(const VpHistogram *histogram, guint bin);

@@ -31,3 +31,12 @@ VpPie *vp_pie_new(const VpSelection *selection);
 VpPie *vp_pie_ref(const VpPie *pie);
 void vp_pie_unref(VpPie *pie);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpPie, vp_pie_unref)
+
+/* The slice of `pie` with the same names on its way as `slice` has in `other`, or the deepest one
+ * on that way. */
+guint32 vp_pie_match(const VpPie *pie, const VpPie *other, guint32 slice);
+
+/* What the slice's children are: "Threads" for a process. */
+const char *vp_pie_parts_name(const VpPie *pie, guint32 slice);
+/* Short and printable. */
+char *vp_pie_label(const VpPie *pie, guint32 slice);

@@ -1,13 +1,60 @@
 /* A recording's threads, zones and readings, indexed by time. Making one takes time in proportion
- * to the recording, so a window leaves that to a worker. Frozen: any thread may read it. */
+ * to the recording, so a window leaves that to a worker. Frozen: any thread may read it.
+ *
+ * Times are in nanoseconds from the profile's start. */
 #pragma once
 
-#include "vp-selection.h"
+#include "vp-coverage.h"
+#include "vp-gauge.h"
 
-typedef struct VpTimeline VpTimeline;
+typedef struct {
+    VpCoverage all;
+    VpCoverage selected;
+} VpActivity;
+
+/* A thread under all its names. */
+typedef struct {
+    const VpThread *thread; /* as it was last called */
+    VpActivity running;
+    VpActivity waiting;
+    guint64 period; /* of all its samples on a CPU */
+} VpStrand;
+
+typedef enum {
+    VP_LANE_THREAD,
+    VP_LANE_ZONES, /* a thread's, at one depth */
+    VP_LANE_GAUGE,
+} VpLaneKind;
+
+typedef struct {
+    VpLaneKind kind;
+    char *label;    /* printable */
+    double top;     /* in lines of text */
+    double height;
+    const VpStrand *strand; /* NULL for a gauge */
+    const VpGauge *gauge;
+    GArray *zones; /* of guint32, indexes into the profile's, by start */
+    GArray *late;  /* the late ticks among them */
+} VpLane;
+
+typedef struct VpTimeline {
+    VpProfile *profile;
+    VpSpan span; /* empty where the file has no times */
+    GArray *lanes; /* of VpLane: the busiest thread first, each followed by its zones; then gauges */
+    double height;
+    guint64 period; /* of all strands */
+    GPtrArray *strands;
+    GPtrArray *gauges;
+} VpTimeline;
 
 /* Covers the selection's whole profile. Selected samples stand out from the others. */
 VpTimeline *vp_timeline_new(const VpSelection *selection);
 VpTimeline *vp_timeline_ref(const VpTimeline *timeline);
 void vp_timeline_unref(VpTimeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpTimeline, vp_timeline_unref)
+
+VpSpan vp_timeline_zone_span(const VpTimeline *timeline, guint32 zone);
+/* How many of a lane's zones start no later than `time`. */
+guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, double time);
+/* By how much the zone, if it is a tick, overran its budget; 0 if it did not. */
+guint64 vp_timeline_zone_overrun(const VpTimeline *timeline, guint32 zone);

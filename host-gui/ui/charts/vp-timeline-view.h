@@ -5,8 +5,9 @@
  *   threads-changed (GArray *tids)                   of gint32, as in VpFilter; NULL for all
  *   zone-activated (guint zone)                      an index into the profile's zones
  *
- * Pointer: a drag selects a range and a click clears it; a click on a thread's name picks it, with
- * Ctrl as well as others; Ctrl+wheel zooms, Shift+wheel pans, a double click zooms to the range.
+ * Pointer: a drag selects a range or moves its edge, and a click beside it clears it; a click on a
+ * thread's name picks it, with Ctrl as well as others; Ctrl+wheel zooms and Shift+wheel pans; a
+ * double click zooms to the range or the zone, or out.
  * Keys: + and - zoom, Left and Right pan, Home shows all, Up and Down choose a thread and Space
  * picks it, Enter selects the time in view, Escape clears the range and the threads. */
 #pragma once

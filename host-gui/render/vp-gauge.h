@@ -1,0 +1,41 @@
+/* Tracks of readings that share a lane of the timeline and a scale, such as all temperatures. Times
+ * count from the profile's start. */
+#pragma once
+
+#include "vp-card.h"
+
+/* Negative for a time before the start. */
+static inline double vp_time_since_start(const VpProfile *profile, guint64 time_ns)
+{
+    return (double)(gint64)(time_ns - profile->start_ns);
+}
+
+typedef struct {
+    double time;
+    double value;
+} VpPoint;
+
+typedef struct {
+    char *name;
+    GArray *points; /* of VpPoint; a value holds until the next */
+    gboolean limit; /* not a reading but a bound on one */
+} VpSeries;
+
+typedef struct {
+    const char *name;
+    enum vp_track_kind kind;
+    GPtrArray *series;
+    VpSeries *sum; /* drawn in their place where they add up, as cores' loads do; else NULL */
+    double low;
+    double high;
+} VpGauge;
+
+/* Of VpGauge, which it owns. They borrow from the profile. */
+GPtrArray *vp_gauges_new(const VpProfile *profile);
+
+/* With its unit. */
+char *vp_gauge_format(const VpGauge *gauge, double value);
+VpCard *vp_gauge_card(const VpGauge *gauge, double time);
+
+/* How many points are not after `time`. */
+guint vp_series_seek(const VpSeries *series, double time);

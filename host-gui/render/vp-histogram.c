@@ -1,0 +1,76 @@
+#include "vp-histogram.h"
+
+#include "vp-span.h"
+#include "vp-text.h"
+
+#define MOST_BINS 100
+
+static GArray *gather_durations(const VpProfile *profile, guint32 kind, const VpFilter *filter)
+{
+    GArray *durations = g_array_new(FALSE, FALSE, sizeof(guint64));
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        guint64 start = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
+        if (zone->kind == kind &&
+            (!filter || (start >= filter->from_ns && start < filter->to_ns &&
+                         vp_filter_admits_thread(filter, &profile->threads.at[zone->thread]))))
+            g_array_append_val(durations, zone->duration_ns);
+    }
+    return durations;
+}
+
+VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFilter *filter)
+{
+    g_autoptr(GArray) durations = gather_durations(profile, kind, filter);
+    VpHistogram *histogram = g_atomic_rc_box_new0(VpHistogram);
+    if (profile->zone_kinds.at[kind].flags & VP_ZONE_IS_TICK)
+        histogram->budget_ns = profile->zone_kinds.at[kind].budget_ns;
+
+    guint64 longest = histogram->budget_ns;
+    for (guint i = 0; i < durations->len; i++)
+        longest = MAX(longest, g_array_index(durations, guint64, i));
+    histogram->bin_ns = vp_round_step(MAX((double)longest / MOST_BINS, 1));
+    histogram->bin_count = longest / histogram->bin_ns + 2;
+    histogram->bins = g_new0(VpBin, histogram->bin_count);
+
+    for (guint i = 0; i < durations->len; i++) {
+        guint64 duration = g_array_index(durations, guint64, i);
+        VpBin *bin = &histogram->bins[(MAX(duration, 1) - 1) / histogram->bin_ns];
+        guint late = histogram->budget_ns && duration > histogram->budget_ns;
+        bin->runs++;
+        bin->late += late;
+        histogram->total.late += late;
+        histogram->tallest = MAX(histogram->tallest, bin->runs);
+    }
+    histogram->total.runs = durations->len;
+    return histogram;
+}
+
+VpHistogram *vp_histogram_ref(const VpHistogram *histogram)
+{
+    return g_atomic_rc_box_acquire((VpHistogram *)histogram);
+}
+
+static void histogram_clear(gpointer histogram)
+{
+    g_free(((VpHistogram *)histogram)->bins);
+}
+
+void vp_histogram_unref(VpHistogram *histogram)
+{
+    g_atomic_rc_box_release_full(histogram, histogram_clear);
+}
+
+VpCard *vp_histogram_card(const VpHistogram *histogram, guint index)
+{
+    const VpBin *bin = &histogram->bins[index];
+    g_autofree char *from = vp_text_duration((double)histogram->bin_ns * index);
+    g_autofree char *to = vp_text_duration((double)histogram->bin_ns * (index + 1));
+    g_autofree char *title = g_strdup_printf("%s to %s", from, to);
+    VpCard *card = vp_card_new(title, NULL);
+    vp_card_add(card, "Runs", vp_text_count(bin->runs),
+                vp_text_share((double)bin->runs / MAX(histogram->total.runs, 1)));
+    if (bin->late)
+        vp_card_add(card, "Late", vp_text_count(bin->late), NULL);
+    return card;
+}

@@ -1,0 +1,165 @@
+#include "vp-pie.h"
+
+#include "vp-text.h"
+
+/* A bucket, with what it belongs to at each level. */
+typedef struct {
+    guint32 ids[VP_PIE_FUNCTION + 1];
+    VpCost cost;
+} Entry;
+
+/* A slice while the pie is made, with its run of the sorted entries. */
+typedef struct {
+    VpPieSlice slice;
+    guint32 first_entry;
+    guint32 end_entry;
+} Part;
+
+static int compare_entries(const void *a, const void *b)
+{
+    const Entry *first = a;
+    const Entry *second = b;
+    for (int level = VP_PIE_PROCESS; level <= VP_PIE_FUNCTION; level++)
+        if (first->ids[level] != second->ids[level])
+            return first->ids[level] < second->ids[level] ? -1 : 1;
+    return 0;
+}
+
+static int compare_parts(const void *a, const void *b)
+{
+    const VpPieSlice *first = a;
+    const VpPieSlice *second = b;
+    if (first->cost.period != second->cost.period)
+        return first->cost.period > second->cost.period ? -1 : 1;
+    return (first->id > second->id) - (first->id < second->id);
+}
+
+/* By thread: the first thread of the same process. */
+static guint32 *find_leaders(const VpProfile *profile)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint32 *leaders = g_new(guint32, profile->threads.len);
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        const VpThread *thread = &profile->threads.at[i];
+        char *key = g_strdup_printf("%d %s", thread->pid, thread->process_name);
+        gpointer leader = GUINT_TO_POINTER(i);
+        g_hash_table_lookup_extended(known, key, NULL, &leader);
+        g_hash_table_insert(known, key, leader);
+        leaders[i] = GPOINTER_TO_UINT(leader);
+    }
+    return leaders;
+}
+
+static Entry *sort_entries(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    g_autofree guint32 *leaders = find_leaders(profile);
+    Entry *entries = g_new(Entry, selection->bucket_count + 1);
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        guint32 function = vp_profile_stack_frame(profile, bucket->stack)->function;
+        entries[i] = (Entry){
+            {0, leaders[bucket->thread], bucket->thread, profile->functions.at[function].binary, function},
+            bucket->cost,
+        };
+    }
+    qsort(entries, selection->bucket_count, sizeof *entries, compare_entries);
+    return entries;
+}
+
+static const char *name_of(const VpProfile *profile, VpPieLevel level, guint32 id)
+{
+    const char *name = level == VP_PIE_PROCESS  ? profile->threads.at[id].process_name
+                       : level == VP_PIE_THREAD ? profile->threads.at[id].name
+                       : level == VP_PIE_BINARY ? profile->binaries.at[id].name
+                                                : profile->functions.at[id].name;
+    return *name ? name : VP_UNKNOWN_NAME;
+}
+
+static void add_children(GArray *parts, guint32 parent, const Entry *entries,
+                         const VpProfile *profile)
+{
+    Part whole = g_array_index(parts, Part, parent);
+    VpPieLevel level = whole.slice.level + 1;
+    guint32 first_child = parts->len;
+    for (guint32 i = whole.first_entry; i < whole.end_entry;) {
+        guint32 id = entries[i].ids[level];
+        Part part = {{level, id, parent, .name = name_of(profile, level, id)}, i};
+        for (; i < whole.end_entry && entries[i].ids[level] == id; i++)
+            vp_cost_add(&part.slice.cost, entries[i].cost);
+        part.end_entry = i;
+        g_array_append_val(parts, part);
+    }
+    VpPieSlice *slice = &g_array_index(parts, Part, parent).slice;
+    slice->first_child = first_child;
+    slice->child_count = parts->len - first_child;
+    qsort(&g_array_index(parts, Part, first_child), slice->child_count, sizeof(Part), compare_parts);
+}
+
+VpPie *vp_pie_new(const VpSelection *selection)
+{
+    g_autofree Entry *entries = sort_entries(selection);
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
+    Part all = {{VP_PIE_ALL, VP_NONE, VP_NONE, .name = "All", .cost = selection->total}, 0, selection->bucket_count};
+    g_array_append_val(parts, all);
+    for (guint32 i = 0; i < parts->len; i++)
+        if (g_array_index(parts, Part, i).slice.level != VP_PIE_FUNCTION)
+            add_children(parts, i, entries, selection->profile);
+
+    VpPie *pie = g_atomic_rc_box_new(VpPie);
+    *pie = (VpPie){vp_selection_ref(selection), g_new(VpPieSlice, parts->len), parts->len};
+    for (guint32 i = 0; i < parts->len; i++)
+        pie->slices[i] = g_array_index(parts, Part, i).slice;
+    return pie;
+}
+
+VpPie *vp_pie_ref(const VpPie *pie)
+{
+    return g_atomic_rc_box_acquire((VpPie *)pie);
+}
+
+static void pie_clear(gpointer data)
+{
+    VpPie *pie = data;
+    vp_selection_unref(pie->selection);
+    g_free(pie->slices);
+}
+
+void vp_pie_unref(VpPie *pie)
+{
+    g_atomic_rc_box_release_full(pie, pie_clear);
+}
+
+guint32 vp_pie_match(const VpPie *pie, const VpPie *other, guint32 slice)
+{
+    if (slice == 0)
+        return 0;
+    guint32 parent = vp_pie_match(pie, other, other->slices[slice].parent);
+    if (pie->slices[parent].level + 1 != other->slices[slice].level)
+        return parent;
+    g_autofree char *wanted = vp_pie_label(other, slice);
+    for (guint32 i = 0; i < pie->slices[parent].child_count; i++) {
+        guint32 child = pie->slices[parent].first_child + i;
+        g_autofree char *label = vp_pie_label(pie, child);
+        if (g_str_equal(label, wanted))
+            return child;
+    }
+    return parent;
+}
+
+const char *vp_pie_parts_name(const VpPie *pie, guint32 slice)
+{
+    static const char *const names[] = {"Processes", "Threads", "Binaries", "Functions", ""};
+    return names[pie->slices[slice].level];
+}
+
+char *vp_pie_label(const VpPie *pie, guint32 slice)
+{
+    const VpPieSlice *at = &pie->slices[slice];
+    if (at->level == VP_PIE_FUNCTION)
+        return vp_text_short_name(at->name);
+    gint32 tid = at->level == VP_PIE_THREAD ? pie->selection->profile->threads.at[at->id].tid : -1;
+    /* Threads often share a name. */
+    g_autofree char *numbered = tid < 0 ? NULL : g_strdup_printf("%s (%d)", at->name, tid);
+    return vp_text_printable(numbered ? numbered : at->name);
+}

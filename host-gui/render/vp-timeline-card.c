@@ -1,0 +1,93 @@
+#include "vp-timeline-card.h"
+
+#include "vp-text.h"
+
+/* A thread's figures are averaged over this many pixels on each side of the pointer. */
+#define REACH 4
+
+static const struct {
+    const char *what;
+    const char *why;
+} losses[VP_LOSS_KIND_COUNT] = {
+    [VP_LOSS_RING] = {"Lost samples", "the kernel's buffer was full"},
+    [VP_LOSS_LINK] = {"Lost samples", "the link was too slow"},
+    [VP_LOSS_THROTTLE] = {"Pauses", "the kernel throttled the event"},
+    [VP_LOSS_ZONES] = {"Lost zones", "the process's buffer was full"},
+};
+
+gboolean vp_timeline_loss_span(const VpTimeline *timeline, const VpLoss *loss, VpSpan *span)
+{
+    span->from = vp_time_since_start(timeline->profile, loss->from_ns);
+    span->to = MAX(vp_time_since_start(timeline->profile, loss->to_ns), span->from);
+    return loss->kind < VP_LOSS_KIND_COUNT && losses[loss->kind].what;
+}
+
+static VpCard *loss_card(const VpTimeline *timeline, VpSpan near)
+{
+    guint64 counts[VP_LOSS_KIND_COUNT] = {0};
+    for (guint32 i = 0; i < timeline->profile->losses.len; i++) {
+        const VpLoss *loss = &timeline->profile->losses.at[i];
+        VpSpan span;
+        if (vp_timeline_loss_span(timeline, loss, &span) && span.from <= near.to && span.to >= near.from)
+            counts[loss->kind] += loss->count;
+    }
+    VpCard *card = NULL;
+    for (int kind = 0; kind < VP_LOSS_KIND_COUNT; kind++) {
+        if (counts[kind] == 0)
+            continue;
+        card = card ? card : vp_card_new("A gap in the recording", NULL);
+        vp_card_add(card, losses[kind].what, vp_text_count(counts[kind]), g_strdup(losses[kind].why));
+    }
+    return card;
+}
+
+static VpCard *zone_card(const VpTimeline *timeline, guint32 id)
+{
+    const VpZone *zone = &timeline->profile->zones.at[id];
+    const VpZoneKind *kind = &timeline->profile->zone_kinds.at[zone->kind];
+    VpCard *card = vp_card_new(kind->name, NULL);
+    g_autofree char *budget = vp_text_duration(kind->budget_ns);
+    guint64 overrun = vp_timeline_zone_overrun(timeline, id);
+    vp_card_add(card, "Took", vp_text_duration(zone->duration_ns),
+                kind->budget_ns ? g_strconcat("of a budget of ", budget, NULL) : NULL);
+    if (overrun)
+        vp_card_add(card, "Late by", vp_text_duration(overrun), NULL);
+    if (kind->flags & VP_ZONE_IS_CPU_TIMED)
+        vp_card_add(card, "On a CPU", vp_text_duration(zone->cpu_ns), NULL);
+    return card;
+}
+
+VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
+{
+    if (lane->kind == VP_LANE_GAUGE)
+        return vp_gauge_card(lane->gauge, vp_span_at(span, 0.5));
+    const VpStrand *strand = lane->strand;
+    const VpThread *thread = strand->thread;
+    g_autofree char *title = g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
+                                             *thread->process_name ? " of " : "", thread->process_name);
+    VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
+    vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&strand->running.all, span)),
+                g_strdup("of the time, by its samples"));
+    if (strand->waiting.all.stretches)
+        vp_card_add(card, "Waiting", vp_text_share(vp_coverage_share(&strand->waiting.all, span)),
+                    NULL);
+    return card;
+}
+
+VpCard *vp_timeline_card_at(const VpTimelineViewport *viewport, double x, double y)
+{
+    if (vp_timeline_viewport_is_empty(viewport))
+        return NULL;
+    VpRect plot = vp_timeline_viewport_plot(viewport);
+    VpSpan near = {vp_timeline_viewport_time(viewport, x - REACH),
+                   vp_timeline_viewport_time(viewport, x + REACH)};
+    const VpLane *lane = vp_timeline_viewport_lane_at(viewport, y);
+    if (x < plot.x)
+        return lane && lane->kind == VP_LANE_THREAD ? vp_timeline_lane_card(lane, viewport->span) : NULL;
+    if (!lane)
+        return y < plot.y ? loss_card(viewport->timeline, near) : NULL;
+    if (lane->kind != VP_LANE_ZONES)
+        return vp_timeline_lane_card(lane, near);
+    guint32 zone = vp_timeline_viewport_zone_at(viewport, x, y);
+    return zone == VP_NONE ? NULL : zone_card(viewport->timeline, zone);
+}

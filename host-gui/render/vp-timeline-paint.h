@@ -1,0 +1,12 @@
+/* Draws a timeline with cairo. */
+#pragma once
+
+#include "vp-timeline-viewport.h"
+
+/* The axis, the lanes with their names, and the marks for losses. */
+void vp_timeline_paint(const VpTimelineViewport *viewport, VpPainter *painter);
+
+/* What changes with every move of the pointer: the range, and a line and a highlight at `x` and
+ * `y`, which are negative if the pointer is elsewhere. */
+void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *painter, double x,
+                            double y, gboolean show_focus);

@@ -1,0 +1,265 @@
+#include "vp-timeline.h"
+
+#include "vp-text.h"
+
+#define DEEPEST_ZONES 16
+#define THREAD_HEIGHT 2.25
+#define ZONES_HEIGHT 1.5
+#define GAUGE_HEIGHT 2.5
+
+typedef struct {
+    VpStrand strand;
+    double last_sample;
+    GArray *zones[DEEPEST_ZONES];
+} Strand;
+
+typedef struct {
+    VpTimeline *timeline;
+    GHashTable *by_tid;
+    Strand **by_thread;
+} Builder;
+
+static void strand_free(gpointer data)
+{
+    Strand *strand = data;
+    vp_coverage_clear(&strand->strand.running.all);
+    vp_coverage_clear(&strand->strand.running.selected);
+    vp_coverage_clear(&strand->strand.waiting.all);
+    vp_coverage_clear(&strand->strand.waiting.selected);
+    for (int depth = 0; depth < DEEPEST_ZONES; depth++)
+        g_clear_pointer(&strand->zones[depth], g_array_unref);
+    g_free(strand);
+}
+
+static Strand *strand_of(Builder *builder, guint32 id)
+{
+    if (builder->by_thread[id])
+        return builder->by_thread[id];
+    const VpThread *thread = &builder->timeline->profile->threads.at[id];
+    Strand *strand =
+        thread->tid < 0 ? NULL : g_hash_table_lookup(builder->by_tid, GINT_TO_POINTER(thread->tid));
+    if (!strand) {
+        strand = g_new0(Strand, 1);
+        strand->strand.thread = thread;
+        strand->last_sample = -G_MAXDOUBLE;
+        g_ptr_array_add(builder->timeline->strands, strand);
+        g_hash_table_insert(builder->by_tid, GINT_TO_POINTER(thread->tid), strand);
+    }
+    return builder->by_thread[id] = strand;
+}
+
+static int compare_doubles(gconstpointer a, gconstpointer b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The usual time between two samples of a running thread. */
+static double sampling_interval(const VpProfile *profile, guint32 event)
+{
+    if (profile->events.at[event].frequency)
+        return 1e9 / profile->events.at[event].frequency;
+    g_autofree guint64 *last = g_new0(guint64, profile->threads.len);
+    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint32 i = 0; i < profile->samples.len && gaps->len < 10000; i++) {
+        const VpSample *sample = &profile->samples.at[i];
+        if (sample->event != event)
+            continue;
+        double gap = sample->time_ns - last[sample->thread];
+        if (last[sample->thread] && gap > 0)
+            g_array_append_val(gaps, gap);
+        last[sample->thread] = sample->time_ns;
+    }
+    g_array_sort(gaps, compare_doubles);
+    return gaps->len ? g_array_index(gaps, double, gaps->len / 4) : 1e6;
+}
+
+static void add_activity(VpActivity *activity, VpSpan stretch, gboolean selected)
+{
+    vp_coverage_add(&activity->all, stretch);
+    if (selected)
+        vp_coverage_add(&activity->selected, stretch);
+}
+
+/* A sample stands for the interval before it, or for all the time since the last if that was about
+ * as long, so that jitter does not look like idleness. */
+static VpSpan running_stretch(Strand *strand, double time, double interval)
+{
+    VpSpan stretch = {time - strand->last_sample < 1.5 * interval ? strand->last_sample : time - interval, time};
+    strand->last_sample = time;
+    return stretch;
+}
+
+static void add_samples(Builder *builder, const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    if (profile->samples.len == 0)
+        return;
+    guint32 event = selection->event;
+    if (event >= profile->events.len || profile->events.at[event].flags & VP_EVENT_OFF_CPU)
+        event = vp_profile_default_event(profile);
+    gboolean timed = (profile->events.at[event].flags & VP_EVENT_NANOSECONDS) != 0;
+    double interval = timed ? 0 : sampling_interval(profile, event);
+
+    for (guint32 i = 0, passed = 0; i < profile->samples.len; i++) {
+        const VpSample *sample = &profile->samples.at[i];
+        gboolean selected = passed < selection->sample_count && selection->samples[passed] == i;
+        passed += selected ? 1 : 0;
+        gboolean waits = (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU) != 0;
+        if (!waits && sample->event != event)
+            continue;
+        Strand *strand = strand_of(builder, sample->thread);
+        strand->strand.thread = &profile->threads.at[sample->thread];
+        double time = vp_time_since_start(profile, sample->time_ns);
+        if (waits) {
+            add_activity(&strand->strand.waiting, (VpSpan){time, time + sample->period}, selected);
+        } else {
+            add_activity(&strand->strand.running,
+                         running_stretch(strand, time, timed ? sample->period : interval), selected);
+            strand->strand.period += sample->period;
+            builder->timeline->period += sample->period;
+        }
+    }
+}
+
+static void add_zones(Builder *builder)
+{
+    const VpProfile *profile = builder->timeline->profile;
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        if (zone->depth >= DEEPEST_ZONES)
+            continue;
+        GArray **zones = &strand_of(builder, zone->thread)->zones[zone->depth];
+        if (!*zones)
+            *zones = g_array_new(FALSE, FALSE, sizeof(guint32));
+        g_array_append_val(*zones, i);
+    }
+}
+
+static void add_lane(VpTimeline *timeline, VpLane lane)
+{
+    lane.top = timeline->height;
+    timeline->height += lane.height;
+    g_array_append_val(timeline->lanes, lane);
+}
+
+static void clear_lane(gpointer data)
+{
+    VpLane *lane = data;
+    g_free(lane->label);
+    g_clear_pointer(&lane->late, g_array_unref);
+}
+
+static void add_zone_lane(VpTimeline *timeline, const Strand *strand, GArray *zones)
+{
+    const VpProfile *profile = timeline->profile;
+    VpLane lane = {VP_LANE_ZONES, .height = ZONES_HEIGHT, .strand = &strand->strand, .zones = zones,
+                   .late = g_array_new(FALSE, FALSE, sizeof(guint32))};
+    guint32 kind = profile->zones.at[g_array_index(zones, guint32, 0)].kind;
+    for (guint i = 0; i < zones->len; i++) {
+        guint32 zone = g_array_index(zones, guint32, i);
+        if (vp_timeline_zone_overrun(timeline, zone))
+            g_array_append_val(lane.late, zone);
+        if (profile->zones.at[zone].kind != kind)
+            kind = VP_NONE;
+    }
+    lane.label = vp_text_printable(kind == VP_NONE ? "zones" : profile->zone_kinds.at[kind].name);
+    add_lane(timeline, lane);
+}
+
+static int compare_strands(gconstpointer a, gconstpointer b)
+{
+    const VpStrand *first = *(VpStrand *const *)a;
+    const VpStrand *second = *(VpStrand *const *)b;
+    return (first->period < second->period) - (first->period > second->period);
+}
+
+static void add_lanes(VpTimeline *timeline)
+{
+    g_ptr_array_sort(timeline->strands, compare_strands);
+    for (guint i = 0; i < timeline->strands->len; i++) {
+        const Strand *strand = timeline->strands->pdata[i];
+        const VpThread *thread = strand->strand.thread;
+        char *label = *thread->name ? vp_text_printable(thread->name) : g_strdup_printf("%d", thread->tid);
+        add_lane(timeline, (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT,
+                                    .strand = &strand->strand});
+        for (int depth = 0; depth < DEEPEST_ZONES; depth++)
+            if (strand->zones[depth])
+                add_zone_lane(timeline, strand, strand->zones[depth]);
+    }
+    for (guint i = 0; i < timeline->gauges->len; i++) {
+        const VpGauge *gauge = timeline->gauges->pdata[i];
+        add_lane(timeline, (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name),
+                                    .height = GAUGE_HEIGHT, .gauge = gauge});
+    }
+}
+
+VpTimeline *vp_timeline_new(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    VpTimeline *timeline = g_atomic_rc_box_new0(VpTimeline);
+    timeline->profile = vp_profile_ref(profile);
+    timeline->span = (VpSpan){0, profile->end_ns - profile->start_ns};
+    timeline->strands = g_ptr_array_new_with_free_func(strand_free);
+    timeline->gauges = vp_gauges_new(profile);
+    timeline->lanes = g_array_new(FALSE, FALSE, sizeof(VpLane));
+    g_array_set_clear_func(timeline->lanes, clear_lane);
+    if (timeline->span.to == 0)
+        return timeline;
+
+    g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+    g_autofree Strand **by_thread = g_new0(Strand *, profile->threads.len);
+    Builder builder = {timeline, by_tid, by_thread};
+    add_samples(&builder, selection);
+    add_zones(&builder);
+    add_lanes(timeline);
+    return timeline;
+}
+
+VpTimeline *vp_timeline_ref(const VpTimeline *timeline)
+{
+    return g_atomic_rc_box_acquire((VpTimeline *)timeline);
+}
+
+static void timeline_clear(gpointer data)
+{
+    VpTimeline *timeline = data;
+    g_array_unref(timeline->lanes);
+    g_ptr_array_unref(timeline->strands);
+    g_ptr_array_unref(timeline->gauges);
+    vp_profile_unref(timeline->profile);
+}
+
+void vp_timeline_unref(VpTimeline *timeline)
+{
+    g_atomic_rc_box_release_full(timeline, timeline_clear);
+}
+
+VpSpan vp_timeline_zone_span(const VpTimeline *timeline, guint32 zone)
+{
+    const VpZone *run = &timeline->profile->zones.at[zone];
+    double start = vp_time_since_start(timeline->profile, run->start_ns);
+    return (VpSpan){start, start + run->duration_ns};
+}
+
+guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, double time)
+{
+    guint low = 0;
+    guint high = zones->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (vp_timeline_zone_span(timeline, g_array_index(zones, guint32, middle)).from <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+guint64 vp_timeline_zone_overrun(const VpTimeline *timeline, guint32 zone)
+{
+    const VpZone *run = &timeline->profile->zones.at[zone];
+    const VpZoneKind *kind = &timeline->profile->zone_kinds.at[run->kind];
+    return kind->flags & VP_ZONE_IS_TICK && kind->budget_ns && run->duration_ns > kind->budget_ns
+               ? run->duration_ns - kind->budget_ns
+               : 0;
+}
