@@ -69,10 +69,12 @@ static VpGauge *find_gauge(GPtrArray *gauges, VpGauge **by_kind, const VpTrack *
 
 static VpSeries *add_series(VpGauge *gauge, const VpTrack *track)
 {
-    gboolean named = *track->name && (track->kind == VP_TRACK_TEMPERATURE || track->kind == VP_TRACK_MEMORY);
-    VpSeries *series = series_new(
-        named ? g_strdup(track->name) : g_strdup_printf("%s %u", kinds[track->kind].part, track->index),
-        track->kind == VP_TRACK_FREQUENCY_LIMIT);
+    gboolean named =
+        *track->name && (track->kind == VP_TRACK_TEMPERATURE || track->kind == VP_TRACK_MEMORY);
+    VpSeries *series =
+        series_new(named ? g_strdup(track->name)
+                         : g_strdup_printf("%s %u", kinds[track->kind].part, track->index),
+                   track->kind == VP_TRACK_FREQUENCY_LIMIT);
     g_ptr_array_add(gauge->series, series);
     return series;
 }

@@ -12,7 +12,8 @@ VpRect vp_histogram_plot(double width, double height, double font_size)
 {
     double left = round(font_size * 4.8);
     double top = round(font_size * 2.6);
-    return (VpRect){left, top, MAX(width - left - 16, 1), MAX(height - top - round(font_size * 2.2), 1)};
+    return (VpRect){left, top, MAX(width - left - 16, 1),
+                    MAX(height - top - round(font_size * 2.2), 1)};
 }
 
 static double x_of(const VpHistogram *histogram, VpRect plot, double ns)
@@ -45,7 +46,8 @@ static void paint_axes(const VpHistogram *histogram, VpPainter *painter, VpRect 
         g_autofree char *label = vp_text_count(runs);
         vp_painter_fill(painter, (VpRect){plot.x, y, plot.width, 1},
                         runs ? vp_color_mix(theme->rule, theme->background, 0.4) : theme->dim_text);
-        vp_painter_label(painter, label, (VpRect){0, y - line / 2, plot.x - 8, line}, VP_LABEL_RIGHT, theme->dim_text);
+        vp_painter_label(painter, label, (VpRect){0, y - line / 2, plot.x - 8, line},
+                         VP_LABEL_RIGHT, theme->dim_text);
     }
 
     double longest = (double)histogram->bin_ns * histogram->bin_count;
@@ -55,7 +57,8 @@ static void paint_axes(const VpHistogram *histogram, VpPainter *painter, VpRect 
         g_autofree char *label = i ? vp_text_duration(i * step) : g_strdup("0");
         vp_painter_fill(painter, (VpRect){x, bottom, 1, 4}, theme->dim_text);
         if (x + vp_painter_measure(painter, label, 0) / 2 < plot.x + plot.width + 16)
-            vp_painter_label(painter, label, (VpRect){x - 60, bottom + 2, 120, line}, VP_LABEL_CENTER, theme->dim_text);
+            vp_painter_label(painter, label, (VpRect){x - 60, bottom + 2, 120, line},
+                             VP_LABEL_CENTER, theme->dim_text);
     }
 }
 
@@ -63,14 +66,17 @@ static void paint_bar(const VpHistogram *histogram, VpPainter *painter, VpRect c
                       VpColor color)
 {
     double height = runs ? MAX(round(column.height * runs / histogram->tallest), LOWEST_BAR) : 0;
-    vp_painter_fill(painter, (VpRect){column.x, column.y + column.height - height, column.width, height}, color);
+    vp_painter_fill(painter,
+                    (VpRect){column.x, column.y + column.height - height, column.width, height},
+                    color);
 }
 
 static void paint_budget(const VpHistogram *histogram, VpPainter *painter, VpRect plot)
 {
     VpColor alert = painter->theme->alert;
     double x = x_of(histogram, plot, histogram->budget_ns);
-    vp_painter_tint(painter, (VpRect){x, plot.y, plot.x + plot.width - x, plot.height}, alert, 0.06);
+    vp_painter_tint(painter, (VpRect){x, plot.y, plot.x + plot.width - x, plot.height}, alert,
+                    0.06);
     vp_painter_fill(painter, (VpRect){x - 1, plot.y - 4, 1, plot.height + 4}, alert);
 
     g_autofree char *budget = vp_text_duration(histogram->budget_ns);
@@ -93,7 +99,8 @@ void vp_histogram_paint(const VpHistogram *histogram, VpPainter *painter, double
     paint_axes(histogram, painter, plot);
     for (guint i = 0; i < histogram->bin_count; i++) {
         VpRect column = vp_histogram_column(histogram, plot, i);
-        paint_bar(histogram, painter, column, histogram->bins[i].runs, vp_palette_series(painter->theme, 0));
+        paint_bar(histogram, painter, column, histogram->bins[i].runs,
+                  vp_palette_series(painter->theme, 0));
         paint_bar(histogram, painter, column, histogram->bins[i].late, painter->theme->alert);
     }
     if (histogram->budget_ns)

@@ -5,15 +5,21 @@
 
 #define MOST_BINS 100
 
+static gboolean passes(const VpProfile *profile, const VpZone *zone, const VpFilter *filter)
+{
+    guint64 start = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
+    gboolean picked = !filter->tids;
+    for (guint i = 0; !picked && i < filter->tids->len; i++)
+        picked = g_array_index(filter->tids, gint32, i) == profile->threads.at[zone->thread].tid;
+    return picked && start >= filter->from_ns && start < filter->to_ns;
+}
+
 static GArray *gather_durations(const VpProfile *profile, guint32 kind, const VpFilter *filter)
 {
     GArray *durations = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        guint64 start = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
-        if (zone->kind == kind &&
-            (!filter || (start >= filter->from_ns && start < filter->to_ns &&
-                         vp_filter_admits_thread(filter, &profile->threads.at[zone->thread]))))
+        if (zone->kind == kind && (!filter || passes(profile, zone, filter)))
             g_array_append_val(durations, zone->duration_ns);
     }
     return durations;
@@ -23,8 +29,7 @@ VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFi
 {
     g_autoptr(GArray) durations = gather_durations(profile, kind, filter);
     VpHistogram *histogram = g_atomic_rc_box_new0(VpHistogram);
-    if (profile->zone_kinds.at[kind].flags & VP_ZONE_IS_TICK)
-        histogram->budget_ns = profile->zone_kinds.at[kind].budget_ns;
+    histogram->budget_ns = profile->zone_kinds.at[kind].budget_ns;
 
     guint64 longest = histogram->budget_ns;
     for (guint i = 0; i < durations->len; i++)

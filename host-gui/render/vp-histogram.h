@@ -17,7 +17,7 @@ typedef struct VpHistogram {
     guint64 tallest;
 } VpHistogram;
 
-/* Of the runs of zone kind `kind` that start in the filter's time range, on its threads. `filter`
+/* Of the runs of zone kind `kind` that start in the filter's time range, with its tids. `filter`
  * may be NULL. */
 VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFilter *filter);
 VpHistogram *vp_histogram_ref(const VpHistogram *histogram);

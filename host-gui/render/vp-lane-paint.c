@@ -7,7 +7,8 @@
 #define WAIT_HEIGHT 3
 #define NARROWEST_LABELLED 26
 
-/* A bar for each pixel, as high as the share that is covered. Equal neighbours are one rectangle. */
+/* A bar for each pixel, as high as the share that is covered. Equal neighbours are one rectangle.
+ */
 static void paint_coverage(const VpCoverage *coverage, VpSpan span, VpRect rect, VpPainter *painter,
                            VpColor color)
 {
@@ -65,7 +66,8 @@ VpRect vp_lane_zone_rect(const VpTimelineViewport *viewport, const VpLane *lane,
                      vp_timeline_zone_span(viewport->timeline, zone));
 }
 
-/* What a tick has left is a line up to its deadline; what it overran is a bar in the alert colour. */
+/* What a tick has left is a line up to its deadline; what it overran is a bar in the alert colour.
+ */
 static void paint_budget(const VpTimelineViewport *viewport, VpRect lane, VpSpan span,
                          guint64 budget_ns, VpPainter *painter)
 {
@@ -80,8 +82,10 @@ static void paint_budget(const VpTimelineViewport *viewport, VpRect lane, VpSpan
     if (left.width < 12)
         return;
     VpColor color = vp_color_mix(painter->theme->dim_text, painter->theme->background, 0.4);
-    vp_painter_fill(painter, (VpRect){left.x, floor(left.y + left.height / 2), left.width - 1, 1}, color);
-    vp_painter_fill(painter, (VpRect){left.x + left.width - 2, left.y + 4, 1, left.height - 7}, color);
+    vp_painter_fill(painter, (VpRect){left.x, floor(left.y + left.height / 2), left.width - 1, 1},
+                    color);
+    vp_painter_fill(painter, (VpRect){left.x + left.width - 2, left.y + 4, 1, left.height - 7},
+                    color);
 }
 
 static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 id,
@@ -91,7 +95,7 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
     const VpProfile *profile = viewport->timeline->profile;
     const VpZoneKind *kind = &profile->zone_kinds.at[profile->zones.at[id].kind];
     VpSpan span = vp_timeline_zone_span(viewport->timeline, id);
-    gboolean tick = kind->flags & VP_ZONE_IS_TICK && kind->budget_ns;
+    gboolean tick = kind->budget_ns > 0;
     gboolean late = vp_timeline_zone_overrun(viewport->timeline, id) > 0;
     VpRect rect = span_rect(viewport, lane, span);
     rect.width -= rect.width > 3 ? 1 : 0;
@@ -112,8 +116,9 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
     double used = vp_painter_label(painter, name, text, VP_LABEL_SCOPED, theme->text) + 7;
     if (text.width - used > painter->font_size * 5) {
         g_autofree char *duration = vp_text_duration(vp_span_length(span));
-        vp_painter_label(painter, duration, (VpRect){text.x + used, text.y, text.width - used, text.height},
-                         0, vp_color_mix(theme->text, theme->dim_text, 0.5));
+        vp_painter_label(painter, duration,
+                         (VpRect){text.x + used, text.y, text.width - used, text.height}, 0,
+                         vp_color_mix(theme->text, theme->dim_text, 0.5));
     }
 }
 
@@ -144,8 +149,8 @@ typedef struct {
 
 /* Level runs, joined by uprights that reach every value of their pixel. All are whole pixels, which
  * cairo fills far faster than it strokes a line. */
-static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *painter, VpColor color,
-                         gboolean filled)
+static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *painter,
+                         VpColor color, gboolean filled)
 {
     const VpPoint *points = (const VpPoint *)series->points->data;
     VpRect rect = plot->rect;
@@ -185,8 +190,11 @@ static void paint_gauge(const VpGauge *gauge, VpSpan span, VpRect rect, VpPainte
         [VP_TRACK_LOAD] = 2,        [VP_TRACK_FREQUENCY] = 7, [VP_TRACK_ONLINE] = 2,
         [VP_TRACK_TEMPERATURE] = 5, [VP_TRACK_MEMORY] = 3,    [VP_TRACK_COUNTER] = 1,
     };
-    enum { MOST_SERIES = 16 };
-    Plot plot = {{rect.x, rect.y + 4, rect.width, rect.height - 7}, span, {gauge->low, gauge->high}};
+    enum {
+        MOST_SERIES = 16
+    };
+    Plot plot = {
+        {rect.x, rect.y + 4, rect.width, rect.height - 7}, span, {gauge->low, gauge->high}};
     if (plot.values.from >= plot.values.to)
         plot.values = (VpSpan){gauge->high - 1, gauge->high + 1};
     VpColor color = vp_palette_series(painter->theme, hues[gauge->kind]);

@@ -67,9 +67,9 @@ static Geometry measure(const VpPieChart *chart)
     geometry.center_y = top + room / 2;
     double row = floor(MIN(room / VP_PALETTE_SERIES, chart->font_size * 2.3));
     double left = round(geometry.center_x + geometry.radius + 2 * MARGIN);
-    geometry.first_row = (VpRect){
-        left, round(geometry.center_y - row * vp_pie_chart_wedge_count(chart) / 2),
-        MIN(chart->width - left - MARGIN, chart->font_size * 48), row};
+    geometry.first_row =
+        (VpRect){left, round(geometry.center_y - row * vp_pie_chart_wedge_count(chart) / 2),
+                 MIN(chart->width - left - MARGIN, chart->font_size * 48), row};
     return geometry;
 }
 
@@ -110,7 +110,8 @@ int vp_pie_chart_pick(const VpPieChart *chart, double x, double y)
     make_wedges(chart, wedges);
     double turn = fmod(atan2(x - geometry.center_x, geometry.center_y - y) / (2 * G_PI) + 1, 1);
     for (int i = 0; i < count; i++)
-        if (vp_rect_contains(row_rect(&geometry, i), x, y) || (distance <= 1 && turn < wedges[i].to))
+        if (vp_rect_contains(row_rect(&geometry, i), x, y) ||
+            (distance <= 1 && turn < wedges[i].to))
             return i;
     return VP_PIE_NOTHING;
 }
@@ -147,7 +148,8 @@ VpCard *vp_pie_chart_card(const VpPieChart *chart, int index)
     Wedge wedge = get_wedge(chart, index);
     g_autofree char *label = wedge_label(chart, wedge);
     const VpPieSlice *slice = wedge.slice == VP_NONE ? NULL : &chart->pie->slices[wedge.slice];
-    VpCard *card = vp_card_new(slice && slice->level == VP_PIE_FUNCTION ? slice->name : label, NULL);
+    VpCard *card =
+        vp_card_new(slice && slice->level == VP_PIE_FUNCTION ? slice->name : label, NULL);
     vp_card_add_cost(card, "Of all", wedge.cost, chart->pie->selection);
     if (chart->open != 0)
         vp_card_add(card, "Of this ring", vp_text_share(wedge.to - wedge.from), NULL);
@@ -170,8 +172,10 @@ static void paint_arc(VpPainter *painter, const Geometry *geometry, Wedge wedge,
     outer *= geometry->radius;
     double gap = wedge.to - wedge.from > 0.9999 ? 0 : MIN(1, (to - from) * inner / 4);
     cairo_new_path(painter->cr);
-    cairo_arc(painter->cr, geometry->center_x, geometry->center_y, outer, from + gap / outer, to - gap / outer);
-    cairo_arc_negative(painter->cr, geometry->center_x, geometry->center_y, inner, to - gap / inner, from + gap / inner);
+    cairo_arc(painter->cr, geometry->center_x, geometry->center_y, outer, from + gap / outer,
+              to - gap / outer);
+    cairo_arc_negative(painter->cr, geometry->center_x, geometry->center_y, inner, to - gap / inner,
+                       from + gap / inner);
     cairo_fill(painter->cr);
 }
 
@@ -180,9 +184,11 @@ static void paint_row(const VpPieChart *chart, VpPainter *painter, VpRect row, W
 {
     g_autofree char *label = wedge_label(chart, wedge);
     g_autofree char *share = vp_text_share(vp_cost_share(wedge.cost, chart->pie->slices[0].cost));
-    vp_painter_fill_rounded(painter, (VpRect){row.x + 8, round(row.y + row.height / 2 - 5), 10, 10}, 5, color);
+    vp_painter_fill_rounded(painter, (VpRect){row.x + 8, round(row.y + row.height / 2 - 5), 10, 10},
+                            5, color);
     VpRect text = {row.x + 26, row.y, row.width - 34, row.height};
-    text.width -= 8 + vp_painter_label(painter, share, text, VP_LABEL_RIGHT, painter->theme->dim_text);
+    text.width -=
+        8 + vp_painter_label(painter, share, text, VP_LABEL_RIGHT, painter->theme->dim_text);
     vp_painter_label(painter, label, text, VP_LABEL_SCOPED, painter->theme->text);
 }
 
@@ -212,7 +218,8 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
     const VpTheme *theme = painter->theme;
     int count = vp_pie_chart_wedge_count(chart);
     if (count == 0) {
-        vp_painter_placeholder(painter, chart->pie ? "No samples" : "", chart->width, chart->height);
+        vp_painter_placeholder(painter, chart->pie ? "No samples" : "", chart->width,
+                               chart->height);
         return;
     }
     Geometry geometry = measure(chart);
@@ -231,7 +238,8 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
     double reach = geometry.radius * HOLE - 2;
     VpRect line = {geometry.center_x - reach, geometry.center_y - chart->font_size * 1.6, 2 * reach,
                    chart->font_size * 2};
-    vp_painter_label(painter, share, line, VP_LABEL_LARGE | VP_LABEL_BOLD | VP_LABEL_CENTER, theme->text);
+    vp_painter_label(painter, share, line, VP_LABEL_LARGE | VP_LABEL_BOLD | VP_LABEL_CENTER,
+                     theme->text);
     line.y += chart->font_size * 1.5;
     vp_painter_label(painter, samples, line, VP_LABEL_CENTER, theme->dim_text);
 }
@@ -242,7 +250,8 @@ void vp_pie_chart_paint_highlight(const VpPieChart *chart, VpPainter *painter, i
     if (index == VP_PIE_NOTHING || index >= vp_pie_chart_wedge_count(chart))
         return;
     vp_painter_set_color(painter, painter->theme->text, 0.07);
-    vp_painter_trace_rounded(painter, index == VP_PIE_BACK ? geometry.heading : row_rect(&geometry, index), 6);
+    vp_painter_trace_rounded(
+        painter, index == VP_PIE_BACK ? geometry.heading : row_rect(&geometry, index), 6);
     cairo_fill(painter->cr);
     if (index == VP_PIE_BACK)
         return;

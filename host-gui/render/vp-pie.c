@@ -59,7 +59,8 @@ static Entry *sort_entries(const VpSelection *selection)
         const VpBucket *bucket = &selection->buckets[i];
         guint32 function = vp_profile_stack_frame(profile, bucket->stack)->function;
         entries[i] = (Entry){
-            {0, leaders[bucket->thread], bucket->thread, profile->functions.at[function].binary, function},
+            {0, leaders[bucket->thread], bucket->thread, profile->functions.at[function].binary,
+             function},
             bucket->cost,
         };
     }
@@ -93,14 +94,17 @@ static void add_children(GArray *parts, guint32 parent, const Entry *entries,
     VpPieSlice *slice = &g_array_index(parts, Part, parent).slice;
     slice->first_child = first_child;
     slice->child_count = parts->len - first_child;
-    qsort(&g_array_index(parts, Part, first_child), slice->child_count, sizeof(Part), compare_parts);
+    qsort(&g_array_index(parts, Part, first_child), slice->child_count, sizeof(Part),
+          compare_parts);
 }
 
 VpPie *vp_pie_new(const VpSelection *selection)
 {
     g_autofree Entry *entries = sort_entries(selection);
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
-    Part all = {{VP_PIE_ALL, VP_NONE, VP_NONE, .name = "All", .cost = selection->total}, 0, selection->bucket_count};
+    Part all = {{VP_PIE_ALL, VP_NONE, VP_NONE, .name = "All", .cost = selection->total},
+                0,
+                selection->bucket_count};
     g_array_append_val(parts, all);
     for (guint32 i = 0; i < parts->len; i++)
         if (g_array_index(parts, Part, i).slice.level != VP_PIE_FUNCTION)

@@ -28,7 +28,8 @@ static VpCard *loss_card(const VpTimeline *timeline, VpSpan near)
     for (guint32 i = 0; i < timeline->profile->losses.len; i++) {
         const VpLoss *loss = &timeline->profile->losses.at[i];
         VpSpan span;
-        if (vp_timeline_loss_span(timeline, loss, &span) && span.from <= near.to && span.to >= near.from)
+        if (vp_timeline_loss_span(timeline, loss, &span) && span.from <= near.to &&
+            span.to >= near.from)
             counts[loss->kind] += loss->count;
     }
     VpCard *card = NULL;
@@ -36,7 +37,8 @@ static VpCard *loss_card(const VpTimeline *timeline, VpSpan near)
         if (counts[kind] == 0)
             continue;
         card = card ? card : vp_card_new("A gap in the recording", NULL);
-        vp_card_add(card, losses[kind].what, vp_text_count(counts[kind]), g_strdup(losses[kind].why));
+        vp_card_add(card, losses[kind].what, vp_text_count(counts[kind]),
+                    g_strdup(losses[kind].why));
     }
     return card;
 }
@@ -63,8 +65,9 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
         return vp_gauge_card(lane->gauge, vp_span_at(span, 0.5));
     const VpStrand *strand = lane->strand;
     const VpThread *thread = strand->thread;
-    g_autofree char *title = g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
-                                             *thread->process_name ? " of " : "", thread->process_name);
+    g_autofree char *title =
+        g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
+                        *thread->process_name ? " of " : "", thread->process_name);
     VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
     vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&strand->running.all, span)),
                 g_strdup("of the time, by its samples"));
@@ -83,7 +86,8 @@ VpCard *vp_timeline_card_at(const VpTimelineViewport *viewport, double x, double
                    vp_timeline_viewport_time(viewport, x + REACH)};
     const VpLane *lane = vp_timeline_viewport_lane_at(viewport, y);
     if (x < plot.x)
-        return lane && lane->kind == VP_LANE_THREAD ? vp_timeline_lane_card(lane, viewport->span) : NULL;
+        return lane && lane->kind == VP_LANE_THREAD ? vp_timeline_lane_card(lane, viewport->span)
+                                                    : NULL;
     if (!lane)
         return y < plot.y ? loss_card(viewport->timeline, near) : NULL;
     if (lane->kind != VP_LANE_ZONES)

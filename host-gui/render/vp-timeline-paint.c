@@ -43,9 +43,11 @@ static void paint_axis(const VpTimelineViewport *viewport, VpPainter *painter)
         double time = (first + i) * step;
         double x = round(vp_timeline_viewport_x(viewport, time));
         g_autofree char *label = format_time(time, step);
-        vp_painter_fill(painter, (VpRect){x, 6, 1, viewport->height}, vp_color_mix(theme->rule, theme->background, 0.4));
+        vp_painter_fill(painter, (VpRect){x, 6, 1, viewport->height},
+                        vp_color_mix(theme->rule, theme->background, 0.4));
         if (x + 5 + vp_painter_measure(painter, label, 0) <= viewport->width)
-            vp_painter_label(painter, label, (VpRect){x + 5, 0, viewport->width, plot.y}, 0, theme->dim_text);
+            vp_painter_label(painter, label, (VpRect){x + 5, 0, viewport->width, plot.y}, 0,
+                             theme->dim_text);
     }
     vp_painter_fill(painter, (VpRect){0, plot.y - 1, viewport->width, 1}, theme->rule);
     vp_painter_fill(painter, (VpRect){plot.x - 1, 0, 1, viewport->height}, theme->rule);
@@ -62,7 +64,8 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
 {
     switch (lane->kind) {
     case VP_LANE_THREAD:
-        return vp_text_share(timeline->period ? (double)lane->strand->period / timeline->period : 0);
+        return vp_text_share(timeline->period ? (double)lane->strand->period / timeline->period
+                                              : 0);
     case VP_LANE_ZONES:
         return lane->late->len ? g_strdup_printf("%u late", lane->late->len) : NULL;
     case VP_LANE_GAUGE: {
@@ -78,7 +81,8 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
     const VpTheme *theme = painter->theme;
     VpRect rect = vp_timeline_viewport_lane_rect(viewport, lane);
     gboolean zones = lane->kind == VP_LANE_ZONES;
-    gboolean picked = lane->strand && vp_timeline_viewport_is_picked(viewport, lane->strand->thread->tid);
+    gboolean picked =
+        lane->strand && vp_timeline_viewport_is_picked(viewport, lane->strand->thread->tid);
     gboolean dim = zones || (lane->strand && viewport->tids->len && !picked);
     if (picked) {
         vp_painter_tint(painter, (VpRect){0, rect.y, rect.x - 1, rect.height}, theme->accent, 0.14);
@@ -90,7 +94,8 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
     if (figure)
         text.width -= 4 + vp_painter_label(painter, figure, text, VP_LABEL_RIGHT,
                                            zones ? theme->alert : theme->dim_text);
-    vp_painter_label(painter, lane->label, text, VP_LABEL_SCOPED, dim ? theme->dim_text : theme->text);
+    vp_painter_label(painter, lane->label, text, VP_LABEL_SCOPED,
+                     dim ? theme->dim_text : theme->text);
 }
 
 static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter)
@@ -117,7 +122,8 @@ static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter)
             continue;
         VpRect band = {plot.x + start, plot.y, column - start, plot.height};
         vp_painter_tint(painter, band, painter->theme->alert, 0.16);
-        vp_painter_fill(painter, (VpRect){band.x, plot.y - 5, band.width, 5}, painter->theme->alert);
+        vp_painter_fill(painter, (VpRect){band.x, plot.y - 5, band.width, 5},
+                        painter->theme->alert);
     }
 }
 
@@ -125,7 +131,10 @@ void vp_timeline_paint(const VpTimelineViewport *viewport, VpPainter *painter)
 {
     if (vp_timeline_viewport_is_empty(viewport)) {
         if (viewport->timeline)
-            vp_painter_placeholder(painter, viewport->timeline->profile->samples.len ? "This file has no times" : "No samples", viewport->width, viewport->height);
+            vp_painter_placeholder(
+                painter,
+                viewport->timeline->profile->samples.len ? "This file has no times" : "No samples",
+                viewport->width, viewport->height);
         return;
     }
     paint_axis(viewport, painter);
@@ -162,15 +171,19 @@ static void paint_range(const VpTimelineViewport *viewport, VpPainter *painter)
     const VpTheme *theme = painter->theme;
     VpRect plot = vp_timeline_viewport_plot(viewport);
     double end = plot.x + plot.width;
-    double left = round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.from), plot.x - 1, end));
-    double right = round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.to), plot.x - 1, end));
+    double left =
+        round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.from), plot.x - 1, end));
+    double right =
+        round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.to), plot.x - 1, end));
     vp_painter_save_and_clip(painter, (VpRect){plot.x, 0, plot.width, viewport->height});
     vp_painter_tint(painter, (VpRect){0, plot.y, left, plot.height}, theme->background, 0.45);
-    vp_painter_tint(painter, (VpRect){right, plot.y, end - right, plot.height}, theme->background, 0.45);
+    vp_painter_tint(painter, (VpRect){right, plot.y, end - right, plot.height}, theme->background,
+                    0.45);
     vp_painter_tint(painter, (VpRect){left, 0, right - left, viewport->height}, theme->accent, 0.1);
     vp_painter_fill(painter, (VpRect){left, 0, 1, viewport->height}, theme->accent);
     vp_painter_fill(painter, (VpRect){right, 0, 1, viewport->height}, theme->accent);
-    g_autofree char *length = vp_text_duration(MIN(viewport->range.to, viewport->timeline->span.to) - viewport->range.from);
+    g_autofree char *length = vp_text_duration(
+        MIN(viewport->range.to, viewport->timeline->span.to) - viewport->range.from);
     paint_tag(viewport, painter, length, (left + right) / 2, theme->accent);
     cairo_restore(painter->cr);
 }
@@ -193,12 +206,15 @@ void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *paint
     else if (lane && lane->kind == VP_LANE_THREAD && x < plot.x)
         vp_painter_tint(painter, whole_row(viewport, lane), theme->text, 0.06);
     if (show_focus && viewport->focus != VP_NONE)
-        vp_painter_outline(painter, whole_row(viewport, &g_array_index(viewport->timeline->lanes, VpLane, viewport->focus)),
-                           2, theme->accent);
+        vp_painter_outline(
+            painter,
+            whole_row(viewport, &g_array_index(viewport->timeline->lanes, VpLane, viewport->focus)),
+            2, theme->accent);
     cairo_restore(painter->cr);
 
     if (x >= plot.x) {
-        g_autofree char *time = format_time(vp_timeline_viewport_time(viewport, x), pixel_time(viewport));
+        g_autofree char *time =
+            format_time(vp_timeline_viewport_time(viewport, x), pixel_time(viewport));
         vp_painter_tint(painter, (VpRect){floor(x), plot.y, 1, plot.height}, theme->text, 0.45);
         paint_tag(viewport, painter, time, x, theme->dim_text);
     }

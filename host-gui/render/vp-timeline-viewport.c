@@ -106,8 +106,9 @@ void vp_timeline_viewport_zoom_by(VpTimelineViewport *viewport, double factor, d
 void vp_timeline_viewport_pan(VpTimelineViewport *viewport, double distance)
 {
     if (!vp_timeline_viewport_is_empty(viewport))
-        viewport->span = vp_span_pan(viewport->span, distance / vp_timeline_viewport_plot(viewport).width,
-                                     viewport->timeline->span);
+        viewport->span =
+            vp_span_pan(viewport->span, distance / vp_timeline_viewport_plot(viewport).width,
+                        viewport->timeline->span);
 }
 
 void vp_timeline_viewport_scroll_to(VpTimelineViewport *viewport, double scroll)
@@ -121,7 +122,8 @@ double vp_timeline_viewport_anchor(const VpTimelineViewport *viewport, double x)
     VpSpan range = viewport->range;
     if (vp_span_length(range) > 0 && fabs(vp_timeline_viewport_x(viewport, range.to) - x) <= REACH)
         return range.from;
-    if (vp_span_length(range) > 0 && fabs(vp_timeline_viewport_x(viewport, range.from) - x) <= REACH)
+    if (vp_span_length(range) > 0 &&
+        fabs(vp_timeline_viewport_x(viewport, range.from) - x) <= REACH)
         return range.to;
     return vp_timeline_viewport_time(viewport, x);
 }

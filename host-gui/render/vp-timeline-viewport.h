@@ -11,9 +11,9 @@ typedef struct {
     double height;
     double font_size;
     double scroll;
-    VpSpan range;  /* empty for all */
-    GArray *tids;  /* of gint32; empty for all */
-    guint focus;   /* the lane that the keyboard is on, or VP_NONE */
+    VpSpan range; /* empty for all */
+    GArray *tids; /* of gint32; empty for all */
+    guint focus;  /* the lane that the keyboard is on, or VP_NONE */
 } VpTimelineViewport;
 
 VpTimelineViewport *vp_timeline_viewport_new(void);

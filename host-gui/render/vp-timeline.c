@@ -84,7 +84,8 @@ static void add_activity(VpActivity *activity, VpSpan stretch, gboolean selected
  * as long, so that jitter does not look like idleness. */
 static VpSpan running_stretch(Strand *strand, double time, double interval)
 {
-    VpSpan stretch = {time - strand->last_sample < 1.5 * interval ? strand->last_sample : time - interval, time};
+    VpSpan stretch = {
+        time - strand->last_sample < 1.5 * interval ? strand->last_sample : time - interval, time};
     strand->last_sample = time;
     return stretch;
 }
@@ -114,7 +115,8 @@ static void add_samples(Builder *builder, const VpSelection *selection)
             add_activity(&strand->strand.waiting, (VpSpan){time, time + sample->period}, selected);
         } else {
             add_activity(&strand->strand.running,
-                         running_stretch(strand, time, timed ? sample->period : interval), selected);
+                         running_stretch(strand, time, timed ? sample->period : interval),
+                         selected);
             strand->strand.period += sample->period;
             builder->timeline->period += sample->period;
         }
@@ -179,7 +181,8 @@ static void add_lanes(VpTimeline *timeline)
     for (guint i = 0; i < timeline->strands->len; i++) {
         const Strand *strand = timeline->strands->pdata[i];
         const VpThread *thread = strand->strand.thread;
-        char *label = *thread->name ? vp_text_printable(thread->name) : g_strdup_printf("%d", thread->tid);
+        char *label =
+            *thread->name ? vp_text_printable(thread->name) : g_strdup_printf("%d", thread->tid);
         add_lane(timeline, (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT,
                                     .strand = &strand->strand});
         for (int depth = 0; depth < DEEPEST_ZONES; depth++)
@@ -258,8 +261,7 @@ guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, dou
 guint64 vp_timeline_zone_overrun(const VpTimeline *timeline, guint32 zone)
 {
     const VpZone *run = &timeline->profile->zones.at[zone];
-    const VpZoneKind *kind = &timeline->profile->zone_kinds.at[run->kind];
-    return kind->flags & VP_ZONE_IS_TICK && kind->budget_ns && run->duration_ns > kind->budget_ns
-               ? run->duration_ns - kind->budget_ns
+    return vp_profile_zone_is_late(timeline->profile, run)
+               ? run->duration_ns - timeline->profile->zone_kinds.at[run->kind].budget_ns
                : 0;
 }

@@ -28,8 +28,8 @@ typedef enum {
 
 typedef struct {
     VpLaneKind kind;
-    char *label;    /* printable */
-    double top;     /* in lines of text */
+    char *label; /* printable */
+    double top;  /* in lines of text */
     double height;
     const VpStrand *strand; /* NULL for a gauge */
     const VpGauge *gauge;
@@ -40,7 +40,8 @@ typedef struct {
 typedef struct VpTimeline {
     VpProfile *profile;
     VpSpan span; /* empty where the file has no times */
-    GArray *lanes; /* of VpLane: the busiest thread first, each followed by its zones; then gauges */
+    GArray
+        *lanes; /* of VpLane: the busiest thread first, each followed by its zones; then gauges */
     double height;
     guint64 period; /* of all strands */
     GPtrArray *strands;

@@ -1,5 +1,5 @@
 /* global makeHtml, makeSvg, formatShare, formatSamples, compilePattern, readData */
-/* exported startFlameDocument */
+/* exported FlameGraph, startFlameDocument */
 // Zoom, search and tooltips for a flame graph. vp-flame-json.c writes its data.
 "use strict";
 
@@ -105,7 +105,10 @@ class FlameGraph {
             this.search(this.input.value);
             this.draw();
         });
-        this.svg.addEventListener("keydown", (event) => this.onKey(event));
+        // On a page with several graphs, keys go to the one that was clicked.
+        const standsAlone = this.svg === document.documentElement;
+        this.svg.setAttribute("tabindex", "-1");
+        (standsAlone ? window : this.svg).addEventListener("keydown", (event) => this.onKey(event));
     }
 
     onKey(event) {
@@ -135,9 +138,9 @@ class FlameGraph {
         for (const frame of this.frames) {
             const counted = frame.parent?.counted;
             frame.counted = counted || frame.kind.matches;
-            sum += frame.counted && !counted ? frame.total : 0;
+            sum += frame.counted && !counted ? Math.min(frame.total, this.home.total) : 0;
         }
-        const share = formatShare(sum / this.frames[0].total);
+        const share = formatShare(sum / this.home.total);
         this.input.value = pattern;
         this.matched.textContent = regex ? `Matched: ${this.data.complete ? "" : "at least "}${share}` : "";
         this.layer.classList.toggle("searching", Boolean(regex));

@@ -2,6 +2,7 @@ formats_sources += files(
   'vp-cairo-export.c',
   'vp-figure.c',
   'vp-flame-json.c',
+  'vp-html-export.c',
   'vp-markup.c',
   'vp-svg-export.c',
   'vp-svg-figure.c',

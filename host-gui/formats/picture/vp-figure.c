@@ -10,10 +10,8 @@ enum {
     MOST_NAMES_IN_TITLE = 3,
 };
 
-char *vp_figure_title(const VpSelection *selection, const VpPictureOptions *options)
+static char *make_title(const VpSelection *selection)
 {
-    if (options && options->title)
-        return vp_text_printable(options->title);
 
     /* Equal names of one profile have equal addresses. */
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -30,7 +28,7 @@ char *vp_figure_title(const VpSelection *selection, const VpPictureOptions *opti
     return vp_text_printable(list);
 }
 
-char *vp_figure_summary(const VpSelection *selection)
+static char *summarize(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     g_autofree char *samples = vp_text_counted(selection->total.samples, "sample");
@@ -50,9 +48,9 @@ char *vp_figure_summary(const VpSelection *selection)
 static GPtrArray *make_lines(const VpFlame *flame)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(lines, vp_figure_summary(flame->tree->selection));
+    g_ptr_array_add(lines, summarize(flame->tree->selection));
     if (flame->diff) {
-        g_autofree char *before = vp_figure_summary(flame->diff->before);
+        g_autofree char *before = summarize(flame->diff->before);
         g_ptr_array_add(lines, g_strconcat("Coloured by the change since ", before, NULL));
         for (guint i = 0; i < flame->diff->warnings->len; i++)
             g_ptr_array_add(lines, vp_text_printable(flame->diff->warnings->pdata[i]));
@@ -60,30 +58,42 @@ static GPtrArray *make_lines(const VpFlame *flame)
     return lines;
 }
 
-VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options)
+/* Takes the title and the lines. */
+static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOptions *options,
+                         char *title, GPtrArray *lines)
 {
     VpFigure *figure = g_new0(VpFigure, 1);
-    if (options)
-        figure->options = *options;
-    options = &figure->options;
-
-    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, options->tree_flags);
-    figure->flame = vp_flame_new(tree, options->baseline);
-    if (options->zoom_tree)
-        figure->zoom = vp_call_tree_match(tree, options->zoom_tree, options->zoom_node);
-    if (tree->nodes[figure->zoom].total.period == 0)
-        figure->zoom = 0;
-    figure->span = vp_flame_node_span(figure->flame, figure->zoom);
+    figure->options = *options;
+    figure->flame = vp_flame_ref(flame);
+    figure->zoom = flame->tree->nodes[zoom].total.period ? zoom : 0;
+    figure->span = vp_flame_node_span(flame, figure->zoom);
     figure->width = options->width ? CLAMP(options->width, LEAST_WIDTH, MOST_WIDTH) : DEFAULT_WIDTH;
     figure->graph_width = figure->width - 2 * VP_FIGURE_MARGIN;
-    figure->boxes = vp_flame_layout(figure->flame, figure->span, figure->graph_width);
-
-    figure->title = vp_figure_title(selection, options);
-    figure->lines = make_lines(figure->flame);
+    figure->boxes = vp_flame_layout(flame, figure->span, figure->graph_width);
+    figure->title = title;
+    figure->lines = lines;
     figure->legend_top =
-        VP_FIGURE_MARGIN + VP_FIGURE_TITLE_HEIGHT + figure->lines->len * VP_FIGURE_LINE_HEIGHT;
+        VP_FIGURE_MARGIN +
+        (lines->len ? VP_FIGURE_TITLE_HEIGHT + lines->len * VP_FIGURE_LINE_HEIGHT : 0);
     figure->graph_top = figure->legend_top + VP_FIGURE_LEGEND_HEIGHT;
     return figure;
+}
+
+VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options)
+{
+    static const VpPictureOptions defaults;
+    options = options ? options : &defaults;
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, options->tree_flags);
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, options->baseline);
+    guint32 zoom =
+        options->zoom_tree ? vp_call_tree_match(tree, options->zoom_tree, options->zoom_node) : 0;
+    char *title = options->title ? vp_text_printable(options->title) : make_title(selection);
+    return compose(flame, zoom, options, title, make_lines(flame));
+}
+
+VpFigure *vp_figure_new_part(const VpFigure *whole, guint32 node)
+{
+    return compose(whole->flame, node, &whole->options, g_strdup(""), g_ptr_array_new());
 }
 
 void vp_figure_free(VpFigure *figure)

@@ -28,10 +28,7 @@ typedef struct {
 
 /* `options` may be NULL. */
 VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options);
+/* One node of `whole`, without a title or lines. */
+VpFigure *vp_figure_new_part(const VpFigure *whole, guint32 node);
 void vp_figure_free(VpFigure *figure);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFigure, vp_figure_free)
-
-/* From the options or else the processes' names; printable. */
-char *vp_figure_title(const VpSelection *selection, const VpPictureOptions *options);
-/* The samples, the event, the length and the machine; printable. */
-char *vp_figure_summary(const VpSelection *selection);

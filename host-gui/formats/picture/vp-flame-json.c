@@ -77,6 +77,8 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
     Kinds kinds = {kind_text, kind_indexes};
     g_autofree guint32 *indexes = g_new0(guint32, tree->node_count);
     guint32 count = 0;
+    const VpCallNode *zoom = &tree->nodes[figure->zoom];
+    guint64 period_shown = 0;
 
     g_string_append(out, "<script type=\"application/json\">{\"frames\":[");
     for (guint i = 0; i < boxes->len; i++) {
@@ -84,6 +86,7 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
         if (box->crowd)
             continue;
         indexes[box->node] = count++;
+        period_shown += box->depth >= zoom->depth ? tree->nodes[box->node].self.period : 0;
         append_frame(out, figure->flame, box->node,
                      box->node ? indexes[tree->nodes[box->node].parent] : 0,
                      intern_kind(&kinds, figure, box->node));
@@ -94,7 +97,7 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
         out,
         "],\n\"home\":%u,\"complete\":%d,\"hanging\":%d,\"fluid\":%d,\"margin\":%d,\"top\":%d,"
         "\"rowHeight\":%d,\"search\":",
-        indexes[figure->zoom], count == tree->node_count, vp_flame_hangs(figure->flame),
+        indexes[figure->zoom], period_shown == zoom->total.period, vp_flame_hangs(figure->flame),
         figure->options.width == 0, VP_FIGURE_MARGIN, (int)figure->graph_top, VP_FIGURE_ROW_HEIGHT);
     vp_markup_json_string(out, figure->options.search ? figure->options.search : "");
     g_string_append(out, "}</script>\n");

@@ -4,5 +4,7 @@
     <file>common.js</file>
     <file>flame.css</file>
     <file>flame.js</file>
+    <file>page.css</file>
+    <file>page.js</file>
   </gresource>
 </gresources>

@@ -23,7 +23,12 @@ struct _VpTimelineView {
 
 G_DEFINE_FINAL_TYPE(VpTimelineView, vp_timeline_view, GTK_TYPE_WIDGET)
 
-enum { RANGE_CHANGED, THREADS_CHANGED, ZONE_ACTIVATED, SIGNAL_COUNT };
+enum {
+    RANGE_CHANGED,
+    THREADS_CHANGED,
+    ZONE_ACTIVATED,
+    SIGNAL_COUNT
+};
 static guint signals[SIGNAL_COUNT];
 
 static void refresh(VpTimelineView *view)
@@ -156,16 +161,20 @@ static gboolean on_scroll(gpointer owner, const VpScroll *scroll)
     if (scroll->modifiers & GDK_CONTROL_MASK)
         vp_timeline_viewport_zoom_by(viewport, pow(1.4, -scroll->steps_y), scroll->x);
     else if (scroll->modifiers & GDK_SHIFT_MASK || fabs(scroll->steps_x) > fabs(scroll->steps_y))
-        vp_timeline_viewport_pan(viewport, (scroll->steps_x + scroll->steps_y) * 2 * PIXELS_PER_STEP);
+        vp_timeline_viewport_pan(viewport,
+                                 (scroll->steps_x + scroll->steps_y) * 2 * PIXELS_PER_STEP);
     else
-        vp_timeline_viewport_scroll_to(viewport, viewport->scroll + scroll->steps_y * PIXELS_PER_STEP);
+        vp_timeline_viewport_scroll_to(viewport,
+                                       viewport->scroll + scroll->steps_y * PIXELS_PER_STEP);
     refresh(view);
     return TRUE;
 }
 
 static const VpLane *focused_lane(const VpTimelineViewport *viewport)
 {
-    return viewport->focus == VP_NONE ? NULL : &g_array_index(viewport->timeline->lanes, VpLane, viewport->focus);
+    return viewport->focus == VP_NONE
+               ? NULL
+               : &g_array_index(viewport->timeline->lanes, VpLane, viewport->focus);
 }
 
 static gboolean clear_all(VpTimelineView *view)
@@ -205,7 +214,8 @@ static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
     case GDK_KEY_Up:
     case GDK_KEY_Down:
         vp_timeline_viewport_step(viewport, keyval == GDK_KEY_Up ? -1 : 1);
-        vp_canvas_announce(view->canvas, vp_timeline_lane_card(focused_lane(viewport), viewport->span));
+        vp_canvas_announce(view->canvas,
+                           vp_timeline_lane_card(focused_lane(viewport), viewport->span));
         break;
     case GDK_KEY_space:
         pick_thread(view, focused_lane(viewport), TRUE);
@@ -250,7 +260,8 @@ static void vp_timeline_view_measure(GtkWidget *widget, GtkOrientation orientati
                                      int *minimum, int *natural, int *minimum_baseline,
                                      int *natural_baseline)
 {
-    gtk_widget_measure(gtk_widget_get_first_child(widget), orientation, for_size, minimum, natural, NULL, NULL);
+    gtk_widget_measure(gtk_widget_get_first_child(widget), orientation, for_size, minimum, natural,
+                       NULL, NULL);
     if (orientation == GTK_ORIENTATION_VERTICAL) {
         double full = vp_timeline_viewport_full_height(VP_TIMELINE_VIEW(widget)->viewport);
         *natural = MAX(*minimum, MIN(full, MOST_NATURAL_HEIGHT));
@@ -281,12 +292,15 @@ static void vp_timeline_view_class_init(VpTimelineViewClass *class)
     GTK_WIDGET_CLASS(class)->measure = vp_timeline_view_measure;
     GTK_WIDGET_CLASS(class)->size_allocate = vp_timeline_view_size_allocate;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_GROUP);
-    signals[RANGE_CHANGED] = g_signal_new("range-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL,
-                                          NULL, NULL, G_TYPE_NONE, 2, G_TYPE_UINT64, G_TYPE_UINT64);
-    signals[THREADS_CHANGED] = g_signal_new("threads-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0,
-                                            NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_ARRAY);
-    signals[ZONE_ACTIVATED] = g_signal_new("zone-activated", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0,
-                                           NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    signals[RANGE_CHANGED] =
+        g_signal_new("range-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                     G_TYPE_NONE, 2, G_TYPE_UINT64, G_TYPE_UINT64);
+    signals[THREADS_CHANGED] =
+        g_signal_new("threads-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                     NULL, G_TYPE_NONE, 1, G_TYPE_ARRAY);
+    signals[ZONE_ACTIVATED] =
+        g_signal_new("zone-activated", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
 }
 
 static void vp_timeline_view_init(VpTimelineView *view)
@@ -304,7 +318,8 @@ static void vp_timeline_view_init(VpTimelineView *view)
     view->viewport = vp_timeline_viewport_new();
     view->canvas = vp_canvas_new("Timeline", &handlers, view);
     gtk_widget_set_size_request(GTK_WIDGET(view->canvas), -1, LEAST_HEIGHT);
-    gtk_widget_set_parent(vp_canvas_add_scrollbar(view->canvas, &view->scrollbar), GTK_WIDGET(view));
+    gtk_widget_set_parent(vp_canvas_add_scrollbar(view->canvas, &view->scrollbar),
+                          GTK_WIDGET(view));
     g_signal_connect_object(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
                             "value-changed", G_CALLBACK(on_scrollbar), view, G_CONNECT_SWAPPED);
 }

@@ -1,0 +1,142 @@
+#include "vp-costs.h"
+#include "vp-flame-json.h"
+#include "vp-markup.h"
+#include "vp-pie.h"
+#include "vp-svg-figure.h"
+#include "vp-text.h"
+
+/* Further threads are drawn when the reader opens them. */
+#define THREADS_OPEN 6
+#define LEAST_FRAMES_PER_THREAD 500
+
+static void append_element(GString *out, const char *tag, const char *text)
+{
+    g_string_append_printf(out, "<%s>", tag);
+    vp_markup_text(out, text);
+    g_string_append_printf(out, "</%s>", tag);
+}
+
+static void append_head(GString *out, const VpFigure *figure)
+{
+    g_string_append(out,
+                    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                    "<meta name=\"viewport\" content=\"width=device-width\">\n"
+                    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none';"
+                    " script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n");
+    append_element(out, "title", figure->title);
+    vp_markup_style(out, figure->options.dark, (const char *[]){"flame.css", "page.css", NULL});
+    g_string_append(out, "</head>\n<body>\n<header>");
+    append_element(out, "h1", figure->title);
+    for (guint i = 0; i < figure->lines->len; i++)
+        append_element(out, "p", figure->lines->pdata[i]);
+    g_string_append(out, "</header>\n");
+}
+
+static void append_pie(GString *out, const VpSelection *selection)
+{
+    g_autoptr(VpPie) pie = vp_pie_new(selection);
+    g_string_append(out, "<h2>Where the time went</h2>\n<section id=\"pie\">"
+                         "<script type=\"application/json\">[");
+    for (guint32 i = 0; i < pie->slice_count; i++) {
+        const VpPieSlice *slice = &pie->slices[i];
+        g_autofree char *label = vp_pie_label(pie, i);
+        g_string_append_printf(out, "%s\n[%u,%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT ",",
+                               i ? "," : "", i ? slice->parent : 0, slice->cost.period,
+                               slice->cost.samples);
+        vp_markup_json_string(out, label);
+        g_string_append_printf(out, ",\"%s\"]", vp_pie_parts_name(pie, i));
+    }
+    g_string_append(out, "]</script></section>\n");
+}
+
+static void append_share_cell(GString *out, VpCost cost, VpCost whole)
+{
+    double share = vp_cost_share(cost, whole);
+    g_autofree char *text = vp_text_share(share);
+    g_string_append_printf(out, "<td data-value=\"%" G_GUINT64_FORMAT "\" style=\"--bar:%d%%\">",
+                           cost.period, (int)(share * 100 + 0.5));
+    vp_markup_text(out, text);
+    g_string_append(out, "</td>");
+}
+
+static void append_table(GString *out, const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    g_autoptr(GArray) costs = vp_costs_by_function(selection);
+    g_string_append(out, "<h2>Functions</h2>\n<section id=\"functions\"><table>\n<thead><tr>"
+                         "<th aria-sort=\"descending\">Self</th><th>Total</th><th>Samples</th>"
+                         "<th>Function</th><th>Binary</th></tr></thead>\n<tbody>\n");
+    for (guint i = 0; i < costs->len; i++) {
+        const VpFunctionCost *cost = &g_array_index(costs, VpFunctionCost, i);
+        const VpFunction *function = &profile->functions.at[cost->function];
+        g_autofree char *samples = vp_text_count(cost->self.samples);
+        g_autofree char *label = vp_text_short_name(function->name);
+        g_string_append(out, "<tr>");
+        append_share_cell(out, cost->self, selection->total);
+        append_share_cell(out, cost->total, selection->total);
+        g_string_append_printf(out, "<td data-value=\"%" G_GUINT64_FORMAT "\">%s</td><td title=\"",
+                               cost->self.samples, samples);
+        vp_markup_text(out, function->name);
+        g_string_append(out, "\">");
+        vp_markup_text(out, label);
+        g_string_append(out, "</td>");
+        append_element(out, "td", profile->binaries.at[function->binary].name);
+        g_string_append(out, "</tr>\n");
+    }
+    g_string_append(out, "</tbody>\n</table></section>\n");
+}
+
+static void append_thread(GString *out, const VpFigure *whole, guint32 node, gboolean open)
+{
+    const VpCallTree *tree = whole->flame->tree;
+    const VpThread *thread = &tree->selection->profile->threads.at[tree->nodes[node].thread];
+    double share = vp_cost_share(tree->nodes[node].total, tree->nodes[0].total);
+    g_autofree char *percent = vp_text_share(share);
+    g_autofree char *samples = vp_text_counted(tree->nodes[node].total.samples, "sample");
+    g_autoptr(GString) about = g_string_new(NULL);
+    g_string_printf(about, "%s · %s", percent, samples);
+    if (thread->tid >= 0)
+        g_string_append_printf(about, " · thread %d", thread->tid);
+    if (*thread->process_name)
+        g_string_append_printf(about, " · %s", thread->process_name);
+
+    g_string_append_printf(out, "<details%s><summary>", open ? " open" : "");
+    append_element(out, "b", *thread->name ? thread->name : VP_UNKNOWN_NAME);
+    append_element(out, "span", about->str);
+    g_string_append(out, "</summary>\n");
+    g_autoptr(VpFigure) figure = vp_figure_new_part(whole, node);
+    vp_svg_figure_begin(out, figure, "");
+    vp_flame_json_append(out, figure,
+                         MAX(share * VP_FLAME_JSON_MOST_FRAMES, LEAST_FRAMES_PER_THREAD));
+    g_string_append(out, "</svg></details>\n");
+}
+
+gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *options,
+                        GOutputStream *stream, GCancellable *cancellable, GError **error)
+{
+    VpPictureOptions by_thread = options ? *options : (VpPictureOptions){0};
+    by_thread.tree_flags |= VP_CALL_TREE_BY_THREAD;
+    by_thread.zoom_tree = NULL;
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, &by_thread);
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_head(out, figure);
+    append_pie(out, selection);
+    append_table(out, selection);
+
+    g_string_append(out, "<h2>Threads</h2>\n");
+    const VpCallNode *nodes = figure->flame->tree->nodes;
+    guint count = 0;
+    for (guint32 node = nodes[0].first_child; node != VP_NONE && nodes[node].total.period;
+         node = nodes[node].next_sibling) {
+        if (g_cancellable_set_error_if_cancelled(cancellable, error))
+            return FALSE;
+        append_thread(out, figure, node, count++ < THREADS_OPEN);
+    }
+
+    g_string_append(out, "<script>\n");
+    vp_markup_resource(out, "common.js");
+    vp_markup_resource(out, "flame.js");
+    vp_markup_resource(out, "page.js");
+    g_string_append(out, "</script>\n</body>\n</html>\n");
+    return vp_markup_write(out, stream, cancellable, error);
+}
