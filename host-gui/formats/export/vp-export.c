@@ -77,6 +77,6 @@ gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
     if (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
                     : entry->write(selection, stream, cancellable, error))
         return vp_output_commit(output, cancellable, error);
-    g_prefix_error(error, "Cannot write %s: ", g_str_equal(path, "-") ? "standard output" : path);
+    vp_output_explain(output, error);
     return FALSE;
 }

@@ -144,12 +144,17 @@ GOutputStream *vp_output_get_stream(VpOutput *output)
     return output->stream;
 }
 
+void vp_output_explain(const VpOutput *output, GError **error)
+{
+    g_prefix_error(error, "Cannot write %s: ", output->name);
+}
+
 gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **error)
 {
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return FALSE;
     if (!g_output_stream_flush(output->stream, cancellable, error)) {
-        g_prefix_error(error, "Cannot write %s: ", output->name);
+        vp_output_explain(output, error);
         return FALSE;
     }
     if (!output->target)
@@ -169,7 +174,7 @@ gboolean vp_output_write_text(const char *path, const GString *text, GError **er
     if (!output)
         return FALSE;
     if (!g_output_stream_write_all(output->stream, text->str, text->len, NULL, NULL, error)) {
-        g_prefix_error(error, "Cannot write %s: ", output->name);
+        vp_output_explain(output, error);
         return FALSE;
     }
     return vp_output_commit(output, NULL, error);

@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpOutput, vp_output_free)
 
 /* Buffered, and owned by the output. Do not close it. */
 GOutputStream *vp_output_get_stream(VpOutput *output);
+/* Names the output in an error from its stream. */
+void vp_output_explain(const VpOutput *output, GError **error);
 gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **error);
 
 /* Opens, writes and commits. */

@@ -1,0 +1,115 @@
+#include "vp-annotate.h"
+#include "vp-commands.h"
+#include "vp-console.h"
+#include "vp-costs.h"
+#include "vp-function-name.h"
+#include "vp-input.h"
+#include "vp-interrupt.h"
+#include "vp-options.h"
+
+static struct {
+    GStrv sources;
+    char *output, *function;
+    gboolean instructions;
+} given;
+
+static const GOptionEntry entries[] = {
+    VP_OPTION_LIST("source", 0, &given.sources, "DIR",
+                   "Search here for sources that have moved; repeatable"),
+    VP_OPTION_TEXT("output", 'o', &given.output, "DIR", "The folder; by default annotated_files"),
+    VP_OPTION_TEXT("function", 0, &given.function, "NAME", "Print this function instead"),
+    VP_OPTION_FLAG("asm", 0, &given.instructions, "With --function: its instructions"),
+    {0},
+};
+
+/* Of guint32: the functions of that name that have samples, dearest first. */
+static GArray *find_sampled(const VpSelection *selection, const char *name)
+{
+    g_autoptr(GArray) named = vp_function_name_find(selection->profile, name);
+    g_autoptr(GArray) costs = vp_costs_by_function(selection);
+    GArray *sampled = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint i = 0; i < costs->len; i++)
+        for (guint j = 0; j < named->len; j++)
+            if (g_array_index(costs, VpFunctionCost, i).function ==
+                g_array_index(named, guint32, j))
+                g_array_append_val(sampled, g_array_index(named, guint32, j));
+    return sampled;
+}
+
+/* Of several namesakes, one that cannot be shown is only a warning. */
+static gboolean print_function(const VpAnnotator *annotator, GError **error)
+{
+    g_autoptr(GArray) functions = find_sampled(annotator->selection, given.function);
+    if (functions->len == 0) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                    "No function '%s' has samples. 'vicprof report --children --sort symbol' "
+                    "lists those that have",
+                    given.function);
+        return FALSE;
+    }
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < functions->len; i++) {
+        guint32 function = g_array_index(functions, guint32, i);
+        g_autoptr(GString) part = g_string_new(out->len ? "\n" : "");
+        g_autoptr(GError) problem = NULL;
+        if (given.instructions ? vp_annotate_instructions(annotator, function, part, &problem)
+                               : vp_annotate_source(annotator, function, part, &problem)) {
+            g_string_append(out, part->str);
+        } else if (out->len || i + 1 < functions->len) {
+            vp_console_warn("%s", problem->message);
+        } else {
+            g_propagate_error(error, g_steal_pointer(&problem));
+            return FALSE;
+        }
+    }
+    return vp_console_print(out, error);
+}
+
+static gboolean write_tree(const VpAnnotator *annotator, GError **error)
+{
+    const char *folder = given.output ? given.output : "annotated_files";
+    guint count;
+    if (!vp_annotate_tree(annotator, folder, &count, error))
+        return FALSE;
+    vp_console_note("Wrote the summary and %u annotated file%s to %s.", count,
+                    count == 1 ? "" : "s", folder);
+    return TRUE;
+}
+
+static gboolean check_options(GError **error)
+{
+    if (given.instructions && !given.function)
+        return vp_usage_error(error, "--asm goes with --function");
+    if (given.function && given.output)
+        return vp_usage_error(error, "--function prints to standard output, and takes no -o");
+    if (given.output && !*given.output)
+        return vp_usage_error(error, "-o needs the name of a folder");
+    for (char **folder = given.sources; folder && *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            vp_console_warn("The source folder %s does not exist.", *folder);
+    return TRUE;
+}
+
+gboolean vp_command_annotate(GStrv *args, GError **error)
+{
+    g_autoptr(GOptionContext) context = vp_options_new(
+        "FILE",
+        "Copies the sampled source files with each line's total and self share, and\n"
+        "writes a summary; or prints one function's source or instructions.",
+        entries);
+    vp_input_add_options(context);
+    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error) ||
+        !check_options(error))
+        return FALSE;
+    g_autoptr(VpSelection) selection = vp_input_read_samples((*args)[1], error);
+    if (!selection)
+        return FALSE;
+    g_autoptr(VpSourceFinder) sources =
+        vp_source_finder_new((const char *const *)given.sources, NULL);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    VpAnnotator annotator = {selection, sources, warnings, vp_interrupt_first()};
+    gboolean done =
+        given.function ? print_function(&annotator, error) : write_tree(&annotator, error);
+    vp_console_warn_all(warnings);
+    return done;
+}

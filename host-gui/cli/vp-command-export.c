@@ -1,0 +1,74 @@
+#include "vp-columns.h"
+#include "vp-commands.h"
+#include "vp-console.h"
+#include "vp-destination.h"
+#include "vp-input.h"
+#include "vp-interrupt.h"
+#include "vp-options.h"
+#include "vp-perf-symfs.h"
+
+static char *output, *binaries;
+
+static const GOptionEntry entries[] = {
+    VP_OPTION_TEXT("output", 'o', &output, "OUT", "The file to write, or - for standard output"),
+    VP_OPTION_TEXT("binaries", 0, &binaries, "DIR",
+                   "For perf.data: lay out the binaries for 'perf report --symfs'"),
+    {0},
+};
+
+static void describe_formats(GOptionContext *context)
+{
+    g_autoptr(GString) text = g_string_new("Formats:\n");
+    const VpExportFormat *format;
+    for (guint i = 0; (format = vp_export_format_nth(i)); i++)
+        vp_append_line(text, "  %-9s%-13s%s", format->name, format->extension, format->description);
+    g_option_context_set_description(context, text->str);
+}
+
+static gboolean lay_out_binaries(const VpSelection *selection, GError **error)
+{
+    VpSymfsResult result;
+    if (!vp_perf_symfs_write(selection, binaries, &result, vp_interrupt_first(), error))
+        return FALSE;
+    if (result.missing)
+        vp_console_warn(
+            "%u of %u binaries are not on this computer. Name their folder with --symfs.",
+            result.missing, result.missing + result.copied);
+    g_autofree char *file = g_shell_quote(output);
+    g_autofree char *folder = g_shell_quote(binaries);
+    g_autofree char *kallsyms = g_strdup_printf(" --kallsyms %s/kallsyms", folder);
+    vp_console_note("Open it with: perf report -i %s --symfs %s%s", file, folder,
+                    result.has_kallsyms ? kallsyms : "");
+    return TRUE;
+}
+
+gboolean vp_command_export(GStrv *args, GError **error)
+{
+    g_autoptr(GOptionContext) context = vp_options_new(
+        "FILE -o OUT", "Writes a profile as a picture, or in another tool's format.", entries);
+    describe_formats(context);
+    vp_destination_add_options(context);
+    vp_input_add_options(context);
+    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
+        return FALSE;
+    if (!output)
+        return vp_usage_error(error, "-o OUT is missing");
+    const VpExportFormat *format = vp_destination_check(output, NULL, error);
+    if (!format)
+        return FALSE;
+    if (binaries && format != vp_export_format_for_name("perf"))
+        return vp_usage_error(error, "--binaries goes with the perf format");
+
+    g_autoptr(VpProfile) profile = vp_input_open((*args)[1], error);
+    g_autoptr(VpSelection) selection =
+        profile ? vp_input_select(profile, format->keeps_events ? VP_ALL_EVENTS : VP_NONE, error)
+                : NULL;
+    if (!selection)
+        return FALSE;
+    if (profile->events.len > 1 && selection->event != VP_ALL_EVENTS)
+        vp_console_note("Exporting %s, one of %u events. --event chooses.",
+                        profile->events.at[selection->event].name, profile->events.len);
+    if (!vp_destination_write(selection, NULL, format, output, vp_interrupt_first(), error))
+        return vp_console_forgive_closed_pipe(error);
+    return !binaries || lay_out_binaries(selection, error);
+}

@@ -1,0 +1,44 @@
+#include "vp-commands.h"
+#include "vp-console.h"
+#include "vp-filter-options.h"
+#include "vp-info-report.h"
+#include "vp-input.h"
+#include "vp-options.h"
+
+static gboolean json;
+
+static const GOptionEntry entries[] = {
+    VP_OPTION_FLAG("json", 0, &json, "Print one JSON object"),
+    {0},
+};
+
+gboolean vp_command_info(GStrv *args, GError **error)
+{
+    g_autoptr(GOptionContext) context = vp_options_new(
+        "FILE",
+        "Says what a profile holds, how many of its stacks are whole, what was lost,\n"
+        "which files gave the names, and what to do about each.",
+        entries);
+    vp_input_add_options(context);
+    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
+        return FALSE;
+    g_autoptr(VpProfile) profile = vp_input_open((*args)[1], error);
+    g_autoptr(VpFilter) filter = profile ? vp_filter_options_apply(profile, error) : NULL;
+    if (!filter)
+        return FALSE;
+
+    /* Counts cover all events, but periods of different events make no share. */
+    g_autoptr(VpSelection) shown = vp_selection_new(profile, filter);
+    if (filter->event == VP_NONE)
+        filter->event = VP_ALL_EVENTS;
+    g_autoptr(VpSelection) all = filter->event == VP_ALL_EVENTS && profile->events.len > 1
+                                     ? vp_selection_new(profile, filter)
+                                     : vp_selection_ref(shown);
+    g_autoptr(VpTrust) trust = vp_trust_new(shown);
+    g_autoptr(GString) out = g_string_new(NULL);
+    if (json)
+        vp_info_append_json(out, all, trust);
+    else
+        vp_info_append_text(out, all, trust);
+    return vp_console_print(out, error);
+}

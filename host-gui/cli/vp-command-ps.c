@@ -1,0 +1,41 @@
+#include "vp-columns.h"
+#include "vp-commands.h"
+#include "vp-connection.h"
+#include "vp-console.h"
+#include "vp-interrupt.h"
+#include "vp-options.h"
+
+static void append_processes(GString *out, const GArray *processes)
+{
+    g_autoptr(VpColumns) table = vp_columns_new("rrrrrll");
+    vp_columns_add_list(table, "PID|UID|CPU%|RSS KiB|Threads|Name|Executable");
+    for (guint i = 0; i < processes->len; i++) {
+        const VpProcess *process = &g_array_index(processes, VpProcess, i);
+        vp_columns_add(table, "%u", process->pid);
+        vp_columns_add(table, "%u", process->uid);
+        vp_columns_add(table, "%.1f", process->cpu_percent);
+        vp_columns_add(table, "%" G_GUINT64_FORMAT, process->resident_kb);
+        vp_columns_add(table, "%u", process->threads);
+        vp_columns_add(table, "%s", process->name);
+        vp_columns_add(table, "%s", process->executable);
+    }
+    vp_columns_append(table, out);
+}
+
+gboolean vp_command_ps(GStrv *args, GError **error)
+{
+    g_autoptr(GOptionContext) context = vp_options_new(
+        NULL, "Lists a robot's processes: vic-* first, then the busiest. CPU% is of one core.",
+        NULL);
+    vp_connection_add_options(context);
+    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
+        return FALSE;
+    g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
+    g_autoptr(GArray) processes =
+        robot ? vp_robot_list_processes(robot, VP_NO_DEADLINE, vp_interrupt_first(), error) : NULL;
+    if (!processes)
+        return FALSE;
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_processes(out, processes);
+    return vp_console_print(out, error);
+}

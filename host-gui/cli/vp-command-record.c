@@ -1,0 +1,158 @@
+#include "vp-command-report.h"
+#include "vp-commands.h"
+#include "vp-connection.h"
+#include "vp-console.h"
+#include "vp-destination.h"
+#include "vp-interrupt.h"
+#include "vp-record-options.h"
+#include "vp-text.h"
+#include "vp-trust.h"
+
+typedef struct {
+    const VpRecordRequest *request;
+    const char *address;
+    int phase;        /* the last one shown, or -1 */
+    GHashTable *said; /* the notices that were shown */
+} Watcher;
+
+static void show_sampling(const Watcher *watcher, const VpRecordProgress *progress, gboolean begins)
+{
+    double duration = watcher->request->duration_s;
+    if (begins && duration > 0)
+        vp_console_note("Recording for %g s on %s. Ctrl-C stops early.", duration,
+                        watcher->address);
+    else if (begins)
+        vp_console_note("Recording on %s until %sCtrl-C.", watcher->address,
+                        watcher->request->command ? "the command ends, or " : "");
+    /* A line that is redrawn would garble what the command prints. */
+    if (!watcher->request->command)
+        vp_console_progress(FALSE, "%.1f s, %" G_GUINT64_FORMAT " samples", progress->seconds,
+                            progress->samples);
+}
+
+static void show_progress(const VpRecordProgress *progress, gpointer data)
+{
+    Watcher *watcher = data;
+    gboolean begins = watcher->phase != (int)progress->phase;
+    watcher->phase = progress->phase;
+    switch (progress->phase) {
+    case VP_RECORD_STARTING:
+        if (!watcher->request->command)
+            vp_console_progress(FALSE, "Starting the recorder");
+        break;
+    case VP_RECORD_WAITING:
+        vp_console_progress(begins, "Waiting for the process to start");
+        break;
+    case VP_RECORD_SAMPLING:
+        show_sampling(watcher, progress, begins);
+        break;
+    case VP_RECORD_COLLECTING:
+        if (progress->detail)
+            vp_console_progress(FALSE, "Collecting binaries, %.0f%%: %s",
+                                100 * MAX(progress->fraction, 0), progress->detail);
+        break;
+    }
+}
+
+static void say_once(Watcher *watcher, enum vp_notice_level level, const char *text,
+                     const char *advice)
+{
+    if (!g_hash_table_add(watcher->said, g_strdup(text)))
+        return;
+    if (level == VP_NOTICE_INFO)
+        vp_console_note("%s", text);
+    else
+        vp_console_warn("%s%s%s", text, advice ? " " : "", advice ? advice : "");
+}
+
+/* An error ends the job, and is its one closing message. */
+static void show_notice(const VpNotice *notice, gpointer data)
+{
+    if (notice->level != VP_NOTICE_ERROR)
+        say_once(data, notice->level, notice->message, NULL);
+}
+
+static void show_output(GBytes *text, gpointer data)
+{
+    vp_console_relay(text);
+}
+
+static void show_warnings(Watcher *watcher, const VpProfile *profile)
+{
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    g_autoptr(VpTrust) trust = vp_trust_new(selection);
+    for (guint i = 0; i < trust->findings->len; i++) {
+        const VpFinding *finding = &g_array_index(trust->findings, VpFinding, i);
+        if (finding->level == VP_NOTICE_WARNING)
+            say_once(watcher, finding->level, finding->text, finding->advice);
+    }
+}
+
+static gboolean write_output(VpDocument *document, const VpRecordOptions *options, GError **error)
+{
+    if (options->format == vp_export_format_for_name("vprof"))
+        return vp_document_save(document, options->output, NULL, error);
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = options->format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
+    g_autoptr(VpSelection) selection = vp_selection_new(vp_document_get_profile(document), filter);
+    return vp_destination_write(selection, NULL, options->format, options->output, NULL, error);
+}
+
+static gboolean keep(VpDocument *document, const VpRecordOptions *options, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    if (!write_output(document, options, &problem)) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s. The recording is kept as %s",
+                    problem->message, vp_document_get_path(document));
+        return FALSE;
+    }
+    vp_document_discard(document);
+    return TRUE;
+}
+
+/* What arrived is kept even so, but a script must learn that it is not all. */
+static gboolean check_ending(const VpProfile *profile, GError **error)
+{
+    for (guint32 i = 0; i < profile->notices.len; i++) {
+        if (profile->notices.at[i].level == VP_NOTICE_ERROR) {
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED,
+                                profile->notices.at[i].message);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+gboolean vp_command_record(GStrv *args, GError **error)
+{
+    g_auto(VpRecordOptions) options = {0};
+    if (!vp_record_options_parse(&options, *args, error))
+        return FALSE;
+    g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
+    if (!robot)
+        return FALSE;
+
+    g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Watcher watcher = {&options.job.request, vp_robot_get_address(robot), -1, said};
+    VpRecordJob job = options.job;
+    job.stop = vp_interrupt_first();
+    job.progress = show_progress;
+    job.notice = show_notice;
+    job.output = show_output;
+    job.data = &watcher;
+    g_autoptr(VpDocument) document = vp_record_job_run(&job, robot, vp_interrupt_second(), error);
+    if (!document)
+        return FALSE;
+
+    g_autoptr(VpProfile) profile = vp_profile_ref(vp_document_get_profile(document));
+    show_warnings(&watcher, profile);
+    if (!keep(document, &options, error))
+        return FALSE;
+    g_autofree char *count = vp_text_count(profile->samples.len);
+    vp_console_note("Wrote %s samples over %.1f s to %s.", count,
+                    (double)(profile->end_ns - profile->start_ns) / 1e9,
+                    g_str_equal(options.output, "-") ? "standard output" : options.output);
+    if (options.report && !vp_command_report_write(profile, &(VpReportOptions){0}, "-", error))
+        return FALSE;
+    return check_ending(profile, error);
+}

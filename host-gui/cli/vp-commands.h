@@ -1,0 +1,17 @@
+/* The commands of vicprof. Each runs once in a process, so its options are static variables.
+ *
+ * `args` starts with the command's name. An error in G_OPTION_ERROR's domain means wrong usage. */
+#pragma once
+
+#include <glib.h>
+
+gboolean vp_command_annotate(GStrv *args, GError **error);
+gboolean vp_command_check(GStrv *args, GError **error);
+gboolean vp_command_clean(GStrv *args, GError **error);
+gboolean vp_command_diff(GStrv *args, GError **error);
+gboolean vp_command_export(GStrv *args, GError **error);
+gboolean vp_command_info(GStrv *args, GError **error);
+gboolean vp_command_ps(GStrv *args, GError **error);
+gboolean vp_command_record(GStrv *args, GError **error);
+gboolean vp_command_report(GStrv *args, GError **error);
+gboolean vp_command_robots(GStrv *args, GError **error);

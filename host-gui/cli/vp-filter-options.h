@@ -1,0 +1,11 @@
+/* The filters that every command takes which reads a profile. */
+#pragma once
+
+#include "vp-selection.h"
+
+void vp_filter_options_add(GOptionContext *context);
+/* Checks their spelling, before a large file is read. */
+gboolean vp_filter_options_check(GError **error);
+
+/* The filter that they describe for this profile. Its event is VP_NONE unless one was named. */
+VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error);

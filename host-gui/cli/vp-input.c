@@ -1,0 +1,104 @@
+#include "vp-input.h"
+
+#include "vp-console.h"
+#include "vp-document.h"
+#include "vp-filter-options.h"
+#include "vp-options.h"
+
+static GStrv named_folders;
+static char *kallsyms;
+
+void vp_input_add_symbol_options(GOptionContext *context)
+{
+    static const GOptionEntry entries[] = {
+        VP_OPTION_LIST("symfs", 0, &named_folders, "DIR",
+                       "Search this build tree, symbol cache or sysroot; repeatable"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+GStrv vp_input_symbol_folders(const char *binary_cache)
+{
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    for (char **folder = named_folders; folder && *folder; folder++)
+        if (g_file_test(*folder, G_FILE_TEST_EXISTS))
+            g_strv_builder_add(folders, *folder);
+        else
+            vp_console_warn("The symbol folder %s does not exist.", *folder);
+
+    if (!binary_cache)
+        binary_cache = g_getenv("ANKI_PROFILE_BINARYCACHE");
+    const char *caches[] = {g_getenv("ANKI_PROFILE_SYMBOLCACHE"),
+                            binary_cache ? binary_cache : "binary_cache"};
+    for (guint i = 0; i < G_N_ELEMENTS(caches); i++)
+        if (caches[i] && g_file_test(caches[i], G_FILE_TEST_IS_DIR))
+            g_strv_builder_add(folders, caches[i]);
+    return g_strv_builder_end(folders);
+}
+
+void vp_input_add_options(GOptionContext *context)
+{
+    static const GOptionEntry entries[] = {
+        VP_OPTION_TEXT("kallsyms", 0, &kallsyms, "FILE", "A copy of the robot's /proc/kallsyms"),
+        {0},
+    };
+    vp_input_add_symbol_options(context);
+    g_option_context_add_main_entries(context, entries, NULL);
+    vp_filter_options_add(context);
+}
+
+static void show_progress(double fraction, gpointer path)
+{
+    vp_console_progress(FALSE, "Reading %s: %.0f%%", (const char *)path, 100 * fraction);
+}
+
+VpProfile *vp_input_open(const char *path, GError **error)
+{
+    if (!vp_filter_options_check(error))
+        return NULL;
+    g_auto(GStrv) folders = vp_input_symbol_folders(NULL);
+    VpOpenOptions options = {(const char *const *)folders, kallsyms, show_progress, (gpointer)path};
+    g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, error);
+    vp_console_end_progress();
+    if (!document)
+        return NULL;
+    const VpProfile *profile = vp_document_get_profile(document);
+    for (guint32 i = 0; i < profile->notices.len; i++)
+        if (profile->notices.at[i].level != VP_NOTICE_INFO)
+            vp_console_warn("%s", profile->notices.at[i].message);
+    if (profile->samples.len == 0 && profile->notices.len == 0)
+        vp_console_warn("%s holds no samples.", path);
+    return vp_profile_ref(profile);
+}
+
+VpSelection *vp_input_select(const VpProfile *profile, guint32 event, GError **error)
+{
+    g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
+    if (!filter)
+        return NULL;
+    if (filter->event == VP_NONE)
+        filter->event = event;
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    if (selection->sample_count > 0 || profile->samples.len == 0)
+        return g_steal_pointer(&selection);
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                        "No samples pass the filters. 'vicprof report' without them shows what "
+                        "there is");
+    return NULL;
+}
+
+VpSelection *vp_input_read_samples(const char *path, GError **error)
+{
+    g_autoptr(VpProfile) profile = vp_input_open(path, error);
+    if (!profile)
+        return NULL;
+    if (profile->samples.len == 0) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
+        return NULL;
+    }
+    VpSelection *selection = vp_input_select(profile, VP_NONE, error);
+    if (!selection)
+        g_prefix_error(error, "%s: ", path);
+    return selection;
+}
