@@ -6,6 +6,11 @@
 #include "vp-adb-sync.h"
 #include "vp-socket-stream.h"
 
+enum {
+    MAX_ATTEMPTS = 5,
+    RETRY_PAUSE_US = 100000,
+};
+
 struct VpAdbDevice {
     /* One of these two. */
     VpAdbConnection *connection;
@@ -31,8 +36,24 @@ VpAdbDevice *vp_adb_device_connect_wire(VpStream *wire, const VpAdbAuth *auth, g
 VpAdbDevice *vp_adb_device_connect_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
                                        gint64 deadline, GCancellable *cancellable, GError **error)
 {
-    VpStream *wire = vp_socket_stream_connect(host, port, deadline, cancellable, error);
-    return wire ? vp_adb_device_connect_wire(wire, auth, deadline, cancellable, error) : NULL;
+    /* adbd names a connection after its descriptor, and hangs up on one that gets the number of
+     * another which it is still closing. */
+    for (int attempt = 1;; attempt++) {
+        VpStream *wire = vp_socket_stream_connect(host, port, deadline, cancellable, error);
+        if (!wire)
+            return NULL;
+        g_autoptr(GError) failure = NULL;
+        VpAdbDevice *device =
+            vp_adb_device_connect_wire(wire, auth, deadline, cancellable, &failure);
+        if (device)
+            return device;
+        if (attempt == MAX_ATTEMPTS ||
+            !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        g_usleep(attempt * RETRY_PAUSE_US);
+    }
 }
 
 VpAdbDevice *vp_adb_device_connect_through_server(const char *serial, gint64 deadline,

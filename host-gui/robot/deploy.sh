@@ -26,6 +26,7 @@ is_mounted() {
 # Of two at once, only the one who makes the folder mounts: a second mount would hide the first.
 mount_own() {
     is_mounted && return
+    [ ! -L "$point" ] || return
     if ! mkdir "$point" 2>/dev/null; then
         for _ in 1 2 3 4 5; do
             [ -d "$point" ] || break
@@ -33,17 +34,26 @@ mount_own() {
             is_mounted && return
         done
     fi
-    [ -L "$point" ] || mount -t tmpfs -o size=16m,mode=0700,nosuid,nodev victor-profiler "$point"
+    mount -t tmpfs -o size=16m,mode=0700,nosuid,nodev victor-profiler "$point"
     is_mounted && return
     rmdir "$point"
     return 1
 }
 
+can_run_programs_here() {
+    echo "#!/bin/sh" >probe.$$ && chmod 700 probe.$$ && ./probe.$$ 2>/dev/null
+    set -- $?
+    rm -f probe.$$
+    return "$1"
+}
+
 enter() {
     if is_root && mount_own; then
         cd "$point" || exit
-    else
-        mkdir -p "$home" && cd "$home" || exit
+    elif ! { mkdir -p "$home" && cd "$home" && can_run_programs_here; }; then
+        rmdir "$home" 2>/dev/null
+        echo "This login can neither mount $point nor run programs in its home. Log in as root"
+        exit
     fi
 }
 

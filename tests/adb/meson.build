@@ -14,3 +14,7 @@ relay_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: support_dep,
 )
+
+test('adb', executable('test-adb', 'test-adb.c', dependencies: [adb_dep, relay_dep]),
+  suite: 'tools', kwargs: test_defaults,
+)

@@ -1,0 +1,21 @@
+link_test_dep = declare_dependency(
+  link_with: static_library('link-checks', 'link-checks.c', 'robot-checks.c',
+    dependencies: [robot_dep, support_dep],
+  ),
+  dependencies: [robot_dep, relay_dep],
+)
+
+foreach name, suite : {'parsing': 'unit', 'links': 'unit', 'ssh': 'tools', 'discovery': 'tools'}
+  test('links-' + name,
+    executable('test-' + name, 'test-@0@.c'.format(name), dependencies: link_test_dep),
+    suite: suite, depends: recorders, kwargs: test_defaults,
+  )
+endforeach
+
+test('links-robot',
+  executable('test-robot', 'test-robot.c', dependencies: [link_test_dep, test_robot_dep]),
+  suite: 'robot', depends: recorders, is_parallel: false, kwargs: test_defaults,
+)
+
+# Declared for this computer only so that lint knows its flags; usb/build makes the real one.
+executable('usb-client', 'usb/usb-client.c', dependencies: link_test_dep, build_by_default: false)

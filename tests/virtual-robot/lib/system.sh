@@ -5,7 +5,7 @@
 userland=(busybox-static dropbear-bin libstdc++6
     {adbd,android-lib{base,boringssl,cutils,log}}"/${release:?}-backports")
 boot_modules=(virtio_mmio virtio_blk crc32c_generic ext4)
-later_modules=(virtio_net dummy_hcd libcomposite usb_f_fs)
+later_modules=(virtio_net dummy_hcd libcomposite usb_f_fs usb_f_acm)
 
 # copy_modules KERNEL_FOLDER ROOT MODULE... copies them with those that they need.
 copy_modules() {

@@ -1,0 +1,178 @@
+/* The virtual robot: the real adbd over TCP and USB, dropbear, and deploying where every writable
+ * mount is noexec. */
+#include "link-checks.h"
+#include "robot-checks.h"
+#include "vp-command.h"
+#include "vp-deploy.h"
+#include "vp-test-relay.h"
+#include "vp-test-robot.h"
+
+#define MOUNT_POINT "/run/victor-profiler"
+
+/* The robot boots here, with the USB client on board. */
+static void test_boot(void)
+{
+    g_autofree char *headers = vp_test_robot_folder(
+        "packages", "armhf", "--no-deps", "libglib2.0-dev", "libusb-1.0-0-dev", "libssl-dev");
+    g_autofree char *libraries =
+        vp_test_robot_folder("packages", "armhf", "libglib2.0-0", "libusb-1.0-0", "libssl3");
+    const char *folder = vp_test_path("usb");
+    g_free(vp_test_output(g_test_get_filename(G_TEST_DIST, "tests/links/usb/build", NULL), folder,
+                          headers, libraries));
+    g_autofree char *overlay = g_strconcat(folder, ":/opt/usb", NULL);
+    vp_test_robot_configure("--idle", "--overlay", overlay);
+    vp_test_robot_do("mkdir /data/tcp /data/usb && /opt/usb/gadget plug");
+}
+
+static void check_robot_says(const char *command, const char *expected)
+{
+    g_autofree char *output = vp_test_robot_output("%s", command);
+    g_assert_cmpstr(output, ==, expected);
+}
+
+static char *describe_robot(void)
+{
+    return vp_test_robot_output("cat /proc/mounts; ls -A / /run /tmp /data /dev/shm ~");
+}
+
+static void test_adbd(void)
+{
+    g_autoptr(VpLink) link = connect_link(vp_test_robot_address(), NULL);
+    check_transfers(link, "/data/tcp", G_MAXSIZE);
+    check_behaviour(link, "/data/tcp");
+
+    g_autoptr(GError) error = NULL;
+    const char *failing[] = {"sh", "-c", "echo why >&2; exit 3", NULL};
+    g_assert_null(vp_link_output(link, failing, 100, VP_NO_DEADLINE, NULL, &error));
+    g_assert_error(error, VP_COMMAND_ERROR, 3);
+    g_assert_cmpstr(error->message, ==, "why");
+}
+
+static gboolean accept_key(const char *host, const char *fingerprint, gpointer unused)
+{
+    return TRUE;
+}
+
+static void test_job(gconstpointer by_ssh)
+{
+    g_autofree char *before = describe_robot();
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    g_autoptr(VpRobot) robot =
+        connect_robot(by_ssh ? vp_test_robot_ssh_address() : vp_test_robot_address(),
+                      &(VpConnectOptions){key, accept_key});
+    check_whole_job(robot);
+    g_autofree char *after = describe_robot();
+    g_assert_cmpstr(after, ==, before);
+    g_assert_true(vp_robot_clean(robot, VP_NO_DEADLINE, NULL, NULL));
+}
+
+/* How many bytes it took to list the processes. */
+static guint64 list_through(VpRobot *robot, VpTestRelay *relay)
+{
+    guint64 before = vp_test_relay_count_to_target(relay);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GArray) processes = vp_robot_list_processes(robot, VP_NO_DEADLINE, NULL, &error);
+    g_assert_no_error(error);
+    return vp_test_relay_count_to_target(relay) - before;
+}
+
+static void test_deploy_only_when_different(void)
+{
+    const guint64 no_upload = 10000;
+    g_autoptr(VpTestRelay) relay = vp_test_relay_new(vp_test_robot_address(), NULL);
+    g_autoptr(VpRobot) robot = connect_robot(vp_test_relay_get_address(relay), NULL);
+    g_assert_cmpuint(list_through(robot, relay), >, no_upload);
+    g_assert_cmpuint(list_through(robot, relay), <, no_upload);
+    vp_test_robot_do("echo damage >>" MOUNT_POINT "/vicprof-record");
+    g_assert_cmpuint(list_through(robot, relay), >, no_upload);
+
+    check_robot_says("stat -Lc '%a %u' " MOUNT_POINT " " MOUNT_POINT "/vicprof-record",
+                     "700 0\n700 0");
+    vp_test_robot_do("grep ' /data .*noexec' /proc/mounts");
+    g_assert_true(vp_robot_clean(robot, VP_NO_DEADLINE, NULL, NULL));
+}
+
+static gpointer deploy_and_run_version(gpointer number)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(VpLink) link = connect_link(vp_test_robot_address(), NULL);
+    g_autofree char *script = g_strdup_printf("#!/bin/sh\necho %d\n", GPOINTER_TO_INT(number));
+    g_autoptr(GBytes) program = g_bytes_new(script, strlen(script));
+    g_autofree char *path = vp_deploy(link, program, VP_NO_DEADLINE, NULL, &error);
+    g_assert_no_error(error);
+    g_autofree char *output = run_script(link, "\"$1\"", path);
+    g_assert_cmpint(g_ascii_strtoll(output, NULL, 10), ==, GPOINTER_TO_INT(number));
+    return NULL;
+}
+
+static void test_several_people(void)
+{
+    GThread *people[4];
+    for (guint i = 0; i < G_N_ELEMENTS(people); i++)
+        people[i] = g_thread_new(NULL, deploy_and_run_version, GINT_TO_POINTER(1 + i % 2));
+    for (guint i = 0; i < G_N_ELEMENTS(people); i++)
+        g_thread_join(people[i]);
+    check_robot_says("grep -c victor-profiler /proc/mounts", "1");
+
+    g_autoptr(VpRobot) one = connect_robot(vp_test_robot_address(), NULL);
+    g_autoptr(VpRobot) other = connect_robot(vp_test_robot_address(), NULL);
+    g_autoptr(GString) ones = g_string_new(NULL);
+    g_autoptr(GString) others = g_string_new(NULL);
+    g_autoptr(VpRecordSession) first = start_recording(one, ones);
+    g_autoptr(VpRecordSession) second = start_recording(other, others);
+    for (int version = 3; version < 7; version++)
+        deploy_and_run_version(GINT_TO_POINTER(version));
+    check_robot_says("ls " MOUNT_POINT " | grep -c vicprof-record-", "4");
+    /* The recorder was pruned as it ran. Its next use brings it back. */
+    g_array_unref(vp_robot_list_processes(one, VP_NO_DEADLINE, NULL, NULL));
+    g_autoptr(GError) error = NULL;
+    vp_robot_clean(one, VP_NO_DEADLINE, NULL, &error);
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_BUSY);
+    finish_recording(first, ones);
+    finish_recording(second, others);
+    g_assert_true(vp_robot_clean(one, VP_NO_DEADLINE, NULL, NULL));
+}
+
+/* As if /run were open to other users, and one had been there first. */
+static void test_planted_link(void)
+{
+    vp_test_robot_do("ln -s /data " MOUNT_POINT);
+    g_autoptr(VpRobot) robot = connect_robot(vp_test_robot_address(), NULL);
+    g_autoptr(GError) error = NULL;
+    g_assert_null(vp_robot_list_processes(robot, VP_NO_DEADLINE, NULL, &error));
+    vp_assert_contains(error->message, "can neither mount " MOUNT_POINT " nor run programs");
+    vp_test_robot_do(
+        "! grep victor-profiler /proc/mounts && ! ls -d ~/.victor-profiler && rm " MOUNT_POINT);
+}
+
+static void check_usb_client_says(const char *arguments, const char *part)
+{
+    g_autofree char *output = vp_test_robot_output("/opt/usb/usb-client %s", arguments);
+    vp_assert_contains(output, part);
+}
+
+static void test_usb(void)
+{
+    check_usb_client_says("list", "00e20100, ADB device, usable");
+    vp_test_robot_do("/opt/usb/usb-client check /data/usb");
+    check_usb_client_says("twice", "Another program is using the device");
+    check_usb_client_says("as-nobody", "00e20100, ADB device, no permission");
+    check_usb_client_says("as-nobody", "70-victor-profiler.rules");
+    check_usb_client_says("unplug '/opt/usb/gadget unplug'", "The connection was lost");
+    check_robot_says("/opt/usb/usb-client list", "");
+}
+
+int main(int argc, char **argv)
+{
+    g_unsetenv("SSH_AUTH_SOCK");
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/robot/boot", test_boot);
+    g_test_add_func("/robot/adbd", test_adbd);
+    g_test_add_data_func("/robot/job-by-adb", NULL, test_job);
+    g_test_add_data_func("/robot/job-by-ssh", "ssh", test_job);
+    g_test_add_func("/robot/deploy-only-when-different", test_deploy_only_when_different);
+    g_test_add_func("/robot/several-people", test_several_people);
+    g_test_add_func("/robot/planted-link", test_planted_link);
+    g_test_add_func("/robot/usb", test_usb);
+    return g_test_run();
+}

@@ -1,0 +1,190 @@
+/* The system's ssh against the real sshd, held to the host key algorithm of the robot's
+ * OpenSSH 7.1. */
+#include "link-checks.h"
+#include "robot-checks.h"
+#include "vp-discovery.h"
+#include "vp-test-listener.h"
+#include "vp-test-relay.h"
+#include "vp-test-server.h"
+#include "vp-test.h"
+
+typedef struct {
+    VpTestServer *sshd;
+    char *address;
+    VpConnectOptions options;
+    gboolean accept;
+    guint questions;
+    char *fingerprint;
+} Fixture;
+
+static const char *make_key(const char *name, const char *passphrase)
+{
+    const char *path = vp_test_path(name);
+    g_free(vp_test_output("ssh-keygen", "-q", "-t", "rsa", "-b", "1024", "-a", "1", "-N",
+                          passphrase, "-f", path));
+    return path;
+}
+
+static gboolean confirm(const char *host, const char *fingerprint, gpointer data)
+{
+    Fixture *fixture = data;
+    vp_assert_contains(host, "127.0.0.1");
+    fixture->questions++;
+    g_free(fixture->fingerprint);
+    fixture->fingerprint = g_strdup(fingerprint);
+    return fixture->accept;
+}
+
+static void set_up(Fixture *fixture, gconstpointer unused)
+{
+    const char *key = make_key("my key", "");
+    g_autofree char *config = g_strdup_printf(
+        "HostKey %s\nAuthorizedKeysFile \"%s.pub\"\nSetEnv HOME=%s\nStrictModes no\n"
+        "HostKeyAlgorithms ssh-rsa\n",
+        make_key("host_key", ""), key, g_get_home_dir());
+    const char *config_file = vp_test_path("sshd_config");
+    write_file(config_file, config);
+    /* Or ssh would also offer the keys in the real home. */
+    write_file(vp_test_path(".ssh/config"), "IdentityFile /nonexistent\n");
+    fixture->sshd = vp_test_server_new(
+        (const char *[]){"/usr/sbin/sshd", "-i", "-E", "/dev/null", "-f", config_file, NULL});
+    fixture->address = g_strdup_printf("ssh://%s@%s", g_get_user_name(),
+                                       vp_test_server_get_address(fixture->sshd));
+    fixture->options = (VpConnectOptions){key, confirm, NULL, fixture};
+    fixture->accept = TRUE;
+}
+
+static void tear_down(Fixture *fixture, gconstpointer unused)
+{
+    vp_test_server_free(fixture->sshd);
+    g_free(fixture->address);
+    g_free(fixture->fingerprint);
+}
+
+static void check_refused(const Fixture *fixture, const char *reason)
+{
+    g_autoptr(GError) error = fail_to_connect(fixture->address, &fixture->options);
+    vp_assert_contains(error->message, reason);
+}
+
+static void test_link(Fixture *fixture, gconstpointer unused)
+{
+    g_autoptr(VpLink) link = connect_link(fixture->address, &fixture->options);
+    check_transfers(link, make_folder("far"), G_MAXSIZE);
+    check_behaviour(link, make_folder("far"));
+    g_assert_cmpuint(vp_test_server_count_connections(fixture->sshd), ==, 1);
+}
+
+static void test_job(Fixture *fixture, gconstpointer unused)
+{
+    g_autoptr(VpRobot) robot = connect_robot(fixture->address, &fixture->options);
+    if (can_record_here())
+        check_whole_job(robot);
+}
+
+static void test_host_key(Fixture *fixture, gconstpointer unused)
+{
+    g_autofree char *listing = vp_test_output("ssh-keygen", "-l", "-f", vp_test_path("host_key"));
+    g_auto(GStrv) fields = g_strsplit(listing, " ", -1);
+    fixture->options.confirm_host_key = NULL;
+    check_refused(fixture, fields[1]);
+    fixture->options.confirm_host_key = confirm;
+    fixture->accept = FALSE;
+    check_refused(fixture, "not accepted");
+    g_assert_cmpstr(fixture->fingerprint + strlen("RSA "), ==, fields[1]);
+
+    fixture->accept = TRUE;
+    vp_robot_unref(connect_robot(fixture->address, &fixture->options));
+    vp_robot_unref(connect_robot(fixture->address, &fixture->options));
+    g_assert_cmpuint(fixture->questions, ==, 2);
+
+    g_free(vp_test_output("mv", make_key("other", ""), vp_test_path("host_key")));
+    check_refused(fixture, "ssh-keygen -R '[127.0.0.1]:");
+    g_assert_cmpuint(fixture->questions, ==, 2);
+}
+
+static void test_key_files(Fixture *fixture, gconstpointer unused)
+{
+    const char *right_key = fixture->options.ssh_key_file;
+    fixture->options.ssh_key_file = make_key("wrong", "");
+    check_refused(fixture, "Choose the robot's key file");
+    fixture->options.ssh_key_file = vp_test_path("absent");
+    check_refused(fixture, "Cannot read the key file");
+
+    fixture->options.ssh_key_file = NULL;
+    g_assert_true(vp_discovery_remember(fixture->address, right_key, NULL));
+    vp_robot_unref(connect_robot(fixture->address, &fixture->options));
+
+    g_free(vp_test_output("ssh-keygen", "-p", "-a", "1", "-N", "secret", "-f", right_key));
+    check_refused(fixture, "ssh-add");
+}
+
+static void test_users_config(Fixture *fixture, gconstpointer unused)
+{
+    g_autofree char *config = g_strdup_printf(
+        "Host vector\n HostName 127.0.0.1\n Port %s\n User %s\n IdentityFile \"%s\"\n"
+        " UserKnownHostsFile %s\n RequestTTY force\n RemoteCommand top\n",
+        strrchr(fixture->address, ':') + 1, g_get_user_name(), fixture->options.ssh_key_file,
+        vp_test_path("hosts"));
+    write_file(vp_test_path(".ssh/config"), config);
+    fixture->options.ssh_key_file = NULL;
+    g_autoptr(VpLink) link = connect_link("ssh://vector", &fixture->options);
+    g_autofree char *output = run_script(link, "echo raw");
+    g_assert_cmpstr(output, ==, "raw\n");
+    g_assert_true(g_file_test(vp_test_path("hosts"), G_FILE_TEST_EXISTS));
+}
+
+static void test_user_from_environment(Fixture *fixture, gconstpointer unused)
+{
+    g_free(fixture->address);
+    fixture->address = g_strconcat("ssh://", vp_test_server_get_address(fixture->sshd), NULL);
+    fixture->options.ssh_key_file = make_key("wrong", "");
+    check_refused(fixture, "root@127.0.0.1: Permission denied");
+    g_setenv("ANKI_ROBOT_USER", "engine", TRUE);
+    check_refused(fixture, "engine@127.0.0.1: Permission denied");
+    g_setenv("ANKI_ROBOT_USER", "-oX", TRUE);
+    check_refused(fixture, "ANKI_ROBOT_USER");
+    g_unsetenv("ANKI_ROBOT_USER");
+}
+
+static void test_cut(Fixture *fixture, gconstpointer unused)
+{
+    g_autoptr(VpTestRelay) relay =
+        vp_test_relay_new(vp_test_server_get_address(fixture->sshd), NULL);
+    g_autofree char *address =
+        g_strdup_printf("ssh://%s@%s", g_get_user_name(), vp_test_relay_get_address(relay));
+    g_autoptr(VpRobot) robot = connect_robot(address, &fixture->options);
+    vp_test_relay_cut_after(relay, 100000);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        g_autoptr(GError) error = NULL;
+        vp_robot_pull(robot, "/dev/zero", vp_test_path("copy"), G_MAXUINT32, NULL, NULL,
+                      VP_NO_DEADLINE, NULL, &error);
+        g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
+    }
+    g_assert_cmpuint(vp_test_server_count_connections(fixture->sshd), ==, 1);
+}
+
+static void test_wrong_address(void)
+{
+    g_autoptr(VpTestListener) closed = vp_test_listener_new_closed();
+    g_autofree char *address = g_strconcat("ssh://", vp_test_listener_get_address(closed), NULL);
+    g_autoptr(GError) error = fail_to_connect(address, NULL);
+    vp_assert_contains(error->message, "Connection refused. Check the address");
+}
+
+int main(int argc, char **argv)
+{
+    g_unsetenv("SSH_AUTH_SOCK");
+    g_unsetenv("ANKI_ROBOT_USER");
+    vp_test_init(&argc, &argv);
+    g_test_add("/ssh/link", Fixture, NULL, set_up, test_link, tear_down);
+    g_test_add("/ssh/job", Fixture, NULL, set_up, test_job, tear_down);
+    g_test_add("/ssh/host-key", Fixture, NULL, set_up, test_host_key, tear_down);
+    g_test_add("/ssh/key-files", Fixture, NULL, set_up, test_key_files, tear_down);
+    g_test_add("/ssh/users-config", Fixture, NULL, set_up, test_users_config, tear_down);
+    g_test_add("/ssh/user-from-environment", Fixture, NULL, set_up, test_user_from_environment,
+               tear_down);
+    g_test_add("/ssh/cut", Fixture, NULL, set_up, test_cut, tear_down);
+    g_test_add_func("/ssh/wrong-address", test_wrong_address);
+    return g_test_run();
+}

@@ -1,0 +1,94 @@
+/* Runs inside the virtual robot, whose adbd is a gadget on its own USB.
+ *
+ *   usb-client list | check FOLDER | twice | as-nobody | unplug COMMAND
+ *
+ * It prints the list, or the error that is expected. */
+#include "link-checks.h"
+#include "vp-adb-link.h"
+#include "vp-adb-usb.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    NOBODY = 65534
+};
+
+static VpLink *try_to_connect(void)
+{
+    g_autoptr(GError) error = NULL;
+    VpLink *link = vp_adb_link_connect(&(VpAddress){VP_ADDRESS_USB}, &(VpConnectOptions){0},
+                                       VP_NO_DEADLINE, NULL, &error);
+    if (!link)
+        puts(error->message);
+    return link;
+}
+
+static void list(void)
+{
+    g_autoptr(GPtrArray) listings = vp_adb_usb_list();
+    for (guint i = 0; i < listings->len; i++) {
+        const VpAdbListing *listing = listings->pdata[i];
+        printf("%s, %s, %s\n", listing->serial, listing->model,
+               listing->problem ? listing->problem : "usable");
+    }
+}
+
+static VpStream *start_flood(VpLink *link)
+{
+    const char *argv[] = {"cat", "/dev/zero", NULL};
+    VpStream *flood = vp_link_run(link, argv, VP_NO_DEADLINE, NULL, NULL);
+    char byte;
+    g_assert_cmpint(vp_stream_read(flood, &byte, 1, VP_NO_DEADLINE, NULL, NULL), ==, 1);
+    return flood;
+}
+
+static void check(const char *folder)
+{
+    VpLink *link = try_to_connect();
+    g_assert_nonnull(link);
+    check_transfers(link, folder, G_MAXSIZE);
+    check_behaviour(link, folder);
+
+    /* The next user finds the device in the middle of a stream. */
+    vp_stream_free(start_flood(link));
+    vp_link_free(link);
+    link = try_to_connect();
+    g_assert_nonnull(link);
+    g_autofree char *output = run_script(link, "echo again");
+    g_assert_cmpstr(output, ==, "again\n");
+    vp_link_free(link);
+}
+
+static void unplug(const char *command)
+{
+    g_autoptr(VpLink) link = try_to_connect();
+    g_assert_nonnull(link);
+    const char *argv[] = {"cat", NULL};
+    g_autoptr(VpStream) cat = vp_link_run(link, argv, VP_NO_DEADLINE, NULL, NULL);
+    g_assert_true(g_spawn_command_line_sync(command, NULL, NULL, NULL, NULL));
+    g_autoptr(GError) error = NULL;
+    char byte;
+    g_assert_cmpint(vp_stream_read(cat, &byte, 1, vp_deadline_in(60), NULL, &error), ==, -1);
+    puts(error->message);
+}
+
+int main(int argc, char **argv)
+{
+    if (g_str_equal(argv[1], "list")) {
+        list();
+    } else if (g_str_equal(argv[1], "check")) {
+        check(argv[2]);
+    } else if (g_str_equal(argv[1], "unplug")) {
+        unplug(argv[2]);
+    } else if (g_str_equal(argv[1], "twice")) {
+        g_autoptr(VpLink) first = try_to_connect();
+        g_assert_nonnull(first);
+        g_assert_null(try_to_connect());
+    } else {
+        g_assert_no_errno(setuid(NOBODY));
+        list();
+        g_assert_null(try_to_connect());
+    }
+    return 0;
+}
