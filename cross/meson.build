@@ -3,9 +3,10 @@ armv7_cross_file = meson.current_source_dir() / 'armv7.ini'
 
 # A recorder for the robot and one for this computer, by CPU. Each is a build of its own, so that
 # this build's sanitizers and flags stay out of the static programs.
-recorder_machines = {'armv7': ['--cross-file', armv7_cross_file]}
+recorder_machines = {'armv7': ['--cross-file', armv7_cross_file, '-Doptimization=2']}
 if host_machine.cpu_family() != 'arm'
-  recorder_machines += {host_machine.cpu_family(): []}
+  # It only copies stacks and walks none, so it can be built for size.
+  recorder_machines += {host_machine.cpu_family(): ['-Doptimization=s']}
 endif
 
 recorders = []
@@ -16,7 +17,7 @@ foreach cpu, machine_options : recorder_machines
       nested_build, meson.project_source_root(), meson.current_build_dir() / cpu,
       'device/record/vicprof-record:@OUTPUT@', '--',
       machine_options, '-Dside=device', '-Dwerror=@0@'.format(get_option('werror')),
-      '-Doptimization=2', '-Db_lto=true', '-Db_staticpic=false',
+      '-Db_lto=true', '-Db_staticpic=false',
     ],
     build_always_stale: true,
     build_by_default: true,

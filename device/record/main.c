@@ -54,22 +54,22 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     flock(folder, LOCK_SH);
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 
-    struct vp_stream *stream = vp_stream_new(fd, options->output != NULL);
-    struct vp_control *control = vp_control_new(stream, options->heartbeat);
-    vp_system_write_info(stream);
+    struct vp_writer *writer = vp_writer_new(fd, options->output != NULL);
+    struct vp_control *control = vp_control_new(writer, options->heartbeat);
+    vp_system_write_info(writer);
     if (options->error[0])
-        vp_stream_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
+        vp_writer_notice(writer, VP_NOTICE_ERROR, "usage", "%s", options->error);
     else if (record)
-        vp_session_run(options, stream, control);
+        vp_session_run(options, writer, control);
     else
-        vp_ps_write(stream);
-    vp_stream_end(stream);
+        vp_ps_write(writer);
+    vp_writer_end(writer);
 
-    int status = vp_control_finish(control) && !vp_stream_failed(stream) ? 0 : EXIT_FAILURE;
-    if (options->output && vp_stream_outbox(stream)->error)
-        complain_of_output(options->output, vp_stream_outbox(stream)->error);
+    int status = vp_control_finish(control) && !vp_writer_failed(writer) ? 0 : EXIT_FAILURE;
+    if (options->output && vp_writer_outbox(writer)->error)
+        complain_of_output(options->output, vp_writer_outbox(writer)->error);
     vp_control_free(control);
-    vp_stream_free(stream);
+    vp_writer_free(writer);
     return options->error[0] ? EXIT_USAGE : status;
 }
 

@@ -2,7 +2,7 @@
 
 #include "vp-crc32.h"
 #include "vp-elf.h"
-#include "vp-image.h"
+#include "vp-mapped-file.h"
 #include "vp-system.h"
 
 #include <fcntl.h>
@@ -22,7 +22,7 @@ struct binary {
     char *path;
     uint64_t device, inode;
     struct timespec modified; /* tells a file that was overwritten in place */
-    struct vp_image image;
+    struct vp_mapped_file content;
     struct vp_module *module;
     bool module_tried;
     int pid; /* of anonymous code */
@@ -38,7 +38,7 @@ static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
     [VECTORS] = "[vectors]", "[vdso]", "[sigpage]", "[vsyscall]", "[uprobes]"};
 
 struct vp_binaries {
-    struct vp_stream *stream;
+    struct vp_writer *writer;
     bool for_walking;
     VP_ARRAY(struct binary) all;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
@@ -52,12 +52,12 @@ static int provided_index(const char *path)
     return -1;
 }
 
-struct vp_binaries *vp_binaries_new(struct vp_stream *stream, bool for_walking)
+struct vp_binaries *vp_binaries_new(struct vp_writer *writer, bool for_walking)
 {
     struct vp_binaries *binaries = VP_NEW(struct vp_binaries);
-    binaries->stream = stream;
+    binaries->writer = writer;
     binaries->for_walking = for_walking;
-    vp_image_survive_truncation();
+    vp_mapped_file_survive_truncation();
 
     VP_AUTO_LINES lines = vp_lines_open("/proc/self/maps");
     for (struct vp_proc_map map; vp_proc_next_map(&lines, &map);) {
@@ -78,7 +78,7 @@ void vp_binaries_free(struct vp_binaries *binaries)
         if (binary->module)
             vp_module_free(binary->module);
         if (binary->kind == VP_BINARY_FILE)
-            vp_image_unload(&binary->image);
+            vp_mapped_file_unload(&binary->content);
         free(binary->path);
     }
     free(binaries->all.items);
@@ -92,13 +92,13 @@ const struct vp_proc_map *vp_binaries_vectors(const struct vp_binaries *binaries
 
 static uint32_t checksum(struct vp_binaries *binaries, const struct binary *binary)
 {
-    const struct vp_image *image = &binary->image;
+    const struct vp_mapped_file *content = &binary->content;
     uint32_t crc = 0;
-    for (size_t done = 0; done < image->size; done += CRC_STEP) {
-        crc = vp_crc32(crc, image->bytes + done, VP_MIN(image->size - done, CRC_STEP));
+    for (size_t done = 0; done < content->size; done += CRC_STEP) {
+        crc = vp_crc32(crc, content->bytes + done, VP_MIN(content->size - done, CRC_STEP));
         if (binary->kind == VP_BINARY_FILE)
-            vp_image_release_pages(image);
-        vp_stream_keep_alive(binaries->stream);
+            vp_mapped_file_release_pages(content);
+        vp_writer_keep_alive(binaries->writer);
     }
     return crc;
 }
@@ -106,23 +106,23 @@ static uint32_t checksum(struct vp_binaries *binaries, const struct binary *bina
 static uint32_t define(struct vp_binaries *binaries, struct binary binary, const char *path,
                        const char *source)
 {
-    const struct vp_image *image = &binary.image;
+    const struct vp_mapped_file *content = &binary.content;
     struct vp_elf elf;
-    if (!image->bytes || !vp_elf_parse(&elf, image->bytes, image->size))
+    if (!content->bytes || !vp_elf_parse(&elf, content->bytes, content->size))
         elf = (struct vp_elf){.arch = VP_NATIVE_ARCH};
-    uint32_t crc = elf.build_id || image->partial ? 0 : checksum(binaries, &binary);
+    uint32_t crc = elf.build_id || content->partial ? 0 : checksum(binaries, &binary);
 
-    struct vp_buffer *section = vp_stream_section(binaries->stream, VP_CHUNK_BINARIES);
+    struct vp_buffer *section = vp_writer_section(binaries->writer, VP_CHUNK_BINARIES);
     vp_buffer_varint(section, binary.kind);
     vp_buffer_varint(section, elf.arch);
     vp_buffer_cstr(section, path);
     vp_buffer_blob(section, elf.build_id, elf.build_id_size);
-    vp_buffer_varint(section, image->partial ? 0 : image->size);
+    vp_buffer_varint(section, content->partial ? 0 : content->size);
     vp_buffer_varint(section, crc);
     vp_buffer_cstr(section, source);
 
     if (binary.kind == VP_BINARY_FILE && !binaries->for_walking)
-        vp_image_unload(&binary.image);
+        vp_mapped_file_unload(&binary.content);
     binary.path = vp_strdup(path);
     *VP_ARRAY_ADD(binaries->all) = binary;
     return (uint32_t)binaries->all.count - 1;
@@ -133,7 +133,7 @@ static void send_bytes(struct vp_binaries *binaries, size_t number, const void *
     VP_AUTO_BUFFER payload = {0};
     vp_buffer_varint(&payload, number);
     vp_buffer_bytes(&payload, bytes, size);
-    vp_stream_chunk(binaries->stream, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
+    vp_writer_chunk(binaries->writer, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
 }
 
 /* Finds the latest binary that is like `key` but for its path. */
@@ -164,8 +164,8 @@ static uint32_t for_file(struct vp_binaries *binaries, int pid, const struct vp_
             (known->tv_sec == binary.modified.tv_sec && known->tv_nsec == binary.modified.tv_nsec))
             return number;
     }
-    char source[VP_IMAGE_SOURCE_SIZE];
-    binary.image = vp_image_load(pid, map, source);
+    char source[VP_SOURCE_SIZE];
+    binary.content = vp_mapped_file_load(pid, map, source);
     return define(binaries, binary, map->path, source);
 }
 
@@ -180,12 +180,12 @@ static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_
         return number;
 
     if (like_ours && own->readable) {
-        binary.image.bytes = (const uint8_t *)(uintptr_t)own->runtime_start;
-        binary.image.size = (size_t)(own->runtime_end - own->runtime_start);
+        binary.content.bytes = (const uint8_t *)(uintptr_t)own->runtime_start;
+        binary.content.size = (size_t)(own->runtime_end - own->runtime_start);
     }
     number = define(binaries, binary, map->path, NULL);
-    if (binary.image.bytes)
-        send_bytes(binaries, number, binary.image.bytes, binary.image.size);
+    if (binary.content.bytes)
+        send_bytes(binaries, number, binary.content.bytes, binary.content.size);
     return number;
 }
 
@@ -230,11 +230,11 @@ uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kin
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
 {
     struct binary *binary = &binaries->all.items[number];
-    if (!binary->module_tried && binaries->for_walking && binary->image.bytes) {
-        binary->module = vp_module_new(binary->image.bytes, binary->image.size);
+    if (!binary->module_tried && binaries->for_walking && binary->content.bytes) {
+        binary->module = vp_module_new(binary->content.bytes, binary->content.size);
         if (!binary->module && binary->kind == VP_BINARY_PROVIDED)
             binary->module =
-                vp_module_new_bare(VP_NATIVE_ARCH, binary->image.bytes, binary->image.size);
+                vp_module_new_bare(VP_NATIVE_ARCH, binary->content.bytes, binary->content.size);
     }
     binary->module_tried = true;
     return binary->module;
@@ -249,8 +249,8 @@ void vp_binaries_prepare(struct vp_binaries *binaries)
         if (module)
             vp_module_prepare(module);
         if (module && binary->kind == VP_BINARY_FILE)
-            vp_image_release_pages(&binary->image);
-        vp_stream_keep_alive(binaries->stream);
+            vp_mapped_file_release_pages(&binary->content);
+        vp_writer_keep_alive(binaries->writer);
     }
 }
 
@@ -266,13 +266,13 @@ static void send_perf_map(struct vp_binaries *binaries, struct binary *binary)
 
     VP_AUTO_FREE uint8_t *bytes = vp_alloc(PERF_MAP_STEP, 1);
     while (binary->perf_map_sent < PERF_MAP_MAX_SIZE &&
-           vp_outbox_backlog(vp_stream_outbox(binaries->stream)) < PERF_MAP_BACKLOG) {
+           vp_outbox_backlog(vp_writer_outbox(binaries->writer)) < PERF_MAP_BACKLOG) {
         ssize_t size = pread(fd, bytes, PERF_MAP_STEP, binary->perf_map_sent);
         if (size <= 0)
             break;
         send_bytes(binaries, (size_t)(binary - binaries->all.items), bytes, (size_t)size);
         binary->perf_map_sent += size;
-        vp_stream_flush(binaries->stream);
+        vp_writer_flush(binaries->writer);
     }
 }
 

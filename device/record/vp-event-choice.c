@@ -68,10 +68,10 @@ static void add_once(struct vp_event_choice *choice, const struct vp_event *even
     choice->events[choice->count++] = *event;
 }
 
-static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_stream *stream)
+static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_writer *writer)
 {
     struct vp_event clock = vp_event_clock_like(event);
-    vp_stream_notice(stream, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
+    vp_writer_notice(writer, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
                      "%s, so %s is sampled in place of %s.",
                      pmu == PMU_MUTE ? "The CPU's counters open but give no samples, as on a robot "
                                        "with blown debug fuses"
@@ -81,13 +81,13 @@ static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_stream *st
 }
 
 /* Leaves the kernel out of an event that did not ask for it, if that is what it takes. */
-static int fit_permission(struct vp_event *event, struct vp_stream *stream)
+static int fit_permission(struct vp_event *event, struct vp_writer *writer)
 {
     int error = try_event(event);
     if (error != -EACCES || event->levels_named)
         return error;
     *event = vp_event_user_only(event);
-    vp_stream_notice(stream, VP_NOTICE_WARNING, "kernel-excluded",
+    vp_writer_notice(writer, VP_NOTICE_WARNING, "kernel-excluded",
                      "This user may not record kernel code, so %s is sampled. To include it, run "
                      "'sudo sysctl kernel.perf_event_paranoid=1'.",
                      event->name);
@@ -95,18 +95,18 @@ static int fit_permission(struct vp_event *event, struct vp_stream *stream)
 }
 
 static bool add_event(struct vp_event_choice *choice, struct vp_event event,
-                      const struct vp_options *options, struct vp_stream *stream)
+                      const struct vp_options *options, struct vp_writer *writer)
 {
-    int error = fit_permission(&event, stream);
+    int error = fit_permission(&event, writer);
     if (error)
-        vp_perf_explain(stream, &event, options->whole_system, error);
+        vp_perf_explain(writer, &event, options->whole_system, error);
     else
         add_once(choice, &event);
     return !error;
 }
 
 /* Tries what takes the most privilege first, so that one change of the setting is enough. */
-static bool check_permission(const struct vp_options *options, struct vp_stream *stream)
+static bool check_permission(const struct vp_options *options, struct vp_writer *writer)
 {
     struct vp_event event = options->off_cpu ? vp_event_off_cpu() : options->events[0];
     event.kernel &= event.levels_named;
@@ -117,15 +117,15 @@ static bool check_permission(const struct vp_options *options, struct vp_stream 
         all_processes ? vp_perf_open(&attr, -1, sched_getcpu()) : vp_perf_open(&attr, 0, -1);
     if (fd >= 0 || fd == -ENODEV)
         return true;
-    vp_perf_explain(stream, &event, options->whole_system, fd);
+    vp_perf_explain(writer, &event, options->whole_system, fd);
     return false;
 }
 
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
-                     struct vp_stream *stream)
+                     struct vp_writer *writer)
 {
     choice->count = 0;
-    if (!check_permission(options, stream))
+    if (!check_permission(options, writer))
         return false;
 
     enum pmu pmu = PMU_UNTRIED;
@@ -134,11 +134,11 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *op
         if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)
             pmu = probe_pmu();
         if (vp_event_needs_pmu(&event) && pmu != PMU_WORKING)
-            fall_back(&event, pmu, stream);
-        if (!add_event(choice, event, options, stream))
+            fall_back(&event, pmu, writer);
+        if (!add_event(choice, event, options, writer))
             return false;
     }
-    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, stream);
+    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, writer);
 }
 
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)

@@ -38,6 +38,6 @@ static unsigned distance(const char *a, const char *b)
 bool vp_process_name_is_near(const char *wanted, const char *name)
 {
     size_t length = strnlen(wanted, VP_COMM_SIZE - 1);
-    return (length >= LEAST_PART && strcasestr(name, wanted)) ||
+    return (length >= LEAST_PART && strstr(name, wanted)) ||
            distance(wanted, name) <= VP_MAX(length / LETTERS_A_SLIP, 1);
 }

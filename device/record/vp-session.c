@@ -1,7 +1,7 @@
 #include "vp-session.h"
 
-#include "vp-command.h"
 #include "vp-cores.h"
+#include "vp-launch.h"
 #include "vp-perf.h"
 #include "vp-pipeline.h"
 #include "vp-priority.h"
@@ -25,10 +25,10 @@ enum {
 
 struct session {
     const struct vp_options *options;
-    struct vp_stream *stream;
+    struct vp_writer *writer;
     struct vp_control *control;
 
-    struct vp_command *command;
+    struct vp_launch *launch;
     struct vp_targets targets;
     struct vp_pipeline *pipeline;
     struct vp_cores *cores;
@@ -54,25 +54,25 @@ static bool find_targets(struct session *session)
         vp_targets_search(&session->targets);
         return vp_targets_check_present(&session->targets);
     }
-    session->command = vp_command_new(options->command, !options->output, session->stream);
-    if (session->command)
-        vp_targets_add(&session->targets, vp_command_pid(session->command));
-    return session->command != NULL;
+    session->launch = vp_launch_new(options->command, !options->output, session->writer);
+    if (session->launch)
+        vp_targets_add(&session->targets, vp_launch_pid(session->launch));
+    return session->launch != NULL;
 }
 
 static bool await_targets(struct session *session, const char *description)
 {
     if (!session->options->wait || session->targets.live.count)
         return true;
-    vp_stream_notice(session->stream, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
+    vp_writer_notice(session->writer, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
                      description);
-    vp_stream_flush(session->stream);
+    vp_writer_flush(session->writer);
     while (!vp_targets_search(&session->targets)) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
         vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
-        vp_stream_keep_alive(session->stream);
+        vp_writer_keep_alive(session->writer);
         if (vp_control_stop(session->control)) {
-            vp_stream_notice(session->stream, VP_NOTICE_ERROR, "no-process",
+            vp_writer_notice(session->writer, VP_NOTICE_ERROR, "no-process",
                              "Stopped before %s had started, so nothing was recorded.",
                              description);
             return false;
@@ -87,7 +87,7 @@ static void add_new_targets(struct session *session)
         if (target->is_new) {
             target->is_new = false;
             vp_priority_yield_to(target->last.nice);
-            vp_pipeline_add_process(session->pipeline, target->pid, session->command != NULL);
+            vp_pipeline_add_process(session->pipeline, target->pid, session->launch != NULL);
         }
     }
 }
@@ -103,7 +103,7 @@ static void index_targets(struct session *session)
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY_EACH (pid, pids) {
         vp_pipeline_add_process(session->pipeline, *pid, false);
-        vp_stream_keep_alive(session->stream);
+        vp_writer_keep_alive(session->writer);
     }
     free(pids.items);
 }
@@ -124,7 +124,7 @@ static void read_tracks(struct session *session, const cpu_set_t *online, bool w
 static bool start(struct session *session)
 {
     const struct vp_options *options = session->options;
-    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->stream)))
+    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->writer)))
         return false;
     index_targets(session);
     vp_clock_calibrate(&session->pipeline->clock);
@@ -134,13 +134,13 @@ static bool start(struct session *session)
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
     if (!vp_pipeline_attach(session->pipeline) ||
-        (session->command && !vp_command_release(session->command)))
+        (session->launch && !vp_launch_release(session->launch)))
         return false;
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     session->next_tick = now + TICK;
-    vp_stream_info_number(session->stream, "start_ns", start_ns);
-    vp_stream_info_number(session->stream, "start_unix_ns", start_unix_ns);
-    vp_stream_flush(session->stream);
+    vp_writer_info_number(session->writer, "start_ns", start_ns);
+    vp_writer_info_number(session->writer, "start_unix_ns", start_unix_ns);
+    vp_writer_flush(session->writer);
     return true;
 }
 
@@ -175,7 +175,7 @@ static void watch_targets(struct session *session)
         return;
     VP_ARRAY_EACH (target, session->targets.live)
         if (target->is_new)
-            vp_stream_notice(session->stream, VP_NOTICE_INFO, "target-started",
+            vp_writer_notice(session->writer, VP_NOTICE_INFO, "target-started",
                              "%s (%d) started during the recording.", target->last.name,
                              target->pid);
     add_new_targets(session);
@@ -197,10 +197,10 @@ static void tick(struct session *session)
         every_second(session);
 
     vp_samples_write_losses(pipeline->samples);
-    vp_stream_flush(session->stream);
-    vp_stream_keep_alive(session->stream);
+    vp_writer_flush(session->writer);
+    vp_writer_keep_alive(session->writer);
     if (vp_samples_overwhelmed(pipeline->samples))
-        vp_stream_notice(session->stream, VP_NOTICE_ERROR, "link-stalled",
+        vp_writer_notice(session->writer, VP_NOTICE_ERROR, "link-stalled",
                          "The recording ended early, as the link took nothing for too long. "
                          "Record on the robot with --output, or use a better link.");
 }
@@ -217,10 +217,10 @@ static void sample_until_stopped(struct session *session)
     size_t ring_count = vp_rings_count(pipeline->rings);
     VP_AUTO_FREE struct pollfd *fds = vp_alloc(ring_count + 1 + VP_CONTROL_POLL_COUNT, sizeof *fds);
 
-    while (!targets_ended(session) && !vp_stream_failed(session->stream)) {
+    while (!targets_ended(session) && !vp_writer_failed(session->writer)) {
         vp_rings_prepare_poll(pipeline->rings, fds);
         fds[ring_count] =
-            (struct pollfd){session->command ? vp_command_output_fd(session->command) : -1, POLLIN};
+            (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
         vp_control_wait(session->control, fds, ring_count + 1,
                         VP_MIN(session->next_tick, session->deadline));
         uint64_t now = vp_time_now();
@@ -228,8 +228,8 @@ static void sample_until_stopped(struct session *session)
             return;
 
         vp_collector_drain(pipeline->collector);
-        if (session->command && (fds[ring_count].revents || now >= session->next_tick))
-            vp_command_relay(session->command);
+        if (session->launch && (fds[ring_count].revents || now >= session->next_tick))
+            vp_launch_relay(session->launch);
         if (now >= session->next_tick) {
             session->next_tick = VP_MAX(session->next_tick + TICK, now + TICK / 2);
             tick(session);
@@ -245,24 +245,24 @@ static void sample_until_stopped(struct session *session)
 
 static void write_costs(struct session *session)
 {
-    struct vp_stream *stream = session->stream;
+    struct vp_writer *writer = session->writer;
     uint64_t user_ns, system_ns;
     if (session->options->whole_system)
         vp_sensors_cpu_time(session->sensors, &user_ns, &system_ns);
     else
         vp_targets_cpu_time(&session->targets, &user_ns, &system_ns);
-    vp_stream_info_number(stream, "target_user_ns", user_ns);
-    vp_stream_info_number(stream, "target_system_ns", system_ns);
-    vp_stream_info_number(stream, "stack_size", session->pipeline->stack_sizes.largest);
-    vp_stream_info_number(stream, "recorder_cpu_ns", vp_time_read(CLOCK_PROCESS_CPUTIME_ID));
+    vp_writer_info_number(writer, "target_user_ns", user_ns);
+    vp_writer_info_number(writer, "target_system_ns", system_ns);
+    vp_writer_info_number(writer, "stack_size", session->pipeline->stack_sizes.largest);
+    vp_writer_info_number(writer, "recorder_cpu_ns", vp_time_read(CLOCK_PROCESS_CPUTIME_ID));
     /* getrusage() would give the peak of the program that started us, if that was higher. */
     int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM");
     if (peak_kb >= 0)
-        vp_stream_info_number(stream, "recorder_max_rss_kb", (uint64_t)peak_kb);
+        vp_writer_info_number(writer, "recorder_max_rss_kb", (uint64_t)peak_kb);
 
-    vp_stream_flush(stream);
-    const struct vp_outbox *outbox = vp_stream_outbox(stream);
-    vp_stream_info_number(stream, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
+    vp_writer_flush(writer);
+    const struct vp_outbox *outbox = vp_writer_outbox(writer);
+    vp_writer_info_number(writer, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
 }
 
 static void finish(struct session *session)
@@ -282,7 +282,7 @@ static void finish(struct session *session)
 
     /* The end of a target is noticed only at the next tick. */
     uint64_t last_time = vp_collector_last_time(pipeline->collector);
-    vp_stream_info_number(session->stream, "end_ns",
+    vp_writer_info_number(session->writer, "end_ns",
                           targets_ended(session) && last_time ? last_time : end_ns);
     write_costs(session);
 }
@@ -291,31 +291,31 @@ static void record(struct session *session)
 {
     char description[DESCRIPTION_SIZE];
     vp_targets_describe(session->options, description, sizeof description);
-    vp_stream_info(session->stream, "target", description);
-    vp_stream_flush(session->stream);
+    vp_writer_info(session->writer, "target", description);
+    vp_writer_flush(session->writer);
     if (!find_targets(session))
         return;
     vp_priority_step_back();
-    session->pipeline = vp_pipeline_new(session->options, session->stream);
+    session->pipeline = vp_pipeline_new(session->options, session->writer);
     if (!session->pipeline || !await_targets(session, description) || !start(session))
         return;
     sample_until_stopped(session);
     finish(session);
 }
 
-void vp_session_run(const struct vp_options *options, struct vp_stream *stream,
+void vp_session_run(const struct vp_options *options, struct vp_writer *writer,
                     struct vp_control *control)
 {
     struct session session = {
         .options = options,
-        .stream = stream,
+        .writer = writer,
         .control = control,
-        .targets = {.options = options, .stream = stream},
-        .tracks.stream = stream,
+        .targets = {.options = options, .writer = writer},
+        .tracks.writer = writer,
     };
     record(&session);
     vp_cores_release(session.cores);
-    vp_command_finish(session.command);
+    vp_launch_finish(session.launch);
     vp_sensors_free(session.sensors);
     vp_tracks_clear(&session.tracks);
     vp_pipeline_free(session.pipeline);

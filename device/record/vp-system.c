@@ -65,21 +65,21 @@ static bool read_setting(const char *path, const char *key, char value[TEXT_SIZE
 
 static bool read_os_version(char version[TEXT_SIZE])
 {
-    /* The robot's own number comes first: its os-release only names the distribution below it. */
+    /* The robot's own number comes first. */
     return read_setting("/build.prop", "ro.anki.version", version) ||
            read_setting("/etc/os-release", "PRETTY_NAME", version);
 }
 
-void vp_system_write_info(struct vp_stream *stream)
+void vp_system_write_info(struct vp_writer *writer)
 {
     struct utsname names;
     if (uname(&names) == 0) {
-        vp_stream_info(stream, "arch", names.machine);
-        vp_stream_info(stream, "hostname", names.nodename);
-        vp_stream_info(stream, "kernel", names.release);
+        vp_writer_info(writer, "arch", names.machine);
+        vp_writer_info(writer, "hostname", names.nodename);
+        vp_writer_info(writer, "kernel", names.release);
     }
     char version[TEXT_SIZE];
     if (read_os_version(version))
-        vp_stream_info(stream, "os", version);
-    vp_stream_info_number(stream, "cpus", vp_system_cpu_count());
+        vp_writer_info(writer, "os", version);
+    vp_writer_info_number(writer, "cpus", vp_system_cpu_count());
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-arch.h"
-#include "vp-stream.h"
+#include "vp-writer.h"
 
 #include <sched.h>
 
@@ -25,4 +25,4 @@ unsigned vp_system_cpu_count(void);
 void vp_system_online_cpus(cpu_set_t *cpus);
 
 /* The INFO entries that describe the machine. */
-void vp_system_write_info(struct vp_stream *stream);
+void vp_system_write_info(struct vp_writer *writer);

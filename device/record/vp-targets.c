@@ -121,19 +121,19 @@ static void list_near_names(const char *wanted, char *text, size_t size)
     free(pids.items);
 }
 
-static void report_absent(struct vp_stream *stream, const char *wanted)
+static void report_absent(struct vp_writer *writer, const char *wanted)
 {
     char near[MAX_NEAR_NAMES * (VP_COMM_SIZE + 2)] = "";
     if (!pid_in(wanted))
         list_near_names(wanted, near, sizeof near);
     if (pid_in(wanted))
-        vp_stream_notice(stream, VP_NOTICE_ERROR, "no-process",
+        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
                          "There is no process %s. 'vicprof ps' lists those that run.", wanted);
     else if (near[0])
-        vp_stream_notice(stream, VP_NOTICE_ERROR, "no-process",
+        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
                          "No process is named '%s'. Did you mean %s?", wanted, near);
     else
-        vp_stream_notice(stream, VP_NOTICE_ERROR, "no-process",
+        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
                          "No process is named '%s'. 'vicprof ps' lists those that run, and --wait "
                          "waits for one to start.",
                          wanted);
@@ -145,7 +145,7 @@ bool vp_targets_check_present(const struct vp_targets *targets)
     uint64_t present = present_names(targets);
     for (size_t i = 0; i < options->process_count; i++) {
         if (!(present >> i & 1) && (!options->wait || pid_in(options->processes[i]))) {
-            report_absent(targets->stream, options->processes[i]);
+            report_absent(targets->writer, options->processes[i]);
             return false;
         }
     }
@@ -188,7 +188,7 @@ void vp_targets_update(struct vp_targets *targets)
         if (exists && !stat.ended)
             continue;
         if (!targets->options->command)
-            vp_stream_notice(targets->stream, VP_NOTICE_INFO, "target-ended",
+            vp_writer_notice(targets->writer, VP_NOTICE_INFO, "target-ended",
                              "%s (%d) ended during the recording.", target->last.name, target->pid);
         add_cpu_time(target, &targets->ended_user_ns, &targets->ended_system_ns);
         VP_ARRAY_REMOVE(targets->live, i);

@@ -3,7 +3,7 @@
 
 #include "vp-options.h"
 #include "vp-proc.h"
-#include "vp-stream.h"
+#include "vp-writer.h"
 
 struct vp_target {
     int pid;
@@ -14,7 +14,7 @@ struct vp_target {
 
 struct vp_targets {
     const struct vp_options *options;
-    struct vp_stream *stream;
+    struct vp_writer *writer;
     VP_ARRAY(struct vp_target) live;
     bool searched;
     uint64_t ended_user_ns, ended_system_ns;

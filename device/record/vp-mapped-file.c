@@ -1,4 +1,4 @@
-#include "vp-image.h"
+#include "vp-mapped-file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@ enum {
 };
 
 /* Any other file than a regular one might block, or do something, when it is opened. */
-static bool map_file(struct vp_image *image, const char *path, const struct vp_proc_map *map,
+static bool map_file(struct vp_mapped_file *file, const char *path, const struct vp_proc_map *map,
                      bool on_other_device)
 {
     struct stat status;
@@ -27,22 +27,22 @@ static bool map_file(struct vp_image *image, const char *path, const struct vp_p
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return false;
-    *image = (struct vp_image){.bytes = bytes, .size = (size_t)status.st_size};
+    *file = (struct vp_mapped_file){.bytes = bytes, .size = (size_t)status.st_size};
     return true;
 }
 
-static bool map_through_proc(struct vp_image *image, int pid, const struct vp_proc_map *map,
-                             char source[VP_IMAGE_SOURCE_SIZE])
+static bool map_through_proc(struct vp_mapped_file *file, int pid, const struct vp_proc_map *map,
+                             char source[VP_SOURCE_SIZE])
 {
-    snprintf(source, VP_IMAGE_SOURCE_SIZE, "/proc/%d/exe", pid);
-    if (map_file(image, source, map, false))
+    snprintf(source, VP_SOURCE_SIZE, "/proc/%d/exe", pid);
+    if (map_file(file, source, map, false))
         return true;
-    snprintf(source, VP_IMAGE_SOURCE_SIZE, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
+    snprintf(source, VP_SOURCE_SIZE, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
              map->runtime_start, map->runtime_end);
-    if (map_file(image, source, map, false))
+    if (map_file(file, source, map, false))
         return true;
-    snprintf(source, VP_IMAGE_SOURCE_SIZE, "/proc/%d/root%s", pid, map->path);
-    if (map_file(image, source, map, false))
+    snprintf(source, VP_SOURCE_SIZE, "/proc/%d/root%s", pid, map->path);
+    if (map_file(file, source, map, false))
         return true;
     source[0] = '\0';
     return false;
@@ -50,7 +50,8 @@ static bool map_through_proc(struct vp_image *image, int pid, const struct vp_pr
 
 /* The last resort, as Linux 3.18 has map_files only with CONFIG_CHECKPOINT_RESTORE. Code, unwind
  * tables and build id are all loaded, so they can be read back from the process. */
-static void copy_loaded_parts(struct vp_image *image, int pid, const struct vp_proc_map *wanted)
+static void copy_loaded_parts(struct vp_mapped_file *file, int pid,
+                              const struct vp_proc_map *wanted)
 {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", pid);
@@ -71,33 +72,33 @@ static void copy_loaded_parts(struct vp_image *image, int pid, const struct vp_p
             size = VP_MAX(size, (size_t)(map.file_offset + length));
     }
     munmap(bytes + size, MAX_PARTIAL_SIZE - size);
-    *image = (struct vp_image){.bytes = size ? bytes : NULL, .size = size, .partial = true};
+    *file = (struct vp_mapped_file){.bytes = size ? bytes : NULL, .size = size, .partial = true};
 }
 
-struct vp_image vp_image_load(int pid, const struct vp_proc_map *map,
-                              char source[VP_IMAGE_SOURCE_SIZE])
+struct vp_mapped_file vp_mapped_file_load(int pid, const struct vp_proc_map *map,
+                                          char source[VP_SOURCE_SIZE])
 {
-    struct vp_image image = {0};
+    struct vp_mapped_file file = {0};
     source[0] = '\0';
-    if (map_file(&image, map->path, map, false) || map_through_proc(&image, pid, map, source))
-        return image;
+    if (map_file(&file, map->path, map, false) || map_through_proc(&file, pid, map, source))
+        return file;
     /* An overlay may give other inode numbers than the file system below it, which maps shows. */
-    if (map->deleted || !map_file(&image, map->path, map, true))
-        copy_loaded_parts(&image, pid, map);
-    return image;
+    if (map->deleted || !map_file(&file, map->path, map, true))
+        copy_loaded_parts(&file, pid, map);
+    return file;
 }
 
-void vp_image_unload(struct vp_image *image)
+void vp_mapped_file_unload(struct vp_mapped_file *file)
 {
-    if (image->bytes)
-        munmap((void *)image->bytes, image->size);
-    *image = (struct vp_image){0};
+    if (file->bytes)
+        munmap((void *)file->bytes, file->size);
+    *file = (struct vp_mapped_file){0};
 }
 
-void vp_image_release_pages(const struct vp_image *image)
+void vp_mapped_file_release_pages(const struct vp_mapped_file *file)
 {
-    if (image->bytes && !image->partial)
-        madvise((void *)image->bytes, image->size, MADV_DONTNEED);
+    if (file->bytes && !file->partial)
+        madvise((void *)file->bytes, file->size, MADV_DONTNEED);
 }
 
 static void replace_page(int number, siginfo_t *info, void *context)
@@ -111,7 +112,7 @@ static void replace_page(int number, siginfo_t *info, void *context)
     raise(number);
 }
 
-void vp_image_survive_truncation(void)
+void vp_mapped_file_survive_truncation(void)
 {
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_page, .sa_flags = SA_SIGINFO},
               NULL);

@@ -1,4 +1,4 @@
-#include "vp-command.h"
+#include "vp-launch.h"
 
 #include "vp-file.h"
 #include "vp-memory.h"
@@ -23,8 +23,8 @@ enum {
     RELAY_BACKLOG = 256 << 10,
 };
 
-struct vp_command {
-    struct vp_stream *stream;
+struct vp_launch {
+    struct vp_writer *writer;
     const char *name;
     pid_t pid;
     bool detached;
@@ -61,26 +61,26 @@ static _Noreturn void run_child(char **argv, int gate, int output)
 }
 
 /* Where stderr is the stream's own channel, as with an old adbd, output must go between chunks. */
-static void choose_outbox(struct vp_command *command)
+static void choose_outbox(struct vp_launch *launch)
 {
     struct stat stream, errors;
-    command->outbox = vp_stream_outbox(command->stream);
-    if (fstat(command->outbox->fd, &stream) || fstat(STDERR_FILENO, &errors) ||
+    launch->outbox = vp_writer_outbox(launch->writer);
+    if (fstat(launch->outbox->fd, &stream) || fstat(STDERR_FILENO, &errors) ||
         stream.st_dev != errors.st_dev || stream.st_ino != errors.st_ino) {
-        command->outbox = &command->own_outbox;
-        vp_outbox_open(command->outbox, STDERR_FILENO);
+        launch->outbox = &launch->own_outbox;
+        vp_outbox_open(launch->outbox, STDERR_FILENO);
     }
 }
 
-static void report_failure(struct vp_stream *stream, const char *name, int error)
+static void report_failure(struct vp_writer *writer, const char *name, int error)
 {
-    vp_stream_notice(stream, VP_NOTICE_ERROR, "command-failed", "Cannot run '%s': %s. %s", name,
+    vp_writer_notice(writer, VP_NOTICE_ERROR, "command-failed", "Cannot run '%s': %s. %s", name,
                      strerror(error),
                      error == EACCES ? "Check its mode, and that its file system is not noexec."
                                      : "Check the path on the machine that is recorded.");
 }
 
-struct vp_command *vp_command_new(char **argv, bool detached, struct vp_stream *stream)
+struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_writer *writer)
 {
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
@@ -93,7 +93,7 @@ struct vp_command *vp_command_new(char **argv, bool detached, struct vp_stream *
         run_child(argv, gate[1], output[1]);
     }
     if (pid < 0) {
-        report_failure(stream, argv[0], errno);
+        report_failure(writer, argv[0], errno);
         vp_fd_close(&gate[0]);
         vp_fd_close(&output[0]);
     }
@@ -102,116 +102,115 @@ struct vp_command *vp_command_new(char **argv, bool detached, struct vp_stream *
     if (pid < 0)
         return NULL;
 
-    struct vp_command *command = VP_NEW(struct vp_command);
-    *command = (struct vp_command){stream, argv[0], pid, detached, gate[0], .output_fd = output[0]};
+    struct vp_launch *launch = VP_NEW(struct vp_launch);
+    *launch = (struct vp_launch){writer, argv[0], pid, detached, gate[0], .output_fd = output[0]};
     if (detached) {
-        fcntl(command->output_fd, F_SETFL, O_NONBLOCK);
-        choose_outbox(command);
+        fcntl(launch->output_fd, F_SETFL, O_NONBLOCK);
+        choose_outbox(launch);
     }
-    return command;
+    return launch;
 }
 
-int vp_command_pid(const struct vp_command *command)
+int vp_launch_pid(const struct vp_launch *launch)
 {
-    return command->pid;
+    return launch->pid;
 }
 
-bool vp_command_release(struct vp_command *command)
+bool vp_launch_release(struct vp_launch *launch)
 {
     int error = 0;
-    if (send(command->gate, "", 1, MSG_NOSIGNAL) < 0 ||
-        read(command->gate, &error, sizeof error) < 0)
+    if (send(launch->gate, "", 1, MSG_NOSIGNAL) < 0 || read(launch->gate, &error, sizeof error) < 0)
         error = errno;
     if (error)
-        report_failure(command->stream, command->name, error);
-    command->released = !error;
-    return command->released;
+        report_failure(launch->writer, launch->name, error);
+    launch->released = !error;
+    return launch->released;
 }
 
-int vp_command_output_fd(const struct vp_command *command)
+int vp_launch_output_fd(const struct vp_launch *launch)
 {
-    return command->output_fd;
+    return launch->output_fd;
 }
 
 /* A command that prints a recording must not be taken for the recorder. */
-static void spoil_magic(struct vp_command *command, uint8_t *bytes, size_t size)
+static void spoil_magic(struct vp_launch *launch, uint8_t *bytes, size_t size)
 {
     static const uint32_t MAGIC = 0x96565046;
     for (size_t i = 0; i < size; i++) {
-        command->last_bytes = command->last_bytes << 8 | bytes[i];
-        if (command->last_bytes == MAGIC)
+        launch->last_bytes = launch->last_bytes << 8 | bytes[i];
+        if (launch->last_bytes == MAGIC)
             bytes[i] = '?';
     }
 }
 
-void vp_command_relay(struct vp_command *command)
+void vp_launch_relay(struct vp_launch *launch)
 {
-    struct vp_outbox *outbox = command->outbox;
+    struct vp_outbox *outbox = launch->outbox;
     if (!outbox)
         return;
     uint8_t bytes[RELAY_STEP];
-    ssize_t size = command->output_fd < 0 ? -1 : read(command->output_fd, bytes, sizeof bytes);
+    ssize_t size = launch->output_fd < 0 ? -1 : read(launch->output_fd, bytes, sizeof bytes);
     if (size == 0)
-        vp_fd_close(&command->output_fd);
+        vp_fd_close(&launch->output_fd);
     if (size > 0 && vp_outbox_backlog(outbox) > RELAY_BACKLOG) {
-        command->dropped_output = true;
+        launch->dropped_output = true;
     } else if (size > 0) {
-        if (outbox != &command->own_outbox)
-            spoil_magic(command, bytes, (size_t)size);
+        if (outbox != &launch->own_outbox)
+            spoil_magic(launch, bytes, (size_t)size);
         vp_buffer_bytes(&outbox->queue, bytes, (size_t)size);
     }
     vp_outbox_send(outbox);
 }
 
-static bool has_ended(struct vp_command *command, int *status)
+static bool has_ended(struct vp_launch *launch, int *status)
 {
-    return waitpid(command->pid, status, WNOHANG) != 0;
+    return waitpid(launch->pid, status, WNOHANG) != 0;
 }
 
-static void end_command(struct vp_command *command)
+static void end_command(struct vp_launch *launch)
 {
     int status;
-    pid_t whom = command->detached && command->released ? -command->pid : command->pid;
+    pid_t whom = launch->detached && launch->released ? -launch->pid : launch->pid;
     kill(whom, SIGTERM);
     for (uint64_t waited = 0; waited < TIME_TO_END; waited += END_POLL_TIME) {
-        if (has_ended(command, &status))
+        if (has_ended(launch, &status))
             return;
         usleep(END_POLL_TIME / 1000);
-        vp_command_relay(command);
-        vp_stream_keep_alive(command->stream);
+        vp_launch_relay(launch);
+        vp_writer_keep_alive(launch->writer);
     }
     kill(whom, SIGKILL);
 }
 
-static void report_status(struct vp_command *command, int status)
+static void report_status(struct vp_launch *launch, int status)
 {
     if (WIFSIGNALED(status) || WEXITSTATUS(status))
-        vp_stream_notice(command->stream, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
-                         command->name,
+        vp_writer_notice(launch->writer, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
+                         launch->name,
                          WIFSIGNALED(status) ? "was ended by signal" : "exited with status",
                          WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-void vp_command_finish(struct vp_command *command)
+void vp_launch_finish(struct vp_launch *launch)
 {
-    if (!command)
+    if (!launch)
         return;
     int status = 0;
-    if (!has_ended(command, &status))
-        end_command(command);
-    else if (command->released)
-        report_status(command, status);
+    if (!has_ended(launch, &status))
+        end_command(launch);
+    else if (launch->released)
+        report_status(launch, status);
 
-    vp_command_relay(command);
-    if (command->outbox == &command->own_outbox) {
-        command->dropped_output |= vp_outbox_backlog(command->outbox) > 0;
-        vp_outbox_close(command->outbox);
+    vp_launch_relay(launch);
+    if (launch->outbox == &launch->own_outbox) {
+        launch->dropped_output |= vp_outbox_backlog(launch->outbox) > 0;
+        vp_outbox_close(launch->outbox);
     }
-    if (command->dropped_output)
-        vp_stream_notice(command->stream, VP_NOTICE_INFO, "command-output",
+    if (launch->dropped_output)
+        vp_writer_notice(launch->writer, VP_NOTICE_INFO, "command-output",
                          "Some of the command's output was dropped, as it came faster than the "
                          "link took it. Redirect it to a file to keep it all.");
-    vp_fd_close(&command->output_fd);
-    vp_fd_close(&command->gate);
-    free(command);
+    vp_fd_close(&launch->output_fd);
+    vp_fd_close(&launch->gate);
+    free(launch);
 }
