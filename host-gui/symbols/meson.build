@@ -26,6 +26,7 @@ symbols_sources = files(
   'vp-go-table.c',
   'vp-identity.c',
   'vp-image.c',
+  'vp-libdw.c',
   'vp-line-table.c',
   'vp-plt.c',
   'vp-ranges.c',

@@ -1,5 +1,6 @@
 #include "vp-dwarf-unit.h"
 
+#include "vp-libdw.h"
 #include "vp-ranges.h"
 
 #include <dwarf.h>
@@ -139,7 +140,7 @@ static void add_function(VpDwarfUnit *unit, Dwarf_Die *die)
 static void index_functions(VpDwarfUnit *unit, Dwarf_Die *parent, guint depth)
 {
     Dwarf_Die die;
-    if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > MAX_NESTING || !vp_libdw_first_child(parent, &die))
         return;
     do {
         int tag = dwarf_tag(&die);

@@ -3,6 +3,7 @@
 #include "vp-alias.h"
 #include "vp-dwarf-names.h"
 #include "vp-dwarf-unit.h"
+#include "vp-libdw.h"
 #include "vp-ranges.h"
 
 #include <dwarf.h>
@@ -63,22 +64,6 @@ void vp_dwarf_free(VpDwarf *dwarf)
     g_free(dwarf);
 }
 
-/* libdw uncompresses every section that it knows, and these large ones serve only debuggers. */
-static Dwarf *begin_without_unused_sections(const VpElfFile *file)
-{
-    static const char *const unused[] = {".debug_loc",     ".debug_loclists", ".debug_macro",
-                                         ".debug_macinfo", ".debug_pubnames", ".debug_aranges"};
-    for (gsize i = 0; i < G_N_ELEMENTS(unused); i++) {
-        GElf_Shdr header;
-        Elf_Scn *section = vp_elf_section(file->elf, unused[i], &header);
-        if (section && (header.sh_flags & SHF_COMPRESSED)) {
-            header.sh_type = SHT_NOBITS;
-            gelf_update_shdr(section, &header);
-        }
-    }
-    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-}
-
 static char *describe_failure(const VpElfFile *file)
 {
     GElf_Shdr header;
@@ -92,11 +77,11 @@ Dwarf *vp_dwarf_handle(VpDwarf *dwarf)
     if (dwarf->opened)
         return dwarf->handle;
     dwarf->opened = TRUE;
-    dwarf->handle = begin_without_unused_sections(dwarf->debug);
+    dwarf->handle = vp_libdw_begin(dwarf->debug);
     if (!dwarf->handle && dwarf->debug->quality == VP_IMAGE_DEBUG)
         dwarf->failure = describe_failure(dwarf->debug);
     if (dwarf->handle && dwarf->shared)
-        dwarf->shared_handle = begin_without_unused_sections(dwarf->shared);
+        dwarf->shared_handle = vp_libdw_begin(dwarf->shared);
     if (dwarf->shared_handle)
         dwarf_setalt(dwarf->handle, dwarf->shared_handle);
     return dwarf->handle;
@@ -137,13 +122,6 @@ gboolean vp_dwarf_is_usable(VpDwarf *dwarf)
     return vp_ranges_next(dwarf->unit_ranges, 0) != NULL;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name, unsigned older_name)
-{
-    Dwarf_Attribute attribute;
-    const char *text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-    return text ? text : dwarf_formstring(dwarf_attr_integrate(die, older_name, &attribute));
-}
-
 static VpDwarfUnit *unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
 {
     VpDwarfUnit *unit = g_hash_table_lookup(dwarf->unit_by_cu, cu);
@@ -152,7 +130,7 @@ static VpDwarfUnit *unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
     Dwarf_Die split;
     if (unit || dwarf_cu_info(cu, NULL, &type, &die, &split, NULL, NULL, NULL) != 0 || !die.addr)
         return unit;
-    const char *dwo = string_of(&die, DW_AT_dwo_name, DW_AT_GNU_dwo_name);
+    const char *dwo = vp_libdw_dwo_name(&die);
     gboolean has_dwo = type == DW_UT_skeleton && split.addr;
     if (dwo && !has_dwo) {
         dwarf->missing_dwo_count++;
@@ -187,6 +165,14 @@ static const char *path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
     return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), number_of(attribute)) : "";
 }
 
+static const char *linkage_name_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+    return name ? name
+                : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+}
+
 static const char *best_symbol_of_copies(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin)
 {
     const GArray *entries = vp_dwarf_unit_copies(unit, origin);
@@ -205,7 +191,7 @@ static const char *best_symbol_of_copies(VpDwarf *dwarf, VpDwarfUnit *unit, Dwar
  * static C++ function out, and a C library calls its functions by internal names. */
 static const char *raw_name_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin)
 {
-    const char *linkage = string_of(origin, DW_AT_linkage_name, DW_AT_MIPS_linkage_name);
+    const char *linkage = linkage_name_of(origin);
     if (linkage && (g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R")))
         return linkage;
     const char *symbol = best_symbol_of_copies(dwarf, unit, origin);
@@ -277,7 +263,7 @@ void vp_dwarf_append_remarks(const VpDwarf *dwarf, GString *remarks)
         g_string_append_printf(
             remarks,
             "%u .dwo %s missing or from another build, such as %s, so inlined "
-            "functions may count as their callers; put %s beside %s\n",
+            "functions may count as their callers; put %s beside or above %s\n",
             dwarf->missing_dwo_count, dwarf->missing_dwo_count == 1 ? "file is" : "files are",
             dwarf->missing_dwo, dwarf->missing_dwo_count == 1 ? "it" : "them", dwarf->debug->path);
 }

@@ -157,7 +157,7 @@ VpElfFile *vp_elf_file_open(const char *path, GError **error)
     }
     file->modified = status.st_mtime;
     if (file->fd >= 0 && status.st_size > EI_NIDENT)
-        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (!read_headers(file)) {
         g_set_error(error, G_IO_ERROR,
                     file->fd < 0 ? G_IO_ERROR_NOT_REGULAR_FILE : G_IO_ERROR_INVALID_DATA,
@@ -178,7 +178,7 @@ VpElfFile *vp_elf_file_new(GBytes *bytes)
     g_autoptr(VpElfFile) file = file_new("");
     gsize size = 0;
     const void *data = g_bytes_get_data(bytes, &size);
-    /* A copy, since libelf may write to it. */
+    /* A copy, since it may be written to, like the private mapping of a file. */
     file->memory = g_bytes_new(data, size);
     if (size > EI_NIDENT)
         file->elf = elf_memory((char *)g_bytes_get_data(file->memory, NULL), size);

@@ -32,7 +32,7 @@ typedef struct {
     GString *remarks;
     GCancellable *cancellable;
     GHashTable *tried;
-    guint refusals;
+    GPtrArray *refusals; /* lines for the remarks */
     VpElfFile *code;
     VpElfFile *debug;      /* the match with the most names, which may be `code` */
     const char *debuglink; /* of `code` */
@@ -65,13 +65,16 @@ static Search search_make(VpFinder *finder, Goal goal, const VpIdentity *identit
                           GCancellable *cancellable)
 {
     const char *path = g_str_has_prefix(identity->path, "[kernel") ? "vmlinux" : identity->path;
-    return (Search){finder,
-                    goal,
-                    *identity,
-                    g_canonicalize_filename(path, "/"),
-                    remarks,
-                    cancellable,
-                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return (Search){
+        .finder = finder,
+        .goal = goal,
+        .identity = *identity,
+        .path = g_canonicalize_filename(path, "/"),
+        .remarks = remarks,
+        .cancellable = cancellable,
+        .tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .refusals = g_ptr_array_new_with_free_func(g_free),
+    };
 }
 
 static void search_clear(Search *search)
@@ -79,6 +82,7 @@ static void search_clear(Search *search)
     g_clear_pointer(&search->code, vp_elf_file_unref);
     g_clear_pointer(&search->debug, vp_elf_file_unref);
     g_hash_table_unref(search->tried);
+    g_ptr_array_unref(search->refusals);
     g_free(search->path);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
@@ -104,8 +108,7 @@ static gboolean is_identified(const Search *search)
 
 static void refuse(Search *search, const char *path, const char *reason)
 {
-    if (search->remarks && search->refusals++ < MAX_REFUSALS)
-        g_string_append_printf(search->remarks, "Refused %s: %s\n", path, reason);
+    g_ptr_array_add(search->refusals, g_strdup_printf("Refused %s: %s\n", path, reason));
 }
 
 static void accept_file(Search *search, VpElfFile *file)
@@ -114,48 +117,50 @@ static void accept_file(Search *search, VpElfFile *file)
         g_clear_pointer(&search->debug, vp_elf_file_unref);
         search->debug = vp_elf_file_ref(file);
     }
-    if (!search->code && file->has_code) {
-        search->code = vp_elf_file_ref(file);
-        search->debuglink = vp_elf_file_debuglink(file, &search->debuglink_crc);
-        /* It has the id whole, or has one where the recording has none. */
-        if (*file->build_id)
-            search->identity.build_id = file->build_id;
-    }
+    if (search->code || !file->has_code)
+        return;
+    search->code = vp_elf_file_ref(file);
+    search->debuglink = vp_elf_file_debuglink(file, &search->debuglink_crc);
+    /* It has the id whole, or has one where the recording has none. */
+    search->identity.build_id = file->build_id;
 }
 
 static char *why_refused(const Search *search, const VpElfFile *file)
 {
     if (!file->is_loadable && search->goal != GOAL_SHARED_DEBUG)
         return g_strdup("it is neither a program nor a library");
-    if (!search->code || (*search->code->build_id && *file->build_id))
+    if (!search->code || (vp_identity_has_build_id(&search->identity) && *file->build_id))
         return vp_identity_mismatch(&search->identity, file);
     /* Without build ids, only the code file's link vouches for a debug file. */
-    if (search->debuglink && vp_elf_file_crc(file) == search->debuglink_crc)
+    if (!search->debuglink)
+        return g_strdup("neither a build id nor a debuglink ties it to the binary");
+    guint32 crc = vp_elf_file_crc(file);
+    if (crc == search->debuglink_crc)
         return NULL;
-    return vp_identity_mismatch(
-        &(VpIdentity){.size = search->code->size, .crc = vp_elf_file_crc(search->code)}, file);
+    return g_strdup_printf("its CRC-32 is %08x, not the debuglink's %08x", crc,
+                           search->debuglink_crc);
 }
 
 static void try_path(Search *search, const char *path)
 {
-    if (!path || is_over(search) || g_hash_table_contains(search->tried, path))
+    if (!path || is_over(search) || !g_hash_table_add(search->tried, g_strdup(path)))
         return;
     g_autoptr(GError) error = NULL;
     g_autoptr(VpElfFile) file = vp_elf_file_open(path, &error);
-    g_autofree char *reason = file ? why_refused(search, file) : NULL;
-    /* A debug file that only a debuglink can vouch for must wait until the code is found. */
-    if (reason && !search->code && !*file->build_id && file->quality > VP_IMAGE_STRIPPED &&
-        !g_str_equal(vp_path_name(path), vp_path_name(search->path)))
+    if (!file) {
+        if (error->code == G_IO_ERROR_PERMISSION_DENIED)
+            refuse(search, path, "it may not be read");
+        else if (error->code == G_IO_ERROR_INVALID_DATA)
+            refuse(search, path, "it is not an ELF file");
         return;
-    g_hash_table_add(search->tried, g_strdup(path));
+    }
+    if (search->code && file->quality <= search->debug->quality)
+        return;
+    g_autofree char *reason = why_refused(search, file);
     if (reason)
         refuse(search, path, reason);
-    else if (file)
+    else
         accept_file(search, file);
-    else if (error->code == G_IO_ERROR_PERMISSION_DENIED)
-        refuse(search, path, "it may not be read");
-    else if (error->code == G_IO_ERROR_INVALID_DATA)
-        refuse(search, path, "it is not an ELF file");
 }
 
 G_GNUC_PRINTF(2, 3) static void try_format(Search *search, const char *format, ...)
@@ -254,8 +259,6 @@ static void try_whole_folders(Search *search)
     if (!is_over(search) && is_identified(search))
         try_all(search, vp_symbol_folders_like(search->finder->folders, &search->identity,
                                                search->cancellable));
-    try_named(search, search->debuglink);
-    try_beside_code(search);
 }
 
 static void try_debuginfod(Search *search, VpDebuginfodKind kind)
@@ -274,21 +277,33 @@ static void try_debuginfod(Search *search, VpDebuginfodKind kind)
 }
 
 /* From the cheapest places to the dearest; each step does nothing once the goal is met. */
-static void run_search(Search *search)
+static void try_this_computer(Search *search)
 {
-    if (!is_identified(search)) {
-        try_unverified(search);
-        if (!search->code)
-            return;
-    }
     try_likely_names(search);
     try_beside_code(search);
     try_build_id_links(search);
     try_whole_folders(search);
+}
+
+static void run_search(Search *search)
+{
+    if (is_identified(search))
+        try_this_computer(search);
+    else
+        try_unverified(search);
+
+    /* The code file's debuglink can vouch for a file that was refused before it was found. */
+    if (search->code && !is_over(search)) {
+        g_hash_table_remove_all(search->tried);
+        g_ptr_array_set_size(search->refusals, 0);
+        try_this_computer(search);
+    }
     if (search->goal != GOAL_CODE && !has_debug(search))
         try_debuginfod(search, VP_DEBUGINFOD_DEBUG);
     if (search->goal == GOAL_CODE_AND_DEBUG && !search->code)
         try_debuginfod(search, VP_DEBUGINFOD_CODE);
+    for (guint i = 0; search->remarks && i < MIN(search->refusals->len, MAX_REFUSALS); i++)
+        g_string_append(search->remarks, search->refusals->pdata[i]);
 }
 
 static VpElfFile *find_shared_debug(const Search *outer)

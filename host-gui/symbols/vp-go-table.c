@@ -34,9 +34,10 @@ typedef struct {
     guint8 flags;
 } Function;
 
-/* The function switches stacks, so its frame size does not lead to its caller. Since Go 1.17. */
+/* Since Go 1.17. With either, a function's frame size does not lead to its caller. */
 enum {
-    FLAG_WRITES_SP = 2
+    FLAG_TOP_FRAME = 1 << 0,
+    FLAG_WRITES_SP = 1 << 1,
 };
 
 static Layout layout_of(guint32 magic)
@@ -254,12 +255,11 @@ gboolean vp_go_table_rule(const VpGoTable *table, enum vp_arch arch, guint64 elf
     gint32 size = value_at(table, &function, function.frame_sizes, elf_vaddr);
     if (g_strv_contains(roots, function.name))
         *rule = (struct vp_rule){.kind = VP_RULE_ROOT};
-    else if ((function.flags & FLAG_WRITES_SP) || g_strv_contains(switches, function.name))
+    else if ((function.flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) ||
+             g_strv_contains(switches, function.name) || size < 0 || size > G_MAXINT32 - 8)
         *rule = (struct vp_rule){.kind = VP_RULE_NONE};
-    else if (size >= 0 && size < G_MAXINT32 - 8)
-        *rule = frame_rule(arch, size);
     else
-        return FALSE;
+        *rule = frame_rule(arch, size);
     rule->flags |= VP_RULE_EXACT;
     return TRUE;
 }

@@ -18,16 +18,30 @@ struct VpImage {
     VpGoTable *go;
     struct vp_module *module;
     GHashTable *demangled; /* by the raw name's address */
+    GTree *spans;          /* of struct vp_function_span, as the unwinder found them */
     GArray *frames;
     GString *oddities; /* those seen on opening */
     GString *remarks;
 };
+
+static int locate_span(gconstpointer key, gconstpointer file_offset)
+{
+    const struct vp_function_span *span = key;
+    guint64 offset = *(const guint64 *)file_offset;
+    return offset < span->start ? -1 : offset >= span->end;
+}
+
+static int compare_spans(gconstpointer a, gconstpointer b, gpointer data)
+{
+    return locate_span(b, &((const struct vp_function_span *)a)->start);
+}
 
 static VpImage *image_new(enum vp_arch arch)
 {
     VpImage *image = g_new0(VpImage, 1);
     image->arch = arch;
     image->demangled = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    image->spans = g_tree_new_full(compare_spans, NULL, g_free, NULL);
     image->frames = g_array_new(FALSE, FALSE, sizeof(VpImageFrame));
     image->oddities = g_string_new(NULL);
     image->remarks = g_string_new(NULL);
@@ -91,6 +105,7 @@ void vp_image_free(VpImage *image)
     g_clear_pointer(&image->code, vp_elf_file_unref);
     g_clear_pointer(&image->bare, g_bytes_unref);
     g_hash_table_unref(image->demangled);
+    g_tree_unref(image->spans);
     g_array_unref(image->frames);
     g_string_free(image->oddities, TRUE);
     g_string_free(image->remarks, TRUE);
@@ -222,10 +237,21 @@ VpContent vp_image_content(VpImage *image, guint64 file_offset)
     return vp_elf_symbols_content(image->symbols, elf_vaddr);
 }
 
+/* Reading machine code is slow, and most samples fall into a function that has been hit before. */
 static gboolean ask_unwinder(VpImage *image, guint64 file_offset, struct vp_function_span *span)
 {
-    return image->arch == VP_ARCH_ARM && vp_image_module(image) &&
-           vp_module_find_function(image->module, file_offset, span);
+    if (image->arch != VP_ARCH_ARM || image->bare || !vp_image_module(image))
+        return FALSE;
+    const struct vp_function_span *known = g_tree_search(image->spans, locate_span, &file_offset);
+    if (known) {
+        *span = *known;
+        return TRUE;
+    }
+    if (!vp_module_find_function(image->module, file_offset, span))
+        return FALSE;
+    gpointer copy = g_memdup2(span, sizeof *span);
+    g_tree_replace(image->spans, copy, copy);
+    return TRUE;
 }
 
 static gboolean is_thumb(VpImage *image, guint64 file_offset)

@@ -1,0 +1,96 @@
+/* Finding, checking and reading source files. */
+#include "vp-fixture.h"
+#include "vp-source-finder.h"
+
+#include <utime.h>
+
+static const char *write_file(const char *name, const char *text)
+{
+    const char *path = vp_test_path(name);
+    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+    return path;
+}
+
+static void assert_finds(VpSourceFinder *finder, const char *compile_path, const char *expected)
+{
+    g_autofree char *found = vp_source_finder_find(finder, compile_path, NULL);
+    g_assert_cmpstr(found, ==, expected);
+}
+
+static void test_longest_suffix(void)
+{
+    const char *engine = write_file("src/victor/engine/util.cpp", "");
+    const char *anim = write_file("src/victor/anim/util.cpp", "");
+    write_file("src/myengine/util.cpp", "");
+    const char *outside = write_file("outside/util.cpp", "");
+    g_autoptr(VpSourceFinder) finder =
+        vp_source_finder_new((const char *[]){vp_test_path("src"), NULL}, NULL);
+    assert_finds(finder, "/builder/victor/_build/../engine/util.cpp", engine);
+    assert_finds(finder, "../../anim/util.cpp", anim);
+    assert_finds(finder, outside, outside);
+    assert_finds(finder, "/builder/victor/engine/til.cpp", NULL);
+    assert_finds(finder, "/dev/null", NULL);
+    assert_finds(finder, "", NULL);
+}
+
+static void test_learned_mappings(void)
+{
+    const char *located = write_file("a=b \xff/engine/robot.cpp", "");
+    const char *neighbour = write_file("a=b \xff/anim/face.cpp", "");
+    const char *renamed = write_file("new-name.cpp", "");
+    g_autoptr(VpSourceFinder) first =
+        vp_source_finder_new(NULL, (const char *[]){"junk", "%=%", NULL});
+    assert_finds(first, "/builder/engine/robot.cpp", NULL);
+    vp_source_finder_learn(first, "/builder/engine/robot.cpp", located);
+    vp_source_finder_learn(first, "/builder/engine/robot.cpp", located);
+    vp_source_finder_learn(first, "generated/old-name.cpp", renamed);
+
+    g_auto(GStrv) saved = vp_source_finder_mappings(first);
+    g_assert_cmpuint(g_strv_length(saved), ==, 2);
+    g_assert_true(g_utf8_validate(saved[0], -1, NULL));
+    g_autoptr(VpSourceFinder) second = vp_source_finder_new(NULL, (const char *const *)saved);
+    assert_finds(second, "/builder/anim/face.cpp", neighbour);
+    assert_finds(second, "/builder2/anim/face.cpp", NULL);
+    assert_finds(second, "generated/old-name.cpp", renamed);
+}
+
+static VpSourceMatch compare(const char *build, const char *local_path)
+{
+    g_autoptr(VpImage) image = vp_fixture_open(vp_fixture_full(build), NULL);
+    guint64 offset = vp_fixture_offset(image, "plain_c");
+    return vp_source_compare(image, offset, vp_image_lookup(image, offset).frames->file,
+                             local_path);
+}
+
+/* clang notes checksums in DWARF 5; gcc notes none. */
+static void test_changed_source(void)
+{
+    const char *same = vp_fixture_copy(vp_fixture_source("plain.c"), "same.c");
+    const char *edited = write_file("edited.c", "int edited;\n");
+    g_assert_cmpint(compare("clang", same), ==, VP_SOURCE_SAME);
+    g_assert_cmpint(compare("clang-split", same), ==, VP_SOURCE_SAME);
+    g_assert_cmpint(compare("clang", edited), ==, VP_SOURCE_DIFFERS);
+    g_assert_no_errno(utime(edited, &(struct utimbuf){.modtime = time(NULL) + 60}));
+    g_assert_cmpint(compare("gcc", edited), ==, VP_SOURCE_NEWER);
+    g_assert_no_errno(utime(edited, &(struct utimbuf){.modtime = 1}));
+    g_assert_cmpint(compare("gcc", edited), ==, VP_SOURCE_UNKNOWN);
+}
+
+static void test_lines(void)
+{
+    g_auto(GStrv) lines = vp_source_read_lines(write_file("mixed.c", "a\r\n\nb\xe9\rlast"), NULL);
+    g_assert_cmpstrv(lines, ((const char *[]){"a", "", "b\uFFFD", "last", NULL}));
+    g_autoptr(GError) error = NULL;
+    g_assert_null(vp_source_read_lines("/dev/zero", &error));
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/sources/longest-suffix", test_longest_suffix);
+    g_test_add_func("/sources/learned-mappings", test_learned_mappings);
+    g_test_add_func("/sources/changed", test_changed_source);
+    g_test_add_func("/sources/lines", test_lines);
+    return g_test_run();
+}
