@@ -246,9 +246,9 @@ static void skip_operands(const VpLineTable *table, struct vp_reader *program, g
         vp_reader_varint(program);
 }
 
-static Step run_opcode(const VpLineTable *table, struct vp_reader *program, Row *state)
+static Step run_opcode(const VpLineTable *table, guint opcode, struct vp_reader *program,
+                       Row *state)
 {
-    guint opcode = vp_reader_u8(program);
     guint64 unit = table->instruction_size;
     if (opcode >= table->opcode_base) {
         opcode -= table->opcode_base;
@@ -299,8 +299,8 @@ static void run_program(VpLineTable *table, const VpElfFile *layout)
     table->sequences = vp_ranges_new(NULL);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     Row state = initial;
-    while (vp_reader_left(&table->program)) {
-        Step step = run_opcode(table, &table->program, &state);
+    for (const guint8 *opcode = NULL; (opcode = vp_reader_bytes(&table->program, 1));) {
+        Step step = run_opcode(table, *opcode, &table->program, &state);
         if (step == STEP_ROW) {
             /* Of several rows for one address, the last describes the instruction. */
             if (rows->len && g_array_index(rows, Row, rows->len - 1).elf_vaddr == state.elf_vaddr)

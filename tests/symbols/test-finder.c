@@ -99,7 +99,7 @@ static void test_ids_as_perf_writes_them(gconstpointer build)
 {
     const char *full = vp_fixture_copy(vp_fixture_full(build), "symfs/x");
     VpIdentity identity = identity_of(full);
-    g_assert_cmpuint(strlen(identity.build_id), !=, 40);
+    g_assert_true(identity.build_id && strlen(identity.build_id) != 40);
     assert_finds(&identity, full, full);
     g_autofree char *padded = g_strdup_printf("%-40.40s", identity.build_id);
     identity.build_id = g_strdelimit(padded, " ", '0');

@@ -232,13 +232,14 @@ static void test_moved_build_folder(void)
 
 static void test_mini_debug_info(void)
 {
-    g_free(vp_test_output("sh", "-ec",
-                          "objcopy --only-keep-debug \"$0\" \"$2\"; strip --strip-debug \"$2\";"
-                          "xz \"$2\"; objcopy --add-section .gnu_debugdata=\"$2.xz\" \"$1\" \"$2\"",
-                          vp_fixture_full("gcc"), vp_fixture_stripped("gcc"),
-                          vp_test_path("mini")));
+    const char *mini = vp_test_path("mini");
+    g_free(vp_test_output("objcopy", "--only-keep-debug", vp_fixture_full("gcc"), mini));
+    g_free(vp_test_output("strip", "--strip-debug", mini));
+    g_free(vp_test_output("xz", mini));
+    g_autofree char *section = g_strconcat(".gnu_debugdata=", mini, ".xz", NULL);
+    g_free(vp_test_output("objcopy", "--add-section", section, vp_fixture_stripped("gcc"), mini));
     g_autoptr(VpImage) full = open_both("gcc");
-    g_autoptr(VpImage) image = vp_fixture_open(vp_test_path("mini"), NULL);
+    g_autoptr(VpImage) image = vp_fixture_open(mini, NULL);
     VpImagePlace place = vp_image_lookup(image, vp_fixture_offset(full, DRIVE) + 5);
     g_assert_cmpstr(place.frames->name, ==, "robot::drive(robot::Motor*)");
     g_assert_cmpint(vp_image_quality(image), ==, VP_IMAGE_SYMBOLS);
