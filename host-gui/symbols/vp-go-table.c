@@ -253,7 +253,7 @@ gboolean vp_go_table_rule(const VpGoTable *table, enum vp_arch arch, guint64 elf
     if (!find_function(table, elf_vaddr, &function))
         return FALSE;
     gint32 size = value_at(table, &function, function.frame_sizes, elf_vaddr);
-    if (g_strv_contains(roots, function.name))
+    if (g_strv_contains(roots, function.name) || g_str_has_prefix(function.name, "_rt0_"))
         *rule = (struct vp_rule){.kind = VP_RULE_ROOT};
     else if ((function.flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) ||
              g_strv_contains(switches, function.name) || size < 0 || size > G_MAXINT32 - 8)

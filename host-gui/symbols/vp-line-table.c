@@ -90,10 +90,14 @@ static void read_described_entries(const VpLineTable *table, const VpLineSection
                                    struct vp_reader *header, GArray *entries)
 {
     guint field_count = vp_reader_u8(header);
+    if (!field_count) {
+        vp_reader_fail(header);
+        return;
+    }
     struct vp_reader description = *header;
     for (guint i = 0; i < 2 * field_count; i++)
         vp_reader_varint(header);
-    for (guint64 left = vp_reader_varint(header); left && field_count && !header->failed; left--) {
+    for (guint64 left = vp_reader_varint(header); left && !header->failed; left--) {
         Entry entry = {.name = ""};
         struct vp_reader fields = description;
         for (guint i = 0; i < field_count; i++) {
