@@ -42,57 +42,35 @@ static void survey_nodes(VpFlame *flame)
     }
 }
 
-static int compare_labels(gconstpointer a, gconstpointer b, gpointer labels)
+static int compare_labels(gconstpointer a, gconstpointer b, gpointer data)
 {
-    return g_strcmp0(((char **)labels)[*(const guint32 *)a],
-                     ((char **)labels)[*(const guint32 *)b]);
-}
-
-/* All nodes but the root, by label. A counting sort, as there are far fewer labels than nodes. */
-static guint32 *sort_nodes(const VpFlame *flame)
-{
-    guint32 labels = label_count(flame);
-    g_autofree guint32 *order = g_new(guint32, labels);
-    for (guint32 i = 0; i < labels; i++)
-        order[i] = i;
-    g_qsort_with_data(order, labels, sizeof *order, compare_labels, flame->labels);
-
-    g_autofree guint32 *places = g_new0(guint32, labels);
-    for (guint32 node = 1; node < flame->tree->node_count; node++)
-        places[label_index(flame, node)]++;
-    for (guint32 i = 0, place = 0; i < labels; i++) {
-        guint32 count = places[order[i]];
-        places[order[i]] = place;
-        place += count;
-    }
-    guint32 *nodes = g_new0(guint32, flame->tree->node_count);
-    for (guint32 node = 1; node < flame->tree->node_count; node++)
-        nodes[places[label_index(flame, node)]++] = node;
-    return nodes;
+    const VpFlame *flame = data;
+    guint32 first = label_index(flame, *(const guint32 *)a);
+    guint32 second = label_index(flame, *(const guint32 *)b);
+    int order = strcmp(flame->labels[first], flame->labels[second]);
+    return order ? order : (first > second) - (first < second);
 }
 
 static void place_nodes(VpFlame *flame)
 {
     const VpCallNode *nodes = flame->tree->nodes;
     guint32 count = flame->tree->node_count;
-
-    /* Each entry starts as the end of its node's children, and filling moves it to their start. */
-    flame->first_child = g_new0(guint32, count + 1);
-    for (guint32 node = 1; node < count; node++)
-        flame->first_child[nodes[node].parent]++;
-    for (guint32 node = 1; node <= count; node++)
-        flame->first_child[node] += flame->first_child[node - 1];
-    g_autofree guint32 *sorted = sort_nodes(flame);
     flame->children = g_new0(guint32, count);
-    for (guint32 i = count - 1; i-- > 0;)
-        flame->children[--flame->first_child[nodes[sorted[i]].parent]] = sorted[i];
-
+    flame->first_child = g_new0(guint32, count + 1);
     flame->offsets = g_new0(guint64, count);
     for (guint32 node = 0; node < count; node++) {
+        guint32 *children = &flame->children[flame->first_child[node]];
+        guint32 found = 0;
+        for (guint32 id = nodes[node].first_child; id != VP_NONE; id = nodes[id].next_sibling)
+            children[found++] = id;
+        if (found > 1)
+            g_qsort_with_data(children, found, sizeof *children, compare_labels, flame);
+        flame->first_child[node + 1] = flame->first_child[node] + found;
+
         guint64 offset = flame->offsets[node];
-        for (guint32 i = flame->first_child[node]; i < flame->first_child[node + 1]; i++) {
-            flame->offsets[flame->children[i]] = offset;
-            offset += nodes[flame->children[i]].total.period;
+        for (guint32 i = 0; i < found; i++) {
+            flame->offsets[children[i]] = offset;
+            offset += nodes[children[i]].total.period;
         }
     }
 }

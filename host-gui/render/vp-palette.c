@@ -38,10 +38,11 @@ static const VpTheme themes[] = {
 static const Shades kernel_fill = {0xf59d70, 0xa94e24};
 static const Shades c_library_fill = {0xf5e08e, 0x756420};
 static const Shades program_fills[] = {
-    {0x92bff2, 0x2f66ad}, {0xa9b8f5, 0x4a59b0}, {0x8fd0f2, 0x216b9b}};
+    {0x92bff2, 0x2f66ad}, {0x7fb0ee, 0x2a569c}, {0x8fd0f2, 0x216b9b}};
+static const Shades cxx_library_fill = {0xdcc7aa, 0x6b543c};
 static const Shades library_fills[] = {
-    {0x7fd3bb, 0x1b7565}, {0xc9b3ee, 0x6c52a3}, {0xf8bccb, 0x974565}, {0xbfdc86, 0x4e7027},
-    {0xb4e6ea, 0x1f5a66}, {0xd9c3a5, 0x6b543c}, {0xb5e5bd, 0x2c5c3b},
+    {0xf8bccb, 0x974565}, {0x7fd6bd, 0x167a69}, {0xc3de8c, 0x4e7027},
+    {0xb4e6ea, 0x1f5a66}, {0xa9dfb0, 0x2f6b45}, {0xc2b5f2, 0x6553ad},
 };
 
 static VpColor shade(const VpTheme *theme, Shades shades)
@@ -93,6 +94,8 @@ VpColor vp_palette_binary(const VpTheme *theme, const VpBinary *binary)
     size_t length = stem_length(binary->name);
     if (length == strlen("libc") && g_str_has_prefix(binary->name, "libc"))
         return shade(theme, c_library_fill);
+    if (g_str_has_prefix(binary->name, "libc++") || g_str_has_prefix(binary->name, "libstdc++"))
+        return shade(theme, cxx_library_fill);
     guint32 choice = hash(binary->name, length);
     if (binary->kind == VP_BINARY_FILE && !strstr(binary->name, ".so"))
         return shade(theme, program_fills[choice % G_N_ELEMENTS(program_fills)]);

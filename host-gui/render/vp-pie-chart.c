@@ -151,7 +151,8 @@ VpCard *vp_pie_chart_card(const VpPieChart *chart, int index)
     VpCard *card =
         vp_card_new(slice && slice->level == VP_PIE_FUNCTION ? slice->name : label, NULL);
     vp_card_add_cost(card, "Of all", wedge.cost, chart->pie->selection);
-    if (chart->open != 0)
+    if (chart->skipped ||
+        chart->pie->slices[chart->open].cost.period < chart->pie->slices[0].cost.period)
         vp_card_add(card, "Of this ring", vp_text_share(wedge.to - wedge.from), NULL);
     return card;
 }

@@ -1,8 +1,9 @@
 #include "vp-pie.h"
 
+#include "vp-id-index.h"
 #include "vp-text.h"
 
-/* A bucket, with what it belongs to at each level. */
+/* A function in a thread, with what it belongs to at each level. */
 typedef struct {
     guint32 ids[VP_PIE_FUNCTION + 1];
     VpCost cost;
@@ -50,21 +51,29 @@ static guint32 *find_leaders(const VpProfile *profile)
     return leaders;
 }
 
-static Entry *sort_entries(const VpSelection *selection)
+static gboolean same_entry(gconstpointer entries, guint32 id, gconstpointer wanted)
+{
+    return compare_entries((const Entry *)entries + id, wanted) == 0;
+}
+
+static GArray *sort_entries(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     g_autofree guint32 *leaders = find_leaders(profile);
-    Entry *entries = g_new(Entry, selection->bucket_count + 1);
+    g_auto(VpIdIndex) index = {0};
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
         guint32 function = vp_profile_stack_frame(profile, bucket->stack)->function;
-        entries[i] = (Entry){
-            {0, leaders[bucket->thread], bucket->thread, profile->functions.at[function].binary,
-             function},
-            bucket->cost,
-        };
+        Entry entry = {{0, leaders[bucket->thread], bucket->thread,
+                        profile->functions.at[function].binary, function}};
+        guint32 id = vp_id_index_intern(&index, vp_id_hash(bucket->thread, function), same_entry,
+                                        entries->data, &entry, entries->len);
+        if (id == entries->len)
+            g_array_append_val(entries, entry);
+        vp_cost_add(&g_array_index(entries, Entry, id).cost, bucket->cost);
     }
-    qsort(entries, selection->bucket_count, sizeof *entries, compare_entries);
+    g_array_sort(entries, compare_entries);
     return entries;
 }
 
@@ -100,15 +109,14 @@ static void add_children(GArray *parts, guint32 parent, const Entry *entries,
 
 VpPie *vp_pie_new(const VpSelection *selection)
 {
-    g_autofree Entry *entries = sort_entries(selection);
+    g_autoptr(GArray) entries = sort_entries(selection);
     g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(Part));
-    Part all = {{VP_PIE_ALL, VP_NONE, VP_NONE, .name = "All", .cost = selection->total},
-                0,
-                selection->bucket_count};
+    Part all = {
+        {VP_PIE_ALL, VP_NONE, VP_NONE, .name = "All", .cost = selection->total}, 0, entries->len};
     g_array_append_val(parts, all);
     for (guint32 i = 0; i < parts->len; i++)
         if (g_array_index(parts, Part, i).slice.level != VP_PIE_FUNCTION)
-            add_children(parts, i, entries, selection->profile);
+            add_children(parts, i, (const Entry *)entries->data, selection->profile);
 
     VpPie *pie = g_atomic_rc_box_new(VpPie);
     *pie = (VpPie){vp_selection_ref(selection), g_new(VpPieSlice, parts->len), parts->len};

@@ -73,8 +73,8 @@ static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOpti
     figure->title = title;
     figure->lines = lines;
     figure->legend_top =
-        VP_FIGURE_MARGIN +
-        (lines->len ? VP_FIGURE_TITLE_HEIGHT + lines->len * VP_FIGURE_LINE_HEIGHT : 0);
+        lines->len ? VP_FIGURE_MARGIN + VP_FIGURE_TITLE_HEIGHT + lines->len * VP_FIGURE_LINE_HEIGHT
+                   : 0;
     figure->graph_top = figure->legend_top + VP_FIGURE_LEGEND_HEIGHT;
     return figure;
 }

@@ -1,5 +1,5 @@
 charts_sources = files(
-  'vp-breadcrumbs.c',
+  'vp-flame-bar.c',
   'vp-canvas.c',
   'vp-flame-view.c',
   'vp-histogram-view.c',

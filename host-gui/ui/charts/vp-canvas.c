@@ -17,6 +17,7 @@ struct _VpCanvas {
     double pointer_y;
     gboolean dragging;
     VpDrag drag;
+    GtkWidget *scrollbar;
 };
 
 G_DEFINE_FINAL_TYPE(VpCanvas, vp_canvas, GTK_TYPE_WIDGET)
@@ -263,17 +264,35 @@ gboolean vp_canvas_shows_focus(VpCanvas *canvas)
     return gtk_widget_has_visible_focus(GTK_WIDGET(canvas));
 }
 
-GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas, GtkWidget **scrollbar)
+static void on_scrollbar(VpCanvas *canvas, GtkAdjustment *adjustment)
 {
-    GtkWidget *overlay = gtk_overlay_new();
-    *scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, NULL);
-    gtk_widget_set_halign(*scrollbar, GTK_ALIGN_END);
-    gtk_widget_add_css_class(*scrollbar, "overlay-indicator");
-    gtk_accessible_update_property(GTK_ACCESSIBLE(*scrollbar), GTK_ACCESSIBLE_PROPERTY_LABEL,
+    canvas->handlers->scrollbar(canvas->owner, gtk_adjustment_get_value(adjustment));
+    vp_canvas_invalidate(canvas);
+}
+
+GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas)
+{
+    GtkAdjustment *adjustment = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
+    g_signal_connect_object(adjustment, "value-changed", G_CALLBACK(on_scrollbar), canvas,
+                            G_CONNECT_SWAPPED);
+    canvas->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, adjustment);
+    gtk_widget_set_halign(canvas->scrollbar, GTK_ALIGN_END);
+    gtk_widget_add_css_class(canvas->scrollbar, "overlay-indicator");
+    gtk_accessible_update_property(GTK_ACCESSIBLE(canvas->scrollbar), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    "Scroll", -1);
-    gtk_overlay_set_child(GTK_OVERLAY(overlay), GTK_WIDGET(canvas));
-    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), *scrollbar);
+    GtkWidget *overlay = g_object_new(GTK_TYPE_OVERLAY, "child", canvas, NULL);
+    gtk_overlay_add_overlay(GTK_OVERLAY(overlay), canvas->scrollbar);
     return overlay;
+}
+
+void vp_canvas_place_scrollbar(VpCanvas *canvas, double value, double most)
+{
+    GtkAdjustment *adjustment = gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(canvas->scrollbar));
+    double page = gtk_widget_get_height(GTK_WIDGET(canvas));
+    g_signal_handlers_block_by_func(adjustment, on_scrollbar, canvas);
+    gtk_adjustment_configure(adjustment, value, 0, MAX(most, 0) + page, page / 10, page, page);
+    g_signal_handlers_unblock_by_func(adjustment, on_scrollbar, canvas);
+    gtk_widget_set_child_visible(canvas->scrollbar, most > 0);
 }
 
 static void vp_canvas_finalize(GObject *object)

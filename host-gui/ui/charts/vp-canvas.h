@@ -42,6 +42,8 @@ typedef struct {
     VpCard *(*describe)(gpointer owner, double x, double y);
     void (*click)(gpointer owner, const VpClick *click);
     void (*drag)(gpointer owner, const VpDrag *drag);
+    /* The user has moved the scroll bar. The picture is then painted again. */
+    void (*scrollbar)(gpointer owner, double value);
     /* These return whether they used the event. */
     gboolean (*scroll)(gpointer owner, const VpScroll *scroll);
     gboolean (*key)(gpointer owner, guint keyval, GdkModifierType modifiers);
@@ -63,7 +65,9 @@ void vp_canvas_announce(VpCanvas *canvas, VpCard *card);
 gboolean vp_canvas_shows_focus(VpCanvas *canvas);
 
 /* Lays a vertical scroll bar over the canvas. Returns their container. */
-GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas, GtkWidget **scrollbar);
+GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas);
+/* In pixels from the top. It hides unless `most` is positive. */
+void vp_canvas_place_scrollbar(VpCanvas *canvas, double value, double most);
 
 /* For the dispose function of a widget that holds a canvas. */
 static inline void vp_unparent_children(GtkWidget *widget)

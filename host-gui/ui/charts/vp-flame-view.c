@@ -1,7 +1,7 @@
 #include "vp-flame-view.h"
 
-#include "vp-breadcrumbs.h"
 #include "vp-canvas.h"
+#include "vp-flame-bar.h"
 #include "vp-flame-viewport.h"
 
 #include <adwaita.h>
@@ -15,9 +15,7 @@ struct _VpFlameView {
     GtkWidget parent_instance;
     VpCanvas *canvas;
     VpCanvas *legend;
-    VpBreadcrumbs *crumbs;
-    GtkWidget *scrollbar;
-    gboolean placing_scrollbar;
+    VpFlameBar *bar;
 
     VpFlameViewport *viewport;
     VpColors colors;
@@ -65,23 +63,14 @@ static double flip_scroll(VpFlameView *view, double value)
 
 static void place_scrollbar(VpFlameView *view)
 {
-    const VpFlameRows *rows = &view->viewport->rows;
-    double most = vp_flame_viewport_most_scroll(view->viewport);
-    view->placing_scrollbar = TRUE;
-    gtk_adjustment_configure(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
-                             flip_scroll(view, rows->scroll), 0, most + rows->height,
-                             rows->row_height, rows->height, rows->height);
-    view->placing_scrollbar = FALSE;
-    gtk_widget_set_child_visible(view->scrollbar, most > 0);
+    vp_canvas_place_scrollbar(view->canvas, flip_scroll(view, view->viewport->rows.scroll),
+                              vp_flame_viewport_most_scroll(view->viewport));
 }
 
-static void on_scrollbar(VpFlameView *view, GtkAdjustment *adjustment)
+static void on_scrollbar(gpointer owner, double value)
 {
-    if (view->placing_scrollbar)
-        return;
-    vp_flame_viewport_scroll_to(view->viewport,
-                                flip_scroll(view, gtk_adjustment_get_value(adjustment)));
-    vp_canvas_invalidate(view->canvas);
+    VpFlameView *view = owner;
+    vp_flame_viewport_scroll_to(view->viewport, flip_scroll(view, value));
 }
 
 /* After any change to the viewport. */
@@ -95,7 +84,7 @@ static void refresh(VpFlameView *view)
     gtk_widget_action_set_enabled(widget, "flame.zoom", viewport->selected != VP_NONE);
     gtk_widget_action_set_enabled(widget, "flame.copy-name", viewport->selected != VP_NONE);
     gtk_widget_action_set_enabled(widget, "flame.open", selected_function(view) != VP_NONE);
-    vp_breadcrumbs_show(view->crumbs, viewport->flame, viewport->zoom);
+    vp_flame_bar_show(view->bar, viewport->flame, viewport->zoom);
     place_scrollbar(view);
     vp_canvas_invalidate(view->canvas);
 }
@@ -487,26 +476,6 @@ static void vp_flame_view_class_init(VpFlameViewClass *class)
     gtk_widget_class_install_action(widget_class, "flame.open", NULL, on_open);
 }
 
-static void add_button(GtkWidget *bar, const char *icon, const char *name, const char *action)
-{
-    GtkWidget *button =
-        g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, "action-name",
-                     action, "has-frame", FALSE, "focus-on-click", FALSE, NULL);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
-    gtk_box_append(GTK_BOX(bar), button);
-}
-
-static GtkWidget *make_bar(VpFlameView *view)
-{
-    GtkWidget *bar = g_object_new(GTK_TYPE_BOX, "margin-start", 4, "margin-end", 4, NULL);
-    add_button(bar, "go-previous-symbolic", "Back", "flame.back");
-    add_button(bar, "go-next-symbolic", "Forward", "flame.forward");
-    add_button(bar, "zoom-fit-best-symbolic", "Reset Zoom", "flame.reset");
-    view->crumbs = g_object_new(VP_TYPE_BREADCRUMBS, NULL);
-    gtk_box_append(GTK_BOX(bar), GTK_WIDGET(view->crumbs));
-    return bar;
-}
-
 static void vp_flame_view_init(VpFlameView *view)
 {
     static const VpCanvasHandlers graph = {
@@ -517,26 +486,27 @@ static void vp_flame_view_init(VpFlameView *view)
         .click = on_click,
         .drag = on_drag,
         .scroll = on_scroll,
+        .scrollbar = on_scrollbar,
         .key = on_key,
     };
     static const VpCanvasHandlers legend = {.paint = on_paint_legend};
     view->viewport = vp_flame_viewport_new();
     view->marked_function = VP_NONE;
     view->pattern = g_strdup("");
+    view->bar = g_object_new(VP_TYPE_FLAME_BAR, "margin-start", 4, "margin-end", 4, NULL);
     view->canvas = vp_canvas_new("Flame graph", &graph, view);
     view->legend = vp_canvas_new("Legend", &legend, view);
     view->glide = adw_timed_animation_new(GTK_WIDGET(view), 0, 1, GLIDE_MS,
                                           adw_callback_animation_target_new(on_glide, view, NULL));
-    g_object_set(view->canvas, "hexpand", TRUE, "vexpand", TRUE, "height-request", 60, NULL);
+    g_object_set(view, "hexpand", TRUE, "vexpand", TRUE, NULL);
+    g_object_set(view->canvas, "vexpand", TRUE, "height-request", 60, NULL);
     g_object_set(view->legend, "height-request", 28, NULL);
 
     GtkWidget *box = gtk_box_new(GTK_ORIENTATION_VERTICAL, 0);
-    gtk_box_append(GTK_BOX(box), make_bar(view));
-    gtk_box_append(GTK_BOX(box), vp_canvas_add_scrollbar(view->canvas, &view->scrollbar));
+    gtk_box_append(GTK_BOX(box), GTK_WIDGET(view->bar));
+    gtk_box_append(GTK_BOX(box), vp_canvas_add_scrollbar(view->canvas));
     gtk_box_append(GTK_BOX(box), GTK_WIDGET(view->legend));
     gtk_widget_add_css_class(box, "view");
     gtk_widget_set_parent(box, GTK_WIDGET(view));
-    g_signal_connect_object(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
-                            "value-changed", G_CALLBACK(on_scrollbar), view, G_CONNECT_SWAPPED);
     refresh(view);
 }

@@ -15,7 +15,6 @@ enum {
 struct _VpTimelineView {
     GtkWidget parent_instance;
     VpCanvas *canvas;
-    GtkWidget *scrollbar;
     VpTimelineViewport *viewport;
     gboolean dragging;
     double anchor;
@@ -34,18 +33,14 @@ static guint signals[SIGNAL_COUNT];
 static void refresh(VpTimelineView *view)
 {
     const VpTimelineViewport *viewport = view->viewport;
-    double full = vp_timeline_viewport_full_height(viewport);
-    gtk_adjustment_configure(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
-                             viewport->scroll, 0, MAX(full, viewport->height), PIXELS_PER_STEP,
-                             viewport->height, viewport->height);
-    gtk_widget_set_child_visible(view->scrollbar, full > viewport->height);
+    vp_canvas_place_scrollbar(view->canvas, viewport->scroll,
+                              vp_timeline_viewport_full_height(viewport) - viewport->height);
     vp_canvas_invalidate(view->canvas);
 }
 
-static void on_scrollbar(VpTimelineView *view, GtkAdjustment *adjustment)
+static void on_scrollbar(gpointer owner, double value)
 {
-    vp_timeline_viewport_scroll_to(view->viewport, gtk_adjustment_get_value(adjustment));
-    vp_canvas_invalidate(view->canvas);
+    vp_timeline_viewport_scroll_to(VP_TIMELINE_VIEW(owner)->viewport, value);
 }
 
 static void report_range(VpTimelineView *view)
@@ -313,13 +308,11 @@ static void vp_timeline_view_init(VpTimelineView *view)
         .click = on_click,
         .drag = on_drag,
         .scroll = on_scroll,
+        .scrollbar = on_scrollbar,
         .key = on_key,
     };
     view->viewport = vp_timeline_viewport_new();
     view->canvas = vp_canvas_new("Timeline", &handlers, view);
     gtk_widget_set_size_request(GTK_WIDGET(view->canvas), -1, LEAST_HEIGHT);
-    gtk_widget_set_parent(vp_canvas_add_scrollbar(view->canvas, &view->scrollbar),
-                          GTK_WIDGET(view));
-    g_signal_connect_object(gtk_scrollbar_get_adjustment(GTK_SCROLLBAR(view->scrollbar)),
-                            "value-changed", G_CALLBACK(on_scrollbar), view, G_CONNECT_SWAPPED);
+    gtk_widget_set_parent(vp_canvas_add_scrollbar(view->canvas), GTK_WIDGET(view));
 }
