@@ -97,12 +97,12 @@ void vp_histogram_paint(const VpHistogram *histogram, VpPainter *painter, double
     }
     VpRect plot = vp_histogram_plot(width, height, painter->font_size);
     paint_axes(histogram, painter, plot);
+    if (histogram->budget_ns)
+        paint_budget(histogram, painter, plot);
     for (guint i = 0; i < histogram->bin_count; i++) {
         VpRect column = vp_histogram_column(histogram, plot, i);
         paint_bar(histogram, painter, column, histogram->bins[i].runs,
                   vp_palette_series(painter->theme, 0));
         paint_bar(histogram, painter, column, histogram->bins[i].late, painter->theme->alert);
     }
-    if (histogram->budget_ns)
-        paint_budget(histogram, painter, plot);
 }

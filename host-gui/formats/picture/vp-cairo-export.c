@@ -18,8 +18,9 @@ typedef struct {
 static cairo_status_t write_to_sink(void *closure, const unsigned char *data, unsigned int length)
 {
     Sink *sink = closure;
-    return !sink->error && g_output_stream_write_all(sink->stream, data, length, NULL,
-                                                     sink->cancellable, &sink->error)
+    return !sink->error && !g_cancellable_set_error_if_cancelled(sink->cancellable, &sink->error) &&
+                   g_output_stream_write_all(sink->stream, data, length, NULL, sink->cancellable,
+                                             &sink->error)
                ? CAIRO_STATUS_SUCCESS
                : CAIRO_STATUS_WRITE_ERROR;
 }

@@ -62,5 +62,6 @@ void vp_markup_resource(GString *out, const char *name)
 gboolean vp_markup_write(const GString *out, GOutputStream *stream, GCancellable *cancellable,
                          GError **error)
 {
-    return g_output_stream_write_all(stream, out->str, out->len, NULL, cancellable, error);
+    return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
+           g_output_stream_write_all(stream, out->str, out->len, NULL, cancellable, error);
 }
