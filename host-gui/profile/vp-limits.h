@@ -11,4 +11,7 @@ enum {
     VP_MAX_EVENTS = 4096,
     VP_MAX_NAME_LENGTH = 1024 * 1024,
     VP_MAX_TEXT_BYTES = 1024 * 1024 * 1024, /* of all names together */
+    VP_MAX_LINE_LENGTH = 16 * 1024 * 1024,  /* of a text format; a folded line is a whole stack */
+    VP_MAX_GIB_IN_MEMORY = 2,               /* of a pipe or an unpacked gzip file */
+    VP_MAX_GIB_STREAMED = 64,               /* of the unpacked records of a perf.data */
 };

@@ -1,45 +1,109 @@
 #include "vp-import.h"
 
+#include "vp-importers.h"
 #include "vp-vprof-file.h"
 
-#include <fcntl.h>
-#include <gio/gunixinputstream.h>
-#include <sys/stat.h>
+enum {
+    HEAD_SIZE = 1024 * 1024
+};
 
-GBytes *vp_import_load(const char *path, GCancellable *cancellable, GError **error)
+static gboolean recognise_vprof(struct vp_reader head)
 {
-    int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        g_set_error_literal(error, G_IO_ERROR, g_io_error_from_errno(errno), g_strerror(errno));
+    g_autoptr(GBytes) bytes = g_bytes_new_static(head.at, vp_reader_left(&head));
+    return vp_vprof_recognise(bytes);
+}
+
+static VpProfile *import_vprof(VpInput *input)
+{
+    const VpImportOptions *options = input->options;
+    g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(options->finder, input->cancellable);
+    VpResolver *resolver = vp_vprof_reader_resolver(reader);
+    vp_input_add_kallsyms(input, resolver);
+    if (!vp_vprof_read(reader, input->content, options->progress, options->data, input->cancellable,
+                       &input->error))
+        return NULL;
+    return vp_resolver_finish(resolver, &input->error);
+}
+
+typedef struct {
+    gboolean (*recognise)(struct vp_reader head);
+    VpProfile *(*import)(VpInput *input);
+} Format;
+
+/* Those with a magic number come first. */
+static const Format FORMATS[] = {
+    {vp_perfdata_recognise, vp_perfdata_import},
+    {recognise_vprof, import_vprof},
+};
+
+static const Format *find_format(GBytes *content, GError **error)
+{
+    gsize size = g_bytes_get_size(content);
+    struct vp_reader head = vp_reader_make(g_bytes_get_data(content, NULL), MIN(size, HEAD_SIZE));
+    for (gsize i = 0; i < G_N_ELEMENTS(FORMATS); i++)
+        if (FORMATS[i].recognise(head))
+            return &FORMATS[i];
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                        size == 0 ? "it is empty"
+                                  : "at byte 0, it is not a profile in a known format (.vprof, "
+                                    "perf.data, simpleperf trace, pprof, or perf script or folded "
+                                    "stacks as UTF-8 text)");
+    return NULL;
+}
+
+/* The head comes first, so that a large archive of something else is refused at once. */
+static GBytes *unpack(GBytes *packed, gboolean *cut_short, GCancellable *cancellable,
+                      GError **error)
+{
+    g_autoptr(GBytes) head = vp_content_gunzip(packed, HEAD_SIZE, cut_short, cancellable, error);
+    if (!head)
+        return NULL;
+    if (!find_format(head, error)) {
+        g_prefix_error(error, *cut_short ? "the gzip file is cut short, and once unpacked, "
+                                         : "once unpacked, ");
         return NULL;
     }
-    g_autoptr(GInputStream) input = g_unix_input_stream_new(fd, TRUE);
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, error);
-        return file ? g_mapped_file_get_bytes(file) : NULL;
-    }
-    g_autoptr(GOutputStream) memory = g_memory_output_stream_new_resizable();
-    if (g_output_stream_splice(memory, input, G_OUTPUT_STREAM_SPLICE_CLOSE_TARGET, cancellable,
-                               error) < 0)
-        return NULL;
-    return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
+    if (g_bytes_get_size(head) < HEAD_SIZE)
+        return g_steal_pointer(&head);
+    return vp_content_gunzip(packed, G_MAXSIZE, cut_short, cancellable, error);
+}
+
+static void add_warnings(VpProfile *profile, const VpInput *input, GBytes *file)
+{
+    if (input->cut_short && !vp_profile_has_notice(profile, "cut-short"))
+        vp_profile_add_notice(profile, VP_NOTICE_WARNING, "cut-short",
+                              "The file is truncated at byte %zu. This is what came before.",
+                              g_bytes_get_size(file));
+    if (profile->samples.len == 0)
+        vp_profile_add_notice(profile, VP_NOTICE_WARNING, "no-samples",
+                              "The file holds no samples. Record for longer, or while the program "
+                              "is busy.");
 }
 
 VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellable *cancellable,
                      GError **error)
 {
-    if (!vp_vprof_recognise(content)) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                            "not a profile in a known format");
+    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+        return NULL;
+    VpInput input = {.options = options, .cancellable = cancellable};
+    gboolean packed = vp_content_is_gzip(content);
+    g_autoptr(GBytes) plain =
+        packed ? unpack(content, &input.cut_short, cancellable, error) : g_bytes_ref(content);
+    const Format *format = plain ? find_format(plain, error) : NULL;
+    if (!format)
+        return NULL;
+
+    input.content = plain;
+    input.bytes = vp_reader_make(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    VpProfile *profile = format->import(&input);
+    if (!profile) {
+        if (packed && input.error->code == G_IO_ERROR_INVALID_DATA)
+            g_prefix_error(&input.error, "once unpacked, ");
+        g_propagate_error(error, input.error);
         return NULL;
     }
-    g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(options->finder, cancellable);
-    VpResolver *resolver = vp_vprof_reader_resolver(reader);
-    if (options->kallsyms)
-        vp_resolver_add_kallsyms(resolver, g_bytes_get_data(options->kallsyms, NULL),
-                                 g_bytes_get_size(options->kallsyms));
-    if (!vp_vprof_read(reader, content, options->progress, options->data, cancellable, error))
-        return NULL;
-    return vp_resolver_finish(resolver, error);
+    add_warnings(profile, &input, content);
+    if (options->progress)
+        options->progress(1, options->data);
+    return profile;
 }

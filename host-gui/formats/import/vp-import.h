@@ -2,6 +2,7 @@
  * any thread. */
 #pragma once
 
+#include "vp-content.h"
 #include "vp-finder.h"
 #include "vp-profile.h"
 
@@ -12,9 +13,6 @@ typedef struct {
     void (*progress)(double fraction, gpointer data);
     gpointer data;
 } VpImportOptions;
-
-/* The bytes of a file, mapped where it is a regular one; "-" is standard input. */
-GBytes *vp_import_load(const char *path, GCancellable *cancellable, GError **error);
 
 /* Errors give the place and the cause; the caller adds the file's name. What was wrong with a file
  * that still opened is among the profile's notices. */

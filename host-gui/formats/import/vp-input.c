@@ -1,0 +1,76 @@
+#include "vp-input.h"
+
+#include "vp-limits.h"
+
+enum {
+    WORK_BETWEEN_PAUSES = 16 * 1024 * 1024
+};
+
+gboolean vp_input_fail(VpInput *input, const char *format, ...)
+{
+    if (input->error)
+        return FALSE;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_set_error(&input->error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                "at %s %" G_GUINT64_FORMAT ", %s", input->line ? "line" : "byte",
+                input->line ? input->line : input->offset, cause);
+    return FALSE;
+}
+
+gboolean vp_input_advance(VpInput *input, gsize size)
+{
+    input->work += size;
+    if (input->work < WORK_BETWEEN_PAUSES || input->error)
+        return !input->error;
+    input->work = 0;
+    vp_content_release_pages(input->content);
+    if (input->options->progress)
+        input->options->progress((double)input->offset / (double)vp_reader_left(&input->bytes),
+                                 input->options->data);
+    return !g_cancellable_set_error_if_cancelled(input->cancellable, &input->error);
+}
+
+gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const char *things)
+{
+    return count <= limit ||
+           vp_input_fail(input, "it goes past the limit of %" G_GUINT64_FORMAT " %s", limit,
+                         things);
+}
+
+gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample *sample)
+{
+    if (!vp_input_within(input, profile->samples.len + 1, VP_MAX_SAMPLES, "samples") ||
+        !vp_input_within(input, profile->stacks.len, VP_MAX_STACKS, "stacks") ||
+        !vp_input_within(input, profile->threads.len, VP_MAX_THREADS, "threads") ||
+        !vp_input_within(input, profile->binaries.len, VP_MAX_THREADS, "binaries") ||
+        !vp_input_within(input, profile->events.len, VP_MAX_EVENTS, "events"))
+        return FALSE;
+    vp_profile_add_sample(profile, sample);
+    return TRUE;
+}
+
+gboolean vp_input_add_loss(VpInput *input, VpProfile *profile, const VpLoss *loss)
+{
+    if (!vp_input_within(input, profile->losses.len + 1, VP_MAX_SAMPLES, "losses"))
+        return FALSE;
+    if (loss->count)
+        vp_profile_add_loss(profile, loss);
+    return TRUE;
+}
+
+void vp_input_add_kallsyms(const VpInput *input, VpResolver *resolver)
+{
+    GBytes *kallsyms = input->options->kallsyms;
+    if (kallsyms)
+        vp_resolver_add_kallsyms(resolver, g_bytes_get_data(kallsyms, NULL),
+                                 g_bytes_get_size(kallsyms));
+}
+
+void vp_set_info_number(VpProfile *profile, const char *key, guint64 value)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, value);
+    vp_profile_set_info(profile, key, text);
+}

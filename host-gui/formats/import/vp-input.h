@@ -1,0 +1,40 @@
+/* One run of one importer: its bytes, its progress, and the first thing that went wrong. */
+#pragma once
+
+#include "vp-import.h"
+#include "vp-reader.h"
+#include "vp-resolver.h"
+
+typedef struct {
+    GBytes *content;
+    struct vp_reader bytes; /* all of the content */
+    const VpImportOptions *options;
+    GCancellable *cancellable;
+
+    /* The importer keeps these up, for messages. A line is named if there is one. */
+    guint64 offset;
+    guint64 line;
+
+    gboolean cut_short; /* the content ends early; what it holds is still given */
+    GError *error;
+    guint64 work; /* bytes since the last pause */
+} VpInput;
+
+/* Says why the input is refused, unless an earlier call has. Returns FALSE. */
+gboolean vp_input_fail(VpInput *input, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Counts `size` bytes as read. Now and then it reports progress, releases mapped pages and notices
+ * a cancellation. FALSE once there is an error. */
+gboolean vp_input_advance(VpInput *input, gsize size);
+
+/* Fails if `count` is over one of vp-limits.h. `things` is a plural such as "samples". */
+gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const char *things);
+
+/* Adds a sample, unless the profile has outgrown a limit. */
+gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample *sample);
+gboolean vp_input_add_loss(VpInput *input, VpProfile *profile, const VpLoss *loss);
+
+/* Gives the resolver the kernel symbols that the user named, if any. */
+void vp_input_add_kallsyms(const VpInput *input, VpResolver *resolver);
+
+void vp_set_info_number(VpProfile *profile, const char *key, guint64 value);

@@ -1,0 +1,13 @@
+/* What perf's names for events and binaries mean. */
+#pragma once
+
+#include "vp-profile.h"
+
+/* perf's name for an event that a file gives only by number, with ":u" or ":k". */
+char *vp_event_make_name(const VpEvent *event);
+/* What a name such as "cpu-clock:u" tells of an event. It borrows the name. */
+VpEvent vp_event_from_name(const char *name);
+gboolean vp_event_is_clock(const VpEvent *event);
+
+/* Goes by the name alone, so it takes a kernel module in brackets for anonymous memory. */
+enum vp_binary_kind vp_binary_kind_from_path(const char *path);
