@@ -1,0 +1,63 @@
+app_id = 'org.victorprofiler.VictorProfiler'
+app_data_dir = get_option('datadir') / 'victor-profiler'
+
+# Newer libraries must not turn Debian 12's API into deprecation errors.
+toolkit_dep = declare_dependency(
+  dependencies: [
+    dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+    dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
+    dependency('gtksourceview-5', version: '>= 5.6', include_type: 'system'),
+  ],
+  compile_args: [
+    '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8', '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+    '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2', '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  ],
+)
+
+subdir('data')
+subdir('state')
+subdir('charts')
+
+app_sources = files(
+  'vp-add-robot-dialog.c',
+  'vp-application.c',
+  'vp-closing.c',
+  'vp-file-actions.c',
+  'vp-preferences.c',
+  'vp-window.c',
+  'panels/vp-compare-page.c',
+  'panels/vp-cost-table.c',
+  'panels/vp-filter-bar.c',
+  'panels/vp-flame-page.c',
+  'panels/vp-flame-panel.c',
+  'panels/vp-functions-page.c',
+  'panels/vp-overview-page.c',
+  'panels/vp-panel.c',
+  'panels/vp-record-bar.c',
+  'panels/vp-source-page.c',
+  'panels/vp-timeline-panel.c',
+  'panels/vp-trust-panel.c',
+  'panels/vp-welcome-page.c',
+  'widgets/vp-activity-bar.c',
+  'widgets/vp-banners.c',
+  'widgets/vp-cell.c',
+  'widgets/vp-code-view.c',
+  'widgets/vp-cost-gutter.c',
+  'widgets/vp-file-chooser.c',
+  'widgets/vp-picker.c',
+  'widgets/vp-recording-picker.c',
+)
+
+app_resources = gnome.compile_resources('vp-resources', 'vp.gresource.xml', c_name: 'vp')
+app_includes = include_directories('.', 'charts', 'panels', 'widgets')
+app_deps = [app_state_dep, toolkit_dep]
+
+# Whole, since nothing refers to the resources.
+app_dep = declare_dependency(
+  link_whole: static_library('vp-app', app_sources, charts_sources, app_resources,
+    include_directories: app_includes, dependencies: app_deps),
+  include_directories: app_includes,
+  dependencies: app_deps,
+)
+
+victor_profiler = executable('victor-profiler', 'main.c', dependencies: app_dep, install: true)

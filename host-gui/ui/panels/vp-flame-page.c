@@ -1,0 +1,42 @@
+#include "vp-flame-page.h"
+
+#include "vp-flame-panel.h"
+
+struct _VpFlamePage {
+    VpPanel parent;
+    GtkEditable *search;
+    GtkLabel *share;
+    VpFlamePanel *graph;
+};
+
+G_DEFINE_FINAL_TYPE(VpFlamePage, vp_flame_page, VP_TYPE_PANEL)
+
+static void find(VpPanel *panel)
+{
+    gtk_widget_grab_focus(GTK_WIDGET(VP_FLAME_PAGE(panel)->search));
+}
+
+static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
+{
+    return vp_panel_describe_picture(VP_PANEL(VP_FLAME_PAGE(panel)->graph), picture);
+}
+
+static void vp_flame_page_class_init(VpFlamePageClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    VP_PANEL_CLASS(class)->find = find;
+    VP_PANEL_CLASS(class)->describe_picture = describe_picture;
+    g_type_ensure(VP_TYPE_FLAME_PANEL);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                VP_RESOURCE("panels/vp-flame-page.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpFlamePage, search);
+    gtk_widget_class_bind_template_child(widget_class, VpFlamePage, share);
+    gtk_widget_class_bind_template_child(widget_class, VpFlamePage, graph);
+    gtk_widget_class_bind_template_callback(widget_class, vp_search_clear);
+}
+
+static void vp_flame_page_init(VpFlamePage *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    vp_flame_panel_bind_search(self->graph, self->search, self->share);
+}

@@ -1,0 +1,196 @@
+#include "vp-flame-panel.h"
+
+#include "vp-flame-view.h"
+#include "vp-text.h"
+
+struct _VpFlamePanel {
+    VpPanel parent;
+    gboolean differential;
+    VpFlameView *view;
+    VpFlame *flame;
+    GtkEditable *search;
+};
+
+G_DEFINE_FINAL_TYPE(VpFlamePanel, vp_flame_panel, VP_TYPE_PANEL)
+
+typedef struct {
+    VpSelection *selection;
+    VpSelection *baseline;
+    VpCallTreeFlags flags;
+    VpFlame *flame;
+} Job;
+
+static const VpProfile *shown_profile(VpFlamePanel *self)
+{
+    return vp_flame_get_tree(self->flame)->selection->profile;
+}
+
+static void follow_function(VpFlamePanel *self)
+{
+    if (self->flame)
+        vp_flame_view_select_function(
+            self->view,
+            vp_workbench_find_function(vp_panel_get_workbench(self), shown_profile(self)));
+}
+
+static void set_flame(VpFlamePanel *self, VpFlame *flame)
+{
+    g_autoptr(VpFlame) old = self->flame;
+    self->flame = flame;
+    vp_flame_view_set_flame(self->view, flame);
+    follow_function(self);
+}
+
+static void job_run(gpointer data, GCancellable *cancellable)
+{
+    Job *job = data;
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(job->selection, job->flags);
+    if (!g_cancellable_is_cancelled(cancellable))
+        job->flame = vp_flame_new(tree, job->baseline);
+}
+
+static void job_done(gpointer panel, gpointer data)
+{
+    Job *job = data;
+    set_flame(panel, g_steal_pointer(&job->flame));
+}
+
+static void job_free(gpointer data)
+{
+    Job *job = data;
+    vp_selection_unref(job->selection);
+    g_clear_pointer(&job->baseline, vp_selection_unref);
+    g_clear_pointer(&job->flame, vp_flame_unref);
+    g_free(job);
+}
+
+static VpCallTreeFlags tree_flags(VpFlamePanel *self)
+{
+    GSettings *settings = vp_panel_get_settings(self);
+    return (g_settings_get_boolean(settings, "inverted") ? VP_CALL_TREE_INVERTED : 0) |
+           (g_settings_get_boolean(settings, "by-thread") ? VP_CALL_TREE_BY_THREAD : 0);
+}
+
+static const VpSelection *baseline_of(VpFlamePanel *self)
+{
+    return self->differential ? vp_workbench_get_baseline_selection(vp_panel_get_workbench(self))
+                              : NULL;
+}
+
+static void update(VpPanel *panel, const VpSelection *selection)
+{
+    VpFlamePanel *self = VP_FLAME_PANEL(panel);
+    const VpSelection *baseline = baseline_of(self);
+    if (!selection || (self->differential && !baseline)) {
+        set_flame(self, NULL);
+        return;
+    }
+    Job *job = g_new0(Job, 1);
+    job->selection = vp_selection_ref(selection);
+    job->baseline = baseline ? vp_selection_ref(baseline) : NULL;
+    job->flags = tree_flags(self);
+    vp_panel_submit(panel, job);
+}
+
+static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
+{
+    VpFlamePanel *self = VP_FLAME_PANEL(panel);
+    picture->tree_flags = tree_flags(self);
+    picture->colors = g_settings_get_enum(vp_panel_get_settings(self), "colors");
+    picture->baseline = baseline_of(self);
+    if (*gtk_editable_get_text(self->search))
+        picture->search = gtk_editable_get_text(self->search);
+    if (self->flame) {
+        picture->zoom_tree = vp_flame_get_tree(self->flame);
+        picture->zoom_node = vp_flame_view_get_zoom_node(self->view);
+    }
+    return TRUE;
+}
+
+static gboolean describe_share(GBinding *binding, const GValue *from, GValue *to, gpointer data)
+{
+    double share = g_value_get_double(from);
+    g_autofree char *figure = vp_text_share(MAX(share, 0));
+    if (share > 0)
+        g_value_take_string(to, g_strdup_printf("%s matched", figure));
+    else
+        g_value_set_string(to, share < 0 ? "" : "No match");
+    return TRUE;
+}
+
+void vp_flame_panel_bind_search(VpFlamePanel *self, GtkEditable *entry, GtkLabel *share)
+{
+    self->search = entry;
+    g_object_bind_property(entry, "text", self->view, "search", G_BINDING_DEFAULT);
+    g_object_bind_property_full(self->view, "matched-share", share, "label", G_BINDING_DEFAULT,
+                                describe_share, NULL, NULL, NULL);
+}
+
+static void on_selected(VpFlamePanel *self, guint function)
+{
+    vp_workbench_select_function(vp_panel_get_workbench(self), shown_profile(self), function);
+}
+
+static void on_activated(VpFlamePanel *self, guint function)
+{
+    vp_panel_open_function(self, shown_profile(self), function);
+}
+
+static void on_context_menu(VpFlamePanel *self, guint function, double x, double y)
+{
+    if (function == VP_NONE)
+        return;
+    on_selected(self, function);
+    vp_panel_show_function_menu(self, GTK_WIDGET(self->view), x, y);
+}
+
+static void follow_colors(VpFlamePanel *self)
+{
+    g_object_set(self->view, "colors", g_settings_get_enum(vp_panel_get_settings(self), "colors"),
+                 NULL);
+}
+
+static void attach(VpPanel *panel)
+{
+    GSettings *settings = vp_panel_get_settings(panel);
+    vp_connect(settings, "changed::inverted", vp_panel_invalidate, panel);
+    vp_connect(settings, "changed::by-thread", vp_panel_invalidate, panel);
+    vp_connect(settings, "changed::colors", follow_colors, panel);
+    vp_connect(vp_panel_get_workbench(panel), "function-changed", follow_function, panel);
+    follow_colors(VP_FLAME_PANEL(panel));
+}
+
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
+{
+    VP_FLAME_PANEL(object)->differential = g_value_get_boolean(value);
+}
+
+static void finalize(GObject *object)
+{
+    g_clear_pointer(&VP_FLAME_PANEL(object)->flame, vp_flame_unref);
+    G_OBJECT_CLASS(vp_flame_panel_parent_class)->finalize(object);
+}
+
+static void vp_flame_panel_class_init(VpFlamePanelClass *class)
+{
+    static const VpWork work = {job_run, job_done, job_free};
+    G_OBJECT_CLASS(class)->set_property = set_property;
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    g_object_class_install_property(
+        G_OBJECT_CLASS(class), 1,
+        g_param_spec_boolean("differential", NULL, NULL, FALSE,
+                             G_PARAM_WRITABLE | G_PARAM_CONSTRUCT_ONLY));
+    VP_PANEL_CLASS(class)->work = &work;
+    VP_PANEL_CLASS(class)->attach = attach;
+    VP_PANEL_CLASS(class)->update = update;
+    VP_PANEL_CLASS(class)->describe_picture = describe_picture;
+}
+
+static void vp_flame_panel_init(VpFlamePanel *self)
+{
+    self->view = g_object_new(VP_TYPE_FLAME_VIEW, NULL);
+    adw_bin_set_child(ADW_BIN(self), GTK_WIDGET(self->view));
+    vp_connect(self->view, "function-selected", on_selected, self);
+    vp_connect(self->view, "function-activated", on_activated, self);
+    vp_connect(self->view, "context-menu", on_context_menu, self);
+}

@@ -1,0 +1,59 @@
+#include "vp-functions-page.h"
+
+#include "vp-cost-table.h"
+#include "vp-text.h"
+
+struct _VpFunctionsPage {
+    VpPanel parent;
+    GtkEditable *search;
+    GtkStack *tables;
+    GtkLabel *subject;
+};
+
+G_DEFINE_FINAL_TYPE(VpFunctionsPage, vp_functions_page, VP_TYPE_PANEL)
+
+void vp_functions_page_show_callers(VpFunctionsPage *self)
+{
+    gtk_stack_set_visible_child_name(self->tables, "functions");
+}
+
+static void update(VpPanel *panel, const VpSelection *selection)
+{
+    guint32 id = selection
+                     ? vp_workbench_find_function(vp_panel_get_workbench(panel), selection->profile)
+                     : VP_NONE;
+    g_autofree char *name = id == VP_NONE
+                                ? g_strdup("Select a function")
+                                : vp_text_short_name(selection->profile->functions.at[id].name);
+    gtk_label_set_text(VP_FUNCTIONS_PAGE(panel)->subject, name);
+}
+
+static void attach(VpPanel *panel)
+{
+    vp_connect(vp_panel_get_workbench(panel), "function-changed", vp_panel_invalidate, panel);
+}
+
+static void find(VpPanel *panel)
+{
+    gtk_widget_grab_focus(GTK_WIDGET(VP_FUNCTIONS_PAGE(panel)->search));
+}
+
+static void vp_functions_page_class_init(VpFunctionsPageClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    VP_PANEL_CLASS(class)->attach = attach;
+    VP_PANEL_CLASS(class)->update = update;
+    VP_PANEL_CLASS(class)->find = find;
+    g_type_ensure(VP_TYPE_COST_TABLE);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                VP_RESOURCE("panels/vp-functions-page.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, search);
+    gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, tables);
+    gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, subject);
+    gtk_widget_class_bind_template_callback(widget_class, vp_search_clear);
+}
+
+static void vp_functions_page_init(VpFunctionsPage *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

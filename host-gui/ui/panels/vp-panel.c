@@ -1,0 +1,175 @@
+#include "vp-panel.h"
+
+#include "vp-window.h"
+
+typedef struct {
+    VpWorkbench *workbench;
+    VpWorker *worker;
+    gpointer made;
+    GtkWidget *menu;
+    gboolean stale;
+} VpPanelPrivate;
+
+G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(VpPanel, vp_panel, ADW_TYPE_BIN)
+
+static VpPanelPrivate *private_of(gpointer panel)
+{
+    return vp_panel_get_instance_private(VP_PANEL(panel));
+}
+
+VpWorkbench *vp_panel_get_workbench(gpointer panel)
+{
+    return private_of(panel)->workbench;
+}
+
+GSettings *vp_panel_get_settings(gpointer panel)
+{
+    return vp_workbench_get_settings(private_of(panel)->workbench);
+}
+
+typedef struct {
+    VpPanelClass *class;
+    VpSelection *selection;
+    gpointer made;
+} MakeJob;
+
+static void show_made(VpPanel *panel, gpointer made)
+{
+    gpointer old = private_of(panel)->made;
+    private_of(panel)->made = made;
+    VP_PANEL_GET_CLASS(panel)->show(panel, made);
+    if (old)
+        VP_PANEL_GET_CLASS(panel)->free_made(old);
+}
+
+static void make_job_run(gpointer data, GCancellable *cancellable)
+{
+    MakeJob *job = data;
+    job->made = job->class->make(job->selection);
+}
+
+static void make_job_done(gpointer panel, gpointer data)
+{
+    MakeJob *job = data;
+    show_made(panel, g_steal_pointer(&job->made));
+}
+
+static void make_job_free(gpointer data)
+{
+    MakeJob *job = data;
+    vp_selection_unref(job->selection);
+    if (job->made)
+        job->class->free_made(job->made);
+    g_free(job);
+}
+
+static void update_by_making(VpPanel *panel, const VpSelection *selection)
+{
+    VpPanelClass *class = VP_PANEL_GET_CLASS(panel);
+    if (class->make && selection)
+        vp_panel_submit(panel,
+                        g_memdup2(&(MakeJob){class, vp_selection_ref(selection)}, sizeof(MakeJob)));
+    else if (class->make)
+        show_made(panel, NULL);
+}
+
+/* A hidden panel too lets go of a recording that is no longer on show. */
+void vp_panel_invalidate(gpointer panel)
+{
+    VpPanelPrivate *private = private_of(panel);
+    if (!private->worker)
+        return;
+    const VpSelection *selection = vp_workbench_get_selection(private->workbench);
+    vp_worker_cancel(private->worker);
+    private->stale = selection && !gtk_widget_get_mapped(panel);
+    if (!private->stale)
+        VP_PANEL_GET_CLASS(panel)->update(panel, selection);
+}
+
+void vp_panel_submit(gpointer panel, gpointer job)
+{
+    vp_worker_submit(private_of(panel)->worker, job);
+}
+
+void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 function)
+{
+    if (function == VP_NONE)
+        return;
+    vp_workbench_select_function(vp_panel_get_workbench(panel), profile, function);
+    gtk_widget_activate_action(panel, "win.show-source", NULL);
+}
+
+void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y)
+{
+    VpPanelPrivate *private = private_of(panel);
+    if (!private->menu) {
+        g_autoptr(GtkBuilder) builder =
+            gtk_builder_new_from_resource(VP_RESOURCE("data/function-menu.ui"));
+        private->menu = g_object_new(GTK_TYPE_POPOVER_MENU, "menu-model",
+                                     gtk_builder_get_object(builder, "menu"), "has-arrow", FALSE,
+                                     "halign", GTK_ALIGN_START, NULL);
+        gtk_widget_set_parent(private->menu, panel);
+    }
+    gtk_widget_translate_coordinates(widget, panel, x, y, &x, &y);
+    gtk_popover_set_pointing_to(GTK_POPOVER(private->menu), &(GdkRectangle){(int)x, (int)y, 1, 1});
+    gtk_popover_popup(GTK_POPOVER(private->menu));
+}
+
+void vp_panel_find(VpPanel *panel)
+{
+    if (VP_PANEL_GET_CLASS(panel)->find)
+        VP_PANEL_GET_CLASS(panel)->find(panel);
+}
+
+gboolean vp_panel_describe_picture(VpPanel *panel, VpPictureOptions *picture)
+{
+    VpPanelClass *class = VP_PANEL_GET_CLASS(panel);
+    return class->describe_picture && class->describe_picture(panel, picture);
+}
+
+static void root(GtkWidget *widget)
+{
+    GTK_WIDGET_CLASS(vp_panel_parent_class)->root(widget);
+    VpPanelPrivate *private = private_of(widget);
+    VpPanelClass *class = VP_PANEL_GET_CLASS(widget);
+    if (private->workbench)
+        return;
+    private->workbench =
+        g_object_ref(vp_window_get_workbench(VP_WINDOW(gtk_widget_get_root(widget))));
+    private->worker = vp_worker_new(class->work, widget);
+    vp_connect(private->workbench, "selection-changed", vp_panel_invalidate, widget);
+    if (class->attach)
+        class->attach(VP_PANEL(widget));
+}
+
+static void map(GtkWidget *widget)
+{
+    GTK_WIDGET_CLASS(vp_panel_parent_class)->map(widget);
+    if (private_of(widget)->stale)
+        vp_panel_invalidate(widget);
+}
+
+static void dispose(GObject *object)
+{
+    VpPanelPrivate *private = private_of(object);
+    g_clear_pointer(&private->worker, vp_worker_free);
+    g_clear_pointer(&private->menu, gtk_widget_unparent);
+    G_OBJECT_CLASS(vp_panel_parent_class)->dispose(object);
+    g_clear_object(&private->workbench);
+    if (private->made)
+        VP_PANEL_GET_CLASS(object)->free_made(g_steal_pointer(&private->made));
+}
+
+static void vp_panel_class_init(VpPanelClass *class)
+{
+    static const VpWork make_work = {make_job_run, make_job_done, make_job_free};
+    class->work = &make_work;
+    class->update = update_by_making;
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    GTK_WIDGET_CLASS(class)->root = root;
+    GTK_WIDGET_CLASS(class)->map = map;
+}
+
+static void vp_panel_init(VpPanel *self)
+{
+}

@@ -1,0 +1,302 @@
+#include "vp-record-bar.h"
+
+#include "vp-add-robot-dialog.h"
+#include "vp-connection.h"
+#include "vp-discovery.h"
+#include "vp-picker.h"
+#include "vp-take.h"
+
+struct _VpRecordBar {
+    VpPanel parent;
+    VpConnection *connection;
+    VpDiscovery *discovery;
+    GPtrArray *found;
+    gboolean wants_default; /* connect when the first list of robots comes */
+    char *process;          /* the one wanted, which the robot may not have */
+    VpTake *take;
+
+    GtkWidget *choices;
+    VpPicker *robots;
+    GtkStack *targets;
+    VpPicker *processes;
+    GtkWidget *process_names;
+    GtkWidget *command;
+    GtkWidget *duration;
+    GtkWidget *events;
+    GtkWidget *rate;
+    GtkWidget *cpu_ceiling;
+    GtkButton *record;
+    GtkSpinner *spinner;
+    GtkLabel *status;
+};
+
+G_DEFINE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP_TYPE_PANEL)
+
+static guint starting_signal;
+
+static void show_button(VpRecordBar *self)
+{
+    guint seconds = g_settings_get_uint(vp_panel_get_settings(self), "duration");
+    g_autofree char *label = seconds ? g_strdup_printf("Record %u s", seconds) : g_strdup("Record");
+    GtkWidget *button = GTK_WIDGET(self->record);
+    gtk_button_set_label(self->record, self->take ? "Stop" : label);
+    gtk_widget_remove_css_class(button, self->take ? "suggested-action" : "destructive-action");
+    gtk_widget_add_css_class(button, self->take ? "destructive-action" : "suggested-action");
+    gtk_widget_set_sensitive(button, self->take
+                                         ? vp_take_can_stop(self->take)
+                                         : vp_connection_get_robot(self->connection) != NULL);
+    gtk_widget_set_sensitive(self->choices, !self->take);
+}
+
+static void list_robots(VpRecordBar *self)
+{
+    const char *address = vp_connection_get_address(self->connection);
+    gboolean listed = FALSE;
+    GArray *choices = vp_choices_new();
+    for (guint i = 0; self->found && i < self->found->len; i++) {
+        const VpFoundRobot *robot = self->found->pdata[i];
+        g_autoptr(GString) detail = g_string_new(vp_found_by_describe(robot->found_by));
+        if (!g_str_equal(robot->name, robot->address))
+            g_string_append_printf(detail, " · %s", robot->address);
+        if (robot->problem)
+            g_string_append_printf(detail, " · %s", robot->problem);
+        vp_choices_add(choices, robot->address, robot->name, detail->str, robot->remembered);
+        listed |= g_strcmp0(robot->address, address) == 0;
+    }
+    if (address && !listed)
+        vp_choices_add(choices, address, address, NULL, FALSE);
+    vp_picker_set_choices(self->robots, choices, address);
+}
+
+static void list_processes(VpRecordBar *self)
+{
+    const GArray *processes = vp_connection_get_processes(self->connection);
+    GArray *choices = vp_choices_new();
+    for (guint i = 0; processes && i < processes->len; i++) {
+        const VpProcess *process = &g_array_index(processes, VpProcess, i);
+        g_autofree char *selector = vp_process_selector(processes, i);
+        g_autofree char *detail =
+            g_strdup_printf("%.0f%% CPU · pid %u · %u %s", process->cpu_percent, process->pid,
+                            process->threads, process->threads == 1 ? "thread" : "threads");
+        vp_choices_add(choices, selector, process->name, detail, FALSE);
+    }
+    vp_picker_set_choices(self->processes, choices, self->process);
+    gtk_widget_set_sensitive(GTK_WIDGET(self->processes), processes != NULL);
+}
+
+static void follow_connection(VpRecordBar *self)
+{
+    gboolean busy = vp_connection_is_busy(self->connection);
+    const char *status = vp_connection_get_status(self->connection);
+    gboolean failed = !busy && vp_connection_get_address(self->connection) &&
+                      !vp_connection_get_robot(self->connection);
+    gtk_label_set_text(self->status, failed ? "Not connected" : status ?: "");
+    gtk_spinner_set_spinning(self->spinner, busy);
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.refresh",
+                                  !busy && vp_connection_get_address(self->connection));
+    list_robots(self);
+    show_button(self);
+}
+
+static void connect_to(VpRecordBar *self, const char *address)
+{
+    self->wants_default = FALSE;
+    vp_connection_open(self->connection, address);
+}
+
+static void connect_to_default(VpRecordBar *self)
+{
+    const VpFoundRobot *first = self->found->pdata[0];
+    g_autofree char *last = g_settings_get_string(vp_panel_get_settings(self), "robot");
+    self->wants_default = FALSE;
+    if (first->found_by == VP_FOUND_IN_ENVIRONMENT || first->found_by == VP_FOUND_IN_FILE)
+        connect_to(self, first->address);
+    else if (*last)
+        connect_to(self, last);
+}
+
+static void on_found(GPtrArray *robots, gpointer data)
+{
+    VpRecordBar *self = data;
+    g_autoptr(GPtrArray) old = self->found;
+    self->found = g_ptr_array_ref(robots);
+    list_robots(self);
+    if (self->wants_default)
+        connect_to_default(self);
+}
+
+void vp_record_bar_connect(VpRecordBar *self, const char *address)
+{
+    if (address)
+        connect_to(self, address);
+    else if (self->found)
+        connect_to_default(self);
+    else
+        self->wants_default = TRUE;
+}
+
+static void on_robot_chosen(VpRecordBar *self, const char *address)
+{
+    g_signal_emit(self, starting_signal, 0);
+    g_settings_set_string(vp_panel_get_settings(self), "robot", address);
+    connect_to(self, address);
+}
+
+static void on_robot_removed(VpRecordBar *self, const char *address)
+{
+    g_autofree char *last = g_settings_get_string(vp_panel_get_settings(self), "robot");
+    g_autoptr(GError) error = NULL;
+    if (!vp_discovery_forget(address, &error))
+        vp_workbench_tell(vp_panel_get_workbench(self), VP_NOTICE_ERROR, "%s", error->message);
+    else if (g_str_equal(last, address))
+        g_settings_reset(vp_panel_get_settings(self), "robot");
+}
+
+void vp_record_bar_add_robot(VpRecordBar *self)
+{
+    GtkWindow *dialog = g_object_new(VP_TYPE_ADD_ROBOT_DIALOG, "transient-for",
+                                     gtk_widget_get_root(GTK_WIDGET(self)), NULL);
+    vp_connect(dialog, "added", on_robot_chosen, self);
+    gtk_window_present(dialog);
+}
+
+static void on_process_chosen(VpRecordBar *self, const char *selector)
+{
+    g_free(self->process);
+    self->process = g_strdup(selector);
+}
+
+static void on_failed(VpRecordBar *self, const char *message)
+{
+    vp_workbench_tell(vp_panel_get_workbench(self), VP_NOTICE_ERROR, "%s", message);
+}
+
+static void on_host_answered(VpConnection *connection, const char *response)
+{
+    vp_connection_trust_host(connection, g_str_equal(response, "trust"));
+}
+
+static void on_unknown_host(VpRecordBar *self, const char *host, const char *fingerprint)
+{
+    AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG(adw_message_dialog_new(
+        GTK_WINDOW(gtk_widget_get_root(GTK_WIDGET(self))), "Trust This Robot?", NULL));
+    adw_message_dialog_format_body(dialog,
+                                   "SSH has not seen %s before. Its key has the fingerprint\n\n%s"
+                                   "\n\nIf you trust it, the key is added to your known hosts.",
+                                   host, fingerprint);
+    adw_message_dialog_add_responses(dialog, "cancel", "_Cancel", "trust", "_Trust", NULL);
+    adw_message_dialog_set_default_response(dialog, "cancel");
+    adw_message_dialog_set_close_response(dialog, "cancel");
+    vp_connect(dialog, "response", on_host_answered, self->connection);
+    gtk_window_present(GTK_WINDOW(dialog));
+}
+
+/* Listing again also notices a dropped link, and connects anew for the next recording. */
+static void on_finished(VpRecordBar *self)
+{
+    g_clear_object(&self->take);
+    vp_connection_refresh(self->connection);
+}
+
+static void start(VpRecordBar *self, VpRobot *robot)
+{
+    gtk_spin_button_update(GTK_SPIN_BUTTON(self->duration));
+    g_signal_emit(self, starting_signal, 0);
+    g_autoptr(GError) error = NULL;
+    VpRecordPlan *plan = vp_record_plan_new(vp_panel_get_settings(self),
+                                            vp_picker_get_chosen(self->processes), &error);
+    if (!plan) {
+        on_failed(self, error->message);
+        return;
+    }
+    self->take = vp_take_start(vp_panel_get_workbench(self), robot, plan);
+    vp_connect(self->take, "sampled", show_button, self);
+    vp_connect(self->take, "finished", on_finished, self);
+}
+
+void vp_record_bar_toggle(VpRecordBar *self)
+{
+    if (self->take)
+        vp_take_stop(self->take);
+    else if (vp_connection_get_robot(self->connection))
+        start(self, vp_connection_get_robot(self->connection));
+    show_button(self);
+}
+
+static void refresh(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    g_signal_emit(widget, starting_signal, 0);
+    vp_connection_refresh(VP_RECORD_BAR(widget)->connection);
+}
+
+static void attach(VpPanel *panel)
+{
+    VpRecordBar *self = VP_RECORD_BAR(panel);
+    GSettings *settings = vp_panel_get_settings(self);
+    g_settings_bind(settings, "target", self->targets, "visible-child-name", G_SETTINGS_BIND_GET);
+    g_settings_bind(settings, "process-names", self->process_names, "text",
+                    G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "command", self->command, "text", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "events", self->events, "text", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "duration", self->duration, "value", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "rate", self->rate, "value", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "cpu-ceiling", self->cpu_ceiling, "value", G_SETTINGS_BIND_DEFAULT);
+    vp_connect(settings, "changed::duration", show_button, self);
+
+    vp_connect(self->connection, "changed", follow_connection, self);
+    vp_connect(self->connection, "listed", list_processes, self);
+    vp_connect(self->connection, "failed", on_failed, self);
+    vp_connect(self->connection, "unknown-host", on_unknown_host, self);
+    self->discovery = vp_discovery_new(on_found, self);
+    follow_connection(self);
+    list_processes(self);
+}
+
+static void dispose(GObject *object)
+{
+    VpRecordBar *self = VP_RECORD_BAR(object);
+    g_clear_pointer(&self->discovery, vp_discovery_free);
+    g_clear_pointer(&self->found, g_ptr_array_unref);
+    g_clear_pointer(&self->process, g_free);
+    g_clear_object(&self->connection);
+    g_clear_object(&self->take);
+    G_OBJECT_CLASS(vp_record_bar_parent_class)->dispose(object);
+}
+
+static void vp_record_bar_class_init(VpRecordBarClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
+    VP_PANEL_CLASS(class)->attach = attach;
+    starting_signal = g_signal_new("starting", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                   NULL, G_TYPE_NONE, 0);
+    gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
+
+    g_type_ensure(VP_TYPE_PICKER);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                VP_RESOURCE("panels/vp-record-bar.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, choices);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, robots);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, targets);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, processes);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, process_names);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, command);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, duration);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, events);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, rate);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, cpu_ceiling);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, record);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, spinner);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, status);
+    gtk_widget_class_bind_template_callback(widget_class, on_robot_chosen);
+    gtk_widget_class_bind_template_callback(widget_class, on_robot_removed);
+    gtk_widget_class_bind_template_callback(widget_class, on_process_chosen);
+    gtk_widget_class_bind_template_callback(widget_class, vp_record_bar_toggle);
+}
+
+static void vp_record_bar_init(VpRecordBar *self)
+{
+    self->connection = g_object_new(VP_TYPE_CONNECTION, NULL);
+    self->process = g_strdup(g_getenv("ANKI_PROFILE_PROCNAME") ?: "vic-engine");
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

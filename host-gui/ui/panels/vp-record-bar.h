@@ -1,0 +1,16 @@
+/* Robot, process, duration, options, and the button that records.
+ *
+ * Signals
+ *   starting   a connection or a recording, which makes earlier errors old news */
+#pragma once
+
+#include "vp-panel.h"
+
+#define VP_TYPE_RECORD_BAR (vp_record_bar_get_type())
+G_DECLARE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP, RECORD_BAR, VpPanel)
+
+/* As vp_window_connect(). */
+void vp_record_bar_connect(VpRecordBar *bar, const char *address);
+void vp_record_bar_add_robot(VpRecordBar *bar);
+/* Starts a recording, or stops the one that is running. */
+void vp_record_bar_toggle(VpRecordBar *bar);

@@ -1,0 +1,143 @@
+#include "vp-trust-panel.h"
+
+#include "vp-banners.h"
+#include "vp-record-plan.h"
+#include "vp-text.h"
+
+enum {
+    MOST_ROWS = 24
+};
+
+struct _VpTrustPanel {
+    VpPanel parent;
+    const VpTrust *trust;
+    GtkListBox *findings;
+    GtkListBox *binaries;
+};
+
+G_DEFINE_FINAL_TYPE(VpTrustPanel, vp_trust_panel, VP_TYPE_PANEL)
+
+static const char *const remedy_labels[] = {
+    [VP_REMEDY_ADD_SYMBOLS] = "Add Symbol Folder…",
+    [VP_REMEDY_LOWER_RATE] = "Halve the Rate",
+    [VP_REMEDY_LARGER_STACKS] = "Use the Largest Stacks",
+    [VP_REMEDY_INCLUDE_KERNEL] = "Include the Kernel",
+};
+
+static GtkWidget *paragraph_new(const char *text)
+{
+    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
+                        PANGO_WRAP_WORD_CHAR, "natural-wrap-mode", GTK_NATURAL_WRAP_NONE, NULL);
+}
+
+/* Returns the box that holds the texts. `detail` may be NULL. */
+static GtkBox *append_row(GtkListBox *list, GtkWidget *lead, const char *text, const char *detail)
+{
+    GtkBox *texts = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
+                                 3, "hexpand", TRUE, NULL);
+    gtk_box_append(texts, paragraph_new(text));
+    if (detail) {
+        GtkWidget *label = paragraph_new(detail);
+        gtk_widget_set_css_classes(label, (const char *[]){"dim-label", "caption", NULL});
+        gtk_box_append(texts, label);
+    }
+    GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12));
+    gtk_widget_set_valign(lead, GTK_ALIGN_START);
+    gtk_box_append(box, lead);
+    gtk_box_append(box, GTK_WIDGET(texts));
+    gtk_list_box_append(
+        list, g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE, NULL));
+    return texts;
+}
+
+static void append_finding(VpTrustPanel *self, const VpFinding *finding)
+{
+    GtkWidget *icon = gtk_image_new_from_icon_name(vp_notice_icon_name(finding->level));
+    static const char *const styles[] = {"dim-label", "warning", "error"};
+    gtk_widget_add_css_class(icon, styles[MIN(finding->level, VP_NOTICE_ERROR)]);
+    GtkBox *texts = append_row(self->findings, icon, finding->text, finding->advice);
+    if (finding->remedy == VP_REMEDY_NONE)
+        return;
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", remedy_labels[finding->remedy],
+                                     "halign", GTK_ALIGN_START, "margin-top", 3, NULL);
+    gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "u", finding->remedy);
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "trust.remedy");
+    gtk_box_append(texts, button);
+}
+
+static void append_binary(VpTrustPanel *self, const VpTrustBinary *entry)
+{
+    const VpSelection *selection = self->trust->selection;
+    const VpBinary *binary = &selection->profile->binaries.at[entry->binary];
+    g_autofree char *share = vp_text_share(vp_cost_share(entry->self, selection->total));
+    g_autofree char *name = vp_text_printable(binary->name);
+    g_autofree char *text = g_strdup_printf("%s: %s", name, vp_names_quality_text(binary->quality));
+    g_autofree char *detail = g_strstrip(g_strjoin(
+        "\n", *binary->debug_file ? binary->debug_file : binary->code_file, binary->remarks, NULL));
+    GtkWidget *figure =
+        g_object_new(GTK_TYPE_LABEL, "label", share, "width-chars", 7, "xalign", 1.0, NULL);
+    append_row(self->binaries, figure, text, *detail ? detail : NULL);
+}
+
+static void note_omitted(GtkListBox *list, guint count)
+{
+    g_autofree char *text =
+        g_strdup_printf("%u more: “vicprof info” lists all.", count - MOST_ROWS);
+    if (count > MOST_ROWS)
+        append_row(list, gtk_image_new_from_icon_name("view-more-symbolic"), text, NULL);
+}
+
+static gpointer make(const VpSelection *selection)
+{
+    return vp_trust_new(selection);
+}
+
+static void show(VpPanel *panel, gconstpointer made)
+{
+    VpTrustPanel *self = VP_TRUST_PANEL(panel);
+    const VpTrust *trust = self->trust = made;
+    vp_list_box_clear(self->findings);
+    vp_list_box_clear(self->binaries);
+    if (!trust)
+        return;
+    for (guint i = 0; i < MIN(trust->findings->len, MOST_ROWS); i++)
+        append_finding(self, &g_array_index(trust->findings, VpFinding, i));
+    note_omitted(self->findings, trust->findings->len);
+    for (guint i = 0; i < MIN(trust->binaries->len, MOST_ROWS); i++)
+        append_binary(self, &g_array_index(trust->binaries, VpTrustBinary, i));
+    note_omitted(self->binaries, trust->binaries->len);
+}
+
+static void apply_remedy(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    VpRemedy remedy = g_variant_get_uint32(parameter);
+    if (remedy == VP_REMEDY_ADD_SYMBOLS) {
+        gtk_widget_activate_action(widget, "file.add-symbols", NULL);
+        return;
+    }
+    const VpSelection *selection = VP_TRUST_PANEL(widget)->trust->selection;
+    const VpProfile *profile = selection->profile;
+    guint rate_hz =
+        selection->event < profile->events.len ? profile->events.at[selection->event].frequency : 0;
+    vp_record_options_apply_remedy(vp_panel_get_settings(widget), remedy, rate_hz);
+    vp_workbench_tell(vp_panel_get_workbench(widget), VP_NOTICE_INFO,
+                      "Options changed for the next recording");
+}
+
+static void vp_trust_panel_class_init(VpTrustPanelClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    VP_PANEL_CLASS(class)->make = make;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_trust_free;
+    gtk_widget_class_install_action(widget_class, "trust.remedy", "u", apply_remedy);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                VP_RESOURCE("panels/vp-trust-panel.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, findings);
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, binaries);
+}
+
+static void vp_trust_panel_init(VpTrustPanel *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+}

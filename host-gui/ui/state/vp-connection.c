@@ -1,0 +1,258 @@
+#include "vp-connection.h"
+
+#include "vp-worker.h"
+
+struct _VpConnection {
+    GObject parent;
+    VpWorker *worker;
+    char *address;
+    char *status;
+    gboolean busy;
+    VpRobot *robot;
+    GArray *processes;
+    GAsyncQueue *answers; /* of the job that asked last */
+};
+
+G_DEFINE_FINAL_TYPE(VpConnection, vp_connection, G_TYPE_OBJECT)
+
+enum {
+    CHANGED,
+    LISTED,
+    FAILED,
+    UNKNOWN_HOST,
+    SIGNAL_COUNT
+};
+static guint signals[SIGNAL_COUNT];
+
+typedef enum {
+    ANSWER_NONE,
+    ANSWER_TRUST,
+    ANSWER_REFUSE,
+} Answer;
+
+typedef struct {
+    VpConnection *connection; /* alive unless the job is cancelled */
+    GCancellable *cancellable;
+    char *address;
+    VpRobot *robot;
+    GArray *processes;
+    GError *error;
+} ListJob;
+
+/* From the job's thread to the main one: a status, or with `answers` a host and its key. */
+typedef struct {
+    VpConnection *connection;
+    GCancellable *cancellable;
+    char *text;
+    char *fingerprint;
+    GAsyncQueue *answers;
+} Word;
+
+static void word_free(gpointer data)
+{
+    Word *word = data;
+    g_object_unref(word->cancellable);
+    g_free(word->text);
+    g_free(word->fingerprint);
+    g_clear_pointer(&word->answers, g_async_queue_unref);
+    g_free(word);
+}
+
+static void set_status(VpConnection *self, gboolean busy, const char *status)
+{
+    g_free(self->status);
+    self->status = g_strdup(status);
+    self->busy = busy;
+    g_signal_emit(self, signals[CHANGED], 0);
+}
+
+static gboolean deliver(gpointer data)
+{
+    Word *word = data;
+    if (g_cancellable_is_cancelled(word->cancellable))
+        return G_SOURCE_REMOVE;
+    VpConnection *self = word->connection;
+    if (word->answers) {
+        g_clear_pointer(&self->answers, g_async_queue_unref);
+        self->answers = g_async_queue_ref(word->answers);
+        g_signal_emit(self, signals[UNKNOWN_HOST], 0, word->text, word->fingerprint);
+    } else {
+        set_status(self, TRUE, word->text);
+    }
+    return G_SOURCE_REMOVE;
+}
+
+/* At the priority of the job's own ending, so that none arrives after that. */
+static void post(ListJob *job, Word word)
+{
+    word.connection = job->connection;
+    word.cancellable = g_object_ref(job->cancellable);
+    g_idle_add_full(G_PRIORITY_DEFAULT, deliver, g_memdup2(&word, sizeof word), word_free);
+}
+
+static void on_status(const char *message, gpointer job)
+{
+    post(job, (Word){.text = g_utf8_make_valid(message, -1)});
+}
+
+static gboolean confirm_host_key(const char *host, const char *fingerprint, gpointer data)
+{
+    ListJob *job = data;
+    g_autoptr(GAsyncQueue) answers = g_async_queue_new();
+    post(job, (Word){
+                  .text = g_utf8_make_valid(host, -1),
+                  .fingerprint = g_utf8_make_valid(fingerprint, -1),
+                  .answers = g_async_queue_ref(answers),
+              });
+    Answer answer = ANSWER_NONE;
+    while (answer == ANSWER_NONE && !g_cancellable_is_cancelled(job->cancellable))
+        answer = GPOINTER_TO_UINT(g_async_queue_timeout_pop(answers, G_USEC_PER_SEC / 10));
+    return answer == ANSWER_TRUST;
+}
+
+static void list_job_run(gpointer data, GCancellable *cancellable)
+{
+    ListJob *job = data;
+    job->cancellable = cancellable;
+    if (job->robot)
+        job->processes = vp_robot_list_processes(job->robot, VP_NO_DEADLINE, cancellable, NULL);
+    if (job->processes)
+        return;
+
+    g_clear_pointer(&job->robot, vp_robot_unref);
+    VpConnectOptions options = {
+        .confirm_host_key = confirm_host_key,
+        .status = on_status,
+        .user_data = job,
+    };
+    job->robot = vp_robot_connect(job->address, &options, VP_NO_DEADLINE, cancellable, &job->error);
+    if (job->robot)
+        job->processes =
+            vp_robot_list_processes(job->robot, VP_NO_DEADLINE, cancellable, &job->error);
+    if (!job->processes)
+        g_clear_pointer(&job->robot, vp_robot_unref);
+}
+
+static void set_robot(VpConnection *self, VpRobot *robot, GArray *processes)
+{
+    g_clear_pointer(&self->robot, vp_robot_unref);
+    g_clear_pointer(&self->processes, g_array_unref);
+    self->robot = robot;
+    self->processes = processes;
+    g_signal_emit(self, signals[LISTED], 0);
+}
+
+static void list_job_done(gpointer owner, gpointer data)
+{
+    VpConnection *self = owner;
+    ListJob *job = data;
+    set_robot(self, g_steal_pointer(&job->robot), g_steal_pointer(&job->processes));
+    set_status(self, FALSE, NULL);
+    if (job->error)
+        g_signal_emit(self, signals[FAILED], 0, job->error->message);
+}
+
+static void list_job_free(gpointer data)
+{
+    ListJob *job = data;
+    g_free(job->address);
+    g_clear_pointer(&job->robot, vp_robot_unref);
+    g_clear_pointer(&job->processes, g_array_unref);
+    g_clear_error(&job->error);
+    g_free(job);
+}
+
+static const VpWork list_work = {list_job_run, list_job_done, list_job_free};
+
+void vp_connection_refresh(VpConnection *self)
+{
+    if (!self->address)
+        return;
+    ListJob *job = g_new0(ListJob, 1);
+    job->connection = self;
+    job->address = g_strdup(self->address);
+    job->robot = self->robot ? vp_robot_ref(self->robot) : NULL;
+    vp_worker_submit(self->worker, job);
+    set_status(self, TRUE, self->robot ? NULL : "Connecting…");
+}
+
+void vp_connection_open(VpConnection *self, const char *address)
+{
+    g_autofree char *old = self->address;
+    self->address = g_strdup(address);
+    set_robot(self, NULL, NULL);
+    vp_connection_refresh(self);
+}
+
+void vp_connection_trust_host(VpConnection *self, gboolean trust)
+{
+    g_async_queue_push(self->answers, GUINT_TO_POINTER(trust ? ANSWER_TRUST : ANSWER_REFUSE));
+}
+
+const char *vp_connection_get_address(VpConnection *self)
+{
+    return self->address;
+}
+
+const char *vp_connection_get_status(VpConnection *self)
+{
+    return self->status;
+}
+
+VpRobot *vp_connection_get_robot(VpConnection *self)
+{
+    return self->robot;
+}
+
+const GArray *vp_connection_get_processes(VpConnection *self)
+{
+    return self->processes;
+}
+
+gboolean vp_connection_is_busy(VpConnection *self)
+{
+    return self->busy;
+}
+
+char *vp_process_selector(const GArray *processes, guint index)
+{
+    const VpProcess *process = &g_array_index(processes, VpProcess, index);
+    gboolean reads_as_name = g_ascii_isalpha(process->name[0]) && g_str_is_ascii(process->name) &&
+                             !strchr(process->name, ',');
+    for (guint i = 0; reads_as_name && i < processes->len; i++)
+        reads_as_name =
+            i == index || !g_str_equal(g_array_index(processes, VpProcess, i).name, process->name);
+    return reads_as_name ? g_strdup(process->name) : g_strdup_printf("%u", process->pid);
+}
+
+static void finalize(GObject *object)
+{
+    VpConnection *self = VP_CONNECTION(object);
+    vp_worker_free(self->worker);
+    g_free(self->address);
+    g_free(self->status);
+    g_clear_pointer(&self->robot, vp_robot_unref);
+    g_clear_pointer(&self->processes, g_array_unref);
+    g_clear_pointer(&self->answers, g_async_queue_unref);
+    G_OBJECT_CLASS(vp_connection_parent_class)->finalize(object);
+}
+
+static guint add_signal(const char *name, guint strings)
+{
+    return g_signal_new(name, VP_TYPE_CONNECTION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                        G_TYPE_NONE, strings, G_TYPE_STRING, G_TYPE_STRING);
+}
+
+static void vp_connection_class_init(VpConnectionClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    signals[CHANGED] = add_signal("changed", 0);
+    signals[LISTED] = add_signal("listed", 0);
+    signals[FAILED] = add_signal("failed", 1);
+    signals[UNKNOWN_HOST] = add_signal("unknown-host", 2);
+}
+
+static void vp_connection_init(VpConnection *self)
+{
+    self->worker = vp_worker_new(&list_work, self);
+}

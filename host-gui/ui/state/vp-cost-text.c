@@ -1,0 +1,37 @@
+#include "vp-cost-text.h"
+
+#include "vp-text.h"
+
+static char *time_text(VpCost cost, const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    const VpEvent *event =
+        selection->event < profile->events.len ? &profile->events.at[selection->event] : NULL;
+    if (event && (event->flags & VP_EVENT_NANOSECONDS))
+        return vp_text_duration(cost.period);
+    if (!event || !event->frequency)
+        return g_strdup("–");
+    g_autofree char *estimate = vp_text_duration(cost.samples * 1e9 / event->frequency);
+    return g_strconcat("≈", estimate, NULL);
+}
+
+char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit)
+{
+    if (!cost.samples)
+        return g_strdup("");
+    if (unit == VP_UNIT_SAMPLES)
+        return vp_text_count(cost.samples);
+    if (unit == VP_UNIT_TIME)
+        return time_text(cost, selection);
+    return vp_text_share(vp_cost_share(cost, selection->total));
+}
+
+char *vp_selection_text(const VpSelection *selection)
+{
+    g_autofree char *count = vp_text_count(selection->total.samples);
+    const char *noun = selection->total.samples == 1 ? "sample" : "samples";
+    if (!selection->duration_ns)
+        return g_strdup_printf("%s %s", count, noun);
+    g_autofree char *duration = vp_text_duration(selection->duration_ns);
+    return g_strdup_printf("%s %s in %s", count, noun, duration);
+}

@@ -1,0 +1,18 @@
+/* A cost in the unit that the user chose. */
+#pragma once
+
+#include "vp-selection.h"
+
+/* The values of the setting "unit". */
+typedef enum {
+    VP_UNIT_PERCENT,
+    VP_UNIT_SAMPLES,
+    VP_UNIT_TIME,
+} VpUnit;
+
+/* Empty for no cost. Where the event is no clock, a time is estimated from the rate and marked
+ * with ≈; without a rate there is only a dash. */
+char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit);
+
+/* "12,345 samples in 10.0 s" */
+char *vp_selection_text(const VpSelection *selection);

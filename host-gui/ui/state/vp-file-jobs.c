@@ -1,0 +1,257 @@
+#include "vp-file-jobs.h"
+
+#include "vp-activity.h"
+#include "vp-settings.h"
+
+enum {
+    RECENT_FILES = 8
+};
+
+typedef struct {
+    char *path;
+    GStrv folders;
+    VpOpenPurpose purpose;
+    VpRecording *recording;
+    VpDocument *document;
+} DocumentJob;
+
+static void document_job_free(gpointer data)
+{
+    DocumentJob *job = data;
+    g_free(job->path);
+    g_strfreev(job->folders);
+    g_clear_object(&job->recording);
+    g_clear_pointer(&job->document, vp_document_free);
+    g_free(job);
+}
+
+static void start(VpWorkbench *workbench, const VpActivityKind *kind, gpointer job,
+                  const char *verb, const char *path)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    g_autofree char *text = g_strdup_printf("%s %s", verb, name);
+    vp_activity_start(vp_workbench_get_activities(workbench), kind, workbench, job, text);
+}
+
+static gboolean report_failure(VpWorkbench *workbench, const GError *error)
+{
+    if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        vp_workbench_tell(workbench, VP_NOTICE_ERROR, "%s", error->message);
+    return error != NULL;
+}
+
+static void report_success(VpWorkbench *workbench, const char *verb, const char *path)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    vp_workbench_tell(workbench, VP_NOTICE_INFO, "%s %s", verb, name);
+}
+
+static void remember_file(VpWorkbench *workbench, const char *path)
+{
+    vp_settings_prepend(vp_workbench_get_settings(workbench), "recent-files", path, RECENT_FILES);
+}
+
+static void report_fraction(double fraction, gpointer activity)
+{
+    vp_activity_report(activity, fraction, NULL);
+}
+
+static void read_document(gpointer data, VpActivity *activity, GError **error)
+{
+    DocumentJob *job = data;
+    GCancellable *cancellable = vp_activity_get_cancellable(activity);
+    VpOpenOptions options = {
+        .symbol_folders = (const char *const *)job->folders,
+        .progress = report_fraction,
+        .data = activity,
+    };
+    if (job->document)
+        vp_document_reload(job->document, &options, cancellable, error);
+    else
+        job->document = vp_document_open(job->path, &options, cancellable, error);
+}
+
+static void present(VpWorkbench *workbench, VpRecording *recording, VpOpenPurpose purpose)
+{
+    if (purpose == VP_OPEN_AS_BASELINE && vp_workbench_get_current(workbench))
+        vp_workbench_set_baseline(workbench, recording);
+    else
+        vp_workbench_set_current(workbench, recording);
+}
+
+/* The file may have been written anew, so what was read from it before gives way. */
+static void close_earlier_reading(VpWorkbench *workbench, const char *path)
+{
+    GListModel *recordings = vp_workbench_get_recordings(workbench);
+    for (guint i = 0; i < g_list_model_get_n_items(recordings); i++) {
+        g_autoptr(VpRecording) recording = g_list_model_get_item(recordings, i);
+        if (g_strcmp0(vp_recording_get_path(recording), path) == 0 &&
+            !vp_recording_is_unsaved(recording)) {
+            vp_file_close(workbench, recording);
+            return;
+        }
+    }
+}
+
+static void opened(gpointer workbench, gpointer data, const GError *error)
+{
+    DocumentJob *job = data;
+    if (error && !g_file_test(job->path, G_FILE_TEST_EXISTS))
+        vp_settings_remove(vp_workbench_get_settings(workbench), "recent-files", job->path);
+    if (report_failure(workbench, error))
+        return;
+
+    const char *target = vp_profile_get_info(vp_document_get_profile(job->document), "target");
+    g_autofree char *title = g_strdup_printf("Recovered %s", target ? target : "recording");
+    g_autoptr(VpRecording) recording = vp_recording_new(title);
+    vp_recording_give_document(recording, g_steal_pointer(&job->document));
+    vp_recording_set_named_from(recording, (const char *const *)job->folders);
+    if (!vp_recording_is_unsaved(recording))
+        remember_file(workbench, job->path);
+    if (job->purpose == VP_OPEN_TO_SHOW)
+        close_earlier_reading(workbench, job->path);
+    vp_workbench_add(workbench, recording);
+    present(workbench, recording, job->purpose);
+}
+
+void vp_file_open(VpWorkbench *workbench, const char *path, VpOpenPurpose purpose)
+{
+    static const VpActivityKind kind = {read_document, opened, document_job_free};
+    DocumentJob *job = g_new0(DocumentJob, 1);
+    job->path = g_str_equal(path, "-") ? g_strdup(path) : g_canonicalize_filename(path, NULL);
+    job->folders = vp_workbench_list_folders(workbench, VP_FOLDERS_SYMBOLS);
+    job->purpose = purpose;
+    start(workbench, &kind, job, "Opening", path);
+}
+
+static DocumentJob *borrow_document(VpWorkbench *workbench, VpRecording *recording)
+{
+    DocumentJob *job = g_new0(DocumentJob, 1);
+    job->recording = g_object_ref(recording);
+    job->document = vp_recording_take_document(recording);
+    vp_workbench_refresh(workbench, recording);
+    return job;
+}
+
+static void return_document(VpWorkbench *workbench, DocumentJob *job)
+{
+    vp_recording_give_document(job->recording, g_steal_pointer(&job->document));
+    vp_workbench_refresh(workbench, job->recording);
+}
+
+static void renamed(gpointer workbench, gpointer data, const GError *error)
+{
+    report_failure(workbench, error);
+    return_document(workbench, data);
+}
+
+void vp_file_update_names(VpWorkbench *workbench)
+{
+    static const VpActivityKind kind = {read_document, renamed, document_job_free};
+    VpRecording *recording = vp_workbench_get_current(workbench);
+    if (!recording || vp_recording_is_busy(recording))
+        return;
+    g_auto(GStrv) folders = vp_workbench_list_folders(workbench, VP_FOLDERS_SYMBOLS);
+    if (vp_recording_was_named_from(recording, (const char *const *)folders))
+        return;
+    vp_recording_set_named_from(recording, (const char *const *)folders);
+    DocumentJob *job = borrow_document(workbench, recording);
+    job->folders = g_steal_pointer(&folders);
+    start(workbench, &kind, job, "Looking for the symbols of", vp_recording_get_title(recording));
+}
+
+static void write_document(gpointer data, VpActivity *activity, GError **error)
+{
+    DocumentJob *job = data;
+    vp_document_save(job->document, job->path, vp_activity_get_cancellable(activity), error);
+}
+
+static void saved(gpointer workbench, gpointer data, const GError *error)
+{
+    DocumentJob *job = data;
+    return_document(workbench, job);
+    if (report_failure(workbench, error))
+        return;
+    remember_file(workbench, job->path);
+    report_success(workbench, "Saved", job->path);
+}
+
+void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *path)
+{
+    static const VpActivityKind kind = {write_document, saved, document_job_free, TRUE};
+    if (vp_recording_is_busy(recording))
+        return;
+    DocumentJob *job = borrow_document(workbench, recording);
+    job->path = g_strdup(path);
+    start(workbench, &kind, job, "Saving", path);
+}
+
+void vp_file_close(VpWorkbench *workbench, VpRecording *recording)
+{
+    g_autoptr(VpDocument) document = vp_recording_take_document(recording);
+    if (!document)
+        return;
+    vp_document_discard(document);
+    vp_workbench_remove(workbench, recording);
+}
+
+typedef struct {
+    char *path;
+    const VpExportFormat *format;
+    VpProfile *profile;
+    VpFilter *filter;
+    VpPictureOptions picture; /* points at the three below */
+    char *search;
+    VpCallTree *zoom_tree;
+    VpSelection *baseline;
+} ExportJob;
+
+static void export_job_free(gpointer data)
+{
+    ExportJob *job = data;
+    g_free(job->path);
+    vp_profile_unref(job->profile);
+    vp_filter_free(job->filter);
+    g_free(job->search);
+    g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
+    g_clear_pointer(&job->baseline, vp_selection_unref);
+    g_free(job);
+}
+
+static void write_export(gpointer data, VpActivity *activity, GError **error)
+{
+    ExportJob *job = data;
+    g_autoptr(VpSelection) selection = vp_selection_new(job->profile, job->filter);
+    vp_export(selection, job->format, &job->picture, job->path,
+              vp_activity_get_cancellable(activity), error);
+}
+
+static void exported(gpointer workbench, gpointer data, const GError *error)
+{
+    ExportJob *job = data;
+    if (!report_failure(workbench, error))
+        report_success(workbench, "Exported", job->path);
+}
+
+void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
+                    const VpPictureOptions *picture, const char *path)
+{
+    static const VpActivityKind kind = {write_export, exported, export_job_free, TRUE};
+    const VpSelection *selection = vp_workbench_get_selection(workbench);
+    if (!selection)
+        return;
+    ExportJob *job = g_new0(ExportJob, 1);
+    job->path = g_strdup(path);
+    job->format = format;
+    job->profile = vp_profile_ref(selection->profile);
+    job->filter = vp_filter_copy(vp_workbench_get_filter(workbench));
+    if (format->keeps_events)
+        job->filter->event = VP_ALL_EVENTS;
+    job->picture = *picture;
+    job->picture.search = job->search = g_strdup(picture->search);
+    if (picture->zoom_tree)
+        job->zoom_tree = vp_call_tree_ref(picture->zoom_tree);
+    if (picture->baseline)
+        job->baseline = vp_selection_ref(picture->baseline);
+    start(workbench, &kind, job, "Exporting", path);
+}

@@ -1,0 +1,26 @@
+/* Opening, saving and exporting, as activities of a workbench. Each tells the user how it ended. */
+#pragma once
+
+#include "vp-export.h"
+#include "vp-picture.h"
+#include "vp-workbench.h"
+
+typedef enum {
+    VP_OPEN_TO_SHOW,
+    VP_OPEN_AS_BASELINE,
+} VpOpenPurpose;
+
+void vp_file_open(VpWorkbench *workbench, const char *path, VpOpenPurpose purpose);
+
+/* Reads the current recording again if the symbol folders have changed since it was named. */
+void vp_file_update_names(VpWorkbench *workbench);
+
+/* Does nothing while the recording is busy. */
+void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *path);
+
+/* Takes a recording off the list, and deletes it if it is unsaved. Likewise. */
+void vp_file_close(VpWorkbench *workbench, VpRecording *recording);
+
+/* Exports the current recording through its filter. Copies what it needs of `picture`. */
+void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
+                    const VpPictureOptions *picture, const char *path);

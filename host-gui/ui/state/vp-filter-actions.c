@@ -1,0 +1,105 @@
+#include "vp-filter-actions.h"
+
+#include "vp-filter-edit.h"
+
+static void change_part(VpWorkbench *workbench, VpPartKind kind, const char *name, gboolean add)
+{
+    VpFilter *filter = vp_workbench_get_filter(workbench);
+    if (!filter)
+        return;
+    if (add)
+        vp_filter_add_part(filter, kind, name);
+    else
+        vp_filter_remove_part(filter, kind, name);
+    vp_workbench_apply_filter(workbench);
+}
+
+static void add_for_selected(VpWorkbench *workbench, VpPartKind kind)
+{
+    const VpSelection *selection = vp_workbench_get_selection(workbench);
+    guint32 id = selection ? vp_workbench_find_function(workbench, selection->profile) : VP_NONE;
+    if (id == VP_NONE)
+        return;
+    const VpFunction *function = &selection->profile->functions.at[id];
+    gboolean of_binary = kind == VP_PART_FOCUS_BINARY || kind == VP_PART_HIDDEN_BINARY;
+    const char *binary = selection->profile->binaries.at[function->binary].name;
+    change_part(workbench, kind, of_binary ? binary : function->name, TRUE);
+}
+
+static void focus_function(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    add_for_selected(workbench, VP_PART_FOCUS_FUNCTION);
+}
+
+static void focus_binary(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    add_for_selected(workbench, VP_PART_FOCUS_BINARY);
+}
+
+static void hide_function(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    add_for_selected(workbench, VP_PART_HIDDEN_FUNCTION);
+}
+
+static void hide_binary(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    add_for_selected(workbench, VP_PART_HIDDEN_BINARY);
+}
+
+static void hide_inlined(GSimpleAction *action, GVariant *state, gpointer workbench)
+{
+    change_part(workbench, VP_PART_NO_INLINE, "", g_variant_get_boolean(state));
+}
+
+static void collapse_recursion(GSimpleAction *action, GVariant *state, gpointer workbench)
+{
+    change_part(workbench, VP_PART_NO_RECURSION, "", g_variant_get_boolean(state));
+}
+
+static void remove_part(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    guint32 kind = 0;
+    const char *name = NULL;
+    g_variant_get(parameter, "(u&s)", &kind, &name);
+    change_part(workbench, kind, name, FALSE);
+}
+
+static void clear(GSimpleAction *action, GVariant *parameter, gpointer workbench)
+{
+    VpFilter *filter = vp_workbench_get_filter(workbench);
+    if (!filter)
+        return;
+    vp_filter_clear(filter);
+    vp_workbench_apply_filter(workbench);
+}
+
+static void set_toggle(GActionMap *actions, const char *name, gboolean on)
+{
+    g_simple_action_set_state(G_SIMPLE_ACTION(g_action_map_lookup_action(actions, name)),
+                              g_variant_new_boolean(on));
+}
+
+static void follow_filter(VpWorkbench *workbench, GActionMap *actions)
+{
+    const VpFilter *filter = vp_workbench_get_filter(workbench);
+    set_toggle(actions, "hide-inlined", filter && filter->no_inline);
+    set_toggle(actions, "collapse-recursion", filter && filter->collapse_recursion);
+}
+
+GActionGroup *vp_filter_actions_new(VpWorkbench *workbench)
+{
+    static const GActionEntry entries[] = {
+        {"focus-function", focus_function},
+        {"focus-binary", focus_binary},
+        {"hide-function", hide_function},
+        {"hide-binary", hide_binary},
+        {"hide-inlined", NULL, NULL, "false", hide_inlined},
+        {"collapse-recursion", NULL, NULL, "false", collapse_recursion},
+        {"remove", remove_part, "(us)"},
+        {"clear", clear},
+    };
+    GSimpleActionGroup *group = g_simple_action_group_new();
+    g_action_map_add_action_entries(G_ACTION_MAP(group), entries, G_N_ELEMENTS(entries), workbench);
+    g_signal_connect_object(workbench, "filter-changed", G_CALLBACK(follow_filter), group, 0);
+    return G_ACTION_GROUP(group);
+}

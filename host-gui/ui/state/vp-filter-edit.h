@@ -1,0 +1,37 @@
+/* A filter as the user sees it: parts that are added and removed one by one. */
+#pragma once
+
+#include "vp-selection.h"
+
+typedef enum {
+    VP_PART_TIME,
+    VP_PART_THREADS,
+    VP_PART_ZONE,
+    VP_PART_TICKS,
+    VP_PART_FOCUS_FUNCTION,
+    VP_PART_FOCUS_BINARY,
+    VP_PART_HIDDEN_FUNCTION,
+    VP_PART_HIDDEN_BINARY,
+    VP_PART_NO_INLINE,
+    VP_PART_NO_RECURSION,
+} VpPartKind;
+
+typedef struct {
+    VpPartKind kind;
+    char *name; /* of the function, binary or zone; else empty */
+    char *label;
+} VpFilterPart;
+
+/* Of VpFilterPart. The profile, which may be NULL, gives the threads' names. */
+GArray *vp_filter_list_parts(const VpFilter *filter, const VpProfile *profile);
+
+/* For the kinds from VP_PART_FOCUS_FUNCTION on. */
+void vp_filter_add_part(VpFilter *filter, VpPartKind kind, const char *name);
+void vp_filter_remove_part(VpFilter *filter, VpPartKind kind, const char *name);
+/* Removes every part. The event stays. */
+void vp_filter_clear(VpFilter *filter);
+
+/* What of the filter behind `selection` means the same in another recording: times and thread ids
+ * do not, so threads and the event are found by name. */
+VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpSelection *selection,
+                                 const VpProfile *baseline);

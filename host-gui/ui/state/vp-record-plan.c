@@ -1,0 +1,122 @@
+#include "vp-record-plan.h"
+
+enum {
+    LARGEST_STACK_COPY = 65528 /* the kernel's limit */
+};
+
+void vp_record_plan_free(VpRecordPlan *plan)
+{
+    g_strfreev(plan->processes);
+    g_strfreev(plan->command);
+    g_strfreev(plan->events);
+    g_free(plan->subject);
+    g_free(plan);
+}
+
+/* The items of a setting with commas between them, or NULL if it has none. */
+static GStrv split_setting(GSettings *settings, const char *key)
+{
+    g_autofree char *text = g_settings_get_string(settings, key);
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (char **item = items; *item; item++) {
+        if (*g_strstrip(*item))
+            g_strv_builder_add(builder, *item);
+    }
+    g_auto(GStrv) list = g_strv_builder_end(builder);
+    return *list ? g_steal_pointer(&list) : NULL;
+}
+
+static GStrv list_of_one(const char *item)
+{
+    return g_strdupv((char *[]){(char *)item, NULL});
+}
+
+/* An event with its own modifier keeps it. NULL leaves the choice to the recorder. */
+static GStrv list_events(GSettings *settings)
+{
+    GStrv events = split_setting(settings, "events");
+    if (g_settings_get_boolean(settings, "kernel"))
+        return events ? events : list_of_one("cpu-cycles");
+    for (char **event = events; event && *event; event++) {
+        if (!strchr(*event, ':')) {
+            g_autofree char *plain = *event;
+            *event = g_strconcat(plain, ":u", NULL);
+        }
+    }
+    return events;
+}
+
+static gboolean refuse(GError **error, const char *message)
+{
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, message);
+    return FALSE;
+}
+
+static gboolean plan_command(VpRecordPlan *plan, GSettings *settings, GError **error)
+{
+    g_autofree char *line = g_settings_get_string(settings, "command");
+    if (!*g_strstrip(line))
+        return refuse(error, "Type the command to run on the robot.");
+    if (!g_shell_parse_argv(line, NULL, &plan->command, NULL))
+        return refuse(error, "The command has an open quote or ends in a backslash. Close it.");
+    plan->subject = g_path_get_basename(plan->command[0]);
+    return TRUE;
+}
+
+static gboolean plan_target(VpRecordPlan *plan, GSettings *settings, const char *process,
+                            GError **error)
+{
+    switch ((VpTarget)g_settings_get_enum(settings, "target")) {
+    case VP_TARGET_SYSTEM:
+        plan->request.whole_system = TRUE;
+        plan->subject = g_strdup("Whole system");
+        return TRUE;
+    case VP_TARGET_COMMAND:
+        return plan_command(plan, settings, error);
+    case VP_TARGET_NAMES:
+        plan->processes = split_setting(settings, "process-names");
+        if (!plan->processes)
+            return refuse(error, "Type the names or pids to record, with commas between them.");
+        plan->request.wait = g_settings_get_boolean(settings, "wait");
+        break;
+    case VP_TARGET_PROCESS:
+        if (!process)
+            return refuse(error, "Choose the process to record.");
+        plan->processes = list_of_one(process);
+        break;
+    }
+    plan->subject = g_strjoinv(", ", plan->processes);
+    return TRUE;
+}
+
+VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GError **error)
+{
+    g_autoptr(VpRecordPlan) plan = g_new0(VpRecordPlan, 1);
+    if (!plan_target(plan, settings, process, error))
+        return NULL;
+    plan->events = list_events(settings);
+
+    VpRecordRequest *request = &plan->request;
+    request->processes = (const char *const *)plan->processes;
+    request->command = (const char *const *)plan->command;
+    request->events = (const char *const *)plan->events;
+    request->duration_s = g_settings_get_uint(settings, "duration");
+    request->frequency_hz = g_settings_get_uint(settings, "rate");
+    request->off_cpu = g_settings_get_boolean(settings, "off-cpu");
+    request->stack_size = g_settings_get_boolean(settings, "large-stacks") ? LARGEST_STACK_COPY : 0;
+    request->keep_cores_online = g_settings_get_boolean(settings, "keep-cores-online");
+    request->cpu_ceiling_percent = g_settings_get_uint(settings, "cpu-ceiling");
+    return g_steal_pointer(&plan);
+}
+
+void vp_record_options_apply_remedy(GSettings *settings, VpRemedy remedy, guint rate_hz)
+{
+    guint asked_hz = g_settings_get_uint(settings, "rate");
+    if (remedy == VP_REMEDY_LOWER_RATE)
+        g_settings_set_uint(settings, "rate", MAX(1, MIN(asked_hz, rate_hz ?: asked_hz) / 2));
+    else if (remedy == VP_REMEDY_LARGER_STACKS)
+        g_settings_set_boolean(settings, "large-stacks", TRUE);
+    else if (remedy == VP_REMEDY_INCLUDE_KERNEL)
+        g_settings_set_boolean(settings, "kernel", TRUE);
+}

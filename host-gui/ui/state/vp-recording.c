@@ -1,0 +1,140 @@
+#include "vp-recording.h"
+
+#include "vp-text.h"
+
+struct _VpRecording {
+    GObject parent;
+    char *title;
+    char *path;
+    gboolean unsaved;
+    VpProfile *profile;
+    VpDocument *document;
+    VpFilter *filter;
+    GStrv symbol_folders;
+};
+
+G_DEFINE_FINAL_TYPE(VpRecording, vp_recording, G_TYPE_OBJECT)
+
+static void set_title(VpRecording *self, const char *title)
+{
+    g_free(self->title);
+    self->title = vp_text_printable(title);
+}
+
+VpRecording *vp_recording_new(const char *title)
+{
+    VpRecording *self = g_object_new(VP_TYPE_RECORDING, NULL);
+    set_title(self, title);
+    return self;
+}
+
+const char *vp_recording_get_title(VpRecording *self)
+{
+    return self->title;
+}
+
+gboolean vp_recording_is_unsaved(VpRecording *self)
+{
+    return self->unsaved;
+}
+
+const VpProfile *vp_recording_get_profile(VpRecording *self)
+{
+    return self->profile;
+}
+
+const char *vp_recording_get_path(VpRecording *self)
+{
+    return self->path;
+}
+
+VpFilter *vp_recording_get_filter(VpRecording *self)
+{
+    return self->filter;
+}
+
+char *vp_recording_file_name(VpRecording *self, const char *extension)
+{
+    g_autofree char *stem = g_strdup(self->title);
+    char *dot = strrchr(stem, '.');
+    if (dot && dot != stem && self->path && !self->unsaved)
+        *dot = '\0';
+    return g_strconcat(g_strdelimit(stem, " /:", '-'), extension, NULL);
+}
+
+void vp_recording_set_profile(VpRecording *self, const VpProfile *profile)
+{
+    g_autoptr(VpProfile) old = self->profile;
+    self->profile = vp_profile_ref(profile);
+}
+
+gboolean vp_recording_is_busy(VpRecording *self)
+{
+    return self->document == NULL;
+}
+
+VpDocument *vp_recording_take_document(VpRecording *self)
+{
+    return g_steal_pointer(&self->document);
+}
+
+void vp_recording_give_document(VpRecording *self, VpDocument *document)
+{
+    self->document = document;
+    self->unsaved = vp_document_is_unsaved(document);
+    g_free(self->path);
+    self->path = g_strdup(vp_document_get_path(document));
+    if (!self->unsaved) {
+        g_autofree char *name = g_filename_display_basename(self->path);
+        set_title(self, name);
+    }
+    vp_recording_set_profile(self, vp_document_get_profile(document));
+}
+
+gboolean vp_recording_was_named_from(VpRecording *self, const char *const *folders)
+{
+    return self->symbol_folders && g_strv_equal((const char *const *)self->symbol_folders, folders);
+}
+
+void vp_recording_set_named_from(VpRecording *self, const char *const *folders)
+{
+    g_strfreev(self->symbol_folders);
+    self->symbol_folders = g_strdupv((char **)folders);
+}
+
+char *vp_recording_summarize(VpRecording *self)
+{
+    if (!self->path)
+        return g_strdup("Being recorded");
+    g_autoptr(GString) text = g_string_new(self->unsaved ? "Not saved" : "Saved");
+    if (self->profile->end_ns > self->profile->start_ns) {
+        g_autofree char *length = vp_text_duration(self->profile->end_ns - self->profile->start_ns);
+        g_string_append_printf(text, " · %s", length);
+    }
+    const char *host = vp_profile_get_info(self->profile, "hostname");
+    if (host)
+        g_string_append_printf(text, " · %s", host);
+    return vp_text_printable(text->str);
+}
+
+static void finalize(GObject *object)
+{
+    VpRecording *self = VP_RECORDING(object);
+    g_free(self->title);
+    g_free(self->path);
+    g_clear_pointer(&self->profile, vp_profile_unref);
+    g_clear_pointer(&self->document, vp_document_free);
+    vp_filter_free(self->filter);
+    g_strfreev(self->symbol_folders);
+    G_OBJECT_CLASS(vp_recording_parent_class)->finalize(object);
+}
+
+static void vp_recording_class_init(VpRecordingClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+}
+
+static void vp_recording_init(VpRecording *self)
+{
+    self->filter = vp_filter_new();
+}

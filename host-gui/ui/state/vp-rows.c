@@ -1,0 +1,379 @@
+#include "vp-rows.h"
+
+#include "vp-costs.h"
+#include "vp-text.h"
+
+#include <math.h>
+
+enum {
+    MOST_FINDS_UNFOLDED = 100
+};
+
+/* What is known of each node of a tree. */
+enum {
+    NODE_SHOWN = 1 << 0,
+    NODE_UNFOLDED = 1 << 1,
+    NODE_FOUND = 1 << 2, /* it or an ancestor matches the search */
+};
+
+struct VpRows {
+    VpRowsQuery query; /* points at the three below */
+    VpSelection *selection;
+    VpSelection *baseline;
+    char *search;
+    GArray *rows;
+    VpDiff *diff;
+    VpCallTree *tree;
+    guint8 *node_flags;
+    VpCallTree *earlier_tree;
+    GArray *earlier_unfolded;
+};
+
+static void remember_unfolded(VpRows *rows, const VpRows *earlier)
+{
+    rows->earlier_tree = vp_call_tree_ref(earlier->tree);
+    rows->earlier_unfolded = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint i = 0; i < earlier->rows->len; i++) {
+        if (vp_rows_at(earlier, i)->unfolded)
+            g_array_append_val(rows->earlier_unfolded, vp_rows_at(earlier, i)->node);
+    }
+}
+
+VpRows *vp_rows_new(const VpRowsQuery *query, const VpRows *earlier)
+{
+    VpRows *rows = g_new0(VpRows, 1);
+    rows->query = *query;
+    rows->query.selection = rows->selection = vp_selection_ref(query->selection);
+    rows->query.baseline = rows->baseline =
+        query->baseline ? vp_selection_ref(query->baseline) : NULL;
+    rows->query.search = rows->search =
+        query->search && *query->search ? g_strdup(query->search) : NULL;
+    rows->rows = g_array_new(FALSE, FALSE, sizeof(VpRow));
+    if (earlier && earlier->tree && earlier->rows->len && earlier->query.kind == query->kind &&
+        g_strcmp0(earlier->query.search, rows->query.search) == 0)
+        remember_unfolded(rows, earlier);
+    return rows;
+}
+
+void vp_rows_free(VpRows *rows)
+{
+    vp_selection_unref(rows->selection);
+    g_clear_pointer(&rows->baseline, vp_selection_unref);
+    g_free(rows->search);
+    g_array_unref(rows->rows);
+    g_clear_pointer(&rows->diff, vp_diff_unref);
+    g_clear_pointer(&rows->tree, vp_call_tree_unref);
+    g_free(rows->node_flags);
+    g_clear_pointer(&rows->earlier_tree, vp_call_tree_unref);
+    g_clear_pointer(&rows->earlier_unfolded, g_array_unref);
+    g_free(rows);
+}
+
+static GRegex *compile_search(const char *search)
+{
+    if (!search)
+        return NULL;
+    GRegex *regex = g_regex_new(search, G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *plain = g_regex_escape_string(search, -1);
+    return regex ? regex : g_regex_new(plain, G_REGEX_CASELESS, 0, NULL);
+}
+
+static gboolean matches(const GRegex *regex, const VpRow *row)
+{
+    return !regex || g_regex_match(regex, row->name, 0, NULL) ||
+           g_regex_match(regex, row->binary, 0, NULL);
+}
+
+static VpRow function_row(const VpRows *rows, guint32 id, VpCost self, VpCost total)
+{
+    const VpProfile *profile = rows->query.selection->profile;
+    const VpFunction *function = &profile->functions.at[id];
+    return (VpRow){function->name, profile->binaries.at[function->binary].name, id, self, total};
+}
+
+static double sort_value(const VpRow *row, VpColumn column)
+{
+    switch (column) {
+    case VP_COLUMN_SELF:
+        return row->self.period;
+    case VP_COLUMN_TOTAL:
+        return row->total.period;
+    case VP_COLUMN_BEFORE:
+        return row->change->total.before;
+    case VP_COLUMN_AFTER:
+        return row->change->total.after;
+    default:
+        return row->change->total.after - row->change->total.before;
+    }
+}
+
+static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
+{
+    const VpRowsQuery *query = data;
+    const VpRow *a = query->descending ? right : left;
+    const VpRow *b = query->descending ? left : right;
+    if (query->sort == VP_COLUMN_NAME)
+        return g_ascii_strcasecmp(a->name, b->name);
+    if (query->sort == VP_COLUMN_BINARY)
+        return g_ascii_strcasecmp(a->binary, b->binary);
+    double difference = sort_value(a, query->sort) - sort_value(b, query->sort);
+    return (difference > 0) - (difference < 0);
+}
+
+static void sort_rows(VpRows *rows, GArray *array)
+{
+    if (rows->query.sort != VP_COLUMN_NONE)
+        g_array_sort_with_data(array, compare_rows, &rows->query);
+}
+
+static void fill_functions(VpRows *rows, const GRegex *regex)
+{
+    const VpRowsQuery *query = &rows->query;
+    if (query->kind != VP_ROWS_FUNCTIONS && query->function == VP_NONE)
+        return;
+    g_autoptr(GArray) costs =
+        query->kind == VP_ROWS_CALLERS   ? vp_costs_of_callers(query->selection, query->function)
+        : query->kind == VP_ROWS_CALLEES ? vp_costs_of_callees(query->selection, query->function)
+                                         : vp_costs_by_function(query->selection);
+    for (guint i = 0; i < costs->len; i++) {
+        const VpFunctionCost *cost = &g_array_index(costs, VpFunctionCost, i);
+        VpRow row = function_row(rows, cost->function, cost->self, cost->total);
+        if (matches(regex, &row))
+            g_array_append_val(rows->rows, row);
+    }
+    sort_rows(rows, rows->rows);
+}
+
+static void fill_changes(VpRows *rows, const GRegex *regex)
+{
+    if (!rows->query.baseline)
+        return;
+    const VpProfile *profile = rows->query.selection->profile;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (VpFunction *function = profile->functions.at;
+         function < profile->functions.at + profile->functions.len; function++)
+        g_hash_table_insert(by_name, (gpointer)function->name, function);
+
+    rows->diff = vp_diff_new(rows->query.baseline, rows->query.selection);
+    for (guint i = 0; i < rows->diff->functions->len; i++) {
+        const VpDiffFunction *change = &g_array_index(rows->diff->functions, VpDiffFunction, i);
+        const VpFunction *function = g_hash_table_lookup(by_name, change->name);
+        VpRow row = {change->name, change->binary,
+                     function ? (guint32)(function - profile->functions.at) : VP_NONE,
+                     .change = change};
+        if (matches(regex, &row))
+            g_array_append_val(rows->rows, row);
+    }
+    sort_rows(rows, rows->rows);
+}
+
+static void unfold_ancestors(VpRows *rows, guint32 node)
+{
+    while ((node = rows->tree->nodes[node].parent) != VP_NONE)
+        rows->node_flags[node] |= NODE_UNFOLDED;
+}
+
+/* Shows each match, with the way to it and all below it. */
+static void mark_finds(VpRows *rows, const GRegex *regex)
+{
+    const VpProfile *profile = rows->query.selection->profile;
+    g_autofree guint8 *found = g_new(guint8, profile->functions.len);
+    for (guint32 id = 0; id < profile->functions.len; id++) {
+        VpRow row = function_row(rows, id, (VpCost){0}, (VpCost){0});
+        found[id] = matches(regex, &row);
+    }
+
+    const VpCallNode *nodes = rows->tree->nodes;
+    guint finds = 0;
+    for (guint32 node = 1; node < rows->tree->node_count; node++) {
+        gboolean below_find = rows->node_flags[nodes[node].parent] & NODE_FOUND;
+        if (below_find || found[nodes[node].function])
+            rows->node_flags[node] |= NODE_FOUND | NODE_SHOWN;
+        if (!below_find && found[nodes[node].function] && !rows->earlier_tree &&
+            finds++ < MOST_FINDS_UNFOLDED)
+            unfold_ancestors(rows, node);
+    }
+    for (guint32 node = rows->tree->node_count; node-- > 1;)
+        rows->node_flags[nodes[node].parent] |= rows->node_flags[node] & NODE_SHOWN;
+}
+
+static void unfold_hottest_path(VpRows *rows)
+{
+    const VpCallNode *nodes = rows->tree->nodes;
+    for (guint32 node = 0; nodes[node].first_child != VP_NONE; node = nodes[node].first_child) {
+        if (nodes[nodes[node].first_child].total.period < nodes[node].self.period)
+            break;
+        rows->node_flags[node] |= NODE_UNFOLDED;
+    }
+}
+
+static void unfold_as_earlier(VpRows *rows)
+{
+    for (guint i = 0; i < rows->earlier_unfolded->len; i++) {
+        guint32 earlier = g_array_index(rows->earlier_unfolded, guint32, i);
+        rows->node_flags[vp_call_tree_match(rows->tree, rows->earlier_tree, earlier)] |=
+            NODE_UNFOLDED;
+    }
+    g_clear_pointer(&rows->earlier_tree, vp_call_tree_unref);
+}
+
+/* Pushes the shown children so that the first in order is on top. */
+static void push_children(VpRows *rows, GArray *stack, guint32 parent)
+{
+    const VpCallNode *nodes = rows->tree->nodes;
+    g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(VpRow));
+    for (guint32 id = nodes[parent].first_child; id != VP_NONE; id = nodes[id].next_sibling) {
+        if (rows->search && !(rows->node_flags[id] & NODE_SHOWN))
+            continue;
+        VpRow row = function_row(rows, nodes[id].function, nodes[id].self, nodes[id].total);
+        row.node = id;
+        row.depth = nodes[id].depth - 1;
+        row.inlined = nodes[id].inlined;
+        row.has_children = nodes[id].first_child != VP_NONE;
+        row.unfolded = row.has_children && (rows->node_flags[id] & NODE_UNFOLDED);
+        g_array_append_val(children, row);
+    }
+    sort_rows(rows, children);
+    for (guint i = children->len; i-- > 0;)
+        g_array_append_val(stack, g_array_index(children, VpRow, i));
+}
+
+static void insert_descendants(VpRows *rows, guint32 parent, guint position)
+{
+    g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(VpRow));
+    g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(VpRow));
+    push_children(rows, stack, parent);
+    while (stack->len) {
+        VpRow row = g_array_index(stack, VpRow, stack->len - 1);
+        g_array_set_size(stack, stack->len - 1);
+        g_array_append_val(added, row);
+        if (row.unfolded)
+            push_children(rows, stack, row.node);
+    }
+    g_array_insert_vals(rows->rows, position, added->data, added->len);
+}
+
+static void fill_tree(VpRows *rows, const GRegex *regex)
+{
+    gboolean inverted = rows->query.kind == VP_ROWS_BOTTOM_UP;
+    rows->tree = vp_call_tree_new(rows->query.selection, inverted ? VP_CALL_TREE_INVERTED : 0);
+    rows->node_flags = g_new0(guint8, rows->tree->node_count);
+    if (regex)
+        mark_finds(rows, regex);
+    if (rows->earlier_tree)
+        unfold_as_earlier(rows);
+    else if (!regex && !inverted)
+        unfold_hottest_path(rows);
+    insert_descendants(rows, 0, 0);
+}
+
+void vp_rows_fill(VpRows *rows)
+{
+    g_autoptr(GRegex) regex = compile_search(rows->query.search);
+    if (rows->query.kind == VP_ROWS_TOP_DOWN || rows->query.kind == VP_ROWS_BOTTOM_UP)
+        fill_tree(rows, regex);
+    else if (rows->query.kind == VP_ROWS_CHANGES)
+        fill_changes(rows, regex);
+    else
+        fill_functions(rows, regex);
+}
+
+const VpSelection *vp_rows_get_selection(const VpRows *rows)
+{
+    return rows->query.selection;
+}
+
+guint vp_rows_count(const VpRows *rows)
+{
+    return rows->rows->len;
+}
+
+const VpRow *vp_rows_at(const VpRows *rows, guint position)
+{
+    return &g_array_index(rows->rows, VpRow, position);
+}
+
+guint vp_rows_find(const VpRows *rows, guint32 function)
+{
+    for (guint i = 0; function != VP_NONE && i < rows->rows->len; i++) {
+        if (vp_rows_at(rows, i)->function == function)
+            return i;
+    }
+    return VP_NONE;
+}
+
+void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded)
+{
+    VpRow *row = &g_array_index(rows->rows, VpRow, position);
+    if (!row->has_children || row->unfolded == unfolded)
+        return;
+    row->unfolded = unfolded;
+    if (unfolded) {
+        const VpCallNode *nodes = rows->tree->nodes;
+        guint32 node = row->node;
+        do {
+            rows->node_flags[node] |= NODE_UNFOLDED;
+            node = nodes[node].first_child;
+        } while (node != VP_NONE && nodes[node].next_sibling == VP_NONE);
+        insert_descendants(rows, row->node, position + 1);
+    } else {
+        rows->node_flags[row->node] &= ~NODE_UNFOLDED;
+        guint end = position + 1;
+        while (end < rows->rows->len && vp_rows_at(rows, end)->depth > row->depth)
+            end++;
+        g_array_remove_range(rows->rows, position + 1, end - position - 1);
+    }
+}
+
+/* Both sides are measured against the baseline's whole, so that their figures can be compared. */
+static double share_of_baseline(const VpRows *rows, double cost)
+{
+    return rows->diff->total.before > 0 ? cost / rows->diff->total.before : 0;
+}
+
+static char *change_text(const VpDiffFunction *change)
+{
+    if (!change->beyond_noise)
+        return g_strdup("noise");
+    double growth = vp_change_growth(change->total);
+    if (isinf(growth))
+        return g_strdup("new");
+    return growth <= -1 ? g_strdup("gone") : g_strdup_printf("%+.0f%%", growth * 100);
+}
+
+static char *name_text(const VpRow *row)
+{
+    g_autofree char *name = vp_text_short_name(row->name);
+    return g_strconcat(name, row->inlined ? " (inlined)" : "", NULL);
+}
+
+char *vp_rows_text(const VpRows *rows, guint position, VpColumn column, VpUnit unit)
+{
+    const VpRow *row = vp_rows_at(rows, position);
+    switch (column) {
+    case VP_COLUMN_NAME:
+        return name_text(row);
+    case VP_COLUMN_BINARY:
+        return vp_text_printable(row->binary);
+    case VP_COLUMN_SELF:
+        return vp_cost_text(row->self, rows->query.selection, unit);
+    case VP_COLUMN_TOTAL:
+        return vp_cost_text(row->total, rows->query.selection, unit);
+    case VP_COLUMN_CHANGE:
+        return change_text(row->change);
+    default:
+        return vp_text_share(share_of_baseline(rows, sort_value(row, column)));
+    }
+}
+
+double vp_rows_bar(const VpRows *rows, guint position, VpColumn column)
+{
+    const VpRow *row = vp_rows_at(rows, position);
+    if (column == VP_COLUMN_SELF || column == VP_COLUMN_TOTAL)
+        return vp_cost_share(column == VP_COLUMN_SELF ? row->self : row->total,
+                             rows->query.selection->total);
+    if (column != VP_COLUMN_CHANGE || !row->change->beyond_noise)
+        return 0;
+    double growth = vp_change_growth(row->change->total);
+    return CLAMP(growth, -1, 1);
+}

@@ -1,0 +1,193 @@
+#include "vp-take.h"
+
+#include "vp-activity.h"
+#include "vp-record-job.h"
+#include "vp-text.h"
+
+struct _VpTake {
+    GObject parent;
+    VpWorkbench *workbench;
+    VpRecording *recording;
+    gboolean sampled;
+
+    /* For the job's thread while it runs. */
+    VpRobot *robot;
+    VpRecordPlan *plan;
+    GStrv folders;
+    GCancellable *stop;
+    VpActivity *activity;
+    VpRecordPhase phase;
+    VpDocument *document;
+};
+
+G_DEFINE_FINAL_TYPE(VpTake, vp_take, G_TYPE_OBJECT)
+
+static guint sampled_signal, finished_signal;
+
+/* From the job's thread to the main one. Without a profile or a notice, sampling has ended. */
+typedef struct {
+    VpTake *take;
+    VpProfile *profile;
+    enum vp_notice_level level;
+    char *notice;
+} News;
+
+static void news_free(gpointer data)
+{
+    News *news = data;
+    g_object_unref(news->take);
+    g_clear_pointer(&news->profile, vp_profile_unref);
+    g_free(news->notice);
+    g_free(news);
+}
+
+static gboolean deliver(gpointer data)
+{
+    News *news = data;
+    VpTake *self = news->take;
+    if (news->notice) {
+        vp_workbench_tell(self->workbench, news->level, "%s", news->notice);
+    } else if (news->profile) {
+        vp_recording_set_profile(self->recording, news->profile);
+        vp_workbench_refresh(self->workbench, self->recording);
+    } else {
+        self->sampled = TRUE;
+        g_signal_emit(self, sampled_signal, 0);
+    }
+    return G_SOURCE_REMOVE;
+}
+
+/* At the priority of the job's own ending, so that none arrives after that. */
+static void post(VpTake *self, News news)
+{
+    news.take = g_object_ref(self);
+    g_idle_add_full(G_PRIORITY_DEFAULT, deliver, g_memdup2(&news, sizeof news), news_free);
+}
+
+static char *describe_progress(VpTake *self, const VpRecordProgress *progress)
+{
+    g_autofree char *samples = vp_text_count(progress->samples);
+    switch (progress->phase) {
+    case VP_RECORD_STARTING:
+        return g_strdup("Starting the recorder");
+    case VP_RECORD_WAITING:
+        return g_strdup_printf("Waiting for %s to start", self->plan->subject);
+    case VP_RECORD_SAMPLING:
+        return g_strdup_printf("Recording %s: %.0f s, %s samples", self->plan->subject,
+                               progress->seconds, samples);
+    default:
+        return g_strdup_printf("Fetching %s for its names", progress->detail ?: "a binary");
+    }
+}
+
+static void on_progress(const VpRecordProgress *progress, gpointer data)
+{
+    VpTake *self = data;
+    g_autofree char *raw = describe_progress(self, progress);
+    g_autofree char *text = vp_text_printable(raw);
+    vp_activity_report(self->activity, progress->fraction, text);
+    if (progress->phase == VP_RECORD_COLLECTING && self->phase != VP_RECORD_COLLECTING)
+        post(self, (News){0});
+    self->phase = progress->phase;
+}
+
+/* Lesser notices wait in the trust report. */
+static void on_notice(const VpNotice *notice, gpointer self)
+{
+    if (notice->level != VP_NOTICE_INFO)
+        post(self, (News){.level = notice->level, .notice = g_strdup(notice->message)});
+}
+
+static void on_snapshot(const VpProfile *profile, gpointer self)
+{
+    post(self, (News){.profile = vp_profile_ref(profile)});
+}
+
+static void record(gpointer data, VpActivity *activity, GError **error)
+{
+    VpTake *self = data;
+    self->activity = activity;
+    VpRecordJob job = {
+        .request = self->plan->request,
+        .symbol_folders = (const char *const *)self->folders,
+        .stop = self->stop,
+        .progress = on_progress,
+        .notice = on_notice,
+        .snapshot = on_snapshot,
+        .data = self,
+    };
+    self->document =
+        vp_record_job_run(&job, self->robot, vp_activity_get_cancellable(activity), error);
+}
+
+static void recorded(gpointer workbench, gpointer data, const GError *error)
+{
+    VpTake *self = data;
+    if (self->document) {
+        vp_recording_set_named_from(self->recording, (const char *const *)self->folders);
+        vp_recording_give_document(self->recording, g_steal_pointer(&self->document));
+        vp_workbench_refresh(workbench, self->recording);
+    } else {
+        vp_workbench_remove(workbench, self->recording);
+    }
+    if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
+        vp_workbench_tell(workbench, VP_NOTICE_ERROR, "%s", error->message);
+    g_signal_emit(self, finished_signal, 0);
+}
+
+VpTake *vp_take_start(VpWorkbench *workbench, VpRobot *robot, VpRecordPlan *plan)
+{
+    static const VpActivityKind kind = {record, recorded, g_object_unref};
+    VpTake *self = g_object_new(VP_TYPE_TAKE, NULL);
+    self->workbench = g_object_ref(workbench);
+    self->robot = vp_robot_ref(robot);
+    self->plan = plan;
+    self->folders = vp_workbench_list_folders(workbench, VP_FOLDERS_SYMBOLS);
+
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%T");
+    g_autofree char *title = g_strdup_printf("%s %s", plan->subject, time);
+    self->recording = vp_recording_new(title);
+    vp_workbench_add(workbench, self->recording);
+    vp_workbench_set_current(workbench, self->recording);
+
+    vp_activity_start(vp_workbench_get_activities(workbench), &kind, workbench, g_object_ref(self),
+                      "Starting the recorder");
+    return self;
+}
+
+void vp_take_stop(VpTake *self)
+{
+    g_cancellable_cancel(self->stop);
+}
+
+gboolean vp_take_can_stop(VpTake *self)
+{
+    return !self->sampled && !g_cancellable_is_cancelled(self->stop);
+}
+
+static void finalize(GObject *object)
+{
+    VpTake *self = VP_TAKE(object);
+    g_object_unref(self->workbench);
+    g_object_unref(self->recording);
+    vp_robot_unref(self->robot);
+    vp_record_plan_free(self->plan);
+    g_strfreev(self->folders);
+    g_object_unref(self->stop);
+    G_OBJECT_CLASS(vp_take_parent_class)->finalize(object);
+}
+
+static void vp_take_class_init(VpTakeClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    sampled_signal = g_signal_new("sampled", VP_TYPE_TAKE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                  G_TYPE_NONE, 0);
+    finished_signal = g_signal_new("finished", VP_TYPE_TAKE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                   G_TYPE_NONE, 0);
+}
+
+static void vp_take_init(VpTake *self)
+{
+    self->stop = g_cancellable_new();
+}

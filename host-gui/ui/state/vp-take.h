@@ -1,0 +1,20 @@
+/* One run of the record job, as an activity. Its recording is on show from the start, and grows.
+ *
+ * Signals
+ *   sampled    sampling is over; binaries may still be on their way
+ *   finished */
+#pragma once
+
+#include "vp-record-plan.h"
+#include "vp-robot.h"
+#include "vp-workbench.h"
+
+#define VP_TYPE_TAKE (vp_take_get_type())
+G_DECLARE_FINAL_TYPE(VpTake, vp_take, VP, TAKE, GObject)
+
+/* Takes the plan. */
+VpTake *vp_take_start(VpWorkbench *workbench, VpRobot *robot, VpRecordPlan *plan);
+
+/* Ends the sampling early, and keeps what there is. */
+void vp_take_stop(VpTake *take);
+gboolean vp_take_can_stop(VpTake *take);

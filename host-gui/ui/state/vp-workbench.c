@@ -1,0 +1,329 @@
+#include "vp-workbench.h"
+
+#include "vp-activity.h"
+#include "vp-filter-edit.h"
+#include "vp-settings.h"
+#include "vp-worker.h"
+
+static const char *const folder_keys[] = {
+    [VP_FOLDERS_SYMBOLS] = "symbol-folders",
+    [VP_FOLDERS_SOURCES] = "source-folders",
+};
+
+struct _VpWorkbench {
+    GObject parent;
+    GSettings *settings;
+    GListStore *activities;
+    GListStore *recordings;
+    VpRecording *current;  /* the list holds the reference */
+    VpRecording *baseline; /* likewise */
+    GPtrArray *passing_folders[G_N_ELEMENTS(folder_keys)];
+
+    VpWorker *worker;
+    gboolean select_again; /* a newer snapshot came while the worker was busy */
+    VpSelection *selection;
+    VpSelection *baseline_selection;
+
+    char *function_name;
+    char *function_binary;
+};
+
+G_DEFINE_FINAL_TYPE(VpWorkbench, vp_workbench, G_TYPE_OBJECT)
+
+enum {
+    RECORDING_CHANGED,
+    FILTER_CHANGED,
+    SELECTION_CHANGED,
+    FUNCTION_CHANGED,
+    FOLDERS_CHANGED,
+    MESSAGE,
+    SIGNAL_COUNT
+};
+static guint signals[SIGNAL_COUNT];
+
+typedef struct {
+    VpProfile *profile;
+    VpProfile *baseline_profile;
+    VpFilter *filter;
+    VpSelection *selection;
+    VpSelection *baseline_selection;
+} SelectJob;
+
+static void select_job_free(gpointer data)
+{
+    SelectJob *job = data;
+    vp_profile_unref(job->profile);
+    g_clear_pointer(&job->baseline_profile, vp_profile_unref);
+    vp_filter_free(job->filter);
+    g_clear_pointer(&job->selection, vp_selection_unref);
+    g_clear_pointer(&job->baseline_selection, vp_selection_unref);
+    g_free(job);
+}
+
+static void select_job_run(gpointer data, GCancellable *cancellable)
+{
+    SelectJob *job = data;
+    job->selection = vp_selection_new(job->profile, job->filter);
+    if (job->baseline_profile && !g_cancellable_is_cancelled(cancellable)) {
+        g_autoptr(VpFilter) filter =
+            vp_filter_for_baseline(job->filter, job->selection, job->baseline_profile);
+        job->baseline_selection = vp_selection_new(job->baseline_profile, filter);
+    }
+}
+
+static void set_selections(VpWorkbench *self, VpSelection *selection, VpSelection *baseline)
+{
+    g_autoptr(VpSelection) old = self->selection;
+    g_autoptr(VpSelection) old_baseline = self->baseline_selection;
+    self->selection = selection;
+    self->baseline_selection = baseline;
+    g_signal_emit(self, signals[SELECTION_CHANGED], 0);
+}
+
+static void select_samples(VpWorkbench *self)
+{
+    self->select_again = FALSE;
+    const VpProfile *profile = self->current ? vp_recording_get_profile(self->current) : NULL;
+    if (!profile) {
+        vp_worker_cancel(self->worker);
+        return;
+    }
+    SelectJob *job = g_new0(SelectJob, 1);
+    job->profile = vp_profile_ref(profile);
+    job->filter = vp_filter_copy(vp_recording_get_filter(self->current));
+    if (self->baseline && vp_recording_get_profile(self->baseline))
+        job->baseline_profile = vp_profile_ref(vp_recording_get_profile(self->baseline));
+    vp_worker_submit(self->worker, job);
+}
+
+static void select_job_done(gpointer owner, gpointer data)
+{
+    VpWorkbench *self = owner;
+    SelectJob *job = data;
+    set_selections(self, g_steal_pointer(&job->selection),
+                   g_steal_pointer(&job->baseline_selection));
+    if (self->select_again)
+        select_samples(self);
+}
+
+static const VpWork select_work = {select_job_run, select_job_done, select_job_free};
+
+GSettings *vp_workbench_get_settings(VpWorkbench *self)
+{
+    return self->settings;
+}
+
+GListStore *vp_workbench_get_activities(VpWorkbench *self)
+{
+    return self->activities;
+}
+
+void vp_workbench_tell(VpWorkbench *self, enum vp_notice_level level, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *bytes = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    g_signal_emit(self, signals[MESSAGE], 0, level, text);
+}
+
+GListModel *vp_workbench_get_recordings(VpWorkbench *self)
+{
+    return G_LIST_MODEL(self->recordings);
+}
+
+void vp_workbench_add(VpWorkbench *self, VpRecording *recording)
+{
+    g_list_store_insert(self->recordings, 0, recording);
+    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+}
+
+void vp_workbench_remove(VpWorkbench *self, VpRecording *recording)
+{
+    guint position = 0;
+    if (!g_list_store_find(self->recordings, recording, &position))
+        return;
+    if (recording == self->baseline)
+        vp_workbench_set_baseline(self, NULL);
+    if (recording == self->current) {
+        g_autoptr(VpRecording) newest =
+            g_list_model_get_item(G_LIST_MODEL(self->recordings), position == 0 ? 1 : 0);
+        vp_workbench_set_current(self, newest);
+    }
+    g_list_store_remove(self->recordings, position);
+    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+}
+
+static void follow_profile(VpWorkbench *self, VpRecording *recording, const VpSelection *shown)
+{
+    /* Snapshots must not make each other stale, or a slow computer would show none. */
+    if (vp_worker_is_busy(self->worker))
+        self->select_again = TRUE;
+    else if (!shown || shown->profile != vp_recording_get_profile(recording))
+        select_samples(self);
+}
+
+void vp_workbench_refresh(VpWorkbench *self, VpRecording *recording)
+{
+    if (recording == self->current)
+        follow_profile(self, recording, self->selection);
+    else if (recording == self->baseline)
+        follow_profile(self, recording, self->baseline_selection);
+    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+}
+
+VpRecording *vp_workbench_get_current(VpWorkbench *self)
+{
+    return self->current;
+}
+
+void vp_workbench_set_current(VpWorkbench *self, VpRecording *recording)
+{
+    if (recording == self->current)
+        return;
+    if (recording == self->baseline)
+        self->baseline = NULL;
+    self->current = recording;
+    set_selections(self, NULL, NULL);
+    vp_workbench_apply_filter(self);
+    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+}
+
+VpRecording *vp_workbench_get_baseline(VpWorkbench *self)
+{
+    return self->baseline;
+}
+
+void vp_workbench_set_baseline(VpWorkbench *self, VpRecording *recording)
+{
+    if (recording == self->baseline || (recording && recording == self->current))
+        return;
+    self->baseline = recording;
+    select_samples(self);
+    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+}
+
+VpFilter *vp_workbench_get_filter(VpWorkbench *self)
+{
+    return self->current ? vp_recording_get_filter(self->current) : NULL;
+}
+
+void vp_workbench_apply_filter(VpWorkbench *self)
+{
+    select_samples(self);
+    g_signal_emit(self, signals[FILTER_CHANGED], 0);
+}
+
+const VpSelection *vp_workbench_get_selection(VpWorkbench *self)
+{
+    return self->selection;
+}
+
+const VpSelection *vp_workbench_get_baseline_selection(VpWorkbench *self)
+{
+    return self->baseline_selection;
+}
+
+static gboolean is_selected(VpWorkbench *self, const VpProfile *profile, guint32 id)
+{
+    const VpFunction *function = &profile->functions.at[id];
+    return g_strcmp0(function->raw_name, self->function_name) == 0 &&
+           g_str_equal(profile->binaries.at[function->binary].name, self->function_binary);
+}
+
+void vp_workbench_select_function(VpWorkbench *self, const VpProfile *profile, guint32 id)
+{
+    if (id == VP_NONE || is_selected(self, profile, id))
+        return;
+    const VpFunction *function = &profile->functions.at[id];
+    g_free(self->function_name);
+    g_free(self->function_binary);
+    self->function_name = g_strdup(function->raw_name);
+    self->function_binary = g_strdup(profile->binaries.at[function->binary].name);
+    g_signal_emit(self, signals[FUNCTION_CHANGED], 0);
+}
+
+guint32 vp_workbench_find_function(VpWorkbench *self, const VpProfile *profile)
+{
+    for (guint32 id = 0; self->function_name && id < profile->functions.len; id++) {
+        if (is_selected(self, profile, id))
+            return id;
+    }
+    return VP_NONE;
+}
+
+GStrv vp_workbench_list_folders(VpWorkbench *self, VpFolders kind)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (guint i = 0; i < self->passing_folders[kind]->len; i++)
+        g_strv_builder_add(builder, self->passing_folders[kind]->pdata[i]);
+    g_auto(GStrv) remembered = g_settings_get_strv(self->settings, folder_keys[kind]);
+    g_strv_builder_addv(builder, (const char **)remembered);
+    return g_strv_builder_end(builder);
+}
+
+static void forget_passing_folder(VpWorkbench *self, VpFolders kind, const char *path)
+{
+    guint index = 0;
+    if (g_ptr_array_find_with_equal_func(self->passing_folders[kind], path, g_str_equal, &index))
+        g_ptr_array_remove_index(self->passing_folders[kind], index);
+}
+
+void vp_workbench_add_folder(VpWorkbench *self, VpFolders kind, const char *path, gboolean remember)
+{
+    forget_passing_folder(self, kind, path);
+    if (remember && g_utf8_validate(path, -1, NULL))
+        vp_settings_prepend(self->settings, folder_keys[kind], path, G_MAXUINT);
+    else
+        g_ptr_array_add(self->passing_folders[kind], g_strdup(path));
+    g_signal_emit(self, signals[FOLDERS_CHANGED], 0);
+}
+
+void vp_workbench_remove_folder(VpWorkbench *self, VpFolders kind, const char *path)
+{
+    forget_passing_folder(self, kind, path);
+    vp_settings_remove(self->settings, folder_keys[kind], path);
+    g_signal_emit(self, signals[FOLDERS_CHANGED], 0);
+}
+
+static void finalize(GObject *object)
+{
+    VpWorkbench *self = VP_WORKBENCH(object);
+    vp_worker_free(self->worker);
+    g_object_unref(self->settings);
+    g_object_unref(self->activities);
+    g_object_unref(self->recordings);
+    for (guint i = 0; i < G_N_ELEMENTS(self->passing_folders); i++)
+        g_ptr_array_unref(self->passing_folders[i]);
+    g_clear_pointer(&self->selection, vp_selection_unref);
+    g_clear_pointer(&self->baseline_selection, vp_selection_unref);
+    g_free(self->function_name);
+    g_free(self->function_binary);
+    G_OBJECT_CLASS(vp_workbench_parent_class)->finalize(object);
+}
+
+static void vp_workbench_class_init(VpWorkbenchClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    static const char *const plain_signals[] = {
+        [RECORDING_CHANGED] = "recording-changed", [FILTER_CHANGED] = "filter-changed",
+        [SELECTION_CHANGED] = "selection-changed", [FUNCTION_CHANGED] = "function-changed",
+        [FOLDERS_CHANGED] = "folders-changed",
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(plain_signals); i++)
+        signals[i] = g_signal_new(plain_signals[i], VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL,
+                                  NULL, NULL, G_TYPE_NONE, 0);
+    signals[MESSAGE] = g_signal_new("message", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                    NULL, G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_STRING);
+}
+
+static void vp_workbench_init(VpWorkbench *self)
+{
+    self->settings = vp_settings_new();
+    self->activities = g_list_store_new(VP_TYPE_ACTIVITY);
+    self->recordings = g_list_store_new(VP_TYPE_RECORDING);
+    self->worker = vp_worker_new(&select_work, self);
+    for (guint i = 0; i < G_N_ELEMENTS(self->passing_folders); i++)
+        self->passing_folders[i] = g_ptr_array_new_with_free_func(g_free);
+}

@@ -1,0 +1,60 @@
+/* The state that drives every view: the recordings of this sitting, which one is on show, its
+ * filter, the samples that pass it, and the selected function. Main thread only.
+ *
+ * Signals
+ *   recording-changed   the list, one of its recordings, or which are on show
+ *   filter-changed      at once; the selection follows when it has been computed
+ *   selection-changed
+ *   function-changed
+ *   folders-changed     symbol or source folders
+ *   message (guint level, const char *text)   for the user; an enum vp_notice_level */
+#pragma once
+
+#include "vp-recording.h"
+
+#define VP_TYPE_WORKBENCH (vp_workbench_get_type())
+G_DECLARE_FINAL_TYPE(VpWorkbench, vp_workbench, VP, WORKBENCH, GObject)
+
+GSettings *vp_workbench_get_settings(VpWorkbench *workbench);
+/* Of VpActivity. */
+GListStore *vp_workbench_get_activities(VpWorkbench *workbench);
+void vp_workbench_tell(VpWorkbench *workbench, enum vp_notice_level level, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Of VpRecording, newest first. */
+GListModel *vp_workbench_get_recordings(VpWorkbench *workbench);
+void vp_workbench_add(VpWorkbench *workbench, VpRecording *recording);
+void vp_workbench_remove(VpWorkbench *workbench, VpRecording *recording);
+/* Call after changing a recording's profile or document. */
+void vp_workbench_refresh(VpWorkbench *workbench, VpRecording *recording);
+
+/* The recording on show, and the one that it is compared with. Each may be NULL. */
+VpRecording *vp_workbench_get_current(VpWorkbench *workbench);
+void vp_workbench_set_current(VpWorkbench *workbench, VpRecording *recording);
+VpRecording *vp_workbench_get_baseline(VpWorkbench *workbench);
+void vp_workbench_set_baseline(VpWorkbench *workbench, VpRecording *recording);
+
+/* The current recording's filter, or NULL. Change it in place, then apply it. */
+VpFilter *vp_workbench_get_filter(VpWorkbench *workbench);
+void vp_workbench_apply_filter(VpWorkbench *workbench);
+
+/* NULL while there is no profile. */
+const VpSelection *vp_workbench_get_selection(VpWorkbench *workbench);
+const VpSelection *vp_workbench_get_baseline_selection(VpWorkbench *workbench);
+
+/* The selected function is kept by name, as views may briefly show different snapshots. */
+void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profile,
+                                  guint32 function);
+/* Its id in `profile`, or VP_NONE. */
+guint32 vp_workbench_find_function(VpWorkbench *workbench, const VpProfile *profile);
+
+typedef enum {
+    VP_FOLDERS_SYMBOLS,
+    VP_FOLDERS_SOURCES,
+} VpFolders;
+
+/* Those from the command line, then the remembered ones. */
+GStrv vp_workbench_list_folders(VpWorkbench *workbench, VpFolders kind);
+void vp_workbench_add_folder(VpWorkbench *workbench, VpFolders kind, const char *path,
+                             gboolean remember);
+void vp_workbench_remove_folder(VpWorkbench *workbench, VpFolders kind, const char *path);

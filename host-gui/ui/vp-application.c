@@ -1,0 +1,153 @@
+#include "vp-application.h"
+
+#include "vp-file-jobs.h"
+#include "vp-robot.h"
+#include "vp-settings.h"
+#include "vp-window.h"
+
+#include <gtksourceview/gtksource.h>
+
+enum {
+    EXIT_USAGE = 2,
+    KEEP_RUNNING = -1,
+};
+
+struct _VpApplication {
+    AdwApplication parent;
+    char *robot;
+    GStrv symbol_folders;
+    GStrv source_folders;
+    GStrv files;
+    gboolean version;
+};
+
+G_DEFINE_FINAL_TYPE(VpApplication, vp_application, ADW_TYPE_APPLICATION)
+
+/* data/shortcuts.ui lists these for the user. */
+static const struct {
+    const char *action;
+    const char *keys[3];
+} shortcuts[] = {
+    {"win.record", {"<Control>r"}},
+    {"win.find", {"<Control>f"}},
+    {"win.show-source", {"<Control>u"}},
+    {"win.preferences", {"<Control>comma"}},
+    {"win.show-page(1)", {"<Alt>1"}},
+    {"win.show-page(2)", {"<Alt>2"}},
+    {"win.show-page(3)", {"<Alt>3"}},
+    {"win.show-page(4)", {"<Alt>4"}},
+    {"win.show-page(5)", {"<Alt>5"}},
+    {"file.open", {"<Control>o"}},
+    {"file.save", {"<Control>s"}},
+    {"file.export::svg", {"<Control>e"}},
+    {"file.close", {"<Control>w"}},
+    {"filter.clear", {"<Control>0"}},
+    {"settings.timeline", {"<Control>t"}},
+    {"settings.inverted", {"<Control>i"}},
+    {"settings.disassembly", {"<Control>d"}},
+    {"window.close", {"<Control>q"}},
+};
+
+VpApplication *vp_application_new(void)
+{
+    return g_object_new(VP_TYPE_APPLICATION, "application-id", VP_APP_ID, "flags",
+                        G_APPLICATION_NON_UNIQUE, NULL);
+}
+
+static gboolean check_folders(GStrv folders)
+{
+    for (char **folder = folders; folder && *folder; folder++) {
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR)) {
+            g_autofree char *name = g_filename_display_name(*folder);
+            g_printerr("victor-profiler: %s is not a folder\n", name);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static int handle_local_options(GApplication *application, GVariantDict *options)
+{
+    VpApplication *self = VP_APPLICATION(application);
+    g_autoptr(GError) error = NULL;
+    if (self->version) {
+        g_print("victor-profiler %s\n", VP_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (self->robot && !vp_robot_check_address(self->robot, &error)) {
+        g_printerr("victor-profiler: %s\n", error->message);
+        return EXIT_USAGE;
+    }
+    gboolean usable = check_folders(self->symbol_folders) && check_folders(self->source_folders);
+    return usable ? KEEP_RUNNING : EXIT_USAGE;
+}
+
+static void startup(GApplication *application)
+{
+    G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
+    gtk_source_init();
+    gtk_window_set_default_icon_name(VP_APP_ID);
+    for (guint i = 0; i < G_N_ELEMENTS(shortcuts); i++)
+        gtk_application_set_accels_for_action(GTK_APPLICATION(application), shortcuts[i].action,
+                                              shortcuts[i].keys);
+}
+
+static void add_folders(VpWorkbench *workbench, VpFolders kind, GStrv folders)
+{
+    for (char **folder = folders; folder && *folder; folder++) {
+        g_autofree char *path = g_canonicalize_filename(*folder, NULL);
+        vp_workbench_add_folder(workbench, kind, path, FALSE);
+    }
+}
+
+static void activate(GApplication *application)
+{
+    VpApplication *self = VP_APPLICATION(application);
+    VpWindow *window = g_object_new(VP_TYPE_WINDOW, "application", application, NULL);
+    VpWorkbench *workbench = vp_window_get_workbench(window);
+    add_folders(workbench, VP_FOLDERS_SYMBOLS, self->symbol_folders);
+    add_folders(workbench, VP_FOLDERS_SOURCES, self->source_folders);
+    for (char **file = self->files; file && *file; file++)
+        vp_file_open(workbench, *file, VP_OPEN_TO_SHOW);
+    if (self->robot || !self->files)
+        vp_window_connect(window, self->robot);
+    vp_window_offer_recovery(window);
+    gtk_window_present(GTK_WINDOW(window));
+}
+
+static void finalize(GObject *object)
+{
+    VpApplication *self = VP_APPLICATION(object);
+    g_free(self->robot);
+    g_strfreev(self->symbol_folders);
+    g_strfreev(self->source_folders);
+    g_strfreev(self->files);
+    G_OBJECT_CLASS(vp_application_parent_class)->finalize(object);
+}
+
+static void vp_application_class_init(VpApplicationClass *class)
+{
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    G_APPLICATION_CLASS(class)->handle_local_options = handle_local_options;
+    G_APPLICATION_CLASS(class)->startup = startup;
+    G_APPLICATION_CLASS(class)->activate = activate;
+}
+
+static void vp_application_init(VpApplication *self)
+{
+    const GOptionEntry entries[] = {
+        {"robot", 's', 0, G_OPTION_ARG_STRING, &self->robot,
+         "Connect to HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local", "ROBOT"},
+        {"symfs", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,
+         "Look for binaries and debug files here too; repeatable", "DIR"},
+        {"source", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->source_folders,
+         "Look for source files here too; repeatable", "DIR"},
+        {"version", 0, 0, G_OPTION_ARG_NONE, &self->version, "Print the version", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files, NULL, "[FILE…]"},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_set_application_name("Victor Profiler");
+    g_application_add_main_option_entries(G_APPLICATION(self), entries);
+    g_application_set_option_context_summary(
+        G_APPLICATION(self), "Records a program on a robot, and shows where its time goes.");
+}

@@ -1,0 +1,34 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/org/victorprofiler/VictorProfiler">
+    <file alias="style.css">data/style.css</file>
+    <file alias="gtk/help-overlay.ui">data/shortcuts.ui</file>
+    <file>data/function-menu.ui</file>
+    <file>vp-add-robot-dialog.ui</file>
+    <file>vp-preferences.ui</file>
+    <file>vp-window.ui</file>
+    <file>panels/vp-compare-page.ui</file>
+    <file>panels/vp-cost-table.ui</file>
+    <file>panels/vp-filter-bar.ui</file>
+    <file>panels/vp-flame-page.ui</file>
+    <file>panels/vp-functions-page.ui</file>
+    <file>panels/vp-overview-page.ui</file>
+    <file>panels/vp-record-bar.ui</file>
+    <file>panels/vp-source-page.ui</file>
+    <file>panels/vp-trust-panel.ui</file>
+    <file>panels/vp-welcome-page.ui</file>
+    <file>widgets/vp-code-view.ui</file>
+    <file>widgets/vp-picker.ui</file>
+  </gresource>
+  <gresource prefix="/org/victorprofiler/VictorProfiler/icons/scalable/apps">
+    <file alias="org.victorprofiler.VictorProfiler.svg">data/icons/org.victorprofiler.VictorProfiler.svg</file>
+  </gresource>
+  <gresource prefix="/org/victorprofiler/VictorProfiler/icons/scalable/actions">
+    <file alias="vp-compare-symbolic.svg">data/icons/vp-compare-symbolic.svg</file>
+    <file alias="vp-flame-symbolic.svg">data/icons/vp-flame-symbolic.svg</file>
+    <file alias="vp-pie-symbolic.svg">data/icons/vp-pie-symbolic.svg</file>
+    <file alias="vp-source-symbolic.svg">data/icons/vp-source-symbolic.svg</file>
+    <file alias="vp-table-symbolic.svg">data/icons/vp-table-symbolic.svg</file>
+    <file alias="vp-timeline-symbolic.svg">data/icons/vp-timeline-symbolic.svg</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,82 @@
+#include "vp-activity-bar.h"
+
+#include "vp-activity.h"
+#include "vp-widget.h"
+
+enum {
+    PROGRESS_WIDTH = 280,
+    PULSE_MS = 200,
+};
+
+struct _VpActivityBar {
+    GtkBox parent;
+};
+
+G_DEFINE_FINAL_TYPE(VpActivityBar, vp_activity_bar, GTK_TYPE_BOX)
+
+static gboolean show_progress(gpointer bar)
+{
+    double fraction = vp_activity_get_fraction(g_object_get_data(bar, "activity"));
+    if (fraction < 0)
+        gtk_progress_bar_pulse(bar);
+    else
+        gtk_progress_bar_set_fraction(bar, fraction);
+    return G_SOURCE_CONTINUE;
+}
+
+static void remove_timeout(gpointer id)
+{
+    g_source_remove(GPOINTER_TO_UINT(id));
+}
+
+static GtkWidget *progress_bar_new(VpActivity *activity)
+{
+    GObject *bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "width-request", PROGRESS_WIDTH, "valign",
+                                GTK_ALIGN_CENTER, NULL);
+    g_object_set_data_full(bar, "activity", g_object_ref(activity), g_object_unref);
+    guint timeout = g_timeout_add(PULSE_MS, show_progress, bar);
+    g_object_set_data_full(bar, "timeout", GUINT_TO_POINTER(timeout), remove_timeout);
+    vp_widget_name(GTK_WIDGET(bar), "Progress");
+    return GTK_WIDGET(bar);
+}
+
+static GtkWidget *line_new(VpActivity *activity)
+{
+    GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", TRUE, "ellipsize",
+                                    PANGO_ELLIPSIZE_MIDDLE, NULL);
+    gtk_widget_add_css_class(label, "numeric");
+    g_object_bind_property(activity, "text", label, "label", G_BINDING_SYNC_CREATE);
+    GtkWidget *cancel = g_object_new(GTK_TYPE_BUTTON, "label", "Cancel", "has-frame", FALSE, NULL);
+    vp_connect(cancel, "clicked", vp_activity_cancel, activity);
+
+    GtkBox *line = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 0));
+    gtk_widget_add_css_class(GTK_WIDGET(line), "activity");
+    gtk_box_append(line, label);
+    gtk_box_append(line, progress_bar_new(activity));
+    gtk_box_append(line, cancel);
+    return GTK_WIDGET(line);
+}
+
+static void rebuild(VpActivityBar *self, guint position, guint removed, guint added,
+                    GListModel *activities)
+{
+    vp_box_clear(GTK_BOX(self));
+    for (guint i = 0; i < g_list_model_get_n_items(activities); i++) {
+        g_autoptr(VpActivity) activity = g_list_model_get_item(activities, i);
+        gtk_box_append(GTK_BOX(self), line_new(activity));
+    }
+}
+
+void vp_activity_bar_follow(VpActivityBar *self, GListModel *activities)
+{
+    vp_connect(activities, "items-changed", rebuild, self);
+}
+
+static void vp_activity_bar_class_init(VpActivityBarClass *class)
+{
+}
+
+static void vp_activity_bar_init(VpActivityBar *self)
+{
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
+}

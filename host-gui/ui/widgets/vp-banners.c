@@ -1,0 +1,91 @@
+#include "vp-banners.h"
+
+#include "vp-widget.h"
+
+enum {
+    MOST_MESSAGES = 2
+};
+
+struct _VpBanners {
+    GtkBox parent;
+    GtkBox *messages;
+};
+
+G_DEFINE_FINAL_TYPE(VpBanners, vp_banners, GTK_TYPE_BOX)
+
+const char *vp_notice_icon_name(enum vp_notice_level level)
+{
+    if (level == VP_NOTICE_INFO)
+        return "dialog-information-symbolic";
+    return level == VP_NOTICE_WARNING ? "dialog-warning-symbolic" : "dialog-error-symbolic";
+}
+
+static void dismiss(GtkWidget *banner)
+{
+    gtk_box_remove(GTK_BOX(gtk_widget_get_parent(banner)), banner);
+}
+
+static void append_button(GtkWidget *banner, GtkWidget *button)
+{
+    gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
+    g_signal_connect_object(button, "clicked", G_CALLBACK(dismiss), banner,
+                            G_CONNECT_SWAPPED | G_CONNECT_AFTER);
+    gtk_box_append(GTK_BOX(banner), button);
+}
+
+static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWidget *button)
+{
+    GtkWidget *banner = g_object_new(GTK_TYPE_BOX, "spacing", 12, "accessible-role",
+                                     GTK_ACCESSIBLE_ROLE_ALERT, NULL);
+    gtk_widget_add_css_class(banner, "banner");
+    if (level != VP_NOTICE_INFO)
+        gtk_widget_add_css_class(banner, level == VP_NOTICE_WARNING ? "caution" : "problem");
+    gtk_box_append(GTK_BOX(banner), gtk_image_new_from_icon_name(vp_notice_icon_name(level)));
+    gtk_box_append(GTK_BOX(banner),
+                   g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "hexpand", TRUE,
+                                "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 4,
+                                "ellipsize", PANGO_ELLIPSIZE_END, "selectable", TRUE, NULL));
+    if (button)
+        append_button(banner, button);
+    GtkWidget *close = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
+                                    "has-frame", FALSE, NULL);
+    vp_widget_name(close, "Dismiss");
+    append_button(banner, close);
+    return banner;
+}
+
+void vp_banners_add(VpBanners *self, enum vp_notice_level level, const char *text)
+{
+    guint kept = 1;
+    GtkWidget *next = gtk_widget_get_last_child(GTK_WIDGET(self->messages));
+    while (next) {
+        GtkWidget *banner = next;
+        next = gtk_widget_get_prev_sibling(banner);
+        GtkWidget *label = gtk_widget_get_next_sibling(gtk_widget_get_first_child(banner));
+        if (g_str_equal(gtk_label_get_text(GTK_LABEL(label)), text) || ++kept > MOST_MESSAGES)
+            dismiss(banner);
+    }
+    gtk_box_append(self->messages, banner_new(level, text, NULL));
+}
+
+void vp_banners_clear(VpBanners *self)
+{
+    vp_box_clear(self->messages);
+}
+
+void vp_banners_offer(VpBanners *self, const char *text, const char *label, const char *action)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "action-name", action, NULL);
+    gtk_box_append(GTK_BOX(self), banner_new(VP_NOTICE_INFO, text, button));
+}
+
+static void vp_banners_class_init(VpBannersClass *class)
+{
+}
+
+static void vp_banners_init(VpBanners *self)
+{
+    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
+    self->messages = GTK_BOX(gtk_box_new(GTK_ORIENTATION_VERTICAL, 0));
+    gtk_box_append(GTK_BOX(self), GTK_WIDGET(self->messages));
+}

@@ -1,0 +1,240 @@
+#include "vp-code-view.h"
+
+#include "vp-cost-gutter.h"
+#include "vp-text.h"
+#include "vp-widget.h"
+
+enum {
+    BEFORE_LINE_NUMBERS = GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1
+};
+
+struct _VpCodeView {
+    AdwBin parent;
+    VpListing *listing;
+    VpCostGutter *gutter;
+    GtkTextTag *marked_tag;
+    GtkTextTag *note_tag;
+    GtkTextMark *scroll_mark;
+
+    GtkStack *stack;
+    GtkLabel *gutter_heading;
+    GtkLabel *heading;
+    GtkLabel *doubt;
+    GtkSourceView *view;
+    GtkTextBuffer *buffer;
+    AdwStatusPage *status;
+    GtkWidget *locate_buttons;
+    GtkWidget *symbols_button;
+};
+
+G_DEFINE_FINAL_TYPE(VpCodeView, vp_code_view, ADW_TYPE_BIN)
+
+static guint line_chosen_signal;
+
+static void tag_line(VpCodeView *self, GtkTextTag *tag, guint index)
+{
+    GtkTextIter start, end;
+    gtk_text_buffer_get_iter_at_line(self->buffer, &start, (int)index);
+    gtk_text_buffer_get_iter_at_line(self->buffer, &end, (int)index + 1);
+    gtk_text_buffer_apply_tag(self->buffer, tag, &start, &end);
+}
+
+/* A header may be C or C++, and the latter's rules cover both. */
+static GtkSourceLanguage *guess_language(const char *path)
+{
+    GtkSourceLanguageManager *manager = gtk_source_language_manager_get_default();
+    if (g_str_has_suffix(path, ".h") || strstr(path, "/c++/"))
+        return gtk_source_language_manager_get_language(manager, "cpp");
+    g_autofree char *name = g_filename_display_basename(path);
+    return gtk_source_language_manager_guess_language(manager, name, NULL);
+}
+
+static void set_text(VpCodeView *self, const VpListing *listing)
+{
+    gtk_source_view_set_show_line_numbers(self->view, listing->local_path != NULL);
+    gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(self->buffer),
+                                   listing->local_path ? guess_language(listing->local_path)
+                                                       : NULL);
+    gtk_text_buffer_set_text(self->buffer, listing->text->str, (int)listing->text->len);
+    for (guint i = 0; i < listing->lines->len; i++) {
+        if (vp_listing_line(listing, i)->is_note)
+            tag_line(self, self->note_tag, i);
+    }
+}
+
+static void show_text(VpCodeView *self, const VpListing *old)
+{
+    const VpListing *listing = self->listing;
+    g_autofree char *heading = vp_text_printable(listing->heading);
+    g_autofree char *path = g_filename_display_name(listing->local_path ?: "");
+    gtk_label_set_text(self->heading, heading);
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->heading), path);
+    gtk_label_set_text(self->doubt, listing->problem ?: "");
+    gtk_widget_set_visible(GTK_WIDGET(self->doubt), listing->problem != NULL);
+    gtk_stack_set_visible_child_name(self->stack, "text");
+    if (!old || old->state != VP_LISTING_SHOWN || !g_string_equal(old->text, listing->text)) {
+        set_text(self, listing);
+        vp_code_view_go_to_hottest(self);
+    }
+}
+
+static void show_problem(VpCodeView *self)
+{
+    gboolean no_file = self->listing->state == VP_LISTING_NO_FILE;
+    g_autofree char *markup = g_markup_escape_text(self->listing->problem, -1);
+    adw_status_page_set_title(self->status, no_file ? "Source File Not Found" : "Nothing to Show");
+    adw_status_page_set_description(self->status, markup);
+    gtk_widget_set_visible(self->locate_buttons, no_file);
+    gtk_widget_set_visible(self->symbols_button, !no_file);
+    gtk_stack_set_visible_child_name(self->stack, "problem");
+}
+
+void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpUnit unit)
+{
+    g_autoptr(VpListing) old = self->listing;
+    self->listing = listing;
+    vp_cost_gutter_set_listing(self->gutter, listing, unit);
+    if (!listing)
+        gtk_stack_set_visible_child_name(self->stack, "blank");
+    else if (listing->state == VP_LISTING_SHOWN)
+        show_text(self, old);
+    else
+        show_problem(self);
+}
+
+const VpListing *vp_code_view_get_listing(VpCodeView *self)
+{
+    return self->listing;
+}
+
+static guint cursor_index(VpCodeView *self)
+{
+    GtkTextIter cursor;
+    gtk_text_buffer_get_iter_at_mark(self->buffer, &cursor,
+                                     gtk_text_buffer_get_insert(self->buffer));
+    return gtk_text_iter_get_line(&cursor);
+}
+
+static void scroll_to(VpCodeView *self, const GtkTextIter *place, gboolean to_middle)
+{
+    gtk_text_buffer_move_mark(self->buffer, self->scroll_mark, place);
+    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self->view), self->scroll_mark, to_middle ? 0 : 0.2,
+                                 to_middle, 1, 0.4);
+}
+
+static void go_to_hot_line(VpCodeView *self, guint rank)
+{
+    const GArray *hot = self->listing->hot_lines;
+    GtkTextIter place;
+    gtk_text_buffer_get_iter_at_line(self->buffer, &place,
+                                     hot->len ? (int)g_array_index(hot, guint, rank) : 0);
+    gtk_text_buffer_place_cursor(self->buffer, &place);
+    scroll_to(self, &place, TRUE);
+}
+
+void vp_code_view_go_to_hottest(VpCodeView *self)
+{
+    if (self->listing && self->listing->state == VP_LISTING_SHOWN)
+        go_to_hot_line(self, 0);
+}
+
+void vp_code_view_step_hot_line(VpCodeView *self, int step)
+{
+    const GArray *hot = self->listing ? self->listing->hot_lines : NULL;
+    if (!hot || !hot->len)
+        return;
+    guint rank = 0;
+    while (rank < hot->len && g_array_index(hot, guint, rank) != cursor_index(self))
+        rank++;
+    go_to_hot_line(self, rank < hot->len ? (rank + hot->len + step) % hot->len : 0);
+}
+
+guint vp_code_view_get_source_line(VpCodeView *self)
+{
+    guint index = cursor_index(self);
+    gboolean known = self->listing && index < self->listing->lines->len;
+    return known ? vp_listing_line(self->listing, index)->source_line : 0;
+}
+
+void vp_code_view_mark_source_line(VpCodeView *self, guint source_line)
+{
+    GtkTextIter start, end;
+    gtk_text_buffer_get_bounds(self->buffer, &start, &end);
+    gtk_text_buffer_remove_tag(self->buffer, self->marked_tag, &start, &end);
+
+    const VpListingLine *hottest = NULL;
+    for (guint i = 0; source_line && self->listing && i < self->listing->lines->len; i++) {
+        const VpListingLine *line = vp_listing_line(self->listing, i);
+        if (line->source_line != source_line)
+            continue;
+        tag_line(self, self->marked_tag, i);
+        if (!hottest || line->total.period > hottest->total.period) {
+            hottest = line;
+            gtk_text_buffer_get_iter_at_line(self->buffer, &start, (int)i);
+        }
+    }
+    if (hottest)
+        scroll_to(self, &start, FALSE);
+}
+
+static void on_cursor_moved(VpCodeView *self)
+{
+    g_signal_emit(self, line_chosen_signal, 0, vp_code_view_get_source_line(self));
+}
+
+static void follow_style(VpCodeView *self)
+{
+    const VpTheme *theme = vp_current_theme();
+    gtk_source_buffer_set_style_scheme(
+        GTK_SOURCE_BUFFER(self->buffer),
+        gtk_source_style_scheme_manager_get_scheme(gtk_source_style_scheme_manager_get_default(),
+                                                   theme->dark ? "Adwaita-dark" : "Adwaita"));
+    GdkRGBA tint = vp_rgba(vp_color_mix(theme->background, theme->accent, 0.18));
+    GdkRGBA dim = vp_rgba(theme->dim_text);
+    g_object_set(self->marked_tag, "paragraph-background-rgba", &tint, NULL);
+    g_object_set(self->note_tag, "foreground-rgba", &dim, NULL);
+    gtk_widget_queue_draw(GTK_WIDGET(self->gutter));
+}
+
+static void finalize(GObject *object)
+{
+    g_clear_pointer(&VP_CODE_VIEW(object)->listing, vp_listing_free);
+    G_OBJECT_CLASS(vp_code_view_parent_class)->finalize(object);
+}
+
+static void vp_code_view_class_init(VpCodeViewClass *class)
+{
+    GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    line_chosen_signal = g_signal_new("source-line-chosen", VP_TYPE_CODE_VIEW, G_SIGNAL_RUN_LAST, 0,
+                                      NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    gtk_widget_class_set_template_from_resource(widget_class,
+                                                VP_RESOURCE("widgets/vp-code-view.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, stack);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, gutter_heading);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, heading);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, doubt);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, view);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, buffer);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, status);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, locate_buttons);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, symbols_button);
+    gtk_widget_class_bind_template_callback(widget_class, on_cursor_moved);
+}
+
+static void vp_code_view_init(VpCodeView *self)
+{
+    gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_label_set_text(self->gutter_heading, VP_COST_GUTTER_HEADING);
+    self->gutter = g_object_new(VP_TYPE_COST_GUTTER, NULL);
+    gtk_source_gutter_insert(gtk_source_view_get_gutter(self->view, GTK_TEXT_WINDOW_LEFT),
+                             GTK_SOURCE_GUTTER_RENDERER(self->gutter), BEFORE_LINE_NUMBERS);
+
+    GtkTextIter start;
+    gtk_text_buffer_get_start_iter(self->buffer, &start);
+    self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, TRUE);
+    self->marked_tag = gtk_text_buffer_create_tag(self->buffer, "marked", NULL);
+    self->note_tag = gtk_text_buffer_create_tag(self->buffer, "note", NULL);
+    vp_connect(adw_style_manager_get_default(), "notify::dark", follow_style, self);
+    follow_style(self);
+}

@@ -1,0 +1,51 @@
+/* What every widget here needs. */
+#pragma once
+
+#include "vp-palette.h"
+
+#include <adwaita.h>
+
+/* A file of vp.gresource.xml. */
+#define VP_RESOURCE(path) "/org/victorprofiler/VictorProfiler/" path
+
+/* Calls handler(self, arguments…) for as long as the object `self` lives. */
+#define vp_connect(source, signal, handler, self)                                                  \
+    g_signal_connect_object(source, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)
+
+/* An accessible name and a tooltip, for a widget that shows only an icon. */
+static inline void vp_widget_name(GtkWidget *widget, const char *name)
+{
+    gtk_widget_set_tooltip_text(widget, name);
+    gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+}
+
+static inline void vp_box_clear(GtkBox *box)
+{
+    GtkWidget *child = NULL;
+    while ((child = gtk_widget_get_first_child(GTK_WIDGET(box))))
+        gtk_box_remove(box, child);
+}
+
+static inline void vp_list_box_clear(GtkListBox *list)
+{
+    GtkListBoxRow *row = NULL;
+    while ((row = gtk_list_box_get_row_at_index(list, 0)))
+        gtk_list_box_remove(list, GTK_WIDGET(row));
+}
+
+static inline const VpTheme *vp_current_theme(void)
+{
+    return vp_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
+}
+
+static inline GdkRGBA vp_rgba(VpColor color)
+{
+    return (GdkRGBA){(color >> 16) / 255.0F, (color >> 8 & 0xff) / 255.0F, (color & 0xff) / 255.0F,
+                     1};
+}
+
+/* For a search entry's stop-search. */
+static inline void vp_search_clear(GtkEditable *entry)
+{
+    gtk_editable_set_text(entry, "");
+}
