@@ -8,7 +8,6 @@ enum {
     AUTH_PUBLIC_KEY = 3,
     OLDEST_MAX_PAYLOAD = 4096,
     GREETING_TIMEOUT_S = 20,
-    APPROVAL_TIMEOUT_S = 120,
 };
 
 typedef struct {
@@ -54,7 +53,7 @@ static gboolean ask_for_approval(Handshake *self, GError **error)
     if (!send_message(self, VP_ADB_AUTH, AUTH_PUBLIC_KEY, 0, line, strlen(line) + 1, error))
         return FALSE;
     self->awaiting_approval = TRUE;
-    self->deadline = vp_deadline_within(self->callers_deadline, APPROVAL_TIMEOUT_S);
+    self->deadline = vp_deadline_within(self->callers_deadline, VP_ADB_APPROVAL_TIMEOUT_S);
     if (self->auth->awaiting_approval)
         self->auth->awaiting_approval(self->auth->user_data);
     return TRUE;

@@ -3,6 +3,10 @@
 
 #include "vp-stream.h"
 
+enum {
+    VP_ADB_APPROVAL_TIMEOUT_S = 120
+};
+
 typedef struct {
     /* Tried after the user's ~/.android/adbkey; made if a device wants a key and neither exists. */
     const char *own_key_file;

@@ -19,6 +19,10 @@ is_root() {
     [ "$(id -u)" = 0 ]
 }
 
+is_own() {
+    [ "$(stat -c %u "$1" 2>/dev/null)" = "$(id -u)" ]
+}
+
 is_mounted() {
     grep -q "^victor-profiler $point tmpfs " /proc/mounts
 }
@@ -50,7 +54,7 @@ can_run_programs_here() {
 enter() {
     if is_root && mount_own; then
         cd "$point" || exit
-    elif ! { mkdir -p "$home" && cd "$home" && can_run_programs_here; }; then
+    elif ! { mkdir -p "$home" && cd "$home" && is_own . && can_run_programs_here; }; then
         rmdir "$home" 2>/dev/null
         echo "This login can neither mount $point nor run programs in its home. Log in as root"
         exit
@@ -92,16 +96,18 @@ refuse_if_recording() {
 }
 
 clean() {
-    refuse_if_recording "$home"
-    if is_root && is_mounted; then
+    if is_own "$home"; then
+        refuse_if_recording "$home"
+        rm -r "$home" || exit
+    fi
+    while is_root && is_mounted; do
         refuse_if_recording "$point"
         # Someone may be listing processes just now.
         umount "$point" || { sleep 2 && umount "$point"; } || exit
-    fi
+    done
     if is_root && [ -d "$point" ]; then
         rmdir "$point" || exit
     fi
-    [ ! -e "$home" ] || rm -r "$home" || exit
     echo clean
 }
 

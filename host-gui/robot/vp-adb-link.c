@@ -6,7 +6,8 @@
 #include "vp-paths.h"
 
 enum {
-    DEFAULT_PORT = 5555
+    DEFAULT_PORT = 5555,
+    APPROVAL_CHECK_US = 200000,
 };
 
 typedef struct {
@@ -107,6 +108,25 @@ static const char *find_usb_remedy(const GError *failure)
     return "Check the cable and the serial number";
 }
 
+static gboolean is_unauthorized(const VpAdbListing *listing)
+{
+    return listing && listing->problem && strstr(listing->problem, "authoriz");
+}
+
+/* The server has offered its own key. If time runs out, its next answer says so. */
+static void await_approval_at_server(const char *serial, const VpAdbAuth *auth, gint64 deadline,
+                                     GCancellable *cancellable)
+{
+    auth->awaiting_approval(auth->user_data);
+    deadline = vp_deadline_within(deadline, VP_ADB_APPROVAL_TIMEOUT_S);
+    while (vp_deadline_check(deadline, cancellable, NULL)) {
+        g_usleep(APPROVAL_CHECK_US);
+        g_autoptr(GPtrArray) listings = vp_adb_server_list(deadline, cancellable);
+        if (!is_unauthorized(vp_adb_listings_find(listings, serial)))
+            return;
+    }
+}
+
 /* Only one program can claim a device, so a server that holds it is the way in. */
 static VpAdbDevice *connect_usb(const VpAddress *address, const VpAdbAuth *auth, gint64 deadline,
                                 GCancellable *cancellable, GError **error)
@@ -117,6 +137,8 @@ static VpAdbDevice *connect_usb(const VpAddress *address, const VpAdbAuth *auth,
     if (!serial)
         return NULL;
     const VpAdbListing *held = vp_adb_listings_find(at_server, serial);
+    if (is_unauthorized(held))
+        await_approval_at_server(serial, auth, deadline, cancellable);
     if (held && !(held->problem && g_str_has_prefix(held->problem, "no permission")))
         return vp_adb_device_connect_through_server(serial, deadline, cancellable, error);
 

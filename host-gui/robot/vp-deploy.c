@@ -38,13 +38,18 @@ static char *find_recorder(struct vp_reader header, GError **error)
     for (guint i = 0; i < G_N_ELEMENTS(machines) && little_endian; i++) {
         if (machines[i].machine != machine)
             continue;
-        if (machines[i].recorder)
+        /* Every installation has the one for ARMv7, and else only that for its own CPU. */
+        if (machine == EM_ARM)
             return vp_path_of_helper(machines[i].recorder, "cross", error);
+        char *path =
+            machines[i].recorder ? vp_path_of_helper(machines[i].recorder, "cross", NULL) : NULL;
+        if (path)
+            return path;
         cpu = machines[i].cpu;
     }
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                "There is no recorder for the robot's CPU (%s). Robots with ARMv7 or x86-64 Linux "
-                "can be recorded",
+                "There is no recorder for the robot's CPU (%s). There are recorders for ARMv7 "
+                "and for this computer's CPU",
                 cpu);
     return NULL;
 }

@@ -56,21 +56,24 @@ static void ssh_free(VpLink *link)
 
 /* ssh keeps the first value that it reads. So options on its command line would overrule the user,
  * while those in a file, after the user's own, are only defaults. */
-static gboolean write_config(const char *path, GError **error)
+static gboolean write_config(const char *path, const char *host, GError **error)
 {
     const char *home = g_get_home_dir();
     g_autofree char *config =
         g_strdup_printf("Include \"%s/.ssh/config\"\n"
-                        "User root\n"
                         "UserKnownHostsFile \"%s/.ssh/known_hosts\"\n"
+                        /* Not for a jump host, which reads this file too. */
+                        "Host %s\n"
+                        "User root\n"
                         /* The robot's OpenSSH 7.1 signs and checks RSA only with SHA-1. */
                         "HostKeyAlgorithms +ssh-rsa\n"
                         "PubkeyAcceptedKeyTypes +ssh-rsa\n"
                         "ConnectTimeout 20\n"
                         "ServerAliveInterval 5\n"
                         "ServerAliveCountMax 4\n"
+                        "Host *\n"
                         "Include /etc/ssh/ssh_config\n",
-                        home, home);
+                        home, home, host);
     g_autofree char *users_folder = g_build_filename(home, ".ssh", NULL);
     g_mkdir(users_folder, 0700);
     return g_file_set_contents_full(path, config, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
@@ -188,7 +191,7 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
                        gint64 deadline, GCancellable *cancellable, GError **error)
 {
     g_autoptr(VpAskpass) askpass = vp_askpass_new(self->folder, error);
-    if (!askpass || !write_config(self->config, error))
+    if (!askpass || !write_config(self->config, address->host, error))
         return FALSE;
     g_auto(GStrv) argv = build_master_argv(self, address, options->ssh_key_file);
     self->master =

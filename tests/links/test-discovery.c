@@ -157,13 +157,47 @@ static guint16 set_unused_server_port(void)
     return vp_test_listener_get_port(unused);
 }
 
-/* This also shows that the real adb takes the stand-in for a device. */
-static void test_adb_server(void)
+/* It leaves this computer's USB, emulators and mDNS alone. */
+static GSubprocess *start_adb_server(void)
 {
     guint16 port = set_unused_server_port();
     GSubprocess *server =
         start_daemon("env", "ADB_USB=0", "ADB_EMU=0", "ADB_MDNS=0", "adb", "server", "nodaemon");
     await_server(port);
+    return server;
+}
+
+static void cancel_at_approval(const char *message, gpointer cancellable)
+{
+    vp_assert_contains(message, "Waiting for approval");
+    g_cancellable_cancel(cancellable);
+}
+
+static void test_unauthorized_at_adb_server(void)
+{
+    GSubprocess *server = start_adb_server();
+    g_autoptr(VpTestServer) adbd =
+        vp_test_server_new_old_adbd("--keys", vp_test_path("keys"), NULL);
+    GSubprocess *client = start_daemon("adb", "connect", vp_test_server_get_address(adbd));
+    g_autofree char *address = g_strconcat("usb:", vp_test_server_get_address(adbd), NULL);
+    g_autofree char *expected = g_strconcat(address, " (adb server, unauthorized) " LOCAL, NULL);
+    g_autoptr(GString) latest = g_string_new(NULL);
+    g_autoptr(VpDiscovery) discovery = vp_discovery_new(note_list, latest);
+    await_list(latest, expected);
+
+    g_autoptr(GCancellable) cancellable = g_cancellable_new();
+    const VpConnectOptions options = {.status = cancel_at_approval, .user_data = cancellable};
+    g_autoptr(GError) error = NULL;
+    g_assert_null(vp_robot_connect(address, &options, VP_NO_DEADLINE, cancellable, &error));
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+    stop_daemon(client);
+    stop_daemon(server);
+}
+
+/* This also shows that the real adb takes the stand-in for a device. */
+static void test_adb_server(void)
+{
+    GSubprocess *server = start_adb_server();
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
     g_free(vp_test_output("adb", "connect", vp_test_server_get_address(adbd)));
     g_autofree char *address = g_strconcat("usb:", vp_test_server_get_address(adbd), NULL);
@@ -269,6 +303,7 @@ int main(int argc, char **argv)
     g_test_add_func("/discovery/sources-and-default", test_sources_and_default);
     g_test_add_func("/discovery/damaged-settings-are-kept", test_damaged_settings_are_kept);
     g_test_add_func("/discovery/adb-server", test_adb_server);
+    g_test_add_func("/discovery/unauthorized-at-adb-server", test_unauthorized_at_adb_server);
     g_test_add_func("/discovery/mdns", test_mdns);
     return g_test_run();
 }

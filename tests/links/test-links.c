@@ -131,6 +131,22 @@ static void test_wrong_address(void)
     vp_assert_contains(error->message, "setprop service.adb.tcp.port 5555");
 }
 
+static void unplug_at_approval(const char *message, gpointer adbd)
+{
+    vp_assert_contains(message, "Waiting for approval");
+    vp_test_server_free(adbd);
+}
+
+static void test_key_not_approved(void)
+{
+    VpTestServer *adbd = vp_test_server_new_old_adbd("--keys", vp_test_path("keys"), NULL);
+    g_autofree char *address = g_strdup(vp_test_server_get_address(adbd));
+    g_autoptr(GError) error = fail_to_connect(
+        address, &(VpConnectOptions){.status = unplug_at_approval, .user_data = adbd});
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED);
+    vp_assert_contains(error->message, "accept the key on the device");
+}
+
 static VpRecordSession *start_script(VpLink *link, const char *script, double patience_s)
 {
     VpStream *stream =
@@ -195,6 +211,9 @@ static void test_choice_of_recorder(void)
     g_autofree char *arm = choose_recorder(ELFDATA2LSB, EM_ARM, 20, NULL);
     vp_assert_contains(arm, "cross/vicprof-record-armv7");
     check_cpu_refused(ELFDATA2LSB, EM_RISCV, 20, "RISC-V");
+#ifdef __x86_64__
+    check_cpu_refused(ELFDATA2LSB, EM_AARCH64, 20, "64-bit ARM");
+#endif
     check_cpu_refused(ELFDATA2MSB, EM_ARM, 20, "big-endian");
     check_cpu_refused(ELFDATA2LSB, EM_ARM, 19, "not a Linux program");
 }
@@ -213,6 +232,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/old-adbd/slow", &slow, test_bad_link);
     g_test_add_func("/old-adbd/cut-anywhere", test_cut_anywhere);
     g_test_add_func("/old-adbd/wrong-address", test_wrong_address);
+    g_test_add_func("/old-adbd/key-not-approved", test_key_not_approved);
     g_test_add_func("/session/heartbeats", test_heartbeats);
     g_test_add_func("/session/silent-link", test_silent_link);
     g_test_add_func("/session/recorder-that-does-not-start", test_recorder_that_does_not_start);

@@ -3,6 +3,7 @@
 #include "link-checks.h"
 #include "robot-checks.h"
 #include "vp-discovery.h"
+#include "vp-shell-link.h"
 #include "vp-test-listener.h"
 #include "vp-test-relay.h"
 #include "vp-test-server.h"
@@ -119,6 +120,23 @@ static void test_key_files(Fixture *fixture, gconstpointer unused)
     check_refused(fixture, "ssh-add");
 }
 
+static void test_agent(Fixture *fixture, gconstpointer unused)
+{
+    g_autoptr(VpLink) local = vp_shell_link_new_local();
+    const char *argv[] = {"ssh-agent", "-D", "-a", vp_test_path("agent"), NULL};
+    g_autoptr(VpStream) agent = vp_link_run(local, argv, VP_NO_DEADLINE, NULL, NULL);
+    char listening;
+    g_assert_true(vp_stream_read_exactly(agent, &listening, 1, VP_NO_DEADLINE, NULL, NULL));
+    g_setenv("SSH_AUTH_SOCK", vp_test_path("agent"), TRUE);
+    g_free(vp_test_output("ssh-add", fixture->options.ssh_key_file));
+    write_file(vp_test_path(".ssh/config"), "IdentityFile /nonexistent\nForwardAgent yes\n");
+    fixture->options.ssh_key_file = NULL;
+    g_autoptr(VpLink) link = connect_link(fixture->address, &fixture->options);
+    g_unsetenv("SSH_AUTH_SOCK");
+    g_autofree char *forwarded = run_script(link, "printf %s \"$SSH_AUTH_SOCK\"");
+    g_assert_cmpstr(forwarded, ==, "");
+}
+
 static void test_users_config(Fixture *fixture, gconstpointer unused)
 {
     g_autofree char *config = g_strdup_printf(
@@ -181,6 +199,7 @@ int main(int argc, char **argv)
     g_test_add("/ssh/job", Fixture, NULL, set_up, test_job, tear_down);
     g_test_add("/ssh/host-key", Fixture, NULL, set_up, test_host_key, tear_down);
     g_test_add("/ssh/key-files", Fixture, NULL, set_up, test_key_files, tear_down);
+    g_test_add("/ssh/agent", Fixture, NULL, set_up, test_agent, tear_down);
     g_test_add("/ssh/users-config", Fixture, NULL, set_up, test_users_config, tear_down);
     g_test_add("/ssh/user-from-environment", Fixture, NULL, set_up, test_user_from_environment,
                tear_down);

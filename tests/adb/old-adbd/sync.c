@@ -46,8 +46,8 @@ static void send_file(const char *path)
  * place, which fails on a running program. */
 static void receive_file(char *path)
 {
+    require(strchr(path, ',') != NULL, "SEND names a mode");
     char *comma = strrchr(path, ',');
-    require(comma != NULL, "SEND names a mode");
     *comma = '\0';
     mode_t rights = g_ascii_strtoull(comma + 1, NULL, 10) & S_IRWXU;
     g_autofree char *folder = g_path_get_dirname(path);
