@@ -10,7 +10,8 @@
 #include "vp-test.h"
 
 #include <elf.h>
-#include <signal.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static void test_local(void)
 {
@@ -33,43 +34,31 @@ static void test_local_job(void)
         check_whole_job(robot);
 }
 
-/* A terminal sends Ctrl-C to the whole foreground process group. */
+/* A terminal sends Ctrl-C to its whole foreground process group, so the recorder must be in
+ * another. Both of the command's outputs still reach the terminal. */
 static void test_local_command_keeps_terminal(void)
 {
     if (!can_record_here())
         return;
-    if (!g_test_subprocess()) {
-        g_test_trap_subprocess(NULL, 0, 0);
-        g_test_trap_assert_passed();
-        g_test_trap_assert_stderr("*to stdout*to stderr*");
-        return;
-    }
-    g_assert_no_errno(setpgid(0, 0));
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, NULL);
+    const char *terminal = vp_test_path("terminal");
+    int own_stderr = dup(STDERR_FILENO), fd = creat(terminal, 0600);
+    g_assert_no_errno(dup2(fd, STDERR_FILENO));
+    const char *script = "echo out; echo err >&2; cut -d' ' -f5 /proc/$PPID/stat";
+    const VpRecordRequest request = {.command = (const char *[]){"sh", "-c", script, NULL}};
     g_autoptr(VpRobot) robot = connect_robot("local", NULL);
-    g_autoptr(GString) received = g_string_new(NULL);
-    g_autoptr(VpRecordSession) waiting = start_recording(robot, received);
-    kill(0, SIGINT);
-
-    const VpRecordRequest request = {
-        .command = (const char *[]){"sh", "-c", "echo to stdout; echo to stderr >&2", NULL}};
     g_autoptr(VpRecordSession) session =
         vp_robot_record(robot, &request, VP_NO_DEADLINE, NULL, NULL);
-    g_autoptr(GString) other = g_string_new(NULL);
-    g_assert_cmpint(read_to_end(session, other, NULL), ==, VP_SESSION_ENDED);
+    g_assert_no_errno(dup2(own_stderr, STDERR_FILENO));
+    close(own_stderr);
+    close(fd);
 
-    /* The first recorder is still running. */
-    char buffer[4096];
-    gsize length;
-    VpSessionStatus status;
-    while ((status = vp_record_session_read(waiting, buffer, sizeof buffer, &length,
-                                            vp_deadline_in(0.2), NULL, NULL)) == VP_SESSION_DATA)
-        g_string_append_len(received, buffer, (gssize)length);
-    g_assert_cmpint(status, ==, VP_SESSION_IDLE);
-    finish_recording(waiting, received);
+    g_autoptr(GString) received = g_string_new(NULL);
+    g_assert_cmpint(read_to_end(session, received, NULL), ==, VP_SESSION_ENDED);
+    g_autofree char *printed = vp_test_output("cat", terminal);
+    g_assert_true(g_str_has_prefix(printed, "out\nerr\n"));
+    gint64 recorders_group = g_ascii_strtoll(printed + strlen("out\nerr\n"), NULL, 10);
+    g_assert_cmpint(recorders_group, >, 0);
+    g_assert_cmpint(recorders_group, !=, getpgrp());
 }
 
 static void test_old_adbd(void)

@@ -36,7 +36,7 @@ static gboolean confirm(const char *host, const char *fingerprint, gpointer data
     return fixture->accept;
 }
 
-static void set_up(Fixture *fixture, gconstpointer unused)
+static void set_up(Fixture *fixture)
 {
     const char *key = make_key("my key", "");
     g_autofree char *config = g_strdup_printf(
@@ -55,11 +55,16 @@ static void set_up(Fixture *fixture, gconstpointer unused)
     fixture->accept = TRUE;
 }
 
-static void tear_down(Fixture *fixture, gconstpointer unused)
+typedef void (*SshTest)(Fixture *fixture);
+
+static void run_with_sshd(gconstpointer test)
 {
-    vp_test_server_free(fixture->sshd);
-    g_free(fixture->address);
-    g_free(fixture->fingerprint);
+    Fixture fixture = {0};
+    set_up(&fixture);
+    ((SshTest)test)(&fixture);
+    vp_test_server_free(fixture.sshd);
+    g_free(fixture.address);
+    g_free(fixture.fingerprint);
 }
 
 static void check_refused(const Fixture *fixture, const char *reason)
@@ -68,7 +73,7 @@ static void check_refused(const Fixture *fixture, const char *reason)
     vp_assert_contains(error->message, reason);
 }
 
-static void test_link(Fixture *fixture, gconstpointer unused)
+static void test_link(Fixture *fixture)
 {
     g_autoptr(VpLink) link = connect_link(fixture->address, &fixture->options);
     check_transfers(link, make_folder("far"), G_MAXSIZE);
@@ -76,14 +81,14 @@ static void test_link(Fixture *fixture, gconstpointer unused)
     g_assert_cmpuint(vp_test_server_count_connections(fixture->sshd), ==, 1);
 }
 
-static void test_job(Fixture *fixture, gconstpointer unused)
+static void test_job(Fixture *fixture)
 {
     g_autoptr(VpRobot) robot = connect_robot(fixture->address, &fixture->options);
     if (can_record_here())
         check_whole_job(robot);
 }
 
-static void test_host_key(Fixture *fixture, gconstpointer unused)
+static void test_host_key(Fixture *fixture)
 {
     g_autofree char *listing = vp_test_output("ssh-keygen", "-l", "-f", vp_test_path("host_key"));
     g_auto(GStrv) fields = g_strsplit(listing, " ", -1);
@@ -104,7 +109,7 @@ static void test_host_key(Fixture *fixture, gconstpointer unused)
     g_assert_cmpuint(fixture->questions, ==, 2);
 }
 
-static void test_key_files(Fixture *fixture, gconstpointer unused)
+static void test_key_files(Fixture *fixture)
 {
     const char *right_key = fixture->options.ssh_key_file;
     fixture->options.ssh_key_file = make_key("wrong", "");
@@ -120,7 +125,7 @@ static void test_key_files(Fixture *fixture, gconstpointer unused)
     check_refused(fixture, "ssh-add");
 }
 
-static void test_agent(Fixture *fixture, gconstpointer unused)
+static void test_agent(Fixture *fixture)
 {
     g_autoptr(VpLink) local = vp_shell_link_new_local();
     const char *argv[] = {"ssh-agent", "-D", "-a", vp_test_path("agent"), NULL};
@@ -137,7 +142,7 @@ static void test_agent(Fixture *fixture, gconstpointer unused)
     g_assert_cmpstr(forwarded, ==, "");
 }
 
-static void test_users_config(Fixture *fixture, gconstpointer unused)
+static void test_users_config(Fixture *fixture)
 {
     g_autofree char *config = g_strdup_printf(
         "Host vector\n HostName 127.0.0.1\n Port %s\n User %s\n IdentityFile \"%s\"\n"
@@ -152,7 +157,7 @@ static void test_users_config(Fixture *fixture, gconstpointer unused)
     g_assert_true(g_file_test(vp_test_path("hosts"), G_FILE_TEST_EXISTS));
 }
 
-static void test_user_from_environment(Fixture *fixture, gconstpointer unused)
+static void test_user_from_environment(Fixture *fixture)
 {
     g_free(fixture->address);
     fixture->address = g_strconcat("ssh://", vp_test_server_get_address(fixture->sshd), NULL);
@@ -165,7 +170,7 @@ static void test_user_from_environment(Fixture *fixture, gconstpointer unused)
     g_unsetenv("ANKI_ROBOT_USER");
 }
 
-static void test_cut(Fixture *fixture, gconstpointer unused)
+static void test_cut(Fixture *fixture)
 {
     g_autoptr(VpTestRelay) relay =
         vp_test_relay_new(vp_test_server_get_address(fixture->sshd), NULL);
@@ -195,15 +200,14 @@ int main(int argc, char **argv)
     g_unsetenv("SSH_AUTH_SOCK");
     g_unsetenv("ANKI_ROBOT_USER");
     vp_test_init(&argc, &argv);
-    g_test_add("/ssh/link", Fixture, NULL, set_up, test_link, tear_down);
-    g_test_add("/ssh/job", Fixture, NULL, set_up, test_job, tear_down);
-    g_test_add("/ssh/host-key", Fixture, NULL, set_up, test_host_key, tear_down);
-    g_test_add("/ssh/key-files", Fixture, NULL, set_up, test_key_files, tear_down);
-    g_test_add("/ssh/agent", Fixture, NULL, set_up, test_agent, tear_down);
-    g_test_add("/ssh/users-config", Fixture, NULL, set_up, test_users_config, tear_down);
-    g_test_add("/ssh/user-from-environment", Fixture, NULL, set_up, test_user_from_environment,
-               tear_down);
-    g_test_add("/ssh/cut", Fixture, NULL, set_up, test_cut, tear_down);
+    g_test_add_data_func("/ssh/link", test_link, run_with_sshd);
+    g_test_add_data_func("/ssh/job", test_job, run_with_sshd);
+    g_test_add_data_func("/ssh/host-key", test_host_key, run_with_sshd);
+    g_test_add_data_func("/ssh/key-files", test_key_files, run_with_sshd);
+    g_test_add_data_func("/ssh/agent", test_agent, run_with_sshd);
+    g_test_add_data_func("/ssh/users-config", test_users_config, run_with_sshd);
+    g_test_add_data_func("/ssh/user-from-environment", test_user_from_environment, run_with_sshd);
+    g_test_add_data_func("/ssh/cut", test_cut, run_with_sshd);
     g_test_add_func("/ssh/wrong-address", test_wrong_address);
     return g_test_run();
 }
