@@ -2,6 +2,7 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-destination.h"
+#include "vp-filter-options.h"
 #include "vp-input.h"
 #include "vp-interrupt.h"
 #include "vp-options.h"
@@ -65,7 +66,8 @@ gboolean vp_command_export(GStrv *args, GError **error)
                 : NULL;
     if (!selection)
         return FALSE;
-    if (profile->events.len > 1 && selection->event != VP_ALL_EVENTS)
+    if (profile->events.len > 1 && selection->event != VP_ALL_EVENTS &&
+        !vp_filter_options_name_event())
         vp_console_note("Exporting %s, one of %u events. --event chooses.",
                         profile->events.at[selection->event].name, profile->events.len);
     if (!vp_destination_write(selection, NULL, format, output, vp_interrupt_first(), error))

@@ -65,10 +65,15 @@ static void say_once(Watcher *watcher, enum vp_notice_level level, const char *t
         vp_console_warn("%s%s%s", text, advice ? " " : "", advice ? advice : "");
 }
 
-/* An error ends the job, and is its one closing message. */
+/* Such a notice becomes the command's closing message. */
+static gboolean is_failure(enum vp_notice_level level, const char *code)
+{
+    return level == VP_NOTICE_ERROR || g_str_equal(code, "cut-short");
+}
+
 static void show_notice(const VpNotice *notice, gpointer data)
 {
-    if (notice->level != VP_NOTICE_ERROR)
+    if (!is_failure(notice->level, notice->code))
         say_once(data, notice->level, notice->message, NULL);
 }
 
@@ -83,7 +88,7 @@ static void show_warnings(Watcher *watcher, const VpProfile *profile)
     g_autoptr(VpTrust) trust = vp_trust_new(selection);
     for (guint i = 0; i < trust->findings->len; i++) {
         const VpFinding *finding = &g_array_index(trust->findings, VpFinding, i);
-        if (finding->level == VP_NOTICE_WARNING)
+        if (finding->level == VP_NOTICE_WARNING && !is_failure(finding->level, finding->code))
             say_once(watcher, finding->level, finding->text, finding->advice);
     }
 }
@@ -114,7 +119,7 @@ static gboolean keep(VpDocument *document, const VpRecordOptions *options, GErro
 static gboolean check_ending(const VpProfile *profile, GError **error)
 {
     for (guint32 i = 0; i < profile->notices.len; i++) {
-        if (profile->notices.at[i].level == VP_NOTICE_ERROR) {
+        if (is_failure(profile->notices.at[i].level, profile->notices.at[i].code)) {
             g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED,
                                 profile->notices.at[i].message);
             return FALSE;

@@ -101,6 +101,11 @@ gboolean vp_filter_options_check(GError **error)
     return filter != NULL;
 }
 
+gboolean vp_filter_options_name_event(void)
+{
+    return given.event != NULL;
+}
+
 /* "cpu-clock" stands for "cpu-clock:u" too. */
 static gboolean event_resembles(const VpEvent *event, const char *name)
 {

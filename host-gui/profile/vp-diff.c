@@ -5,10 +5,10 @@
 #include <math.h>
 
 /* The chance that anything at all is flagged between repeats. */
-#define FALSE_ALARM_RATE 0.01
+#define FALSE_ALARM_RATE 0.02
 /* A function's cost differs by about this much from run to run, as memory is laid out anew. No
  * single run can show that. */
-#define RUN_TO_RUN_SPREAD 0.025
+#define RUN_TO_RUN_SPREAD 0.02
 /* The most that is put down to the machine's speed. */
 #define SPEED_ALLOWANCE 1.2
 /* With fewer samples on both sides together a function cannot stand out, so it is not tested. */
@@ -105,21 +105,21 @@ static double score_change(const Side *before, const Side *after, guint slot, do
 {
     const VpMeasure *old = &before->measures[slot], *new = &after->measures[slot];
     double old_cost = old->total * before->scale, new_cost = new->total * after->scale;
-    double factor = new_cost > old_cost ? MAX(speed, 1) : MIN(speed, 1);
-    double excess = new_cost - old_cost * factor;
-    if (excess * (new_cost - old_cost) <= 0)
+    double excess = new_cost - old_cost * speed;
+    /* A function that stood still while the others moved has not changed. */
+    if (excess == 0 || (new_cost - old_cost) / excess < 0.5)
         return 0;
 
     /* Were there no change, both sides would have the pooled cost, so that is what the counting
      * noise follows: a short recording that happens to lack a function is not certain of it. */
-    double old_scale = before->scale * factor, new_scale = after->scale;
+    double old_scale = before->scale * speed, new_scale = after->scale;
     double counting = (old->counting_variance + new->counting_variance) * old_scale * new_scale;
     if (old->total > 0 && new->total > 0)
         counting = MAX(counting, old->counting_variance * old_scale * old_scale +
                                      new->counting_variance *new_scale *new_scale);
     double old_extra = MAX(old->block_variance - old->counting_variance, 0) * old_scale * old_scale;
     double new_extra = MAX(new->block_variance - new->counting_variance, 0) * new_scale * new_scale;
-    double spread = RUN_TO_RUN_SPREAD * (old_cost * factor + new_cost) / 2;
+    double spread = RUN_TO_RUN_SPREAD * (old_cost * speed + new_cost) / 2;
     double variance = counting + old_extra + new_extra + spread * spread;
 
     /* The extra parts are estimates, so this is Student's t with Satterthwaite's degrees of

@@ -1,0 +1,10 @@
+cli_test_dep = declare_dependency(
+  link_with: static_library('vp-test-cli', 'vp-test-cli.c', dependencies: fixture_dep),
+  include_directories: include_directories('.'),
+  dependencies: fixture_dep,
+)
+
+foreach name, needs : {'commands': [], 'record': recorders}
+  test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
+    depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
+endforeach

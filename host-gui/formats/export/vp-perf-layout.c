@@ -114,15 +114,20 @@ static void keep_returns_in_function(GArray *spots, const VpBinary *binary)
     }
 }
 
-static void list_symbols(VpPerfBinary *binary, const GArray *spots)
+static void list_symbols(VpPerfBinary *binary, const VpProfile *profile, const GArray *spots)
 {
     VpPerfSymbol *last = NULL;
     for (guint i = 0; i < spots->len; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i);
         guint64 start = named_offset(spot);
-        if (!last || last->function != spot->function || start - last->start >= G_MAXINT32) {
+        if (!last || last->function != spot->function || start - last->start >= LARGEST_VADDR) {
             if (last)
                 last->size = MIN(last->size, start - last->start);
+            guint64 entry =
+                binary->invented ? 0 : profile->functions.at[spot->function].file_offset;
+            if (entry && entry < start && start - entry < LARGEST_VADDR &&
+                (!last || entry >= last->start + last->size))
+                start = entry;
             VpPerfSymbol symbol = {start, 0, spot->function};
             g_array_append_val(binary->symbols, symbol);
             last = &g_array_index(binary->symbols, VpPerfSymbol, binary->symbols->len - 1);
@@ -269,7 +274,7 @@ VpPerfLayout *vp_perf_layout_new(const VpSelection *selection)
                            source->kind == VP_BINARY_KERNEL ? INVENTED_KERNEL_BASE : PAGE);
         const Spot *first = &g_array_index(hit, Spot, 0);
         binary->bias = is_file(source) ? first->elf_vaddr - first->file_offset : 0;
-        list_symbols(binary, hit);
+        list_symbols(binary, profile, hit);
     }
     place_all(layout, profile, spots);
     return layout;

@@ -10,7 +10,7 @@ typedef struct {
     guint64 file_offset;
 } VpPerfMap;
 
-/* The stretch of a function that was hit. It counts like file offsets. */
+/* A function, as far as it was hit. It counts like file offsets. */
 typedef struct {
     guint64 start;
     guint64 size;

@@ -32,7 +32,8 @@ static char *format_thread(const VpProfile *profile, guint32 id)
     g_autofree char *name = vp_text_printable(thread.name);
     if (name[0] == '#' || name[0] == ' ') /* a comment, or a frame */
         name[0] = '_';
-    return g_strdup_printf("%s %5d/%-5d ", name, thread.pid, thread.tid);
+    /* speedscope misreads a name of one letter, unless two spaces follow. */
+    return g_strdup_printf("%-2s %5d/%-5d ", name, thread.pid, thread.tid);
 }
 
 static char *format_event(const VpEvent *event)

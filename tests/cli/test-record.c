@@ -1,0 +1,208 @@
+/* `vicprof record` and its neighbours on this computer, with a real kernel and compiler. */
+#include "vp-test-cli.h"
+
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#define run vp_test_shell_output
+#define fails vp_test_shell_fails
+
+#define RECORD "vicprof record -s local "
+/* Under a name of its own, and ended with the command line. */
+#define START_WORKLOAD                                                                             \
+    "name=work$$; cp workload $name; ./$name 600000 & pid=$!; trap 'kill $pid' EXIT;"              \
+    "until [ $(cat /proc/$pid/comm) = $name ]; do sleep 0.02; done;"
+
+static void compile_workload(const char *flags)
+{
+    g_autofree char *source =
+        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests", "cli", "workload.c", NULL));
+    g_autofree char *command = g_strdup_printf(
+        "cp %s .; gcc -Os -g -Wl,--build-id %s workload.c -o workload", source, flags);
+    run(command);
+}
+
+static gboolean can_record(void)
+{
+    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, .exclude_kernel = 1};
+    long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    if (fd < 0) {
+        g_test_skip("perf_event_open is not allowed here");
+        return FALSE;
+    }
+    close((int)fd);
+    compile_workload("");
+    return TRUE;
+}
+
+static void test_command_to_flame_graph(void)
+{
+    if (!can_record())
+        return;
+    const char *out =
+        run("ANKI_PROFILE_DURATION=0.01 " RECORD "-o perf.svg --report -- ./workload 300 2>log");
+    vp_assert_contains(run("cat log"), "workload done\n");
+    vp_assert_matches(out, "\\ACmdline: vicprof record -s local -o perf.svg");
+    vp_assert_matches(out, "% +workload .* heavy$");
+    vp_assert_contains(run("xmllint perf.svg"), "heavy");
+    g_assert_cmpstr(run("find . -name '*.vprof'"), ==, "");
+}
+
+static void test_old_spellings(void)
+{
+    if (!can_record())
+        return;
+    g_assert_cmpstr(
+        run(START_WORKLOAD RECORD
+            "-nc -np $name -r '-e cpu-clock:u -f 500 --duration 1 -g --call-graph dwarf,4096'"
+            " -lib symbol_cache -bin cache; cmp workload cache/$(pwd -P)/$name;"
+            "vicprof info profile.vprof --json | jq -c '[.events, .event_details[0].frequency_hz,"
+            " .info.stack_size, .samples > 0, .link_bytes > 0, .recorder_max_rss_kb > 0,"
+            " .recorder_cpu_s >= 0]'"),
+        ==, "[[\"cpu-clock:u\"],500,\"4096\",true,true,true,true]\n");
+}
+
+static void test_variables(void)
+{
+    if (!can_record())
+        return;
+    g_assert_cmpstr(run(START_WORKLOAD "ANKI_PROFILE_PROCNAME=$name ANKI_PROFILE_DURATION=0.5 "
+                                       "ANKI_PROFILE_FREQUENCY=300 " RECORD "-nb -o - |"
+                                       "vicprof info - --json | jq .event_details[0].frequency_hz"),
+                    ==, "300\n");
+    fails("ANKI_PROFILE_FREQUENCY=fast " RECORD, 2, "ANKI_PROFILE_FREQUENCY takes");
+}
+
+/* As from a terminal, the signal goes to the whole process group. */
+static void test_interrupt_keeps_the_recording(void)
+{
+    if (!can_record())
+        return;
+    const char *out =
+        run(START_WORKLOAD "touch log; setsid " RECORD "-p $pid -d 0 2>log & job=$!;"
+                           "until grep -q Ctrl-C log; do kill -0 $job; sleep 0.02; done;"
+                           "cpu() { cut -d' ' -f14 /proc/$pid/stat; }; start=$(cpu);"
+                           "while (($(cpu) < start + 10)); do sleep 0.02; done;"
+                           "kill -INT -$job; wait $job; cat log; vicprof report profile.vprof");
+    vp_assert_matches(out, "^Wrote .* to profile.vprof");
+    vp_assert_matches(out, "% .* heavy$");
+    g_assert_null(strstr(out, "cut short"));
+}
+
+static void test_failed_write_keeps_the_recording(void)
+{
+    if (!can_record())
+        return;
+    const char *names[] = {"a.vprof", "a.svg"};
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *command = g_strdup_printf(
+            "mkdir out; status=0; " RECORD "-o out/%s -- sh -c 'rmdir out; ./workload 100' 2>log ||"
+            " status=$?; [ $status = 1 ];"
+            "vicprof report \"$(sed -n 's/^vicprof: Cannot write out.* is kept as //p' log)\"",
+            names[i]);
+        vp_assert_contains(run(command), "heavy");
+    }
+}
+
+static void test_refusals(void)
+{
+    fails(RECORD "-o nowhere/a.vprof -- touch ran", 1, "Cannot write nowhere/a.vprof");
+    run("[ ! -e ran ]");
+    fails("vicprof record -s 127.0.0.1:1", 1, "127.0.0.1");
+    if (!can_record())
+        return;
+    fails(RECORD "-p -nb", 1, "-nb");
+    fails(RECORD "-e no-such-event -- true", 1, "no-such-event");
+    run("[ ! -e profile.vprof ]");
+}
+
+/* perf's chains as folded stacks from main on, since libc has several names for its own frames. */
+#define FOLD_PERF                                                                                  \
+    "perf script -i perf.data --symfs symfs --no-inline -F ip,sym |"                               \
+    " awk -v RS= -F'\\n' '{s = \"\"; for (i = NF; i; i--) { split($i, w, \" \"); s = s \";\" "     \
+    "w[2] }"                                                                                       \
+    " print s, 1}'"
+#define OWN_STACKS " | grep -oE ';main;begin;work(;light|;heavy)? [0-9]+$'"
+
+static void check_perf_export(const char *flags)
+{
+    compile_workload(flags);
+    run("rm -rf symfs; mkdir -p debug; objcopy --only-keep-debug workload debug/workload.full;"
+        "strip workload;" RECORD "-e cpu-clock:u --symfs debug -- ./workload 200;"
+        "vicprof export profile.vprof --symfs debug -o perf.data --binaries symfs; rm workload");
+    g_autofree char *ours = vp_test_sum_lines(
+        run("vicprof export profile.vprof --no-inline --format folded -o -" OWN_STACKS));
+    g_autofree char *theirs = vp_test_sum_lines(run(FOLD_PERF OWN_STACKS));
+    vp_assert_contains(ours, ";main;begin;work;heavy ");
+    g_assert_cmpstr(theirs, ==, ours);
+
+    const char *count = run("vicprof info profile.vprof --json | jq .samples");
+    g_assert_cmpstr(
+        run("perf report -i perf.data --stats | awk '/SAMPLE events/ && !n++ {print $3}'"), ==,
+        count);
+    g_assert_cmpstr(
+        run(VP_PERFPARSER " --input perf.data --print-stats | sed -n 's/^samples: //p'"), ==,
+        count);
+    /* Its output is binary, with each name that it found. */
+    g_assert_cmpstr(run(VP_PERFPARSER
+                        " --input perf.data --sysroot ~/symfs --debug ~/symfs/usr/lib/debug |"
+                        " grep -aoE 'begin|heavy|light' | sort -u"),
+                    ==, "begin\nheavy\nlight\n");
+}
+
+static void test_perf_export_of_each_layout(void)
+{
+    const char *layouts[] = {"-pie", "-no-pie", "-pie -fuse-ld=lld"};
+    for (guint i = 0; i < G_N_ELEMENTS(layouts) && can_record(); i++)
+        check_perf_export(layouts[i]);
+}
+
+static void test_annotate(void)
+{
+    if (!can_record())
+        return;
+    run(RECORD "-- ./workload 200");
+    vp_assert_matches(run("vicprof annotate profile.vprof --function heavy"),
+                      "% +\\d+ +(for \\(int i = 0; i < 300000|sink \\^= i)");
+    vp_assert_matches(run("vicprof annotate profile.vprof --function work --asm"),
+                      "^ *[0-9.]+% .*(call|bl) .*<heavy>$");
+}
+
+static void test_ps(void)
+{
+    compile_workload("");
+    run(START_WORKLOAD "vicprof ps -s local >list; grep -E \"^ *$pid .* $name +/.*/$name$\" list");
+}
+
+static void test_remembered_robots(void)
+{
+    vp_assert_matches(run("vicprof robots --add ssh://127.0.0.1:1; vicprof robots"),
+                      "^ssh://127.0.0.1:1 (?s).*^local ");
+    g_assert_null(
+        strstr(run("vicprof robots --forget ssh://127.0.0.1:1; vicprof robots"), "127.0"));
+}
+
+static void test_clean_cache_needs_no_robot(void)
+{
+    vp_assert_contains(
+        run("mkdir binary_cache; touch binary_cache/mine; vicprof clean --cache 2>&1;"
+            "[ -e binary_cache/mine ]"),
+        "Emptied the cache");
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/record/command-to-flame-graph", test_command_to_flame_graph);
+    g_test_add_func("/record/old-spellings", test_old_spellings);
+    g_test_add_func("/record/variables", test_variables);
+    g_test_add_func("/record/interrupt-keeps-the-recording", test_interrupt_keeps_the_recording);
+    g_test_add_func("/record/failed-write-keeps-it", test_failed_write_keeps_the_recording);
+    g_test_add_func("/record/refusals", test_refusals);
+    g_test_add_func("/record/perf-export-of-each-layout", test_perf_export_of_each_layout);
+    g_test_add_func("/record/annotate", test_annotate);
+    g_test_add_func("/record/ps", test_ps);
+    g_test_add_func("/record/remembered-robots", test_remembered_robots);
+    g_test_add_func("/record/clean-cache-needs-no-robot", test_clean_cache_needs_no_robot);
+    return g_test_run();
+}

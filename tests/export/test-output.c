@@ -1,0 +1,180 @@
+#include "vp-export.h"
+#include "vp-folder.h"
+#include "vp-output.h"
+#include "vp-test-fixture.h"
+#include "vp-test.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+static void write_text(const char *path, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) string = g_string_new(text);
+    vp_output_write_text(path, string, &error);
+    g_assert_no_error(error);
+}
+
+static void assert_holds(const char *path, const char *expected)
+{
+    g_autofree char *text = vp_test_read_file(path);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static guint count_neighbours(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    guint count = 0;
+    while (g_dir_read_name(dir))
+        count++;
+    return count;
+}
+
+static void test_replaces_only_on_commit(void)
+{
+    const char *path = vp_test_path("out/file");
+    write_text(path, "old");
+    g_assert_no_errno(chmod(path, 0640));
+    VpOutput *output = vp_output_open(path, NULL);
+    g_assert_true(
+        g_output_stream_write_all(vp_output_get_stream(output), "x", 1, NULL, NULL, NULL));
+    g_assert_true(g_output_stream_flush(vp_output_get_stream(output), NULL, NULL));
+    vp_output_free(output);
+    assert_holds(path, "old");
+    g_assert_cmpuint(count_neighbours(path), ==, 1);
+
+    write_text(path, "new");
+    assert_holds(path, "new");
+    struct stat status;
+    g_assert_no_errno(stat(path, &status));
+    g_assert_cmpuint(status.st_mode & 0777, ==, 0640);
+}
+
+static void test_writes_through_links(void)
+{
+    const char *link = vp_test_path("a/link"), *target = vp_test_path("b/target");
+    g_assert_no_errno(symlink("../b/target", link));
+    write_text(link, "dangling");
+    assert_holds(target, "dangling");
+    write_text(link, "again");
+    assert_holds(target, "again");
+    g_assert_true(g_file_test(link, G_FILE_TEST_IS_SYMLINK));
+}
+
+static void test_writes_into_a_pipe(void)
+{
+    const char *path = vp_test_path("pipe");
+    g_assert_no_errno(mkfifo(path, 0600));
+    g_assert_true(vp_output_check(path, NULL)); /* with no reader yet */
+    int fd = open(path, O_RDONLY | O_NONBLOCK);
+    write_text(path, "piped");
+    char text[16] = "";
+    g_assert_cmpint(read(fd, text, sizeof text), ==, 5);
+    g_assert_cmpstr(text, ==, "piped");
+    close(fd);
+}
+
+static void test_appends_to_an_open_file(void)
+{
+    const char *path = vp_test_path("log");
+    write_text(path, "first ");
+    int fd = open(path, O_WRONLY | O_APPEND);
+    g_autofree char *by_number = g_strdup_printf("/dev/fd/%d", fd);
+    write_text(by_number, "second");
+    close(fd);
+    assert_holds(path, "first second");
+}
+
+static void test_check(void)
+{
+    const char *good = vp_test_path("out/new");
+    g_assert_true(vp_output_check(good, NULL));
+    g_assert_cmpuint(count_neighbours(good), ==, 0);
+
+    const char *loop = vp_test_path("loop");
+    g_assert_no_errno(symlink("loop", loop));
+    g_autofree char *no_folder = g_build_filename(good, "deeper", NULL);
+    g_autofree char *slash = g_strconcat(good, "/", NULL);
+    const char *bad[] = {no_folder, slash, g_get_home_dir(), loop, ""};
+    for (guint i = 0; i < G_N_ELEMENTS(bad); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(vp_output_check(bad[i], &error));
+        vp_assert_contains(error->message, bad[i]);
+    }
+}
+
+/* A limit on the size of files stands for a disk that fills. */
+static void test_failed_export_keeps_the_file(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    const char *path = vp_test_path("out/file");
+    write_text(path, "whole");
+    struct rlimit usual;
+    g_assert_no_errno(getrlimit(RLIMIT_FSIZE, &usual));
+    signal(SIGXFSZ, SIG_IGN);
+    for (guint i = 0; vp_export_format_nth(i); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &(struct rlimit){20, usual.rlim_max}));
+        gboolean done = vp_export(selection, vp_export_format_nth(i), NULL, path, NULL, &error);
+        g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &usual));
+        g_assert_false(done);
+        vp_assert_contains(error->message, path);
+        assert_holds(path, "whole");
+        g_assert_cmpuint(count_neighbours(path), ==, 1);
+    }
+}
+
+static void test_cancelled_export_leaves_nothing(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    g_autoptr(GCancellable) cancelled = g_cancellable_new();
+    g_cancellable_cancel(cancelled);
+    const char *path = vp_test_path("out/file");
+    for (guint i = 0; vp_export_format_nth(i); i++) {
+        g_autoptr(GError) error = NULL;
+        vp_export(selection, vp_export_format_nth(i), NULL, path, cancelled, &error);
+        g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+        g_assert_cmpuint(count_neighbours(path), ==, 0);
+    }
+}
+
+static void test_formats_by_extension(void)
+{
+    for (guint i = 0; vp_export_format_nth(i); i++) {
+        const VpExportFormat *format = vp_export_format_nth(i);
+        g_autofree char *path = g_strconcat("a.b/name", format->extension, NULL);
+        g_assert_true(vp_export_format_for_path(path) == format);
+        g_assert_true(vp_export_format_for_name(format->name) == format);
+    }
+    g_assert_cmpstr(vp_export_format_for_path("FLAME.SVG")->name, ==, "svg");
+    g_assert_null(vp_export_format_for_path("a.svg/name"));
+}
+
+static void test_foreign_paths_stay_inside(void)
+{
+    const char *folder = vp_test_path("tree");
+    const char *paths[] = {"../../x/y.c", "/x/../../x/y.c", "//x/./y.c", "x/z/../y.c"};
+    for (guint i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autofree char *path = vp_folder_make_path(folder, paths[i], NULL);
+        g_assert_cmpstr(path, ==, vp_test_path("tree/x/y.c"));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/output/replaces-only-on-commit", test_replaces_only_on_commit);
+    g_test_add_func("/output/writes-through-links", test_writes_through_links);
+    g_test_add_func("/output/writes-into-a-pipe", test_writes_into_a_pipe);
+    g_test_add_func("/output/appends-to-an-open-file", test_appends_to_an_open_file);
+    g_test_add_func("/output/check", test_check);
+    g_test_add_func("/output/failed-export-keeps-the-file", test_failed_export_keeps_the_file);
+    g_test_add_func("/output/cancelled-export", test_cancelled_export_leaves_nothing);
+    g_test_add_func("/output/formats-by-extension", test_formats_by_extension);
+    g_test_add_func("/output/foreign-paths-stay-inside", test_foreign_paths_stay_inside);
+    return g_test_run();
+}

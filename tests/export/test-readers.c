@@ -1,0 +1,194 @@
+/* Each export, read by a program that we did not write. */
+#include "vp-perf-symfs.h"
+#include "vp-test-fixture.h"
+#include "vp-test.h"
+
+static const char *beside_test(const char *name)
+{
+    return g_test_get_filename(G_TEST_DIST, "tests", "export", name, NULL);
+}
+
+static void assert_stacks(const char *lines, const char *expected)
+{
+    g_autofree char *summed = vp_test_sum_lines(lines);
+    g_assert_cmpstr(summed, ==, expected);
+}
+
+static guint count_lines(const char *text)
+{
+    guint count = 0;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
+
+static void test_perf_reads_events_and_threads(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    const char *path = vp_test_export(profile, "perf.data");
+    g_autofree char *samples =
+        vp_test_output("perf", "script", "-i", path, "-G", "-F", "comm,pid,tid,event,period");
+    g_autoptr(GRegex) row =
+        g_regex_new("^ *(\\w+) +(\\S+) +(\\d+) +(\\S+): *$", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *rows = g_regex_replace(row, samples, -1, 0, "\\4 \\1 \\2 \\3", 0, NULL);
+    g_assert_cmpuint(count_lines(samples), ==, 77);
+    assert_stacks(rows, "cpu-clock engine 100/100 70000\n"
+                        "cpu-clock worker 100/101 30000\n"
+                        "off-cpu worker 100/101 10000000\n");
+
+    g_autofree char *header = vp_test_output("perf", "report", "-i", path, "--header-only");
+    vp_assert_contains(header, "arch : armv7l");
+    vp_assert_contains(header, "vicprof record --off-cpu");
+}
+
+static void test_perf_reads_chains_and_kernel_names(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    VpSymfsResult result;
+    g_assert_true(vp_perf_symfs_write(selection, vp_test_path("symfs"), &result, NULL, NULL));
+    g_assert_cmpuint(result.missing, ==, 2);
+    g_autofree char *chains =
+        vp_test_output("perf", "script", "-i", vp_test_export(profile, "perf.data"), "--kallsyms",
+                       vp_test_path("symfs/kallsyms"), "-F", "ip,sym,dso");
+    vp_assert_matches(chains, "c0100610 sys_write \\(\\[kernel.kallsyms\\]\\)\n"
+                              "\\s+1510 \\S+ \\(/lib/libc-2.22.so\\)\n"
+                              "\\s+1110 \\S+ \\(/anki/bin/vic-engine\\)\n"
+                              "\\s+1010 \\S+ \\(/anki/bin/vic-engine\\)\n\n");
+}
+
+static void test_perf_and_hotspot_count_awkward_samples(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_awkward_profile();
+    const char *path = vp_test_export(profile, "perf.data");
+    g_autofree char *tids = vp_test_output("perf", "script", "-i", path, "-G", "-F", "tid");
+    g_assert_cmpuint(count_lines(tids), ==, profile->samples.len);
+    g_autofree char *stats = vp_test_output(VP_PERFPARSER, "--input", path, "--print-stats");
+    vp_assert_matches(stats, "^samples: 28$");
+    vp_assert_matches(stats, "^samples time violations: 0$");
+}
+
+static void test_pprof(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile("src/engine.cpp");
+    const char *path = vp_test_export(profile, "profile.pb.gz");
+    g_autofree char *top = vp_test_output("go", "tool", "pprof", "-top", "-unit=us", path);
+    vp_assert_matches(top, "Total samples = 100us");
+    vp_assert_matches(top, "^ +10us +10.00% .* 70us +70.00% +tick\\(\\)$");
+    vp_assert_matches(top, "^ +20us .* blur \\(inline\\)$");
+    vp_assert_matches(top, "^ +30us +30.00% .* 30us +30.00% +walk$");
+
+    g_autofree char *lines =
+        vp_test_output("go", "tool", "pprof", "-top", "-lines", "-sample_index=samples",
+                       "-tagfocus=thread=engine", path);
+    vp_assert_matches(lines, "accounting for 65, .* of 75 total");
+    vp_assert_matches(lines, "^ +30 .* src/engine.cpp:31$");
+
+    g_autoptr(VpProfile) awkward = vp_test_awkward_profile();
+    g_autofree char *raw =
+        vp_test_output("go", "tool", "pprof", "-raw", vp_test_export(awkward, "awkward.pb.gz"));
+    for (guint32 i = 0; i < awkward->functions.len; i++)
+        vp_assert_contains(raw, awkward->functions.at[i].name);
+}
+
+static char *run_jq(const char *script, const char *path)
+{
+    return vp_test_output("jq", "-r", "-f", beside_test(script), path);
+}
+
+static void test_firefox_structure(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    g_autofree char *stacks = run_jq("firefox-stacks.jq", vp_test_export(profile, "profile.json"));
+    g_autoptr(GString) brief = g_string_new(stacks);
+    g_string_replace(brief, " (in vic-engine)", "", 0);
+    assert_stacks(brief->str, "\"engine;main;tick()\" 5\n"
+                              "\"engine;main;tick();plan(int, int)\" 30\n"
+                              "\"engine;main;tick();see();blur\" 20\n"
+                              "\"engine;main;tick();write (in libc-2.22.so);"
+                              "sys_write (in [kernel.kallsyms])\" 10\n"
+                              "\"worker;run;walk;walk;walk\" 10\n");
+}
+
+static void test_chrome_structure(void)
+{
+    g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
+    g_autofree char *stacks = run_jq("chrome-stacks.jq", vp_test_export(profile, "a.trace.json"));
+    assert_stacks(stacks, "\"engine;main;tick()\" 10000\n"
+                          "\"engine;main;tick();plan(int, int)\" 30000\n"
+                          "\"engine;main;tick();see();blur\" 20000\n"
+                          "\"engine;main;tick();write;sys_write\" 10000\n"
+                          "\"worker;run;walk;walk;walk\" 30000\n");
+}
+
+/* JavaScript's parser, which the viewers use, is stricter than jq's. */
+static void test_json_keeps_awkward_names(void)
+{
+    static const char script[] =
+        "JSON.parse(fs.readFileSync(process.argv[1], 'utf8'), (key, value) =>"
+        " { console.log(String(value)); return value; })";
+    g_autoptr(VpProfile) profile = vp_test_awkward_profile();
+    const char *names[] = {"a.json", "a.trace.json"};
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *values =
+            vp_test_output("node", "-e", script, vp_test_export(profile, names[i]));
+        for (guint32 j = 0; j < profile->functions.len; j++)
+            vp_assert_contains(values, profile->functions.at[j].name);
+    }
+}
+
+static char *seen_by_speedscope(const char *path)
+{
+    g_autofree char *result = g_strconcat(path, ".seen", NULL);
+    g_autofree char *text = vp_test_read_file(result);
+    return vp_test_sum_lines(text);
+}
+
+static void test_speedscope(void)
+{
+    g_autoptr(VpProfile) known = vp_test_known_profile(NULL);
+    g_autoptr(VpProfile) awkward = vp_test_awkward_profile();
+    const char *folded = vp_test_export(known, "known.folded");
+    const char *script = vp_test_export(known, "known.txt");
+    const char *chrome = vp_test_export(known, "known.trace.json");
+    const char *odd = vp_test_export(awkward, "awkward.folded");
+    g_free(vp_test_output(beside_test("../js/run"), "node", beside_test("speedscope-stacks.mjs"),
+                          folded, script, chrome, odd));
+
+    g_autofree char *from_folded = seen_by_speedscope(folded);
+    g_assert_cmpstr(from_folded, ==,
+                    "engine;main;tick() 5\n"
+                    "engine;main;tick();plan(int, int) 30\n"
+                    "engine;main;tick();see();blur 20\n"
+                    "engine;main;tick();write;sys_write_[k] 10\n"
+                    "worker;run;walk;walk;walk 10\n");
+
+    /* It weighs these by time, which at a thread's ends it has to guess. */
+    const char *timed[] = {script, chrome};
+    for (guint i = 0; i < G_N_ELEMENTS(timed); i++) {
+        g_autofree char *seen = seen_by_speedscope(timed[i]);
+        vp_assert_matches(seen, "^main;tick\\(\\) 5\n"
+                                "main;tick\\(\\);plan\\(int, int\\) (29|30|31)\n"
+                                "main;tick\\(\\);see\\(\\);blur 20\n"
+                                "main;tick\\(\\);write;sys_write (9|10)\n");
+        vp_assert_matches(seen, "^run;walk;walk;walk (9|10|11)$");
+    }
+
+    g_autofree char *from_odd = seen_by_speedscope(odd);
+    g_assert_cmpuint(count_lines(from_odd), ==, awkward->threads.len);
+    vp_assert_matches(from_odd, "^semi:colon 12;main;semi:colon 12 2$");
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/readers/perf/events-and-threads", test_perf_reads_events_and_threads);
+    g_test_add_func("/readers/perf/chains", test_perf_reads_chains_and_kernel_names);
+    g_test_add_func("/readers/perf/awkward-names", test_perf_and_hotspot_count_awkward_samples);
+    g_test_add_func("/readers/pprof", test_pprof);
+    g_test_add_func("/readers/firefox-structure", test_firefox_structure);
+    g_test_add_func("/readers/chrome-structure", test_chrome_structure);
+    g_test_add_func("/readers/json-keeps-awkward-names", test_json_keeps_awkward_names);
+    g_test_add_func("/readers/speedscope", test_speedscope);
+    return g_test_run();
+}
