@@ -3,8 +3,8 @@
 #include "vp-console.h"
 #include "vp-costs.h"
 #include "vp-function-name.h"
-#include "vp-input.h"
 #include "vp-interrupt.h"
+#include "vp-load.h"
 #include "vp-options.h"
 
 static struct {
@@ -97,11 +97,11 @@ gboolean vp_command_annotate(GStrv *args, GError **error)
         "Copies the sampled source files with each line's total and self share, and\n"
         "writes a summary; or prints one function's source or instructions.",
         entries);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error) ||
         !check_options(error))
         return FALSE;
-    g_autoptr(VpSelection) selection = vp_input_read_samples((*args)[1], error);
+    g_autoptr(VpSelection) selection = vp_load_samples((*args)[1], error);
     if (!selection)
         return FALSE;
     g_autoptr(VpSourceFinder) sources =

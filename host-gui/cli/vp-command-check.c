@@ -2,7 +2,7 @@
 #include "vp-columns.h"
 #include "vp-commands.h"
 #include "vp-console.h"
-#include "vp-input.h"
+#include "vp-load.h"
 #include "vp-options.h"
 #include "vp-trust.h"
 
@@ -86,11 +86,11 @@ gboolean vp_command_check(GStrv *args, GError **error)
     g_autoptr(GOptionContext) context = vp_options_new(
         "FILE --max PATTERN=PERCENT…",
         "Exits 1 if a function's share, callees included, is over its budget.", entries);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     if (!vp_options_parse(context, args, error))
         return FALSE;
     g_autoptr(GPtrArray) budgets = parse_budgets(*args, error);
-    g_autoptr(VpSelection) selection = budgets ? vp_input_read_samples((*args)[1], error) : NULL;
+    g_autoptr(VpSelection) selection = budgets ? vp_load_samples((*args)[1], error) : NULL;
     if (!selection)
         return FALSE;
 

@@ -2,8 +2,8 @@
 #include "vp-console.h"
 #include "vp-destination.h"
 #include "vp-diff-report.h"
-#include "vp-input.h"
 #include "vp-interrupt.h"
+#include "vp-load.h"
 #include "vp-options.h"
 
 #include <math.h>
@@ -82,7 +82,7 @@ gboolean vp_command_diff(GStrv *args, GError **error)
         "changes exceed sampling noise.",
         entries);
     vp_destination_add_options(context);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     double percent = INFINITY;
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "OLD NEW", error) ||
         !vp_options_number("--fail-above", given.fail_above, &percent, error))
@@ -91,8 +91,8 @@ gboolean vp_command_diff(GStrv *args, GError **error)
     if (given.output && !format)
         return FALSE;
 
-    g_autoptr(VpSelection) before = vp_input_read_samples((*args)[1], error);
-    g_autoptr(VpSelection) after = before ? vp_input_read_samples((*args)[2], error) : NULL;
+    g_autoptr(VpSelection) before = vp_load_samples((*args)[1], error);
+    g_autoptr(VpSelection) after = before ? vp_load_samples((*args)[2], error) : NULL;
     if (!after)
         return FALSE;
     g_autoptr(VpDiff) diff = vp_diff_new(before, after);

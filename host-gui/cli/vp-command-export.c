@@ -3,8 +3,8 @@
 #include "vp-console.h"
 #include "vp-destination.h"
 #include "vp-filter-options.h"
-#include "vp-input.h"
 #include "vp-interrupt.h"
+#include "vp-load.h"
 #include "vp-options.h"
 #include "vp-perf-symfs.h"
 
@@ -49,7 +49,7 @@ gboolean vp_command_export(GStrv *args, GError **error)
         "FILE -o OUT", "Writes a profile as a picture, or in another tool's format.", entries);
     describe_formats(context);
     vp_destination_add_options(context);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
     if (!output)
@@ -60,9 +60,9 @@ gboolean vp_command_export(GStrv *args, GError **error)
     if (binaries && format != vp_export_format_for_name("perf"))
         return vp_usage_error(error, "--binaries goes with the perf format");
 
-    g_autoptr(VpProfile) profile = vp_input_open((*args)[1], error);
+    g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
     g_autoptr(VpSelection) selection =
-        profile ? vp_input_select(profile, format->keeps_events ? VP_ALL_EVENTS : VP_NONE, error)
+        profile ? vp_load_select(profile, format->keeps_events ? VP_ALL_EVENTS : VP_NONE, error)
                 : NULL;
     if (!selection)
         return FALSE;

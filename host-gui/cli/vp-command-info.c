@@ -2,7 +2,7 @@
 #include "vp-console.h"
 #include "vp-filter-options.h"
 #include "vp-info-report.h"
-#include "vp-input.h"
+#include "vp-load.h"
 #include "vp-options.h"
 
 static gboolean json;
@@ -19,10 +19,10 @@ gboolean vp_command_info(GStrv *args, GError **error)
         "Says what a profile holds, how many of its stacks are whole, what was lost,\n"
         "which files gave the names, and what to do about each.",
         entries);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
-    g_autoptr(VpProfile) profile = vp_input_open((*args)[1], error);
+    g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
     g_autoptr(VpFilter) filter = profile ? vp_filter_options_apply(profile, error) : NULL;
     if (!filter)
         return FALSE;

@@ -3,8 +3,8 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-filter-options.h"
-#include "vp-input.h"
 #include "vp-interrupt.h"
+#include "vp-load.h"
 #include "vp-options.h"
 #include "vp-output.h"
 
@@ -49,7 +49,7 @@ static gboolean parse(GStrv *args, VpReportOptions *options, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         "FILE", "Prints costs by thread and function, as 'simpleperf report' does.", entries);
-    vp_input_add_options(context);
+    vp_load_add_options(context);
     VpReportGraph direction = take_graph_direction(*args);
     guint64 max_stack = 0;
     if (!vp_options_parse(context, args, error) ||
@@ -84,7 +84,7 @@ static GPtrArray *select_events(const VpProfile *profile, GError **error)
                                g_steal_pointer(&selection));
     }
     if (selections->len == 0) {
-        VpSelection *selection = vp_input_select(profile, VP_NONE, error);
+        VpSelection *selection = vp_load_select(profile, VP_NONE, error);
         if (!selection)
             return NULL;
         g_ptr_array_add(selections, selection);
@@ -122,6 +122,6 @@ gboolean vp_command_report(GStrv *args, GError **error)
     const char *output = given.output ? given.output : "-";
     if (!vp_output_check(output, error))
         return FALSE;
-    g_autoptr(VpProfile) profile = vp_input_open(given.input ? given.input : (*args)[1], error);
+    g_autoptr(VpProfile) profile = vp_load_profile(given.input ? given.input : (*args)[1], error);
     return profile && vp_command_report_write(profile, &options, output, error);
 }

@@ -2,7 +2,7 @@
 
 #include "vp-connection.h"
 #include "vp-destination.h"
-#include "vp-input.h"
+#include "vp-load.h"
 #include "vp-old-spellings.h"
 #include "vp-options.h"
 
@@ -144,7 +144,7 @@ static gboolean choose_folders(VpRecordOptions *options, GError **error)
                     g_strerror(code));
         return FALSE;
     }
-    options->symbol_folders = vp_input_symbol_folders(given.binary_cache);
+    options->symbol_folders = vp_load_symbol_folders(given.binary_cache);
     options->job.symbol_folders = (const char *const *)options->symbol_folders;
     options->job.binary_cache = given.no_collect ? NULL : cache;
     options->job.no_collect = given.no_collect;
@@ -175,7 +175,7 @@ gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **
         "\nANKI_PROFILE_PROCNAME, _DURATION, _FREQUENCY, _SYMBOLCACHE and _BINARYCACHE give\n"
         "defaults. Without -s: ANKI_ROBOT_HOST, robot_ip.txt, else the only robot found.\n");
     vp_connection_add_options(context);
-    vp_input_add_symbol_options(context);
+    vp_load_add_symbol_options(context);
     vp_destination_add_options(context);
 
     options->job.cmdline = options->cmdline = quote_cmdline(args);

@@ -217,6 +217,17 @@ static void add_info(JsonObject *root, const VpProfile *profile)
     json_object_set_object_member(root, "info", info);
 }
 
+/* An importer that turns periods into waits notes what the whole file added up to. */
+static guint64 period_sum(const VpSelection *all)
+{
+    guint64 sum;
+    if (all->sample_count == all->profile->samples.len &&
+        g_strcmp0(vp_profile_get_info(all->profile, "format"), "vprof") != 0 &&
+        vp_profile_get_info_number(all->profile, "raw_period_sum", &sum))
+        return sum;
+    return all->total.period;
+}
+
 void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *trust)
 {
     const VpProfile *profile = all->profile;
@@ -225,7 +236,7 @@ void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *tr
     vp_json_set_text(root, "arch", vp_profile_get_info(profile, "arch"));
     vp_json_set_number(root, "duration_s", (double)all->duration_ns / 1e9);
     vp_json_set_count(root, "samples", all->total.samples);
-    vp_json_set_count(root, "period_sum", all->total.period);
+    vp_json_set_count(root, "period_sum", period_sum(all));
     vp_json_set_count(root, "threads", count_threads(all));
     vp_json_set_count(root, "lost", lost_samples(trust));
     vp_json_set_count(root, "throttled", trust->losses[VP_LOSS_THROTTLE]);

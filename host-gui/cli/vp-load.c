@@ -1,4 +1,4 @@
-#include "vp-input.h"
+#include "vp-load.h"
 
 #include "vp-console.h"
 #include "vp-document.h"
@@ -8,7 +8,7 @@
 static GStrv named_folders;
 static char *kallsyms;
 
-void vp_input_add_symbol_options(GOptionContext *context)
+void vp_load_add_symbol_options(GOptionContext *context)
 {
     static const GOptionEntry entries[] = {
         VP_OPTION_LIST("symfs", 0, &named_folders, "DIR",
@@ -18,7 +18,7 @@ void vp_input_add_symbol_options(GOptionContext *context)
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
-GStrv vp_input_symbol_folders(const char *binary_cache)
+GStrv vp_load_symbol_folders(const char *binary_cache)
 {
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
     for (char **folder = named_folders; folder && *folder; folder++)
@@ -37,13 +37,13 @@ GStrv vp_input_symbol_folders(const char *binary_cache)
     return g_strv_builder_end(folders);
 }
 
-void vp_input_add_options(GOptionContext *context)
+void vp_load_add_options(GOptionContext *context)
 {
     static const GOptionEntry entries[] = {
         VP_OPTION_TEXT("kallsyms", 0, &kallsyms, "FILE", "A copy of the robot's /proc/kallsyms"),
         {0},
     };
-    vp_input_add_symbol_options(context);
+    vp_load_add_symbol_options(context);
     g_option_context_add_main_entries(context, entries, NULL);
     vp_filter_options_add(context);
 }
@@ -53,11 +53,11 @@ static void show_progress(double fraction, gpointer path)
     vp_console_progress(FALSE, "Reading %s: %.0f%%", (const char *)path, 100 * fraction);
 }
 
-VpProfile *vp_input_open(const char *path, GError **error)
+VpProfile *vp_load_profile(const char *path, GError **error)
 {
     if (!vp_filter_options_check(error))
         return NULL;
-    g_auto(GStrv) folders = vp_input_symbol_folders(NULL);
+    g_auto(GStrv) folders = vp_load_symbol_folders(NULL);
     VpOpenOptions options = {(const char *const *)folders, kallsyms, show_progress, (gpointer)path};
     g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, error);
     vp_console_end_progress();
@@ -72,7 +72,7 @@ VpProfile *vp_input_open(const char *path, GError **error)
     return vp_profile_ref(profile);
 }
 
-VpSelection *vp_input_select(const VpProfile *profile, guint32 event, GError **error)
+VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error)
 {
     g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
     if (!filter)
@@ -88,16 +88,16 @@ VpSelection *vp_input_select(const VpProfile *profile, guint32 event, GError **e
     return NULL;
 }
 
-VpSelection *vp_input_read_samples(const char *path, GError **error)
+VpSelection *vp_load_samples(const char *path, GError **error)
 {
-    g_autoptr(VpProfile) profile = vp_input_open(path, error);
+    g_autoptr(VpProfile) profile = vp_load_profile(path, error);
     if (!profile)
         return NULL;
     if (profile->samples.len == 0) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
         return NULL;
     }
-    VpSelection *selection = vp_input_select(profile, VP_NONE, error);
+    VpSelection *selection = vp_load_select(profile, VP_NONE, error);
     if (!selection)
         g_prefix_error(error, "%s: ", path);
     return selection;

@@ -4,20 +4,20 @@
 #include "vp-selection.h"
 
 /* --symfs alone, for making a recording. */
-void vp_input_add_symbol_options(GOptionContext *context);
+void vp_load_add_symbol_options(GOptionContext *context);
 /* Those folders, then Anki's caches; `binary_cache` may be NULL. Warns of a folder that was named
  * but is not there. */
-GStrv vp_input_symbol_folders(const char *binary_cache);
+GStrv vp_load_symbol_folders(const char *binary_cache);
 
 /* --symfs, --kallsyms and the filters. */
-void vp_input_add_options(GOptionContext *context);
+void vp_load_add_options(GOptionContext *context);
 
 /* Warns of what was wrong with the file. */
-VpProfile *vp_input_open(const char *path, GError **error);
+VpProfile *vp_load_profile(const char *path, GError **error);
 
 /* Applies the filters to the event that was named, else to `event`, which may be VP_NONE or
  * VP_ALL_EVENTS. Fails if there were samples and none is left. */
-VpSelection *vp_input_select(const VpProfile *profile, guint32 event, GError **error);
+VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error);
 
 /* Opens and selects for a command that has nothing to say without samples. */
-VpSelection *vp_input_read_samples(const char *path, GError **error);
+VpSelection *vp_load_samples(const char *path, GError **error);
