@@ -1,0 +1,11 @@
+job_support_dep = declare_dependency(
+  link_with: static_library('vp-test-job', 'vp-test-job.c',
+    dependencies: [test_robot_dep, recording_dep]),
+  include_directories: include_directories('.'),
+  dependencies: [support_dep, test_robot_dep, relay_dep, recording_dep],
+)
+
+foreach name : ['job', 'mishaps']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: job_support_dep),
+    depends: [vicprof, recorders], suite: 'robot', is_parallel: false, kwargs: test_defaults)
+endforeach

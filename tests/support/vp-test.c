@@ -7,15 +7,22 @@ void vp_test_init(int *argc, char ***argv)
     g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
 }
 
-static void keep_folder_names(void)
+/* A copy that stays reachable to the program's end. */
+static gpointer keep(gconstpointer data, gsize size)
 {
     static GSList *kept;
+    kept = g_slist_prepend(kept, g_memdup2(data, size));
+    return kept->data;
+}
+
+static void keep_folder_names(void)
+{
     gconstpointer names[] = {
         g_get_home_dir(),           g_get_user_cache_dir(),   g_get_user_config_dir(),
         g_get_user_data_dir(),      g_get_user_state_dir(),   g_get_user_runtime_dir(),
         g_get_system_config_dirs(), g_get_system_data_dirs(),
     };
-    kept = g_slist_prepend(kept, g_memdup2(names, sizeof names));
+    keep(names, sizeof names);
 }
 
 typedef struct {
@@ -36,7 +43,7 @@ static void run_case(gconstpointer data)
 
 static void add_case(const char *path, Case test_case)
 {
-    g_test_add_data_func_full(path, g_memdup2(&test_case, sizeof test_case), run_case, g_free);
+    g_test_add_data_func_full(path, keep(&test_case, sizeof test_case), run_case, NULL);
 }
 
 void vp_test_add(const char *path, gconstpointer data, GTestDataFunc test)
