@@ -42,7 +42,7 @@ static const Shades program_fills[] = {
 static const Shades cxx_library_fill = {0xdcc7aa, 0x6b543c};
 static const Shades library_fills[] = {
     {0xf8bccb, 0x974565}, {0x7fd6bd, 0x167a69}, {0xc3de8c, 0x4e7027},
-    {0xb4e6ea, 0x1f5a66}, {0xa9dfb0, 0x2f6b45}, {0xc2b5f2, 0x6553ad},
+    {0xb4e6ea, 0x1f5a66}, {0xb3bcdc, 0x4f5985}, {0xc2b5f2, 0x6553ad},
 };
 
 static VpColor shade(const VpTheme *theme, Shades shades)

@@ -15,6 +15,8 @@ struct _VpCanvas {
     GdkTexture *picture; /* NULL when out of date */
     double pointer_x;
     double pointer_y;
+    double hover_x; /* where the pointer is, or where the keyboard has led */
+    double hover_y;
     gboolean dragging;
     VpDrag drag;
     GtkWidget *scrollbar;
@@ -69,8 +71,8 @@ static GdkTexture *paint_picture(VpCanvas *canvas, int width, int height)
 static void paint_over(VpCanvas *canvas, VpPainter *painter, int width, int height)
 {
     const VpCanvasHandlers *handlers = canvas->handlers;
-    double x = canvas->dragging ? -1 : canvas->pointer_x;
-    double y = canvas->dragging ? -1 : canvas->pointer_y;
+    double x = canvas->dragging ? -1 : canvas->hover_x;
+    double y = canvas->dragging ? -1 : canvas->hover_y;
     if (handlers->paint_over)
         handlers->paint_over(canvas->owner, painter, x, y);
     g_autoptr(VpCard) card =
@@ -133,6 +135,9 @@ static void vp_canvas_system_setting_changed(GtkWidget *widget, GtkSystemSetting
 static void vp_canvas_state_flags_changed(GtkWidget *widget, GtkStateFlags previous)
 {
     GTK_WIDGET_CLASS(vp_canvas_parent_class)->state_flags_changed(widget, previous);
+    VpCanvas *canvas = VP_CANVAS(widget);
+    if (!gtk_widget_has_focus(widget))
+        vp_canvas_point_at(canvas, canvas->pointer_x, canvas->pointer_y);
     gtk_widget_queue_draw(widget);
 }
 
@@ -142,13 +147,20 @@ static GdkModifierType modifiers_of(gpointer controller)
            gtk_accelerator_get_default_mod_mask();
 }
 
+void vp_canvas_point_at(VpCanvas *canvas, double x, double y)
+{
+    canvas->hover_x = x;
+    canvas->hover_y = y;
+    gtk_widget_queue_draw(GTK_WIDGET(canvas));
+}
+
 static void on_motion(VpCanvas *canvas, double x, double y)
 {
     if (x == canvas->pointer_x && y == canvas->pointer_y)
         return;
     canvas->pointer_x = x;
     canvas->pointer_y = y;
-    gtk_widget_queue_draw(GTK_WIDGET(canvas));
+    vp_canvas_point_at(canvas, x, y);
 }
 
 static void on_leave(VpCanvas *canvas)
@@ -316,7 +328,7 @@ static void vp_canvas_class_init(VpCanvasClass *class)
 
 static void vp_canvas_init(VpCanvas *canvas)
 {
-    canvas->pointer_x = canvas->pointer_y = -1;
+    canvas->pointer_x = canvas->pointer_y = canvas->hover_x = canvas->hover_y = -1;
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(vp_canvas_invalidate), canvas, G_CONNECT_SWAPPED);
     g_signal_connect(canvas, "notify::scale-factor", G_CALLBACK(vp_canvas_invalidate), NULL);

@@ -61,6 +61,9 @@ void vp_canvas_invalidate(VpCanvas *canvas);
 /* Tells screen readers what is selected. Takes the card. */
 void vp_canvas_announce(VpCanvas *canvas, VpCard *card);
 
+/* Shows the card for this point instead of the pointer's, until the pointer moves. */
+void vp_canvas_point_at(VpCanvas *canvas, double x, double y);
+
 /* Whether the keyboard is in use here, so that its place should show. */
 gboolean vp_canvas_shows_focus(VpCanvas *canvas);
 

@@ -283,13 +283,6 @@ static gboolean on_scroll(gpointer owner, const VpScroll *scroll)
     return TRUE;
 }
 
-static gboolean step(VpFlameView *view, VpFlameStep direction)
-{
-    vp_flame_viewport_step(view->viewport, direction);
-    report_selection(view);
-    return TRUE;
-}
-
 /* The middle of the selected frame, or of the view. */
 static graphene_point_t keyboard_point(VpFlameView *view)
 {
@@ -297,6 +290,14 @@ static graphene_point_t keyboard_point(VpFlameView *view)
     if (!vp_flame_viewport_locate(view->viewport, view->viewport->selected, &rect))
         rect = vp_flame_rows_scrolled(&view->viewport->rows);
     return GRAPHENE_POINT_INIT(rect.x + rect.width / 2, rect.y + rect.height / 2);
+}
+
+static gboolean step(VpFlameView *view, VpFlameStep direction)
+{
+    vp_flame_viewport_step(view->viewport, direction);
+    vp_canvas_point_at(view->canvas, keyboard_point(view).x, keyboard_point(view).y);
+    report_selection(view);
+    return TRUE;
 }
 
 static gboolean zoom_by_key(VpFlameView *view, double factor)
