@@ -187,8 +187,8 @@ static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *pa
 static void paint_gauge(const VpGauge *gauge, VpSpan span, VpRect rect, VpPainter *painter)
 {
     static const guint hues[VP_TRACK_KIND_COUNT] = {
-        [VP_TRACK_LOAD] = 2,        [VP_TRACK_FREQUENCY] = 7, [VP_TRACK_ONLINE] = 2,
-        [VP_TRACK_TEMPERATURE] = 5, [VP_TRACK_MEMORY] = 3,    [VP_TRACK_COUNTER] = 1,
+        [VP_TRACK_LOAD] = 2,        [VP_TRACK_FREQUENCY] = 3, [VP_TRACK_ONLINE] = 2,
+        [VP_TRACK_TEMPERATURE] = 5, [VP_TRACK_MEMORY] = 7,    [VP_TRACK_COUNTER] = 1,
     };
     enum {
         MOST_SERIES = 16

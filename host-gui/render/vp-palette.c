@@ -141,8 +141,8 @@ VpColor vp_palette_vary(const VpTheme *theme, VpColor color, const char *name)
 VpColor vp_palette_series(const VpTheme *theme, guint index)
 {
     static const Shades series[VP_PALETTE_SERIES] = {
-        {0x3584e4, 0x62a0ea}, {0xf0962a, 0xf5a947}, {0x1aa188, 0x3dbda4}, {0xc9558f, 0xde7fb0},
-        {0x7cc8ee, 0xa5dcf5}, {0xc9501c, 0xdd6a3a}, {0xe8d04a, 0xf0dd6e}, {0x6a4bb0, 0x9478d6},
+        {0x3584e4, 0x62a0ea}, {0xf0962a, 0xf5a947}, {0x1aa188, 0x3dbda4}, {0x6a3fa0, 0x8a5fc8},
+        {0x8fd3f4, 0xb0e2f8}, {0xc9501c, 0xdd6a3a}, {0xe8d04a, 0xf0dd6e}, {0xe58bb8, 0xf0a0c8},
     };
     return shade(theme, series[index % VP_PALETTE_SERIES]);
 }

@@ -80,7 +80,8 @@ static void test_meaning_needs_no_red_or_green(gconstpointer dark)
     check_distinct(vp_palette_heat(theme, 0), vp_palette_heat(theme, 0.2));
     check_distinct(vp_palette_series(theme, 0), theme->alert);
     for (guint i = 1; i < VP_PALETTE_SERIES; i++)
-        check_distinct(vp_palette_series(theme, i - 1), vp_palette_series(theme, i));
+        for (guint j = 0; j < i; j++)
+            check_distinct(vp_palette_series(theme, j), vp_palette_series(theme, i));
 }
 
 static void test_a_library_keeps_its_color_across_versions(void)

@@ -35,7 +35,7 @@ static guint32 add_frame(VpProfile *profile, guint32 stack, char *name)
 
 void vp_fixture_add(VpProfile *profile, const char *path, guint count)
 {
-    g_auto(GStrv) names = g_strsplit(path, ";", -1);
+    g_auto(GStrv) names = g_strsplit_set(path, ";", -1);
     VpSample sample = {.period = VP_FIXTURE_PERIOD_NS,
                        .count = 1,
                        .thread = vp_fixture_thread(profile, names[0]),
