@@ -141,9 +141,11 @@ static GPtrArray *our_chains(const VpSelection *selection)
             gboolean named = binary->quality == VP_NAMES_DEBUG &&
                              !(function->flags & VP_FUNCTION_UNNAMED) &&
                              !g_str_has_suffix(function->raw_name, "@plt");
+            /* perf calls the vDSO of a 32-bit process by a name of its own. */
+            const char *name = g_str_equal(binary->name, "[vdso]") ? "[vdso32]" : binary->name;
             g_string_append_printf(chain, "\\s+[0-9a-f]+ %s%s%s \\(\\S*\\Q%s\\E\\)\n",
                                    named ? "\\Q" : "", named ? function->raw_name : "\\S+",
-                                   named ? "\\E" : "", binary->name);
+                                   named ? "\\E" : "", name);
         }
         g_ptr_array_add(chains, g_string_free(chain, FALSE));
     }

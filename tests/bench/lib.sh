@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# What the benchmark's parts share. They run in a scratch folder that all of them see, with vicprof
+# and the programs of this folder on PATH. Rows go to stdout, all else to stderr.
+set -euo pipefail
+shopt -s inherit_errexit
+
+# calc EXPRESSION [FORMAT]
+calc() {
+    awk "BEGIN { printf \"${2:-%.3g}\", ($1) }"
+}
+
+# row WHAT OURS PEER RESULT [TARGET CONDITION] judges by CONDITION, an expression for awk.
+row() {
+    local verdict=''
+    if (($# > 4)); then
+        if [[ $(calc "$6" %d) == 1 ]]; then verdict=met; else verdict=MISSED; fi
+    fi
+    echo "| $1 | $2 | $3 | $4 | ${5-} | $verdict |"
+}
+
+# Runs a command, and shows what it printed only if it fails.
+quietly() {
+    "$@" >quietly.log 2>&1 || { cat quietly.log >&2; return 1; }
+}
+
+# measure RUNS COMMAND... sets `seconds` and `mib` to the wall time and peak memory of the fastest
+# run. Our cache is emptied before each.
+measure() {
+    local run start
+    for ((run = 0; run < $1; run++)); do
+        rm -rf "$XDG_CACHE_HOME/victor-profiler"
+        start=$EPOCHREALTIME
+        quietly /usr/bin/time -f %M -o peak.kb "${@:2}"
+        echo "$(calc "$EPOCHREALTIME - $start") $(($(<peak.kb) / 1024))"
+    done | sort -g | sed -n 1p >fastest
+    # shellcheck disable=SC2034 # for the caller
+    read -r seconds mib <fastest
+}
+
+# work_program NAME COMPILER [OPTION...] prints the path of the generated program. It takes long to
+# compile, so it is kept in the build folder.
+work_program() {
+    local folder=$BENCH_BUILD/work
+    mkdir -p "$folder"
+    generate-work >work.cpp
+    cmp -s work.cpp "$folder/work.cpp" || { rm -f "$folder"/*; cp work.cpp "$folder"; }
+    [[ -x $folder/$1 ]] || "${@:2}" -g -pthread -o "$folder/$1" "$folder/work.cpp"
+    echo "$folder/$1"
+}
+
+native_work() {
+    work_program work g++ -O2 -fno-omit-frame-pointer
+}
+
+# perf_recording FILE SAMPLES fp|dwarf records the native program with perf, unless FILE is there.
+perf_recording() {
+    local rate=10000 cores
+    cores=$(($(nproc) < 4 ? $(nproc) : 4))
+    [[ -f $1 ]] || quietly perf record -N -e cpu-clock:u -F $rate --call-graph "$3" -o "$1" -- \
+        "$(native_work)" "$(calc "$2 / $rate / $cores")"
+}
+
+# info FILE KEY
+info() {
+    vicprof info --json "$1" | jq -r ".$2"
+}

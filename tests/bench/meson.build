@@ -1,0 +1,7 @@
+# What ./dev bench runs; see docs/performance.md.
+bench_programs = [
+  vicprof,
+  recorders,
+  executable('generate-work', 'generate-work.c', dependencies: glib_dep),
+]
+alias_target('bench-programs', bench_programs)
