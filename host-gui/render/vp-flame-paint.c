@@ -77,7 +77,7 @@ static void paint_crowd(const VpFlameScene *scene, VpPainter *painter, const VpF
     vp_painter_fill(painter, rect, vp_color_mix(color, theme->background, paleness));
 }
 
-/* The name, and the share too if both fit. */
+/* The name, and the share too if it fits and is not just its caller's again. */
 static void paint_label(const VpFlameScene *scene, VpPainter *painter, guint32 node, VpRect rect,
                         VpColor fill, VpColor ink)
 {
@@ -87,7 +87,8 @@ static void paint_label(const VpFlameScene *scene, VpPainter *painter, guint32 n
     rect.x += LABEL_INSET;
     rect.width -= LABEL_INSET + 2;
     double used = vp_painter_label(painter, label, rect, flags, ink);
-    if (node == 0 || rect.width - used < painter->font_size * 6)
+    if (node == 0 || nodes[node].total.period == nodes[nodes[node].parent].total.period ||
+        rect.width - used < painter->font_size * 6)
         return;
     g_autofree char *share = vp_text_share(vp_cost_share(nodes[node].total, nodes[0].total));
     rect.x += used + painter->font_size * 0.6;

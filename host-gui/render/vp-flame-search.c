@@ -2,28 +2,35 @@
 
 #include <string.h>
 
-static GRegex *compile(const char *pattern)
+/* A name matches as it is drawn, too. FALSE if the expression does not compile, or if PCRE gives up
+ * on it, which would take as long again for every further name. */
+static gboolean try_matching(const VpFlame *flame, const char *expression, GRegexCompileFlags flags,
+                             guint8 *matches)
 {
+    const VpProfile *profile = flame->tree->selection->profile;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GRegex) regex = g_regex_new(expression, flags, 0, &error);
+    for (guint32 i = 0; !error && i < profile->functions.len; i++) {
+        const char *names[] = {profile->functions.at[i].name, flame->labels[i]};
+        matches[i] = FALSE;
+        for (size_t j = 0; flame->labels[i] && !error && !matches[i] && j < G_N_ELEMENTS(names);
+             j++)
+            matches[i] = g_regex_match_full(regex, names[j], -1, 0, 0, NULL, &error);
+    }
+    return !error;
+}
+
+/* By function. */
+static guint8 *match_functions(const VpFlame *flame, const char *pattern)
+{
+    guint8 *matches = g_new0(guint8, flame->tree->selection->profile->functions.len);
     g_autofree char *valid = g_utf8_make_valid(pattern, -1);
     g_autofree char *lower = g_utf8_strdown(valid, -1);
     GRegexCompileFlags flags = strcmp(lower, valid) == 0 ? G_REGEX_CASELESS : G_REGEX_DEFAULT;
-    GRegex *regex = g_regex_new(valid, flags, 0, NULL);
-    if (regex)
-        return regex;
-    g_autofree char *literal = g_regex_escape_string(valid, -1);
-    return g_regex_new(literal, flags, 0, NULL);
-}
-
-/* By function. A name matches as it is drawn, too. */
-static guint8 *match_functions(const VpFlame *flame, const char *pattern)
-{
-    const VpProfile *profile = flame->tree->selection->profile;
-    guint8 *matches = g_new0(guint8, profile->functions.len);
-    g_autoptr(GRegex) regex = compile(pattern);
-    for (guint32 i = 0; regex && i < profile->functions.len; i++)
-        matches[i] =
-            flame->labels[i] && (g_regex_match(regex, profile->functions.at[i].name, 0, NULL) ||
-                                 g_regex_match(regex, flame->labels[i], 0, NULL));
+    if (!try_matching(flame, valid, flags, matches)) {
+        g_autofree char *literal = g_regex_escape_string(valid, -1);
+        try_matching(flame, literal, flags, matches);
+    }
     return matches;
 }
 

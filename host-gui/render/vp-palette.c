@@ -90,7 +90,7 @@ VpColor vp_palette_binary(const VpTheme *theme, const VpBinary *binary)
     if (binary->kind == VP_BINARY_KERNEL || binary->kind == VP_BINARY_PROVIDED)
         return shade(theme, kernel_fill);
     if (binary->kind == VP_BINARY_UNKNOWN)
-        return vp_color_mix(theme->neutral, shade(theme, program_fills[0]), 0.3);
+        return vp_color_mix(theme->neutral, shade(theme, program_fills[0]), 0.65);
     size_t length = stem_length(binary->name);
     if (length == strlen("libc") && g_str_has_prefix(binary->name, "libc"))
         return shade(theme, c_library_fill);
@@ -110,7 +110,7 @@ VpColor vp_palette_space(const VpTheme *theme, gboolean kernel)
 VpColor vp_palette_heat(const VpTheme *theme, double share)
 {
     static const Shades ramp[] = {
-        {0xf3ede2, 0x3a3836}, {0xfde3a0, 0x5f4a26}, {0xfdb663, 0x94501c}, {0xf4704f, 0xc7301f}};
+        {0xf3ede2, 0x3a3836}, {0xfde3a0, 0x5a4626}, {0xfdb663, 0x8a4e1b}, {0xf4704f, 0xc2470f}};
     /* Few functions have more than a fifth of the cost, and most have next to none. */
     double position = sqrt(CLAMP(share / 0.2, 0, 1)) * 3;
     int step = MIN((int)position, 2);

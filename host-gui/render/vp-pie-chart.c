@@ -118,6 +118,8 @@ int vp_pie_chart_pick(const VpPieChart *chart, double x, double y)
 
 guint32 vp_pie_chart_activate(VpPieChart *chart, int wedge)
 {
+    if (!chart->pie)
+        return VP_NONE;
     if (wedge == VP_PIE_BACK && chart->skipped)
         chart->skipped -= PAGE;
     else if (wedge == VP_PIE_BACK && chart->open)

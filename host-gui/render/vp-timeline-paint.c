@@ -81,9 +81,10 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
     const VpTheme *theme = painter->theme;
     VpRect rect = vp_timeline_viewport_lane_rect(viewport, lane);
     gboolean zones = lane->kind == VP_LANE_ZONES;
+    gboolean pickable = lane->kind != VP_LANE_GAUGE;
     gboolean picked =
-        lane->strand && vp_timeline_viewport_is_picked(viewport, lane->strand->thread->tid);
-    gboolean dim = zones || (lane->strand && viewport->tids->len && !picked);
+        pickable && vp_timeline_viewport_is_picked(viewport, lane->strand->thread->tid);
+    gboolean dim = zones || (pickable && viewport->tids->len && !picked);
     if (picked) {
         vp_painter_tint(painter, (VpRect){0, rect.y, rect.x - 1, rect.height}, theme->accent, 0.14);
         vp_painter_fill(painter, (VpRect){0, rect.y, 3, rect.height}, theme->accent);
@@ -98,7 +99,9 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
                      dim ? theme->dim_text : theme->text);
 }
 
-static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter)
+/* Throttling can last a whole recording, so its marks are pale and stay in the axis. */
+static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter,
+                         gboolean throttling)
 {
     const VpProfile *profile = viewport->timeline->profile;
     VpRect plot = vp_timeline_viewport_plot(viewport);
@@ -107,7 +110,8 @@ static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter)
     g_autofree int *steps = g_new0(int, columns + 1);
     for (guint32 i = 0; i < profile->losses.len; i++) {
         VpSpan span;
-        if (!vp_timeline_loss_span(viewport->timeline, &profile->losses.at[i], &span) ||
+        if ((profile->losses.at[i].kind == VP_LOSS_THROTTLE) != throttling ||
+            !vp_timeline_loss_span(viewport->timeline, &profile->losses.at[i], &span) ||
             span.to < viewport->span.from || span.from > viewport->span.to)
             continue;
         double left = vp_span_fraction(viewport->span, span.from) * columns;
@@ -121,9 +125,10 @@ static void paint_losses(const VpTimelineViewport *viewport, VpPainter *painter)
         if (open || start == column)
             continue;
         VpRect band = {plot.x + start, plot.y, column - start, plot.height};
-        vp_painter_tint(painter, band, painter->theme->alert, 0.16);
-        vp_painter_fill(painter, (VpRect){band.x, plot.y - 5, band.width, 5},
-                        painter->theme->alert);
+        if (!throttling)
+            vp_painter_tint(painter, band, painter->theme->alert, 0.1);
+        vp_painter_tint(painter, (VpRect){band.x, plot.y - 4, band.width, 4}, painter->theme->alert,
+                        throttling ? 0.35 : 1);
     }
 }
 
@@ -152,7 +157,8 @@ void vp_timeline_paint(const VpTimelineViewport *viewport, VpPainter *painter)
         vp_lane_paint(viewport, lane, painter);
     }
     cairo_restore(painter->cr);
-    paint_losses(viewport, painter);
+    paint_losses(viewport, painter, TRUE);
+    paint_losses(viewport, painter, FALSE);
 }
 
 /* A label in the axis, centred on `x`. */

@@ -175,25 +175,46 @@ static int compare_strands(gconstpointer a, gconstpointer b)
     return (first->period < second->period) - (first->period > second->period);
 }
 
+static void add_strand_lanes(VpTimeline *timeline, const Strand *strand, GHashTable *shared_names)
+{
+    const VpThread *thread = strand->strand.thread;
+    g_autofree char *name = vp_text_printable(thread->name);
+    gboolean ambiguous = !*name || GPOINTER_TO_INT(g_hash_table_lookup(shared_names, thread->name));
+    char *label = ambiguous ? g_strdup_printf("%d %s", thread->tid, name) : g_steal_pointer(&name);
+    add_lane(timeline,
+             (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT, .strand = &strand->strand});
+    for (int depth = 0; depth < DEEPEST_ZONES; depth++)
+        if (strand->zones[depth])
+            add_zone_lane(timeline, strand, strand->zones[depth]);
+}
+
+static gboolean is_major(const VpTimeline *timeline, const Strand *strand)
+{
+    return strand->zones[0] || strand->strand.period > timeline->period / 20;
+}
+
 static void add_lanes(VpTimeline *timeline)
 {
-    g_ptr_array_sort(timeline->strands, compare_strands);
-    for (guint i = 0; i < timeline->strands->len; i++) {
-        const Strand *strand = timeline->strands->pdata[i];
-        const VpThread *thread = strand->strand.thread;
-        char *label =
-            *thread->name ? vp_text_printable(thread->name) : g_strdup_printf("%d", thread->tid);
-        add_lane(timeline, (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT,
-                                    .strand = &strand->strand});
-        for (int depth = 0; depth < DEEPEST_ZONES; depth++)
-            if (strand->zones[depth])
-                add_zone_lane(timeline, strand, strand->zones[depth]);
+    GPtrArray *strands = timeline->strands;
+    g_ptr_array_sort(strands, compare_strands);
+    g_autoptr(GHashTable) shared_names = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < strands->len; i++) {
+        char *name = (char *)((const VpStrand *)strands->pdata[i])->thread->name;
+        g_hash_table_insert(shared_names, name,
+                            GINT_TO_POINTER(g_hash_table_contains(shared_names, name)));
     }
+
+    for (guint i = 0; i < strands->len; i++)
+        if (is_major(timeline, strands->pdata[i]))
+            add_strand_lanes(timeline, strands->pdata[i], shared_names);
     for (guint i = 0; i < timeline->gauges->len; i++) {
         const VpGauge *gauge = timeline->gauges->pdata[i];
         add_lane(timeline, (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name),
                                     .height = GAUGE_HEIGHT, .gauge = gauge});
     }
+    for (guint i = 0; i < strands->len; i++)
+        if (!is_major(timeline, strands->pdata[i]))
+            add_strand_lanes(timeline, strands->pdata[i], shared_names);
 }
 
 VpTimeline *vp_timeline_new(const VpSelection *selection)

@@ -40,8 +40,9 @@ typedef struct {
 typedef struct VpTimeline {
     VpProfile *profile;
     VpSpan span; /* empty where the file has no times */
-    GArray
-        *lanes; /* of VpLane: the busiest thread first, each followed by its zones; then gauges */
+    /* Of VpLane: busy threads, each followed by its zones; gauges; then the other threads, of which
+     * there may be hundreds. */
+    GArray *lanes;
     double height;
     guint64 period; /* of all strands */
     GPtrArray *strands;

@@ -70,6 +70,14 @@ async function checkOptions() {
     assert.match(await page.locator(".card").textContent(), /Change .*0%, within noise/);
 }
 
+async function checkDeepGraph() {
+    await open("deep.svg");
+    await page.waitForFunction(() => [".frame", ".tools"].every((selector) => {
+        const { top, bottom } = document.querySelector(selector).getBoundingClientRect();
+        return top >= 0 && bottom <= window.innerHeight;
+    }));
+}
+
 async function checkPie() {
     const wedges = () => page.locator(".wedges button").allTextContents();
     assert.deepEqual(await wedges(), ["engine (100)65.0%", "audio (101)20.0%", `${oddName} (102)15.0%`]);
@@ -110,6 +118,7 @@ try {
     await checkSearch();
     await checkTooltips();
     await checkOptions();
+    await checkDeepGraph();
     await open("page.html");
     assert.equal(await page.locator("h1").textContent(), oddName);
     await checkPie();

@@ -108,12 +108,17 @@ static void test_pdf(void)
     vp_assert_contains(text, "plan matches 25.0%");
 }
 
-static void test_a_cut_graph_says_so(void)
+static VpSelection *deep_selection(int depth)
 {
     g_autoptr(GString) path = g_string_new("t");
-    for (int i = 0; i < 2500; i++)
+    for (int i = 0; i < depth; i++)
         g_string_append(path, ";again");
-    g_autoptr(VpSelection) selection = vp_fixture_selection(VP_STACKS({path->str, 1}));
+    return vp_fixture_selection(VP_STACKS({path->str, 1}));
+}
+
+static void test_a_cut_graph_says_so(void)
+{
+    g_autoptr(VpSelection) selection = deep_selection(2500);
     g_autofree char *text = pdf_text(selection, NULL);
     vp_assert_contains(text, "Cut at 1000 levels");
     export_to("a.png", vp_png_export, selection, &(VpPictureOptions){.width = 1});
@@ -156,6 +161,8 @@ static void test_in_chromium(void)
                                   .width = 832,
                                   .search = "mix",
                                   .baseline = selection});
+    g_autoptr(VpSelection) deep = deep_selection(150);
+    export_to("deep.svg", vp_svg_export, deep, NULL);
     export_to("empty.svg", vp_svg_export, nothing, NULL);
     export_to("page.html", vp_html_export, selection, &(VpPictureOptions){.title = ODD_NAME});
     export_to("empty.html", vp_html_export, nothing, NULL);

@@ -122,6 +122,23 @@ static void test_lanes(void)
                         labels[i]);
 }
 
+static void test_minor_threads_come_last_and_namesakes_are_numbered(void)
+{
+    static const char *const labels[] = {"engine", "Temperature", "101 worker", "102 worker"};
+    VpProfile *profile = vp_fixture_new();
+    vp_fixture_add(profile, "engine;update", 100);
+    vp_fixture_add(profile, "worker;work", 2);
+    guint32 namesake = vp_profile_add_thread(profile, &(VpThread){100, 102, "worker"});
+    vp_profile_add_sample(profile, &(VpSample){at(50), MS, 1, namesake});
+    guint32 track = vp_profile_add_track(profile, &(VpTrack){VP_TRACK_TEMPERATURE});
+    vp_profile_add_reading(profile, &(VpReading){at(0), 50000, track});
+    g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
+    g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
+    g_assert_cmpuint(timeline->lanes->len, ==, G_N_ELEMENTS(labels));
+    for (guint i = 0; i < G_N_ELEMENTS(labels); i++)
+        g_assert_cmpstr(g_array_index(timeline->lanes, VpLane, i).label, ==, labels[i]);
+}
+
 static void test_cards(void)
 {
     g_autoptr(VpTimelineViewport) viewport = open_viewport(NULL);
@@ -234,6 +251,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/timeline/coverage", test_coverage_matches_a_count);
     g_test_add_func("/timeline/lanes", test_lanes);
+    g_test_add_func("/timeline/order", test_minor_threads_come_last_and_namesakes_are_numbered);
     g_test_add_func("/timeline/cards", test_cards);
     g_test_add_func("/timeline/picture", test_picture);
     g_test_add_func("/timeline/range", test_range);

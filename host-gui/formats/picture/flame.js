@@ -91,8 +91,8 @@ class FlameGraph {
         });
         this.matched = makeHtml("output", { class: "matched" });
         this.reset = makeHtml("button", { class: "reset" }, "Reset zoom");
-        const tools = makeHtml("div", { class: "tools" }, this.matched, this.input, this.reset);
-        return makeSvg("foreignObject", { class: "overlay", width: "100%", height: "100%" }, tools, this.card);
+        this.tools = makeHtml("div", { class: "tools" }, this.matched, this.input, this.reset);
+        return makeSvg("foreignObject", { class: "overlay", width: "100%", height: "100%" }, this.tools, this.card);
     }
 
     listen() {
@@ -125,7 +125,11 @@ class FlameGraph {
     zoomTo(frame) {
         this.hover();
         this.zoom = frame.depth < this.home.depth ? this.home : frame;
+        const { rows } = this;
         this.draw();
+        if (!this.data.hanging) {
+            window.scrollBy(0, (this.rows - rows) * this.data.rowHeight);
+        }
     }
 
     search(pattern) {
@@ -219,7 +223,7 @@ class FlameGraph {
     drawLabel(frame, box) {
         const label = this.labeller.fit(frame.kind.label, box.width - 6);
         const text = makeSvg("text", { x: box.x + 4, y: box.y + 13 }, label);
-        if (frame.parent && box.width - this.labeller.measure(label) > 78) {
+        if (frame.total < frame.parent?.total && box.width - this.labeller.measure(label) > 78) {
             text.append(makeSvg("tspan", { dx: 7 }, this.share(frame.total)));
         }
         return text;
@@ -264,5 +268,12 @@ class FlameGraph {
 function startFlameDocument() {
     const svg = document.documentElement;
     // The width of a scroll bar is kept free, as the graph's height may call for one.
-    return new FlameGraph(svg, () => window.innerWidth - 16);
+    const graph = new FlameGraph(svg, () => window.innerWidth - 16);
+    // A graph that is higher than the window opens at its root, and the tools come along.
+    if (graph.tools) {
+        window.addEventListener("scroll", () => {
+            graph.tools.style.marginTop = `${window.scrollY}px`;
+        });
+        window.scrollTo(0, graph.data.hanging ? 0 : svg.height.baseVal.value);
+    }
 }

@@ -4,11 +4,16 @@
 #include "vp-flame-style.h"
 #include "vp-markup.h"
 
+/* The layout of ever wider pages, for as long as the next is likely to stay within the limit. */
 static GArray *lay_out_finely(const VpFigure *figure, guint most_frames)
 {
-    double width = figure->flame->tree->node_count <= most_frames ? 1e15 : 64 * figure->graph_width;
-    GArray *boxes = vp_flame_layout(figure->flame, figure->span, width);
-    while (boxes->len > most_frames && (width /= 2) >= figure->graph_width) {
+    static const double widest = 1e9;
+    if (figure->flame->tree->node_count <= most_frames)
+        return vp_flame_layout(figure->flame, figure->span, widest);
+    GArray *boxes = g_array_ref(figure->boxes);
+    double width = figure->graph_width;
+    while (boxes->len < most_frames / 2 && width < widest) {
+        width *= boxes->len < most_frames / 16 ? 4 : 2;
         g_array_unref(boxes);
         boxes = vp_flame_layout(figure->flame, figure->span, width);
     }

@@ -6,5 +6,6 @@
 /* What a browser handles with ease. */
 #define VP_FLAME_JSON_MOST_FRAMES 60000
 
-/* Appends a script element. The narrowest frames are left out until `most_frames` remain. */
+/* Appends a script element. The narrowest frames are left out so that about `most_frames` remain.
+ */
 void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frames);

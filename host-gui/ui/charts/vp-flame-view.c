@@ -1,32 +1,6 @@
-#include "vp-flame-view.h"
+#include "vp-flame-view-private.h"
 
-#include "vp-canvas.h"
-#include "vp-flame-bar.h"
-#include "vp-flame-viewport.h"
-
-#include <adwaita.h>
-#include <math.h>
-
-#define ZOOM_PER_STEP 1.3
-#define PIXELS_PER_STEP 60
 #define GLIDE_MS 160
-
-struct _VpFlameView {
-    GtkWidget parent_instance;
-    VpCanvas *canvas;
-    VpCanvas *legend;
-    VpFlameBar *bar;
-
-    VpFlameViewport *viewport;
-    VpColors colors;
-    char *pattern;
-    VpFlameSearch *search;
-    guint32 marked_function;
-
-    /* Only the picture glides to a new zoom. Input already applies to where it will end. */
-    AdwAnimation *glide;
-    VpSpan glide_from;
-};
 
 G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, GTK_TYPE_WIDGET)
 
@@ -73,8 +47,7 @@ static void on_scrollbar(gpointer owner, double value)
     vp_flame_viewport_scroll_to(view->viewport, flip_scroll(view, value));
 }
 
-/* After any change to the viewport. */
-static void refresh(VpFlameView *view)
+void vp_flame_view_refresh(VpFlameView *view)
 {
     GtkWidget *widget = GTK_WIDGET(view);
     const VpFlameViewport *viewport = view->viewport;
@@ -89,12 +62,12 @@ static void refresh(VpFlameView *view)
     vp_canvas_invalidate(view->canvas);
 }
 
-static void refresh_gliding(VpFlameView *view, VpSpan from)
+void vp_flame_view_refresh_gliding(VpFlameView *view, VpSpan from)
 {
     view->glide_from = from;
     if (from.from != view->viewport->span.from || from.to != view->viewport->span.to)
         adw_animation_play(view->glide);
-    refresh(view);
+    vp_flame_view_refresh(view);
 }
 
 static gboolean is_gliding(VpFlameView *view)
@@ -115,19 +88,18 @@ static void search_again(VpFlameView *view)
     g_object_notify_by_pspec(G_OBJECT(view), properties[PROP_MATCHED_SHARE]);
 }
 
-/* After the user has moved the selection. */
-static void report_selection(VpFlameView *view)
+void vp_flame_view_report_selection(VpFlameView *view)
 {
     const VpFlameViewport *viewport = view->viewport;
     view->marked_function = selected_function(view);
     if (viewport->selected != VP_NONE)
         vp_canvas_announce(view->canvas, vp_flame_node_card(viewport->flame, viewport->selected));
-    refresh(view);
+    vp_flame_view_refresh(view);
     if (view->marked_function != VP_NONE)
         g_signal_emit(view, signals[FUNCTION_SELECTED], 0, view->marked_function);
 }
 
-static void ask_for_menu(VpFlameView *view, double x, double y)
+void vp_flame_view_ask_for_menu(VpFlameView *view, double x, double y)
 {
     if (selected_function(view) != VP_NONE &&
         gtk_widget_translate_coordinates(GTK_WIDGET(view->canvas), GTK_WIDGET(view), x, y, &x, &y))
@@ -148,7 +120,7 @@ static void on_navigate(GtkWidget *widget, const char *action, GVariant *paramet
         vp_flame_viewport_reset(viewport);
     else if (viewport->flame && node < viewport->flame->tree->node_count)
         vp_flame_viewport_zoom_to(viewport, node);
-    refresh_gliding(view, from);
+    vp_flame_view_refresh_gliding(view, from);
 }
 
 static void on_copy_name(GtkWidget *widget, const char *action, GVariant *parameter)
@@ -161,11 +133,6 @@ static void on_copy_name(GtkWidget *widget, const char *action, GVariant *parame
 static void on_open(GtkWidget *widget, const char *action, GVariant *parameter)
 {
     g_signal_emit(widget, signals[FUNCTION_ACTIVATED], 0, selected_function(VP_FLAME_VIEW(widget)));
-}
-
-static gboolean activate(VpFlameView *view, const char *action)
-{
-    return gtk_widget_activate_action(GTK_WIDGET(view), action, NULL);
 }
 
 static void on_resize(gpointer owner, double width, double height, double font_size)
@@ -228,133 +195,6 @@ static VpCard *on_describe(gpointer owner, double x, double y)
     return node == VP_NONE ? NULL : vp_flame_node_card(view->viewport->flame, node);
 }
 
-static void on_click(gpointer owner, const VpClick *click)
-{
-    enum {
-        BUTTON_BACK = 8,
-        BUTTON_FORWARD = 9
-    };
-    VpFlameView *view = owner;
-    if (click->button == BUTTON_BACK || click->button == BUTTON_FORWARD) {
-        activate(view, click->button == BUTTON_BACK ? "flame.back" : "flame.forward");
-        return;
-    }
-    if (click->button == GDK_BUTTON_PRIMARY && click->count == 2) {
-        activate(view, "flame.open");
-        return;
-    }
-    vp_flame_viewport_select(view->viewport,
-                             vp_flame_viewport_pick(view->viewport, click->x, click->y));
-    report_selection(view);
-    if (click->button == GDK_BUTTON_SECONDARY)
-        ask_for_menu(view, click->x, click->y);
-    else if (click->button == GDK_BUTTON_PRIMARY && !(click->modifiers & GDK_CONTROL_MASK))
-        activate(view, "flame.zoom");
-}
-
-/* Positive brings in what is below. */
-static void scroll_by(VpFlameView *view, double distance)
-{
-    const VpFlameRows *rows = &view->viewport->rows;
-    if (distance != 0)
-        vp_flame_viewport_scroll_to(view->viewport,
-                                    rows->scroll + (rows->hanging ? distance : -distance));
-}
-
-static void on_drag(gpointer owner, const VpDrag *drag)
-{
-    VpFlameView *view = owner;
-    gtk_widget_set_cursor_from_name(GTK_WIDGET(view->canvas), drag->last ? NULL : "grabbing");
-    vp_flame_viewport_pan(view->viewport, -drag->step_x);
-    scroll_by(view, -drag->step_y);
-    refresh(view);
-}
-
-static gboolean on_scroll(gpointer owner, const VpScroll *scroll)
-{
-    VpFlameView *view = owner;
-    if (scroll->modifiers & GDK_SHIFT_MASK)
-        scroll_by(view, (scroll->steps_y + scroll->steps_x) * PIXELS_PER_STEP);
-    else if (fabs(scroll->steps_x) > fabs(scroll->steps_y))
-        vp_flame_viewport_pan(view->viewport, scroll->steps_x * PIXELS_PER_STEP);
-    else
-        vp_flame_viewport_zoom_by(view->viewport, pow(ZOOM_PER_STEP, -scroll->steps_y), scroll->x);
-    refresh(view);
-    return TRUE;
-}
-
-/* The middle of the selected frame, or of the view. */
-static graphene_point_t keyboard_point(VpFlameView *view)
-{
-    VpRect rect;
-    if (!vp_flame_viewport_locate(view->viewport, view->viewport->selected, &rect))
-        rect = vp_flame_rows_scrolled(&view->viewport->rows);
-    return GRAPHENE_POINT_INIT(rect.x + rect.width / 2, rect.y + rect.height / 2);
-}
-
-static gboolean step(VpFlameView *view, VpFlameStep direction)
-{
-    vp_flame_viewport_step(view->viewport, direction);
-    vp_canvas_point_at(view->canvas, keyboard_point(view).x, keyboard_point(view).y);
-    report_selection(view);
-    return TRUE;
-}
-
-static gboolean zoom_by_key(VpFlameView *view, double factor)
-{
-    VpSpan from = view->viewport->span;
-    vp_flame_viewport_zoom_by(view->viewport, factor, keyboard_point(view).x);
-    refresh_gliding(view, from);
-    return TRUE;
-}
-
-static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
-{
-    VpFlameView *view = owner;
-    const VpFlameRows *rows = &view->viewport->rows;
-    if (modifiers == GDK_ALT_MASK && (keyval == GDK_KEY_Left || keyval == GDK_KEY_Right))
-        return activate(view, keyval == GDK_KEY_Left ? "flame.back" : "flame.forward");
-    if (modifiers == GDK_CONTROL_MASK && (keyval == GDK_KEY_c || keyval == GDK_KEY_Return))
-        return activate(view, keyval == GDK_KEY_c ? "flame.copy-name" : "flame.open");
-    if (keyval == GDK_KEY_Menu || (keyval == GDK_KEY_F10 && modifiers == GDK_SHIFT_MASK)) {
-        ask_for_menu(view, keyboard_point(view).x, keyboard_point(view).y);
-        return TRUE;
-    }
-    if (modifiers & ~GDK_SHIFT_MASK)
-        return FALSE;
-
-    switch (keyval) {
-    case GDK_KEY_Up:
-    case GDK_KEY_Down:
-        return step(view,
-                    (keyval == GDK_KEY_Up) == rows->hanging ? VP_STEP_ROOTWARD : VP_STEP_OUTWARD);
-    case GDK_KEY_Left:
-        return step(view, VP_STEP_LEFT);
-    case GDK_KEY_Right:
-        return step(view, VP_STEP_RIGHT);
-    case GDK_KEY_Page_Up:
-    case GDK_KEY_Page_Down:
-        scroll_by(view, rows->height * (keyval == GDK_KEY_Page_Up ? -0.8 : 0.8));
-        refresh(view);
-        return TRUE;
-    case GDK_KEY_Return:
-    case GDK_KEY_KP_Enter:
-        return activate(view, "flame.zoom");
-    case GDK_KEY_plus:
-    case GDK_KEY_equal:
-    case GDK_KEY_KP_Add:
-        return zoom_by_key(view, 2);
-    case GDK_KEY_minus:
-    case GDK_KEY_KP_Subtract:
-        return zoom_by_key(view, 0.5);
-    case GDK_KEY_Escape:
-    case GDK_KEY_Home:
-        return vp_flame_viewport_is_zoomed(view->viewport) && activate(view, "flame.reset");
-    default:
-        return FALSE;
-    }
-}
-
 static void on_paint_legend(gpointer owner, VpPainter *painter, double width, double height)
 {
     VpFlameView *view = owner;
@@ -373,7 +213,7 @@ void vp_flame_view_set_flame(VpFlameView *view, const VpFlame *flame)
         view->marked_function = selected_function(view);
     search_again(view);
     vp_canvas_invalidate(view->legend);
-    refresh(view);
+    vp_flame_view_refresh(view);
 }
 
 void vp_flame_view_select_function(VpFlameView *view, guint32 function)
@@ -381,7 +221,7 @@ void vp_flame_view_select_function(VpFlameView *view, guint32 function)
     if (function != selected_function(view))
         vp_flame_viewport_select(view->viewport, VP_NONE);
     view->marked_function = function;
-    refresh(view);
+    vp_flame_view_refresh(view);
 }
 
 guint32 vp_flame_view_get_zoom_node(VpFlameView *view)
@@ -484,11 +324,11 @@ static void vp_flame_view_init(VpFlameView *view)
         .paint = on_paint,
         .paint_over = on_paint_over,
         .describe = on_describe,
-        .click = on_click,
-        .drag = on_drag,
-        .scroll = on_scroll,
+        .click = vp_flame_view_on_click,
+        .drag = vp_flame_view_on_drag,
+        .scroll = vp_flame_view_on_scroll,
         .scrollbar = on_scrollbar,
-        .key = on_key,
+        .key = vp_flame_view_on_key,
     };
     static const VpCanvasHandlers legend = {.paint = on_paint_legend};
     view->viewport = vp_flame_viewport_new();
@@ -509,5 +349,5 @@ static void vp_flame_view_init(VpFlameView *view)
     gtk_box_append(GTK_BOX(box), GTK_WIDGET(view->legend));
     gtk_widget_add_css_class(box, "view");
     gtk_widget_set_parent(box, GTK_WIDGET(view));
-    refresh(view);
+    vp_flame_view_refresh(view);
 }

@@ -82,6 +82,7 @@ static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
         activate(view, VP_PIE_BACK);
     else
         return FALSE;
+    vp_canvas_point_at(view->canvas, -1, -1);
     return TRUE;
 }
 
