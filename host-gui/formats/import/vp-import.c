@@ -33,7 +33,11 @@ typedef struct {
 /* Those with a magic number come first. */
 static const Format FORMATS[] = {
     {vp_perfdata_recognise, vp_perfdata_import},
+    {vp_trace_recognise, vp_trace_import},
     {recognise_vprof, import_vprof},
+    {vp_pprof_recognise, vp_pprof_import},
+    {vp_script_recognise, vp_script_import},
+    {vp_folded_recognise, vp_folded_import},
 };
 
 static const Format *find_format(GBytes *content, GError **error)
