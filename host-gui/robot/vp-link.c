@@ -11,7 +11,8 @@ void vp_link_free(VpLink *link)
     link->class->free(link);
 }
 
-char *vp_link_quote(const char *const *argv)
+/* The shell command that runs `argv` in place of the shell, with every word quoted. */
+static char *quote_command(const char *const *argv)
 {
     GString *command = g_string_new("exec");
     for (; *argv; argv++) {
@@ -24,7 +25,7 @@ char *vp_link_quote(const char *const *argv)
 VpStream *vp_link_run(VpLink *link, const char *const *argv, gint64 deadline,
                       GCancellable *cancellable, GError **error)
 {
-    g_autofree char *command = vp_link_quote(argv);
+    g_autofree char *command = quote_command(argv);
     return link->class->run(link, command, deadline, cancellable, error);
 }
 

@@ -25,9 +25,6 @@ struct VpLink {
 void vp_link_free(VpLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpLink, vp_link_free)
 
-/* The shell command that runs `argv` in place of the shell, with every word quoted. */
-char *vp_link_quote(const char *const *argv);
-
 /* Starts a program; its arguments stay data. The stream is its stdin and stdout. An old ADB daemon
  * mixes stderr in and has no exit status; other links end with VP_COMMAND_ERROR on a failure. */
 VpStream *vp_link_run(VpLink *link, const char *const *argv, gint64 deadline,

@@ -151,6 +151,7 @@ static void check_usb_client_says(const char *arguments, const char *part)
     vp_assert_contains(output, part);
 }
 
+/* Last, since adbd may stop answering on TCP too once its gadget is unplugged. */
 static void test_usb(void)
 {
     check_usb_client_says("list", "00e20100, ADB device, usable");

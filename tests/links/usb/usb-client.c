@@ -47,7 +47,7 @@ static void check(const char *folder)
 {
     VpLink *link = try_to_connect();
     g_assert_nonnull(link);
-    check_transfers(link, folder, G_MAXSIZE);
+    check_transfers(link, folder, 256 * 1024 + 1); /* past the largest message that we send */
     check_behaviour(link, folder);
 
     /* The next user finds the device in the middle of a stream. */
