@@ -206,6 +206,9 @@ static gboolean counts_for_next(Pprof *pprof, guint column)
         return FALSE;
     const VpPprof__ValueType *type = pprof->types->pdata[column];
     g_autofree char *name = get_string(pprof, type->type);
+    /* Go writes the strings last. Without them, two columns are taken for a CPU profile's. */
+    if (!*name && pprof->input->cut_short)
+        return pprof->types->len == 2;
     return g_str_equal(name, "samples") || g_str_has_suffix(name, "_sample");
 }
 
@@ -214,7 +217,7 @@ static void add_event(Pprof *pprof, guint column)
     const VpPprof__ValueType *type = pprof->types->pdata[column];
     g_autofree char *name = get_string(pprof, type->type);
     g_autofree char *unit = get_string(pprof, type->unit);
-    VpEvent event = vp_event_from_name(name);
+    VpEvent event = vp_event_from_name(*name ? name : VP_UNKNOWN_NAME);
     event.flags &= ~VP_EVENT_NANOSECONDS;
     event.flags |= g_str_equal(unit, "nanoseconds") ? VP_EVENT_NANOSECONDS : 0;
     vp_profile_add_event(pprof->profile, &event);

@@ -31,6 +31,8 @@ gboolean vp_lines_read(VpLines *lines, VpInput *input, VpSlice *line)
         return FALSE;
     input->line++;
     input->offset = (guint64)((const guint8 *)line->at - input->bytes.at);
+    if (lines->unended && vp_slice_find(*line, "\r"))
+        return vp_input_fail(input, "lines end in CR alone; convert them to LF or CRLF");
     return vp_input_within(input, vp_slice_length(*line), VP_MAX_LINE_LENGTH, "bytes in a line") &&
            vp_input_advance(input, vp_slice_length(*line) + 1);
 }

@@ -4,7 +4,7 @@
 #include "vp-perf-names.h"
 #include "vp-script-line.h"
 
-#define LOWEST_KERNEL_ADDRESS 0xff00000000000000U
+#define LOWEST_KERNEL_ADDRESS 0xffff000000000000U
 
 /* What a line's frame depends on besides its own text. */
 typedef struct {

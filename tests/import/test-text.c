@@ -1,0 +1,153 @@
+/* perf script text, folded stacks, and what is common to all formats: gzip, limits, cancelling. */
+#include "vp-import-check.h"
+#include "vp-limits.h"
+
+#define HEADING "app  12/13 [002] 5.000007:     250 cycles:u: "
+#define SAMPLE "app|12/13|2|5000007000|250|cycles:u|"
+#define LEAF "\t  4010 leaf+0x10 (/bin/app)"
+#define MAIN "\t  4100 main+0x8 (/bin/app)"
+#define STACK "|-1/-1|-1|0|"
+
+static const struct {
+    const char *text;
+    const char *samples;
+    const char *notice;
+} GOOD[] = {
+    {HEADING "\n" LEAF "\n" MAIN "\n\n", SAMPLE "main;leaf\n"},
+    {"\xef\xbb\xbf" HEADING "\r\n" LEAF "\r\n" MAIN, SAMPLE "main;leaf\n"},
+    {HEADING "\n        4010 leaf+0x10 (/bin/app)\n", SAMPLE "leaf\n"},
+    {HEADING "\n\n", SAMPLE "[unknown]\n"},
+    {HEADING "4010 leaf (/bin/app)\n", SAMPLE "leaf\n"},
+    {HEADING "\n\t1 _Z1fi (/a (deleted))\n\t2 g(int (*)(int)) const+0x2 (/a)\n\t3 [unknown] (/a)\n",
+     SAMPLE "a+0x3;g(int (*)(int)) const;f(int)\n"},
+    {HEADING "\n\tffffffff81000010 irq ([kernel.kallsyms])\n\t4010 in (inlined)\n" LEAF "\n",
+     SAMPLE "leaf;in_[i];irq_[k]\n"},
+    {HEADING "\n\t4010 in\n  a.h:3 (inlined)\n" LEAF "\n  a.c:9\n", SAMPLE "leaf;in_[i]\n"},
+    {"[w] 1.5: 7    13 5.000007: 9 e:\n" LEAF "\n", "[w] 1.5: 7|-1/13|-1|5000007000|9|e|leaf\n"},
+    {"#1 [003]    13 5.000007: e:\n" LEAF "\n", "#1 [003]|-1/13|-1|5000007000|1|e|leaf\n"},
+    {"        worker 2     5.000007: \n", "worker 2|-1/-1|-1|5000007000|1|samples|[unknown]\n"},
+    {"a b\t12/13 [001] 5.000007: 1 sched:sched_switch:\n" LEAF "\n\ttracing data:\n\t\tx : 1\n\n",
+     "a b|12/13|1|5000007000|1|sched:sched_switch|leaf\n"},
+    {"old\t13 [001] 5.7:\t\t9 cpu-cycles:\n" LEAF "\n",
+     "old|-1/13|1|5000007000|9|cpu-cycles|leaf\n"},
+    {HEADING "\n" LEAF "\n\n" HEADING "\n" LEAF "\n\t  4100 ma", SAMPLE "leaf\n", "cut-short"},
+    {HEADING "\n" LEAF "\n\napp  12/", SAMPLE "leaf\n", "cut-short"},
+    {"# ========\n# arch : armv7l\n# ========\n", "", "no-samples"},
+
+    {"a;b c;d_[k] 3\r\n\n# note\na;e_[i] 1",
+     STACK "3|samples|a;b c;d_[k]\n" STACK "1|samples|a;e_[i]\n"},
+    {"a;job 7 3\na 1\n", STACK "3|samples|a;job 7\n" STACK "1|samples|a\n"},
+    {"a 1 2\nb 3 0\nc 0 4\n", STACK "2|samples|a\n" STACK "4|samples|c\n", "two-counts"},
+    {"a 2\nb 0.25\n", STACK "2000000|samples|a\n" STACK "250000|samples|b\n", "fractions"},
+    {"t;" VP_UNFINISHED_LABEL ";f 2\n", "t" STACK "2|samples|" VP_UNFINISHED_LABEL ";f\n"},
+    {"a;b 2\na;c", STACK "2|samples|a;b\n", "cut-short"},
+};
+
+static void test_good(void)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(GOOD); i++) {
+        g_autoptr(VpProfile) profile = vp_check_import(GOOD[i].text, strlen(GOOD[i].text));
+        vp_check_samples(profile, GOOD[i].samples);
+        g_assert_cmpstr(profile->notices.len ? profile->notices.at[0].code : NULL, ==,
+                        GOOD[i].notice);
+        if (g_strcmp0(GOOD[i].notice, "cut-short") != 0)
+            vp_check_damage(GOOD[i].text, strlen(GOOD[i].text), 100);
+    }
+}
+
+static void test_label(void)
+{
+    static const char TEXT[] = HEADING "\n" LEAF "\n\t0 " VP_UNFINISHED_LABEL "+0x0 ([unknown])\n";
+    g_autoptr(VpProfile) profile = vp_check_import(TEXT, strlen(TEXT));
+    const VpSample *sample = &profile->samples.at[0];
+    guint32 root = profile->stacks.at[sample->stack].parent;
+    g_assert_cmpuint(vp_profile_stack_function(profile, root)->flags, ==, VP_FUNCTION_LABEL);
+    g_assert_cmpuint(sample->end, !=, VP_WALK_UNCHECKED);
+}
+
+static void test_refusals(void)
+{
+    static const char *const BAD[][2] = {
+        {"", "it is empty"},
+        {"Dear reader,\n", "not a profile in a known format"},
+        {"a;b 1\na;b -1\n", "at line 2, a folded stack must end in"},
+        {HEADING "\n" LEAF "\n\nSegmentation fault\n", "at line 4, the line is neither"},
+        {HEADING "\n\n" LEAF "\n", "at line 3, a frame belongs to no sample"},
+        {"a;b 1\ra;c 2\r", "CR alone"},
+        {"2ELIFREP", "big-endian"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(BAD); i++)
+        vp_check_refusal(BAD[i][0], strlen(BAD[i][0]), BAD[i][1]);
+}
+
+static GString *repeat(const char *first, const char *piece, guint count, const char *last)
+{
+    GString *text = g_string_new(first);
+    while (count--)
+        g_string_append(text, piece);
+    return g_string_append(text, last);
+}
+
+static void test_limits(void)
+{
+    g_autoptr(GString) deep = repeat("", "f;", VP_MAX_STACK_DEPTH, "f 1\n");
+    vp_check_refusal(deep->str, deep->len, "limit of 16384 frames in a stack");
+    g_autoptr(GString) chain = repeat(HEADING "\n", LEAF "\n", VP_MAX_STACK_DEPTH + 1, "");
+    vp_check_refusal(chain->str, chain->len, "limit of 16384 frames in a stack");
+    g_autoptr(GString) name = repeat("a 1\n", "xxxxxxxx", VP_MAX_NAME_LENGTH / 8, "x 1\n");
+    vp_check_refusal(name->str, name->len, "bytes in a name");
+    g_autoptr(GString) line = repeat("a 1\n", "xxxxxxxx", VP_MAX_LINE_LENGTH / 8, " 1\n");
+    vp_check_refusal(line->str, line->len, "bytes in a line");
+}
+
+static void test_gzip(void)
+{
+    g_autoptr(GString) text = repeat("", "main;a long name for a leaf 1\n", 50000, "");
+    g_autoptr(GBytes) member = vp_check_gzip(text->str, text->len);
+    gsize size = g_bytes_get_size(member);
+    g_autoptr(GByteArray) both = g_byte_array_new();
+    for (int i = 0; i < 2; i++)
+        g_byte_array_append(both, g_bytes_get_data(member, NULL), size);
+
+    g_autoptr(VpProfile) whole = vp_check_import(both->data, both->len);
+    g_assert_cmpuint(whole->samples.len, ==, 100000);
+    g_assert_cmpuint(whole->notices.len, ==, 0);
+    g_autoptr(VpProfile) half = vp_check_import(both->data, size / 2);
+    g_assert_cmpuint(half->samples.len, >, 20000);
+    g_assert_true(vp_profile_has_notice(half, "cut-short"));
+    both->data[size - 6] ^= 1; /* in the checksum */
+    vp_check_refusal(both->data, size, "gzip data are damaged");
+}
+
+static void cancel_midway(double fraction, gpointer cancellable)
+{
+    g_assert_true(fraction > 0 && fraction < 1);
+    g_cancellable_cancel(cancellable);
+}
+
+/* Pages are released just before progress is told, which must leave bytes on the heap alone. */
+static void test_cancel(void)
+{
+    g_autofree char *name = g_strnfill(10000, 'x');
+    g_autofree char *line = g_strconcat(name, " 1\n", NULL);
+    g_autoptr(GString) text = repeat("", line, 2000, "");
+    g_autoptr(GBytes) content = g_bytes_new_static(text->str, text->len);
+    g_autoptr(GCancellable) cancellable = g_cancellable_new();
+    g_autoptr(GError) error = NULL;
+    VpImportOptions options = {.progress = cancel_midway, .data = cancellable};
+    g_assert_null(vp_import(content, &options, cancellable, &error));
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
+    g_assert_cmpuint(strlen(text->str), ==, text->len);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/text/good", test_good);
+    g_test_add_func("/text/label", test_label);
+    g_test_add_func("/text/refusals", test_refusals);
+    g_test_add_func("/text/limits", test_limits);
+    g_test_add_func("/text/gzip", test_gzip);
+    g_test_add_func("/text/cancel", test_cancel);
+    return g_test_run();
+}
