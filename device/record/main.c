@@ -54,22 +54,22 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     flock(folder, LOCK_SH);
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 
-    struct vp_writer *writer = vp_writer_new(fd, options->output != NULL);
-    struct vp_control *control = vp_control_new(writer, options->heartbeat);
-    vp_system_write_info(writer);
+    struct vp_sender *sender = vp_sender_new(fd, options->output != NULL);
+    struct vp_control *control = vp_control_new(sender, options->heartbeat);
+    vp_system_write_info(sender);
     if (options->error[0])
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "usage", "%s", options->error);
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "usage", "%s", options->error);
     else if (record)
-        vp_session_run(options, writer, control);
+        vp_session_run(options, sender, control);
     else
-        vp_ps_write(writer);
-    vp_writer_end(writer);
+        vp_ps_write(sender);
+    vp_sender_end(sender);
 
-    int status = vp_control_finish(control) && !vp_writer_failed(writer) ? 0 : EXIT_FAILURE;
-    if (options->output && vp_writer_outbox(writer)->error)
-        complain_of_output(options->output, vp_writer_outbox(writer)->error);
+    int status = vp_control_finish(control) && !vp_sender_failed(sender) ? 0 : EXIT_FAILURE;
+    if (options->output && vp_sender_outbox(sender)->error)
+        complain_of_output(options->output, vp_sender_outbox(sender)->error);
     vp_control_free(control);
-    vp_writer_free(writer);
+    vp_sender_free(sender);
     return options->error[0] ? EXIT_USAGE : status;
 }
 

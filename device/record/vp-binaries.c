@@ -38,7 +38,7 @@ static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
     [VECTORS] = "[vectors]", "[vdso]", "[sigpage]", "[vsyscall]", "[uprobes]"};
 
 struct vp_binaries {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     bool for_walking;
     VP_ARRAY(struct binary) all;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
@@ -52,10 +52,10 @@ static int provided_index(const char *path)
     return -1;
 }
 
-struct vp_binaries *vp_binaries_new(struct vp_writer *writer, bool for_walking)
+struct vp_binaries *vp_binaries_new(struct vp_sender *sender, bool for_walking)
 {
     struct vp_binaries *binaries = VP_NEW(struct vp_binaries);
-    binaries->writer = writer;
+    binaries->sender = sender;
     binaries->for_walking = for_walking;
     vp_mapped_file_survive_truncation();
 
@@ -98,7 +98,7 @@ static uint32_t checksum(struct vp_binaries *binaries, const struct binary *bina
         crc = vp_crc32(crc, content->bytes + done, VP_MIN(content->size - done, CRC_STEP));
         if (binary->kind == VP_BINARY_FILE)
             vp_mapped_file_release_pages(content);
-        vp_writer_keep_alive(binaries->writer);
+        vp_sender_keep_alive(binaries->sender);
     }
     return crc;
 }
@@ -112,7 +112,7 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
         elf = (struct vp_elf){.arch = VP_NATIVE_ARCH};
     uint32_t crc = elf.build_id || content->partial ? 0 : checksum(binaries, &binary);
 
-    struct vp_buffer *section = vp_writer_section(binaries->writer, VP_CHUNK_BINARIES);
+    struct vp_buffer *section = vp_sender_section(binaries->sender, VP_CHUNK_BINARIES);
     vp_buffer_varint(section, binary.kind);
     vp_buffer_varint(section, elf.arch);
     vp_buffer_cstr(section, path);
@@ -133,7 +133,7 @@ static void send_bytes(struct vp_binaries *binaries, size_t number, const void *
     VP_AUTO_BUFFER payload = {0};
     vp_buffer_varint(&payload, number);
     vp_buffer_bytes(&payload, bytes, size);
-    vp_writer_chunk(binaries->writer, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
+    vp_sender_chunk(binaries->sender, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
 }
 
 /* Finds the latest binary that is like `key` but for its path. */
@@ -230,7 +230,7 @@ uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kin
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
 {
     struct binary *binary = &binaries->all.items[number];
-    if (!binary->module_tried && binaries->for_walking && binary->content.bytes) {
+    if (VP_CAN_WALK && !binary->module_tried && binaries->for_walking && binary->content.bytes) {
         binary->module = vp_module_new(binary->content.bytes, binary->content.size);
         if (!binary->module && binary->kind == VP_BINARY_PROVIDED)
             binary->module =
@@ -246,11 +246,11 @@ void vp_binaries_prepare(struct vp_binaries *binaries)
         const struct binary *binary = &binaries->all.items[number];
         struct vp_module *module =
             binary->module_tried ? NULL : vp_binaries_module(binaries, number);
-        if (module)
+        if (VP_CAN_WALK && module)
             vp_module_prepare(module);
         if (module && binary->kind == VP_BINARY_FILE)
             vp_mapped_file_release_pages(&binary->content);
-        vp_writer_keep_alive(binaries->writer);
+        vp_sender_keep_alive(binaries->sender);
     }
 }
 
@@ -266,13 +266,13 @@ static void send_perf_map(struct vp_binaries *binaries, struct binary *binary)
 
     VP_AUTO_FREE uint8_t *bytes = vp_alloc(PERF_MAP_STEP, 1);
     while (binary->perf_map_sent < PERF_MAP_MAX_SIZE &&
-           vp_outbox_backlog(vp_writer_outbox(binaries->writer)) < PERF_MAP_BACKLOG) {
+           vp_outbox_backlog(vp_sender_outbox(binaries->sender)) < PERF_MAP_BACKLOG) {
         ssize_t size = pread(fd, bytes, PERF_MAP_STEP, binary->perf_map_sent);
         if (size <= 0)
             break;
         send_bytes(binaries, (size_t)(binary - binaries->all.items), bytes, (size_t)size);
         binary->perf_map_sent += size;
-        vp_writer_flush(binaries->writer);
+        vp_sender_flush(binaries->sender);
     }
 }
 

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "vp-proc.h"
+#include "vp-sender.h"
 #include "vp-walk.h"
-#include "vp-writer.h"
 
 struct vp_binaries;
 
 /* Without `for_walking` it keeps no code, and gives no modules. */
-struct vp_binaries *vp_binaries_new(struct vp_writer *writer, bool for_walking);
+struct vp_binaries *vp_binaries_new(struct vp_sender *sender, bool for_walking);
 void vp_binaries_free(struct vp_binaries *binaries);
 
 /* The binary's number in the stream, and in `file_offset` that of the map's first byte. */

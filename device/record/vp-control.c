@@ -21,7 +21,7 @@ struct vp_control {
     enum vp_stop stop;
 };
 
-struct vp_control *vp_control_new(struct vp_writer *writer, bool heartbeat)
+struct vp_control *vp_control_new(struct vp_sender *sender, bool heartbeat)
 {
     static const int ENDING[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t signals;
@@ -34,7 +34,7 @@ struct vp_control *vp_control_new(struct vp_writer *writer, bool heartbeat)
     }
 
     struct vp_control *control = VP_NEW(struct vp_control);
-    control->outbox = vp_writer_outbox(writer);
+    control->outbox = vp_sender_outbox(sender);
     control->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     control->host_fd = heartbeat ? STDIN_FILENO : -1;
     control->last_heard = vp_time_now();

@@ -8,27 +8,27 @@
 #include <stdio.h>
 
 struct vp_cores {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     struct vp_undo *undo;
     unsigned count;
     bool said_refusal;
 };
 
-struct vp_cores *vp_cores_hold(struct vp_writer *writer)
+struct vp_cores *vp_cores_hold(struct vp_sender *sender)
 {
     struct vp_undo *undo = vp_undo_new();
     if (!undo) {
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "cores-refused",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "cores-refused",
                          "Cannot start the process that would restore the cores (%s). Record "
                          "without keeping them online.",
                          strerror(errno));
         return NULL;
     }
-    vp_writer_notice(writer, VP_NOTICE_WARNING, "cores-kept-online",
+    vp_sender_notice(sender, VP_NOTICE_WARNING, "cores-kept-online",
                      "All cores are kept online while recording, against thermal control. The "
                      "robot may get hot: keep the recording short.");
     struct vp_cores *cores = VP_NEW(struct vp_cores);
-    *cores = (struct vp_cores){writer, undo, vp_system_cpu_count()};
+    *cores = (struct vp_cores){sender, undo, vp_system_cpu_count()};
     vp_cores_keep(cores);
     return cores;
 }
@@ -45,7 +45,7 @@ void vp_cores_keep(struct vp_cores *cores)
         int error = vp_undo_set(cores->undo, path, "1", "0");
         if (error && !cores->said_refusal) {
             cores->said_refusal = true;
-            vp_writer_notice(cores->writer, VP_NOTICE_WARNING, "cores-refused",
+            vp_sender_notice(cores->sender, VP_NOTICE_WARNING, "cores-refused",
                              "The kernel would not bring core %u online (%s). That takes root, "
                              "and a robot that is not too hot.",
                              cpu, strerror(-error));

@@ -47,12 +47,12 @@ static enum pmu probe_pmu(void)
     if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
         return PMU_ABSENT;
 
-    uint64_t deadline = vp_time_read(CLOCK_THREAD_CPUTIME_ID) + PROBE_CPU_TIME;
+    uint64_t deadline = vp_time_used() + PROBE_CPU_TIME;
     do {
         for (volatile int spin = 0; spin < PROBE_SPIN; spin++)
             ;
         vp_ring_look(&ring);
-    } while (!vp_ring_unread(&ring) && vp_time_read(CLOCK_THREAD_CPUTIME_ID) < deadline);
+    } while (!vp_ring_unread(&ring) && vp_time_used() < deadline);
     enum pmu pmu = vp_ring_unread(&ring) ? PMU_WORKING : PMU_MUTE;
     vp_ring_unmap(&ring);
     return pmu;
@@ -68,10 +68,10 @@ static void add_once(struct vp_event_choice *choice, const struct vp_event *even
     choice->events[choice->count++] = *event;
 }
 
-static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_writer *writer)
+static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_sender *sender)
 {
     struct vp_event clock = vp_event_clock_like(event);
-    vp_writer_notice(writer, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
+    vp_sender_notice(sender, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
                      "%s, so %s is sampled in place of %s.",
                      pmu == PMU_MUTE ? "The CPU's counters open but give no samples, as on a robot "
                                        "with blown debug fuses"
@@ -81,13 +81,13 @@ static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_writer *wr
 }
 
 /* Leaves the kernel out of an event that did not ask for it, if that is what it takes. */
-static int fit_permission(struct vp_event *event, struct vp_writer *writer)
+static int fit_permission(struct vp_event *event, struct vp_sender *sender)
 {
     int error = try_event(event);
     if (error != -EACCES || event->levels_named)
         return error;
     *event = vp_event_user_only(event);
-    vp_writer_notice(writer, VP_NOTICE_WARNING, "kernel-excluded",
+    vp_sender_notice(sender, VP_NOTICE_WARNING, "kernel-excluded",
                      "This user may not record kernel code, so %s is sampled. To include it, run "
                      "'sudo sysctl kernel.perf_event_paranoid=1'.",
                      event->name);
@@ -95,18 +95,18 @@ static int fit_permission(struct vp_event *event, struct vp_writer *writer)
 }
 
 static bool add_event(struct vp_event_choice *choice, struct vp_event event,
-                      const struct vp_options *options, struct vp_writer *writer)
+                      const struct vp_options *options, struct vp_sender *sender)
 {
-    int error = fit_permission(&event, writer);
+    int error = fit_permission(&event, sender);
     if (error)
-        vp_perf_explain(writer, &event, options->whole_system, error);
+        vp_perf_explain(sender, &event, options->whole_system, error);
     else
         add_once(choice, &event);
     return !error;
 }
 
 /* Tries what takes the most privilege first, so that one change of the setting is enough. */
-static bool check_permission(const struct vp_options *options, struct vp_writer *writer)
+static bool check_permission(const struct vp_options *options, struct vp_sender *sender)
 {
     struct vp_event event = options->off_cpu ? vp_event_off_cpu() : options->events[0];
     event.kernel &= event.levels_named;
@@ -117,15 +117,15 @@ static bool check_permission(const struct vp_options *options, struct vp_writer 
         all_processes ? vp_perf_open(&attr, -1, sched_getcpu()) : vp_perf_open(&attr, 0, -1);
     if (fd >= 0 || fd == -ENODEV)
         return true;
-    vp_perf_explain(writer, &event, options->whole_system, fd);
+    vp_perf_explain(sender, &event, options->whole_system, fd);
     return false;
 }
 
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
-                     struct vp_writer *writer)
+                     struct vp_sender *sender)
 {
     choice->count = 0;
-    if (!check_permission(options, writer))
+    if (!check_permission(options, sender))
         return false;
 
     enum pmu pmu = PMU_UNTRIED;
@@ -134,11 +134,11 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *op
         if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)
             pmu = probe_pmu();
         if (vp_event_needs_pmu(&event) && pmu != PMU_WORKING)
-            fall_back(&event, pmu, writer);
-        if (!add_event(choice, event, options, writer))
+            fall_back(&event, pmu, sender);
+        if (!add_event(choice, event, options, sender))
             return false;
     }
-    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, writer);
+    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, sender);
 }
 
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-options.h"
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 struct vp_event_choice {
     struct vp_event events[VP_MAX_EVENTS];
@@ -11,5 +11,5 @@ struct vp_event_choice {
 
 /* Says what it changes. False after an error, which it has reported. */
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
-                     struct vp_writer *writer);
+                     struct vp_sender *sender);
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice);

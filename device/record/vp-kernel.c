@@ -33,7 +33,7 @@ struct symbol {
 };
 
 struct vp_kernel {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     struct vp_binaries *binaries;
     VP_ARRAY(struct part) parts;
     VP_ARRAY(struct symbol) symbols; /* by address */
@@ -49,10 +49,10 @@ static uint16_t part_named(struct vp_kernel *kernel, const char *name)
     return (uint16_t)(kernel->parts.count - 1);
 }
 
-struct vp_kernel *vp_kernel_new(struct vp_writer *writer, struct vp_binaries *binaries)
+struct vp_kernel *vp_kernel_new(struct vp_sender *sender, struct vp_binaries *binaries)
 {
     struct vp_kernel *kernel = VP_NEW(struct vp_kernel);
-    kernel->writer = writer;
+    kernel->sender = sender;
     kernel->binaries = binaries;
     part_named(kernel, KERNEL_NAME);
     return kernel;
@@ -104,7 +104,7 @@ bool vp_kernel_read(struct vp_kernel *kernel, struct vp_lines *lines)
     for (char *line; (line = vp_lines_next(lines));) {
         add_line(kernel, line);
         if (++count % LINES_BETWEEN_SIGNS_OF_LIFE == 0)
-            vp_writer_keep_alive(kernel->writer);
+            vp_sender_keep_alive(kernel->sender);
     }
     if (kernel->names.failed)
         vp_out_of_memory();
@@ -121,7 +121,7 @@ static bool take_turn(struct vp_kernel *kernel, int fd)
         if (flock(fd, LOCK_EX | LOCK_NB) == 0)
             return true;
         usleep(LOCK_RETRY_TIME / 1000);
-        vp_writer_keep_alive(kernel->writer);
+        vp_sender_keep_alive(kernel->sender);
     }
     return false;
 }
@@ -138,7 +138,7 @@ void vp_kernel_load(struct vp_kernel *kernel)
 
     VP_AUTO_LINES lines = vp_lines_open("/proc/kallsyms");
     if (!vp_kernel_read(kernel, &lines))
-        vp_writer_notice(kernel->writer, VP_NOTICE_WARNING, "kernel-names",
+        vp_sender_notice(kernel->sender, VP_NOTICE_WARNING, "kernel-names",
                          "Kernel functions have no names, as /proc/kallsyms is missing or hides "
                          "its addresses. Record as root, or run 'sudo sysctl "
                          "kernel.kptr_restrict=0'.");
@@ -176,7 +176,7 @@ struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_
         part->defined = true;
     }
     if (symbol && !symbol->sent) {
-        struct vp_buffer *section = vp_writer_section(kernel->writer, VP_CHUNK_SYMBOLS);
+        struct vp_buffer *section = vp_sender_section(kernel->sender, VP_CHUNK_SYMBOLS);
         vp_buffer_varint(section, part->binary);
         vp_buffer_varint(section, symbol->runtime_addr);
         vp_buffer_varint(section, size_of(kernel, symbol));

@@ -5,7 +5,7 @@
 
 struct vp_kernel;
 
-struct vp_kernel *vp_kernel_new(struct vp_writer *writer, struct vp_binaries *binaries);
+struct vp_kernel *vp_kernel_new(struct vp_sender *sender, struct vp_binaries *binaries);
 void vp_kernel_free(struct vp_kernel *kernel);
 
 /* Reads /proc/kallsyms, lifting kptr_restrict for just that long. Warns if it stays hidden. */

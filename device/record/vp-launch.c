@@ -24,7 +24,7 @@ enum {
 };
 
 struct vp_launch {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     const char *name;
     pid_t pid;
     bool detached;
@@ -64,7 +64,7 @@ static _Noreturn void run_child(char **argv, int gate, int output)
 static void choose_outbox(struct vp_launch *launch)
 {
     struct stat stream, errors;
-    launch->outbox = vp_writer_outbox(launch->writer);
+    launch->outbox = vp_sender_outbox(launch->sender);
     if (fstat(launch->outbox->fd, &stream) || fstat(STDERR_FILENO, &errors) ||
         stream.st_dev != errors.st_dev || stream.st_ino != errors.st_ino) {
         launch->outbox = &launch->own_outbox;
@@ -72,15 +72,15 @@ static void choose_outbox(struct vp_launch *launch)
     }
 }
 
-static void report_failure(struct vp_writer *writer, const char *name, int error)
+static void report_failure(struct vp_sender *sender, const char *name, int error)
 {
-    vp_writer_notice(writer, VP_NOTICE_ERROR, "command-failed", "Cannot run '%s': %s. %s", name,
+    vp_sender_notice(sender, VP_NOTICE_ERROR, "command-failed", "Cannot run '%s': %s. %s", name,
                      strerror(error),
                      error == EACCES ? "Check its mode, and that its file system is not noexec."
                                      : "Check the path on the machine that is recorded.");
 }
 
-struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_writer *writer)
+struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *sender)
 {
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
@@ -93,7 +93,7 @@ struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_writer *wr
         run_child(argv, gate[1], output[1]);
     }
     if (pid < 0) {
-        report_failure(writer, argv[0], errno);
+        report_failure(sender, argv[0], errno);
         vp_fd_close(&gate[0]);
         vp_fd_close(&output[0]);
     }
@@ -103,7 +103,7 @@ struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_writer *wr
         return NULL;
 
     struct vp_launch *launch = VP_NEW(struct vp_launch);
-    *launch = (struct vp_launch){writer, argv[0], pid, detached, gate[0], .output_fd = output[0]};
+    *launch = (struct vp_launch){sender, argv[0], pid, detached, gate[0], .output_fd = output[0]};
     if (detached) {
         fcntl(launch->output_fd, F_SETFL, O_NONBLOCK);
         choose_outbox(launch);
@@ -122,7 +122,7 @@ bool vp_launch_release(struct vp_launch *launch)
     if (send(launch->gate, "", 1, MSG_NOSIGNAL) < 0 || read(launch->gate, &error, sizeof error) < 0)
         error = errno;
     if (error)
-        report_failure(launch->writer, launch->name, error);
+        report_failure(launch->sender, launch->name, error);
     launch->released = !error;
     return launch->released;
 }
@@ -177,7 +177,7 @@ static void end_command(struct vp_launch *launch)
             return;
         usleep(END_POLL_TIME / 1000);
         vp_launch_relay(launch);
-        vp_writer_keep_alive(launch->writer);
+        vp_sender_keep_alive(launch->sender);
     }
     kill(whom, SIGKILL);
 }
@@ -185,7 +185,7 @@ static void end_command(struct vp_launch *launch)
 static void report_status(struct vp_launch *launch, int status)
 {
     if (WIFSIGNALED(status) || WEXITSTATUS(status))
-        vp_writer_notice(launch->writer, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
+        vp_sender_notice(launch->sender, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
                          launch->name,
                          WIFSIGNALED(status) ? "was ended by signal" : "exited with status",
                          WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
@@ -207,7 +207,7 @@ void vp_launch_finish(struct vp_launch *launch)
         vp_outbox_close(launch->outbox);
     }
     if (launch->dropped_output)
-        vp_writer_notice(launch->writer, VP_NOTICE_INFO, "command-output",
+        vp_sender_notice(launch->sender, VP_NOTICE_INFO, "command-output",
                          "Some of the command's output was dropped, as it came faster than the "
                          "link took it. Redirect it to a file to keep it all.");
     vp_fd_close(&launch->output_fd);

@@ -1,14 +1,14 @@
 /* A command that is recorded from its first instruction. */
 #pragma once
 
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 struct vp_launch;
 
 /* Starts a process that waits before it executes `argv`; call this before the recorder changes its
  * own priority and limits. With `detached`, the command gets no input and its output is relayed to
  * stderr; otherwise it shares the terminal. NULL after an error, which it has reported. */
-struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_writer *writer);
+struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *sender);
 /* Ends the command if it still runs, and says so if it failed by itself. */
 void vp_launch_finish(struct vp_launch *launch);
 

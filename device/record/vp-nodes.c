@@ -14,18 +14,18 @@ struct node {
 };
 
 struct vp_nodes {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     uint32_t capacity;
     uint32_t count;     /* the empty stack included */
     struct node *nodes; /* by number */
     uint32_t *slots;    /* numbers, or 0; open addressing */
 };
 
-struct vp_nodes *vp_nodes_new(struct vp_writer *writer, uint32_t capacity)
+struct vp_nodes *vp_nodes_new(struct vp_sender *sender, uint32_t capacity)
 {
     struct vp_nodes *nodes = VP_NEW(struct vp_nodes);
     *nodes = (struct vp_nodes){
-        .writer = writer,
+        .sender = sender,
         .capacity = capacity,
         .count = 1,
         .nodes = vp_alloc(capacity, sizeof *nodes->nodes),
@@ -43,7 +43,7 @@ void vp_nodes_free(struct vp_nodes *nodes)
 
 static void reset(struct vp_nodes *nodes)
 {
-    vp_writer_chunk(nodes->writer, VP_CHUNK_RESET, NULL, 0);
+    vp_sender_chunk(nodes->sender, VP_CHUNK_RESET, NULL, 0);
     memset(nodes->slots, 0, (size_t)nodes->capacity * SLOTS_A_NODE * sizeof *nodes->slots);
     nodes->count = 1;
 }
@@ -51,7 +51,7 @@ static void reset(struct vp_nodes *nodes)
 static uint32_t add(struct vp_nodes *nodes, const struct node *node,
                     const struct vp_walk_frame *frame)
 {
-    struct vp_buffer *section = vp_writer_section(nodes->writer, VP_CHUNK_NODES);
+    struct vp_buffer *section = vp_sender_section(nodes->sender, VP_CHUNK_NODES);
     vp_buffer_varint(section, nodes->count - node->parent);
     vp_buffer_varint(section, frame->binary);
     vp_buffer_varint(section, frame->flags);

@@ -1,13 +1,13 @@
 /* The bounded table that turns a stack into a number. */
 #pragma once
 
+#include "vp-sender.h"
 #include "vp-walk.h"
-#include "vp-writer.h"
 
 struct vp_nodes;
 
 /* `capacity` is a power of two, and more than the frames of any stack. */
-struct vp_nodes *vp_nodes_new(struct vp_writer *writer, uint32_t capacity);
+struct vp_nodes *vp_nodes_new(struct vp_sender *sender, uint32_t capacity);
 void vp_nodes_free(struct vp_nodes *nodes);
 
 /* The node of the innermost frame, which comes first. Defines the nodes that are new, after a RESET

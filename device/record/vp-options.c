@@ -1,6 +1,7 @@
 #include "vp-options.h"
 
 #include "vp-memory.h"
+#include "vp-text.h"
 #include "vp-time.h"
 
 #include <errno.h>
@@ -189,7 +190,7 @@ static void check_combination(struct vp_options *options)
 
 bool vp_options_parse(struct vp_options *options, int argc, char **argv)
 {
-    *options = (struct vp_options){.cpu_ceiling_percent = DEFAULT_CPU_CEILING};
+    *options = (struct vp_options){.arguments = argv, .cpu_ceiling_percent = DEFAULT_CPU_CEILING};
     optind = 0;
     for (int option; (option = getopt_long(argc, argv, "+:p:ad:f:c:e:o:", OPTIONS, NULL)) != -1;) {
         if (option == ':')
@@ -208,4 +209,20 @@ bool vp_options_parse(struct vp_options *options, int argc, char **argv)
     if (!options->event_count)
         parse_events(options, DEFAULT_EVENT);
     return !options->error[0];
+}
+
+void vp_options_describe_target(const struct vp_options *options, char *text, size_t size)
+{
+    snprintf(text, size, "%s", options->whole_system ? "the whole system" : "");
+    for (size_t i = 0; i < options->process_count; i++)
+        vp_text_append(text, size, ", ", options->processes[i]);
+    for (char **word = options->command; word && *word; word++)
+        vp_text_append(text, size, " ", *word);
+}
+
+void vp_options_describe_command(const struct vp_options *options, char *text, size_t size)
+{
+    snprintf(text, size, "vicprof-record");
+    for (char **word = options->arguments; *word; word++)
+        vp_text_append(text, size, " ", *word);
 }

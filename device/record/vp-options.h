@@ -11,6 +11,8 @@ enum {
 
 /* Borrows from the arguments. */
 struct vp_options {
+    char **arguments; /* all of them, from the verb on */
+
     /* One of these three. */
     const char *processes[VP_MAX_TARGETS];
     size_t process_count;
@@ -38,3 +40,7 @@ extern const char VP_USAGE[];
 
 /* argv[0] is the verb. On failure `error` holds a sentence. */
 bool vp_options_parse(struct vp_options *options, int argc, char **argv);
+
+/* For people to read: what is recorded, and the whole command line. */
+void vp_options_describe_target(const struct vp_options *options, char *text, size_t size);
+void vp_options_describe_command(const struct vp_options *options, char *text, size_t size);

@@ -40,7 +40,7 @@ uint64_t vp_perf_max_rate(void)
     return known && rate > 0 ? (uint64_t)rate : UINT64_MAX;
 }
 
-static void explain_refusal(struct vp_writer *writer, const struct vp_event *event,
+static void explain_refusal(struct vp_sender *sender, const struct vp_event *event,
                             bool whole_system)
 {
     int needed = whole_system || event->off_cpu ? 0 : event->kernel ? 1 : 2;
@@ -51,35 +51,35 @@ static void explain_refusal(struct vp_writer *writer, const struct vp_event *eve
     int64_t level;
     if (geteuid() != 0 && vp_file_read_number(&level, "/proc/sys/kernel/perf_event_paranoid") &&
         level > needed)
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "permission",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "permission",
                          "The kernel does not let this user record %s, as perf_event_paranoid is "
                          "%d. Run 'sudo sysctl kernel.perf_event_paranoid=%d', or record as root.",
                          what, (int)level, needed);
     else if (geteuid() != 0)
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "permission",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "permission",
                          "The kernel does not let this user record that process, though "
                          "perf_event_paranoid allows it. Record as its own user or as root.");
     else
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "permission",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "permission",
                          "The kernel does not let even root record here, whatever "
                          "perf_event_paranoid says. In a container, add CAP_PERFMON or "
                          "CAP_SYS_ADMIN and allow the system call perf_event_open.");
 }
 
-void vp_perf_explain(struct vp_writer *writer, const struct vp_event *event, bool whole_system,
+void vp_perf_explain(struct vp_sender *sender, const struct vp_event *event, bool whole_system,
                      int error)
 {
     if (error == -EACCES || error == -EPERM)
-        explain_refusal(writer, event, whole_system);
+        explain_refusal(sender, event, whole_system);
     else if (error == -ENOSYS)
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-perf-events",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "no-perf-events",
                          "This kernel cannot sample. It needs CONFIG_PERF_EVENTS.");
     else if (error == -EMFILE || error == -ENFILE)
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "too-many-threads",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "too-many-threads",
                          "There are too many threads for the limit on open files. Raise it with "
                          "'ulimit -Hn', or record the whole system.");
     else
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "event-unsupported",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "event-unsupported",
                          "The event %s cannot be sampled on this machine (%s). Try cpu-clock:u.",
                          event->name, strerror(-error));
 }

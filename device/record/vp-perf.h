@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-event.h"
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 #include <linux/perf_event.h>
 
@@ -21,5 +21,5 @@ int vp_perf_open(const struct perf_event_attr *attr, int tid, int cpu);
 uint64_t vp_perf_max_rate(void);
 
 /* Writes the error for a failed vp_perf_open(), with what to change. */
-void vp_perf_explain(struct vp_writer *writer, const struct vp_event *event, bool whole_system,
+void vp_perf_explain(struct vp_sender *sender, const struct vp_event *event, bool whole_system,
                      int error);

@@ -23,30 +23,30 @@ static void allow_many_files(void)
 
 static bool open_kernel_side(struct vp_pipeline *pipeline)
 {
-    if (!vp_event_choose(&pipeline->choice, pipeline->options, pipeline->writer))
+    if (!vp_event_choose(&pipeline->choice, pipeline->options, pipeline->sender))
         return false;
     int error = vp_clock_open(&pipeline->clock);
     if (!error)
         error = vp_rings_open(pipeline->rings);
     if (error == -EPERM || error == -ENOMEM)
-        vp_writer_notice(pipeline->writer, VP_NOTICE_ERROR, "no-memory",
+        vp_sender_notice(pipeline->sender, VP_NOTICE_ERROR, "no-memory",
                          "The kernel has no room for the recorder's buffers. End other recordings, "
                          "or raise kernel.perf_event_mlock_kb with sysctl.");
     else if (error)
-        vp_writer_notice(pipeline->writer, VP_NOTICE_ERROR, "no-perf-events",
+        vp_sender_notice(pipeline->sender, VP_NOTICE_ERROR, "no-perf-events",
                          "This kernel's perf events do not work as those of Linux 3.18 or later "
                          "do (%s), so it cannot be recorded.",
                          strerror(-error));
     return !error;
 }
 
-struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_writer *writer)
+struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_sender *sender)
 {
     struct vp_pipeline *pipeline = VP_NEW(struct vp_pipeline);
     *pipeline = (struct vp_pipeline){
         .options = options,
-        .writer = writer,
-        .rate = vp_rate_make(options, writer),
+        .sender = sender,
+        .rate = vp_rate_make(options, sender),
         .stack_sizes = vp_stack_size_make(options->stack_size, options->whole_system),
         .clock.fd = -1,
         .rings = vp_rings_new(vp_system_cpu_count()),
@@ -59,12 +59,12 @@ struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_
 
     bool walks = vp_unwinder_walks(options);
     pipeline->sampler = vp_sampler_new(&pipeline->choice, &pipeline->rate, pipeline->rings);
-    pipeline->binaries = vp_binaries_new(writer, walks);
-    pipeline->kernel = vp_kernel_new(writer, pipeline->binaries);
-    pipeline->tasks = vp_tasks_new(writer, pipeline->binaries);
+    pipeline->binaries = vp_binaries_new(sender, walks);
+    pipeline->kernel = vp_kernel_new(sender, pipeline->binaries);
+    pipeline->tasks = vp_tasks_new(sender, pipeline->binaries);
     pipeline->unwinder =
         vp_unwinder_new(walks, pipeline->tasks, pipeline->kernel, &pipeline->stack_sizes);
-    pipeline->samples = vp_samples_new(writer, !walks);
+    pipeline->samples = vp_samples_new(sender, !walks);
     pipeline->collector = vp_collector_new(
         (struct vp_collector_parts){pipeline->rings, pipeline->sampler, pipeline->tasks,
                                     pipeline->unwinder, pipeline->samples});
@@ -111,7 +111,7 @@ static int attach_threads(struct vp_pipeline *pipeline, int pid)
         error = vp_sampler_attach(pipeline->sampler, tids.items[i],
                                   vp_stack_size_of(&pipeline->stack_sizes, thread), at_exec);
         vp_collector_drain(pipeline->collector);
-        vp_writer_keep_alive(pipeline->writer);
+        vp_sender_keep_alive(pipeline->sender);
         count++;
     }
     free(tids.items);
@@ -164,17 +164,17 @@ bool vp_pipeline_attach(struct vp_pipeline *pipeline)
     int error = attach_all(pipeline);
     while (vp_sampler_retire_one(pipeline->sampler)) {
         vp_collector_drain(pipeline->collector);
-        vp_writer_keep_alive(pipeline->writer);
+        vp_sender_keep_alive(pipeline->sender);
     }
 
     if (error && pipeline->generation == 1) {
-        vp_perf_explain(pipeline->writer, &pipeline->choice.events[0],
+        vp_perf_explain(pipeline->sender, &pipeline->choice.events[0],
                         pipeline->options->whole_system, error);
         return false;
     }
     if (error && !pipeline->said_threads_missed) {
         pipeline->said_threads_missed = true;
-        vp_writer_notice(pipeline->writer, VP_NOTICE_WARNING, "threads-missed",
+        vp_sender_notice(pipeline->sender, VP_NOTICE_WARNING, "threads-missed",
                          "Some threads could not be followed (%s). Record as root, or record the "
                          "whole system.",
                          strerror(-error));

@@ -7,7 +7,7 @@
 
 struct vp_pipeline {
     const struct vp_options *options;
-    struct vp_writer *writer;
+    struct vp_sender *sender;
 
     struct vp_event_choice choice;
     struct vp_rate rate;
@@ -27,7 +27,7 @@ struct vp_pipeline {
 };
 
 /* Samples nothing yet. NULL after an error, which it has reported. */
-struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_writer *writer);
+struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_sender *sender);
 void vp_pipeline_free(struct vp_pipeline *pipeline);
 
 /* Makes a process a target of the next attachment. Unless it has yet to execute its program, this

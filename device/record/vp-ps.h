@@ -1,7 +1,7 @@
 /* The list of processes that the host offers to record. */
 #pragma once
 
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 /* Watches them for a moment, to measure their use of the CPU. */
-void vp_ps_write(struct vp_writer *writer);
+void vp_ps_write(struct vp_sender *sender);

@@ -14,10 +14,10 @@ enum {
 /* Aiming below the ceiling spares a second lowering. */
 #define CEILING_MARGIN 1.25
 
-struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_writer *writer)
+struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_sender *sender)
 {
     return (struct vp_rate){
-        .writer = writer,
+        .sender = sender,
         .frequency = options->frequency,
         .period = options->period,
         .wait_stride = 1,
@@ -30,7 +30,7 @@ bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit)
 {
     if (rate->frequency <= kernel_limit)
         return false;
-    vp_writer_notice(rate->writer, VP_NOTICE_WARNING, "rate-limit",
+    vp_sender_notice(rate->sender, VP_NOTICE_WARNING, "rate-limit",
                      "The rate was lowered from %" PRIu64 " to %" PRIu64 " Hz, the most that the "
                      "kernel allows (kernel.perf_event_max_sample_rate).",
                      rate->frequency, kernel_limit);
@@ -49,7 +49,7 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, unsigned used_percent, unsigned 
     rate->period = (uint64_t)((double)rate->period * factor + 0.999);
     rate->frequency = VP_MAX((uint64_t)((double)rate->frequency / factor),
                              VP_MIN(rate->frequency, LEAST_FREQUENCY));
-    vp_writer_notice(rate->writer, VP_NOTICE_WARNING, "cpu-ceiling",
+    vp_sender_notice(rate->sender, VP_NOTICE_WARNING, "cpu-ceiling",
                      "The recorder used %u%% of a core, so it lowered its rate to %s%" PRIu64
                      " %s. To allow more than %u%%, raise --cpu-ceiling.",
                      used_percent, rate->period ? "a sample every " : "",
@@ -65,7 +65,7 @@ uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t rin
     uint64_t frequency = VP_MIN(rate->frequency, bytes_a_second / stack_size);
     if (frequency < VP_MIN(rate->frequency, rate->lowest_said)) {
         rate->lowest_said = frequency;
-        vp_writer_notice(rate->writer, VP_NOTICE_WARNING, "deep-stacks",
+        vp_sender_notice(rate->sender, VP_NOTICE_WARNING, "deep-stacks",
                          "Threads whose stack copy is %u KiB are sampled at %" PRIu64 " Hz, not "
                          "%" PRIu64 ", so that no samples are lost. Their shares stay right.",
                          (stack_size + 1023) / 1024, frequency, rate->frequency);
@@ -76,7 +76,7 @@ uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t rin
 void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,
                           uint64_t frequency)
 {
-    struct vp_buffer *section = vp_writer_section(rate->writer, VP_CHUNK_EVENTS);
+    struct vp_buffer *section = vp_sender_section(rate->sender, VP_CHUNK_EVENTS);
     for (size_t number = 0; number < choice->count; number++) {
         const struct vp_event *event = &choice->events[number];
         bool estimated = event->off_cpu && rate->wait_stride > 1;

@@ -10,7 +10,7 @@ enum {
 };
 
 struct vp_rate {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     uint64_t frequency; /* 0 with a period */
     uint64_t period;
     unsigned wait_stride; /* every so many waits are sampled */
@@ -18,7 +18,7 @@ struct vp_rate {
     uint64_t lowest_said; /* for large stacks */
 };
 
-struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_writer *writer);
+struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_sender *sender);
 
 /* These return whether the rate changed. */
 bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);

@@ -34,7 +34,7 @@ struct previous {
 };
 
 struct vp_samples {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     const struct vp_outbox *outbox;
     struct vp_nodes *nodes;
     bool raw;
@@ -46,12 +46,12 @@ struct vp_samples {
     struct loss losses[VP_LOSS_KIND_COUNT];
 };
 
-struct vp_samples *vp_samples_new(struct vp_writer *writer, bool raw)
+struct vp_samples *vp_samples_new(struct vp_sender *sender, bool raw)
 {
     struct vp_samples *samples = VP_NEW(struct vp_samples);
-    samples->writer = writer;
-    samples->outbox = vp_writer_outbox(writer);
-    samples->nodes = vp_nodes_new(writer, NODE_CAPACITY);
+    samples->sender = sender;
+    samples->outbox = vp_sender_outbox(sender);
+    samples->nodes = vp_nodes_new(sender, NODE_CAPACITY);
     samples->raw = raw;
     samples->stack_backlog = raw ? BACKLOG_FOR_RAW_STACKS : BACKLOG_FOR_STACKS;
     return samples;
@@ -86,7 +86,7 @@ void vp_samples_lose(struct vp_samples *samples, enum vp_loss_kind kind, uint64_
 
 void vp_samples_write_losses(struct vp_samples *samples)
 {
-    struct vp_buffer *section = vp_writer_section(samples->writer, VP_CHUNK_LOSSES);
+    struct vp_buffer *section = vp_sender_section(samples->sender, VP_CHUNK_LOSSES);
     for (unsigned kind = 0; kind < VP_LOSS_KIND_COUNT; kind++) {
         struct loss *loss = &samples->losses[kind];
         if (loss->count) {
@@ -164,8 +164,8 @@ void vp_samples_add(struct vp_samples *samples, uint32_t thread, const struct vp
         return;
     }
     uint32_t node = vp_nodes_intern(samples->nodes, sample->frames, sample->frame_count);
-    struct vp_buffer *section = vp_writer_section(samples->writer, VP_CHUNK_SAMPLES);
-    struct vp_buffer *stacks = vp_writer_section(samples->writer, VP_CHUNK_STACKS);
+    struct vp_buffer *section = vp_sender_section(samples->sender, VP_CHUNK_SAMPLES);
+    struct vp_buffer *stacks = vp_sender_section(samples->sender, VP_CHUNK_STACKS);
     write_sample(samples, section, thread, node, sample);
     samples->latest_time = VP_MAX(samples->latest_time, sample->time);
 
@@ -176,5 +176,5 @@ void vp_samples_add(struct vp_samples *samples, uint32_t thread, const struct vp
     samples->count++;
 
     if (section->size + stacks->size >= SECTION_FLUSH_SIZE)
-        vp_writer_flush(samples->writer);
+        vp_sender_flush(samples->sender);
 }

@@ -1,8 +1,8 @@
 /* Writes samples to the stream, as far as the link has room for them, and counts the rest. */
 #pragma once
 
+#include "vp-sender.h"
 #include "vp-walk.h"
-#include "vp-writer.h"
 
 /* A sample after its walk. */
 struct vp_sample {
@@ -21,7 +21,7 @@ struct vp_sample {
 struct vp_samples;
 
 /* With `raw`, every sample comes with stack bytes, so they have no budget. */
-struct vp_samples *vp_samples_new(struct vp_writer *writer, bool raw);
+struct vp_samples *vp_samples_new(struct vp_sender *sender, bool raw);
 void vp_samples_free(struct vp_samples *samples);
 
 /* Whether the link is so far behind that all but definitions is to be dropped. */

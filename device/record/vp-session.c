@@ -25,7 +25,7 @@ enum {
 
 struct session {
     const struct vp_options *options;
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     struct vp_control *control;
 
     struct vp_launch *launch;
@@ -54,7 +54,7 @@ static bool find_targets(struct session *session)
         vp_targets_search(&session->targets);
         return vp_targets_check_present(&session->targets);
     }
-    session->launch = vp_launch_new(options->command, !options->output, session->writer);
+    session->launch = vp_launch_new(options->command, !options->output, session->sender);
     if (session->launch)
         vp_targets_add(&session->targets, vp_launch_pid(session->launch));
     return session->launch != NULL;
@@ -64,15 +64,15 @@ static bool await_targets(struct session *session, const char *description)
 {
     if (!session->options->wait || session->targets.live.count)
         return true;
-    vp_writer_notice(session->writer, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
+    vp_sender_notice(session->sender, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
                      description);
-    vp_writer_flush(session->writer);
+    vp_sender_flush(session->sender);
     while (!vp_targets_search(&session->targets)) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
         vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
-        vp_writer_keep_alive(session->writer);
+        vp_sender_keep_alive(session->sender);
         if (vp_control_stop(session->control)) {
-            vp_writer_notice(session->writer, VP_NOTICE_ERROR, "no-process",
+            vp_sender_notice(session->sender, VP_NOTICE_ERROR, "no-process",
                              "Stopped before %s had started, so nothing was recorded.",
                              description);
             return false;
@@ -103,7 +103,7 @@ static void index_targets(struct session *session)
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY_EACH (pid, pids) {
         vp_pipeline_add_process(session->pipeline, *pid, false);
-        vp_writer_keep_alive(session->writer);
+        vp_sender_keep_alive(session->sender);
     }
     free(pids.items);
 }
@@ -124,7 +124,7 @@ static void read_tracks(struct session *session, const cpu_set_t *online, bool w
 static bool start(struct session *session)
 {
     const struct vp_options *options = session->options;
-    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->writer)))
+    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->sender)))
         return false;
     index_targets(session);
     vp_clock_calibrate(&session->pipeline->clock);
@@ -138,16 +138,16 @@ static bool start(struct session *session)
         return false;
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     session->next_tick = now + TICK;
-    vp_writer_info_number(session->writer, "start_ns", start_ns);
-    vp_writer_info_number(session->writer, "start_unix_ns", start_unix_ns);
-    vp_writer_flush(session->writer);
+    vp_sender_info_number(session->sender, "start_ns", start_ns);
+    vp_sender_info_number(session->sender, "start_unix_ns", start_unix_ns);
+    vp_sender_flush(session->sender);
     return true;
 }
 
 /* The first second, in which every stack is new, is not held against the recorder. */
 static void watch_own_load(struct session *session)
 {
-    uint64_t now = vp_time_now(), cpu_time = vp_time_read(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t now = vp_time_now(), cpu_time = vp_time_used();
     if (session->load_measured_at) {
         uint64_t percent =
             (cpu_time - session->cpu_time_then) * 100 / (now - session->load_measured_at);
@@ -175,7 +175,7 @@ static void watch_targets(struct session *session)
         return;
     VP_ARRAY_EACH (target, session->targets.live)
         if (target->is_new)
-            vp_writer_notice(session->writer, VP_NOTICE_INFO, "target-started",
+            vp_sender_notice(session->sender, VP_NOTICE_INFO, "target-started",
                              "%s (%d) started during the recording.", target->last.name,
                              target->pid);
     add_new_targets(session);
@@ -197,10 +197,10 @@ static void tick(struct session *session)
         every_second(session);
 
     vp_samples_write_losses(pipeline->samples);
-    vp_writer_flush(session->writer);
-    vp_writer_keep_alive(session->writer);
+    vp_sender_flush(session->sender);
+    vp_sender_keep_alive(session->sender);
     if (vp_samples_overwhelmed(pipeline->samples))
-        vp_writer_notice(session->writer, VP_NOTICE_ERROR, "link-stalled",
+        vp_sender_notice(session->sender, VP_NOTICE_ERROR, "link-stalled",
                          "The recording ended early, as the link took nothing for too long. "
                          "Record on the robot with --output, or use a better link.");
 }
@@ -217,7 +217,7 @@ static void sample_until_stopped(struct session *session)
     size_t ring_count = vp_rings_count(pipeline->rings);
     VP_AUTO_FREE struct pollfd *fds = vp_alloc(ring_count + 1 + VP_CONTROL_POLL_COUNT, sizeof *fds);
 
-    while (!targets_ended(session) && !vp_writer_failed(session->writer)) {
+    while (!targets_ended(session) && !vp_sender_failed(session->sender)) {
         vp_rings_prepare_poll(pipeline->rings, fds);
         fds[ring_count] =
             (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
@@ -245,24 +245,24 @@ static void sample_until_stopped(struct session *session)
 
 static void write_costs(struct session *session)
 {
-    struct vp_writer *writer = session->writer;
+    struct vp_sender *sender = session->sender;
     uint64_t user_ns, system_ns;
     if (session->options->whole_system)
         vp_sensors_cpu_time(session->sensors, &user_ns, &system_ns);
     else
         vp_targets_cpu_time(&session->targets, &user_ns, &system_ns);
-    vp_writer_info_number(writer, "target_user_ns", user_ns);
-    vp_writer_info_number(writer, "target_system_ns", system_ns);
-    vp_writer_info_number(writer, "stack_size", session->pipeline->stack_sizes.largest);
-    vp_writer_info_number(writer, "recorder_cpu_ns", vp_time_read(CLOCK_PROCESS_CPUTIME_ID));
+    vp_sender_info_number(sender, "target_user_ns", user_ns);
+    vp_sender_info_number(sender, "target_system_ns", system_ns);
+    vp_sender_info_number(sender, "stack_size", session->pipeline->stack_sizes.largest);
+    vp_sender_info_number(sender, "recorder_cpu_ns", vp_time_used());
     /* getrusage() would give the peak of the program that started us, if that was higher. */
     int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM");
     if (peak_kb >= 0)
-        vp_writer_info_number(writer, "recorder_max_rss_kb", (uint64_t)peak_kb);
+        vp_sender_info_number(sender, "recorder_max_rss_kb", (uint64_t)peak_kb);
 
-    vp_writer_flush(writer);
-    const struct vp_outbox *outbox = vp_writer_outbox(writer);
-    vp_writer_info_number(writer, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
+    vp_sender_flush(sender);
+    const struct vp_outbox *outbox = vp_sender_outbox(sender);
+    vp_sender_info_number(sender, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
 }
 
 static void finish(struct session *session)
@@ -282,7 +282,7 @@ static void finish(struct session *session)
 
     /* The end of a target is noticed only at the next tick. */
     uint64_t last_time = vp_collector_last_time(pipeline->collector);
-    vp_writer_info_number(session->writer, "end_ns",
+    vp_sender_info_number(session->sender, "end_ns",
                           targets_ended(session) && last_time ? last_time : end_ns);
     write_costs(session);
 }
@@ -290,28 +290,33 @@ static void finish(struct session *session)
 static void record(struct session *session)
 {
     char description[DESCRIPTION_SIZE];
-    vp_targets_describe(session->options, description, sizeof description);
-    vp_writer_info(session->writer, "target", description);
-    vp_writer_flush(session->writer);
+    /* A host tells of its own command line. */
+    if (session->options->output) {
+        vp_options_describe_command(session->options, description, sizeof description);
+        vp_sender_info(session->sender, "cmdline", description);
+    }
+    vp_options_describe_target(session->options, description, sizeof description);
+    vp_sender_info(session->sender, "target", description);
+    vp_sender_flush(session->sender);
     if (!find_targets(session))
         return;
     vp_priority_step_back();
-    session->pipeline = vp_pipeline_new(session->options, session->writer);
+    session->pipeline = vp_pipeline_new(session->options, session->sender);
     if (!session->pipeline || !await_targets(session, description) || !start(session))
         return;
     sample_until_stopped(session);
     finish(session);
 }
 
-void vp_session_run(const struct vp_options *options, struct vp_writer *writer,
+void vp_session_run(const struct vp_options *options, struct vp_sender *sender,
                     struct vp_control *control)
 {
     struct session session = {
         .options = options,
-        .writer = writer,
+        .sender = sender,
         .control = control,
-        .targets = {.options = options, .writer = writer},
-        .tracks.writer = writer,
+        .targets = {.options = options, .sender = sender},
+        .tracks.sender = sender,
     };
     record(&session);
     vp_cores_release(session.cores);

@@ -70,16 +70,16 @@ static bool read_os_version(char version[TEXT_SIZE])
            read_setting("/etc/os-release", "PRETTY_NAME", version);
 }
 
-void vp_system_write_info(struct vp_writer *writer)
+void vp_system_write_info(struct vp_sender *sender)
 {
     struct utsname names;
     if (uname(&names) == 0) {
-        vp_writer_info(writer, "arch", names.machine);
-        vp_writer_info(writer, "hostname", names.nodename);
-        vp_writer_info(writer, "kernel", names.release);
+        vp_sender_info(sender, "arch", names.machine);
+        vp_sender_info(sender, "hostname", names.nodename);
+        vp_sender_info(sender, "kernel", names.release);
     }
     char version[TEXT_SIZE];
     if (read_os_version(version))
-        vp_writer_info(writer, "os", version);
-    vp_writer_info_number(writer, "cpus", vp_system_cpu_count());
+        vp_sender_info(sender, "os", version);
+    vp_sender_info_number(sender, "cpus", vp_system_cpu_count());
 }

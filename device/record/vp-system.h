@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-arch.h"
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 #include <sched.h>
 
@@ -16,6 +16,10 @@
 #error "The recorder knows the registers of ARM, AArch64 and x86-64 only."
 #endif
 
+/* There are rules for ARM code only. Elsewhere this constant keeps the walker out of the program.
+ */
+#define VP_CAN_WALK (VP_NATIVE_ARCH == VP_ARCH_ARM)
+
 #define VP_CPU_FOLDER "/sys/devices/system/cpu"
 
 /* Reads a list such as "0-1,3", and returns one more than its highest number. */
@@ -25,4 +29,4 @@ unsigned vp_system_cpu_count(void);
 void vp_system_online_cpus(cpu_set_t *cpus);
 
 /* The INFO entries that describe the machine. */
-void vp_system_write_info(struct vp_writer *writer);
+void vp_system_write_info(struct vp_sender *sender);

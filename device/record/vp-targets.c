@@ -1,6 +1,7 @@
 #include "vp-targets.h"
 
 #include "vp-process-name.h"
+#include "vp-text.h"
 
 #include <unistd.h>
 
@@ -96,12 +97,6 @@ bool vp_targets_search(struct vp_targets *targets)
     return found;
 }
 
-static void append(char *text, size_t size, const char *separator, const char *word)
-{
-    size_t length = strlen(text);
-    snprintf(text + length, size - length, "%s%s", length ? separator : "", word);
-}
-
 static void list_near_names(const char *wanted, char *text, size_t size)
 {
     char listed[MAX_NEAR_NAMES][VP_COMM_SIZE];
@@ -115,25 +110,25 @@ static void list_near_names(const char *wanted, char *text, size_t size)
             add_it = strcmp(listed[i], stat.name) != 0;
         if (add_it) {
             memcpy(listed[count++], stat.name, VP_COMM_SIZE);
-            append(text, size, ", ", stat.name);
+            vp_text_append(text, size, ", ", stat.name);
         }
     }
     free(pids.items);
 }
 
-static void report_absent(struct vp_writer *writer, const char *wanted)
+static void report_absent(struct vp_sender *sender, const char *wanted)
 {
     char near[MAX_NEAR_NAMES * (VP_COMM_SIZE + 2)] = "";
     if (!pid_in(wanted))
         list_near_names(wanted, near, sizeof near);
     if (pid_in(wanted))
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "no-process",
                          "There is no process %s. 'vicprof ps' lists those that run.", wanted);
     else if (near[0])
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "no-process",
                          "No process is named '%s'. Did you mean %s?", wanted, near);
     else
-        vp_writer_notice(writer, VP_NOTICE_ERROR, "no-process",
+        vp_sender_notice(sender, VP_NOTICE_ERROR, "no-process",
                          "No process is named '%s'. 'vicprof ps' lists those that run, and --wait "
                          "waits for one to start.",
                          wanted);
@@ -145,7 +140,7 @@ bool vp_targets_check_present(const struct vp_targets *targets)
     uint64_t present = present_names(targets);
     for (size_t i = 0; i < options->process_count; i++) {
         if (!(present >> i & 1) && (!options->wait || pid_in(options->processes[i]))) {
-            report_absent(targets->writer, options->processes[i]);
+            report_absent(targets->sender, options->processes[i]);
             return false;
         }
     }
@@ -188,7 +183,7 @@ void vp_targets_update(struct vp_targets *targets)
         if (exists && !stat.ended)
             continue;
         if (!targets->options->command)
-            vp_writer_notice(targets->writer, VP_NOTICE_INFO, "target-ended",
+            vp_sender_notice(targets->sender, VP_NOTICE_INFO, "target-ended",
                              "%s (%d) ended during the recording.", target->last.name, target->pid);
         add_cpu_time(target, &targets->ended_user_ns, &targets->ended_system_ns);
         VP_ARRAY_REMOVE(targets->live, i);
@@ -201,13 +196,4 @@ void vp_targets_cpu_time(const struct vp_targets *targets, uint64_t *user_ns, ui
     *system_ns = targets->ended_system_ns;
     VP_ARRAY_EACH (target, targets->live)
         add_cpu_time(target, user_ns, system_ns);
-}
-
-void vp_targets_describe(const struct vp_options *options, char *text, size_t size)
-{
-    snprintf(text, size, "%s", options->whole_system ? "the whole system" : "");
-    for (size_t i = 0; i < options->process_count; i++)
-        append(text, size, ", ", options->processes[i]);
-    for (char **word = options->command; word && *word; word++)
-        append(text, size, " ", *word);
 }

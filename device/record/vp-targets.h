@@ -3,7 +3,7 @@
 
 #include "vp-options.h"
 #include "vp-proc.h"
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 struct vp_target {
     int pid;
@@ -14,7 +14,7 @@ struct vp_target {
 
 struct vp_targets {
     const struct vp_options *options;
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     VP_ARRAY(struct vp_target) live;
     bool searched;
     uint64_t ended_user_ns, ended_system_ns;
@@ -35,6 +35,3 @@ void vp_targets_start(struct vp_targets *targets);
 /* Reads their state again, and lets go of those that have ended. */
 void vp_targets_update(struct vp_targets *targets);
 void vp_targets_cpu_time(const struct vp_targets *targets, uint64_t *user_ns, uint64_t *system_ns);
-
-/* What is being recorded, in a few words. */
-void vp_targets_describe(const struct vp_options *options, char *text, size_t size);

@@ -1,9 +1,9 @@
 #include "vp-tasks.h"
 
-struct vp_tasks *vp_tasks_new(struct vp_writer *writer, struct vp_binaries *binaries)
+struct vp_tasks *vp_tasks_new(struct vp_sender *sender, struct vp_binaries *binaries)
 {
     struct vp_tasks *tasks = VP_NEW(struct vp_tasks);
-    tasks->writer = writer;
+    tasks->sender = sender;
     tasks->binaries = binaries;
     return tasks;
 }
@@ -120,7 +120,7 @@ uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread
     if (thread->defined && thread->defined_version == process->name_version)
         return thread->number;
 
-    struct vp_buffer *section = vp_writer_section(tasks->writer, VP_CHUNK_THREADS);
+    struct vp_buffer *section = vp_sender_section(tasks->sender, VP_CHUNK_THREADS);
     vp_buffer_varint(section, (uint32_t)process->entry.id);
     vp_buffer_varint(section, (uint32_t)thread->entry.id);
     vp_buffer_cstr(section, thread->name);
@@ -134,7 +134,7 @@ uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread
 static struct vp_buffer *write_change(struct vp_tasks *tasks, enum vp_space_change change,
                                       struct vp_process *process, uint64_t time)
 {
-    struct vp_buffer *section = vp_writer_section(tasks->writer, VP_CHUNK_SPACES);
+    struct vp_buffer *section = vp_sender_section(tasks->sender, VP_CHUNK_SPACES);
     process->changed_at = VP_MAX(process->changed_at, time);
     vp_buffer_varint(section, change);
     vp_buffer_varint(section, (uint32_t)process->entry.id);

@@ -45,13 +45,13 @@ struct vp_thread {
 };
 
 struct vp_tasks {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     struct vp_binaries *binaries;
     struct vp_id_table processes, threads;
     uint32_t defined_threads;
 };
 
-struct vp_tasks *vp_tasks_new(struct vp_writer *writer, struct vp_binaries *binaries);
+struct vp_tasks *vp_tasks_new(struct vp_sender *sender, struct vp_binaries *binaries);
 void vp_tasks_free(struct vp_tasks *tasks);
 
 /* NULL if it is not known. */

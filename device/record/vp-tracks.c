@@ -14,7 +14,7 @@ static size_t number_of(struct vp_tracks *tracks, enum vp_track_kind kind, uint3
         if (track->kind == kind && track->index == index && strcmp(track->name, name) == 0)
             return (size_t)(track - tracks->defined.items);
 
-    struct vp_buffer *section = vp_writer_section(tracks->writer, VP_CHUNK_TRACKS);
+    struct vp_buffer *section = vp_sender_section(tracks->sender, VP_CHUNK_TRACKS);
     vp_buffer_varint(section, kind);
     vp_buffer_varint(section, index);
     vp_buffer_cstr(section, name);
@@ -26,7 +26,7 @@ void vp_tracks_put(struct vp_tracks *tracks, enum vp_track_kind kind, uint32_t i
                    const char *name, uint64_t time, int64_t value)
 {
     size_t number = number_of(tracks, kind, index, name);
-    struct vp_buffer *section = vp_writer_section(tracks->writer, VP_CHUNK_READINGS);
+    struct vp_buffer *section = vp_sender_section(tracks->sender, VP_CHUNK_READINGS);
     uint64_t previous_time = section->size ? tracks->previous_time : 0;
     vp_buffer_varint(section, number);
     vp_buffer_zigzag(section, (int64_t)(time - previous_time));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-memory.h"
-#include "vp-writer.h"
+#include "vp-sender.h"
 
 struct vp_track {
     enum vp_track_kind kind;
@@ -11,7 +11,7 @@ struct vp_track {
 };
 
 struct vp_tracks {
-    struct vp_writer *writer;
+    struct vp_sender *sender;
     VP_ARRAY(struct vp_track) defined;
     uint64_t previous_time;
 };

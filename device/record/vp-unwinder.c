@@ -24,7 +24,7 @@ struct vp_unwinder {
 
 bool vp_unwinder_walks(const struct vp_options *options)
 {
-    return VP_NATIVE_ARCH == VP_ARCH_ARM && !options->raw_stacks;
+    return VP_CAN_WALK && !options->raw_stacks;
 }
 
 struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
@@ -111,7 +111,7 @@ static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_
     uint64_t pc = unwinder->state.pc;
     size_t count = 0;
     enum vp_walk_end end = VP_WALK_DEFERRED;
-    if (unwinder->walks)
+    if (VP_CAN_WALK && unwinder->walks)
         end = vp_walk(&(struct vp_walk_space){find_mapping, unwinder}, stack, &unwinder->state,
                       unwinder->frames + unwinder->frame_count, &count);
     unwinder->frame_count += count;

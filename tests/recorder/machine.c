@@ -1,0 +1,150 @@
+#include "machine.h"
+
+#include <glib/gstdio.h>
+
+#define ROBOT_FOLDER "/opt/test"
+
+static gboolean is_robot;
+static char *folder; /* with the programs, under the names that they have on the machine */
+static char *sysroot;
+static char *scratch;
+static GString *workload_pids;
+
+static void add_program(const char *name, const char *built)
+{
+    g_autofree char *from = g_test_build_filename(G_TEST_BUILT, built, NULL);
+    g_autofree char *to = g_build_filename(folder, name, NULL);
+    g_autoptr(GFile) source = g_file_new_for_path(from);
+    g_autoptr(GFile) copy = g_file_new_for_path(to);
+    g_assert_true(g_file_copy(source, copy, G_FILE_COPY_NONE, NULL, NULL, NULL, NULL));
+}
+
+static void configure_robot(const char *option)
+{
+    g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
+    vp_test_robot_configure("--idle", "--overlay", overlay, option);
+}
+
+void machine_init(int argc, char **argv)
+{
+    is_robot = argc > 1 && g_str_equal(argv[1], "--robot");
+    folder = g_dir_make_tmp("recorder-test-XXXXXX", NULL);
+    g_assert_no_errno(g_chmod(folder, 0755));
+    workload_pids = g_string_new(NULL);
+    if (is_robot) {
+        add_program("vicprof-record", "cross/vicprof-record-armv7");
+        add_program("workload", "tests/recorder/programs/workload-armv7");
+        add_program("plugin", "tests/recorder/programs/plugin-armv7");
+        add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
+        configure_robot(NULL);
+    } else {
+        add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
+        add_program("workload", "tests/recorder/programs/workload-native");
+        add_program("plugin", "tests/recorder/programs/plugin-native");
+    }
+}
+
+void machine_finish(void)
+{
+    g_autoptr(GDir) programs = g_dir_open(folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(programs));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        g_remove(path);
+    }
+    g_rmdir(folder);
+}
+
+gboolean machine_is_robot(void)
+{
+    return is_robot;
+}
+
+void machine_reboot_without_pmu(void)
+{
+    vp_test_robot_stop();
+    configure_robot("--no-pmu");
+}
+
+static void run_test(gconstpointer test)
+{
+    scratch = g_strdup(is_robot ? "/run/scratch" : vp_test_path("."));
+    ((GTestFunc)test)();
+    if (workload_pids->len)
+        vp_test_run_free(machine_run("kill -KILL%s", workload_pids->str));
+    g_string_truncate(workload_pids, 0);
+    g_clear_pointer(&scratch, g_free);
+}
+
+void machine_add_test(const char *path, GTestFunc test)
+{
+    g_test_add_data_func(path, (gconstpointer)test, run_test);
+}
+
+GStrv machine_command(const char *script)
+{
+    g_autofree char *programs = g_shell_quote(is_robot ? ROBOT_FOLDER : folder);
+    g_autofree char *quoted_scratch = g_shell_quote(scratch);
+    g_autofree char *whole = g_strdup_printf(
+        "cd %s; PLAIN=./vicprof-record WORKLOAD=./workload PLUGIN=./plugin SCRATCH=%s; %s; %s",
+        programs, quoted_scratch,
+        is_robot ? "RECORDER=\"./as-linux-3.18 $PLAIN\"; "
+                   "[ -d $SCRATCH ] || { mkdir $SCRATCH; mount -t tmpfs scratch $SCRATCH; }"
+                 : "RECORDER=$PLAIN",
+        script);
+    if (!is_robot)
+        return g_strdupv((char *[]){"sh", "-c", whole, NULL});
+    g_autofree char *config = vp_test_robot_file("ssh_config");
+    /* One connection for all commands, as a key exchange takes the emulated robot a second. */
+    g_autofree char *shared = g_strdup_printf("-oControlPath=%s/ssh-%%p", folder);
+    return g_strdupv((char *[]){"ssh", "-F", config, "-oControlMaster=auto", "-oControlPersist=20",
+                                shared, "robot", whole, NULL});
+}
+
+G_GNUC_PRINTF(1, 0) static GStrv format_command(const char *format, va_list values)
+{
+    g_autofree char *script = g_strdup_vprintf(format, values);
+    return machine_command(script);
+}
+
+VpTestRun *machine_run(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_auto(GStrv) command = format_command(format, values);
+    va_end(values);
+    return vp_test_runv((const char *const *)command);
+}
+
+char *machine_output(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_auto(GStrv) command = format_command(format, values);
+    va_end(values);
+    return g_strchomp(vp_test_outputv((const char *const *)command));
+}
+
+void machine_await(const char *condition)
+{
+    machine_do("for try in $(seq 600); do %s && exit; sleep 0.1; done; exit 1", condition);
+}
+
+int machine_start(const char *name, const char *arguments)
+{
+    g_autofree char *quoted = g_shell_quote(name);
+    g_autofree char *pid = machine_output(
+        "P=\"$SCRATCH\"/%s; [ -f \"$P\" ] || cp $WORKLOAD \"$P\"; \"$P\" --background %s", quoted,
+        arguments);
+    g_string_append_printf(workload_pids, " %s", pid);
+    return (int)g_ascii_strtoll(pid, NULL, 10);
+}
+
+const char *const *machine_symbol_folders(void)
+{
+    static const char *folders[3];
+    if (is_robot && !sysroot)
+        sysroot = vp_test_robot_folder("sysroot");
+    folders[0] = folder;
+    folders[1] = sysroot;
+    return folders;
+}

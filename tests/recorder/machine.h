@@ -1,0 +1,36 @@
+/* Where the recorder runs in a test: this computer, or the virtual robot. Shell commands there have
+ * these variables:
+ *
+ *     $RECORDER  the recorder; on the robot, confined to what Linux 3.18 has
+ *     $PLAIN     the recorder itself
+ *     $WORKLOAD, $PLUGIN  see programs/
+ *     $SCRATCH   a folder of the test's own, from which programs can run */
+#pragma once
+
+#include "vp-test-robot.h"
+
+/* Reads --robot from the arguments; call it after vp_test_init(). */
+void machine_init(int argc, char **argv);
+void machine_finish(void);
+gboolean machine_is_robot(void);
+
+/* From now on the robot has no hardware counters. */
+void machine_reboot_without_pmu(void);
+
+/* Adds a test, after which its workloads are ended. */
+void machine_add_test(const char *path, GTestFunc test);
+
+/* The command line that runs a shell command on the machine. */
+GStrv machine_command(const char *script);
+VpTestRun *machine_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* For a command that must succeed; returns its output without trailing white space. */
+char *machine_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define machine_do(...) g_free(machine_output(__VA_ARGS__))
+/* Repeats a command until it succeeds. */
+void machine_await(const char *condition);
+
+/* Starts a copy of the workload that is named `name`, and returns its pid. */
+int machine_start(const char *name, const char *arguments);
+
+/* The folders, on this computer, with the files of what runs on the machine. */
+const char *const *machine_symbol_folders(void);

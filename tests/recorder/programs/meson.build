@@ -1,0 +1,24 @@
+# With symbols and unwind tables, and never sanitized. Inlining and tail calls are left out, so
+# that stacks are as the source reads.
+program_flags = ['-std=gnu11', '-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-O1', '-g',
+                 '-funwind-tables', '-fno-stack-clash-protection', '-Wl,--build-id', '-Wall',
+                 '-Wl,-z,now']
+program_compilers = {
+  'native': cc.cmd_array(),
+  'armv7': find_program('arm-linux-gnueabihf-gcc'),
+}
+
+recorder_test_programs = []
+foreach machine, compiler : program_compilers
+  programs = {'workload': [], 'plugin': ['-shared', '-fPIC']}
+  if machine == 'armv7'
+    programs += {'as-linux-3.18': []}
+  endif
+  foreach name, flags : programs
+    recorder_test_programs += custom_target(name + '-' + machine,
+      input: name + '.c',
+      output: name + '-' + machine,
+      command: [compiler, program_flags, flags, '@INPUT@', '-o', '@OUTPUT@'],
+    )
+  endforeach
+endforeach

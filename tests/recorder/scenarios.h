@@ -1,0 +1,16 @@
+/* The groups of test-recorder's tests. */
+#pragma once
+
+#include "recording.h"
+
+/* A rate that the emulated robot keeps up with. */
+#define CLOCK "--event=cpu-clock:u --frequency=500 --cpu-ceiling=100"
+
+void add_target_tests(void);
+void add_stack_tests(void);
+void add_link_tests(void);
+/* These change the machine, so they are for the robot alone. */
+void add_robot_tests(void);
+
+/* Skips the test if it needs more than this user may do. */
+gboolean may_record_everything(void);

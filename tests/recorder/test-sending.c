@@ -1,0 +1,289 @@
+/* What the recorder's parts put into the stream, read back from a pipe that stalls on demand. */
+#include "vp-kernel.h"
+#include "vp-mapped-file.h"
+#include "vp-nodes.h"
+#include "vp-rate.h"
+#include "vp-samples.h"
+#include "vp-test.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+typedef struct {
+    int ends[2];
+    struct vp_sender *sender;
+    GByteArray *received;
+} Link;
+
+static Link link_open(void)
+{
+    Link link = {.received = g_byte_array_new()};
+    g_assert_no_errno(pipe2(link.ends, O_NONBLOCK));
+    link.sender = vp_sender_new(link.ends[1], false);
+    return link;
+}
+
+static void link_close(Link *link)
+{
+    vp_sender_free(link->sender);
+    close(link->ends[0]);
+    close(link->ends[1]);
+    g_byte_array_unref(link->received);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Link, link_close)
+
+/* The whole stream so far. */
+static struct vp_reader receive(Link *link)
+{
+    guint8 bytes[64 << 10];
+    for (;;) {
+        vp_sender_flush(link->sender);
+        ssize_t size = read(link->ends[0], bytes, sizeof bytes);
+        if (size <= 0)
+            return vp_reader_make(link->received->data, link->received->len);
+        g_byte_array_append(link->received, bytes, (guint)size);
+    }
+}
+
+static struct vp_reader first_payload(Link *link, enum vp_chunk_type type)
+{
+    struct vp_reader stream = receive(link);
+    struct vp_chunk chunk;
+    do
+        g_assert_true(vp_chunk_next(&stream, &chunk, NULL));
+    while (chunk.type != type);
+    return chunk.payload;
+}
+
+enum {
+    SMALL_CAPACITY = 64
+};
+
+typedef struct {
+    guint32 count, resets;
+    struct {
+        guint32 parent;
+        struct vp_walk_frame frame;
+    } at[SMALL_CAPACITY];
+} Table;
+
+static void read_nodes(Link *link, Table *table)
+{
+    struct vp_reader stream = receive(link);
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+        if (chunk.type == VP_CHUNK_RESET)
+            *table = (Table){.resets = table->resets + 1};
+        while (chunk.type == VP_CHUNK_NODES && vp_reader_left(&chunk.payload)) {
+            guint32 number = ++table->count;
+            g_assert_cmpuint(number, <, SMALL_CAPACITY);
+            table->at[number].parent = number - (guint32)vp_reader_varint(&chunk.payload);
+            table->at[number].frame.binary = (guint32)vp_reader_varint(&chunk.payload);
+            table->at[number].frame.flags = (guint32)vp_reader_varint(&chunk.payload);
+            table->at[number].frame.file_offset = vp_reader_varint(&chunk.payload);
+        }
+    }
+    g_byte_array_set_size(link->received, 0);
+}
+
+static void test_nodes_across_resets(void)
+{
+    g_auto(Link) link = link_open();
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    struct vp_nodes *nodes = vp_nodes_new(link.sender, SMALL_CAPACITY);
+    Table table = {0};
+    for (int round = 0; round < 2000; round++) {
+        struct vp_walk_frame frames[8];
+        gsize count = (gsize)g_rand_int_range(rand, 0, G_N_ELEMENTS(frames) + 1);
+        for (gsize i = 0; i < count; i++) {
+            guint32 bits = g_rand_int(rand);
+            frames[i] = (struct vp_walk_frame){(guint64)(bits & 1) << 40, bits >> 1 & 1, bits & 2};
+        }
+        guint32 node = vp_nodes_intern(nodes, frames, count);
+        read_nodes(&link, &table);
+        for (gsize i = 0; i < count; i++, node = table.at[node].parent)
+            g_assert_cmpmem(&table.at[node].frame, sizeof frames[i], &frames[i], sizeof frames[i]);
+        g_assert_cmpuint(node, ==, 0);
+    }
+    g_assert_cmpuint(table.resets, >, 10);
+    vp_nodes_free(nodes);
+}
+
+typedef struct {
+    guint64 samples, stack_bytes, last_time;
+    guint64 lost[VP_LOSS_KIND_COUNT], lost_from[VP_LOSS_KIND_COUNT], lost_to[VP_LOSS_KIND_COUNT];
+} Totals;
+
+static void add_samples_chunk(Totals *totals, struct vp_reader payload)
+{
+    for (totals->last_time = 0; vp_reader_left(&payload); totals->samples++) {
+        guint8 head = vp_reader_u8(&payload);
+        totals->last_time += (guint64)vp_reader_zigzag(&payload);
+        int fields = 1 + !!(head & VP_SAMPLE_NEW_THREAD) + 2 * !!(head & VP_SAMPLE_NEW_SOURCE) +
+                     !!(head & VP_SAMPLE_NEW_PERIOD);
+        while (fields--)
+            vp_reader_varint(&payload);
+    }
+}
+
+/* Sends a sample every millisecond, with or without anybody reading meanwhile. */
+static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
+{
+    static const guint8 STACK[4096];
+    g_auto(Link) link = link_open();
+    struct vp_samples *samples = vp_samples_new(link.sender, false);
+    for (guint64 i = 1; i <= count; i++) {
+        vp_samples_add(samples, 0,
+                       &(struct vp_sample){.time = i * 1000000,
+                                           .frames = &(struct vp_walk_frame){i % 100},
+                                           .frame_count = 1,
+                                           .state = stack_size ? &(struct vp_walk_state){0} : NULL,
+                                           .stack = {.bytes = STACK, .size = stack_size}});
+        if (!stalled)
+            receive(&link);
+    }
+    g_assert_cmpuint(vp_sender_outbox(link.sender)->queue.capacity, <=, 2 << 20);
+    vp_samples_write_losses(samples);
+    vp_samples_free(samples);
+
+    Totals totals = {0};
+    struct vp_reader stream = receive(&link);
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+        if (chunk.type == VP_CHUNK_SAMPLES)
+            add_samples_chunk(&totals, chunk.payload);
+        if (chunk.type == VP_CHUNK_STACKS)
+            totals.stack_bytes += vp_reader_left(&chunk.payload);
+        while (chunk.type == VP_CHUNK_LOSSES && vp_reader_left(&chunk.payload)) {
+            guint64 kind = vp_reader_varint(&chunk.payload);
+            totals.lost_from[kind] = vp_reader_varint(&chunk.payload);
+            totals.lost_to[kind] = vp_reader_varint(&chunk.payload);
+            totals.lost[kind] = vp_reader_varint(&chunk.payload);
+        }
+    }
+    return totals;
+}
+
+static void test_stalled_link(void)
+{
+    const guint64 count = 500000;
+    Totals totals = send_samples(count, 0, TRUE);
+    g_assert_cmpuint(totals.lost[VP_LOSS_LINK], >, 0);
+    g_assert_cmpuint(totals.samples + totals.lost[VP_LOSS_LINK], ==, count);
+    g_assert_cmpuint(totals.lost_from[VP_LOSS_LINK], ==, totals.last_time + 1000000);
+    g_assert_cmpuint(totals.lost_to[VP_LOSS_LINK], ==, count * 1000000);
+}
+
+/* Four seconds' worth: the burst of 512 KiB, and 128 KiB a second. All samples are kept. */
+static void test_stack_budget(void)
+{
+    Totals totals = send_samples(4000, 4096, FALSE);
+    g_assert_cmpuint(totals.samples, ==, 4000);
+    g_assert_cmpuint(totals.stack_bytes, <=, 1024 << 10);
+    g_assert_cmpuint(totals.stack_bytes, >=, 990 << 10);
+    g_assert_cmpuint(totals.lost[VP_LOSS_STACK_BYTES], ==, 4000 - totals.stack_bytes / 4096);
+}
+
+static void test_kernel_symbols(void)
+{
+    const char *path = vp_test_path("kallsyms");
+    g_file_set_contents(path,
+                        "c0008000 T stext\nc0008000 t alias\nc0008040 T schedule\nc0008100 D data\n"
+                        "bf000000 t $a\t[wlan]\nbf000000 t wlan_rx\t[wlan]\n",
+                        -1, NULL);
+    g_auto(Link) link = link_open();
+    struct vp_binaries *binaries = vp_binaries_new(link.sender, false);
+    struct vp_kernel *kernel = vp_kernel_new(link.sender, binaries);
+    VP_AUTO_LINES lines = vp_lines_open("%s", path);
+    g_assert_true(vp_kernel_read(kernel, &lines));
+
+    g_assert_cmpuint(vp_kernel_frame(kernel, 0xc0008040, VP_WALK_AFTER_CALL).binary, ==, 0);
+    g_assert_cmpuint(vp_kernel_frame(kernel, 0xc0008004, 0).binary, ==, 0);
+    g_assert_cmpuint(vp_kernel_frame(kernel, 0xbf000010, 0).binary, ==, 1);
+    g_assert_cmpuint(vp_kernel_frame(kernel, 0xbf800000, 0).binary, ==, 0);
+
+    struct vp_reader symbols = first_payload(&link, VP_CHUNK_SYMBOLS);
+    g_autoptr(GString) text = g_string_new(NULL);
+    while (vp_reader_left(&symbols)) {
+        for (int field = 0; field < 3; field++)
+            g_string_append_printf(text, "%x ", (guint)vp_reader_varint(&symbols));
+        g_string_append_printf(text, "%s;", vp_reader_cstr(&symbols));
+    }
+    g_assert_cmpstr(text->str, ==, "0 c0008000 40 stext;1 bf000000 10000 wlan_rx;");
+    vp_kernel_free(kernel);
+    vp_binaries_free(binaries);
+}
+
+static void test_rate_for_deep_stacks(void)
+{
+    g_auto(Link) link = link_open();
+    struct vp_rate rate = vp_rate_make(&(struct vp_options){.frequency = 2000}, link.sender);
+    g_assert_cmpuint(vp_rate_for_stack(&rate, VP_FIRST_STACK_SIZE, 128 << 10), ==, 2000);
+    g_assert_cmpuint(vp_rate_for_stack(&rate, 64 << 10, 2 << 20), ==, 640);
+
+    struct vp_reader said = first_payload(&link, VP_CHUNK_NOTICE);
+    g_assert_cmpuint(vp_reader_varint(&said), ==, VP_NOTICE_WARNING);
+    g_assert_cmpstr(vp_reader_cstr(&said), ==, "deep-stacks");
+    vp_assert_contains(vp_reader_cstr(&said), "640 Hz");
+
+    g_assert_false(vp_rate_obey_ceiling(&rate, 50, 50));
+    g_assert_true(vp_rate_obey_ceiling(&rate, 80, 50));
+    g_assert_cmpuint(rate.frequency, ==, 1000);
+}
+
+/* Maps two pages of a new file, and describes that as the kernel would. */
+static struct vp_proc_map map_new_file(const char *path)
+{
+    gsize size = 2 * (gsize)getpagesize();
+    g_autofree char *content = g_strnfill(size, 'x');
+    g_file_set_contents(path, content, (gssize)size, NULL);
+    VP_AUTO_FD fd = open(path, O_RDONLY);
+    guintptr start = (guintptr)mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    VP_AUTO_LINES lines = vp_proc_open_maps(getpid());
+    struct vp_proc_map map;
+    do
+        g_assert_true(vp_proc_next_map(&lines, &map));
+    while (map.runtime_start != start);
+    map.path = path;
+    return map;
+}
+
+static void test_file_cut_short(void)
+{
+    struct vp_proc_map map = map_new_file(vp_test_path("cut"));
+    char source[VP_SOURCE_SIZE];
+    struct vp_mapped_file file = vp_mapped_file_load(getpid(), &map, source);
+    g_assert_cmpstr(source, ==, "");
+    vp_mapped_file_survive_truncation();
+    g_assert_no_errno(truncate(map.path, 1));
+    g_assert_cmpint(file.bytes[0], ==, 'x');
+    g_assert_cmpint(file.bytes[file.size - 1], ==, 0);
+    vp_mapped_file_unload(&file);
+}
+
+static void test_file_only_in_memory(void)
+{
+    struct vp_proc_map map = map_new_file(vp_test_path("gone"));
+    g_remove(map.path);
+    map.deleted = true;
+    map.runtime_end++; /* so that map_files has no such entry */
+    char source[VP_SOURCE_SIZE];
+    struct vp_mapped_file file = vp_mapped_file_load(getpid(), &map, source);
+    g_assert_true(file.partial);
+    g_assert_cmpuint(file.size, ==, 2 * (gsize)getpagesize());
+    g_assert_cmpint(file.bytes[file.size - 1], ==, 'x');
+    vp_mapped_file_unload(&file);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/nodes-across-resets", test_nodes_across_resets);
+    g_test_add_func("/stalled-link", test_stalled_link);
+    g_test_add_func("/stack-budget", test_stack_budget);
+    g_test_add_func("/kernel-symbols", test_kernel_symbols);
+    g_test_add_func("/rate-for-deep-stacks", test_rate_for_deep_stacks);
+    g_test_add_func("/file-cut-short", test_file_cut_short);
+    g_test_add_func("/file-only-in-memory", test_file_only_in_memory);
+    return g_test_run();
+}
