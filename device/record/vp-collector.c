@@ -71,8 +71,7 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
     int pid = (int)vp_reader_u32(body);
     int tid = (int)vp_reader_u32(body);
     vp_reader_u64(body); /* the time */
-    /* In its last instructions a thread has no id any more. */
-    if (!source || (source->event != VP_SOURCE_SWITCHES && (pid < 0 || tid < 0)))
+    if (!source)
         return;
 
     if (source->event == VP_SOURCE_SWITCHES) {

@@ -38,7 +38,7 @@ bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit)
     return true;
 }
 
-bool vp_rate_obey_ceiling(struct vp_rate *rate, unsigned used_percent, unsigned ceiling_percent)
+bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ceiling_percent)
 {
     if (used_percent <= ceiling_percent || rate->slowdown >= MOST_SLOWDOWN)
         return false;
@@ -50,7 +50,7 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, unsigned used_percent, unsigned 
     rate->frequency = VP_MAX((uint64_t)((double)rate->frequency / factor),
                              VP_MIN(rate->frequency, LEAST_FREQUENCY));
     vp_sender_notice(rate->sender, VP_NOTICE_WARNING, "cpu-ceiling",
-                     "The recorder used %u%% of a core, so it lowered its rate to %s%" PRIu64
+                     "The recorder used %.1f%% of a core, so it lowered its rate to %s%" PRIu64
                      " %s. To allow more than %u%%, raise --cpu-ceiling.",
                      used_percent, rate->period ? "a sample every " : "",
                      rate->period ? rate->period : rate->frequency, rate->period ? "events" : "Hz",

@@ -22,7 +22,7 @@ struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_sender *
 
 /* These return whether the rate changed. */
 bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);
-bool vp_rate_obey_ceiling(struct vp_rate *rate, unsigned used_percent, unsigned ceiling_percent);
+bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ceiling_percent);
 
 /* The frequency for a thread whose every sample takes `stack_size` bytes of the ring. */
 uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size);

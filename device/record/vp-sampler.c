@@ -31,7 +31,9 @@ struct vp_sampler {
 
     uint32_t attachment;
     cpu_set_t missed;
-    uint64_t highest_frequency; /* of this generation */
+    /* The events are defined by the highest frequency of this generation. */
+    bool events_defined;
+    uint64_t defined_frequency;
 };
 
 struct vp_sampler *vp_sampler_new(const struct vp_event_choice *choice, struct vp_rate *rate,
@@ -113,7 +115,7 @@ int vp_sampler_begin_generation(struct vp_sampler *sampler)
     }
     sampler->retired_count = 0;
     sampler->first_current = sampler->entries.count;
-    sampler->highest_frequency = 0;
+    sampler->events_defined = false;
     CPU_ZERO(&sampler->missed);
     sampler->attachment++;
 
@@ -147,8 +149,9 @@ static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size,
     const struct vp_event_choice *choice = sampler->choice;
     uint64_t frequency =
         vp_rate_for_stack(sampler->rate, stack_size, vp_rings_size(sampler->rings));
-    if (frequency > sampler->highest_frequency || sampler->rate->period) {
-        sampler->highest_frequency = frequency;
+    if (!sampler->events_defined || frequency > sampler->defined_frequency) {
+        sampler->events_defined = true;
+        sampler->defined_frequency = frequency;
         vp_rate_write_events(sampler->rate, choice, frequency);
     }
 
@@ -173,7 +176,7 @@ int vp_sampler_attach(struct vp_sampler *sampler, int tid, uint32_t stack_size, 
         /* The kernel may lower its limit at any moment. */
         if (error != -EINVAL || !vp_rate_obey_limit(sampler->rate, vp_perf_max_rate()))
             return error;
-        sampler->highest_frequency = 0;
+        sampler->events_defined = false;
     }
 }
 

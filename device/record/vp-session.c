@@ -149,9 +149,9 @@ static void watch_own_load(struct session *session)
 {
     uint64_t now = vp_time_now(), cpu_time = vp_time_used();
     if (session->load_measured_at) {
-        uint64_t percent =
-            (cpu_time - session->cpu_time_then) * 100 / (now - session->load_measured_at);
-        session->must_renew |= vp_rate_obey_ceiling(&session->pipeline->rate, (unsigned)percent,
+        double percent = 100.0 * (double)(cpu_time - session->cpu_time_then) /
+                         (double)(now - session->load_measured_at);
+        session->must_renew |= vp_rate_obey_ceiling(&session->pipeline->rate, percent,
                                                     session->options->cpu_ceiling_percent);
     }
     session->load_measured_at = now;

@@ -14,7 +14,8 @@
 /* Small enough to go through a pipe in one piece. */
 struct setting {
     char path[112];
-    char original[16];
+    char original[12];
+    int changes; /* 1 before each attempt, and -1 after one that failed */
 };
 
 struct vp_undo {
@@ -40,14 +41,17 @@ static _Noreturn void collect_and_restore(int fd)
 {
     VP_ARRAY(struct setting) settings = {0};
     for (struct setting setting; read(fd, &setting, sizeof setting) == sizeof setting;) {
-        bool known = false;
-        VP_ARRAY_EACH (other, settings)
-            known |= strcmp(other->path, setting.path) == 0;
-        if (!known)
+        size_t index = 0;
+        while (index < settings.count && strcmp(settings.items[index].path, setting.path) != 0)
+            index++;
+        if (index < settings.count)
+            settings.items[index].changes += setting.changes;
+        else
             *VP_ARRAY_ADD(settings) = setting;
     }
     VP_ARRAY_EACH (setting, settings)
-        vp_file_write(setting->path, setting->original);
+        if (setting->changes)
+            vp_file_write(setting->path, setting->original);
     _exit(EXIT_SUCCESS);
 }
 
@@ -83,8 +87,12 @@ void vp_undo_finish(struct vp_undo *undo)
 
 int vp_undo_set(struct vp_undo *undo, const char *path, const char *value, const char *original)
 {
-    struct setting setting = {0};
+    struct setting setting = {.changes = 1};
     snprintf(setting.path, sizeof setting.path, "%s", path);
     snprintf(setting.original, sizeof setting.original, "%s", original);
-    return write(undo->fd, &setting, sizeof setting) < 0 ? -errno : vp_file_write(path, value);
+    if (write(undo->fd, &setting, sizeof setting) < 0)
+        return -errno;
+    int error = vp_file_write(path, value);
+    setting.changes = -1;
+    return error && write(undo->fd, &setting, sizeof setting) < 0 ? -errno : error;
 }

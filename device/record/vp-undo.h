@@ -10,5 +10,6 @@ struct vp_undo *vp_undo_new(void);
 /* Puts everything back, and waits for that. */
 void vp_undo_finish(struct vp_undo *undo);
 
-/* Writes `value` to the file, and `original` in the end. Returns 0 or a negative errno. */
+/* Writes `value` to the file and, unless that fails, `original` in the end. Returns 0 or a negative
+ * errno. */
 int vp_undo_set(struct vp_undo *undo, const char *path, const char *value, const char *original);

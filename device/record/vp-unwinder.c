@@ -163,7 +163,8 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, 
     if (has_chain && !in_user && !unwinder->frame_count)
         add_kernel_frame(unwinder, ip);
 
-    if (process->is_kernel_thread) {
+    /* Programs outside our pid namespace all have the pid of the idle thread. */
+    if (process->is_kernel_thread && !in_user) {
         sample->end = VP_WALK_WHOLE;
     } else if (take_registers(unwinder, &record->body)) {
         struct vp_walk_stack stack = take_stack(&record->body, vp_walk_state_sp(&unwinder->state));

@@ -121,14 +121,14 @@ static void test_cpu_ceiling(void)
 {
     int pid = machine_start("faulter", "faults 1000000000");
     g_autoptr(Recording) recording = recording_start(
-        "--event=page-faults:u --period=3 --stack-size=256 --cpu-ceiling=1 -p %d", pid);
+        "--event=page-faults:u --period=1 --stack-size=64 --cpu-ceiling=1 -p %d", pid);
     recording_await_notice(recording, "cpu-ceiling");
     const VpProfile *profile = recording_await_samples(recording, 1, 0);
     recording_await_samples(recording, 5, .after_ns = profile->end_ns + 500000000);
     profile = recording_stop(recording);
-    g_assert_cmpuint(profile->samples.at[0].period, ==, 3);
-    g_assert_cmpuint(profile->samples.at[profile->samples.len - 1].period, >, 3);
-    g_assert_cmpuint(profile->events.at[0].period, >, 3);
+    g_assert_cmpuint(profile->samples.at[0].period, ==, 1);
+    g_assert_cmpuint(profile->samples.at[profile->samples.len - 1].period, >, 1);
+    g_assert_cmpuint(profile->events.at[0].period, >, 1);
 }
 
 void add_link_tests(void)

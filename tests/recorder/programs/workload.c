@@ -266,7 +266,7 @@ FUNCTION void in_handler(int number)
 
 static void mode_in_signal(char **arguments)
 {
-    signal(SIGUSR2, in_handler);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR2);
 }
 
