@@ -149,12 +149,11 @@ VpCard *vp_pie_chart_card(const VpPieChart *chart, int index)
 {
     Wedge wedge = get_wedge(chart, index);
     g_autofree char *label = wedge_label(chart, wedge);
-    const VpPieSlice *slice = wedge.slice == VP_NONE ? NULL : &chart->pie->slices[wedge.slice];
-    VpCard *card =
-        vp_card_new(slice && slice->level == VP_PIE_FUNCTION ? slice->name : label, NULL);
+    const VpPieSlice *slices = chart->pie->slices;
+    gboolean function = wedge.slice != VP_NONE && slices[wedge.slice].level == VP_PIE_FUNCTION;
+    VpCard *card = vp_card_new(function ? slices[wedge.slice].name : label, NULL);
     vp_card_add_cost(card, "Of all", wedge.cost, chart->pie->selection);
-    if (chart->skipped ||
-        chart->pie->slices[chart->open].cost.period < chart->pie->slices[0].cost.period)
+    if (chart->skipped || slices[chart->open].cost.period < slices[0].cost.period)
         vp_card_add(card, "Of this ring", vp_text_share(wedge.to - wedge.from), NULL);
     return card;
 }
