@@ -2,6 +2,8 @@
 #include "vp-import-check.h"
 
 #include <linux/perf_event.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     PID = 7,
@@ -105,6 +107,33 @@ static void test_arm_under_aarch64(void)
     vp_check_damage(file->data, file->len, 500);
 }
 
+static VpProfile *import_generated_code(guint64 inode_of_root)
+{
+    guint64 task = (guint64)getpid() << 32 | (guint64)getpid();
+    g_autoptr(GByteArray) file = pipe_new(0, 0);
+    PUT_WORDS(file, PERF_RECORD_MMAP2, task, 0x1000, 0x1000, 0, 0, inode_of_root, 0, 0, text("/"),
+              task, 5);
+    PUT_WORDS(file, PERF_RECORD_MMAP, task, CODE, 0x1000, 0, text("//anon"), task, 10);
+    PUT_WORDS(file, PERF_RECORD_SAMPLE, CODE + 4, task, 20);
+    return vp_check_import(file->data, file->len);
+}
+
+/* Another computer's process can have the same pid, so the map is only for a local recording. */
+static void test_perf_map(void)
+{
+    struct stat root;
+    g_assert_cmpint(stat("/", &root), ==, 0);
+    g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+    g_assert_true(g_file_set_contents(path, "10000 10 made at run time\n", -1, NULL));
+    g_autoptr(VpProfile) local = import_generated_code(root.st_ino);
+    g_autoptr(VpProfile) foreign = import_generated_code(root.st_ino + 1);
+    unlink(path);
+    g_assert_cmpstr(vp_profile_stack_function(local, local->samples.at[0].stack)->name, ==,
+                    "made at run time");
+    g_assert_cmpstr(vp_profile_stack_function(foreign, foreign->samples.at[0].stack)->name, ==,
+                    "//anon+0x10004");
+}
+
 static void test_bad_lengths(void)
 {
     g_autoptr(GByteArray) file = pipe_new(PERF_SAMPLE_CALLCHAIN, 0);
@@ -122,6 +151,7 @@ int main(int argc, char **argv)
     g_test_add_func("/perfdata/order", test_order);
     g_test_add_func("/perfdata/record-across-pieces", test_record_across_pieces);
     g_test_add_func("/perfdata/arm-under-aarch64", test_arm_under_aarch64);
+    g_test_add_func("/perfdata/perf-map", test_perf_map);
     g_test_add_func("/perfdata/bad-lengths", test_bad_lengths);
     return g_test_run();
 }

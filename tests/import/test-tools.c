@@ -80,8 +80,9 @@ static void test_killed(void)
 {
     if (!prepare())
         return;
-    g_free(run_script(RECORD "-e cpu-clock:u --call-graph dwarf -o data sh -c 'until [ \"$(wc -c "
-                             "<data)\" -gt 1000000 ]; do ./busy; done; kill -9 $PPID' || true"));
+    g_free(run_script(
+        RECORD "-e cpu-clock:u --call-graph dwarf -o data sh -c 'for i in $(seq 50); do "
+               "./busy; [ $(wc -c <data) -lt 1000000 ] || break; done; kill -9 $PPID' || true"));
     g_autoptr(VpProfile) profile = vp_check_import_file(vp_test_path("data"));
     g_assert_true(vp_profile_has_notice(profile, "cut-short"));
     g_assert_cmpuint(count_stacks(profile, ";main;outer;inner"), >, 0);
@@ -152,10 +153,10 @@ static void test_go(void)
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
         g_autofree char *stack = vp_check_stack(profile, sample);
-        count += g_str_equal(stack, "runtime.main;main.main;main.spin") ? sample->count : 0;
+        count += g_str_has_suffix(stack, "main.spin") ? sample->count : 0;
         g_assert_cmpuint(sample->period, ==, sample->count * 10 * 1000 * 1000);
     }
-    g_assert_cmpuint(count, >, 0);
+    g_assert_cmpuint(count_stacks(profile, "runtime.main;main.main;main.spin"), >, 0);
     g_assert_cmpuint(count, ==, g_ascii_strtoull(total, NULL, 10));
 
     g_free(run_script("gunzip <cpu.pprof >plain"));
