@@ -156,15 +156,16 @@ static guint64 shift_of(const File *file, const VpFirstMap *map)
     }
 }
 
-/* The kernel's list has the symbols of modules too. */
-static void apply_kernel(const File *file, VpPerfData *data)
+/* The kernel's list has the symbols of modules too, and of code in no mapping. */
+static void apply_outside_map(const File *file, const VpFirstMap *map, VpPerfData *data)
 {
     for (guint32 i = 0; i < file->symbols.len; i++) {
         const Symbol *symbol = &file->symbols.at[i];
         struct vp_walk_frame place =
             vp_resolver_locate(data->resolver, VP_KERNEL_PID, data->changes, symbol->vaddr, 0);
-        vp_namer_add_symbol(vp_resolver_namer(data->resolver, place.binary), symbol->vaddr,
-                            symbol->length, symbol->name);
+        if (!map || place.binary != map->binary)
+            vp_namer_add_symbol(vp_resolver_namer(data->resolver, place.binary), symbol->vaddr,
+                                symbol->length, symbol->name);
     }
 }
 
@@ -185,8 +186,8 @@ void vp_carried_apply(const VpCarried *carried, VpPerfData *data)
         const File *file = carried->files->pdata[i];
         const VpFirstMap *map = g_hash_table_lookup(data->first_maps, file->path);
         if (file->type == TYPE_KERNEL)
-            apply_kernel(file, data);
-        else if (map)
+            apply_outside_map(file, map, data);
+        if (map)
             apply_mapped(file, map, vp_resolver_namer(data->resolver, map->binary));
     }
 }
