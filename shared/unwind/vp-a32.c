@@ -220,8 +220,13 @@ void vp_a32_decode(const struct vp_arm_code *code, uint32_t addr, struct vp_arm_
     else
         conditional(insn, word, addr + 8);
 
-    /* Before ARMv5 had blx, and into the kernel's helpers, a call is mov lr, pc and a jump. */
-    if (vp_arm_insn_jumps(insn) && insn->op != VP_ARM_INVALID &&
+    /* Before ARMv5 had blx, into the kernel's helpers, and for clang where the callee never
+     * returns, a call is mov lr, pc and a jump. */
+    bool branches = insn->op == VP_ARM_BRANCH;
+    if ((branches || (vp_arm_insn_jumps(insn) && insn->op != VP_ARM_INVALID)) &&
         (vp_arm_code_read(code, addr - 4, 4) & 0x0fffffff) == MOV_LR_PC)
-        *insn = (struct vp_arm_insn){.op = VP_ARM_CALL, .size = 4, .cond = insn->cond};
+        *insn = (struct vp_arm_insn){.op = VP_ARM_CALL,
+                                     .size = 4,
+                                     .cond = insn->cond,
+                                     .target = branches ? insn->target : 0};
 }

@@ -31,7 +31,7 @@ static void restart(struct vp_arm_flow *flow, bool probing)
 }
 
 /* Follows all that can be reached from `start` without returning from a call. On a contradiction,
- * or if `needs_proof` and it never meets known code, all that is taken back. */
+ * or if `needs_proof` and it shows no sign of running in a frame, all that is taken back. */
 static bool explore_stretch(struct vp_arm_flow *flow, const struct vp_arm_path *start,
                             bool needs_proof)
 {
@@ -45,7 +45,7 @@ static bool explore_stretch(struct vp_arm_flow *flow, const struct vp_arm_path *
         flow->branches.size -= sizeof *start;
         fits = vp_arm_run(flow, (const void *)(flow->branches.bytes + flow->branches.size));
     }
-    if (needs_proof && flow->found.merges == before.merges &&
+    if (needs_proof && flow->found.frame_signs == before.frame_signs &&
         flow->found.returns == before.returns && flow->after_calls.size == after_calls_size)
         fits = false;
 
@@ -86,13 +86,14 @@ bool vp_arm_flow_function(struct vp_arm_flow *flow, uint32_t entry, bool thumb)
     return flow->found.returns || !flow->misfit;
 }
 
-static uint32_t highest_instruction(const struct vp_arm_flow *flow)
+/* Literals count, as a function's pool follows its code. */
+static uint32_t highest_visit(const struct vp_arm_flow *flow)
 {
     size_t count;
     const struct vp_arm_visit *visits = vp_arm_flow_visits(flow, &count);
     uint32_t highest = 0;
     for (size_t i = 0; i < count; i++)
-        if (!visits[i].data && highest < visits[i].addr)
+        if (highest < visits[i].addr)
             highest = visits[i].addr;
     return highest;
 }
@@ -101,7 +102,7 @@ void vp_arm_flow_fill_holes(struct vp_arm_flow *flow, uint32_t entry, uint32_t l
 {
     struct vp_arm_path path = flow->open_jump;
     path.guess = true;
-    uint32_t highest = highest_instruction(flow);
+    uint32_t highest = highest_visit(flow);
     uint32_t span = (highest > last ? highest : last) - entry;
     bool after_visit = false;
 

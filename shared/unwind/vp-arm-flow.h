@@ -33,15 +33,16 @@ struct vp_arm_path {
 
 /* The evidence of one search. */
 struct vp_arm_findings {
-    unsigned returns;    /* that fit the start being a function's entry */
-    unsigned merges;     /* of paths, with equal frames */
-    bool dynamic;        /* sp does not always move by constants */
-    bool saves_lr;       /* some path stores the starting lr */
-    bool has_open_jump;  /* one with a frame up and no known targets */
-    bool has_rule;       /* a probe reached a return */
-    bool has_weak_rule;  /* or only a jump that may be a tail call */
-    bool rule_from_pop;  /* rather than from bx lr or a PLT's jump */
-    bool rule_past_call; /* the way there assumes that a call returns */
+    unsigned returns;       /* that fit the start being a function's entry */
+    unsigned frame_signs;   /* merges with equal frames, and uses of callee-saved registers */
+    unsigned unconditional; /* instructions; few if Thumb code is read as ARM */
+    bool dynamic;           /* sp does not always move by constants */
+    bool saves_lr;          /* some path stores the starting lr */
+    bool has_open_jump;     /* one with a frame up and no known targets */
+    bool has_rule;          /* a probe reached a return */
+    bool has_weak_rule;     /* or only a jump that may be a tail call */
+    bool rule_from_pop;     /* rather than from bx lr or a PLT's jump */
+    bool rule_past_call;    /* the way there assumes that a call returns */
 };
 
 struct vp_arm_flow {

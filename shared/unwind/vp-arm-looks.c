@@ -33,7 +33,7 @@ static bool opens_arm_frame(uint32_t low, uint32_t high)
            (high == 0xe1a0 && low == 0xc00d);                    /* APCS's mov ip, sp */
 }
 
-static bool amid_arm(const struct vp_arm_code *code, uint32_t addr)
+bool vp_arm_amid_arm(const struct vp_arm_code *code, uint32_t addr)
 {
     return vp_arm_looks_like_arm(code, addr - 2 * WINDOW_WORDS, true) &&
            vp_arm_looks_like_arm(code, addr + 2 * WINDOW_WORDS, true);
@@ -47,7 +47,7 @@ bool vp_arm_find_prologue(const struct vp_arm_code *code, uint32_t floor, uint32
         /* The low half of an ARM instruction may read as a Thumb push. */
         bool arm = at % 4 == 0 && opens_arm_frame(first, second);
         *thumb = opens_thumb_frame(first, second) &&
-                 !(arm ? vp_arm_looks_like_arm(code, at, true) : amid_arm(code, at));
+                 !(arm ? vp_arm_looks_like_arm(code, at, true) : vp_arm_amid_arm(code, at));
         *addr = at;
         if (arm || *thumb)
             return true;

@@ -15,8 +15,8 @@ enum {
     FAR_BUDGET = 4096,
     /* Sound functions that may lie between an address and its own prologue. */
     MAX_MISSES = 2,
-    /* How far before its push of lr a function may start to build its frame. */
-    PROLOGUE_LEAD = 24,
+    VARARGS_SIZE = 16,
+    ENOUGH_UNCONDITIONAL = 4,
 };
 
 struct search {
@@ -24,7 +24,7 @@ struct search {
     struct vp_arm_flow *flow;
     uint32_t floor;
     bool floor_is_entry;
-    bool may_be_arm;
+    bool thumb; /* the best judgement so far */
     /* No function with a frame up can jump to the address unseen. */
     bool outside_frames;
 };
@@ -33,11 +33,19 @@ static bool probe_near(struct search *search, struct vp_rule *rule)
 {
     struct vp_arm_flow *flow = search->flow;
     uint32_t addr = search->query->addr;
-    bool fits_arm = search->may_be_arm && vp_arm_flow_probe(flow, addr, false, VP_ARM_PROBE_NEAR);
+    if (!search->thumb) {
+        bool fits = vp_arm_flow_probe(flow, addr, false, VP_ARM_PROBE_NEAR);
+        bool convinces = flow->found.has_rule || flow->found.has_weak_rule ||
+                         flow->found.unconditional >= ENOUGH_UNCONDITIONAL;
+        search->thumb = fits ? !convinces && !vp_arm_looks_like_arm(&flow->code, addr, false)
+                             : !vp_arm_amid_arm(&flow->code, addr);
+    }
     /* Thumb's pop.w, read askew, is ARM's pop. */
-    if (fits_arm && flow->found.rule_from_pop && !vp_arm_looks_like_arm(&flow->code, addr, true))
-        flow->found.has_rule = false;
-    if (!fits_arm && !(search->may_be_arm && vp_arm_looks_like_arm(&flow->code, addr, true)))
+    if (flow->found.rule_from_pop && !vp_arm_looks_like_arm(&flow->code, addr, true)) {
+        search->thumb = !vp_arm_looks_like_arm(&flow->code, addr, false);
+        return false;
+    }
+    if (search->thumb)
         vp_arm_flow_probe(flow, addr, true, VP_ARM_PROBE_NEAR);
     *rule = flow->rule;
     return flow->found.has_rule;
@@ -75,39 +83,52 @@ static enum fit try_entry(struct search *search, uint32_t entry, bool thumb)
     return find_visit(search) ? COVERS : ELSEWHERE;
 }
 
-/* Leaves the flow at the function that holds the address. A start that no return confirms yields
- * to an earlier one. */
+/* An entry whose function covers the address, though no return confirms it. */
+struct unconfirmed {
+    uint32_t entry;
+    bool thumb;
+    bool saves_lr;
+};
+
+/* The earlier start of the last search wins if it never runs the later one, which may be a literal
+ * that reads as a push, or if before that it only makes room for variable arguments. */
+static bool supersedes(const struct vp_arm_flow *flow, const struct unconfirmed *later)
+{
+    const struct vp_arm_visit *visit = vp_arm_flow_visit_at(flow, later->entry);
+    struct vp_rule rule;
+    return !later->saves_lr || !visit || !vp_arm_flow_rule(flow, visit, &rule) ||
+           (rule.cfa_offset <= VARARGS_SIZE && !rule.place_count &&
+            rule.return_address.kind == VP_PLACE_IN_REGISTER);
+}
+
+/* Leaves the flow at the function that holds the address. */
 static bool find_function(struct search *search)
 {
     struct vp_arm_flow *flow = search->flow;
-    uint32_t floor = search->floor, unconfirmed = 0;
+    struct unconfirmed best = {0};
     unsigned misses = 0;
-    bool thumb, unconfirmed_thumb = false, open_jumps = false;
+    bool thumb, open_jumps = false;
 
     for (uint32_t entry = search->query->addr;
-         misses < MAX_MISSES && flow->budget &&
-         vp_arm_find_prologue(&flow->code, floor, &entry, &thumb);
+         misses < (best.entry ? 1 : MAX_MISSES) && flow->budget &&
+         vp_arm_find_prologue(&flow->code, search->floor, &entry, &thumb);
          entry -= 2) {
         enum fit fit = try_entry(search, entry, thumb);
         if (fit == COVERS && flow->found.returns)
             return true;
-        if (fit == COVERS) {
-            unconfirmed = entry;
-            unconfirmed_thumb = thumb;
-            if (flow->found.saves_lr && entry - floor > PROLOGUE_LEAD)
-                floor = entry - PROLOGUE_LEAD;
-        }
+        if (fit == COVERS && supersedes(flow, &best))
+            best = (struct unconfirmed){entry, thumb, flow->found.saves_lr};
         misses += fit == ELSEWHERE && flow->found.returns;
         open_jumps |= fit != NO_FUNCTION && flow->found.has_open_jump;
     }
     search->outside_frames = !open_jumps && flow->budget && (misses || search->floor_is_entry);
 
     flow->budget = FUNCTION_BUDGET / 2;
-    if (unconfirmed)
-        return try_entry(search, unconfirmed, unconfirmed_thumb) == COVERS;
+    if (best.entry)
+        return try_entry(search, best.entry, best.thumb) == COVERS;
     /* Shrink-wrapping may put the push after the code that it serves. */
-    return search->floor_is_entry && !misses &&
-           try_entry(search, floor, !vp_arm_looks_like_arm(&flow->code, floor, false)) == COVERS &&
+    thumb = !vp_arm_looks_like_arm(&flow->code, search->floor, false);
+    return search->floor_is_entry && !misses && try_entry(search, search->floor, thumb) == COVERS &&
            flow->found.returns;
 }
 
@@ -135,34 +156,20 @@ static bool take_function(const struct search *search, struct vp_rule *rule)
     return vp_arm_flow_rule(search->flow, find_visit(search), rule);
 }
 
-static bool probe_far_as(struct search *search, bool thumb, struct vp_rule *rule)
+static bool probe_far(struct search *search, struct vp_rule *rule)
 {
     const struct vp_arm_query *query = search->query;
     struct vp_arm_flow *flow = search->flow;
     flow->budget = FAR_BUDGET;
     if (query->after_call)
-        vp_arm_flow_probe(flow, query->addr + 2, thumb, VP_ARM_PROBE_AFTER_CALL);
+        vp_arm_flow_probe(flow, query->addr + 2, search->thumb, VP_ARM_PROBE_AFTER_CALL);
     else
-        vp_arm_flow_probe(flow, query->addr, thumb, VP_ARM_PROBE_FAR);
+        vp_arm_flow_probe(flow, query->addr, search->thumb, VP_ARM_PROBE_FAR);
 
     *rule = flow->rule;
     if (flow->found.has_rule ? flow->found.rule_past_call : !search->outside_frames)
         rule->flags |= VP_RULE_GUESS;
     return flow->found.has_rule || flow->found.has_weak_rule;
-}
-
-static bool probe_far(struct search *search, struct vp_rule *rule)
-{
-    const struct vp_arm_query *query = search->query;
-    const struct vp_arm_code *code = &search->flow->code;
-    if (query->after_call)
-        return probe_far_as(search, query->thumb, rule);
-    if (!search->may_be_arm)
-        return probe_far_as(search, true, rule);
-    if (!vp_arm_looks_like_arm(code, query->addr, false))
-        return probe_far_as(search, true, rule) || probe_far_as(search, false, rule);
-    return probe_far_as(search, false, rule) ||
-           (!vp_arm_looks_like_arm(code, query->addr, true) && probe_far_as(search, true, rule));
 }
 
 static bool find_rule(struct search *search, struct vp_rule *rule)
@@ -173,7 +180,7 @@ static bool find_rule(struct search *search, struct vp_rule *rule)
         return true;
 
     /* If the probe ran into a prologue, the address is as good as an entry. */
-    bool before_prologue = flow->found.saves_lr, thumb = flow->rule.flags & VP_RULE_THUMB;
+    bool before_prologue = flow->found.saves_lr, thumb = search->thumb;
     bool found = (before_prologue && try_entry(search, query->addr, thumb) == COVERS &&
                   flow->found.returns) ||
                  find_function(search) ||
@@ -191,7 +198,7 @@ bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
         .query = query,
         .flow = &flow,
         .floor = query->addr > LARGEST_FUNCTION ? query->addr - LARGEST_FUNCTION : 0,
-        .may_be_arm = !query->thumb && query->addr % 4 == 0,
+        .thumb = query->thumb || (!query->after_call && query->addr % 4),
     };
     if (entry.content_addr && entry.start >= search.floor) {
         search.floor = entry.start;
@@ -200,8 +207,6 @@ bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
 
     if (find_rule(&search, rule))
         return true;
-    bool thumb =
-        query->thumb || (!query->after_call && !vp_arm_looks_like_arm(&code, query->addr, false));
-    *rule = (struct vp_rule){.flags = thumb ? VP_RULE_THUMB : 0};
+    *rule = (struct vp_rule){.flags = search.thumb ? VP_RULE_THUMB : 0};
     return false;
 }

@@ -74,7 +74,7 @@ static enum outcome leave_function(struct run *run, const struct vp_arm_path *pa
         flow->misfit |= is_pop(&run->insn);
         return CONTRADICTED;
     } else if (frame_is_down(state)) {
-        flow->found.returns += state->pushed_lr;
+        flow->found.returns += state->pushed_lr || run->insn.cond == VP_ARM_ALWAYS;
     } else if (is_linker_jump(&run->insn)) {
         flow->misfit |= state->regs[VP_ARM_LR] == vp_value_initial(VP_ARM_LR);
         return CONTRADICTED;
@@ -92,8 +92,7 @@ static enum outcome leave_probe(struct run *run, const struct vp_arm_path *path)
     vp_value pc = state->regs[VP_ARM_PC], lr = state->regs[VP_ARM_LR];
 
     bool restored_lr = !is_pop(&run->insn) && vp_arm_state_was_popped(state, lr);
-    bool returns = !restored_lr && (is_return(&run->insn) || pc == vp_value_initial(VP_ARM_LR) ||
-                                    vp_arm_state_was_popped(state, pc));
+    bool returns = !restored_lr && (is_return(&run->insn) || pc == vp_value_initial(VP_ARM_LR));
     bool certain = returns || restored_lr || is_linker_jump(&run->insn);
     if (!certain && (lr != vp_value_initial(VP_ARM_LR) || flow->found.has_weak_rule))
         return ENDED;
@@ -141,7 +140,9 @@ static bool branch_by_table(struct run *run, const struct vp_arm_path *path)
                             &run->hints))
         return false;
     uint32_t target, previous = 0;
-    while (!vp_arm_flow_visit_at(run->flow, cases.next) && vp_arm_switch_next(&cases, &target)) {
+    while (run->flow->budget && !vp_arm_flow_visit_at(run->flow, cases.next) &&
+           vp_arm_switch_next(&cases, &target)) {
+        run->flow->budget--;
         if (target != previous)
             vp_arm_trail_queue(&run->flow->branches, path, target);
         previous = target;
@@ -188,8 +189,9 @@ static enum outcome call(struct run *run, struct vp_arm_path *path)
         (!flow->probing && !saved && !spared))
         return CONTRADICTED;
     vp_arm_state_clobber(&path->state, VP_ARM_CALL_CLOBBERED & ~spared);
-    if (path->addr + run->insn.size != flow->ceiling)
-        vp_arm_trail_queue(&flow->after_calls, path, path->addr + run->insn.size);
+    uint32_t next = path->addr + run->insn.size;
+    if (next != flow->ceiling && next != (run->insn.target & ~1U))
+        vp_arm_trail_queue(&flow->after_calls, path, next);
     return ENDED;
 }
 
@@ -242,6 +244,7 @@ static enum outcome execute_always(struct run *run)
     if (run->side_left)
         vp_arm_state_step(&run->side.state, insn, &run->flow->code);
     run->frame_changed |= vp_arm_state_step(&run->path.state, insn, &run->flow->code);
+    run->flow->found.frame_signs += ((insn->writes | 1U << insn->rn) & VP_ARM_CALLEE_SAVED) != 0;
     run->flow->found.saves_lr |= run->path.state.pushed_lr;
     if ((insn->writes >> VP_ARM_SP & 1) && (insn->op != VP_ARM_ADD || insn->rn != VP_ARM_SP))
         run->flow->found.dynamic = true;
@@ -347,7 +350,7 @@ static enum outcome merge(struct run *run, const struct vp_arm_visit *visit)
     if (visit->data || visit->thumb != run->path.thumb)
         return CONTRADICTED;
     if (visit->sp == state->regs[VP_ARM_SP]) {
-        run->flow->found.merges++;
+        run->flow->found.frame_signs++;
         return ENDED;
     }
     run->flow->found.dynamic = true;
@@ -369,6 +372,7 @@ static enum outcome step(struct run *run)
     decode(run);
     if (run->insn.op == VP_ARM_INVALID)
         return CONTRADICTED;
+    flow->found.unconditional += run->insn.cond == VP_ARM_ALWAYS;
     if (!record(run))
         return ENDED;
     enum outcome outcome =

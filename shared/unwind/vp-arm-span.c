@@ -42,34 +42,49 @@ static bool resumes_at(const struct vp_arm_flow *flow, uint32_t addr)
     return !visit->data && visit->sp != vp_value_initial(VP_ARM_SP);
 }
 
-static bool falls_by_tail_call(const struct vp_arm_flow *flow, const struct vp_arm_visit *visit)
+/* Where an instruction goes if it may be a tail call, else 0. */
+static uint32_t tail_call_target(const struct vp_arm_flow *flow, const struct vp_arm_visit *visit)
 {
     struct vp_arm_insn insn;
     vp_arm_decode(&flow->code, visit->addr, visit->thumb, &insn);
-    return !visit->data && visit->sp == vp_value_initial(VP_ARM_SP) && insn.op == VP_ARM_BRANCH &&
-           insn.cond == VP_ARM_ALWAYS &&
-           insn.target == skip_padding(&flow->code, visit->addr + visit->size, visit->thumb);
+    bool leaves = insn.op == VP_ARM_BRANCH && insn.cond == VP_ARM_ALWAYS;
+    return leaves && visit->sp == vp_value_initial(VP_ARM_SP) ? insn.target : 0;
+}
+
+/* A literal is recorded just before the instruction that reads it. */
+static bool is_own_literal(const struct vp_arm_flow *flow, const struct vp_arm_visit *visit,
+                           uint32_t entry, uint32_t end)
+{
+    size_t count;
+    const struct vp_arm_visit *visits = vp_arm_flow_visits(flow, &count);
+    while (visit < visits + count && visit->data)
+        visit++;
+    return visit < visits + count && visit->addr >= entry && visit->addr < end;
 }
 
 /* Where the function that the flow has just followed ends, with its literals and padding. */
 static uint32_t function_end(const struct vp_arm_flow *flow, uint32_t entry, bool thumb)
 {
-    uint32_t end = entry;
+    uint32_t end = entry, callee = 0;
     for (uint32_t addr = entry; addr < flow->ceiling && addr - end < LARGEST_HOLE;) {
         const struct vp_arm_visit *visit = vp_arm_flow_visit_at(flow, addr);
         if (!visit) {
             addr += 2;
             continue;
         }
-        if (addr > skip_padding(&flow->code, end, thumb) && !resumes_at(flow, addr)) {
+        if (addr > skip_padding(&flow->code, end, thumb) && !resumes_at(flow, addr) &&
+            !(visit->data && is_own_literal(flow, visit, entry, end))) {
             if (!visit->data)
                 break;
             addr += visit->size;
             continue;
         }
-        addr = end = addr + visit->size;
-        if (falls_by_tail_call(flow, visit))
+        /* Within a function nothing branches to the very next instruction. */
+        if (addr == callee && addr != entry)
             break;
+        if (!visit->data)
+            callee = tail_call_target(flow, visit);
+        addr = end = addr + visit->size;
     }
     end = skip_padding(&flow->code, end, thumb);
     for (uint32_t last = end + LARGEST_PADDING; end < last && looks_like_literal(&flow->code, end);)

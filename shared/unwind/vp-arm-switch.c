@@ -21,9 +21,11 @@ static bool choose_form(struct vp_arm_switch *cases, uint32_t addr, const struct
         cases->entry_size = jump->imm;
         return jump->rn == VP_ARM_PC;
     }
-    /* A PLT entry adds to pc as well, but without scaling an index. */
-    bool from_pc = !cases->thumb && jump->rn == VP_ARM_PC &&
-                   (jump->op == VP_ARM_INDEXED || (jump->op == VP_ARM_ADD_REG && jump->imm));
+    /* A veneer adds to pc as well, but a literal follows it, not code. */
+    bool code_follows = vp_arm_code_read(cases->code, addr + 4, 4) >> 28 == VP_ARM_ALWAYS;
+    bool from_pc =
+        !cases->thumb && jump->rn == VP_ARM_PC &&
+        (jump->op == VP_ARM_INDEXED || (jump->op == VP_ARM_ADD_REG && (jump->imm || code_follows)));
     cases->table = from_pc ? addr + 8 : hinted_table & ~1U;
     cases->entry_size = 4;
     if (cases->table - addr - 1 >= 8)

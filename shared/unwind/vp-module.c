@@ -213,9 +213,14 @@ static bool site_at(const struct vp_module *module, size_t file_offset, unsigned
     return loaded;
 }
 
-bool vp_module_check_return(struct vp_module *module, size_t file_offset, unsigned flags,
-                            struct vp_rule *rule)
+bool vp_module_return_rule(struct vp_module *module, size_t file_offset, unsigned flags,
+                           struct vp_rule *rule)
 {
+    unsigned known = vp_module_known_return(module, file_offset, flags);
+    if (known) {
+        *rule = *vp_rule_cache_rule(&module->cache, known);
+        return true;
+    }
     struct vp_site site;
     uint64_t target;
     if (!site_at(module, file_offset, flags, &site))

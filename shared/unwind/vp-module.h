@@ -18,19 +18,18 @@ void vp_module_rule(struct vp_module *module, size_t file_offset, unsigned flags
                     struct vp_rule *rule);
 
 /* Likewise for an address that is said to be returned to; false if nothing returns there. */
-bool vp_module_check_return(struct vp_module *module, size_t file_offset, unsigned flags,
-                            struct vp_rule *rule);
+bool vp_module_return_rule(struct vp_module *module, size_t file_offset, unsigned flags,
+                           struct vp_rule *rule);
 
-static inline bool vp_module_return_rule(struct vp_module *module, size_t file_offset,
-                                         unsigned flags, struct vp_rule *rule)
+/* The cache's entry for a return address that has passed that check, else 0. */
+static inline unsigned vp_module_known_return(const struct vp_module *module, size_t file_offset,
+                                              unsigned flags)
 {
     const uint16_t *entry = vp_rule_cache_entry(&module->cache, file_offset - 1);
-    if (entry && (*entry & VP_RULE_MARK_CALL)) {
-        *rule = *vp_rule_cache_rule(&module->cache, *entry);
-        if (!(rule->flags & VP_RULE_THUMB) == !(flags & VP_WALK_THUMB))
-            return true;
-    }
-    return vp_module_check_return(module, file_offset, flags, rule);
+    if (!entry || !(*entry & VP_RULE_MARK_CALL))
+        return 0;
+    const struct vp_rule *rule = vp_rule_cache_rule(&module->cache, *entry);
+    return !(rule->flags & VP_RULE_THUMB) == !(flags & VP_WALK_THUMB) ? *entry : 0;
 }
 
 /* After a rule led nowhere: replaces it and returns true if another source knows better. */

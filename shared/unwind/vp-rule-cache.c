@@ -6,7 +6,7 @@
 enum {
     /* 2 MiB for a module on the robot, 32 MiB on the host. */
     MAX_PAGES = sizeof(void *) == 4 ? 8 * 1024 : 128 * 1024,
-    MAX_RULES = 8 * 1024,
+    MAX_RULES = 4 * 1024,
     FIRST_RULES = 32,
 };
 
@@ -88,12 +88,23 @@ static uint16_t *make_page(struct vp_rule_cache *cache, size_t page)
     return cache->pages[page];
 }
 
+static bool is_plain(const struct vp_rule *rule)
+{
+    bool plain = rule->kind == VP_RULE_FRAME &&
+                 !(rule->flags & (VP_RULE_GUESS | VP_RULE_INDIRECT)) &&
+                 rule->cfa_reg < VP_RULE_RETURN && rule->return_address.kind == VP_PLACE_AT_CFA;
+    for (size_t i = 0; plain && i < rule->place_count; i++)
+        plain = rule->places[i].kind == VP_PLACE_AT_CFA && rule->places[i].offset < 0;
+    return plain;
+}
+
 void vp_rule_cache_put(struct vp_rule_cache *cache, size_t file_offset, size_t size,
                        const struct vp_rule *rule, unsigned marks)
 {
     if (cache->pages_used >= MAX_PAGES || cache->rule_count >= MAX_RULES)
         vp_rule_cache_clear(cache);
     uint16_t number = intern(cache, rule);
+    marks |= is_plain(rule) ? VP_RULE_MARK_PLAIN : 0;
     size_t last = (file_offset + size - 1) >> cache->shift;
     for (size_t slot = file_offset >> cache->shift; number && slot <= last; slot++) {
         uint16_t *page = make_page(cache, slot / VP_RULE_CACHE_PAGE);

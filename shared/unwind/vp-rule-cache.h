@@ -7,6 +7,8 @@
 #include <stddef.h>
 
 enum vp_rule_mark {
+    /* No guess, and all that it restores lies at the CFA. The cache sets this itself. */
+    VP_RULE_MARK_PLAIN = 1 << 13,
     /* Every source has been asked. */
     VP_RULE_MARK_FINAL = 1 << 14,
     /* A call instruction ends here. */
@@ -15,7 +17,7 @@ enum vp_rule_mark {
 
 enum {
     VP_RULE_CACHE_PAGE = 128,
-    VP_RULE_CACHE_NUMBER = VP_RULE_MARK_FINAL - 1,
+    VP_RULE_CACHE_NUMBER = VP_RULE_MARK_PLAIN - 1,
 };
 
 struct vp_rule_cache {

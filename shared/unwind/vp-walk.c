@@ -1,5 +1,7 @@
 #include "vp-module.h"
 
+#define INLINED __attribute__((always_inline)) static inline
+
 _Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the call");
 
 enum {
@@ -59,7 +61,7 @@ static inline bool is_known(const struct vp_walk_state *state, unsigned reg)
     return reg < VP_REG_COUNT && (state->known >> reg & 1);
 }
 
-static inline int read_stack(const struct walk *walk, uint64_t runtime_addr, uint64_t *value)
+INLINED int read_stack(const struct walk *walk, uint64_t runtime_addr, uint64_t *value)
 {
     const struct vp_walk_stack *stack = walk->stack;
     if (runtime_addr < stack->runtime_addr)
@@ -72,8 +74,7 @@ static inline int read_stack(const struct walk *walk, uint64_t runtime_addr, uin
     return stack->filled ? VP_WALK_COPY_TOO_SMALL : VP_WALK_UNTOUCHED_PAGE;
 }
 
-static inline int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa,
-                        uint64_t *value)
+INLINED int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa, uint64_t *value)
 {
     if (place.kind == VP_PLACE_AT_CFA)
         return read_stack(walk, cfa + place.offset, value);
@@ -269,6 +270,83 @@ static inline int step(struct walk *walk)
     }
 }
 
+/* `index` must be at most the stack's size less a word. */
+INLINED uint64_t word_at(const uint8_t *bytes, size_t index, size_t word_size)
+{
+    uint32_t half;
+    uint64_t word;
+    memcpy(word_size == 4 ? (void *)&half : &word, bytes + index, word_size);
+    return word_size == 4 ? half : word;
+}
+
+/* Nearly all frames are met again and again, and have plain rules. This goes through a run of them
+ * within one mapping as step() would, in machine-sized arithmetic and without copying rules. It
+ * leaves whatever is unusual to step(), and returns the end of the frames that it wrote. */
+INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *frame,
+                                    const struct vp_walk_frame *limit, size_t word_size)
+{
+    struct vp_walk_state *state = walk->state;
+    const struct vp_module *module = walk->mapping.module;
+    const uint8_t *bytes = walk->stack->bytes;
+    const uintptr_t base = walk->stack->runtime_addr, last = walk->stack->size - word_size;
+    const uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
+    const uintptr_t bias = walk->mapping.file_offset - start;
+    const unsigned sp = walk->machine->sp, kept = walk->machine->callee_saved | 1U << sp;
+    unsigned entry = vp_module_known_return(module, (uintptr_t)state->pc + bias, state->flags);
+
+    const struct vp_walk_frame *first = frame;
+    while ((entry & VP_RULE_MARK_PLAIN) && frame < limit) {
+        const struct vp_rule *rule = vp_rule_cache_rule(&module->cache, entry);
+        uintptr_t cfa = (uintptr_t)state->regs[rule->cfa_reg] + rule->cfa_offset, top = cfa - base;
+        uintptr_t index = top + rule->return_address.offset;
+        if (!is_known(state, rule->cfa_reg) || cfa <= (uintptr_t)state->regs[sp] ||
+            top > last + word_size || index > last)
+            break;
+        uintptr_t pc = word_at(bytes, index, word_size), thumb = word_size == 4 ? pc & 1 : 0;
+        unsigned flags = VP_WALK_AFTER_CALL | (thumb ? VP_WALK_THUMB : 0);
+        pc -= thumb;
+        unsigned next = pc - start < length ? vp_module_known_return(module, pc + bias, flags) : 0;
+        if (!next)
+            break;
+
+        uint32_t known = state->known & kept;
+        for (const struct vp_place *at = rule->places, *end = at + rule->place_count; at < end;
+             at++) {
+            struct vp_place place = *at;
+            index = top + place.offset;
+            if (index <= last) {
+                state->regs[place.reg] = word_at(bytes, index, word_size);
+                known |= 1U << place.reg;
+            }
+        }
+        state->known = known;
+        state->regs[sp] = cfa;
+        state->pc = pc;
+        state->flags = flags;
+        *frame++ = (struct vp_walk_frame){pc + bias, walk->mapping.binary, flags};
+        entry = next;
+    }
+    if (frame != first)
+        walk->rule = *vp_rule_cache_rule(&module->cache, entry);
+    return frame;
+}
+
+static struct vp_walk_frame *write_frames(struct walk *walk, struct vp_walk_frame *frame,
+                                          const struct vp_walk_frame *limit)
+{
+    const struct vp_walk_state *state = walk->state;
+    *frame++ = (struct vp_walk_frame){
+        .file_offset = state->pc - walk->mapping.runtime_start + walk->mapping.file_offset,
+        .binary = walk->mapping.binary,
+        .flags = state->flags,
+    };
+    if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack->size < 8)
+        return frame;
+    if (state->arch == VP_ARCH_ARM)
+        return hurry(walk, frame, limit, 4);
+    return sizeof(uintptr_t) == 8 ? hurry(walk, frame, limit, 8) : frame;
+}
+
 enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk_stack *stack,
                          struct vp_walk_state *state, struct vp_walk_frame *frames,
                          size_t *frame_count)
@@ -283,16 +361,12 @@ enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk
         walk.mapping.module = NULL;
     find_own_rule(&walk);
 
-    size_t count = 0;
+    struct vp_walk_frame *next = frames, *limit = frames + VP_WALK_MAX_FRAMES;
     int end = GO_ON;
     while (end == GO_ON) {
-        frames[count++] = (struct vp_walk_frame){
-            .file_offset = state->pc - walk.mapping.runtime_start + walk.mapping.file_offset,
-            .binary = walk.mapping.binary,
-            .flags = state->flags,
-        };
-        end = count < VP_WALK_MAX_FRAMES ? step(&walk) : VP_WALK_TOO_DEEP;
+        next = write_frames(&walk, next, limit);
+        end = next < limit ? step(&walk) : VP_WALK_TOO_DEEP;
     }
-    *frame_count = count;
+    *frame_count = next - frames;
     return end;
 }
