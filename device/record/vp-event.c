@@ -171,7 +171,7 @@ bool vp_event_needs_pmu(const struct vp_event *event)
     return event->type != PERF_TYPE_SOFTWARE;
 }
 
-bool vp_event_is_clock(const struct vp_event *event)
+static bool is_clock(const struct vp_event *event)
 {
     return event->type == PERF_TYPE_SOFTWARE &&
            (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
@@ -181,5 +181,5 @@ unsigned vp_event_flags(const struct vp_event *event)
 {
     return (event->user ? VP_EVENT_USER : 0) | (event->kernel ? VP_EVENT_KERNEL : 0) |
            (event->off_cpu ? VP_EVENT_OFF_CPU : 0) |
-           (event->off_cpu || vp_event_is_clock(event) ? VP_EVENT_NANOSECONDS : 0);
+           (event->off_cpu || is_clock(event) ? VP_EVENT_NANOSECONDS : 0);
 }

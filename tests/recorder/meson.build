@@ -34,5 +34,5 @@ test('recorder-native', test_recorder,
 test('recorder-on-robot', test_recorder,
   args: '--robot',
   depends: [recorders, recorder_test_programs],
-  suite: 'guest', is_parallel: false, kwargs: test_defaults,
+  suite: 'guest', is_parallel: false, kwargs: test_defaults + {'timeout': 1200},
 )

@@ -29,7 +29,7 @@ static void test_full_ring(void)
  */
 static void test_stalled_reader(void)
 {
-    guint faults = machine_is_robot() ? 8000 : 200000;
+    guint faults = machine_is_robot() ? 12000 : 200000;
     g_autoptr(Recording) recording =
         recording_run("$RECORDER record " EVERY_FAULT " --raw-stacks --stack-size=1024 -- "
                       "$WORKLOAD faults %u \"$SCRATCH\"/done | "

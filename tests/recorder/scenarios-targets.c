@@ -125,15 +125,16 @@ static void test_command_endings(void)
     g_autoptr(Recording) missing = recording_run("$RECORDER record " CLOCK " -- /no/such/program");
     vp_assert_contains(notice(recording_finish(missing, 1), "command-failed"), "/no/such/program");
 
-    g_autoptr(Recording) endless =
-        recording_run("$RECORDER record --duration=0.5 " CLOCK " -- $WORKLOAD burn 100000");
-    const VpProfile *profile = recording_finish(endless, 0);
+    g_autoptr(Recording) timed = recording_run("$RECORDER record -d 0.5 " CLOCK " -- sleep 100");
+    const VpProfile *profile = recording_finish(timed, 0);
     g_assert_cmpuint(info_number(profile, "end_ns") - info_number(profile, "start_ns"), >=,
                      499000000);
-    g_autoptr(VpTestRun) alive =
-        machine_run("kill -0 %d", profile->tracks.at[profile->tracks.len - 1].index);
-    g_assert_cmpint(profile->tracks.at[profile->tracks.len - 1].kind, ==, VP_TRACK_MEMORY);
-    g_assert_cmpint(alive->status, !=, 0);
+
+    g_autoptr(Recording) endless = recording_start(CLOCK " -- $WORKLOAD spin");
+    int pid = recording_await_samples(endless, 1, .function = "spin")->threads.at[0].pid;
+    recording_stop(endless);
+    g_autofree char *gone = g_strdup_printf("[ ! -e /proc/%d/exe ]", pid);
+    machine_await(gone);
 }
 
 static void test_whole_system(void)

@@ -172,6 +172,7 @@ static void mode_untouched(char **arguments)
         SIZE = 256 << 10
     };
     void *stack = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(stack, SIZE, MADV_NOHUGEPAGE);
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
