@@ -125,6 +125,8 @@ static void list_symbols(VpPerfBinary *binary, const VpProfile *profile, const G
                 last->size = MIN(last->size, start - last->start);
             guint64 entry =
                 binary->invented ? 0 : profile->functions.at[spot->function].file_offset;
+            if (!entry && start) /* a reader names all but the innermost by the byte before */
+                entry = spot->file_offset - 1;
             if (entry && entry < start && start - entry < LARGEST_VADDR &&
                 (!last || entry >= last->start + last->size))
                 start = entry;

@@ -1,0 +1,104 @@
+/* Export then import keeps counts and stacks. */
+#include "vp-import.h"
+#include "vp-test-fixture.h"
+#include "vp-test-random-profile.h"
+#include "vp-test.h"
+#include "vp-text.h"
+
+typedef struct {
+    const char *file;
+    gboolean keeps_threads;
+    gboolean keeps_events;
+    gboolean keeps_made_up_frames; /* inlined ones, and the label of unfinished stacks */
+} Format;
+
+static const Format formats[] = {
+    {"perf.data", TRUE, TRUE, FALSE},
+    {"script.txt", TRUE, TRUE, TRUE},
+    {"profile.pb.gz", TRUE, FALSE, TRUE},
+    {"stacks.folded", FALSE, FALSE, TRUE},
+};
+
+static VpProfile *import(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
+    g_autoptr(GBytes) content = vp_import_load(path, NULL, &error);
+    g_assert_no_error(error);
+    VpProfile *profile = vp_import(content, &(VpImportOptions){finder}, NULL, &error);
+    g_assert_no_error(error);
+    return profile;
+}
+
+static void prepend_name(GString *line, const char *name)
+{
+    g_autofree char *printable = vp_text_printable(name);
+    g_string_prepend(g_string_prepend_c(line, ';'), printable);
+}
+
+/* Stacks with their counts or periods, as far as the format keeps them. */
+static char *describe(const VpProfile *profile, const Format *format, gboolean by_period)
+{
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
+    filter->no_inline = !format->keeps_made_up_frames;
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        g_autoptr(GString) line = g_string_new(NULL);
+        for (guint32 s = vp_selection_stack(selection, sample); s != VP_NONE;
+             s = vp_selection_caller(selection, s)) {
+            const VpFunction *function = vp_profile_stack_function(profile, s);
+            if (format->keeps_made_up_frames || !(function->flags & VP_FUNCTION_LABEL))
+                prepend_name(line, function->name);
+        }
+        g_string_append_printf(text, "%s %d %s %" G_GUINT64_FORMAT "\n",
+                               format->keeps_events ? profile->events.at[sample->event].name : "",
+                               profile->threads.at[sample->thread].tid, line->str,
+                               by_period ? sample->period : sample->count);
+    }
+    return vp_test_sum_lines(text->str);
+}
+
+static void check(const Format *format, const VpProfile *original)
+{
+    const char *path = vp_test_export(original, format->file);
+    g_autoptr(VpProfile) copy = import(path);
+    if (!format->keeps_threads) { /* it reads them as frames, and writes the same text again */
+        g_autofree char *first = vp_test_read_file(path);
+        g_autofree char *second = vp_test_read_file(vp_test_export(copy, format->file));
+        g_autofree char *expected = vp_test_sum_lines(first);
+        g_autofree char *found = vp_test_sum_lines(second);
+        g_assert_cmpstr(found, ==, expected);
+        return;
+    }
+    for (int by_period = FALSE; by_period <= TRUE; by_period++) {
+        g_autofree char *expected = describe(original, format, by_period);
+        g_autofree char *found = describe(copy, format, by_period);
+        g_assert_cmpstr(found, ==, expected);
+    }
+}
+
+static void test_round_trip(gconstpointer format)
+{
+    g_autoptr(VpProfile) known = vp_test_known_profile("engine.cpp");
+    check(format, known);
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int i = 0; i < 10; i++) {
+        g_autoptr(VpProfile) random = vp_test_random_profile(rand);
+        check(format, random);
+    }
+    g_autoptr(VpProfile) awkward = vp_test_awkward_profile();
+    check(format, awkward);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_autofree char *name = g_strconcat("/round-trip/", formats[i].file, NULL);
+        g_test_add_data_func(name, &formats[i], test_round_trip);
+    }
+    return g_test_run();
+}
