@@ -6,11 +6,15 @@
 
 /* The chance that anything at all is flagged between repeats. */
 #define FALSE_ALARM_RATE 0.02
-/* A function's cost differs by about this much from run to run, as memory is laid out anew. No
- * single run can show that. */
-#define RUN_TO_RUN_SPREAD 0.02
+/* Runs differ in ways that no single one can show, as memory is laid out anew, and small functions
+ * most. This is the spread for the whole profile; it grows as 1 / sqrt(share). */
+#define RUN_TO_RUN_SPREAD 0.01
+/* A regular clock measures a long call more steadily than independent samples would. With enough
+ * samples the blocks are believed on that, down to this dispersion. */
+#define STEADIEST 0.5
+#define SAMPLES_FOR_STEADINESS 200
 /* The most that is put down to the machine's speed. */
-#define SPEED_ALLOWANCE 1.2
+#define SPEED_ALLOWANCE 1.25
 /* With fewer samples on both sides together a function cannot stand out, so it is not tested. */
 #define FEWEST_SAMPLES 10
 /* In the vote on the common factor no function counts for more than this many samples. */
@@ -99,37 +103,45 @@ static double find_common_factor(const VpDiff *diff, const Side *before, const S
     return CLAMP(1, lowest, highest);
 }
 
-/* How far the function's total lies outside what the machine's speed explains, as a normal score.
- */
+/* The variance of a side's total, as a multiple of that of independent samples. */
+static double dispersion(const VpMeasure *measure)
+{
+    if (measure->total_samples < SAMPLES_FOR_STEADINESS || measure->block_variance == 0)
+        return MAX(measure->block_variance / MAX(measure->counting_variance, 1), 1);
+    return MAX(measure->block_variance / measure->counting_variance, STEADIEST);
+}
+
+/* How far the function's total is from what the machine's speed explains, as a normal score. */
 static double score_change(const Side *before, const Side *after, guint slot, double speed)
 {
     const VpMeasure *old = &before->measures[slot], *new = &after->measures[slot];
-    double old_cost = old->total * before->scale, new_cost = new->total * after->scale;
-    double excess = new_cost - old_cost * speed;
+    double old_scale = before->scale * speed, new_scale = after->scale;
+    double old_cost = old->total * old_scale, new_cost = new->total *new_scale;
+    double excess = new_cost - old_cost;
     /* A function that stood still while the others moved has not changed. */
-    if (excess == 0 || (new_cost - old_cost) / excess < 0.5)
+    if (excess == 0 || (new_cost - old_cost / speed) / excess < 0.25)
         return 0;
 
-    /* Were there no change, both sides would have the pooled cost, so that is what the counting
-     * noise follows: a short recording that happens to lack a function is not certain of it. */
-    double old_scale = before->scale * speed, new_scale = after->scale;
-    double counting = (old->counting_variance + new->counting_variance) * old_scale * new_scale;
-    if (old->total > 0 && new->total > 0)
-        counting = MAX(counting, old->counting_variance * old_scale * old_scale +
-                                     new->counting_variance *new_scale *new_scale);
-    double old_extra = MAX(old->block_variance - old->counting_variance, 0) * old_scale * old_scale;
-    double new_extra = MAX(new->block_variance - new->counting_variance, 0) * new_scale * new_scale;
-    double spread = RUN_TO_RUN_SPREAD * (old_cost * speed + new_cost) / 2;
-    double variance = counting + old_extra + new_extra + spread * spread;
+    /* Were there no change, both sides would have the pooled cost. So a short recording that
+     * happens to lack a function is not certain of that. */
+    double old_counting = old->counting_variance * old_scale * old_scale;
+    double new_counting = new->counting_variance *new_scale *new_scale;
+    double pooled = (old->counting_variance + new->counting_variance) * old_scale * new_scale;
+    double shortfall = MAX(pooled - old_counting - new_counting, 0);
+    double old_variance = old_counting * dispersion(old);
+    double new_variance = new_counting * dispersion(new);
+    double whole = (double)after->selection->total.period * new_scale;
+    double between_runs = RUN_TO_RUN_SPREAD * RUN_TO_RUN_SPREAD * whole * (old_cost + new_cost) / 2;
+    double variance = old_variance + new_variance + shortfall + between_runs;
 
-    /* The extra parts are estimates, so this is Student's t with Satterthwaite's degrees of
-     * freedom. Wallace's approximation turns it into a normal score. */
+    /* Dispersions are estimates, so this is Student's t with Satterthwaite's degrees of freedom.
+     * Wallace's approximation turns it into a normal score. */
     double t_squared = excess * excess / variance;
-    double inverse_degrees =
-        (old_extra * old_extra + new_extra * new_extra) / (variance * variance) / VP_NOISE_DEGREES;
-    double z_squared =
-        inverse_degrees > 0 ? log1p(t_squared * inverse_degrees) / inverse_degrees : t_squared;
-    return copysign(sqrt(z_squared), excess);
+    if (old->block_variance == 0 && new->block_variance == 0)
+        return copysign(sqrt(t_squared), excess);
+    double degrees = VP_NOISE_DEGREES * variance * variance /
+                     (old_variance * old_variance + new_variance * new_variance);
+    return copysign(sqrt(degrees * log1p(t_squared / degrees)), excess);
 }
 
 static gboolean is_tested(const Side *before, const Side *after, guint slot)
