@@ -30,10 +30,11 @@ static VpProfile *import(const char *path)
     return profile;
 }
 
+/* Text formats keep neither control characters nor leading spaces. */
 static void prepend_name(GString *line, const char *name)
 {
     g_autofree char *printable = vp_text_printable(name);
-    g_string_prepend(g_string_prepend_c(line, ';'), printable);
+    g_string_prepend(g_string_prepend_c(line, ';'), g_strchug(printable));
 }
 
 /* Stacks with their counts or periods, as far as the format keeps them. */

@@ -64,11 +64,14 @@ static int compare_rows(gconstpointer first, gconstpointer second, gpointer fold
 
 static void append_row(GString *out, const Folder *folder, const Row *row)
 {
+    gsize start = out->len;
     for (guint level = 0; level < row->depth; level++) {
         if (level > 0)
             g_string_append_c(out, ';');
         g_string_append(out, row_name(folder, row, level));
     }
+    if (out->str[start] == '#' || out->str[start] == ' ') /* a comment, or lost to trimming */
+        out->str[start] = '_';
     g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", row->samples);
 }
 
