@@ -13,6 +13,7 @@ struct vp_collector {
     int own_pid;
     struct core *cores;
     uint64_t last_time;
+    bool said_blank_waits;
 };
 
 struct vp_collector *vp_collector_new(struct vp_collector_parts parts)
@@ -62,6 +63,16 @@ static bool can_wait(const struct vp_collector *collector, const struct vp_threa
     return pid > 0 && pid != collector->own_pid && !thread->sweeps_since_end;
 }
 
+/* On ARM, Linux before 4.2 gives a context switch all-zero registers. */
+static void report_blank_waits(struct vp_collector *collector)
+{
+    if (!collector->said_blank_waits)
+        vp_sender_notice(collector->parts.tasks->sender, VP_NOTICE_WARNING, "off-cpu-no-stacks",
+                         "This kernel gives no registers at a context switch, so waits have their "
+                         "thread and length but no stack. On ARM, stacks need Linux 4.2 or later.");
+    collector->said_blank_waits = true;
+}
+
 static void on_sample(struct vp_collector *collector, struct vp_record *record)
 {
     const struct vp_collector_parts *parts = &collector->parts;
@@ -96,6 +107,8 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
         .cpu = record->cpu,
     };
     vp_unwinder_unwind(parts->unwinder, record, source->has_chain, ip, thread, &sample);
+    if (source->off_cpu && !ip)
+        report_blank_waits(collector);
     if (source->off_cpu)
         vp_wait_begin(&thread->wait, &sample);
     else

@@ -12,6 +12,7 @@
 #define SILENCE_LIMIT (10 * VP_SECOND)
 /* How long a stalled link is given after a signal, or when the host seems gone. */
 #define PARTING_TIME (2 * VP_SECOND)
+#define DELIVERY_POLL_TIME (20 * VP_MILLISECOND)
 
 struct vp_control {
     struct vp_outbox *outbox;
@@ -105,15 +106,21 @@ enum vp_stop vp_control_stop(const struct vp_control *control)
     return control->stop;
 }
 
+/* Leaving is safe only once the socket is empty, too: an old adbd that cannot deliver a heartbeat
+ * closes the stream, and drops what it has not yet read. */
+static size_t undelivered(const struct vp_outbox *outbox)
+{
+    return vp_outbox_backlog(outbox) + vp_outbox_in_flight(outbox);
+}
+
 bool vp_control_finish(struct vp_control *control)
 {
     struct vp_outbox *outbox = control->outbox;
     uint64_t last_progress = vp_time_now();
-    while (vp_outbox_backlog(outbox)) {
-        uint64_t sent = outbox->total_sent;
+    for (size_t left; (left = undelivered(outbox));) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
-        vp_control_wait(control, fds, 0, vp_time_now() + PARTING_TIME / 4);
-        if (outbox->total_sent != sent)
+        vp_control_wait(control, fds, 0, vp_time_now() + DELIVERY_POLL_TIME);
+        if (undelivered(outbox) != left)
             last_progress = vp_time_now();
         else if (control->stop >= VP_STOP_SIGNAL && vp_time_now() - last_progress > PARTING_TIME)
             return false;

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 void vp_outbox_open(struct vp_outbox *outbox, int fd)
@@ -49,4 +51,10 @@ void vp_outbox_send(struct vp_outbox *outbox)
         queue->size = backlog;
         outbox->queue_sent = 0;
     }
+}
+
+size_t vp_outbox_in_flight(const struct vp_outbox *outbox)
+{
+    int size;
+    return outbox->error || ioctl(outbox->fd, SIOCOUTQ, &size) ? 0 : (size_t)size;
 }

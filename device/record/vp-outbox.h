@@ -19,6 +19,9 @@ void vp_outbox_close(struct vp_outbox *outbox);
 /* Writes as much as the descriptor takes now. */
 void vp_outbox_send(struct vp_outbox *outbox);
 
+/* What has been written to a socket and not yet read from it. 0 for other descriptors. */
+size_t vp_outbox_in_flight(const struct vp_outbox *outbox);
+
 static inline size_t vp_outbox_backlog(const struct vp_outbox *outbox)
 {
     return outbox->queue.size - outbox->queue_sent;

@@ -265,6 +265,18 @@ static void write_costs(struct session *session)
     vp_sender_info_number(sender, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
 }
 
+/* A host that is still there, or back, must not take this for the recording that it asked for. */
+static void report_cut(struct session *session)
+{
+    enum vp_stop stop = vp_control_stop(session->control);
+    if (session->options->heartbeat && stop >= VP_STOP_SIGNAL)
+        vp_sender_notice(session->sender, VP_NOTICE_WARNING, "cut-short",
+                         "The recording ended early, as %s. What was recorded until then is kept.",
+                         stop == VP_STOP_SIGNAL
+                             ? "the recorder was told to end by a signal on the robot"
+                             : "the robot stopped hearing from this computer");
+}
+
 static void finish(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
@@ -306,6 +318,7 @@ static void record(struct session *session)
         return;
     sample_until_stopped(session);
     finish(session);
+    report_cut(session);
 }
 
 void vp_session_run(const struct vp_options *options, struct vp_sender *sender,

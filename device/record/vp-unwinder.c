@@ -60,7 +60,7 @@ static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *bo
     }
 }
 
-/* False if the sample has none, or those of a 32-bit program on a 64-bit machine. */
+/* False if the sample has none, blank ones, or those of a 32-bit program on a 64-bit machine. */
 static bool take_registers(struct vp_unwinder *unwinder, struct vp_reader *body)
 {
     uint64_t abi = vp_reader_u64(body);
@@ -69,7 +69,8 @@ static bool take_registers(struct vp_unwinder *unwinder, struct vp_reader *body)
     const uint8_t *values =
         vp_reader_bytes(body, (size_t)__builtin_popcountll(VP_REGISTER_MASK) * sizeof(uint64_t));
     return values &&
-           vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_REGISTER_MASK, values);
+           vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_REGISTER_MASK, values) &&
+           vp_walk_state_sp(&unwinder->state) != 0;
 }
 
 static struct vp_walk_stack take_stack(struct vp_reader *body, uint64_t sp)

@@ -76,7 +76,7 @@ static void test_host_hangs_up(void)
     g_autoptr(Recording) recording = recording_start(CLOCK " --process=%d", pid);
     g_autofree char *during = machine_output("$PLAIN busy");
     recording_hang_up(recording);
-    recording_finish(recording, 0);
+    notice(recording_finish(recording, 0), "cut-short");
     g_autofree char *after = machine_output("$PLAIN busy");
     g_assert_cmpstr(during, ==, "busy");
     g_assert_cmpstr(after, ==, "idle");

@@ -117,7 +117,7 @@ static void test_cores_are_restored(void)
     machine_do("echo 0 >" CPU1_ONLINE);
     machine_await("grep -q 1 " CPU1_ONLINE);
     machine_do("kill -TERM " RECORDER_PID);
-    recording_finish(signalled, 0);
+    vp_assert_contains(notice(recording_finish(signalled, 0), "cut-short"), "signal");
     g_assert_true(recording_has_end(signalled));
     assert_output("cat " CPU1_ONLINE, "0");
 
@@ -128,7 +128,7 @@ static void test_cores_are_restored(void)
     /* Dead Wi-Fi sends no end of file. */
     g_autoptr(Recording) forsaken = start_keeping_cores();
     recording_fall_silent(forsaken);
-    recording_finish(forsaken, 0);
+    notice(recording_finish(forsaken, 0), "cut-short");
     assert_output("cat " CPU1_ONLINE "; echo 1 >" CPU1_ONLINE, "0");
 }
 

@@ -1,4 +1,5 @@
 /* What the recorder's parts put into the stream, read back from a pipe that stalls on demand. */
+#include "vp-control.h"
 #include "vp-kernel.h"
 #include "vp-mapped-file.h"
 #include "vp-nodes.h"
@@ -9,6 +10,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 typedef struct {
@@ -184,6 +186,32 @@ static void test_stack_budget(void)
     g_assert_cmpuint(totals.lost[VP_LOSS_STACK_BYTES], ==, 4000 - totals.stack_bytes / 4096);
 }
 
+static int has_read;
+
+static gpointer read_late(gpointer fd)
+{
+    char bytes[256];
+    g_usleep(100000);
+    g_atomic_int_set(&has_read, TRUE);
+    g_assert_cmpint(read(GPOINTER_TO_INT(fd), bytes, sizeof bytes), >, 0);
+    return NULL;
+}
+
+static void test_stays_until_socket_is_read(void)
+{
+    int ends[2];
+    g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    struct vp_sender *sender = vp_sender_new(ends[0], false);
+    struct vp_control *control = vp_control_new(sender, false);
+    vp_sender_end(sender);
+    GThread *reader = g_thread_new("reader", read_late, GINT_TO_POINTER(ends[1]));
+    g_assert_true(vp_control_finish(control));
+    g_assert_true(g_atomic_int_get(&has_read));
+    g_thread_join(reader);
+    vp_control_free(control);
+    vp_sender_free(sender);
+}
+
 static void test_kernel_symbols(void)
 {
     const char *path = vp_test_path("kallsyms");
@@ -285,5 +313,6 @@ int main(int argc, char **argv)
     g_test_add_func("/rate-for-deep-stacks", test_rate_for_deep_stacks);
     g_test_add_func("/file-cut-short", test_file_cut_short);
     g_test_add_func("/file-only-in-memory", test_file_only_in_memory);
+    g_test_add_func("/stays-until-socket-is-read", test_stays_until_socket_is_read);
     return g_test_run();
 }
