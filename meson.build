@@ -33,6 +33,7 @@ math_dep = cc.find_library('m')
 gnome = import('gnome')
 
 subdir('cross')
+subdir('device/zones')
 subdir('adb')
 subdir('host-gui')
 if get_option('tests')

@@ -1,1 +1,2 @@
+subdir('zones')
 subdir('record')

@@ -5,6 +5,7 @@
 #include "vp-ps.h"
 #include "vp-session.h"
 #include "vp-system.h"
+#include "vp-zone-command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,6 +100,9 @@ int main(int argc, char **argv)
         return run(&options, false);
     if (argc == 2 && strcmp(verb, "busy") == 0)
         return print_busy();
+    int status = strcmp(verb, "zones") == 0 ? vp_zone_command_main(argv + 2) : -1;
+    if (status >= 0)
+        return status;
     if (strcmp(verb, "--version") == 0)
         return puts("vicprof-record " VP_VERSION) < 0;
     bool asked = strcmp(verb, "--help") == 0;

@@ -5,12 +5,13 @@ recorder_sources = files(
   'vp-pipeline.c', 'vp-priority.c', 'vp-proc.c', 'vp-process-name.c', 'vp-ps.c', 'vp-rate.c',
   'vp-ring.c', 'vp-rings.c', 'vp-sampler.c', 'vp-samples.c', 'vp-sender.c', 'vp-sensors.c',
   'vp-session.c', 'vp-space.c', 'vp-stack-size.c', 'vp-system.c', 'vp-targets.c', 'vp-tasks.c',
-  'vp-tracks.c', 'vp-undo.c', 'vp-unwinder.c', 'vp-wait.c',
+  'vp-tracks.c', 'vp-undo.c', 'vp-unwinder.c', 'vp-wait.c', 'vp-zone-command.c',
+  'vp-zone-feed.c', 'vp-zone-peer.c', 'vp-zone-source.c',
 )
 
 # Kept beside the stripped program, for debuggers and for profiling the recorder itself.
 unstripped = executable('vicprof-record.full', recorder_sources,
-  dependencies: shared_dep,
+  dependencies: [shared_dep, zone_table_dep],
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--build-id'],
 )
 custom_target('vicprof-record',

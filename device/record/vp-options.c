@@ -23,6 +23,7 @@ enum {
 
 const char VP_USAGE[] =
     "usage: vicprof-record record [OPTION]... [-- COMMAND...]\n"
+    "       vicprof-record zones enable|disable|print|clear [NAME|PID]...\n"
     "       vicprof-record ps | busy | --version\n"
     "\n"
     "  -p, --process=NAME|PID     record this process; may be repeated\n"

@@ -9,6 +9,7 @@
 #include "vp-system.h"
 #include "vp-targets.h"
 #include "vp-time.h"
+#include "vp-zone-feed.h"
 
 #include <unistd.h>
 
@@ -34,6 +35,7 @@ struct session {
     struct vp_cores *cores;
     struct vp_tracks tracks;
     struct vp_sensors *sensors;
+    struct vp_zone_feed *zones;
 
     /* By vp_time_now(). */
     uint64_t deadline, next_tick, renewed_at;
@@ -54,6 +56,7 @@ static bool find_targets(struct session *session)
         vp_targets_search(&session->targets);
         return vp_targets_check_present(&session->targets);
     }
+    vp_zone_feed_announce();
     session->launch = vp_launch_new(options->command, !options->output, session->sender);
     if (session->launch)
         vp_targets_add(&session->targets, vp_launch_pid(session->launch));
@@ -133,6 +136,7 @@ static bool start(struct session *session)
 
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
+    session->zones = vp_zone_feed_new(session->pipeline, &session->tracks);
     if (!vp_pipeline_attach(session->pipeline) ||
         (session->launch && !vp_launch_release(session->launch)))
         return false;
@@ -221,13 +225,14 @@ static void sample_until_stopped(struct session *session)
         vp_rings_prepare_poll(pipeline->rings, fds);
         fds[ring_count] =
             (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
-        vp_control_wait(session->control, fds, ring_count + 1,
-                        VP_MIN(session->next_tick, session->deadline));
+        uint64_t due = VP_MIN(session->next_tick, vp_zone_feed_deadline(session->zones));
+        vp_control_wait(session->control, fds, ring_count + 1, VP_MIN(due, session->deadline));
         uint64_t now = vp_time_now();
         if (now >= session->deadline || vp_control_stop(session->control))
             return;
 
         vp_collector_drain(pipeline->collector);
+        vp_zone_feed_poll(session->zones, now);
         if (session->launch && (fds[ring_count].revents || now >= session->next_tick))
             vp_launch_relay(session->launch);
         if (now >= session->next_tick) {
@@ -289,6 +294,7 @@ static void finish(struct session *session)
         read_tracks(session, &online, true);
     }
     vp_collector_finish(pipeline->collector, end_ns);
+    vp_zone_feed_drain(session->zones);
     vp_samples_write_losses(pipeline->samples);
     vp_binaries_send_perf_maps(pipeline->binaries);
 
@@ -332,6 +338,7 @@ void vp_session_run(const struct vp_options *options, struct vp_sender *sender,
         .tracks.sender = sender,
     };
     record(&session);
+    vp_zone_feed_free(session.zones);
     vp_cores_release(session.cores);
     vp_launch_finish(session.launch);
     vp_sensors_free(session.sensors);

@@ -29,6 +29,7 @@ class AnimationStreamer {
 public:
     ANKI_NOINLINE void Update()
     {
+        ANKI_CPU_TICK("AnimationStreamer", 33, 0);
         _face.DrawFace();
         MixAudioFrame();
         ANKI_WORK(80);

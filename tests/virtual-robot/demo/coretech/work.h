@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vicprof/anki.hpp>
 
 #define ANKI_API __attribute__((visibility("default")))
 

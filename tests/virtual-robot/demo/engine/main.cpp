@@ -41,6 +41,7 @@ public:
 
     ANKI_NOINLINE void Update()
     {
+        ANKI_CPU_PROFILE("Robot::Update");
         for (const auto& component : _components) component->UpdateDependent(_pose);
         ANKI_WORK(100);
     }
@@ -56,6 +57,7 @@ class MessageHandler {
 public:
     ANKI_NOINLINE void ProcessMessages(Robot& robot)
     {
+        ANKI_CPU_PROFILE("ProcessMessages");
         Unpack<ImuData>();
         Unpack<RobotState>();
         robot.UpdateFullRobotState();
@@ -73,6 +75,7 @@ class CozmoEngine {
 public:
     ANKI_NOINLINE void Update()
     {
+        ANKI_CPU_TICK("CozmoEngine", 60, 0);
         _messages.ProcessMessages(_robot);
         _robot.Update();
         ANKI_WORK(100);

@@ -1,6 +1,8 @@
 // Where things are, and how to drive between them.
 #include "engine/components.h"
 
+#include <thread>
+
 namespace Anki { namespace Vector {
 
 class BlockWorld : public IRobotComponent {
@@ -24,10 +26,13 @@ public:
         ANKI_WORK(155);
     }
 
-    // Takes the engine's whole budget, so the tick that calls it is late.
+    // Takes the engine's whole budget, so the tick that calls it is late, even on a host that has
+    // become faster since the work was calibrated.
     ANKI_NOINLINE void Rebalance()
     {
+        const auto done = std::chrono::steady_clock::now() + std::chrono::milliseconds(60);
         ANKI_WORK(60000);
+        std::this_thread::sleep_until(done);
     }
 };
 
@@ -35,6 +40,8 @@ class MapComponent : public IRobotComponent {
 public:
     ANKI_NOINLINE void UpdateDependent(const Pose3d&) override
     {
+        ANKI_CPU_PROFILE("MapComponent");
+        VP_COUNTER("Unbalanced insertions", _insertions % 50);
         _tree.Insert(4);
         if (++_insertions % 50 == 0)
             _tree.Rebalance();
@@ -92,6 +99,7 @@ class PathComponent : public IRobotComponent {
 public:
     ANKI_NOINLINE void UpdateDependent(const Pose3d&) override
     {
+        ANKI_CPU_PROFILE("PathComponent");
         _planner.ComputePath();
         ANKI_WORK(100);
     }

@@ -98,6 +98,7 @@ class VisionSystem {
 public:
     ANKI_NOINLINE void Update()
     {
+        ANKI_CPU_TICK("VisionSystem", 100, 0);
         _color.CopyFrom(_cameraFrame);
         _markers.Detect(_gray);
         _faces.Update(_color);

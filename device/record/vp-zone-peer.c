@@ -1,0 +1,107 @@
+#include "vp-zone-peer.h"
+
+#include "vp-file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PATH_SIZE = 64,
+    /* The library opens its file before the program has opened any. A child of a fork takes the
+     * number that it inherited, or a lower one. */
+    MAX_DESCRIPTORS = 256,
+};
+
+/* The number of the process's descriptor, or a negative errno. */
+static int find_descriptor(int pid)
+{
+    static const char WANTED[] = "/memfd:" VP_ZONE_REGION_NAME " (deleted)";
+    char path[PATH_SIZE], target[sizeof WANTED];
+    snprintf(path, sizeof path, "/proc/%d/fd", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return -errno;
+    int found = -ENOENT;
+    struct dirent *entry;
+    for (int i = 0; found == -ENOENT && i < MAX_DESCRIPTORS && (entry = readdir(folder)); i++) {
+        ssize_t length = readlinkat(dirfd(folder), entry->d_name, target, sizeof target);
+        if (length < 0 && errno == EACCES)
+            found = -EACCES;
+        else if (length == (ssize_t)strlen(WANTED) && memcmp(target, WANTED, strlen(WANTED)) == 0)
+            found = atoi(entry->d_name);
+    }
+    closedir(folder);
+    return found;
+}
+
+/* By now the descriptor may stand for any file or device, which root must not open on the
+ * process's behalf. So it is pinned and examined first. Only a memfd can be sealed against
+ * shrinking, and one that shrank would crash whoever had mapped it. */
+static int open_file(struct vp_zone_peer *peer)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", peer->pid, peer->its_fd);
+    VP_AUTO_FD pinned = open(path, O_PATH | O_CLOEXEC);
+    struct stat status;
+    if (pinned < 0 || fstat(pinned, &status))
+        return -errno;
+    if (!S_ISREG(status.st_mode) || status.st_nlink || status.st_size != sizeof *peer->region)
+        return -EPROTO;
+
+    snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);
+    peer->fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    if (peer->fd < 0)
+        return -errno;
+    peer->inode = status.st_ino;
+    int seals = fcntl(peer->fd, F_GET_SEALS);
+    bool is_fixed = seals >= 0 && seals & F_SEAL_SHRINK && fstat(peer->fd, &status) == 0 &&
+                    status.st_size == sizeof *peer->region;
+    return is_fixed ? 0 : -EPROTO;
+}
+
+static int map_region(struct vp_zone_peer *peer)
+{
+    void *region =
+        mmap(NULL, sizeof *peer->region, PROT_READ | PROT_WRITE, MAP_SHARED, peer->fd, 0);
+    if (region == MAP_FAILED)
+        return -errno;
+    peer->region = region;
+    uint32_t magic = VP_ACQUIRE(peer->region->magic);
+    if (magic && magic != VP_ZONE_REGION_MAGIC)
+        return -EPROTO;
+    /* It may be starting, or be a child that still has its parent's file. */
+    return magic && VP_LOAD(peer->region->pid) == peer->pid ? 0 : -ENOENT;
+}
+
+int vp_zone_peer_open(struct vp_zone_peer *peer, int pid)
+{
+    *peer = (struct vp_zone_peer){.pid = pid, .its_fd = find_descriptor(pid), .fd = -1};
+    int error = peer->its_fd < 0 ? peer->its_fd : open_file(peer);
+    if (!error)
+        error = map_region(peer);
+    if (error)
+        vp_zone_peer_close(peer);
+    return error;
+}
+
+void vp_zone_peer_close(struct vp_zone_peer *peer)
+{
+    if (peer->region)
+        munmap(peer->region, sizeof *peer->region);
+    peer->region = NULL;
+    vp_fd_close(&peer->fd);
+}
+
+bool vp_zone_peer_is_alive(const struct vp_zone_peer *peer)
+{
+    char path[PATH_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", peer->pid, peer->its_fd);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_ino == peer->inode;
+}

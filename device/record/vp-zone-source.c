@@ -1,0 +1,225 @@
+#include "vp-zone-source.h"
+
+#include "vp-time.h"
+#include "vp-zone-peer.h"
+
+#include <sys/file.h>
+
+enum {
+    BATCH = 128,
+    /* Threads that only the process tells of, in one drain. Each costs a look into /proc. */
+    MAX_STRANGERS = 64,
+};
+
+struct known_kind {
+    char *name; /* NULL until it is met */
+    uint32_t options;
+    uint32_t number; /* in the stream */
+};
+
+struct vp_zone_source {
+    struct vp_zone_sink *sink;
+    struct vp_zone_peer peer;
+    uint32_t tails[VP_ZONE_MAX_THREADS];
+    uint32_t unrecorded; /* as last seen */
+    struct known_kind kinds[VP_ZONE_MAX_KINDS];
+    size_t name_bytes;
+    uint64_t drained_at;
+
+    /* Of the present drain. */
+    uint64_t lost;
+    unsigned strangers;
+};
+
+static uint32_t ring_count(const struct vp_zone_region *region)
+{
+    uint32_t count = VP_LOAD(region->ring_count);
+    return VP_MIN(count, VP_ZONE_MAX_THREADS);
+}
+
+static void renew_lease(struct vp_zone_region *region, uint64_t now)
+{
+    VP_STORE(region->lease, vp_zone_lease(now));
+    if (!(VP_LOAD(*region->switch_page) & VP_ZONES_RECORDED))
+        vp_zone_switch_on(region->switch_page, VP_ZONES_RECORDED);
+}
+
+int vp_zone_source_open(struct vp_zone_source **result, struct vp_zone_sink *sink, int pid)
+{
+    struct vp_zone_peer peer;
+    int error = vp_zone_peer_open(&peer, pid);
+    if (error)
+        return error;
+    struct vp_zone_source *source = *result = VP_NEW(struct vp_zone_source);
+    source->sink = sink;
+    source->peer = peer;
+    source->drained_at = sink->started;
+
+    /* All that a process has written belongs to the recording only if it started during it. */
+    if (VP_LOAD(peer.region->born) < sink->started) {
+        source->unrecorded = VP_LOAD(peer.region->unrecorded);
+        for (uint32_t i = 0, count = ring_count(peer.region); i < count; i++)
+            source->tails[i] = VP_LOAD(peer.region->rings[i].head);
+    }
+    /* The lock tells recorders of each other. */
+    flock(peer.fd, LOCK_SH | LOCK_NB);
+    renew_lease(peer.region, vp_time_now());
+    VP_STORE(peer.region->attached, true);
+    return 0;
+}
+
+void vp_zone_source_close(struct vp_zone_source *source)
+{
+    if (flock(source->peer.fd, LOCK_EX | LOCK_NB) == 0)
+        vp_zone_switch_off(source->peer.region->switch_page, VP_ZONES_RECORDED);
+    vp_zone_peer_close(&source->peer);
+    for (unsigned i = 0; i < VP_ZONE_MAX_KINDS; i++)
+        free(source->kinds[i].name);
+    free(source);
+}
+
+int vp_zone_source_pid(const struct vp_zone_source *source)
+{
+    return source->peer.pid;
+}
+
+bool vp_zone_source_is_alive(const struct vp_zone_source *source)
+{
+    return vp_zone_peer_is_alive(&source->peer);
+}
+
+static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind *kind,
+                            const char *name)
+{
+    struct vp_buffer *section = vp_sender_section(sink->pipeline->sender, VP_CHUNK_ZONE_KINDS);
+    vp_buffer_varint(section, (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
+                                  (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0));
+    vp_buffer_varint(section, kind->budget_ns);
+    vp_buffer_cstr(section, name);
+    return sink->kind_count++;
+}
+
+/* NULL for one that the library cannot have made. */
+static const struct known_kind *find_kind(struct vp_zone_source *source, uint32_t number)
+{
+    if (number < VP_ZONE_MAX_KINDS && source->kinds[number].name)
+        return &source->kinds[number];
+    struct vp_zone_kind kind;
+    if (!vp_zone_region_kind(source->peer.region, number, &kind) ||
+        source->name_bytes + kind.name_length > VP_ZONE_NAME_BYTES)
+        return NULL;
+    source->name_bytes += kind.name_length;
+
+    struct known_kind *known = &source->kinds[number];
+    known->options = kind.options;
+    known->name = vp_alloc(kind.name_length + 1, 1);
+    memcpy(known->name, source->peer.region->names + kind.name_offset, kind.name_length);
+    if (!(kind.options & VP_ZONE_COUNTER_))
+        known->number = define_kind(source->sink, &kind, known->name);
+    return known;
+}
+
+/* NULL for a thread that is not the process's own. */
+static struct vp_thread *find_thread(struct vp_zone_source *source, int tid)
+{
+    struct vp_tasks *tasks = source->sink->pipeline->tasks;
+    struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
+    if (thread)
+        return thread->process->entry.id == source->peer.pid ? thread : NULL;
+    if (tid <= 0 || source->strangers++ >= MAX_STRANGERS)
+        return NULL;
+    return vp_tasks_thread(tasks, source->peer.pid, tid);
+}
+
+static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
+                       struct vp_thread *thread, const struct vp_zone_record *run)
+{
+    uint32_t thread_number = vp_tasks_thread_number(sink->pipeline->tasks, thread);
+    struct vp_buffer *section = vp_sender_section(sink->pipeline->sender, VP_CHUNK_ZONES);
+    uint64_t start = run->start + sink->pipeline->clock.offset;
+    uint64_t previous_start = section->size ? sink->previous_start : 0;
+    vp_buffer_varint(section, kind->number);
+    vp_buffer_varint(section, thread_number);
+    vp_buffer_varint(section, run->depth);
+    vp_buffer_zigzag(section, (int64_t)(start - previous_start));
+    vp_buffer_varint(section, run->duration);
+    if (kind->options & VP_ZONE_CPU_TIME)
+        vp_buffer_varint(section, VP_MIN((uint64_t)run->value, run->duration));
+    sink->previous_start = start;
+}
+
+/* False if the record makes no sense. */
+static bool write_record(struct vp_zone_source *source, const struct vp_zone_record *run,
+                         uint64_t now)
+{
+    struct vp_zone_sink *sink = source->sink;
+    if (run->start < sink->started)
+        return true;
+    if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
+        return false;
+    const struct known_kind *kind = find_kind(source, run->kind);
+    if (kind && kind->options & VP_ZONE_COUNTER_) {
+        vp_tracks_put(sink->tracks, VP_TRACK_COUNTER, (uint32_t)source->peer.pid, kind->name,
+                      run->start + sink->pipeline->clock.offset, run->value);
+        return true;
+    }
+    struct vp_thread *thread = kind ? find_thread(source, run->tid) : NULL;
+    if (thread)
+        write_zone(sink, kind, thread, run);
+    return thread != NULL;
+}
+
+static void drain_batch(struct vp_zone_source *source, const struct vp_zone_ring *ring,
+                        uint32_t tail, uint32_t count)
+{
+    struct vp_zone_record runs[BATCH];
+    for (uint32_t i = 0; i < count; i++)
+        runs[i] = ring->records[(tail + i) % VP_ZONE_RING_SIZE];
+    /* The copies are good as far as the writer had not come round to them meanwhile. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint32_t head = VP_LOAD(ring->head);
+    uint64_t now = vp_time_now();
+    for (uint32_t i = 0; i < count; i++)
+        source->lost +=
+            head - (tail + i) >= VP_ZONE_RING_SIZE || !write_record(source, &runs[i], now);
+}
+
+/* Returns how many records were waiting, at most a ring's worth. */
+static uint32_t drain_ring(struct vp_zone_source *source, uint32_t index)
+{
+    const struct vp_zone_ring *ring = &source->peer.region->rings[index];
+    uint32_t head = VP_ACQUIRE(ring->head), waiting = head - source->tails[index];
+    bool congested = vp_samples_congested(source->sink->pipeline->samples);
+    uint32_t left = congested ? 0 : VP_MIN(waiting, VP_ZONE_RING_SIZE);
+    source->lost += waiting - left;
+    source->tails[index] = head;
+    for (uint32_t count; (count = VP_MIN(left, BATCH)); left -= count)
+        drain_batch(source, ring, head - left, count);
+    return VP_MIN(waiting, VP_ZONE_RING_SIZE);
+}
+
+unsigned vp_zone_source_drain(struct vp_zone_source *source)
+{
+    struct vp_zone_region *region = source->peer.region;
+    struct vp_pipeline *pipeline = source->sink->pipeline;
+    uint64_t now = vp_time_now();
+    renew_lease(region, now);
+
+    uint32_t unrecorded = VP_LOAD(region->unrecorded), fullest = 0;
+    source->lost = unrecorded - source->unrecorded;
+    source->unrecorded = unrecorded;
+    source->strangers = 0;
+    for (uint32_t i = 0, count = ring_count(region); i < count; i++) {
+        uint32_t waiting = drain_ring(source, i);
+        fullest = VP_MAX(fullest, waiting);
+        /* Sections do not count as the link's backlog, nor may they outgrow a chunk. */
+        if (waiting > VP_ZONE_RING_SIZE / 4)
+            vp_sender_flush(pipeline->sender);
+    }
+    if (source->lost)
+        vp_samples_lose(pipeline->samples, VP_LOSS_ZONES,
+                        source->drained_at + pipeline->clock.offset, now + pipeline->clock.offset,
+                        source->lost);
+    source->drained_at = now;
+    return fullest * 100 / VP_ZONE_RING_SIZE;
+}

@@ -1,0 +1,27 @@
+/* Copies one process's zones and counters from its rings to the stream. */
+#pragma once
+
+#include "vp-pipeline.h"
+#include "vp-tracks.h"
+
+/* What the sources of one recording share. */
+struct vp_zone_sink {
+    struct vp_pipeline *pipeline;
+    struct vp_tracks *tracks;
+    uint64_t started; /* by vp_time_now() */
+    uint32_t kind_count;
+    uint64_t previous_start;
+};
+
+struct vp_zone_source;
+
+/* Has the process record its zones. Returns 0, or an error of vp_zone_peer_open(). */
+int vp_zone_source_open(struct vp_zone_source **source, struct vp_zone_sink *sink, int pid);
+/* Has it stop, unless another recorder reads them too. */
+void vp_zone_source_close(struct vp_zone_source *source);
+
+int vp_zone_source_pid(const struct vp_zone_source *source);
+bool vp_zone_source_is_alive(const struct vp_zone_source *source);
+
+/* To be called every second at least. Returns how full the fullest ring was, in percent. */
+unsigned vp_zone_source_drain(struct vp_zone_source *source);

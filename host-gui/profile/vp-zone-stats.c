@@ -1,0 +1,210 @@
+#include "vp-zone-stats.h"
+
+#include "vp-zone-cover.h"
+
+#include <math.h>
+
+GArray *vp_zone_runs_select(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    const VpFilter *filter = selection->filter;
+    g_autoptr(VpZoneCover) named =
+        filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
+    g_autoptr(VpZoneCover) ticks =
+        filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
+
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        const VpSample start = {.time_ns = zone->start_ns, .thread = zone->thread};
+        guint64 elapsed_ns = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
+        if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
+            vp_filter_admits_thread(filter, &profile->threads.at[zone->thread]) &&
+            (!named || vp_zone_cover_holds(named, &start)) &&
+            (!ticks || vp_zone_cover_holds(ticks, &start)))
+            g_array_append_val(runs, i);
+    }
+    return runs;
+}
+
+static gboolean is_cpu_timed(const VpProfile *profile, const VpZone *zone)
+{
+    return (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_CPU_TIMED) != 0;
+}
+
+static gboolean encloses(const VpZone *outer, const VpZone *zone)
+{
+    return outer->depth < zone->depth && zone->start_ns - outer->start_ns < outer->duration_ns;
+}
+
+/* Takes a run's wall time from the run around it, and its CPU time from the nearest that has one.
+ */
+static void charge_parents(const VpProfile *profile, const guint32 *parents, guint32 run,
+                           guint64 *self)
+{
+    const VpZone *zones = profile->zones.at;
+    guint32 parent = parents[run];
+    if (parent != VP_NONE && !is_cpu_timed(profile, &zones[parent]))
+        self[parent] -= MIN(self[parent], zones[run].duration_ns);
+    if (!is_cpu_timed(profile, &zones[run]))
+        return;
+    while (parent != VP_NONE && !is_cpu_timed(profile, &zones[parent]))
+        parent = parents[parent];
+    if (parent != VP_NONE)
+        self[parent] -= MIN(self[parent], zones[run].cpu_ns);
+}
+
+/* For each of the profile's zones. */
+static guint64 *find_self_times(const VpProfile *profile)
+{
+    guint64 *self = g_new(guint64, profile->zones.len);
+    g_autofree guint32 *parents = g_new(guint32, profile->zones.len);
+    /* By tid, the latest run plus one; so a thread without any gives VP_NONE. */
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        gpointer tid = GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
+        guint32 parent = GPOINTER_TO_UINT(g_hash_table_lookup(latest, tid)) - 1;
+        while (parent != VP_NONE && !encloses(&profile->zones.at[parent], zone))
+            parent = parents[parent];
+        parents[i] = parent;
+        self[i] = vp_zone_time_ns(profile, zone);
+        charge_parents(profile, parents, i, self);
+        g_hash_table_insert(latest, tid, GUINT_TO_POINTER(i + 1));
+    }
+    return self;
+}
+
+static void row_free(gpointer row)
+{
+    g_array_unref(((VpZoneRow *)row)->times);
+    g_free(row);
+}
+
+static VpZoneRow *find_row(GPtrArray *rows, GHashTable *index, guint64 key, guint32 kind)
+{
+    VpZoneRow *row = g_hash_table_lookup(index, &key);
+    if (!row) {
+        row = g_new(VpZoneRow, 1);
+        *row = (VpZoneRow){kind, VP_NONE, .times = g_array_new(FALSE, FALSE, sizeof(guint64))};
+        g_hash_table_insert(index, g_memdup2(&key, sizeof key), row);
+        g_ptr_array_add(rows, row);
+    }
+    return row;
+}
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(*(const guint64 *)a, *(const guint64 *)b);
+}
+
+static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
+{
+    const VpProfile *profile = data;
+    const VpZoneRow *a = *(VpZoneRow *const *)left, *b = *(VpZoneRow *const *)right;
+    int order = a->thread == VP_NONE ? 0
+                                     : VP_COMPARE(profile->threads.at[a->thread].tid,
+                                                  profile->threads.at[b->thread].tid);
+    return order ? order : VP_COMPARE(b->total_ns, a->total_ns);
+}
+
+static GPtrArray *make_rows(VpProfile *profile, const GArray *runs, const guint64 *self,
+                            gboolean by_thread)
+{
+    GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
+    g_autoptr(GHashTable) index = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < runs->len; i++) {
+        guint32 run = g_array_index(runs, guint32, i);
+        const VpZone *zone = &profile->zones.at[run];
+        guint64 tid = by_thread ? (guint32)profile->threads.at[zone->thread].tid : 0;
+        /* GLib before 2.76 hashes only the low half. */
+        VpZoneRow *row = find_row(rows, index, tid << 32 | (zone->kind ^ tid), zone->kind);
+        guint64 time_ns = vp_zone_time_ns(profile, zone);
+        g_array_append_val(row->times, time_ns);
+        row->thread = by_thread ? zone->thread : VP_NONE;
+        row->total_ns += time_ns;
+        row->self_ns += self[run];
+        row->late += vp_profile_zone_is_late(profile, zone);
+    }
+    for (guint i = 0; i < rows->len; i++)
+        g_array_sort(((VpZoneRow *)rows->pdata[i])->times, compare_times);
+    g_ptr_array_sort_with_data(rows, compare_rows, profile);
+    return rows;
+}
+
+VpZoneStats *vp_zone_stats_new(const VpSelection *selection)
+{
+    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    g_autofree guint64 *self = find_self_times(selection->profile);
+    VpZoneStats *stats = g_new(VpZoneStats, 1);
+    stats->selection = vp_selection_ref(selection);
+    stats->overall = make_rows(selection->profile, runs, self, FALSE);
+    stats->by_thread = make_rows(selection->profile, runs, self, TRUE);
+    return stats;
+}
+
+void vp_zone_stats_free(VpZoneStats *stats)
+{
+    vp_selection_unref(stats->selection);
+    g_ptr_array_unref(stats->overall);
+    g_ptr_array_unref(stats->by_thread);
+    g_free(stats);
+}
+
+guint64 vp_zone_row_percentile(const VpZoneRow *row, double percent)
+{
+    /* A percentage such as 99.9 is not exact, and must not tip a whole rank over. */
+    double rank = ceil(percent * row->times->len / 100 - 1e-7);
+    return g_array_index(row->times, guint64, (guint)CLAMP(rank, 1, row->times->len) - 1);
+}
+
+static const struct {
+    const char *title;
+    double percentile;
+} FIGURES[VP_ZONE_FIGURE_COUNT] = {
+    [VP_ZONE_COUNT] = {"Count"}, [VP_ZONE_LATE] = {"Late"},   [VP_ZONE_TOTAL] = {"Total"},
+    [VP_ZONE_SELF] = {"Self"},   [VP_ZONE_MEAN] = {"Mean"},   [VP_ZONE_MIN] = {"Min", 0},
+    [VP_ZONE_P50] = {"p50", 50}, [VP_ZONE_P90] = {"p90", 90}, [VP_ZONE_P99] = {"p99", 99},
+    [VP_ZONE_MAX] = {"Max", 100},
+};
+
+const char *vp_zone_figure_title(VpZoneFigure figure)
+{
+    return FIGURES[figure].title;
+}
+
+guint64 vp_zone_row_figure(const VpZoneRow *row, VpZoneFigure figure)
+{
+    switch (figure) {
+    case VP_ZONE_COUNT:
+        return row->times->len;
+    case VP_ZONE_LATE:
+        return row->late;
+    case VP_ZONE_TOTAL:
+        return row->total_ns;
+    case VP_ZONE_SELF:
+        return row->self_ns;
+    case VP_ZONE_MEAN:
+        return row->total_ns / row->times->len;
+    default:
+        return vp_zone_row_percentile(row, FIGURES[figure].percentile);
+    }
+}
+
+VpSelection *vp_selection_new_punctual(const VpSelection *late)
+{
+    const VpProfile *profile = late->profile;
+    g_autoptr(VpFilter) filter = vp_filter_copy(late->filter);
+    filter->ticks = VP_TICKS_PUNCTUAL;
+    g_clear_pointer(&filter->tids, g_array_unref);
+    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+
+    g_autofree gboolean *listed = g_new0(gboolean, profile->threads.len);
+    for (guint32 i = 0; i < late->bucket_count; i++) {
+        guint32 thread = late->buckets[i].thread;
+        if (!listed[thread])
+            g_array_append_val(filter->tids, profile->threads.at[thread].tid);
+        listed[thread] = TRUE;
+    }
+    return vp_selection_new(profile, filter);
+}
