@@ -2,6 +2,7 @@
 #include "vp-console.h"
 #include "vp-destination.h"
 #include "vp-diff-report.h"
+#include "vp-filter-options.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -74,26 +75,49 @@ static gboolean judge(const VpDiff *diff, double fail_above, GError **error)
     return FALSE;
 }
 
+/* With one file, its late ticks against its punctual ones. */
+static gboolean load_sides(GStrv args, VpSelection **before, VpSelection **after, GError **error)
+{
+    if (args[2]) {
+        *before = vp_load_samples(args[1], error);
+        *after = *before ? vp_load_samples(args[2], error) : NULL;
+        return *after != NULL;
+    }
+    *after = vp_load_samples(args[1], error);
+    *before = *after ? vp_selection_new_punctual(*after) : NULL;
+    if (*before && (*before)->sample_count == 0)
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                            "There are no punctual ticks to compare the late ones with");
+    return *before && (*before)->sample_count > 0;
+}
+
+static const char *expected_operands(GStrv args)
+{
+    return vp_filter_options_want_late_ticks() && g_strv_length(args) == 2 ? "FILE" : "OLD NEW";
+}
+
 gboolean vp_command_diff(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         "OLD NEW",
         "Ranks functions by the change in their total cost per second, and says which\n"
-        "changes exceed sampling noise.",
+        "changes exceed sampling noise. Given one file and --late-ticks, compares its late\n"
+        "ticks with its punctual ones.",
         entries);
     vp_destination_add_options(context);
     vp_load_add_options(context);
     double percent = INFINITY;
-    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "OLD NEW", error) ||
+    if (!vp_options_parse(context, args, error) ||
+        !vp_options_expect(*args, expected_operands(*args), error) ||
         !vp_options_number("--fail-above", given.fail_above, &percent, error))
         return FALSE;
     const VpExportFormat *format = given.output ? check_picture(error) : NULL;
     if (given.output && !format)
         return FALSE;
 
-    g_autoptr(VpSelection) before = vp_load_samples((*args)[1], error);
-    g_autoptr(VpSelection) after = before ? vp_load_samples((*args)[2], error) : NULL;
-    if (!after)
+    g_autoptr(VpSelection) before = NULL;
+    g_autoptr(VpSelection) after = NULL;
+    if (!load_sides(*args, &before, &after, error))
         return FALSE;
     g_autoptr(VpDiff) diff = vp_diff_new(before, after);
     return (!format || vp_destination_write(after, before, format, given.output,

@@ -7,10 +7,11 @@
 #include "vp-load.h"
 #include "vp-options.h"
 #include "vp-output.h"
+#include "vp-zone-report.h"
 
 static struct {
     char *input, *output, *sort, *percent_limit, *max_stack;
-    gboolean graph, children, sample_counts, no_demangle;
+    gboolean graph, children, sample_counts, no_demangle, zones;
 } given;
 
 static const GOptionEntry entries[] = {
@@ -26,6 +27,7 @@ static const GOptionEntry entries[] = {
                    "Leave out smaller rows and branches"),
     VP_OPTION_TEXT("max-stack", 0, &given.max_stack, "LEVELS", "Cut call graphs at this depth"),
     VP_OPTION_FLAG("no-demangle", 0, &given.no_demangle, "Show names as the symbol table has them"),
+    VP_OPTION_FLAG("zones", 0, &given.zones, "Print the statistics of zones and ticks instead"),
     {0},
 };
 
@@ -95,14 +97,17 @@ static GPtrArray *select_events(const VpProfile *profile, GError **error)
 gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions *options,
                                  const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) selections = select_events(profile, error);
+    g_autoptr(VpZoneStats) zones = given.zones ? vp_load_zones(profile, error) : NULL;
+    g_autoptr(GPtrArray) selections = given.zones ? NULL : select_events(profile, error);
     GCancellable *cancellable = g_str_equal(path, "-") ? NULL : vp_interrupt_first();
-    g_autoptr(VpOutput) output = selections ? vp_output_open(path, error) : NULL;
+    g_autoptr(VpOutput) output = zones || selections ? vp_output_open(path, error) : NULL;
     if (!output)
         return FALSE;
     g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), cancellable);
     vp_report_write_heading(&writer, profile);
-    for (guint i = 0; i < selections->len; i++) {
+    if (zones)
+        vp_zone_report_append(writer.text, zones);
+    for (guint i = 0; selections && i < selections->len; i++) {
         if (i > 0)
             g_string_append_c(writer.text, '\n');
         vp_report_write_event(&writer, selections->pdata[i], options);

@@ -31,10 +31,10 @@ gboolean vp_command_zones(GStrv *args, GError **error)
 
     g_auto(GStrv) wanted = vp_options_split(processes, ",");
     g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
-    g_autofree char *answer =
-        robot ? vp_robot_control_zones(robot, verb, (const char *const *)wanted,
-                                       vp_interrupt_first(), error)
-              : NULL;
+    g_autofree char *answer = robot
+                                  ? vp_robot_control_zones(robot, verb, (const char *const *)wanted,
+                                                           vp_interrupt_first(), error)
+                                  : NULL;
     g_autoptr(GString) out = g_string_new(answer);
     return answer && vp_console_print(out, error);
 }

@@ -15,3 +15,4 @@ gboolean vp_command_ps(GStrv *args, GError **error);
 gboolean vp_command_record(GStrv *args, GError **error);
 gboolean vp_command_report(GStrv *args, GError **error);
 gboolean vp_command_robots(GStrv *args, GError **error);
+gboolean vp_command_zones(GStrv *args, GError **error);

@@ -106,6 +106,11 @@ gboolean vp_filter_options_name_event(void)
     return given.event != NULL;
 }
 
+gboolean vp_filter_options_want_late_ticks(void)
+{
+    return given.late_ticks;
+}
+
 /* "cpu-clock" stands for "cpu-clock:u" too. */
 static gboolean event_resembles(const VpEvent *event, const char *name)
 {

@@ -7,6 +7,7 @@ void vp_filter_options_add(GOptionContext *context);
 /* Checks their spelling, before a large file is read. */
 gboolean vp_filter_options_check(GError **error);
 gboolean vp_filter_options_name_event(void);
+gboolean vp_filter_options_want_late_ticks(void);
 
 /* The filter that they describe for this profile. Its event is VP_NONE unless one was named. */
 VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error);

@@ -88,11 +88,8 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
     return NULL;
 }
 
-VpSelection *vp_load_samples(const char *path, GError **error)
+VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error)
 {
-    g_autoptr(VpProfile) profile = vp_load_profile(path, error);
-    if (!profile)
-        return NULL;
     if (profile->samples.len == 0) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
         return NULL;
@@ -101,4 +98,28 @@ VpSelection *vp_load_samples(const char *path, GError **error)
     if (!selection)
         g_prefix_error(error, "%s: ", path);
     return selection;
+}
+
+VpSelection *vp_load_samples(const char *path, GError **error)
+{
+    g_autoptr(VpProfile) profile = vp_load_profile(path, error);
+    return profile ? vp_load_require_samples(profile, path, error) : NULL;
+}
+
+VpZoneStats *vp_load_zones(const VpProfile *profile, GError **error)
+{
+    g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
+    if (!filter)
+        return NULL;
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    g_autoptr(VpZoneStats) stats = vp_zone_stats_new(selection);
+    if (stats->overall->len > 0)
+        return g_steal_pointer(&stats);
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                        profile->zones.len
+                            ? "No zones pass the filters. 'vicprof report --zones' without them "
+                              "shows what there is"
+                            : "The profile has no zones. Mark the program's code with "
+                              "<vicprof/zones.h>, and record it again");
+    return NULL;
 }

@@ -1,7 +1,7 @@
 /* Reading the profile that a command works on. */
 #pragma once
 
-#include "vp-selection.h"
+#include "vp-zone-stats.h"
 
 /* --symfs alone, for making a recording. */
 void vp_load_add_symbol_options(GOptionContext *context);
@@ -19,5 +19,10 @@ VpProfile *vp_load_profile(const char *path, GError **error);
  * VP_ALL_EVENTS. Fails if there were samples and none is left. */
 VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error);
 
-/* Opens and selects for a command that has nothing to say without samples. */
+/* Selects for a command that has nothing to say without samples. */
+VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error);
+/* Opens, and does that. */
 VpSelection *vp_load_samples(const char *path, GError **error);
+
+/* Applies the filters to the zones. Fails if no run is left. */
+VpZoneStats *vp_load_zones(const VpProfile *profile, GError **error);

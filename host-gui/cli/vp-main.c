@@ -26,6 +26,7 @@ static const Command commands[] = {
     {"export", vp_command_export, "Write a flame graph, or another tool's format"},
     {"diff", vp_command_diff, "Compare two profiles"},
     {"check", vp_command_check, "Hold a profile to budgets"},
+    {"zones", vp_command_zones, "Switch, print or clear the zones of running programs"},
     {"clean", vp_command_clean, "Remove the recorder from a robot, or empty the cache"},
 };
 

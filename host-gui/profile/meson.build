@@ -8,6 +8,7 @@ profile_sources = files(
   'vp-profile.c',
   'vp-selection.c',
   'vp-zone-cover.c',
+  'vp-zone-stats.c',
 )
 profile_deps = [glib_dep, math_dep, shared_dep]
 profile_dep = declare_dependency(

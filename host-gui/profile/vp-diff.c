@@ -267,6 +267,7 @@ VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
     diff->before = vp_selection_ref(before);
     diff->after = vp_selection_ref(after);
     diff->per_second = before->duration_ns && after->duration_ns &&
+                       before->filter->ticks == after->filter->ticks &&
                        g_str_equal(event_name(before), event_name(after));
     diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
     diff->warnings = g_ptr_array_new_with_free_func(g_free);

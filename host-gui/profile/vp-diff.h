@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     VpSelection *before;
     VpSelection *after;
-    /* Costs are periods per second. Where a side has no times, or the events differ, they are
-     * shares of the side's whole instead. */
+    /* Costs are periods per second. Where a side has no times, the events differ, or late
+     * ticks meet punctual ones, they are shares of the side's whole instead. */
     gboolean per_second;
     VpChange total;
     double common_factor; /* by which most functions changed; put down to the machine's speed */

@@ -38,3 +38,17 @@ void vp_filter_free(VpFilter *filter)
     g_strfreev(filter->hidden_binaries);
     g_free(filter);
 }
+
+static gboolean admits_id(const GArray *ids, gint32 id)
+{
+    for (guint i = 0; ids && i < ids->len; i++)
+        if (g_array_index(ids, gint32, i) == id)
+            return TRUE;
+    return !ids;
+}
+
+gboolean vp_filter_admits_thread(const VpFilter *filter, const VpThread *thread)
+{
+    return admits_id(filter->pids, thread->pid) && admits_id(filter->tids, thread->tid) &&
+           (!filter->comms || g_strv_contains((const char *const *)filter->comms, thread->name));
+}

@@ -41,3 +41,5 @@ VpFilter *vp_filter_new(void);
 VpFilter *vp_filter_copy(const VpFilter *filter);
 void vp_filter_free(VpFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFilter, vp_filter_free)
+
+gboolean vp_filter_admits_thread(const VpFilter *filter, const VpThread *thread);

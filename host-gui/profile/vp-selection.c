@@ -67,26 +67,12 @@ static void shape_stacks(VpSelection *selection, const VpFilter *filter, const g
     }
 }
 
-static gboolean admits_id(const GArray *ids, gint32 id)
-{
-    for (guint i = 0; ids && i < ids->len; i++)
-        if (g_array_index(ids, gint32, i) == id)
-            return TRUE;
-    return !ids;
-}
-
-static gboolean admits_thread(const VpFilter *filter, const VpThread *thread)
-{
-    return admits_id(filter->pids, thread->pid) && admits_id(filter->tids, thread->tid) &&
-           (!filter->comms || g_strv_contains((const char *const *)filter->comms, thread->name));
-}
-
 static void pick_samples(VpSelection *selection, const VpFilter *filter, const guint8 *verdicts)
 {
     const VpProfile *profile = selection->profile;
     g_autofree guint8 *threads = g_new(guint8, profile->threads.len);
     for (guint32 i = 0; i < profile->threads.len; i++)
-        threads[i] = admits_thread(filter, &profile->threads.at[i]);
+        threads[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
     g_autoptr(VpZoneCover) zone =
         filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
     g_autoptr(VpZoneCover) ticks =
@@ -145,6 +131,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
 
     VpSelection *selection = g_atomic_rc_box_new0(VpSelection);
     selection->profile = vp_profile_ref(profile);
+    selection->filter = vp_filter_copy(filter);
     selection->event = filter->event == VP_ALL_EVENTS || filter->event < profile->events.len
                            ? filter->event
                            : vp_profile_default_event(profile);
@@ -177,6 +164,7 @@ static void clear_selection(gpointer data)
 {
     VpSelection *selection = data;
     vp_profile_unref(selection->profile);
+    vp_filter_free(selection->filter);
     g_free(selection->samples);
     g_free(selection->buckets);
     g_free(selection->kept);

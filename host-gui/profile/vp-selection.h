@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     VpProfile *profile;
+    VpFilter *filter;
     guint32 event;       /* the one selected, or VP_ALL_EVENTS */
     guint64 start_ns;    /* of the time range, on the samples' clock */
     guint64 duration_ns; /* 0 where the file has no times */

@@ -162,9 +162,9 @@ static const struct {
     const char *title;
     double percentile;
 } FIGURES[VP_ZONE_FIGURE_COUNT] = {
-    [VP_ZONE_COUNT] = {"Count"}, [VP_ZONE_LATE] = {"Late"},   [VP_ZONE_TOTAL] = {"Total"},
-    [VP_ZONE_SELF] = {"Self"},   [VP_ZONE_MEAN] = {"Mean"},   [VP_ZONE_MIN] = {"Min", 0},
-    [VP_ZONE_P50] = {"p50", 50}, [VP_ZONE_P90] = {"p90", 90}, [VP_ZONE_P99] = {"p99", 99},
+    [VP_ZONE_COUNT] = {"Count"},  [VP_ZONE_LATE] = {"Late"},   [VP_ZONE_TOTAL] = {"Total"},
+    [VP_ZONE_SELF] = {"Self"},    [VP_ZONE_MEAN] = {"Mean"},   [VP_ZONE_MIN] = {"Min", 0},
+    [VP_ZONE_P50] = {"p50", 50},  [VP_ZONE_P90] = {"p90", 90}, [VP_ZONE_P99] = {"p99", 99},
     [VP_ZONE_MAX] = {"Max", 100},
 };
 

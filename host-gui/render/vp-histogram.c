@@ -2,6 +2,7 @@
 
 #include "vp-span.h"
 #include "vp-text.h"
+#include "vp-zone-stats.h"
 
 #define MOST_BINS 100
 
@@ -19,8 +20,9 @@ static GArray *gather_durations(const VpProfile *profile, guint32 kind, const Vp
     GArray *durations = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
+        guint64 duration = vp_zone_time_ns(profile, zone);
         if (zone->kind == kind && (!filter || passes(profile, zone, filter)))
-            g_array_append_val(durations, zone->duration_ns);
+            g_array_append_val(durations, duration);
     }
     return durations;
 }

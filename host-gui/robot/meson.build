@@ -2,6 +2,7 @@ robot_sources = files(
   'vp-adb-link.c', 'vp-address.c', 'vp-askpass.c', 'vp-child.c', 'vp-deploy.c', 'vp-discovery.c',
   'vp-link.c', 'vp-mdns.c', 'vp-paths.c', 'vp-process-list.c', 'vp-record-request.c',
   'vp-record-session.c', 'vp-remembered.c', 'vp-robot.c', 'vp-shell-link.c', 'vp-ssh-link.c',
+  'vp-zone-control.c',
 )
 avahi_dep = [
   dependency('avahi-client', include_type: 'system'),

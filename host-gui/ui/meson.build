@@ -38,6 +38,8 @@ app_sources = files(
   'panels/vp-timeline-panel.c',
   'panels/vp-trust-panel.c',
   'panels/vp-welcome-page.c',
+  'panels/vp-zone-remote.c',
+  'panels/vp-zones-page.c',
   'widgets/vp-activity-bar.c',
   'widgets/vp-banners.c',
   'widgets/vp-cell.c',

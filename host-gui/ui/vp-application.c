@@ -28,23 +28,15 @@ static const struct {
     const char *action;
     const char *keys[3];
 } shortcuts[] = {
-    {"win.record", {"<Control>r"}},
-    {"win.find", {"<Control>f"}},
-    {"win.show-source", {"<Control>u"}},
-    {"win.preferences", {"<Control>comma"}},
-    {"win.show-page(1)", {"<Alt>1"}},
-    {"win.show-page(2)", {"<Alt>2"}},
-    {"win.show-page(3)", {"<Alt>3"}},
-    {"win.show-page(4)", {"<Alt>4"}},
-    {"win.show-page(5)", {"<Alt>5"}},
-    {"file.open", {"<Control>o"}},
-    {"file.save", {"<Control>s"}},
-    {"file.export::svg", {"<Control>e"}},
-    {"file.close", {"<Control>w"}},
-    {"filter.clear", {"<Control>0"}},
-    {"settings.timeline", {"<Control>t"}},
-    {"settings.inverted", {"<Control>i"}},
-    {"settings.disassembly", {"<Control>d"}},
+    {"win.record", {"<Control>r"}},        {"win.find", {"<Control>f"}},
+    {"win.show-source", {"<Control>u"}},   {"win.preferences", {"<Control>comma"}},
+    {"win.show-page(1)", {"<Alt>1"}},      {"win.show-page(2)", {"<Alt>2"}},
+    {"win.show-page(3)", {"<Alt>3"}},      {"win.show-page(4)", {"<Alt>4"}},
+    {"win.show-page(5)", {"<Alt>5"}},      {"win.show-page(6)", {"<Alt>6"}},
+    {"file.open", {"<Control>o"}},         {"file.save", {"<Control>s"}},
+    {"file.export::svg", {"<Control>e"}},  {"file.close", {"<Control>w"}},
+    {"filter.clear", {"<Control>0"}},      {"settings.timeline", {"<Control>t"}},
+    {"settings.inverted", {"<Control>i"}}, {"settings.disassembly", {"<Control>d"}},
     {"window.close", {"<Control>q"}},
 };
 

@@ -18,6 +18,7 @@
 #include "vp-source-page.h"
 #include "vp-timeline-panel.h"
 #include "vp-welcome-page.h"
+#include "vp-zones-page.h"
 
 struct _VpWindow {
     AdwApplicationWindow parent;
@@ -164,6 +165,11 @@ static void show_page(GtkWidget *widget, const char *name, GVariant *parameter)
         adw_view_stack_set_visible_child(stack, adw_view_stack_page_get_child(page));
 }
 
+static void show_comparison(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "compare");
+}
+
 static void show_source(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "source");
@@ -261,6 +267,7 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.record", NULL, record);
     gtk_widget_class_install_action(class, "win.add-robot", NULL, add_robot);
     gtk_widget_class_install_action(class, "win.find", NULL, find);
+    gtk_widget_class_install_action(class, "win.show-comparison", NULL, show_comparison);
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
     gtk_widget_class_install_action(class, "win.show-source", NULL, show_source);
     gtk_widget_class_install_action(class, "win.show-overview", NULL, show_overview);
@@ -281,6 +288,7 @@ static void vp_window_class_init(VpWindowClass *class)
         VP_TYPE_ACTIVITY_BAR, VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,   VP_TYPE_FILTER_BAR,
         VP_TYPE_FLAME_PAGE,   VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE,  VP_TYPE_PICKER,
         VP_TYPE_RECORD_BAR,   VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_PANEL, VP_TYPE_WELCOME_PAGE,
+        VP_TYPE_ZONES_PAGE,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);

@@ -17,6 +17,7 @@
     <file>panels/vp-source-page.ui</file>
     <file>panels/vp-trust-panel.ui</file>
     <file>panels/vp-welcome-page.ui</file>
+    <file>panels/vp-zones-page.ui</file>
     <file>widgets/vp-code-view.ui</file>
     <file>widgets/vp-picker.ui</file>
   </gresource>
@@ -30,5 +31,6 @@
     <file alias="vp-source-symbolic.svg">data/icons/vp-source-symbolic.svg</file>
     <file alias="vp-table-symbolic.svg">data/icons/vp-table-symbolic.svg</file>
     <file alias="vp-timeline-symbolic.svg">data/icons/vp-timeline-symbolic.svg</file>
+    <file alias="vp-zones-symbolic.svg">data/icons/vp-zones-symbolic.svg</file>
   </gresource>
 </gresources>

@@ -55,7 +55,7 @@ static uint64_t percentile(const struct vp_zone_tally *tally, unsigned percent)
             break;
     }
     uint64_t time = middle_of_bin(bin);
-    if (time > tally->time.max || seen == runs)
+    if (time > tally->time.max)
         return tally->time.max;
     return time < tally->time.min ? tally->time.min : time;
 }

@@ -309,7 +309,6 @@ static void expect_recorder(int pid)
 static void on_fork_in_child(void)
 {
     int error = errno;
-    awaits_recorder = false;
     if (vp_zone_memory)
         vp_zone_memory_open();
     vp_zone_threads_forked();
@@ -334,8 +333,14 @@ __attribute__((constructor(101))) static void start(void)
 
 static bool holds_unseen_records(void)
 {
-    return awaits_recorder && VP_LOAD(vp_zone_memory->ring_count) &&
-           !VP_LOAD(vp_zone_memory->attached) && vp_zone_lease_holds(vp_zone_memory, vp_zone_now());
+    const struct vp_zone_region *region = vp_zone_memory;
+    if (!awaits_recorder || VP_LOAD(region->attached) ||
+        !vp_zone_lease_holds(region, vp_zone_now()))
+        return false;
+    for (uint32_t i = 0; i < VP_LOAD(region->ring_count); i++)
+        if (VP_LOAD(region->rings[i].head))
+            return true;
+    return false;
 }
 
 __attribute__((destructor(101))) static void stop(void)

@@ -4,6 +4,7 @@
 #include "vp-sample-cursor.h"
 #include "vp-stack-table.h"
 #include "vp-writer.h"
+#include "vp-zone-stats.h"
 
 #include <inttypes.h>
 
@@ -18,21 +19,79 @@ static void append_name_event(GString *out, guint64 index, const char *kind, con
     g_string_append(out, "}}");
 }
 
+static void append_timed_event(GString *out, char phase, const char *name, gint32 pid,
+                               guint64 time_ns)
+{
+    g_string_append_printf(out, "{\"ph\":\"%c\",\"pid\":%d,\"name\":", phase, pid);
+    vp_json_append_string(out, name);
+    g_string_append(out, ",\"ts\":");
+    vp_json_append_thousandths(out, time_ns);
+}
+
+static void append_zone(GString *out, const VpProfile *profile, const VpZone *zone)
+{
+    const VpZoneKind *kind = &profile->zone_kinds.at[zone->kind];
+    VpThread thread = vp_sample_thread(profile, zone->thread);
+    guint64 early_ns = profile->start_ns - MIN(profile->start_ns, zone->start_ns);
+    append_timed_event(out, 'X', kind->name, thread.pid,
+                       zone->start_ns + early_ns - profile->start_ns);
+    g_string_append_printf(out, ",\"tid\":%d,\"cat\":\"%s\",\"dur\":", thread.tid,
+                           kind->flags & VP_ZONE_IS_TICK ? "tick" : "zone");
+    vp_json_append_thousandths(out, zone->duration_ns - MIN(zone->duration_ns, early_ns));
+    if (kind->flags & VP_ZONE_IS_CPU_TIMED) {
+        g_string_append(out, ",\"tdur\":");
+        vp_json_append_thousandths(out, zone->cpu_ns);
+    }
+    if (kind->budget_ns) {
+        g_string_append_printf(out, ",\"args\":{\"late\":%s,\"budget_us\":",
+                               vp_profile_zone_is_late(profile, zone) ? "true" : "false");
+        vp_json_append_thousandths(out, kind->budget_ns);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, '}');
+}
+
+/* `count` events come before them. */
+static void write_counters(VpWriter *writer, const VpSelection *selection, guint64 count)
+{
+    const VpProfile *profile = selection->profile;
+    for (guint32 i = 0; i < profile->readings.len && vp_writer_spill(writer); i++) {
+        const VpReading *reading = &profile->readings.at[i];
+        const VpTrack *track = &profile->tracks.at[reading->track];
+        if (track->kind != VP_TRACK_COUNTER ||
+            !vp_selection_overlaps(selection, reading->time_ns, reading->time_ns))
+            continue;
+        vp_json_append_separator(writer->text, count++);
+        append_timed_event(writer->text, 'C', track->name, (gint32)track->index,
+                           reading->time_ns - MIN(reading->time_ns, profile->start_ns));
+        g_string_append_printf(writer->text, ",\"tid\":%d,\"args\":{\"value\":%" PRId64 "}}",
+                               (gint32)track->index, reading->value);
+    }
+}
+
 static void write_trace_events(VpWriter *writer, const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
-    g_autofree gboolean *sampled = g_new0(gboolean, profile->threads.len);
+    g_autofree gboolean *shown = g_new0(gboolean, profile->threads.len);
     for (guint32 i = 0; i < selection->bucket_count; i++)
-        sampled[selection->buckets[i].thread] = TRUE;
+        shown[selection->buckets[i].thread] = TRUE;
+    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    for (guint i = 0; i < runs->len; i++)
+        shown[profile->zones.at[g_array_index(runs, guint32, i)].thread] = TRUE;
 
     guint64 count = 0;
     for (guint32 i = 0; i < profile->threads.len && vp_writer_spill(writer); i++) {
-        if (!sampled[i])
+        if (!shown[i])
             continue;
         VpThread thread = vp_sample_thread(profile, i);
         append_name_event(writer->text, count++, "process_name", &thread, thread.process_name);
         append_name_event(writer->text, count++, "thread_name", &thread, thread.name);
     }
+    for (guint i = 0; i < runs->len && vp_writer_spill(writer); i++) {
+        vp_json_append_separator(writer->text, count++);
+        append_zone(writer->text, profile, &profile->zones.at[g_array_index(runs, guint32, i)]);
+    }
+    write_counters(writer, selection, count);
 }
 
 static void write_samples(VpWriter *writer, const VpSelection *selection, VpStackTable *stacks)

@@ -8,4 +8,5 @@ formats_sources += files(
   'vp-info-report.c',
   'vp-report-graph.c',
   'vp-report.c',
+  'vp-zone-report.c',
 )

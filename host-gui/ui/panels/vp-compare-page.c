@@ -67,12 +67,18 @@ static void job_free(gpointer data)
     g_free(job);
 }
 
+static gboolean shows_late_ticks(VpWorkbench *workbench)
+{
+    const VpFilter *filter = vp_workbench_get_filter(workbench);
+    return filter && filter->ticks == VP_TICKS_LATE;
+}
+
 /* The one before the current, which is what a second recording is usually made for. */
 static void choose_default_baseline(VpWorkbench *workbench)
 {
     GListModel *recordings = vp_workbench_get_recordings(workbench);
     guint position = 0;
-    if (vp_workbench_get_baseline(workbench) ||
+    if (vp_workbench_get_baseline(workbench) || shows_late_ticks(workbench) ||
         !g_list_store_find(G_LIST_STORE(recordings), vp_workbench_get_current(workbench),
                            &position))
         return;
@@ -101,7 +107,9 @@ static void follow_recordings(VpComparePage *self, VpWorkbench *workbench)
     VpRecording *baseline = vp_workbench_get_baseline(workbench);
     vp_recording_picker_fill(self->baseline, workbench, baseline,
                              vp_workbench_get_current(workbench));
-    gtk_stack_set_visible_child_name(self->stack, baseline ? "changes" : "empty");
+    gboolean by_ticks = shows_late_ticks(workbench);
+    g_object_set(self->baseline, "placeholder", by_ticks ? "Punctual Ticks" : "Choose…", NULL);
+    gtk_stack_set_visible_child_name(self->stack, baseline || by_ticks ? "changes" : "empty");
 }
 
 static void on_baseline_chosen(VpComparePage *self, const char *value)
@@ -113,6 +121,7 @@ static void on_baseline_chosen(VpComparePage *self, const char *value)
 static void attach(VpPanel *panel)
 {
     vp_connect(vp_panel_get_workbench(panel), "recording-changed", follow_recordings, panel);
+    vp_connect(vp_panel_get_workbench(panel), "filter-changed", follow_recordings, panel);
 }
 
 static void find(VpPanel *panel)

@@ -5,6 +5,7 @@
 #include "vp-discovery.h"
 #include "vp-picker.h"
 #include "vp-take.h"
+#include "vp-zone-remote.h"
 
 struct _VpRecordBar {
     VpPanel parent;
@@ -46,6 +47,8 @@ static void show_button(VpRecordBar *self)
                                          ? vp_take_can_stop(self->take)
                                          : vp_connection_get_robot(self->connection) != NULL);
     gtk_widget_set_sensitive(self->choices, !self->take);
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.zones",
+                                  vp_connection_get_robot(self->connection) != NULL);
 }
 
 static void list_robots(VpRecordBar *self)
@@ -229,6 +232,16 @@ static void refresh(GtkWidget *widget, const char *name, GVariant *parameter)
     vp_connection_refresh(VP_RECORD_BAR(widget)->connection);
 }
 
+static void control_zones(GtkWidget *widget, const char *name, GVariant *verb)
+{
+    VpRecordBar *self = VP_RECORD_BAR(widget);
+    gboolean of_one =
+        g_settings_get_enum(vp_panel_get_settings(self), "target") == VP_TARGET_PROCESS;
+    vp_zone_remote_run(VP_PANEL(self), vp_connection_get_robot(self->connection),
+                       g_variant_get_string(verb, NULL),
+                       of_one ? vp_picker_get_chosen(self->processes) : NULL);
+}
+
 static void attach(VpPanel *panel)
 {
     VpRecordBar *self = VP_RECORD_BAR(panel);
@@ -271,6 +284,7 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     starting_signal = g_signal_new("starting", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 0);
     gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
+    gtk_widget_class_install_action(widget_class, "record.zones", "s", control_zones);
 
     g_type_ensure(VP_TYPE_PICKER);
     gtk_widget_class_set_template_from_resource(widget_class,

@@ -38,9 +38,9 @@ static void ask(GTask *task, gpointer panel, gpointer data, GCancellable *cancel
 
 static void show_tables(GtkWindow *parent, const char *text)
 {
-    GtkTextView *view =
-        g_object_new(GTK_TYPE_TEXT_VIEW, "editable", FALSE, "monospace", TRUE, "left-margin", MARGIN,
-                     "right-margin", MARGIN, "top-margin", MARGIN, "bottom-margin", MARGIN, NULL);
+    GtkTextView *view = g_object_new(GTK_TYPE_TEXT_VIEW, "editable", FALSE, "monospace", TRUE,
+                                     "left-margin", MARGIN, "right-margin", MARGIN, "top-margin",
+                                     MARGIN, "bottom-margin", MARGIN, NULL);
     gtk_text_buffer_set_text(gtk_text_view_get_buffer(view), text, -1);
     GtkWidget *dialog =
         g_object_new(GTK_TYPE_WINDOW, "title", "Collected Zones", "transient-for", parent,

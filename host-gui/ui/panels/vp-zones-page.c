@@ -65,7 +65,8 @@ static void row_free(gpointer data)
 static GObject *item_new(const VpProfile *profile, const VpZoneRow *source)
 {
     const VpZoneKind *kind = &profile->zone_kinds.at[source->kind];
-    const VpThread *thread = source->thread == VP_NONE ? NULL : &profile->threads.at[source->thread];
+    const VpThread *thread =
+        source->thread == VP_NONE ? NULL : &profile->threads.at[source->thread];
     g_autofree char *title = vp_zone_kind_describe(kind);
     g_autofree char *thread_name = vp_text_printable(thread ? thread->name : "");
     Row *row = g_new(Row, 1);
@@ -216,7 +217,8 @@ static void show_verdict(VpZonesPage *self)
     guint64 ticks = 0, late = 0;
     for (guint i = 0; stats && i < stats->overall->len; i++) {
         const VpZoneRow *row = stats->overall->pdata[i];
-        ticks += stats->selection->profile->zone_kinds.at[row->kind].budget_ns ? row->times->len : 0;
+        ticks +=
+            stats->selection->profile->zone_kinds.at[row->kind].budget_ns ? row->times->len : 0;
         late += row->late;
     }
     g_autofree char *late_text = vp_text_count(late), *all_text = vp_text_counted(ticks, "tick");
@@ -277,8 +279,8 @@ static void limit_to_ticks(VpZonesPage *self, VpTicks ticks)
 
 static void on_only_late(VpZonesPage *self)
 {
-    limit_to_ticks(self, gtk_toggle_button_get_active(self->only_late) ? VP_TICKS_LATE
-                                                                       : VP_TICKS_ANY);
+    limit_to_ticks(self,
+                   gtk_toggle_button_get_active(self->only_late) ? VP_TICKS_LATE : VP_TICKS_ANY);
 }
 
 static void on_compare(VpZonesPage *self)

@@ -4,6 +4,7 @@
 #include "vp-filter-edit.h"
 #include "vp-settings.h"
 #include "vp-worker.h"
+#include "vp-zone-stats.h"
 
 static const char *const folder_keys[] = {
     [VP_FOLDERS_SYMBOLS] = "symbol-folders",
@@ -68,6 +69,8 @@ static void select_job_run(gpointer data, GCancellable *cancellable)
         g_autoptr(VpFilter) filter =
             vp_filter_for_baseline(job->filter, job->selection, job->baseline_profile);
         job->baseline_selection = vp_selection_new(job->baseline_profile, filter);
+    } else if (job->filter->ticks == VP_TICKS_LATE) {
+        job->baseline_selection = vp_selection_new_punctual(job->selection);
     }
 }
 

@@ -40,6 +40,7 @@ void vp_workbench_apply_filter(VpWorkbench *workbench);
 
 /* NULL while there is no profile. */
 const VpSelection *vp_workbench_get_selection(VpWorkbench *workbench);
+/* Without a baseline, late ticks are compared with the punctual ones. */
 const VpSelection *vp_workbench_get_baseline_selection(VpWorkbench *workbench);
 
 /* The selected function is kept by name, as views may briefly show different snapshots. */

@@ -222,6 +222,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
         vp_widget_name(GTK_WIDGET(self->button), g_value_get_string(value) ?: "");
         break;
     case PROP_PLACEHOLDER:
+        g_free(self->placeholder);
         self->placeholder = g_value_dup_string(value);
         show_chosen(self);
         break;

@@ -1,0 +1,145 @@
+/* Zones on the virtual robot, whose vic-engine overruns one tick in fifty. */
+#include "vp-test-zones.h"
+
+#define CULPRIT "Anki::Vector::QuadTree::Rebalance"
+
+enum {
+    MAX_ATTEMPTS = 3,
+    /* The culprit is in one tick of fifty, and does the work of five others. */
+    MAX_PERCENT_LATE = 12,
+};
+
+static void install(const char *folder, const char *name, const char *as)
+{
+    g_autofree char *to = g_build_filename(vp_test_path("overlay"), as, NULL);
+    g_free(
+        vp_test_output("install", "-D", g_test_get_filename(G_TEST_BUILT, folder, name, NULL), to));
+}
+
+static void test_control(void)
+{
+    install("tests/zones", "arm-subject", "subject");
+    install("cross", "ezp_control", "ezp_control");
+    g_autofree char *overlay = g_strconcat(vp_test_path("overlay"), ":/zones", NULL);
+    vp_test_robot_configure("--overlay", overlay);
+
+    g_autofree char *all = vp_test_vicprof_output("zones", "enable", "-s", vp_test_robot_address());
+    vp_assert_contains(all, "vic-engine (");
+    vp_assert_contains(all, "vic-robot (");
+    vp_test_robot_do("until /zones/ezp_control -p vic-robot | grep -q 'Execution (budget 5 ms)'; "
+                     "do usleep 50000; done");
+
+    /* vic-engine runs as engine, and vic-robot as robot. */
+    const char *as_engine = "start-stop-daemon -S -c engine -n none -a /zones/ezp_control --";
+    g_autoptr(VpTestRun) other = vp_test_robot_run("%s -d vic-robot", as_engine);
+    g_assert_cmpint(other->status, ==, 1);
+    vp_assert_contains(other->err, "only by its own user or by root");
+    g_autofree char *own = vp_test_robot_output("%s -d", as_engine);
+    g_assert_true(g_pattern_match_simple("vic-engine (*): zones are off", own));
+    g_autofree char *state = vp_test_robot_output("/zones/ezp_control -p vic-robot");
+    vp_assert_contains(state, "zones are on");
+    vp_test_robot_do("anki-service stop vic-robot; anki-service stop vic-anim");
+}
+
+static char *first_symbol(const char *path, const char *filter)
+{
+    g_autofree char *report =
+        vp_test_vicprof_output("report", path, "--sort", "symbol", "--comms", "vic-engine", filter);
+    const char *rows = strstr(report, "Symbol\n") + strlen("Symbol\n");
+    return g_strndup(rows, strcspn(rows, "\n"));
+}
+
+/* A host that stalls the emulator makes ticks late for reasons outside the program. */
+static gboolean record_with_few_late_ticks(const char *path)
+{
+    for (int attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+        g_autofree char *seconds = g_strdup_printf("%d", 7 * attempt);
+        vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-p", "vic-engine", "-f", "400",
+                           "-e", "cpu-clock:u", "-d", seconds, "--symfs", vp_test_symbols(), "-o",
+                           path);
+        g_autoptr(VpSelection) all = vp_test_open(path, NULL);
+        g_autoptr(VpZoneStats) stats = vp_zone_stats_new(all);
+        const VpZoneRow *ticks = vp_test_find_zone(stats, "CozmoEngine");
+        g_assert_nonnull(ticks);
+        g_test_message("%u of %u ticks were late", (guint)ticks->late, ticks->times->len);
+        g_assert_cmpuint(ticks->late, >=, ticks->times->len / 50);
+        g_assert_cmpuint(vp_test_count_lost_zones(all->profile), ==, 0);
+        if (ticks->times->len >= 100 && ticks->late * 100 <= ticks->times->len * MAX_PERCENT_LATE)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void test_late_ticks(void)
+{
+    const char *path = vp_test_path("engine.vprof");
+    gboolean calm = record_with_few_late_ticks(path);
+    /* Whatever else made ticks late, the culprit ran in those alone. */
+    g_autofree char *json = vp_test_vicprof_output("diff", path, "--late-ticks", "--json");
+    g_assert_true(g_file_set_contents(vp_test_path("diff.json"), json, -1, NULL));
+    g_autofree char *grown = vp_test_output(
+        "jq", "-r", ".functions | max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"",
+        vp_test_path("diff.json"));
+    g_assert_cmpstr(grown, ==, CULPRIT "() 0\n");
+    g_autoptr(VpTestRun) check =
+        vp_test_vicprof("check", path, "--max-tick", "CozmoEngine:p100=60");
+    g_assert_cmpint(check->status, ==, 1);
+    if (!calm) {
+        g_test_skip("this computer is too busy for the virtual robot to keep its other ticks");
+        return;
+    }
+
+    g_autofree char *late = first_symbol(path, "--late-ticks");
+    g_autofree char *overall = first_symbol(path, NULL);
+    g_test_message("late ticks: %s", late);
+    g_test_message("overall: %s", overall);
+    vp_assert_contains(late, CULPRIT);
+    vp_assert_contains(overall, "IsInCollision");
+    vp_test_vicprof_do("check", path, "--comms", "vic-engine", "--max", CULPRIT "=20");
+}
+
+static void test_restart(void)
+{
+    const char *path = vp_test_path("restart.vprof");
+    vp_test_vicprof_do("zones", "clear", "-s", vp_test_robot_address());
+    g_autofree char *recording = vp_test_robot_output(
+        "await() { until /zones/ezp_control -p vic-engine 2>&1 | grep -q \"$1\"; do usleep 50000; "
+        "done; }; "
+        "tick() { await recorded; /zones/ezp_control -e vic-engine >&2; await Cozmo; "
+        "/zones/ezp_control -c vic-engine >&2; await Cozmo; /zones/ezp_control -c vic-engine >&2; "
+        "await Cozmo; }; "
+        "/run/victor-profiler/vicprof-record record -p vic-engine --wait -e cpu-clock:u -f 50 "
+        "-o /tmp/restart.vprof & "
+        "tick; anki-service restart vic-engine >&2; tick; kill $!; wait; base64 "
+        "/tmp/restart.vprof");
+    gsize size = 0;
+    g_base64_decode_inplace(recording, &size);
+    g_assert_true(g_file_set_contents(path, recording, (gssize)size, NULL));
+
+    g_autoptr(VpSelection) all = vp_test_open(path, NULL);
+    g_autoptr(VpZoneStats) stats = vp_zone_stats_new(all);
+    guint engines = 0;
+    for (guint i = 0; i < stats->by_thread->len; i++)
+        engines += ((VpZoneRow *)stats->by_thread->pdata[i])->kind ==
+                   vp_test_find_zone(stats, "CozmoEngine")->kind;
+    g_assert_cmpuint(engines, ==, 2);
+}
+
+static void test_known_times(void)
+{
+    vp_test_robot_do("anki-service stop vic-engine");
+    g_autoptr(VpZoneStats) stats =
+        vp_test_record_subject(vp_test_robot_address(), "/zones/subject", "known");
+    vp_test_check_known_times(stats);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    /* One robot serves them in this order. */
+    g_test_add_func("/zones/control", test_control);
+    g_test_add_func("/zones/late-ticks", test_late_ticks);
+    g_test_add_func("/zones/restart", test_restart);
+    g_test_add_func("/zones/known-times", test_known_times);
+    return g_test_run();
+}
