@@ -44,12 +44,15 @@ work_program() {
     mkdir -p "$folder"
     generate-work >work.cpp
     cmp -s work.cpp "$folder/work.cpp" || { rm -f "$folder"/*; cp work.cpp "$folder"; }
-    [[ -x $folder/$1 ]] || "${@:2}" -g -pthread -o "$folder/$1" "$folder/work.cpp"
+    if [[ ! -x $folder/$1 ]]; then
+        "${@:2}" -g -c -o "$folder/$1.o" "$folder/work.cpp"
+        "${@:2}" -pthread -Wl,--build-id -o "$folder/$1" "$folder/$1.o"
+    fi
     echo "$folder/$1"
 }
 
 native_work() {
-    work_program work g++ -O2 -fno-omit-frame-pointer
+    work_program work clang++ -O2 -fno-omit-frame-pointer
 }
 
 # perf_recording FILE SAMPLES fp|dwarf records the native program with perf, unless FILE is there.
@@ -63,4 +66,35 @@ perf_recording() {
 # info FILE KEY
 info() {
     vicprof info --json "$1" | jq -r ".$2"
+}
+
+# Makes large.vprof, of 400,000 samples.
+large_vprof() {
+    perf_recording chains.data 400000 fp
+    [[ -f large.vprof ]] || quietly vicprof export chains.data -o large.vprof
+}
+
+median() {
+    sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+# start_robot [OPTION...] sets `address`. The robot ends with the part.
+start_robot() {
+    robot_state=$(mktemp -d)
+    trap 'robot stop 2>/dev/null' EXIT
+    # shellcheck disable=SC2034 # for the caller
+    address=$(robot start --owner $$ "$@" 2>/dev/null | tail -n1)
+}
+
+robot() {
+    "$BENCH_SOURCE/../virtual-robot/robot" ${robot_state:+--state "$robot_state"} "$@"
+}
+
+# Prints a folder for the robot's --overlay, with the stripped program and the recorder in /opt.
+arm_overlay() {
+    mkdir -p overlay/opt
+    arm-linux-gnueabihf-strip -o overlay/opt/work "$(work_program work-arm clang++ \
+        --target=arm-linux-gnueabihf -mcpu=cortex-a7 -mthumb -Os -funwind-tables)"
+    cp "$BENCH_BUILD/cross/vicprof-record-armv7" overlay/opt/vicprof-record
+    realpath overlay
 }

@@ -54,5 +54,5 @@ perf_recording chains.data 400000 fp
 race 'Call chains' chains.data 1
 same_stacks 'Call chains' chains.data
 
-quietly vicprof export chains.data -o large.vprof
+large_vprof
 target=20 race 'Reopening a .vprof' large.vprof 1 chains.data

@@ -56,7 +56,7 @@ make_pmu_device_tree() {
     fdtput robot.dtb /pmu interrupts $per_cpu $irq $((((1 << cores) - 1) << 8 | level_high))
 }
 
-# launch SYSTEM_FOLDER CORES pmu|no-pmu KERNEL_ARGUMENTS
+# launch SYSTEM_FOLDER CORES pmu|no-pmu KERNEL_ARGUMENTS [QEMU_OPTION...]
 launch() {
     local board=(-machine "virt,highmem=off" -cpu cortex-a7 -smp "$2" -m 512 -nodefaults -display none)
     if [[ $3 == pmu ]]; then
@@ -64,7 +64,7 @@ launch() {
         board+=(-dtb robot.dtb)
     fi
     # The guest numbers its disks from the last. Port 0 has the host's kernel choose a free one.
-    qemu-system-arm "${board[@]}" -daemonize -pidfile "$PWD/qemu.pid" \
+    qemu-system-arm "${board[@]}" "${@:5}" -daemonize -pidfile "$PWD/qemu.pid" \
         -kernel "$1/vmlinuz" -initrd "$1/initramfs" \
         -append "console=ttyAMA0 quiet cryptomgr.notests $4" \
         -drive if=none,id=data,format=raw,cache=unsafe,file=data.img -device virtio-blk-device,drive=data \

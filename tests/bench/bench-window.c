@@ -1,0 +1,152 @@
+/* bench-window FILE opens a recording in the real window, works it with the pointer and keys, and
+ * prints times in milliseconds, a name and a number on each line. Run it under on-display. */
+#include "vp-driver.h"
+#include "vp-flame-view.h"
+#include "vp-worker.h"
+
+#include <gdk/x11/gdkx.h>
+
+enum {
+    REPEATS = 15,
+    QUIET_US = 150 * 1000,
+};
+
+static double longest_hold_ms;
+static gint64 last_paint;
+
+static void note_paint(GdkFrameClock *clock, gpointer unused)
+{
+    last_paint = g_get_monotonic_time();
+}
+
+/* Runs the main loop until nothing has been drawn or computed for a while, and `input` has ended.
+ * Returns its longest turn. */
+static double run_until_quiet(GSubprocess *input)
+{
+    double longest_ms = 0;
+    gint64 active = g_get_monotonic_time();
+    while (g_get_monotonic_time() - MAX(active, last_paint) < QUIET_US) {
+        gint64 before = g_get_monotonic_time();
+        gboolean worked = g_main_context_iteration(NULL, FALSE);
+        gint64 after = g_get_monotonic_time();
+        longest_ms = MAX(longest_ms, (double)(after - before) / 1000);
+        if (vp_workers_are_busy() || (input && g_subprocess_get_identifier(input)))
+            active = after;
+        if (!worked)
+            g_usleep(500);
+    }
+    longest_hold_ms = MAX(longest_hold_ms, longest_ms);
+    return longest_ms;
+}
+
+/* Returns the longest turn of the main loop that the input caused: the one that redraws. */
+static double G_GNUC_PRINTF(1, 2) send_input(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *words = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *command = g_strconcat("xdotool ", words, NULL);
+    g_auto(GStrv) argv = g_strsplit(command, " ", -1);
+    g_autoptr(GSubprocess) input = g_subprocess_newv((const char *const *)argv, 0, NULL);
+    gint64 before = g_get_monotonic_time();
+    double longest_ms = run_until_quiet(input);
+    return last_paint > before ? longest_ms : -1;
+}
+
+static double point_at(GtkWidget *view, double x, double y)
+{
+    GtkWidget *window = GTK_WIDGET(vp_window());
+    gtk_widget_translate_coordinates(view, window, x * gtk_widget_get_width(view),
+                                     y * gtk_widget_get_height(view), &x, &y);
+    return send_input("mousemove --window %lu %.0f %.0f",
+                      gdk_x11_surface_get_xid(gtk_native_get_surface(GTK_NATIVE(window))), x, y);
+}
+
+static double hover(GtkWidget *view, int step)
+{
+    return point_at(view, 0.05 + 0.06 * step, 0.5);
+}
+
+static double zoom(GtkWidget *view, int step)
+{
+    return send_input("click --delay 0 %d", step % 3 == 2 ? 5 : 4);
+}
+
+static double pan(GtkWidget *view, int step)
+{
+    return point_at(view, 0.85 - 0.05 * step, 0.5);
+}
+
+/* From `since` to the last redraw that follows. */
+static double time_to_paint(gint64 since)
+{
+    run_until_quiet(NULL);
+    return (double)(last_paint - since) / 1000;
+}
+
+static double filter(GtkWidget *view, int step)
+{
+    gint64 since = g_get_monotonic_time();
+    vp_workbench_get_filter(vp_workbench())->from_ns = (step + 1) * 10 * 1000 * 1000;
+    vp_workbench_apply_filter(vp_workbench());
+    return time_to_paint(since);
+}
+
+static double search(GtkWidget *view, int step)
+{
+    gint64 since = g_get_monotonic_time();
+    g_autofree char *pattern = g_strdup_printf("layer%d+::Task[0-4]", step);
+    g_object_set(view, "search", pattern, NULL);
+    return time_to_paint(since);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return VP_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Prints the median and the longest of the steps that redrew anything. */
+static void repeat(const char *name, double (*act)(GtkWidget *view, int step), GtkWidget *view)
+{
+    double times[REPEATS];
+    int count = 0;
+    for (int step = 0; step < REPEATS; step++)
+        if ((times[count] = act(view, step)) > 0)
+            count++;
+    g_assert_cmpint(count, >, REPEATS / 2);
+    qsort(times, count, sizeof *times, compare_times);
+    g_print("%s %.1f %.1f\n", name, times[count / 2], times[count - 1]);
+}
+
+static void script(void)
+{
+    g_signal_connect(gtk_widget_get_frame_clock(GTK_WIDGET(vp_window())), "after-paint",
+                     G_CALLBACK(note_paint), NULL);
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, NULL);
+    while (!vp_workbench_get_selection(vp_workbench()))
+        run_until_quiet(NULL);
+    g_print("opening %.1f\n", longest_hold_ms);
+    longest_hold_ms = 0;
+
+    GtkWidget *view = vp_see_type(VP_TYPE_FLAME_VIEW);
+    repeat("hover", hover, view);
+    repeat("zoom", zoom, view);
+    send_input("mousedown 1");
+    repeat("pan", pan, view);
+    send_input("mouseup 1 key Escape");
+    repeat("filter", filter, view);
+    repeat("search", search, view);
+    for (int page = 2; page <= 4; page++) {
+        g_print("page-%d %.1f\n", page, send_input("key --delay 0 alt+%d", page));
+        filter(view, page);
+    }
+    g_print("hold %.1f\n", longest_hold_ms);
+}
+
+int main(int argc, char **argv)
+{
+    g_assert_cmpint(argc, ==, 2);
+    vp_drive_fresh(script, argv[1]);
+    return 0;
+}

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# What `vicprof diff` flags among real recordings.
+# shellcheck source=tests/bench/lib.sh
+. "$BENCH_SOURCE/lib.sh"
+
+work=$(native_work)
+repeats=10 dearer=3
+
+# take FILE EXTRA_PERCENT
+take() {
+    quietly vicprof record -s local -e cpu-clock:u -f 4000 -o "$1" -- "$work" 2.5 "$2"
+}
+
+for ((i = 0; i < repeats; i++)); do take "same-$i.vprof" 0; done
+for ((i = 0; i < dearer; i++)); do take "dearer-$i.vprof" 30; done
+
+pairs=0 false_alarms=0 found=0
+for ((i = 0; i < repeats; i++)); do
+    for ((j = i + 1; j < repeats; j++)); do
+        pairs=$((pairs + 1))
+        vicprof diff "same-$i.vprof" "same-$j.vprof" --json >diff.json 2>/dev/null
+        if jq -e 'any(.functions[]; .beyond_noise)' diff.json >/dev/null; then
+            false_alarms=$((false_alarms + 1))
+        fi
+    done
+    for ((j = 0; j < dearer; j++)); do
+        vicprof diff "same-$i.vprof" "dearer-$j.vprof" --fail-above 10 >diff.txt 2>/dev/null || true
+        if grep -q 'FAIL.*work::Budgeted' diff.txt; then found=$((found + 1)); fi
+    done
+done
+share=$(vicprof report same-0.vprof --children --sort symbol | awk '/work::Budgeted/ { print $1 }')
+row 'diff: repeats of one build that are flagged' "$false_alarms of $pairs" '' \
+    "$(calc "100 * $false_alarms / $pairs")%" '5%' "$false_alarms / $pairs <= 0.05"
+row "diff: a function of $share made 30% dearer is flagged" "$found of $((repeats * dearer))" '' '' \
+    all "$found == $repeats * $dearer"

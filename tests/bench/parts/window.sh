@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# The real window under Xvfb, which draws in software, on 400,000 samples.
+# shellcheck source=tests/bench/lib.sh
+. "$BENCH_SOURCE/lib.sh"
+
+large_vprof
+"$BENCH_SOURCE/../window/on-display" bench-window "$PWD/large.vprof" >window.txt
+
+while read -r name typical longest; do
+    case $name in
+    hover | zoom | pan)
+        row "Window: $name redraw" "$typical ms, at most $longest" '' '' '16 ms' "$longest <= 16" ;;
+    filter | search)
+        row "Window: new $name, to the picture" "$typical ms, at most $longest" '' '' '100 ms' \
+            "$longest <= 100" ;;
+    opening)
+        row 'Window: longest hold of the main loop while opening' "$typical ms" '' '' '50 ms' \
+            "$typical <= 50" ;;
+    hold)
+        row 'Window: longest hold of the main loop in use' "$typical ms" '' '' '50 ms' \
+            "$typical <= 50" ;;
+    esac
+done <window.txt
