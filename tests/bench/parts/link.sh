@@ -25,7 +25,7 @@ wait $!
 seconds=$(calc "$EPOCHREALTIME - $start")
 row 'From Stop to the flame graph, binaries cached' "$seconds s" '' '' '1 s' "$seconds <= 1"
 
-robot run 'for name in engine anim robot; do anki-service stop vic-$name; done'
+for name in engine anim robot; do robot run anki-service stop vic-$name; done
 robot run '/opt/work 1000 >/dev/null 2>&1 &'
 take work.vprof 10 -p work
 bytes=$(calc "$(info work.vprof link_bytes) / $(info work.vprof samples)")
