@@ -98,8 +98,6 @@ static void record_many_samples(const char *path)
 static void test_known_shares_come_back(void)
 {
     const char *path = vp_test_path("shares.vprof");
-    /* On a busy host, the guest's kernel would keep lowering its highest rate. */
-    vp_test_robot_do("echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent");
     vp_test_robot_do("anki-service restart vic-engine --flat-out");
     record_many_samples(path);
     vp_test_robot_do("anki-service restart vic-engine");

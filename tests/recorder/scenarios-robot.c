@@ -3,6 +3,7 @@
 
 #define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
+#define MAX_PERCENT "/proc/sys/kernel/perf_cpu_time_max_percent"
 #define MAX_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 #define RECORDER_PID "$(cat $SCRATCH/pid)"
 #define NOTED_RECORDER "echo $$ >$SCRATCH/pid; exec "
@@ -65,11 +66,12 @@ static void test_limit_falls(void)
     int pid = machine_start("spinner", "spin");
     g_autofree char *limit = machine_output("cat " MAX_RATE);
     g_autoptr(Recording) recording = recording_start(CLOCK " --process=%d", pid);
-    machine_do("echo 200 >" MAX_RATE);
+    /* The limit can be written only while the kernel may change it too. */
+    machine_do("echo 99 >" MAX_PERCENT "; echo 200 >" MAX_RATE);
     const VpProfile *profile = recording_await_notice(recording, "rate-limit");
     recording_await_samples(recording, 20, .after_ns = profile->end_ns + 300000000);
     profile = recording_stop(recording);
-    machine_do("echo %s >" MAX_RATE, limit);
+    machine_do("echo %s >" MAX_RATE "; echo 0 >" MAX_PERCENT, limit);
     g_assert_cmpuint(profile->events.at[0].frequency, ==, 200);
     g_assert_cmpuint(profile->samples.at[profile->samples.len - 1].period, ==, 5000000);
 }

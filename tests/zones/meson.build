@@ -1,5 +1,5 @@
 zones_subject = executable('subject', 'subject.c', dependencies: zones_dep)
-executable('bench-zones', 'bench-zones.c', dependencies: zones_dep)
+bench_zones = executable('bench-zones', 'bench-zones.c', dependencies: zones_dep)
 
 # For the virtual robot, with the library that is installed for it.
 zones_arm_subject = custom_target('arm-subject',

@@ -5,7 +5,6 @@
 . "$BENCH_SOURCE/lib.sh"
 
 start_robot --idle --overlay "$(arm_overlay)" --overlay "$(robot packages armhf linux-perf)"
-robot run 'echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent'
 seconds=5 cores=2 rate=1000
 work="/opt/work $seconds"
 
