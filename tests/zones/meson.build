@@ -26,6 +26,7 @@ test('zones-library',
 )
 test('zones-statistics',
   executable('test-statistics', 'test-statistics.c', dependencies: zones_test_dep),
+  depends: vicprof,
   suite: 'unit', kwargs: test_defaults,
 )
 test('zones-as-source', find_program('test-as-source'),
@@ -43,4 +44,12 @@ test('zones-outside',
 test('zones-on-robot', executable('test-on-robot', 'test-on-robot.c', dependencies: zones_test_dep),
   depends: [vicprof, recorders, armv7_zones, zones_arm_subject],
   suite: 'robot', is_parallel: false, kwargs: test_defaults,
+)
+test('zones-page', find_program('../window/on-display'),
+  args: executable('test-page', 'test-page.c',
+    include_directories: '../window',
+    dependencies: [zones_test_dep, driver_dep],
+  ),
+  depends: [recorders, zones_subject],
+  suite: 'window', is_parallel: false, kwargs: test_defaults,
 )

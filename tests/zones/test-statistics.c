@@ -4,50 +4,10 @@
 #include "vp-zone-report.h"
 
 #define MS G_GUINT64_CONSTANT(1000000)
-#define START (1000 * MS)
-
-typedef struct {
-    VpProfile *profile;
-    guint32 thread;
-} Builder;
-
-static void add_run(Builder *builder, VpZoneKind kind, guint32 depth, guint64 start_ms,
-                    guint64 duration_ms, guint64 cpu_ms)
-{
-    VpZone zone = {START + start_ms * MS, duration_ms * MS,
-                   cpu_ms * MS,           vp_profile_add_zone_kind(builder->profile, &kind),
-                   builder->thread,       depth};
-    vp_profile_add_zone(builder->profile, &zone);
-    VpSample sample = {zone.start_ns, 1, 1, builder->thread,
-                       vp_profile_unknown_stack(builder->profile)};
-    vp_profile_add_sample(builder->profile, &sample);
-}
-
-/* The main thread ticks for 1 to 100 ms against a budget of 90, and plans for 1 ms in each. */
-static VpProfile *make_profile(void)
-{
-    VpProfile *profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){"cpu-clock"});
-    Builder main = {profile, vp_profile_add_thread(profile, &(VpThread){1, 1, "main", "engine"})};
-    Builder side = {profile, vp_profile_add_thread(profile, &(VpThread){1, 2, "side", "engine"})};
-    const VpZoneKind tick = {"a:tick", VP_ZONE_IS_TICK, 90 * MS}, plan = {"plan \"\033"};
-    for (guint64 i = 0; i < 100; i++) {
-        add_run(&main, tick, 0, 200 * i, i + 1, 0);
-        add_run(&main, plan, 1, 200 * i, 1, 0);
-    }
-    add_run(&side, (VpZoneKind){"other", VP_ZONE_IS_TICK, 90 * MS}, 0, 0, 80, 0);
-    add_run(&side, (VpZoneKind){"outer", VP_ZONE_IS_CPU_TIMED}, 1, 1, 70, 30);
-    add_run(&side, plan, 2, 2, 50, 0);
-    add_run(&side, (VpZoneKind){"inner", VP_ZONE_IS_CPU_TIMED}, 3, 3, 20, 10);
-    guint32 track = vp_profile_add_track(profile, &(VpTrack){VP_TRACK_COUNTER, 1, "queue"});
-    vp_profile_add_reading(profile, &(VpReading){START + 5 * MS, -7, track});
-    vp_profile_finish(profile);
-    return profile;
-}
 
 static VpZoneStats *make_stats(const VpFilter *filter)
 {
-    g_autoptr(VpProfile) profile = make_profile();
+    g_autoptr(VpProfile) profile = vp_test_zone_profile_new();
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     return vp_zone_stats_new(selection);
 }
@@ -125,6 +85,29 @@ static void test_chrome_trace(void)
     g_assert_cmpstr(found, ==, "[204,10,[2,3000,20000,10000],[\"queue\",5000,-7]]\n");
 }
 
+static void test_commands(void)
+{
+    const char *path = vp_test_path("zones.vprof");
+    vp_test_save_zone_profile(path);
+    g_autofree char *report = vp_test_vicprof_output("report", path, "--zones", "--tids", "2");
+    vp_assert_contains(report, "outer (CPU time)");
+    g_assert_null(strstr(report, "a:tick"));
+    g_autoptr(VpTestRun) nothing = vp_test_vicprof("report", path, "--zones", "--tids", "3");
+    g_assert_cmpint(nothing->status, ==, 1);
+    vp_assert_contains(nothing->err, "No zones pass");
+    g_autofree char *diff = vp_test_vicprof_output("diff", path, "--late-ticks", "--json");
+    g_assert_true(g_pattern_match_simple("*share*old*samples\" : 180*new*samples\" : 20*", diff));
+
+    const struct {
+        const char *limit;
+        int status;
+    } checks[] = {{"a:tick:p90=90", 0}, {"a:tick:p91=90", 1}, {"absent:p50=1", 2}, {"a:tick", 2}};
+    for (guint i = 0; i < G_N_ELEMENTS(checks); i++) {
+        g_autoptr(VpTestRun) run = vp_test_vicprof("check", path, "--max-tick", checks[i].limit);
+        g_assert_cmpint(run->status, ==, checks[i].status);
+    }
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -132,5 +115,6 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/late-ticks", test_late_ticks);
     g_test_add_func("/zones/limits", test_limits);
     g_test_add_func("/zones/chrome-trace", test_chrome_trace);
+    g_test_add_func("/zones/commands", test_commands);
     return g_test_run();
 }

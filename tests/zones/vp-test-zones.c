@@ -1,11 +1,64 @@
 #include "vp-test-zones.h"
 
+#include "vp-vprof-export.h"
+
 #define MILLISECOND G_GINT64_CONSTANT(1000000)
+#define START (1000 * MILLISECOND)
 #define CLOCK_TOLERANCE (MILLISECOND / 10)
 
 enum {
     KNOWN_ROUNDS = 20
 };
+
+typedef struct {
+    VpProfile *profile;
+    guint32 thread;
+} Builder;
+
+static void add_run(Builder *builder, VpZoneKind kind, guint32 depth, guint64 start_ms,
+                    guint64 duration_ms, guint64 cpu_ms)
+{
+    VpZone zone = {START + start_ms * MILLISECOND,
+                   duration_ms * MILLISECOND,
+                   cpu_ms * MILLISECOND,
+                   vp_profile_add_zone_kind(builder->profile, &kind),
+                   builder->thread,
+                   depth};
+    vp_profile_add_zone(builder->profile, &zone);
+    VpSample sample = {zone.start_ns, 1, 1, builder->thread,
+                       vp_profile_unknown_stack(builder->profile)};
+    vp_profile_add_sample(builder->profile, &sample);
+}
+
+VpProfile *vp_test_zone_profile_new(void)
+{
+    VpProfile *profile = vp_profile_new();
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock"});
+    Builder main = {profile, vp_profile_add_thread(profile, &(VpThread){1, 1, "main", "engine"})};
+    Builder side = {profile, vp_profile_add_thread(profile, &(VpThread){1, 2, "side", "engine"})};
+    const VpZoneKind tick = {"a:tick", VP_ZONE_IS_TICK, 90 * MILLISECOND}, plan = {"plan \"\033"};
+    for (guint64 i = 0; i < 100; i++) {
+        add_run(&main, tick, 0, 200 * i, i + 1, 0);
+        add_run(&main, plan, 1, 200 * i, 1, 0);
+    }
+    add_run(&side, (VpZoneKind){"other", VP_ZONE_IS_TICK, 90 * MILLISECOND}, 0, 0, 80, 0);
+    add_run(&side, (VpZoneKind){"outer", VP_ZONE_IS_CPU_TIMED}, 1, 1, 70, 30);
+    add_run(&side, plan, 2, 2, 50, 0);
+    add_run(&side, (VpZoneKind){"inner", VP_ZONE_IS_CPU_TIMED}, 3, 3, 20, 10);
+    guint32 track = vp_profile_add_track(profile, &(VpTrack){VP_TRACK_COUNTER, 1, "queue"});
+    vp_profile_add_reading(profile, &(VpReading){START + 5 * MILLISECOND, -7, track});
+    vp_profile_finish(profile);
+    return profile;
+}
+
+void vp_test_save_zone_profile(const char *path)
+{
+    g_autoptr(VpProfile) profile = vp_test_zone_profile_new();
+    g_autoptr(VpSelection) all = vp_selection_new_all(profile);
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autoptr(GFileOutputStream) stream = g_file_create(file, 0, NULL, NULL);
+    g_assert_true(vp_vprof_export(all, G_OUTPUT_STREAM(stream), NULL, NULL));
+}
 
 const VpZoneRow *vp_test_find_zone(const VpZoneStats *stats, const char *name)
 {

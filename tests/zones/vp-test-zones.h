@@ -1,8 +1,13 @@
-/* Reading the zones of a recording. */
+/* Profiles with zones, made up and recorded. */
 #pragma once
 
 #include "vp-test-job.h"
 #include "vp-zone-stats.h"
+
+/* The main thread ticks for 1 to 100 ms against a budget of 90, and plans for 1 ms in each. Another
+ * has one punctual tick with three zones nested in it. Every run starts with a sample. */
+VpProfile *vp_test_zone_profile_new(void);
+void vp_test_save_zone_profile(const char *path);
 
 /* The overall row with this name, or NULL. */
 const VpZoneRow *vp_test_find_zone(const VpZoneStats *stats, const char *name);

@@ -256,7 +256,8 @@ static void install_properties(GObjectClass *class)
     const GParamFlags flags = G_PARAM_WRITABLE | G_PARAM_CONSTRUCT_ONLY;
     GParamSpec *properties[] = {
         [PROP_SUBJECT] = g_param_spec_string("subject", NULL, NULL, NULL, flags),
-        [PROP_PLACEHOLDER] = g_param_spec_string("placeholder", NULL, NULL, "", flags),
+        [PROP_PLACEHOLDER] = g_param_spec_string("placeholder", NULL, NULL, "",
+                                                 G_PARAM_WRITABLE | G_PARAM_CONSTRUCT),
         [PROP_SEARCHABLE] = g_param_spec_boolean("searchable", NULL, NULL, FALSE, flags),
         [PROP_FOOTER_LABEL] = g_param_spec_string("footer-label", NULL, NULL, NULL, flags),
         [PROP_FOOTER_ACTION] = g_param_spec_string("footer-action", NULL, NULL, NULL, flags),
