@@ -189,6 +189,9 @@ static void place(VpPerfLayout *layout, const VpProfile *profile, guint32 id, co
             (runtime_addr - map->runtime_start > map->length &&
              runtime_addr - map->runtime_start - map->length > widest_gap)) {
             VpPerfMap next = {.file_offset = named_offset(spot) & ~slack};
+            if (is_kernel) /* its symbols count only where they lie in its map */
+                next.file_offset =
+                    g_array_index(layout->binaries[id].symbols, VpPerfSymbol, 0).start;
             next.runtime_start = next.file_offset + shift;
             g_array_append_val(maps, next);
             map = &g_array_index(maps, VpPerfMap, maps->len - 1);
@@ -227,7 +230,7 @@ static int compare_maps(gconstpointer a, gconstpointer b)
 static void place_all(VpPerfLayout *layout, const VpProfile *profile, GPtrArray *spots)
 {
     g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(VpPerfMap));
-    for (guint32 i = 0; i < spots->len; i++) {
+    for (guint32 i = 0; i < layout->binary_count; i++) {
         const GArray *hit = spots->pdata[i];
         if (hit->len == 0 || is_movable(&profile->binaries.at[i], hit))
             continue;
@@ -237,7 +240,7 @@ static void place_all(VpPerfLayout *layout, const VpProfile *profile, GPtrArray 
     g_array_sort(taken, compare_maps);
 
     guint64 base = FIRST_BASE;
-    for (guint32 i = 0; i < spots->len; i++) {
+    for (guint32 i = 0; i < layout->binary_count; i++) {
         const GArray *hit = spots->pdata[i];
         if (hit->len == 0 || layout->binaries[i].maps->len > 0)
             continue;
@@ -260,7 +263,7 @@ VpPerfLayout *vp_perf_layout_new(const VpSelection *selection)
 
     g_autoptr(GPtrArray) spots = collect_spots(selection);
     guint32 invented_functions = 0;
-    for (guint32 i = 0; i < profile->binaries.len; i++) {
+    for (guint32 i = 0; i < layout->binary_count; i++) {
         const VpBinary *source = &profile->binaries.at[i];
         VpPerfBinary *binary = &layout->binaries[i];
         GArray *hit = spots->pdata[i];

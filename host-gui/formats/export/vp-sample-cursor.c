@@ -3,7 +3,7 @@
 #include <gio/gio.h>
 
 enum {
-    MAX_REPEATS = 20 * 1000 * 1000,
+    MAX_REPEATS = 5 * 1000 * 1000,
     MADE_UP_INTERVAL_NS = 1000 * 1000,
     FIRST_MADE_UP_TID = 1 << 22, /* above any that Linux gives */
 };

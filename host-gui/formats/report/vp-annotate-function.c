@@ -109,7 +109,8 @@ static void add_line(const Listing *listing, guint line, Costs costs)
 {
     add_shares(listing->table, listing->selection, costs);
     vp_columns_add(listing->table, "%u", line);
-    add_source_text(listing->table, line <= listing->line_count ? listing->lines[line - 1] : "");
+    add_source_text(listing->table,
+                    listing->lines && line <= listing->line_count ? listing->lines[line - 1] : "");
 }
 
 /* Lines without samples, from `first` to before `end`, as far as the file has them. */
