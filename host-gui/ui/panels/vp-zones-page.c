@@ -299,7 +299,6 @@ static void attach(VpPanel *panel)
 static void dispose(GObject *object)
 {
     VP_ZONES_PAGE(object)->filling = TRUE;
-    gtk_widget_dispose_template(GTK_WIDGET(object), VP_TYPE_ZONES_PAGE);
     G_OBJECT_CLASS(vp_zones_page_parent_class)->dispose(object);
 }
 
