@@ -36,6 +36,7 @@ subdir('cross')
 subdir('device/zones')
 subdir('adb')
 subdir('host-gui')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif
