@@ -95,8 +95,9 @@ static GStrv build_master_argv(const SshLink *self, const VpAddress *address, co
                             "-oControlPersist=no", "-oRemoteCommand=none", "-oLogLevel=ERROR",
                             "-oNumberOfPasswordPrompts=1", "-oPasswordAuthentication=no",
                             "-oKbdInteractiveAuthentication=no", NULL);
+    /* Or an agent's keys would go first, and could use up the six tries that sshd allows. */
     if (key_file)
-        g_strv_builder_add_many(argv, "-i", key_file, NULL);
+        g_strv_builder_add_many(argv, "-i", key_file, "-oIdentitiesOnly=yes", NULL);
     if (choose_user(address))
         g_strv_builder_add_many(argv, "-l", choose_user(address), NULL);
     if (address->port) {
@@ -141,7 +142,7 @@ static gboolean await_greeting(VpStream *master, VpAskpass *askpass,
 }
 
 static void explain_failure(GError **error, const GError *failure, const char *declined_key,
-                            const VpAddress *address)
+                            const VpAddress *address, const char *key_file)
 {
     const char *said = failure->message;
     const char *stop = g_str_has_suffix(said, ".") ? "" : ".";
@@ -160,6 +161,14 @@ static void explain_failure(GError **error, const GError *failure, const char *d
                     "Its host key has changed, so this may be another machine. If you expected "
                     "that, forget the old key: ssh-keygen -R %s",
                     name);
+    } else if (strstr(said, "UNPROTECTED PRIVATE KEY") && strstr(said, "Permission denied")) {
+        /* As a robot's key is when it has just been downloaded. */
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                    "ssh ignores a key file that other users can read. Run chmod 600 on %s",
+                    key_file ? key_file : "the robot's key file");
+    } else if (strstr(said, "Too many authentication failures")) {
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
+                            "It hung up after too many wrong keys. Choose the robot's key file");
     } else if (strstr(said, "Permission denied")) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
                     "%s%s Choose the robot's key file, or add it to your agent with ssh-add, as a "
@@ -203,7 +212,8 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
     g_autoptr(GError) failure = NULL;
     if (await_greeting(self->master, askpass, options, deadline, cancellable, &failure))
         return TRUE;
-    explain_failure(error, failure, vp_askpass_get_declined_key(askpass), address);
+    explain_failure(error, failure, vp_askpass_get_declined_key(askpass), address,
+                    options->ssh_key_file);
     return FALSE;
 }
 

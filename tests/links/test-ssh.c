@@ -2,12 +2,14 @@
  * OpenSSH 7.1. */
 #include "link-checks.h"
 #include "robot-checks.h"
+#include "vp-child.h"
 #include "vp-discovery.h"
-#include "vp-shell-link.h"
 #include "vp-test-listener.h"
 #include "vp-test-relay.h"
 #include "vp-test-server.h"
 #include "vp-test.h"
+
+#include <glib/gstdio.h>
 
 typedef struct {
     VpTestServer *sshd;
@@ -41,7 +43,7 @@ static void set_up(Fixture *fixture)
     const char *key = make_key("my key", "");
     g_autofree char *config = g_strdup_printf(
         "HostKey %s\nAuthorizedKeysFile \"%s.pub\"\nSetEnv HOME=%s\nStrictModes no\n"
-        "HostKeyAlgorithms ssh-rsa\n",
+        "HostKeyAlgorithms ssh-rsa\nMaxAuthTries 2\n",
         make_key("host_key", ""), key, g_get_home_dir());
     const char *config_file = vp_test_path("sshd_config");
     write_file(config_file, config);
@@ -117,6 +119,11 @@ static void test_key_files(Fixture *fixture)
     fixture->options.ssh_key_file = vp_test_path("absent");
     check_refused(fixture, "Cannot read the key file");
 
+    fixture->options.ssh_key_file = right_key;
+    g_assert_no_errno(g_chmod(right_key, 0644));
+    check_refused(fixture, "Run chmod 600 on");
+    g_assert_no_errno(g_chmod(right_key, 0600));
+
     fixture->options.ssh_key_file = NULL;
     g_assert_true(vp_discovery_remember(fixture->address, right_key, NULL));
     vp_robot_unref(connect_robot(fixture->address, &fixture->options));
@@ -125,14 +132,30 @@ static void test_key_files(Fixture *fixture)
     check_refused(fixture, "ssh-add");
 }
 
-static void test_agent(Fixture *fixture)
+/* Sets SSH_AUTH_SOCK. */
+static VpStream *start_agent(void)
 {
-    g_autoptr(VpLink) local = vp_shell_link_new_local();
     const char *argv[] = {"ssh-agent", "-D", "-a", vp_test_path("agent"), NULL};
-    g_autoptr(VpStream) agent = vp_link_run(local, argv, VP_NO_DEADLINE, NULL, NULL);
+    VpStream *agent = vp_child_spawn(argv, NULL, 0, NULL);
     char listening;
     g_assert_true(vp_stream_read_exactly(agent, &listening, 1, VP_NO_DEADLINE, NULL, NULL));
     g_setenv("SSH_AUTH_SOCK", vp_test_path("agent"), TRUE);
+    return agent;
+}
+
+static void test_crowded_agent(Fixture *fixture)
+{
+    g_autoptr(VpStream) agent = start_agent();
+    g_free(vp_test_output("ssh-add", make_key("one", ""), make_key("two", "")));
+    vp_robot_unref(connect_robot(fixture->address, &fixture->options));
+    fixture->options.ssh_key_file = NULL;
+    check_refused(fixture, "too many wrong keys");
+    g_unsetenv("SSH_AUTH_SOCK");
+}
+
+static void test_agent(Fixture *fixture)
+{
+    g_autoptr(VpStream) agent = start_agent();
     g_free(vp_test_output("ssh-add", fixture->options.ssh_key_file));
     write_file(vp_test_path(".ssh/config"), "IdentityFile /nonexistent\nForwardAgent yes\n");
     fixture->options.ssh_key_file = NULL;
@@ -187,6 +210,21 @@ static void test_cut(Fixture *fixture)
     g_assert_cmpuint(vp_test_server_count_connections(fixture->sshd), ==, 1);
 }
 
+/* OpenSSH 7.1 announces no signature algorithms, and ssh then signs with ssh-rsa or not at all. A
+ * current sshd announces the newer ones even when it refuses them, so ssh is asked instead. */
+static void test_may_sign_with_ssh_rsa(void)
+{
+    g_autofree char *ssh = g_find_program_in_path("ssh");
+    g_autofree char *script = g_strdup_printf("#!/bin/sh\n%s -G \"$@\" >\"$0.settings\"\n", ssh);
+    write_file(vp_test_path("bin/ssh"), script);
+    g_autofree char *path = g_strdup(g_getenv("PATH"));
+    g_setenv("PATH", vp_test_path("bin"), TRUE);
+    g_error_free(fail_to_connect("ssh://127.0.0.1", NULL));
+    g_setenv("PATH", path, TRUE);
+    g_free(vp_test_output("grep", "-E", "^pubkeyaccepted.*,ssh-rsa(,|$)",
+                          vp_test_path("bin/ssh.settings")));
+}
+
 static void test_wrong_address(void)
 {
     g_autoptr(VpTestListener) closed = vp_test_listener_new_closed();
@@ -205,9 +243,11 @@ int main(int argc, char **argv)
     g_test_add_data_func("/ssh/host-key", test_host_key, run_with_sshd);
     g_test_add_data_func("/ssh/key-files", test_key_files, run_with_sshd);
     g_test_add_data_func("/ssh/agent", test_agent, run_with_sshd);
+    g_test_add_data_func("/ssh/crowded-agent", test_crowded_agent, run_with_sshd);
     g_test_add_data_func("/ssh/users-config", test_users_config, run_with_sshd);
     g_test_add_data_func("/ssh/user-from-environment", test_user_from_environment, run_with_sshd);
     g_test_add_data_func("/ssh/cut", test_cut, run_with_sshd);
+    g_test_add_func("/ssh/may-sign-with-ssh-rsa", test_may_sign_with_ssh_rsa);
     g_test_add_func("/ssh/wrong-address", test_wrong_address);
     return g_test_run();
 }
