@@ -77,6 +77,27 @@ static void test_old_adbd_job(void)
         check_whole_job(robot);
 }
 
+/* The command's output leaves the daemon more than a heartbeat's interval of work when it ends. */
+static void test_old_adbd_gets_the_tail(void)
+{
+    if (!can_record_here())
+        return;
+    g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
+    g_autoptr(VpRobot) direct = connect_robot(vp_test_server_get_address(adbd), NULL);
+    g_array_unref(vp_robot_list_processes(direct, VP_NO_DEADLINE, NULL, NULL)); /* to deploy */
+    g_autoptr(VpTestRelay) relay = vp_test_relay_new(
+        vp_test_server_get_address(adbd), &(VpTestRelayOptions){.bytes_per_second = 30000});
+    g_autoptr(VpRobot) robot = connect_robot(vp_test_relay_get_address(relay), NULL);
+    const VpRecordRequest request = {
+        .command = (const char *[]){"head", "-c", "60000", "/dev/zero", NULL}, .frequency_hz = 10};
+    g_autoptr(VpRecordSession) session =
+        vp_robot_record(robot, &request, VP_NO_DEADLINE, NULL, NULL);
+    g_autoptr(GString) received = g_string_new(NULL);
+    g_assert_cmpint(read_to_end(session, received, NULL), ==, VP_SESSION_ENDED);
+    g_assert_cmpuint(received->len, >, 60000);
+    finish_recording(session, received);
+}
+
 static void test_bad_link(gconstpointer options)
 {
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
@@ -217,6 +238,7 @@ int main(int argc, char **argv)
     g_test_add_func("/local/command-keeps-terminal", test_local_command_keeps_terminal);
     g_test_add_func("/old-adbd/link", test_old_adbd);
     g_test_add_func("/old-adbd/job", test_old_adbd_job);
+    g_test_add_func("/old-adbd/gets-the-tail", test_old_adbd_gets_the_tail);
     g_test_add_data_func("/old-adbd/split", &split, test_bad_link);
     g_test_add_data_func("/old-adbd/slow", &slow, test_bad_link);
     g_test_add_func("/old-adbd/cut-anywhere", test_cut_anywhere);

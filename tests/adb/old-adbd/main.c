@@ -165,7 +165,13 @@ static void handle_open(const Message *message)
 static void close_stream(Stream *stream)
 {
     close(stream->fd);
-    stream->id = 0;
+    *stream = (Stream){0};
+}
+
+static void hang_up(Stream *stream)
+{
+    send_message(ID("CLSE"), 0, stream->host_id, NULL, 0);
+    close_stream(stream);
 }
 
 static void handle_stream_message(const Message *message)
@@ -213,11 +219,15 @@ static void receive_message(void)
     }
 }
 
+/* Input for a command that has ended closes the stream, and its unsent output is lost. */
 static void feed_service(Stream *stream)
 {
     gssize count = send(stream->fd, stream->pending, stream->pending_size, MSG_DONTWAIT);
-    if (count < 0)
-        count = errno == EAGAIN ? 0 : (gssize)stream->pending_size;
+    if (count < 0 && errno != EAGAIN) {
+        hang_up(stream);
+        return;
+    }
+    count = MAX(count, 0);
     stream->pending_size -= (gsize)count;
     memmove(stream->pending, stream->pending + count, stream->pending_size);
     if (stream->pending_size == 0)
@@ -232,8 +242,7 @@ static void forward_output(Stream *stream)
         stream->may_send = FALSE;
         send_message(ID("WRTE"), stream->id, stream->host_id, output, (gsize)count);
     } else {
-        send_message(ID("CLSE"), 0, stream->host_id, NULL, 0);
-        close_stream(stream);
+        hang_up(stream);
     }
 }
 
