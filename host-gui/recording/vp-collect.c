@@ -5,73 +5,176 @@
 #include "vp-namer.h"
 
 #include <glib/gstdio.h>
+#include <stdatomic.h>
 
 /* What one recording may add to the cache, whatever sizes the robot claims. */
 #define MAX_COLLECTED_BYTES (G_GUINT64_CONSTANT(4) << 30)
 
+enum {
+    /* The old adbd sends 4 KiB per round trip and stream. sshd allows ten sessions. */
+    PULLS_AT_ONCE = 4,
+    MAX_UNKNOWN_SIZE = 256 << 20,
+    PROGRESS_US = 50 * 1000,
+};
+
 struct VpCollector {
     VpRobot *robot;
     VpFinder *finder;
+    const VpCollectorWatcher *watcher;
     GCancellable *cancellable;
     GHashTable *tried; /* of cache paths */
-    guint64 collected_bytes;
+    guint64 room;
+    GAsyncQueue *finished; /* of Pull */
+    atomic_bool given_up;
 };
 
-VpCollector *vp_collector_new(VpRobot *robot, VpFinder *finder, GCancellable *cancellable)
+typedef struct {
+    guint32 id;
+    const VpBinary *binary;
+    guint64 max_size;
+    _Atomic guint64 received;
+    gboolean arrived;
+    char *complaint;
+    gboolean reported;
+} Pull;
+
+VpCollector *vp_collector_new(VpRobot *robot, VpFinder *finder, const VpCollectorWatcher *watcher,
+                              GCancellable *cancellable)
 {
     VpCollector *collector = g_new(VpCollector, 1);
-    *collector = (VpCollector){robot, finder, cancellable,
-                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *collector = (VpCollector){
+        .robot = robot,
+        .finder = finder,
+        .watcher = watcher,
+        .cancellable = cancellable,
+        .tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .room = MAX_COLLECTED_BYTES,
+        .finished = g_async_queue_new(),
+    };
     return collector;
 }
 
 void vp_collector_free(VpCollector *collector)
 {
     g_hash_table_unref(collector->tried);
+    g_async_queue_unref(collector->finished);
     g_free(collector);
 }
 
-GArray *vp_collector_list_wanted(VpCollector *collector, const VpProfile *profile)
+static gboolean is_wanted(VpCollector *collector, const VpBinary *binary)
+{
+    VpIdentity identity = vp_binary_identity(binary);
+    char *key = binary->kind == VP_BINARY_FILE ? vp_binary_cache_path(&identity) : NULL;
+    return key && g_hash_table_add(collector->tried, key) && !*binary->code_file &&
+           !vp_finder_has_code(collector->finder, &identity, collector->cancellable);
+}
+
+/* An array of Pull, the hottest first. */
+static GArray *plan_pulls(VpCollector *collector, const VpProfile *profile)
 {
     g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
     g_autoptr(GArray) costs = vp_costs_by_binary(selection);
-    GArray *wanted = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint i = 0; i < costs->len; i++) {
+    GArray *pulls = g_array_new(FALSE, FALSE, sizeof(Pull));
+    for (guint i = 0; i < costs->len && !collector->given_up; i++) {
         guint32 id = g_array_index(costs, VpBinaryCost, i).binary;
         const VpBinary *binary = &profile->binaries.at[id];
-        VpIdentity identity = vp_binary_identity(binary);
-        char *key = binary->kind == VP_BINARY_FILE ? vp_binary_cache_path(&identity) : NULL;
-        if (key && g_hash_table_add(collector->tried, key) && !*binary->code_file &&
-            !vp_finder_has_code(collector->finder, &identity, collector->cancellable))
-            g_array_append_val(wanted, id);
+        if (!is_wanted(collector, binary))
+            continue;
+        Pull pull = {id, binary,
+                     MIN(binary->size ? binary->size : MAX_UNKNOWN_SIZE, collector->room)};
+        collector->room -= pull.max_size;
+        g_array_append_val(pulls, pull);
     }
-    return wanted;
+    return pulls;
 }
 
-gboolean vp_collector_pull(VpCollector *collector, const VpBinary *binary, VpPullProgress progress,
-                           gpointer data, GError **error)
+static void note_received(guint64 bytes_so_far, gpointer pull)
 {
+    ((Pull *)pull)->received = bytes_so_far;
+}
+
+static gboolean pull_into_cache(const VpCollector *collector, Pull *pull, GError **error)
+{
+    const VpBinary *binary = pull->binary;
     g_autofree char *pulled = vp_binary_cache_begin(error);
     if (!pulled)
         return FALSE;
-    guint64 room = MAX_COLLECTED_BYTES - collector->collected_bytes;
-    guint64 max_size = binary->size ? MIN(binary->size, room) : room;
     if (!vp_robot_pull(collector->robot, *binary->source ? binary->source : binary->path, pulled,
-                       max_size, progress, data, VP_NO_DEADLINE, collector->cancellable, error)) {
+                       pull->max_size, note_received, pull, VP_NO_DEADLINE, collector->cancellable,
+                       error)) {
         g_unlink(pulled);
         return FALSE;
     }
-    GStatBuf status;
-    if (g_stat(pulled, &status) == 0)
-        collector->collected_bytes += (guint64)status.st_size;
     VpIdentity identity = vp_binary_identity(binary);
     return vp_binary_cache_adopt(pulled, &identity, error);
 }
 
-gboolean vp_collector_can_go_on(const GError *error)
+static gboolean concerns_one_binary(const GError *error)
 {
     return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) ||
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_FILENAME_TOO_LONG) ||
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT) ||
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+}
+
+/* On a thread of the pool. Of the pulls that one cause ends, only the first complains. */
+static void run_pull(gpointer item, gpointer data)
+{
+    Pull *pull = item;
+    VpCollector *collector = data;
+    g_autoptr(GError) failure = NULL;
+    pull->arrived = !collector->given_up && pull_into_cache(collector, pull, &failure);
+    gboolean alone = concerns_one_binary(failure);
+    if (failure && (alone || !atomic_exchange(&collector->given_up, true)))
+        pull->complaint =
+            g_strdup_printf("%s%s could not be fetched from the robot. %s", pull->binary->name,
+                            alone ? "" : " and the remaining binaries", failure->message);
+    g_async_queue_push(collector->finished, pull);
+}
+
+static void tell_progress(const VpCollectorWatcher *watcher, const GArray *pulls)
+{
+    const char *name = NULL;
+    double done = 0, total = 0;
+    for (guint i = 0; i < pulls->len; i++) {
+        const Pull *pull = &g_array_index(pulls, Pull, i);
+        guint64 size = pull->binary->size, received = pull->received;
+        total += (double)size;
+        done += (double)(pull->reported ? size : MIN(received, size));
+        if (!name && !pull->reported)
+            name = pull->binary->name;
+    }
+    watcher->progress(done / MAX(total, 1), name, watcher->data);
+}
+
+static void report(const VpCollectorWatcher *watcher, Pull *pull)
+{
+    g_autofree char *complaint = g_steal_pointer(&pull->complaint);
+    pull->reported = TRUE;
+    if (pull->arrived)
+        watcher->arrived(pull->id, watcher->data);
+    else if (complaint)
+        watcher->failed(complaint, watcher->data);
+}
+
+guint vp_collector_pull_missing(VpCollector *collector, const VpProfile *profile)
+{
+    g_autoptr(GArray) pulls = plan_pulls(collector, profile);
+    GThreadPool *pool = g_thread_pool_new(run_pull, collector, PULLS_AT_ONCE, FALSE, NULL);
+    for (guint i = 0; i < pulls->len; i++)
+        g_thread_pool_push(pool, &g_array_index(pulls, Pull, i), NULL);
+
+    guint arrived = 0;
+    for (guint left = pulls->len; left > 0;) {
+        tell_progress(collector->watcher, pulls);
+        Pull *pull = g_async_queue_timeout_pop(collector->finished, PROGRESS_US);
+        if (pull) {
+            report(collector->watcher, pull);
+            arrived += pull->arrived;
+            left--;
+        }
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+    return arrived;
 }

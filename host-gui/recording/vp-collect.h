@@ -7,17 +7,21 @@
 
 typedef struct VpCollector VpCollector;
 
+/* Called on the thread of vp_collector_pull_missing(), while the pulling goes on. */
+typedef struct {
+    /* `name` is that of the hottest binary still to come. */
+    void (*progress)(double fraction, const char *name, gpointer data);
+    void (*arrived)(guint32 binary, gpointer data);
+    void (*failed)(const char *message, gpointer data);
+    gpointer data;
+} VpCollectorWatcher;
+
 /* Borrows its arguments. */
-VpCollector *vp_collector_new(VpRobot *robot, VpFinder *finder, GCancellable *cancellable);
+VpCollector *vp_collector_new(VpRobot *robot, VpFinder *finder, const VpCollectorWatcher *watcher,
+                              GCancellable *cancellable);
 void vp_collector_free(VpCollector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCollector, vp_collector_free)
 
-/* The ids (guint32) of binaries that were hit, are not here and have not been tried; the hottest
- * first. */
-GArray *vp_collector_list_wanted(VpCollector *collector, const VpProfile *profile);
-
-/* `progress` may be NULL. After a failure, vp_collector_can_go_on() says whether it was this
- * binary's alone. */
-gboolean vp_collector_pull(VpCollector *collector, const VpBinary *binary, VpPullProgress progress,
-                           gpointer data, GError **error);
-gboolean vp_collector_can_go_on(const GError *error);
+/* Pulls the binaries that were hit, are not here and have not been tried: a few at once, the
+ * hottest first. Returns how many arrived. Once the link or the cache has failed, it pulls none. */
+guint vp_collector_pull_missing(VpCollector *collector, const VpProfile *profile);

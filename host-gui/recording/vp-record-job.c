@@ -23,6 +23,7 @@ typedef struct {
     VpSpool *spool;
     VpVprofReader *reader;
     gsize read_size;      /* of the spool, by the reader */
+    gboolean unusable;    /* the chunk there */
     GByteArray *unstored; /* chunks of our own that the spool had no room for */
     guint32 told_notices;
     gint64 sampling_since;
@@ -76,16 +77,27 @@ static void tell_notices(Run *run)
     }
 }
 
-static gboolean read_chunks(Run *run, const void *bytes, gsize size, GError **error)
+/* Returns the size of the chunks that were usable. */
+static gsize read_chunks(Run *run, const void *bytes, gsize size, GError **error)
 {
     struct vp_reader stream = vp_reader_make(bytes, size);
-    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
-        if (!vp_vprof_reader_take(run->reader, &chunk, error)) {
-            g_prefix_error(error, "The robot's data is unusable: ");
-            return FALSE;
-        }
-    }
-    return TRUE;
+    gsize usable = 0;
+    struct vp_chunk chunk;
+    while (vp_chunk_next(&stream, &chunk, NULL) && vp_vprof_reader_take(run->reader, &chunk, error))
+        usable = size - vp_reader_left(&stream);
+    return usable;
+}
+
+/* Reads the spool afresh, so that walks are finished with the binaries that have come since. */
+static void read_again(Run *run, GCancellable *cancellable)
+{
+    g_autoptr(GBytes) bytes = vp_spool_read(run->spool, 0, NULL);
+    if (!bytes)
+        return;
+    vp_vprof_reader_free(run->reader);
+    run->reader = vp_vprof_reader_new(run->finder, cancellable);
+    read_chunks(run, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
+    read_chunks(run, run->unstored->data, run->unstored->len, NULL);
 }
 
 static gboolean catch_up(Run *run, GError **error)
@@ -93,10 +105,15 @@ static gboolean catch_up(Run *run, GError **error)
     g_autoptr(GBytes) bytes = vp_spool_read(run->spool, run->read_size, error);
     if (!bytes)
         return FALSE;
-    run->read_size += g_bytes_get_size(bytes);
-    gboolean good = read_chunks(run, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    g_autoptr(GError) failure = NULL;
+    run->read_size +=
+        read_chunks(run, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &failure);
     tell_notices(run);
-    return good;
+    if (!failure)
+        return TRUE;
+    run->unusable = TRUE;
+    g_propagate_prefixed_error(error, g_steal_pointer(&failure), "The robot's data is unusable: ");
+    return FALSE;
 }
 
 /* Adds chunks of our own, once the pump has stopped. They reach the profile even on a full disk. */
@@ -211,6 +228,11 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
     }
     g_autoptr(GError) failure = NULL;
     vp_pump_finish(pump, link_bytes, &failure);
+    /* Readers stop at such a chunk, and would miss the notices and names that we add. */
+    if (run->unusable) {
+        vp_spool_truncate(run->spool, run->read_size);
+        read_again(run, run->cancellable);
+    }
     if (!good || vp_vprof_reader_has_ended(run->reader))
         return good;
 
@@ -234,12 +256,41 @@ static const VpNotice *first_error(const VpProfile *draft)
     return NULL;
 }
 
+static void fail_as_stopped(GError **error)
+{
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "Stopped before sampling began.");
+}
+
+static void cancel_too(GCancellable *cause, gpointer cancellable)
+{
+    g_cancellable_cancel(cancellable);
+}
+
+/* Deploying can stall on a poor link, and until it is done Stop has no recorder to tell. */
+static VpRecordSession *start_recorder(const Run *run, GError **error)
+{
+    g_autoptr(GCancellable) either = g_cancellable_new();
+    GCancellable *causes[] = {run->job->stop, run->cancellable};
+    gulong handlers[G_N_ELEMENTS(causes)] = {0};
+    for (guint i = 0; i < G_N_ELEMENTS(causes); i++)
+        if (causes[i])
+            handlers[i] = g_cancellable_connect(causes[i], G_CALLBACK(cancel_too), either, NULL);
+    VpRecordSession *session =
+        vp_robot_record(run->robot, &run->job->request, VP_NO_DEADLINE, either, error);
+    for (guint i = 0; i < G_N_ELEMENTS(causes); i++)
+        g_cancellable_disconnect(causes[i], handlers[i]);
+    if (!session && g_cancellable_is_cancelled(either)) {
+        g_clear_error(error);
+        fail_as_stopped(error);
+    }
+    return session;
+}
+
 /* Fails only where there is no sample to keep. */
 static gboolean sample(Run *run, GError **error)
 {
     tell_progress(run, VP_RECORD_STARTING, -1, NULL);
-    g_autoptr(VpRecordSession) session =
-        vp_robot_record(run->robot, &run->job->request, VP_NO_DEADLINE, run->cancellable, error);
+    g_autoptr(VpRecordSession) session = start_recorder(run, error);
     if (!session)
         return FALSE;
     guint64 link_bytes = 0;
@@ -257,8 +308,7 @@ static gboolean sample(Run *run, GError **error)
         return FALSE;
     }
     if (!run->sampling_since && !draft->samples.len) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CANCELLED,
-                            "Stopped before sampling began.");
+        fail_as_stopped(error);
         return FALSE;
     }
 
@@ -277,71 +327,35 @@ static gboolean sample(Run *run, GError **error)
     return TRUE;
 }
 
-/* Reads the spool afresh, so that walks are finished with the binaries that have come since. */
-static void read_again(Run *run, GCancellable *cancellable)
+static void on_pull_progress(double fraction, const char *name, gpointer run)
 {
-    g_autoptr(GBytes) bytes = vp_spool_read(run->spool, 0, NULL);
-    if (!bytes)
-        return;
-    vp_vprof_reader_free(run->reader);
-    run->reader = vp_vprof_reader_new(run->finder, cancellable);
-    read_chunks(run, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
-    read_chunks(run, run->unstored->data, run->unstored->len, NULL);
+    tell_progress(run, VP_RECORD_COLLECTING, fraction, name);
 }
 
-typedef struct {
-    Run *run;
-    const VpBinary *binary;
-    guint64 done_bytes;
-    guint64 total_bytes;
-} Pulling;
-
-static void on_pull_progress(guint64 bytes_so_far, gpointer data)
+static void on_binary_arrived(guint32 binary, gpointer data)
 {
-    const Pulling *pulling = data;
-    double fraction =
-        (double)(pulling->done_bytes + bytes_so_far) / (double)MAX(pulling->total_bytes, 1);
-    tell_progress(pulling->run, VP_RECORD_COLLECTING, MIN(fraction, 1), pulling->binary->name);
+    Run *run = data;
+    vp_namer_search_again(vp_resolver_namer(vp_vprof_reader_resolver(run->reader), binary));
+    take_snapshot_if_due(run);
 }
 
-/* Returns how many binaries arrived. Clears `go_on` when no more can. */
-static guint collect_round(Run *run, VpCollector *collector, gboolean *go_on)
+static void on_pull_failed(const char *message, gpointer run)
 {
-    g_autoptr(VpProfile) profile = vp_profile_ref(run->profile);
-    g_autoptr(GArray) wanted = vp_collector_list_wanted(collector, profile);
-    Pulling pulling = {run};
-    for (guint i = 0; i < wanted->len; i++)
-        pulling.total_bytes += profile->binaries.at[g_array_index(wanted, guint32, i)].size;
-
-    guint arrived = 0;
-    for (guint i = 0; i < wanted->len && *go_on; i++) {
-        guint32 id = g_array_index(wanted, guint32, i);
-        g_autoptr(GError) failure = NULL;
-        pulling.binary = &profile->binaries.at[id];
-        on_pull_progress(0, &pulling);
-        if (vp_collector_pull(collector, pulling.binary, on_pull_progress, &pulling, &failure)) {
-            arrived++;
-            vp_namer_search_again(vp_resolver_namer(vp_vprof_reader_resolver(run->reader), id));
-            take_snapshot_if_due(run);
-        } else {
-            *go_on = vp_collector_can_go_on(failure);
-            warn(run, "not-collected", "%s%s could not be fetched from the robot. %s",
-                 pulling.binary->name, *go_on ? "" : " and the binaries after it",
-                 failure->message);
-        }
-        pulling.done_bytes += pulling.binary->size;
-    }
-    return arrived;
+    warn(run, "not-collected", "%s", message);
 }
 
 /* Finishing walks with new binaries can reach further ones, hence the rounds. */
 static void collect(Run *run)
 {
-    g_autoptr(VpCollector) collector = vp_collector_new(run->robot, run->finder, run->cancellable);
-    for (gboolean go_on = TRUE; go_on && collect_round(run, collector, &go_on);) {
+    const VpCollectorWatcher watcher = {on_pull_progress, on_binary_arrived, on_pull_failed, run};
+    g_autoptr(VpCollector) collector =
+        vp_collector_new(run->robot, run->finder, &watcher, run->cancellable);
+    do {
+        g_autoptr(VpProfile) profile = vp_profile_ref(run->profile);
+        if (!vp_collector_pull_missing(collector, profile))
+            return;
         read_again(run, run->cancellable);
-        go_on &= take_snapshot(run);
-    }
+    } while (take_snapshot(run));
 }
 
 static void lay_out_binaries(Run *run)

@@ -8,7 +8,7 @@ typedef enum {
     VP_RECORD_STARTING, /* deploying the recorder, which then indexes the target */
     VP_RECORD_WAITING,  /* for the process to start */
     VP_RECORD_SAMPLING,
-    VP_RECORD_COLLECTING, /* pulling binaries; `detail` names the current one */
+    VP_RECORD_COLLECTING, /* pulling binaries; `detail` names the hottest to come */
 } VpRecordPhase;
 
 typedef struct {

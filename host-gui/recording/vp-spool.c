@@ -76,6 +76,12 @@ const char *vp_spool_path(const VpSpool *spool)
     return spool->path;
 }
 
+void vp_spool_truncate(VpSpool *spool, gsize size)
+{
+    if (ftruncate(spool->fd, (off_t)size) == 0)
+        spool->size = size;
+}
+
 gboolean vp_spool_append(VpSpool *spool, const void *bytes, gsize size, GError **error)
 {
     g_autoptr(GOutputStream) stream = g_unix_output_stream_new(spool->fd, FALSE);
@@ -83,8 +89,7 @@ gboolean vp_spool_append(VpSpool *spool, const void *bytes, gsize size, GError *
         spool->size += size;
         return TRUE;
     }
-    if (ftruncate(spool->fd, (off_t)spool->size) != 0)
-        g_debug("%s keeps part of a chunk, which readers skip", spool->path);
+    vp_spool_truncate(spool, spool->size);
     g_prefix_error(error, "%s: ", spool->path);
     return FALSE;
 }

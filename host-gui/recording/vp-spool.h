@@ -19,6 +19,8 @@ const char *vp_spool_path(const VpSpool *spool);
 
 /* Appends all of the bytes or none. */
 gboolean vp_spool_append(VpSpool *spool, const void *bytes, gsize size, GError **error);
+/* Drops the bytes from `size` on. Only while nobody else appends. */
+void vp_spool_truncate(VpSpool *spool, gsize size);
 /* The bytes that have been appended, from `offset` on. */
 GBytes *vp_spool_read(VpSpool *spool, gsize offset, GError **error);
 

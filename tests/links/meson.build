@@ -2,6 +2,7 @@ link_test_dep = declare_dependency(
   link_with: static_library('link-checks', 'link-checks.c', 'robot-checks.c',
     dependencies: [robot_dep, support_dep],
   ),
+  include_directories: include_directories('.'),
   dependencies: [robot_dep, relay_dep],
 )
 
