@@ -37,13 +37,6 @@ static void use_page(void)
     g_assert_cmpuint(vp_workbench_get_baseline_selection(vp_workbench())->total.samples, ==, 180);
 }
 
-static void test_page(void)
-{
-    g_autofree char *path = vp_home_path("zones.vprof");
-    vp_test_save_zone_profile(path);
-    vp_drive_fresh(use_page, path);
-}
-
 static void choose(const char *item)
 {
     vp_click("Zones on the Robot");
@@ -70,8 +63,16 @@ static void die_with_test(gpointer unused)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-static void test_control(void)
+static void script(void)
 {
+    use_page();
+    use_menu();
+}
+
+static void test_window(void)
+{
+    g_autofree char *path = vp_home_path("zones.vprof");
+    vp_test_save_zone_profile(path);
     g_autofree char *program = vp_home_path(g_getenv("ANKI_PROFILE_PROCNAME"));
     g_assert_no_errno(
         symlink(g_test_get_filename(G_TEST_BUILT, "tests", "zones", "subject", NULL), program));
@@ -79,7 +80,7 @@ static void test_control(void)
     g_assert_true(g_spawn_async(NULL, (char *[]){program, "loop", NULL}, NULL,
                                 G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD,
                                 die_with_test, NULL, &pid, NULL));
-    vp_drive_fresh(use_menu, "--robot", "local");
+    vp_drive_fresh(script, "--robot", "local", path);
     kill(pid, SIGKILL);
 }
 
@@ -88,7 +89,6 @@ int main(int argc, char **argv)
     g_autofree char *name = g_strdup_printf("zones-%d", getpid());
     g_setenv("ANKI_PROFILE_PROCNAME", name, TRUE);
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/zones/page", test_page);
-    g_test_add_func("/zones/control", test_control);
+    g_test_add_func("/zones/window", test_window);
     return g_test_run();
 }

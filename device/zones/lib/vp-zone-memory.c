@@ -10,7 +10,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Linux has had these since 3.17, and glibc only since 2.27. */
+/* Linux has had these since 3.17, but a toolchain's headers may be older than its kernel. */
+#if !defined(__NR_memfd_create) && defined(__arm__)
+#define __NR_memfd_create 385
+#elif !defined(__NR_memfd_create) && defined(__x86_64__)
+#define __NR_memfd_create 319
+#endif
 enum {
     MEMFD_CLOEXEC_AND_SEALABLE = 3,
     ADD_SEALS = 1033,
@@ -40,7 +45,7 @@ static ino_t inode_of(int fd)
 /* Keeps clear of the standard streams, which the program may have been started without. */
 static int create_file(void)
 {
-    int first = (int)syscall(SYS_memfd_create, VP_ZONE_REGION_NAME, MEMFD_CLOEXEC_AND_SEALABLE);
+    int first = (int)syscall(__NR_memfd_create, VP_ZONE_REGION_NAME, MEMFD_CLOEXEC_AND_SEALABLE);
     if (first < 0)
         return -1;
     bool ready = fchmod(first, S_IRUSR | S_IWUSR) == 0 &&

@@ -208,6 +208,8 @@ static void fill(VpZonesPage *self)
     gtk_single_selection_set_selected(self->selection, find_row_to_select(self));
     self->filling = FALSE;
     gtk_column_view_column_set_visible(self->thread_column, by_thread);
+    /* GTK 4.8 keeps the room of a hidden column. */
+    gtk_column_view_column_set_fixed_width(self->thread_column, by_thread ? THREAD_WIDTH : 0);
     show_histogram(self);
 }
 

@@ -29,7 +29,7 @@ class AnimationStreamer {
 public:
     ANKI_NOINLINE void Update()
     {
-        ANKI_CPU_TICK("AnimationStreamer", 33, 0);
+        ANKI_CPU_TICK("AnimationStreamer", Util::GetBudget_ms(33), 0);
         _face.DrawFace();
         MixAudioFrame();
         ANKI_WORK(80);

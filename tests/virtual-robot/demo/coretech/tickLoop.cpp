@@ -10,15 +10,23 @@
 namespace Anki { namespace Util {
 
 static bool sFlatOut = false;
+static int sBudget_ms = 0;
 
 void InitProcess(int argc, char** argv)
 {
     sFlatOut = argc == 2 && std::strcmp(argv[1], "--flat-out") == 0;
-    if (argc > 1 && !sFlatOut) {
-        std::fprintf(stderr, "usage: %s [--flat-out]\n", argv[0]);
+    if (argc == 3 && std::strcmp(argv[1], "--budget") == 0)
+        sBudget_ms = std::atoi(argv[2]);
+    if (argc > 1 && !sFlatOut && sBudget_ms <= 0) {
+        std::fprintf(stderr, "usage: %s [--flat-out | --budget MS]\n", argv[0]);
         std::exit(2);
     }
     CalibrateWork();
+}
+
+int GetBudget_ms(int usual_ms)
+{
+    return sBudget_ms ? sBudget_ms : usual_ms;
 }
 
 void SetThreadName(const char* name)

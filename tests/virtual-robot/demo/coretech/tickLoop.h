@@ -6,8 +6,11 @@
 
 namespace Anki { namespace Util {
 
-// Takes one option: --flat-out, for no sleep between ticks.
+// Takes one option: --flat-out, for no sleep between ticks, or --budget MS, for a host that is too
+// busy to keep the main thread's usual budget.
 ANKI_API void InitProcess(int argc, char** argv);
+
+ANKI_API int GetBudget_ms(int usual_ms);
 
 ANKI_API void SetThreadName(const char* name);
 

@@ -75,7 +75,7 @@ class CozmoEngine {
 public:
     ANKI_NOINLINE void Update()
     {
-        ANKI_CPU_TICK("CozmoEngine", 60, 0);
+        ANKI_CPU_TICK("CozmoEngine", Util::GetBudget_ms(60), 0);
         _messages.ProcessMessages(_robot);
         _robot.Update();
         ANKI_WORK(100);

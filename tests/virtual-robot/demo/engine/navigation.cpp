@@ -1,4 +1,5 @@
 // Where things are, and how to drive between them.
+#include "coretech/tickLoop.h"
 #include "engine/components.h"
 
 #include <thread>
@@ -30,7 +31,8 @@ public:
     // become faster since the work was calibrated.
     ANKI_NOINLINE void Rebalance()
     {
-        const auto done = std::chrono::steady_clock::now() + std::chrono::milliseconds(60);
+        const auto budget = std::chrono::milliseconds(Util::GetBudget_ms(60));
+        const auto done = std::chrono::steady_clock::now() + budget;
         ANKI_WORK(60000);
         std::this_thread::sleep_until(done);
     }

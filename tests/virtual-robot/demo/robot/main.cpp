@@ -20,7 +20,7 @@ ANKI_NOINLINE void Manage()
 namespace Robot {
 ANKI_NOINLINE void StepMainExecution()
 {
-    VP_TICK("StepMainExecution", 5);
+    VP_TICK("StepMainExecution", Util::GetBudget_ms(5));
     IMUFilter::Update();
     WheelController::Manage();
     ANKI_WORK(20);
