@@ -11,6 +11,7 @@ test_env = {
   'G_SLICE': 'always-malloc',
   'GSETTINGS_BACKEND': 'memory',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'fontconfig.supp',
   'GIO_USE_VFS': 'local',
   # No test may meet the user's own servers or robot.
   'DEBUGINFOD_URLS': '',

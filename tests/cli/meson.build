@@ -6,5 +6,5 @@ cli_test_dep = declare_dependency(
 
 foreach name, needs : {'commands': [], 'record': recorders}
   test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
-    depends: [vicprof, needs], suite: 'tools', kwargs: render_test_defaults)
+    depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
 endforeach

@@ -14,5 +14,5 @@ foreach name, suite : {'output': 'unit', 'diff': 'unit', 'round-trip': 'unit', '
   test('export-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       dependencies: [fixture_dep, random_profile_dep]),
-    suite: suite, kwargs: render_test_defaults)
+    suite: suite, kwargs: test_defaults)
 endforeach

@@ -3,16 +3,12 @@ render_fixture_dep = declare_dependency(
   dependencies: [render_dep, support_dep],
 )
 
-render_test_defaults = test_defaults + {'env': test_env + {
-  'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'fontconfig.supp',
-}}
-
 foreach name : ['text', 'palette', 'flame', 'flame-viewport', 'timeline', 'charts']
   test('render-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: render_fixture_dep),
-    suite: 'unit', kwargs: render_test_defaults)
+    suite: 'unit', kwargs: test_defaults)
 endforeach
 
 test('pictures',
   executable('test-pictures', 'test-pictures.c', dependencies: [render_fixture_dep, formats_dep]),
-  suite: 'tools', kwargs: render_test_defaults)
+  suite: 'tools', kwargs: test_defaults)

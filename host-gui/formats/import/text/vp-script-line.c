@@ -5,7 +5,9 @@
 /* Where columns are ambiguous, the widths that perf pads them to decide. Each counts the space
  * before it. */
 enum {
+    COMM_WIDTH = 16, /* where it is aligned right; no space comes before it */
     TID_WIDTH = 6,
+    WIDEST_TID = 8,
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 17,
     MICROSECOND_DIGITS = 6,
@@ -85,14 +87,24 @@ typedef struct {
     const char *first_address;
 } Landmarks;
 
+/* After an empty thread name, the tid has as much space before it as a period or an address. */
+static gboolean is_nameless_tid(VpSlice word, const char *line_start)
+{
+    gssize column = word.end - line_start;
+    return column >= COMM_WIDTH + TID_WIDTH && column <= COMM_WIDTH + WIDEST_TID &&
+           vp_slice_is_empty(vp_slice_trim((VpSlice){line_start, word.at})) && is_number(word, 10);
+}
+
 static Landmarks find_landmarks(VpSlice line, guint64 *time_ns)
 {
     Landmarks marks = {0};
     gboolean time_is_sure = FALSE, event_is_sure = FALSE;
-    VpSlice previous = {line.at, line.at};
+    const char *start = line.at;
+    VpSlice previous = {start, start};
     for (VpSlice word; word = vp_slice_take_word(&line), !vp_slice_is_empty(word);
          previous = word) {
-        if (word.end - previous.end >= ADDRESS_WIDTH && is_number(word, 16)) {
+        if (word.end - previous.end >= ADDRESS_WIDTH && is_number(word, 16) &&
+            !is_nameless_tid(word, start)) {
             marks.address = word;
             marks.first_address = marks.first_address ? marks.first_address : word.at;
         }
@@ -111,20 +123,23 @@ static Landmarks find_landmarks(VpSlice line, guint64 *time_ns)
     return marks;
 }
 
-/* The width of the last word, from the end of the one before. */
+/* The width of the last word, from the end of the one before; 0 if it fills the name's column. */
 static gsize last_width(VpSlice text, VpSlice *word, VpSlice *before)
 {
     *word = vp_slice_take_last_word(&text);
     *before = text;
     VpSlice previous = vp_slice_take_last_word(&text);
-    return (gsize)(word->end - previous.end) + vp_slice_is_empty(previous);
+    gsize width = (gsize)(word->end - previous.end);
+    if (!vp_slice_is_empty(previous))
+        return width;
+    return width == COMM_WIDTH ? 0 : width + 1;
 }
 
 /* For a line without a time, where the period follows the tid. */
 static void take_period(VpSlice *left, VpHeading *heading)
 {
     VpSlice word, before;
-    if (last_width(*left, &word, &before) > PERIOD_WIDTH &&
+    if (last_width(*left, &word, &before) > PERIOD_WIDTH && !is_nameless_tid(word, left->at) &&
         vp_slice_to_number(word, 10, &heading->period)) {
         heading->columns |= VP_COLUMN_PERIOD;
         *left = before;
@@ -154,15 +169,19 @@ static void drop_unused_columns(VpSlice *left)
         *left = rest;
 }
 
-static void take_thread(VpSlice left, gboolean may_be_narrow, VpHeading *heading)
+static void take_thread(VpSlice left, gboolean is_padded, const VpHeading *first,
+                        VpHeading *heading)
 {
+    /* In a line that has perf's padding, a number without any is part of the name. */
+    gboolean may_be_narrow = first ? (first->columns & VP_COLUMN_TID) != 0 : !is_padded;
     VpSlice word, before;
     drop_unused_columns(&left);
     last_width(left, &word, &before);
     if (parse_cpu(word, &heading->cpu))
         left = before;
     gsize width = last_width(left, &word, &before);
-    if (parse_both_ids(word, &heading->pid, &heading->tid) ||
+    if (((may_be_narrow || !first || width > TID_WIDTH + 1) &&
+         parse_both_ids(word, &heading->pid, &heading->tid)) ||
         ((may_be_narrow || width >= TID_WIDTH) && parse_id(word, &heading->tid))) {
         heading->columns |= VP_COLUMN_TID;
         left = before;
@@ -213,9 +232,8 @@ VpHeading vp_heading_parse(VpSlice line, const VpHeading *first)
         take_period(&left, &heading);
     }
 
-    /* In a line that has perf's padding, a number without any is part of the name. */
     gboolean is_padded = vp_slice_starts(line, " ") || vp_slice_find(line, "  ");
-    take_thread(left, first ? (first->columns & VP_COLUMN_TID) != 0 : !is_padded, &heading);
+    take_thread(left, is_padded, first, &heading);
 
     if (marks.address.at || is_whole_frame(right)) {
         heading.columns |= VP_COLUMN_FRAME;
