@@ -94,6 +94,20 @@ static void test_round_trip(gconstpointer format)
     check(format, awkward);
 }
 
+/* Callers at a function's first byte and at an odd address, neither marked as a return address. */
+static void test_foreign_callers(void)
+{
+    const char *path = vp_test_path("foreign.txt");
+    vp_test_write_file(path, "# ========\n# arch : armv7l\n"
+                             "app 1/1 5.000007: 9 cycles:\n"
+                             "\t4010 leaf+0x10 (/bin/app)\n"
+                             "\t5000 at_entry+0x0 (/bin/app)\n"
+                             "\t6001 odd (/bin/app)\n"
+                             "\t7001 generated (//anon)\n");
+    g_autoptr(VpProfile) profile = import(path);
+    check(&formats[0], profile);
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -101,5 +115,6 @@ int main(int argc, char **argv)
         g_autofree char *name = g_strconcat("/round-trip/", formats[i].file, NULL);
         g_test_add_data_func(name, &formats[i], test_round_trip);
     }
+    g_test_add_func("/round-trip/foreign-callers", test_foreign_callers);
     return g_test_run();
 }

@@ -129,11 +129,23 @@ static void test_off_cpu(void)
     }
 }
 
+/* As simpleperf's report names it, though the file's list of events says only "cpu-clock". */
+static void test_event_modifier(void)
+{
+    g_autofree char *table = read_table();
+    if (!table)
+        return;
+    g_autofree char *path = recording_path("simpleperf/anki-arm32.data");
+    g_autoptr(VpProfile) profile = vp_check_import_file(path);
+    g_assert_cmpstr(profile->events.at[0].name, ==, "cpu-clock:u");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/recordings/figures", test_figures);
     g_test_add_func("/recordings/off-cpu", test_off_cpu);
+    g_test_add_func("/recordings/event-modifier", test_event_modifier);
     g_test_add_func("/recordings/damage", test_damage);
     return g_test_run();
 }

@@ -78,6 +78,8 @@ static void test_refusals(void)
         {HEADING "\n" LEAF "\n\nSegmentation fault\n", "at line 4, the line is neither"},
         {HEADING "\n\n" LEAF "\n", "at line 3, a frame belongs to no sample"},
         {"a;b 1\ra;c 2\r", "CR alone"},
+        {"a 10000000000000000000\nb 10000000000000000000\n", "at line 2, the samples' weights"},
+        {"a 100000000000000\nb 0.5\n", "at line 2, the counts add up"},
         {"2ELIFREP", "big-endian"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(BAD); i++)

@@ -32,6 +32,13 @@ static guint64 named_offset(const Spot *spot)
     return spot->file_offset - (spot->after_call && spot->file_offset > 0);
 }
 
+/* The lowest byte that a reader may name it by. Other tools' files do not mark return addresses,
+ * yet a reader takes every caller's for one: it drops a Thumb bit, and then steps back. */
+static guint64 lowest_offset(const Spot *spot)
+{
+    return spot->after_call ? named_offset(spot) : spot->file_offset - MIN(spot->file_offset, 2);
+}
+
 static int compare_spots(gconstpointer a, gconstpointer b)
 {
     return VP_COMPARE(named_offset(a), named_offset(b));
@@ -125,10 +132,9 @@ static void list_symbols(VpPerfBinary *binary, const VpProfile *profile, const G
                 last->size = MIN(last->size, start - last->start);
             guint64 entry =
                 binary->invented ? 0 : profile->functions.at[spot->function].file_offset;
-            if (!entry && start) /* a reader names all but the innermost by the byte before */
-                entry = spot->file_offset - 1;
-            if (entry && entry < start && start - entry < LARGEST_VADDR &&
-                (!last || entry >= last->start + last->size))
+            guint64 free_from = last ? last->start + last->size : 0;
+            start = MAX(lowest_offset(spot), free_from);
+            if (entry && entry < start && start - entry < LARGEST_VADDR && entry >= free_from)
                 start = entry;
             VpPerfSymbol symbol = {start, 0, spot->function};
             g_array_append_val(binary->symbols, symbol);
@@ -188,7 +194,7 @@ static void place(VpPerfLayout *layout, const VpProfile *profile, guint32 id, co
         if (!map || shift != map->runtime_start - map->file_offset ||
             (runtime_addr - map->runtime_start > map->length &&
              runtime_addr - map->runtime_start - map->length > widest_gap)) {
-            VpPerfMap next = {.file_offset = named_offset(spot) & ~slack};
+            VpPerfMap next = {.file_offset = lowest_offset(spot) & ~slack};
             if (is_kernel) /* its symbols count only where they lie in its map */
                 next.file_offset =
                     g_array_index(layout->binaries[id].symbols, VpPerfSymbol, 0).start;

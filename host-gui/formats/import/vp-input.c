@@ -48,6 +48,8 @@ gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample 
         !vp_input_within(input, profile->binaries.len, VP_MAX_THREADS, "binaries") ||
         !vp_input_within(input, profile->events.len, VP_MAX_EVENTS, "events"))
         return FALSE;
+    if (!g_uint64_checked_add(&input->weight, input->weight, MAX(sample->period, sample->count)))
+        return vp_input_fail(input, "the samples' weights add up to more than 64 bits can hold");
     vp_profile_add_sample(profile, sample);
     return TRUE;
 }

@@ -17,7 +17,8 @@ typedef struct {
 
     gboolean cut_short; /* the content ends early; what it holds is still given */
     GError *error;
-    guint64 work; /* bytes since the last pause */
+    guint64 weight; /* of the samples so far: their periods or counts */
+    guint64 work;   /* bytes since the last pause */
 } VpInput;
 
 /* Says why the input is refused, unless an earlier call has. Returns FALSE. */

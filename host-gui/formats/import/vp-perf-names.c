@@ -30,10 +30,15 @@ static const struct {
     {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, "dummy"},
 };
 
-char *vp_event_make_name(const VpEvent *event)
+const char *vp_event_space_suffix(const VpEvent *event)
 {
     guint32 space = event->flags & (VP_EVENT_USER | VP_EVENT_KERNEL);
-    const char *suffix = space == VP_EVENT_USER ? ":u" : space == VP_EVENT_KERNEL ? ":k" : "";
+    return space == VP_EVENT_USER ? ":u" : space == VP_EVENT_KERNEL ? ":k" : "";
+}
+
+char *vp_event_make_name(const VpEvent *event)
+{
+    const char *suffix = vp_event_space_suffix(event);
     for (gsize i = 0; i < G_N_ELEMENTS(EVENTS); i++)
         if (EVENTS[i].type == event->type && EVENTS[i].config == event->config)
             return g_strconcat(EVENTS[i].name, suffix, NULL);

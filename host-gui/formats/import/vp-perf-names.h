@@ -3,7 +3,9 @@
 
 #include "vp-profile.h"
 
-/* perf's name for an event that a file gives only by number, with ":u" or ":k". */
+/* ":u" or ":k" for an event that counts on one side only; else empty. */
+const char *vp_event_space_suffix(const VpEvent *event);
+/* perf's name for an event that a file gives only by number, with that suffix. */
 char *vp_event_make_name(const VpEvent *event);
 /* What a name such as "cpu-clock:u" tells of an event. It borrows the name. */
 VpEvent vp_event_from_name(const char *name);

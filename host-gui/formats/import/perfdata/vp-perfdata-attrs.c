@@ -90,8 +90,13 @@ void vp_attrs_name_config(VpAttrs *attrs, guint32 type, guint64 config, const ch
 {
     for (guint32 event = 0; event < attrs->all.len; event++) {
         const Attr *each = &attrs->all.at[event];
-        if (!each->named && each->attr.type == type && each->attr.config == config)
-            vp_attrs_name(attrs, event, name);
+        if (each->named || each->attr.type != type || each->attr.config != config)
+            continue;
+        /* The name is of the kind of event, so it lacks this one's modifier. */
+        const char *suffix =
+            strchr(name, ':') ? "" : vp_event_space_suffix(&attrs->profile->events.at[event]);
+        g_autofree char *whole = g_strconcat(name, *name ? suffix : "", NULL);
+        vp_attrs_name(attrs, event, whole);
     }
 }
 

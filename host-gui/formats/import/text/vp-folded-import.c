@@ -121,10 +121,19 @@ static guint32 take_thread(Folded *folded, VpSlice *stack)
     return vp_profile_add_thread(folded->stacks.profile, &(VpThread){-1, -1, name});
 }
 
+/* Leaves room for a fraction. */
+static guint64 scale_count(Folded *folded, guint64 count)
+{
+    if (count >= G_MAXUINT64 / folded->scale)
+        vp_input_fail(folded->input, "the counts add up to more than 64 bits can hold");
+    return count * folded->scale;
+}
+
 static void start_fractions(Folded *folded)
 {
     VpProfile *profile = folded->stacks.profile;
     folded->scale = FRACTION_SCALE;
+    folded->input->weight = scale_count(folded, folded->input->weight);
     for (guint32 i = 0; i < profile->samples.len; i++)
         profile->samples.at[i].period *= FRACTION_SCALE;
     vp_profile_add_notice(
@@ -138,7 +147,8 @@ static void add_stack(Folded *folded, VpSlice stack, Count count)
     if (count.fraction > 0 && folded->scale == 1)
         start_fractions(folded);
     VpSample sample = {
-        .period = count.whole * folded->scale + (guint64)llround(count.fraction * FRACTION_SCALE),
+        .period =
+            scale_count(folded, count.whole) + (guint64)llround(count.fraction * FRACTION_SCALE),
         .count = MAX(count.whole + (count.fraction >= 0.5), 1),
         .thread = folded->has_threads ? take_thread(folded, &stack) : 0,
         .cpu = VP_CPU_UNKNOWN,
