@@ -119,7 +119,8 @@ static void test_percentiles(void)
         g_assert_cmpuint(summary.max, ==, times[count - 1]);
         const uint64_t found[][2] = {{50, summary.p50}, {90, summary.p90}, {99, summary.p99}};
         for (size_t i = 0; i < G_N_ELEMENTS(found); i++) {
-            double exact = (double)times[(found[i][0] * count + 99) / 100 - 1];
+            uint64_t rank = (found[i][0] * count + 99) / 100;
+            double exact = (double)times[rank - 1];
             g_assert_cmpfloat(fabs((double)found[i][1] - exact), <=, exact / 32);
         }
     }

@@ -150,7 +150,7 @@ static void show_histogram(VpZonesPage *self)
 {
     const Row *row = selected_row(self);
     g_autoptr(VpHistogram) histogram = NULL;
-    if (row) {
+    if (row && self->stats) {
         g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
         if (row->tid >= 0) {
             g_clear_pointer(&filter->tids, g_array_unref);
