@@ -1,7 +1,9 @@
 #include "vp-diff.h"
 
+#include "vp-id-index.h"
 #include "vp-noise.h"
 
+#include <linux/perf_event.h>
 #include <math.h>
 
 /* The chance that anything at all is flagged between repeats. */
@@ -36,10 +38,22 @@ double vp_change_growth(VpChange change)
     return change.after > 0 ? INFINITY : 0;
 }
 
-static const char *event_name(const VpSelection *selection)
+static VpEvent event_of(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
-    return selection->event < profile->events.len ? profile->events.at[selection->event].name : "";
+    return selection->event < profile->events.len ? profile->events.at[selection->event]
+                                                  : (VpEvent){""};
+}
+
+/* Tools spell one event in several ways: cycles:u, cpu-cycles:u, cycles:uppp. */
+static gboolean events_agree(const VpSelection *before, const VpSelection *after)
+{
+    VpEvent old = event_of(before), new = event_of(after);
+    gboolean is_numbered = old.type == PERF_TYPE_HARDWARE ||
+                           (old.type == PERF_TYPE_SOFTWARE && old.config != PERF_COUNT_SW_DUMMY);
+    return g_str_equal(old.name, new.name) ||
+           (is_numbered &&
+            old.type == new.type &&old.config == new.config &&old.flags == new.flags);
 }
 
 static double scale_of(const VpDiff *diff, const VpSelection *selection)
@@ -234,9 +248,9 @@ static void measure_gaps(const VpSelection *selection, double *unfinished, doubl
 
 static void add_warnings(VpDiff *diff)
 {
-    if (!g_str_equal(event_name(diff->before), event_name(diff->after)))
+    if (!events_agree(diff->before, diff->after))
         WARN(diff, "The events differ (%s before, %s after), so only shares are compared.",
-             event_name(diff->before), event_name(diff->after));
+             event_of(diff->before).name, event_of(diff->after).name);
     VpChange unfinished, unnamed;
     measure_gaps(diff->before, &unfinished.before, &unnamed.before);
     measure_gaps(diff->after, &unfinished.after, &unnamed.after);
@@ -267,8 +281,7 @@ VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
     diff->before = vp_selection_ref(before);
     diff->after = vp_selection_ref(after);
     diff->per_second = before->duration_ns && after->duration_ns &&
-                       before->filter->ticks == after->filter->ticks &&
-                       g_str_equal(event_name(before), event_name(after));
+                       before->filter->ticks == after->filter->ticks && events_agree(before, after);
     diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
     diff->warnings = g_ptr_array_new_with_free_func(g_free);
     compare(diff);
@@ -296,67 +309,100 @@ void vp_diff_unref(VpDiff *diff)
 }
 
 /* A path of names from the root. Nodes that share one, such as threads of one name, are summed. */
-typedef struct Path {
-    const struct Path *parent;
-    const char *name;
+typedef struct {
+    guint32 parent;
+    guint32 name;
     double self[2];
     double total[2];
 } Path;
 
-static guint hash_path(gconstpointer key)
+typedef struct {
+    VP_TABLE(Path) all;
+    VpIdIndex index;
+    GHashTable *names; /* to their numbers, which begin with the indexes of VpDiff.functions */
+} Paths;
+
+static void paths_clear(Paths *paths)
 {
-    const Path *path = key;
-    return g_str_hash(path->name) + 31 * g_direct_hash(path->parent);
+    g_free(paths->all.at);
+    vp_id_index_clear(&paths->index);
+    g_hash_table_unref(paths->names);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Paths, paths_clear)
+
+static guint32 number_name(Paths *paths, const char *name)
+{
+    gpointer number;
+    if (!g_hash_table_lookup_extended(paths->names, name, NULL, &number)) {
+        number = GUINT_TO_POINTER(g_hash_table_size(paths->names));
+        g_hash_table_insert(paths->names, (gpointer)name, number);
+    }
+    return GPOINTER_TO_UINT(number);
 }
 
-static gboolean paths_equal(gconstpointer a, gconstpointer b)
+static gboolean same_path(gconstpointer table, guint32 id, gconstpointer wanted)
 {
-    const Path *first = a, *second = b;
-    return first->parent == second->parent && g_str_equal(first->name, second->name);
+    const Path *a = (const Path *)table + id, *b = wanted;
+    return a->parent == b->parent && a->name == b->name;
+}
+
+static guint32 intern_path(Paths *paths, Path path)
+{
+    guint32 id = vp_id_index_intern(&paths->index, vp_id_hash(path.parent, path.name), same_path,
+                                    paths->all.at, &path, paths->all.len);
+    return id < paths->all.len ? id : vp_table_add(paths->all, path);
 }
 
 /* Returns each node's path. */
-static Path **add_paths(const VpDiff *diff, GHashTable *paths, const VpCallTree *tree, int side)
+static guint32 *add_paths(const VpDiff *diff, Paths *paths, const VpCallTree *tree, int side)
 {
-    Path **path_of = g_new(Path *, tree->node_count);
+    const VpProfile *profile = tree->selection->profile;
+    g_autofree guint32 *names = g_new(guint32, profile->functions.len);
+    for (guint32 i = 0; i < profile->functions.len; i++)
+        names[i] = number_name(paths, profile->functions.at[i].name);
+
+    guint32 *path_of = g_new(guint32, tree->node_count);
     double scale = scale_of(diff, tree->selection);
     for (guint32 i = 0; i < tree->node_count; i++) {
         const VpCallNode *node = &tree->nodes[i];
-        Path key = {i ? path_of[node->parent] : NULL, vp_call_tree_node_name(tree, i)};
-        Path *path = g_hash_table_lookup(paths, &key);
-        if (!path)
-            g_hash_table_add(paths, path = g_memdup2(&key, sizeof key));
+        guint32 name = node->function != VP_NONE
+                           ? names[node->function]
+                           : number_name(paths, vp_call_tree_node_name(tree, i));
+        path_of[i] = intern_path(paths, (Path){i ? path_of[node->parent] : VP_NONE, name});
+        Path *path = &paths->all.at[path_of[i]];
         path->self[side] += (double)node->self.period * scale;
         path->total[side] += (double)node->total.period * scale;
-        path_of[i] = path;
     }
     return path_of;
 }
 
+/* Whether its function changed beyond noise, and the same way. */
+static gboolean path_stands_out(const VpDiff *diff, const Path *path)
+{
+    if (path->name >= diff->functions->len)
+        return FALSE;
+    const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, path->name);
+    return function->beyond_noise && function->score * (path->total[1] - path->total[0]) > 0;
+}
+
 VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
 {
+    g_auto(Paths) paths = {.names = g_hash_table_new(g_str_hash, g_str_equal)};
+    for (guint i = 0; i < diff->functions->len; i++)
+        number_name(&paths, g_array_index(diff->functions, VpDiffFunction, i).name);
+
     int side = tree->selection == diff->after;
     g_autoptr(VpCallTree) other = vp_call_tree_new(side ? diff->before : diff->after, tree->flags);
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(hash_path, paths_equal, g_free, NULL);
-    g_autofree Path **path_of = add_paths(diff, paths, tree, side);
-    g_free(add_paths(diff, paths, other, !side));
-
-    g_autoptr(GHashTable) flagged = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < diff->functions->len; i++) {
-        VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
-        if (function->beyond_noise)
-            g_hash_table_insert(flagged, (gpointer)function->name, function);
-    }
+    g_autofree guint32 *path_of = add_paths(diff, &paths, tree, side);
+    g_free(add_paths(diff, &paths, other, !side));
 
     VpDiffNode *nodes = g_new(VpDiffNode, tree->node_count);
     for (guint32 i = 0; i < tree->node_count; i++) {
-        const Path *path = path_of[i];
-        const VpDiffFunction *function =
-            tree->nodes[i].function == VP_NONE ? NULL : g_hash_table_lookup(flagged, path->name);
+        const Path *path = &paths.all.at[path_of[i]];
         nodes[i] = (VpDiffNode){
             .self = {path->self[0], path->self[1]},
             .total = {path->total[0], path->total[1]},
-            .beyond_noise = function && function->score * (path->total[1] - path->total[0]) > 0,
+            .beyond_noise = tree->nodes[i].function != VP_NONE && path_stands_out(diff, path),
         };
     }
     return nodes;

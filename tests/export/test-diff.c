@@ -1,5 +1,6 @@
 /* The diff's statistics, on seeded simulations of a program that works in ticks. */
 #include "vp-diff.h"
+#include "vp-perf-names.h"
 #include "vp-test-fixture.h"
 #include "vp-test.h"
 
@@ -49,7 +50,8 @@ static double share_of(int function)
 static VpProfile *begin_profile(const char *event, guint32 *stacks)
 {
     VpProfile *profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){.name = event, .flags = VP_EVENT_NANOSECONDS});
+    VpEvent described = vp_event_from_name(event);
+    vp_profile_add_event(profile, &described);
     vp_profile_add_thread(profile, &(VpThread){1, 1, "engine"});
     for (int i = 0; i < FUNCTIONS; i++) {
         g_autofree char *name = g_strdup_printf("f%d", i);
@@ -234,6 +236,11 @@ static void test_warnings(void)
     g_autoptr(VpDiff) by_events = compare(rand, usual, cycles);
     g_assert_false(by_events->per_second);
     vp_assert_contains(by_events->warnings->pdata[0], "cpu-clock before, cpu-cycles after");
+
+    Build respelled = usual;
+    respelled.event = "cycles:ppp";
+    g_autoptr(VpDiff) by_spelling = compare(rand, cycles, respelled);
+    g_assert_true(by_spelling->per_second);
 }
 
 static void test_nodes(void)

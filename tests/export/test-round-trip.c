@@ -102,6 +102,9 @@ static void test_foreign_callers(void)
                              "app 1/1 5.000007: 9 cycles:\n"
                              "\t4010 leaf+0x10 (/bin/app)\n"
                              "\t5000 at_entry+0x0 (/bin/app)\n"
+                             "\t7f0000001000 first (/lib/libc.so)\n"
+                             "\t7f0000002000 between+0x4 (inlined)\n"
+                             "\t7f0000003000 last (/lib/libc.so)\n"
                              "\t6001 odd (/bin/app)\n"
                              "\t7001 generated (//anon)\n");
     g_autoptr(VpProfile) profile = import(path);

@@ -86,6 +86,19 @@ static gboolean addresses_tell_functions(const GArray *spots)
     return at[spots->len - 1].file_offset != 0;
 }
 
+/* perf script gives some named frames no binary. They lie within another's, so maps would overlap.
+ */
+static gboolean has_homeless_functions(const VpProfile *profile, const GArray *spots)
+{
+    for (guint i = 0; i < spots->len; i++) {
+        const VpFunction *function = &profile->functions.at[g_array_index(spots, Spot, i).function];
+        if (profile->binaries.at[function->binary].kind == VP_BINARY_UNKNOWN &&
+            !(function->flags & VP_FUNCTION_UNNAMED))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Unique among all binaries, since those that are no files stay where they are. */
 static void invent_offsets(GArray *spots, guint32 *functions_so_far, guint64 base)
 {
@@ -279,7 +292,7 @@ VpPerfLayout *vp_perf_layout_new(const VpSelection *selection)
             continue;
         keep_returns_in_function(hit, source);
         g_array_sort(hit, compare_spots);
-        binary->invented = !addresses_tell_functions(hit);
+        binary->invented = !addresses_tell_functions(hit) || has_homeless_functions(profile, hit);
         if (binary->invented)
             invent_offsets(hit, &invented_functions,
                            source->kind == VP_BINARY_KERNEL ? INVENTED_KERNEL_BASE : PAGE);
