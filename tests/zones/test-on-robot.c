@@ -100,7 +100,8 @@ static void test_late_ticks(void)
     vp_assert_contains(late, CULPRIT);
     vp_assert_contains(overall, "IsInCollision");
 
-    g_autofree char *json = vp_test_vicprof_output("diff", path, "--late-ticks", "--json");
+    g_autofree char *json =
+        vp_test_vicprof_output("diff", path, "--late-ticks", "--comms", "vic-engine", "--json");
     g_assert_true(g_file_set_contents(vp_test_path("diff.json"), json, -1, NULL));
     g_autofree char *grown = vp_test_output(
         "jq", "-r", ".functions | max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"",
