@@ -27,13 +27,8 @@ GStrv vp_load_symbol_folders(const char *binary_cache)
         else
             vp_console_warn("The symbol folder %s does not exist.", *folder);
 
-    if (!binary_cache)
-        binary_cache = g_getenv("ANKI_PROFILE_BINARYCACHE");
-    const char *caches[] = {g_getenv("ANKI_PROFILE_SYMBOLCACHE"),
-                            binary_cache ? binary_cache : "binary_cache"};
-    for (guint i = 0; i < G_N_ELEMENTS(caches); i++)
-        if (caches[i] && g_file_test(caches[i], G_FILE_TEST_IS_DIR))
-            g_strv_builder_add(folders, caches[i]);
+    if (binary_cache)
+        g_strv_builder_add(folders, binary_cache);
     return g_strv_builder_end(folders);
 }
 

@@ -5,8 +5,7 @@
 
 /* --symfs alone, for making a recording. */
 void vp_load_add_symbol_options(GOptionContext *context);
-/* Those folders, then Anki's caches; `binary_cache` may be NULL. Warns of a folder that was named
- * but is not there. */
+/* Those folders, then `binary_cache` unless it is NULL. Warns of a --symfs that is not there. */
 GStrv vp_load_symbol_folders(const char *binary_cache);
 
 /* --symfs, --kallsyms and the filters. */

@@ -1,6 +1,7 @@
 /* perf.data in file mode: the header, events and features around the records. */
 #include "vp-exporters.h"
 #include "vp-perf-writer.h"
+#include "vp-perfdata-format.h"
 #include "vp-sample-cursor.h"
 
 enum {
@@ -8,11 +9,6 @@ enum {
     SECTION_SIZE = 16,
     ATTR_SIZE = PERF_ATTR_SIZE_VER5, /* perf refuses one that is newer than itself */
     STRING_ALIGNMENT = 64,
-    BUILD_ID_MAX = 20,
-    BUILD_ID_FIELD = 24,
-    MISC_BUILD_ID_HAS_SIZE = 0x8000,
-    SIMPLEPERF_KERNEL = 0,
-    SIMPLEPERF_ELF = 2,
 };
 
 typedef struct {
@@ -70,15 +66,15 @@ static void put_attr(GString *out, const VpEvent *event)
 
 static void put_build_id(GString *out, const VpBinary *binary)
 {
-    guint8 id[BUILD_ID_FIELD] = {0};
-    gsize length = MIN(strlen(binary->build_id) / 2, BUILD_ID_MAX);
+    guint8 id[VP_BUILD_ID_FIELD] = {0};
+    gsize length = MIN(strlen(binary->build_id) / 2, VP_BUILD_ID_MAX);
     for (gsize i = 0; i < length; i++)
         id[i] = 16 * g_ascii_xdigit_value(binary->build_id[2 * i]) +
                 g_ascii_xdigit_value(binary->build_id[2 * i + 1]);
-    id[BUILD_ID_MAX] = length;
+    id[VP_BUILD_ID_MAX] = length;
     guint16 mode =
         binary->kind == VP_BINARY_KERNEL ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-    gsize start = vp_perf_begin_record(out, 0, mode | MISC_BUILD_ID_HAS_SIZE);
+    gsize start = vp_perf_begin_record(out, 0, mode | VP_MISC_BUILD_ID_HAS_SIZE);
     vp_perf_put_u32(out, -1); /* the pid of the host, as against a guest */
     g_string_append_len(out, (const char *)id, sizeof id);
     vp_perf_put_text(out, vp_perf_binary_path(binary), STRING_ALIGNMENT);
@@ -162,7 +158,7 @@ static void put_symbols_of(GString *out, const Perf *perf, guint32 id)
     gboolean is_kernel = binary->kind == VP_BINARY_KERNEL;
     g_autoptr(GString) entry = g_string_new(NULL);
     vp_perf_put_text(entry, vp_perf_binary_path(binary), 1);
-    vp_perf_put_u32(entry, is_kernel ? SIMPLEPERF_KERNEL : SIMPLEPERF_ELF);
+    vp_perf_put_u32(entry, is_kernel ? VP_SIMPLEPERF_KERNEL : VP_SIMPLEPERF_ELF);
     vp_perf_put_u64(entry, placed->bias); /* the address of file offset 0, which comes last */
     vp_perf_put_u32(entry, placed->symbols->len);
     for (guint i = 0; i < placed->symbols->len; i++) {
@@ -191,8 +187,11 @@ static const struct {
     guint bit;
     void (*put)(GString *out, const Perf *perf);
 } features[] = {
-    {2, put_build_ids}, {3, put_hostname}, {4, put_release},      {5, put_version},   {6, put_arch},
-    {7, put_cpu_count}, {11, put_cmdline}, {12, put_event_names}, {128, put_symbols},
+    {VP_FEATURE_BUILD_ID, put_build_ids}, {VP_FEATURE_HOSTNAME, put_hostname},
+    {VP_FEATURE_OSRELEASE, put_release},  {VP_FEATURE_VERSION, put_version},
+    {VP_FEATURE_ARCH, put_arch},          {VP_FEATURE_NRCPUS, put_cpu_count},
+    {VP_FEATURE_CMDLINE, put_cmdline},    {VP_FEATURE_EVENT_DESC, put_event_names},
+    {VP_FEATURE_FILE, put_symbols},
 };
 
 /* The table of sections and their contents, for a table at `offset`. */
@@ -228,7 +227,7 @@ static void write_file(VpWriter *writer, const Perf *perf)
     guint64 attrs_size = (guint64)perf->event_count * (ATTR_SIZE + SECTION_SIZE);
     guint64 data_offset = attrs_offset + attrs_size;
     guint64 data_size = measure_records(perf, writer->cancellable);
-    guint8 bits[32] = {0};
+    guint8 bits[VP_FEATURE_COUNT / 8] = {0};
     g_autoptr(GString) trailer = make_features(perf, data_offset + data_size, bits);
 
     GString *out = writer->text;

@@ -1,10 +1,10 @@
 /* perf.data's records. Threads and maps are announced just before the first sample that needs them.
  */
 #include "vp-perf-writer.h"
+#include "vp-perfdata-format.h"
 #include "vp-sample-cursor.h"
 
 enum {
-    RECORD_FINISHED_ROUND = 68,
     SAMPLES_PER_ROUND = 4096,
     MAX_TEXT = 4095,  /* perf's buffers hold PATH_MAX bytes */
     MAX_CHAIN = 8180, /* entries, for a record's size has 16 bits */
@@ -211,9 +211,10 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
         /* Records are in time order, so readers need not hold them all to sort them. */
         if (cursor.index % SAMPLES_PER_ROUND == SAMPLES_PER_ROUND - 1)
             vp_perf_end_record(writer->text,
-                               vp_perf_begin_record(writer->text, RECORD_FINISHED_ROUND, 0));
+                               vp_perf_begin_record(writer->text, VP_RECORD_FINISHED_ROUND, 0));
     }
     put_losses(&records);
     /* perf takes an empty data section for the mark of a recorder that was killed. */
-    vp_perf_end_record(writer->text, vp_perf_begin_record(writer->text, RECORD_FINISHED_ROUND, 0));
+    vp_perf_end_record(writer->text,
+                       vp_perf_begin_record(writer->text, VP_RECORD_FINISHED_ROUND, 0));
 }

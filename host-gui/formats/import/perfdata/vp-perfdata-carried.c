@@ -7,13 +7,6 @@
 /* Keeps the dynamic linker's private copy of libc apart from the real one. */
 #define LINKER_PREFIX "__dl_"
 
-enum {
-    TYPE_KERNEL = 0,
-    TYPE_MODULE = 1,
-    TYPE_ELF = 2,
-    TYPE_DEX = 3,
-};
-
 typedef struct {
     guint64 vaddr;
     guint64 length;
@@ -110,7 +103,7 @@ void vp_carried_read_file(VpCarried *carried, struct vp_reader *feature)
         guint32 length = vp_reader_u32(&entry);
         add_symbol(carried, file, vaddr, length, vp_reader_cstr(&entry));
     }
-    if ((type == TYPE_ELF || type == TYPE_MODULE) && vp_reader_left(&entry))
+    if ((type == VP_SIMPLEPERF_ELF || type == VP_SIMPLEPERF_MODULE) && vp_reader_left(&entry))
         file->offset = vp_reader_u64(&entry);
     if (entry.failed)
         vp_reader_fail(feature);
@@ -143,13 +136,13 @@ static guint64 shift_of(const File *file, const VpFirstMap *map)
     if (map->is_generated)
         return of_runtime_addr;
     switch (file->type) {
-    case TYPE_MODULE:
+    case VP_SIMPLEPERF_MODULE:
         return has_offset && (file->offset || file->min_vaddr)
                    ? map->file_offset + file->offset - file->min_vaddr
                    : of_runtime_addr;
-    case TYPE_ELF:
+    case VP_SIMPLEPERF_ELF:
         return (has_offset ? of_stated_offset + file->offset : map->file_offset) - file->min_vaddr;
-    case TYPE_DEX:
+    case VP_SIMPLEPERF_DEX:
         return of_stated_offset;
     default:
         return of_runtime_addr;
@@ -172,7 +165,7 @@ static void apply_outside_map(const File *file, const VpFirstMap *map, VpPerfDat
 static void apply_mapped(const File *file, const VpFirstMap *map, VpNamer *namer)
 {
     guint64 shift = shift_of(file, map);
-    if (file->type == TYPE_ELF)
+    if (file->type == VP_SIMPLEPERF_ELF)
         vp_namer_set_bias(namer, 0 - shift);
     for (guint32 i = 0; i < file->symbols.len; i++) {
         const Symbol *symbol = &file->symbols.at[i];
@@ -185,7 +178,7 @@ void vp_carried_apply(const VpCarried *carried, VpPerfData *data)
     for (guint i = 0; i < carried->files->len; i++) {
         const File *file = carried->files->pdata[i];
         const VpFirstMap *map = g_hash_table_lookup(data->first_maps, file->path);
-        if (file->type == TYPE_KERNEL)
+        if (file->type == VP_SIMPLEPERF_KERNEL)
             apply_outside_map(file, map, data);
         if (map)
             apply_mapped(file, map, vp_resolver_namer(data->resolver, map->binary));

@@ -7,9 +7,6 @@
 #include "vp-this-computer.h"
 
 enum {
-    BUILD_ID_MAX = 20,
-    BUILD_ID_FIELD = 24,
-    MISC_BUILD_ID_HAS_SIZE = 0x8000,
     UPDATE_NAME = 2,
 };
 
@@ -73,16 +70,16 @@ static void read_cmdline(VpPerfData *data, struct vp_reader *content)
 static void read_build_id(VpPerfData *data, guint16 misc, struct vp_reader *body)
 {
     vp_reader_u32(body); /* pid */
-    const guint8 *id = vp_reader_bytes(body, BUILD_ID_FIELD);
+    const guint8 *id = vp_reader_bytes(body, VP_BUILD_ID_FIELD);
     char *path = rest_as_text(*body);
     guint mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     if (!id || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
         g_free(path);
         return;
     }
-    gboolean has_size = misc & MISC_BUILD_ID_HAS_SIZE;
+    gboolean has_size = misc & VP_MISC_BUILD_ID_HAS_SIZE;
     g_autofree char *hex =
-        vp_hex(id, has_size ? MIN(id[BUILD_ID_MAX], BUILD_ID_MAX) : BUILD_ID_MAX);
+        vp_hex(id, has_size ? MIN(id[VP_BUILD_ID_MAX], VP_BUILD_ID_MAX) : VP_BUILD_ID_MAX);
     /* perf lists the kernel under the path of its vmlinux, where it has found one. */
     if (mode == PERF_RECORD_MISC_KERNEL && strstr(path, "/vmlinux"))
         g_hash_table_insert(data->build_ids, g_strdup("[kernel.kallsyms]"), g_strdup(hex));

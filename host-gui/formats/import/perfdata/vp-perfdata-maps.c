@@ -11,7 +11,6 @@
 enum {
     MISC_HAS_BUILD_ID = 1 << 14,
     PROT_SIMPLEPERF_JIT = 0x4000,
-    BUILD_ID_MAX = 20,
     /* Old kernels give the vDSO's address, or anything, as its offset. */
     MAX_PROVIDED_OFFSET = 1024 * 1024,
 };
@@ -45,7 +44,7 @@ static gboolean read_map(const VpRecord *record, Map *map)
         struct vp_reader identity = vp_reader_sub(&body, 24);
         if (record->misc & MISC_HAS_BUILD_ID) {
             guint8 size = (guint8)vp_reader_u32(&identity);
-            if (size && size <= BUILD_ID_MAX)
+            if (size && size <= VP_BUILD_ID_MAX)
                 map->build_id = vp_hex(identity.at, size);
         } else {
             vp_reader_u64(&identity); /* the device */

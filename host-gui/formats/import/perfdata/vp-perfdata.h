@@ -5,48 +5,8 @@
 
 #include "vp-input.h"
 #include "vp-perfdata-attrs.h"
+#include "vp-perfdata-format.h"
 #include "vp-waits.h"
-
-/* Written by perf and simpleperf, not by the kernel. */
-enum {
-    VP_RECORD_ATTR = 64,
-    VP_RECORD_EVENT_TYPE = 65,
-    VP_RECORD_TRACING_DATA = 66,
-    VP_RECORD_BUILD_ID = 67,
-    VP_RECORD_FINISHED_ROUND = 68,
-    VP_RECORD_AUXTRACE = 71,
-    VP_RECORD_EVENT_UPDATE = 78,
-    VP_RECORD_FEATURE = 80,
-    VP_RECORD_COMPRESSED = 81,
-    VP_RECORD_COMPRESSED2 = 83,
-    VP_RECORD_SIMPLEPERF_FIRST = 32768,
-    VP_RECORD_KERNEL_SYMBOL = 32769,
-    VP_RECORD_DSO = 32770,
-    VP_RECORD_SYMBOL = 32771,
-    VP_RECORD_SPLIT = 32772,
-    VP_RECORD_SPLIT_END = 32773,
-    VP_RECORD_EVENT_ID = 32774,
-    VP_RECORD_SIMPLEPERF_TRACING_DATA = 32777,
-};
-
-enum {
-    VP_FEATURE_TRACING_DATA = 1,
-    VP_FEATURE_BUILD_ID = 2,
-    VP_FEATURE_HOSTNAME = 3,
-    VP_FEATURE_OSRELEASE = 4,
-    VP_FEATURE_VERSION = 5,
-    VP_FEATURE_ARCH = 6,
-    VP_FEATURE_NRCPUS = 7,
-    VP_FEATURE_CMDLINE = 11,
-    VP_FEATURE_EVENT_DESC = 12,
-    VP_FEATURE_DIR_FORMAT = 24,
-    VP_FEATURE_CLOCK_DATA = 29,
-    VP_FEATURE_FILE = 128,
-    VP_FEATURE_META_INFO = 129,
-    VP_FEATURE_FILE2 = 132,
-    VP_FEATURE_INIT_MAP = 134,
-    VP_FEATURE_COUNT = 256,
-};
 
 typedef struct {
     guint32 type;
