@@ -25,13 +25,25 @@ static gboolean same_node(gconstpointer table, guint32 id, gconstpointer wanted)
     return a->parent == b->parent && a->function == b->function && a->thread == b->thread;
 }
 
+/* The id of the node that equals `node`, else the next free one. Most nodes have one child at most,
+ * so only the others go into the index; until the tree is linked, next_sibling holds that first. */
+static guint32 find_node(Builder *builder, const VpCallNode *node)
+{
+    guint32 *first = &builder->nodes.at[node->parent].next_sibling;
+    if (*first == VP_NONE)
+        return *first = builder->nodes.len;
+    if (same_node(builder->nodes.at, *first, node))
+        return *first;
+    guint32 hash = vp_id_hash(node->parent, (guint64)node->thread << 32 | node->function);
+    return vp_id_index_intern(&builder->index, hash, same_node, builder->nodes.at, node,
+                              builder->nodes.len);
+}
+
 static guint32 add_child(Builder *builder, guint32 parent, guint32 function, guint32 thread,
                          gboolean inlined)
 {
     VpCallNode node = {parent, VP_NONE, VP_NONE, function, thread, 0, inlined};
-    guint32 id =
-        vp_id_index_intern(&builder->index, vp_id_hash(parent, (guint64)thread << 32 | function),
-                           same_node, builder->nodes.at, &node, builder->nodes.len);
+    guint32 id = find_node(builder, &node);
     if (id < builder->nodes.len) {
         builder->nodes.at[id].inlined &= inlined;
         return id;
@@ -144,8 +156,10 @@ static void sum_and_link(VpCallTree *tree)
         tree->max_depth = MAX(tree->max_depth, node->depth);
         if (node->first_child != VP_NONE && tree->nodes[node->first_child].next_sibling != VP_NONE)
             sort_children(tree, node, children);
-        if (id == ROOT)
+        if (id == ROOT) {
+            node->next_sibling = VP_NONE;
             break;
+        }
         VpCallNode *parent = &tree->nodes[node->parent];
         vp_cost_add(&parent->total, node->total);
         node->next_sibling = parent->first_child;

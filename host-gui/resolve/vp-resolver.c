@@ -6,6 +6,7 @@
 typedef struct {
     guint32 parent;
     guint32 address;
+    guint32 first_child; /* most nodes have one child at most; only the others are in the index */
 } Node;
 
 struct VpResolver {
@@ -155,21 +156,32 @@ static gboolean same_node(gconstpointer table, guint32 id, gconstpointer data)
            same_address(resolver->addresses.at, node.address, &wanted->frame);
 }
 
+static guint32 append_node(VpResolver *resolver, guint32 parent, struct vp_walk_frame frame)
+{
+    guint32 address =
+        vp_id_index_intern(&resolver->address_index, vp_id_hash(frame.file_offset, frame.binary),
+                           same_address, resolver->addresses.at, &frame, resolver->addresses.len);
+    if (address == resolver->addresses.len)
+        vp_table_add(resolver->addresses, frame);
+    Node node = {parent, address, VP_NONE};
+    return vp_table_add(resolver->nodes, node);
+}
+
 guint32 vp_resolver_add_node(VpResolver *resolver, guint32 parent, struct vp_walk_frame frame)
 {
+    if (parent != VP_NONE) {
+        guint32 first = resolver->nodes.at[parent].first_child;
+        if (first == VP_NONE) {
+            resolver->nodes.at[parent].first_child = resolver->nodes.len;
+            return append_node(resolver, parent, frame);
+        }
+        if (same_address(resolver->addresses.at, resolver->nodes.at[first].address, &frame))
+            return first;
+    }
     guint32 hash = vp_id_hash(frame.file_offset, (guint64)parent << 32 | frame.binary);
     guint32 id = vp_id_index_intern(&resolver->node_index, hash, same_node, resolver,
                                     &(WantedNode){parent, frame}, resolver->nodes.len);
-    if (id < resolver->nodes.len)
-        return id;
-
-    Node node = {parent,
-                 vp_id_index_intern(&resolver->address_index,
-                                    vp_id_hash(frame.file_offset, frame.binary), same_address,
-                                    resolver->addresses.at, &frame, resolver->addresses.len)};
-    if (node.address == resolver->addresses.len)
-        vp_table_add(resolver->addresses, frame);
-    return vp_table_add(resolver->nodes, node);
+    return id < resolver->nodes.len ? id : append_node(resolver, parent, frame);
 }
 
 guint32 vp_resolver_node_count(const VpResolver *resolver)
