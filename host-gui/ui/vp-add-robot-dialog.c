@@ -80,4 +80,5 @@ static void vp_add_robot_dialog_class_init(VpAddRobotDialogClass *class)
 static void vp_add_robot_dialog_init(VpAddRobotDialog *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    gtk_widget_grab_focus(GTK_WIDGET(self->address));
 }

@@ -119,6 +119,7 @@ static void finalize(GObject *object)
 
 static void vp_application_class_init(VpApplicationClass *class)
 {
+    g_set_application_name("Victor Profiler");
     G_OBJECT_CLASS(class)->finalize = finalize;
     G_APPLICATION_CLASS(class)->handle_local_options = handle_local_options;
     G_APPLICATION_CLASS(class)->startup = startup;
@@ -138,7 +139,6 @@ static void vp_application_init(VpApplication *self)
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files, NULL, "[FILE…]"},
         G_OPTION_ENTRY_NULL,
     };
-    g_set_application_name("Victor Profiler");
     g_application_add_main_option_entries(G_APPLICATION(self), entries);
     g_application_set_option_context_summary(
         G_APPLICATION(self), "Records a program on a robot, and shows where its time goes.");

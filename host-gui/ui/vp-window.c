@@ -155,6 +155,17 @@ static void find(GtkWidget *widget, const char *name, GVariant *parameter)
     vp_panel_find(visible_page(VP_WINDOW(widget)));
 }
 
+/* The keys then go to the page's content, which follows its toolbar. */
+static void turn_to(GtkWidget *window, const char *page_name)
+{
+    AdwViewStack *pages = VP_WINDOW(window)->pages;
+    adw_view_stack_set_visible_child_name(pages, page_name);
+    GtkWidget *layout = adw_bin_get_child(ADW_BIN(adw_view_stack_get_visible_child(pages)));
+    GtkWidget *content = gtk_widget_get_last_child(layout);
+    if (!(gtk_widget_get_state_flags(content) & GTK_STATE_FLAG_FOCUS_WITHIN))
+        gtk_widget_child_focus(content, GTK_DIR_TAB_FORWARD);
+}
+
 static void show_page(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     AdwViewStack *stack = VP_WINDOW(widget)->pages;
@@ -162,7 +173,7 @@ static void show_page(GtkWidget *widget, const char *name, GVariant *parameter)
     g_autoptr(AdwViewStackPage) page =
         g_list_model_get_item(G_LIST_MODEL(pages), g_variant_get_int32(parameter) - 1);
     if (page)
-        adw_view_stack_set_visible_child(stack, adw_view_stack_page_get_child(page));
+        turn_to(widget, adw_view_stack_page_get_name(page));
 }
 
 static void show_comparison(GtkWidget *widget, const char *name, GVariant *parameter)
@@ -172,18 +183,18 @@ static void show_comparison(GtkWidget *widget, const char *name, GVariant *param
 
 static void show_source(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "source");
+    turn_to(widget, "source");
 }
 
 static void show_overview(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "overview");
+    turn_to(widget, "overview");
 }
 
 static void show_callers(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     vp_functions_page_show_callers(VP_WINDOW(widget)->functions_page);
-    adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "functions");
+    turn_to(widget, "functions");
 }
 
 static void copy_name(GtkWidget *widget, const char *name, GVariant *parameter)
@@ -327,6 +338,8 @@ static void vp_window_init(VpWindow *self)
     vp_activity_bar_follow(self->activity_bar,
                            G_LIST_MODEL(vp_workbench_get_activities(self->workbench)));
     accept_drops(self);
+    if (!gdk_display_is_composited(gtk_widget_get_display(GTK_WIDGET(self))))
+        gtk_widget_add_css_class(GTK_WIDGET(self), "uncomposited");
     restore_size(self, settings);
 
     vp_connect(self->workbench, "message", show_message, self);

@@ -1,10 +1,28 @@
-on_display = find_program('on-display')
-
-driver_deps = [app_dep, dependency('gtk4-x11', include_type: 'system'),
-               dependency('x11', include_type: 'system')]
-driver_dep = declare_dependency(
-  link_with: static_library('vp-driver', 'vp-driver.c', dependencies: driver_deps[0].partial_dependency(compile_args: true, includes: true)),
-  dependencies: driver_deps,
+sample_dep = declare_dependency(
+  link_with: static_library('vp-sample', 'vp-sample.c', dependencies: formats_dep),
+  dependencies: support_dep,
 )
 
+foreach name : ['view-data', 'workbench']
+  test(name, executable('test-' + name, 'test-@0@.c'.format(name),
+      dependencies: [sample_dep, app_state_dep]),
+    suite: 'unit', kwargs: test_defaults)
+endforeach
+
+x11_deps = [dependency('gtk4-x11', include_type: 'system'),
+            dependency('x11', include_type: 'system')]
+driver_dep = declare_dependency(
+  link_with: static_library('vp-driver', 'vp-driver.c', 'vp-window-checks.c',
+    include_directories: app_includes, dependencies: [app_deps, x11_deps]),
+  dependencies: [app_dep, x11_deps],
+)
+
+foreach name : ['window', 'window-robot']
+  test(name, find_program('on-display'),
+    args: executable('test-' + name, 'test-@0@.c'.format(name),
+      dependencies: [driver_dep, sample_dep, test_robot_dep]),
+    suite: 'window', is_parallel: false, kwargs: test_defaults)
+endforeach
+
 executable('take-screenshots', 'take-screenshots.c', dependencies: driver_dep)
+executable('measure-window', 'measure-window.c', dependencies: driver_dep)

@@ -14,7 +14,7 @@ static void shoot(const char *name, const char *variant)
 static void record(void)
 {
     vp_click("Record 10 s");
-    vp_see("Recording vic-engine: 3 s*");
+    vp_until(vp_find("Recording vic-engine: *") && vp_find("* samples in *"));
     shoot("recording", "");
     vp_see("Record 10 s");
     vp_settle();
@@ -55,8 +55,11 @@ static void script(void)
     shoot("welcome", "");
     shoot_popover("Process", "processes");
     shoot_popover("Options", "options");
+    g_settings_set_string(settings, "events", "cpu-clock");
+    g_settings_set_uint(settings, "rate", 1000);
     record();
     record();
+    vp_until(!vp_find("Dismiss"));
 
     vp_click("Functions");
     vp_click("*IsInCollision");

@@ -14,6 +14,14 @@ enum {
 static VpWindow *window;
 static void (*current_script)(void);
 
+/* Unlike the tests' usual rule, warnings pass: GTK warns of a desktop that is not there. */
+void vp_drive_init(int *argc, char ***argv)
+{
+    g_test_init(argc, argv, NULL);
+    g_log_set_always_fatal(G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL);
+    g_log_set_default_handler(g_log_default_handler, NULL);
+}
+
 VpWindow *vp_window(void)
 {
     return window && gtk_widget_get_visible(GTK_WIDGET(window)) ? window : NULL;
@@ -110,10 +118,10 @@ static void await_frame(GtkWidget *widget)
         return;
     g_autoptr(GdkFrameClock) clock = g_object_ref(gtk_widget_get_frame_clock(widget));
     gboolean painted = FALSE;
-    gulong handler = g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(set_flag), &painted);
+    g_signal_connect_swapped(clock, "after-paint", G_CALLBACK(set_flag), &painted);
     gdk_frame_clock_request_phase(clock, GDK_FRAME_CLOCK_PHASE_AFTER_PAINT);
     vp_until(painted || !gtk_widget_get_mapped(widget));
-    g_clear_signal_handler(&handler, clock);
+    g_signal_handlers_disconnect_by_data(clock, &painted);
 }
 
 static void after_input(void)
@@ -259,6 +267,32 @@ void vp_drag(gpointer widget, double from_x, double to_x, double y)
     after_input();
 }
 
+static GtkDropTarget *find_drop_target(void)
+{
+    g_autoptr(GListModel) controllers = gtk_widget_observe_controllers(GTK_WIDGET(window));
+    for (guint i = 0; i < g_list_model_get_n_items(controllers); i++) {
+        g_autoptr(GObject) controller = g_list_model_get_item(controllers, i);
+        if (GTK_IS_DROP_TARGET(controller))
+            return GTK_DROP_TARGET(controller);
+    }
+    g_error("the window takes no drops");
+}
+
+void vp_drag_and_drop(GtkWidget *source)
+{
+    await_frame(source);
+    point_at(source, 0.5, 0.5);
+    run("xdotool", "mousedown", "1");
+    for (guint wiggle = 0; !gtk_drop_target_get_current_drop(find_drop_target()); wiggle++) {
+        g_assert_cmpuint(wiggle, <, 1000);
+        point_at(source, wiggle % 2 ? 0.1 : 0.9, 0.5);
+    }
+    after_input();
+    after_input(); /* for the target's answer to reach the source */
+    run("xdotool", "mouseup", "1");
+    after_input();
+}
+
 /* Without a delay, so that a busy computer never holds a key long enough for it to repeat. */
 void vp_press(const char *keys)
 {
@@ -354,7 +388,7 @@ void vp_drive_freshv(void (*script)(void), const char *const *args)
     /* A guard for whoever runs this without ./on-display, in their own home. */
     g_assert_cmpstr(g_getenv("VP_SCRATCH_HOME"), ==, g_get_home_dir());
     const char *const folders[] = {g_get_user_config_dir(), g_get_user_data_dir(),
-                                   g_get_user_state_dir()};
+                                   g_get_user_state_dir(), g_get_user_cache_dir()};
     for (guint i = 0; i < G_N_ELEMENTS(folders); i++) {
         g_autofree char *ours = g_build_filename(folders[i], "victor-profiler", NULL);
         run("rm", "-rf", ours);

@@ -6,6 +6,9 @@
 
 #include "vp-window.h"
 
+/* g_test_init(), with criticals fatal. */
+void vp_drive_init(int *argc, char ***argv);
+
 /* Runs the application with these arguments and no remembered state, and the script in it. */
 void vp_drive_freshv(void (*script)(void), const char *const *args);
 #define vp_drive_fresh(script, ...)                                                                \
@@ -47,6 +50,8 @@ void vp_click(const char *pattern);
 /* Places are fractions of the widget's size. */
 void vp_click_at(gpointer widget, double x, double y, VpButton button);
 void vp_drag(gpointer widget, double from_x, double to_x, double y);
+/* Drags from a widget that is a drag source, and drops on the window beside it. */
+void vp_drag_and_drop(GtkWidget *source);
 /* In xdotool's spelling, such as "ctrl+f". */
 void vp_press(const char *keys);
 void vp_type(const char *text);

@@ -112,6 +112,8 @@ static void fill_cell(gpointer item, gpointer data, gpointer unused)
         content.tooltip = row->name;
         content.depth = row->depth;
         content.arrow = arrow_of(self, row);
+    } else if (column->id == VP_COLUMN_BEFORE || column->id == VP_COLUMN_AFTER) {
+        content.tooltip = "Cost per second, as a share of the earlier recording’s whole";
     }
     vp_cell_set_content(VP_CELL(gtk_list_item_get_child(item)), &content);
 }
@@ -300,6 +302,13 @@ static void unbind_item(Column *column, GtkListItem *item)
     g_hash_table_remove(column->table->items, item);
 }
 
+/* Over the figures, at the right. GTK has no property for that. */
+static void align_last_heading(GtkColumnView *view)
+{
+    GtkWidget *heading = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
+    gtk_widget_set_halign(gtk_widget_get_first_child(heading), GTK_ALIGN_END);
+}
+
 static void add_column(VpCostTable *self, VpColumn id, const char *title, int width)
 {
     Column *column = &self->columns[id];
@@ -314,6 +323,8 @@ static void add_column(VpCostTable *self, VpColumn id, const char *title, int wi
     g_object_set(view_column, "sorter", sorter, "fixed-width", width, "expand",
                  id == VP_COLUMN_NAME, "resizable", TRUE, NULL);
     gtk_column_view_append_column(self->view, view_column);
+    if (id < VP_COLUMN_NAME)
+        align_last_heading(self->view);
 }
 
 static void attach(VpPanel *panel)

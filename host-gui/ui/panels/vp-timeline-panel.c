@@ -11,15 +11,21 @@ G_DEFINE_FINAL_TYPE(VpTimelinePanel, vp_timeline_panel, VP_TYPE_PANEL)
 
 static gpointer make(const VpSelection *selection)
 {
-    gboolean has_times = selection->profile->end_ns > selection->profile->start_ns;
-    return has_times ? vp_timeline_new(selection) : NULL;
+    return vp_timeline_new(selection);
 }
 
 static void show(VpPanel *panel, gconstpointer timeline)
 {
-    VpTimelineView *view = VP_TIMELINE_PANEL(panel)->view;
-    gtk_widget_set_visible(GTK_WIDGET(view), timeline != NULL);
-    vp_timeline_view_set_timeline(view, timeline);
+    vp_timeline_view_set_timeline(VP_TIMELINE_PANEL(panel)->view, timeline);
+}
+
+static void follow_visibility(VpTimelinePanel *self)
+{
+    VpRecording *current = vp_workbench_get_current(vp_panel_get_workbench(self));
+    const VpProfile *profile = current ? vp_recording_get_profile(current) : NULL;
+    gtk_widget_set_visible(GTK_WIDGET(self),
+                           profile && profile->end_ns > profile->start_ns &&
+                               g_settings_get_boolean(vp_panel_get_settings(self), "timeline"));
 }
 
 static void follow_filter(VpTimelinePanel *self, VpWorkbench *workbench)
@@ -49,8 +55,8 @@ static void on_threads_changed(VpTimelinePanel *self, GArray *tids)
 static void attach(VpPanel *panel)
 {
     vp_connect(vp_panel_get_workbench(panel), "filter-changed", follow_filter, panel);
-    g_settings_bind(vp_panel_get_settings(panel), "timeline", panel, "visible",
-                    G_SETTINGS_BIND_GET);
+    vp_connect(vp_panel_get_workbench(panel), "recording-changed", follow_visibility, panel);
+    vp_connect(vp_panel_get_settings(panel), "changed::timeline", follow_visibility, panel);
 }
 
 static void vp_timeline_panel_class_init(VpTimelinePanelClass *class)

@@ -87,9 +87,16 @@ static void note_omitted(GtkListBox *list, guint count)
         append_row(list, gtk_image_new_from_icon_name("view-more-symbolic"), text, NULL);
 }
 
+static int gravest_first(gconstpointer left, gconstpointer right)
+{
+    return (int)((const VpFinding *)right)->level - (int)((const VpFinding *)left)->level;
+}
+
 static gpointer make(const VpSelection *selection)
 {
-    return vp_trust_new(selection);
+    VpTrust *trust = vp_trust_new(selection);
+    g_array_sort(trust->findings, gravest_first);
+    return trust;
 }
 
 static void show(VpPanel *panel, gconstpointer made)

@@ -189,7 +189,8 @@ static guint line_in_file(const VpInstruction *instruction, const char *file)
 }
 
 static void append_instruction(VpListing *listing, const VpInstruction *instruction,
-                               const VpInstruction *previous, const char *file)
+                               const VpInstruction *previous, const char *file,
+                               gboolean stays_inside)
 {
     VpListingLine line = {.source_line = line_in_file(instruction, file)};
     if (instruction->line && (!previous || previous->line != instruction->line ||
@@ -199,7 +200,7 @@ static void append_instruction(VpListing *listing, const VpInstruction *instruct
         g_autofree char *printable = vp_text_printable(note);
         append_line(listing, printable, (VpListingLine){{0}, {0}, line.source_line, TRUE});
     }
-    g_autofree char *target = vp_text_short_name(instruction->target);
+    g_autofree char *target = vp_text_short_name(stays_inside ? "" : instruction->target);
     g_autofree char *text =
         g_strdup_printf("%7" G_GINT64_MODIFIER "x  %s%s%s", instruction->elf_vaddr,
                         instruction->text, *target ? "  → " : "", target);
@@ -212,7 +213,9 @@ static void add_instructions(VpListing *listing, const VpDisassembly *code, cons
     const VpInstruction *instructions = &g_array_index(code->instructions, VpInstruction, 0);
     g_autofree guint *line_of = g_new(guint, code->instructions->len);
     for (guint i = 0; i < code->instructions->len; i++) {
-        append_instruction(listing, &instructions[i], i ? &instructions[i - 1] : NULL, file);
+        gboolean stays_inside = vp_disassembly_index(code, instructions[i].target_offset) > 0;
+        append_instruction(listing, &instructions[i], i ? &instructions[i - 1] : NULL, file,
+                           stays_inside);
         line_of[i] = listing->lines->len - 1;
     }
     for (guint i = 0; i < costs->len; i++) {

@@ -3,7 +3,8 @@
 #include "vp-widget.h"
 
 enum {
-    MOST_MESSAGES = 2
+    MOST_MESSAGES = 2,
+    WARNING_SECONDS = 12,
 };
 
 struct _VpBanners {
@@ -22,7 +23,14 @@ const char *vp_notice_icon_name(enum vp_notice_level level)
 
 static void dismiss(GtkWidget *banner)
 {
-    gtk_box_remove(GTK_BOX(gtk_widget_get_parent(banner)), banner);
+    if (gtk_widget_get_parent(banner))
+        gtk_box_remove(GTK_BOX(gtk_widget_get_parent(banner)), banner);
+}
+
+static gboolean expire(GtkWidget *banner)
+{
+    dismiss(banner);
+    return G_SOURCE_REMOVE;
 }
 
 static void append_button(GtkWidget *banner, GtkWidget *button)
@@ -65,7 +73,13 @@ void vp_banners_add(VpBanners *self, enum vp_notice_level level, const char *tex
         if (g_str_equal(gtk_label_get_text(GTK_LABEL(label)), text) || ++kept > MOST_MESSAGES)
             dismiss(banner);
     }
-    gtk_box_append(self->messages, banner_new(level, text, NULL));
+    GtkWidget *banner = banner_new(level, text, NULL);
+    gtk_box_append(self->messages, banner);
+    if (level == VP_NOTICE_WARNING) {
+        g_autoptr(GSource) timeout = g_timeout_source_new_seconds(WARNING_SECONDS);
+        g_source_set_closure(timeout, g_cclosure_new_object(G_CALLBACK(expire), G_OBJECT(banner)));
+        g_source_attach(timeout, NULL);
+    }
 }
 
 void vp_banners_clear(VpBanners *self)

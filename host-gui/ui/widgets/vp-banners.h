@@ -1,4 +1,4 @@
-/* Messages that stay until they are dismissed, since they say what to do. Text is never markup. */
+/* Messages across the top of the window. Text is never markup. */
 #pragma once
 
 #include "vp-kinds.h"
@@ -8,7 +8,8 @@
 #define VP_TYPE_BANNERS (vp_banners_get_type())
 G_DECLARE_FINAL_TYPE(VpBanners, vp_banners, VP, BANNERS, GtkBox)
 
-/* Only the latest few are kept. */
+/* An error stays until it is dismissed, since it says what to do. A warning, which the trust report
+ * repeats, goes after a while. Only the latest few are kept. */
 void vp_banners_add(VpBanners *banners, enum vp_notice_level level, const char *text);
 /* Removes those. */
 void vp_banners_clear(VpBanners *banners);

@@ -1,0 +1,251 @@
+/* What the tables, listings and filter bar show, without a display. */
+#include "vp-filter-edit.h"
+#include "vp-listing.h"
+#include "vp-row-model.h"
+#include "vp-rows.h"
+#include "vp-sample.h"
+#include "vp-test.h"
+
+static VpSelection *select_sample(gboolean slow, const VpFilter *filter)
+{
+    g_autoptr(VpProfile) profile = vp_sample_new(slow);
+    return vp_selection_new(profile, filter);
+}
+
+static VpRows *fill(VpRowsQuery query, const VpRows *earlier)
+{
+    VpRows *rows = vp_rows_new(&query, earlier);
+    vp_rows_fill(rows);
+    return rows;
+}
+
+/* `expected` has each row's name, after a dot for each level, and its figure in samples. */
+static void assert_rows(const VpRows *rows, VpColumn figure, const char *expected)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < vp_rows_count(rows); i++) {
+        g_autofree char *name = vp_rows_text(rows, i, VP_COLUMN_NAME, VP_UNIT_SAMPLES);
+        g_autofree char *cost = vp_rows_text(rows, i, figure, VP_UNIT_SAMPLES);
+        g_string_append_printf(text, "%s%.*s%s=%s", i ? " " : "", (int)vp_rows_at(rows, i)->depth,
+                               "....", name, cost);
+    }
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static void test_search_and_sort(void)
+{
+    g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
+    VpRowsQuery query = {VP_ROWS_FUNCTIONS, selection, .search = "^plan::|LIBC"};
+    query.sort = VP_COLUMN_TOTAL;
+    g_autoptr(VpRows) rising = fill(query, NULL);
+    assert_rows(rising, VP_COLUMN_TOTAL, "memcpy=100 Plan::cost=500 Plan::search=600");
+
+    query.sort = VP_COLUMN_NAME;
+    query.descending = TRUE;
+    g_autoptr(VpRows) by_name = fill(query, NULL);
+    assert_rows(by_name, VP_COLUMN_SELF, "Plan::search=100 Plan::cost=500 memcpy=100");
+
+    query.search = "cost(in"; /* no regular expression */
+    g_autoptr(VpRows) plain = fill(query, NULL);
+    assert_rows(plain, VP_COLUMN_SELF, "Plan::cost=500");
+}
+
+static void test_neighbours(void)
+{
+    g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
+    guint32 search = vp_sample_function(selection->profile, "Plan::search");
+    g_autoptr(VpRows) callers = fill((VpRowsQuery){VP_ROWS_CALLERS, selection, NULL, search}, NULL);
+    assert_rows(callers, VP_COLUMN_TOTAL, "main=600");
+    g_autoptr(VpRows) callees = fill((VpRowsQuery){VP_ROWS_CALLEES, selection, NULL, search}, NULL);
+    assert_rows(callees, VP_COLUMN_TOTAL, "Plan::cost=500");
+    g_autoptr(VpRows) none = fill((VpRowsQuery){VP_ROWS_CALLEES, selection, NULL, VP_NONE}, NULL);
+    assert_rows(none, VP_COLUMN_TOTAL, "");
+}
+
+static void test_folding(void)
+{
+    g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
+    g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_TOP_DOWN, selection}, NULL);
+    assert_rows(rows, VP_COLUMN_TOTAL,
+                "main=700 .Plan::search=600 ..Plan::cost=500 .memcpy=100 Vision::run=300");
+    vp_rows_set_unfolded(rows, 1, FALSE);
+    assert_rows(rows, VP_COLUMN_TOTAL, "main=700 .Plan::search=600 .memcpy=100 Vision::run=300");
+
+    /* Another snapshot, in which the hottest path is another. */
+    g_autoptr(VpSelection) slow = select_sample(TRUE, NULL);
+    g_autoptr(VpRows) next = fill((VpRowsQuery){VP_ROWS_TOP_DOWN, slow}, rows);
+    assert_rows(next, VP_COLUMN_TOTAL, "Vision::run=1,000 main=700 .Plan::search=600 .memcpy=100");
+
+    g_autoptr(VpRows) inverted =
+        fill((VpRowsQuery){VP_ROWS_BOTTOM_UP, selection, .search = "::cost"}, NULL);
+    vp_rows_set_unfolded(inverted, 0, TRUE);
+    assert_rows(inverted, VP_COLUMN_TOTAL, "Plan::cost=500 .Plan::search=500 ..main=500");
+}
+
+static void test_search_in_tree(void)
+{
+    g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
+    g_autoptr(VpRows) rows =
+        fill((VpRowsQuery){VP_ROWS_TOP_DOWN, selection, .search = "detect|memcpy"}, NULL);
+    assert_rows(rows, VP_COLUMN_TOTAL, "main=700 .memcpy=100 Vision::run=300 .Vision::detect=200");
+}
+
+static void test_changes(void)
+{
+    g_autoptr(VpSelection) before = select_sample(FALSE, NULL);
+    g_autoptr(VpSelection) after = select_sample(TRUE, NULL);
+    g_autoptr(VpRows) rows =
+        fill((VpRowsQuery){VP_ROWS_CHANGES, after, before, .search = "detect|::cost"}, NULL);
+    assert_rows(rows, VP_COLUMN_CHANGE, "Vision::detect=+350% Plan::cost=noise");
+    assert_rows(rows, VP_COLUMN_AFTER, "Vision::detect=90.0% Plan::cost=50.0%");
+    g_assert_cmpfloat(vp_rows_bar(rows, 0, VP_COLUMN_CHANGE), >, 0);
+    g_assert_cmpfloat(vp_rows_bar(rows, 1, VP_COLUMN_CHANGE), ==, 0);
+}
+
+static void assert_cost_text(const VpSelection *selection, VpUnit unit, const char *expected)
+{
+    g_autofree char *text = vp_cost_text(selection->total, selection, unit);
+    g_assert_cmpstr(text, ==, expected);
+}
+
+static void test_units(void)
+{
+    g_autoptr(VpSelection) clock = select_sample(FALSE, NULL);
+    assert_cost_text(clock, VP_UNIT_SAMPLES, "1,000");
+    assert_cost_text(clock, VP_UNIT_TIME, "5.00 s");
+
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = 1;
+    g_autoptr(VpSelection) faults = select_sample(FALSE, filter);
+    assert_cost_text(faults, VP_UNIT_TIME, "–");
+    faults->profile->events.at[1].frequency = 1000;
+    assert_cost_text(faults, VP_UNIT_TIME, "≈7.00 ms");
+}
+
+static VpListing *list_source(const char *function)
+{
+    g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
+    g_autoptr(VpSourceFinder) finder =
+        vp_source_finder_new((const char *const[]){g_get_home_dir(), NULL}, NULL);
+    return vp_listing_new_source(selection, vp_sample_function(selection->profile, function),
+                                 finder, NULL);
+}
+
+static void test_source_listing(void)
+{
+    vp_sample_write_source(vp_test_path("checkout/src/plan.cpp"), 30);
+    g_autoptr(VpListing) listing = list_source("Plan::search");
+    g_assert_cmpint(listing->state, ==, VP_LISTING_SHOWN);
+    g_assert_null(listing->problem);
+    g_assert_cmpuint(listing->hot_lines->len, ==, 2);
+    const VpListingLine *call =
+        vp_listing_line(listing, g_array_index(listing->hot_lines, guint, 0));
+    g_assert_cmpuint(call->source_line, ==, 8);
+    g_assert_cmpuint(call->self.samples, ==, 0);
+    g_assert_cmpuint(call->total.samples, ==, 500);
+    g_assert_cmpuint(vp_listing_line(listing, 13 - 1)->self.samples, ==, 400);
+}
+
+static void test_source_problems(void)
+{
+    g_autoptr(VpListing) missing = list_source("Plan::cost");
+    g_assert_cmpint(missing->state, ==, VP_LISTING_NO_FILE);
+    vp_assert_contains(missing->problem, VP_SAMPLE_COMPILE_PATH);
+
+    g_autoptr(VpListing) stripped = list_source("memcpy");
+    g_assert_cmpint(stripped->state, ==, VP_LISTING_NO_DEBUG_INFO);
+    vp_assert_contains(stripped->problem, "libc.so.6");
+
+    vp_sample_write_source(vp_test_path("src/plan.cpp"), 13);
+    g_autoptr(VpListing) shortened = list_source("Plan::cost");
+    g_assert_cmpint(shortened->state, ==, VP_LISTING_SHOWN);
+    vp_assert_contains(shortened->problem, "differs");
+    g_assert_cmpuint(shortened->hot_lines->len, ==, 1);
+}
+
+static void assert_parts(const VpFilter *filter, const VpProfile *profile, const char *expected)
+{
+    g_autoptr(GArray) parts = vp_filter_list_parts(filter, profile);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < parts->len; i++)
+        g_string_append_printf(text, "[%s]", g_array_index(parts, VpFilterPart, i).label);
+    g_assert_cmpstr(text->str, ==, expected);
+}
+
+static VpFilter *filter_of_late_planner(void)
+{
+    VpFilter *filter = vp_filter_new();
+    filter->from_ns = 1500000000;
+    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_array_append_vals(filter->tids, &(gint32){100}, 1);
+    return filter;
+}
+
+static void test_filter_parts(void)
+{
+    g_autoptr(VpProfile) profile = vp_sample_new(FALSE);
+    g_autoptr(VpFilter) filter = filter_of_late_planner();
+    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const");
+    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy");
+    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy");
+    assert_parts(filter, profile,
+                 "[From 1.500 s][Thread planner][Without Plan::cost][Without memcpy]");
+    vp_filter_remove_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const");
+    vp_filter_remove_part(filter, VP_PART_TIME, "");
+    assert_parts(filter, profile, "[Thread planner][Without memcpy]");
+
+    filter->event = 1;
+    vp_filter_clear(filter);
+    assert_parts(filter, profile, "");
+    g_assert_null(filter->hidden_functions);
+    g_assert_cmpuint(filter->event, ==, 1);
+}
+
+static void test_baseline_filter(void)
+{
+    g_autoptr(VpFilter) filter = filter_of_late_planner();
+    g_autoptr(VpSelection) selection = select_sample(FALSE, filter);
+    g_autoptr(VpProfile) baseline = vp_sample_new(TRUE);
+    baseline->threads.at[0].tid = 555;
+    g_autoptr(VpFilter) carried = vp_filter_for_baseline(filter, selection, baseline);
+    g_autoptr(VpSelection) before = vp_selection_new(baseline, carried);
+    g_assert_cmpuint(before->total.samples, ==, 700);
+}
+
+static void track_count(GListModel *model, guint position, guint removed, guint added, guint *count)
+{
+    g_assert_cmpuint(position + removed, ==, *count);
+    *count += added - removed;
+    g_assert_cmpuint(g_list_model_get_n_items(model), ==, *count);
+}
+
+static void test_rows_come_in_steps(void)
+{
+    g_autoptr(VpRowModel) model = g_object_new(VP_TYPE_ROW_MODEL, NULL);
+    guint count = 0;
+    g_signal_connect(model, "items-changed", G_CALLBACK(track_count), &count);
+    vp_row_model_set_count(model, 4000);
+    g_assert_true(count > 0 && count < 50);
+    while (g_main_context_iteration(NULL, FALSE))
+        continue;
+    g_assert_cmpuint(count, ==, 4000);
+    vp_row_model_set_count(model, 3);
+    g_assert_cmpuint(count, ==, 3);
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/rows/search-and-sort", test_search_and_sort);
+    g_test_add_func("/rows/neighbours", test_neighbours);
+    g_test_add_func("/rows/folding", test_folding);
+    g_test_add_func("/rows/search-in-tree", test_search_in_tree);
+    g_test_add_func("/rows/changes", test_changes);
+    g_test_add_func("/rows/units", test_units);
+    g_test_add_func("/rows/come-in-steps", test_rows_come_in_steps);
+    g_test_add_func("/listing/source", test_source_listing);
+    g_test_add_func("/listing/problems", test_source_problems);
+    g_test_add_func("/filter/parts", test_filter_parts);
+    g_test_add_func("/filter/baseline", test_baseline_filter);
+    return g_test_run();
+}

@@ -1,0 +1,258 @@
+/* Recording the virtual robot from the real window, by pointer and keys. */
+#include "vp-code-view.h"
+#include "vp-flame-view.h"
+#include "vp-test-robot.h"
+#include "vp-window-checks.h"
+
+static char *sources;
+
+static void add_robot(const char *address, const char *key_file)
+{
+    vp_click("Robot");
+    vp_click("Add robot…");
+    vp_see_dialog("Add Robot");
+    vp_type(address);
+    if (key_file) {
+        vp_click("Choose Key File");
+        vp_answer_chooser("Choose the Robot's SSH Key", key_file);
+        vp_see_dialog("Add Robot");
+    }
+    vp_click("Connect");
+}
+
+static gboolean has_function(const char *pattern)
+{
+    const VpSelection *selection = vp_workbench_get_selection(vp_workbench());
+    for (guint32 i = 0; selection && i < selection->profile->functions.len; i++) {
+        if (g_pattern_match_simple(pattern, selection->profile->functions.at[i].name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Up the middle from the bottom, until a click meets a function. */
+static void zoom_by_click(void)
+{
+    VpFlameView *view = vp_see_type(VP_TYPE_FLAME_VIEW);
+    for (int tenth = 8; tenth > 0 && !*vp_selected_function(); tenth--)
+        vp_click_at(view, 0.5, tenth / 10.0, VP_LEFT);
+    vp_until(*vp_selected_function() && vp_flame_view_get_zoom_node(view) != 0);
+    vp_press("Escape");
+    vp_until(vp_flame_view_get_zoom_node(view) == 0);
+}
+
+static gboolean shows_thumb_code_of_line(void)
+{
+    GtkWidget *heading = vp_find("Thumb code");
+    if (!heading)
+        return FALSE;
+    GtkWidget *assembly = gtk_widget_get_ancestor(heading, VP_TYPE_CODE_VIEW);
+    guint line = vp_code_view_get_source_line(VP_CODE_VIEW(assembly));
+    return line && line == vp_code_view_get_source_line(vp_find_type(VP_TYPE_CODE_VIEW));
+}
+
+static void read_hottest_line(void)
+{
+    vp_click("Functions");
+    vp_press("ctrl+f");
+    vp_type("IsInCollision");
+    vp_click("Anki::Vector::LatticeEnvironment::IsInCollision");
+    vp_press("Return");
+    vp_until(vp_cursor_line_is("*the hottest line*"));
+    vp_click("Disassembly");
+    vp_until(shows_thumb_code_of_line());
+}
+
+static void check_exports(void)
+{
+    g_autofree char *svg_path = vp_export_as("Interactive flame graph*", "job.svg");
+    g_free(vp_test_output("xmllint", "--noout", "--huge", svg_path));
+    g_autofree char *svg = vp_read_text(svg_path);
+    vp_assert_contains(svg, "IsInCollision");
+
+    g_autofree char *perf_path = vp_export_as("Linux perf.data…", "job.data");
+    g_autofree char *lines = vp_test_output("perf", "script", "-i", perf_path, "-F", "tid", "-G");
+    guint64 samples = 0;
+    for (const char *end = lines; (end = strchr(end, '\n')); end++)
+        samples++;
+    g_assert_cmpuint(samples, ==, vp_samples_on_show());
+}
+
+static void do_whole_job(void)
+{
+    add_robot(vp_test_robot_address(), NULL);
+    vp_see_main_window();
+    vp_click("Process");
+    vp_see("*% CPU · pid *");
+    vp_type("engine");
+    vp_until(!vp_find("vic-anim"));
+    vp_press("Return");
+
+    vp_click("Record 10 s");
+    vp_until(vp_samples_on_show() > 0);
+    vp_see("Record 10 s");
+    vp_settle();
+    vp_see("* samples in 1?.? s");
+
+    /* The robot's programs are stripped, and the trust report has the remedy. */
+    g_assert_false(has_function("*IsInCollision*"));
+    vp_click("Show the trust report");
+    vp_click("Add Symbol Folder…");
+    g_autofree char *symbols = vp_test_robot_folder("symbols");
+    vp_answer_chooser("Add a Symbol Folder", symbols);
+    vp_see_main_window();
+    vp_until(has_function("Anki::Vector::LatticeEnvironment::IsInCollision() const"));
+
+    vp_click("Flame Graph");
+    vp_settle();
+    zoom_by_click();
+    read_hottest_line();
+    check_exports();
+
+    g_autofree char *path = vp_home_path("job.vprof");
+    vp_click("Save");
+    vp_answer_chooser("Save the Recording", path);
+    vp_see_main_window();
+    vp_see("job.vprof");
+    vp_press("ctrl+q");
+    vp_until(!vp_window());
+}
+
+static void reopen_job(void)
+{
+    vp_see("Record 10 s"); /* the robot is remembered */
+    g_assert_null(vp_find("Recover"));
+    vp_click("job.vprof");
+    vp_until(has_function("*IsInCollision*"));
+}
+
+static void test_whole_job(void)
+{
+    vp_test_robot_address();
+    vp_drive_fresh(do_whole_job, "--source", sources);
+    vp_drive_again(reopen_job, NULL);
+}
+
+static void record_until_stopped(void)
+{
+    vp_click_at(gtk_widget_get_first_child(vp_see_type(GTK_TYPE_SPIN_BUTTON)), 0.5, 0.5, VP_LEFT);
+    vp_press("ctrl+a");
+    vp_type("0");
+    vp_press("Return");
+    vp_click("Record");
+    vp_see("Recording *: * samples");
+    vp_until(vp_samples_on_show() > 0);
+    guint64 so_far = vp_samples_on_show();
+    vp_until(vp_samples_on_show() > so_far);
+}
+
+static void close_while_recording(void)
+{
+    vp_see("vic-engine");
+    record_until_stopped();
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Keep");
+    vp_until(!vp_window());
+}
+
+static void recover_and_discard(void)
+{
+    vp_click("Recover");
+    vp_until(vp_samples_on_show() > 0);
+    vp_settle();
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Cancel");
+    vp_see_main_window();
+    vp_press("ctrl+w");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Discard");
+    vp_see("See Where the Time Goes");
+    g_auto(GStrv) left = vp_document_list_recoverable();
+    g_assert_cmpuint(g_strv_length(left), ==, 0);
+}
+
+static void test_nothing_lost_on_close(void)
+{
+    vp_drive_fresh(close_while_recording, "--robot", vp_test_robot_address());
+    vp_drive_again(recover_and_discard, NULL);
+}
+
+static void record_over_ssh(void)
+{
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    g_autofree char *known = vp_test_robot_file("known_hosts");
+    g_autofree char *listing = vp_test_output("ssh-keygen", "-lf", known);
+    g_auto(GStrv) words = g_strsplit(listing, " ", 3);
+    g_autofree char *fingerprint = g_strdup_printf("*%s*", words[1]);
+
+    add_robot(vp_test_robot_ssh_address(), key);
+    vp_see_dialog("Trust This Robot?");
+    vp_see(fingerprint);
+    vp_click("Trust");
+    vp_see_main_window();
+    vp_see("Record 10 s");
+
+    vp_click("Options");
+    vp_click("Processes by name or pid");
+    vp_press("Escape");
+    vp_click("vic-engine, vic-anim");
+    vp_type("no-such-thing");
+    vp_press("Return");
+    vp_see("*no-such-thing*.");
+    vp_see("See Where the Time Goes");
+
+    vp_click("Options");
+    vp_click("The whole system");
+    vp_press("Escape");
+    record_until_stopped();
+    vp_click("Stop");
+    vp_see("Record");
+    g_assert_true(vp_recording_is_unsaved(vp_workbench_get_current(vp_workbench())));
+
+    g_autofree char *path = vp_home_path("system.vprof");
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Save…");
+    vp_answer_chooser("Save the Recording", path);
+    vp_until(!vp_window());
+    g_autoptr(VpDocument) saved = vp_document_open(path, &(VpOpenOptions){0}, NULL, NULL);
+    g_assert_cmpuint(vp_document_get_profile(saved)->samples.len, >, 0);
+}
+
+static void test_ssh(void)
+{
+    vp_test_robot_address();
+    vp_drive_fresh(record_over_ssh, NULL);
+}
+
+static void meet_wrong_address(void)
+{
+    vp_see("*setprop service.adb.tcp.port*");
+    vp_see("Not connected");
+    g_assert_null(vp_find("Record 10 s"));
+}
+
+/* The port is bound, so it is no one else's, but it does not listen. */
+static void test_wrong_address(void)
+{
+    g_autoptr(GSocket) socket =
+        g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL);
+    g_autoptr(GSocketAddress) any_port = g_inet_socket_address_new_from_string("127.0.0.1", 0);
+    g_assert_true(g_socket_bind(socket, any_port, FALSE, NULL));
+    g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, NULL);
+    g_autofree char *address = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
+    vp_drive_fresh(meet_wrong_address, "--robot", address);
+}
+
+int main(int argc, char **argv)
+{
+    vp_drive_init(&argc, &argv);
+    sources = g_test_build_filename(G_TEST_DIST, "tests", "virtual-robot", "demo", NULL);
+    g_test_add_func("/window/whole-job", test_whole_job);
+    g_test_add_func("/window/nothing-lost-on-close", test_nothing_lost_on_close);
+    g_test_add_func("/window/ssh", test_ssh);
+    g_test_add_func("/window/wrong-address", test_wrong_address);
+    return g_test_run();
+}

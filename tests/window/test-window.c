@@ -1,0 +1,247 @@
+/* Reading a recording in the real window, by pointer and keys. vp-sample.h gives the costs. */
+#include "vp-flame-view.h"
+#include "vp-sample.h"
+#include "vp-test.h"
+#include "vp-timeline-view.h"
+#include "vp-window-checks.h"
+
+static char *usual_path, *slow_path;
+
+static void see_samples(guint64 count)
+{
+    vp_until(vp_samples_on_show() == count);
+    vp_settle();
+}
+
+static void read_flame_graph(void)
+{
+    see_samples(1000);
+    vp_press("ctrl+f");
+    vp_type("^Plan::");
+    vp_see("60.0% matched");
+    vp_press("Escape");
+    vp_until(!vp_find("* matched"));
+
+    /* Up from the root is always the dearest: the planner's thread, main, Plan::search. */
+    VpFlameView *view = vp_see_type(VP_TYPE_FLAME_VIEW);
+    vp_press("alt+1");
+    for (int level = 0; level < 5 && !g_str_has_prefix(vp_selected_function(), "Plan::"); level++)
+        vp_press("Up");
+    g_assert_cmpstr(vp_selected_function(), ==, "Plan::search(int)");
+    vp_press("Return");
+    vp_until(vp_flame_view_get_zoom_node(view) != 0);
+
+    g_autofree char *path = vp_export_as("Interactive flame graph*", "zoomed.svg");
+    g_autofree char *svg = vp_read_text(path);
+    vp_assert_contains(svg, "Plan::cost");
+    g_assert_null(strstr(svg, "Vision::detect"));
+
+    vp_press("alt+1");
+    vp_press("Menu");
+    vp_click("Focus on Function");
+    see_samples(600);
+    vp_click("Only Plan::search");
+    see_samples(1000);
+}
+
+static void test_flame_graph(void)
+{
+    vp_drive_fresh(read_flame_graph, usual_path);
+}
+
+static void filter_by_timeline(void)
+{
+    see_samples(1000);
+    vp_click("Functions");
+    vp_see("Late::*");
+    vp_drag(vp_see_type(VP_TYPE_TIMELINE_VIEW), 0.4, 0.6, 0.5);
+    vp_until(vp_samples_on_show() < 400 && vp_samples_on_show() > 100);
+    vp_until(!vp_find("Late::*") && vp_find("Vision::detect"));
+    vp_click("?.??? to ?.??? s");
+    see_samples(1000);
+
+    vp_click_at(vp_see_type(VP_TYPE_TIMELINE_VIEW), 0.6, 0.5, VP_LEFT);
+    for (int lane = 0; lane < 3; lane++) /* it stops at the last */
+        vp_press("Down");
+    vp_press("space");
+    vp_see("Thread " VP_SAMPLE_VISION_THREAD);
+    see_samples(300);
+    vp_press("ctrl+0");
+    see_samples(1000);
+
+    vp_click("Event");
+    vp_click("page-faults");
+    see_samples(7);
+    vp_until(vp_first_row_has("memcpy"));
+}
+
+static void test_timeline(void)
+{
+    vp_drive_fresh(filter_by_timeline, usual_path);
+}
+
+static void read_tables(void)
+{
+    see_samples(1000);
+    vp_click("Functions");
+    vp_until(vp_first_row_has("Plan::cost") && vp_first_row_has("50.0%"));
+    vp_click("Time");
+    vp_until(vp_first_row_has("2.50 s"));
+    vp_click("Total");
+    vp_until(vp_first_row_has("main"));
+    vp_click("Function");
+    vp_until(vp_first_row_has("Late::*"));
+
+    vp_click("Plan::search");
+    vp_until(g_str_equal(vp_selected_function(), "Plan::search(int)"));
+    GtkWidget *callers = gtk_widget_get_ancestor(vp_see("Called by"), GTK_TYPE_COLUMN_VIEW);
+    vp_until(vp_find_in(callers, "main"));
+
+    vp_click("Top Down");
+    vp_click("Vision::run");
+    g_assert_null(vp_find("Vision::detect"));
+    vp_press("Right");
+    vp_click_at(vp_see("Vision::detect"), 0.5, 0.5, VP_RIGHT);
+    vp_click("Hide Function");
+    vp_see("Without Vision::detect");
+    vp_until(!vp_find("Vision::detect") && vp_find("Late::*"));
+
+    vp_press("ctrl+f");
+    vp_type("libc");
+    vp_until(vp_find("memcpy") && !vp_find("Plan::cost"));
+}
+
+static void test_tables(void)
+{
+    vp_drive_fresh(read_tables, usual_path);
+}
+
+static void locate_source(void)
+{
+    g_autofree char *source = vp_home_path("my checkout/plan.cpp");
+    vp_sample_write_source(source, 300);
+    see_samples(1000);
+    vp_click("Source");
+    vp_click("Locate…");
+    vp_answer_chooser("Locate plan.cpp", source);
+    vp_see_main_window();
+    vp_until(vp_cursor_line_is("// line 13"));
+    vp_press("ctrl+g");
+    vp_until(vp_cursor_line_is("// line 14"));
+
+    vp_press("ctrl+comma");
+    vp_see_dialog("Preferences");
+    vp_click_at(vp_see_type(ADW_TYPE_ENTRY_ROW), 0.5, 0.5, VP_LEFT);
+    vp_type("touch %f.at-%l");
+    vp_press("Escape");
+    vp_see_main_window();
+    vp_click("Open in Editor");
+    g_autofree char *trace = g_strconcat(source, ".at-14", NULL);
+    vp_until(g_file_test(trace, G_FILE_TEST_EXISTS));
+}
+
+static void find_source_again(void)
+{
+    vp_click("usual.vprof");
+    see_samples(1000);
+    vp_click("Overview");
+    vp_see("Trust Report");
+    vp_click("Vision::detect");
+    vp_press("Return");
+    vp_until(vp_cursor_line_is("// line 22"));
+}
+
+static void test_source(void)
+{
+    vp_drive_fresh(locate_source, usual_path);
+    vp_drive_again(find_source_again, NULL);
+}
+
+static void compare(void)
+{
+    see_samples(1700);
+    vp_click("Compare");
+    vp_click("Open Earlier Recording…");
+    vp_answer_chooser("Open the Earlier Recording", usual_path);
+    vp_see_main_window();
+    vp_see("2 changes beyond noise · total per second +70%");
+    vp_see("+350%");
+
+    vp_click("Recordings");
+    vp_click("usual.vprof");
+    see_samples(1000);
+    vp_press("ctrl+w");
+    see_samples(1700);
+    vp_press("ctrl+w");
+    vp_see("Recent Files");
+}
+
+static void test_compare(void)
+{
+    vp_drive_fresh(compare, slow_path);
+}
+
+/* A label stands in for a file manager. */
+static void drop_file(const char *path)
+{
+    g_autoptr(GFile) file = g_file_new_for_path(path);
+    g_autoptr(GdkContentProvider) content =
+        gdk_content_provider_new_typed(GDK_TYPE_FILE_LIST, &(GSList){.data = file});
+    GtkWidget *label = vp_see("See Where the Time Goes");
+    GtkEventController *source = g_object_new(GTK_TYPE_DRAG_SOURCE, "content", content, NULL);
+    gtk_widget_add_controller(label, source);
+    vp_drag_and_drop(label);
+}
+
+static void meet_bad_file(void)
+{
+    vp_see("*<b>&notes.txt*");
+    vp_click("Dismiss");
+    vp_until(!vp_find("*notes.txt*"));
+
+    vp_click("Main Menu");
+    vp_click("Dark");
+    vp_until(adw_style_manager_get_dark(adw_style_manager_get_default()));
+    vp_press("ctrl+question");
+    vp_see_dialog("*");
+    vp_see("Next hot line");
+    vp_press("Escape");
+    vp_see_main_window();
+
+    drop_file(usual_path);
+    see_samples(1000);
+
+    for (char page[] = "alt+1"; page[4] <= '5'; page[4]++) {
+        vp_press(page);
+        vp_settle();
+        GtkRequisition least;
+        gtk_widget_get_preferred_size(GTK_WIDGET(vp_window()), &least, NULL);
+        g_assert_cmpint(least.width, <=, 1024);
+        g_assert_cmpint(least.height, <=, 640);
+    }
+    vp_press("ctrl+q");
+    vp_until(!vp_window());
+}
+
+static void test_habits(void)
+{
+    g_autofree char *path = vp_home_path("<b>&notes.txt");
+    g_assert_true(g_file_set_contents(path, "\1\2\3", -1, NULL));
+    vp_drive_fresh(meet_bad_file, path);
+}
+
+int main(int argc, char **argv)
+{
+    vp_drive_init(&argc, &argv);
+    usual_path = vp_home_path("usual.vprof");
+    slow_path = vp_home_path("slow.vprof");
+    vp_sample_write(usual_path, FALSE);
+    vp_sample_write(slow_path, TRUE);
+    g_test_add_func("/window/flame-graph", test_flame_graph);
+    g_test_add_func("/window/timeline", test_timeline);
+    g_test_add_func("/window/tables", test_tables);
+    g_test_add_func("/window/source", test_source);
+    g_test_add_func("/window/compare", test_compare);
+    g_test_add_func("/window/habits", test_habits);
+    return g_test_run();
+}
