@@ -4,6 +4,7 @@
 #include "vp-robot.h"
 #include "vp-settings.h"
 #include "vp-window.h"
+#include "vp-worker.h"
 
 #include <gtksourceview/gtksource.h>
 
@@ -107,6 +108,14 @@ static void activate(GApplication *application)
     gtk_window_present(GTK_WINDOW(window));
 }
 
+/* Jobs have been cancelled by now, but one may still hold a robot, and with it a child process. */
+static void shut_down(GApplication *application)
+{
+    while (vp_workers_are_busy())
+        g_main_context_iteration(NULL, TRUE);
+    G_APPLICATION_CLASS(vp_application_parent_class)->shutdown(application);
+}
+
 static void finalize(GObject *object)
 {
     VpApplication *self = VP_APPLICATION(object);
@@ -124,6 +133,7 @@ static void vp_application_class_init(VpApplicationClass *class)
     G_APPLICATION_CLASS(class)->handle_local_options = handle_local_options;
     G_APPLICATION_CLASS(class)->startup = startup;
     G_APPLICATION_CLASS(class)->activate = activate;
+    G_APPLICATION_CLASS(class)->shutdown = shut_down;
 }
 
 static void vp_application_init(VpApplication *self)

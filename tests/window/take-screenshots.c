@@ -1,7 +1,6 @@
 /* take-screenshots ROBOT SYMBOLS SOURCES FOLDER: records twice, and saves a picture of each view in
  * both styles and at two sizes. See ./screenshots. */
 #include "vp-driver.h"
-#include "vp-flame-view.h"
 
 static const char *folder;
 
@@ -14,8 +13,7 @@ static void shoot(const char *name, const char *variant)
 static void record(void)
 {
     vp_click("Record 10 s");
-    vp_until(vp_find("Recording vic-engine: *") && vp_find("* samples in *"));
-    shoot("recording", "");
+    vp_until(!vp_find("Record 10 s"));
     vp_see("Record 10 s");
     vp_settle();
 }

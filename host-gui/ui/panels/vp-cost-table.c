@@ -48,7 +48,8 @@ struct _VpCostTable {
     Column columns[VP_COLUMN_COUNT];
     VpColumn compared; /* see read_order() */
     GHashTable *items; /* each bound GtkListItem, to its Column */
-    gboolean following;
+    gboolean following; /* the table, not the user, is selecting a row */
+    gboolean reveal;    /* scroll to the selected function once it has a row */
 
     GtkColumnView *view;
     GtkSingleSelection *selection;
@@ -129,6 +130,11 @@ static void select_position(VpCostTable *self, guint position)
     self->following = TRUE;
     gtk_single_selection_set_selected(self->selection, position);
     self->following = FALSE;
+    if (self->reveal && position < g_list_model_get_n_items(G_LIST_MODEL(self->model))) {
+        self->reveal = FALSE;
+        gtk_widget_activate_action(gtk_widget_get_last_child(GTK_WIDGET(self->view)),
+                                   "list.scroll-to-item", "u", position);
+    }
 }
 
 /* Of several rows with the function, the one that is selected stays so. */
@@ -143,6 +149,15 @@ static void follow_function(VpCostTable *self)
         select_position(self, GTK_INVALID_LIST_POSITION);
     else if (!row || row->function != function)
         select_position(self, vp_rows_find(self->rows, function));
+}
+
+static void on_function_changed(VpCostTable *self)
+{
+    self->reveal = !self->brief && !gtk_widget_get_mapped(GTK_WIDGET(self));
+    if (lists_neighbours(self))
+        vp_panel_invalidate(self);
+    else
+        follow_function(self);
 }
 
 static void show_rows(VpCostTable *self)
@@ -338,11 +353,7 @@ static void attach(VpPanel *panel)
     gtk_accessible_update_property(GTK_ACCESSIBLE(self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                    kinds[self->kind].nick, -1);
 
-    VpWorkbench *workbench = vp_panel_get_workbench(self);
-    if (lists_neighbours(self))
-        vp_connect(workbench, "function-changed", vp_panel_invalidate, self);
-    else
-        vp_connect(workbench, "function-changed", follow_function, self);
+    vp_connect(vp_panel_get_workbench(self), "function-changed", on_function_changed, self);
     vp_connect(gtk_column_view_get_sorter(self->view), "changed", vp_panel_invalidate, self);
     vp_connect(vp_panel_get_settings(self), "changed::unit", fill_cells, self);
     vp_connect(adw_style_manager_get_default(), "notify::dark", fill_cells, self);

@@ -50,8 +50,9 @@ void vp_activity_report(VpActivity *self, double fraction, const char *text)
         g_free(self->reported_text);
         self->reported_text = g_strdup(text);
     }
+    /* Not at an idle's priority, which a busy window may never reach. */
     if (!self->reported)
-        g_idle_add_full(G_PRIORITY_DEFAULT_IDLE, take_report, g_object_ref(self), g_object_unref);
+        g_idle_add_full(G_PRIORITY_DEFAULT, take_report, g_object_ref(self), g_object_unref);
     self->reported = TRUE;
 }
 

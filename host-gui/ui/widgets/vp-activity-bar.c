@@ -4,8 +4,7 @@
 #include "vp-widget.h"
 
 enum {
-    PROGRESS_WIDTH = 280,
-    PULSE_MS = 200,
+    PROGRESS_WIDTH = 280
 };
 
 struct _VpActivityBar {
@@ -14,29 +13,21 @@ struct _VpActivityBar {
 
 G_DEFINE_FINAL_TYPE(VpActivityBar, vp_activity_bar, GTK_TYPE_BOX)
 
-static gboolean show_progress(gpointer bar)
+/* A pulsing bar would redraw the window on every frame, for as long as a recording is left on. */
+static void show_progress(GtkProgressBar *bar, GParamSpec *spec, VpActivity *activity)
 {
-    double fraction = vp_activity_get_fraction(g_object_get_data(bar, "activity"));
-    if (fraction < 0)
-        gtk_progress_bar_pulse(bar);
-    else
-        gtk_progress_bar_set_fraction(bar, fraction);
-    return G_SOURCE_CONTINUE;
-}
-
-static void remove_timeout(gpointer id)
-{
-    g_source_remove(GPOINTER_TO_UINT(id));
+    double fraction = vp_activity_get_fraction(activity);
+    gtk_widget_set_visible(GTK_WIDGET(bar), fraction >= 0);
+    gtk_progress_bar_set_fraction(bar, MAX(fraction, 0));
 }
 
 static GtkWidget *progress_bar_new(VpActivity *activity)
 {
-    GObject *bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "width-request", PROGRESS_WIDTH, "valign",
-                                GTK_ALIGN_CENTER, NULL);
-    g_object_set_data_full(bar, "activity", g_object_ref(activity), g_object_unref);
-    guint timeout = g_timeout_add(PULSE_MS, show_progress, bar);
-    g_object_set_data_full(bar, "timeout", GUINT_TO_POINTER(timeout), remove_timeout);
+    GtkProgressBar *bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "width-request", PROGRESS_WIDTH,
+                                       "valign", GTK_ALIGN_CENTER, NULL);
     vp_widget_name(GTK_WIDGET(bar), "Progress");
+    vp_connect(activity, "notify::fraction", show_progress, bar);
+    show_progress(bar, NULL, activity);
     return GTK_WIDGET(bar);
 }
 

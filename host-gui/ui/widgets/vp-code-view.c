@@ -82,7 +82,7 @@ static void show_problem(VpCodeView *self)
 {
     gboolean no_file = self->listing->state == VP_LISTING_NO_FILE;
     g_autofree char *markup = g_markup_escape_text(self->listing->problem, -1);
-    adw_status_page_set_title(self->status, no_file ? "Source File Not Found" : "Nothing to Show");
+    adw_status_page_set_title(self->status, no_file ? "Source File Not Found" : "No Code to Show");
     adw_status_page_set_description(self->status, markup);
     gtk_widget_set_visible(self->locate_buttons, no_file);
     gtk_widget_set_visible(self->symbols_button, !no_file);
