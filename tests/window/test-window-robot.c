@@ -203,9 +203,9 @@ static void record_over_ssh(void)
     vp_see("*no-such-thing*.");
     vp_see("See Where the Time Goes");
 
-    vp_click("Options");
-    vp_click("The whole system");
-    vp_press("Escape");
+    vp_click("vic-engine, vic-anim");
+    vp_press("ctrl+a");
+    vp_type("vic-anim, vic-robot");
     record_until_stopped();
     vp_click("Stop");
     vp_see("Record");

@@ -211,7 +211,7 @@ static void meet_bad_file(void)
     drop_file(usual_path);
     see_samples(1000);
 
-    for (char page[] = "alt+1"; page[4] <= '5'; page[4]++) {
+    for (char page[] = "alt+1"; page[4] <= '6'; page[4]++) {
         vp_press(page);
         vp_settle();
         GtkRequisition least;

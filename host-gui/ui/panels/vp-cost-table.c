@@ -46,8 +46,8 @@ struct _VpCostTable {
     VpRows *rows;
     VpUnit unit;
     Column columns[VP_COLUMN_COUNT];
-    VpColumn compared; /* see read_order() */
-    GHashTable *items; /* each bound GtkListItem, to its Column */
+    VpColumn compared;  /* see read_order() */
+    GHashTable *items;  /* each bound GtkListItem, to its Column */
     gboolean following; /* the table, not the user, is selecting a row */
     gboolean reveal;    /* scroll to the selected function once it has a row */
 
