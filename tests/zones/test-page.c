@@ -88,7 +88,7 @@ int main(int argc, char **argv)
 {
     g_autofree char *name = g_strdup_printf("zones-%d", getpid());
     g_setenv("ANKI_PROFILE_PROCNAME", name, TRUE);
-    g_test_init(&argc, &argv, NULL);
+    vp_drive_init(&argc, &argv);
     g_test_add_func("/zones/window", test_window);
     return g_test_run();
 }
