@@ -1,0 +1,84 @@
+#include "vp-guest.h"
+
+#include "vp-debian.h"
+#include "vp-test-robot.h"
+
+static gboolean single_steps(void)
+{
+    return g_getenv("VP_TEST_SINGLESTEP") != NULL;
+}
+
+static char *library_overlay(const char *port)
+{
+    g_autofree char *root = vp_debian_root(port);
+    return g_strdup_printf("%s/lib:/%s/lib", root, port);
+}
+
+void vp_guest_configure(const char *programs, const char *packages)
+{
+    g_autofree char *armhf = library_overlay("armhf");
+    g_autofree char *armel = library_overlay("armel");
+    g_autofree char *own = g_strconcat(programs, ":/programs", NULL);
+    g_free(vp_test_output(
+        "cp", g_test_get_filename(G_TEST_BUILT, "cross/vicprof-record-armv7", NULL), programs));
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "--idle", "--cores", "1", "--overlay", armhf, "--overlay",
+                            armel, "--overlay", own, NULL);
+    if (packages)
+        g_strv_builder_add_many(builder, "--overlay", packages, NULL);
+    if (!single_steps())
+        g_strv_builder_add(builder, "--icount");
+    g_auto(GStrv) options = g_strv_builder_end(builder);
+    vp_test_robot_configurev((const char *const *)options);
+}
+
+VpDocument *vp_guest_record(const char *options, const char *command)
+{
+    g_autofree char *quoted = g_shell_quote(command);
+    vp_test_robot_set_singlestep(single_steps());
+    vp_test_robot_do("/programs/vicprof-record-armv7 record -e cpu-clock:u --cpu-ceiling=100 %s %s "
+                     "-o /tmp/recording -- /bin/sh -c %s",
+                     single_steps() ? "-f 150 -d 30" : "-f 1000 -d 4", options, quoted);
+    vp_test_robot_set_singlestep(FALSE);
+
+    g_autofree char *text = vp_test_robot_output("base64 /tmp/recording && rm /tmp/recording");
+    gsize size;
+    g_base64_decode_inplace(text, &size);
+    const char *path = vp_test_path("recording.vprof");
+    g_assert_true(g_file_set_contents(path, text, (gssize)size, NULL));
+
+    g_autoptr(GError) error = NULL;
+    VpDocument *document = vp_document_open(path, &(VpOpenOptions){0}, NULL, &error);
+    g_assert_no_error(error);
+    return document;
+}
+
+void vp_guest_compile(const char *compiler, const char *port, const char *format, ...)
+{
+    va_list list;
+    va_start(list, format);
+    g_autofree char *arguments = g_strdup_vprintf(format, list);
+    va_end(list);
+
+    gboolean hard = g_str_equal(port, "armhf");
+    const char *target = hard ? "arm-linux-gnueabihf" : "arm-linux-gnueabi";
+    g_autofree char *driver = g_str_equal(compiler, "gcc")
+                                  ? g_strconcat(target, "-gcc", NULL)
+                                  : g_strconcat("clang -Qunused-arguments --target=", target, NULL);
+    const char *folder = vp_debian_library_folder(port);
+    g_autofree char *command = g_strdup_printf(
+        "%s -mcpu=cortex-a7 -mfpu=neon-vfpv4 -mfloat-abi=%s -g -static-libgcc -D_GNU_SOURCE "
+        "-Wl,--build-id "
+        "-Wl,--dynamic-linker=/%s/%s/%s -Wl,-rpath=/%s/%s -Wl,--disable-new-dtags %s",
+        driver, hard ? "hard" : "softfp", port, folder,
+        hard ? "ld-linux-armhf.so.3" : "ld-linux.so.3", port, folder, arguments);
+    g_auto(GStrv) argv = NULL;
+    g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
+    g_free(vp_test_outputv((const char *const *)argv));
+}
+
+guint vp_guest_effort(void)
+{
+    const char *text = g_getenv("VP_TEST_EFFORT");
+    return text ? MAX(1, g_ascii_strtoull(text, NULL, 10)) : 1;
+}
