@@ -3,6 +3,7 @@
 #include "vp-arm-flow.h"
 #include "vp-arm-looks.h"
 #include "vp-arm-rules.h"
+#include "vp-arm-stubs.h"
 #include "vp-exidx.h"
 
 enum {
@@ -51,6 +52,13 @@ static uint32_t tail_call_target(const struct vp_arm_flow *flow, const struct vp
     return leaves && visit->sp == vp_value_initial(VP_ARM_SP) ? insn.target : 0;
 }
 
+static bool opens_function(const struct vp_arm_flow *flow, const struct vp_arm_visit *visit)
+{
+    struct vp_arm_insn insn;
+    vp_arm_decode(&flow->code, visit->addr, visit->thumb, &insn);
+    return !visit->data && vp_arm_insn_pushes(&insn) && (insn.list >> VP_ARM_LR & 1);
+}
+
 /* A literal is recorded just before the instruction that reads it. */
 static bool is_own_literal(const struct vp_arm_flow *flow, const struct vp_arm_visit *visit,
                            uint32_t entry, uint32_t end)
@@ -66,6 +74,7 @@ static bool is_own_literal(const struct vp_arm_flow *flow, const struct vp_arm_v
 static uint32_t function_end(const struct vp_arm_flow *flow, uint32_t entry, bool thumb)
 {
     uint32_t end = entry, callee = 0;
+    bool after_pool = false;
     for (uint32_t addr = entry; addr < flow->ceiling && addr - end < LARGEST_HOLE;) {
         const struct vp_arm_visit *visit = vp_arm_flow_visit_at(flow, addr);
         if (!visit) {
@@ -79,9 +88,10 @@ static uint32_t function_end(const struct vp_arm_flow *flow, uint32_t entry, boo
             addr += visit->size;
             continue;
         }
-        /* Within a function nothing branches to the very next instruction. */
-        if (addr == callee && addr != entry)
+        /* Tail calls are followed too, and may lead to the very next function. */
+        if (addr != entry && (addr == callee || (after_pool && opens_function(flow, visit))))
             break;
+        after_pool = visit->data;
         if (!visit->data)
             callee = tail_call_target(flow, visit);
         addr = end = addr + visit->size;
@@ -149,9 +159,25 @@ static struct vp_arm_span span_from(struct vp_arm_flow *flow, uint32_t start)
     return unclaimed(flow, start);
 }
 
+/* The kernel's signal page holds nothing but these, so nothing leads up to them. */
+static bool find_trampoline(const struct vp_arm_code *code, uint32_t addr, struct vp_arm_span *span)
+{
+    struct vp_rule rule;
+    uint32_t start = addr & ~1U;
+    if (!vp_arm_signal_rule(code, start, &rule))
+        return false;
+    bool thumb = rule.flags & VP_RULE_THUMB;
+    while (start > code->start && vp_arm_signal_rule(code, start - 2, &rule))
+        start -= 2;
+    *span = (struct vp_arm_span){start, start + (thumb ? 6 : 8), thumb};
+    return true;
+}
+
 bool vp_arm_find_span(const struct vp_elf *elf, uint32_t addr, struct vp_arm_span *span)
 {
     struct vp_arm_code code = vp_arm_code_around(elf, addr);
+    if (find_trampoline(&code, addr, span))
+        return true;
     struct vp_exidx_entry entry = vp_exidx_find(elf, addr);
     VP_AUTO_ARM_FLOW flow;
     vp_arm_flow_init(&flow, &code, entry.end, BUDGET);

@@ -102,31 +102,33 @@ static bool is_svc(const struct vp_arm_code *code, uint32_t addr, bool thumb)
 }
 
 /* The child goes where the first beq after the system call leads. */
-static bool in_child(const struct vp_arm_code *code, uint32_t svc_addr, bool thumb, uint32_t addr)
+static enum vp_arm_clone_part part_after(const struct vp_arm_code *code, uint32_t svc_addr,
+                                         bool thumb, uint32_t addr)
 {
     struct vp_arm_insn insn = {0};
     uint32_t at = svc_addr;
     for (int i = 0; i < 4 && insn.op != VP_ARM_BRANCH; i++, at += insn.size)
         vp_arm_decode(code, at, thumb, &insn);
-    return insn.op == VP_ARM_BRANCH && insn.cond == 0 &&
-           addr - insn.target < rootless_size(code, insn.target, thumb, CLONE_MAX_SIZE);
+    bool is_beq = insn.op == VP_ARM_BRANCH && insn.cond == 0;
+    uint32_t child_size = is_beq ? rootless_size(code, insn.target, thumb, CLONE_MAX_SIZE) : 0;
+    if (addr - insn.target < child_size)
+        return VP_ARM_CLONE_CHILD;
+    return child_size && addr < at ? VP_ARM_CLONE_BOTH : VP_ARM_NOT_CLONE;
 }
 
-bool vp_arm_thread_entry_rule(const struct vp_arm_code *code, uint32_t addr, struct vp_rule *rule)
+enum vp_arm_clone_part vp_arm_clone_part(const struct vp_arm_code *code, uint32_t addr, bool *thumb)
 {
     for (uint32_t back = 2; back <= CLONE_MAX_SIZE; back += 2) {
         uint32_t at = (addr & ~1U) - back;
         uint32_t half = vp_arm_code_read(code, at, 2);
-        bool thumb = half == T32_SVC;
-        if ((half && !thumb) || !is_svc(code, at, thumb))
+        *thumb = half == T32_SVC;
+        if ((half && !*thumb) || !is_svc(code, at, *thumb))
             continue;
-        int32_t number = call_number(code, at, thumb);
-        if ((number == NR_CLONE || number == NR_CLONE3) && in_child(code, at, thumb, addr)) {
-            *rule = (struct vp_rule){.kind = VP_RULE_ROOT, .flags = thumb ? VP_RULE_THUMB : 0};
-            return true;
-        }
+        int32_t number = call_number(code, at, *thumb);
+        if (number == NR_CLONE || number == NR_CLONE3)
+            return part_after(code, at, *thumb, addr);
     }
-    return false;
+    return VP_ARM_NOT_CLONE;
 }
 
 bool vp_arm_signal_rule(const struct vp_arm_code *code, uint32_t addr, struct vp_rule *rule)

@@ -15,8 +15,15 @@ bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr);
  * point is often just its first function. */
 uint32_t vp_arm_entry_size(const struct vp_arm_code *code, uint32_t entry);
 
-/* Gives a rule if `addr` is in the branch of clone() that a new thread takes. */
-bool vp_arm_thread_entry_rule(const struct vp_arm_code *code, uint32_t addr, struct vp_rule *rule);
+enum vp_arm_clone_part {
+    VP_ARM_NOT_CLONE,
+    VP_ARM_CLONE_BOTH,  /* after the system call, until the two threads part */
+    VP_ARM_CLONE_CHILD, /* the branch that the new thread takes */
+};
+
+/* Where in clone() an address is; if anywhere, `thumb` gets the mode. */
+enum vp_arm_clone_part vp_arm_clone_part(const struct vp_arm_code *code, uint32_t addr,
+                                         bool *thumb);
 
 /* Gives a rule if `addr` is in a trampoline that calls sigreturn. */
 bool vp_arm_signal_rule(const struct vp_arm_code *code, uint32_t addr, struct vp_rule *rule);

@@ -131,7 +131,7 @@ static bool arm_table_rule(const struct query *query, struct vp_rule *rule)
     return vp_exidx_rule(query->site.elf, &entry, rule);
 }
 
-static bool arm_stub_rule(const struct query *query, struct vp_rule *rule)
+static bool arm_stub_rule(struct query *query, struct vp_rule *rule)
 {
     const struct vp_module *module = query->module;
     uint32_t addr = query->site.elf_vaddr;
@@ -140,7 +140,15 @@ static bool arm_stub_rule(const struct query *query, struct vp_rule *rule)
         return true;
     }
     struct vp_arm_code code = vp_arm_code_around(&module->elf, addr);
-    return vp_arm_thread_entry_rule(&code, addr, rule);
+    bool thumb;
+    enum vp_arm_clone_part part = vp_arm_clone_part(&code, addr, &thumb);
+    if (part == VP_ARM_CLONE_CHILD) {
+        *rule = (struct vp_rule){VP_RULE_ROOT, thumb ? VP_RULE_THUMB : 0};
+    } else if (part == VP_ARM_CLONE_BOTH) {
+        analyse_arm(query, rule);
+        rule->flags |= VP_RULE_AFTER_CLONE;
+    }
+    return part != VP_ARM_NOT_CLONE;
 }
 
 /* Tables are right at calls, and cheaper than analysis. Elsewhere exidx knows nothing of prologues

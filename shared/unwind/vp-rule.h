@@ -28,6 +28,8 @@ enum vp_rule_flag {
     VP_RULE_INDIRECT = 1 << 2,
     /* The code is Thumb. */
     VP_RULE_THUMB = 1 << 3,
+    /* Just after ARM's clone system call, where the new thread, whose r0 is 0, has no caller. */
+    VP_RULE_AFTER_CLONE = 1 << 4,
 };
 
 enum vp_place_kind {

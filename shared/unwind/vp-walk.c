@@ -258,6 +258,9 @@ static inline int step(struct walk *walk)
 {
     if (!walk->mapping.module)
         return VP_WALK_NO_CODE;
+    if ((walk->rule.flags & VP_RULE_AFTER_CLONE) && is_known(walk->state, 0) &&
+        !walk->state->regs[0])
+        return VP_WALK_WHOLE;
     switch (walk->rule.kind) {
     case VP_RULE_FRAME:
         return leave_frame(walk);
