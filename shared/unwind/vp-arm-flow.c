@@ -101,7 +101,7 @@ static uint32_t highest_visit(const struct vp_arm_flow *flow)
 void vp_arm_flow_fill_holes(struct vp_arm_flow *flow, uint32_t entry, uint32_t last)
 {
     struct vp_arm_path path = flow->open_jump;
-    path.guess = true;
+
     uint32_t highest = highest_visit(flow);
     uint32_t span = (highest > last ? highest : last) - entry;
     bool after_visit = false;
@@ -109,7 +109,7 @@ void vp_arm_flow_fill_holes(struct vp_arm_flow *flow, uint32_t entry, uint32_t l
     for (uint32_t offset = 0; offset <= span && flow->budget;) {
         path.addr = entry + offset;
         if (after_visit && !vp_arm_flow_visit_at(flow, path.addr) &&
-            explore_stretch(flow, &path, path.addr > highest))
+            explore_stretch(flow, &path, true))
             explore_after_calls(flow);
         const struct vp_arm_visit *visit = vp_arm_flow_visit_at(flow, path.addr);
         after_visit = visit;

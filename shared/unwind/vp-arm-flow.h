@@ -27,7 +27,6 @@ struct vp_arm_visit {
 struct vp_arm_path {
     uint32_t addr;
     bool thumb;
-    bool guess;
     struct vp_arm_state state;
 };
 

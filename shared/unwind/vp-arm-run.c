@@ -340,7 +340,7 @@ static bool record(struct run *run)
                                       .size = insn->size,
                                       .frame = run->frame,
                                       .thumb = path->thumb,
-                                      .guess = path->guess || ambiguous,
+                                      .guess = ambiguous,
                                   });
 }
 

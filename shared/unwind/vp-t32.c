@@ -88,10 +88,11 @@ static void narrow_miscellaneous(struct vp_arm_insn *insn, uint32_t half, uint32
 
 static void narrow_multiple(struct vp_arm_insn *insn, uint32_t half)
 {
-    static const uint32_t STMIA = 0xe8800000;
+    static const uint32_t STMIA = 0xe8800000, WRITEBACK = 1U << 21, LOAD = 1U << 20;
     unsigned rn = vp_bits(half, 10, 8);
-    uint32_t load = vp_bit(half, 11), writeback = !load || !vp_bit(half, rn);
-    vp_form_multiple(insn, STMIA | writeback << 21 | load << 20 | rn << 16 | vp_bits(half, 7, 0));
+    bool load = vp_bit(half, 11), writeback = !load || !vp_bit(half, rn);
+    vp_form_multiple(insn, STMIA | (writeback ? WRITEBACK : 0) | (load ? LOAD : 0) | rn << 16 |
+                               vp_bits(half, 7, 0));
 }
 
 static void narrow_conditional(struct vp_arm_insn *insn, uint32_t half, uint32_t pc)

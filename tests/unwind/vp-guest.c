@@ -3,11 +3,6 @@
 #include "vp-debian.h"
 #include "vp-test-robot.h"
 
-static gboolean single_steps(void)
-{
-    return g_getenv("VP_TEST_SINGLESTEP") != NULL;
-}
-
 static char *library_overlay(const char *port)
 {
     g_autofree char *root = vp_debian_root(port);
@@ -21,24 +16,18 @@ void vp_guest_configure(const char *programs, const char *packages)
     g_autofree char *own = g_strconcat(programs, ":/programs", NULL);
     g_free(vp_test_output(
         "cp", g_test_get_filename(G_TEST_BUILT, "cross/vicprof-record-armv7", NULL), programs));
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "--idle", "--cores", "1", "--overlay", armhf, "--overlay",
-                            armel, "--overlay", own, NULL);
-    if (packages)
-        g_strv_builder_add_many(builder, "--overlay", packages, NULL);
-    if (!single_steps())
-        g_strv_builder_add(builder, "--icount");
-    g_auto(GStrv) options = g_strv_builder_end(builder);
-    vp_test_robot_configurev((const char *const *)options);
+    vp_test_robot_configure("--idle", "--slow-cpu", "--cores", "1", "--overlay", armhf, "--overlay",
+                            armel, "--overlay", own, packages ? "--overlay" : NULL, packages);
 }
 
 VpDocument *vp_guest_record(const char *options, const char *command)
 {
     g_autofree char *quoted = g_shell_quote(command);
-    vp_test_robot_set_singlestep(single_steps());
-    vp_test_robot_do("/programs/vicprof-record-armv7 record -e cpu-clock:u --cpu-ceiling=100 %s %s "
-                     "-o /tmp/recording -- /bin/sh -c %s",
-                     single_steps() ? "-f 150 -d 30" : "-f 1000 -d 4", options, quoted);
+    vp_test_robot_set_singlestep(g_getenv("VP_TEST_SINGLESTEP") != NULL);
+    vp_test_robot_do(
+        "/programs/vicprof-record-armv7 record -e cpu-clock:u --cpu-ceiling=100 -f 1000 -d 4 %s "
+        "-o /tmp/recording -- /bin/sh -c %s",
+        options, quoted);
     vp_test_robot_set_singlestep(FALSE);
 
     g_autofree char *text = vp_test_robot_output("base64 /tmp/recording && rm /tmp/recording");

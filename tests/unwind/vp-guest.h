@@ -1,8 +1,8 @@
 /* Recording on the virtual robot, with a sample possible at every instruction.
  *
- * QEMU usually takes an interrupt only between blocks. With --icount it cuts the block short where
+ * QEMU usually takes an interrupt only between blocks. With -icount it cuts the block short where
  * the timer is due, and the host's load cannot starve the guest. VP_TEST_SINGLESTEP=1 single-steps
- * instead, which takes many times longer. */
+ * as well, which takes many times longer. */
 #pragma once
 
 #include "vp-document.h"
