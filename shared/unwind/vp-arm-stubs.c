@@ -12,7 +12,8 @@ enum {
     CLONE_MAX_SIZE = 128,
 };
 
-static const uint32_t A32_SVC = 0xef000000, T32_SVC = 0xdf00, T32_BX_PC = 0x4778;
+static const uint32_t A32_SVC = 0xef000000, A32_OABI_SVC = 0xef900000, T32_SVC = 0xdf00,
+                      T32_BX_PC = 0x4778;
 
 bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thumb,
                          uint32_t *target)
@@ -98,7 +99,9 @@ static bool is_svc(const struct vp_arm_code *code, uint32_t addr, bool thumb)
 {
     if (thumb)
         return vp_arm_code_read(code, addr, 2) == T32_SVC;
-    return addr % 4 == 0 && vp_arm_code_read(code, addr, 4) == A32_SVC;
+    /* The kernel's own trampolines also carry the call's number, for the old ABI. */
+    uint32_t word = vp_arm_code_read(code, addr, 4);
+    return addr % 4 == 0 && (word == A32_SVC || (word & ~0xffU) == A32_OABI_SVC);
 }
 
 /* The child goes where the first beq after the system call leads. */

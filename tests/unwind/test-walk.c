@@ -91,7 +91,7 @@ static const guint32 ARM_CODE[] = {
     /* 24 */ 0xebfffffd, /* bl 20 */
     /* 28 */ 0xe8bd8010, /* pop {r4, pc} */
     /* 2c */ 0xe3a07077, /* mov r7, #119 */
-    /* 30 */ 0xef000000, /* svc 0 */
+    /* 30 */ 0xef900077, /* svc, as in the signal page */
     /* 34 */ 0xe1a00000, /* nop: the root */
     /* 38 */ 0xe7f000f0, /* udf */
 };
