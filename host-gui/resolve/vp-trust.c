@@ -5,6 +5,7 @@
 /* Smaller shares are listed in the tables, but make no finding. */
 #define NOTEWORTHY_SHARE 0.001
 #define GOOD_WHOLE_SHARE 0.99
+#define NOTEWORTHY_UNNAMED_SHARE 0.05
 #define NOTEWORTHY_KERNEL_SHARE 0.10
 
 #define SYMBOLS_ADVICE "Add the folder with its unstripped file as a symbol folder (--symfs)."
@@ -19,7 +20,9 @@ static const struct {
     [VP_WALK_UNCHECKED] = {"unchecked"},
     [VP_WALK_DEFERRED] = {"not-walked", "the stack's bytes never arrived",
                           "Record at a lower rate.", VP_REMEDY_LOWER_RATE},
-    [VP_WALK_NO_MAPPING] = {"no-mapping", "an address lies in no known mapping"},
+    [VP_WALK_NO_MAPPING] =
+        {"no-mapping", "an address lies in no known mapping",
+         "If samples were lost, a mapping may have been too: record at a lower rate."},
     [VP_WALK_NO_CODE] = {"no-code", "its code is not at hand",
                          "Add a folder with this binary as a symbol folder (--symfs).",
                          VP_REMEDY_ADD_SYMBOLS},
@@ -33,9 +36,11 @@ static const struct {
     [VP_WALK_UNTOUCHED_PAGE] = {"untouched-page",
                                 "the kernel's copy stops at a stack page that was never written",
                                 "Initialise the large local buffer there, or move it to the heap."},
-    [VP_WALK_TOO_DEEP] = {"too-deep", "the stack has more frames than a walk follows"},
+    [VP_WALK_TOO_DEEP] = {"too-deep", "the stack has more frames than a walk follows",
+                          "Look for runaway recursion in the innermost frames."},
     [VP_WALK_NO_REGISTERS] = {"no-registers",
-                              "the kernel gave no registers, as when a thread exits"},
+                              "the kernel gave no registers, as when a thread exits",
+                              "Nothing can mend these; their cost is still counted."},
 };
 
 static const struct {
@@ -143,6 +148,11 @@ static double share_of(const VpTrust *trust, VpCost cost)
     return vp_cost_share(cost, trust->selection->total);
 }
 
+static gboolean could_have_better_file(const VpBinary *binary)
+{
+    return binary->kind == VP_BINARY_FILE && binary->quality < VP_NAMES_DEBUG;
+}
+
 static void word_stacks(VpTrust *trust)
 {
     if (trust->unchecked.samples)
@@ -169,8 +179,8 @@ static void word_stacks(VpTrust *trust)
         double share = share_of(trust, ending->cost);
         if (share < NOTEWORTHY_SHARE && i > 0)
             break;
-        gboolean mendable = ENDS[ending->end].remedy != VP_REMEDY_ADD_SYMBOLS ||
-                            (binary->kind == VP_BINARY_FILE && binary->quality < VP_NAMES_DEBUG);
+        gboolean mendable =
+            ENDS[ending->end].remedy != VP_REMEDY_ADD_SYMBOLS || could_have_better_file(binary);
         add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
                     g_strdup_printf("%.2f%% of the stacks stop in %s: %s.", 100 * share,
                                     binary->name, ENDS[ending->end].cause),
@@ -274,24 +284,27 @@ static void word_thermal_control(VpTrust *trust)
                     "Let the robot cool down, or record with --keep-cores-online.", VP_REMEDY_NONE);
 }
 
+static const char *advice_for_unnamed_code(const VpBinary *binary)
+{
+    if (binary->kind == VP_BINARY_KERNEL)
+        return "Record as root, or give --kallsyms.";
+    if (binary->kind == VP_BINARY_ANONYMOUS)
+        return "This code is generated at run time, or unpacked as by UPX. Have its runtime write "
+               "/tmp/perf-PID.map, or run the unpacked program.";
+    return could_have_better_file(binary) ? SYMBOLS_ADVICE : NULL;
+}
+
 static void word_binary(VpTrust *trust, const VpTrustBinary *entry)
 {
     const VpBinary *binary = &trust->selection->profile->binaries.at[entry->binary];
     double share = share_of(trust, entry->unnamed);
-    if (share >= NOTEWORTHY_SHARE) {
-        const char *advice =
-            binary->kind == VP_BINARY_FILE     ? SYMBOLS_ADVICE
-            : binary->kind == VP_BINARY_KERNEL ? "Record as root, or give --kallsyms."
-            : binary->kind == VP_BINARY_ANONYMOUS
-                ? "This code is generated at run time, or unpacked as by UPX. Have its runtime "
-                  "write /tmp/perf-PID.map, or run the unpacked program."
-                : NULL;
-        add_finding(
-            trust, share > 1 - GOOD_WHOLE_SHARE, "unnamed-code",
-            g_strdup_printf("%.1f%% of the cost is in code of %s that has no name (%s).",
-                            100 * share, binary->name, vp_names_quality_text(binary->quality)),
-            advice, binary->kind == VP_BINARY_FILE ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
-    }
+    if (share < NOTEWORTHY_SHARE)
+        return;
+    add_finding(trust, share >= NOTEWORTHY_UNNAMED_SHARE, "unnamed-code",
+                g_strdup_printf("%.1f%% of the cost is in code of %s that has no name (%s).",
+                                100 * share, binary->name, vp_names_quality_text(binary->quality)),
+                advice_for_unnamed_code(binary),
+                could_have_better_file(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
 }
 
 static void word_findings(VpTrust *trust)

@@ -137,10 +137,6 @@ static void script(void)
     send_input("mouseup 1 key Escape");
     repeat("filter", filter, view);
     repeat("search", search, view);
-    for (int page = 2; page <= 4; page++) {
-        g_print("page-%d %.1f\n", page, send_input("key --delay 0 alt+%d", page));
-        filter(view, page);
-    }
     g_print("hold %.1f\n", longest_hold_ms);
 }
 
