@@ -15,6 +15,17 @@ typedef struct {
     GHashTable *said; /* the notices that were shown */
 } Watcher;
 
+static void say_once(Watcher *watcher, enum vp_notice_level level, const char *text,
+                     const char *advice)
+{
+    if (!g_hash_table_add(watcher->said, g_strdup(text)))
+        return;
+    if (level == VP_NOTICE_INFO)
+        vp_console_note("%s", text);
+    else
+        vp_console_warn("%s%s%s", text, advice ? " " : "", advice ? advice : "");
+}
+
 static void show_sampling(const Watcher *watcher, const VpRecordProgress *progress, gboolean begins)
 {
     double duration = watcher->request->duration_s;
@@ -47,22 +58,14 @@ static void show_progress(const VpRecordProgress *progress, gpointer data)
         show_sampling(watcher, progress, begins);
         break;
     case VP_RECORD_COLLECTING:
+        if (g_cancellable_is_cancelled(vp_interrupt_first()))
+            say_once(watcher, VP_NOTICE_INFO,
+                     "Collecting binaries. Another Ctrl-C skips that, and saves.", NULL);
         if (progress->detail)
             vp_console_progress(FALSE, "Collecting binaries, %.0f%%: %s",
                                 100 * MAX(progress->fraction, 0), progress->detail);
         break;
     }
-}
-
-static void say_once(Watcher *watcher, enum vp_notice_level level, const char *text,
-                     const char *advice)
-{
-    if (!g_hash_table_add(watcher->said, g_strdup(text)))
-        return;
-    if (level == VP_NOTICE_INFO)
-        vp_console_note("%s", text);
-    else
-        vp_console_warn("%s%s%s", text, advice ? " " : "", advice ? advice : "");
 }
 
 /* Such a notice becomes the command's closing message. */

@@ -6,6 +6,15 @@
 
 #include <elf.h>
 
+/* Every installation has a recorder for ARMv7, and one for this. */
+#if defined(__x86_64__)
+#define OWN_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define OWN_MACHINE EM_AARCH64
+#else
+#define OWN_MACHINE EM_ARM
+#endif
+
 enum {
     MAX_ANSWER_SIZE = 65536
 };
@@ -38,13 +47,8 @@ static char *find_recorder(struct vp_reader header, GError **error)
     for (guint i = 0; i < G_N_ELEMENTS(machines) && little_endian; i++) {
         if (machines[i].machine != machine)
             continue;
-        /* Every installation has the one for ARMv7, and else only that for its own CPU. */
-        if (machine == EM_ARM)
+        if (machine == EM_ARM || machine == OWN_MACHINE)
             return vp_path_of_helper(machines[i].recorder, "cross", error);
-        char *path =
-            machines[i].recorder ? vp_path_of_helper(machines[i].recorder, "cross", NULL) : NULL;
-        if (path)
-            return path;
         cpu = machines[i].cpu;
     }
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,

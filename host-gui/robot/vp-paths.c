@@ -33,6 +33,6 @@ char *vp_path_of_helper(const char *name, const char *build_folder, GError **err
         return g_steal_pointer(&built);
 
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                "This installation of Victor Profiler lacks %s", installed);
+                "This installation of Victor Profiler lacks %s. Install it again", installed);
     return NULL;
 }
