@@ -38,9 +38,10 @@ static const struct {
                                 "Initialise the large local buffer there, or move it to the heap."},
     [VP_WALK_TOO_DEEP] = {"too-deep", "the stack has more frames than a walk follows",
                           "Look for runaway recursion in the innermost frames."},
-    [VP_WALK_NO_REGISTERS] = {"no-registers",
-                              "the kernel gave no registers, as when a thread exits",
-                              "Nothing can mend these; their cost is still counted."},
+    [VP_WALK_NO_REGISTERS] =
+        {"no-registers",
+         "the kernel gave no registers, as when a thread exits or an old kernel switches threads",
+         "Nothing can mend these; their cost is still counted."},
 };
 
 static const struct {
@@ -207,8 +208,7 @@ static void word_event(VpTrust *trust, const VpEvent *event)
 {
     char *text = NULL;
     if (event->flags & VP_EVENT_OFF_CPU)
-        text = g_strdup_printf("%s: each wait's stack and start are exact, and its length is %s.",
-                               event->name,
+        text = g_strdup_printf("%s: each wait's start is exact, and its length is %s.", event->name,
                                event->flags & VP_EVENT_ESTIMATED ? "estimated" : "measured");
     else if (event->frequency)
         text = g_strdup_printf("%s was sampled at %" G_GUINT64_FORMAT " Hz.", event->name,

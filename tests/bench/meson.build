@@ -3,6 +3,7 @@ bench_programs = [
   vicprof,
   recorders,
   bench_zones,
+  measure_window,
   executable('generate-work', 'generate-work.c', dependencies: glib_dep),
   executable('slow-link', 'slow-link.c', dependencies: relay_dep),
   executable('bench-window', 'bench-window.c', dependencies: driver_dep,

@@ -25,4 +25,4 @@ foreach name : ['window', 'window-robot']
 endforeach
 
 executable('take-screenshots', 'take-screenshots.c', dependencies: driver_dep)
-executable('measure-window', 'measure-window.c', dependencies: driver_dep)
+measure_window = executable('measure-window', 'measure-window.c', dependencies: driver_dep)

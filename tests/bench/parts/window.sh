@@ -21,3 +21,8 @@ while read -r name typical longest; do
             "$typical <= 50" ;;
     esac
 done <window.txt
+
+"$BENCH_SOURCE/../window/on-display" "$BENCH_BUILD/tests/window/measure-window" >pages.txt
+longest=$(awk '{ print $(NF - 1) }' pages.txt | sort -g | tail -n1)
+row 'Window: longest hold through the tables and other pages' "$longest ms" '' '' '50 ms' \
+    "$longest <= 50"
