@@ -251,6 +251,10 @@ static int leave_signal_frame(struct walk *walk)
         return VP_WALK_NO_MAPPING;
     *walk->state = interrupted;
     find_own_rule(walk);
+    /* The handler ran on an alternate stack, so no copy of any size holds the rest. */
+    if (interrupted.regs[machine->sp] - walk->stack->runtime_addr > UINT16_MAX &&
+        walk->rule.kind != VP_RULE_ROOT)
+        walk->rule.kind = VP_RULE_NONE;
     return GO_ON;
 }
 

@@ -20,13 +20,14 @@ enum {
 typedef enum {
     AGREE,
     OTHER_BASE, /* one counts from sp and the other from the frame pointer; the slots agree */
+    ONE_SLOT,   /* only one has a slot for some register, which may be in two places at once */
     ABSTAIN,
     DISAGREE,
     NO_CFI,
     VERDICT_COUNT
 } Verdict;
 
-static const char *const VERDICTS[] = {"agree", "other base", "abstain", "disagree"};
+static const char *const VERDICTS[] = {"agree", "other base", "one slot", "abstain", "disagree"};
 
 typedef struct {
     const char *port;
@@ -104,17 +105,19 @@ static Layout layout_from_rule(const struct vp_rule *rule)
     return layout;
 }
 
-/* Between its push and its first change a register's value is in two places, and either will do.
- * At a call, though, the return address has to be in the same one. */
+/* Between its push and its first change a register's value is in two places, so CFI cannot judge
+ * there. At a call, though, the return address has to be in the same one. */
 static Verdict compare(const Layout *ours, const Layout *theirs, gboolean at_call)
 {
     for (int reg = 4; reg <= LR; reg++)
         if (ours->slots[reg] != theirs->slots[reg] &&
             ((ours->slots[reg] && theirs->slots[reg]) || (at_call && reg == LR)))
             return DISAGREE;
-    if (ours->cfa_reg != theirs->cfa_reg)
-        return OTHER_BASE;
-    return ours->cfa_offset == theirs->cfa_offset ? AGREE : DISAGREE;
+    if (ours->cfa_reg == theirs->cfa_reg && ours->cfa_offset != theirs->cfa_offset)
+        return DISAGREE;
+    if (memcmp(ours->slots, theirs->slots, sizeof ours->slots) != 0)
+        return ONE_SLOT;
+    return ours->cfa_reg == theirs->cfa_reg ? AGREE : OTHER_BASE;
 }
 
 static size_t offset_of(const Fixture *fixture, guint32 addr)
@@ -170,12 +173,15 @@ static void check_rules(Fixture *fixture, gboolean at_calls)
             counts[judge(fixture, listed, at_calls)]++;
     }
 
-    double total = counts[AGREE] + counts[OTHER_BASE] + counts[ABSTAIN] + counts[DISAGREE];
-    g_test_message("%.0f %s: %.3f%% agree, %.3f%% other base, %.3f%% abstain, %.3f%% (%u) disagree",
+    double total =
+        counts[AGREE] + counts[OTHER_BASE] + counts[ONE_SLOT] + counts[ABSTAIN] + counts[DISAGREE];
+    g_test_message("%.0f %s: %.3f%% agree, %.3f%% other base, %.3f%% one slot, %.3f%% abstain, "
+                   "%.3f%% (%u) disagree",
                    total, at_calls ? "calls" : "instructions", 100 * counts[AGREE] / total,
-                   100 * counts[OTHER_BASE] / total, 100 * counts[ABSTAIN] / total,
-                   100 * counts[DISAGREE] / total, counts[DISAGREE]);
-    if (total < 500 || counts[ABSTAIN] > 0.005 * total || counts[DISAGREE] > 0.003 * total)
+                   100 * counts[OTHER_BASE] / total, 100 * counts[ONE_SLOT] / total,
+                   100 * counts[ABSTAIN] / total, 100 * counts[DISAGREE] / total, counts[DISAGREE]);
+    if (total < 500 || counts[AGREE] < 0.99 * total || counts[ABSTAIN] > 0.005 * total ||
+        counts[DISAGREE] > 0.003 * total)
         g_test_fail();
 }
 

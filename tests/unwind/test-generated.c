@@ -16,8 +16,9 @@ enum {
 
 static const char *const PORTS[] = {"armhf", "armel"};
 static const char *const TREE_OPTIONS[] = {
-    "-O0 -funwind-tables",    "-O2 -fno-unwind-tables", "-Os -funwind-tables",
-    "-O0 -fno-unwind-tables", "-O2 -funwind-tables",    "-Os -fno-unwind-tables",
+    "-O0 -funwind-tables", "-O2 -fno-unwind-tables -DNO_TABLES",
+    "-Os -funwind-tables", "-O0 -fno-unwind-tables -DNO_TABLES",
+    "-O2 -funwind-tables", "-Os -fno-unwind-tables -DNO_TABLES",
 };
 
 typedef struct {

@@ -128,6 +128,10 @@ static void test_arm_signal(void)
     check_walk(world, VP_WALK_WHOLE, "28 2c 1e 38");
     g_assert_cmpuint(world->frames[1].flags, ==, 0);
     g_assert_cmpuint(world->frames[2].flags, ==, VP_WALK_THUMB);
+
+    saved[7] = saved[13] = STACK + 0x100000; /* the handler ran on an alternate stack */
+    start_at(world, 0x28, stack, sizeof stack);
+    check_walk(world, VP_WALK_NO_RULE, "28 2c 1e");
 }
 
 static void test_arm_clone(void)

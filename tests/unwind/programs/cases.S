@@ -172,6 +172,35 @@ function clone
     expect_as 1, 0, 0, root
     b callee
 
+/* Older C libraries, such as the robot's, refresh their cached pid in the child first. */
+function older_clone
+    push {r4, r7}
+    ldr r7, 3f
+    svc #0
+    cmp r0, #0
+    beq 1f
+    pop {r4, r7}
+    blt callee
+    bx lr
+1:  tst ip, #0x10000
+    bne 2f
+    mrc p15, 0, r1, c13, c0, 3
+    tst ip, #0x100
+    ldr r7, =20
+    ite ne
+    movne r0, #-1
+    svceq #0
+    str r0, [r1, #-104]
+    str r0, [r1, #-108]
+2:  ldr r0, [sp, #4]
+    ldr ip, [sp], #8
+    blx ip
+    expect_as 1, 0, 0, root
+    b callee
+    .balign 4
+3:  .word 120
+    .ltorg
+
 #ifdef __thumb__
 function branch_table
     push {r4, lr}

@@ -40,7 +40,7 @@ void enter_3(Next *next), enter_4(Next *next), enter_5(Next *next);
 
 /* Without unwind tables clang saves no return address in a function that cannot return, so nothing
  * could find its caller. Its functions get a way out that they never take. */
-#ifdef __clang__
+#if defined __clang__ && defined NO_TABLES
 #define GIVE_UP return
 #else
 #define GIVE_UP abort()
