@@ -6,6 +6,10 @@
 #include "vp-text.h"
 #include "vp-widget.h"
 
+/* The window's data while it asks where to save: a file that is still opening may take the stage.
+ */
+#define BEING_SAVED "vp-being-saved"
+
 static void open_chosen(gpointer window, const char *path, gpointer purpose)
 {
     vp_file_open(vp_window_get_workbench(window), path, GPOINTER_TO_UINT(purpose));
@@ -42,13 +46,15 @@ static VpRecording *current_recording(VpWindow *window)
 
 static void save_chosen(gpointer window, const char *path, gpointer data)
 {
-    if (current_recording(window))
-        vp_file_save(vp_window_get_workbench(window), current_recording(window), path);
+    g_autoptr(VpRecording) recording = g_object_steal_data(window, BEING_SAVED);
+    vp_file_save(vp_window_get_workbench(window), recording, path);
 }
 
 static void save(GSimpleAction *action, GVariant *parameter, gpointer window)
 {
     g_autofree char *name = vp_recording_file_name(current_recording(window), ".vprof");
+    g_object_set_data_full(window, BEING_SAVED, g_object_ref(current_recording(window)),
+                           g_object_unref);
     vp_choose_new_file(window, "Save the Recording", name, save_chosen, NULL);
 }
 

@@ -135,6 +135,8 @@ static void test_whole_job(void)
 
 static void record_until_stopped(void)
 {
+    /* The emulated robot must keep up with its link, however busy this computer is. */
+    g_settings_set_uint(vp_workbench_get_settings(vp_workbench()), "rate", 500);
     vp_click_at(gtk_widget_get_first_child(vp_see_type(GTK_TYPE_SPIN_BUTTON)), 0.5, 0.5, VP_LEFT);
     vp_press("ctrl+a");
     vp_type("0");

@@ -292,8 +292,9 @@ static gboolean on_key_pressed(VpCostTable *self, guint key, guint code, GdkModi
         set_unfolded(self, position, key == GDK_KEY_Right);
     else if (key == GDK_KEY_Menu || (key == GDK_KEY_F10 && (modifiers & GDK_SHIFT_MASK)))
         show_menu(self, position, 2 * FIGURE_WIDTH, 0);
-    else if (key == GDK_KEY_c && (modifiers & GDK_CONTROL_MASK))
-        gtk_widget_activate_action(GTK_WIDGET(self), "win.copy-name", NULL);
+    else if (key == GDK_KEY_c && (modifiers & GDK_CONTROL_MASK) && row_at(self, position))
+        gdk_clipboard_set_text(gtk_widget_get_clipboard(GTK_WIDGET(self)),
+                               row_at(self, position)->name);
     else
         return GDK_EVENT_PROPAGATE;
     return GDK_EVENT_STOP;

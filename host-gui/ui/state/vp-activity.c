@@ -122,6 +122,8 @@ void vp_activity_wind_down(GListModel *list)
         g_autoptr(VpActivity) activity = g_list_model_get_item(list, i);
         if (!activity->kind->outlasts_window)
             vp_activity_cancel(activity);
+        else if (activity->kind->hurry && activity->job)
+            activity->kind->hurry(activity->job);
     }
 }
 

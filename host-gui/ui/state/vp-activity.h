@@ -13,7 +13,8 @@ typedef struct {
     /* Always called. `error` is NULL on success. */
     void (*done)(gpointer owner, gpointer job, const GError *error);
     GDestroyNotify free;
-    gboolean outlasts_window; /* it writes the user's file, so closing waits for it */
+    gboolean outlasts_window;    /* it makes the user's file, so closing waits for it */
+    void (*hurry)(gpointer job); /* has such a job end soon, without loss; may be NULL */
 } VpActivityKind;
 
 /* Takes the job. The activity is in `list`, and keeps the object `owner` alive, until done. */
@@ -24,7 +25,7 @@ const char *vp_activity_get_text(VpActivity *activity);
 double vp_activity_get_fraction(VpActivity *activity);
 GCancellable *vp_activity_get_cancellable(VpActivity *activity);
 void vp_activity_cancel(VpActivity *activity);
-/* Cancels those of a list that do not outlast the window. */
+/* Cancels those of a list that do not outlast the window, and hurries the others. */
 void vp_activity_wind_down(GListModel *list);
 
 /* From the job's thread. A NULL text keeps the present one. */

@@ -145,10 +145,9 @@ static void renamed(gpointer workbench, gpointer data, const GError *error)
     return_document(workbench, data);
 }
 
-void vp_file_update_names(VpWorkbench *workbench)
+static void update_names(VpWorkbench *workbench, VpRecording *recording)
 {
     static const VpActivityKind kind = {read_document, renamed, document_job_free};
-    VpRecording *recording = vp_workbench_get_current(workbench);
     if (!recording || vp_recording_is_busy(recording))
         return;
     g_auto(GStrv) folders = vp_workbench_list_folders(workbench, VP_FOLDERS_SYMBOLS);
@@ -158,6 +157,12 @@ void vp_file_update_names(VpWorkbench *workbench)
     DocumentJob *job = borrow_document(workbench, recording);
     job->folders = g_steal_pointer(&folders);
     start(workbench, &kind, job, "Looking for the symbols of", vp_recording_get_title(recording));
+}
+
+void vp_file_update_names(VpWorkbench *workbench)
+{
+    update_names(workbench, vp_workbench_get_current(workbench));
+    update_names(workbench, vp_workbench_get_baseline(workbench));
 }
 
 static void write_document(gpointer data, VpActivity *activity, GError **error)
@@ -179,8 +184,12 @@ static void saved(gpointer workbench, gpointer data, const GError *error)
 void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *path)
 {
     static const VpActivityKind kind = {write_document, saved, document_job_free, TRUE};
-    if (vp_recording_is_busy(recording))
+    if (vp_recording_is_busy(recording)) {
+        vp_workbench_tell(workbench, VP_NOTICE_ERROR,
+                          "%s is busy and was not saved. Save it again.",
+                          vp_recording_get_title(recording));
         return;
+    }
     DocumentJob *job = borrow_document(workbench, recording);
     job->path = g_strdup(path);
     start(workbench, &kind, job, "Saving", path);

@@ -12,13 +12,13 @@ typedef enum {
 
 void vp_file_open(VpWorkbench *workbench, const char *path, VpOpenPurpose purpose);
 
-/* Reads the current recording again if the symbol folders have changed since it was named. */
+/* Reads the current recording and the baseline again, if the symbol folders have changed. */
 void vp_file_update_names(VpWorkbench *workbench);
 
-/* Does nothing while the recording is busy. */
+/* Refuses while the recording is busy. */
 void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *path);
 
-/* Takes a recording off the list, and deletes it if it is unsaved. Likewise. */
+/* Takes a recording off the list, and deletes it if it is unsaved; but not while it is busy. */
 void vp_file_close(VpWorkbench *workbench, VpRecording *recording);
 
 /* Exports the current recording through its filter. Copies what it needs of `picture`. */

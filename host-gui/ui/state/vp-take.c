@@ -135,9 +135,15 @@ static void recorded(gpointer workbench, gpointer data, const GError *error)
     g_signal_emit(self, finished_signal, 0);
 }
 
+/* Without the binaries that are fetched after sampling, the recording would have no names. */
+static void hurry(gpointer self)
+{
+    vp_take_stop(self);
+}
+
 VpTake *vp_take_start(VpWorkbench *workbench, VpRobot *robot, VpRecordPlan *plan)
 {
-    static const VpActivityKind kind = {record, recorded, g_object_unref};
+    static const VpActivityKind kind = {record, recorded, g_object_unref, TRUE, hurry};
     VpTake *self = g_object_new(VP_TYPE_TAKE, NULL);
     self->workbench = g_object_ref(workbench);
     self->robot = vp_robot_ref(robot);

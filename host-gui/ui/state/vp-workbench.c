@@ -280,6 +280,13 @@ void vp_workbench_add_folder(VpWorkbench *self, VpFolders kind, const char *path
         vp_settings_prepend(self->settings, folder_keys[kind], path, G_MAXUINT);
     else
         g_ptr_array_add(self->passing_folders[kind], g_strdup(path));
+
+    /* A folder that is added again may hold new files. */
+    GListModel *recordings = G_LIST_MODEL(self->recordings);
+    for (guint i = 0; kind == VP_FOLDERS_SYMBOLS && i < g_list_model_get_n_items(recordings); i++) {
+        g_autoptr(VpRecording) recording = g_list_model_get_item(recordings, i);
+        vp_recording_set_named_from(recording, NULL);
+    }
     g_signal_emit(self, signals[FOLDERS_CHANGED], 0);
 }
 
