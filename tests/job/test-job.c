@@ -35,6 +35,49 @@ static GStrv lines_of(const char *path)
     return g_strsplit(text, "\n", -1);
 }
 
+/* A gzipped perf.data with stack copies, from the robot's own perf, once vic-engine is up. */
+static const char *record_with_perf(void)
+{
+    g_autofree char *text = vp_test_robot_output(
+        "set -e; until pid=$(pidof vic-engine) && grep -qs VisionSystem /proc/$pid/task/*/comm; "
+        "do usleep 50000; done; "
+        "LD_LIBRARY_PATH=/perf/lib/arm-linux-gnueabihf:/perf/usr/lib/arm-linux-gnueabihf "
+        "/perf/usr/bin/perf record -q -N -e cpu-clock:u -F 300 --call-graph dwarf,16384 "
+        "-p $pid -o /tmp/perf.data -- sleep 3; "
+        "gzip </tmp/perf.data | base64; rm /tmp/perf.data");
+    gsize size = 0;
+    g_base64_decode_inplace(text, &size);
+    const char *path = vp_test_path("perf.data.gz");
+    g_assert_true(g_file_set_contents(path, text, (gssize)size, NULL));
+    return path;
+}
+
+/* It comes first, so that the robot boots with perf. */
+static void test_perfs_raw_stacks_are_walked(void)
+{
+    g_autofree char *perf = vp_test_robot_folder("packages", "armhf", "linux-perf");
+    g_autofree char *overlay = g_strconcat(perf, ":/perf", NULL);
+    vp_test_robot_configure("--overlay", overlay);
+    const char *path = record_with_perf();
+
+    g_autofree char *sysroot = vp_test_robot_folder("sysroot");
+    g_autoptr(GError) error = NULL;
+    VpOpenOptions options = {(const char *const[]){vp_test_symbols(), sysroot, NULL}};
+    g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, &error);
+    g_assert_no_error(error);
+    g_autoptr(VpSelection) selection = vp_selection_new(vp_document_get_profile(document), NULL);
+    g_test_message("%.1f%% of %u stacks are whole", 100 * vp_test_whole_share(selection),
+                   selection->sample_count);
+    g_assert_cmpuint(selection->sample_count, >, 20);
+    g_assert_cmpfloat(vp_test_whole_share(selection), >, 0.9);
+
+    g_autofree char *folded = vp_test_vicprof_output("export", path, symfs_option(), "--symfs",
+                                                     sysroot, "--format", "folded", "-o", "-");
+    g_assert_true(g_regex_match_simple("^vic-engine;_start;.*;main;.*Robot::Update.*"
+                                       "PathComponent::UpdateDependent.*ExpandNode.*;" HOT_FUNCTION,
+                                       folded, G_REGEX_MULTILINE, 0));
+}
+
 static void check_share(const VpProfile *profile, GStrv row)
 {
     g_autoptr(VpFilter) filter = vp_filter_new();
@@ -313,6 +356,7 @@ static void test_clean_leaves_nothing(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    g_test_add_func("/job/perfs-raw-stacks-are-walked", test_perfs_raw_stacks_are_walked);
     g_test_add_func("/job/known-shares-come-back", test_known_shares_come_back);
     g_test_add_func("/job/perf-reads-the-export", test_perf_reads_the_export);
     g_test_add_func("/job/binaries-are-pulled-once", test_binaries_are_pulled_once);
