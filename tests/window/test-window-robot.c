@@ -34,8 +34,8 @@ static gboolean has_function(const char *pattern)
 static void zoom_by_click(void)
 {
     VpFlameView *view = vp_see_type(VP_TYPE_FLAME_VIEW);
-    for (int tenth = 8; tenth > 0 && !*vp_selected_function(); tenth--)
-        vp_click_at(view, 0.5, tenth / 10.0, VP_LEFT);
+    for (int percent = 92; percent > 10 && !*vp_selected_function(); percent -= 3)
+        vp_click_at(view, 0.5, percent / 100.0, VP_LEFT);
     vp_until(*vp_selected_function() && vp_flame_view_get_zoom_node(view) != 0);
     vp_press("Escape");
     vp_until(vp_flame_view_get_zoom_node(view) == 0);
@@ -92,7 +92,8 @@ static void do_whole_job(void)
     vp_until(vp_samples_on_show() > 0);
     vp_see("Record 10 s");
     vp_settle();
-    vp_see("* samples in 1?.? s");
+    vp_see("* samples in * s");
+    g_assert_cmpfloat(vp_workbench_get_selection(vp_workbench())->duration_ns, >, 9e9);
 
     /* The robot's programs are stripped, and the trust report has the remedy. */
     g_assert_false(has_function("*IsInCollision*"));

@@ -48,7 +48,9 @@ static void report_success(VpWorkbench *workbench, const char *verb, const char 
 
 static void remember_file(VpWorkbench *workbench, const char *path)
 {
-    vp_settings_prepend(vp_workbench_get_settings(workbench), "recent-files", path, RECENT_FILES);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        vp_settings_prepend(vp_workbench_get_settings(workbench), "recent-files", path,
+                            RECENT_FILES);
 }
 
 static void report_fraction(double fraction, gpointer activity)
