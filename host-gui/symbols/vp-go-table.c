@@ -138,7 +138,8 @@ static VpGoTable *search_section(const VpElfFile *file, const char *name, guint6
     struct vp_reader bytes = vp_elf_section_bytes(file->elf, name);
     for (; vp_reader_left(&bytes); vp_reader_bytes(&bytes, 4)) {
         g_autoptr(VpGoTable) table = vp_go_table_new(bytes, text);
-        if (table && vp_elf_file_code_at(file, entry_at(table, 0)))
+        if (table && (table->layout < GO_1_18 || table->text) &&
+            vp_elf_file_code_at(file, entry_at(table, 0)))
             return g_steal_pointer(&table);
     }
     return NULL;
@@ -151,13 +152,16 @@ VpGoTable *vp_go_table_find(const VpElfFile *file, GString *remarks)
     if (!vp_elf_section(file->elf, ".noptrdata", NULL) ||
         !vp_elf_section(file->elf, ".text", &text))
         return NULL;
+    /* Only the C linker makes .init, and it puts C code first: a guess would shift every name. */
+    guint64 start = vp_elf_section(file->elf, ".init", NULL) ? 0 : text.sh_addr;
     for (gsize i = 0; i < G_N_ELEMENTS(sections); i++) {
-        VpGoTable *table = search_section(file, sections[i], text.sh_addr);
+        VpGoTable *table = search_section(file, sections[i], start);
         if (table)
             return table;
     }
     g_string_append(remarks, "It is a Go program whose function table is damaged or of an unknown "
-                             "version; put an unstripped copy in a symbol folder\n");
+                             "version, or does not say where its code starts; "
+                             "put an unstripped copy in a symbol folder\n");
     return NULL;
 }
 

@@ -53,7 +53,7 @@ static char *first_symbol(const char *path, const char *filter)
 
 static VpZoneStats *record_engine(const char *path, guint64 tick_ms)
 {
-    g_autofree char *seconds = g_strdup_printf("%d", (int)MIN(FEWEST_TICKS * tick_ms / 800, 100));
+    g_autofree char *seconds = g_strdup_printf("%d", (int)MIN(FEWEST_TICKS * tick_ms / 800, 15));
     vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-p", "vic-engine", "-f", "400",
                        "-e", "cpu-clock:u", "-d", seconds, "--symfs", vp_test_symbols(), "-o",
                        path);
@@ -62,15 +62,33 @@ static VpZoneStats *record_engine(const char *path, guint64 tick_ms)
     return vp_zone_stats_new(all);
 }
 
+/* What holds under any load, so that a fault cannot pass for a busy host. */
+static void check_ticks(const VpProfile *profile, const VpZoneRow *ticks, guint64 budget_ms)
+{
+    guint64 budget_ns = budget_ms * 1000000, late = 0, previous_end = 0;
+    g_assert_cmpuint(profile->zone_kinds.at[ticks->kind].budget_ns, ==, budget_ns);
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        if (zone->kind != ticks->kind)
+            continue;
+        /* Inflated times would overlap. The clocks' offset may be corrected between two ticks. */
+        g_assert_cmpuint(zone->start_ns + 1000000, >=, previous_end);
+        previous_end = zone->start_ns + zone->duration_ns;
+        late += zone->duration_ns > budget_ns;
+    }
+    g_assert_cmpuint(ticks->late, ==, late);
+}
+
 /* A busy host slows the emulator, and so makes all ticks late. The engine then gets a budget that
  * is as far above its ordinary tick as usual. */
 static gboolean record_with_few_late_ticks(const char *path)
 {
-    guint64 tick_ms = PERIOD_MS;
+    guint64 tick_ms = PERIOD_MS, budget_ms = PERIOD_MS;
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         g_autoptr(VpZoneStats) stats = record_engine(path, tick_ms);
         const VpZoneRow *ticks = vp_test_find_zone(stats, "CozmoEngine");
         g_assert_nonnull(ticks);
+        check_ticks(stats->selection->profile, ticks, budget_ms);
         guint count = ticks->times->len, culprits = count / 50;
         g_test_message("%u of %u ticks were late", (guint)ticks->late, count);
         g_assert_cmpuint(ticks->late, >=, culprits);
@@ -78,9 +96,9 @@ static gboolean record_with_few_late_ticks(const char *path)
             return TRUE;
 
         tick_ms = MAX(PERIOD_MS, vp_zone_row_figure(ticks, VP_ZONE_MEAN) / 1000000) * 5 / 4;
-        guint64 budget_ms = TICKS_IN_BUDGET * vp_zone_row_figure(ticks, VP_ZONE_P50) / 1000000;
-        vp_test_robot_do("anki-service restart vic-engine --budget %u",
-                         (guint)MAX(budget_ms, PERIOD_MS) * (attempt + 1));
+        budget_ms = TICKS_IN_BUDGET * vp_zone_row_figure(ticks, VP_ZONE_P50) / 1000000;
+        budget_ms = MAX(budget_ms, PERIOD_MS) * (attempt + 1);
+        vp_test_robot_do("anki-service restart vic-engine --budget %u", (guint)budget_ms);
     }
     return FALSE;
 }

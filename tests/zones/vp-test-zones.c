@@ -140,6 +140,6 @@ void vp_test_check_known_times(const VpZoneStats *stats)
         error = MIN(error, bound);
     }
     g_test_message("in the sharpest round, the clocks agree to within %.1f us", error / 1e3);
-    /* Else the oracle is too blunt to have shown anything. */
-    g_assert_cmpint(error, <, 10 * CLOCK_TOLERANCE);
+    /* This bound includes the oracle's own uncertainty. */
+    g_assert_cmpint(error, <, CLOCK_TOLERANCE);
 }

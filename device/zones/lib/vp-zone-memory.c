@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ static int region_fd = -1;
 static ino_t region_inode;
 static uint32_t kind_count = 1, name_bytes;
 static uint32_t buckets[BUCKETS];
+static __thread uint32_t switch_at_fork;
 
 static ino_t inode_of(int fd)
 {
@@ -45,6 +47,10 @@ static ino_t inode_of(int fd)
 /* Keeps clear of the standard streams, which the program may have been started without. */
 static int create_file(void)
 {
+    /* Growing a file past the limit would kill the program with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(struct vp_zone_region))
+        return -1;
     int first = (int)syscall(__NR_memfd_create, VP_ZONE_REGION_NAME, MEMFD_CLOEXEC_AND_SEALABLE);
     if (first < 0)
         return -1;
@@ -71,6 +77,11 @@ static void inherit(struct vp_zone_region *region, const struct vp_zone_region *
     region->lease = VP_LOAD(parent->lease);
 }
 
+void vp_zone_memory_prepare_fork(void)
+{
+    switch_at_fork = VP_LOAD(vp_zones_switch_[0]);
+}
+
 void vp_zone_memory_open(void)
 {
     /* The program may have closed the descriptor, and have another file under its number. */
@@ -81,9 +92,8 @@ void vp_zone_memory_open(void)
 
     struct vp_zone_region *parent = vp_zone_memory;
     struct vp_zone_region *region = map(NULL, sizeof *region, region_fd);
-    uint32_t state = VP_LOAD(vp_zones_switch_[0]);
     bool shared = map(vp_zones_switch_, sizeof vp_zones_switch_, region ? region_fd : -1);
-    VP_STORE(vp_zones_switch_[0], region ? state : 0);
+    VP_STORE(vp_zones_switch_[0], region ? switch_at_fork : 0);
     vp_zone_memory = region;
     if (region && parent)
         inherit(region, parent);

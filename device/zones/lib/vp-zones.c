@@ -27,6 +27,7 @@ enum {
 
 static unsigned usual_mode = VP_ZONE_COLLECT;
 static uint32_t smoothing_millionths = 950000;
+static unsigned copies;
 static bool prints_at_exit, awaits_recorder;
 
 static void increment(uint32_t *counter)
@@ -91,6 +92,8 @@ HOT uint32_t begin(uint32_t kind, unsigned options, bool by_name)
 HOT void record(struct vp_zone_thread *thread, struct vp_zone_record run)
 {
     if (RARELY(!vp_zone_lease_holds(vp_zone_memory, run.start + run.duration))) {
+        /* A recorder that was only stalled then marks the gap as a loss. */
+        increment(&vp_zone_memory->unrecorded);
         vp_zone_switch_off(&SWITCH, VP_ZONES_RECORDED);
         return;
     }
@@ -315,10 +318,15 @@ static void on_fork_in_child(void)
     errno = error;
 }
 
-/* Before the program's own constructors, which may have zones. */
-__attribute__((constructor(101))) static void start(void)
+/* Where a process has several copies of this library, all of them must start and stop the one that
+ * the loader binds the public functions to. Being weak keeps these calls from being inlined. */
+__attribute__((weak, visibility("default"))) void vp_zones_start_(void);
+__attribute__((weak, visibility("default"))) void vp_zones_stop_(void);
+
+void vp_zones_start_(void)
 {
-    if (vp_zone_memory || !vp_zone_threads_start() || pthread_atfork(NULL, NULL, on_fork_in_child))
+    if (copies++ || !vp_zone_threads_start() ||
+        pthread_atfork(vp_zone_memory_prepare_fork, NULL, on_fork_in_child))
         return;
     int error = errno;
     vp_zone_memory_open();
@@ -343,9 +351,9 @@ static bool holds_unseen_records(void)
     return false;
 }
 
-__attribute__((destructor(101))) static void stop(void)
+void vp_zones_stop_(void)
 {
-    if (!vp_zone_memory)
+    if (--copies || !vp_zone_memory)
         return;
     if (prints_at_exit)
         vp_zones_print(stdout);
@@ -353,4 +361,15 @@ __attribute__((destructor(101))) static void stop(void)
         usleep(LINGER_STEP_US);
     /* The code that the key would call may be about to be unloaded. */
     vp_zone_threads_stop();
+}
+
+/* Before the program's own constructors, which may have zones. */
+__attribute__((constructor(101))) static void start(void)
+{
+    vp_zones_start_();
+}
+
+__attribute__((destructor(101))) static void stop(void)
+{
+    vp_zones_stop_();
 }

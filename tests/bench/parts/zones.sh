@@ -8,7 +8,7 @@ program=$BENCH_BUILD/tests/zones/bench-zones
 vicprof record -s local -f 100 -o zones.vprof -- "$program" 2>&1 | grep 'recorded' >>zones.txt
 
 reads=$(awk -F '\t' '/^two clock reads/ { print $2 }' zones.txt)
-grep '^scope' zones.txt | while IFS=$'\t' read -r name ns ratio; do
+grep -E '^(scope|begin)' zones.txt | while IFS=$'\t' read -r name ns ratio; do
     if [[ $name == *off ]]; then
         row "A zone: $name" "$ns ns" '' ''
     else
