@@ -92,6 +92,11 @@ static gboolean record_with_few_late_ticks(const char *path)
         guint count = ticks->times->len, culprits = count / 50;
         g_test_message("%u of %u ticks were late", (guint)ticks->late, count);
         g_assert_cmpuint(ticks->late, >=, culprits);
+        if (culprits) {
+            g_autofree char *late = vp_test_vicprof_output("report", path, "--sort", "symbol",
+                                                           "--comms", "vic-engine", "--late-ticks");
+            vp_assert_contains(late, CULPRIT);
+        }
         if (count >= FEWEST_TICKS && ticks->late <= 2 * culprits + 1)
             return TRUE;
 
@@ -107,8 +112,7 @@ static void test_late_ticks(void)
 {
     const char *path = vp_test_path("engine.vprof");
     if (!record_with_few_late_ticks(path)) {
-        g_test_skip(
-            "this computer's load swings too widely for the virtual robot to keep a budget");
+        g_test_skip("the culprit is in the late ticks, but this computer is too busy to rank it");
         return;
     }
     g_autofree char *late = first_symbol(path, "--late-ticks");
