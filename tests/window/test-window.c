@@ -1,9 +1,13 @@
 /* Reading a recording in the real window, by pointer and keys. vp-sample.h gives the costs. */
+#include "vp-file-jobs.h"
 #include "vp-flame-view.h"
 #include "vp-sample.h"
 #include "vp-test.h"
 #include "vp-timeline-view.h"
 #include "vp-window-checks.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 static char *usual_path, *slow_path;
 
@@ -230,6 +234,30 @@ static void test_habits(void)
     vp_drive_fresh(meet_bad_file, path);
 }
 
+/* A pipe holds the export up until somebody reads it. */
+static void watch_export(void)
+{
+    see_samples(1000);
+    g_autofree char *path = vp_home_path("pipe");
+    g_assert_no_errno(mkfifo(path, 0600));
+    vp_file_export(vp_workbench(), vp_export_format_for_name("folded"), &(VpPictureOptions){0},
+                   path);
+    vp_see("Exporting pipe");
+    GtkWidget *bar = vp_see_type(GTK_TYPE_PROGRESS_BAR);
+    GtkWidget *block = gtk_widget_get_first_child(gtk_widget_get_last_child(bar));
+    vp_until(gtk_widget_has_css_class(block, "pulse"));
+
+    int reader = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    vp_see("Exported pipe");
+    g_assert_null(vp_find_type(GTK_TYPE_PROGRESS_BAR));
+    g_assert_no_errno(close(reader));
+}
+
+static void test_export_progress(void)
+{
+    vp_drive_fresh(watch_export, usual_path);
+}
+
 int main(int argc, char **argv)
 {
     vp_drive_init(&argc, &argv);
@@ -243,5 +271,6 @@ int main(int argc, char **argv)
     g_test_add_func("/window/source", test_source);
     g_test_add_func("/window/compare", test_compare);
     g_test_add_func("/window/habits", test_habits);
+    g_test_add_func("/window/export-progress", test_export_progress);
     return g_test_run();
 }

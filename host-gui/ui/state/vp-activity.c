@@ -106,6 +106,11 @@ double vp_activity_get_fraction(VpActivity *self)
     return self->fraction;
 }
 
+gboolean vp_activity_is_open_ended(VpActivity *self)
+{
+    return self->kind->hurry != NULL;
+}
+
 GCancellable *vp_activity_get_cancellable(VpActivity *self)
 {
     return self->cancellable;

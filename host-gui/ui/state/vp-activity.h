@@ -23,6 +23,8 @@ void vp_activity_start(GListStore *list, const VpActivityKind *kind, gpointer ow
 
 const char *vp_activity_get_text(VpActivity *activity);
 double vp_activity_get_fraction(VpActivity *activity);
+/* Whether it may go on until it is hurried, as a recording does. */
+gboolean vp_activity_is_open_ended(VpActivity *activity);
 GCancellable *vp_activity_get_cancellable(VpActivity *activity);
 void vp_activity_cancel(VpActivity *activity);
 /* Cancels those of a list that do not outlast the window, and hurries the others. */

@@ -3,8 +3,12 @@
 #include "vp-activity.h"
 #include "vp-widget.h"
 
+/* A progress bar's data. */
+#define ACTIVITY "vp-activity"
+
 enum {
-    PROGRESS_WIDTH = 280
+    PROGRESS_WIDTH = 280,
+    PULSE_MS = 200,
 };
 
 struct _VpActivityBar {
@@ -13,12 +17,30 @@ struct _VpActivityBar {
 
 G_DEFINE_FINAL_TYPE(VpActivityBar, vp_activity_bar, GTK_TYPE_BOX)
 
-/* A pulsing bar would redraw the window on every frame, for as long as a recording is left on. */
+/* A recording without an end gets no bar: pulsing would redraw the window for as long as it is on.
+ */
 static void show_progress(GtkProgressBar *bar, GParamSpec *spec, VpActivity *activity)
 {
     double fraction = vp_activity_get_fraction(activity);
-    gtk_widget_set_visible(GTK_WIDGET(bar), fraction >= 0);
-    gtk_progress_bar_set_fraction(bar, MAX(fraction, 0));
+    gtk_widget_set_visible(GTK_WIDGET(bar), fraction >= 0 || !vp_activity_is_open_ended(activity));
+    if (fraction >= 0)
+        gtk_progress_bar_set_fraction(bar, fraction);
+}
+
+static gboolean pulse(GtkProgressBar *bar)
+{
+    VpActivity *activity = g_object_get_data(G_OBJECT(bar), ACTIVITY);
+    if (vp_activity_get_fraction(activity) < 0)
+        gtk_progress_bar_pulse(bar);
+    return G_SOURCE_CONTINUE;
+}
+
+static void pulse_while_end_is_unknown(GtkProgressBar *bar, VpActivity *activity)
+{
+    g_object_set_data_full(G_OBJECT(bar), ACTIVITY, g_object_ref(activity), g_object_unref);
+    g_autoptr(GSource) timeout = g_timeout_source_new(PULSE_MS);
+    g_source_set_closure(timeout, g_cclosure_new_object(G_CALLBACK(pulse), G_OBJECT(bar)));
+    g_source_attach(timeout, NULL);
 }
 
 static GtkWidget *progress_bar_new(VpActivity *activity)
@@ -28,6 +50,8 @@ static GtkWidget *progress_bar_new(VpActivity *activity)
     vp_widget_name(GTK_WIDGET(bar), "Progress");
     vp_connect(activity, "notify::fraction", show_progress, bar);
     show_progress(bar, NULL, activity);
+    if (!vp_activity_is_open_ended(activity))
+        pulse_while_end_is_unknown(bar, activity);
     return GTK_WIDGET(bar);
 }
 
