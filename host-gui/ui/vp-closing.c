@@ -74,15 +74,15 @@ static void answered(VpWindow *window, const char *response)
 
 static void ask(Closing *closing)
 {
+    gboolean can_keep = closing->whole_window && vp_recording_is_recoverable(closing->recording);
     AdwMessageDialog *dialog =
         ADW_MESSAGE_DIALOG(adw_message_dialog_new(GTK_WINDOW(closing->window), NULL, NULL));
     adw_message_dialog_set_heading(dialog, "Save the Recording?");
     adw_message_dialog_format_body(
         dialog, "“%s” has not been saved.%s", vp_recording_get_title(closing->recording),
-        closing->whole_window ? " Unsaved recordings that you keep are offered at the next start."
-                              : "");
+        can_keep ? " Unsaved recordings that you keep are offered at the next start." : "");
     adw_message_dialog_add_responses(dialog, "cancel", "_Cancel", "discard", "_Discard", NULL);
-    if (closing->whole_window)
+    if (can_keep)
         adw_message_dialog_add_response(dialog, "keep", "_Keep");
     adw_message_dialog_add_response(dialog, "save", "_Save…");
     adw_message_dialog_set_response_appearance(dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
@@ -93,15 +93,19 @@ static void ask(Closing *closing)
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
+/* Keep closes the window, so those that cannot be kept come first. */
 static VpRecording *find_unsaved(VpWorkbench *workbench)
 {
+    g_autoptr(VpRecording) recoverable = NULL;
     GListModel *recordings = vp_workbench_get_recordings(workbench);
     for (guint i = 0; i < g_list_model_get_n_items(recordings); i++) {
         g_autoptr(VpRecording) recording = g_list_model_get_item(recordings, i);
-        if (vp_recording_is_unsaved(recording))
+        if (vp_recording_is_unsaved(recording) && !vp_recording_is_recoverable(recording))
             return g_steal_pointer(&recording);
+        if (!recoverable && vp_recording_is_recoverable(recording))
+            recoverable = g_steal_pointer(&recording);
     }
-    return NULL;
+    return g_steal_pointer(&recoverable);
 }
 
 /* A save that failed leaves the recording unsaved, so the question comes again. */

@@ -258,6 +258,30 @@ static void test_export_progress(void)
     vp_drive_fresh(watch_export, usual_path);
 }
 
+static void save_piped(void)
+{
+    see_samples(1000);
+    g_auto(GStrv) recent =
+        g_settings_get_strv(vp_workbench_get_settings(vp_workbench()), "recent-files");
+    g_assert_null(recent[0]);
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    g_assert_null(vp_find("Keep"));
+    vp_click("Save…");
+    g_autofree char *path = vp_home_path("piped.vprof");
+    vp_answer_chooser("Save the Recording", path);
+    vp_until(!vp_window());
+    g_assert_true(g_file_test(path, G_FILE_TEST_IS_REGULAR));
+}
+
+static void test_piped(void)
+{
+    int fd = open(usual_path, O_RDONLY | O_CLOEXEC);
+    g_assert_no_errno(dup2(fd, STDIN_FILENO));
+    g_assert_no_errno(close(fd));
+    vp_drive_fresh(save_piped, "-");
+}
+
 int main(int argc, char **argv)
 {
     vp_drive_init(&argc, &argv);
@@ -272,5 +296,6 @@ int main(int argc, char **argv)
     g_test_add_func("/window/compare", test_compare);
     g_test_add_func("/window/habits", test_habits);
     g_test_add_func("/window/export-progress", test_export_progress);
+    g_test_add_func("/window/piped", test_piped);
     return g_test_run();
 }

@@ -104,7 +104,9 @@ static void opened(gpointer workbench, gpointer data, const GError *error)
         return;
 
     const char *target = vp_profile_get_info(vp_document_get_profile(job->document), "target");
-    g_autofree char *title = g_strdup_printf("Recovered %s", target ? target : "recording");
+    g_autofree char *title =
+        g_strdup_printf("%s %s", vp_document_is_unsaved(job->document) ? "Recovered" : "Piped",
+                        target ? target : "recording");
     g_autoptr(VpRecording) recording = vp_recording_new(title);
     vp_recording_give_document(recording, g_steal_pointer(&job->document));
     vp_recording_set_named_from(recording, (const char *const *)job->folders);

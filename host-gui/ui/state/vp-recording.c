@@ -7,6 +7,7 @@ struct _VpRecording {
     char *title;
     char *path;
     gboolean unsaved;
+    gboolean recoverable;
     VpProfile *profile;
     VpDocument *document;
     VpFilter *filter;
@@ -36,6 +37,11 @@ const char *vp_recording_get_title(VpRecording *self)
 gboolean vp_recording_is_unsaved(VpRecording *self)
 {
     return self->unsaved;
+}
+
+gboolean vp_recording_is_recoverable(VpRecording *self)
+{
+    return self->recoverable;
 }
 
 const VpProfile *vp_recording_get_profile(VpRecording *self)
@@ -81,9 +87,11 @@ VpDocument *vp_recording_take_document(VpRecording *self)
 void vp_recording_give_document(VpRecording *self, VpDocument *document)
 {
     self->document = document;
-    self->unsaved = vp_document_is_unsaved(document);
+    self->recoverable = vp_document_is_unsaved(document);
     g_free(self->path);
     self->path = g_strdup(vp_document_get_path(document));
+    self->unsaved = self->recoverable || g_str_equal(self->path, "-") ||
+                    !g_file_test(self->path, G_FILE_TEST_IS_REGULAR);
     if (!self->unsaved) {
         g_autofree char *name = g_filename_display_basename(self->path);
         set_title(self, name);

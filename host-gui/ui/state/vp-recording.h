@@ -14,6 +14,8 @@ const char *vp_recording_get_title(VpRecording *recording);
 /* "Not saved · 10.0 s · Vector-A1B2" */
 char *vp_recording_summarize(VpRecording *recording);
 gboolean vp_recording_is_unsaved(VpRecording *recording);
+/* Whether it is unsaved but on disk, for the next start to offer. What a pipe gave is not. */
+gboolean vp_recording_is_recoverable(VpRecording *recording);
 /* Each of these two is NULL until known. */
 const VpProfile *vp_recording_get_profile(VpRecording *recording);
 const char *vp_recording_get_path(VpRecording *recording);
