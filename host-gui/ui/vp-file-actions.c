@@ -39,6 +39,11 @@ static void recover(GSimpleAction *action, GVariant *parameter, gpointer window)
         vp_file_open(vp_window_get_workbench(window), paths[i], VP_OPEN_TO_SHOW);
 }
 
+static void discard(GSimpleAction *action, GVariant *path, gpointer window)
+{
+    vp_file_discard(vp_window_get_workbench(window), g_variant_get_bytestring(path));
+}
+
 static VpRecording *current_recording(VpWindow *window)
 {
     return vp_workbench_get_current(vp_window_get_workbench(window));
@@ -118,15 +123,11 @@ static void follow_recording(GActionMap *actions, VpWorkbench *workbench)
 GActionGroup *vp_file_actions_new(VpWindow *window)
 {
     static const GActionEntry entries[] = {
-        {"open", open_file},
-        {"open-baseline", open_baseline},
-        {"open-path", open_path, "s"},
-        {"recover", recover},
-        {"save", save},
-        {"export", export, "s"},
-        {"close", close_current},
-        {"add-symbols", add_symbols},
-        {"add-sources", add_sources},
+        {"open", open_file},           {"open-baseline", open_baseline},
+        {"open-path", open_path, "s"}, {"recover", recover},
+        {"discard", discard, "ay"},    {"save", save},
+        {"export", export, "s"},       {"close", close_current},
+        {"add-symbols", add_symbols},  {"add-sources", add_sources},
     };
     GActionMap *actions = G_ACTION_MAP(g_simple_action_group_new());
     g_action_map_add_action_entries(actions, entries, G_N_ELEMENTS(entries), window);

@@ -61,6 +61,16 @@ void vp_window_offer_recovery(VpWindow *self)
         vp_banners_offer(self->banners, text, "Recover", "file.recover");
 }
 
+static void offer_discarding(VpWindow *self, const char *path)
+{
+    g_autofree char *name = g_filename_display_basename(path);
+    g_autofree char *text = g_strdup_printf(
+        "%s cannot be recovered. Discard it, or it is offered again at the next start.", name);
+    g_autoptr(GVariant) target = g_variant_ref_sink(g_variant_new_bytestring(path));
+    g_autofree char *action = g_action_print_detailed_name("file.discard", target);
+    vp_banners_offer(self->banners, text, "Discard", action);
+}
+
 static VpPanel *visible_page(VpWindow *self)
 {
     return VP_PANEL(adw_view_stack_get_visible_child(self->pages));
@@ -343,6 +353,7 @@ static void vp_window_init(VpWindow *self)
     restore_size(self, settings);
 
     vp_connect(self->workbench, "message", show_message, self);
+    vp_connect(self->workbench, "recovery-failed", offer_discarding, self);
     vp_connect(self->workbench, "recording-changed", follow_recording, self);
     vp_connect(self->workbench, "folders-changed", follow_recording, self);
     follow_recording(self);

@@ -282,6 +282,41 @@ static void test_piped(void)
     vp_drive_fresh(save_piped, "-");
 }
 
+static char *left_behind(const char *name)
+{
+    return g_build_filename(g_get_user_state_dir(), "victor-profiler", "unsaved", name, NULL);
+}
+
+static void leave_recordings_behind(void)
+{
+    g_autofree char *folder = left_behind(""), *good = left_behind("good.vprof"),
+                    *bad = left_behind("bad.vprof");
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+    vp_sample_write(good, FALSE);
+    g_assert_true(g_file_set_contents(bad, "", 0, NULL));
+}
+
+static void discard_unreadable(void)
+{
+    g_autofree char *good = left_behind("good.vprof"), *bad = left_behind("bad.vprof");
+    vp_click("Recover");
+    see_samples(1000);
+    vp_see("bad.vprof cannot be recovered*");
+    vp_click("Discard");
+    vp_until(!g_file_test(bad, G_FILE_TEST_EXISTS));
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Keep");
+    vp_until(!vp_window());
+    g_assert_true(g_file_test(good, G_FILE_TEST_EXISTS));
+}
+
+static void test_failed_recovery(void)
+{
+    vp_drive_fresh(leave_recordings_behind, NULL);
+    vp_drive_again(discard_unreadable, NULL);
+}
+
 int main(int argc, char **argv)
 {
     vp_drive_init(&argc, &argv);
@@ -297,5 +332,6 @@ int main(int argc, char **argv)
     g_test_add_func("/window/habits", test_habits);
     g_test_add_func("/window/export-progress", test_export_progress);
     g_test_add_func("/window/piped", test_piped);
+    g_test_add_func("/window/failed-recovery", test_failed_recovery);
     return g_test_run();
 }

@@ -3,6 +3,8 @@
 #include "vp-activity.h"
 #include "vp-settings.h"
 
+#include <glib/gstdio.h>
+
 enum {
     RECENT_FILES = 8
 };
@@ -95,11 +97,27 @@ static void close_earlier_reading(VpWorkbench *workbench, const char *path)
     }
 }
 
+static gboolean is_left_behind(const char *path)
+{
+    g_auto(GStrv) paths = vp_document_list_recoverable();
+    return g_strv_contains((const char *const *)paths, path);
+}
+
+void vp_file_discard(VpWorkbench *workbench, const char *path)
+{
+    if (is_left_behind(path) && g_unlink(path) != 0)
+        vp_workbench_tell(workbench, VP_NOTICE_ERROR, "Cannot delete %s: %s.", path,
+                          g_strerror(errno));
+}
+
 static void opened(gpointer workbench, gpointer data, const GError *error)
 {
     DocumentJob *job = data;
     if (error && !g_file_test(job->path, G_FILE_TEST_EXISTS))
         vp_settings_remove(vp_workbench_get_settings(workbench), "recent-files", job->path);
+    if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED) &&
+        is_left_behind(job->path))
+        vp_workbench_tell_recovery_failed(workbench, job->path);
     if (report_failure(workbench, error))
         return;
 

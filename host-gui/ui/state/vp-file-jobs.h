@@ -21,6 +21,9 @@ void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *pa
 /* Takes a recording off the list, and deletes it if it is unsaved; but not while it is busy. */
 void vp_file_close(VpWorkbench *workbench, VpRecording *recording);
 
+/* Deletes an unsaved recording that nobody has open, and no other file. */
+void vp_file_discard(VpWorkbench *workbench, const char *path);
+
 /* Exports the current recording through its filter. Copies what it needs of `picture`. */
 void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
                     const VpPictureOptions *picture, const char *path);

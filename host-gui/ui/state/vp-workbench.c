@@ -38,6 +38,7 @@ enum {
     FUNCTION_CHANGED,
     FOLDERS_CHANGED,
     MESSAGE,
+    RECOVERY_FAILED,
     SIGNAL_COUNT
 };
 static guint signals[SIGNAL_COUNT];
@@ -129,6 +130,11 @@ void vp_workbench_tell(VpWorkbench *self, enum vp_notice_level level, const char
     va_end(args);
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
     g_signal_emit(self, signals[MESSAGE], 0, level, text);
+}
+
+void vp_workbench_tell_recovery_failed(VpWorkbench *self, const char *path)
+{
+    g_signal_emit(self, signals[RECOVERY_FAILED], 0, path);
 }
 
 GListModel *vp_workbench_get_recordings(VpWorkbench *self)
@@ -324,6 +330,8 @@ static void vp_workbench_class_init(VpWorkbenchClass *class)
     for (guint i = 0; i < G_N_ELEMENTS(plain_signals); i++)
         signals[i] = g_signal_new(plain_signals[i], VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL,
                                   NULL, NULL, G_TYPE_NONE, 0);
+    signals[RECOVERY_FAILED] = g_signal_new("recovery-failed", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST,
+                                            0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
     signals[MESSAGE] = g_signal_new("message", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                     NULL, G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_STRING);
 }

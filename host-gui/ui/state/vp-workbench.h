@@ -7,6 +7,7 @@
  *   selection-changed
  *   function-changed
  *   folders-changed     symbol or source folders
+ *   recovery-failed (const char *path)        an unsaved recording cannot be opened
  *   message (guint level, const char *text)   for the user; an enum vp_notice_level */
 #pragma once
 
@@ -20,6 +21,7 @@ GSettings *vp_workbench_get_settings(VpWorkbench *workbench);
 GListStore *vp_workbench_get_activities(VpWorkbench *workbench);
 void vp_workbench_tell(VpWorkbench *workbench, enum vp_notice_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+void vp_workbench_tell_recovery_failed(VpWorkbench *workbench, const char *path);
 
 /* Of VpRecording, newest first. */
 GListModel *vp_workbench_get_recordings(VpWorkbench *workbench);

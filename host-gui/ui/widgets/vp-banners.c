@@ -49,10 +49,12 @@ static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWi
     if (level != VP_NOTICE_INFO)
         gtk_widget_add_css_class(banner, level == VP_NOTICE_WARNING ? "caution" : "problem");
     gtk_box_append(GTK_BOX(banner), gtk_image_new_from_icon_name(vp_notice_icon_name(level)));
+    /* GTK 4.8 logs a critical when a selectable label inherits the focus of a dismissed banner. */
     gtk_box_append(GTK_BOX(banner),
                    g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "hexpand", TRUE,
                                 "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 4,
-                                "ellipsize", PANGO_ELLIPSIZE_END, "selectable", TRUE, NULL));
+                                "ellipsize", PANGO_ELLIPSIZE_END, "selectable", TRUE, "can-focus",
+                                FALSE, NULL));
     if (button)
         append_button(banner, button);
     GtkWidget *close = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
@@ -89,7 +91,8 @@ void vp_banners_clear(VpBanners *self)
 
 void vp_banners_offer(VpBanners *self, const char *text, const char *label, const char *action)
 {
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, "action-name", action, NULL);
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", label, NULL);
+    gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), action);
     gtk_box_append(GTK_BOX(self), banner_new(VP_NOTICE_INFO, text, button));
 }
 

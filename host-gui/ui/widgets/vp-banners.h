@@ -14,7 +14,7 @@ void vp_banners_add(VpBanners *banners, enum vp_notice_level level, const char *
 /* Removes those. */
 void vp_banners_clear(VpBanners *banners);
 
-/* A message with a button, which activates `action` and dismisses it. */
+/* A message with a button, which activates the detailed `action` and dismisses it. */
 void vp_banners_offer(VpBanners *banners, const char *text, const char *button, const char *action);
 
 const char *vp_notice_icon_name(enum vp_notice_level level);
