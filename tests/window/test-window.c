@@ -1,6 +1,7 @@
 /* Reading a recording in the real window, by pointer and keys. vp-sample.h gives the costs. */
 #include "vp-file-jobs.h"
 #include "vp-flame-view.h"
+#include "vp-panel.h"
 #include "vp-sample.h"
 #include "vp-test.h"
 #include "vp-timeline-view.h"
@@ -317,6 +318,62 @@ static void test_failed_recovery(void)
     vp_drive_again(discard_unreadable, NULL);
 }
 
+/* A view that takes until the test lets it go on. */
+static GAsyncQueue *slow_gate;
+static GPtrArray *slow_shown; /* of VpProfile, only to compare with */
+
+static gpointer make_slowly(const VpSelection *selection)
+{
+    g_async_queue_pop(slow_gate);
+    return vp_profile_ref(selection->profile);
+}
+
+static void note_shown(VpPanel *panel, gconstpointer profile)
+{
+    g_ptr_array_add(slow_shown, (gpointer)profile);
+}
+
+static void slow_panel_class_init(gpointer class, gpointer data)
+{
+    VP_PANEL_CLASS(class)->make = make_slowly;
+    VP_PANEL_CLASS(class)->show = note_shown;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_profile_unref;
+}
+
+static VpProfile *show_snapshot(void)
+{
+    VpProfile *profile = vp_sample_new(FALSE);
+    VpRecording *recording = vp_workbench_get_current(vp_workbench());
+    vp_recording_set_profile(recording, profile);
+    vp_workbench_refresh(vp_workbench(), recording);
+    vp_until(vp_workbench_get_selection(vp_workbench())->profile == profile);
+    return profile;
+}
+
+static void outrun_view(void)
+{
+    see_samples(1000);
+    GType type = g_type_register_static_simple(VP_TYPE_PANEL, "SlowPanel", sizeof(VpPanelClass),
+                                               slow_panel_class_init, sizeof(VpPanel), NULL, 0);
+    GtkWidget *layout = adw_application_window_get_content(ADW_APPLICATION_WINDOW(vp_window()));
+    gtk_box_append(GTK_BOX(layout), g_object_new(type, NULL));
+    g_autoptr(VpProfile) first = show_snapshot();
+    g_autoptr(VpProfile) skipped = show_snapshot();
+    g_autoptr(VpProfile) last = show_snapshot();
+    g_async_queue_push(slow_gate, slow_gate);
+    g_async_queue_push(slow_gate, slow_gate);
+    vp_settle();
+    g_assert_cmpuint(slow_shown->len, ==, 2);
+    g_assert_true(slow_shown->pdata[0] == first && slow_shown->pdata[1] == last);
+}
+
+static void test_slow_view(void)
+{
+    slow_gate = g_async_queue_new();
+    slow_shown = g_ptr_array_new();
+    vp_drive_fresh(outrun_view, usual_path);
+}
+
 int main(int argc, char **argv)
 {
     vp_drive_init(&argc, &argv);
@@ -333,5 +390,6 @@ int main(int argc, char **argv)
     g_test_add_func("/window/export-progress", test_export_progress);
     g_test_add_func("/window/piped", test_piped);
     g_test_add_func("/window/failed-recovery", test_failed_recovery);
+    g_test_add_func("/window/slow-view", test_slow_view);
     return g_test_run();
 }

@@ -8,6 +8,7 @@ typedef struct {
     gpointer made;
     GtkWidget *menu;
     gboolean stale;
+    gconstpointer profile; /* of the last update, only to compare with */
 } VpPanelPrivate;
 
 G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(VpPanel, vp_panel, ADW_TYPE_BIN)
@@ -81,9 +82,24 @@ void vp_panel_invalidate(gpointer panel)
         return;
     const VpSelection *selection = vp_workbench_get_selection(private->workbench);
     vp_worker_cancel(private->worker);
+    private->profile = selection ? selection->profile : NULL;
     private->stale = selection && !gtk_widget_get_mapped(panel);
     if (!private->stale)
         VP_PANEL_GET_CLASS(panel)->update(panel, selection);
+}
+
+/* A snapshot waits for the job before it, or a view slower than the snapshots would never show.
+ * Between two recordings there is no selection, which cancels the job. */
+static void follow_selection(VpPanel *panel)
+{
+    VpPanelPrivate *private = private_of(panel);
+    if (!private->worker)
+        return;
+    const VpSelection *selection = vp_workbench_get_selection(private->workbench);
+    if (selection && selection->profile != private->profile && vp_worker_is_busy(private->worker))
+        vp_worker_when_idle(private->worker, vp_panel_invalidate);
+    else
+        vp_panel_invalidate(panel);
 }
 
 void vp_panel_submit(gpointer panel, gpointer job)
@@ -137,7 +153,7 @@ static void root(GtkWidget *widget)
     private->workbench =
         g_object_ref(vp_window_get_workbench(VP_WINDOW(gtk_widget_get_root(widget))));
     private->worker = vp_worker_new(class->work, widget);
-    vp_connect(private->workbench, "selection-changed", vp_panel_invalidate, widget);
+    vp_connect(private->workbench, "selection-changed", follow_selection, widget);
     if (class->attach)
         class->attach(VP_PANEL(widget));
 }

@@ -7,6 +7,7 @@ struct VpWorker {
     gpointer running;
     GCancellable *cancellable; /* of the running job */
     gpointer waiting;
+    void (*when_idle)(gpointer owner);
 };
 
 static guint running_jobs;
@@ -30,6 +31,11 @@ static void finish_job(GObject *source, GAsyncResult *result, gpointer data)
     worker->work->free(job);
     running_jobs--;
     start_waiting_job(worker);
+    if (!worker->running && worker->when_idle) {
+        void (*then)(gpointer) = worker->when_idle;
+        worker->when_idle = NULL;
+        then(worker->owner);
+    }
     g_rc_box_release(worker);
 }
 
@@ -69,9 +75,15 @@ void vp_worker_submit(VpWorker *worker, gpointer job)
 
 void vp_worker_cancel(VpWorker *worker)
 {
+    worker->when_idle = NULL;
     g_cancellable_cancel(worker->cancellable);
     if (worker->waiting)
         worker->work->free(g_steal_pointer(&worker->waiting));
+}
+
+void vp_worker_when_idle(VpWorker *worker, void (*then)(gpointer owner))
+{
+    worker->when_idle = then;
 }
 
 gboolean vp_worker_is_busy(const VpWorker *worker)

@@ -22,6 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpWorker, vp_worker_free)
 void vp_worker_submit(VpWorker *worker, gpointer job);
 /* Makes all jobs stale. */
 void vp_worker_cancel(VpWorker *worker);
+/* Has a busy worker call `then` with its owner, once, when its jobs have ended. Submitting or
+ * cancelling calls that off. */
+void vp_worker_when_idle(VpWorker *worker, void (*then)(gpointer owner));
 gboolean vp_worker_is_busy(const VpWorker *worker);
 /* Whether any is, for whoever waits for the views to catch up. */
 gboolean vp_workers_are_busy(void);
