@@ -124,13 +124,18 @@ static void test_tables(void)
 static void locate_source(void)
 {
     g_autofree char *source = vp_home_path("my checkout/plan.cpp");
-    vp_sample_write_source(source, 300);
+    vp_sample_write_source(source, 12000); /* enough to be shown in slices */
     see_samples(1000);
     vp_click("Source");
     vp_click("Locate…");
     vp_answer_chooser("Locate plan.cpp", source);
     vp_see_main_window();
     vp_until(vp_cursor_line_is("// line 13"));
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(vp_see_type(GTK_TYPE_TEXT_VIEW));
+    vp_until(gtk_text_buffer_get_line_count(buffer) >= 12000);
+    g_autofree char *written = vp_read_text(source), *shown = NULL;
+    g_object_get(buffer, "text", &shown, NULL);
+    g_assert_true(g_str_equal(g_strchomp(shown), g_strchomp(written)));
     vp_press("ctrl+g");
     vp_until(vp_cursor_line_is("// line 14"));
 

@@ -5,7 +5,10 @@
 #include "vp-widget.h"
 
 enum {
-    BEFORE_LINE_NUMBERS = GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1
+    BEFORE_LINE_NUMBERS = GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1,
+    SLICE_BYTES = 64 * 1024,
+    /* After drawing, but before the view measures the lines that are out of sight. */
+    FILL_PRIORITY = GTK_TEXT_VIEW_PRIORITY_VALIDATE - 1,
 };
 
 struct _VpCodeView {
@@ -15,6 +18,8 @@ struct _VpCodeView {
     GtkTextTag *marked_tag;
     GtkTextTag *note_tag;
     GtkTextMark *scroll_mark;
+    gsize filled; /* how much of the listing's text is in the buffer */
+    guint filler; /* the idle source that adds the rest */
 
     GtkStack *stack;
     GtkLabel *gutter_heading;
@@ -49,17 +54,46 @@ static GtkSourceLanguage *guess_language(const char *path)
     return gtk_source_language_manager_guess_language(manager, name, NULL);
 }
 
+/* In slices of whole lines, as a large file would hold the main loop. */
+static gboolean fill(gpointer data)
+{
+    VpCodeView *self = data;
+    const VpListing *listing = self->listing;
+    const GString *text = listing->text;
+    gsize least = MIN(self->filled + SLICE_BYTES, text->len);
+    const char *newline = memchr(text->str + least, '\n', text->len - least);
+    gsize until = newline ? (gsize)(newline + 1 - text->str) : text->len;
+
+    GtkTextIter end;
+    gtk_text_buffer_get_end_iter(self->buffer, &end);
+    guint first = gtk_text_iter_get_line(&end);
+    gtk_text_buffer_insert(self->buffer, &end, text->str + self->filled,
+                           (int)(until - self->filled));
+    self->filled = until;
+    guint last = gtk_text_buffer_get_line_count(self->buffer) - 1;
+    for (guint i = first; i <= last && i < listing->lines->len; i++) {
+        if (vp_listing_line(listing, i)->is_note)
+            tag_line(self, self->note_tag, i);
+    }
+    guint hottest = listing->hot_lines->len ? g_array_index(listing->hot_lines, guint, 0) : 0;
+    if (first <= hottest && hottest <= last)
+        vp_code_view_go_to_hottest(self);
+
+    if (until < text->len)
+        return G_SOURCE_CONTINUE;
+    self->filler = 0;
+    return G_SOURCE_REMOVE;
+}
+
 static void set_text(VpCodeView *self, const VpListing *listing)
 {
     gtk_source_view_set_show_line_numbers(self->view, listing->local_path != NULL);
     gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(self->buffer),
                                    listing->local_path ? guess_language(listing->local_path)
                                                        : NULL);
-    gtk_text_buffer_set_text(self->buffer, listing->text->str, (int)listing->text->len);
-    for (guint i = 0; i < listing->lines->len; i++) {
-        if (vp_listing_line(listing, i)->is_note)
-            tag_line(self, self->note_tag, i);
-    }
+    gtk_text_buffer_set_text(self->buffer, "", 0);
+    self->filled = 0;
+    fill(self);
 }
 
 static void show_text(VpCodeView *self, const VpListing *old)
@@ -72,10 +106,10 @@ static void show_text(VpCodeView *self, const VpListing *old)
     gtk_label_set_text(self->doubt, listing->problem ?: "");
     gtk_widget_set_visible(GTK_WIDGET(self->doubt), listing->problem != NULL);
     gtk_stack_set_visible_child_name(self->stack, "text");
-    if (!old || old->state != VP_LISTING_SHOWN || !g_string_equal(old->text, listing->text)) {
+    if (!old || old->state != VP_LISTING_SHOWN || !g_string_equal(old->text, listing->text))
         set_text(self, listing);
-        vp_code_view_go_to_hottest(self);
-    }
+    if (self->filled < listing->text->len)
+        self->filler = g_idle_add_full(FILL_PRIORITY, fill, self, NULL);
 }
 
 static void show_problem(VpCodeView *self)
@@ -93,6 +127,7 @@ void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpUnit unit)
 {
     g_autoptr(VpListing) old = self->listing;
     self->listing = listing;
+    g_clear_handle_id(&self->filler, g_source_remove);
     vp_cost_gutter_set_listing(self->gutter, listing, unit);
     if (!listing)
         gtk_stack_set_visible_child_name(self->stack, "blank");
@@ -196,6 +231,12 @@ static void follow_style(VpCodeView *self)
     gtk_widget_queue_draw(GTK_WIDGET(self->gutter));
 }
 
+static void dispose(GObject *object)
+{
+    g_clear_handle_id(&VP_CODE_VIEW(object)->filler, g_source_remove);
+    G_OBJECT_CLASS(vp_code_view_parent_class)->dispose(object);
+}
+
 static void finalize(GObject *object)
 {
     g_clear_pointer(&VP_CODE_VIEW(object)->listing, vp_listing_free);
@@ -205,6 +246,7 @@ static void finalize(GObject *object)
 static void vp_code_view_class_init(VpCodeViewClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
+    G_OBJECT_CLASS(class)->dispose = dispose;
     G_OBJECT_CLASS(class)->finalize = finalize;
     line_chosen_signal = g_signal_new("source-line-chosen", VP_TYPE_CODE_VIEW, G_SIGNAL_RUN_LAST, 0,
                                       NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
