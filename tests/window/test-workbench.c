@@ -139,14 +139,16 @@ static void test_plan_events(void)
     g_assert_cmpfloat(usual->request.duration_s, ==, 10);
     g_assert_null(usual->request.events);
 
-    g_settings_set_string(settings, "events", " cpu-clock, cs:k ,");
+    g_settings_set_string(settings, "events", " cpu-clock, cs:k ,faults:u");
     g_autoptr(VpRecordPlan) user = vp_record_plan_new(settings, "1", NULL);
-    g_assert_cmpstrv(user->request.events, ((const char *[]){"cpu-clock:u", "cs:k", NULL}));
+    g_assert_cmpstrv(user->request.events,
+                     ((const char *[]){"cpu-clock:u", "cs:k", "faults:u", NULL}));
 
     vp_record_options_apply_remedy(settings, VP_REMEDY_INCLUDE_KERNEL, 0);
     vp_record_options_apply_remedy(settings, VP_REMEDY_LOWER_RATE, 1000);
     g_autoptr(VpRecordPlan) remedied = vp_record_plan_new(settings, "1", NULL);
-    g_assert_cmpstrv(remedied->request.events, ((const char *[]){"cpu-clock", "cs:k", NULL}));
+    g_assert_cmpstrv(remedied->request.events,
+                     ((const char *[]){"cpu-clock", "cs:k", "faults", NULL}));
     g_assert_cmpuint(remedied->request.frequency_hz, ==, 500);
 }
 

@@ -32,14 +32,18 @@ static GStrv list_of_one(const char *item)
     return g_strdupv((char *[]){(char *)item, NULL});
 }
 
-/* An event with its own modifier keeps it. NULL leaves the choice to the recorder. */
+/* The kernel setting decides on ":u"; any other modifier stays. NULL leaves the choice to the
+ * recorder. */
 static GStrv list_events(GSettings *settings)
 {
     GStrv events = split_setting(settings, "events");
-    if (g_settings_get_boolean(settings, "kernel"))
-        return events ? events : list_of_one("cpu-cycles");
+    gboolean kernel = g_settings_get_boolean(settings, "kernel");
+    if (kernel && !events)
+        return list_of_one("cpu-cycles");
     for (char **event = events; event && *event; event++) {
-        if (!strchr(*event, ':')) {
+        if (kernel && g_str_has_suffix(*event, ":u")) {
+            *strrchr(*event, ':') = '\0';
+        } else if (!kernel && !strchr(*event, ':')) {
             g_autofree char *plain = *event;
             *event = g_strconcat(plain, ":u", NULL);
         }
