@@ -1,7 +1,8 @@
 /* Reading a recording in the real window, by pointer and keys. vp-sample.h gives the costs. */
 #include "vp-file-jobs.h"
-#include "vp-flame-view.h"
+#include "vp-flame-view-private.h"
 #include "vp-panel.h"
+#include "vp-pie-view.h"
 #include "vp-sample.h"
 #include "vp-test.h"
 #include "vp-timeline-view.h"
@@ -52,6 +53,77 @@ static void read_flame_graph(void)
 static void test_flame_graph(void)
 {
     vp_drive_fresh(read_flame_graph, usual_path);
+}
+
+static void zoom_and_pan(VpFlameView *view)
+{
+    const VpSpan *span = &view->viewport->span;
+    for (int notch = 0; notch < 3; notch++)
+        vp_click_at(view->canvas, 0.25, 0.5, VP_WHEEL_UP);
+    vp_until(vp_span_length(*span) < 0.6);
+    /* What was under the pointer still is. */
+    g_assert_cmpfloat_with_epsilon(span->from + 0.25 * vp_span_length(*span), 0.25, 0.01);
+
+    VpSpan zoomed = *span;
+    vp_drag(view->canvas, 0.8, 0.3, 0.5);
+    vp_until(span->from > zoomed.from + 0.49 * vp_span_length(zoomed));
+    g_assert_cmpfloat_with_epsilon(span->to, zoomed.to + 0.5 * vp_span_length(zoomed), 0.01);
+    vp_click_at(view->canvas, 0.5, 0.5, VP_WHEEL_DOWN);
+    vp_until(vp_span_length(*span) > 1.1 * vp_span_length(zoomed));
+
+    double from = span->from;
+    vp_click("Reset Zoom");
+    vp_until(vp_span_length(*span) == 1);
+    vp_click("Back");
+    vp_until(span->from == from);
+    vp_click("Forward");
+    vp_until(vp_span_length(*span) == 1);
+    vp_press("alt+Left");
+    vp_until(span->from == from);
+    vp_press("alt+Right");
+    vp_until(vp_span_length(*span) == 1);
+}
+
+static void drill_pie(void)
+{
+    vp_click("Overview");
+    vp_settle();
+    /* The dearest thread, binary and function: each heads a list of two. */
+    for (int level = 0; level < 3; level++)
+        vp_click_at(vp_see_type(VP_TYPE_PIE_VIEW), 0.7, 0.5, VP_LEFT);
+    vp_see("Locate…");
+    g_assert_cmpstr(vp_selected_function(), ==, "Plan::cost(int) const");
+
+    vp_click("Overview");
+    vp_click_at(vp_see_type(VP_TYPE_PIE_VIEW), 0.7, 0.5, VP_RIGHT);
+    vp_press("Left");
+    vp_press("Down");
+    for (int level = 0; level < 3; level++)
+        vp_press("Return");
+    vp_until(g_str_equal(vp_selected_function(), "Vision::detect()"));
+}
+
+static void navigate(void)
+{
+    see_samples(1000);
+    VpFlameView *view = vp_see_type(VP_TYPE_FLAME_VIEW);
+    zoom_and_pan(view);
+    drill_pie();
+
+    vp_click("Flame Graph");
+    vp_click("Inverted");
+    vp_until(view->viewport->rows.hanging);
+    vp_press("alt+1");
+    for (int level = 0; level < 3 && !g_str_has_prefix(vp_selected_function(), "Plan::"); level++)
+        vp_press("Down");
+    g_assert_cmpstr(vp_selected_function(), ==, "Plan::cost(int) const");
+    vp_press("Down");
+    g_assert_cmpstr(vp_selected_function(), ==, "Plan::search(int)");
+}
+
+static void test_navigation(void)
+{
+    vp_drive_fresh(navigate, usual_path);
 }
 
 static void filter_by_timeline(void)
@@ -387,6 +459,7 @@ int main(int argc, char **argv)
     vp_sample_write(usual_path, FALSE);
     vp_sample_write(slow_path, TRUE);
     g_test_add_func("/window/flame-graph", test_flame_graph);
+    g_test_add_func("/window/navigation", test_navigation);
     g_test_add_func("/window/timeline", test_timeline);
     g_test_add_func("/window/tables", test_tables);
     g_test_add_func("/window/source", test_source);

@@ -235,7 +235,8 @@ static void point_at(GtkWidget *widget, double x, double y)
 
 static void click(VpButton button)
 {
-    run("xdotool", "click", "--delay", "0", button == VP_LEFT ? "1" : "3");
+    g_autofree char *number = g_strdup_printf("%d", button);
+    run("xdotool", "click", "--delay", "0", number);
     after_input();
 }
 

@@ -44,6 +44,8 @@ void vp_see_dialog(const char *title_pattern);
 typedef enum {
     VP_LEFT = 1,
     VP_RIGHT = 3,
+    VP_WHEEL_UP = 4,
+    VP_WHEEL_DOWN = 5,
 } VpButton;
 
 void vp_click(const char *pattern);
