@@ -357,11 +357,16 @@ void vp_screenshot(const char *path)
     run("import", "-window", "root", "-crop", area, "+repage", path);
 }
 
+/* Before the window exists: a widget that is fading out would be found, and clicked in vain. */
+static void stop_animations(void)
+{
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
+                 FALSE, NULL);
+}
+
 static gboolean run_script(gpointer application)
 {
     window = g_object_ref(VP_WINDOW(gtk_application_get_active_window(application)));
-    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
-                 FALSE, NULL);
     vp_see_main_window();
     current_script();
     if (vp_window())
@@ -379,6 +384,7 @@ void vp_drive_againv(void (*script)(void), const char *const *args)
 
     g_autoptr(VpApplication) application = vp_application_new();
     current_script = script;
+    g_signal_connect(application, "startup", stop_animations, NULL);
     g_idle_add(run_script, application);
     g_assert_cmpint(g_application_run(G_APPLICATION(application), (int)g_strv_length(argv), argv),
                     ==, 0);
