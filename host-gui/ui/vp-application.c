@@ -7,6 +7,7 @@
 #include "vp-worker.h"
 
 #include <gtksourceview/gtksource.h>
+#include <malloc.h>
 
 enum {
     EXIT_USAGE = 2,
@@ -75,8 +76,18 @@ static int handle_local_options(GApplication *application, GVariantDict *options
     return usable ? KEEP_RUNNING : EXIT_USAGE;
 }
 
+/* Each new filter frees and allocates arrays of many megabytes. By default every one is a mapping
+ * of its own, whose pages the kernel must clear again, and whose release holds the main loop. */
+static void reuse_large_blocks(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, 512 * 1024 * 1024);
+}
+
 static void startup(GApplication *application)
 {
+    reuse_large_blocks();
     G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
     gtk_source_init();
     gtk_window_set_default_icon_name(VP_APP_ID);

@@ -48,7 +48,9 @@ static double G_GNUC_PRINTF(1, 2) send_input(const char *format, ...)
     va_end(arguments);
     g_autofree char *command = g_strconcat("xdotool ", words, NULL);
     g_auto(GStrv) argv = g_strsplit(command, " ", -1);
-    g_autoptr(GSubprocess) input = g_subprocess_newv((const char *const *)argv, 0, NULL);
+    /* With this flag GLib does not fork, which would make all of the window's pages fault again. */
+    g_autoptr(GSubprocess) input =
+        g_subprocess_newv((const char *const *)argv, G_SUBPROCESS_FLAGS_INHERIT_FDS, NULL);
     gint64 before = g_get_monotonic_time();
     double longest_ms = run_until_quiet(input);
     return last_paint > before ? longest_ms : -1;

@@ -59,7 +59,7 @@ native_work() {
 perf_recording() {
     local rate=10000 cores
     cores=$(($(nproc) < 4 ? $(nproc) : 4))
-    [[ -f $1 ]] || quietly perf record -N -e cpu-clock:u -F $rate --call-graph "$3" -o "$1" -- \
+    [[ -f $1 ]] || quietly perf record -N -m 4096 -e cpu-clock:u -F $rate --call-graph "$3" -o "$1" -- \
         "$(native_work)" "$(calc "$2 / $rate / $cores")"
 }
 

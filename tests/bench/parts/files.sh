@@ -19,7 +19,7 @@ race() {
 # Each stack in the generated program's own code, with its count, from either tool's script text.
 own_stacks() {
     awk '/\/work\)$/ { stack = stack ";" $2 } /^$/ { count[stack]++; stack = "" }
-         END { for (stack in count) print count[stack], stack }' | sed 's/+0x[0-9a-f]*//g' |
+         END { for (stack in count) print count[stack], "work" stack }' | sed 's/+0x[0-9a-f]*//g' |
         awk '{ count[$2] += $1 } END { for (stack in count) print stack, count[stack] }' | sort
 }
 
