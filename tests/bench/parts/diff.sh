@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What `vicprof diff` flags among real recordings.
+# What `vicprof diff` flags among real recordings of the default length and rate.
 # shellcheck source=tests/bench/lib.sh
 . "$BENCH_SOURCE/lib.sh"
 
@@ -8,7 +8,7 @@ repeats=10 dearer=3
 
 # take FILE EXTRA_PERCENT
 take() {
-    quietly vicprof record -s local -e cpu-clock:u -f 4000 -o "$1" -- "$work" 2.5 "$2"
+    quietly vicprof record -s local -e cpu-clock:u -f 4000 -o "$1" -- "$work" 10 "$2"
 }
 
 for ((i = 0; i < repeats; i++)); do take "same-$i.vprof" 0; done
