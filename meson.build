@@ -1,7 +1,9 @@
 project('victor-profiler', 'c',
   version: '0.1.0',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: [
+    'c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')

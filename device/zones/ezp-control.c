@@ -8,14 +8,17 @@ enum {
     EXIT_USAGE = 2
 };
 
-static const char USAGE[] = "usage: ezp_control -e|-d|-p|-c [NAME|PID]...\n"
-                            "\n"
-                            "  -e  enable zones\n"
-                            "  -d  disable them\n"
-                            "  -p  print what has been collected\n"
-                            "  -c  clear it\n"
-                            "\n"
-                            "Without a name, this goes for all your processes that have zones.\n";
+static const char USAGE[] =
+    "Usage:\n"
+    "  ezp_control -e|-d|-p|-c [NAME|PID]...\n"
+    "\n"
+    "Controls the zones of these processes, or of all yours that have any.\n"
+    "\n"
+    "Options:\n"
+    "  -e  Enable zones\n"
+    "  -d  Disable them\n"
+    "  -p  Print what has been collected\n"
+    "  -c  Clear it\n";
 
 int main(int argc, char **argv)
 {

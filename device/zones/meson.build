@@ -11,7 +11,7 @@ zones_library = static_library('vicprof-zones', zones_sources,
   gnu_symbol_visibility: 'hidden',
   kwargs: zones_library_options,
 )
-static_library('ezp',
+ezp_library = static_library('ezp',
   objects: zones_library.extract_all_objects(recursive: false),
   kwargs: zones_library_options,
 )

@@ -24,7 +24,7 @@ void vp_destination_add_options(GOptionContext *context)
     };
     static const GOptionEntry picture_entries[] = {
         VP_OPTION_TEXT("title", 0, &given.title, "TEXT", "The heading"),
-        VP_OPTION_TEXT("colors", 0, &given.colors, "SCHEME",
+        VP_OPTION_TEXT("colors", 0, &given.colors, "binary|heat|space",
                        "By binary (the default), heat or space (user or kernel)"),
         VP_OPTION_TEXT("width", 0, &given.width, "PIXELS", "The width"),
         VP_OPTION_TEXT("search", 0, &given.search, "REGEX", "Make these functions stand out"),
