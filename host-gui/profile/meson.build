@@ -1,5 +1,6 @@
 profile_sources = files(
   'vp-call-tree.c',
+  'vp-call-tree-growth.c',
   'vp-costs.c',
   'vp-diff.c',
   'vp-filter.c',

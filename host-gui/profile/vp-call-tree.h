@@ -26,9 +26,25 @@ typedef struct {
     VpCallNode *nodes;
     guint32 node_count;
     guint32 max_depth;
+    guint64 cut_period;    /* nodes cheaper than this may lack their children; 0 in a whole tree */
+    guint32 *bucket_nodes; /* by bucket: the last node on its way */
 } VpCallTree;
 
+/* How much of a tree a picture needs. A large profile has millions of nodes, nearly all of them far
+ * narrower than a pixel. */
+typedef struct {
+    guint32 nodes; /* at least so many, the dearest first */
+    /* And all that are a pixel wide when the zoomed node is `pixels` wide. That node is found by
+     * vp_call_tree_match(), and is the root if `zoom_tree` is NULL. */
+    double pixels;
+    const VpCallTree *zoom_tree;
+    guint32 zoom_node;
+} VpCallTreeDetail;
+
 VpCallTree *vp_call_tree_new(const VpSelection *selection, VpCallTreeFlags flags);
+/* Whole if `detail` is NULL. Every node that it has is as in the whole tree. */
+VpCallTree *vp_call_tree_new_partial(const VpSelection *selection, VpCallTreeFlags flags,
+                                     const VpCallTreeDetail *detail);
 VpCallTree *vp_call_tree_ref(const VpCallTree *tree);
 void vp_call_tree_unref(VpCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCallTree, vp_call_tree_unref)

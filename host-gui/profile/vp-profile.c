@@ -44,7 +44,7 @@ static void clear_profile(gpointer data)
         profile->events.at,  profile->threads.at,  profile->binaries.at,   profile->functions.at,
         profile->frames.at,  profile->stacks.at,   profile->samples.at,    profile->losses.at,
         profile->tracks.at,  profile->readings.at, profile->zone_kinds.at, profile->zones.at,
-        profile->notices.at,
+        profile->notices.at, profile->stack_ends,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -359,9 +359,38 @@ static void widen_span(VpProfile *profile, guint64 time_ns)
     profile->end_ns = MAX(profile->end_ns, time_ns);
 }
 
+static void renumber_stacks(VpProfile *profile)
+{
+    guint32 count = profile->stacks.len;
+    g_autofree VpStack *old = profile->stacks.at;
+    /* By old id: how many stacks grow from it, and once it is placed, the id for its next child. */
+    g_autofree guint32 *room = g_new0(guint32, count);
+    for (guint32 id = count; id-- > 0;)
+        if (old[id].parent != VP_NONE)
+            room[old[id].parent] += room[id] + 1;
+
+    profile->stacks.at = g_new(VpStack, count);
+    profile->stacks.capacity = count;
+    profile->stack_ends = g_new(guint32, count);
+    for (guint32 id = 0, next_root = 0; id < count; id++) {
+        guint32 parent = old[id].parent;
+        guint32 *next = parent == VP_NONE ? &next_root : &room[parent];
+        guint32 new_id = *next;
+        *next += room[id] + 1;
+        room[id] = new_id + 1;
+        profile->stack_ends[new_id] = *next;
+        profile->stacks.at[new_id] =
+            (VpStack){parent == VP_NONE ? VP_NONE : old[parent].parent, old[id].frame};
+        old[id].parent = new_id; /* where its children and samples look it up */
+    }
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        profile->samples.at[i].stack = old[profile->samples.at[i].stack].parent;
+}
+
 void vp_profile_finish(VpProfile *profile)
 {
     drop_id_indexes(profile->index);
+    renumber_stacks(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
     sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
     sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);

@@ -88,7 +88,8 @@ typedef struct {
     guint32 line; /* 0 if unknown */
 } VpFrame;
 
-/* A frame with all its callers. A parent's id is lower than its children's. */
+/* A frame with all its callers. A parent's id is lower than its children's. vp_profile_finish()
+ * renumbers the stacks depth first, so that all that grow from one follow it directly. */
 typedef struct {
     guint32 parent;
     guint32 frame;
@@ -161,6 +162,8 @@ typedef struct {
     VP_TABLE(VpZoneKind) zone_kinds;
     VP_TABLE(VpZone) zones; /* by start and depth, once finished */
     VP_TABLE(VpNotice) notices;
+
+    guint32 *stack_ends; /* by stack, once finished: the first later id that does not grow from it */
 
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;

@@ -1,6 +1,5 @@
 #include "vp-selection.h"
 
-#include "vp-id-index.h"
 #include "vp-zone-cover.h"
 
 /* What the filter says of a function. */
@@ -97,26 +96,56 @@ static void pick_samples(VpSelection *selection, const VpFilter *filter, const g
     }
 }
 
-static gboolean same_bucket(gconstpointer table, guint32 id, gconstpointer wanted)
+typedef struct {
+    guint64 key;
+    guint32 sample;
+} KeyedSample;
+
+/* A radix sort, several times faster here than comparing or hashing. Takes `items`. */
+static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_limit)
 {
-    const VpBucket *a = (const VpBucket *)table + id, *b = wanted;
-    return a->thread == b->thread && a->stack == b->stack;
+    enum {
+        BITS = 12,
+        DIGITS = 1 << BITS
+    };
+    g_autofree KeyedSample *spare = g_new(KeyedSample, count);
+    for (guint shift = 0; shift < 64 && key_limit >> shift; shift += BITS) {
+        guint32 starts[DIGITS + 1] = {0};
+        for (guint32 i = 0; i < count; i++)
+            starts[(items[i].key >> shift) % DIGITS + 1]++;
+        for (guint digit = 1; digit < DIGITS; digit++)
+            starts[digit] += starts[digit - 1];
+        KeyedSample *sorted = spare;
+        for (guint32 i = 0; i < count; i++)
+            sorted[starts[(items[i].key >> shift) % DIGITS]++] = items[i];
+        spare = items;
+        items = sorted;
+    }
+    return items;
 }
 
 static void fill_buckets(VpSelection *selection)
 {
-    g_auto(VpIdIndex) index = {0};
+    const VpProfile *profile = selection->profile;
+    guint stack_bits = g_bit_storage(profile->stacks.len);
+    g_autofree KeyedSample *items = g_new(KeyedSample, selection->sample_count);
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        items[i] = (KeyedSample){
+            (guint64)sample->thread << stack_bits | vp_selection_stack(selection, sample),
+            selection->samples[i]};
+    }
+    items = sort_by_key(items, selection->sample_count, (guint64)profile->threads.len << stack_bits);
+
     VpBucket *buckets = g_new(VpBucket, selection->sample_count);
     guint32 count = 0;
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &selection->profile->samples.at[selection->samples[i]];
-        VpBucket bucket = {sample->thread, vp_selection_stack(selection, sample)};
-        guint32 id = vp_id_index_intern(&index, vp_id_hash(bucket.thread, bucket.stack),
-                                        same_bucket, buckets, &bucket, count);
-        if (id == count)
-            buckets[count++] = bucket;
+        guint64 key = items[i].key;
+        if (i == 0 || key != items[i - 1].key)
+            buckets[count++] = (VpBucket){key >> stack_bits, key % ((guint64)1 << stack_bits)};
+        const VpSample *sample = &profile->samples.at[items[i].sample];
         VpCost cost = {sample->period, sample->count};
-        vp_cost_add(&buckets[id].cost, cost);
+        vp_cost_add(&buckets[count - 1].cost, cost);
         vp_cost_add(&selection->total, cost);
     }
     selection->buckets = g_renew(VpBucket, buckets, count);

@@ -37,7 +37,7 @@ typedef struct {
     VpCost total;
     guint32 *samples; /* indexes into the profile's, by time */
     guint32 sample_count;
-    VpBucket *buckets;
+    VpBucket *buckets; /* by thread, then by stack */
     guint32 bucket_count;
     guint32 *kept;    /* private */
     guint32 *callers; /* private */

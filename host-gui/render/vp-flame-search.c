@@ -34,31 +34,59 @@ static guint8 *match_functions(const VpFlame *flame, const char *pattern)
     return matches;
 }
 
+/* By stack: how many of its frames match. */
+static guint32 *count_in_stacks(const VpSelection *selection, const guint8 *functions)
+{
+    const VpProfile *profile = selection->profile;
+    guint32 *counts = g_new(guint32, profile->stacks.len);
+    for (guint32 stack = 0; stack < profile->stacks.len; stack++) {
+        guint32 caller = vp_selection_caller(selection, stack);
+        counts[stack] = (caller == VP_NONE ? 0 : counts[caller]) +
+                        functions[vp_profile_stack_frame(profile, stack)->function];
+    }
+    return counts;
+}
+
+static void mark_beyond(VpFlameSearch *search, const VpCallTree *tree, guint32 node)
+{
+    for (; node != VP_NONE && !(search->nodes[node] & VP_MATCH_BEYOND);
+         node = tree->nodes[node].parent)
+        search->nodes[node] |= VP_MATCH_BEYOND;
+}
+
+/* The share comes from the stacks, as the tree may be partial. A stack with more matches than the
+ * way to its last node has some in the part that was left out. */
 VpFlameSearch *vp_flame_search_new(const VpFlame *flame, const char *pattern)
 {
     if (!pattern || !*pattern)
         return NULL;
     const VpCallTree *tree = flame->tree;
+    const VpSelection *selection = tree->selection;
     g_autofree guint8 *functions = match_functions(flame, pattern);
-    g_autofree guint8 *counted = g_new0(guint8, tree->node_count);
     VpFlameSearch *search = g_new(VpFlameSearch, 1);
     search->nodes = g_new0(guint8, tree->node_count);
 
-    VpCost matched = {0};
+    g_autofree guint32 *on_way = g_new0(guint32, tree->node_count);
     for (guint32 node = 1; node < tree->node_count; node++) {
         const VpCallNode *call = &tree->nodes[node];
-        counted[node] = counted[call->parent];
-        if (call->function == VP_NONE || !functions[call->function])
-            continue;
-        if (!counted[node])
-            vp_cost_add(&matched, call->total);
-        counted[node] = TRUE;
-        search->nodes[node] |= VP_MATCH_HERE;
-        for (guint32 up = call->parent; up != VP_NONE && !(search->nodes[up] & VP_MATCH_BEYOND);
-             up = tree->nodes[up].parent)
-            search->nodes[up] |= VP_MATCH_BEYOND;
+        on_way[node] = on_way[call->parent];
+        if (call->function != VP_NONE && functions[call->function]) {
+            on_way[node]++;
+            search->nodes[node] |= VP_MATCH_HERE;
+            mark_beyond(search, tree, call->parent);
+        }
     }
-    search->share = vp_cost_share(matched, tree->nodes[0].total);
+
+    g_autofree guint32 *in_stacks = count_in_stacks(selection, functions);
+    VpCost matched = {0};
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        guint32 count = in_stacks[selection->buckets[i].stack];
+        if (count)
+            vp_cost_add(&matched, selection->buckets[i].cost);
+        if (count > on_way[tree->bucket_nodes[i]])
+            mark_beyond(search, tree, tree->bucket_nodes[i]);
+    }
+    search->share = vp_cost_share(matched, selection->total);
     return search;
 }
 

@@ -3,6 +3,9 @@
 #include <math.h>
 
 #define LONGEST_HISTORY 50
+/* A tree of this size takes a few milliseconds, and most recordings' whole tree is smaller. */
+#define LEAST_NODES 40000
+#define SPARE_ZOOM 4
 
 static const VpSpan whole = {0, 1};
 
@@ -284,6 +287,27 @@ void vp_flame_viewport_go_forward(VpFlameViewport *viewport)
 gboolean vp_flame_viewport_is_zoomed(const VpFlameViewport *viewport)
 {
     return viewport->zoom != 0 || vp_span_length(viewport->span) < 1;
+}
+
+VpCallTreeDetail vp_flame_viewport_detail(const VpFlameViewport *viewport)
+{
+    VpCallTreeDetail detail = {LEAST_NODES, viewport->rows.width * SPARE_ZOOM};
+    if (has_frames(viewport)) {
+        detail.pixels /= vp_span_length(current_place(viewport).part);
+        detail.zoom_tree = viewport->flame->tree;
+        detail.zoom_node = viewport->zoom;
+    }
+    return detail;
+}
+
+gboolean vp_flame_viewport_lacks_detail(const VpFlameViewport *viewport)
+{
+    if (!has_frames(viewport))
+        return FALSE;
+    const VpCallTree *tree = viewport->flame->tree;
+    double pixel_period =
+        vp_span_length(viewport->span) * (double)tree->nodes[0].total.period / viewport->rows.width;
+    return (double)tree->cut_period > pixel_period;
 }
 
 double vp_flame_viewport_most_scroll(const VpFlameViewport *viewport)

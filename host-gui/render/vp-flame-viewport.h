@@ -43,6 +43,11 @@ void vp_flame_viewport_go_back(VpFlameViewport *viewport);
 void vp_flame_viewport_go_forward(VpFlameViewport *viewport);
 gboolean vp_flame_viewport_is_zoomed(const VpFlameViewport *viewport);
 
+/* What a tree needs to fill this view, and to be zoomed somewhat further. Borrows the flame. */
+VpCallTreeDetail vp_flame_viewport_detail(const VpFlameViewport *viewport);
+/* Whether the zoom has reached frames that the flame's tree left out. */
+gboolean vp_flame_viewport_lacks_detail(const VpFlameViewport *viewport);
+
 /* In pixels away from the root. */
 void vp_flame_viewport_scroll_to(VpFlameViewport *viewport, double scroll);
 double vp_flame_viewport_most_scroll(const VpFlameViewport *viewport);

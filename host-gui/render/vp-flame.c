@@ -23,19 +23,42 @@ static guint32 label_index(const VpFlame *flame, guint32 node)
                                      : profile_of(flame)->functions.len + call->thread;
 }
 
+/* From the stacks, so that the legend and a search are the same however partial the tree is. */
+static void survey_stacks(VpFlame *flame)
+{
+    const VpSelection *selection = flame->tree->selection;
+    const VpProfile *profile = selection->profile;
+    g_autofree guint8 *stacks = g_new0(guint8, profile->stacks.len);
+    g_autofree guint8 *frames = g_new0(guint8, profile->frames.len);
+    flame->labels = g_new0(char *, label_count(flame));
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        char **label = &flame->labels[profile->functions.len + bucket->thread];
+        if (!*label)
+            *label = vp_text_printable(profile->threads.at[bucket->thread].name);
+        stacks[bucket->stack] = TRUE;
+    }
+    for (guint32 id = profile->stacks.len; id-- > 0;) {
+        guint32 caller = vp_selection_caller(selection, id);
+        frames[profile->stacks.at[id].frame] |= stacks[id];
+        if (caller != VP_NONE)
+            stacks[caller] |= stacks[id];
+    }
+    for (guint32 id = 0; id < profile->frames.len; id++) {
+        guint32 function = profile->frames.at[id].function;
+        if (frames[id] && !flame->labels[function]) {
+            flame->labels[function] = vp_text_short_name(profile->functions.at[function].name);
+            flame->has_unfinished |= (profile->functions.at[function].flags & VP_FUNCTION_LABEL) != 0;
+        }
+    }
+}
+
 static void survey_nodes(VpFlame *flame)
 {
     const VpCallTree *tree = flame->tree;
-    flame->labels = g_new0(char *, label_count(flame));
     flame->plateaus = g_new0(double, tree->max_depth + 1);
     for (guint32 node = 1; node < tree->node_count; node++) {
         const VpCallNode *call = &tree->nodes[node];
-        char **label = &flame->labels[label_index(flame, node)];
-        if (!*label) {
-            const char *name = vp_call_tree_node_name(tree, node);
-            *label = call->function == VP_NONE ? vp_text_printable(name) : vp_text_short_name(name);
-            flame->has_unfinished |= vp_flame_node_is_unfinished(flame, node);
-        }
         double top = vp_cost_share(call->self, tree->nodes[0].total);
         flame->plateaus[call->depth] += top * top;
         flame->has_inlined |= call->inlined;
@@ -112,6 +135,7 @@ VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline)
 {
     VpFlame *flame = g_atomic_rc_box_new0(VpFlame);
     flame->tree = vp_call_tree_ref(tree);
+    survey_stacks(flame);
     survey_nodes(flame);
     place_nodes(flame);
     weigh_functions(flame);

@@ -17,16 +17,16 @@ typedef struct VpFlame {
     guint32 *first_child; /* by node, and one more: an index into `children` */
     guint64 *offsets;     /* by node: the period to its left */
 
-    char **labels;        /* by function, then by thread: short names; NULL if not in the tree */
+    char **labels;        /* by function, then by thread: short names; NULL if not selected */
     double *self_shares;  /* by function */
     double *plateaus;     /* by depth: a weight that favours few wide tops over many narrow ones */
-    GArray *binaries;     /* of guint32: those in the tree, by falling self cost */
+    GArray *binaries;     /* of guint32: those selected, by falling self cost */
     gboolean has_inlined; /* some node */
     gboolean has_unfinished;
 } VpFlame;
 
-/* With a `baseline`, the graph is differential: it has the shape of `tree`, and is coloured by how
- * each frame's cost has changed since. */
+/* With a `baseline`, the graph is differential: it has the shape of `tree`, which must be whole, and
+ * is coloured by how each frame's cost has changed since. */
 VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline);
 VpFlame *vp_flame_ref(const VpFlame *flame);
 void vp_flame_unref(VpFlame *flame);

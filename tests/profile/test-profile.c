@@ -230,6 +230,47 @@ static void test_costs_match_a_plain_count(void)
     g_assert_cmpuint(compared, >, 100 * ROUNDS);
 }
 
+/* Every node of a partial tree is in the whole one, and only cheap ones lack children. */
+static void compare_branches(const VpCallTree *part, guint32 id, const VpCallTree *whole)
+{
+    const VpCallNode *node = &part->nodes[id];
+    const VpCallNode *same = &whole->nodes[vp_call_tree_match(whole, part, id)];
+    g_assert_cmpuint(node->depth, ==, same->depth);
+    g_assert_cmpint(node->inlined, ==, same->inlined);
+    g_assert_cmpmem(&node->total, sizeof(VpCost), &same->total, sizeof(VpCost));
+    g_assert_cmpmem(&node->self, sizeof(VpCost), &same->self, sizeof(VpCost));
+    guint64 period = node->self.period;
+    for (id = node->first_child; id != VP_NONE; id = part->nodes[id].next_sibling) {
+        period += part->nodes[id].total.period;
+        compare_branches(part, id, whole);
+    }
+    if (node->total.period >= part->cut_period)
+        g_assert_cmpuint(period, ==, node->total.period);
+}
+
+static void test_partial_trees_are_parts_of_the_whole(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    guint partial = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+        g_autoptr(VpFilter) filter = random_filter(rand);
+        g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+        g_autoptr(VpCallTree) whole = vp_call_tree_new(selection, round % 4);
+        g_assert_cmpuint(whole->cut_period, ==, 0);
+        VpCallTreeDetail detail = {g_rand_int_range(rand, 0, 40), g_rand_int_range(rand, 1, 5), whole,
+                                   round % 3 ? 0 : g_rand_int_range(rand, 0, (int)whole->node_count)};
+        g_autoptr(VpCallTree) part = vp_call_tree_new_partial(selection, round % 4, &detail);
+        compare_branches(part, 0, whole);
+        g_assert_cmpuint(part->node_count, >=, MIN(detail.nodes, whole->node_count));
+        const VpCallNode *zoom = &part->nodes[vp_call_tree_match(part, whole, detail.zoom_node)];
+        g_assert_cmpuint(zoom->depth, ==, whole->nodes[detail.zoom_node].depth);
+        g_assert_cmpfloat((double)part->cut_period * detail.pixels, <=, (double)zoom->total.period);
+        partial += part->node_count < whole->node_count;
+    }
+    g_assert_cmpuint(partial, >, ROUNDS / 4);
+}
+
 static void test_instruction_costs_include_inlined_code(void)
 {
     g_autoptr(VpProfile) profile = vp_profile_new();
@@ -274,6 +315,8 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/profile/costs-match-a-plain-count", test_costs_match_a_plain_count);
+    g_test_add_func("/profile/partial-trees-are-parts-of-the-whole",
+                    test_partial_trees_are_parts_of_the_whole);
     g_test_add_func("/profile/instruction-costs-include-inlined-code",
                     test_instruction_costs_include_inlined_code);
     g_test_add_func("/profile/names-become-utf8", test_names_become_utf8);

@@ -171,6 +171,32 @@ static void test_random_use(void)
     }
 }
 
+static void show_enough(VpFlameViewport *viewport, const VpSelection *selection)
+{
+    VpCallTreeDetail detail = vp_flame_viewport_detail(viewport);
+    detail.nodes = 0;
+    g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(selection, 0, &detail);
+    show(viewport, vp_flame_new(tree, NULL));
+    g_assert_false(vp_flame_viewport_lacks_detail(viewport));
+}
+
+static void test_zooming_asks_for_what_was_left_out(void)
+{
+    g_autoptr(VpSelection) selection =
+        vp_fixture_selection(VP_STACKS({"t;main;busy", 20000}, {"t;main;rare;callee", 1}));
+    g_autoptr(VpFlameViewport) viewport = vp_flame_viewport_new();
+    vp_flame_viewport_resize(viewport, WIDTH, HEIGHT, VP_DEFAULT_FONT_SIZE);
+    show_enough(viewport, selection);
+    g_assert_cmpuint(vp_flame_layout_rows(viewport->boxes), ==, 3);
+
+    zoom_to(viewport, "rare");
+    g_assert_cmpuint(vp_flame_layout_rows(viewport->boxes), ==, 3);
+    g_assert_true(vp_flame_viewport_lacks_detail(viewport));
+    show_enough(viewport, selection);
+    g_assert_cmpstr(name_of(viewport, viewport->zoom), ==, "rare");
+    g_assert_true(can_point_at(viewport, vp_fixture_node(viewport->flame, "callee")));
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -178,6 +204,7 @@ int main(int argc, char **argv)
     g_test_add_func("/flame-viewport/wheel", test_wheel_keeps_the_pointer_on_its_frame);
     g_test_add_func("/flame-viewport/new-tree", test_zoom_and_selection_outlast_the_tree);
     g_test_add_func("/flame-viewport/opening", test_opens_on_the_root_and_the_plateaus);
+    g_test_add_func("/flame-viewport/detail", test_zooming_asks_for_what_was_left_out);
     g_test_add_func("/flame-viewport/keys", test_keys);
     g_test_add_func("/flame-viewport/random-use", test_random_use);
     return g_test_run();

@@ -110,6 +110,28 @@ static void test_search(void)
     g_assert_cmpfloat(matched_share(flame, "^all$"), ==, 0);
 }
 
+static void test_search_sees_beyond_a_partial_tree(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    guint hidden_matches = 0;
+    for (int round = 0; round < 40; round++) {
+        g_autoptr(VpFlame) full = vp_fixture_random_flame(rand, round % 4);
+        g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(full->tree->selection, round % 4,
+                                                              &(VpCallTreeDetail){0, 8});
+        g_autoptr(VpFlame) part = vp_flame_new(tree, NULL);
+        g_autoptr(VpFlameSearch) in_full = vp_flame_search_new(full, "^f[79]$");
+        g_autoptr(VpFlameSearch) in_part = vp_flame_search_new(part, "^f[79]$");
+        g_assert_cmpfloat(in_part->share, ==, in_full->share);
+        for (guint32 node = 0; node < tree->node_count; node++) {
+            g_assert_cmpuint(in_part->nodes[node], ==,
+                             in_full->nodes[vp_call_tree_match(full->tree, tree, node)]);
+            hidden_matches +=
+                tree->nodes[node].first_child == VP_NONE && in_part->nodes[node] & VP_MATCH_BEYOND;
+        }
+    }
+    g_assert_cmpuint(hidden_matches, >, 0);
+}
+
 static void test_search_counts_each_sample_once(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -214,6 +236,7 @@ int main(int argc, char **argv)
     g_test_add_func("/flame/random-layouts", test_random_layouts);
     g_test_add_func("/flame/very-deep-stack", test_very_deep_stack);
     g_test_add_func("/flame/search", test_search);
+    g_test_add_func("/flame/search-beyond-a-partial-tree", test_search_sees_beyond_a_partial_tree);
     g_test_add_func("/flame/search-counts-once", test_search_counts_each_sample_once);
     g_test_add_func("/flame/card-and-legend", test_card_and_legend);
     g_test_add_func("/flame/differential", test_only_changes_beyond_noise_are_colored);

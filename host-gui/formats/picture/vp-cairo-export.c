@@ -100,7 +100,7 @@ static void paint_page(const VpFigure *figure, cairo_surface_t *surface, double 
 gboolean vp_png_export(const VpSelection *selection, const VpPictureOptions *options,
                        GOutputStream *stream, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(VpFigure) figure = vp_figure_new(selection, options);
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, options, 0);
     Sink sink = {stream, cancellable};
     cairo_surface_t *surface =
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, figure->width, page_height(figure));
@@ -113,7 +113,7 @@ gboolean vp_png_export(const VpSelection *selection, const VpPictureOptions *opt
 gboolean vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options,
                        GOutputStream *stream, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(VpFigure) figure = vp_figure_new(selection, options);
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, options, 0);
     Sink sink = {stream, cancellable};
     cairo_surface_t *surface =
         cairo_pdf_surface_create_for_stream(write_to_sink, &sink, figure->width * POINTS_PER_PIXEL,

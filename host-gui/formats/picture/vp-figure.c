@@ -12,7 +12,6 @@ enum {
 
 static char *make_title(const VpSelection *selection)
 {
-
     /* Equal names of one profile have equal addresses. */
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint32 i = 0; i < selection->bucket_count && names->len <= MOST_NAMES_IN_TITLE; i++) {
@@ -58,6 +57,11 @@ static GPtrArray *make_lines(const VpFlame *flame)
     return lines;
 }
 
+static double page_width(const VpPictureOptions *options)
+{
+    return options->width ? CLAMP(options->width, LEAST_WIDTH, MOST_WIDTH) : DEFAULT_WIDTH;
+}
+
 /* Takes the title and the lines. */
 static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOptions *options,
                          char *title, GPtrArray *lines)
@@ -67,7 +71,7 @@ static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOpti
     figure->flame = vp_flame_ref(flame);
     figure->zoom = flame->tree->nodes[zoom].total.period ? zoom : 0;
     figure->span = vp_flame_node_span(flame, figure->zoom);
-    figure->width = options->width ? CLAMP(options->width, LEAST_WIDTH, MOST_WIDTH) : DEFAULT_WIDTH;
+    figure->width = page_width(options);
     figure->graph_width = figure->width - 2 * VP_FIGURE_MARGIN;
     figure->boxes = vp_flame_layout(flame, figure->span, figure->graph_width);
     figure->title = title;
@@ -79,11 +83,15 @@ static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOpti
     return figure;
 }
 
-VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options)
+VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options,
+                        guint32 least_frames)
 {
     static const VpPictureOptions defaults;
     options = options ? options : &defaults;
-    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, options->tree_flags);
+    gboolean whole = options->baseline || options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
+    VpCallTreeDetail detail = {least_frames, page_width(options)};
+    g_autoptr(VpCallTree) tree =
+        vp_call_tree_new_partial(selection, options->tree_flags, whole ? NULL : &detail);
     g_autoptr(VpFlame) flame = vp_flame_new(tree, options->baseline);
     guint32 zoom =
         options->zoom_tree ? vp_call_tree_match(tree, options->zoom_tree, options->zoom_node) : 0;

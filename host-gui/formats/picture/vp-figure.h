@@ -26,8 +26,11 @@ typedef struct {
     GPtrArray *lines; /* of printable text under the title */
 } VpFigure;
 
-/* `options` may be NULL. */
-VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options);
+#define VP_FIGURE_ALL_FRAMES G_MAXUINT32
+
+/* `options` may be NULL. The flame has all frames that show, and `least_frames` to zoom into. */
+VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *options,
+                        guint32 least_frames);
 /* One node of `whole`, without a title or lines. */
 VpFigure *vp_figure_new_part(const VpFigure *whole, guint32 node);
 void vp_figure_free(VpFigure *figure);

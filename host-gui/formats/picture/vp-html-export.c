@@ -117,7 +117,7 @@ gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *op
     VpPictureOptions by_thread = options ? *options : (VpPictureOptions){0};
     by_thread.tree_flags |= VP_CALL_TREE_BY_THREAD;
     by_thread.zoom_tree = NULL;
-    g_autoptr(VpFigure) figure = vp_figure_new(selection, &by_thread);
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, &by_thread, VP_FIGURE_ALL_FRAMES);
     g_autoptr(GString) out = g_string_new(NULL);
     append_head(out, figure);
     append_pie(out, selection);

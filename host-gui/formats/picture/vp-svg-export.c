@@ -5,7 +5,7 @@
 gboolean vp_svg_export(const VpSelection *selection, const VpPictureOptions *options,
                        GOutputStream *stream, GCancellable *cancellable, GError **error)
 {
-    g_autoptr(VpFigure) figure = vp_figure_new(selection, options);
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, options, VP_FLAME_JSON_MOST_FRAMES);
     g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     vp_svg_figure_begin(out, figure, " xmlns=\"http://www.w3.org/2000/svg\"");
     vp_markup_style(out, figure->options.dark, (const char *[]){"flame.css", NULL});

@@ -16,6 +16,7 @@ enum {
     FUNCTION_SELECTED,
     FUNCTION_ACTIVATED,
     CONTEXT_MENU,
+    DETAIL_WANTED,
     SIGNAL_COUNT
 };
 static guint signals[SIGNAL_COUNT];
@@ -47,6 +48,12 @@ static void on_scrollbar(gpointer owner, double value)
     vp_flame_viewport_scroll_to(view->viewport, flip_scroll(view, value));
 }
 
+static void ask_for_detail(VpFlameView *view)
+{
+    if (vp_flame_viewport_lacks_detail(view->viewport))
+        g_signal_emit(view, signals[DETAIL_WANTED], 0);
+}
+
 void vp_flame_view_refresh(VpFlameView *view)
 {
     GtkWidget *widget = GTK_WIDGET(view);
@@ -60,6 +67,7 @@ void vp_flame_view_refresh(VpFlameView *view)
     vp_flame_bar_show(view->bar, viewport->flame, viewport->zoom);
     place_scrollbar(view);
     vp_canvas_invalidate(view->canvas);
+    ask_for_detail(view);
 }
 
 void vp_flame_view_refresh_gliding(VpFlameView *view, VpSpan from)
@@ -140,6 +148,7 @@ static void on_resize(gpointer owner, double width, double height, double font_s
     VpFlameView *view = owner;
     vp_flame_viewport_resize(view->viewport, width, height, font_size);
     place_scrollbar(view);
+    ask_for_detail(view);
 }
 
 static void on_paint(gpointer owner, VpPainter *painter, double width, double height)
@@ -229,6 +238,11 @@ guint32 vp_flame_view_get_zoom_node(VpFlameView *view)
     return view->viewport->zoom;
 }
 
+VpCallTreeDetail vp_flame_view_get_detail(VpFlameView *view)
+{
+    return vp_flame_viewport_detail(view->viewport);
+}
+
 static void vp_flame_view_get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     VpFlameView *view = VP_FLAME_VIEW(object);
@@ -303,6 +317,8 @@ static void vp_flame_view_class_init(VpFlameViewClass *class)
     signals[CONTEXT_MENU] =
         g_signal_new("context-menu", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                      G_TYPE_NONE, 3, G_TYPE_UINT, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
+    signals[DETAIL_WANTED] = g_signal_new("detail-wanted", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0,
+                                          NULL, NULL, NULL, G_TYPE_NONE, 0);
 
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     widget_class->grab_focus = vp_flame_view_grab_focus;

@@ -2,10 +2,11 @@
  *
  * Properties
  *   search         string: a regular expression; one that does not compile is taken as plain text
- *   matched-share  double, read-only: of the samples that have a match, from 0 to 1; -1 if no
- * search colors         uint: a VpColors; a differential graph has its own
+ *   matched-share  double, read-only: of the samples with a match, 0 to 1; -1 without a search
+ *   colors         uint: a VpColors; a differential graph has its own
  *
- * Signals, each with a function's id in the profile on show
+ * Signals; a function is an id in the profile on show
+ *   detail-wanted ()                      the zoom needs more than the flame's partial tree has
  *   function-selected (guint function)    by a click or the arrow keys
  *   function-activated (guint function)   by a double click or Ctrl+Enter: open its source
  *   context-menu (guint function, double x, double y)   in this widget's coordinates
@@ -35,3 +36,5 @@ void vp_flame_view_select_function(VpFlameView *view, guint32 function);
 
 /* The node of the flame's tree that fills the view, for VpPictureOptions. */
 guint32 vp_flame_view_get_zoom_node(VpFlameView *view);
+/* What the next flame's tree needs. It borrows the present one. */
+VpCallTreeDetail vp_flame_view_get_detail(VpFlameView *view);

@@ -17,6 +17,7 @@ typedef struct {
     VpSelection *selection;
     VpSelection *baseline;
     VpCallTreeFlags flags;
+    VpCallTreeDetail detail; /* holds a reference to its tree */
     VpFlame *flame;
 } Job;
 
@@ -44,7 +45,7 @@ static void set_flame(VpFlamePanel *self, VpFlame *flame)
 static void job_run(gpointer data, GCancellable *cancellable)
 {
     Job *job = data;
-    g_autoptr(VpCallTree) tree = vp_call_tree_new(job->selection, job->flags);
+    g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(job->selection, job->flags, job->baseline ? NULL : &job->detail);
     if (!g_cancellable_is_cancelled(cancellable))
         job->flame = vp_flame_new(tree, job->baseline);
 }
@@ -61,6 +62,8 @@ static void job_free(gpointer data)
     vp_selection_unref(job->selection);
     g_clear_pointer(&job->baseline, vp_selection_unref);
     g_clear_pointer(&job->flame, vp_flame_unref);
+    if (job->detail.zoom_tree)
+        vp_call_tree_unref((VpCallTree *)job->detail.zoom_tree);
     g_free(job);
 }
 
@@ -89,6 +92,9 @@ static void update(VpPanel *panel, const VpSelection *selection)
     job->selection = vp_selection_ref(selection);
     job->baseline = baseline ? vp_selection_ref(baseline) : NULL;
     job->flags = tree_flags(self);
+    job->detail = vp_flame_view_get_detail(self->view);
+    if (job->detail.zoom_tree)
+        vp_call_tree_ref(job->detail.zoom_tree);
     vp_panel_submit(panel, job);
 }
 
@@ -193,4 +199,5 @@ static void vp_flame_panel_init(VpFlamePanel *self)
     vp_connect(self->view, "function-selected", on_selected, self);
     vp_connect(self->view, "function-activated", on_activated, self);
     vp_connect(self->view, "context-menu", on_context_menu, self);
+    vp_connect(self->view, "detail-wanted", vp_panel_invalidate_when_idle, self);
 }

@@ -88,6 +88,15 @@ void vp_panel_invalidate(gpointer panel)
         VP_PANEL_GET_CLASS(panel)->update(panel, selection);
 }
 
+void vp_panel_invalidate_when_idle(gpointer panel)
+{
+    VpWorker *worker = private_of(panel)->worker;
+    if (worker && vp_worker_is_busy(worker))
+        vp_worker_when_idle(worker, vp_panel_invalidate);
+    else
+        vp_panel_invalidate(panel);
+}
+
 /* A snapshot waits for the job before it, or a view slower than the snapshots would never show.
  * Between two recordings there is no selection, which cancels the job. */
 static void follow_selection(VpPanel *panel)
@@ -96,8 +105,8 @@ static void follow_selection(VpPanel *panel)
     if (!private->worker)
         return;
     const VpSelection *selection = vp_workbench_get_selection(private->workbench);
-    if (selection && selection->profile != private->profile && vp_worker_is_busy(private->worker))
-        vp_worker_when_idle(private->worker, vp_panel_invalidate);
+    if (selection && selection->profile != private->profile)
+        vp_panel_invalidate_when_idle(panel);
     else
         vp_panel_invalidate(panel);
 }

@@ -43,6 +43,8 @@ GSettings *vp_panel_get_settings(gpointer panel);
 
 /* Has the panel updated: now if it is on screen, else when it next is. */
 void vp_panel_invalidate(gpointer panel);
+/* The same, but a running job is first finished and shown. */
+void vp_panel_invalidate_when_idle(gpointer panel);
 /* Takes the job. A job that an earlier update submitted is never delivered. */
 void vp_panel_submit(gpointer panel, gpointer job);
 
