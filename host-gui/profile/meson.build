@@ -8,6 +8,7 @@ profile_sources = files(
   'vp-noise.c',
   'vp-profile.c',
   'vp-selection.c',
+  'vp-strings.c',
   'vp-zone-cover.c',
   'vp-zone-stats.c',
 )

@@ -60,7 +60,8 @@ static void end_run(Builder *builder, guint32 node, Run run)
 
 /* The child of `parent` that leads to `target`. It searches from both ends, along the siblings from
  * `child` on and up from the target, as either way may be long. */
-static guint32 child_towards(const VpProfile *profile, guint32 parent, guint32 child, guint32 target)
+static guint32 child_towards(const VpProfile *profile, guint32 parent, guint32 child,
+                             guint32 target)
 {
     for (guint32 up = target; profile->stack_ends[child] <= target;
          up = profile->stacks.at[up].parent) {
@@ -93,7 +94,8 @@ static void step_to_callees(Builder *builder, guint32 node, Run run)
     }
     for (guint32 child = run.stack + 1; run.from < run.to; child = profile->stack_ends[child]) {
         child = child_towards(profile, run.stack, child, selection->buckets[run.from].stack);
-        Run part = {child, run.from, split_run(selection->buckets, run, profile->stack_ends[child])};
+        Run part = {child, run.from,
+                    split_run(selection->buckets, run, profile->stack_ends[child])};
         run.from = part.to;
 
         const VpFrame *frame = vp_profile_stack_frame(profile, child);
@@ -307,7 +309,8 @@ VpCallTree *vp_call_tree_new_partial(const VpSelection *selection, VpCallTreeFla
     tree->flags = flags;
     tree->bucket_nodes = g_new(guint32, selection->bucket_count);
     g_autofree VpCost *sums = g_new(VpCost, selection->bucket_count + 1);
-    g_autofree guint32 *child_of = g_new0(guint32, MAX(profile->functions.len, profile->threads.len));
+    g_autofree guint32 *child_of =
+        g_new0(guint32, MAX(profile->functions.len, profile->threads.len));
     Builder builder = {tree, selection, .sums = sums, .child_of = child_of};
     plant(&builder);
 

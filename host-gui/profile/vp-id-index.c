@@ -10,7 +10,7 @@ void vp_id_index_clear(VpIdIndex *index)
     *index = (VpIdIndex){0};
 }
 
-static void grow(VpIdIndex *index)
+void vp_id_index_grow(VpIdIndex *index)
 {
     gsize capacity = MAX(index->capacity * 2, FIRST_CAPACITY);
     VpIdSlot *slots = g_new0(VpIdSlot, capacity);
@@ -25,21 +25,4 @@ static void grow(VpIdIndex *index)
     g_free(index->slots);
     index->slots = slots;
     index->capacity = capacity;
-}
-
-guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMatch match, gconstpointer table,
-                           gconstpointer wanted, guint32 new_id)
-{
-    if (index->len * 3 >= index->capacity * 2)
-        grow(index);
-    for (gsize at = hash;; at++) {
-        VpIdSlot *slot = &index->slots[at & (index->capacity - 1)];
-        if (!slot->id_after) {
-            *slot = (VpIdSlot){hash, new_id + 1};
-            index->len++;
-            return new_id;
-        }
-        if (slot->hash == hash && match(table, slot->id_after - 1, wanted))
-            return slot->id_after - 1;
-    }
 }

@@ -27,6 +27,22 @@ static inline guint32 vp_id_hash(guint64 first, guint64 second)
     return (guint32)((mixed ^ mixed >> 32) * 0xd6e8feb86659fd93U >> 32);
 }
 
+void vp_id_index_grow(VpIdIndex *index);
+
 /* The id of the entry that matches `wanted`; else `new_id`, under which the caller now adds it. */
-guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMatch match, gconstpointer table,
-                           gconstpointer wanted, guint32 new_id);
+static inline guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMatch match,
+                                         gconstpointer table, gconstpointer wanted, guint32 new_id)
+{
+    if (index->len * 3 >= index->capacity * 2)
+        vp_id_index_grow(index);
+    for (gsize at = hash;; at++) {
+        VpIdSlot *slot = &index->slots[at & (index->capacity - 1)];
+        if (!slot->id_after) {
+            *slot = (VpIdSlot){hash, new_id + 1};
+            index->len++;
+            return new_id;
+        }
+        if (slot->hash == hash && match(table, slot->id_after - 1, wanted))
+            return slot->id_after - 1;
+    }
+}

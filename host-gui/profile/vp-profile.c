@@ -1,9 +1,10 @@
 #include "vp-profile.h"
 
 #include "vp-id-index.h"
+#include "vp-strings.h"
 
 struct VpProfileIndex {
-    GStringChunk *strings;
+    VpStrings *strings;
     GHashTable *info;
     GHashTable *binary_by_path; /* interned path to id; of the first with that path */
     VpIdIndex threads;
@@ -17,7 +18,7 @@ VpProfile *vp_profile_new(void)
 {
     VpProfile *profile = g_atomic_rc_box_new0(VpProfile);
     profile->index = g_new0(struct VpProfileIndex, 1);
-    profile->index->strings = g_string_chunk_new(16 * 1024);
+    profile->index->strings = vp_strings_new();
     profile->index->info = g_hash_table_new(g_str_hash, g_str_equal);
     profile->index->binary_by_path = g_hash_table_new(NULL, NULL);
     return profile;
@@ -49,7 +50,7 @@ static void clear_profile(gpointer data)
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
     drop_id_indexes(profile->index);
-    g_string_chunk_free(profile->index->strings);
+    vp_strings_free(profile->index->strings);
     g_hash_table_unref(profile->index->info);
     g_hash_table_unref(profile->index->binary_by_path);
     g_free(profile->index);
@@ -62,8 +63,7 @@ void vp_profile_unref(VpProfile *profile)
 
 const char *vp_profile_intern(VpProfile *profile, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
-    return g_string_chunk_insert_const(profile->index->strings, valid);
+    return vp_strings_intern(profile->index->strings, text);
 }
 
 guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event)

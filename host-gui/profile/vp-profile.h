@@ -163,7 +163,8 @@ typedef struct {
     VP_TABLE(VpZone) zones; /* by start and depth, once finished */
     VP_TABLE(VpNotice) notices;
 
-    guint32 *stack_ends; /* by stack, once finished: the first later id that does not grow from it */
+    guint32
+        *stack_ends; /* by stack, once finished: the first later id that does not grow from it */
 
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;

@@ -131,11 +131,12 @@ static void fill_buckets(VpSelection *selection)
     g_autofree KeyedSample *items = g_new(KeyedSample, selection->sample_count);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        items[i] = (KeyedSample){
-            (guint64)sample->thread << stack_bits | vp_selection_stack(selection, sample),
-            selection->samples[i]};
+        items[i] = (KeyedSample){(guint64)sample->thread << stack_bits |
+                                     vp_selection_stack(selection, sample),
+                                 selection->samples[i]};
     }
-    items = sort_by_key(items, selection->sample_count, (guint64)profile->threads.len << stack_bits);
+    items =
+        sort_by_key(items, selection->sample_count, (guint64)profile->threads.len << stack_bits);
 
     VpBucket *buckets = g_new(VpBucket, selection->sample_count);
     guint32 count = 0;

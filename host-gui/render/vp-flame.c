@@ -48,7 +48,8 @@ static void survey_stacks(VpFlame *flame)
         guint32 function = profile->frames.at[id].function;
         if (frames[id] && !flame->labels[function]) {
             flame->labels[function] = vp_text_short_name(profile->functions.at[function].name);
-            flame->has_unfinished |= (profile->functions.at[function].flags & VP_FUNCTION_LABEL) != 0;
+            flame->has_unfinished |=
+                (profile->functions.at[function].flags & VP_FUNCTION_LABEL) != 0;
         }
     }
 }

@@ -25,8 +25,8 @@ typedef struct VpFlame {
     gboolean has_unfinished;
 } VpFlame;
 
-/* With a `baseline`, the graph is differential: it has the shape of `tree`, which must be whole, and
- * is coloured by how each frame's cost has changed since. */
+/* With a `baseline`, the graph is differential: it has the shape of `tree`, which must be whole,
+ * and is coloured by how each frame's cost has changed since. */
 VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline);
 VpFlame *vp_flame_ref(const VpFlame *flame);
 void vp_flame_unref(VpFlame *flame);

@@ -1,6 +1,7 @@
 resolve_sources = files(
   'vp-namer.c',
   'vp-resolver.c',
+  'vp-resolver-finish.c',
   'vp-spaces.c',
   'vp-trust.c',
 )

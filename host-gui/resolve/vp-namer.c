@@ -1,6 +1,7 @@
 #include "vp-namer.h"
 
 #include "vp-demangle.h"
+#include "vp-strings.h"
 
 typedef struct {
     guint64 file_offset; /* first, as the hash table's key */
@@ -24,7 +25,7 @@ struct VpNamer {
     gboolean used_symbols;
     GHashTable *stored; /* of StoredPlace */
     guint stored_quality;
-    GStringChunk *strings;
+    VpStrings *strings;
 
     VpImageFrame *frames; /* of the last lookup, where they are not the image's own */
     char *name;
@@ -45,7 +46,7 @@ void vp_namer_free(VpNamer *namer)
     g_clear_pointer(&namer->bytes, g_byte_array_unref);
     g_clear_pointer(&namer->symbols, vp_symbol_table_free);
     g_clear_pointer(&namer->stored, g_hash_table_unref);
-    g_clear_pointer(&namer->strings, g_string_chunk_free);
+    g_clear_pointer(&namer->strings, vp_strings_free);
     g_string_free(namer->refusals, TRUE);
     g_free(namer->anchor);
     g_free(namer->frames);
@@ -88,7 +89,7 @@ void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *plac
 {
     if (!namer->stored) {
         namer->stored = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-        namer->strings = g_string_chunk_new(4096);
+        namer->strings = vp_strings_new();
     }
     StoredPlace *stored = g_malloc(sizeof *stored + place->frame_count * sizeof(VpImageFrame));
     stored->file_offset = file_offset;
@@ -100,7 +101,7 @@ void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *plac
         const char **strings[] = {&frame->name, &frame->raw_name, &frame->function_file,
                                   &frame->file};
         for (gsize s = 0; s < G_N_ELEMENTS(strings); s++)
-            *strings[s] = g_string_chunk_insert_const(namer->strings, *strings[s]);
+            *strings[s] = vp_strings_intern(namer->strings, *strings[s]);
     }
     g_hash_table_add(namer->stored, stored);
     namer->stored_quality = quality;
@@ -174,15 +175,27 @@ static guint image_quality(VpNamer *namer)
     return namer->image ? vp_image_quality(namer->image) : VP_NAMES_NONE;
 }
 
+gboolean vp_namer_needs_preparing(VpNamer *namer)
+{
+    search(namer);
+    return namer->image && namer->stored_quality != VP_NAMES_FINAL;
+}
+
+void vp_namer_prepare(VpNamer *namer)
+{
+    image_quality(namer);
+}
+
 /* A file found by its path alone may be another build, so it never overrules the recording. */
 static gboolean image_is_verified(const VpNamer *namer)
 {
     return *namer->binary.build_id || namer->binary.size || namer->bytes;
 }
 
+/* Asking for a file's quality may inflate its debug information, so that comes last. */
 static gboolean prefers_stored(VpNamer *namer)
 {
-    return !namer->image || !image_is_verified(namer) ||
+    return !namer->image || !image_is_verified(namer) || namer->stored_quality == VP_NAMES_FINAL ||
            namer->stored_quality > image_quality(namer);
 }
 
@@ -262,7 +275,9 @@ VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset)
 void vp_namer_describe(VpNamer *namer, VpProfile *profile, guint32 binary)
 {
     VpBinary *described = &profile->binaries.at[binary];
-    guint quality = MAX(image_quality(namer), MIN(namer->stored_quality, VP_NAMES_DEBUG));
+    guint quality = namer->stored_quality >= VP_NAMES_DEBUG
+                        ? VP_NAMES_DEBUG
+                        : MAX(image_quality(namer), namer->stored_quality);
     described->quality = MAX(quality, namer->used_symbols ? VP_NAMES_SYMBOLS : VP_NAMES_NONE);
 
     g_autoptr(GString) remarks = g_string_new(namer->refusals->str);

@@ -58,6 +58,10 @@ void vp_namer_search_again(VpNamer *namer);
 
 /* NULL where the code is not at hand. */
 struct vp_module *vp_namer_module(VpNamer *namer);
+/* Looks for the file, and tells whether vp_namer_prepare() has work. That opens its debug
+ * information ahead of the first lookup, and touches nothing that other namers share. */
+gboolean vp_namer_needs_preparing(VpNamer *namer);
+void vp_namer_prepare(VpNamer *namer);
 /* Always at least one frame. Lasts until the next call. */
 VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset);
 /* Sets the binary's quality, files and remarks in `profile`. Call it after the lookups. */

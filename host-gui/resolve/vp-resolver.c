@@ -1,29 +1,4 @@
-#include "vp-resolver.h"
-
-#include "vp-id-index.h"
-#include "vp-spaces.h"
-
-typedef struct {
-    guint32 parent;
-    guint32 address;
-    guint32 first_child; /* most nodes have one child at most; only the others are in the index */
-} Node;
-
-struct VpResolver {
-    VpNaming naming;
-    VpProfile *draft;
-    VpSpaces *spaces;
-    GPtrArray *namers; /* by binary */
-    VpIdIndex binary_index;
-    guint32 unmapped[2]; /* the binaries of user and kernel addresses in no mapping */
-
-    VP_TABLE(struct vp_walk_frame) addresses;
-    VpIdIndex address_index;
-    VP_TABLE(Node) nodes;
-    VpIdIndex node_index;
-
-    struct vp_walk_frame walked[VP_WALK_MAX_FRAMES];
-};
+#include "vp-resolver-private.h"
 
 VpResolver *vp_resolver_new(VpFinder *finder, GCancellable *cancellable)
 {
@@ -104,27 +79,44 @@ void vp_resolver_map(VpResolver *resolver, gint32 pid, guint64 time_ns, guint64 
                      guint64 length, guint64 file_offset, guint32 binary)
 {
     guint64 runtime_end = runtime_start + MIN(length, G_MAXUINT64 - runtime_start);
+    resolver->last = (VpLastMapping){0};
     vp_spaces_map(resolver->spaces, pid,
                   &(VpMapping){runtime_start, runtime_end, file_offset, time_ns, binary});
 }
 
 void vp_resolver_fork(VpResolver *resolver, gint32 pid, guint64 time_ns, gint32 parent_pid)
 {
+    resolver->last = (VpLastMapping){0};
     vp_spaces_fork(resolver->spaces, pid, time_ns, parent_pid);
 }
 
 void vp_resolver_exec(VpResolver *resolver, gint32 pid, guint64 time_ns)
 {
+    resolver->last = (VpLastMapping){0};
     vp_spaces_exec(resolver->spaces, pid, time_ns);
+}
+
+static const VpMapping *mapping_at(VpResolver *resolver, gint32 pid, guint64 time_ns,
+                                   guint64 runtime_addr)
+{
+    VpLastMapping *last = &resolver->last;
+    if (pid == last->pid && time_ns == last->time_ns &&
+        runtime_addr >= last->mapping.runtime_start && runtime_addr < last->mapping.runtime_end)
+        return &last->mapping;
+    if (!vp_spaces_find(resolver->spaces, pid, time_ns, runtime_addr, &last->mapping))
+        return NULL;
+    last->pid = pid;
+    last->time_ns = time_ns;
+    return &last->mapping;
 }
 
 struct vp_walk_frame vp_resolver_locate(VpResolver *resolver, gint32 pid, guint64 time_ns,
                                         guint64 runtime_addr, guint32 flags)
 {
-    VpMapping mapping;
-    if (vp_spaces_find(resolver->spaces, pid, time_ns, runtime_addr, &mapping))
-        return (struct vp_walk_frame){runtime_addr - mapping.runtime_start + mapping.file_offset,
-                                      mapping.binary, flags};
+    const VpMapping *mapping = mapping_at(resolver, pid, time_ns, runtime_addr);
+    if (mapping)
+        return (struct vp_walk_frame){runtime_addr - mapping->runtime_start + mapping->file_offset,
+                                      mapping->binary, flags};
 
     static const VpBinary UNMAPPED[] = {
         {.path = VP_UNKNOWN_NAME, .kind = VP_BINARY_UNKNOWN},
@@ -151,7 +143,7 @@ static gboolean same_node(gconstpointer table, guint32 id, gconstpointer data)
 {
     const VpResolver *resolver = table;
     const WantedNode *wanted = data;
-    Node node = resolver->nodes.at[id];
+    VpResolverNode node = resolver->nodes.at[id];
     return node.parent == wanted->parent &&
            same_address(resolver->addresses.at, node.address, &wanted->frame);
 }
@@ -163,7 +155,7 @@ static guint32 append_node(VpResolver *resolver, guint32 parent, struct vp_walk_
                            same_address, resolver->addresses.at, &frame, resolver->addresses.len);
     if (address == resolver->addresses.len)
         vp_table_add(resolver->addresses, frame);
-    Node node = {parent, address, VP_NONE};
+    VpResolverNode node = {parent, address, VP_NONE};
     return vp_table_add(resolver->nodes, node);
 }
 
@@ -208,13 +200,13 @@ typedef struct {
 static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *found)
 {
     const Moment *moment = data;
-    VpMapping mapping;
-    if (!vp_spaces_find(moment->resolver->spaces, moment->pid, moment->time_ns, runtime_addr,
-                        &mapping))
+    const VpMapping *mapping =
+        mapping_at(moment->resolver, moment->pid, moment->time_ns, runtime_addr);
+    if (!mapping)
         return false;
     *found = (struct vp_walk_mapping){
-        mapping.runtime_start, mapping.runtime_end, mapping.file_offset, mapping.binary,
-        vp_namer_module(vp_resolver_namer(moment->resolver, mapping.binary))};
+        mapping->runtime_start, mapping->runtime_end, mapping->file_offset, mapping->binary,
+        vp_namer_module(vp_resolver_namer(moment->resolver, mapping->binary))};
     return true;
 }
 
@@ -233,112 +225,4 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
     while (count)
         *node = vp_resolver_add_node(resolver, *node, resolver->walked[--count]);
     return end;
-}
-
-/* One run of vp_resolver_finish(). It names only what samples reach. */
-typedef struct {
-    VpResolver *resolver;
-    VpProfile *profile;
-    guint32 *first_frames;      /* by address: where its run starts in `frames`, plus one */
-    VP_TABLE(guint32) frames;   /* runs of frame ids, outermost first, each ended by VP_NONE */
-    guint32 *stacks_of_node[2]; /* for whole and for unfinished stacks: the id plus one */
-    VP_TABLE(guint32) path;
-} Naming;
-
-static void add_frames(Naming *naming, struct vp_walk_frame address)
-{
-    /* A return address may already lie in the next line or function. */
-    guint64 back = address.flags & VP_WALK_AFTER_CALL && address.file_offset ? 1 : 0;
-    VpPlace place = vp_namer_lookup(vp_resolver_namer(naming->resolver, address.binary),
-                                    address.file_offset - back);
-    gboolean thumb = address.flags & VP_WALK_THUMB || place.flags & VP_PLACE_THUMB;
-    for (guint i = 0; i < place.frame_count; i++) {
-        const VpImageFrame *named = &place.frames[i];
-        VpFunction function = {
-            .name = named->name,
-            .raw_name = named->raw_name,
-            .binary = address.binary,
-            .flags = i == 0 && place.flags & VP_PLACE_UNNAMED ? VP_FUNCTION_UNNAMED : 0,
-            .file_offset = named->function_offset,
-            .file = named->function_file,
-            .line = named->function_line,
-        };
-        VpFrame frame = {
-            .function = vp_profile_add_function(naming->profile, &function),
-            .flags = (i > 0 || place.flags & VP_PLACE_ALL_INLINED ? VP_FRAME_INLINED : 0) |
-                     (back ? VP_FRAME_AFTER_CALL : 0) | (thumb ? VP_FRAME_THUMB : 0),
-            .file_offset = place.flags & VP_PLACE_MADE_UP ? 0 : address.file_offset,
-            .elf_vaddr = place.elf_vaddr + back,
-            .file = named->file,
-            .line = named->line,
-        };
-        guint32 id = vp_profile_add_frame(naming->profile, &frame);
-        vp_table_add(naming->frames, id);
-    }
-    vp_table_add(naming->frames, VP_NONE);
-}
-
-/* Nodes are distinct already, so their stacks are appended without the profile's interning. */
-static guint32 append_stacks(Naming *naming, guint32 parent, guint32 address)
-{
-    if (!naming->first_frames[address]) {
-        naming->first_frames[address] = naming->frames.len + 1;
-        add_frames(naming, naming->resolver->addresses.at[address]);
-    }
-    for (const guint32 *frame = &naming->frames.at[naming->first_frames[address] - 1];
-         *frame != VP_NONE; frame++) {
-        VpStack stack = {parent, *frame};
-        parent = vp_table_add(naming->profile->stacks, stack);
-    }
-    return parent;
-}
-
-static guint32 stack_of_sample(Naming *naming, const VpSample *sample)
-{
-    if (sample->stack == VP_NONE)
-        return vp_profile_unknown_stack(naming->profile);
-    gboolean unfinished = sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED;
-    guint32 *stacks = naming->stacks_of_node[unfinished];
-    const Node *nodes = naming->resolver->nodes.at;
-
-    guint32 node = sample->stack;
-    for (; node != VP_NONE && !stacks[node]; node = nodes[node].parent)
-        vp_table_add(naming->path, node);
-    guint32 stack = node != VP_NONE ? stacks[node] - 1
-                    : unfinished    ? vp_profile_unfinished_root(naming->profile)
-                                    : VP_NONE;
-    while (naming->path.len) {
-        node = naming->path.at[--naming->path.len];
-        stack = append_stacks(naming, stack, nodes[node].address);
-        stacks[node] = stack + 1;
-    }
-    return stack;
-}
-
-VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error)
-{
-    enum {
-        SAMPLES_PER_CHECK = 256
-    };
-    GCancellable *cancellable = resolver->naming.cancellable;
-    g_autoptr(VpProfile) profile = vp_profile_copy_without_stacks(resolver->draft);
-    g_autofree guint32 *first_frames = g_new0(guint32, resolver->addresses.len);
-    g_autofree guint32 *whole = g_new0(guint32, resolver->nodes.len);
-    g_autofree guint32 *unfinished = g_new0(guint32, resolver->nodes.len);
-    Naming naming = {resolver, profile, first_frames, .stacks_of_node = {whole, unfinished}};
-
-    for (guint32 i = 0; i < profile->samples.len; i++) {
-        if (i % SAMPLES_PER_CHECK == 0 && g_cancellable_is_cancelled(cancellable))
-            break;
-        profile->samples.at[i].stack = stack_of_sample(&naming, &profile->samples.at[i]);
-    }
-    g_free(naming.frames.at);
-    g_free(naming.path.at);
-    if (g_cancellable_set_error_if_cancelled(cancellable, error))
-        return NULL;
-
-    for (guint32 binary = 0; binary < resolver->namers->len; binary++)
-        vp_namer_describe(vp_resolver_namer(resolver, binary), profile, binary);
-    vp_profile_finish(profile);
-    return g_steal_pointer(&profile);
 }

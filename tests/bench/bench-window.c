@@ -87,10 +87,16 @@ static double time_to_paint(gint64 since)
     return (double)(last_paint - since) / 1000;
 }
 
+/* By turns a time range, a hidden function, and all of it without inlined frames. */
 static double filter(GtkWidget *view, int step)
 {
     gint64 since = g_get_monotonic_time();
-    vp_workbench_get_filter(vp_workbench())->from_ns = (step + 1) * 10 * 1000 * 1000;
+    VpFilter *edited = vp_workbench_get_filter(vp_workbench());
+    edited->from_ns = step % 3 == 0 ? (step + 1) * 10 * 1000 * 1000 : 0;
+    g_strfreev(edited->hidden_functions);
+    edited->hidden_functions =
+        step % 3 == 1 ? g_strsplit("work::Loop(unsigned int, int)", "\n", 1) : NULL;
+    edited->no_inline = step % 3 == 2;
     vp_workbench_apply_filter(vp_workbench());
     return time_to_paint(since);
 }

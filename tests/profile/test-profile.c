@@ -258,8 +258,9 @@ static void test_partial_trees_are_parts_of_the_whole(void)
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
         g_autoptr(VpCallTree) whole = vp_call_tree_new(selection, round % 4);
         g_assert_cmpuint(whole->cut_period, ==, 0);
-        VpCallTreeDetail detail = {g_rand_int_range(rand, 0, 40), g_rand_int_range(rand, 1, 5), whole,
-                                   round % 3 ? 0 : g_rand_int_range(rand, 0, (int)whole->node_count)};
+        VpCallTreeDetail detail = {
+            g_rand_int_range(rand, 0, 40), g_rand_int_range(rand, 1, 5), whole,
+            round % 3 ? 0 : g_rand_int_range(rand, 0, (int)whole->node_count)};
         g_autoptr(VpCallTree) part = vp_call_tree_new_partial(selection, round % 4, &detail);
         compare_branches(part, 0, whole);
         g_assert_cmpuint(part->node_count, >=, MIN(detail.nodes, whole->node_count));

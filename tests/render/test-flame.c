@@ -116,8 +116,8 @@ static void test_search_sees_beyond_a_partial_tree(void)
     guint hidden_matches = 0;
     for (int round = 0; round < 40; round++) {
         g_autoptr(VpFlame) full = vp_fixture_random_flame(rand, round % 4);
-        g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(full->tree->selection, round % 4,
-                                                              &(VpCallTreeDetail){0, 8});
+        g_autoptr(VpCallTree) tree =
+            vp_call_tree_new_partial(full->tree->selection, round % 4, &(VpCallTreeDetail){0, 8});
         g_autoptr(VpFlame) part = vp_flame_new(tree, NULL);
         g_autoptr(VpFlameSearch) in_full = vp_flame_search_new(full, "^f[79]$");
         g_autoptr(VpFlameSearch) in_part = vp_flame_search_new(part, "^f[79]$");

@@ -88,7 +88,8 @@ VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *op
 {
     static const VpPictureOptions defaults;
     options = options ? options : &defaults;
-    gboolean whole = options->baseline || options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
+    gboolean whole =
+        options->baseline || options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
     VpCallTreeDetail detail = {least_frames, page_width(options)};
     g_autoptr(VpCallTree) tree =
         vp_call_tree_new_partial(selection, options->tree_flags, whole ? NULL : &detail);

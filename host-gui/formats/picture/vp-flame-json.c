@@ -2,7 +2,12 @@
 
 #include "vp-flame-layout.h"
 #include "vp-flame-style.h"
+#include "vp-id-index.h"
 #include "vp-markup.h"
+
+enum {
+    FRAME_NUMBERS = 6
+};
 
 /* The layout of ever wider pages, for as long as the next is likely to stay within the limit. */
 static GArray *lay_out_finely(const VpFigure *figure, guint most_frames)
@@ -22,24 +27,38 @@ static GArray *lay_out_finely(const VpFigure *figure, guint most_frames)
 
 /* What frames have in common is written once, as a "kind". */
 typedef struct {
+    guint32 function;
+    guint32 thread;
+    VpColor change; /* the colour in a differential graph, where the function does not tell it */
+    VpFrameMark mark;
+} Kind;
+
+typedef struct {
     GString *text;
-    GHashTable *indexes;
+    VP_TABLE(Kind) all;
+    VpIdIndex index;
 } Kinds;
+
+static gboolean same_kind(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    return memcmp((const Kind *)table + id, wanted, sizeof(Kind)) == 0;
+}
 
 static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
 {
     const VpFlame *flame = figure->flame;
     const VpCallNode *call = &flame->tree->nodes[node];
     VpColors colors = figure->options.colors;
-    VpColor light = vp_flame_node_color(flame, node, colors, vp_theme_get(figure->options.dark));
-    VpFrameMark mark = vp_flame_node_mark(flame, node);
-    g_autofree char *key = g_strdup_printf(
-        "%x %x %x %x", call->function, call->function == VP_NONE ? call->thread : 0, light, mark);
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(kinds->indexes, key));
-    if (index)
-        return index - 1;
-    index = g_hash_table_size(kinds->indexes);
-    g_hash_table_insert(kinds->indexes, g_steal_pointer(&key), GUINT_TO_POINTER(index + 1));
+    const VpTheme *theme = vp_theme_get(figure->options.dark);
+    Kind kind = {call->function, call->function == VP_NONE ? call->thread : 0,
+                 flame->changes ? vp_flame_node_color(flame, node, colors, theme) : 0,
+                 vp_flame_node_mark(flame, node)};
+    guint index =
+        vp_id_index_intern(&kinds->index, vp_id_hash(kind.function, kind.thread ^ kind.change),
+                           same_kind, kinds->all.at, &kind, kinds->all.len);
+    if (index < kinds->all.len)
+        return index;
+    vp_table_add(kinds->all, kind);
 
     GString *out = kinds->text;
     g_autofree char *place = vp_flame_node_place(flame, node);
@@ -49,21 +68,35 @@ static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
     vp_markup_json_string(out, vp_flame_node_label(flame, node));
     g_string_append_c(out, ',');
     vp_markup_json_string(out, place);
-    g_string_append_printf(out, ",\"#%06x\",\"#%06x\",%d,%d]", light,
-                           vp_flame_node_color(flame, node, colors, vp_theme_get(TRUE)), mark,
+    g_string_append_printf(out, ",\"#%06x\",\"#%06x\",%d,%d]",
+                           vp_flame_node_color(flame, node, colors, theme),
+                           vp_flame_node_color(flame, node, colors, vp_theme_get(TRUE)), kind.mark,
                            call->function != VP_NONE);
     return index;
+}
+
+/* With printf, these numbers take a tenth of the time from a file to its SVG. */
+static void append_numbers(GString *out, const guint64 numbers[FRAME_NUMBERS])
+{
+    char text[FRAME_NUMBERS * sizeof "18446744073709551615"];
+    char *end = text + sizeof text, *at = end;
+    for (int i = FRAME_NUMBERS; i-- > 0;) {
+        guint64 rest = numbers[i];
+        do
+            *--at = (char)('0' + rest % 10);
+        while (rest /= 10);
+        *--at = i ? ',' : '[';
+    }
+    g_string_append_len(out, at, end - at);
 }
 
 static void append_frame(GString *out, const VpFlame *flame, guint32 node, guint32 parent,
                          guint kind)
 {
     const VpCallNode *call = &flame->tree->nodes[node];
-    g_string_append_printf(out,
-                           "%s\n[%u,%u,%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT
-                           ",%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT,
-                           node ? "," : "", parent, kind, flame->offsets[node], call->total.period,
-                           call->self.period, call->total.samples);
+    g_string_append(out, node ? ",\n" : "\n");
+    append_numbers(out, (const guint64[]){parent, kind, flame->offsets[node], call->total.period,
+                                          call->self.period, call->total.samples});
     if (flame->changes) {
         g_autofree char *change = vp_flame_node_change(flame, node);
         g_string_append_c(out, ',');
@@ -77,9 +110,7 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
     const VpCallTree *tree = figure->flame->tree;
     g_autoptr(GArray) boxes = lay_out_finely(figure, most_frames);
     g_autoptr(GString) kind_text = g_string_new(NULL);
-    g_autoptr(GHashTable) kind_indexes =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Kinds kinds = {kind_text, kind_indexes};
+    Kinds kinds = {kind_text};
     g_autofree guint32 *indexes = g_new0(guint32, tree->node_count);
     guint32 count = 0;
     const VpCallNode *zoom = &tree->nodes[figure->zoom];
@@ -96,6 +127,8 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
                      box->node ? indexes[tree->nodes[box->node].parent] : 0,
                      intern_kind(&kinds, figure, box->node));
     }
+    g_free(kinds.all.at);
+    vp_id_index_clear(&kinds.index);
     g_string_append(out, "],\n\"kinds\":[");
     g_string_append_len(out, kind_text->str, kind_text->len);
     g_string_append_printf(

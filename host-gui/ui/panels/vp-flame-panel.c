@@ -45,7 +45,8 @@ static void set_flame(VpFlamePanel *self, VpFlame *flame)
 static void job_run(gpointer data, GCancellable *cancellable)
 {
     Job *job = data;
-    g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(job->selection, job->flags, job->baseline ? NULL : &job->detail);
+    g_autoptr(VpCallTree) tree =
+        vp_call_tree_new_partial(job->selection, job->flags, job->baseline ? NULL : &job->detail);
     if (!g_cancellable_is_cancelled(cancellable))
         job->flame = vp_flame_new(tree, job->baseline);
 }

@@ -1,0 +1,192 @@
+/* Makes a profile of the resolver's draft. It names only the addresses that samples reach. */
+#include "vp-resolver-private.h"
+
+enum {
+    /* A node is a stack of its own under the root of unfinished stacks. */
+    WHOLE,
+    UNFINISHED,
+    ROOTS,
+    ADDRESSES_PER_CHECK = 64,
+};
+
+typedef struct {
+    VpResolver *resolver;
+    VpProfile *profile;
+    guint8 *reached;          /* by node: a bit for each root */
+    guint32 *first_frames;    /* by address: where its run starts in `frames` */
+    VP_TABLE(guint32) frames; /* runs of frame ids, outermost first, each ended by VP_NONE */
+} Naming;
+
+static guint root_of(const VpSample *sample)
+{
+    return sample->end == VP_WALK_WHOLE || sample->end == VP_WALK_UNCHECKED ? WHOLE : UNFINISHED;
+}
+
+typedef struct {
+    guint32 address;
+    guint32 binary;
+    guint64 file_offset;
+} Wanted;
+
+/* Fills `reached`, and lists the addresses of those nodes, as Wanted. */
+static GArray *list_reached(Naming *naming)
+{
+    const VpResolver *resolver = naming->resolver;
+    for (guint32 i = 0; i < naming->profile->samples.len; i++) {
+        const VpSample *sample = &naming->profile->samples.at[i];
+        if (sample->stack != VP_NONE)
+            naming->reached[sample->stack] |= 1 << root_of(sample);
+    }
+    g_autofree guint8 *addresses = g_new0(guint8, resolver->addresses.len);
+    for (guint32 id = resolver->nodes.len; id-- > 0;) {
+        const VpResolverNode *node = &resolver->nodes.at[id];
+        addresses[node->address] |= naming->reached[id];
+        if (node->parent != VP_NONE)
+            naming->reached[node->parent] |= naming->reached[id];
+    }
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(Wanted));
+    for (guint32 id = 0; id < resolver->addresses.len; id++) {
+        Wanted wanted = {id, resolver->addresses.at[id].binary,
+                         resolver->addresses.at[id].file_offset};
+        if (addresses[id])
+            g_array_append_val(list, wanted);
+    }
+    return list;
+}
+
+static void add_frames(Naming *naming, struct vp_walk_frame address)
+{
+    /* A return address may already lie in the next line or function. */
+    guint64 back = address.flags & VP_WALK_AFTER_CALL && address.file_offset ? 1 : 0;
+    VpPlace place = vp_namer_lookup(vp_resolver_namer(naming->resolver, address.binary),
+                                    address.file_offset - back);
+    gboolean thumb = address.flags & VP_WALK_THUMB || place.flags & VP_PLACE_THUMB;
+    for (guint i = 0; i < place.frame_count; i++) {
+        const VpImageFrame *named = &place.frames[i];
+        VpFunction function = {
+            .name = named->name,
+            .raw_name = named->raw_name,
+            .binary = address.binary,
+            .flags = i == 0 && place.flags & VP_PLACE_UNNAMED ? VP_FUNCTION_UNNAMED : 0,
+            .file_offset = named->function_offset,
+            .file = named->function_file,
+            .line = named->function_line,
+        };
+        VpFrame frame = {
+            .function = vp_profile_add_function(naming->profile, &function),
+            .flags = (i > 0 || place.flags & VP_PLACE_ALL_INLINED ? VP_FRAME_INLINED : 0) |
+                     (back ? VP_FRAME_AFTER_CALL : 0) | (thumb ? VP_FRAME_THUMB : 0),
+            .file_offset = place.flags & VP_PLACE_MADE_UP ? 0 : address.file_offset,
+            .elf_vaddr = place.elf_vaddr + back,
+            .file = named->file,
+            .line = named->line,
+        };
+        guint32 id = vp_profile_add_frame(naming->profile, &frame);
+        vp_table_add(naming->frames, id);
+    }
+    vp_table_add(naming->frames, VP_NONE);
+}
+
+/* The binary with the most addresses first; within one, in the order of its debug information. */
+static int compare_wanted(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const Wanted *first = a, *second = b;
+    const guint32 *counts = data;
+    if (first->binary == second->binary)
+        return VP_COMPARE(first->file_offset, second->file_offset);
+    int by_count = VP_COMPARE(counts[second->binary], counts[first->binary]);
+    return by_count ? by_count : VP_COMPARE(first->binary, second->binary);
+}
+
+static gpointer prepare_namers(gpointer data)
+{
+    const GPtrArray *namers = data;
+    for (guint i = 0; i < namers->len; i++)
+        vp_namer_prepare(namers->pdata[i]);
+    return NULL;
+}
+
+/* While the first binary is named, another core inflates and indexes the others' debug files. */
+static void name_addresses(Naming *naming, GArray *list)
+{
+    VpResolver *resolver = naming->resolver;
+    GCancellable *cancellable = resolver->naming.cancellable;
+    g_autofree guint32 *counts = g_new0(guint32, resolver->namers->len);
+    for (guint i = 0; i < list->len; i++)
+        counts[g_array_index(list, Wanted, i).binary]++;
+    g_array_sort_with_data(list, compare_wanted, counts);
+    const Wanted *wanted = (const Wanted *)list->data;
+
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 1; i < list->len && !g_cancellable_is_cancelled(cancellable); i++) {
+        VpNamer *namer = vp_resolver_namer(resolver, wanted[i].binary);
+        if (wanted[i].binary != wanted[i - 1].binary && vp_namer_needs_preparing(namer))
+            g_ptr_array_add(others, namer);
+    }
+    GThread *helper = others->len ? g_thread_new("debug-files", prepare_namers, others) : NULL;
+    for (guint i = 0; i < list->len; i++) {
+        if (i % ADDRESSES_PER_CHECK == 0 && g_cancellable_is_cancelled(cancellable))
+            break;
+        if (helper && wanted[i].binary != wanted[0].binary)
+            g_thread_join(g_steal_pointer(&helper));
+        naming->first_frames[wanted[i].address] = naming->frames.len;
+        add_frames(naming, resolver->addresses.at[wanted[i].address]);
+    }
+    if (helper)
+        g_thread_join(helper);
+}
+
+/* Nodes are distinct already, so their stacks are appended without the profile's interning. */
+static guint32 append_stacks(Naming *naming, guint32 parent, guint32 address)
+{
+    for (const guint32 *frame = &naming->frames.at[naming->first_frames[address]];
+         *frame != VP_NONE; frame++) {
+        VpStack stack = {parent, *frame};
+        parent = vp_table_add(naming->profile->stacks, stack);
+    }
+    return parent;
+}
+
+/* Gives the samples under one root their stacks in place of their nodes. */
+static void add_stacks(Naming *naming, guint root)
+{
+    VpProfile *profile = naming->profile;
+    const VpResolver *resolver = naming->resolver;
+    g_autofree guint32 *stacks = g_new(guint32, resolver->nodes.len);
+    for (guint32 id = 0; id < resolver->nodes.len; id++) {
+        const VpResolverNode *node = &resolver->nodes.at[id];
+        if (!(naming->reached[id] & 1 << root))
+            continue;
+        guint32 caller = node->parent != VP_NONE ? stacks[node->parent]
+                         : root == UNFINISHED    ? vp_profile_unfinished_root(profile)
+                                                 : VP_NONE;
+        stacks[id] = append_stacks(naming, caller, node->address);
+    }
+    for (guint32 i = 0; i < profile->samples.len; i++) {
+        VpSample *sample = &profile->samples.at[i];
+        if (root_of(sample) == root)
+            sample->stack = sample->stack == VP_NONE ? vp_profile_unknown_stack(profile)
+                                                     : stacks[sample->stack];
+    }
+}
+
+VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error)
+{
+    g_autoptr(VpProfile) profile = vp_profile_copy_without_stacks(resolver->draft);
+    g_autofree guint8 *reached = g_new0(guint8, resolver->nodes.len);
+    g_autofree guint32 *first_frames = g_new0(guint32, resolver->addresses.len);
+    Naming naming = {resolver, profile, reached, first_frames};
+    g_autoptr(GArray) wanted = list_reached(&naming);
+    name_addresses(&naming, wanted);
+    gboolean cancelled = g_cancellable_set_error_if_cancelled(resolver->naming.cancellable, error);
+    for (guint root = 0; root < ROOTS && !cancelled; root++)
+        add_stacks(&naming, root);
+    g_free(naming.frames.at);
+    if (cancelled)
+        return NULL;
+
+    for (guint32 binary = 0; binary < resolver->namers->len; binary++)
+        vp_namer_describe(vp_resolver_namer(resolver, binary), profile, binary);
+    vp_profile_finish(profile);
+    return g_steal_pointer(&profile);
+}
