@@ -29,14 +29,11 @@ static bool grow(struct vp_buffer *buffer, size_t extra)
     return true;
 }
 
-uint8_t *vp_buffer_extend(struct vp_buffer *buffer, size_t size)
+bool vp_buffer_grow(struct vp_buffer *buffer, size_t extra)
 {
-    if ((!buffer->bytes || size > buffer->capacity - buffer->size) && !grow(buffer, size)) {
-        buffer->failed = true;
-        return NULL;
-    }
-    buffer->size += size;
-    return buffer->bytes + buffer->size - size;
+    bool grown = grow(buffer, extra);
+    buffer->failed |= !grown;
+    return grown;
 }
 
 void vp_buffer_bytes(struct vp_buffer *buffer, const void *bytes, size_t size)
@@ -56,9 +53,12 @@ void vp_buffer_varint(struct vp_buffer *buffer, uint64_t value)
     uint8_t *to = vp_buffer_extend(buffer, VARINT_MAX_SIZE);
     if (!to)
         return;
-    for (; value >= 0x80; value >>= 7)
+    for (; value > UINT32_MAX; value >>= 7)
         *to++ = (uint8_t)(value | 0x80);
-    *to++ = (uint8_t)value;
+    uint32_t rest = (uint32_t)value; /* which the robot shifts in one instruction */
+    for (; rest >= 0x80; rest >>= 7)
+        *to++ = (uint8_t)(rest | 0x80);
+    *to++ = (uint8_t)rest;
     buffer->size = (size_t)(to - buffer->bytes);
 }
 

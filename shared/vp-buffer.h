@@ -17,8 +17,17 @@ struct vp_buffer {
 
 void vp_buffer_clear(struct vp_buffer *buffer);
 
+/* Makes room for `extra` more bytes, or sets `failed`. */
+bool vp_buffer_grow(struct vp_buffer *buffer, size_t extra);
+
 /* Appends `size` uninitialised bytes and returns them, or NULL. */
-uint8_t *vp_buffer_extend(struct vp_buffer *buffer, size_t size);
+static inline uint8_t *vp_buffer_extend(struct vp_buffer *buffer, size_t size)
+{
+    if ((!buffer->bytes || size > buffer->capacity - buffer->size) && !vp_buffer_grow(buffer, size))
+        return NULL;
+    buffer->size += size;
+    return buffer->bytes + buffer->size - size;
+}
 
 void vp_buffer_bytes(struct vp_buffer *buffer, const void *bytes, size_t size);
 /* The low `size` bytes of `value`, little-endian. */

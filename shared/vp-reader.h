@@ -61,7 +61,9 @@ static inline struct vp_reader vp_reader_slice(struct vp_reader reader, uint64_t
     return vp_reader_sub(&reader, size);
 }
 
-static inline uint64_t vp_reader_uint(struct vp_reader *reader, size_t size)
+/* Inlined, so that the size is a constant and the copy one load. */
+__attribute__((always_inline)) static inline uint64_t vp_reader_uint(struct vp_reader *reader,
+                                                                     size_t size)
 {
     uint64_t value = 0;
     const uint8_t *bytes = vp_reader_bytes(reader, size);

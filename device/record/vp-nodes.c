@@ -8,9 +8,10 @@ enum {
 };
 
 struct node {
-    uint64_t file_offset;
+    uintptr_t file_offset;
     uint32_t binary_and_flags;
     uint32_t parent;
+    uint32_t last_child; /* or 0 */
 };
 
 struct vp_nodes {
@@ -46,6 +47,7 @@ static void reset(struct vp_nodes *nodes)
     vp_sender_chunk(nodes->sender, VP_CHUNK_RESET, NULL, 0);
     memset(nodes->slots, 0, (size_t)nodes->capacity * SLOTS_A_NODE * sizeof *nodes->slots);
     nodes->count = 1;
+    nodes->nodes[0].last_child = 0;
 }
 
 static uint32_t add(struct vp_nodes *nodes, const struct node *node,
@@ -68,18 +70,28 @@ static uint32_t hash(const struct node *node)
     return mixed ^ mixed >> 15;
 }
 
+static uint32_t binary_and_flags(const struct vp_walk_frame *frame)
+{
+    return frame->binary << FLAG_BITS | frame->flags;
+}
+
+static bool is_of(const struct node *node, const struct vp_walk_frame *frame)
+{
+    return node->file_offset == (uintptr_t)frame->file_offset &&
+           node->binary_and_flags == binary_and_flags(frame);
+}
+
 static uint32_t intern_frame(struct vp_nodes *nodes, uint32_t parent,
                              const struct vp_walk_frame *frame)
 {
-    struct node wanted = {frame->file_offset, frame->binary << FLAG_BITS | frame->flags, parent};
+    struct node wanted = {(uintptr_t)frame->file_offset, binary_and_flags(frame), parent};
     uint32_t mask = nodes->capacity * SLOTS_A_NODE - 1;
     for (uint32_t slot = hash(&wanted) & mask;; slot = (slot + 1) & mask) {
         uint32_t number = nodes->slots[slot];
         if (!number)
             return nodes->slots[slot] = add(nodes, &wanted, frame);
         const struct node *node = &nodes->nodes[number];
-        if (node->parent == parent && node->file_offset == wanted.file_offset &&
-            node->binary_and_flags == wanted.binary_and_flags)
+        if (node->parent == parent && is_of(node, frame))
             return number;
     }
 }
@@ -88,8 +100,14 @@ uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *fra
 {
     if (count > nodes->capacity - nodes->count)
         reset(nodes);
+    /* Most frames call what they called last time, which spares the hash and its cache miss. */
+    struct node *all = nodes->nodes;
     uint32_t node = 0;
-    while (count--)
-        node = intern_frame(nodes, node, &frames[count]);
+    for (const struct vp_walk_frame *frame = frames + count; frame != frames;) {
+        uint32_t child = all[node].last_child;
+        if (!is_of(&all[child], --frame) || !child)
+            child = all[node].last_child = intern_frame(nodes, node, frame);
+        node = child;
+    }
     return node;
 }

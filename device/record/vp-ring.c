@@ -13,7 +13,9 @@ enum {
 int vp_ring_map(struct vp_ring *ring, int fd, size_t size)
 {
     size_t page_size = (size_t)getpagesize();
-    void *page = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    /* Populated now, or the first lap would cost two page faults a sample. */
+    void *page =
+        mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
     if (page == MAP_FAILED)
         return -errno;
     /* Linux 3.18 has no data_offset. */

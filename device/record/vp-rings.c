@@ -70,7 +70,7 @@ static int open_core(struct core *core, unsigned cpu, size_t size)
     attr.disabled = 1;
     attr.comm = 1;
     attr.watermark = 1;
-    attr.wakeup_watermark = size / 4;
+    attr.wakeup_watermark = size / 8;
     int fd = vp_perf_open(&attr, 0, (int)cpu);
     if (fd < 0)
         return fd == -ENODEV ? 0 : fd;

@@ -29,7 +29,7 @@ int vp_rings_fd(const struct vp_rings *rings, unsigned cpu);
 unsigned vp_rings_count(const struct vp_rings *rings);
 size_t vp_rings_size(const struct vp_rings *rings);
 
-/* Fills an entry for each core. One is ready when its ring is a quarter full. */
+/* Fills an entry for each core. One is ready when its ring is an eighth full. */
 void vp_rings_prepare_poll(const struct vp_rings *rings, struct pollfd *fds);
 /* Hands over at least all that was written before the call. */
 void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *data);

@@ -5,7 +5,7 @@
 #include "vp-time.h"
 
 enum {
-    NODE_CAPACITY = 128 << 10, /* 3 MiB */
+    NODE_CAPACITY = 128 << 10, /* 3 MiB on ARM */
 
     /* Unfinished walks get a third of a poor Wi-Fi link. */
     STACK_BYTES_A_SECOND = 128 << 10,

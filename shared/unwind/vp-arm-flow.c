@@ -10,7 +10,11 @@ enum {
 void vp_arm_flow_init(struct vp_arm_flow *flow, const struct vp_arm_code *code, uint32_t ceiling,
                       size_t budget)
 {
-    *flow = (struct vp_arm_flow){.code = *code, .ceiling = ceiling, .budget = budget};
+    memset(flow, 0, offsetof(struct vp_arm_flow, buckets[VP_ARM_FLOW_FIRST_BUCKETS]));
+    flow->code = *code;
+    flow->ceiling = ceiling;
+    flow->budget = budget;
+    flow->bucket_count = VP_ARM_FLOW_FIRST_BUCKETS;
 }
 
 void vp_arm_flow_clear(struct vp_arm_flow *flow)
@@ -21,9 +25,13 @@ void vp_arm_flow_clear(struct vp_arm_flow *flow)
     vp_buffer_clear(&flow->after_calls);
 }
 
-static void restart(struct vp_arm_flow *flow, bool probing)
+static void restart(struct vp_arm_flow *flow, bool probing, bool near)
 {
     vp_arm_trail_truncate(flow, 0);
+    if (!near && flow->bucket_count < VP_ARM_FLOW_BUCKETS) {
+        memset(flow->buckets, 0, sizeof flow->buckets);
+        flow->bucket_count = VP_ARM_FLOW_BUCKETS;
+    }
     flow->frames.size = flow->after_calls.size = 0;
     flow->found = (struct vp_arm_findings){0};
     flow->probing = probing;
@@ -79,7 +87,7 @@ bool vp_arm_flow_function(struct vp_arm_flow *flow, uint32_t entry, bool thumb)
 {
     struct vp_arm_path path = {.addr = entry, .thumb = thumb};
     vp_arm_state_init(&path.state, ENTRY_REGISTERS);
-    restart(flow, false);
+    restart(flow, false, false);
     if (!explore_stretch(flow, &path, false))
         return false;
     explore_after_calls(flow);
@@ -123,7 +131,7 @@ bool vp_arm_flow_probe(struct vp_arm_flow *flow, uint32_t addr, bool thumb, enum
     struct vp_arm_path path = {.addr = addr, .thumb = thumb};
     vp_arm_state_init(&path.state,
                       how == VP_ARM_PROBE_AFTER_CALL ? ~VP_ARM_CALL_CLOBBERED : ALL_REGISTERS);
-    restart(flow, true);
+    restart(flow, true, how == VP_ARM_PROBE_NEAR);
     flow->past_call = how == VP_ARM_PROBE_AFTER_CALL;
 
     size_t held_back = 0;

@@ -8,7 +8,9 @@
 #include "vp-buffer.h"
 
 enum {
-    VP_ARM_FLOW_BUCKETS = 2048
+    VP_ARM_FLOW_BUCKETS = 2048,
+    /* Most flows end after a near probe, and need no more than these cleared. */
+    VP_ARM_FLOW_FIRST_BUCKETS = 64,
 };
 
 /* An instruction that was reached, or data that one reads. */
@@ -56,7 +58,8 @@ struct vp_arm_flow {
     struct vp_rule rule; /* a probe's */
     struct vp_arm_path open_jump;
     struct vp_buffer visits, frames, branches, after_calls;
-    uint16_t buckets[VP_ARM_FLOW_BUCKETS];
+    uint32_t bucket_count;
+    uint16_t buckets[VP_ARM_FLOW_BUCKETS]; /* last; those past the count are undefined */
 };
 
 void vp_arm_flow_init(struct vp_arm_flow *flow, const struct vp_arm_code *code, uint32_t ceiling,

@@ -40,11 +40,13 @@ static inline bool vp_arm_code_has(const struct vp_arm_code *code, uint32_t addr
 }
 
 /* Zero outside the code. */
-static inline uint32_t vp_arm_code_read(const struct vp_arm_code *code, uint32_t addr, size_t size)
+__attribute__((always_inline)) static inline uint32_t
+vp_arm_code_read(const struct vp_arm_code *code, uint32_t addr, size_t size)
 {
-    struct vp_reader reader = code->bytes;
-    vp_reader_bytes(&reader, addr - code->start);
-    return (uint32_t)vp_reader_uint(&reader, size);
+    uint32_t value = 0;
+    if (vp_arm_code_has(code, addr, size))
+        memcpy(&value, code->bytes.at + (addr - code->start), size);
+    return value;
 }
 
 /* An instruction that writes pc is a jump, whatever its operation. */

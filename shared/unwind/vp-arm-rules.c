@@ -17,6 +17,7 @@ enum {
     MAX_MISSES = 2,
     VARARGS_SIZE = 16,
     ENOUGH_UNCONDITIONAL = 4,
+    LONGEST_STRETCH = 48, /* instructions */
 };
 
 struct search {
@@ -172,12 +173,80 @@ static bool probe_far(struct search *search, struct vp_rule *rule)
     return flow->found.has_rule || flow->found.has_weak_rule;
 }
 
+/* The registers whose values a rule relies on. */
+static unsigned inputs_of(const struct vp_rule *rule)
+{
+    unsigned inputs = VP_ARM_CALLEE_SAVED, bases = 1U << VP_ARM_SP | 1U << rule->cfa_reg;
+    for (size_t i = 0; i <= rule->place_count; i++) {
+        struct vp_place place = i < rule->place_count ? rule->places[i] : rule->return_address;
+        if (place.reg < VP_ARM_REG_COUNT)
+            inputs &= ~(1U << place.reg);
+        if (place.kind == VP_PLACE_IN_REGISTER || place.kind == VP_PLACE_AT_REGISTER)
+            bases |= 1U << place.base;
+    }
+    return inputs | bases;
+}
+
+/* Whether the instruction may go on to the next, and leaves such a rule true. */
+static bool is_neutral(const struct vp_arm_insn *insn, unsigned inputs)
+{
+    unsigned writes = insn->writes | (insn->writeback ? 1U << insn->rn : 0);
+    switch (insn->op) {
+    case VP_ARM_BRANCH:
+        return insn->cond != VP_ARM_ALWAYS;
+    case VP_ARM_INVALID:
+    case VP_ARM_TRAP:
+    case VP_ARM_SVC:
+    case VP_ARM_CALL:
+    case VP_ARM_TABLE:
+        return false;
+    default:
+        return !(writes & (inputs | 1U << VP_ARM_PC));
+    }
+}
+
+/* Returns the end of the instructions from `start` on that have the rule of the first, and lowers
+ * `loop` to where one of them branches back. */
+static uint32_t end_of_stretch(const struct vp_arm_code *code, uint32_t start,
+                               const struct vp_rule *rule, uint32_t *loop)
+{
+    unsigned inputs = inputs_of(rule);
+    uint32_t end = start;
+    for (int count = 0; count < LONGEST_STRETCH; count++) {
+        struct vp_arm_insn insn;
+        vp_arm_decode(code, end, rule->flags & VP_RULE_THUMB, &insn);
+        if (!is_neutral(&insn, inputs))
+            break;
+        end += insn.size;
+        if (insn.op == VP_ARM_BRANCH && insn.target < *loop)
+            *loop = insn.target;
+    }
+    return end;
+}
+
+/* A probe costs as much as decoding a hundred instructions, and the next samples will fall nearby.
+ * So its rule is passed on to the code that follows, and round a loop. */
+static void report_stretch(const struct search *search, const struct vp_rule *rule)
+{
+    const struct vp_arm_sink *sink = &search->query->sink;
+    const struct vp_arm_code *code = &search->flow->code;
+    uint32_t start = search->query->addr, loop = start;
+    uint32_t end = end_of_stretch(code, start, rule, &loop);
+    if (loop < start && start - loop <= 2 * LONGEST_STRETCH &&
+        end_of_stretch(code, loop, rule, &(uint32_t){0}) >= start)
+        start = loop;
+    if (end > start)
+        sink->put(sink->data, start, end - start, rule);
+}
+
 static bool find_rule(struct search *search, struct vp_rule *rule)
 {
     const struct vp_arm_query *query = search->query;
     struct vp_arm_flow *flow = search->flow;
-    if (!query->after_call && probe_near(search, rule))
+    if (!query->after_call && probe_near(search, rule)) {
+        report_stretch(search, rule);
         return true;
+    }
 
     /* If the probe ran into a prologue, the address is as good as an entry. */
     bool before_prologue = flow->found.saves_lr, thumb = search->thumb;

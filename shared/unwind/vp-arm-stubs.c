@@ -121,9 +121,17 @@ static enum vp_arm_clone_part part_after(const struct vp_arm_code *code, uint32_
 
 enum vp_arm_clone_part vp_arm_clone_part(const struct vp_arm_code *code, uint32_t addr, bool *thumb)
 {
-    for (uint32_t back = 2; back <= CLONE_MAX_SIZE; back += 2) {
-        uint32_t at = (addr & ~1U) - back;
-        uint32_t half = vp_arm_code_read(code, at, 2);
+    /* Every new address comes through here, so the bounds are checked once for the whole loop. */
+    uint32_t end = (addr & ~1U) - code->start;
+    if (end > vp_reader_left(&code->bytes))
+        return VP_ARM_NOT_CLONE;
+    const uint8_t *bytes = code->bytes.at;
+    for (uint32_t offset = end, floor = end > CLONE_MAX_SIZE ? end - CLONE_MAX_SIZE : 0;
+         offset >= floor + 2;) {
+        offset -= 2;
+        if (bytes[offset]) /* the low byte of either mode's `svc 0` */
+            continue;
+        uint32_t at = code->start + offset, half = vp_arm_code_read(code, at, 2);
         *thumb = half == T32_SVC;
         if ((half && !*thumb) || !is_svc(code, at, *thumb))
             continue;

@@ -5,6 +5,8 @@ enum {
     MAX_VISITS = 32 * 1024,
     MAX_FRAMES = 4096,
     MAX_QUEUED = 1800,
+    /* Enough for most searches, which then never move their buffers. */
+    FIRST_SIZE = 2048,
 };
 
 /* Whether to count from sp or from the frame pointer is known only at the end of a search. */
@@ -16,9 +18,9 @@ struct frame {
     bool has_fp;
 };
 
-static size_t bucket_of(uint32_t addr)
+static size_t bucket_of(const struct vp_arm_flow *flow, uint32_t addr)
 {
-    return (addr / 2) % VP_ARM_FLOW_BUCKETS;
+    return (addr / 2) & (flow->bucket_count - 1);
 }
 
 const struct vp_arm_visit *vp_arm_flow_visits(const struct vp_arm_flow *flow, size_t *count)
@@ -30,14 +32,17 @@ const struct vp_arm_visit *vp_arm_flow_visits(const struct vp_arm_flow *flow, si
 const struct vp_arm_visit *vp_arm_flow_visit_at(const struct vp_arm_flow *flow, uint32_t addr)
 {
     const struct vp_arm_visit *visits = (const struct vp_arm_visit *)flow->visits.bytes;
-    for (size_t number = flow->buckets[bucket_of(addr)]; number; number = visits[number - 1].next)
+    for (size_t number = flow->buckets[bucket_of(flow, addr)]; number;
+         number = visits[number - 1].next)
         if (visits[number - 1].addr == addr)
             return &visits[number - 1];
     return NULL;
 }
 
-static void *append(struct vp_buffer *buffer, size_t size, size_t max_count)
+static inline void *append(struct vp_buffer *buffer, size_t size, size_t max_count)
 {
+    if (!buffer->bytes && vp_buffer_extend(buffer, FIRST_SIZE))
+        buffer->size = 0;
     return buffer->size < size * max_count ? vp_buffer_extend(buffer, size) : NULL;
 }
 
@@ -47,8 +52,8 @@ bool vp_arm_trail_add(struct vp_arm_flow *flow, struct vp_arm_visit visit)
     if (!added)
         return false;
     *added = visit;
-    added->next = flow->buckets[bucket_of(visit.addr)];
-    flow->buckets[bucket_of(visit.addr)] = flow->visits.size / sizeof visit;
+    added->next = flow->buckets[bucket_of(flow, visit.addr)];
+    flow->buckets[bucket_of(flow, visit.addr)] = flow->visits.size / sizeof visit;
     return true;
 }
 
@@ -57,7 +62,7 @@ void vp_arm_trail_truncate(struct vp_arm_flow *flow, size_t count)
     size_t all;
     const struct vp_arm_visit *visits = vp_arm_flow_visits(flow, &all);
     while (all-- > count)
-        flow->buckets[bucket_of(visits[all].addr)] = visits[all].next;
+        flow->buckets[bucket_of(flow, visits[all].addr)] = visits[all].next;
     flow->visits.size = count * sizeof *visits;
 }
 

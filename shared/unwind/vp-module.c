@@ -24,7 +24,8 @@ static struct vp_module *module_new(const struct vp_elf *elf)
         if (loaded_end < elf->segments[i].file_offset + elf->segments[i].size)
             loaded_end = elf->segments[i].file_offset + elf->segments[i].size;
     vp_rule_cache_init(&module->cache, loaded_end,
-                       module->machine ? module->machine->alignment_shift : 0);
+                       module->machine ? module->machine->alignment_shift : 0,
+                       module->machine ? module->machine->word_size : 8);
 
     if (elf->arch == VP_ARCH_ARM && elf->entry) {
         struct vp_arm_code code = vp_arm_code_around(elf, elf->entry);
@@ -113,16 +114,26 @@ static void keep_arm_rule(void *data, uint32_t elf_vaddr, uint32_t size, const s
                           rule, rule->flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
 }
 
-static bool analyse_arm(struct query *query, struct vp_rule *rule)
+static void forget_arm_rule(void *data, uint32_t addr, uint32_t size, const struct vp_rule *rule)
+{
+}
+
+static bool analyse_arm_into(struct vp_arm_sink sink, const struct query *query,
+                             struct vp_rule *rule)
 {
     struct vp_arm_query arm = {
         .elf = query->site.elf,
         .addr = query->site.elf_vaddr & ~1U,
         .after_call = query->after_call,
         .thumb = query->site.thumb,
-        .sink = {keep_arm_rule, query},
+        .sink = sink,
     };
     return vp_arm_find_rule(&arm, rule);
+}
+
+static bool analyse_arm(struct query *query, struct vp_rule *rule)
+{
+    return analyse_arm_into((struct vp_arm_sink){keep_arm_rule, query}, query, rule);
 }
 
 static bool arm_table_rule(const struct query *query, struct vp_rule *rule)
@@ -145,7 +156,8 @@ static bool arm_stub_rule(struct query *query, struct vp_rule *rule)
     if (part == VP_ARM_CLONE_CHILD) {
         *rule = (struct vp_rule){VP_RULE_ROOT, thumb ? VP_RULE_THUMB : 0};
     } else if (part == VP_ARM_CLONE_BOTH) {
-        analyse_arm(query, rule);
+        /* Rules that were kept on the way would lack the flag. */
+        analyse_arm_into((struct vp_arm_sink){forget_arm_rule}, query, rule);
         rule->flags |= VP_RULE_AFTER_CLONE;
     }
     return part != VP_ARM_NOT_CLONE;
@@ -196,7 +208,7 @@ void vp_module_rule(struct vp_module *module, size_t file_offset, unsigned flags
     const uint16_t *entry =
         vp_rule_cache_entry(&module->cache, file_offset - (flags & VP_WALK_AFTER_CALL));
     if (entry && *entry) {
-        *rule = *vp_rule_cache_rule(&module->cache, *entry);
+        *rule = vp_rule_cache_rule(&module->cache, *entry)->rule;
         /* A guess that came with its neighbours' may yet yield to a table. */
         if ((*entry & VP_RULE_MARK_FINAL) || !(rule->flags & VP_RULE_GUESS))
             return;
@@ -224,9 +236,10 @@ static bool site_at(const struct vp_module *module, size_t file_offset, unsigned
 bool vp_module_return_rule(struct vp_module *module, size_t file_offset, unsigned flags,
                            struct vp_rule *rule)
 {
-    unsigned known = vp_module_known_return(module, file_offset, flags);
+    const struct vp_cached_rule *known =
+        vp_rule_cache_known_return(&module->cache, file_offset, flags & VP_WALK_THUMB);
     if (known) {
-        *rule = *vp_rule_cache_rule(&module->cache, known);
+        *rule = known->rule;
         return true;
     }
     struct vp_site site;

@@ -21,17 +21,6 @@ void vp_module_rule(struct vp_module *module, size_t file_offset, unsigned flags
 bool vp_module_return_rule(struct vp_module *module, size_t file_offset, unsigned flags,
                            struct vp_rule *rule);
 
-/* The cache's entry for a return address that has passed that check, else 0. */
-static inline unsigned vp_module_known_return(const struct vp_module *module, size_t file_offset,
-                                              unsigned flags)
-{
-    const uint16_t *entry = vp_rule_cache_entry(&module->cache, file_offset - 1);
-    if (!entry || !(*entry & VP_RULE_MARK_CALL))
-        return 0;
-    const struct vp_rule *rule = vp_rule_cache_rule(&module->cache, *entry);
-    return !(rule->flags & VP_RULE_THUMB) == !(flags & VP_WALK_THUMB) ? *entry : 0;
-}
-
 /* After a rule led nowhere: replaces it and returns true if another source knows better. */
 bool vp_module_reconsider(struct vp_module *module, size_t file_offset, unsigned flags,
                           struct vp_rule *rule);

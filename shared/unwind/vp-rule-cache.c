@@ -10,10 +10,12 @@ enum {
     FIRST_RULES = 32,
 };
 
-void vp_rule_cache_init(struct vp_rule_cache *cache, size_t size, unsigned shift)
+void vp_rule_cache_init(struct vp_rule_cache *cache, size_t size, unsigned shift,
+                        unsigned word_size)
 {
     *cache = (struct vp_rule_cache){
         .shift = shift,
+        .word_size = word_size,
         .page_count = (size >> shift) / VP_RULE_CACHE_PAGE + 1,
     };
 }
@@ -25,7 +27,8 @@ void vp_rule_cache_clear(struct vp_rule_cache *cache)
     free(cache->pages);
     free(cache->rules);
     free(cache->numbers);
-    *cache = (struct vp_rule_cache){.shift = cache->shift, .page_count = cache->page_count};
+    *cache = (struct vp_rule_cache){
+        .shift = cache->shift, .word_size = cache->word_size, .page_count = cache->page_count};
 }
 
 /* Where the rule's number is, or belongs. */
@@ -40,7 +43,7 @@ static uint16_t *find_number(const struct vp_rule_cache *cache, const struct vp_
     size_t mask = 2 * cache->rule_capacity - 1;
     for (size_t i = hash >> 16;; i++) {
         uint16_t *number = &cache->numbers[i & mask];
-        if (!*number || vp_rule_equal(&cache->rules[*number - 1], rule))
+        if (!*number || vp_rule_equal(&cache->rules[*number - 1].rule, rule))
             return number;
     }
 }
@@ -48,7 +51,7 @@ static uint16_t *find_number(const struct vp_rule_cache *cache, const struct vp_
 static bool grow_rules(struct vp_rule_cache *cache)
 {
     size_t capacity = cache->rule_capacity ? 2 * cache->rule_capacity : FIRST_RULES;
-    struct vp_rule *rules = realloc(cache->rules, capacity * sizeof *rules);
+    struct vp_cached_rule *rules = realloc(cache->rules, capacity * sizeof *rules);
     if (!rules)
         return false;
     cache->rules = rules;
@@ -59,8 +62,29 @@ static bool grow_rules(struct vp_rule_cache *cache)
     cache->numbers = numbers;
     cache->rule_capacity = capacity;
     for (size_t i = 0; i < cache->rule_count; i++)
-        *find_number(cache, &rules[i]) = i + 1;
+        *find_number(cache, &rules[i].rule) = i + 1;
     return true;
+}
+
+static struct vp_cached_rule digest(const struct vp_rule_cache *cache, const struct vp_rule *rule)
+{
+    int word_size = (int)cache->word_size;
+    struct vp_cached_rule cached = {
+        .rule = *rule,
+        .plain = rule->kind == VP_RULE_FRAME &&
+                 !(rule->flags & (VP_RULE_GUESS | VP_RULE_INDIRECT)) &&
+                 rule->cfa_reg < VP_RULE_RETURN && rule->return_address.kind == VP_PLACE_AT_CFA,
+        .thumb = rule->flags & VP_RULE_THUMB,
+    };
+    for (size_t i = 0; cached.plain && i < rule->place_count; i++) {
+        struct vp_place place = rule->places[i];
+        cached.plain = place.kind == VP_PLACE_AT_CFA && place.reg < VP_RULE_RETURN &&
+                       place.offset <= -word_size && place.offset >= -UINT16_MAX;
+        cached.restores |= 1U << place.reg % VP_RULE_RETURN;
+        if (cached.depth < -place.offset)
+            cached.depth = (uint16_t)-place.offset;
+    }
+    return cached;
 }
 
 static uint16_t intern(struct vp_rule_cache *cache, const struct vp_rule *rule)
@@ -69,7 +93,7 @@ static uint16_t intern(struct vp_rule_cache *cache, const struct vp_rule *rule)
         return 0;
     uint16_t *number = find_number(cache, rule);
     if (!*number) {
-        cache->rules[cache->rule_count++] = *rule;
+        cache->rules[cache->rule_count++] = digest(cache, rule);
         *number = cache->rule_count;
     }
     return *number;
@@ -88,26 +112,17 @@ static uint16_t *make_page(struct vp_rule_cache *cache, size_t page)
     return cache->pages[page];
 }
 
-static bool is_plain(const struct vp_rule *rule)
-{
-    bool plain = rule->kind == VP_RULE_FRAME &&
-                 !(rule->flags & (VP_RULE_GUESS | VP_RULE_INDIRECT)) &&
-                 rule->cfa_reg < VP_RULE_RETURN && rule->return_address.kind == VP_PLACE_AT_CFA;
-    for (size_t i = 0; plain && i < rule->place_count; i++)
-        plain = rule->places[i].kind == VP_PLACE_AT_CFA && rule->places[i].offset < 0;
-    return plain;
-}
-
 void vp_rule_cache_put(struct vp_rule_cache *cache, size_t file_offset, size_t size,
                        const struct vp_rule *rule, unsigned marks)
 {
     if (cache->pages_used >= MAX_PAGES || cache->rule_count >= MAX_RULES)
         vp_rule_cache_clear(cache);
     uint16_t number = intern(cache, rule);
-    marks |= is_plain(rule) ? VP_RULE_MARK_PLAIN : 0;
     size_t last = (file_offset + size - 1) >> cache->shift;
+    uint16_t *page = NULL;
     for (size_t slot = file_offset >> cache->shift; number && slot <= last; slot++) {
-        uint16_t *page = make_page(cache, slot / VP_RULE_CACHE_PAGE);
+        if (!page || slot % VP_RULE_CACHE_PAGE == 0)
+            page = make_page(cache, slot / VP_RULE_CACHE_PAGE);
         if (!page)
             return;
         uint16_t *entry = &page[slot % VP_RULE_CACHE_PAGE];

@@ -7,8 +7,6 @@
 #include <stddef.h>
 
 enum vp_rule_mark {
-    /* No guess, and all that it restores lies at the CFA. The cache sets this itself. */
-    VP_RULE_MARK_PLAIN = 1 << 13,
     /* Every source has been asked. */
     VP_RULE_MARK_FINAL = 1 << 14,
     /* A call instruction ends here. */
@@ -17,22 +15,32 @@ enum vp_rule_mark {
 
 enum {
     VP_RULE_CACHE_PAGE = 128,
-    VP_RULE_CACHE_NUMBER = VP_RULE_MARK_PLAIN - 1,
+    VP_RULE_CACHE_NUMBER = VP_RULE_MARK_FINAL - 1,
+};
+
+struct vp_cached_rule {
+    struct vp_rule rule;
+    uint32_t restores; /* a bit for the register of each place */
+    uint16_t depth;    /* of the lowest place below the CFA */
+    bool plain;        /* no guess, and all that it restores lies below the CFA */
+    bool thumb;
 };
 
 struct vp_rule_cache {
     unsigned shift; /* log2 of the instructions' alignment */
+    unsigned word_size;
     size_t page_count;
     size_t pages_used;
-    uint16_t **pages;      /* of entries: marks and a rule's number, or 0 */
-    struct vp_rule *rules; /* number n is rules[n - 1] */
-    uint16_t *numbers;     /* a hash table of twice the capacity */
+    uint16_t **pages;             /* of entries: marks and a rule's number, or 0 */
+    struct vp_cached_rule *rules; /* number n is rules[n - 1] */
+    uint16_t *numbers;            /* a hash table of twice the capacity */
     size_t rule_count;
     size_t rule_capacity;
 };
 
 /* For offsets below `size`. Allocates nothing yet. */
-void vp_rule_cache_init(struct vp_rule_cache *cache, size_t size, unsigned shift);
+void vp_rule_cache_init(struct vp_rule_cache *cache, size_t size, unsigned shift,
+                        unsigned word_size);
 /* Frees all rules; the cache stays usable. */
 void vp_rule_cache_clear(struct vp_rule_cache *cache);
 
@@ -50,8 +58,19 @@ static inline uint16_t *vp_rule_cache_entry(const struct vp_rule_cache *cache, s
     return &cache->pages[page][slot % VP_RULE_CACHE_PAGE];
 }
 
-static inline const struct vp_rule *vp_rule_cache_rule(const struct vp_rule_cache *cache,
-                                                       uint16_t entry)
+static inline const struct vp_cached_rule *vp_rule_cache_rule(const struct vp_rule_cache *cache,
+                                                              uint16_t entry)
 {
     return &cache->rules[(entry & VP_RULE_CACHE_NUMBER) - 1];
+}
+
+/* The rule at a return address that is known to follow a call in that mode, or NULL. */
+static inline const struct vp_cached_rule *
+vp_rule_cache_known_return(const struct vp_rule_cache *cache, size_t file_offset, bool thumb)
+{
+    const uint16_t *entry = vp_rule_cache_entry(cache, file_offset - 1);
+    if (!entry || !(*entry & VP_RULE_MARK_CALL))
+        return NULL;
+    const struct vp_cached_rule *rule = vp_rule_cache_rule(cache, *entry);
+    return rule->thumb == thumb ? rule : NULL;
 }

@@ -6,6 +6,9 @@ _Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the
 
 enum {
     CPSR_THUMB = 1 << 5,
+    MAX_DEBTS = 64,
+    ARM_PC = 15,
+    ALL_ARM_REGISTERS = 0xffff,
     /* In place of a reason: the walk goes on. */
     GO_ON = VP_WALK_END_COUNT,
 };
@@ -39,6 +42,15 @@ bool vp_walk_state_from_perf(struct vp_walk_state *state, enum vp_arch arch, uin
     if (!machine)
         return false;
 
+    if (arch == VP_ARCH_ARM && mask == ALL_ARM_REGISTERS) {
+        /* The robot's own samples: the numbers are DWARF's, with pc last. */
+        memcpy(state->regs, values, ARM_PC * sizeof *state->regs);
+        memcpy(&state->pc, (const uint8_t *)values + ARM_PC * sizeof *state->regs,
+               sizeof state->pc);
+        state->pc &= ~1ULL;
+        state->known = (1U << ARM_PC) - 1;
+        return true;
+    }
     struct vp_reader reader = vp_reader_make(values, 8 * (size_t)__builtin_popcountll(mask));
     bool has_pc = false;
     for (size_t bit = 0; bit < machine->perf.count; bit++, mask >>= 1) {
@@ -286,55 +298,108 @@ INLINED uint64_t word_at(const uint8_t *bytes, size_t index, size_t word_size)
     return word_size == 4 ? half : word;
 }
 
+/* Moves on to the mapping of a return address, if that has been returned to before. */
+static const struct vp_cached_rule *enter_known_mapping(struct walk *walk, uint64_t runtime_addr,
+                                                        bool thumb)
+{
+    struct vp_walk_mapping mapping = {0};
+    if (!find_mapping(walk, runtime_addr, &mapping) || !mapping.module)
+        return NULL;
+    const struct vp_cached_rule *rule = vp_rule_cache_known_return(
+        &mapping.module->cache, offset_in(&mapping, runtime_addr), thumb);
+    if (rule)
+        walk->mapping = mapping;
+    return rule;
+}
+
+/* A frame that hurry() has left without yet restoring the registers that it saved. */
+struct debt {
+    const struct vp_cached_rule *rule;
+    uintptr_t top; /* its CFA, as an index into the stack */
+};
+
+/* Restores the `wanted` registers, each from the outermost frame that saved it. */
+INLINED void repay(struct vp_walk_state *state, const uint8_t *bytes, const struct debt *debts,
+                   const struct debt *end, uint32_t wanted, size_t word_size)
+{
+    while (wanted && end-- != debts) {
+        uint32_t found = end->rule->restores & wanted;
+        wanted &= ~found;
+        for (const struct vp_place *place = end->rule->rule.places; found; place++) {
+            if (found >> place->reg & 1)
+                state->regs[place->reg] = word_at(bytes, end->top + place->offset, word_size);
+            found &= ~(1U << place->reg);
+        }
+    }
+}
+
 /* Nearly all frames are met again and again, and have plain rules. This goes through a run of them
- * within one mapping as step() would, in machine-sized arithmetic and without copying rules. It
- * leaves whatever is unusual to step(), and returns the end of the frames that it wrote. */
+ * as step() would, but in machine-sized arithmetic, without copying rules, and reading a saved
+ * register only when it is needed. It leaves whatever is unusual to step(), and returns the end of
+ * the frames that it wrote. */
 INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *frame,
                                     const struct vp_walk_frame *limit, size_t word_size)
 {
     struct vp_walk_state *state = walk->state;
-    const struct vp_module *module = walk->mapping.module;
+    const struct vp_rule_cache *cache = &walk->mapping.module->cache;
     const uint8_t *bytes = walk->stack->bytes;
     const uintptr_t base = walk->stack->runtime_addr, last = walk->stack->size - word_size;
-    const uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
-    const uintptr_t bias = walk->mapping.file_offset - start;
-    const unsigned sp = walk->machine->sp, kept = walk->machine->callee_saved | 1U << sp;
-    unsigned entry = vp_module_known_return(module, (uintptr_t)state->pc + bias, state->flags);
+    const unsigned sp_reg = walk->machine->sp, kept = walk->machine->callee_saved | 1U << sp_reg;
+    uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
+    uintptr_t bias = walk->mapping.file_offset - start;
+    uintptr_t sp = state->regs[sp_reg], pc = state->pc;
+    uint32_t known = state->known, owed = 0;
+    unsigned flags = state->flags;
+    const struct vp_cached_rule *rule =
+        vp_rule_cache_known_return(cache, pc + bias, flags & VP_WALK_THUMB);
 
-    const struct vp_walk_frame *first = frame;
-    while ((entry & VP_RULE_MARK_PLAIN) && frame < limit) {
-        const struct vp_rule *rule = vp_rule_cache_rule(&module->cache, entry);
-        uintptr_t cfa = (uintptr_t)state->regs[rule->cfa_reg] + rule->cfa_offset, top = cfa - base;
-        uintptr_t index = top + rule->return_address.offset;
-        if (!is_known(state, rule->cfa_reg) || cfa <= (uintptr_t)state->regs[sp] ||
-            top > last + word_size || index > last)
+    struct debt debts[MAX_DEBTS], *debt = debts;
+    if (limit - frame > MAX_DEBTS)
+        limit = frame + MAX_DEBTS;
+    while (rule && rule->plain && frame < limit) {
+        unsigned cfa_reg = rule->rule.cfa_reg;
+        if (!(known >> cfa_reg & 1))
             break;
-        uintptr_t pc = word_at(bytes, index, word_size), thumb = word_size == 4 ? pc & 1 : 0;
-        unsigned flags = VP_WALK_AFTER_CALL | (thumb ? VP_WALK_THUMB : 0);
-        pc -= thumb;
-        unsigned next = pc - start < length ? vp_module_known_return(module, pc + bias, flags) : 0;
+        if (cfa_reg != sp_reg)
+            repay(state, bytes, debts, debt, owed & 1U << cfa_reg, word_size);
+        uintptr_t cfa = (cfa_reg == sp_reg ? sp : state->regs[cfa_reg]) + rule->rule.cfa_offset;
+        uintptr_t top = cfa - base, index = top + rule->rule.return_address.offset;
+        if (cfa <= sp || top > last + word_size || top < rule->depth || index > last)
+            break;
+
+        uintptr_t caller_pc = word_at(bytes, index, word_size);
+        unsigned thumb = word_size == 4 ? caller_pc & 1 : 0;
+        unsigned caller_flags = VP_WALK_AFTER_CALL | thumb * VP_WALK_THUMB;
+        caller_pc -= thumb;
+        const struct vp_cached_rule *next;
+        if (caller_pc - start < length) {
+            next = vp_rule_cache_known_return(cache, caller_pc + bias, thumb);
+        } else if ((next = enter_known_mapping(walk, caller_pc, thumb))) {
+            cache = &walk->mapping.module->cache;
+            start = walk->mapping.runtime_start;
+            length = walk->mapping.runtime_end - start;
+            bias = walk->mapping.file_offset - start;
+        }
         if (!next)
             break;
 
-        uint32_t known = state->known & kept;
-        for (const struct vp_place *at = rule->places, *end = at + rule->place_count; at < end;
-             at++) {
-            struct vp_place place = *at;
-            index = top + place.offset;
-            if (index <= last) {
-                state->regs[place.reg] = word_at(bytes, index, word_size);
-                known |= 1U << place.reg;
-            }
-        }
+        *debt++ = (struct debt){rule, top};
+        owed |= rule->restores;
+        known = (known & kept) | rule->restores;
+        sp = cfa;
+        pc = caller_pc;
+        flags = caller_flags;
+        *frame++ = (struct vp_walk_frame){pc + bias, walk->mapping.binary, flags};
+        rule = next;
+    }
+    if (debt != debts) {
+        repay(state, bytes, debts, debt, owed, word_size);
         state->known = known;
-        state->regs[sp] = cfa;
+        state->regs[sp_reg] = sp;
         state->pc = pc;
         state->flags = flags;
-        *frame++ = (struct vp_walk_frame){pc + bias, walk->mapping.binary, flags};
-        entry = next;
+        walk->rule = rule->rule;
     }
-    if (frame != first)
-        walk->rule = *vp_rule_cache_rule(&module->cache, entry);
     return frame;
 }
 

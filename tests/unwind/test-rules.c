@@ -151,13 +151,13 @@ static void test_endless_code(void)
 static void test_cache_is_bounded(void)
 {
     struct vp_rule_cache cache;
-    vp_rule_cache_init(&cache, 1 << 30, 0);
+    vp_rule_cache_init(&cache, 1 << 30, 0, 8);
     for (int i = 0; i < 200 * 1000; i++) {
         size_t file_offset = (size_t)i * VP_RULE_CACHE_PAGE;
         struct vp_rule rule = vp_rule_frame(13, i < 20 * 1000 ? i : 8);
         vp_rule_cache_put(&cache, file_offset, 1, &rule, 0);
         g_assert_true(vp_rule_equal(
-            vp_rule_cache_rule(&cache, *vp_rule_cache_entry(&cache, file_offset)), &rule));
+            &vp_rule_cache_rule(&cache, *vp_rule_cache_entry(&cache, file_offset))->rule, &rule));
     }
     g_assert_cmpuint(cache.pages_used, <=, 128 * 1024);
     vp_rule_cache_clear(&cache);
