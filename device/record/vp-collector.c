@@ -13,7 +13,7 @@ struct vp_collector {
     int own_pid;
     struct core *cores;
     uint64_t last_time;
-    bool said_blank_waits;
+    uint64_t peeked_at;
 };
 
 struct vp_collector *vp_collector_new(struct vp_collector_parts parts)
@@ -63,16 +63,6 @@ static bool can_wait(const struct vp_collector *collector, const struct vp_threa
     return pid > 0 && pid != collector->own_pid && !thread->sweeps_since_end;
 }
 
-/* On ARM, Linux before 4.2 gives a context switch all-zero registers. */
-static void report_blank_waits(struct vp_collector *collector)
-{
-    if (!collector->said_blank_waits)
-        vp_sender_notice(collector->parts.tasks->sender, VP_NOTICE_WARNING, "off-cpu-no-stacks",
-                         "This kernel gives no registers at a context switch, so waits have their "
-                         "thread and length but no stack. On ARM, stacks need Linux 4.2 or later.");
-    collector->said_blank_waits = true;
-}
-
 static void on_sample(struct vp_collector *collector, struct vp_record *record)
 {
     const struct vp_collector_parts *parts = &collector->parts;
@@ -106,9 +96,11 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
         .event = (unsigned)source->event,
         .cpu = record->cpu,
     };
+    if (source->peeked) {
+        vp_wait_begin_blind(&thread->wait, &sample);
+        return;
+    }
     vp_unwinder_unwind(parts->unwinder, record, source->has_chain, ip, thread, &sample);
-    if (source->off_cpu && !ip)
-        report_blank_waits(collector);
     if (source->off_cpu)
         vp_wait_begin(&thread->wait, &sample);
     else
@@ -213,6 +205,23 @@ static void on_record(void *data, struct vp_record *record)
 void vp_collector_drain(struct vp_collector *collector)
 {
     vp_rings_drain(collector->parts.rings, on_record, collector);
+}
+
+void vp_collector_peek(struct vp_collector *collector, const struct vp_clock *clock)
+{
+    uint64_t now = vp_clock_now(clock);
+    uint64_t gap_ns = collector->peeked_at ? now - VP_MIN(now, collector->peeked_at) : 0;
+    collector->peeked_at = now;
+    vp_collector_drain(collector);
+
+    const struct vp_id_table *threads = &collector->parts.tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (!thread->wait.pending || !thread->wait.blind || thread->sweeps_since_end)
+            continue;
+        struct vp_sample sample = thread->wait.sample;
+        uint64_t time = vp_unwinder_peek(collector->parts.unwinder, thread, clock, &sample);
+        vp_wait_peeked(&thread->wait, &sample, time, gap_ns);
+    }
 }
 
 void vp_collector_finish(struct vp_collector *collector, uint64_t time)

@@ -18,6 +18,8 @@ struct vp_collector *vp_collector_new(struct vp_collector_parts parts);
 void vp_collector_free(struct vp_collector *collector);
 
 void vp_collector_drain(struct vp_collector *collector);
+/* Drains, and gives a stack to each wait that lacks one. */
+void vp_collector_peek(struct vp_collector *collector, const struct vp_clock *clock);
 /* The last drain, once sampling has stopped. Waits that go on are cut at `time`. */
 void vp_collector_finish(struct vp_collector *collector, uint64_t time);
 

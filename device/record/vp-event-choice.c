@@ -1,6 +1,7 @@
 #include "vp-event-choice.h"
 
 #include "vp-file.h"
+#include "vp-peek.h"
 #include "vp-perf.h"
 #include "vp-ring.h"
 #include "vp-time.h"
@@ -121,6 +122,22 @@ static bool check_permission(const struct vp_options *options, struct vp_sender 
     return false;
 }
 
+static struct vp_event choose_off_cpu(struct vp_sender *sender)
+{
+    struct vp_event event = vp_event_off_cpu();
+    event.peeked = vp_peek_is_needed();
+    if (event.peeked && vp_peek_is_possible())
+        vp_sender_notice(sender, VP_NOTICE_INFO, "off-cpu-peeked",
+                         "This kernel gives no stack at a context switch, so the recorder looks at "
+                         "sleeping threads 100 times a second. Longer waits are exact; shorter "
+                         "ones are estimated from those that it sees.");
+    else if (event.peeked)
+        vp_sender_notice(sender, VP_NOTICE_WARNING, "off-cpu-no-stacks",
+                         "This kernel gives no stack at a context switch and has no "
+                         "/proc/PID/syscall, so waits have only their thread and length.");
+    return event;
+}
+
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
                      struct vp_sender *sender)
 {
@@ -138,13 +155,18 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *op
         if (!add_event(choice, event, options, sender))
             return false;
     }
-    return !options->off_cpu || add_event(choice, vp_event_off_cpu(), options, sender);
+    return !options->off_cpu || add_event(choice, choose_off_cpu(sender), options, sender);
 }
 
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)
 {
     for (size_t i = 0; i < choice->count; i++)
-        if (choice->events[i].kernel)
+        if (choice->events[i].kernel && !choice->events[i].peeked)
             return true;
     return false;
+}
+
+bool vp_event_choice_peeks(const struct vp_event_choice *choice)
+{
+    return choice->events[choice->count - 1].peeked;
 }

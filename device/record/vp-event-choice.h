@@ -13,3 +13,4 @@ struct vp_event_choice {
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
                      struct vp_sender *sender);
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice);
+bool vp_event_choice_peeks(const struct vp_event_choice *choice);

@@ -18,6 +18,7 @@ struct vp_event {
     bool levels_named;             /* the spelling says where */
     unsigned precision;            /* perf's precise_ip */
     bool off_cpu;                  /* its samples begin waits */
+    bool peeked;                   /* whose stacks come from vp-peek.h instead */
 };
 
 /* Such as "cycles", "L1-dcache-load-misses:u" or "r11:kp". False if it is no known spelling. */

@@ -79,7 +79,7 @@ void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choi
     struct vp_buffer *section = vp_sender_section(rate->sender, VP_CHUNK_EVENTS);
     for (size_t number = 0; number < choice->count; number++) {
         const struct vp_event *event = &choice->events[number];
-        bool estimated = event->off_cpu && rate->wait_stride > 1;
+        bool estimated = event->peeked || (event->off_cpu && rate->wait_stride > 1);
         vp_buffer_varint(section, number);
         vp_buffer_cstr(section, event->name);
         vp_buffer_varint(section, event->type);

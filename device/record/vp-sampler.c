@@ -80,6 +80,7 @@ static int open_entry(struct vp_sampler *sampler, struct perf_event_attr *attr, 
         .source.period = attr->freq ? 0 : attr->sample_period,
         .source.has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN,
         .source.off_cpu = event != VP_SOURCE_SWITCHES && sampler->choice->events[event].off_cpu,
+        .source.peeked = event != VP_SOURCE_SWITCHES && sampler->choice->events[event].peeked,
         .fd = fd,
         .cpu = cpu,
         .watches_core = tid == VP_WHOLE_SYSTEM,
@@ -127,6 +128,10 @@ static struct perf_event_attr sampling_attr(const struct vp_event *event,
                                             const struct vp_rate *rate, uint64_t frequency)
 {
     struct perf_event_attr attr = vp_perf_event_attr(event);
+    if (event->peeked) {
+        attr.sample_period = 1;
+        return attr;
+    }
     attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = VP_REGISTER_MASK;
     if (event->kernel) {

@@ -8,6 +8,7 @@
 
 #include "vp-rate.h"
 #include "vp-rings.h"
+#include "vp-system.h"
 
 #include <sched.h>
 
@@ -17,23 +18,16 @@ enum {
     VP_SOURCE_SWITCHES = -1,
 };
 
-#if defined(__arm__)
-#define VP_REGISTER_MASK UINT64_C(0xffff) /* r0 to r15 */
-#elif defined(__aarch64__)
-#define VP_REGISTER_MASK UINT64_C(0x1ffffffff) /* x0 to x30, sp, pc */
-#else
-#define VP_REGISTER_MASK UINT64_C(0xff01ff) /* all but flags and segments */
-#endif
-
 /* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, the
- * kernel's call chain if it counts there, the registers and the stack. */
+ * kernel's call chain if it counts there, the registers and the stack. Those of a peeked
+ * event hold nothing more. */
 struct vp_source {
     uint64_t id;
     int event;           /* an index into the choice, or VP_SOURCE_SWITCHES */
     uint32_t attachment; /* later ones have higher numbers */
     uint64_t period;     /* 0 unless it is fixed */
     bool has_chain;
-    bool off_cpu;
+    bool off_cpu, peeked;
 };
 
 struct vp_sampler;

@@ -11,6 +11,8 @@ enum {
     MAX_THERMAL_ZONES = 64,
     /* Qualcomm's drivers for Linux 3.18 give whole degrees; none is this hot, or that cold. */
     MOST_WHOLE_DEGREES = 200,
+    /* The robot's firmware always holds its cores to this, so only less is a sign of heat. */
+    ROBOTS_LIMIT_KHZ = 533000,
 };
 
 /* The columns of /proc/stat. */
@@ -112,6 +114,42 @@ void vp_sensors_free(struct vp_sensors *sensors)
     free(sensors->zones.items);
     free(sensors->cores);
     free(sensors);
+}
+
+static void report_frequency_limit(const struct vp_sensors *sensors, const cpu_set_t *online)
+{
+    int64_t lowest = INT64_MAX, its_top = 0;
+    for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++) {
+        int64_t limit, top;
+        if (CPU_ISSET(cpu, online) &&
+            vp_file_read_number(&limit, VP_CPU_FOLDER "/cpu%u/cpufreq/scaling_max_freq", cpu) &&
+            vp_file_read_number(&top, VP_CPU_FOLDER "/cpu%u/cpufreq/cpuinfo_max_freq", cpu) &&
+            limit < top && limit < lowest) {
+            lowest = limit;
+            its_top = top;
+        }
+    }
+    if (its_top && lowest < ROBOTS_LIMIT_KHZ)
+        vp_sender_notice(sensors->tracks->sender, VP_NOTICE_WARNING, "cpu-limited",
+                         "The CPU was already throttled to %d MHz when the recording began. Let "
+                         "the robot cool down and record again.",
+                         (int)(lowest / 1000));
+    else if (its_top)
+        vp_sender_notice(sensors->tracks->sender, VP_NOTICE_INFO, "cpu-limited",
+                         "The CPU was limited to %d of its %d MHz when the recording began.",
+                         (int)(lowest / 1000), (int)(its_top / 1000));
+}
+
+void vp_sensors_report_limits(const struct vp_sensors *sensors)
+{
+    cpu_set_t online;
+    vp_system_online_cpus(&online);
+    report_frequency_limit(sensors, &online);
+    if ((unsigned)CPU_COUNT(&online) < sensors->cpu_count)
+        vp_sender_notice(sensors->tracks->sender, VP_NOTICE_WARNING, "cores-offline",
+                         "Only %d of %u cores were online when the recording began. Let the robot "
+                         "cool down, or record with --keep-cores-online.",
+                         CPU_COUNT(&online), sensors->cpu_count);
 }
 
 static bool put_frequency(struct vp_sensors *sensors, enum vp_track_kind kind, unsigned cpu,

@@ -18,6 +18,7 @@
 #define SEARCH_INTERVAL (100 * VP_MILLISECOND)
 /* The least time between two renewals for larger stacks. */
 #define RENEWAL_INTERVAL (100 * VP_MILLISECOND)
+#define PEEK_INTERVAL (10 * VP_MILLISECOND)
 
 enum {
     TICKS_A_SECOND = VP_SECOND / TICK,
@@ -38,7 +39,7 @@ struct session {
     struct vp_zone_feed *zones;
 
     /* By vp_time_now(). */
-    uint64_t deadline, next_tick, renewed_at;
+    uint64_t deadline, next_tick, next_peek, renewed_at;
     unsigned tick_count;
     bool must_renew;
     uint64_t load_measured_at, cpu_time_then;
@@ -132,6 +133,7 @@ static bool start(struct session *session)
     index_targets(session);
     vp_clock_calibrate(&session->pipeline->clock);
     session->sensors = vp_sensors_new(&session->tracks, vp_rings_count(session->pipeline->rings));
+    vp_sensors_report_limits(session->sensors);
     vp_targets_start(&session->targets);
 
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
@@ -142,6 +144,7 @@ static bool start(struct session *session)
         return false;
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     session->next_tick = now + TICK;
+    session->next_peek = vp_event_choice_peeks(&session->pipeline->choice) ? now : UINT64_MAX;
     vp_sender_info_number(session->sender, "start_ns", start_ns);
     vp_sender_info_number(session->sender, "start_unix_ns", start_unix_ns);
     vp_sender_flush(session->sender);
@@ -209,6 +212,15 @@ static void tick(struct session *session)
                          "Record on the robot with --output, or use a better link.");
 }
 
+/* At uneven times, so as not to keep step with a thread's loop. */
+static void peek(struct session *session)
+{
+    struct vp_pipeline *pipeline = session->pipeline;
+    vp_collector_peek(pipeline->collector, &pipeline->clock);
+    uint64_t interval = PEEK_INTERVAL * pipeline->rate.wait_stride;
+    session->next_peek = vp_time_now() + interval * 3 / 4 + (uint64_t)random() % (interval / 2);
+}
+
 static bool targets_ended(const struct session *session)
 {
     return !session->options->whole_system && !session->targets.live.count &&
@@ -226,12 +238,15 @@ static void sample_until_stopped(struct session *session)
         fds[ring_count] =
             (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
         uint64_t due = VP_MIN(session->next_tick, vp_zone_feed_deadline(session->zones));
-        vp_control_wait(session->control, fds, ring_count + 1, VP_MIN(due, session->deadline));
+        due = VP_MIN(due, VP_MIN(session->next_peek, session->deadline));
+        vp_control_wait(session->control, fds, ring_count + 1, due);
         uint64_t now = vp_time_now();
         if (now >= session->deadline || vp_control_stop(session->control))
             return;
 
         vp_collector_drain(pipeline->collector);
+        if (now >= session->next_peek)
+            peek(session);
         vp_zone_feed_poll(session->zones, now);
         if (session->launch && (fds[ring_count].revents || now >= session->next_tick))
             vp_launch_relay(session->launch);

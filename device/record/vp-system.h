@@ -6,12 +6,19 @@
 
 #include <sched.h>
 
+/* The masks are of perf's numbers for registers. */
 #if defined(__arm__)
 #define VP_NATIVE_ARCH VP_ARCH_ARM
+#define VP_REGISTER_MASK UINT64_C(0xffff) /* r0 to r15 */
+#define VP_SP_AND_PC_MASK UINT64_C(0xa000)
 #elif defined(__aarch64__)
 #define VP_NATIVE_ARCH VP_ARCH_AARCH64
+#define VP_REGISTER_MASK UINT64_C(0x1ffffffff) /* x0 to x30, sp, pc */
+#define VP_SP_AND_PC_MASK UINT64_C(0x180000000)
 #elif defined(__x86_64__)
 #define VP_NATIVE_ARCH VP_ARCH_X86_64
+#define VP_REGISTER_MASK UINT64_C(0xff01ff) /* all but flags and segments */
+#define VP_SP_AND_PC_MASK UINT64_C(0x180)
 #else
 #error "The recorder knows the registers of ARM, AArch64 and x86-64 only."
 #endif

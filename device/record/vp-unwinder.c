@@ -1,5 +1,6 @@
 #include "vp-unwinder.h"
 
+#include "vp-peek.h"
 #include "vp-system.h"
 #include "vp-time.h"
 
@@ -20,6 +21,7 @@ struct vp_unwinder {
     struct vp_walk_state state;
     size_t frame_count;
     struct vp_walk_frame frames[MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
+    uint8_t peeked_stack[VP_MAX_STACK_SIZE];
 };
 
 bool vp_unwinder_walks(const struct vp_options *options)
@@ -141,6 +143,14 @@ static void leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
                                            stack.size - walked, stack.filled};
 }
 
+static void walk_or_leave(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                          struct vp_walk_stack stack, struct vp_sample *sample)
+{
+    sample->end = walk(unwinder, &stack);
+    if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP)
+        leave_rest(unwinder, thread, stack, sample);
+}
+
 static void settle_maps(struct vp_tasks *tasks, struct vp_process *process, uint64_t time)
 {
     if (!process->maps_in_doubt ||
@@ -168,10 +178,8 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, 
     if (process->is_kernel_thread && !in_user) {
         sample->end = VP_WALK_WHOLE;
     } else if (take_registers(unwinder, &record->body)) {
-        struct vp_walk_stack stack = take_stack(&record->body, vp_walk_state_sp(&unwinder->state));
-        sample->end = walk(unwinder, &stack);
-        if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP)
-            leave_rest(unwinder, thread, stack, sample);
+        walk_or_leave(unwinder, thread,
+                      take_stack(&record->body, vp_walk_state_sp(&unwinder->state)), sample);
     } else {
         sample->end = VP_WALK_NO_REGISTERS;
         if (!unwinder->frame_count)
@@ -179,4 +187,43 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, 
     }
     sample->frames = unwinder->frames;
     sample->frame_count = unwinder->frame_count;
+}
+
+static struct vp_walk_stack peek_stack(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                                       uint64_t sp, uint64_t time)
+{
+    uint64_t depth = vp_stack_depth(thread, sp, time);
+    uint32_t most = unwinder->stack_sizes->fixed ? unwinder->stack_sizes->fixed : VP_MAX_STACK_SIZE;
+    size_t size = vp_peek_memory(thread->entry.id, sp, unwinder->peeked_stack,
+                                 (size_t)VP_MIN(depth ? depth : VP_FIRST_STACK_SIZE, most));
+    return (struct vp_walk_stack){sp, unwinder->peeked_stack, size, .filled = size != depth};
+}
+
+uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                          const struct vp_clock *clock, struct vp_sample *sample)
+{
+    struct vp_process *process = unwinder->process = thread->process;
+    uint64_t sp_and_pc[2];
+    enum vp_peek peek = process->is_kernel_thread
+                            ? VP_PEEK_FAILED
+                            : vp_peek_registers(thread->entry.id, &sp_and_pc[0], &sp_and_pc[1]);
+    struct vp_walk_stack stack = {0};
+    if (peek == VP_PEEK_ASLEEP)
+        stack = peek_stack(unwinder, thread, sp_and_pc[0], sample->time);
+    uint64_t time = vp_clock_now(clock);
+
+    unwinder->frame_count = 0;
+    if (peek == VP_PEEK_ASLEEP &&
+        vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_SP_AND_PC_MASK, sp_and_pc)) {
+        settle_maps(unwinder->tasks, process, sample->time);
+        walk_or_leave(unwinder, thread, stack, sample);
+    } else {
+        const char *name = peek == VP_PEEK_READY ? "[ready to run]" : "[unknown]";
+        sample->end = VP_WALK_NO_REGISTERS;
+        unwinder->frames[unwinder->frame_count++] = (struct vp_walk_frame){
+            .binary = vp_binaries_named(unwinder->tasks->binaries, VP_BINARY_UNKNOWN, name)};
+    }
+    sample->frames = unwinder->frames;
+    sample->frame_count = unwinder->frame_count;
+    return time;
 }

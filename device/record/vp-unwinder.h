@@ -1,6 +1,7 @@
 /* From the body of a kernel's sample record to frames, and what is left for the host. */
 #pragma once
 
+#include "vp-clock.h"
 #include "vp-kernel.h"
 #include "vp-options.h"
 #include "vp-sampler.h"
@@ -20,3 +21,6 @@ void vp_unwinder_free(struct vp_unwinder *unwinder);
  * stack. They borrow from the record and the unwinder. `ip` is the sampled address. */
 void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, bool has_chain,
                         uint64_t ip, struct vp_thread *thread, struct vp_sample *sample);
+/* Sets the same from where the thread sleeps now. Returns the time by which that had been read. */
+uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                          const struct vp_clock *clock, struct vp_sample *sample);

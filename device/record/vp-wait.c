@@ -18,6 +18,8 @@ void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample)
         vp_out_of_memory();
 
     wait->pending = true;
+    wait->blind = false;
+    wait->peeked_at = wait->gap_ns = 0;
     wait->sample = *sample;
     wait->sample.frames = memcpy(copy, sample->frames, frames_size);
     if (sample->state) {
@@ -27,12 +29,29 @@ void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample)
     }
 }
 
+void vp_wait_begin_blind(struct vp_wait *wait, const struct vp_sample *sample)
+{
+    wait->pending = wait->blind = true;
+    wait->sample = *sample;
+}
+
+void vp_wait_peeked(struct vp_wait *wait, const struct vp_sample *sample, uint64_t time,
+                    uint64_t gap_ns)
+{
+    vp_wait_begin(wait, sample);
+    wait->peeked_at = time;
+    wait->gap_ns = gap_ns;
+}
+
 const struct vp_sample *vp_wait_end(struct vp_wait *wait, uint64_t time)
 {
     if (!wait->pending || time <= wait->sample.time)
         return NULL;
     wait->pending = false;
-    wait->sample.period *= time - wait->sample.time;
+    /* A thread that was back before the peek had ended showed some other place. */
+    if (wait->blind || time < wait->peeked_at)
+        return NULL;
+    wait->sample.period *= VP_MAX(time - wait->sample.time, wait->gap_ns);
     return &wait->sample;
 }
 

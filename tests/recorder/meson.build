@@ -3,7 +3,7 @@ subdir('programs')
 # Built again here, so that they run under this build's sanitizers.
 recorder_parts = []
 foreach name : ['binaries', 'control', 'event', 'file', 'kernel', 'mapped-file', 'memory', 'nodes', 'options',
-                'outbox', 'proc', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
+                'outbox', 'peek', 'perf', 'proc', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
                 'system', 'undo', 'wait']
   recorder_parts += '../../device/record/vp-@0@.c'.format(name)
 endforeach

@@ -45,6 +45,31 @@ static void test_no_pmu(void)
     check_default_event("$RECORDER", "cpu-clock:u", "pmu-absent");
 }
 
+static void test_off_cpu_without_registers(void)
+{
+    g_autoptr(Recording) recording =
+        recording_run("./as-linux-3.18 --blank-switches $PLAIN record --off-cpu -e cpu-clock:u "
+                      "-f 100 --cpu-ceiling=100 -- $WORKLOAD blinks");
+    const VpProfile *profile = recording_finish(recording, 0);
+    notice(profile, "off-cpu-peeked");
+    g_assert_true(profile->events.at[1].flags & VP_EVENT_ESTIMATED);
+
+    char *rest = strstr(recording_errors(recording), "naps ") + strlen("naps ");
+    const char *functions[] = {"blink", "long_nap"};
+    for (int i = 0; i < 2; i++) {
+        guint64 measured_ns = g_ascii_strtoull(rest, &rest, 10);
+        Query query = {.event = "off-cpu", .function = functions[i], .end_plus_one = WHOLE};
+        Tally waits = tally(profile, query);
+        g_test_message("%s: %" G_GUINT64_FORMAT " waits, %" G_GUINT64_FORMAT
+                       " of %" G_GUINT64_FORMAT " ns",
+                       functions[i], waits.count, waits.period, measured_ns);
+        /* Against what was asked for, as a busy host adds time that is no sleep. Unweighted, the
+         * blinks that are seen would come to a third. */
+        g_assert_cmpuint(waits.period, >=, (i ? 500000000 : 1500000000) / 2);
+        g_assert_cmpuint(waits.period, <=, measured_ns * 3 / 2);
+    }
+}
+
 static void test_permission(void)
 {
     g_autoptr(Recording) recording = recording_run("$WORKLOAD as-nobody $PLAIN record -- true");
@@ -88,7 +113,8 @@ static void test_hotplug(void)
     machine_do("echo 0 >" CPU1_ONLINE);
     int pid = machine_start("roamer", "roam");
     g_autoptr(Recording) process = recording_start(CLOCK " --process=%d", pid);
-    recording_await_reading(process, VP_TRACK_ONLINE, 1, 0);
+    vp_assert_contains(
+        notice(recording_await_reading(process, VP_TRACK_ONLINE, 1, 0), "cores-offline"), "1 of 2");
     machine_do("echo 1 >" CPU1_ONLINE);
     await_fresh_samples_on_cpu1(process);
     recording_stop(process);
@@ -183,7 +209,8 @@ static void test_sensors(void)
                "thermal/thermal_zone3; cd thermal; echo tsens >thermal_zone0/type; "
                "echo 47 >thermal_zone0/temp; echo battery >thermal_zone3/type; "
                "echo 31500 >thermal_zone3/temp; cd /sys/devices/system/cpu/cpu0; mkdir cpufreq; "
-               "echo 400000 >cpufreq/scaling_cur_freq; echo 533333 >cpufreq/scaling_max_freq");
+               "echo 400000 >cpufreq/scaling_cur_freq; echo 533333 >cpufreq/scaling_max_freq; "
+               "echo 1267200 >cpufreq/cpuinfo_max_freq");
     g_autoptr(Recording) recording = recording_start(CLOCK " --process=%d", pid);
     recording_await_reading(recording, VP_TRACK_TEMPERATURE, 0, 47000);
     recording_await_reading(recording, VP_TRACK_TEMPERATURE, 3, 31500);
@@ -198,13 +225,17 @@ static void test_sensors(void)
     recording_await_reading(recording, VP_TRACK_FREQUENCY_LIMIT, 0, 200000);
     recording_await_reading(recording, VP_TRACK_MEMORY, (guint32)pid,
                             g_ascii_strtoll(resident_kb, NULL, 10));
-    recording_stop(recording);
+    vp_assert_contains(notice(recording_stop(recording), "cpu-limited"), "533 of its 1267 MHz");
+
+    g_autoptr(Recording) hot = recording_start(CLOCK " --process=%d", pid);
+    vp_assert_contains(notice(recording_stop(hot), "cpu-limited"), "already throttled to 200 MHz");
     machine_do("umount /sys/class /sys/devices/system/cpu/cpu0");
 }
 
 void add_robot_tests(void)
 {
     machine_add_test("/robot/confinement", test_confinement);
+    machine_add_test("/robot/off-cpu-without-registers", test_off_cpu_without_registers);
     machine_add_test("/robot/permission", test_permission);
     machine_add_test("/robot/limit-falls", test_limit_falls);
     machine_add_test("/robot/hotplug", test_hotplug);

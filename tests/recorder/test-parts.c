@@ -1,5 +1,6 @@
 /* The recorder's parts that need no kernel: spellings, /proc's texts, names, spaces and rings. */
 #include "vp-options.h"
+#include "vp-peek.h"
 #include "vp-proc.h"
 #include "vp-process-name.h"
 #include "vp-ring.h"
@@ -210,6 +211,44 @@ static void test_wait(void)
     vp_wait_clear(&wait);
 }
 
+static guint64 weigh_peeked_wait(guint64 peeked_at, guint64 end)
+{
+    struct vp_walk_frame frame = {0x10, 1};
+    struct vp_sample sample = {.time = 100, .period = 1};
+    struct vp_wait wait = {0};
+    vp_wait_begin_blind(&wait, &sample);
+    sample.frames = &frame;
+    sample.frame_count = 1;
+    if (peeked_at)
+        vp_wait_peeked(&wait, &sample, peeked_at, 30);
+    const struct vp_sample *ended = vp_wait_end(&wait, end);
+    guint64 period = ended ? ended->period : 0;
+    g_assert_false(wait.pending);
+    vp_wait_clear(&wait);
+    return period;
+}
+
+static void test_peeked_wait(void)
+{
+    g_assert_cmpuint(weigh_peeked_wait(105, 200), ==, 100);
+    g_assert_cmpuint(weigh_peeked_wait(105, 110), ==, 30);
+    g_assert_cmpuint(weigh_peeked_wait(115, 110), ==, 0);
+    g_assert_cmpuint(weigh_peeked_wait(0, 110), ==, 0);
+}
+
+static void test_peek_text(void)
+{
+    uint64_t sp = 0, pc = 0;
+    g_assert_cmpint(vp_peek_parse("162 0x1 0x0 0x0 0x2 0x3 0x4 0xbef0 0xb6f2", &sp, &pc), ==,
+                    VP_PEEK_ASLEEP);
+    g_assert_true(sp == 0xbef0 && pc == 0xb6f2);
+    g_assert_cmpint(vp_peek_parse("-1 0x10 0x20", &sp, &pc), ==, VP_PEEK_ASLEEP);
+    g_assert_true(sp == 0x10 && pc == 0x20);
+    g_assert_cmpint(vp_peek_parse("running", &sp, &pc), ==, VP_PEEK_READY);
+    g_assert_cmpint(vp_peek_parse("-1 0x0 0x0", &sp, &pc), ==, VP_PEEK_FAILED);
+    g_assert_cmpint(vp_peek_parse("", &sp, &pc), ==, VP_PEEK_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -223,5 +262,7 @@ int main(int argc, char **argv)
     g_test_add_func("/space", test_space);
     g_test_add_func("/ring-wraps", test_ring_wraps);
     g_test_add_func("/wait", test_wait);
+    g_test_add_func("/peeked-wait", test_peeked_wait);
+    g_test_add_func("/peek-text", test_peek_text);
     return g_test_run();
 }

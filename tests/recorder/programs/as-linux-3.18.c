@@ -1,8 +1,9 @@
-/* as-linux-3.18 [--mute-pmu] PROGRAM [ARGUMENT]...
+/* as-linux-3.18 [--mute-pmu | --blank-switches] PROGRAM [ARGUMENT]...
  *
  * Makes a newer ARM kernel refuse what the robot's would: every later system call, every perf event
  * or ioctl that 3.18 does not know, and events on an offline core. An unknown perf request is also
- * reported on stderr. With --mute-pmu, hardware events open and never sample.
+ * reported on stderr. With --mute-pmu, hardware events open and never sample. With
+ * --blank-switches, samples of context switches come without registers, stack or call chain.
  *
  * The program takes this one's place; a child answers the kernel's questions about it. */
 #include <errno.h>
@@ -35,6 +36,8 @@ enum {
     OPEN_FLAG_COUNT = 4,
     IOCTL_COUNT = 8,
 };
+
+static bool mute_pmu, blank_switches;
 
 static int install_filter(void)
 {
@@ -98,7 +101,24 @@ static int refuse(const char *what)
     return -EINVAL;
 }
 
-static int judge_open(int memory, const struct seccomp_data *call, bool mute_pmu)
+/* Returns whether it changed the request. */
+static bool impair(struct perf_event_attr *attr)
+{
+    bool software = attr->type == PERF_TYPE_SOFTWARE;
+    if (mute_pmu && !software) {
+        attr->type = PERF_TYPE_SOFTWARE;
+        attr->config = PERF_COUNT_SW_DUMMY;
+        return true;
+    }
+    if (blank_switches && software && attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+        attr->sample_type &= ~(uint64_t)(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+        attr->exclude_callchain_kernel = 1;
+        return true;
+    }
+    return false;
+}
+
+static int judge_open(int memory, const struct seccomp_data *call)
 {
     struct perf_event_attr attr = {0};
     off_t address = (uint32_t)call->args[0];
@@ -108,16 +128,12 @@ static int judge_open(int memory, const struct seccomp_data *call, bool mute_pmu
     const char *objection = objection_to(&attr, cpu, (uint32_t)call->args[4]);
     if (objection)
         return refuse(objection);
-    if (mute_pmu && attr.type != PERF_TYPE_SOFTWARE) {
-        attr.type = PERF_TYPE_SOFTWARE;
-        attr.config = PERF_COUNT_SW_DUMMY;
-        if (pwrite(memory, &attr, ATTR_SIZE, address) != ATTR_SIZE)
-            return -EFAULT;
-    }
+    if (impair(&attr) && pwrite(memory, &attr, ATTR_SIZE, address) != ATTR_SIZE)
+        return -EFAULT;
     return is_offline(cpu) ? -ENODEV : 0;
 }
 
-static void answer(int listener, bool mute_pmu)
+static void answer(int listener)
 {
     struct seccomp_notif question = {0};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &question))
@@ -125,8 +141,8 @@ static void answer(int listener, bool mute_pmu)
     char path[32];
     snprintf(path, sizeof path, "/proc/%u/mem", question.pid);
     int memory = open(path, O_RDWR);
-    int error = question.data.nr == SYS_ioctl ? refuse("the ioctl")
-                                              : judge_open(memory, &question.data, mute_pmu);
+    int error =
+        question.data.nr == SYS_ioctl ? refuse("the ioctl") : judge_open(memory, &question.data);
     close(memory);
     struct seccomp_notif_resp response = {
         .id = question.id, .error = error, .flags = error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE};
@@ -135,8 +151,9 @@ static void answer(int listener, bool mute_pmu)
 
 int main(int argc, char **argv)
 {
-    bool mute_pmu = argc > 1 && strcmp(argv[1], "--mute-pmu") == 0;
-    argv += 1 + mute_pmu;
+    mute_pmu = argc > 1 && strcmp(argv[1], "--mute-pmu") == 0;
+    blank_switches = argc > 1 && strcmp(argv[1], "--blank-switches") == 0;
+    argv += 1 + mute_pmu + blank_switches;
     int listener = *argv ? install_filter() : -1;
     pid_t program = getpid();
     pid_t judge = listener < 0 ? -1 : fork();
@@ -144,7 +161,7 @@ int main(int argc, char **argv)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(STDOUT_FILENO);
         while (getppid() == program)
-            answer(listener, mute_pmu);
+            answer(listener);
         return 0;
     }
     if (judge > 0)

@@ -211,6 +211,23 @@ static void mode_naps(char **arguments)
     printf("naps %llu %llu\n", (unsigned long long)short_ns, (unsigned long long)long_ns);
 }
 
+FUNCTION void blink(uint64_t *total)
+{
+    *total += nap(3);
+}
+
+/* Waits that are shorter than the gap between the recorder's peeks, among some that are longer. */
+static void mode_blinks(char **arguments)
+{
+    uint64_t blink_ns = 0, long_ns = 0;
+    for (int i = 0; i < 5; i++) {
+        for (int blinks = 0; blinks < 100; blinks++)
+            blink(&blink_ns);
+        long_nap(&long_ns);
+    }
+    printf("naps %llu %llu\n", (unsigned long long)blink_ns, (unsigned long long)long_ns);
+}
+
 FUNCTION void cause_fault(volatile char *page)
 {
     *page = 1;
@@ -309,6 +326,7 @@ static const struct {
     {"brief-workers", mode_brief_workers},
     {"untouched", mode_untouched},
     {"naps", mode_naps},
+    {"blinks", mode_blinks},
     {"faults", mode_faults},
     {"faults-unwatched", mode_faults_unwatched},
     {"jit", mode_jit},
