@@ -10,6 +10,7 @@ gboolean vp_command_check(GStrv *args, GError **error);
 gboolean vp_command_clean(GStrv *args, GError **error);
 gboolean vp_command_diff(GStrv *args, GError **error);
 gboolean vp_command_export(GStrv *args, GError **error);
+gboolean vp_command_fetch(GStrv *args, GError **error);
 gboolean vp_command_info(GStrv *args, GError **error);
 gboolean vp_command_ps(GStrv *args, GError **error);
 gboolean vp_command_record(GStrv *args, GError **error);

@@ -20,6 +20,7 @@ static const Command commands[] = {
     {"robots", vp_command_robots, "List the robots that can be found"},
     {"ps", vp_command_ps, "List a robot's processes"},
     {"record", vp_command_record, "Record a profile"},
+    {"fetch", vp_command_fetch, "Get the binaries that a recording lacks from the robot"},
     {"info", vp_command_info, "Say what a profile holds, and how far it can be trusted"},
     {"report", vp_command_report, "Print costs by function, and call graphs"},
     {"annotate", vp_command_annotate, "Show costs beside source lines or instructions"},

@@ -1,6 +1,7 @@
 recording_sources = files(
   'vp-collect.c',
   'vp-document.c',
+  'vp-fetch.c',
   'vp-pump.c',
   'vp-record-job.c',
   'vp-spool.c',

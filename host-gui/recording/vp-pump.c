@@ -13,6 +13,7 @@ struct VpPump {
     GThread *thread;
     GCancellable *cancellable;
     guint64 link_bytes;
+    guint64 stored, max_size;
     GError *error;
 
     GMutex mutex; /* for the rest */
@@ -28,6 +29,20 @@ static void keep_text(VpPump *pump, const struct vp_buffer *text)
         g_byte_array_append(pump->text, text->bytes, text->size);
 }
 
+static gboolean store(VpPump *pump, const struct vp_chunk *chunk, GError **error)
+{
+    gsize size = VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk->payload);
+    pump->stored += size;
+    if (pump->stored <= pump->max_size)
+        return vp_spool_append(pump->spool, chunk->payload.at - VP_CHUNK_HEADER_SIZE, size, error);
+    g_autofree char *limit = g_format_size(pump->max_size);
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
+                "It reached %s, the most that one recording may take of this disk. Record at a "
+                "lower rate, or for less time.",
+                limit);
+    return FALSE;
+}
+
 /* Stores the whole chunks in `pending`, and leaves the start of the next one there. */
 static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
 {
@@ -35,8 +50,7 @@ static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
     VP_AUTO_BUFFER text = {0};
     struct vp_chunk chunk;
     while (vp_chunk_next(&stream, &chunk, &text) && !vp_chunk_has_magic(text.bytes, text.size)) {
-        if (!vp_spool_append(pump->spool, chunk.payload.at - VP_CHUNK_HEADER_SIZE,
-                             VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk.payload), error))
+        if (!store(pump, &chunk, error))
             return FALSE;
     }
     if (vp_chunk_has_magic(text.bytes, text.size)) {
@@ -54,8 +68,10 @@ static gpointer run(gpointer data)
     VpPump *pump = data;
     g_autoptr(GByteArray) pending = g_byte_array_new();
     VpSessionStatus status = VP_SESSION_IDLE;
-    while (status == VP_SESSION_IDLE ||
-           (status == VP_SESSION_DATA && store_chunks(pump, pending, &pump->error))) {
+    /* A read that finds bytes waiting need not look at its cancellable. */
+    while ((status == VP_SESSION_IDLE ||
+            (status == VP_SESSION_DATA && store_chunks(pump, pending, &pump->error))) &&
+           !g_cancellable_set_error_if_cancelled(pump->cancellable, &pump->error)) {
         guint kept = pending->len;
         gsize length = 0;
         g_byte_array_set_size(pending, kept + READ_SIZE);
@@ -70,11 +86,12 @@ static gpointer run(gpointer data)
     return NULL;
 }
 
-VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool)
+VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool, guint64 max_size)
 {
     VpPump *pump = g_new0(VpPump, 1);
     pump->session = session;
     pump->spool = spool;
+    pump->max_size = max_size;
     pump->cancellable = g_cancellable_new();
     pump->text = g_byte_array_new();
     g_mutex_init(&pump->mutex);

@@ -7,8 +7,8 @@
 
 typedef struct VpPump VpPump;
 
-/* Borrows its arguments until vp_pump_finish(). */
-VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool);
+/* Borrows its arguments until vp_pump_finish(). It fails rather than store more than `max_size`. */
+VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool, guint64 max_size);
 
 /* Waits up to `microseconds` for the stream to end, and says whether it has. */
 gboolean vp_pump_wait(VpPump *pump, gint64 microseconds);

@@ -7,7 +7,11 @@
 #include "vp-vprof-file.h"
 #include "vp-vprof-writer.h"
 
+#define USUAL_MAX_SIZE (G_GUINT64_CONSTANT(8) << 30)
+
 enum {
+    /* Enough for the recorder's largest backlog on ARM to cross a poor link. */
+    USUAL_PATIENCE_S = 30,
     POLL_US = 50 * 1000,
     SNAPSHOT_US = 400 * 1000,
     /* Snapshots of a large recording take at most this fraction's inverse of the time. */
@@ -27,6 +31,7 @@ typedef struct {
     GByteArray *unstored; /* chunks of our own that the spool had no room for */
     guint32 told_notices;
     gint64 sampling_since;
+    gint64 stopped_at;
     gint64 next_snapshot;
     GString *first_text; /* that came outside chunks */
     VpProfile *profile;  /* the last snapshot */
@@ -208,19 +213,46 @@ static void tell_sampling_progress(Run *run)
                   -1, NULL);
 }
 
+/* A robot that goes on talking is never given up as silent. */
+static gboolean check_overdue(const Run *run, GError **error)
+{
+    double patience_s = run->job->patience_s > 0 ? run->job->patience_s : USUAL_PATIENCE_S;
+    double duration_s = run->job->request.duration_s;
+    gint64 now = g_get_monotonic_time();
+    gboolean past_stop =
+        run->stopped_at && (double)(now - run->stopped_at) / G_USEC_PER_SEC > patience_s;
+    gboolean past_duration =
+        run->sampling_since && duration_s > 0 &&
+        (double)(now - run->sampling_since) / G_USEC_PER_SEC > duration_s + patience_s;
+    if (!past_stop && !past_duration)
+        return TRUE;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_TIMED_OUT,
+                "The robot had not finished %g s after %s. If it or its link is overloaded, record "
+                "at a lower rate.",
+                patience_s, past_stop ? "Stop" : "the duration was over");
+    return FALSE;
+}
+
+/* Saving makes a copy, which needs the other half. */
+static guint64 choose_max_size(const Run *run)
+{
+    guint64 half_of_disk = vp_spool_free_space(run->spool) / 2;
+    return MIN(run->job->max_size ? run->job->max_size : USUAL_MAX_SIZE, half_of_disk);
+}
+
 /* Fails with the reason why the recording did not reach its end. */
 static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes, GError **error)
 {
-    VpPump *pump = vp_pump_start(session, run->spool);
-    gboolean good = TRUE, stopping = FALSE;
+    VpPump *pump = vp_pump_start(session, run->spool, choose_max_size(run));
+    gboolean good = TRUE;
     for (gboolean ended = FALSE; good && !ended;) {
         ended = vp_pump_wait(pump, POLL_US);
-        if (!stopping && g_cancellable_is_cancelled(run->job->stop)) {
+        if (!run->stopped_at && g_cancellable_is_cancelled(run->job->stop)) {
             vp_record_session_stop(session);
-            stopping = TRUE;
+            run->stopped_at = g_get_monotonic_time();
         }
-        good =
-            catch_up(run, error) && !g_cancellable_set_error_if_cancelled(run->cancellable, error);
+        good = (ended || check_overdue(run, error)) && catch_up(run, error) &&
+               !g_cancellable_set_error_if_cancelled(run->cancellable, error);
         pass_text_on(run, pump);
         tell_sampling_progress(run);
         if (!ended)
@@ -228,6 +260,8 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
     }
     g_autoptr(GError) failure = NULL;
     vp_pump_finish(pump, link_bytes, &failure);
+    if (!good && !run->unusable && !g_cancellable_is_cancelled(run->cancellable))
+        catch_up(run, NULL);
     /* Readers stop at such a chunk, and would miss the notices and names that we add. */
     if (run->unusable) {
         vp_spool_truncate(run->spool, run->read_size);

@@ -26,6 +26,10 @@ typedef struct {
     gboolean no_collect;               /* pull no binaries */
     const char *cmdline;               /* kept in the recording; may be NULL */
 
+    /* What a robot may take; 0 for the usual. The first is never more than half the free disk. */
+    guint64 max_size;
+    double patience_s; /* for the end, after Stop or the duration */
+
     /* Cancelling this ends the sampling early, and the job goes on to collect. May be NULL. */
     GCancellable *stop;
 

@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <stdatomic.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 
 struct VpSpool {
     char *path;
@@ -74,6 +75,14 @@ void vp_spool_discard(VpSpool *spool)
 const char *vp_spool_path(const VpSpool *spool)
 {
     return spool->path;
+}
+
+guint64 vp_spool_free_space(const VpSpool *spool)
+{
+    struct statvfs disk;
+    if (fstatvfs(spool->fd, &disk) != 0 || !disk.f_blocks)
+        return G_MAXUINT64;
+    return (guint64)disk.f_bavail * disk.f_frsize;
 }
 
 void vp_spool_truncate(VpSpool *spool, gsize size)

@@ -17,6 +17,9 @@ void vp_spool_discard(VpSpool *spool);
 
 const char *vp_spool_path(const VpSpool *spool);
 
+/* The free bytes of its disk, or G_MAXUINT64 if the file system does not say. */
+guint64 vp_spool_free_space(const VpSpool *spool);
+
 /* Appends all of the bytes or none. */
 gboolean vp_spool_append(VpSpool *spool, const void *bytes, gsize size, GError **error);
 /* Drops the bytes from `size` on. Only while nobody else appends. */

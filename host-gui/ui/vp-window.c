@@ -160,6 +160,12 @@ static void add_robot(GtkWidget *widget, const char *name, GVariant *parameter)
     vp_record_bar_add_robot(VP_WINDOW(widget)->record_bar);
 }
 
+static void fetch_binaries(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    VpWindow *self = VP_WINDOW(widget);
+    vp_file_fetch_binaries(self->workbench, vp_record_bar_get_robot(self->record_bar));
+}
+
 static void find(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     vp_panel_find(visible_page(VP_WINDOW(widget)));
@@ -287,6 +293,7 @@ static void install_actions(GtkWidgetClass *class)
 {
     gtk_widget_class_install_action(class, "win.record", NULL, record);
     gtk_widget_class_install_action(class, "win.add-robot", NULL, add_robot);
+    gtk_widget_class_install_action(class, "win.fetch-binaries", NULL, fetch_binaries);
     gtk_widget_class_install_action(class, "win.find", NULL, find);
     gtk_widget_class_install_action(class, "win.show-comparison", NULL, show_comparison);
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);

@@ -9,3 +9,7 @@ foreach name : ['job', 'mishaps']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: job_support_dep),
     depends: [vicprof, recorders], suite: 'robot', is_parallel: false, kwargs: test_defaults)
 endforeach
+
+test('limits',
+  executable('test-limits', 'test-limits.c', dependencies: [support_dep, relay_dep, recording_dep]),
+  depends: recorders, suite: 'unit', kwargs: test_defaults)

@@ -284,6 +284,22 @@ static void test_the_host_finishes_raw_stacks_later(void)
     g_assert_cmpfloat(vp_test_whole_share(finished), >, 0.9);
 }
 
+static void test_binaries_are_fetched_later(void)
+{
+    const char *path = vp_test_path("raw.vprof");
+    vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-d", "1", "-f", "500",
+                       "--raw-stacks", "-nb", "-o", path);
+    g_autoptr(VpSelection) bare = vp_test_open(path, NULL);
+    g_assert_cmpfloat(vp_test_whole_share(bare), ==, 0);
+
+    /* No sample need lie in libc: only a walk through the first binaries leads there. */
+    vp_test_vicprof_do("fetch", path, "-s", vp_test_robot_address());
+    g_autoptr(VpSelection) finished = vp_test_open(path, NULL);
+    g_assert_cmpfloat(vp_test_whole_share(finished), >, 0.9);
+    g_autoptr(VpTestRun) again = vp_test_vicprof("fetch", path, "-s", vp_test_robot_address());
+    vp_assert_contains(again->err, "No binary was missing");
+}
+
 static void test_kernel_frames_sit_on_user_stacks(void)
 {
     const char *path = vp_test_path("kernel.vprof");
@@ -363,6 +379,7 @@ int main(int argc, char **argv)
     g_test_add_func("/job/symbols-mend-a-saved-recording", test_symbols_mend_a_saved_recording);
     g_test_add_func("/job/the-host-finishes-raw-stacks-later",
                     test_the_host_finishes_raw_stacks_later);
+    g_test_add_func("/job/binaries-are-fetched-later", test_binaries_are_fetched_later);
     g_test_add_func("/job/kernel-frames-sit-on-user-stacks", test_kernel_frames_sit_on_user_stacks);
     g_test_add_func("/job/the-whole-job-works-over-ssh", test_the_whole_job_works_over_ssh);
     g_test_add_func("/job/mistakes-get-one-clear-message", test_mistakes_get_one_clear_message);

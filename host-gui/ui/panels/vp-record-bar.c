@@ -155,6 +155,11 @@ static void on_robot_removed(VpRecordBar *self, const char *address)
         g_settings_reset(vp_panel_get_settings(self), "robot");
 }
 
+VpRobot *vp_record_bar_get_robot(VpRecordBar *self)
+{
+    return vp_connection_get_robot(self->connection);
+}
+
 void vp_record_bar_add_robot(VpRecordBar *self)
 {
     GtkWindow *dialog = g_object_new(VP_TYPE_ADD_ROBOT_DIALOG, "transient-for",

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "vp-panel.h"
+#include "vp-robot.h"
 
 #define VP_TYPE_RECORD_BAR (vp_record_bar_get_type())
 G_DECLARE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP, RECORD_BAR, VpPanel)
@@ -12,5 +13,7 @@ G_DECLARE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP, RECORD_BAR, VpPanel)
 /* As vp_window_connect(). */
 void vp_record_bar_connect(VpRecordBar *bar, const char *address);
 void vp_record_bar_add_robot(VpRecordBar *bar);
+/* NULL while none is connected. */
+VpRobot *vp_record_bar_get_robot(VpRecordBar *bar);
 /* Starts a recording, or stops the one that is running. */
 void vp_record_bar_toggle(VpRecordBar *bar);

@@ -1,6 +1,7 @@
 #include "vp-file-jobs.h"
 
 #include "vp-activity.h"
+#include "vp-fetch.h"
 #include "vp-settings.h"
 
 #include <glib/gstdio.h>
@@ -15,6 +16,8 @@ typedef struct {
     VpOpenPurpose purpose;
     VpRecording *recording;
     VpDocument *document;
+    VpRobot *robot;
+    guint fetched;
 } DocumentJob;
 
 static void document_job_free(gpointer data)
@@ -24,6 +27,7 @@ static void document_job_free(gpointer data)
     g_strfreev(job->folders);
     g_clear_object(&job->recording);
     g_clear_pointer(&job->document, vp_document_free);
+    g_clear_pointer(&job->robot, vp_robot_unref);
     g_free(job);
 }
 
@@ -69,7 +73,9 @@ static void read_document(gpointer data, VpActivity *activity, GError **error)
         .progress = report_fraction,
         .data = activity,
     };
-    if (job->document)
+    if (job->robot)
+        vp_fetch_binaries(job->document, job->robot, &options, &job->fetched, cancellable, error);
+    else if (job->document)
         vp_document_reload(job->document, &options, cancellable, error);
     else
         job->document = vp_document_open(job->path, &options, cancellable, error);
@@ -185,6 +191,30 @@ void vp_file_update_names(VpWorkbench *workbench)
 {
     update_names(workbench, vp_workbench_get_current(workbench));
     update_names(workbench, vp_workbench_get_baseline(workbench));
+}
+
+static void fetched(gpointer workbench, gpointer data, const GError *error)
+{
+    DocumentJob *job = data;
+    g_autofree char *outcome = vp_fetch_describe(job->fetched);
+    if (!report_failure(workbench, error))
+        vp_workbench_tell(workbench, VP_NOTICE_INFO, "%s", outcome);
+    return_document(workbench, job);
+}
+
+void vp_file_fetch_binaries(VpWorkbench *workbench, VpRobot *robot)
+{
+    static const VpActivityKind kind = {read_document, fetched, document_job_free};
+    VpRecording *recording = vp_workbench_get_current(workbench);
+    if (!robot || !recording || vp_recording_is_busy(recording)) {
+        vp_workbench_tell(workbench, VP_NOTICE_ERROR,
+                          "To fetch binaries, open a finished recording and connect to its robot.");
+        return;
+    }
+    DocumentJob *job = borrow_document(workbench, recording);
+    job->folders = vp_workbench_list_folders(workbench, VP_FOLDERS_SYMBOLS);
+    job->robot = vp_robot_ref(robot);
+    start(workbench, &kind, job, "Fetching the binaries of", vp_recording_get_title(recording));
 }
 
 static void write_document(gpointer data, VpActivity *activity, GError **error)

@@ -3,6 +3,7 @@
 
 #include "vp-export.h"
 #include "vp-picture.h"
+#include "vp-robot.h"
 #include "vp-workbench.h"
 
 typedef enum {
@@ -14,6 +15,9 @@ void vp_file_open(VpWorkbench *workbench, const char *path, VpOpenPurpose purpos
 
 /* Reads the current recording and the baseline again, if the symbol folders have changed. */
 void vp_file_update_names(VpWorkbench *workbench);
+
+/* Gets the binaries that the current recording lacks. `robot` is NULL while none is connected. */
+void vp_file_fetch_binaries(VpWorkbench *workbench, VpRobot *robot);
 
 /* Refuses while the recording is busy. */
 void vp_file_save(VpWorkbench *workbench, VpRecording *recording, const char *path);

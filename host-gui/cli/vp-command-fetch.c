@@ -1,0 +1,36 @@
+#include "vp-commands.h"
+#include "vp-connection.h"
+#include "vp-console.h"
+#include "vp-fetch.h"
+#include "vp-interrupt.h"
+#include "vp-load.h"
+#include "vp-options.h"
+
+static void show_progress(double fraction, gpointer unused)
+{
+    vp_console_progress(FALSE, "Collecting binaries, %.0f%%", 100 * fraction);
+}
+
+gboolean vp_command_fetch(GStrv *args, GError **error)
+{
+    g_autoptr(GOptionContext) context = vp_options_new(
+        "FILE", "Fetches the binaries that a recording lacks from the robot, into the cache.",
+        NULL);
+    vp_connection_add_options(context);
+    vp_load_add_symbol_options(context);
+    if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
+        return FALSE;
+
+    GCancellable *cancellable = vp_interrupt_first();
+    g_auto(GStrv) folders = vp_load_symbol_folders(NULL);
+    VpOpenOptions options = {(const char *const *)folders};
+    g_autoptr(VpDocument) document = vp_document_open((*args)[1], &options, cancellable, error);
+    g_autoptr(VpRobot) robot = document ? vp_connection_open(cancellable, error) : NULL;
+    options.progress = show_progress;
+    guint arrived = 0;
+    if (!robot || !vp_fetch_binaries(document, robot, &options, &arrived, cancellable, error))
+        return FALSE;
+    g_autofree char *outcome = vp_fetch_describe(arrived);
+    vp_console_note("%s.", outcome);
+    return TRUE;
+}

@@ -1,0 +1,129 @@
+/* A robot that never ends its recording can take neither the host's disk nor the user's day. */
+#include "vp-record-job.h"
+#include "vp-test-server.h"
+#include "vp-test.h"
+#include "vp-vprof-writer.h"
+
+#include <glib/gstdio.h>
+
+#define UNKNOWN_CHUNK 999
+
+enum {
+    MAX_SIZE = 300 * 1000,
+    PADDING_SIZE = 20 * 1000,
+};
+
+static void write_file(const char *name, const void *bytes, gssize size)
+{
+    g_assert_true(g_file_set_contents_full(vp_test_path(name), bytes, size,
+                                           G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+}
+
+static void write_chunks(const char *name, VpVprofWriter *writer)
+{
+    g_autoptr(GBytes) bytes = vp_vprof_writer_steal(writer);
+    write_file(name, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+}
+
+static void write_sample(VpVprofWriter *writer)
+{
+    struct vp_buffer *sample = vp_vprof_entry(writer, VP_CHUNK_SAMPLES);
+    vp_buffer_uint(sample, VP_SAMPLE_NEW_PERIOD, 1);
+    VP_VPROF_NUMBERS(sample, 2, 0, 2);
+}
+
+/* The beginning, and a round of one sample with padding that no reader's own limit counts. */
+static void write_stream(void)
+{
+    g_auto(VpVprofWriter) writer = {0};
+    vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION);
+    vp_vprof_write_info(&writer, "start_ns", "1");
+    struct vp_buffer *event = vp_vprof_entry(&writer, VP_CHUNK_EVENTS);
+    vp_buffer_varint(event, 0);
+    vp_buffer_cstr(event, "cpu-clock");
+    VP_VPROF_NUMBERS(event, 1, 0, 100, 0, 0);
+    struct vp_buffer *thread = vp_vprof_entry(&writer, VP_CHUNK_THREADS);
+    VP_VPROF_NUMBERS(thread, 1, 1);
+    vp_buffer_bytes(thread, "a\0a", sizeof "a\0a");
+    write_sample(&writer);
+    write_chunks("head", &writer);
+
+    write_sample(&writer);
+    memset(vp_buffer_extend(vp_vprof_entry(&writer, UNKNOWN_CHUNK), PADDING_SIZE), 0, PADDING_SIZE);
+    write_chunks("round", &writer);
+}
+
+/* Its shell answers the deploying script with a recorder that runs `pause` between rounds. */
+static VpTestServer *start_deaf_robot(const char *pause)
+{
+    write_stream();
+    g_autofree char *recorder =
+        g_strdup_printf("#!/bin/sh\ncat ~/head; while cat ~/round; do %s; done\n", pause);
+    write_file("recorder", recorder, -1);
+    write_file("bin/sh",
+               "#!/bin/sh\n[ \"$3\" = deploy ] || exec /bin/sh \"$@\"\necho found ~/recorder\n",
+               -1);
+    g_autofree char *path = g_strconcat(vp_test_path("bin"), ":/usr/bin:/bin", NULL);
+    return vp_test_server_new_old_adbd("--path", path, NULL);
+}
+
+static void stop_at_first_sample(const VpRecordProgress *progress, gpointer stop)
+{
+    if (progress->samples)
+        g_cancellable_cancel(stop);
+}
+
+static VpDocument *record_until_cut(const char *pause, VpRecordJob job, const char *reason)
+{
+    g_autoptr(VpTestServer) adbd = start_deaf_robot(pause);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(VpRobot) robot =
+        vp_robot_connect(vp_test_server_get_address(adbd), NULL, VP_NO_DEADLINE, NULL, &error);
+    g_assert_no_error(error);
+    job.request.whole_system = TRUE;
+    VpDocument *document = vp_record_job_run(&job, robot, NULL, &error);
+    g_assert_no_error(error);
+
+    const VpProfile *profile = vp_document_get_profile(document);
+    g_assert_cmpuint(profile->notices.len, ==, 1);
+    g_assert_cmpstr(profile->notices.at[0].code, ==, "cut-short");
+    vp_assert_contains(profile->notices.at[0].message, reason);
+    g_autoptr(VpDocument) stored =
+        vp_document_open(vp_document_get_path(document), NULL, NULL, NULL);
+    g_assert_cmpuint(vp_document_get_profile(stored)->samples.len, ==, profile->samples.len);
+    g_assert_cmpuint(profile->samples.len, >, 0);
+    return document;
+}
+
+static void test_flood(void)
+{
+    g_autoptr(VpDocument) document =
+        record_until_cut(":", (VpRecordJob){.max_size = MAX_SIZE}, "the most that one recording");
+    GStatBuf status;
+    g_assert_no_errno(g_stat(vp_document_get_path(document), &status));
+    g_assert_cmpint(status.st_size, >, MAX_SIZE - PADDING_SIZE);
+    g_assert_cmpint(status.st_size, <, MAX_SIZE + 1000);
+}
+
+static void test_stop_is_ignored(void)
+{
+    g_autoptr(GCancellable) stop = g_cancellable_new();
+    VpRecordJob job = {
+        .patience_s = 0.3, .stop = stop, .progress = stop_at_first_sample, .data = stop};
+    vp_document_free(record_until_cut("sleep 0.05", job, "0.3 s after Stop"));
+}
+
+static void test_duration_is_ignored(void)
+{
+    VpRecordJob job = {.request.duration_s = 0.2, .patience_s = 0.3};
+    vp_document_free(record_until_cut("sleep 0.05", job, "after the duration was over"));
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    g_test_add_func("/limits/flood", test_flood);
+    g_test_add_func("/limits/stop-is-ignored", test_stop_is_ignored);
+    g_test_add_func("/limits/duration-is-ignored", test_duration_is_ignored);
+    return g_test_run();
+}
