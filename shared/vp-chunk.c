@@ -51,6 +51,7 @@ void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const voi
 enum candidate {
     INTACT,
     PARTIAL,
+    DAMAGED, /* only its checksum is wrong */
     STRAY,
 };
 
@@ -69,12 +70,17 @@ static enum candidate examine(struct vp_reader stream, struct vp_chunk *chunk)
     *chunk = (struct vp_chunk){header.type, vp_reader_sub(&stream, header.size)};
     if (stream.failed)
         return PARTIAL;
-    return vp_crc32(0, chunk->payload.at, header.size) == header.crc ? INTACT : STRAY;
+    return vp_crc32(0, chunk->payload.at, header.size) == header.crc ? INTACT : DAMAGED;
 }
 
 bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_buffer *stray)
 {
-    while (vp_reader_left(stream)) {
+    /* A chunk may start inside a damaged one. But a run of false headers, each claiming megabytes,
+     * must not have those summed again and again. */
+    enum {
+        MAX_SEARCHED = 2
+    };
+    for (unsigned damaged = 0; vp_reader_left(stream);) {
         enum candidate candidate = examine(*stream, chunk);
         if (candidate == PARTIAL)
             return false;
@@ -83,7 +89,9 @@ bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_b
             return true;
         }
         const uint8_t *next = memchr(stream->at + 1, MAGIC[0], vp_reader_left(stream) - 1);
-        if (!next)
+        if (candidate == DAMAGED && ++damaged > MAX_SEARCHED)
+            next = chunk->payload.end;
+        else if (!next)
             next = stream->end;
         if (stray)
             vp_buffer_bytes(stray, stream->at, (size_t)(next - stream->at));

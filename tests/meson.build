@@ -3,7 +3,7 @@
 #   tools   host code against other programs: perf, readelf, Chromium, sshd
 #   robot   host code with the virtual robot
 #   window  the real window under Xvfb
-#   guest   device code alone, so a sanitized host build adds nothing
+#   guest   without sanitizers: device code, and tests that cap or measure memory
 test_env = {
   'G_TEST_SRCDIR': meson.project_source_root(),
   'G_TEST_BUILDDIR': meson.project_build_root(),
@@ -41,4 +41,6 @@ subdir('job')
 subdir('window')
 subdir('zones')
 subdir('install')
+subdir('fuzz')
+subdir('limits')
 subdir('bench')

@@ -1,4 +1,5 @@
 /* Makes a profile of the resolver's draft. It names only the addresses that samples reach. */
+#include "vp-limits.h"
 #include "vp-resolver-private.h"
 
 enum {
@@ -15,7 +16,22 @@ typedef struct {
     guint8 *reached;          /* by node: a bit for each root */
     guint32 *first_frames;    /* by address: where its run starts in `frames` */
     VP_TABLE(guint32) frames; /* runs of frame ids, outermost first, each ended by VP_NONE */
+    guint64 text_bytes;
 } Naming;
+
+/* A few bytes of a file can stand for a thousand inlined frames, or for a long name. Past a limit,
+ * an address has this for its frames, a node for its stack, and their samples an unknown stack. */
+#define PAST_LIMITS (VP_NONE - 1)
+
+static gboolean has_too_many_names(const Naming *naming)
+{
+    return naming->text_bytes > VP_MAX_TEXT_BYTES;
+}
+
+static gboolean has_too_many_stacks(const Naming *naming)
+{
+    return MAX(naming->frames.len, naming->profile->stacks.len) > VP_MAX_STACKS;
+}
 
 static guint root_of(const VpSample *sample)
 {
@@ -54,8 +70,12 @@ static GArray *list_reached(Naming *naming)
     return list;
 }
 
-static void add_frames(Naming *naming, struct vp_walk_frame address)
+/* Returns where their run starts. */
+static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
 {
+    if (has_too_many_names(naming) || has_too_many_stacks(naming))
+        return PAST_LIMITS;
+    guint32 first = naming->frames.len;
     /* A return address may already lie in the next line or function. */
     guint64 back = address.flags & VP_WALK_AFTER_CALL && address.file_offset ? 1 : 0;
     VpPlace place = vp_namer_lookup(vp_resolver_namer(naming->resolver, address.binary),
@@ -72,6 +92,7 @@ static void add_frames(Naming *naming, struct vp_walk_frame address)
             .file = named->function_file,
             .line = named->function_line,
         };
+        guint32 known = naming->profile->functions.len;
         VpFrame frame = {
             .function = vp_profile_add_function(naming->profile, &function),
             .flags = (i > 0 || place.flags & VP_PLACE_ALL_INLINED ? VP_FRAME_INLINED : 0) |
@@ -81,10 +102,12 @@ static void add_frames(Naming *naming, struct vp_walk_frame address)
             .file = named->file,
             .line = named->line,
         };
+        naming->text_bytes += frame.function == known ? strlen(named->name) : 0;
         guint32 id = vp_profile_add_frame(naming->profile, &frame);
         vp_table_add(naming->frames, id);
     }
     vp_table_add(naming->frames, VP_NONE);
+    return first;
 }
 
 /* The binary with the most addresses first; within one, in the order of its debug information. */
@@ -129,8 +152,8 @@ static void name_addresses(Naming *naming, GArray *list)
             break;
         if (helper && wanted[i].binary != wanted[0].binary)
             g_thread_join(g_steal_pointer(&helper));
-        naming->first_frames[wanted[i].address] = naming->frames.len;
-        add_frames(naming, resolver->addresses.at[wanted[i].address]);
+        naming->first_frames[wanted[i].address] =
+            add_frames(naming, resolver->addresses.at[wanted[i].address]);
     }
     if (helper)
         g_thread_join(helper);
@@ -139,6 +162,9 @@ static void name_addresses(Naming *naming, GArray *list)
 /* Nodes are distinct already, so their stacks are appended without the profile's interning. */
 static guint32 append_stacks(Naming *naming, guint32 parent, guint32 address)
 {
+    if (parent == PAST_LIMITS || naming->first_frames[address] == PAST_LIMITS ||
+        naming->profile->stacks.len > VP_MAX_STACKS)
+        return PAST_LIMITS;
     for (const guint32 *frame = &naming->frames.at[naming->first_frames[address]];
          *frame != VP_NONE; frame++) {
         VpStack stack = {parent, *frame};
@@ -164,9 +190,10 @@ static void add_stacks(Naming *naming, guint root)
     }
     for (guint32 i = 0; i < profile->samples.len; i++) {
         VpSample *sample = &profile->samples.at[i];
-        if (root_of(sample) == root)
-            sample->stack = sample->stack == VP_NONE ? vp_profile_unknown_stack(profile)
-                                                     : stacks[sample->stack];
+        if (root_of(sample) != root)
+            continue;
+        gboolean unknown = sample->stack == VP_NONE || stacks[sample->stack] == PAST_LIMITS;
+        sample->stack = unknown ? vp_profile_unknown_stack(profile) : stacks[sample->stack];
     }
 }
 
@@ -185,6 +212,11 @@ VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error)
     if (cancelled)
         return NULL;
 
+    if (has_too_many_names(&naming) || has_too_many_stacks(&naming))
+        vp_profile_add_notice(profile, VP_NOTICE_WARNING, "limit",
+                              "The recording goes past the limit of %s. Some samples lack their "
+                              "stacks.",
+                              has_too_many_names(&naming) ? "1 GiB of names" : "50 million stacks");
     for (guint32 binary = 0; binary < resolver->namers->len; binary++)
         vp_namer_describe(vp_resolver_namer(resolver, binary), profile, binary);
     vp_profile_finish(profile);

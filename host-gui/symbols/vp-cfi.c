@@ -48,20 +48,13 @@ static const VpRange *debug_entry(VpCfi *cfi, guint64 elf_vaddr)
         return NULL;
     if (!cfi->debug_entries)
         cfi->debug_entries = vp_fde_index_new(cfi->debug, ".debug_frame");
-    const VpRange *entry = vp_ranges_find(cfi->debug_entries, elf_vaddr);
-    return entry && entry->start ? entry : NULL;
+    return vp_ranges_find(cfi->debug_entries, elf_vaddr);
 }
 
+/* The index comes first, as it empties the entries that would mislead libdw. */
 static Dwarf_CFI *debug_frame(VpCfi *cfi, guint64 elf_vaddr)
 {
-    if (!debug_entry(cfi, elf_vaddr))
-        return NULL;
-    /* The entries of discarded functions lie at 0, and libdw would answer from one that is long
-     * enough to reach real code. */
-    const VpRange *discarded = vp_ranges_floor(cfi->debug_entries, 0);
-    if (discarded && debug_entry(cfi, elf_vaddr)->start < discarded->end)
-        return NULL;
-    return dwarf_getcfi(vp_dwarf_handle(cfi->dwarf));
+    return debug_entry(cfi, elf_vaddr) ? dwarf_getcfi(vp_dwarf_handle(cfi->dwarf)) : NULL;
 }
 
 gboolean vp_cfi_function(VpCfi *cfi, guint64 elf_vaddr, guint64 *start, guint64 *end)

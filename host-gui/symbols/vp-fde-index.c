@@ -60,10 +60,15 @@ static void add_entry(const Section *section, const Dwarf_FDE *fde, VpRanges *ra
     guint8 encoding = address_encoding(section, fde->CIE_pointer);
     struct vp_reader fields = vp_reader_make(fde->start, (gsize)(fde->end - fde->start));
     guint64 start = read_encoded(section, &fields, encoding);
+    guint8 *size_field = (guint8 *)fields.at;
     guint64 size = read_encoded(section, &fields, encoding);
     if ((encoding & 0x70) == DW_EH_PE_pcrel)
         start += section->elf_vaddr + (guint64)(fde->start - (const guint8 *)section->data->d_buf);
-    if (!fields.failed)
+    if (fields.failed)
+        return;
+    if (start == 0 && !section->is_eh_frame)
+        memset(size_field, 0, (gsize)(fields.at - size_field));
+    else
         vp_ranges_add(ranges, start, start + size, GSIZE_TO_POINTER(size));
 }
 

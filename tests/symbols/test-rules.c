@@ -223,6 +223,7 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     vp_fixture_add_tests("/rules/cfi", vp_fixture_builds, test_cfi);
+    vp_fixture_add_tests("/rules/cfi", (const char *[]){"thumb-collected", NULL}, test_cfi);
     vp_fixture_add_tests("/rules/go", (const char *[]){"go-amd64", "go-arm", NULL}, test_go_frames);
 #ifdef __x86_64__
     /* The kernel puts the arguments above the first frame. */

@@ -40,6 +40,12 @@ gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const cha
                          things);
 }
 
+gboolean vp_input_weigh(VpInput *input, guint64 weight)
+{
+    return g_uint64_checked_add(&input->weight, input->weight, weight) ||
+           vp_input_fail(input, "the samples' weights add up to more than 64 bits can hold");
+}
+
 gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample *sample)
 {
     if (!vp_input_within(input, profile->samples.len + 1, VP_MAX_SAMPLES, "samples") ||
@@ -48,8 +54,8 @@ gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample 
         !vp_input_within(input, profile->binaries.len, VP_MAX_THREADS, "binaries") ||
         !vp_input_within(input, profile->events.len, VP_MAX_EVENTS, "events"))
         return FALSE;
-    if (!g_uint64_checked_add(&input->weight, input->weight, MAX(sample->period, sample->count)))
-        return vp_input_fail(input, "the samples' weights add up to more than 64 bits can hold");
+    if (!vp_input_weigh(input, MAX(sample->period, sample->count)))
+        return FALSE;
     vp_profile_add_sample(profile, sample);
     return TRUE;
 }

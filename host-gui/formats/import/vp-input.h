@@ -31,6 +31,9 @@ gboolean vp_input_advance(VpInput *input, gsize size);
 /* Fails if `count` is over one of vp-limits.h. `things` is a plural such as "samples". */
 gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const char *things);
 
+/* Counts a weight, and fails if the sum of all overflows. */
+gboolean vp_input_weigh(VpInput *input, guint64 weight);
+
 /* Adds a sample, unless the profile has outgrown a limit. */
 gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample *sample);
 gboolean vp_input_add_loss(VpInput *input, VpProfile *profile, const VpLoss *loss);

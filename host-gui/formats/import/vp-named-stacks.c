@@ -25,6 +25,25 @@ static gboolean is_made_up(const char *name, const VpBinary *binary)
     return g_str_has_prefix(rest, "+0x") || g_str_has_prefix(rest, "[+");
 }
 
+static void count_name(VpNamedStacks *stacks, const char *name)
+{
+    gsize length = strlen(name);
+    stacks->text_bytes += length;
+    vp_input_within(stacks->input, length, VP_MAX_NAME_LENGTH, "bytes in a name");
+    vp_input_within(stacks->input, stacks->text_bytes, VP_MAX_TEXT_BYTES, "bytes of names");
+}
+
+static void count_other_names(VpNamedStacks *stacks)
+{
+    const VpProfile *profile = stacks->profile;
+    while (stacks->counted_threads < profile->threads.len)
+        count_name(stacks, profile->threads.at[stacks->counted_threads++].name);
+    while (stacks->counted_binaries < profile->binaries.len)
+        count_name(stacks, profile->binaries.at[stacks->counted_binaries++].path);
+    while (stacks->counted_events < profile->events.len)
+        count_name(stacks, profile->events.at[stacks->counted_events++].name);
+}
+
 static guint32 add_function(VpNamedStacks *stacks, const VpNamedFrame *named)
 {
     VpProfile *profile = stacks->profile;
@@ -55,9 +74,7 @@ static guint32 add_function(VpNamedStacks *stacks, const VpNamedFrame *named)
     guint32 known = profile->functions.len;
     guint32 id = vp_profile_add_function(profile, &function);
     if (id == known)
-        stacks->text_bytes += strlen(name);
-    vp_input_within(stacks->input, strlen(name), VP_MAX_NAME_LENGTH, "bytes in a name");
-    vp_input_within(stacks->input, stacks->text_bytes, VP_MAX_TEXT_BYTES, "bytes of names");
+        count_name(stacks, name);
     return id;
 }
 
@@ -101,6 +118,7 @@ gboolean vp_named_stacks_add_sample(VpNamedStacks *stacks, VpSample sample)
     }
     while (depth > 0)
         sample.stack = vp_profile_add_stack(profile, sample.stack, stacks->frames.at[--depth]);
+    count_other_names(stacks);
     return vp_input_add_sample(stacks->input, profile, &sample);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     VpProfile *profile;
     VP_TABLE(guint32) frames; /* of the stack that is being read */
     guint64 text_bytes;
+    guint32 counted_threads, counted_binaries, counted_events; /* in text_bytes */
 } VpNamedStacks;
 
 /* `format` is for the info key. */

@@ -85,7 +85,7 @@ static void read_meta(Trace *trace, const VpSimpleperf__Meta *meta)
     if (meta->package_name && *meta->package_name)
         vp_profile_set_info(trace->profile, "target", meta->package_name);
     if (meta->trace_offcpu)
-        trace->waits = vp_waits_new(trace->profile);
+        trace->waits = vp_waits_new(trace->input, trace->profile);
 }
 
 /* Files and threads come after the samples that refer to them. */

@@ -1,8 +1,7 @@
 #include "vp-waits.h"
 
-#include "vp-input.h"
-
 struct VpWaits {
+    VpInput *input;
     VpProfile *profile;
     guint32 event;
     GHashTable *waiting; /* tid to the number of its sample, plus one */
@@ -10,13 +9,13 @@ struct VpWaits {
     gboolean saw_switch_in;
 };
 
-VpWaits *vp_waits_new(VpProfile *profile)
+VpWaits *vp_waits_new(VpInput *input, VpProfile *profile)
 {
     for (guint32 event = 0; event < profile->events.len; event++) {
         if (!g_str_has_prefix(profile->events.at[event].name, "sched:sched_switch"))
             continue;
         VpWaits *waits = g_new(VpWaits, 1);
-        *waits = (VpWaits){profile, event, g_hash_table_new(NULL, NULL)};
+        *waits = (VpWaits){input, profile, event, g_hash_table_new(NULL, NULL)};
         return waits;
     }
     return NULL;
@@ -35,6 +34,7 @@ static void end_wait(VpWaits *waits, gint32 tid, guint64 time_ns)
         return;
     VpSample *wait = &waits->profile->samples.at[GPOINTER_TO_UINT(number) - 1];
     wait->period = time_ns - MIN(wait->time_ns, time_ns);
+    vp_input_weigh(waits->input, wait->period);
 }
 
 void vp_waits_take_last_sample(VpWaits *waits)

@@ -2,12 +2,12 @@
  * stands for the time until its thread runs again. Everything is given in time order. */
 #pragma once
 
-#include "vp-profile.h"
+#include "vp-input.h"
 
 typedef struct VpWaits VpWaits;
 
 /* NULL if the profile, which is borrowed, has no such event. */
-VpWaits *vp_waits_new(VpProfile *profile);
+VpWaits *vp_waits_new(VpInput *input, VpProfile *profile);
 void vp_waits_free(VpWaits *waits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpWaits, vp_waits_free)
 

@@ -21,6 +21,7 @@ struct VpVprofReader {
     guint64 node_count;               /* of all generations */
     guint64 space_changes;
     guint64 text_bytes;
+    guint64 weight; /* of the samples so far: their periods or counts */
     gboolean started;
     gboolean ended;
     const char *problem; /* why the current chunk is refused, if not for being cut short */

@@ -64,6 +64,10 @@ void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload)
         if (head & VP_SAMPLE_NEW_PERIOD)
             sample.period += (guint64)vp_reader_zigzag(payload);
         sample.count = head & VP_SAMPLE_EXTRA ? vp_reader_varint(payload) : 1;
+        guint64 weight = MAX(sample.period, sample.count);
+        vp_vprof_require(reader, payload,
+                         g_uint64_checked_add(&reader->weight, reader->weight, weight),
+                         "the samples' weights add up to more than 64 bits can hold");
         if (!vp_vprof_require(reader, payload, draft->samples.len < VP_MAX_SAMPLES,
                               "it has over 50 million samples"))
             return;

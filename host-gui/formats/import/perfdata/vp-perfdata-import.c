@@ -141,7 +141,7 @@ static gboolean read_file(VpPerfData *data, struct vp_reader fields)
     if (!read_features(data, &header, rest))
         return FALSE;
     if (data->is_off_cpu)
-        data->waits = vp_waits_new(data->draft);
+        data->waits = vp_waits_new(input, data->draft);
     return vp_perfdata_read_stream(data, records);
 }
 
@@ -212,7 +212,7 @@ VpProfile *vp_perfdata_import(VpInput *input)
         .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .first_maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    if (!read_all(&data))
+    if (!read_all(&data) || input->error)
         return NULL;
     conclude(&data);
     vp_content_release_pages(input->content);

@@ -1,0 +1,22 @@
+/* Files that are valid but for their size. Each has at least `count` of what its name says. */
+#pragma once
+
+#include "vp-buffer.h"
+
+#include <glib.h>
+
+typedef void VpOversized(struct vp_buffer *file, guint64 count);
+
+/* Frames in one stack. */
+VpOversized vp_deep_folded, vp_deep_script, vp_deep_pprof, vp_deep_trace, vp_deep_vprof;
+/* Bytes. */
+VpOversized vp_long_function, vp_long_thread, vp_long_binary, vp_long_vprof_name, vp_long_line;
+VpOversized vp_many_names, vp_many_made_up_names;
+/* MiB, once unpacked. */
+VpOversized vp_large_gzip, vp_large_zstd;
+
+VpOversized vp_many_events, vp_many_mappings, vp_many_stacks, vp_many_inlined_stacks;
+VpOversized vp_many_script_threads, vp_many_perf_threads, vp_many_vprof_threads;
+VpOversized vp_many_folded_samples, vp_many_vprof_samples;
+/* Headers of the largest chunks, with nothing but more headers behind them. */
+VpOversized vp_false_chunks;
