@@ -1,9 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <component type="desktop-application">
   <id>org.victorprofiler.VictorProfiler</id>
-  <!-- No licence has been chosen. Software centres list the app only once this one is permissive. -->
-  <metadata_license>LicenseRef-not-chosen</metadata_license>
-  <project_license>LicenseRef-not-chosen</project_license>
+  <!-- Of this file alone. AppStream demands a permissive one, so that catalogues may copy it. -->
+  <metadata_license>CC0-1.0</metadata_license>
   <name>Victor Profiler</name>
   <summary>See where a robot's programs spend their time</summary>
   <developer_name>Victor Profiler developers</developer_name>
