@@ -185,7 +185,7 @@ static gboolean read_address(struct vp_reader input, GError **error)
 gboolean vp_fuzz_run(struct vp_reader input)
 {
     static gboolean (*const READERS[PART_COUNT])(struct vp_reader, GError **) = {
-        read_messages,    read_sync,    read_shell,           read_server,        read_processes,
+        read_messages,    read_sync,    read_shell,          read_server,        read_processes,
         read_zone_answer, read_address, vp_fuzz_zone_region, vp_fuzz_proc_files,
     };
     guint part = vp_reader_u8(&input) % PART_COUNT;

@@ -65,7 +65,8 @@ static gboolean walk_from(Subject *subject, guint64 offset, GBytes *bytes)
     gsize word_size = subject->arch == VP_ARCH_ARM ? 4 : 8;
     vp_reader_bytes(&words, offset % 31 * word_size);
     struct vp_walk_stack stack = {STACK, words.at, vp_reader_left(&words), offset & 2};
-    struct vp_walk_state state = {subject->arch, .pc = RUNTIME_START + offset, .known = G_MAXUINT32};
+    struct vp_walk_state state = {subject->arch, .pc = RUNTIME_START + offset,
+                                  .known = G_MAXUINT32};
     for (guint reg = 0; reg < VP_REG_COUNT; reg++)
         state.regs[reg] = STACK;
     guint link_register = subject->arch == VP_ARCH_ARM ? 14 : 30;

@@ -10,6 +10,6 @@ foreach name : ['job', 'mishaps']
     depends: [vicprof, recorders], suite: 'robot', is_parallel: false, kwargs: test_defaults)
 endforeach
 
-test('limits',
-  executable('test-limits', 'test-limits.c', dependencies: [support_dep, relay_dep, recording_dep]),
+test('endless',
+  executable('test-endless', 'test-endless.c', dependencies: [support_dep, relay_dep, recording_dep]),
   depends: recorders, suite: 'unit', kwargs: test_defaults)

@@ -77,7 +77,8 @@ static VpTestRun *run_capped(const Case *c, guint64 count, const char *command)
     g_autofree char *script =
         g_strdup_printf("ulimit -v %u && ulimit -t %u && exec \"$0\" %s \"$1\" >/dev/null",
                         c->cap_mib * 1024, c->cap_s, command);
-    return vp_test_run("sh", "-c", script, g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL), path);
+    return vp_test_run("sh", "-c", script,
+                       g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL), path);
 }
 
 static void test_limit(gconstpointer data)

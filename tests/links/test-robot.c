@@ -18,7 +18,8 @@ static void test_boot(void)
         vp_test_robot_folder("packages", "armhf", "libglib2.0-0", "libusb-1.0-0", "libssl3");
     const char *folder = vp_test_path("usb");
     g_free(vp_test_output(g_test_get_filename(G_TEST_DIST, "tests/links/usb/build", NULL), folder,
-                          headers, libraries));
+                          headers, libraries,
+                          g_test_get_filename(G_TEST_BUILT, "cross/vicprof-record-armv7", NULL)));
     g_autofree char *overlay = g_strconcat(folder, ":/opt/usb", NULL);
     vp_test_robot_configure("--idle", "--overlay", overlay);
     vp_test_robot_do("mkdir /data/tcp /data/usb && /opt/usb/gadget plug");
@@ -147,7 +148,7 @@ static void test_planted_link(void)
 
 static void check_usb_client_says(const char *arguments, const char *part)
 {
-    g_autofree char *output = vp_test_robot_output("/opt/usb/usb-client %s", arguments);
+    g_autofree char *output = vp_test_robot_output("/opt/usb/bin/usb-client %s", arguments);
     vp_assert_contains(output, part);
 }
 
@@ -155,12 +156,13 @@ static void check_usb_client_says(const char *arguments, const char *part)
 static void test_usb(void)
 {
     check_usb_client_says("list", "00e20100, ADB device, usable");
-    vp_test_robot_do("/opt/usb/usb-client check /data/usb");
+    vp_test_robot_do("/opt/usb/bin/usb-client check /data/usb");
+    vp_test_robot_do("/opt/usb/bin/usb-client job");
     check_usb_client_says("twice", "Another program is using the device");
     check_usb_client_says("as-nobody", "00e20100, ADB device, no permission");
     check_usb_client_says("as-nobody", "70-victor-profiler.rules");
     check_usb_client_says("unplug '/opt/usb/gadget unplug'", "The connection was lost");
-    check_robot_says("/opt/usb/usb-client list", "");
+    check_robot_says("/opt/usb/bin/usb-client list", "");
 }
 
 int main(int argc, char **argv)

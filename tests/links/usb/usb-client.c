@@ -1,9 +1,10 @@
 /* Runs inside the virtual robot, whose adbd is a gadget on its own USB.
  *
- *   usb-client list | check FOLDER | twice | as-nobody | unplug COMMAND
+ *   usb-client list | check FOLDER | job | twice | as-nobody | unplug COMMAND
  *
  * It prints the list, or the error that is expected. */
 #include "link-checks.h"
+#include "robot-checks.h"
 #include "vp-adb-link.h"
 #include "vp-adb-usb.h"
 
@@ -79,6 +80,9 @@ int main(int argc, char **argv)
         list();
     } else if (g_str_equal(argv[1], "check")) {
         check(argv[2]);
+    } else if (g_str_equal(argv[1], "job")) {
+        g_autoptr(VpRobot) robot = connect_robot("usb:", NULL);
+        check_whole_job(robot);
     } else if (g_str_equal(argv[1], "unplug")) {
         unplug(argv[2]);
     } else if (g_str_equal(argv[1], "twice")) {

@@ -122,8 +122,8 @@ static void test_duration_is_ignored(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
-    g_test_add_func("/limits/flood", test_flood);
-    g_test_add_func("/limits/stop-is-ignored", test_stop_is_ignored);
-    g_test_add_func("/limits/duration-is-ignored", test_duration_is_ignored);
+    g_test_add_func("/endless/flood", test_flood);
+    g_test_add_func("/endless/stop-is-ignored", test_stop_is_ignored);
+    g_test_add_func("/endless/duration-is-ignored", test_duration_is_ignored);
     return g_test_run();
 }
