@@ -120,12 +120,18 @@ static int attach_threads(struct vp_pipeline *pipeline, int pid)
 
 static int attach_process(struct vp_pipeline *pipeline, struct vp_process *process)
 {
+    bool is_first = !process->attached_at;
     process->generation = pipeline->generation;
     process->attached_at = UINT64_MAX;
     int result = 1;
     for (int pass = 0; pass < MAX_PASSES && result > 0; pass++)
         result = attach_threads(pipeline, process->entry.id);
     process->attached_at = vp_clock_now(&pipeline->clock);
+    /* The threads that were attached last may have loaded code after the first one's sample. */
+    if (is_first) {
+        process->maps_in_doubt = true;
+        process->maps_read_at = 0;
+    }
     vp_collector_drain(pipeline->collector);
     return VP_MIN(result, 0);
 }

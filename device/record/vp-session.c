@@ -145,6 +145,7 @@ static bool start(struct session *session)
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     session->next_tick = now + TICK;
     session->next_peek = vp_event_choice_peeks(&session->pipeline->choice) ? now : UINT64_MAX;
+    vp_sender_info_number(session->sender, "recorder_start_cpu_ns", vp_time_used());
     vp_sender_info_number(session->sender, "start_ns", start_ns);
     vp_sender_info_number(session->sender, "start_unix_ns", start_unix_ns);
     vp_sender_flush(session->sender);

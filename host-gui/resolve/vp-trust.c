@@ -240,18 +240,19 @@ static void word_kernel_time(VpTrust *trust, const VpEvent *event)
 static void word_recorder_cost(VpTrust *trust)
 {
     const VpProfile *profile = trust->selection->profile;
-    guint64 cpu_ns = 0, rss_kb = 0;
+    guint64 cpu_ns = 0, start_cpu_ns = 0, rss_kb = 0;
     if (profile->end_ns == profile->start_ns ||
         !vp_profile_get_info_number(profile, "recorder_cpu_ns", &cpu_ns) ||
         !vp_profile_get_info_number(profile, "recorder_max_rss_kb", &rss_kb))
         return;
+    vp_profile_get_info_number(profile, "recorder_start_cpu_ns", &start_cpu_ns);
+    double sampling_cpu_ns = (double)(cpu_ns - MIN(start_cpu_ns, cpu_ns));
     add_finding(
         trust, FALSE, "recorder-cost",
-        g_strdup_printf("The recorder used %.2f s of CPU time, %.1f%% of one core, and "
-                        "%.1f MiB of memory.",
-                        (double)cpu_ns / 1e9,
-                        100 * (double)cpu_ns / (double)(profile->end_ns - profile->start_ns),
-                        (double)rss_kb / 1024),
+        g_strdup_printf("The recorder used %.1f%% of one core, and %.1f MiB of memory. With its "
+                        "start, that was %.2f s of CPU time.",
+                        100 * sampling_cpu_ns / (double)(profile->end_ns - profile->start_ns),
+                        (double)rss_kb / 1024, (double)cpu_ns / 1e9),
         NULL, VP_REMEDY_NONE);
 }
 

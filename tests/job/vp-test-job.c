@@ -34,7 +34,8 @@ guint32 vp_test_find_function(const VpProfile *profile, const char *name)
 {
     for (guint32 id = 0; id < profile->functions.len; id++) {
         const char *full = profile->functions.at[id].name;
-        if (g_str_has_prefix(full, name) && strchr("(", full[strlen(name)]))
+        if (g_str_has_prefix(full, name) && strchr("(", full[strlen(name)]) &&
+            !g_str_has_suffix(full, "@plt"))
             return id;
     }
     return VP_NONE;

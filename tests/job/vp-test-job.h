@@ -19,6 +19,6 @@ VpSelection *vp_test_open(const char *path, const char *symbols);
 /* The share of whole stacks, from 0 to 1. */
 double vp_test_whole_share(const VpSelection *selection);
 
-/* The function with this name before its parameters, or VP_NONE. */
+/* The function with this name before its parameters, not its PLT stub; or VP_NONE. */
 guint32 vp_test_find_function(const VpProfile *profile, const char *name);
 const VpBinary *vp_test_find_binary(const VpProfile *profile, const char *name);

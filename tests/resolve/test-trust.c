@@ -33,7 +33,8 @@ static VpProfile *troubled_profile(void)
     vp_profile_add_reading(draft, &(VpReading){2, 400000, limit});
     vp_profile_set_info(draft, "target_user_ns", "750");
     vp_profile_set_info(draft, "target_system_ns", "250");
-    vp_profile_set_info(draft, "recorder_cpu_ns", "100000000");
+    vp_profile_set_info(draft, "recorder_cpu_ns", "400000000");
+    vp_profile_set_info(draft, "recorder_start_cpu_ns", "300000000");
     vp_profile_set_info(draft, "recorder_max_rss_kb", "2048");
     return vp_resolver_finish(resolver, NULL);
 }

@@ -155,6 +155,7 @@ static void test_restart(void)
     for (guint i = 0; i < stats->by_thread->len; i++)
         engines += ((VpZoneRow *)stats->by_thread->pdata[i])->kind ==
                    vp_test_find_zone(stats, "CozmoEngine")->kind;
+    g_test_message("%" G_GUINT64_FORMAT " zones were lost", vp_test_count_lost_zones(all->profile));
     g_assert_cmpuint(engines, ==, 2);
 }
 

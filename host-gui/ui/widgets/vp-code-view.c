@@ -4,12 +4,20 @@
 #include "vp-text.h"
 #include "vp-widget.h"
 
+#include <math.h>
+
 enum {
     BEFORE_LINE_NUMBERS = GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1,
     SLICE_BYTES = 64 * 1024,
     /* After drawing, but before the view measures the lines that are out of sight. */
     FILL_PRIORITY = GTK_TEXT_VIEW_PRIORITY_VALIDATE - 1,
 };
+
+typedef enum {
+    SCROLL_NONE,
+    SCROLL_INTO_VIEW,
+    SCROLL_TO_MIDDLE,
+} Scroll;
 
 struct _VpCodeView {
     AdwBin parent;
@@ -18,8 +26,10 @@ struct _VpCodeView {
     GtkTextTag *marked_tag;
     GtkTextTag *note_tag;
     GtkTextMark *scroll_mark;
-    gsize filled; /* how much of the listing's text is in the buffer */
-    guint filler; /* the idle source that adds the rest */
+    Scroll scroll;  /* what is yet to be done to show that mark */
+    guint scroller; /* the tick callback that does it */
+    gsize filled;   /* how much of the listing's text is in the buffer */
+    guint filler;   /* the idle source that adds the rest */
 
     GtkStack *stack;
     GtkLabel *gutter_heading;
@@ -150,11 +160,56 @@ static guint cursor_index(VpCodeView *self)
     return gtk_text_iter_get_line(&cursor);
 }
 
-static void scroll_to(VpCodeView *self, const GtkTextIter *place, gboolean to_middle)
+/* Returns whether the mark's line was in place already. */
+static gboolean approach_mark(VpCodeView *self)
+{
+    GtkTextView *view = GTK_TEXT_VIEW(self->view);
+    GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view));
+    GtkTextIter place;
+    int y, height;
+    gtk_text_buffer_get_iter_at_mark(self->buffer, &place, self->scroll_mark);
+    gtk_text_view_get_line_yrange(view, &place, &y, &height);
+    if (height == 0) {
+        /* This has the lines around it measured first. */
+        gtk_text_view_scroll_mark_onscreen(view, self->scroll_mark);
+        return FALSE;
+    }
+    double page = gtk_adjustment_get_page_size(adjustment);
+    double before = gtk_adjustment_get_value(adjustment);
+    gtk_adjustment_set_value(adjustment,
+                             self->scroll == SCROLL_TO_MIDDLE
+                                 ? round(y - 0.4 * page)
+                                 : round(CLAMP(before, y - 0.8 * page, y - 0.2 * page)));
+    return gtk_adjustment_get_value(adjustment) == before &&
+           y + height <= gtk_adjustment_get_upper(adjustment);
+}
+
+/* GtkTextView's own scrolling misses when it is asked before it has a size, and when lines are
+ * measured during its animation. So the place is corrected at every frame until it holds. */
+static gboolean keep_scrolling(GtkWidget *view, GdkFrameClock *clock, gpointer data)
+{
+    VpCodeView *self = data;
+    if (gtk_widget_get_mapped(view)) {
+        if (gtk_widget_get_height(view) == 0 || !approach_mark(self))
+            return G_SOURCE_CONTINUE;
+        self->scroll = SCROLL_NONE;
+    }
+    self->scroller = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void resume_scrolling(VpCodeView *self)
+{
+    if (self->scroll && !self->scroller)
+        self->scroller =
+            gtk_widget_add_tick_callback(GTK_WIDGET(self->view), keep_scrolling, self, NULL);
+}
+
+static void scroll_to(VpCodeView *self, const GtkTextIter *place, Scroll scroll)
 {
     gtk_text_buffer_move_mark(self->buffer, self->scroll_mark, place);
-    gtk_text_view_scroll_to_mark(GTK_TEXT_VIEW(self->view), self->scroll_mark, to_middle ? 0 : 0.2,
-                                 to_middle, 1, 0.4);
+    self->scroll = scroll;
+    resume_scrolling(self);
 }
 
 static void go_to_hot_line(VpCodeView *self, guint rank)
@@ -164,7 +219,7 @@ static void go_to_hot_line(VpCodeView *self, guint rank)
     gtk_text_buffer_get_iter_at_line(self->buffer, &place,
                                      hot->len ? (int)g_array_index(hot, guint, rank) : 0);
     gtk_text_buffer_place_cursor(self->buffer, &place);
-    scroll_to(self, &place, TRUE);
+    scroll_to(self, &place, SCROLL_TO_MIDDLE);
 }
 
 void vp_code_view_go_to_hottest(VpCodeView *self)
@@ -209,7 +264,7 @@ void vp_code_view_mark_source_line(VpCodeView *self, guint source_line)
         }
     }
     if (hottest)
-        scroll_to(self, &start, FALSE);
+        scroll_to(self, &start, SCROLL_INTO_VIEW);
 }
 
 static void on_cursor_moved(VpCodeView *self)
@@ -277,6 +332,7 @@ static void vp_code_view_init(VpCodeView *self)
     self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, TRUE);
     self->marked_tag = gtk_text_buffer_create_tag(self->buffer, "marked", NULL);
     self->note_tag = gtk_text_buffer_create_tag(self->buffer, "note", NULL);
+    vp_connect(self->view, "map", resume_scrolling, self);
     vp_connect(adw_style_manager_get_default(), "notify::dark", follow_style, self);
     follow_style(self);
 }
