@@ -302,7 +302,7 @@ static void finish(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
     vp_sampler_stop(pipeline->sampler);
-    uint64_t end_ns = sample_time(session);
+    uint64_t stopped = vp_time_now(), end_ns = sample_time(session);
     if (!targets_ended(session)) {
         cpu_set_t online;
         vp_system_online_cpus(&online);
@@ -310,7 +310,7 @@ static void finish(struct session *session)
         read_tracks(session, &online, true);
     }
     vp_collector_finish(pipeline->collector, end_ns);
-    vp_zone_feed_drain(session->zones);
+    vp_zone_feed_finish(session->zones, stopped);
     vp_samples_write_losses(pipeline->samples);
     vp_binaries_send_perf_maps(pipeline->binaries);
 

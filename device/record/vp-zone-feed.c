@@ -108,8 +108,9 @@ void vp_zone_feed_free(struct vp_zone_feed *feed)
     free(feed);
 }
 
-void vp_zone_feed_drain(struct vp_zone_feed *feed)
+void vp_zone_feed_finish(struct vp_zone_feed *feed, uint64_t stopped)
 {
+    feed->sink.stopped = stopped;
     VP_ARRAY_EACH (source, feed->sources)
         vp_zone_source_drain(*source);
 }

@@ -13,7 +13,8 @@ struct vp_zone_feed *vp_zone_feed_new(struct vp_pipeline *pipeline, struct vp_tr
 /* Leaves the processes as they were. */
 void vp_zone_feed_free(struct vp_zone_feed *feed);
 
-void vp_zone_feed_drain(struct vp_zone_feed *feed);
+/* The last drain, of the zones that began by `stopped`. */
+void vp_zone_feed_finish(struct vp_zone_feed *feed, uint64_t stopped);
 
 /* Does nothing unless it is due. */
 void vp_zone_feed_poll(struct vp_zone_feed *feed, uint64_t now);

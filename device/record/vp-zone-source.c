@@ -153,7 +153,7 @@ static bool write_record(struct vp_zone_source *source, const struct vp_zone_rec
                          uint64_t now)
 {
     struct vp_zone_sink *sink = source->sink;
-    if (run->start < sink->started)
+    if (run->start < sink->started || (sink->stopped && run->start > sink->stopped))
         return true;
     if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
         return false;

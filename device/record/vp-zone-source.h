@@ -8,7 +8,7 @@
 struct vp_zone_sink {
     struct vp_pipeline *pipeline;
     struct vp_tracks *tracks;
-    uint64_t started; /* by vp_time_now() */
+    uint64_t started, stopped; /* by vp_time_now(); the latter is 0 until then */
     uint32_t kind_count;
     uint64_t previous_start;
 };

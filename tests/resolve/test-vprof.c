@@ -159,6 +159,42 @@ static void test_a_newer_version_is_refused(void)
     vp_assert_contains(error->message, "use a newer one");
 }
 
+/* A recording of the virtual robot, from the first release. Never make it anew. */
+static void test_version_1_opens_whole(void)
+{
+    const char *path =
+        g_test_get_filename(G_TEST_DIST, "tests/resolve/released/version-1.vprof", NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(VpDocument) document = vp_document_open(path, NULL, NULL, &error);
+    g_assert_no_error(error);
+    const VpProfile *profile = vp_document_get_profile(document);
+    g_assert_cmpuint(profile->notices.len, ==, 0);
+    g_assert_cmpuint(profile->threads.len, ==, 4);
+    g_assert_cmpuint(profile->zones.len, ==, 76);
+    g_assert_cmpuint(profile->readings.len, ==, 28);
+    g_assert_cmpuint(profile->end_ns - profile->start_ns, ==, 1798185248);
+    g_assert_cmpstr(vp_profile_get_info(profile, "hostname"), ==, "Vector-V1RT");
+    g_assert_true(profile->events.at[1].flags & VP_EVENT_OFF_CPU);
+
+    g_autoptr(VpSelection) all = vp_selection_new_all(profile);
+    g_assert_cmpuint(all->total.samples, ==, 262);
+    g_assert_cmpuint(all->total.period, ==, 2731067000);
+    guint on_hottest_line = 0, switching = 0;
+    for (guint32 i = 0; i < profile->samples.len; i++) {
+        const VpSample *sample = &profile->samples.at[i];
+        const VpFrame *leaf = &profile->frames.at[profile->stacks.at[sample->stack].frame];
+        g_assert_cmpint(sample->end, ==, VP_WALK_WHOLE);
+        on_hottest_line += leaf->line == 64 && g_str_has_suffix(leaf->file, "/navigation.cpp");
+        switching += g_str_equal(profile->functions.at[leaf->function].name, "schedule");
+    }
+    g_assert_cmpuint(on_hottest_line, ==, 24);
+    g_assert_cmpuint(switching, ==, 102);
+
+    g_autofree char *stacks = vp_test_describe_samples(all);
+    vp_assert_contains(stacks, "Anki::Vector::XYPlanner::ComputePath()");
+    vp_assert_contains(stacks, "__libc_start_main");
+}
+
 static void test_saving_over_the_open_file_keeps_it(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -186,6 +222,7 @@ int main(int argc, char **argv)
     g_test_add_func("/vprof/unknown-chunks-and-text-are-skipped",
                     test_unknown_chunks_and_text_are_skipped);
     g_test_add_func("/vprof/a-newer-version-is-refused", test_a_newer_version_is_refused);
+    g_test_add_func("/vprof/version-1-opens-whole", test_version_1_opens_whole);
     g_test_add_func("/vprof/saving-over-the-open-file-keeps-it",
                     test_saving_over_the_open_file_keeps_it);
     return g_test_run();

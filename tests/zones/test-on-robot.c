@@ -152,10 +152,11 @@ static void test_restart(void)
     g_autoptr(VpSelection) all = vp_test_open(path, NULL);
     g_autoptr(VpZoneStats) stats = vp_zone_stats_new(all);
     guint engines = 0;
-    for (guint i = 0; i < stats->by_thread->len; i++)
-        engines += ((VpZoneRow *)stats->by_thread->pdata[i])->kind ==
-                   vp_test_find_zone(stats, "CozmoEngine")->kind;
-    g_test_message("%" G_GUINT64_FORMAT " zones were lost", vp_test_count_lost_zones(all->profile));
+    /* By name, since the first engine may have been given another budget, and so another kind. */
+    for (guint i = 0; i < stats->by_thread->len; i++) {
+        const VpZoneRow *row = stats->by_thread->pdata[i];
+        engines += g_str_equal(all->profile->zone_kinds.at[row->kind].name, "CozmoEngine");
+    }
     g_assert_cmpuint(engines, ==, 2);
 }
 
