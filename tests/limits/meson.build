@@ -4,5 +4,7 @@ test('limits',
     include_directories: '../import', dependencies: import_check_dep),
   depends: vicprof, suite: 'guest', kwargs: test_defaults)
 
+# malloc counts the blocks in a thread's cache as in use, which would look like growth.
 test('cycles', executable('test-cycles', 'test-cycles.c', dependencies: job_support_dep),
-  depends: [vicprof, recorders], suite: 'guest', kwargs: test_defaults)
+  depends: [vicprof, recorders], suite: 'guest',
+  kwargs: test_defaults + {'env': test_env + {'GLIBC_TUNABLES': 'glibc.malloc.tcache_count=0'}})
