@@ -66,9 +66,12 @@ __attribute__((always_inline)) static inline uint64_t vp_reader_uint(struct vp_r
                                                                      size_t size)
 {
     uint64_t value = 0;
-    const uint8_t *bytes = vp_reader_bytes(reader, size);
-    if (bytes)
-        memcpy(&value, bytes, size);
+    if (size > vp_reader_left(reader)) {
+        vp_reader_fail(reader);
+        return 0;
+    }
+    memcpy(&value, reader->at, size);
+    reader->at += size;
     return value;
 }
 

@@ -211,9 +211,10 @@ static void add_children(Builder *builder, guint32 parent)
     for (guint32 i = 0; i < builder->steps.len; i++) {
         guint32 child = add_to_child(builder, parent, first, builder->steps.at[i]);
         guint32 bud = first_bud + child - first;
-        if (bud == waiting->buds.len)
-            vp_table_add(waiting->buds, ((Bud){child, 0}));
-        waiting->buds.at[bud].run_count++;
+        if (bud >= waiting->buds.len)
+            vp_table_add(waiting->buds, ((Bud){child, 1}));
+        else
+            waiting->buds.at[bud].run_count++;
         vp_table_add(builder->scratch, bud);
         vp_table_add(waiting->runs, builder->steps.at[i]);
     }
@@ -275,6 +276,8 @@ static void grow(Builder *builder, guint64 least_period)
 
 static gboolean suffices(const VpCallTree *tree, const VpCallTreeDetail *detail)
 {
+    if (!tree->cut_period)
+        return TRUE;
     if (tree->node_count < detail->nodes)
         return FALSE;
     guint32 zoom =
@@ -315,7 +318,7 @@ VpCallTree *vp_call_tree_new_partial(const VpSelection *selection, VpCallTreeFla
     plant(&builder);
 
     guint64 least_period = detail ? selection->total.period / MAX(detail->nodes / 16, 1) : 0;
-    for (grow(&builder, least_period); tree->cut_period && !suffices(tree, detail);)
+    for (grow(&builder, least_period); detail && !suffices(tree, detail);)
         grow(&builder, least_period /= 2);
     /* What stays closed still gets its self cost. */
     while (builder.waiting.buds.len) {

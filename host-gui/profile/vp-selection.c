@@ -143,7 +143,8 @@ static void fill_buckets(VpSelection *selection)
     for (guint32 i = 0; i < selection->sample_count; i++) {
         guint64 key = items[i].key;
         if (i == 0 || key != items[i - 1].key)
-            buckets[count++] = (VpBucket){key >> stack_bits, key % ((guint64)1 << stack_bits)};
+            buckets[count++] =
+                (VpBucket){key >> stack_bits, key & (((guint64)1 << stack_bits) - 1)};
         const VpSample *sample = &profile->samples.at[items[i].sample];
         VpCost cost = {sample->period, sample->count};
         vp_cost_add(&buckets[count - 1].cost, cost);

@@ -8,10 +8,13 @@
 #include <glib/gstdio.h>
 
 #define GREETING "victor-profiler is connected"
+#define BEGINNING "victor-profiler begins"
+#define NO_SHELL "The login gives no shell that runs commands"
 
 enum {
     LOGIN_TIMEOUT_S = 60,
     MAX_LOGIN_NOISE = 65536,
+    MAX_ATTEMPTS = 10,
 };
 
 typedef struct {
@@ -22,8 +25,7 @@ typedef struct {
     VpStream *master;
 } SshLink;
 
-static VpStream *ssh_run(VpLink *link, const char *command, gint64 deadline,
-                         GCancellable *cancellable, GError **error)
+static VpStream *open_session(VpLink *link, const char *command, GError **error)
 {
     /* Without its master, ssh would make a connection of its own. The proxy prevents that. */
     const char *argv[] = {"ssh",
@@ -39,6 +41,44 @@ static VpStream *ssh_run(VpLink *link, const char *command, gint64 deadline,
                           command,
                           NULL};
     return vp_child_spawn(argv, NULL, VP_CHILD_IS_SSH, error);
+}
+
+/* Also skips what the login's start-up files print. By bytes, so as to take none of the output. */
+static gboolean await_beginning(VpStream *session, gint64 deadline, GCancellable *cancellable,
+                                GError **error)
+{
+    g_autoptr(GString) seen = g_string_new(NULL);
+    while (!g_str_has_suffix(seen->str, BEGINNING "\n")) {
+        char byte;
+        gssize count = vp_stream_read(session, &byte, 1, deadline, cancellable, error);
+        if (count < 0)
+            return FALSE;
+        if (count == 0 || seen->len == MAX_LOGIN_NOISE) {
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, NO_SHELL);
+            return FALSE;
+        }
+        g_string_append_c(seen, byte ? byte : ' ');
+    }
+    return TRUE;
+}
+
+/* When one session ends, dropbear 2022.83 may close another that has not run its command yet. */
+static VpStream *ssh_run(VpLink *link, const char *command, gint64 deadline,
+                         GCancellable *cancellable, GError **error)
+{
+    g_autofree char *announced = g_strconcat("echo " BEGINNING "; ", command, NULL);
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(VpStream) session = open_session(link, announced, &failure);
+        if (session &&
+            await_beginning(session, vp_deadline_unless_stalled(deadline), cancellable, &failure))
+            return g_steal_pointer(&session);
+        if (attempt == MAX_ATTEMPTS ||
+            !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+    }
 }
 
 static void ssh_free(VpLink *link)
@@ -129,8 +169,7 @@ static gboolean await_greeting(VpStream *master, VpAskpass *askpass,
                                       vp_deadline_in(0.05), cancellable, &failure);
         size += (gsize)MAX(count, 0);
         if (count == 0 || size == MAX_LOGIN_NOISE) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                                "The login gives no shell that runs commands");
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, NO_SHELL);
             return FALSE;
         }
         if (failure && !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {

@@ -54,6 +54,7 @@ static void test_target(gconstpointer target)
 {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     vp_fuzz_seed(inputs);
+    g_assert_cmpuint(inputs->len, >, 0);
     for (guint i = 0; i < inputs->len; i++)
         if (!run(inputs->pdata[i]))
             g_error("seed %u is refused, so it leads the fuzzer nowhere", i);

@@ -134,6 +134,32 @@ static void test_several_people(void)
     g_assert_true(vp_robot_clean(one, VP_NO_DEADLINE, NULL, NULL));
 }
 
+static gpointer pull_often(gpointer robot)
+{
+    g_autofree char *path =
+        g_strdup_printf("%s/pulled-%p", g_get_tmp_dir(), (void *)g_thread_self());
+    for (int i = 0; i < 10; i++) {
+        g_autoptr(GError) error = NULL;
+        vp_robot_pull(robot, "/anki/bin/vic-robot", path, 1 << 20, NULL, NULL, VP_NO_DEADLINE, NULL,
+                      &error);
+        g_assert_no_error(error);
+        g_assert_no_errno(unlink(path));
+    }
+    return NULL;
+}
+
+static void test_pulls_at_once_by_ssh(void)
+{
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    g_autoptr(VpRobot) robot =
+        connect_robot(vp_test_robot_ssh_address(), &(VpConnectOptions){key, accept_key});
+    GThread *threads[4];
+    for (guint i = 0; i < G_N_ELEMENTS(threads); i++)
+        threads[i] = g_thread_new(NULL, pull_often, robot);
+    for (guint i = 0; i < G_N_ELEMENTS(threads); i++)
+        g_thread_join(threads[i]);
+}
+
 /* As if /run were open to other users, and one had been there first. */
 static void test_planted_link(void)
 {
@@ -175,6 +201,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/robot/job-by-ssh", "ssh", test_job);
     g_test_add_func("/robot/deploy-only-when-different", test_deploy_only_when_different);
     g_test_add_func("/robot/several-people", test_several_people);
+    g_test_add_func("/robot/pulls-at-once-by-ssh", test_pulls_at_once_by_ssh);
     g_test_add_func("/robot/planted-link", test_planted_link);
     g_test_add_func("/robot/usb", test_usb);
     return g_test_run();

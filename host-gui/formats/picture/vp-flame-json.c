@@ -39,9 +39,9 @@ typedef struct {
     VpIdIndex index;
 } Kinds;
 
-static gboolean same_kind(gconstpointer table, guint32 id, gconstpointer wanted)
+static gboolean same_kind(gconstpointer kinds, guint32 id, gconstpointer wanted)
 {
-    return memcmp((const Kind *)table + id, wanted, sizeof(Kind)) == 0;
+    return memcmp(&((const Kinds *)kinds)->all.at[id], wanted, sizeof(Kind)) == 0;
 }
 
 static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
@@ -55,7 +55,7 @@ static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
                  vp_flame_node_mark(flame, node)};
     guint index =
         vp_id_index_intern(&kinds->index, vp_id_hash(kind.function, kind.thread ^ kind.change),
-                           same_kind, kinds->all.at, &kind, kinds->all.len);
+                           same_kind, kinds, &kind, kinds->all.len);
     if (index < kinds->all.len)
         return index;
     vp_table_add(kinds->all, kind);
