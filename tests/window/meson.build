@@ -20,7 +20,7 @@ driver_dep = declare_dependency(
 foreach name : ['window', 'window-robot']
   test(name, find_program('on-display'),
     args: executable('test-' + name, 'test-@0@.c'.format(name),
-      dependencies: [driver_dep, sample_dep, test_robot_dep]),
+      dependencies: [driver_dep, sample_dep, test_robot_dep, relay_dep]),
     suite: 'window', is_parallel: false, kwargs: test_defaults)
 endforeach
 

@@ -2,6 +2,7 @@
 #include "vp-code-view.h"
 #include "vp-flame-view.h"
 #include "vp-test-robot.h"
+#include "vp-test-server.h"
 #include "vp-window-checks.h"
 
 static char *sources;
@@ -25,6 +26,16 @@ static gboolean has_function(const char *pattern)
     const VpSelection *selection = vp_workbench_get_selection(vp_workbench());
     for (guint32 i = 0; selection && i < selection->profile->functions.len; i++) {
         if (g_pattern_match_simple(pattern, selection->profile->functions.at[i].name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static gboolean has_thread(const char *name)
+{
+    const VpProfile *profile = vp_workbench_get_selection(vp_workbench())->profile;
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        if (g_str_equal(profile->threads.at[i].name, name))
             return TRUE;
     }
     return FALSE;
@@ -230,6 +241,41 @@ static void test_ssh(void)
     vp_drive_fresh(record_over_ssh, NULL);
 }
 
+static void record_whole_system(void)
+{
+    vp_see("vic-engine");
+    vp_click("Options");
+    vp_click("The whole system");
+    vp_press("Escape");
+    vp_see("Whole system");
+    record_until_stopped();
+    vp_until(has_thread("vic-engine") && has_thread("vic-anim"));
+    vp_click("Stop");
+    vp_see("Record");
+    vp_press("ctrl+q");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Discard");
+    vp_until(!vp_window());
+}
+
+static void test_whole_system(void)
+{
+    vp_drive_fresh(record_whole_system, "--robot", vp_test_robot_address());
+}
+
+static void wait_for_approval(void)
+{
+    vp_see("Waiting for approval*");
+    g_assert_null(vp_find("Record 10 s"));
+}
+
+static void test_approval(void)
+{
+    g_autoptr(VpTestServer) adbd =
+        vp_test_server_new_old_adbd("--keys", vp_test_path("keys"), NULL);
+    vp_drive_fresh(wait_for_approval, "--robot", vp_test_server_get_address(adbd));
+}
+
 static void meet_wrong_address(void)
 {
     vp_see("*setprop service.adb.tcp.port*");
@@ -256,6 +302,8 @@ int main(int argc, char **argv)
     g_test_add_func("/window/whole-job", test_whole_job);
     g_test_add_func("/window/nothing-lost-on-close", test_nothing_lost_on_close);
     g_test_add_func("/window/ssh", test_ssh);
+    g_test_add_func("/window/whole-system", test_whole_system);
+    g_test_add_func("/window/approval", test_approval);
     g_test_add_func("/window/wrong-address", test_wrong_address);
     return g_test_run();
 }
