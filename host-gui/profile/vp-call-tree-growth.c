@@ -98,11 +98,11 @@ static void step_to_callees(Builder *builder, guint32 node, Run run)
                     split_run(selection->buckets, run, profile->stack_ends[child])};
         run.from = part.to;
 
-        const VpFrame *frame = vp_profile_stack_frame(profile, child);
-        gboolean kept = selection->kept[child] == child;
+        VpCall call = profile->calls[child];
+        gboolean kept = vp_selection_kept(selection, child) == child;
         gboolean repeats = kept && selection->filter->collapse_recursion &&
-                           frame->function == builder->nodes.at[node].function;
-        if (repeats && !(frame->flags & VP_FRAME_INLINED))
+                           call.function == builder->nodes.at[node].function;
+        if (repeats && !call.inlined)
             builder->nodes.at[node].inlined = FALSE;
         Runs *runs = kept && !repeats ? &builder->steps : &builder->own;
         vp_table_add(*runs, part);
@@ -161,9 +161,9 @@ static guint32 add_to_child(Builder *builder, guint32 parent, guint32 first, Run
     if (has_threads_below(builder, parent)) {
         key = child.thread = builder->selection->buckets[step.from].thread;
     } else {
-        const VpFrame *frame = vp_profile_stack_frame(builder->selection->profile, step.stack);
-        key = child.function = frame->function;
-        child.inlined = (frame->flags & VP_FRAME_INLINED) != 0;
+        VpCall call = builder->selection->profile->calls[step.stack];
+        key = child.function = call.function;
+        child.inlined = call.inlined;
     }
     if (builder->child_of[key] < first)
         builder->child_of[key] = vp_table_add(builder->nodes, child);

@@ -77,7 +77,7 @@ static gboolean occurs(const Tally *tally)
 
 static guint32 function_key(const VpSelection *selection, guint32 stack, gconstpointer unused)
 {
-    return vp_profile_stack_frame(selection->profile, stack)->function;
+    return selection->profile->calls[stack].function;
 }
 
 static guint32 binary_key(const VpSelection *selection, guint32 stack, gconstpointer unused)

@@ -38,7 +38,7 @@ static void add_sample(const Meter *meter, guint32 index, double onwards)
     double variance = period * period / MAX(count, 1);
     guint32 leaf = vp_selection_stack(selection, sample);
     for (guint32 s = leaf; s != VP_NONE; s = vp_selection_caller(selection, s)) {
-        guint32 slot = meter->slots[vp_profile_stack_frame(selection->profile, s)->function];
+        guint32 slot = meter->slots[selection->profile->calls[s].function];
         VpMeasure *measure = &meter->measures[slot];
         Running *running = &meter->running[slot];
         if (s == leaf) {

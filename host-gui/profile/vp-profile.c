@@ -45,7 +45,7 @@ static void clear_profile(gpointer data)
         profile->events.at,  profile->threads.at,  profile->binaries.at,   profile->functions.at,
         profile->frames.at,  profile->stacks.at,   profile->samples.at,    profile->losses.at,
         profile->tracks.at,  profile->readings.at, profile->zone_kinds.at, profile->zones.at,
-        profile->notices.at, profile->stack_ends,
+        profile->notices.at, profile->stack_ends,  profile->calls,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -387,10 +387,23 @@ static void renumber_stacks(VpProfile *profile)
         profile->samples.at[i].stack = old[profile->samples.at[i].stack].parent;
 }
 
+static void note_calls(VpProfile *profile)
+{
+    g_autofree VpCall *by_frame = g_new(VpCall, profile->frames.len);
+    for (guint32 id = 0; id < profile->frames.len; id++) {
+        const VpFrame *frame = &profile->frames.at[id];
+        by_frame[id] = (VpCall){frame->function, (frame->flags & VP_FRAME_INLINED) != 0};
+    }
+    profile->calls = g_new(VpCall, profile->stacks.len);
+    for (guint32 id = 0; id < profile->stacks.len; id++)
+        profile->calls[id] = by_frame[profile->stacks.at[id].frame];
+}
+
 void vp_profile_finish(VpProfile *profile)
 {
     drop_id_indexes(profile->index);
     renumber_stacks(profile);
+    note_calls(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
     sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
     sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);

@@ -95,6 +95,12 @@ typedef struct {
     guint32 frame;
 } VpStack;
 
+/* What views need of a stack's frame. Beside the stacks, it spares them a cache miss for each. */
+typedef struct {
+    guint32 function : 31;
+    guint32 inlined : 1;
+} VpCall;
+
 typedef struct {
     guint64 time_ns; /* 0 where the file has no times */
     guint64 period;  /* the weight */
@@ -163,8 +169,9 @@ typedef struct {
     VP_TABLE(VpZone) zones; /* by start and depth, once finished */
     VP_TABLE(VpNotice) notices;
 
-    guint32
-        *stack_ends; /* by stack, once finished: the first later id that does not grow from it */
+    /* By stack, once finished. */
+    guint32 *stack_ends; /* the first later id that does not grow from it */
+    VpCall *calls;
 
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;
@@ -233,7 +240,7 @@ static inline const VpFrame *vp_profile_stack_frame(const VpProfile *profile, gu
 
 static inline const VpFunction *vp_profile_stack_function(const VpProfile *profile, guint32 stack)
 {
-    return &profile->functions.at[vp_profile_stack_frame(profile, stack)->function];
+    return &profile->functions.at[profile->calls[stack].function];
 }
 
 static inline gboolean vp_profile_function_is_kernel(const VpProfile *profile, guint32 function)

@@ -39,31 +39,36 @@ static guint8 judge_function(const VpProfile *profile, const VpFilter *filter,
 #undef NAMES_BINARY
 }
 
-/* Fills `kept` and `callers`. A stack that lacks the focus, or is wholly hidden, keeps nothing. */
-static void shape_stacks(VpSelection *selection, const VpFilter *filter, const guint8 *verdicts)
+/* A stack that lacks the focus, or is wholly hidden, keeps nothing. */
+static guint32 *find_kept(const VpProfile *profile, const VpFilter *filter, const guint8 *verdicts)
 {
-    const VpProfile *profile = selection->profile;
     guint8 focus =
         (filter->focus_function ? FOCUS_FUNCTION : 0) | (filter->focus_binary ? FOCUS_BINARY : 0);
     g_autofree guint8 *focus_met = g_new(guint8, profile->stacks.len);
-    selection->kept = g_new(guint32, profile->stacks.len);
-    selection->callers = g_new(guint32, profile->stacks.len);
-
+    guint32 *kept = g_new(guint32, profile->stacks.len);
     for (guint32 id = 0; id < profile->stacks.len; id++) {
         guint32 parent = profile->stacks.at[id].parent;
-        const VpFrame *frame = vp_profile_stack_frame(profile, id);
-        guint8 verdict = verdicts[frame->function];
+        guint8 verdict = verdicts[profile->calls[id].function];
         focus_met[id] = (parent == VP_NONE ? 0 : focus_met[parent]) | (verdict & focus);
-
-        guint32 caller = parent == VP_NONE ? VP_NONE : selection->kept[parent];
         gboolean dropped = focus_met[id] != focus || verdict & HIDDEN ||
-                           (filter->no_inline && frame->flags & VP_FRAME_INLINED);
-        selection->kept[id] = dropped ? caller : id;
-        if (filter->collapse_recursion && caller != VP_NONE &&
-            vp_profile_stack_frame(profile, caller)->function == frame->function)
-            caller = selection->callers[caller];
-        selection->callers[id] = caller;
+                           (filter->no_inline && profile->calls[id].inlined);
+        kept[id] = !dropped ? id : parent == VP_NONE ? VP_NONE : kept[parent];
     }
+    return kept;
+}
+
+/* While the selection has no `callers` of its own. */
+static guint32 *collapse_recursion(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    guint32 *callers = g_new(guint32, profile->stacks.len);
+    for (guint32 id = 0; id < profile->stacks.len; id++) {
+        guint32 caller = vp_selection_caller(selection, id);
+        gboolean repeats =
+            caller != VP_NONE && profile->calls[caller].function == profile->calls[id].function;
+        callers[id] = repeats ? callers[caller] : caller;
+    }
+    return callers;
 }
 
 static void pick_samples(VpSelection *selection, const VpFilter *filter, const guint8 *verdicts)
@@ -87,8 +92,7 @@ static void pick_samples(VpSelection *selection, const VpFilter *filter, const g
             continue;
         guint32 stack = vp_selection_stack(selection, sample);
         if (stack == VP_NONE ||
-            (by_leaf &&
-             !(verdicts[vp_profile_stack_frame(profile, stack)->function] & PASSES_AS_LEAF)) ||
+            (by_leaf && !(verdicts[profile->calls[stack].function] & PASSES_AS_LEAF)) ||
             (zone && !vp_zone_cover_holds(zone, sample)) ||
             (ticks && !vp_zone_cover_holds(ticks, sample)))
             continue;
@@ -126,6 +130,9 @@ static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_l
 
 static void fill_buckets(VpSelection *selection)
 {
+    enum {
+        LOOK_AHEAD = 16
+    };
     const VpProfile *profile = selection->profile;
     guint stack_bits = g_bit_storage(profile->stacks.len);
     g_autofree KeyedSample *items = g_new(KeyedSample, selection->sample_count);
@@ -141,6 +148,8 @@ static void fill_buckets(VpSelection *selection)
     VpBucket *buckets = g_new(VpBucket, selection->sample_count);
     guint32 count = 0;
     for (guint32 i = 0; i < selection->sample_count; i++) {
+        if (i + LOOK_AHEAD < selection->sample_count)
+            __builtin_prefetch(&profile->samples.at[items[i + LOOK_AHEAD].sample].period);
         guint64 key = items[i].key;
         if (i == 0 || key != items[i - 1].key)
             buckets[count++] =
@@ -173,7 +182,11 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
     g_autofree guint8 *verdicts = g_new(guint8, profile->functions.len);
     for (guint32 i = 0; i < profile->functions.len; i++)
         verdicts[i] = judge_function(profile, filter, &profile->functions.at[i]);
-    shape_stacks(selection, filter, verdicts);
+    if (filter->focus_function || filter->focus_binary || filter->hidden_functions ||
+        filter->hidden_binaries || filter->no_inline)
+        selection->kept = find_kept(profile, filter, verdicts);
+    if (filter->collapse_recursion)
+        selection->callers = collapse_recursion(selection);
     pick_samples(selection, filter, verdicts);
     fill_buckets(selection);
     return selection;

@@ -39,8 +39,8 @@ typedef struct {
     guint32 sample_count;
     VpBucket *buckets; /* by thread, then by stack */
     guint32 bucket_count;
-    guint32 *kept;    /* private */
-    guint32 *callers; /* private */
+    guint32 *kept;    /* private; NULL if the filter drops no frames */
+    guint32 *callers; /* private; NULL unless it collapses recursion */
 } VpSelection;
 
 /* `filter` may be NULL. */
@@ -51,17 +51,25 @@ VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)
 
+/* The innermost of a stack's frames that the filter keeps, or VP_NONE. */
+static inline guint32 vp_selection_kept(const VpSelection *selection, guint32 stack)
+{
+    return selection->kept && stack != VP_NONE ? selection->kept[stack] : stack;
+}
+
 /* Walk a sample's frames, innermost first, as the filter has shaped them:
  *
  *   for (s = vp_selection_stack(sel, sample); s != VP_NONE; s = vp_selection_caller(sel, s)) */
 static inline guint32 vp_selection_stack(const VpSelection *selection, const VpSample *sample)
 {
-    return selection->kept[sample->stack];
+    return vp_selection_kept(selection, sample->stack);
 }
 
 static inline guint32 vp_selection_caller(const VpSelection *selection, guint32 stack)
 {
-    return selection->callers[stack];
+    return selection->callers
+               ? selection->callers[stack]
+               : vp_selection_kept(selection, selection->profile->stacks.at[stack].parent);
 }
 
 /* Whether a span meets the time range. Where that reaches an end of the profile, it is open. */

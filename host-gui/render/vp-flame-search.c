@@ -41,8 +41,8 @@ static guint32 *count_in_stacks(const VpSelection *selection, const guint8 *func
     guint32 *counts = g_new(guint32, profile->stacks.len);
     for (guint32 stack = 0; stack < profile->stacks.len; stack++) {
         guint32 caller = vp_selection_caller(selection, stack);
-        counts[stack] = (caller == VP_NONE ? 0 : counts[caller]) +
-                        functions[vp_profile_stack_frame(profile, stack)->function];
+        counts[stack] =
+            (caller == VP_NONE ? 0 : counts[caller]) + functions[profile->calls[stack].function];
     }
     return counts;
 }

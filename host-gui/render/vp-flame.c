@@ -29,7 +29,7 @@ static void survey_stacks(VpFlame *flame)
     const VpSelection *selection = flame->tree->selection;
     const VpProfile *profile = selection->profile;
     g_autofree guint8 *stacks = g_new0(guint8, profile->stacks.len);
-    g_autofree guint8 *frames = g_new0(guint8, profile->frames.len);
+    g_autofree guint8 *functions = g_new0(guint8, profile->functions.len);
     flame->labels = g_new0(char *, label_count(flame));
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
@@ -40,13 +40,12 @@ static void survey_stacks(VpFlame *flame)
     }
     for (guint32 id = profile->stacks.len; id-- > 0;) {
         guint32 caller = vp_selection_caller(selection, id);
-        frames[profile->stacks.at[id].frame] |= stacks[id];
+        functions[profile->calls[id].function] |= stacks[id];
         if (caller != VP_NONE)
             stacks[caller] |= stacks[id];
     }
-    for (guint32 id = 0; id < profile->frames.len; id++) {
-        guint32 function = profile->frames.at[id].function;
-        if (frames[id] && !flame->labels[function]) {
+    for (guint32 function = 0; function < profile->functions.len; function++) {
+        if (functions[function]) {
             flame->labels[function] = vp_text_short_name(profile->functions.at[function].name);
             flame->has_unfinished |=
                 (profile->functions.at[function].flags & VP_FUNCTION_LABEL) != 0;
@@ -113,7 +112,7 @@ static void weigh_functions(VpFlame *flame)
     flame->self_shares = g_new0(double, profile->functions.len);
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
-        flame->self_shares[vp_profile_stack_frame(profile, bucket->stack)->function] +=
+        flame->self_shares[profile->calls[bucket->stack].function] +=
             vp_cost_share(bucket->cost, selection->total);
     }
 

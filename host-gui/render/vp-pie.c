@@ -64,7 +64,7 @@ static GArray *sort_entries(const VpSelection *selection)
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
-        guint32 function = vp_profile_stack_frame(profile, bucket->stack)->function;
+        guint32 function = profile->calls[bucket->stack].function;
         Entry entry = {{0, leaders[bucket->thread], bucket->thread,
                         profile->functions.at[function].binary, function}};
         guint32 id = vp_id_index_intern(&index, vp_id_hash(bucket->thread, function), same_entry,

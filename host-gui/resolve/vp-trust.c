@@ -97,12 +97,16 @@ static void count_endings(VpTrust *trust)
 {
     const VpSelection *selection = trust->selection;
     const VpProfile *profile = selection->profile;
-    g_autofree guint32 *binaries = outermost_binaries(profile);
+    g_autofree guint32 *binaries = NULL;
     gsize slots = (gsize)profile->binaries.len * VP_WALK_END_COUNT;
     g_autofree VpCost *costs = g_new0(VpCost, slots);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        vp_cost_add(&costs[(gsize)binaries[sample->stack] * VP_WALK_END_COUNT + sample->end],
+        gboolean unfinished = sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED;
+        if (unfinished && !binaries)
+            binaries = outermost_binaries(profile);
+        gsize binary = unfinished ? binaries[sample->stack] : 0;
+        vp_cost_add(&costs[binary * VP_WALK_END_COUNT + sample->end],
                     (VpCost){sample->period, sample->count});
     }
     for (gsize slot = 0; slot < slots; slot++) {

@@ -37,7 +37,7 @@ static Row make_row(Folder *folder, const VpSelection *selection, const VpBucket
 {
     Row row = {.first = folder->names->len, .samples = bucket->cost.samples};
     for (guint32 s = bucket->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
-        guint32 function = vp_profile_stack_frame(folder->profile, s)->function;
+        guint32 function = folder->profile->calls[s].function;
         g_ptr_array_add(folder->names, (gpointer)function_name(folder, function));
     }
     /* A profile that knows of no threads, as from folded input, gets none. */

@@ -59,7 +59,7 @@ guint32 vp_stack_table_add(VpStackTable *table, guint32 stack)
     }
     for (guint i = missing->len; i-- > 0;) {
         stack = g_array_index(missing, guint32, i);
-        guint32 function = vp_profile_stack_frame(table->selection->profile, stack)->function;
+        guint32 function = table->selection->profile->calls[stack].function;
         row = add_call(table, (VpStackRow){row, function});
         g_hash_table_insert(table->row_of_stack, GUINT_TO_POINTER(stack),
                             GUINT_TO_POINTER(row + 1));

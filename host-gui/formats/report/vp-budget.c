@@ -70,7 +70,7 @@ GArray *vp_budget_measure(const VpBudget *budget, const VpSelection *selection, 
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
         for (guint32 s = bucket->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
-            Tally *tally = tallies[vp_profile_stack_frame(selection->profile, s)->function];
+            Tally *tally = tallies[selection->profile->calls[s].function];
             if (tally && tally->last_bucket != i + 1) {
                 tally->last_bucket = i + 1;
                 vp_cost_add(&tally->cost, bucket->cost);
