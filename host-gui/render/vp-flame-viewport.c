@@ -4,8 +4,8 @@
 
 #define LONGEST_HISTORY 50
 /* A tree of this size takes a few milliseconds, and most recordings' whole tree is smaller. */
-#define LEAST_NODES 40000
-#define SPARE_ZOOM 4
+#define LEAST_NODES 10000
+#define SPARE_ZOOM 2
 
 static const VpSpan whole = {0, 1};
 

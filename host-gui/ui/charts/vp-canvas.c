@@ -12,7 +12,7 @@ struct _VpCanvas {
     const VpCanvasHandlers *handlers;
     gpointer owner;
     VpPainter *painter;
-    GdkTexture *picture; /* NULL when out of date */
+    GskRenderNode *picture; /* NULL when out of date */
     double pointer_x;
     double pointer_y;
     double hover_x; /* where the pointer is, or where the keyboard has led */
@@ -26,7 +26,7 @@ G_DEFINE_FINAL_TYPE(VpCanvas, vp_canvas, GTK_TYPE_WIDGET)
 
 void vp_canvas_invalidate(VpCanvas *canvas)
 {
-    g_clear_object(&canvas->picture);
+    g_clear_pointer(&canvas->picture, gsk_render_node_unref);
     gtk_widget_queue_draw(GTK_WIDGET(canvas));
 }
 
@@ -47,7 +47,7 @@ static VpPainter *get_painter(VpCanvas *canvas)
     return canvas->painter;
 }
 
-static GdkTexture *paint_picture(VpCanvas *canvas, int width, int height)
+static cairo_surface_t *paint_picture(VpCanvas *canvas, int width, int height)
 {
     int scale = gtk_widget_get_scale_factor(GTK_WIDGET(canvas));
     cairo_surface_t *surface =
@@ -59,13 +59,30 @@ static GdkTexture *paint_picture(VpCanvas *canvas, int width, int height)
     canvas->handlers->paint(canvas->owner, painter, width, height);
     g_clear_pointer(&painter->cr, cairo_destroy);
     cairo_surface_flush(surface);
+    return surface;
+}
 
+/* Takes the surface. A GPU keeps a texture, but in software GTK would convert it at every frame. */
+static GskRenderNode *make_node(VpCanvas *canvas, cairo_surface_t *surface, graphene_rect_t bounds)
+{
+    GtkNative *window = gtk_widget_get_native(GTK_WIDGET(canvas));
+    if (GSK_IS_CAIRO_RENDERER(gtk_native_get_renderer(window))) {
+        GskRenderNode *node = gsk_cairo_node_new(&bounds);
+        cairo_t *cr = gsk_cairo_node_get_draw_context(node);
+        cairo_set_source_surface(cr, surface, 0, 0);
+        cairo_paint(cr);
+        cairo_destroy(cr);
+        cairo_surface_destroy(surface);
+        return node;
+    }
     int stride = cairo_image_surface_get_stride(surface);
-    g_autoptr(GBytes) pixels = g_bytes_new_with_free_func(
-        cairo_image_surface_get_data(surface), (gsize)stride * height * scale,
-        (GDestroyNotify)cairo_surface_destroy, surface);
-    return gdk_memory_texture_new(width * scale, height * scale, GDK_MEMORY_DEFAULT, pixels,
-                                  stride);
+    int height = cairo_image_surface_get_height(surface);
+    g_autoptr(GBytes) pixels =
+        g_bytes_new_with_free_func(cairo_image_surface_get_data(surface), (gsize)stride * height,
+                                   (GDestroyNotify)cairo_surface_destroy, surface);
+    g_autoptr(GdkTexture) texture = gdk_memory_texture_new(
+        cairo_image_surface_get_width(surface), height, GDK_MEMORY_DEFAULT, pixels, stride);
+    return gsk_texture_node_new(texture, &bounds);
 }
 
 static void paint_over(VpCanvas *canvas, VpPainter *painter, int width, int height)
@@ -111,9 +128,9 @@ static void vp_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
     if (width <= 0 || height <= 0)
         return;
     if (!canvas->picture)
-        canvas->picture = paint_picture(canvas, width, height);
-    gtk_snapshot_append_texture(snapshot, canvas->picture,
-                                &GRAPHENE_RECT_INIT(0, 0, width, height));
+        canvas->picture = make_node(canvas, paint_picture(canvas, width, height),
+                                    GRAPHENE_RECT_INIT(0, 0, width, height));
+    gtk_snapshot_append_node(snapshot, canvas->picture);
     snapshot_over(canvas, snapshot, width, height);
 }
 
@@ -311,7 +328,7 @@ static void vp_canvas_finalize(GObject *object)
 {
     VpCanvas *canvas = VP_CANVAS(object);
     g_clear_pointer(&canvas->painter, vp_painter_free);
-    g_clear_object(&canvas->picture);
+    g_clear_pointer(&canvas->picture, gsk_render_node_unref);
     G_OBJECT_CLASS(vp_canvas_parent_class)->finalize(object);
 }
 
