@@ -1,5 +1,5 @@
 /* bench-window FILE opens a recording in the real window, works it with the pointer and keys, and
- * prints times in milliseconds, a name and a number on each line. Run it under on-display. */
+ * prints a name, a step and its milliseconds on each line. Run it under on-display. */
 #include "vp-driver.h"
 #include "vp-flame-view.h"
 #include "vp-worker.h"
@@ -109,22 +109,16 @@ static double search(GtkWidget *view, int step)
     return time_to_paint(since);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    return VP_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-/* Prints the median and the longest of the steps that redrew anything. */
 static void repeat(const char *name, double (*act)(GtkWidget *view, int step), GtkWidget *view)
 {
-    double times[REPEATS];
-    int count = 0;
-    for (int step = 0; step < REPEATS; step++)
-        if ((times[count] = act(view, step)) > 0)
-            count++;
-    g_assert_cmpint(count, >, REPEATS / 2);
-    qsort(times, count, sizeof *times, compare_times);
-    g_print("%s %.1f %.1f\n", name, times[count / 2], times[count - 1]);
+    int redraws = 0;
+    for (int step = 0; step < REPEATS; step++) {
+        double time = act(view, step);
+        if (time > 0)
+            g_print("%s %d %.1f\n", name, step, time);
+        redraws += time > 0;
+    }
+    g_assert_cmpint(redraws, >, REPEATS / 2);
 }
 
 static void script(void)
@@ -134,7 +128,7 @@ static void script(void)
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, NULL);
     while (!vp_workbench_get_selection(vp_workbench()))
         run_until_quiet(NULL);
-    g_print("opening %.1f\n", longest_hold_ms);
+    g_print("opening 0 %.1f\n", longest_hold_ms);
     longest_hold_ms = 0;
 
     GtkWidget *view = vp_see_type(VP_TYPE_FLAME_VIEW);
@@ -145,7 +139,7 @@ static void script(void)
     send_input("mouseup 1 key Escape");
     repeat("filter", filter, view);
     repeat("search", search, view);
-    g_print("hold %.1f\n", longest_hold_ms);
+    g_print("hold 0 %.1f\n", longest_hold_ms);
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,15 @@
 . "$BENCH_SOURCE/lib.sh"
 
 large_vprof
-"$BENCH_SOURCE/../window/on-display" bench-window "$PWD/large.vprof" >window.txt
+for _ in 1 2 3; do
+    "$BENCH_SOURCE/../window/on-display" bench-window "$PWD/large.vprof"
+done >steps.txt
+
+# Each step's best of the three runs, since a shared computer stalls at random.
+for name in opening hover zoom pan filter search hold; do
+    grep "^$name " steps.txt | sort -k2,2n -k3,3g | awk '!seen[$2]++ { print $3 }' | sort -g >best.txt
+    echo "$name $(median <best.txt) $(tail -n1 best.txt)"
+done >window.txt
 
 while read -r name typical longest; do
     case $name in
