@@ -80,9 +80,9 @@ static guint32 function_key(const VpSelection *selection, guint32 stack, gconstp
     return selection->profile->calls[stack].function;
 }
 
-static guint32 binary_key(const VpSelection *selection, guint32 stack, gconstpointer unused)
+static guint32 binary_of(const VpProfile *profile, guint32 stack)
 {
-    const VpFunction *function = vp_profile_stack_function(selection->profile, stack);
+    const VpFunction *function = vp_profile_stack_function(profile, stack);
     return function->flags & VP_FUNCTION_LABEL ? VP_NONE : function->binary;
 }
 
@@ -161,10 +161,68 @@ static int compare_binaries(gconstpointer a, gconstpointer b)
     return dearer_first(first->self, second->self, first->total, second->total);
 }
 
+/* The binaries on a stack: one more than in an earlier set. Set 0 is empty. */
+typedef struct {
+    guint32 rest;
+    guint32 binary;
+    VpCost cost;
+} BinarySet;
+
+typedef VP_TABLE(BinarySet) BinarySets;
+
+static gboolean same_set(gconstpointer sets, guint32 id, gconstpointer data)
+{
+    const BinarySet *set = &((const BinarySets *)sets)->at[id], *wanted = data;
+    return set->rest == wanted->rest && set->binary == wanted->binary;
+}
+
+static guint32 add_to_set(BinarySets *sets, VpIdIndex *index, guint32 rest, guint32 binary)
+{
+    for (guint32 part = rest; part; part = sets->at[part].rest)
+        if (sets->at[part].binary == binary)
+            return rest;
+    BinarySet set = {rest, binary};
+    guint32 id =
+        vp_id_index_intern(index, vp_id_hash(rest, binary), same_set, sets, &set, sets->len);
+    return id < sets->len ? id : vp_table_add(*sets, set);
+}
+
+/* As tally() would, in a fraction of its time, since every new filter needs this: stacks are many,
+ * but the sets of binaries on them are few. */
+static Tally *tally_binaries(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    g_auto(VpIdIndex) index = {0};
+    BinarySets sets = {0};
+    vp_table_add(sets, ((BinarySet){0, VP_NONE}));
+    g_autofree guint32 *set_of = g_new(guint32, profile->stacks.len);
+    for (guint32 id = 0; id < profile->stacks.len; id++) {
+        guint32 caller = vp_selection_caller(selection, id), binary = binary_of(profile, id);
+        set_of[id] = caller == VP_NONE ? 0 : set_of[caller];
+        if (binary != VP_NONE)
+            set_of[id] = add_to_set(&sets, &index, set_of[id], binary);
+    }
+
+    Tally *tallies = g_new0(Tally, profile->binaries.len);
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        guint32 binary = binary_of(profile, bucket->stack);
+        vp_cost_add(&sets.at[set_of[bucket->stack]].cost, bucket->cost);
+        if (binary != VP_NONE)
+            vp_cost_add(&tallies[binary].self, bucket->cost);
+    }
+    for (guint32 id = sets.len - 1; id > 0; id--) {
+        vp_cost_add(&tallies[sets.at[id].binary].total, sets.at[id].cost);
+        vp_cost_add(&sets.at[sets.at[id].rest].cost, sets.at[id].cost);
+    }
+    g_free(sets.at);
+    return tallies;
+}
+
 GArray *vp_costs_by_binary(const VpSelection *selection)
 {
     guint32 count = selection->profile->binaries.len;
-    g_autofree Tally *tallies = tally(selection, binary_key, NULL, count);
+    g_autofree Tally *tallies = tally_binaries(selection);
     GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpBinaryCost));
     for (guint32 id = 0; id < count; id++) {
         VpBinaryCost cost = {id, tallies[id].self, tallies[id].total};
