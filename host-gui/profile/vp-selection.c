@@ -71,7 +71,14 @@ static guint32 *collapse_recursion(const VpSelection *selection)
     return callers;
 }
 
-static void pick_samples(VpSelection *selection, const VpFilter *filter, const guint8 *verdicts)
+typedef struct __attribute__((packed)) {
+    guint64 key; /* its thread, then its stack */
+    guint32 sample;
+} KeyedSample;
+
+/* Fills `samples`, and returns them with their keys. */
+static KeyedSample *pick_samples(VpSelection *selection, const VpFilter *filter,
+                                 const guint8 *verdicts)
 {
     const VpProfile *profile = selection->profile;
     g_autofree guint8 *threads = g_new(guint8, profile->threads.len);
@@ -84,6 +91,8 @@ static void pick_samples(VpSelection *selection, const VpFilter *filter, const g
     gboolean by_leaf = filter->symbols || filter->dsos;
 
     selection->samples = g_new(guint32, profile->samples.len);
+    KeyedSample *items = g_new(KeyedSample, profile->samples.len);
+    guint stack_bits = g_bit_storage(profile->stacks.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
         guint64 elapsed_ns = sample->time_ns - MIN(sample->time_ns, profile->start_ns);
@@ -96,14 +105,12 @@ static void pick_samples(VpSelection *selection, const VpFilter *filter, const g
             (zone && !vp_zone_cover_holds(zone, sample)) ||
             (ticks && !vp_zone_cover_holds(ticks, sample)))
             continue;
+        items[selection->sample_count] =
+            (KeyedSample){(guint64)sample->thread << stack_bits | stack, i};
         selection->samples[selection->sample_count++] = i;
     }
+    return items;
 }
-
-typedef struct {
-    guint64 key;
-    guint32 sample;
-} KeyedSample;
 
 /* A radix sort, several times faster here than comparing or hashing. Takes `items`. */
 static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_limit)
@@ -128,28 +135,22 @@ static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_l
     return items;
 }
 
-static void fill_buckets(VpSelection *selection)
+/* Takes `picked`. */
+static void fill_buckets(VpSelection *selection, KeyedSample *picked)
 {
     enum {
         LOOK_AHEAD = 16
     };
     const VpProfile *profile = selection->profile;
     guint stack_bits = g_bit_storage(profile->stacks.len);
-    g_autofree KeyedSample *items = g_new(KeyedSample, selection->sample_count);
-    for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        items[i] = (KeyedSample){(guint64)sample->thread << stack_bits |
-                                     vp_selection_stack(selection, sample),
-                                 selection->samples[i]};
-    }
-    items =
-        sort_by_key(items, selection->sample_count, (guint64)profile->threads.len << stack_bits);
+    g_autofree KeyedSample *items =
+        sort_by_key(picked, selection->sample_count, (guint64)profile->threads.len << stack_bits);
 
     VpBucket *buckets = g_new(VpBucket, selection->sample_count);
     guint32 count = 0;
     for (guint32 i = 0; i < selection->sample_count; i++) {
         if (i + LOOK_AHEAD < selection->sample_count)
-            __builtin_prefetch(&profile->samples.at[items[i + LOOK_AHEAD].sample].period);
+            __builtin_prefetch(&profile->samples.at[items[i + LOOK_AHEAD].sample].count);
         guint64 key = items[i].key;
         if (i == 0 || key != items[i - 1].key)
             buckets[count++] =
@@ -187,8 +188,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
         selection->kept = find_kept(profile, filter, verdicts);
     if (filter->collapse_recursion)
         selection->callers = collapse_recursion(selection);
-    pick_samples(selection, filter, verdicts);
-    fill_buckets(selection);
+    fill_buckets(selection, pick_samples(selection, filter, verdicts));
     return selection;
 }
 

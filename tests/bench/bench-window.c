@@ -13,10 +13,13 @@ enum {
 
 static double longest_hold_ms;
 static gint64 last_paint;
+static gint64 finished_paint; /* the first with every worker's result; 0 before it */
 
 static void note_paint(GdkFrameClock *clock, gpointer unused)
 {
     last_paint = g_get_monotonic_time();
+    if (!finished_paint && !vp_workers_are_busy())
+        finished_paint = last_paint;
 }
 
 /* Runs the main loop until nothing has been drawn or computed for a while, and `input` has ended.
@@ -32,6 +35,8 @@ static double run_until_quiet(GSubprocess *input)
         longest_ms = MAX(longest_ms, (double)(after - before) / 1000);
         if (vp_workers_are_busy() || (input && g_subprocess_get_identifier(input)))
             active = after;
+        if (vp_workers_are_busy())
+            finished_paint = 0;
         if (!worked)
             g_usleep(500);
     }
@@ -80,11 +85,12 @@ static double pan(GtkWidget *view, int step)
     return point_at(view, 0.85 - 0.05 * step, 0.5);
 }
 
-/* From `since` to the last redraw that follows. */
+/* From `since` to the end of the redraw that shows the whole result. */
 static double time_to_paint(gint64 since)
 {
+    finished_paint = 0;
     run_until_quiet(NULL);
-    return (double)(last_paint - since) / 1000;
+    return (double)(finished_paint - since) / 1000;
 }
 
 /* By turns a time range, a hidden function, and all of it without inlined frames. */
