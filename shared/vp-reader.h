@@ -70,6 +70,7 @@ __attribute__((always_inline)) static inline uint64_t vp_reader_uint(struct vp_r
         vp_reader_fail(reader);
         return 0;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): NULL has no bytes left */
     memcpy(&value, reader->at, size);
     reader->at += size;
     return value;

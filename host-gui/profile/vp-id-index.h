@@ -42,6 +42,7 @@ static inline guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMat
             index->len++;
             return new_id;
         }
+        g_assert(new_id > 0); /* the table has entries */
         if (slot->hash == hash && match(table, slot->id_after - 1, wanted))
             return slot->id_after - 1;
     }

@@ -1,5 +1,6 @@
 /* What the tables, listings and filter bar show, without a display. */
 #include "vp-filter-edit.h"
+#include "vp-import.h"
 #include "vp-listing.h"
 #include "vp-row-model.h"
 #include "vp-rows.h"
@@ -48,6 +49,17 @@ static void test_search_and_sort(void)
     query.search = "cost(in"; /* no regular expression */
     g_autoptr(VpRows) plain = fill(query, NULL);
     assert_rows(plain, VP_COLUMN_SELF, "Plan::cost=500");
+}
+
+static void test_namesakes(void)
+{
+    static const char STACKS[] = "main;step<1>(int) 3\nmain;step<2>(int) 2\nmain;mix<2>(int) 1\n";
+    g_autoptr(GBytes) text = g_bytes_new_static(STACKS, strlen(STACKS));
+    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
+    g_autoptr(VpProfile) profile = vp_import(text, &(VpImportOptions){finder}, NULL, NULL);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_FUNCTIONS, selection, .search = "<"}, NULL);
+    assert_rows(rows, VP_COLUMN_SELF, "step<1>(int)=3 step<2>(int)=2 mix<…>=1");
 }
 
 static void test_neighbours(void)
@@ -237,6 +249,7 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/rows/search-and-sort", test_search_and_sort);
+    g_test_add_func("/rows/namesakes", test_namesakes);
     g_test_add_func("/rows/neighbours", test_neighbours);
     g_test_add_func("/rows/folding", test_folding);
     g_test_add_func("/rows/search-in-tree", test_search_in_tree);

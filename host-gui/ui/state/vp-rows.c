@@ -267,6 +267,21 @@ static void fill_tree(VpRows *rows, const GRegex *regex)
     insert_descendants(rows, 0, 0);
 }
 
+/* Overloads and a template's instances have one short name. */
+static void mark_namesakes(GArray *rows)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        VpRow *row = &g_array_index(rows, VpRow, i);
+        g_autofree char *short_name = vp_text_short_name(row->name);
+        VpRow *other = g_hash_table_lookup(first, short_name);
+        if (!other)
+            g_hash_table_insert(first, g_steal_pointer(&short_name), row);
+        else if (!g_str_equal(other->name, row->name))
+            other->needs_whole_name = row->needs_whole_name = TRUE;
+    }
+}
+
 void vp_rows_fill(VpRows *rows)
 {
     g_autoptr(GRegex) regex = compile_search(rows->query.search);
@@ -276,6 +291,8 @@ void vp_rows_fill(VpRows *rows)
         fill_changes(rows, regex);
     else
         fill_functions(rows, regex);
+    if (!rows->tree)
+        mark_namesakes(rows->rows);
 }
 
 const VpSelection *vp_rows_get_selection(const VpRows *rows)
@@ -343,7 +360,8 @@ static char *change_text(const VpDiffFunction *change)
 
 static char *name_text(const VpRow *row)
 {
-    g_autofree char *name = vp_text_short_name(row->name);
+    g_autofree char *name =
+        row->needs_whole_name ? vp_text_printable(row->name) : vp_text_short_name(row->name);
     return g_strconcat(name, row->inlined ? " (inlined)" : "", NULL);
 }
 

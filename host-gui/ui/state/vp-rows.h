@@ -33,6 +33,7 @@ typedef struct {
     VpCost self;
     VpCost total;
     const VpDiffFunction *change; /* of VP_ROWS_CHANGES */
+    gboolean needs_whole_name;    /* to be told from another row of a list */
 
     /* Of a tree. */
     guint32 node;
