@@ -1,7 +1,8 @@
 /* Fresh files from the real perf and Go, compared with what those tools read in them. */
 #include "vp-import-check.h"
 
-#define RECORD "perf record -q -N -F 500 "
+/* Some kernels refuse an ordinary user any call chain that does not exclude their own frames. */
+#define RECORD "perf record -q -N -F 500 --user-callchains "
 
 /* Runs a script in the test's folder, with $1 the folder of the programs' sources. */
 static VpTestRun *try_script(const char *script)
