@@ -235,7 +235,7 @@ static void measure_gaps(const VpSelection *selection, double *unfinished, doubl
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[selection->samples[i]];
         VpCost cost = {sample->period, sample->count};
-        if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED)
+        if (vp_sample_is_unfinished(sample))
             vp_cost_add(&cut, cost);
         if (vp_profile_stack_function(profile, sample->stack)->flags & VP_FUNCTION_UNNAMED)
             vp_cost_add(&nameless, cost);

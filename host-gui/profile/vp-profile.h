@@ -233,6 +233,12 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 /* The event to show first: the first on-CPU one that has samples. */
 guint32 vp_profile_default_event(const VpProfile *profile);
 
+/* Whether its walk is known to have stopped short of the outermost frame. */
+static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
+{
+    return sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED;
+}
+
 static inline const VpFrame *vp_profile_stack_frame(const VpProfile *profile, guint32 stack)
 {
     return &profile->frames.at[profile->stacks.at[stack].frame];

@@ -35,7 +35,7 @@ static gboolean has_too_many_stacks(const Naming *naming)
 
 static guint root_of(const VpSample *sample)
 {
-    return sample->end == VP_WALK_WHOLE || sample->end == VP_WALK_UNCHECKED ? WHOLE : UNFINISHED;
+    return vp_sample_is_unfinished(sample) ? UNFINISHED : WHOLE;
 }
 
 typedef struct {

@@ -102,7 +102,7 @@ static void count_endings(VpTrust *trust)
     g_autofree VpCost *costs = g_new0(VpCost, slots);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        gboolean unfinished = sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED;
+        gboolean unfinished = vp_sample_is_unfinished(sample);
         if (unfinished && !binaries)
             binaries = outermost_binaries(profile);
         gsize binary = unfinished ? binaries[sample->stack] : 0;
