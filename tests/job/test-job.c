@@ -314,11 +314,7 @@ static void test_kernel_frames_sit_on_user_stacks(void)
 
 static void test_the_whole_job_works_over_ssh(void)
 {
-    g_autofree char *key = vp_test_robot_file("id_ed25519");
-    g_autofree char *known_hosts = vp_test_robot_file("known_hosts");
-    g_autofree char *config =
-        g_strdup_printf("IdentityFile \"%s\"\nUserKnownHostsFile \"%s\"\n", key, known_hosts);
-    g_assert_true(g_file_set_contents(vp_test_path(".ssh/config"), config, -1, NULL));
+    vp_test_configure_ssh();
     g_autoptr(VpSelection) selection =
         vp_test_open(record("ssh.vprof", vp_test_robot_ssh_address(), "1", symfs_option()), NULL);
     GStatBuf libc;

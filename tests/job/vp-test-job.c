@@ -15,6 +15,15 @@ const char *vp_test_symbols(void)
     return folder;
 }
 
+void vp_test_configure_ssh(void)
+{
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    g_autofree char *known_hosts = vp_test_robot_file("known_hosts");
+    g_autofree char *config =
+        g_strdup_printf("IdentityFile \"%s\"\nUserKnownHostsFile \"%s\"\n", key, known_hosts);
+    g_assert_true(g_file_set_contents(vp_test_path(".ssh/config"), config, -1, NULL));
+}
+
 VpSelection *vp_test_open(const char *path, const char *symbols)
 {
     g_autoptr(GError) error = NULL;

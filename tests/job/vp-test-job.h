@@ -13,6 +13,9 @@ const char *vp_test_vicprof_path(void);
 /* The demo's unstripped files. */
 const char *vp_test_symbols(void);
 
+/* Puts the robot's key and host key in the test's ~/.ssh/config. */
+void vp_test_configure_ssh(void);
+
 /* All of the default event. `symbols` may be NULL. */
 VpSelection *vp_test_open(const char *path, const char *symbols);
 

@@ -1,7 +1,7 @@
 # These cap or measure memory, which a sanitizer would distort, so they run in the plain build.
 test('limits',
   executable('test-limits', 'test-limits.c', 'vp-oversized.c',
-    include_directories: '../import', dependencies: import_check_dep),
+    include_directories: '../import', dependencies: [import_check_dep, job_support_dep]),
   depends: vicprof, suite: 'guest', kwargs: test_defaults)
 
 # malloc counts the blocks in a thread's cache as in use, which would look like growth.

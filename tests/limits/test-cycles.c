@@ -146,11 +146,7 @@ static char *describe_robot(void)
 
 static void test_on_the_robot(void)
 {
-    g_autofree char *key = vp_test_robot_file("id_ed25519");
-    g_autofree char *known_hosts = vp_test_robot_file("known_hosts");
-    g_autofree char *config =
-        g_strdup_printf("IdentityFile \"%s\"\nUserKnownHostsFile \"%s\"\n", key, known_hosts);
-    g_assert_true(g_file_set_contents(vp_test_path(".ssh/config"), config, -1, NULL));
+    vp_test_configure_ssh();
     vp_test_robot_do("anki-service restart vic-engine");
     g_autofree char *untouched = describe_robot();
 

@@ -2,7 +2,7 @@
  * that take gigabytes to reach theirs need -m slow. */
 #include "vp-limits.h"
 #include "vp-oversized.h"
-#include "vp-test.h"
+#include "vp-test-job.h"
 
 enum {
     OPENS_AT_LIMIT = 1 << 0, /* also tried with just as much as is allowed */
@@ -77,8 +77,7 @@ static VpTestRun *run_capped(const Case *c, guint64 count, const char *command)
     g_autofree char *script =
         g_strdup_printf("ulimit -v %u && ulimit -t %u && exec \"$0\" %s \"$1\" >/dev/null",
                         c->cap_mib * 1024, c->cap_s, command);
-    return vp_test_run("sh", "-c", script,
-                       g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL), path);
+    return vp_test_run("sh", "-c", script, vp_test_vicprof_path(), path);
 }
 
 static void test_limit(gconstpointer data)
@@ -98,7 +97,7 @@ static void test_endless_pipe(void)
 {
     g_autoptr(VpTestRun) run =
         vp_test_run("sh", "-c", "ulimit -v 4194304 && ulimit -t 30 && yes 'a 1' | \"$0\" info -",
-                    g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL));
+                    vp_test_vicprof_path());
     vp_assert_contains(run->err, "it holds over 2 GiB");
     g_assert_cmpint(run->status, ==, 1);
 }
