@@ -1,4 +1,5 @@
 /* Fresh files from the real perf and Go, compared with what those tools read in them. */
+#include "vp-export.h"
 #include "vp-import-check.h"
 
 /* Some kernels refuse an ordinary user any call chain that does not exclude their own frames. */
@@ -113,12 +114,30 @@ static void check_columns(const VpProfile *whole, const char *columns, const cha
         g_assert_cmpuint(count_stacks(profile, "inner"), ==, count_stacks(whole, "inner"));
 }
 
-static void test_columns(void)
+/* perf pads a column only while its number is short, and this computer's ids and uptime are what
+ * they are. So "data" is written again with others, and only the awkwardly named thread. */
+static void rewrite_data(gint32 id, guint64 uptime_s)
+{
+    g_autoptr(VpProfile) profile = vp_check_import_file(vp_test_path("data"));
+    guint64 shift_ns = uptime_s * G_USEC_PER_SEC * 1000 - profile->start_ns;
+    profile->start_ns += shift_ns;
+    profile->end_ns += shift_ns;
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        profile->samples.at[i].time_ns += shift_ns;
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        profile->threads.at[i].pid = profile->threads.at[i].tid = id;
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->comms = g_strsplit("a [b] 1", "\n", 1);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    g_assert_true(vp_export(selection, vp_export_format_for_name("perf"), NULL,
+                            vp_test_path("data"), NULL, NULL));
+}
+
+static VpProfile *check_common_columns(void)
 {
     static const char *const COLUMNS[] = {
         "+pid,+misc",
         "+srcline",
-        "+addr,+insn",
         "ip,sym",
         "comm,tid",
         "comm,time,ip,sym",
@@ -129,9 +148,6 @@ static void test_columns(void)
         "tid,time,period,ip",
         "comm,period,event,ip,sym",
     };
-    if (!prepare())
-        return;
-    g_free(run_script(RECORD "-e cpu-clock:u -g -d --sample-cpu -o data ./busy"));
     g_autoptr(VpProfile) whole = vp_check_import_file(vp_test_path("data"));
     g_assert_cmpuint(count_stacks(whole, "inner"), >, 0);
     for (gsize i = 0; i < G_N_ELEMENTS(COLUMNS); i++) {
@@ -139,6 +155,21 @@ static void test_columns(void)
         check_columns(whole, COLUMNS[i], "--hide-call-graph");
     }
     check_columns(whole, "+pid", "--header --show-mmap-events --show-task-events");
+    return g_steal_pointer(&whole);
+}
+
+static void test_columns(void)
+{
+    if (!prepare())
+        return;
+    g_free(run_script(RECORD "-e cpu-clock:u -g -d --sample-cpu -o data ./busy"));
+    g_autoptr(VpProfile) whole = check_common_columns();
+    check_columns(whole, "+addr,+insn", "--no-inline");
+    check_columns(whole, "+addr,+insn", "--hide-call-graph");
+    rewrite_data(7, 1);
+    vp_profile_unref(check_common_columns());
+    rewrite_data(4194303, 1000000);
+    vp_profile_unref(check_common_columns());
 }
 
 static void test_go(void)

@@ -232,7 +232,9 @@ VpHeading vp_heading_parse(VpSlice line, const VpHeading *first)
         take_period(&left, &heading);
     }
 
-    gboolean is_padded = vp_slice_starts(line, " ") || vp_slice_find(line, "  ");
+    /* A time or an id that fills its column leaves only the space after the last column. */
+    gboolean is_padded =
+        vp_slice_starts(line, " ") || vp_slice_find(line, "  ") || vp_slice_ends(line, " ");
     take_thread(left, is_padded, first, &heading);
 
     if (marks.address.at || is_whole_frame(right)) {
