@@ -233,11 +233,22 @@ static void point_at(GtkWidget *widget, double x, double y)
     run("xdotool", "mousemove", "--window", id, left, top);
 }
 
+/* With the main loop at rest. After a layout GTK makes up a motion event from the pointer's present
+ * state, and drops the click or drag if that shows a release which it has yet to hear of. */
+static void release(const char *command, VpButton button)
+{
+    g_autofree char *line = g_strdup_printf("xdotool %s %d", command, button);
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    g_spawn_command_line_sync(line, NULL, NULL, &status, &error);
+    g_assert_no_error(error);
+    g_assert_cmpint(status, ==, 0);
+    after_input();
+}
+
 static void click(VpButton button)
 {
-    g_autofree char *number = g_strdup_printf("%d", button);
-    run("xdotool", "click", "--delay", "0", number);
-    after_input();
+    release("click --delay 0", button);
 }
 
 void vp_click_at(gpointer widget, double x, double y, VpButton button)
@@ -264,8 +275,7 @@ void vp_drag(gpointer widget, double from_x, double to_x, double y)
     run("xdotool", "mousedown", "1");
     point_at(widget, (from_x + to_x) / 2, y);
     point_at(widget, to_x, y);
-    run("xdotool", "mouseup", "1");
-    after_input();
+    release("mouseup", VP_LEFT);
 }
 
 static GtkDropTarget *find_drop_target(void)
@@ -290,8 +300,7 @@ void vp_drag_and_drop(GtkWidget *source)
     }
     after_input();
     after_input(); /* for the target's answer to reach the source */
-    run("xdotool", "mouseup", "1");
-    after_input();
+    release("mouseup", VP_LEFT);
 }
 
 /* Without a delay, so that a busy computer never holds a key long enough for it to repeat. */
