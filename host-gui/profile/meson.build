@@ -7,6 +7,7 @@ profile_sources = files(
   'vp-id-index.c',
   'vp-noise.c',
   'vp-profile.c',
+  'vp-sample-groups.c',
   'vp-selection.c',
   'vp-strings.c',
   'vp-zone-cover.c',

@@ -187,7 +187,7 @@ static guint32 add_to_set(BinarySets *sets, VpIdIndex *index, guint32 rest, guin
     return id < sets->len ? id : vp_table_add(*sets, set);
 }
 
-/* As tally() would, in a fraction of its time, since every new filter needs this: stacks are many,
+/* As tally() would, in a fraction of its time, since stacks are many,
  * but the sets of binaries on them are few. */
 static Tally *tally_binaries(const VpSelection *selection)
 {

@@ -1,6 +1,7 @@
 #include "vp-profile.h"
 
 #include "vp-id-index.h"
+#include "vp-sample-groups.h"
 #include "vp-strings.h"
 
 struct VpProfileIndex {
@@ -42,10 +43,11 @@ static void clear_profile(gpointer data)
 {
     VpProfile *profile = data;
     gpointer tables[] = {
-        profile->events.at,  profile->threads.at,  profile->binaries.at,   profile->functions.at,
-        profile->frames.at,  profile->stacks.at,   profile->samples.at,    profile->losses.at,
-        profile->tracks.at,  profile->readings.at, profile->zone_kinds.at, profile->zones.at,
-        profile->notices.at, profile->stack_ends,  profile->calls,
+        profile->events.at,     profile->threads.at,  profile->binaries.at,   profile->functions.at,
+        profile->frames.at,     profile->stacks.at,   profile->samples.at,    profile->losses.at,
+        profile->tracks.at,     profile->readings.at, profile->zone_kinds.at, profile->zones.at,
+        profile->notices.at,    profile->stack_ends,  profile->calls,         profile->groups.at,
+        profile->sample_groups,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -405,6 +407,7 @@ void vp_profile_finish(VpProfile *profile)
     renumber_stacks(profile);
     note_calls(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
+    vp_profile_group_samples(profile);
     sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
     sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);
 

@@ -112,6 +112,12 @@ typedef struct {
     guint8 end; /* enum vp_walk_end */
 } VpSample;
 
+/* Stands for all samples of one thread with one stack. */
+typedef struct {
+    guint32 thread;
+    guint32 stack;
+} VpSampleGroup;
+
 typedef struct {
     enum vp_loss_kind kind;
     guint64 from_ns;
@@ -172,6 +178,10 @@ typedef struct {
     /* By stack, once finished. */
     guint32 *stack_ends; /* the first later id that does not grow from it */
     VpCall *calls;
+
+    /* Once finished. */
+    VP_TABLE(VpSampleGroup) groups; /* by thread, then by stack */
+    guint32 *sample_groups;         /* by sample */
 
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;

@@ -71,97 +71,96 @@ static guint32 *collapse_recursion(const VpSelection *selection)
     return callers;
 }
 
-typedef struct __attribute__((packed)) {
-    guint64 key; /* its thread, then its stack */
-    guint32 sample;
-} KeyedSample;
+typedef enum {
+    GROUP_REFUSED,
+    GROUP_ADMITTED,
+    GROUP_HIT, /* admitted, and one of its samples is selected */
+} GroupState;
 
-/* Fills `samples`, and returns them with their keys. */
-static KeyedSample *pick_samples(VpSelection *selection, const VpFilter *filter,
-                                 const guint8 *verdicts)
+/* Makes a bucket for each of the profile's groups, and returns their GroupStates. */
+static guint8 *admit_groups(VpSelection *selection, const guint8 *verdicts)
 {
     const VpProfile *profile = selection->profile;
+    const VpFilter *filter = selection->filter;
     g_autofree guint8 *threads = g_new(guint8, profile->threads.len);
     for (guint32 i = 0; i < profile->threads.len; i++)
         threads[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
-    g_autoptr(VpZoneCover) zone =
-        filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
-    g_autoptr(VpZoneCover) ticks =
-        filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
     gboolean by_leaf = filter->symbols || filter->dsos;
 
-    selection->samples = g_new(guint32, profile->samples.len);
-    KeyedSample *items = g_new(KeyedSample, profile->samples.len);
-    guint stack_bits = g_bit_storage(profile->stacks.len);
-    for (guint32 i = 0; i < profile->samples.len; i++) {
-        const VpSample *sample = &profile->samples.at[i];
-        guint64 elapsed_ns = sample->time_ns - MIN(sample->time_ns, profile->start_ns);
-        if ((selection->event != VP_ALL_EVENTS && sample->event != selection->event) ||
-            elapsed_ns < filter->from_ns || elapsed_ns >= filter->to_ns || !threads[sample->thread])
-            continue;
-        guint32 stack = vp_selection_stack(selection, sample);
-        if (stack == VP_NONE ||
-            (by_leaf && !(verdicts[profile->calls[stack].function] & PASSES_AS_LEAF)) ||
-            (zone && !vp_zone_cover_holds(zone, sample)) ||
-            (ticks && !vp_zone_cover_holds(ticks, sample)))
-            continue;
-        items[selection->sample_count] =
-            (KeyedSample){(guint64)sample->thread << stack_bits | stack, i};
-        selection->samples[selection->sample_count++] = i;
+    guint8 *states = g_new(guint8, profile->groups.len);
+    selection->buckets = g_new(VpBucket, profile->groups.len);
+    for (guint32 i = 0; i < profile->groups.len; i++) {
+        VpSampleGroup group = profile->groups.at[i];
+        guint32 stack = vp_selection_kept(selection, group.stack);
+        gboolean admitted = threads[group.thread] && stack != VP_NONE &&
+                            (!by_leaf || verdicts[profile->calls[stack].function] & PASSES_AS_LEAF);
+        states[i] = admitted ? GROUP_ADMITTED : GROUP_REFUSED;
+        selection->buckets[i] = (VpBucket){group.thread, stack};
     }
-    return items;
+    return states;
 }
 
-/* A radix sort, several times faster here than comparing or hashing. Takes `items`. */
-static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_limit)
-{
-    enum {
-        BITS = 12,
-        DIGITS = 1 << BITS
-    };
-    g_autofree KeyedSample *spare = g_new(KeyedSample, count);
-    for (guint shift = 0; shift < 64 && key_limit >> shift; shift += BITS) {
-        guint32 starts[DIGITS + 1] = {0};
-        for (guint32 i = 0; i < count; i++)
-            starts[(items[i].key >> shift) % DIGITS + 1]++;
-        for (guint digit = 1; digit < DIGITS; digit++)
-            starts[digit] += starts[digit - 1];
-        KeyedSample *sorted = spare;
-        for (guint32 i = 0; i < count; i++)
-            sorted[starts[(items[i].key >> shift) % DIGITS]++] = items[i];
-        spare = items;
-        items = sorted;
-    }
-    return items;
-}
-
-/* Takes `picked`. */
-static void fill_buckets(VpSelection *selection, KeyedSample *picked)
+static void pick_samples(VpSelection *selection, guint8 *states)
 {
     enum {
         LOOK_AHEAD = 16
     };
     const VpProfile *profile = selection->profile;
-    guint stack_bits = g_bit_storage(profile->stacks.len);
-    g_autofree KeyedSample *items =
-        sort_by_key(picked, selection->sample_count, (guint64)profile->threads.len << stack_bits);
+    const VpFilter *filter = selection->filter;
+    g_autoptr(VpZoneCover) zone =
+        filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
+    g_autoptr(VpZoneCover) ticks =
+        filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
 
-    VpBucket *buckets = g_new(VpBucket, selection->sample_count);
-    guint32 count = 0;
-    for (guint32 i = 0; i < selection->sample_count; i++) {
-        if (i + LOOK_AHEAD < selection->sample_count)
-            __builtin_prefetch(&profile->samples.at[items[i + LOOK_AHEAD].sample].count);
-        guint64 key = items[i].key;
-        if (i == 0 || key != items[i - 1].key)
-            buckets[count++] =
-                (VpBucket){key >> stack_bits, key & (((guint64)1 << stack_bits) - 1)};
-        const VpSample *sample = &profile->samples.at[items[i].sample];
+    selection->samples = g_new(guint32, profile->samples.len);
+    for (guint32 i = 0; i < profile->samples.len; i++) {
+        if (i + LOOK_AHEAD < profile->samples.len)
+            __builtin_prefetch(&selection->buckets[profile->sample_groups[i + LOOK_AHEAD]].cost);
+        const VpSample *sample = &profile->samples.at[i];
+        guint32 group = profile->sample_groups[i];
+        guint64 elapsed_ns = sample->time_ns - MIN(sample->time_ns, profile->start_ns);
+        if ((selection->event != VP_ALL_EVENTS && sample->event != selection->event) ||
+            elapsed_ns < filter->from_ns || elapsed_ns >= filter->to_ns ||
+            states[group] == GROUP_REFUSED || (zone && !vp_zone_cover_holds(zone, sample)) ||
+            (ticks && !vp_zone_cover_holds(ticks, sample)))
+            continue;
         VpCost cost = {sample->period, sample->count};
-        vp_cost_add(&buckets[count - 1].cost, cost);
+        vp_cost_add(&selection->buckets[group].cost, cost);
         vp_cost_add(&selection->total, cost);
+        states[group] = GROUP_HIT;
+        selection->samples[selection->sample_count++] = i;
     }
-    selection->buckets = g_renew(VpBucket, buckets, count);
-    selection->bucket_count = count;
+}
+
+/* Drops the buckets that no sample hit, and merges those that the filter cut to the same stack.
+ * Going backwards, a bucket is complete once the groups have passed its stack. Those still open
+ * lie on the way from the root to the current stack, so only the last can be the one to join. */
+static void merge_buckets(VpSelection *selection, const guint8 *states)
+{
+    const VpProfile *profile = selection->profile;
+    VpBucket *buckets = selection->buckets;
+    VP_TABLE(VpBucket) open = {0};
+    guint32 first = profile->groups.len;
+    for (guint32 i = profile->groups.len; i-- > 0;) {
+        if (states[i] != GROUP_HIT)
+            continue;
+        VpBucket bucket = buckets[i];
+        while (open.len && (open.at[open.len - 1].thread != bucket.thread ||
+                            open.at[open.len - 1].stack > bucket.stack))
+            buckets[--first] = open.at[--open.len];
+        if (open.len && open.at[open.len - 1].stack == bucket.stack)
+            vp_cost_add(&open.at[open.len - 1].cost, bucket.cost);
+        else
+            vp_table_add(open, bucket);
+    }
+    while (open.len)
+        buckets[--first] = open.at[--open.len];
+    g_free(open.at);
+
+    selection->bucket_count = profile->groups.len - first;
+    if (first)
+        memmove(buckets, buckets + first, selection->bucket_count * sizeof *buckets);
+    selection->buckets = g_renew(VpBucket, buckets, selection->bucket_count);
 }
 
 VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
@@ -188,7 +187,9 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
         selection->kept = find_kept(profile, filter, verdicts);
     if (filter->collapse_recursion)
         selection->callers = collapse_recursion(selection);
-    fill_buckets(selection, pick_samples(selection, filter, verdicts));
+    g_autofree guint8 *states = admit_groups(selection, verdicts);
+    pick_samples(selection, states);
+    merge_buckets(selection, states);
     return selection;
 }
 

@@ -192,6 +192,16 @@ static void add_branch(GHashTable *sums, const VpCallTree *tree, guint32 parent,
     }
 }
 
+static void check_bucket_order(const VpSelection *selection)
+{
+    for (guint32 i = 1; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        g_assert_cmpuint(bucket[-1].thread, <=, bucket->thread);
+        if (bucket[-1].thread == bucket->thread)
+            g_assert_cmpuint(bucket[-1].stack, <, bucket->stack);
+    }
+}
+
 static void test_costs_match_a_plain_count(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -212,6 +222,7 @@ static void test_costs_match_a_plain_count(void)
 
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
         g_assert_cmpmem(&selection->total, sizeof total, &total, sizeof total);
+        check_bucket_order(selection);
         g_autoptr(GHashTable) found = sums_new();
         add_tables(found, selection);
         for (VpCallTreeFlags flags = 0; flags < 4; flags++) {
