@@ -99,6 +99,9 @@ static char *shorten(const char *name)
                 end = skip_qualifiers(end);
             }
             at = end;
+        } else if (is_word_character(*at)) {
+            while (is_word_character(*at))
+                g_string_append_c(out, *at++);
         } else {
             g_string_append_c(out, *at);
             if (*at++ == ' ')
@@ -128,6 +131,12 @@ const char *vp_text_drop_scope(const char *short_name)
 char *vp_text_printable(const char *text)
 {
     static const gunichar control_pictures = 0x2400;
+    const char *plain_end = text;
+    while (g_ascii_isprint(*plain_end))
+        plain_end++;
+    if (!*plain_end)
+        return g_strdup(text);
+
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *out = g_string_sized_new(strlen(valid));
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {

@@ -1,7 +1,5 @@
 #include "vp-trust.h"
 
-#include "vp-costs.h"
-
 /* Smaller shares are listed in the tables, but make no finding. */
 #define NOTEWORTHY_SHARE 0.001
 #define GOOD_WHOLE_SHARE 0.99
@@ -121,22 +119,17 @@ static void count_endings(VpTrust *trust)
     g_array_sort(trust->endings, compare_endings);
 }
 
-static void count_binaries(VpTrust *trust)
+/* By binary. */
+static VpCost *count_unnamed(const VpSelection *selection)
 {
-    const VpSelection *selection = trust->selection;
-    g_autofree VpCost *unnamed = g_new0(VpCost, selection->profile->binaries.len);
+    VpCost *unnamed = g_new0(VpCost, selection->profile->binaries.len);
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
         const VpFunction *function = vp_profile_stack_function(selection->profile, bucket->stack);
         if (function->flags & VP_FUNCTION_UNNAMED)
             vp_cost_add(&unnamed[function->binary], bucket->cost);
     }
-    g_autoptr(GArray) costs = vp_costs_by_binary(selection);
-    for (guint i = 0; i < costs->len; i++) {
-        const VpBinaryCost *cost = &g_array_index(costs, VpBinaryCost, i);
-        VpTrustBinary binary = {cost->binary, cost->self, cost->total, unnamed[cost->binary]};
-        g_array_append_val(trust->binaries, binary);
-    }
+    return unnamed;
 }
 
 /* Takes `text`. */
@@ -299,10 +292,10 @@ static const char *advice_for_unnamed_code(const VpBinary *binary)
     return could_have_better_file(binary) ? SYMBOLS_ADVICE : NULL;
 }
 
-static void word_binary(VpTrust *trust, const VpTrustBinary *entry)
+static void word_binary(VpTrust *trust, guint32 id)
 {
-    const VpBinary *binary = &trust->selection->profile->binaries.at[entry->binary];
-    double share = share_of(trust, entry->unnamed);
+    const VpBinary *binary = &trust->selection->profile->binaries.at[id];
+    double share = share_of(trust, trust->unnamed[id]);
     if (share < NOTEWORTHY_SHARE)
         return;
     add_finding(trust, share >= NOTEWORTHY_UNNAMED_SHARE, "unnamed-code",
@@ -310,6 +303,23 @@ static void word_binary(VpTrust *trust, const VpTrustBinary *entry)
                                 100 * share, binary->name, vp_names_quality_text(binary->quality)),
                 advice_for_unnamed_code(binary),
                 could_have_better_file(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
+}
+
+static int compare_unnamed(gconstpointer a, gconstpointer b, gpointer data)
+{
+    const VpCost *unnamed = data;
+    return VP_COMPARE(unnamed[*(const guint32 *)b].period, unnamed[*(const guint32 *)a].period);
+}
+
+static void word_binaries(VpTrust *trust)
+{
+    guint32 count = trust->selection->profile->binaries.len;
+    g_autofree guint32 *ids = g_new(guint32, count);
+    for (guint32 id = 0; id < count; id++)
+        ids[id] = id;
+    g_qsort_with_data(ids, (int)count, sizeof *ids, compare_unnamed, trust->unnamed);
+    for (guint32 i = 0; i < count; i++)
+        word_binary(trust, ids[i]);
 }
 
 static void word_findings(VpTrust *trust)
@@ -333,8 +343,7 @@ static void word_findings(VpTrust *trust)
     }
     word_recorder_cost(trust);
     word_thermal_control(trust);
-    for (guint i = 0; i < trust->binaries->len; i++)
-        word_binary(trust, &g_array_index(trust->binaries, VpTrustBinary, i));
+    word_binaries(trust);
 }
 
 static void clear_finding(gpointer data)
@@ -349,7 +358,7 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     VpTrust *trust = g_new0(VpTrust, 1);
     trust->selection = vp_selection_ref(selection);
     trust->endings = g_array_new(FALSE, FALSE, sizeof(VpTrustEnding));
-    trust->binaries = g_array_new(FALSE, FALSE, sizeof(VpTrustBinary));
+    trust->unnamed = count_unnamed(selection);
     trust->findings = g_array_new(FALSE, FALSE, sizeof(VpFinding));
     g_array_set_clear_func(trust->findings, clear_finding);
 
@@ -357,7 +366,6 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     for (guint32 i = 0; i < profile->losses.len; i++)
         trust->losses[profile->losses.at[i].kind] += profile->losses.at[i].count;
     count_endings(trust);
-    count_binaries(trust);
     word_findings(trust);
     return trust;
 }
@@ -366,7 +374,7 @@ void vp_trust_free(VpTrust *trust)
 {
     vp_selection_unref(trust->selection);
     g_array_unref(trust->endings);
-    g_array_unref(trust->binaries);
+    g_free(trust->unnamed);
     g_array_unref(trust->findings);
     g_free(trust);
 }

@@ -26,13 +26,6 @@ typedef struct {
     VpCost cost;
 } VpTrustEnding;
 
-typedef struct {
-    guint32 binary;
-    VpCost self;
-    VpCost total;
-    VpCost unnamed; /* the part of `self` in code without a name */
-} VpTrustBinary;
-
 /* Frozen once made. */
 typedef struct {
     VpSelection *selection;
@@ -40,7 +33,7 @@ typedef struct {
     VpCost unchecked; /* chains that another tool made */
     guint64 losses[VP_LOSS_KIND_COUNT];
     GArray *endings;  /* of VpTrustEnding, by falling cost */
-    GArray *binaries; /* of VpTrustBinary, those that were hit, by falling self cost */
+    VpCost *unnamed;  /* by binary: its self cost in code without a name */
     GArray *findings; /* of VpFinding: all of the above in words, and the profile's notices */
 } VpTrust;
 

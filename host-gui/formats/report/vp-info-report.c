@@ -1,6 +1,7 @@
 #include "vp-info-report.h"
 
 #include "vp-columns.h"
+#include "vp-costs.h"
 #include "vp-json.h"
 
 #include <inttypes.h>
@@ -116,9 +117,11 @@ static void append_binary_notes(GString *out, const VpBinary *binary, int indent
 
 static void append_binaries(GString *out, const VpTrust *trust)
 {
-    g_string_append(out, "\n   Self    Total  Names       Binary\n");
-    for (guint i = 0; i < trust->binaries->len; i++) {
-        const VpTrustBinary *entry = &g_array_index(trust->binaries, VpTrustBinary, i);
+    g_autoptr(GArray) costs = vp_costs_by_binary(trust->selection);
+    if (costs->len)
+        g_string_append(out, "\n   Self    Total  Names       Binary\n");
+    for (guint i = 0; i < costs->len; i++) {
+        const VpBinaryCost *entry = &g_array_index(costs, VpBinaryCost, i);
         const VpBinary *binary = &trust->selection->profile->binaries.at[entry->binary];
         vp_append_line(out, "%6.2f%%  %6.2f%%  %-10s  %s", 100 * share(trust, entry->self),
                        100 * share(trust, entry->total), vp_names_quality_text(binary->quality),
@@ -133,8 +136,7 @@ void vp_info_append_text(GString *out, const VpSelection *all, const VpTrust *tr
     append_events(out, all);
     if (trust->findings->len)
         append_findings(out, trust);
-    if (trust->binaries->len)
-        append_binaries(out, trust);
+    append_binaries(out, trust);
 }
 
 static void add_events(JsonObject *root, const VpSelection *all)
@@ -180,15 +182,16 @@ static void add_endings(JsonArray *list, const VpTrust *trust)
 
 static void add_binaries(JsonArray *list, const VpTrust *trust)
 {
-    for (guint i = 0; i < trust->binaries->len; i++) {
-        const VpTrustBinary *entry = &g_array_index(trust->binaries, VpTrustBinary, i);
+    g_autoptr(GArray) costs = vp_costs_by_binary(trust->selection);
+    for (guint i = 0; i < costs->len; i++) {
+        const VpBinaryCost *entry = &g_array_index(costs, VpBinaryCost, i);
         const VpBinary *binary = &trust->selection->profile->binaries.at[entry->binary];
         JsonObject *object = vp_json_add_element(list);
         vp_json_set_text(object, "path", binary->path);
         vp_json_set_text(object, "build_id", binary->build_id);
         vp_json_set_number(object, "self", share(trust, entry->self));
         vp_json_set_number(object, "total", share(trust, entry->total));
-        vp_json_set_number(object, "unnamed", share(trust, entry->unnamed));
+        vp_json_set_number(object, "unnamed", share(trust, trust->unnamed[entry->binary]));
         vp_json_set_text(object, "names", vp_names_quality_text(binary->quality));
         vp_json_set_text(object, "code_file", binary->code_file);
         vp_json_set_text(object, "debug_file", binary->debug_file);

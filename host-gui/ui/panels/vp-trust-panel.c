@@ -1,6 +1,7 @@
 #include "vp-trust-panel.h"
 
 #include "vp-banners.h"
+#include "vp-costs.h"
 #include "vp-record-plan.h"
 #include "vp-text.h"
 
@@ -65,7 +66,7 @@ static void append_finding(VpTrustPanel *self, const VpFinding *finding)
     gtk_box_append(texts, button);
 }
 
-static void append_binary(VpTrustPanel *self, const VpTrustBinary *entry)
+static void append_binary(VpTrustPanel *self, const VpBinaryCost *entry)
 {
     const VpSelection *selection = self->trust->selection;
     const VpBinary *binary = &selection->profile->binaries.at[entry->binary];
@@ -92,17 +93,32 @@ static int gravest_first(gconstpointer left, gconstpointer right)
     return (int)((const VpFinding *)right)->level - (int)((const VpFinding *)left)->level;
 }
 
+typedef struct {
+    VpTrust *trust;
+    GArray *binaries; /* of VpBinaryCost */
+} Report;
+
 static gpointer make(const VpSelection *selection)
 {
-    VpTrust *trust = vp_trust_new(selection);
-    g_array_sort(trust->findings, gravest_first);
-    return trust;
+    Report *report = g_new(Report, 1);
+    *report = (Report){vp_trust_new(selection), vp_costs_by_binary(selection)};
+    g_array_sort(report->trust->findings, gravest_first);
+    return report;
+}
+
+static void free_report(gpointer data)
+{
+    Report *report = data;
+    vp_trust_free(report->trust);
+    g_array_unref(report->binaries);
+    g_free(report);
 }
 
 static void show(VpPanel *panel, gconstpointer made)
 {
     VpTrustPanel *self = VP_TRUST_PANEL(panel);
-    const VpTrust *trust = self->trust = made;
+    const Report *report = made;
+    const VpTrust *trust = self->trust = report ? report->trust : NULL;
     vp_list_box_clear(self->findings);
     vp_list_box_clear(self->binaries);
     if (!trust)
@@ -110,9 +126,9 @@ static void show(VpPanel *panel, gconstpointer made)
     for (guint i = 0; i < MIN(trust->findings->len, MOST_ROWS); i++)
         append_finding(self, &g_array_index(trust->findings, VpFinding, i));
     note_omitted(self->findings, trust->findings->len);
-    for (guint i = 0; i < MIN(trust->binaries->len, MOST_ROWS); i++)
-        append_binary(self, &g_array_index(trust->binaries, VpTrustBinary, i));
-    note_omitted(self->binaries, trust->binaries->len);
+    for (guint i = 0; i < MIN(report->binaries->len, MOST_ROWS); i++)
+        append_binary(self, &g_array_index(report->binaries, VpBinaryCost, i));
+    note_omitted(self->binaries, report->binaries->len);
 }
 
 static void apply_remedy(GtkWidget *widget, const char *name, GVariant *parameter)
@@ -136,7 +152,7 @@ static void vp_trust_panel_class_init(VpTrustPanelClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     VP_PANEL_CLASS(class)->make = make;
     VP_PANEL_CLASS(class)->show = show;
-    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_trust_free;
+    VP_PANEL_CLASS(class)->free_made = free_report;
     gtk_widget_class_install_action(widget_class, "trust.remedy", "u", apply_remedy);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-trust-panel.ui"));
