@@ -7,7 +7,7 @@
 enum {
     LABEL_INSET = 4,
     NARROWEST_LABELLED = 26,
-    NARROWEST_ROUNDED = 24, /* curves cost ten times as much, and would not show */
+    INLINE_MARK = 4,
     NARROWEST_WITH_GAP = 3,
     SWATCH = 12,
     SWATCH_GAP = 5,
@@ -36,20 +36,17 @@ guint32 vp_flame_rows_depth_at(const VpFlameRows *rows, double y)
     return from_edge < rows->row_height ? 0 : (from_edge + round(rows->scroll)) / rows->row_height;
 }
 
+/* Of whole pixels only: curves and slopes cost ten times as much. */
 static void paint_shape(VpPainter *painter, VpRect rect, VpColor color, VpFrameMark mark)
 {
-    if (rect.width >= NARROWEST_ROUNDED || rect.width == rect.height)
-        vp_painter_fill_rounded(painter, rect, 2.5, color);
-    else
-        vp_painter_fill(painter, rect, color);
-
+    vp_painter_fill(painter, rect, color);
     if (mark == VP_MARK_UNFINISHED) {
         vp_painter_hatch(painter, rect, painter->theme->alert);
     } else if (mark == VP_MARK_INLINED && rect.width >= SWATCH) {
-        vp_painter_set_color(painter, painter->theme->text, 0.45);
-        cairo_move_to(painter->cr, rect.x + rect.width - 1, rect.y + 1);
-        cairo_rel_line_to(painter->cr, 0, 5);
-        cairo_rel_line_to(painter->cr, -5, -5);
+        vp_painter_set_color(painter, vp_color_mix(color, painter->theme->text, 0.45), 1);
+        for (int row = 0; row < INLINE_MARK; row++)
+            cairo_rectangle(painter->cr, rect.x + rect.width - 1 - INLINE_MARK + row,
+                            rect.y + 1 + row, INLINE_MARK - row, 1);
         cairo_fill(painter->cr);
     }
 }

@@ -13,6 +13,8 @@ struct _VpCanvas {
     gpointer owner;
     VpPainter *painter;
     GskRenderNode *picture; /* NULL when out of date */
+    int width;              /* as the owner was last told; -1 if it must be told again */
+    int height;
     double pointer_x;
     double pointer_y;
     double hover_x; /* where the pointer is, or where the keyboard has led */
@@ -137,6 +139,10 @@ static void vp_canvas_snapshot(GtkWidget *widget, GtkSnapshot *snapshot)
 static void vp_canvas_size_allocate(GtkWidget *widget, int width, int height, int baseline)
 {
     VpCanvas *canvas = VP_CANVAS(widget);
+    if (width == canvas->width && height == canvas->height)
+        return;
+    canvas->width = width;
+    canvas->height = height;
     if (canvas->handlers->resize)
         canvas->handlers->resize(canvas->owner, width, height, get_painter(canvas)->font_size);
     vp_canvas_invalidate(canvas);
@@ -146,6 +152,7 @@ static void vp_canvas_system_setting_changed(GtkWidget *widget, GtkSystemSetting
 {
     GTK_WIDGET_CLASS(vp_canvas_parent_class)->system_setting_changed(widget, setting);
     g_clear_pointer(&VP_CANVAS(widget)->painter, vp_painter_free);
+    VP_CANVAS(widget)->width = -1;
     gtk_widget_queue_resize(widget);
 }
 
@@ -345,6 +352,7 @@ static void vp_canvas_class_init(VpCanvasClass *class)
 
 static void vp_canvas_init(VpCanvas *canvas)
 {
+    canvas->width = -1;
     canvas->pointer_x = canvas->pointer_y = canvas->hover_x = canvas->hover_y = -1;
     g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
                             G_CALLBACK(vp_canvas_invalidate), canvas, G_CONNECT_SWAPPED);
