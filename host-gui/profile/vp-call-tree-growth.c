@@ -42,8 +42,7 @@ typedef struct {
 
 static VpCost run_cost(const Builder *builder, Run run)
 {
-    VpCost before = builder->sums[run.from], after = builder->sums[run.to];
-    return (VpCost){after.period - before.period, after.samples - before.samples};
+    return vp_cost_less(builder->sums[run.to], builder->sums[run.from]);
 }
 
 static void mark_buckets(Builder *builder, guint32 node, Run run)
@@ -254,24 +253,34 @@ static guint32 step_last_bud(Builder *builder)
     return node;
 }
 
-/* Opens every node that costs at least `least_period`. The others go on waiting. */
-static void grow(Builder *builder, guint64 least_period)
+/* Opens every node that the guide wants. The others go on waiting; returns whether there are any.
+ */
+static gboolean grow(Builder *builder, VpCallTreeGuide opens, gpointer data)
 {
     Buds *waiting = &builder->waiting;
-    Buds cheap = {0};
+    Buds closed = {0};
     while (waiting->buds.len) {
-        guint32 next = waiting->buds.at[waiting->buds.len - 1].node;
-        if (builder->nodes.at[next].total.period >= least_period) {
+        if (opens(builder->tree, waiting->buds.at[waiting->buds.len - 1].node, data)) {
             add_children(builder, step_last_bud(builder));
         } else {
-            Bud bud = pop_bud(waiting, &cheap.runs);
-            vp_table_add(cheap.buds, bud);
+            Bud bud = pop_bud(waiting, &closed.runs);
+            vp_table_add(closed.buds, bud);
         }
     }
     g_free(waiting->buds.at);
     g_free(waiting->runs.at);
-    *waiting = cheap;
-    builder->tree->cut_period = cheap.buds.len ? least_period : 0;
+    *waiting = closed;
+    return closed.buds.len > 0;
+}
+
+static gboolean costs_at_least(const VpCallTree *tree, guint32 node, gpointer period)
+{
+    return tree->nodes[node].total.period >= *(const guint64 *)period;
+}
+
+static void grow_down_to(Builder *builder, guint64 least_period)
+{
+    builder->tree->cut_period = grow(builder, costs_at_least, &least_period) ? least_period : 0;
 }
 
 static gboolean suffices(const VpCallTree *tree, const VpCallTreeDetail *detail)
@@ -286,11 +295,21 @@ static gboolean suffices(const VpCallTree *tree, const VpCallTreeDetail *detail)
            (double)tree->nodes[zoom].total.period;
 }
 
-static void plant(Builder *builder)
+static void plant(Builder *builder, const VpSelection *selection, VpCallTreeFlags flags)
 {
-    const VpSelection *selection = builder->selection;
+    const VpProfile *profile = selection->profile;
+    VpCallTree *tree = g_atomic_rc_box_new0(VpCallTree);
+    *builder = (Builder){
+        tree,
+        selection,
+        .sums = g_new(VpCost, selection->bucket_count + 1),
+        .child_of = g_new0(guint32, MAX(profile->functions.len, profile->threads.len)),
+    };
     VpCallNode root = {VP_NONE, VP_NONE, VP_NONE, VP_NONE, VP_NONE, .total = selection->total};
     vp_table_add(builder->nodes, root);
+    *tree = (VpCallTree){vp_selection_ref(selection), flags, builder->nodes.at, 1,
+                         .bucket_nodes = g_new(guint32, selection->bucket_count)};
+
     Runs *runs = &builder->waiting.runs;
     builder->sums[0] = (VpCost){0};
     for (guint32 i = 0; i < selection->bucket_count; i++) {
@@ -303,36 +322,42 @@ static void plant(Builder *builder)
     vp_table_add(builder->waiting.buds, ((Bud){ROOT, runs->len}));
 }
 
+/* What stays closed still gets its self cost. */
+static VpCallTree *finish(Builder *builder)
+{
+    while (builder->waiting.buds.len) {
+        guint32 node = step_last_bud(builder);
+        for (guint32 i = 0; i < builder->steps.len; i++)
+            mark_buckets(builder, node, builder->steps.at[i]);
+    }
+    g_free(builder->sums);
+    g_free(builder->child_of);
+    g_free(builder->waiting.buds.at);
+    g_free(builder->waiting.runs.at);
+    g_free(builder->own.at);
+    g_free(builder->steps.at);
+    g_free(builder->scratch.at);
+    return builder->tree;
+}
+
 VpCallTree *vp_call_tree_new_partial(const VpSelection *selection, VpCallTreeFlags flags,
                                      const VpCallTreeDetail *detail)
 {
-    const VpProfile *profile = selection->profile;
-    VpCallTree *tree = g_atomic_rc_box_new0(VpCallTree);
-    tree->selection = vp_selection_ref(selection);
-    tree->flags = flags;
-    tree->bucket_nodes = g_new(guint32, selection->bucket_count);
-    g_autofree VpCost *sums = g_new(VpCost, selection->bucket_count + 1);
-    g_autofree guint32 *child_of =
-        g_new0(guint32, MAX(profile->functions.len, profile->threads.len));
-    Builder builder = {tree, selection, .sums = sums, .child_of = child_of};
-    plant(&builder);
-
+    Builder builder;
+    plant(&builder, selection, flags);
     guint64 least_period = detail ? selection->total.period / MAX(detail->nodes / 16, 1) : 0;
-    for (grow(&builder, least_period); detail && !suffices(tree, detail);)
-        grow(&builder, least_period /= 2);
-    /* What stays closed still gets its self cost. */
-    while (builder.waiting.buds.len) {
-        guint32 node = step_last_bud(&builder);
-        for (guint32 i = 0; i < builder.steps.len; i++)
-            mark_buckets(&builder, node, builder.steps.at[i]);
-    }
+    for (grow_down_to(&builder, least_period); detail && !suffices(builder.tree, detail);)
+        grow_down_to(&builder, least_period /= 2);
+    return finish(&builder);
+}
 
-    g_free(builder.waiting.buds.at);
-    g_free(builder.waiting.runs.at);
-    g_free(builder.own.at);
-    g_free(builder.steps.at);
-    g_free(builder.scratch.at);
-    return tree;
+VpCallTree *vp_call_tree_new_guided(const VpSelection *selection, VpCallTreeFlags flags,
+                                    VpCallTreeGuide opens, gpointer data)
+{
+    Builder builder;
+    plant(&builder, selection, flags);
+    builder.tree->cut_period = grow(&builder, opens, data) ? G_MAXUINT64 : 0;
+    return finish(&builder);
 }
 
 VpCallTree *vp_call_tree_new(const VpSelection *selection, VpCallTreeFlags flags)

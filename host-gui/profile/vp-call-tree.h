@@ -45,6 +45,11 @@ VpCallTree *vp_call_tree_new(const VpSelection *selection, VpCallTreeFlags flags
 /* Whole if `detail` is NULL. Every node that it has is as in the whole tree. */
 VpCallTree *vp_call_tree_new_partial(const VpSelection *selection, VpCallTreeFlags flags,
                                      const VpCallTreeDetail *detail);
+/* Whether a node is to get its children. It is asked once for each, when that has all its siblings.
+ */
+typedef gboolean (*VpCallTreeGuide)(const VpCallTree *growing, guint32 node, gpointer data);
+VpCallTree *vp_call_tree_new_guided(const VpSelection *selection, VpCallTreeFlags flags,
+                                    VpCallTreeGuide opens, gpointer data);
 VpCallTree *vp_call_tree_ref(const VpCallTree *tree);
 void vp_call_tree_unref(VpCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCallTree, vp_call_tree_unref)

@@ -1,6 +1,7 @@
 #include "vp-costs.h"
 
 #include "vp-id-index.h"
+#include "vp-stack-sweep.h"
 
 /* Every table here sums costs by a key of a stack's frame: a function, a line or an address. */
 typedef struct {
@@ -11,49 +12,25 @@ typedef struct {
 /* A key below the key count, or VP_NONE for a frame that does not count. */
 typedef guint32 (*KeyFunc)(const VpSelection *selection, guint32 stack, gconstpointer data);
 
-typedef struct {
-    VpCost total;
-    guint32 first_child;
-    guint32 next_sibling;
-} Branch;
-
-/* The selected stacks as a tree, at their id plus one, so that 0 is the root and "none". */
-static Branch *grow_branches(const VpSelection *selection)
-{
-    guint32 count = selection->profile->stacks.len;
-    Branch *branches = g_new0(Branch, count + 1);
-    for (guint32 i = 0; i < selection->bucket_count; i++)
-        vp_cost_add(&branches[selection->buckets[i].stack + 1].total, selection->buckets[i].cost);
-    for (guint32 id = count; id > 0; id--) {
-        if (!branches[id].total.samples && !branches[id].total.period)
-            continue;
-        Branch *parent = &branches[(guint32)(vp_selection_caller(selection, id - 1) + 1)];
-        vp_cost_add(&parent->total, branches[id].total);
-        branches[id].next_sibling = parent->first_child;
-        parent->first_child = id;
-    }
-    return branches;
-}
-
-/* Depth first, adding a branch's total only at the outermost frame with its key. */
 static void tally_totals(const VpSelection *selection, KeyFunc key_of, gconstpointer data,
                          Tally *tallies, guint32 key_count)
 {
-    g_autofree Branch *branches = grow_branches(selection);
-    g_autofree guint32 *open_frames = g_new0(guint32, key_count);
-    guint32 id = branches[0].first_child;
-    while (id) {
-        guint32 key = key_of(selection, id - 1, data);
-        if (key != VP_NONE && open_frames[key]++ == 0)
-            vp_cost_add(&tallies[key].total, branches[id].total);
-        guint32 next = branches[id].first_child;
-        for (; !next && id; id = vp_selection_caller(selection, id - 1) + 1) {
-            key = key_of(selection, id - 1, data);
-            if (key != VP_NONE)
-                open_frames[key]--;
-            next = branches[id].next_sibling;
-        }
-        id = next;
+    guint32 count = selection->bucket_count;
+    g_autofree guint32 *places = g_new(guint32, count);
+    for (guint32 i = 0; i < count; i++)
+        places[i] = selection->buckets[i].stack;
+    g_autofree guint32 *starts = vp_order_by_stack(selection->profile, places, count);
+    g_autofree VpCost *before = g_new0(VpCost, count + 1); /* by place */
+    for (guint32 i = 0; i < count; i++)
+        before[places[i] + 1] = selection->buckets[i].cost;
+    for (guint32 i = 0; i < count; i++)
+        vp_cost_add(&before[i + 1], before[i]);
+
+    g_autofree guint32 *covered = g_new0(guint32, key_count);
+    for (VpStackSweep sweep = {selection, starts, covered}; vp_stack_sweep_next(&sweep);) {
+        guint32 key = key_of(selection, sweep.stack, data);
+        if (key != VP_NONE && vp_stack_sweep_claim(&sweep, key))
+            vp_cost_add(&tallies[key].total, vp_cost_less(before[sweep.to], before[sweep.from]));
     }
 }
 
@@ -80,9 +57,9 @@ static guint32 function_key(const VpSelection *selection, guint32 stack, gconstp
     return selection->profile->calls[stack].function;
 }
 
-static guint32 binary_of(const VpProfile *profile, guint32 stack)
+static guint32 binary_key(const VpSelection *selection, guint32 stack, gconstpointer unused)
 {
-    const VpFunction *function = vp_profile_stack_function(profile, stack);
+    const VpFunction *function = vp_profile_stack_function(selection->profile, stack);
     return function->flags & VP_FUNCTION_LABEL ? VP_NONE : function->binary;
 }
 
@@ -161,68 +138,10 @@ static int compare_binaries(gconstpointer a, gconstpointer b)
     return dearer_first(first->self, second->self, first->total, second->total);
 }
 
-/* The binaries on a stack: one more than in an earlier set. Set 0 is empty. */
-typedef struct {
-    guint32 rest;
-    guint32 binary;
-    VpCost cost;
-} BinarySet;
-
-typedef VP_TABLE(BinarySet) BinarySets;
-
-static gboolean same_set(gconstpointer sets, guint32 id, gconstpointer data)
-{
-    const BinarySet *set = &((const BinarySets *)sets)->at[id], *wanted = data;
-    return set->rest == wanted->rest && set->binary == wanted->binary;
-}
-
-static guint32 add_to_set(BinarySets *sets, VpIdIndex *index, guint32 rest, guint32 binary)
-{
-    for (guint32 part = rest; part; part = sets->at[part].rest)
-        if (sets->at[part].binary == binary)
-            return rest;
-    BinarySet set = {rest, binary};
-    guint32 id =
-        vp_id_index_intern(index, vp_id_hash(rest, binary), same_set, sets, &set, sets->len);
-    return id < sets->len ? id : vp_table_add(*sets, set);
-}
-
-/* As tally() would, in a fraction of its time, since stacks are many,
- * but the sets of binaries on them are few. */
-static Tally *tally_binaries(const VpSelection *selection)
-{
-    const VpProfile *profile = selection->profile;
-    g_auto(VpIdIndex) index = {0};
-    BinarySets sets = {0};
-    vp_table_add(sets, ((BinarySet){0, VP_NONE}));
-    g_autofree guint32 *set_of = g_new(guint32, profile->stacks.len);
-    for (guint32 id = 0; id < profile->stacks.len; id++) {
-        guint32 caller = vp_selection_caller(selection, id), binary = binary_of(profile, id);
-        set_of[id] = caller == VP_NONE ? 0 : set_of[caller];
-        if (binary != VP_NONE)
-            set_of[id] = add_to_set(&sets, &index, set_of[id], binary);
-    }
-
-    Tally *tallies = g_new0(Tally, profile->binaries.len);
-    for (guint32 i = 0; i < selection->bucket_count; i++) {
-        const VpBucket *bucket = &selection->buckets[i];
-        guint32 binary = binary_of(profile, bucket->stack);
-        vp_cost_add(&sets.at[set_of[bucket->stack]].cost, bucket->cost);
-        if (binary != VP_NONE)
-            vp_cost_add(&tallies[binary].self, bucket->cost);
-    }
-    for (guint32 id = sets.len - 1; id > 0; id--) {
-        vp_cost_add(&tallies[sets.at[id].binary].total, sets.at[id].cost);
-        vp_cost_add(&sets.at[sets.at[id].rest].cost, sets.at[id].cost);
-    }
-    g_free(sets.at);
-    return tallies;
-}
-
 GArray *vp_costs_by_binary(const VpSelection *selection)
 {
     guint32 count = selection->profile->binaries.len;
-    g_autofree Tally *tallies = tally_binaries(selection);
+    g_autofree Tally *tallies = tally(selection, binary_key, NULL, count);
     GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpBinaryCost));
     for (guint32 id = 0; id < count; id++) {
         VpBinaryCost cost = {id, tallies[id].self, tallies[id].total};

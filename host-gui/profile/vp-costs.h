@@ -1,5 +1,6 @@
 /* A selection's cost by function, caller, line and instruction. A total counts a sample once,
- * however often recursion repeats the place. The caller frees each array. */
+ * however often recursion repeats the place. Lines and instructions are the same whether or not the
+ * filter collapses recursion. The caller frees each array. */
 #pragma once
 
 #include "vp-selection.h"

@@ -1,6 +1,5 @@
 #include "vp-diff.h"
 
-#include "vp-id-index.h"
 #include "vp-noise.h"
 
 #include <linux/perf_event.h>
@@ -212,36 +211,47 @@ static void rank_functions(GArray *functions)
     g_array_sort(functions, compare_functions);
 }
 
+typedef struct {
+    const VpSelection *selection;
+    const guint32 *slots;
+    guint32 slot_count;
+} Measuring;
+
+static gpointer measure_side(gpointer data)
+{
+    const Measuring *side = data;
+    return vp_noise_measure(side->selection, side->slots, side->slot_count);
+}
+
 static void compare(VpDiff *diff)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree guint32 *new_slots = assign_slots(diff->after->profile, numbers, diff->functions);
     g_autofree guint32 *old_slots = assign_slots(diff->before->profile, numbers, diff->functions);
-    g_autofree VpMeasure *old = vp_noise_measure(diff->before, old_slots, diff->functions->len);
+    Measuring old_side = {diff->before, old_slots, diff->functions->len};
+    GThread *helper = g_thread_new("diff", measure_side, &old_side);
     g_autofree VpMeasure *new = vp_noise_measure(diff->after, new_slots, diff->functions->len);
-    Side before = {diff->before, old, scale_of(diff, diff->before)};
-    Side after = {diff->after, new, scale_of(diff, diff->after)};
+    g_autofree VpMeasure *old = g_thread_join(helper);
+    diff->scale = (VpChange){scale_of(diff, diff->before), scale_of(diff, diff->after)};
+    Side before = {diff->before, old, diff->scale.before};
+    Side after = {diff->after, new, diff->scale.after};
     diff->total = (VpChange){(double)diff->before->total.period * before.scale,
                              (double)diff->after->total.period * after.scale};
     judge_functions(diff, &before, &after);
     rank_functions(diff->functions);
 }
 
-/* The shares of the cost whose stacks are unfinished, and whose innermost function has no name. */
-static void measure_gaps(const VpSelection *selection, double *unfinished, double *unnamed)
+/* The share of the cost whose innermost function has no name. */
+static double unnamed_share(const VpSelection *selection)
 {
-    const VpProfile *profile = selection->profile;
-    VpCost cut = {0}, nameless = {0};
-    for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        VpCost cost = {sample->period, sample->count};
-        if (vp_sample_is_unfinished(sample))
-            vp_cost_add(&cut, cost);
-        if (vp_profile_stack_function(profile, sample->stack)->flags & VP_FUNCTION_UNNAMED)
-            vp_cost_add(&nameless, cost);
+    VpCost unnamed = {0};
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        if (vp_profile_stack_function(selection->profile, bucket->stack)->flags &
+            VP_FUNCTION_UNNAMED)
+            vp_cost_add(&unnamed, bucket->cost);
     }
-    *unfinished = vp_cost_share(cut, selection->total);
-    *unnamed = vp_cost_share(nameless, selection->total);
+    return vp_cost_share(unnamed, selection->total);
 }
 
 #define WARN(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
@@ -251,9 +261,9 @@ static void add_warnings(VpDiff *diff)
     if (!events_agree(diff->before, diff->after))
         WARN(diff, "The events differ (%s before, %s after), so only shares are compared.",
              event_of(diff->before).name, event_of(diff->after).name);
-    VpChange unfinished, unnamed;
-    measure_gaps(diff->before, &unfinished.before, &unnamed.before);
-    measure_gaps(diff->after, &unfinished.after, &unnamed.after);
+    VpChange unfinished = {vp_cost_share(diff->before->unfinished, diff->before->total),
+                           vp_cost_share(diff->after->unfinished, diff->after->total)};
+    VpChange unnamed = {unnamed_share(diff->before), unnamed_share(diff->after)};
     if (distance(unfinished) > NOTEWORTHY_WHOLE_GAP)
         WARN(diff,
              "Stack completeness differs (%.1f%% unfinished before, %.1f%% after), which by itself "
@@ -275,7 +285,7 @@ static void add_warnings(VpDiff *diff)
              100 * (diff->common_factor - 1), 100 * (SPEED_ALLOWANCE - 1));
 }
 
-VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
+VpDiff *vp_diff_new_pending(const VpSelection *before, const VpSelection *after)
 {
     VpDiff *diff = g_atomic_rc_box_new0(VpDiff);
     diff->before = vp_selection_ref(before);
@@ -284,8 +294,22 @@ VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
                        before->filter->ticks == after->filter->ticks && events_agree(before, after);
     diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
     diff->warnings = g_ptr_array_new_with_free_func(g_free);
-    compare(diff);
-    add_warnings(diff);
+    return diff;
+}
+
+void vp_diff_complete(VpDiff *diff)
+{
+    if (g_once_init_enter(&diff->completed)) {
+        compare(diff);
+        add_warnings(diff);
+        g_once_init_leave(&diff->completed, 1);
+    }
+}
+
+VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after)
+{
+    VpDiff *diff = vp_diff_new_pending(before, after);
+    vp_diff_complete(diff);
     return diff;
 }
 
@@ -306,104 +330,4 @@ static void clear_diff(gpointer data)
 void vp_diff_unref(VpDiff *diff)
 {
     g_atomic_rc_box_release_full(diff, clear_diff);
-}
-
-/* A path of names from the root. Nodes that share one, such as threads of one name, are summed. */
-typedef struct {
-    guint32 parent;
-    guint32 name;
-    double self[2];
-    double total[2];
-} Path;
-
-typedef struct {
-    VP_TABLE(Path) all;
-    VpIdIndex index;
-    GHashTable *names; /* to their numbers, which begin with the indexes of VpDiff.functions */
-} Paths;
-
-static void paths_clear(Paths *paths)
-{
-    g_free(paths->all.at);
-    vp_id_index_clear(&paths->index);
-    g_hash_table_unref(paths->names);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Paths, paths_clear)
-
-static guint32 number_name(Paths *paths, const char *name)
-{
-    gpointer number;
-    if (!g_hash_table_lookup_extended(paths->names, name, NULL, &number)) {
-        number = GUINT_TO_POINTER(g_hash_table_size(paths->names));
-        g_hash_table_insert(paths->names, (gpointer)name, number);
-    }
-    return GPOINTER_TO_UINT(number);
-}
-
-static gboolean same_path(gconstpointer table, guint32 id, gconstpointer wanted)
-{
-    const Path *a = (const Path *)table + id, *b = wanted;
-    return a->parent == b->parent && a->name == b->name;
-}
-
-static guint32 intern_path(Paths *paths, Path path)
-{
-    guint32 id = vp_id_index_intern(&paths->index, vp_id_hash(path.parent, path.name), same_path,
-                                    paths->all.at, &path, paths->all.len);
-    return id < paths->all.len ? id : vp_table_add(paths->all, path);
-}
-
-/* Returns each node's path. */
-static guint32 *add_paths(const VpDiff *diff, Paths *paths, const VpCallTree *tree, int side)
-{
-    const VpProfile *profile = tree->selection->profile;
-    g_autofree guint32 *names = g_new(guint32, profile->functions.len);
-    for (guint32 i = 0; i < profile->functions.len; i++)
-        names[i] = number_name(paths, profile->functions.at[i].name);
-
-    guint32 *path_of = g_new(guint32, tree->node_count);
-    double scale = scale_of(diff, tree->selection);
-    for (guint32 i = 0; i < tree->node_count; i++) {
-        const VpCallNode *node = &tree->nodes[i];
-        guint32 name = node->function != VP_NONE
-                           ? names[node->function]
-                           : number_name(paths, vp_call_tree_node_name(tree, i));
-        path_of[i] = intern_path(paths, (Path){i ? path_of[node->parent] : VP_NONE, name});
-        Path *path = &paths->all.at[path_of[i]];
-        path->self[side] += (double)node->self.period * scale;
-        path->total[side] += (double)node->total.period * scale;
-    }
-    return path_of;
-}
-
-/* Whether its function changed beyond noise, and the same way. */
-static gboolean path_stands_out(const VpDiff *diff, const Path *path)
-{
-    if (path->name >= diff->functions->len)
-        return FALSE;
-    const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, path->name);
-    return function->beyond_noise && function->score * (path->total[1] - path->total[0]) > 0;
-}
-
-VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
-{
-    g_auto(Paths) paths = {.names = g_hash_table_new(g_str_hash, g_str_equal)};
-    for (guint i = 0; i < diff->functions->len; i++)
-        number_name(&paths, g_array_index(diff->functions, VpDiffFunction, i).name);
-
-    int side = tree->selection == diff->after;
-    g_autoptr(VpCallTree) other = vp_call_tree_new(side ? diff->before : diff->after, tree->flags);
-    g_autofree guint32 *path_of = add_paths(diff, &paths, tree, side);
-    g_free(add_paths(diff, &paths, other, !side));
-
-    VpDiffNode *nodes = g_new(VpDiffNode, tree->node_count);
-    for (guint32 i = 0; i < tree->node_count; i++) {
-        const Path *path = &paths.all.at[path_of[i]];
-        nodes[i] = (VpDiffNode){
-            .self = {path->self[0], path->self[1]},
-            .total = {path->total[0], path->total[1]},
-            .beyond_noise = tree->nodes[i].function != VP_NONE && path_stands_out(diff, path),
-        };
-    }
-    return nodes;
 }

@@ -1,5 +1,5 @@
 /* Compares two selections, which may come from different builds: functions are matched by name.
- * Frozen once made. docs/ci.md explains the statistics. */
+ * Frozen once complete. docs/ci.md explains the statistics. */
 #pragma once
 
 #include "vp-call-tree.h"
@@ -28,13 +28,18 @@ typedef struct {
     /* Costs are periods per second. Where a side has no times, the events differ, or late
      * ticks meet punctual ones, they are shares of the side's whole instead. */
     gboolean per_second;
+    VpChange scale; /* from periods to that unit */
     VpChange total;
     double common_factor; /* by which most functions changed; put down to the machine's speed */
     GArray *functions;    /* of VpDiffFunction: those beyond noise first, by falling change */
     GPtrArray *warnings;  /* of char *: why the sides may not be comparable */
+    gsize completed;      /* private */
 } VpDiff;
 
 VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after);
+/* Has only its selections, until any thread completes it. Others that want to wait for that one. */
+VpDiff *vp_diff_new_pending(const VpSelection *before, const VpSelection *after);
+void vp_diff_complete(VpDiff *diff);
 VpDiff *vp_diff_ref(const VpDiff *diff);
 void vp_diff_unref(VpDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpDiff, vp_diff_unref)

@@ -3,94 +3,147 @@
  * the blocks and look like noise. */
 #include "vp-noise.h"
 
+#include "vp-stack-sweep.h"
+
 enum {
     STEPS = 64, /* between centres */
-    /* With shared samples, a product in end_step() averages a third of a step's variance. */
+    /* With shared samples, a product in block_variance() averages a third of a step's variance. */
     OVERLAP_CORRECTION = 3,
     /* The first and the last block are only half full, so their products are left out. */
     FIRST_PRODUCT = 3,
+    STRIDE = 32, /* points between two running sums */
 };
 
+/* A sample. */
 typedef struct {
-    double blocks[4];    /* the cost in the next block, the current one and the two before it */
-    guint32 last_sample; /* counted from 1, so that recursion adds a sample once */
-} Running;
+    double period;
+    double count;
+    double variance;
+    float onwards; /* the part that goes to the next block */
+    guint32 block;
+} Point;
 
 typedef struct {
-    const VpSelection *selection;
-    const guint32 *slots;
-    guint32 slot_count;
-    VpMeasure *measures;
-    Running *running;
-} Meter;
+    double period;
+    double count;
+    double variance;
+    double blocks[STEPS + 1];
+} Sum;
 
 static const VpSample *nth_sample(const VpSelection *selection, guint32 index)
 {
     return &selection->profile->samples.at[selection->samples[index]];
 }
 
-/* `onwards` is the part that goes to the next block. */
-static void add_sample(const Meter *meter, guint32 index, double onwards)
+static guint64 span_of(const VpSelection *selection)
 {
-    const VpSelection *selection = meter->selection;
-    const VpSample *sample = nth_sample(selection, index);
-    double period = (double)sample->period, count = (double)sample->count;
-    double variance = period * period / MAX(count, 1);
-    guint32 leaf = vp_selection_stack(selection, sample);
-    for (guint32 s = leaf; s != VP_NONE; s = vp_selection_caller(selection, s)) {
-        guint32 slot = meter->slots[selection->profile->calls[s].function];
-        VpMeasure *measure = &meter->measures[slot];
-        Running *running = &meter->running[slot];
-        if (s == leaf) {
-            measure->self += period;
-            measure->self_samples += count;
-        }
-        if (running->last_sample == index + 1)
-            continue;
-        running->last_sample = index + 1;
-        running->blocks[0] += period * onwards;
-        running->blocks[1] += period * (1 - onwards);
-        measure->total += period;
-        measure->total_samples += count;
-        measure->counting_variance += variance;
+    guint32 count = selection->sample_count;
+    return count ? nth_sample(selection, count - 1)->time_ns - nth_sample(selection, 0)->time_ns
+                 : 0;
+}
+
+static Point *make_points(const VpSelection *selection, const guint32 *places)
+{
+    Point *points = g_new(Point, selection->sample_count);
+    double steps_per_ns = STEPS / ((double)span_of(selection) * (1 + 1e-12) + 1);
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *sample = nth_sample(selection, i);
+        double period = (double)sample->period, count = (double)sample->count;
+        double steps = (double)(sample->time_ns - nth_sample(selection, 0)->time_ns) * steps_per_ns;
+        guint32 block = (guint32)steps;
+        points[places[i]] =
+            (Point){period, count, period * period / MAX(count, 1), (float)(steps - block), block};
     }
+    return points;
+}
+
+static void add_points(Sum *sum, const Point *points, guint32 from, guint32 to)
+{
+    for (const Point *point = points + from; point < points + to; point++) {
+        sum->period += point->period;
+        sum->count += point->count;
+        sum->variance += point->variance;
+        sum->blocks[point->block] += point->period * (1 - point->onwards);
+        sum->blocks[point->block + 1] += point->period * point->onwards;
+    }
+}
+
+/* Entry n sums the first n strides. */
+static Sum *make_running_sums(const Point *points, guint32 count)
+{
+    Sum *sums = g_new(Sum, count / STRIDE + 1);
+    sums[0] = (Sum){0};
+    for (guint32 i = 0; i < count / STRIDE; i++) {
+        sums[i + 1] = sums[i];
+        add_points(&sums[i + 1], points, i * STRIDE, (i + 1) * STRIDE);
+    }
+    return sums;
+}
+
+static void add_range(Sum *sum, const Point *points, const Sum *running, guint32 from, guint32 to)
+{
+    guint32 first = (from + STRIDE - 1) / STRIDE, last = to / STRIDE;
+    if (first >= last) {
+        add_points(sum, points, from, to);
+        return;
+    }
+    add_points(sum, points, from, first * STRIDE);
+    add_points(sum, points, last * STRIDE, to);
+    sum->period += running[last].period - running[first].period;
+    sum->count += running[last].count - running[first].count;
+    sum->variance += running[last].variance - running[first].variance;
+    for (guint block = 0; block <= STEPS; block++)
+        sum->blocks[block] += running[last].blocks[block] - running[first].blocks[block];
 }
 
 /* For blocks that scatter around a level, the product of a block's distances from its two
  * neighbours measures their variance. Unlike a square it is not positive on a slope, so a program
  * that works in phases does not look noisy. */
-static void end_step(const Meter *meter, guint step)
+static double block_variance(const double *cost)
 {
-    for (guint32 slot = 0; slot < meter->slot_count; slot++) {
-        double *cost = meter->running[slot].blocks;
-        if (step >= FIRST_PRODUCT)
-            meter->measures[slot].block_variance += (cost[2] - cost[1]) * (cost[2] - cost[3]) *
-                                                    OVERLAP_CORRECTION * STEPS /
-                                                    (STEPS - FIRST_PRODUCT);
-        memmove(cost + 1, cost, 3 * sizeof *cost);
-        cost[0] = 0;
+    double products = 0;
+    for (guint i = FIRST_PRODUCT; i < STEPS; i++)
+        products += (cost[i - 1] - cost[i]) * (cost[i - 1] - cost[i - 2]);
+    return products * OVERLAP_CORRECTION * STEPS / (STEPS - FIRST_PRODUCT);
+}
+
+static Sum *sum_by_slot(const VpSelection *selection, const guint32 *slots, guint32 slot_count)
+{
+    guint32 count = selection->sample_count;
+    g_autofree guint32 *places = g_new(guint32, count);
+    for (guint32 i = 0; i < count; i++)
+        places[i] = vp_selection_stack(selection, nth_sample(selection, i));
+    g_autofree guint32 *starts = vp_order_by_stack(selection->profile, places, count);
+    g_autofree Point *points = make_points(selection, places);
+    g_autofree Sum *running = make_running_sums(points, count);
+
+    Sum *sums = g_new0(Sum, slot_count);
+    g_autofree guint32 *covered = g_new0(guint32, slot_count);
+    for (VpStackSweep sweep = {selection, starts, covered}; vp_stack_sweep_next(&sweep);) {
+        guint32 slot = slots[selection->profile->calls[sweep.stack].function];
+        if (vp_stack_sweep_claim(&sweep, slot))
+            add_range(&sums[slot], points, running, sweep.from, sweep.to);
     }
+    return sums;
 }
 
 VpMeasure *vp_noise_measure(const VpSelection *selection, const guint32 *slots, guint32 slot_count)
 {
-    g_autofree Running *running = g_new0(Running, slot_count);
-    Meter meter = {selection, slots, slot_count, g_new0(VpMeasure, slot_count), running};
-    guint32 count = selection->sample_count;
-    guint64 first_ns = count ? nth_sample(selection, 0)->time_ns : 0;
-    guint64 span_ns = count ? nth_sample(selection, count - 1)->time_ns - first_ns : 0;
-    guint64 step_ns = span_ns / STEPS + 1;
-
-    guint32 next = 0;
-    for (guint step = 0; step < STEPS; step++) {
-        for (; next < count; next++) {
-            guint64 elapsed_ns = nth_sample(selection, next)->time_ns - first_ns;
-            if (elapsed_ns / step_ns > step)
-                break;
-            add_sample(&meter, next, (double)(elapsed_ns % step_ns) / (double)step_ns);
-        }
-        if (span_ns >= STEPS)
-            end_step(&meter, step);
+    g_autofree Sum *sums = sum_by_slot(selection, slots, slot_count);
+    gboolean has_times = span_of(selection) >= STEPS;
+    VpMeasure *measures = g_new(VpMeasure, slot_count);
+    for (guint32 slot = 0; slot < slot_count; slot++)
+        measures[slot] = (VpMeasure){
+            .total = sums[slot].period,
+            .total_samples = sums[slot].count,
+            .counting_variance = sums[slot].variance,
+            .block_variance = has_times ? block_variance(sums[slot].blocks) : 0,
+        };
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        VpMeasure *measure = &measures[slots[selection->profile->calls[bucket->stack].function]];
+        measure->self += (double)bucket->cost.period;
+        measure->self_samples += (double)bucket->cost.samples;
     }
-    return meter.measures;
+    return measures;
 }

@@ -127,6 +127,10 @@ static void pick_samples(VpSelection *selection, guint8 *states)
         VpCost cost = {sample->period, sample->count};
         vp_cost_add(&selection->buckets[group].cost, cost);
         vp_cost_add(&selection->total, cost);
+        if (sample->end != VP_WALK_WHOLE)
+            vp_cost_add(vp_sample_is_unfinished(sample) ? &selection->unfinished
+                                                        : &selection->unchecked,
+                        cost);
         states[group] = GROUP_HIT;
         selection->samples[selection->sample_count++] = i;
     }

@@ -15,6 +15,11 @@ static inline void vp_cost_add(VpCost *sum, VpCost cost)
     sum->samples += cost.samples;
 }
 
+static inline VpCost vp_cost_less(VpCost whole, VpCost part)
+{
+    return (VpCost){whole.period - part.period, whole.samples - part.samples};
+}
+
 /* From 0 to 1, weighted by period. */
 static inline double vp_cost_share(VpCost part, VpCost whole)
 {
@@ -35,7 +40,9 @@ typedef struct {
     guint64 start_ns;    /* of the time range, on the samples' clock */
     guint64 duration_ns; /* 0 where the file has no times */
     VpCost total;
-    guint32 *samples; /* indexes into the profile's, by time */
+    VpCost unchecked;  /* the part whose stacks another tool made */
+    VpCost unfinished; /* and the part whose walks stopped short */
+    guint32 *samples;  /* indexes into the profile's, by time */
     guint32 sample_count;
     VpBucket *buckets; /* by thread, then by stack */
     guint32 bucket_count;

@@ -131,7 +131,7 @@ static void weigh_functions(VpFlame *flame)
     g_array_sort_with_data(flame->binaries, compare_shares, shares);
 }
 
-VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline)
+VpFlame *vp_flame_new(const VpCallTree *tree, const VpDiff *diff)
 {
     VpFlame *flame = g_atomic_rc_box_new0(VpFlame);
     flame->tree = vp_call_tree_ref(tree);
@@ -139,8 +139,9 @@ VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline)
     survey_nodes(flame);
     place_nodes(flame);
     weigh_functions(flame);
-    if (baseline) {
-        flame->diff = vp_diff_new(baseline, tree->selection);
+    if (diff) {
+        flame->diff = vp_diff_ref(diff);
+        vp_diff_complete(flame->diff);
         flame->changes = vp_diff_nodes(flame->diff, tree);
     }
     return flame;

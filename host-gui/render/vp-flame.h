@@ -25,9 +25,9 @@ typedef struct VpFlame {
     gboolean has_unfinished;
 } VpFlame;
 
-/* With a `baseline`, the graph is differential: it has the shape of `tree`, which must be whole,
- * and is coloured by how each frame's cost has changed since. */
-VpFlame *vp_flame_new(const VpCallTree *tree, const VpSelection *baseline);
+/* With a `diff` that leads to the tree's selection, the graph is coloured by how each frame's cost
+ * has changed. The diff may be pending. */
+VpFlame *vp_flame_new(const VpCallTree *tree, const VpDiff *diff);
 VpFlame *vp_flame_ref(const VpFlame *flame);
 void vp_flame_unref(VpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFlame, vp_flame_unref)

@@ -95,25 +95,18 @@ static void count_endings(VpTrust *trust)
 {
     const VpSelection *selection = trust->selection;
     const VpProfile *profile = selection->profile;
-    g_autofree guint32 *binaries = NULL;
+    g_autofree guint32 *binaries = outermost_binaries(profile);
     gsize slots = (gsize)profile->binaries.len * VP_WALK_END_COUNT;
     g_autofree VpCost *costs = g_new0(VpCost, slots);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[selection->samples[i]];
-        gboolean unfinished = vp_sample_is_unfinished(sample);
-        if (unfinished && !binaries)
-            binaries = outermost_binaries(profile);
-        gsize binary = unfinished ? binaries[sample->stack] : 0;
-        vp_cost_add(&costs[binary * VP_WALK_END_COUNT + sample->end],
-                    (VpCost){sample->period, sample->count});
+        if (vp_sample_is_unfinished(sample))
+            vp_cost_add(&costs[(gsize)binaries[sample->stack] * VP_WALK_END_COUNT + sample->end],
+                        (VpCost){sample->period, sample->count});
     }
     for (gsize slot = 0; slot < slots; slot++) {
         VpTrustEnding ending = {slot % VP_WALK_END_COUNT, slot / VP_WALK_END_COUNT, costs[slot]};
-        if (ending.end == VP_WALK_WHOLE)
-            vp_cost_add(&trust->whole, ending.cost);
-        else if (ending.end == VP_WALK_UNCHECKED)
-            vp_cost_add(&trust->unchecked, ending.cost);
-        else if (ending.cost.samples)
+        if (ending.cost.samples)
             g_array_append_val(trust->endings, ending);
     }
     g_array_sort(trust->endings, compare_endings);
@@ -365,7 +358,11 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     for (guint32 i = 0; i < profile->losses.len; i++)
         trust->losses[profile->losses.at[i].kind] += profile->losses.at[i].count;
-    count_endings(trust);
+    trust->unchecked = selection->unchecked;
+    trust->whole =
+        vp_cost_less(vp_cost_less(selection->total, selection->unchecked), selection->unfinished);
+    if (selection->unfinished.samples)
+        count_endings(trust);
     word_findings(trust);
     return trust;
 }

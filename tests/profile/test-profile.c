@@ -2,6 +2,7 @@
  * frame at a time. */
 #include "vp-call-tree.h"
 #include "vp-costs.h"
+#include "vp-diff.h"
 #include "vp-test-random-profile.h"
 #include "vp-test.h"
 
@@ -104,8 +105,9 @@ static void add_sum(GHashTable *sums, guint64 period, char *key)
         g_free(key);
 }
 
+/* Lines count every frame, so that a recursive call keeps its total. */
 static void add_sample(GHashTable *sums, const VpProfile *profile, const VpSample *sample,
-                       const GPtrArray *frames)
+                       const GPtrArray *frames, const GPtrArray *uncollapsed)
 {
     g_autoptr(GHashTable) once = sums_new();
     g_autoptr(GString) down = g_string_new(NULL);
@@ -121,18 +123,21 @@ static void add_sample(GHashTable *sums, const VpProfile *profile, const VpSampl
             COUNT("tree 1%s", up->str);
             COUNT("tree 2 thread %u%s", sample->thread, down->str);
             COUNT("tree 3 thread %u%s", sample->thread, up->str);
-            if (frame->line) {
-                COUNT("line %s:%u", frame->file, frame->line);
+            if (frame->line)
                 COUNT("binary %u", profile->functions.at[frame->function].binary);
-            }
             if (i > 0) {
                 guint32 caller = ((const VpFrame *)frames->pdata[i - 1])->function;
                 COUNT("caller %u of %u", caller, frame->function);
                 COUNT("callee %u of %u", frame->function, caller);
             }
-#undef COUNT
         }
     }
+    for (guint i = 0; i < uncollapsed->len; i++) {
+        const VpFrame *frame = uncollapsed->pdata[i];
+        for (int self = 0; frame->line && self <= (i + 1 == uncollapsed->len); self++)
+            COUNT("line %s:%u", frame->file, frame->line);
+    }
+#undef COUNT
     GHashTableIter iter;
     g_hash_table_iter_init(&iter, once);
     for (gpointer key; g_hash_table_iter_next(&iter, &key, NULL);)
@@ -211,11 +216,14 @@ static void test_costs_match_a_plain_count(void)
         g_autoptr(VpFilter) original = random_filter(rand);
         g_autoptr(VpFilter) filter = vp_filter_copy(original);
         g_autoptr(GHashTable) expected = sums_new();
+        g_autoptr(VpFilter) plain = vp_filter_copy(original);
+        plain->collapse_recursion = FALSE;
         VpCost total = {0};
         for (guint32 i = 0; i < profile->samples.len; i++) {
             const VpSample *sample = &profile->samples.at[i];
             g_autoptr(GPtrArray) frames = expected_frames(profile, original, sample);
-            add_sample(expected, profile, sample, frames);
+            g_autoptr(GPtrArray) uncollapsed = expected_frames(profile, plain, sample);
+            add_sample(expected, profile, sample, frames, uncollapsed);
             if (frames->len)
                 vp_cost_add(&total, (VpCost){sample->period, sample->count});
         }
@@ -283,6 +291,63 @@ static void test_partial_trees_are_parts_of_the_whole(void)
     g_assert_cmpuint(partial, >, ROUNDS / 4);
 }
 
+static char *path_of_names(const VpCallTree *tree, guint32 node)
+{
+    GString *path = g_string_new(NULL);
+    for (; node != 0; node = tree->nodes[node].parent)
+        g_string_append_printf(path, " %s", vp_call_tree_node_name(tree, node));
+    return g_string_free(path, FALSE);
+}
+
+static GHashTable *sum_by_path(const VpSelection *selection, VpCallTreeFlags flags)
+{
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, flags);
+    GHashTable *sums = sums_new();
+    for (guint32 node = 0; node < tree->node_count; node++) {
+        g_autofree char *path = path_of_names(tree, node);
+        ADD_COSTS(sums, &tree->nodes[node], "%s", path);
+    }
+    return sums;
+}
+
+static void assert_path_cost(GHashTable *sums, gboolean self, const char *path, double period)
+{
+    g_autofree char *key = g_strdup_printf("%d %s", self, path);
+    g_assert_cmpfloat_with_epsilon(period, (double)GPOINTER_TO_SIZE(g_hash_table_lookup(sums, key)),
+                                   0.01);
+}
+
+/* Two of the threads have one name, so their nodes share paths. */
+static void test_partial_trees_change_as_whole_ones(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    guint partial = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        g_autoptr(VpProfile) old = vp_test_random_profile(rand);
+        g_autoptr(VpProfile) new = vp_test_random_profile(rand);
+        g_autoptr(VpSelection) before = vp_selection_new(old, NULL);
+        g_autoptr(VpSelection) after = vp_selection_new(new, NULL);
+        g_autoptr(VpDiff) diff = vp_diff_new(before, after);
+        VpCallTreeDetail detail = {g_rand_int_range(rand, 0, 200), 2};
+        g_autoptr(VpCallTree) part =
+            vp_call_tree_new_partial(round % 3 ? after : before, round % 4, &detail);
+        partial += part->cut_period > 0;
+
+        g_autoptr(GHashTable) old_sums = sum_by_path(before, part->flags);
+        g_autoptr(GHashTable) new_sums = sum_by_path(after, part->flags);
+        g_autofree VpDiffNode *nodes = vp_diff_nodes(diff, part);
+        for (guint32 node = 0; node < part->node_count; node++) {
+            g_autofree char *path = path_of_names(part, node);
+            for (int self = 0; self < 2; self++) {
+                VpChange change = self ? nodes[node].self : nodes[node].total;
+                assert_path_cost(old_sums, self, path, change.before / diff->scale.before);
+                assert_path_cost(new_sums, self, path, change.after / diff->scale.after);
+            }
+        }
+    }
+    g_assert_cmpuint(partial, >, ROUNDS / 4);
+}
+
 static void test_instruction_costs_include_inlined_code(void)
 {
     g_autoptr(VpProfile) profile = vp_profile_new();
@@ -329,6 +394,8 @@ int main(int argc, char **argv)
     g_test_add_func("/profile/costs-match-a-plain-count", test_costs_match_a_plain_count);
     g_test_add_func("/profile/partial-trees-are-parts-of-the-whole",
                     test_partial_trees_are_parts_of_the_whole);
+    g_test_add_func("/profile/partial-trees-change-as-whole-ones",
+                    test_partial_trees_change_as_whole_ones);
     g_test_add_func("/profile/instruction-costs-include-inlined-code",
                     test_instruction_costs_include_inlined_code);
     g_test_add_func("/profile/names-become-utf8", test_names_become_utf8);

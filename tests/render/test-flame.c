@@ -176,7 +176,8 @@ static void test_only_changes_beyond_noise_are_colored(void)
     g_autoptr(VpSelection) after = vp_fixture_selection(VP_STACKS(
         {"t;grows", 2000}, {"t;shrinks", 1000}, {"t;same", 2998}, {"t;also", 3000}, {"t;rare", 4}));
     g_autoptr(VpCallTree) tree = vp_call_tree_new(after, 0);
-    g_autoptr(VpFlame) flame = vp_flame_new(tree, before);
+    g_autoptr(VpDiff) diff = vp_diff_new_pending(before, after);
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, diff);
     const VpTheme *theme = vp_theme_get(FALSE);
     static const struct {
         const char *name;

@@ -5,7 +5,7 @@ sample_dep = declare_dependency(
 
 foreach name : ['view-data', 'workbench']
   test(name, executable('test-' + name, 'test-@0@.c'.format(name),
-      dependencies: [sample_dep, app_state_dep]),
+      dependencies: [sample_dep, random_profile_dep, app_state_dep]),
     suite: 'unit', kwargs: test_defaults)
 endforeach
 

@@ -5,6 +5,7 @@
 #include "vp-row-model.h"
 #include "vp-rows.h"
 #include "vp-sample.h"
+#include "vp-test-random-profile.h"
 #include "vp-test.h"
 
 static VpSelection *select_sample(gboolean slow, const VpFilter *filter)
@@ -94,6 +95,48 @@ static void test_folding(void)
     assert_rows(inverted, VP_COLUMN_TOTAL, "Plan::cost=500 .Plan::search=500 ..main=500");
 }
 
+/* Checks the rows from `position` on against the node's children. Returns the position after. */
+static guint assert_children(const VpRows *rows, guint position, const VpCallTree *whole,
+                             guint32 parent)
+{
+    for (guint32 id = whole->nodes[parent].first_child; id != VP_NONE;
+         id = whole->nodes[id].next_sibling) {
+        const VpCallNode *node = &whole->nodes[id];
+        g_assert_cmpuint(position, <, vp_rows_count(rows));
+        const VpRow *row = vp_rows_at(rows, position++);
+        g_assert_cmpuint(row->function, ==, node->function);
+        g_assert_cmpuint(row->depth + 1, ==, node->depth);
+        g_assert_cmpuint(row->total.period, ==, node->total.period);
+        g_assert_cmpuint(row->self.period, ==, node->self.period);
+        g_assert_cmpint(row->has_children, ==, node->first_child != VP_NONE);
+        if (row->unfolded)
+            position = assert_children(rows, position, whole, id);
+    }
+    return position;
+}
+
+static void test_any_folding_shows_the_whole_tree(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int round = 0; round < 20; round++) {
+        g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+        g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+        g_autoptr(VpCallTree) whole =
+            vp_call_tree_new(selection, round % 2 ? VP_CALL_TREE_INVERTED : 0);
+        VpRowsQuery query = {round % 2 ? VP_ROWS_BOTTOM_UP : VP_ROWS_TOP_DOWN, selection};
+        g_autoptr(VpRows) rows = fill(query, NULL);
+        for (int step = 0; step < 40; step++) {
+            guint position = g_rand_int_range(rand, 0, (int)vp_rows_count(rows));
+            gboolean unfolded = step % 4 != 3 && vp_rows_at(rows, position)->has_children;
+            vp_rows_set_unfolded(rows, position, unfolded);
+            g_assert_cmpint(vp_rows_at(rows, position)->unfolded, ==, unfolded);
+            g_assert_cmpuint(assert_children(rows, 0, whole, 0), ==, vp_rows_count(rows));
+        }
+        g_autoptr(VpRows) again = fill(query, rows);
+        g_assert_cmpuint(assert_children(again, 0, whole, 0), ==, vp_rows_count(rows));
+    }
+}
+
 static void test_search_in_tree(void)
 {
     g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
@@ -106,8 +149,9 @@ static void test_changes(void)
 {
     g_autoptr(VpSelection) before = select_sample(FALSE, NULL);
     g_autoptr(VpSelection) after = select_sample(TRUE, NULL);
+    g_autoptr(VpDiff) diff = vp_diff_new_pending(before, after);
     g_autoptr(VpRows) rows =
-        fill((VpRowsQuery){VP_ROWS_CHANGES, after, before, .search = "detect|::cost"}, NULL);
+        fill((VpRowsQuery){VP_ROWS_CHANGES, after, diff, .search = "detect|::cost"}, NULL);
     assert_rows(rows, VP_COLUMN_CHANGE, "Vision::detect=+350% Plan::cost=noise");
     assert_rows(rows, VP_COLUMN_AFTER, "Vision::detect=90.0% Plan::cost=50.0%");
     g_assert_cmpfloat(vp_rows_bar(rows, 0, VP_COLUMN_CHANGE), >, 0);
@@ -252,6 +296,8 @@ int main(int argc, char **argv)
     g_test_add_func("/rows/namesakes", test_namesakes);
     g_test_add_func("/rows/neighbours", test_neighbours);
     g_test_add_func("/rows/folding", test_folding);
+    g_test_add_func("/rows/any-folding-shows-the-whole-tree",
+                    test_any_folding_shows_the_whole_tree);
     g_test_add_func("/rows/search-in-tree", test_search_in_tree);
     g_test_add_func("/rows/changes", test_changes);
     g_test_add_func("/rows/units", test_units);

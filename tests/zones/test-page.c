@@ -34,7 +34,7 @@ static void use_page(void)
     vp_see("Punctual Ticks");
     vp_see("* beyond noise");
     g_assert_cmpuint(vp_workbench_get_selection(vp_workbench())->total.samples, ==, 20);
-    g_assert_cmpuint(vp_workbench_get_baseline_selection(vp_workbench())->total.samples, ==, 180);
+    g_assert_cmpuint(vp_workbench_get_diff(vp_workbench())->before->total.samples, ==, 180);
 }
 
 static void choose(const char *item)

@@ -88,12 +88,12 @@ VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *op
 {
     static const VpPictureOptions defaults;
     options = options ? options : &defaults;
-    gboolean whole =
-        options->baseline || options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
+    gboolean whole = options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
     VpCallTreeDetail detail = {least_frames, page_width(options)};
     g_autoptr(VpCallTree) tree =
         vp_call_tree_new_partial(selection, options->tree_flags, whole ? NULL : &detail);
-    g_autoptr(VpFlame) flame = vp_flame_new(tree, options->baseline);
+    g_autoptr(VpDiff) diff = options->baseline ? vp_diff_new(options->baseline, selection) : NULL;
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, diff);
     guint32 zoom =
         options->zoom_tree ? vp_call_tree_match(tree, options->zoom_tree, options->zoom_node) : 0;
     char *title = options->title ? vp_text_printable(options->title) : make_title(selection);

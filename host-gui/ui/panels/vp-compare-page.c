@@ -19,16 +19,9 @@ struct _VpComparePage {
 
 G_DEFINE_FINAL_TYPE(VpComparePage, vp_compare_page, VP_TYPE_PANEL)
 
-typedef struct {
-    VpSelection *before;
-    VpSelection *after;
-    VpDiff *diff;
-} Job;
-
-static void job_run(gpointer data, GCancellable *cancellable)
+static void job_run(gpointer diff, GCancellable *cancellable)
 {
-    Job *job = data;
-    job->diff = vp_diff_new(job->before, job->after);
+    vp_diff_complete(diff);
 }
 
 static char *describe_diff(const VpDiff *diff)
@@ -47,7 +40,7 @@ static char *describe_diff(const VpDiff *diff)
 static void job_done(gpointer panel, gpointer data)
 {
     VpComparePage *self = panel;
-    const VpDiff *diff = ((Job *)data)->diff;
+    const VpDiff *diff = data;
     g_autofree char *verdict = describe_diff(diff);
     gtk_label_set_text(self->verdict, verdict);
 
@@ -56,15 +49,6 @@ static void job_done(gpointer panel, gpointer data)
         g_string_append_printf(warnings, "%s%s", i ? " " : "", (char *)diff->warnings->pdata[i]);
     gtk_label_set_text(self->warnings, warnings->str);
     gtk_widget_set_visible(GTK_WIDGET(self->warnings), warnings->len > 0);
-}
-
-static void job_free(gpointer data)
-{
-    Job *job = data;
-    vp_selection_unref(job->before);
-    vp_selection_unref(job->after);
-    g_clear_pointer(&job->diff, vp_diff_unref);
-    g_free(job);
 }
 
 static gboolean shows_late_ticks(VpWorkbench *workbench)
@@ -89,17 +73,14 @@ static void choose_default_baseline(VpWorkbench *workbench)
 static void update(VpPanel *panel, const VpSelection *selection)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(panel);
-    const VpSelection *baseline = vp_workbench_get_baseline_selection(workbench);
-    if (!selection || !baseline) {
+    const VpDiff *diff = vp_workbench_get_diff(workbench);
+    if (!diff) {
         gtk_label_set_text(VP_COMPARE_PAGE(panel)->verdict, "");
         if (selection)
             choose_default_baseline(workbench);
         return;
     }
-    Job *job = g_new0(Job, 1);
-    job->before = vp_selection_ref(baseline);
-    job->after = vp_selection_ref(selection);
-    vp_panel_submit(panel, job);
+    vp_panel_submit(panel, vp_diff_ref(diff));
 }
 
 static void follow_recordings(VpComparePage *self, VpWorkbench *workbench)
@@ -136,7 +117,7 @@ static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
 
 static void vp_compare_page_class_init(VpComparePageClass *class)
 {
-    static const VpWork work = {job_run, job_done, job_free};
+    static const VpWork work = {job_run, job_done, (GDestroyNotify)vp_diff_unref};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     VP_PANEL_CLASS(class)->work = &work;
     VP_PANEL_CLASS(class)->attach = attach;

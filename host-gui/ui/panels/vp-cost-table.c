@@ -221,7 +221,7 @@ static void update(VpPanel *panel, const VpSelection *selection)
     VpRowsQuery query = {
         .kind = self->kind,
         .selection = selection,
-        .baseline = vp_workbench_get_baseline_selection(workbench),
+        .diff = vp_workbench_get_diff(workbench),
         .function = vp_workbench_find_function(workbench, selection->profile),
         .search = self->search,
     };

@@ -15,7 +15,7 @@ G_DEFINE_FINAL_TYPE(VpFlamePanel, vp_flame_panel, VP_TYPE_PANEL)
 
 typedef struct {
     VpSelection *selection;
-    VpSelection *baseline;
+    VpDiff *diff;
     VpCallTreeFlags flags;
     VpCallTreeDetail detail; /* holds a reference to its tree */
     VpFlame *flame;
@@ -45,10 +45,9 @@ static void set_flame(VpFlamePanel *self, VpFlame *flame)
 static void job_run(gpointer data, GCancellable *cancellable)
 {
     Job *job = data;
-    g_autoptr(VpCallTree) tree =
-        vp_call_tree_new_partial(job->selection, job->flags, job->baseline ? NULL : &job->detail);
+    g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(job->selection, job->flags, &job->detail);
     if (!g_cancellable_is_cancelled(cancellable))
-        job->flame = vp_flame_new(tree, job->baseline);
+        job->flame = vp_flame_new(tree, job->diff);
 }
 
 static void job_done(gpointer panel, gpointer data)
@@ -61,7 +60,7 @@ static void job_free(gpointer data)
 {
     Job *job = data;
     vp_selection_unref(job->selection);
-    g_clear_pointer(&job->baseline, vp_selection_unref);
+    g_clear_pointer(&job->diff, vp_diff_unref);
     g_clear_pointer(&job->flame, vp_flame_unref);
     if (job->detail.zoom_tree)
         vp_call_tree_unref((VpCallTree *)job->detail.zoom_tree);
@@ -75,23 +74,22 @@ static VpCallTreeFlags tree_flags(VpFlamePanel *self)
            (g_settings_get_boolean(settings, "by-thread") ? VP_CALL_TREE_BY_THREAD : 0);
 }
 
-static const VpSelection *baseline_of(VpFlamePanel *self)
+static const VpDiff *diff_of(VpFlamePanel *self)
 {
-    return self->differential ? vp_workbench_get_baseline_selection(vp_panel_get_workbench(self))
-                              : NULL;
+    return self->differential ? vp_workbench_get_diff(vp_panel_get_workbench(self)) : NULL;
 }
 
 static void update(VpPanel *panel, const VpSelection *selection)
 {
     VpFlamePanel *self = VP_FLAME_PANEL(panel);
-    const VpSelection *baseline = baseline_of(self);
-    if (!selection || (self->differential && !baseline)) {
+    const VpDiff *diff = diff_of(self);
+    if (!selection || (self->differential && !diff)) {
         set_flame(self, NULL);
         return;
     }
     Job *job = g_new0(Job, 1);
     job->selection = vp_selection_ref(selection);
-    job->baseline = baseline ? vp_selection_ref(baseline) : NULL;
+    job->diff = diff ? vp_diff_ref(diff) : NULL;
     job->flags = tree_flags(self);
     job->detail = vp_flame_view_get_detail(self->view);
     if (job->detail.zoom_tree)
@@ -104,7 +102,7 @@ static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
     VpFlamePanel *self = VP_FLAME_PANEL(panel);
     picture->tree_flags = tree_flags(self);
     picture->colors = g_settings_get_enum(vp_panel_get_settings(self), "colors");
-    picture->baseline = baseline_of(self);
+    picture->baseline = diff_of(self) ? diff_of(self)->before : NULL;
     if (*gtk_editable_get_text(self->search))
         picture->search = gtk_editable_get_text(self->search);
     if (self->flame) {

@@ -31,42 +31,69 @@ static GtkWidget *paragraph_new(const char *text)
                         PANGO_WRAP_WORD_CHAR, "natural-wrap-mode", GTK_NATURAL_WRAP_NONE, NULL);
 }
 
-/* Returns the box that holds the texts. `detail` may be NULL. */
-static GtkBox *append_row(GtkListBox *list, GtkWidget *lead, const char *text, const char *detail)
+typedef struct {
+    const char *icon; /* NULL for a figure in its place */
+    const char *icon_style;
+    const char *text;
+    const char *detail; /* may be NULL */
+    VpRemedy remedy;
+} RowContent;
+
+static GtkWidget *row_new(const RowContent *content)
 {
     GtkBox *texts = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
                                  3, "hexpand", TRUE, NULL);
-    gtk_box_append(texts, paragraph_new(text));
-    if (detail) {
-        GtkWidget *label = paragraph_new(detail);
+    gtk_box_append(texts, paragraph_new(content->text));
+    if (content->detail) {
+        GtkWidget *label = paragraph_new(content->detail);
         gtk_widget_set_css_classes(label, (const char *[]){"dim-label", "caption", NULL});
         gtk_box_append(texts, label);
     }
-    GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12));
+    if (content->remedy != VP_REMEDY_NONE) {
+        GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", remedy_labels[content->remedy],
+                                         "halign", GTK_ALIGN_START, "margin-top", 3, NULL);
+        gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "u", content->remedy);
+        gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "trust.remedy");
+        gtk_box_append(texts, button);
+    }
+    GtkWidget *lead = content->icon
+                          ? gtk_image_new_from_icon_name(content->icon)
+                          : g_object_new(GTK_TYPE_LABEL, "width-chars", 7, "xalign", 1.0, NULL);
+    if (content->icon_style)
+        gtk_widget_add_css_class(lead, content->icon_style);
     gtk_widget_set_valign(lead, GTK_ALIGN_START);
+    GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12));
     gtk_box_append(box, lead);
     gtk_box_append(box, GTK_WIDGET(texts));
-    gtk_list_box_append(
-        list, g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE, NULL));
-    return texts;
+    return g_object_new(GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE, NULL);
 }
 
-static void append_finding(VpTrustPanel *self, const VpFinding *finding)
+/* Returns the row's icon or figure. A row that says the same stays, as wrapping text is slow. */
+static gpointer set_row(GtkListBox *list, guint index, const RowContent *content)
 {
-    GtkWidget *icon = gtk_image_new_from_icon_name(vp_notice_icon_name(finding->level));
-    static const char *const styles[] = {"dim-label", "warning", "error"};
-    gtk_widget_add_css_class(icon, styles[MIN(finding->level, VP_NOTICE_ERROR)]);
-    GtkBox *texts = append_row(self->findings, icon, finding->text, finding->advice);
-    if (finding->remedy == VP_REMEDY_NONE)
-        return;
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", remedy_labels[finding->remedy],
-                                     "halign", GTK_ALIGN_START, "margin-top", 3, NULL);
-    gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "u", finding->remedy);
-    gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "trust.remedy");
-    gtk_box_append(texts, button);
+    g_autofree char *key = g_strdup_printf("%s %u %s\n%s", content->icon ?: "", content->remedy,
+                                           content->text, content->detail ?: "");
+    GtkWidget *row = GTK_WIDGET(gtk_list_box_get_row_at_index(list, (int)index));
+    if (!row || !g_str_equal(g_object_get_data(G_OBJECT(row), "content"), key)) {
+        if (row)
+            gtk_list_box_remove(list, row);
+        row = row_new(content);
+        g_object_set_data_full(G_OBJECT(row), "content", g_steal_pointer(&key), g_free);
+        gtk_list_box_insert(list, row, (int)index);
+    }
+    return gtk_widget_get_first_child(gtk_list_box_row_get_child(GTK_LIST_BOX_ROW(row)));
 }
 
-static void append_binary(VpTrustPanel *self, const VpBinaryCost *entry)
+static void show_finding(VpTrustPanel *self, guint index, const VpFinding *finding)
+{
+    static const char *const styles[] = {"dim-label", "warning", "error"};
+    set_row(self->findings, index,
+            &(RowContent){vp_notice_icon_name(finding->level),
+                          styles[MIN(finding->level, VP_NOTICE_ERROR)], finding->text,
+                          finding->advice, finding->remedy});
+}
+
+static void show_binary(VpTrustPanel *self, guint index, const VpBinaryCost *entry)
 {
     const VpSelection *selection = self->trust->selection;
     const VpBinary *binary = &selection->profile->binaries.at[entry->binary];
@@ -75,17 +102,21 @@ static void append_binary(VpTrustPanel *self, const VpBinaryCost *entry)
     g_autofree char *text = g_strdup_printf("%s: %s", name, vp_names_quality_text(binary->quality));
     g_autofree char *detail = g_strstrip(g_strjoin(
         "\n", *binary->debug_file ? binary->debug_file : binary->code_file, binary->remarks, NULL));
-    GtkWidget *figure =
-        g_object_new(GTK_TYPE_LABEL, "label", share, "width-chars", 7, "xalign", 1.0, NULL);
-    append_row(self->binaries, figure, text, *detail ? detail : NULL);
+    RowContent content = {.text = text, .detail = *detail ? detail : NULL};
+    gtk_label_set_text(set_row(self->binaries, index, &content), share);
 }
 
-static void note_omitted(GtkListBox *list, guint count)
+/* Ends a list of `count` entries, of which the first are in place. */
+static void end_list(GtkListBox *list, guint count)
 {
-    g_autofree char *text =
-        g_strdup_printf("%u more: “vicprof info” lists all.", count - MOST_ROWS);
-    if (count > MOST_ROWS)
-        append_row(list, gtk_image_new_from_icon_name("view-more-symbolic"), text, NULL);
+    if (count > MOST_ROWS) {
+        g_autofree char *text =
+            g_strdup_printf("%u more: “vicprof info” lists all.", count - MOST_ROWS);
+        set_row(list, MOST_ROWS, &(RowContent){"view-more-symbolic", .text = text});
+    }
+    for (GtkListBoxRow *row;
+         (row = gtk_list_box_get_row_at_index(list, MIN(count, MOST_ROWS + 1)));)
+        gtk_list_box_remove(list, GTK_WIDGET(row));
 }
 
 static int gravest_first(gconstpointer left, gconstpointer right)
@@ -118,17 +149,15 @@ static void show(VpPanel *panel, gconstpointer made)
 {
     VpTrustPanel *self = VP_TRUST_PANEL(panel);
     const Report *report = made;
-    const VpTrust *trust = self->trust = report ? report->trust : NULL;
-    vp_list_box_clear(self->findings);
-    vp_list_box_clear(self->binaries);
-    if (!trust)
-        return;
-    for (guint i = 0; i < MIN(trust->findings->len, MOST_ROWS); i++)
-        append_finding(self, &g_array_index(trust->findings, VpFinding, i));
-    note_omitted(self->findings, trust->findings->len);
-    for (guint i = 0; i < MIN(report->binaries->len, MOST_ROWS); i++)
-        append_binary(self, &g_array_index(report->binaries, VpBinaryCost, i));
-    note_omitted(self->binaries, report->binaries->len);
+    self->trust = report ? report->trust : NULL;
+    guint findings = report ? report->trust->findings->len : 0;
+    for (guint i = 0; i < MIN(findings, MOST_ROWS); i++)
+        show_finding(self, i, &g_array_index(report->trust->findings, VpFinding, i));
+    end_list(self->findings, findings);
+    guint binaries = report ? report->binaries->len : 0;
+    for (guint i = 0; i < MIN(binaries, MOST_ROWS); i++)
+        show_binary(self, i, &g_array_index(report->binaries, VpBinaryCost, i));
+    end_list(self->binaries, binaries);
 }
 
 static void apply_remedy(GtkWidget *widget, const char *name, GVariant *parameter)

@@ -63,9 +63,8 @@ static int compare_heat(gconstpointer left, gconstpointer right, gpointer listin
 }
 
 /* The file that holds the function's dearest line, or NULL. */
-static const char *find_file(const VpSelection *selection, guint32 function)
+static const char *find_file(const VpSelection *selection, guint32 function, const GArray *costs)
 {
-    g_autoptr(GArray) costs = vp_costs_by_line(selection, function, NULL);
     const VpLineCost *dearest = NULL;
     for (guint i = 0; i < costs->len; i++) {
         const VpLineCost *cost = &g_array_index(costs, VpLineCost, i);
@@ -119,7 +118,7 @@ static VpSourceMatch compare_with_compiled(const VpListing *listing, guint32 fun
 }
 
 /* Returns whether the file has every line that costs. */
-static gboolean add_line_costs(VpListing *listing, guint32 function)
+static gboolean add_line_costs(VpListing *listing, const GArray *own)
 {
     gboolean all_fit = TRUE;
     g_autoptr(GArray) in_file =
@@ -134,10 +133,10 @@ static gboolean add_line_costs(VpListing *listing, guint32 function)
         }
     }
 
-    g_autoptr(GArray) own = vp_costs_by_line(listing->selection, function, listing->compile_path);
     for (guint i = 0; i < own->len; i++) {
-        guint index = g_array_index(own, VpLineCost, i).line - 1;
-        if (index < listing->lines->len)
+        const VpLineCost *cost = &g_array_index(own, VpLineCost, i);
+        guint index = cost->line - 1;
+        if (cost->file == listing->compile_path && index < listing->lines->len)
             g_array_append_val(listing->hot_lines, index);
     }
     g_array_sort_with_data(listing->hot_lines, compare_heat, listing);
@@ -148,7 +147,8 @@ VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
                                  VpSourceFinder *finder, GCancellable *cancellable)
 {
     VpListing *listing = listing_new(selection);
-    listing->compile_path = find_file(selection, function);
+    g_autoptr(GArray) own = vp_costs_by_line(selection, function, NULL);
+    listing->compile_path = find_file(selection, function, own);
     if (!listing->compile_path)
         return with_problem(listing, VP_LISTING_NO_DEBUG_INFO,
                             "There is no line information for this part of %s. Add the folder "
@@ -170,9 +170,8 @@ VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
     for (guint i = 0; lines[i]; i++)
         append_line(listing, lines[i], (VpListingLine){.source_line = i + 1});
 
-    VpSourceMatch match = add_line_costs(listing, function)
-                              ? compare_with_compiled(listing, function)
-                              : VP_SOURCE_DIFFERS;
+    VpSourceMatch match =
+        add_line_costs(listing, own) ? compare_with_compiled(listing, function) : VP_SOURCE_DIFFERS;
     if (match != VP_SOURCE_DIFFERS && match != VP_SOURCE_NEWER)
         return listing;
     return with_problem(listing, VP_LISTING_SHOWN, "%s, so costs may stand at the wrong lines.",
@@ -254,6 +253,7 @@ VpListing *vp_listing_new_assembly(const VpSelection *selection, guint32 functio
     if (!code)
         return with_problem(listing, VP_LISTING_NO_DEBUG_INFO, "%s", error->message);
     listing->heading = g_strdup_printf("%s code", code->mode);
-    add_instructions(listing, code, costs, find_file(selection, function));
+    g_autoptr(GArray) lines = vp_costs_by_line(selection, function, NULL);
+    add_instructions(listing, code, costs, find_file(selection, function, lines));
     return listing;
 }

@@ -1,71 +1,45 @@
 #include "vp-rows.h"
 
 #include "vp-costs.h"
+#include "vp-outline.h"
 #include "vp-text.h"
 
 #include <math.h>
 
-enum {
-    MOST_FINDS_UNFOLDED = 100
-};
-
-/* What is known of each node of a tree. */
-enum {
-    NODE_SHOWN = 1 << 0,
-    NODE_UNFOLDED = 1 << 1,
-    NODE_FOUND = 1 << 2, /* it or an ancestor matches the search */
-};
-
 struct VpRows {
     VpRowsQuery query; /* points at the three below */
     VpSelection *selection;
-    VpSelection *baseline;
+    VpDiff *diff;
     char *search;
     GArray *rows;
-    VpDiff *diff;
-    VpCallTree *tree;
-    guint8 *node_flags;
-    VpCallTree *earlier_tree;
-    GArray *earlier_unfolded;
+    VpOutline *outline; /* of a tree */
 };
-
-static void remember_unfolded(VpRows *rows, const VpRows *earlier)
-{
-    rows->earlier_tree = vp_call_tree_ref(earlier->tree);
-    rows->earlier_unfolded = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint i = 0; i < earlier->rows->len; i++) {
-        if (vp_rows_at(earlier, i)->unfolded)
-            g_array_append_val(rows->earlier_unfolded, vp_rows_at(earlier, i)->node);
-    }
-}
 
 VpRows *vp_rows_new(const VpRowsQuery *query, const VpRows *earlier)
 {
     VpRows *rows = g_new0(VpRows, 1);
     rows->query = *query;
     rows->query.selection = rows->selection = vp_selection_ref(query->selection);
-    rows->query.baseline = rows->baseline =
-        query->baseline ? vp_selection_ref(query->baseline) : NULL;
+    rows->query.diff = rows->diff = query->diff ? vp_diff_ref(query->diff) : NULL;
     rows->query.search = rows->search =
         query->search && *query->search ? g_strdup(query->search) : NULL;
     rows->rows = g_array_new(FALSE, FALSE, sizeof(VpRow));
-    if (earlier && earlier->tree && earlier->rows->len && earlier->query.kind == query->kind &&
-        g_strcmp0(earlier->query.search, rows->query.search) == 0)
-        remember_unfolded(rows, earlier);
+    gboolean continues = earlier && earlier->rows->len && earlier->query.kind == query->kind &&
+                         g_strcmp0(earlier->query.search, rows->query.search) == 0;
+    if (query->kind == VP_ROWS_TOP_DOWN || query->kind == VP_ROWS_BOTTOM_UP)
+        rows->outline = vp_outline_new(query->selection,
+                                       query->kind == VP_ROWS_BOTTOM_UP ? VP_CALL_TREE_INVERTED : 0,
+                                       continues ? earlier->outline : NULL);
     return rows;
 }
 
 void vp_rows_free(VpRows *rows)
 {
     vp_selection_unref(rows->selection);
-    g_clear_pointer(&rows->baseline, vp_selection_unref);
+    g_clear_pointer(&rows->diff, vp_diff_unref);
     g_free(rows->search);
     g_array_unref(rows->rows);
-    g_clear_pointer(&rows->diff, vp_diff_unref);
-    g_clear_pointer(&rows->tree, vp_call_tree_unref);
-    g_free(rows->node_flags);
-    g_clear_pointer(&rows->earlier_tree, vp_call_tree_unref);
-    g_clear_pointer(&rows->earlier_unfolded, g_array_unref);
+    g_clear_pointer(&rows->outline, vp_outline_free);
     g_free(rows);
 }
 
@@ -146,7 +120,7 @@ static void fill_functions(VpRows *rows, const GRegex *regex)
 
 static void fill_changes(VpRows *rows, const GRegex *regex)
 {
-    if (!rows->query.baseline)
+    if (!rows->diff)
         return;
     const VpProfile *profile = rows->query.selection->profile;
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -154,7 +128,7 @@ static void fill_changes(VpRows *rows, const GRegex *regex)
          function < profile->functions.at + profile->functions.len; function++)
         g_hash_table_insert(by_name, (gpointer)function->name, function);
 
-    rows->diff = vp_diff_new(rows->query.baseline, rows->query.selection);
+    vp_diff_complete(rows->diff);
     for (guint i = 0; i < rows->diff->functions->len; i++) {
         const VpDiffFunction *change = &g_array_index(rows->diff->functions, VpDiffFunction, i);
         const VpFunction *function = g_hash_table_lookup(by_name, change->name);
@@ -167,70 +141,21 @@ static void fill_changes(VpRows *rows, const GRegex *regex)
     sort_rows(rows, rows->rows);
 }
 
-static void unfold_ancestors(VpRows *rows, guint32 node)
-{
-    while ((node = rows->tree->nodes[node].parent) != VP_NONE)
-        rows->node_flags[node] |= NODE_UNFOLDED;
-}
-
-/* Shows each match, with the way to it and all below it. */
-static void mark_finds(VpRows *rows, const GRegex *regex)
-{
-    const VpProfile *profile = rows->query.selection->profile;
-    g_autofree guint8 *found = g_new(guint8, profile->functions.len);
-    for (guint32 id = 0; id < profile->functions.len; id++) {
-        VpRow row = function_row(rows, id, (VpCost){0}, (VpCost){0});
-        found[id] = matches(regex, &row);
-    }
-
-    const VpCallNode *nodes = rows->tree->nodes;
-    guint finds = 0;
-    for (guint32 node = 1; node < rows->tree->node_count; node++) {
-        gboolean below_find = rows->node_flags[nodes[node].parent] & NODE_FOUND;
-        if (below_find || found[nodes[node].function])
-            rows->node_flags[node] |= NODE_FOUND | NODE_SHOWN;
-        if (!below_find && found[nodes[node].function] && !rows->earlier_tree &&
-            finds++ < MOST_FINDS_UNFOLDED)
-            unfold_ancestors(rows, node);
-    }
-    for (guint32 node = rows->tree->node_count; node-- > 1;)
-        rows->node_flags[nodes[node].parent] |= rows->node_flags[node] & NODE_SHOWN;
-}
-
-static void unfold_hottest_path(VpRows *rows)
-{
-    const VpCallNode *nodes = rows->tree->nodes;
-    for (guint32 node = 0; nodes[node].first_child != VP_NONE; node = nodes[node].first_child) {
-        if (nodes[nodes[node].first_child].total.period < nodes[node].self.period)
-            break;
-        rows->node_flags[node] |= NODE_UNFOLDED;
-    }
-}
-
-static void unfold_as_earlier(VpRows *rows)
-{
-    for (guint i = 0; i < rows->earlier_unfolded->len; i++) {
-        guint32 earlier = g_array_index(rows->earlier_unfolded, guint32, i);
-        rows->node_flags[vp_call_tree_match(rows->tree, rows->earlier_tree, earlier)] |=
-            NODE_UNFOLDED;
-    }
-    g_clear_pointer(&rows->earlier_tree, vp_call_tree_unref);
-}
-
 /* Pushes the shown children so that the first in order is on top. */
 static void push_children(VpRows *rows, GArray *stack, guint32 parent)
 {
-    const VpCallNode *nodes = rows->tree->nodes;
+    const VpCallNode *nodes = vp_outline_get_tree(rows->outline)->nodes;
     g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(VpRow));
     for (guint32 id = nodes[parent].first_child; id != VP_NONE; id = nodes[id].next_sibling) {
-        if (rows->search && !(rows->node_flags[id] & NODE_SHOWN))
+        if (!vp_outline_shows(rows->outline, id))
             continue;
         VpRow row = function_row(rows, nodes[id].function, nodes[id].self, nodes[id].total);
         row.node = id;
         row.depth = nodes[id].depth - 1;
         row.inlined = nodes[id].inlined;
-        row.has_children = nodes[id].first_child != VP_NONE;
-        row.unfolded = row.has_children && (rows->node_flags[id] & NODE_UNFOLDED);
+        row.has_children =
+            row.self.samples < row.total.samples || row.self.period < row.total.period;
+        row.unfolded = row.has_children && vp_outline_is_unfolded(rows->outline, id);
         g_array_append_val(children, row);
     }
     sort_rows(rows, children);
@@ -238,33 +163,30 @@ static void push_children(VpRows *rows, GArray *stack, guint32 parent)
         g_array_append_val(stack, g_array_index(children, VpRow, i));
 }
 
-static void insert_descendants(VpRows *rows, guint32 parent, guint position)
+static void list_tree(VpRows *rows)
 {
+    g_array_set_size(rows->rows, 0);
     g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(VpRow));
-    g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(VpRow));
-    push_children(rows, stack, parent);
+    push_children(rows, stack, 0);
     while (stack->len) {
         VpRow row = g_array_index(stack, VpRow, stack->len - 1);
         g_array_set_size(stack, stack->len - 1);
-        g_array_append_val(added, row);
+        g_array_append_val(rows->rows, row);
         if (row.unfolded)
             push_children(rows, stack, row.node);
     }
-    g_array_insert_vals(rows->rows, position, added->data, added->len);
 }
 
 static void fill_tree(VpRows *rows, const GRegex *regex)
 {
-    gboolean inverted = rows->query.kind == VP_ROWS_BOTTOM_UP;
-    rows->tree = vp_call_tree_new(rows->query.selection, inverted ? VP_CALL_TREE_INVERTED : 0);
-    rows->node_flags = g_new0(guint8, rows->tree->node_count);
-    if (regex)
-        mark_finds(rows, regex);
-    if (rows->earlier_tree)
-        unfold_as_earlier(rows);
-    else if (!regex && !inverted)
-        unfold_hottest_path(rows);
-    insert_descendants(rows, 0, 0);
+    guint32 count = rows->selection->profile->functions.len;
+    g_autofree guint8 *found = regex ? g_new(guint8, count) : NULL;
+    for (guint32 id = 0; found && id < count; id++) {
+        VpRow row = function_row(rows, id, (VpCost){0}, (VpCost){0});
+        found[id] = matches(regex, &row);
+    }
+    vp_outline_fill(rows->outline, found);
+    list_tree(rows);
 }
 
 /* Overloads and a template's instances have one short name. */
@@ -285,13 +207,13 @@ static void mark_namesakes(GArray *rows)
 void vp_rows_fill(VpRows *rows)
 {
     g_autoptr(GRegex) regex = compile_search(rows->query.search);
-    if (rows->query.kind == VP_ROWS_TOP_DOWN || rows->query.kind == VP_ROWS_BOTTOM_UP)
+    if (rows->outline)
         fill_tree(rows, regex);
     else if (rows->query.kind == VP_ROWS_CHANGES)
         fill_changes(rows, regex);
     else
         fill_functions(rows, regex);
-    if (!rows->tree)
+    if (!rows->outline)
         mark_namesakes(rows->rows);
 }
 
@@ -321,25 +243,11 @@ guint vp_rows_find(const VpRows *rows, guint32 function)
 
 void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded)
 {
-    VpRow *row = &g_array_index(rows->rows, VpRow, position);
+    const VpRow *row = vp_rows_at(rows, position);
     if (!row->has_children || row->unfolded == unfolded)
         return;
-    row->unfolded = unfolded;
-    if (unfolded) {
-        const VpCallNode *nodes = rows->tree->nodes;
-        guint32 node = row->node;
-        do {
-            rows->node_flags[node] |= NODE_UNFOLDED;
-            node = nodes[node].first_child;
-        } while (node != VP_NONE && nodes[node].next_sibling == VP_NONE);
-        insert_descendants(rows, row->node, position + 1);
-    } else {
-        rows->node_flags[row->node] &= ~NODE_UNFOLDED;
-        guint end = position + 1;
-        while (end < rows->rows->len && vp_rows_at(rows, end)->depth > row->depth)
-            end++;
-        g_array_remove_range(rows->rows, position + 1, end - position - 1);
-    }
+    vp_outline_set_unfolded(rows->outline, row->node, unfolded);
+    list_tree(rows);
 }
 
 /* Both sides are measured against the baseline's whole, so that their figures can be compared. */

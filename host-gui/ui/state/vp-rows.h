@@ -46,10 +46,10 @@ typedef struct {
 typedef struct {
     VpRowsKind kind;
     const VpSelection *selection;
-    const VpSelection *baseline; /* for VP_ROWS_CHANGES */
-    guint32 function;            /* whose callers or callees; may be VP_NONE */
-    const char *search;          /* a regular expression, or else plain text; may be NULL */
-    VpColumn sort;               /* VP_COLUMN_NONE keeps the most notable first */
+    const VpDiff *diff; /* for VP_ROWS_CHANGES; may be pending */
+    guint32 function;   /* whose callers or callees; may be VP_NONE */
+    const char *search; /* a regular expression, or else plain text; may be NULL */
+    VpColumn sort;      /* VP_COLUMN_NONE keeps the most notable first */
     gboolean descending;
 } VpRowsQuery;
 

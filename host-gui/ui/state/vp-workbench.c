@@ -23,7 +23,7 @@ struct _VpWorkbench {
     VpWorker *worker;
     gboolean select_again; /* a newer snapshot came while the worker was busy */
     VpSelection *selection;
-    VpSelection *baseline_selection;
+    VpDiff *diff;
 
     char *function_name;
     char *function_binary;
@@ -75,12 +75,12 @@ static void select_job_run(gpointer data, GCancellable *cancellable)
     }
 }
 
-static void set_selections(VpWorkbench *self, VpSelection *selection, VpSelection *baseline)
+static void set_selections(VpWorkbench *self, VpSelection *selection, const VpSelection *baseline)
 {
     g_autoptr(VpSelection) old = self->selection;
-    g_autoptr(VpSelection) old_baseline = self->baseline_selection;
+    g_autoptr(VpDiff) old_diff = self->diff;
     self->selection = selection;
-    self->baseline_selection = baseline;
+    self->diff = baseline ? vp_diff_new_pending(baseline, selection) : NULL;
     g_signal_emit(self, signals[SELECTION_CHANGED], 0);
 }
 
@@ -104,8 +104,7 @@ static void select_job_done(gpointer owner, gpointer data)
 {
     VpWorkbench *self = owner;
     SelectJob *job = data;
-    set_selections(self, g_steal_pointer(&job->selection),
-                   g_steal_pointer(&job->baseline_selection));
+    set_selections(self, g_steal_pointer(&job->selection), job->baseline_selection);
     if (self->select_again)
         select_samples(self);
 }
@@ -178,7 +177,7 @@ void vp_workbench_refresh(VpWorkbench *self, VpRecording *recording)
     if (recording == self->current)
         follow_profile(self, recording, self->selection);
     else if (recording == self->baseline)
-        follow_profile(self, recording, self->baseline_selection);
+        follow_profile(self, recording, self->diff ? self->diff->before : NULL);
     g_signal_emit(self, signals[RECORDING_CHANGED], 0);
 }
 
@@ -229,9 +228,9 @@ const VpSelection *vp_workbench_get_selection(VpWorkbench *self)
     return self->selection;
 }
 
-const VpSelection *vp_workbench_get_baseline_selection(VpWorkbench *self)
+const VpDiff *vp_workbench_get_diff(VpWorkbench *self)
 {
-    return self->baseline_selection;
+    return self->diff;
 }
 
 static gboolean is_selected(VpWorkbench *self, const VpProfile *profile, guint32 id)
@@ -313,7 +312,7 @@ static void finalize(GObject *object)
     for (guint i = 0; i < G_N_ELEMENTS(self->passing_folders); i++)
         g_ptr_array_unref(self->passing_folders[i]);
     g_clear_pointer(&self->selection, vp_selection_unref);
-    g_clear_pointer(&self->baseline_selection, vp_selection_unref);
+    g_clear_pointer(&self->diff, vp_diff_unref);
     g_free(self->function_name);
     g_free(self->function_binary);
     G_OBJECT_CLASS(vp_workbench_parent_class)->finalize(object);

@@ -11,6 +11,7 @@
  *   message (guint level, const char *text)   for the user; an enum vp_notice_level */
 #pragma once
 
+#include "vp-diff.h"
 #include "vp-recording.h"
 
 #define VP_TYPE_WORKBENCH (vp_workbench_get_type())
@@ -42,8 +43,9 @@ void vp_workbench_apply_filter(VpWorkbench *workbench);
 
 /* NULL while there is no profile. */
 const VpSelection *vp_workbench_get_selection(VpWorkbench *workbench);
-/* Without a baseline, late ticks are compared with the punctual ones. */
-const VpSelection *vp_workbench_get_baseline_selection(VpWorkbench *workbench);
+/* From the baseline to the selection, or without one from punctual ticks to late ones; else NULL.
+ * It is pending until a worker needs it. */
+const VpDiff *vp_workbench_get_diff(VpWorkbench *workbench);
 
 /* The selected function is kept by name, as views may briefly show different snapshots. */
 void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profile,
