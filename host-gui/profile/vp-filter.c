@@ -47,6 +47,13 @@ static gboolean admits_id(const GArray *ids, gint32 id)
     return !ids;
 }
 
+guint32 vp_filter_find_event(const VpFilter *filter, const VpProfile *profile)
+{
+    return filter->event == VP_ALL_EVENTS || filter->event < profile->events.len
+               ? filter->event
+               : vp_profile_default_event(profile);
+}
+
 gboolean vp_filter_admits_thread(const VpFilter *filter, const VpThread *thread)
 {
     return admits_id(filter->pids, thread->pid) && admits_id(filter->tids, thread->tid) &&

@@ -42,4 +42,6 @@ VpFilter *vp_filter_copy(const VpFilter *filter);
 void vp_filter_free(VpFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFilter, vp_filter_free)
 
+/* The event that it means in this profile, or VP_ALL_EVENTS. */
+guint32 vp_filter_find_event(const VpFilter *filter, const VpProfile *profile);
 gboolean vp_filter_admits_thread(const VpFilter *filter, const VpThread *thread);

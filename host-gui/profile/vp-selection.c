@@ -176,9 +176,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
     VpSelection *selection = g_atomic_rc_box_new0(VpSelection);
     selection->profile = vp_profile_ref(profile);
     selection->filter = vp_filter_copy(filter);
-    selection->event = filter->event == VP_ALL_EVENTS || filter->event < profile->events.len
-                           ? filter->event
-                           : vp_profile_default_event(profile);
+    selection->event = vp_filter_find_event(filter, profile);
     guint64 until_ns = MIN(filter->to_ns, profile->end_ns - profile->start_ns);
     selection->start_ns = profile->start_ns + MIN(until_ns, filter->from_ns);
     selection->duration_ns = until_ns - MIN(until_ns, filter->from_ns);

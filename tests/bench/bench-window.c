@@ -1,6 +1,7 @@
 /* bench-window FILE opens a recording in the real window, works it with the pointer and keys, and
  * prints a name, a step and its milliseconds on each line. Run it under on-display. */
 #include "vp-driver.h"
+#include "vp-file-jobs.h"
 #include "vp-flame-view.h"
 #include "vp-worker.h"
 
@@ -127,6 +128,29 @@ static void repeat(const char *name, double (*act)(GtkWidget *view, int step), G
     g_assert_cmpint(redraws, >, REPEATS / 2);
 }
 
+/* `proof` is a text that only this page shows. */
+static void filter_on_page(const char *page, const char *proof)
+{
+    vp_click(page);
+    run_until_quiet(NULL);
+    vp_see(proof);
+    g_autofree char *name = g_strdelimit(g_strdup(page), " ", '_');
+    repeat(name, filter, NULL);
+}
+
+static void filter_on_other_pages(void)
+{
+    filter_on_page("Source", "work.cpp");
+    filter_on_page("Overview", "Binaries");
+    filter_on_page("Functions", "Called by");
+    filter_on_page("Top Down", "Function and callees");
+    filter_on_page("Bottom Up", "Function and callers");
+    vp_file_open(vp_workbench(), vp_recording_get_path(vp_workbench_get_current(vp_workbench())),
+                 VP_OPEN_AS_BASELINE);
+    vp_until(vp_workbench_get_diff(vp_workbench()));
+    filter_on_page("Compare", "0 changes beyond noise*");
+}
+
 static void script(void)
 {
     g_signal_connect(gtk_widget_get_frame_clock(GTK_WIDGET(vp_window())), "after-paint",
@@ -146,6 +170,7 @@ static void script(void)
     repeat("filter", filter, view);
     repeat("search", search, view);
     g_print("hold 0 %.1f\n", longest_hold_ms);
+    filter_on_other_pages();
 }
 
 int main(int argc, char **argv)

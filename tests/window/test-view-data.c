@@ -260,10 +260,10 @@ static void test_filter_parts(void)
 static void test_baseline_filter(void)
 {
     g_autoptr(VpFilter) filter = filter_of_late_planner();
-    g_autoptr(VpSelection) selection = select_sample(FALSE, filter);
+    g_autoptr(VpProfile) profile = vp_sample_new(FALSE);
     g_autoptr(VpProfile) baseline = vp_sample_new(TRUE);
     baseline->threads.at[0].tid = 555;
-    g_autoptr(VpFilter) carried = vp_filter_for_baseline(filter, selection, baseline);
+    g_autoptr(VpFilter) carried = vp_filter_for_baseline(filter, profile, baseline);
     g_autoptr(VpSelection) before = vp_selection_new(baseline, carried);
     g_assert_cmpuint(before->total.samples, ==, 700);
 }

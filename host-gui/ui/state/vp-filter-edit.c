@@ -160,11 +160,11 @@ static GStrv name_threads(const GArray *tids, const VpProfile *profile)
     return g_strv_builder_end(names);
 }
 
-static guint32 match_event(const VpSelection *selection, const VpProfile *baseline)
+static guint32 match_event(guint32 shown, const VpProfile *profile, const VpProfile *baseline)
 {
-    if (selection->event >= selection->profile->events.len)
+    if (shown >= profile->events.len)
         return VP_NONE;
-    const char *name = selection->profile->events.at[selection->event].name;
+    const char *name = profile->events.at[shown].name;
     for (guint32 event = 0; event < baseline->events.len; event++) {
         if (g_str_equal(baseline->events.at[event].name, name))
             return event;
@@ -172,14 +172,14 @@ static guint32 match_event(const VpSelection *selection, const VpProfile *baseli
     return VP_NONE;
 }
 
-VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpSelection *selection,
+VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpProfile *profile,
                                  const VpProfile *baseline)
 {
     VpFilter *copy = vp_filter_copy(filter);
-    copy->event = match_event(selection, baseline);
+    copy->event = match_event(vp_filter_find_event(filter, profile), profile, baseline);
     if (filter->tids) {
         g_strfreev(copy->comms);
-        copy->comms = name_threads(filter->tids, selection->profile);
+        copy->comms = name_threads(filter->tids, profile);
     }
     vp_filter_remove_part(copy, VP_PART_TIME, "");
     vp_filter_remove_part(copy, VP_PART_THREADS, "");

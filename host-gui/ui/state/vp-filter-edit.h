@@ -31,7 +31,7 @@ void vp_filter_remove_part(VpFilter *filter, VpPartKind kind, const char *name);
 /* Removes every part. The event stays. */
 void vp_filter_clear(VpFilter *filter);
 
-/* What of the filter behind `selection` means the same in another recording: times and thread ids
+/* What of a filter of `profile` means the same in another recording: times and thread ids
  * do not, so threads and the event are found by name. */
-VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpSelection *selection,
+VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpProfile *profile,
                                  const VpProfile *baseline);

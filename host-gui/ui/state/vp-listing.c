@@ -43,10 +43,14 @@ static void append_line(VpListing *listing, const char *text, VpListingLine line
 {
     if (listing->lines->len)
         g_string_append_c(listing->text, '\n');
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, "\r", " ", 0);
-    g_string_replace(plain, "\u2029", " ", 0);
-    g_string_append(listing->text, plain->str);
+    if (strchr(text, '\r') || strstr(text, "\u2029")) {
+        g_autoptr(GString) plain = g_string_new(text);
+        g_string_replace(plain, "\r", " ", 0);
+        g_string_replace(plain, "\u2029", " ", 0);
+        g_string_append(listing->text, plain->str);
+    } else {
+        g_string_append(listing->text, text);
+    }
     g_array_append_val(listing->lines, line);
 }
 

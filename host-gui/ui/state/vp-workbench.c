@@ -62,17 +62,23 @@ static void select_job_free(gpointer data)
     g_free(job);
 }
 
+static gpointer select_baseline(gpointer data)
+{
+    const SelectJob *job = data;
+    g_autoptr(VpFilter) filter =
+        vp_filter_for_baseline(job->filter, job->profile, job->baseline_profile);
+    return vp_selection_new(job->baseline_profile, filter);
+}
+
 static void select_job_run(gpointer data, GCancellable *cancellable)
 {
     SelectJob *job = data;
+    GThread *helper = job->baseline_profile ? g_thread_new("baseline", select_baseline, job) : NULL;
     job->selection = vp_selection_new(job->profile, job->filter);
-    if (job->baseline_profile && !g_cancellable_is_cancelled(cancellable)) {
-        g_autoptr(VpFilter) filter =
-            vp_filter_for_baseline(job->filter, job->selection, job->baseline_profile);
-        job->baseline_selection = vp_selection_new(job->baseline_profile, filter);
-    } else if (job->filter->ticks == VP_TICKS_LATE) {
+    if (helper)
+        job->baseline_selection = g_thread_join(helper);
+    else if (job->filter->ticks == VP_TICKS_LATE)
         job->baseline_selection = vp_selection_new_punctual(job->selection);
-    }
 }
 
 static void set_selections(VpWorkbench *self, VpSelection *selection, const VpSelection *baseline)

@@ -9,7 +9,7 @@ for _ in 1 2 3; do
 done >steps.txt
 
 # Each step's best of the three runs, since a shared computer stalls at random.
-for name in opening hover zoom pan filter search hold; do
+for name in opening hover zoom pan filter search hold Functions Top_Down Bottom_Up Source Overview Compare; do
     grep "^$name " steps.txt | sort -k2,2n -k3,3g | awk '!seen[$2]++ { print $3 }' | sort -g >best.txt
     echo "$name $(median <best.txt) $(tail -n1 best.txt)"
 done >window.txt
@@ -27,6 +27,9 @@ while read -r name typical longest; do
     hold)
         row 'Window: longest hold of the main loop in use' "$typical ms" '' '' '50 ms' \
             "$typical <= 50" ;;
+    *)
+        row "Window: new filter on ${name/_/ }" "$typical ms, at most $longest" '' '' '100 ms' \
+            "$longest <= 100" ;;
     esac
 done <window.txt
 
