@@ -1,6 +1,7 @@
 #include "vp-columns.h"
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-heap.h"
 #include "vp-options.h"
 
 #include <locale.h>
@@ -79,6 +80,7 @@ static int report_failure(const GError *error)
 
 int main(int argc, char **argv)
 {
+    vp_heap_set_up();
     /* Results are for scripts too, so they do not follow the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A write that fails must come back as an error, so that nothing is left half done. */

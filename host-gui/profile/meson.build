@@ -5,6 +5,7 @@ profile_sources = files(
   'vp-diff.c',
   'vp-diff-nodes.c',
   'vp-filter.c',
+  'vp-heap.c',
   'vp-id-index.c',
   'vp-noise.c',
   'vp-profile.c',

@@ -47,3 +47,15 @@ static inline guint32 vp_id_index_intern(VpIdIndex *index, guint32 hash, VpIdMat
             return slot->id_after - 1;
     }
 }
+
+/* The id of the entry that matches `wanted`, or G_MAXUINT32. */
+static inline guint32 vp_id_index_find(const VpIdIndex *index, guint32 hash, VpIdMatch match,
+                                       gconstpointer table, gconstpointer wanted)
+{
+    for (gsize at = hash; index->len; at++) {
+        const VpIdSlot *slot = &index->slots[at & (index->capacity - 1)];
+        if (!slot->id_after || (slot->hash == hash && match(table, slot->id_after - 1, wanted)))
+            return slot->id_after - 1;
+    }
+    return G_MAXUINT32;
+}

@@ -1,12 +1,15 @@
 #include "vp-namer.h"
 
 #include "vp-demangle.h"
+#include "vp-id-index.h"
 #include "vp-strings.h"
 
 typedef struct {
-    guint64 file_offset; /* first, as the hash table's key */
-    VpPlace place;
-    VpImageFrame frames[];
+    guint64 file_offset;
+    guint64 elf_vaddr;
+    guint flags;
+    guint frame_count;
+    guint32 first_frame; /* in stored_frames */
 } StoredPlace;
 
 struct VpNamer {
@@ -23,7 +26,9 @@ struct VpNamer {
     GByteArray *bytes;
     VpSymbolTable *symbols;
     gboolean used_symbols;
-    GHashTable *stored; /* of StoredPlace */
+    VP_TABLE(StoredPlace) stored;
+    VP_TABLE(VpImageFrame) stored_frames;
+    VpIdIndex stored_index;
     guint stored_quality;
     VpStrings *strings;
 
@@ -45,7 +50,9 @@ void vp_namer_free(VpNamer *namer)
     g_clear_pointer(&namer->image, vp_image_free);
     g_clear_pointer(&namer->bytes, g_byte_array_unref);
     g_clear_pointer(&namer->symbols, vp_symbol_table_free);
-    g_clear_pointer(&namer->stored, g_hash_table_unref);
+    g_free(namer->stored.at);
+    g_free(namer->stored_frames.at);
+    vp_id_index_clear(&namer->stored_index);
     g_clear_pointer(&namer->strings, vp_strings_free);
     g_string_free(namer->refusals, TRUE);
     g_free(namer->anchor);
@@ -85,26 +92,38 @@ void vp_namer_add_symbol(VpNamer *namer, guint64 start, guint64 size, const char
     vp_symbol_table_add(own_symbols(namer), start, size, raw_name);
 }
 
+const char *vp_namer_keep_text(VpNamer *namer, const char *text)
+{
+    if (!namer->strings)
+        namer->strings = vp_strings_new();
+    return vp_strings_intern(namer->strings, text);
+}
+
+static gboolean same_offset(gconstpointer places, guint32 id, gconstpointer file_offset)
+{
+    return ((const StoredPlace *)places)[id].file_offset == *(const guint64 *)file_offset;
+}
+
 void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *place, guint quality)
 {
-    if (!namer->stored) {
-        namer->stored = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-        namer->strings = vp_strings_new();
-    }
-    StoredPlace *stored = g_malloc(sizeof *stored + place->frame_count * sizeof(VpImageFrame));
-    stored->file_offset = file_offset;
-    stored->place = *place;
-    stored->place.frames = stored->frames;
-    for (guint i = 0; i < place->frame_count; i++) {
-        VpImageFrame *frame = &stored->frames[i];
-        *frame = place->frames[i];
-        const char **strings[] = {&frame->name, &frame->raw_name, &frame->function_file,
-                                  &frame->file};
-        for (gsize s = 0; s < G_N_ELEMENTS(strings); s++)
-            *strings[s] = vp_strings_intern(namer->strings, *strings[s]);
-    }
-    g_hash_table_add(namer->stored, stored);
+    StoredPlace stored = {file_offset, place->elf_vaddr, place->flags, place->frame_count,
+                          namer->stored_frames.len};
+    for (guint i = 0; i < place->frame_count; i++)
+        vp_table_add(namer->stored_frames, place->frames[i]);
+    guint32 id = vp_id_index_intern(&namer->stored_index, vp_id_hash(file_offset, 0), same_offset,
+                                    namer->stored.at, &file_offset, namer->stored.len);
+    if (id < namer->stored.len)
+        namer->stored.at[id] = stored;
+    else
+        vp_table_add(namer->stored, stored);
     namer->stored_quality = quality;
+}
+
+static const StoredPlace *find_stored(const VpNamer *namer, guint64 file_offset)
+{
+    guint32 id = vp_id_index_find(&namer->stored_index, vp_id_hash(file_offset, 0), same_offset,
+                                  namer->stored.at, &file_offset);
+    return id < namer->stored.len ? &namer->stored.at[id] : NULL;
 }
 
 void vp_namer_set_bias(VpNamer *namer, guint64 bias)
@@ -247,11 +266,11 @@ VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset)
 {
     search(namer);
     const VpSymbol *symbol = carried_symbol(namer, file_offset);
-    const StoredPlace *stored =
-        namer->stored ? g_hash_table_lookup(namer->stored, &file_offset) : NULL;
-    if (stored && (stored->place.flags & VP_PLACE_MADE_UP ||
-                   (prefers_stored(namer) && !(symbol && stored->place.flags & VP_PLACE_UNNAMED))))
-        return stored->place;
+    const StoredPlace *stored = find_stored(namer, file_offset);
+    if (stored && (stored->flags & VP_PLACE_MADE_UP ||
+                   (prefers_stored(namer) && !(symbol && stored->flags & VP_PLACE_UNNAMED))))
+        return (VpPlace){stored->elf_vaddr, stored->flags, stored->frame_count,
+                         &namer->stored_frames.at[stored->first_frame]};
 
     VpPlace place = namer->image && (image_is_verified(namer) || !symbol)
                         ? place_in_image(namer, file_offset)

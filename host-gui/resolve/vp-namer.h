@@ -46,7 +46,10 @@ void vp_namer_add_bytes(VpNamer *namer, const void *bytes, gsize size);
 /* Used where no file gives a name. `start` counts like the binary's frames, as a file offset or a
  * runtime address; size 0 reaches to the next symbol. */
 void vp_namer_add_symbol(VpNamer *namer, guint64 start, guint64 size, const char *raw_name);
-/* Copies names found earlier. They are used unless a file of at least their quality is found. */
+/* A copy that lasts as long as the namer. */
+const char *vp_namer_keep_text(VpNamer *namer, const char *text);
+/* Adds names found earlier, whose strings must last as long. They are used unless a file of at
+ * least their quality is found. */
 void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *place, guint quality);
 /* Says that elf_vaddr = file_offset + bias, for when the file is not found. */
 void vp_namer_set_bias(VpNamer *namer, guint64 bias);

@@ -99,11 +99,13 @@ static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
                      (back ? VP_FRAME_AFTER_CALL : 0) | (thumb ? VP_FRAME_THUMB : 0),
             .file_offset = place.flags & VP_PLACE_MADE_UP ? 0 : address.file_offset,
             .elf_vaddr = place.elf_vaddr + back,
-            .file = named->file,
+            .file = vp_profile_intern(naming->profile, named->file),
             .line = named->line,
         };
         naming->text_bytes += frame.function == known ? strlen(named->name) : 0;
-        guint32 id = vp_profile_add_frame(naming->profile, &frame);
+        /* Looking a frame up is slow, and at a real address it is new. */
+        guint32 id = frame.file_offset ? vp_table_add(naming->profile->frames, frame)
+                                       : vp_profile_add_frame(naming->profile, &frame);
         vp_table_add(naming->frames, id);
     }
     vp_table_add(naming->frames, VP_NONE);

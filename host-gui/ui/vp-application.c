@@ -1,6 +1,7 @@
 #include "vp-application.h"
 
 #include "vp-file-jobs.h"
+#include "vp-heap.h"
 #include "vp-robot.h"
 #include "vp-settings.h"
 #include "vp-window.h"
@@ -76,18 +77,10 @@ static int handle_local_options(GApplication *application, GVariantDict *options
     return usable ? KEEP_RUNNING : EXIT_USAGE;
 }
 
-/* Each new filter frees and allocates arrays of many megabytes. By default every one is a mapping
- * of its own, whose pages the kernel must clear again, and whose release holds the main loop. */
-static void reuse_large_blocks(void)
-{
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, 512 * 1024 * 1024);
-}
-
 static void startup(GApplication *application)
 {
-    reuse_large_blocks();
+    vp_heap_set_up();
+    mallopt(M_ARENA_MAX, 1); /* so that the workers, which make the large arrays, use that heap */
     G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
     gtk_source_init();
     gtk_window_set_default_icon_name(VP_APP_ID);

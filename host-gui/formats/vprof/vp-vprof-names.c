@@ -220,9 +220,12 @@ static void write_page(Page *page, const VpBinary *binary, guint32 number, VpVpr
     vp_buffer_clear(&page->entries);
 }
 
+/* Neighbouring addresses share their strings, so a chunk needs few. */
 static int compare_runs(gconstpointer a, gconstpointer b)
 {
-    return VP_COMPARE(((const Run *)a)->binary, ((const Run *)b)->binary);
+    const Run *first = a, *second = b;
+    return VP_COMPARE(first->binary, second->binary)
+               ?: VP_COMPARE(first->looked_up, second->looked_up);
 }
 
 void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbers,
@@ -257,9 +260,13 @@ void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload)
 {
     guint32 binary = vp_vprof_read_binary(reader, payload);
     guint64 quality = vp_reader_varint(payload);
+    if (payload->failed)
+        return;
+    VpNamer *namer = vp_resolver_namer(reader->resolver, binary);
     g_autoptr(GPtrArray) strings = g_ptr_array_new();
     for (guint64 left = vp_reader_varint(payload); left && !payload->failed; left--)
-        g_ptr_array_add(strings, (gpointer)vp_vprof_read_text(reader, payload));
+        g_ptr_array_add(strings,
+                        (gpointer)vp_namer_keep_text(namer, vp_vprof_read_text(reader, payload)));
 
     g_autofree VpImageFrame *frames = g_new(VpImageFrame, MAX_RUN_LENGTH);
     while (vp_reader_left(payload)) {
@@ -281,7 +288,6 @@ void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload)
         vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
                          "its names take over 1 GiB");
         if (vp_vprof_require(reader, payload, place.frame_count > 0, "an address has no name"))
-            vp_namer_add_place(vp_resolver_namer(reader->resolver, binary), file_offset, &place,
-                               MIN(quality, VP_NAMES_FINAL));
+            vp_namer_add_place(namer, file_offset, &place, MIN(quality, VP_NAMES_FINAL));
     }
 }

@@ -31,11 +31,24 @@ struct VpVprofReader {
 typedef void (*VpDecodeFunc)(VpVprofReader *reader, struct vp_reader *payload);
 
 /* Fails `payload` unless `holds`. Returns whether all that was read so far is good. */
-gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload, gboolean holds,
-                          const char *problem);
+static inline gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload,
+                                        gboolean holds, const char *problem)
+{
+    if (!holds && !payload->failed) {
+        reader->problem = problem;
+        vp_reader_fail(payload);
+    }
+    return !payload->failed;
+}
+
 /* Reads a number that must be below `count`; else gives 0 and fails `payload`. */
-guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload, guint64 count,
-                            const char *problem);
+static inline guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload,
+                                          guint64 count, const char *problem)
+{
+    guint64 number = vp_reader_varint(payload);
+    return vp_vprof_require(reader, payload, number < count, problem) ? (guint32)number : 0;
+}
+
 const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload);
 /* These give the resolver's id for the stream's number. */
 guint32 vp_vprof_read_binary(VpVprofReader *reader, struct vp_reader *payload);

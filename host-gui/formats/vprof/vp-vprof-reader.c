@@ -34,23 +34,6 @@ gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader)
     return reader->ended;
 }
 
-gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload, gboolean holds,
-                          const char *problem)
-{
-    if (!holds && !payload->failed) {
-        reader->problem = problem;
-        vp_reader_fail(payload);
-    }
-    return !payload->failed;
-}
-
-guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload, guint64 count,
-                            const char *problem)
-{
-    guint64 number = vp_reader_varint(payload);
-    return vp_vprof_require(reader, payload, number < count, problem) ? (guint32)number : 0;
-}
-
 const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload)
 {
     const char *text = vp_reader_cstr(payload);

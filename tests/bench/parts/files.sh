@@ -51,8 +51,8 @@ row "Time for $more times the samples" '' '' "$growth times" 'no faster than sam
 rm raw.data
 
 perf_recording chains.data 400000 fp
-race 'Call chains' chains.data 1
+race 'Call chains' chains.data 3
 same_stacks 'Call chains' chains.data
 
 large_vprof
-target=20 race 'Reopening a .vprof' large.vprof 1 chains.data
+target=20 race 'Reopening a .vprof' large.vprof 3 chains.data
