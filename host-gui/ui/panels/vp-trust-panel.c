@@ -31,24 +31,36 @@ static GtkWidget *paragraph_new(const char *text)
                         PANGO_WRAP_WORD_CHAR, "natural-wrap-mode", GTK_NATURAL_WRAP_NONE, NULL);
 }
 
+static GtkWidget *line_new(const char *text)
+{
+    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "ellipsize",
+                        PANGO_ELLIPSIZE_MIDDLE, "tooltip-text", text, NULL);
+}
+
+static void append_caption(GtkBox *texts, GtkWidget *label)
+{
+    gtk_widget_set_css_classes(label, (const char *[]){"dim-label", "caption", NULL});
+    gtk_box_append(texts, label);
+}
+
 typedef struct {
     const char *icon; /* NULL for a figure in its place */
     const char *icon_style;
     const char *text;
     const char *detail; /* may be NULL */
     VpRemedy remedy;
+    const char *path; /* of a binary, whose row does not wrap; else NULL */
 } RowContent;
 
 static GtkWidget *row_new(const RowContent *content)
 {
     GtkBox *texts = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
                                  3, "hexpand", TRUE, NULL);
-    gtk_box_append(texts, paragraph_new(content->text));
-    if (content->detail) {
-        GtkWidget *label = paragraph_new(content->detail);
-        gtk_widget_set_css_classes(label, (const char *[]){"dim-label", "caption", NULL});
-        gtk_box_append(texts, label);
-    }
+    gtk_box_append(texts, (content->path ? line_new : paragraph_new)(content->text));
+    if (content->path && *content->path)
+        append_caption(texts, line_new(content->path));
+    if (content->detail && *content->detail)
+        append_caption(texts, paragraph_new(content->detail));
     if (content->remedy != VP_REMEDY_NONE) {
         GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "label", remedy_labels[content->remedy],
                                          "halign", GTK_ALIGN_START, "margin-top", 3, NULL);
@@ -71,8 +83,9 @@ static GtkWidget *row_new(const RowContent *content)
 /* Returns the row's icon or figure. A row that says the same stays, as wrapping text is slow. */
 static gpointer set_row(GtkListBox *list, guint index, const RowContent *content)
 {
-    g_autofree char *key = g_strdup_printf("%s %u %s\n%s", content->icon ?: "", content->remedy,
-                                           content->text, content->detail ?: "");
+    g_autofree char *key =
+        g_strdup_printf("%s %u %s\n%s\n%s", content->icon ?: "", content->remedy, content->text,
+                        content->detail ?: "", content->path ?: "");
     GtkWidget *row = GTK_WIDGET(gtk_list_box_get_row_at_index(list, (int)index));
     if (!row || !g_str_equal(g_object_get_data(G_OBJECT(row), "content"), key)) {
         if (row)
@@ -100,9 +113,9 @@ static void show_binary(VpTrustPanel *self, guint index, const VpBinaryCost *ent
     g_autofree char *share = vp_text_share(vp_cost_share(entry->self, selection->total));
     g_autofree char *name = vp_text_printable(binary->name);
     g_autofree char *text = g_strdup_printf("%s: %s", name, vp_names_quality_text(binary->quality));
-    g_autofree char *detail = g_strstrip(g_strjoin(
-        "\n", *binary->debug_file ? binary->debug_file : binary->code_file, binary->remarks, NULL));
-    RowContent content = {.text = text, .detail = *detail ? detail : NULL};
+    RowContent content = {.text = text,
+                          .detail = binary->remarks,
+                          .path = *binary->debug_file ? binary->debug_file : binary->code_file};
     gtk_label_set_text(set_row(self->binaries, index, &content), share);
 }
 
