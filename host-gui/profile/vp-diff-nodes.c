@@ -90,10 +90,9 @@ static gboolean goes_on(const VpCallTree *tree, guint32 node, gpointer data)
 }
 
 /* Adds the tree's costs to its side of `sums`, which has the first `count` paths. */
-static void add_costs(const VpDiff *diff, const VpCallTree *tree, const Tracer *tracer,
-                      VpDiffNode *sums, guint32 count)
+static void add_costs(const VpDiff *diff, gboolean is_after, const VpCallTree *tree,
+                      const Tracer *tracer, VpDiffNode *sums, guint32 count)
 {
-    gboolean is_after = tree->selection == diff->after;
     double scale = is_after ? diff->scale.after : diff->scale.before;
     for (guint32 i = 0; i < tree->node_count; i++) {
         if (tracer->path_of.at[i] >= count)
@@ -106,12 +105,13 @@ static void add_costs(const VpDiff *diff, const VpCallTree *tree, const Tracer *
     }
 }
 
-static void add_side(const VpDiff *diff, const VpSelection *side, VpCallTreeFlags flags,
-                     Paths *paths, VpDiffNode *sums, guint32 count)
+static void add_side(const VpDiff *diff, gboolean is_after, VpCallTreeFlags flags, Paths *paths,
+                     VpDiffNode *sums, guint32 count)
 {
+    const VpSelection *side = is_after ? diff->after : diff->before;
     g_auto(Tracer) tracer = tracer_make(paths, side->profile);
     g_autoptr(VpCallTree) tree = vp_call_tree_new_guided(side, flags, goes_on, &tracer);
-    add_costs(diff, tree, &tracer, sums, count);
+    add_costs(diff, is_after, tree, &tracer, sums, count);
 }
 
 /* Whether its function changed beyond noise, and the same way. */
@@ -136,12 +136,12 @@ VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
 
     /* Of two nodes with one path, a partial tree may have opened only one. */
     g_autofree VpDiffNode *sums = g_new0(VpDiffNode, count);
+    gboolean shows_after = tree->selection == diff->after;
     if (tree->cut_period && count < tree->node_count)
-        add_side(diff, tree->selection, tree->flags, &paths, sums, count);
+        add_side(diff, shows_after, tree->flags, &paths, sums, count);
     else
-        add_costs(diff, tree, &shown, sums, count);
-    add_side(diff, tree->selection == diff->after ? diff->before : diff->after, tree->flags, &paths,
-             sums, count);
+        add_costs(diff, shows_after, tree, &shown, sums, count);
+    add_side(diff, !shows_after, tree->flags, &paths, sums, count);
 
     VpDiffNode *nodes = g_new(VpDiffNode, tree->node_count);
     for (guint32 i = 0; i < tree->node_count; i++) {

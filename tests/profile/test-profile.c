@@ -317,7 +317,7 @@ static void assert_path_cost(GHashTable *sums, gboolean self, const char *path, 
                                    0.01);
 }
 
-/* Two of the threads have one name, so their nodes share paths. */
+/* Two of the threads have one name, so their nodes share paths. One selection may be both sides. */
 static void test_partial_trees_change_as_whole_ones(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -326,7 +326,8 @@ static void test_partial_trees_change_as_whole_ones(void)
         g_autoptr(VpProfile) old = vp_test_random_profile(rand);
         g_autoptr(VpProfile) new = vp_test_random_profile(rand);
         g_autoptr(VpSelection) before = vp_selection_new(old, NULL);
-        g_autoptr(VpSelection) after = vp_selection_new(new, NULL);
+        g_autoptr(VpSelection) other = vp_selection_new(new, NULL);
+        const VpSelection *after = round % 5 ? other : before;
         g_autoptr(VpDiff) diff = vp_diff_new(before, after);
         VpCallTreeDetail detail = {g_rand_int_range(rand, 0, 200), 2};
         g_autoptr(VpCallTree) part =
