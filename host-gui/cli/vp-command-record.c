@@ -99,7 +99,7 @@ static void show_warnings(Watcher *watcher, const VpProfile *profile)
 static gboolean write_output(VpDocument *document, const VpRecordOptions *options, GError **error)
 {
     if (options->format == vp_export_format_for_name("vprof"))
-        return vp_document_save(document, options->output, NULL, error);
+        return vp_document_save(document, options->output, NULL, NULL, error);
     g_autoptr(VpFilter) filter = vp_filter_new();
     filter->event = options->format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
     g_autoptr(VpSelection) selection = vp_selection_new(vp_document_get_profile(document), filter);

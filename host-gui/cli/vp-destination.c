@@ -109,5 +109,5 @@ gboolean vp_destination_write(const VpSelection *selection, const VpSelection *b
 {
     VpPictureOptions options = picture;
     options.baseline = baseline;
-    return vp_export(selection, format, &options, path, cancellable, error);
+    return vp_export(selection, format, &options, path, NULL, cancellable, error);
 }

@@ -106,7 +106,8 @@ gboolean vp_document_is_unsaved(const VpDocument *document)
     return document->spool != NULL;
 }
 
-static GBytes *make_appendix(const VpDocument *document, GCancellable *cancellable, GError **error)
+static GBytes *make_appendix(const VpDocument *document, const VpProgress *progress,
+                             GCancellable *cancellable, GError **error)
 {
     g_autoptr(VpFinder) finder = vp_finder_new((const char *const *)document->symbol_folders);
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, cancellable);
@@ -114,7 +115,8 @@ static GBytes *make_appendix(const VpDocument *document, GCancellable *cancellab
     if (document->kallsyms)
         vp_resolver_add_kallsyms(resolver, g_bytes_get_data(document->kallsyms, NULL),
                                  g_bytes_get_size(document->kallsyms));
-    if (!vp_vprof_read(reader, document->content, NULL, NULL, cancellable, error))
+    if (!vp_vprof_read(reader, document->content, progress ? progress->report : NULL,
+                       progress ? progress->data : NULL, cancellable, error))
         return NULL;
     g_autoptr(VpProfile) profile = vp_resolver_finish(resolver, error);
     return profile ? vp_vprof_reader_appendix(reader, profile) : NULL;
@@ -122,26 +124,27 @@ static GBytes *make_appendix(const VpDocument *document, GCancellable *cancellab
 
 /* A .vprof is copied, so that it keeps the stack bytes that later symbols can still mend. */
 static gboolean write_document(const VpDocument *document, GOutputStream *stream,
-                               GCancellable *cancellable, GError **error)
+                               const VpProgress *progress, GCancellable *cancellable,
+                               GError **error)
 {
     if (!document->content || !vp_vprof_recognise(document->content) ||
         vp_profile_has_notice(document->profile, "damaged")) {
         g_autoptr(VpSelection) selection = vp_selection_new_all(document->profile);
-        return vp_vprof_export(selection, stream, cancellable, error);
+        return vp_vprof_export(selection, stream, progress, cancellable, error);
     }
     g_autoptr(GBytes) appendix = NULL;
-    if (!document->named && !(appendix = make_appendix(document, cancellable, error)))
+    if (!document->named && !(appendix = make_appendix(document, progress, cancellable, error)))
         return FALSE;
     return vp_vprof_copy(document->content, appendix, stream, cancellable, error);
 }
 
-gboolean vp_document_save(VpDocument *document, const char *path, GCancellable *cancellable,
-                          GError **error)
+gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,
+                          GCancellable *cancellable, GError **error)
 {
     g_autoptr(VpOutput) output = vp_output_open(path, error);
     if (!output)
         return FALSE;
-    if (!write_document(document, vp_output_get_stream(output), cancellable, error)) {
+    if (!write_document(document, vp_output_get_stream(output), progress, cancellable, error)) {
         g_prefix_error(error, "Cannot write %s: ", path);
         return FALSE;
     }

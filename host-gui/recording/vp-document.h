@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vp-profile.h"
+#include "vp-progress.h"
 
 #include <gio/gio.h>
 
@@ -36,8 +37,8 @@ gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
                             GCancellable *cancellable, GError **error);
 
 /* Atomically writes a .vprof with all the names found so far. The document then stands for it. */
-gboolean vp_document_save(VpDocument *document, const char *path, GCancellable *cancellable,
-                          GError **error);
+gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,
+                          GCancellable *cancellable, GError **error);
 
 /* Deletes an unsaved recording's file. Does nothing to any other. */
 void vp_document_discard(VpDocument *document);

@@ -118,7 +118,8 @@ static void test_failed_export_keeps_the_file(void)
     for (guint i = 0; vp_export_format_nth(i); i++) {
         g_autoptr(GError) error = NULL;
         g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &(struct rlimit){20, usual.rlim_max}));
-        gboolean done = vp_export(selection, vp_export_format_nth(i), NULL, path, NULL, &error);
+        gboolean done =
+            vp_export(selection, vp_export_format_nth(i), NULL, path, NULL, NULL, &error);
         g_assert_no_errno(setrlimit(RLIMIT_FSIZE, &usual));
         g_assert_false(done);
         vp_assert_contains(error->message, path);
@@ -136,9 +137,60 @@ static void test_cancelled_export_leaves_nothing(void)
     const char *path = vp_test_path("out/file");
     for (guint i = 0; vp_export_format_nth(i); i++) {
         g_autoptr(GError) error = NULL;
-        vp_export(selection, vp_export_format_nth(i), NULL, path, cancelled, &error);
+        vp_export(selection, vp_export_format_nth(i), NULL, path, NULL, cancelled, &error);
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
         g_assert_cmpuint(count_neighbours(path), ==, 0);
+    }
+}
+
+static void note_fraction(double fraction, gpointer fractions)
+{
+    g_array_append_val((GArray *)fractions, fraction);
+}
+
+/* Two threads, and another stack for each sample. */
+static VpProfile *large_profile(void)
+{
+    VpProfile *profile = vp_profile_new();
+    vp_profile_add_event(profile, &(VpEvent){.name = "cycles"});
+    vp_profile_add_thread(profile, &(VpThread){1, 1, "one"});
+    vp_profile_add_thread(profile, &(VpThread){1, 2, "two"});
+    guint32 binary = vp_profile_binary_for_path(profile, "/bin/x", VP_BINARY_FILE);
+    guint32 frames[256];
+    for (guint i = 0; i < G_N_ELEMENTS(frames); i++) {
+        g_autofree char *name = g_strdup_printf("function%u", i);
+        guint32 function = vp_profile_add_function(profile, &(VpFunction){name, .binary = binary});
+        frames[i] = vp_profile_add_frame(profile, &(VpFrame){function, 0, 16 * i});
+    }
+    for (guint i = 0; i < 256 * 256; i++) {
+        VpSample sample = {.time_ns = 1000 * (i + 1), .period = 1, .count = 1, .thread = i % 2};
+        guint32 caller = vp_profile_add_stack(profile, VP_NONE, frames[i / 256]);
+        sample.stack = vp_profile_add_stack(profile, caller, frames[i % 256]);
+        vp_profile_add_sample(profile, &sample);
+    }
+    vp_profile_finish(profile);
+    return profile;
+}
+
+static void test_export_tells_its_progress(void)
+{
+    g_autoptr(VpProfile) profile = large_profile();
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    const char *names[] = {"perf", "script", "folded", "pprof", "firefox", "chrome", "vprof"};
+    for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_test_message("%s", names[i]);
+        g_autoptr(GArray) fractions = g_array_new(FALSE, FALSE, sizeof(double));
+        g_assert_true(vp_export(selection, vp_export_format_for_name(names[i]), NULL,
+                                vp_test_path("file"), &(VpProgress){note_fraction, fractions}, NULL,
+                                NULL));
+        double last = 0;
+        for (guint step = 0; step < fractions->len; step++) {
+            g_assert_cmpfloat(g_array_index(fractions, double, step) - last, >=, 0);
+            g_assert_cmpfloat(g_array_index(fractions, double, step) - last, <, 0.3);
+            last = g_array_index(fractions, double, step);
+        }
+        g_assert_cmpfloat(last, >, 0.7);
+        g_assert_cmpfloat(last, <=, 1);
     }
 }
 
@@ -174,6 +226,7 @@ int main(int argc, char **argv)
     g_test_add_func("/output/check", test_check);
     g_test_add_func("/output/failed-export-keeps-the-file", test_failed_export_keeps_the_file);
     g_test_add_func("/output/cancelled-export", test_cancelled_export_leaves_nothing);
+    g_test_add_func("/output/export-progress", test_export_tells_its_progress);
     g_test_add_func("/output/formats-by-extension", test_formats_by_extension);
     g_test_add_func("/output/foreign-paths-stay-inside", test_foreign_paths_stay_inside);
     return g_test_run();

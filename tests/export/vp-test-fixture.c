@@ -132,7 +132,7 @@ const char *vp_test_export(const VpProfile *profile, const char *name)
     filter->event = format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(GError) error = NULL;
-    vp_export(selection, format, NULL, path, NULL, &error);
+    vp_export(selection, format, NULL, path, NULL, NULL, &error);
     g_assert_no_error(error);
     return path;
 }

@@ -23,7 +23,7 @@ static GBytes *export(VpFuzzExporter exporter, const VpSelection *selection)
 {
     static char room[256 << 10];
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new(room, sizeof room, NULL, NULL);
-    if (!exporter(selection, stream, NULL, NULL))
+    if (!exporter(selection, stream, NULL, NULL, NULL))
         return NULL;
     return g_bytes_new(room, g_memory_output_stream_get_data_size(G_MEMORY_OUTPUT_STREAM(stream)));
 }

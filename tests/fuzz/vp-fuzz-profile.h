@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vp-fuzz.h"
+#include "vp-progress.h"
 #include "vp-selection.h"
 
 /* A recording that maps this path, without an identity, gets one of VP_FUZZ_PROGRAMS. */
@@ -12,6 +13,7 @@
 gboolean vp_fuzz_profile(GBytes *content);
 
 typedef gboolean (*VpFuzzExporter)(const VpSelection *selection, GOutputStream *stream,
-                                   GCancellable *cancellable, GError **error);
+                                   const VpProgress *progress, GCancellable *cancellable,
+                                   GError **error);
 /* A small profile with every kind of frame, in some format. */
 GBytes *vp_fuzz_export(VpFuzzExporter exporter);

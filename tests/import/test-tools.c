@@ -130,7 +130,7 @@ static void rewrite_data(gint32 id, guint64 uptime_s)
     filter->comms = g_strsplit("a [b] 1", "\n", 1);
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_assert_true(vp_export(selection, vp_export_format_for_name("perf"), NULL,
-                            vp_test_path("data"), NULL, NULL));
+                            vp_test_path("data"), NULL, NULL, NULL));
 }
 
 static VpProfile *check_common_columns(void)

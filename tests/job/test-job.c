@@ -135,7 +135,7 @@ static void record_many_samples(const char *path)
     };
     g_autoptr(VpDocument) document = vp_record_job_run(&job, robot, NULL, &error);
     g_assert_no_error(error);
-    g_assert_true(vp_document_save(document, path, NULL, NULL));
+    g_assert_true(vp_document_save(document, path, NULL, NULL, NULL));
 }
 
 static void test_known_shares_come_back(void)
@@ -259,7 +259,7 @@ static void test_symbols_mend_a_saved_recording(void)
     g_autoptr(VpDocument) document = vp_document_open(path, NULL, NULL, NULL);
     VpOpenOptions options = {(const char *const[]){vp_test_symbols(), NULL}};
     g_assert_true(vp_document_reload(document, &options, NULL, NULL));
-    g_assert_true(vp_document_save(document, path, NULL, NULL));
+    g_assert_true(vp_document_save(document, path, NULL, NULL, NULL));
     vp_test_vicprof_do("clean", "--cache");
     g_autoptr(VpSelection) mended = vp_test_open(path, NULL);
     g_assert_cmpuint(vp_test_find_function(mended->profile, HOT_FUNCTION), !=, VP_NONE);
@@ -278,7 +278,7 @@ static void test_the_host_finishes_raw_stacks_later(void)
     g_autofree char *sysroot = vp_test_robot_folder("sysroot");
     VpOpenOptions options = {(const char *const[]){vp_test_symbols(), sysroot, NULL}};
     g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, NULL);
-    g_assert_true(vp_document_save(document, path, NULL, NULL));
+    g_assert_true(vp_document_save(document, path, NULL, NULL, NULL));
     g_autoptr(VpSelection) finished = vp_test_open(path, NULL);
     g_assert_cmpuint(finished->sample_count, ==, bare->sample_count);
     g_assert_cmpfloat(vp_test_whole_share(finished), >, 0.9);

@@ -55,7 +55,7 @@ static VpSelection *record_through(const char *address, Mishap mishap, GCancella
     g_assert_true(vp_document_is_unsaved(document));
 
     const char *path = vp_test_path("saved.vprof");
-    g_assert_true(vp_document_save(document, path, NULL, NULL));
+    g_assert_true(vp_document_save(document, path, NULL, NULL, NULL));
     VpSelection *selection = vp_test_open(path, NULL);
     g_assert_cmpuint(mishap.samples_before, >=, ENOUGH_SAMPLES);
     g_assert_cmpuint(selection->sample_count, >=, mishap.samples_before);
@@ -194,7 +194,7 @@ static void test_interrupt_and_kill(void)
     g_assert_cmpuint(g_strv_length(left), ==, 1);
     g_autoptr(VpDocument) document = vp_document_open(left[0], NULL, NULL, NULL);
     g_assert_true(vp_document_is_unsaved(document));
-    g_assert_true(vp_document_save(document, recovered, NULL, NULL));
+    g_assert_true(vp_document_save(document, recovered, NULL, NULL, NULL));
     g_assert_false(g_file_test(left[0], G_FILE_TEST_EXISTS));
     g_autoptr(VpSelection) second = vp_test_open(recovered, NULL);
     g_assert_cmpuint(second->sample_count, >=, ENOUGH_SAMPLES);

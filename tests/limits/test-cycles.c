@@ -67,7 +67,7 @@ static guint32 run_cycle(const char *address, const VpRecordRequest *request, co
     VpRecordJob job = {*request, folders, .snapshot = ignore_snapshot};
     g_autoptr(VpDocument) recorded = vp_record_job_run(&job, robot, NULL, &error);
     g_assert_no_error(error);
-    vp_document_save(recorded, path, NULL, &error);
+    vp_document_save(recorded, path, NULL, NULL, &error);
     g_assert_no_error(error);
 
     g_autoptr(VpSelection) selection = vp_test_open(path, symbols);

@@ -224,7 +224,7 @@ static void test_unusable_chunk(void)
     g_autoptr(VpTestServer) adbd = start_robot(&writer);
     g_autoptr(VpDocument) document = record(vp_test_server_get_address(adbd), (Script){0});
 
-    g_assert_true(vp_document_save(document, vp_test_path("saved.vprof"), NULL, NULL));
+    g_assert_true(vp_document_save(document, vp_test_path("saved.vprof"), NULL, NULL, NULL));
     g_autoptr(VpDocument) saved = vp_document_open(vp_test_path("saved.vprof"), NULL, NULL, NULL);
     const VpProfile *profile = vp_document_get_profile(saved);
     g_assert_cmpuint(profile->samples.len, ==, SAMPLE_COUNT);

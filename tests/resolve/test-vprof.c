@@ -9,7 +9,7 @@
 static GBytes *export_selection(const VpSelection *selection)
 {
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
-    g_assert_true(vp_vprof_export(selection, stream, NULL, NULL));
+    g_assert_true(vp_vprof_export(selection, stream, NULL, NULL, NULL));
     g_assert_true(g_output_stream_close(stream, NULL, NULL));
     return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(stream));
 }
@@ -204,7 +204,7 @@ static void test_saving_over_the_open_file_keeps_it(void)
         g_file_set_contents(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL));
     g_autoptr(VpDocument) first = vp_document_open(path, NULL, NULL, NULL);
     g_assert_false(vp_document_is_unsaved(first));
-    g_assert_true(vp_document_save(first, path, NULL, NULL));
+    g_assert_true(vp_document_save(first, path, NULL, NULL, NULL));
     vp_document_discard(first);
 
     g_autoptr(VpDocument) second = vp_document_open(path, NULL, NULL, NULL);

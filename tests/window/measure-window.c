@@ -73,7 +73,7 @@ static void write_large(const char *path)
                                                    stacks[skewed(rand, STACKS, 3)]});
     vp_profile_finish(profile);
     g_autoptr(VpSelection) all = vp_selection_new(profile, NULL);
-    g_assert_true(vp_export(all, vp_export_format_for_name("vprof"), NULL, path, NULL, NULL));
+    g_assert_true(vp_export(all, vp_export_format_for_name("vprof"), NULL, path, NULL, NULL, NULL));
 }
 
 static void report(const char *step)

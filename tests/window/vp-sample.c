@@ -79,7 +79,7 @@ void vp_sample_write(const char *path, gboolean slow)
     filter->event = VP_ALL_EVENTS;
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(GError) error = NULL;
-    vp_export(selection, vp_export_format_for_name("vprof"), NULL, path, NULL, &error);
+    vp_export(selection, vp_export_format_for_name("vprof"), NULL, path, NULL, NULL, &error);
     g_assert_no_error(error);
 }
 

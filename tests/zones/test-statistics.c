@@ -75,7 +75,7 @@ static void test_chrome_trace(void)
     g_autoptr(VpZoneStats) stats = make_stats(NULL);
     g_autoptr(GFile) file = g_file_new_for_path(vp_test_path("trace.json"));
     g_autoptr(GFileOutputStream) stream = g_file_create(file, 0, NULL, NULL);
-    g_assert_true(vp_chrome_export(stats->selection, G_OUTPUT_STREAM(stream), NULL, NULL));
+    g_assert_true(vp_chrome_export(stats->selection, G_OUTPUT_STREAM(stream), NULL, NULL, NULL));
     const char *query =
         ".traceEvents | [(map(select(.ph == \"X\")) | length), (map(select(.args.late)) | length),"
         "(.[] | select(.name == \"inner\") | [.tid, .ts, .dur, .tdur]),"

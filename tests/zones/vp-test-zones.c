@@ -57,7 +57,7 @@ void vp_test_save_zone_profile(const char *path)
     g_autoptr(VpSelection) all = vp_selection_new_all(profile);
     g_autoptr(GFile) file = g_file_new_for_path(path);
     g_autoptr(GFileOutputStream) stream = g_file_create(file, 0, NULL, NULL);
-    g_assert_true(vp_vprof_export(all, G_OUTPUT_STREAM(stream), NULL, NULL));
+    g_assert_true(vp_vprof_export(all, G_OUTPUT_STREAM(stream), NULL, NULL, NULL));
 }
 
 const VpZoneRow *vp_test_find_zone(const VpZoneStats *stats, const char *name)

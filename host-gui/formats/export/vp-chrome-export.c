@@ -101,7 +101,8 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
     vp_json_append_string(event,
                           profile->events.len ? profile->events.at[selection->event].name : "");
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_spill(writer) && vp_sample_cursor_next(&cursor)) {
+    while (vp_writer_advance(writer, cursor.steps, selection->total.samples) &&
+           vp_sample_cursor_next(&cursor)) {
         GString *out = writer->text;
         VpThread thread = vp_sample_thread(profile, cursor.sample->thread);
         vp_json_append_separator(out, cursor.index);
@@ -119,7 +120,7 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
 /* Numbered from 1, since viewers take a parent of 0 for none. */
 static void write_stack_frames(VpWriter *writer, const VpProfile *profile, const GArray *rows)
 {
-    for (guint i = 0; i < rows->len && vp_writer_spill(writer); i++) {
+    for (guint i = 0; i < rows->len && vp_writer_advance(writer, i, rows->len); i++) {
         GString *out = writer->text;
         const VpStackRow *row = &g_array_index(rows, VpStackRow, i);
         const VpFunction *function = &profile->functions.at[row->function];
@@ -135,17 +136,20 @@ static void write_stack_frames(VpWriter *writer, const VpProfile *profile, const
 }
 
 gboolean vp_chrome_export(const VpSelection *selection, GOutputStream *stream,
-                          GCancellable *cancellable, GError **error)
+                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
     g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
+    writer.progress = progress;
     g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
     g_string_append(writer.text, "{\"displayTimeUnit\":\"ms\",\n\"traceEvents\":[\n");
     write_trace_events(&writer, selection);
     g_string_append(writer.text, "],\n\"samples\":[\n");
+    vp_writer_begin_stage(&writer, 0.5);
     write_samples(&writer, selection, stacks);
     g_string_append(writer.text, "],\n\"stackFrames\":{\n");
+    vp_writer_begin_stage(&writer, 0.5);
     write_stack_frames(&writer, selection->profile, stacks->rows);
     g_string_append(writer.text, "}}\n");
     return vp_writer_finish(&writer, error);

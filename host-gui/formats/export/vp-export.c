@@ -10,7 +10,8 @@ typedef struct {
     /* One of these two. */
     gboolean (*draw)(const VpSelection *, const VpPictureOptions *, GOutputStream *, GCancellable *,
                      GError **);
-    gboolean (*write)(const VpSelection *, GOutputStream *, GCancellable *, GError **);
+    gboolean (*write)(const VpSelection *, GOutputStream *, const VpProgress *, GCancellable *,
+                      GError **);
 } Entry;
 
 static const Entry entries[] = {
@@ -65,8 +66,8 @@ const VpExportFormat *vp_export_format_for_path(const char *path)
 }
 
 gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
-                   const VpPictureOptions *options, const char *path, GCancellable *cancellable,
-                   GError **error)
+                   const VpPictureOptions *options, const char *path, const VpProgress *progress,
+                   GCancellable *cancellable, GError **error)
 {
     g_return_val_if_fail(format->keeps_events || selection->event != VP_ALL_EVENTS, FALSE);
     const Entry *entry = (const Entry *)format;
@@ -75,7 +76,7 @@ gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
         return FALSE;
     GOutputStream *stream = vp_output_get_stream(output);
     if (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
-                    : entry->write(selection, stream, cancellable, error))
+                    : entry->write(selection, stream, progress, cancellable, error))
         return vp_output_commit(output, cancellable, error);
     vp_output_explain(output, error);
     return FALSE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vp-picture.h"
+#include "vp-progress.h"
 #include "vp-selection.h"
 
 #include <gio/gio.h>
@@ -20,7 +21,7 @@ const VpExportFormat *vp_export_format_for_name(const char *name);
 const VpExportFormat *vp_export_format_for_path(const char *path);
 
 /* Writes to a path or "-" as vp-output.h describes; vp_output_check() tells beforehand whether
- * that can work. `options` shape pictures, and may be NULL. */
+ * that can work. `options` shape pictures, and may be NULL. Pictures tell of no progress. */
 gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
-                   const VpPictureOptions *options, const char *path, GCancellable *cancellable,
-                   GError **error);
+                   const VpPictureOptions *options, const char *path, const VpProgress *progress,
+                   GCancellable *cancellable, GError **error);

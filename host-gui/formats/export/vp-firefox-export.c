@@ -72,7 +72,8 @@ static void write_samples(VpWriter *writer, const Lane *lane, VpStackTable *stac
 {
     GString *out = writer->text;
     begin_table(out, "samples", "stack time responsiveness");
-    for (guint i = 0; i < lane->moments->len && vp_writer_spill(writer); i++) {
+    for (guint i = 0; i < lane->moments->len && vp_writer_advance(writer, i, lane->moments->len);
+         i++) {
         const Moment *moment = &g_array_index(lane->moments, Moment, i);
         vp_json_append_separator(out, i);
         g_string_append_printf(out, "[%u,", vp_stack_table_add(stacks, moment->stack));
@@ -88,7 +89,7 @@ static void write_stacks(VpWriter *writer, const GArray *rows, GArray *functions
     GString *out = writer->text;
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* frames, counted from 1 */
     begin_table(out, "stackTable", "prefix frame");
-    for (guint i = 0; i < rows->len && vp_writer_spill(writer); i++) {
+    for (guint i = 0; i < rows->len && vp_writer_advance(writer, i, rows->len); i++) {
         const VpStackRow *row = &g_array_index(rows, VpStackRow, i);
         gpointer key = GUINT_TO_POINTER(row->function);
         if (!g_hash_table_contains(numbers, key)) {
@@ -152,7 +153,10 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
 
     g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(guint32));
+    double share = lane->moments->len / (double)selection->total.samples;
+    vp_writer_begin_stage(writer, share / 2);
     write_samples(writer, lane, stacks);
+    vp_writer_begin_stage(writer, share / 2);
     write_stacks(writer, stacks->rows, functions);
     write_frames(writer, selection->profile, functions);
     g_string_append_c(out, '}');
@@ -185,12 +189,13 @@ static void append_meta(GString *out, const VpSelection *selection)
 }
 
 gboolean vp_firefox_export(const VpSelection *selection, GOutputStream *stream,
-                           GCancellable *cancellable, GError **error)
+                           const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
     g_autoptr(GPtrArray) lanes = sort_into_lanes(selection);
     g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
+    writer.progress = progress;
     g_string_append_c(writer.text, '{');
     append_meta(writer.text, selection);
     g_string_append(writer.text,

@@ -76,7 +76,7 @@ static void append_row(GString *out, const Folder *folder, const Row *row)
 }
 
 gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
-                          GCancellable *cancellable, GError **error)
+                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autofree const char **names = g_new0(const char *, selection->profile->functions.len);
@@ -90,7 +90,8 @@ gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
     g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &folder);
 
     g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    for (guint32 i = 0; i < count && vp_writer_spill(&writer); i++) {
+    writer.progress = progress;
+    for (guint32 i = 0; i < count && vp_writer_advance(&writer, i, count); i++) {
         if (i + 1 < count && compare_rows(&rows[i], &rows[i + 1], &folder) == 0)
             rows[i + 1].samples += rows[i].samples;
         else

@@ -214,9 +214,11 @@ static GString *make_features(const Perf *perf, guint64 offset, guint8 *bits)
 }
 
 /* A pipe cannot be rewound to fill in the size, so the records are made twice. */
-static guint64 measure_records(const Perf *perf, GCancellable *cancellable)
+static guint64 measure_records(const Perf *perf, const VpWriter *writer)
 {
-    g_auto(VpWriter) counter = vp_writer_make(NULL, cancellable);
+    g_auto(VpWriter) counter = vp_writer_make(NULL, writer->cancellable);
+    counter.progress = writer->progress;
+    counter.stage_to = writer->stage_to;
     vp_perf_write_records(&counter, perf->selection, perf->layout);
     return counter.size + counter.text->len;
 }
@@ -226,7 +228,8 @@ static void write_file(VpWriter *writer, const Perf *perf)
     guint64 attrs_offset = HEADER_SIZE + perf->event_count * sizeof(guint64);
     guint64 attrs_size = (guint64)perf->event_count * (ATTR_SIZE + SECTION_SIZE);
     guint64 data_offset = attrs_offset + attrs_size;
-    guint64 data_size = measure_records(perf, writer->cancellable);
+    vp_writer_begin_stage(writer, 0.5);
+    guint64 data_size = measure_records(perf, writer);
     guint8 bits[VP_FEATURE_COUNT / 8] = {0};
     g_autoptr(GString) trailer = make_features(perf, data_offset + data_size, bits);
 
@@ -244,12 +247,13 @@ static void write_file(VpWriter *writer, const Perf *perf)
         put_attr(out, nth_event(perf, i));
         put_section(out, HEADER_SIZE + i * sizeof(guint64), sizeof(guint64));
     }
+    vp_writer_begin_stage(writer, 0.5);
     vp_perf_write_records(writer, perf->selection, perf->layout);
     g_string_append_len(out, trailer->str, (gssize)trailer->len);
 }
 
 gboolean vp_perf_export(const VpSelection *selection, GOutputStream *stream,
-                        GCancellable *cancellable, GError **error)
+                        const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
@@ -260,6 +264,7 @@ gboolean vp_perf_export(const VpSelection *selection, GOutputStream *stream,
         perf.event_count = MAX(selection->profile->events.len, 1);
     }
     g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
+    writer.progress = progress;
     write_file(&writer, &perf);
     return vp_writer_finish(&writer, error);
 }

@@ -214,12 +214,13 @@ static void put_heading(Pprof *pprof)
 }
 
 gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
-                         GCancellable *cancellable, GError **error)
+                         const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
     g_autoptr(GOutputStream) packed = g_converter_output_stream_new(stream, G_CONVERTER(gzip));
     g_filter_output_stream_set_close_base_stream(G_FILTER_OUTPUT_STREAM(packed), FALSE);
     g_auto(VpWriter) writer = vp_writer_make(packed, cancellable);
+    writer.progress = progress;
 
     const VpProfile *profile = selection->profile;
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
@@ -233,7 +234,8 @@ gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
 
     put_heading(&pprof);
     put_mappings(&pprof);
-    for (guint32 i = 0; i < selection->bucket_count && vp_writer_spill(&writer); i++)
+    for (guint32 i = 0;
+         i < selection->bucket_count && vp_writer_advance(&writer, i, selection->bucket_count); i++)
         put_sample(&pprof, &selection->buckets[i]);
     return vp_writer_finish(&writer, error) && g_output_stream_close(packed, cancellable, error);
 }

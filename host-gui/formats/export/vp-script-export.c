@@ -60,7 +60,7 @@ static void append_heading(GString *out, const VpSampleCursor *cursor, const cha
 }
 
 gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
-                          GCancellable *cancellable, GError **error)
+                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
@@ -74,8 +74,10 @@ gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
         threads->pdata[i] = format_thread(profile, i);
 
     g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
+    writer.progress = progress;
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_spill(&writer) && vp_sample_cursor_next(&cursor)) {
+    while (vp_writer_advance(&writer, cursor.steps, selection->total.samples) &&
+           vp_sample_cursor_next(&cursor)) {
         append_heading(writer.text, &cursor, threads->pdata[cursor.sample->thread],
                        events->pdata[cursor.sample->event]);
         for (guint32 s = cursor.stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {

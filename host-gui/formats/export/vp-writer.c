@@ -33,6 +33,22 @@ gboolean vp_writer_spill(VpWriter *writer)
     return !writer->error;
 }
 
+gboolean vp_writer_advance(VpWriter *writer, guint64 done, guint64 total)
+{
+    if (done % VP_PROGRESS_STEP == 0) {
+        double share = writer->stage_to > 0 ? writer->stage_to - writer->stage_from : 1;
+        vp_progress_report(writer->progress,
+                           writer->stage_from + share * (double)done / (double)MAX(total, 1));
+    }
+    return vp_writer_spill(writer);
+}
+
+void vp_writer_begin_stage(VpWriter *writer, double share)
+{
+    writer->stage_from = writer->stage_to;
+    writer->stage_to = MIN(writer->stage_to + share, 1);
+}
+
 gboolean vp_writer_finish(VpWriter *writer, GError **error)
 {
     pass_on(writer);

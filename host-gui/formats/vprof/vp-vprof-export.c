@@ -70,7 +70,7 @@ static guint32 *write_stacks(const VpSelection *selection, VpVprofWriter *writer
 }
 
 static void write_samples(const VpSelection *selection, const guint32 *node_numbers,
-                          VpVprofWriter *writer)
+                          const VpProgress *progress, VpVprofWriter *writer)
 {
     static const VpSample CHUNK_START = {.cpu = VP_CPU_UNKNOWN};
     const VpSample *last = &CHUNK_START;
@@ -79,6 +79,8 @@ static void write_samples(const VpSelection *selection, const guint32 *node_numb
         struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_SAMPLES);
         if (writer->fresh)
             last = &CHUNK_START;
+        if (i % VP_PROGRESS_STEP == 0)
+            vp_progress_report(progress, (double)i / selection->sample_count);
         guint head =
             sample->end | (sample->thread != last->thread ? VP_SAMPLE_NEW_THREAD : 0) |
             (sample->event != last->event || sample->cpu != last->cpu ? VP_SAMPLE_NEW_SOURCE : 0) |
@@ -132,14 +134,14 @@ static void write_measurements(const VpSelection *selection, VpVprofWriter *writ
 }
 
 gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
-                         GCancellable *cancellable, GError **error)
+                         const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
     g_auto(VpVprofWriter) writer = {0};
     vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION);
     write_facts(selection, &writer);
     write_definitions(selection->profile, &writer);
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);
-    write_samples(selection, node_numbers, &writer);
+    write_samples(selection, node_numbers, progress, &writer);
     write_measurements(selection, &writer);
     vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_END), 0);
 

@@ -1,9 +1,10 @@
 /* Writes any selection as a self-contained .vprof. */
 #pragma once
 
+#include "vp-progress.h"
 #include "vp-selection.h"
 
 #include <gio/gio.h>
 
 gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
-                         GCancellable *cancellable, GError **error);
+                         const VpProgress *progress, GCancellable *cancellable, GError **error);

@@ -220,7 +220,9 @@ void vp_file_fetch_binaries(VpWorkbench *workbench, VpRobot *robot)
 static void write_document(gpointer data, VpActivity *activity, GError **error)
 {
     DocumentJob *job = data;
-    vp_document_save(job->document, job->path, vp_activity_get_cancellable(activity), error);
+    VpProgress progress = {report_fraction, activity};
+    vp_document_save(job->document, job->path, &progress, vp_activity_get_cancellable(activity),
+                     error);
 }
 
 static void saved(gpointer workbench, gpointer data, const GError *error)
@@ -283,7 +285,8 @@ static void write_export(gpointer data, VpActivity *activity, GError **error)
 {
     ExportJob *job = data;
     g_autoptr(VpSelection) selection = vp_selection_new(job->profile, job->filter);
-    vp_export(selection, job->format, &job->picture, job->path,
+    VpProgress progress = {report_fraction, activity};
+    vp_export(selection, job->format, &job->picture, job->path, &progress,
               vp_activity_get_cancellable(activity), error);
 }
 
