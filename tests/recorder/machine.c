@@ -19,10 +19,10 @@ static void add_program(const char *name, const char *built)
     g_assert_true(g_file_copy(source, copy, G_FILE_COPY_NONE, NULL, NULL, NULL, NULL));
 }
 
-static void configure_robot(const char *option)
+static void configure_robot(const char *option, const char *another)
 {
     g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
-    vp_test_robot_configure("--idle", "--overlay", overlay, option);
+    vp_test_robot_configure("--idle", "--overlay", overlay, option, another);
 }
 
 void machine_init(int argc, char **argv)
@@ -36,7 +36,7 @@ void machine_init(int argc, char **argv)
         add_program("workload", "tests/recorder/programs/workload-armv7");
         add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
-        configure_robot(NULL);
+        configure_robot(NULL, NULL);
     } else {
         add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
         add_program("workload", "tests/recorder/programs/workload-native");
@@ -59,10 +59,14 @@ gboolean machine_is_robot(void)
     return is_robot;
 }
 
-void machine_reboot_without_pmu(void)
+void machine_change_robot(void)
 {
+    static gboolean changed;
+    if (changed)
+        return;
+    changed = TRUE;
     vp_test_robot_stop();
-    configure_robot("--no-pmu");
+    configure_robot("--no-pmu", "--count-instructions");
 }
 
 static void run_test(gconstpointer test)

@@ -14,8 +14,9 @@ void machine_init(int argc, char **argv);
 void machine_finish(void);
 gboolean machine_is_robot(void);
 
-/* From now on the robot has no hardware counters. */
-void machine_reboot_without_pmu(void);
+/* From now on the robot has one core, no hardware counters, and a clock that counts instructions.
+ */
+void machine_change_robot(void);
 
 /* Adds a test, after which its workloads are ended. */
 void machine_add_test(const char *path, GTestFunc test);

@@ -41,12 +41,15 @@ static void test_pmu(void)
 
 static void test_no_pmu(void)
 {
-    machine_reboot_without_pmu();
+    machine_change_robot();
     check_default_event("$RECORDER", "cpu-clock:u", "pmu-absent");
 }
 
+/* A wait must outlast the recorder's look at it. A clock that counts instructions gives that look
+ * the length that it has on a robot, however slowly the host emulates. */
 static void test_off_cpu_without_registers(void)
 {
+    machine_change_robot();
     g_autoptr(Recording) recording =
         recording_run("./as-linux-3.18 --blank-switches $PLAIN record --off-cpu -e cpu-clock:u "
                       "-f 100 --cpu-ceiling=100 -- $WORKLOAD blinks");
@@ -63,9 +66,8 @@ static void test_off_cpu_without_registers(void)
         g_test_message("%s: %" G_GUINT64_FORMAT " waits, %" G_GUINT64_FORMAT
                        " of %" G_GUINT64_FORMAT " ns",
                        functions[i], waits.count, waits.period, measured_ns);
-        /* Against what was asked for, as a busy host adds time that is no sleep. Unweighted, the
-         * blinks that are seen would come to a third. */
-        g_assert_cmpuint(waits.period, >=, (i ? 500000000 : 1500000000) / 2);
+        /* Unweighted, the blinks that are seen would come to a third. */
+        g_assert_cmpuint(waits.period, >=, measured_ns / 2);
         g_assert_cmpuint(waits.period, <=, measured_ns * 3 / 2);
     }
 }
@@ -235,7 +237,6 @@ static void test_sensors(void)
 void add_robot_tests(void)
 {
     machine_add_test("/robot/confinement", test_confinement);
-    machine_add_test("/robot/off-cpu-without-registers", test_off_cpu_without_registers);
     machine_add_test("/robot/permission", test_permission);
     machine_add_test("/robot/limit-falls", test_limit_falls);
     machine_add_test("/robot/hotplug", test_hotplug);
@@ -246,4 +247,5 @@ void add_robot_tests(void)
     /* Last, as an emulated PMU makes the kernel lower its limit on the rate. */
     machine_add_test("/robot/pmu", test_pmu);
     machine_add_test("/robot/no-pmu", test_no_pmu);
+    machine_add_test("/robot/off-cpu-without-registers", test_off_cpu_without_registers);
 }

@@ -16,8 +16,8 @@ void vp_guest_configure(const char *programs, const char *packages)
     g_autofree char *own = g_strconcat(programs, ":/programs", NULL);
     g_free(vp_test_output(
         "cp", g_test_get_filename(G_TEST_BUILT, "cross/vicprof-record-armv7", NULL), programs));
-    vp_test_robot_configure("--idle", "--slow-cpu", "--cores", "1", "--overlay", armhf, "--overlay",
-                            armel, "--overlay", own, packages ? "--overlay" : NULL, packages);
+    vp_test_robot_configure("--idle", "--slow-cpu", "--overlay", armhf, "--overlay", armel,
+                            "--overlay", own, packages ? "--overlay" : NULL, packages);
 }
 
 VpDocument *vp_guest_record(const char *options, const char *command)

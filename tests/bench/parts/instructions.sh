@@ -4,7 +4,7 @@
 # shellcheck source=tests/bench/lib.sh
 . "$BENCH_SOURCE/lib.sh"
 
-start_robot --idle --cores 1 --count-instructions --overlay "$(arm_overlay)"
+start_robot --idle --count-instructions --overlay "$(arm_overlay)"
 
 for seconds in 2 8; do
     robot run "/opt/vicprof-record record -e cpu-clock:u -f 4000 -o /tmp/count.vprof -- \
