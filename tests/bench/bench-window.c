@@ -12,6 +12,7 @@ enum {
     QUIET_US = 150 * 1000,
 };
 
+static const char *file;
 static double longest_hold_ms;
 static gint64 last_paint;
 static gint64 finished_paint; /* the first with every worker's result; 0 before it */
@@ -145,8 +146,7 @@ static void filter_on_other_pages(void)
     filter_on_page("Functions", "Called by");
     filter_on_page("Top Down", "Function and callees");
     filter_on_page("Bottom Up", "Function and callers");
-    vp_file_open(vp_workbench(), vp_recording_get_path(vp_workbench_get_current(vp_workbench())),
-                 VP_OPEN_AS_BASELINE);
+    vp_file_open(vp_workbench(), file, VP_OPEN_AS_BASELINE);
     vp_until(vp_workbench_get_diff(vp_workbench()));
     filter_on_page("Compare", "0 changes beyond noise*");
 }
@@ -156,6 +156,9 @@ static void script(void)
     g_signal_connect(gtk_widget_get_frame_clock(GTK_WIDGET(vp_window())), "after-paint",
                      G_CALLBACK(note_paint), NULL);
     g_object_set(gtk_settings_get_default(), "gtk-enable-animations", FALSE, NULL);
+    run_until_quiet(NULL);
+    longest_hold_ms = 0;
+    vp_file_open(vp_workbench(), file, VP_OPEN_TO_SHOW);
     while (!vp_workbench_get_selection(vp_workbench()))
         run_until_quiet(NULL);
     g_print("opening 0 %.1f\n", longest_hold_ms);
@@ -176,6 +179,7 @@ static void script(void)
 int main(int argc, char **argv)
 {
     g_assert_cmpint(argc, ==, 2);
-    vp_drive_fresh(script, argv[1]);
+    file = argv[1];
+    vp_drive_fresh(script, NULL);
     return 0;
 }
