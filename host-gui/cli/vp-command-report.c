@@ -103,7 +103,7 @@ gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions
     g_autoptr(VpOutput) output = zones || selections ? vp_output_open(path, error) : NULL;
     if (!output)
         return FALSE;
-    g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), cancellable);
+    g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), NULL, cancellable);
     vp_report_write_heading(&writer, profile);
     if (zones)
         vp_zone_report_append(writer.text, zones);

@@ -61,7 +61,7 @@ static void check_model(const VpProfile *profile)
 
 static void report(const VpSelection *all, const VpSelection *selection, guint choice)
 {
-    g_auto(VpWriter) writer = vp_writer_make(NULL, NULL);
+    g_auto(VpWriter) writer = vp_writer_make(NULL, NULL, NULL);
     g_autoptr(VpTrust) trust = vp_trust_new(selection);
     (choice & 1 ? vp_info_append_json : vp_info_append_text)(writer.text, all, trust);
     g_autoptr(VpZoneStats) zones = vp_zone_stats_new(selection);

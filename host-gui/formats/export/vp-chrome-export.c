@@ -140,8 +140,7 @@ gboolean vp_chrome_export(const VpSelection *selection, GOutputStream *stream,
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
-    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
     g_string_append(writer.text, "{\"displayTimeUnit\":\"ms\",\n\"traceEvents\":[\n");
     write_trace_events(&writer, selection);

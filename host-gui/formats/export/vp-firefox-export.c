@@ -194,8 +194,7 @@ gboolean vp_firefox_export(const VpSelection *selection, GOutputStream *stream,
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
     g_autoptr(GPtrArray) lanes = sort_into_lanes(selection);
-    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     g_string_append_c(writer.text, '{');
     append_meta(writer.text, selection);
     g_string_append(writer.text,

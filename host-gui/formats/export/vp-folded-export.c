@@ -89,8 +89,7 @@ gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
         rows[i] = make_row(&folder, selection, &selection->buckets[i]);
     g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &folder);
 
-    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     for (guint32 i = 0; i < count && vp_writer_advance(&writer, i, count); i++) {
         if (i + 1 < count && compare_rows(&rows[i], &rows[i + 1], &folder) == 0)
             rows[i + 1].samples += rows[i].samples;

@@ -216,8 +216,7 @@ static GString *make_features(const Perf *perf, guint64 offset, guint8 *bits)
 /* A pipe cannot be rewound to fill in the size, so the records are made twice. */
 static guint64 measure_records(const Perf *perf, const VpWriter *writer)
 {
-    g_auto(VpWriter) counter = vp_writer_make(NULL, writer->cancellable);
-    counter.progress = writer->progress;
+    g_auto(VpWriter) counter = vp_writer_make(NULL, writer->progress, writer->cancellable);
     counter.stage_to = writer->stage_to;
     vp_perf_write_records(&counter, perf->selection, perf->layout);
     return counter.size + counter.text->len;
@@ -263,8 +262,7 @@ gboolean vp_perf_export(const VpSelection *selection, GOutputStream *stream,
         perf.first_event = 0;
         perf.event_count = MAX(selection->profile->events.len, 1);
     }
-    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     write_file(&writer, &perf);
     return vp_writer_finish(&writer, error);
 }

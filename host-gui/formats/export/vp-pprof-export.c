@@ -219,8 +219,7 @@ gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
     g_autoptr(GOutputStream) packed = g_converter_output_stream_new(stream, G_CONVERTER(gzip));
     g_filter_output_stream_set_close_base_stream(G_FILTER_OUTPUT_STREAM(packed), FALSE);
-    g_auto(VpWriter) writer = vp_writer_make(packed, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(packed, progress, cancellable);
 
     const VpProfile *profile = selection->profile;
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);

@@ -73,8 +73,7 @@ gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
     for (guint32 i = 0; i < threads->len; i++)
         threads->pdata[i] = format_thread(profile, i);
 
-    g_auto(VpWriter) writer = vp_writer_make(stream, cancellable);
-    writer.progress = progress;
+    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_writer_advance(&writer, cursor.steps, selection->total.samples) &&
            vp_sample_cursor_next(&cursor)) {

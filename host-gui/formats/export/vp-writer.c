@@ -4,9 +4,13 @@ enum {
     PIECE_SIZE = 64 * 1024
 };
 
-VpWriter vp_writer_make(GOutputStream *stream, GCancellable *cancellable)
+VpWriter vp_writer_make(GOutputStream *stream, const VpProgress *progress,
+                        GCancellable *cancellable)
 {
-    return (VpWriter){.text = g_string_new(NULL), .stream = stream, .cancellable = cancellable};
+    return (VpWriter){.text = g_string_new(NULL),
+                      .stream = stream,
+                      .cancellable = cancellable,
+                      .progress = progress};
 }
 
 void vp_writer_clear(VpWriter *writer)

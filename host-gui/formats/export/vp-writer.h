@@ -12,12 +12,13 @@ typedef struct {
     GCancellable *cancellable;
     guint64 size; /* passed on so far */
     GError *error;
-    const VpProgress *progress; /* may be set */
+    const VpProgress *progress; /* may be NULL */
     double stage_from; /* the part of the whole work that vp_writer_advance() goes through */
     double stage_to;
 } VpWriter;
 
-VpWriter vp_writer_make(GOutputStream *stream, GCancellable *cancellable);
+VpWriter vp_writer_make(GOutputStream *stream, const VpProgress *progress,
+                        GCancellable *cancellable);
 void vp_writer_clear(VpWriter *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpWriter, vp_writer_clear)
 
