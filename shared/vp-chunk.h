@@ -33,6 +33,9 @@ enum vp_chunk_type {
     VP_CHUNK_PROCESSES = 20,
     VP_CHUNK_WALKS = 21,
     VP_CHUNK_NAMES = 22,
+    VP_CHUNK_ACCOUNTS = 23,
+    VP_CHUNK_BALANCES = 24,
+    VP_CHUNK_TYPE_END
 };
 
 enum vp_space_change {

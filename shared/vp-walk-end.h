@@ -25,6 +25,8 @@ enum vp_walk_end {
     VP_WALK_TOO_DEEP = 9,
     /* The sample came without user registers, as while a thread exits. */
     VP_WALK_NO_REGISTERS = 10,
+    /* No sample, so no walk: cost that the kernel counted and that no sample stands for. */
+    VP_WALK_UNSAMPLED = 11,
     VP_WALK_END_COUNT
 };
 

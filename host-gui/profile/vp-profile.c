@@ -47,7 +47,7 @@ static void clear_profile(gpointer data)
         profile->frames.at,     profile->stacks.at,   profile->samples.at,    profile->losses.at,
         profile->tracks.at,     profile->readings.at, profile->zone_kinds.at, profile->zones.at,
         profile->notices.at,    profile->stack_ends,  profile->calls,         profile->groups.at,
-        profile->sample_groups,
+        profile->sample_groups, profile->balances.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -200,6 +200,11 @@ guint32 vp_profile_unfinished_root(VpProfile *profile)
     return add_codeless_stack(profile, VP_UNFINISHED_LABEL, VP_FUNCTION_LABEL);
 }
 
+guint32 vp_profile_unsampled_stack(VpProfile *profile)
+{
+    return add_codeless_stack(profile, VP_UNSAMPLED_LABEL, VP_FUNCTION_LABEL);
+}
+
 guint32 vp_profile_unknown_stack(VpProfile *profile)
 {
     return add_codeless_stack(profile, VP_UNKNOWN_NAME, VP_FUNCTION_UNNAMED);
@@ -322,6 +327,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
     COPY_PLAIN_TABLE(copy->samples, profile->samples);
     COPY_PLAIN_TABLE(copy->losses, profile->losses);
+    COPY_PLAIN_TABLE(copy->balances, profile->balances);
     COPY_PLAIN_TABLE(copy->readings, profile->readings);
     COPY_PLAIN_TABLE(copy->zones, profile->zones);
     return copy;

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "vp-arch.h"
+#include "vp-balance.h"
 #include "vp-kinds.h"
 #include "vp-table.h"
 #include "vp-walk-end.h"
@@ -58,7 +59,7 @@ typedef struct {
 
 typedef enum {
     VP_FUNCTION_UNNAMED = 1 << 0, /* the name is made up: library+offset */
-    VP_FUNCTION_LABEL = 1 << 1,   /* no code: the root of unfinished stacks */
+    VP_FUNCTION_LABEL = 1 << 1,   /* no code: the root of unfinished stacks, or [unsampled] */
 } VpFunctionFlags;
 
 /* Identified by its binary and raw name, so inlined copies share one function. */
@@ -104,7 +105,7 @@ typedef struct {
 typedef struct {
     guint64 time_ns; /* 0 where the file has no times */
     guint64 period;  /* the weight */
-    guint64 count;   /* how many samples this stands for: 1, except from aggregated formats */
+    guint64 count;   /* of samples that it stands for: 1, more if aggregated, 0 if unsampled */
     guint32 thread;
     guint32 stack; /* the innermost frame's; never VP_NONE */
     guint16 event;
@@ -169,6 +170,7 @@ typedef struct {
     VP_TABLE(VpStack) stacks;
     VP_TABLE(VpSample) samples; /* by time, once finished */
     VP_TABLE(VpLoss) losses;
+    VP_TABLE(VpBalance) balances;
     VP_TABLE(VpTrack) tracks;
     VP_TABLE(VpReading) readings; /* by time, once finished */
     VP_TABLE(VpZoneKind) zone_kinds;
@@ -220,6 +222,10 @@ guint32 vp_profile_binary_for_path(VpProfile *profile, const char *path, enum vp
 guint32 vp_profile_unfinished_root(VpProfile *profile);
 /* A stack of one "[unknown]" frame, for a sample that has no frame. */
 guint32 vp_profile_unknown_stack(VpProfile *profile);
+/* A stack of one "[unsampled]" frame, for cost that no sample stands for. Its samples have the
+ * count 0 and the end VP_WALK_UNSAMPLED, and each holds at most 10 ms of the recording. */
+guint32 vp_profile_unsampled_stack(VpProfile *profile);
+#define VP_UNSAMPLED_LABEL "[unsampled]"
 #define VP_UNFINISHED_LABEL "[unfinished stack]"
 #define VP_UNKNOWN_NAME "[unknown]"
 
@@ -246,7 +252,8 @@ guint32 vp_profile_default_event(const VpProfile *profile);
 /* Whether its walk is known to have stopped short of the outermost frame. */
 static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
 {
-    return sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED;
+    return sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED &&
+           sample->end != VP_WALK_UNSAMPLED;
 }
 
 static inline const VpFrame *vp_profile_stack_frame(const VpProfile *profile, guint32 stack)

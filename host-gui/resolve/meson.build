@@ -4,6 +4,8 @@ resolve_sources = files(
   'vp-resolver-finish.c',
   'vp-spaces.c',
   'vp-trust.c',
+  'vp-trust-names.c',
+  'vp-trust-walks.c',
 )
 resolve_deps = [gio_dep, profile_dep, symbols_dep]
 resolve_dep = declare_dependency(

@@ -194,14 +194,24 @@ static void add_stacks(Naming *naming, guint root)
         VpSample *sample = &profile->samples.at[i];
         if (root_of(sample) != root)
             continue;
-        gboolean unknown = sample->stack == VP_NONE || stacks[sample->stack] == PAST_LIMITS;
-        sample->stack = unknown ? vp_profile_unknown_stack(profile) : stacks[sample->stack];
+        if (sample->end == VP_WALK_UNSAMPLED)
+            sample->stack = vp_profile_unsampled_stack(profile);
+        else if (sample->stack == VP_NONE || stacks[sample->stack] == PAST_LIMITS)
+            sample->stack = vp_profile_unknown_stack(profile);
+        else
+            sample->stack = stacks[sample->stack];
     }
 }
 
 VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error)
 {
-    g_autoptr(VpProfile) profile = vp_profile_copy_without_stacks(resolver->draft);
+    return vp_resolver_finish_copy(resolver, vp_profile_copy_without_stacks(resolver->draft),
+                                   error);
+}
+
+VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError **error)
+{
+    g_autoptr(VpProfile) profile = copy;
     g_autofree guint8 *reached = g_new0(guint8, resolver->nodes.len);
     g_autofree guint32 *first_frames = g_new0(guint32, resolver->addresses.len);
     Naming naming = {resolver, profile, reached, first_frames};

@@ -55,3 +55,6 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
 /* A finished profile of all that has been added. More may be added, and this called again. NULL
  * only when cancelled. */
 VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error);
+/* Likewise for a copy of the draft, by vp_profile_copy_without_stacks(), whose samples the caller
+ * has changed. Takes it. */
+VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError **error);

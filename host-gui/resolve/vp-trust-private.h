@@ -1,0 +1,26 @@
+/* What the files that word the trust report share. */
+#pragma once
+
+#include "vp-trust.h"
+
+/* Smaller shares are listed in the tables, but make no finding. */
+#define VP_NOTEWORTHY_SHARE 0.001
+
+#define VP_SYMBOLS_ADVICE "Add the folder with its unstripped file as a symbol folder (--symfs)."
+
+/* Takes `text`. */
+void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
+                          const char *advice, VpRemedy remedy);
+
+void vp_trust_word_walks(VpTrust *trust);
+void vp_trust_word_names(VpTrust *trust);
+
+static inline double vp_trust_share(const VpTrust *trust, VpCost cost)
+{
+    return vp_cost_share(cost, trust->selection->total);
+}
+
+static inline gboolean vp_binary_could_be_better(const VpBinary *binary)
+{
+    return binary->kind == VP_BINARY_FILE && binary->quality < VP_NAMES_DEBUG;
+}

@@ -1,0 +1,125 @@
+/* The trust report on stacks: how many are whole, and why the others stop. */
+#include "vp-trust-private.h"
+
+#define GOOD_WHOLE_SHARE 0.99
+
+static const struct {
+    const char *code;
+    const char *cause;
+    const char *advice;
+    VpRemedy remedy;
+} ENDS[VP_WALK_END_COUNT] = {
+    [VP_WALK_WHOLE] = {"whole"},
+    [VP_WALK_UNCHECKED] = {"unchecked"},
+    [VP_WALK_UNSAMPLED] = {"unsampled"},
+    [VP_WALK_DEFERRED] = {"not-walked", "the stack's bytes never arrived",
+                          "Record at a lower rate.", VP_REMEDY_LOWER_RATE},
+    [VP_WALK_NO_MAPPING] =
+        {"no-mapping", "an address lies in no known mapping",
+         "If samples were lost, a mapping may have been too: record at a lower rate."},
+    [VP_WALK_NO_CODE] = {"no-code", "its code is not at hand",
+                         "Add a folder with this binary as a symbol folder (--symfs).",
+                         VP_REMEDY_ADD_SYMBOLS},
+    [VP_WALK_NO_RULE] = {"no-rule", "neither a table nor the machine code shows the caller",
+                         VP_SYMBOLS_ADVICE, VP_REMEDY_ADD_SYMBOLS},
+    [VP_WALK_BAD_RETURN] = {"bad-return", "the return address follows no fitting call",
+                            VP_SYMBOLS_ADVICE, VP_REMEDY_ADD_SYMBOLS},
+    [VP_WALK_COPY_TOO_SMALL] = {"copy-too-small", "the stack is deeper than the part copied",
+                                "Record with the largest copy (--stack-size 65528).",
+                                VP_REMEDY_LARGER_STACKS},
+    [VP_WALK_UNTOUCHED_PAGE] = {"untouched-page",
+                                "the kernel's copy stops at a stack page that was never written",
+                                "Initialise the large local buffer there, or move it to the heap."},
+    [VP_WALK_TOO_DEEP] = {"too-deep", "the stack has more frames than a walk follows",
+                          "Look for runaway recursion in the innermost frames."},
+    [VP_WALK_NO_REGISTERS] =
+        {"no-registers",
+         "the kernel gave no registers, as when a thread exits or an old kernel switches threads",
+         "Nothing can mend these; their cost is still counted."},
+};
+
+const char *vp_walk_end_code(enum vp_walk_end end)
+{
+    return ENDS[end].code;
+}
+
+/* For each stack, the binary of its outermost frame with code: where its walk stopped. */
+static guint32 *outermost_binaries(const VpProfile *profile)
+{
+    guint32 *binaries = g_new(guint32, profile->stacks.len);
+    for (guint32 id = 0; id < profile->stacks.len; id++) {
+        guint32 parent = profile->stacks.at[id].parent;
+        gboolean outermost = parent == VP_NONE ||
+                             vp_profile_stack_function(profile, parent)->flags & VP_FUNCTION_LABEL;
+        binaries[id] =
+            outermost ? vp_profile_stack_function(profile, id)->binary : binaries[parent];
+    }
+    return binaries;
+}
+
+static int compare_endings(gconstpointer a, gconstpointer b)
+{
+    const VpTrustEnding *first = a, *second = b;
+    return VP_COMPARE(second->cost.period, first->cost.period);
+}
+
+static void count_endings(VpTrust *trust)
+{
+    const VpSelection *selection = trust->selection;
+    const VpProfile *profile = selection->profile;
+    g_autofree guint32 *binaries = outermost_binaries(profile);
+    gsize slots = (gsize)profile->binaries.len * VP_WALK_END_COUNT;
+    g_autofree VpCost *costs = g_new0(VpCost, slots);
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        if (vp_sample_is_unfinished(sample))
+            vp_cost_add(&costs[(gsize)binaries[sample->stack] * VP_WALK_END_COUNT + sample->end],
+                        (VpCost){sample->period, sample->count});
+    }
+    for (gsize slot = 0; slot < slots; slot++) {
+        VpTrustEnding ending = {slot % VP_WALK_END_COUNT, slot / VP_WALK_END_COUNT, costs[slot]};
+        if (ending.cost.samples)
+            g_array_append_val(trust->endings, ending);
+    }
+    g_array_sort(trust->endings, compare_endings);
+}
+
+void vp_trust_word_walks(VpTrust *trust)
+{
+    if (trust->selection->unfinished.samples)
+        count_endings(trust);
+    if (trust->unchecked.samples)
+        vp_trust_add_finding(
+            trust, FALSE, "unchecked-stacks",
+            g_strdup_printf("%.1f%% of the stacks come from another tool, which does not "
+                            "say whether they are whole.",
+                            100 * vp_trust_share(trust, trust->unchecked)),
+            NULL, VP_REMEDY_NONE);
+    if (trust->unchecked.samples == trust->selection->total.samples)
+        return;
+
+    gboolean poor = vp_trust_share(trust, trust->whole) + vp_trust_share(trust, trust->unchecked) <
+                    GOOD_WHOLE_SHARE;
+    /* Rounded down, so that 100% means all. */
+    double percent = (double)(guint)(1000 * vp_trust_share(trust, trust->whole)) / 10;
+    vp_trust_add_finding(trust, poor, "whole-stacks",
+                         g_strdup_printf("%.1f%% of the stacks are whole.%s", percent,
+                                         trust->endings->len
+                                             ? " The others are under " VP_UNFINISHED_LABEL "."
+                                             : ""),
+                         NULL, VP_REMEDY_NONE);
+    for (guint i = 0; i < trust->endings->len; i++) {
+        const VpTrustEnding *ending = &g_array_index(trust->endings, VpTrustEnding, i);
+        const VpBinary *binary = &trust->selection->profile->binaries.at[ending->binary];
+        double share = vp_trust_share(trust, ending->cost);
+        if (share < VP_NOTEWORTHY_SHARE && i > 0)
+            break;
+        gboolean mendable =
+            ENDS[ending->end].remedy != VP_REMEDY_ADD_SYMBOLS || vp_binary_could_be_better(binary);
+        vp_trust_add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
+                             g_strdup_printf("%.2f%% of the stacks stop in %s: %s.", 100 * share,
+                                             binary->name, ENDS[ending->end].cause),
+                             mendable ? ENDS[ending->end].advice : NULL,
+                             mendable ? ENDS[ending->end].remedy : VP_REMEDY_NONE);
+    }
+}
