@@ -30,15 +30,11 @@ typedef struct {
     double blocks[STEPS + 1];
 } Sum;
 
-static const VpSample *nth_sample(const VpSelection *selection, guint32 index)
-{
-    return &selection->profile->samples.at[selection->samples[index]];
-}
-
 static guint64 span_of(const VpSelection *selection)
 {
     guint32 count = selection->sample_count;
-    return count ? nth_sample(selection, count - 1)->time_ns - nth_sample(selection, 0)->time_ns
+    return count ? vp_selection_sample(selection, count - 1)->time_ns -
+                       vp_selection_sample(selection, 0)->time_ns
                  : 0;
 }
 
@@ -47,9 +43,10 @@ static Point *make_points(const VpSelection *selection, const guint32 *places)
     Point *points = g_new(Point, selection->sample_count);
     double steps_per_ns = STEPS / ((double)span_of(selection) * (1 + 1e-12) + 1);
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = nth_sample(selection, i);
+        const VpSample *sample = vp_selection_sample(selection, i);
         double period = (double)sample->period, count = (double)sample->count;
-        double steps = (double)(sample->time_ns - nth_sample(selection, 0)->time_ns) * steps_per_ns;
+        double steps =
+            (double)(sample->time_ns - vp_selection_sample(selection, 0)->time_ns) * steps_per_ns;
         guint32 block = (guint32)steps;
         points[places[i]] =
             (Point){period, count, period * period / MAX(count, 1), (float)(steps - block), block};
@@ -112,7 +109,7 @@ static Sum *sum_by_slot(const VpSelection *selection, const guint32 *slots, guin
     guint32 count = selection->sample_count;
     g_autofree guint32 *places = g_new(guint32, count);
     for (guint32 i = 0; i < count; i++)
-        places[i] = vp_selection_stack(selection, nth_sample(selection, i));
+        places[i] = vp_selection_stack(selection, vp_selection_sample(selection, i));
     g_autofree guint32 *starts = vp_order_by_stack(selection->profile, places, count);
     g_autofree Point *points = make_points(selection, places);
     g_autofree Sum *running = make_running_sums(points, count);

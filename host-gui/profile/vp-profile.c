@@ -184,11 +184,12 @@ guint32 vp_profile_add_stack(VpProfile *profile, guint32 parent, guint32 frame)
     return id < profile->stacks.len ? id : vp_table_add(profile->stacks, stack);
 }
 
-static guint32 add_codeless_stack(VpProfile *profile, const char *name, guint32 flags)
+static guint32 add_codeless_stack(VpProfile *profile, const char *name, const char *binary,
+                                  guint32 flags)
 {
     VpFunction function = {
         .name = name,
-        .binary = vp_profile_binary_for_path(profile, VP_UNKNOWN_NAME, VP_BINARY_UNKNOWN),
+        .binary = vp_profile_binary_for_path(profile, binary, VP_BINARY_UNKNOWN),
         .flags = flags,
     };
     VpFrame frame = {.function = vp_profile_add_function(profile, &function)};
@@ -197,17 +198,17 @@ static guint32 add_codeless_stack(VpProfile *profile, const char *name, guint32 
 
 guint32 vp_profile_unfinished_root(VpProfile *profile)
 {
-    return add_codeless_stack(profile, VP_UNFINISHED_LABEL, VP_FUNCTION_LABEL);
+    return add_codeless_stack(profile, VP_UNFINISHED_LABEL, VP_UNKNOWN_NAME, VP_FUNCTION_LABEL);
 }
 
 guint32 vp_profile_unsampled_stack(VpProfile *profile)
 {
-    return add_codeless_stack(profile, VP_UNSAMPLED_LABEL, VP_FUNCTION_LABEL);
+    return add_codeless_stack(profile, VP_UNSAMPLED_LABEL, VP_UNSAMPLED_LABEL, VP_FUNCTION_LABEL);
 }
 
 guint32 vp_profile_unknown_stack(VpProfile *profile)
 {
-    return add_codeless_stack(profile, VP_UNKNOWN_NAME, VP_FUNCTION_UNNAMED);
+    return add_codeless_stack(profile, VP_UNKNOWN_NAME, VP_UNKNOWN_NAME, VP_FUNCTION_UNNAMED);
 }
 
 guint32 vp_profile_add_track(VpProfile *profile, const VpTrack *track)

@@ -223,7 +223,8 @@ guint32 vp_profile_unfinished_root(VpProfile *profile);
 /* A stack of one "[unknown]" frame, for a sample that has no frame. */
 guint32 vp_profile_unknown_stack(VpProfile *profile);
 /* A stack of one "[unsampled]" frame, for cost that no sample stands for. Its samples have the
- * count 0 and the end VP_WALK_UNSAMPLED, and each holds at most 10 ms of the recording. */
+ * count 0 and the end VP_WALK_UNSAMPLED, and each holds at most 10 ms of the recording. The frame
+ * has a binary of the same name to itself, so that nothing takes it for code without names. */
 guint32 vp_profile_unsampled_stack(VpProfile *profile);
 #define VP_UNSAMPLED_LABEL "[unsampled]"
 #define VP_UNFINISHED_LABEL "[unfinished stack]"
@@ -254,6 +255,11 @@ static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
 {
     return sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED &&
            sample->end != VP_WALK_UNSAMPLED;
+}
+
+static inline gboolean vp_function_is_unsampled(const VpFunction *function)
+{
+    return function->flags & VP_FUNCTION_LABEL && g_str_equal(function->name, VP_UNSAMPLED_LABEL);
 }
 
 static inline const VpFrame *vp_profile_stack_frame(const VpProfile *profile, guint32 stack)

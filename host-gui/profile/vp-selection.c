@@ -112,7 +112,7 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     g_autoptr(VpZoneCover) ticks =
         filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
 
-    selection->samples = g_new(guint32, profile->samples.len);
+    selection->picks = g_new(guint32, profile->samples.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {
         if (i + LOOK_AHEAD < profile->samples.len)
             __builtin_prefetch(&selection->buckets[profile->sample_groups[i + LOOK_AHEAD]].cost);
@@ -128,11 +128,12 @@ static void pick_samples(VpSelection *selection, guint8 *states)
         vp_cost_add(&selection->buckets[group].cost, cost);
         vp_cost_add(&selection->total, cost);
         if (sample->end != VP_WALK_WHOLE)
-            vp_cost_add(vp_sample_is_unfinished(sample) ? &selection->unfinished
-                                                        : &selection->unchecked,
+            vp_cost_add(sample->end == VP_WALK_UNSAMPLED  ? &selection->unsampled
+                        : vp_sample_is_unfinished(sample) ? &selection->unfinished
+                                                          : &selection->unchecked,
                         cost);
         states[group] = GROUP_HIT;
-        selection->samples[selection->sample_count++] = i;
+        selection->picks[selection->sample_count++] = i;
     }
 }
 
@@ -212,7 +213,7 @@ static void clear_selection(gpointer data)
     VpSelection *selection = data;
     vp_profile_unref(selection->profile);
     vp_filter_free(selection->filter);
-    g_free(selection->samples);
+    g_free(selection->picks);
     g_free(selection->buckets);
     g_free(selection->kept);
     g_free(selection->callers);

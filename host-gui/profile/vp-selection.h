@@ -40,12 +40,13 @@ typedef struct {
     guint64 start_ns;    /* of the time range, on the samples' clock */
     guint64 duration_ns; /* 0 where the file has no times */
     VpCost total;
-    VpCost unchecked;  /* the part whose stacks another tool made */
-    VpCost unfinished; /* and the part whose walks stopped short */
-    guint32 *samples;  /* indexes into the profile's, by time */
-    guint32 sample_count;
-    VpBucket *buckets; /* by thread, then by stack */
+    VpCost unchecked;     /* the part whose stacks another tool made */
+    VpCost unfinished;    /* the part whose walks stopped short */
+    VpCost unsampled;     /* and the part that no sample stands for; its `samples` is 0 */
+    guint32 sample_count; /* of entries for vp_selection_sample(); not a figure to show */
+    VpBucket *buckets;    /* by thread, then by stack */
     guint32 bucket_count;
+    guint32 *picks;   /* private; indexes into the profile's samples */
     guint32 *kept;    /* private; NULL if the filter drops no frames */
     guint32 *callers; /* private; NULL unless it collapses recursion */
 } VpSelection;
@@ -57,6 +58,18 @@ VpSelection *vp_selection_new_all(const VpProfile *profile);
 VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)
+
+/* By time. */
+static inline const VpSample *vp_selection_sample(const VpSelection *selection, guint32 index)
+{
+    return &selection->profile->samples.at[selection->picks[index]];
+}
+
+/* The cost that has stacks. */
+static inline VpCost vp_selection_sampled(const VpSelection *selection)
+{
+    return vp_cost_less(selection->total, selection->unsampled);
+}
 
 /* The innermost of a stack's frames that the filter keeps, or VP_NONE. */
 static inline guint32 vp_selection_kept(const VpSelection *selection, guint32 stack)

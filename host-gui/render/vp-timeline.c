@@ -103,7 +103,8 @@ static void add_samples(Builder *builder, const VpSelection *selection)
 
     for (guint32 i = 0, passed = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
-        gboolean selected = passed < selection->sample_count && selection->samples[passed] == i;
+        gboolean selected =
+            passed < selection->sample_count && vp_selection_sample(selection, passed) == sample;
         passed += selected ? 1 : 0;
         gboolean waits = (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU) != 0;
         if (!waits && sample->event != event)

@@ -15,9 +15,10 @@ void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, ch
 void vp_trust_word_walks(VpTrust *trust);
 void vp_trust_word_names(VpTrust *trust);
 
+/* Of the sampled cost: the rest has neither stacks nor names to judge. */
 static inline double vp_trust_share(const VpTrust *trust, VpCost cost)
 {
-    return vp_cost_share(cost, trust->selection->total);
+    return vp_cost_share(cost, vp_selection_sampled(trust->selection));
 }
 
 static inline gboolean vp_binary_could_be_better(const VpBinary *binary)

@@ -71,7 +71,7 @@ static void count_endings(VpTrust *trust)
     gsize slots = (gsize)profile->binaries.len * VP_WALK_END_COUNT;
     g_autofree VpCost *costs = g_new0(VpCost, slots);
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        const VpSample *sample = vp_selection_sample(selection, i);
         if (vp_sample_is_unfinished(sample))
             vp_cost_add(&costs[(gsize)binaries[sample->stack] * VP_WALK_END_COUNT + sample->end],
                         (VpCost){sample->period, sample->count});

@@ -166,8 +166,8 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     for (guint32 i = 0; i < profile->losses.len; i++)
         trust->losses[profile->losses.at[i].kind] += profile->losses.at[i].count;
     trust->unchecked = selection->unchecked;
-    trust->whole =
-        vp_cost_less(vp_cost_less(selection->total, selection->unchecked), selection->unfinished);
+    trust->whole = vp_cost_less(vp_cost_less(vp_selection_sampled(selection), selection->unchecked),
+                                selection->unfinished);
     word_findings(trust);
     return trust;
 }

@@ -46,7 +46,7 @@ static char *describe(const VpProfile *profile, const Format *format, gboolean b
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        const VpSample *sample = vp_selection_sample(selection, i);
         g_autoptr(GString) line = g_string_new(NULL);
         for (guint32 s = vp_selection_stack(selection, sample); s != VP_NONE;
              s = vp_selection_caller(selection, s)) {

@@ -172,7 +172,7 @@ static GPtrArray *our_chains(const VpSelection *selection)
     GPtrArray *chains = g_ptr_array_new_with_free_func(g_free);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         GString *chain = g_string_new(NULL);
-        for (guint32 stack = profile->samples.at[selection->samples[i]].stack; stack != VP_NONE;
+        for (guint32 stack = vp_selection_sample(selection, i)->stack; stack != VP_NONE;
              stack = profile->stacks.at[stack].parent) {
             const VpFunction *function = vp_profile_stack_function(profile, stack);
             const VpBinary *binary = &profile->binaries.at[function->binary];

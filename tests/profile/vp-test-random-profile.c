@@ -74,7 +74,7 @@ char *vp_test_describe_samples(const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     GString *text = g_string_new(NULL);
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &profile->samples.at[selection->samples[i]];
+        const VpSample *sample = vp_selection_sample(selection, i);
         const VpThread *thread = &profile->threads.at[sample->thread];
         g_string_append_printf(text,
                                "%" G_GUINT64_FORMAT " %s %d/%d cpu %u %s %" G_GUINT64_FORMAT

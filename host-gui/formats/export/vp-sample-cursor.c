@@ -12,7 +12,7 @@ gboolean vp_sample_cursor_check(const VpSelection *selection, GError **error)
 {
     double repeats = 0;
     for (guint32 i = 0; i < selection->sample_count; i++)
-        repeats += (double)selection->profile->samples.at[selection->samples[i]].count - 1;
+        repeats += (double)vp_selection_sample(selection, i)->count - 1;
     if (repeats <= MAX_REPEATS)
         return TRUE;
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
@@ -34,7 +34,7 @@ gboolean vp_sample_cursor_next(VpSampleCursor *cursor)
     while (cursor->repeats_left == 0) {
         if (cursor->next == selection->sample_count)
             return FALSE;
-        cursor->sample = &profile->samples.at[selection->samples[cursor->next++]];
+        cursor->sample = vp_selection_sample(selection, cursor->next++);
         cursor->stack = vp_selection_stack(selection, cursor->sample);
         cursor->repeats_left = cursor->sample->count;
     }

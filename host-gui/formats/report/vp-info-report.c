@@ -12,7 +12,7 @@ static VpCost *costs_by_event(const VpSelection *selection)
 {
     VpCost *costs = g_new0(VpCost, selection->profile->events.len);
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &selection->profile->samples.at[selection->samples[i]];
+        const VpSample *sample = vp_selection_sample(selection, i);
         vp_cost_add(&costs[sample->event], (VpCost){sample->period, sample->count});
     }
     return costs;
@@ -37,6 +37,11 @@ static guint64 lost_samples(const VpTrust *trust)
 static double share(const VpTrust *trust, VpCost cost)
 {
     return vp_cost_share(cost, trust->selection->total);
+}
+
+static double stack_share(const VpTrust *trust, VpCost cost)
+{
+    return vp_cost_share(cost, vp_selection_sampled(trust->selection));
 }
 
 static const char *chosen_file(const VpBinary *binary)
@@ -176,7 +181,7 @@ static void add_endings(JsonArray *list, const VpTrust *trust)
         vp_json_set_text(object, "binary",
                          trust->selection->profile->binaries.at[ending->binary].path);
         vp_json_set_count(object, "samples", ending->cost.samples);
-        vp_json_set_number(object, "share", share(trust, ending->cost));
+        vp_json_set_number(object, "share", stack_share(trust, ending->cost));
     }
 }
 
@@ -243,8 +248,8 @@ void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *tr
     vp_json_set_count(root, "threads", count_threads(all));
     vp_json_set_count(root, "lost", lost_samples(trust));
     vp_json_set_count(root, "throttled", trust->losses[VP_LOSS_THROTTLE]);
-    vp_json_set_number(root, "complete_stacks", share(trust, trust->whole));
-    vp_json_set_number(root, "unchecked_stacks", share(trust, trust->unchecked));
+    vp_json_set_number(root, "complete_stacks", stack_share(trust, trust->whole));
+    vp_json_set_number(root, "unchecked_stacks", stack_share(trust, trust->unchecked));
     add_recorder_cost(root, profile);
     add_events(root, all);
     add_endings(vp_json_add_array(root, "unfinished_stacks"), trust);

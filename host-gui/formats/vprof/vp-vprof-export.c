@@ -75,7 +75,7 @@ static void write_samples(const VpSelection *selection, const guint32 *node_numb
     static const VpSample CHUNK_START = {.cpu = VP_CPU_UNKNOWN};
     const VpSample *last = &CHUNK_START;
     for (guint32 i = 0; i < selection->sample_count; i++) {
-        const VpSample *sample = &selection->profile->samples.at[selection->samples[i]];
+        const VpSample *sample = vp_selection_sample(selection, i);
         struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_SAMPLES);
         if (writer->fresh)
             last = &CHUNK_START;

@@ -93,7 +93,7 @@ static void show(VpPanel *panel, gconstpointer made)
     g_autoptr(GString) text = g_string_new("Trust report");
     if (trust && trust->selection->total.samples > trust->unchecked.samples) {
         g_autofree char *share =
-            vp_text_share(vp_cost_share(trust->whole, trust->selection->total));
+            vp_text_share(vp_cost_share(trust->whole, vp_selection_sampled(trust->selection)));
         g_string_printf(text, "%s whole stacks", share);
     }
     if (warnings)
