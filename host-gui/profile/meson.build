@@ -13,6 +13,8 @@ profile_sources = files(
   'vp-selection.c',
   'vp-stack-sweep.c',
   'vp-strings.c',
+  'vp-wait-clip.c',
+  'vp-wait-layout.c',
   'vp-zone-cover.c',
   'vp-zone-stats.c',
 )

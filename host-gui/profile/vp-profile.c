@@ -3,6 +3,7 @@
 #include "vp-id-index.h"
 #include "vp-sample-groups.h"
 #include "vp-strings.h"
+#include "vp-wait-layout.h"
 
 struct VpProfileIndex {
     VpStrings *strings;
@@ -414,7 +415,6 @@ void vp_profile_finish(VpProfile *profile)
     renumber_stacks(profile);
     note_calls(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
-    vp_profile_group_samples(profile);
     sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
     sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);
 
@@ -425,6 +425,9 @@ void vp_profile_finish(VpProfile *profile)
         widen_span(profile, stated_ns);
     for (guint32 i = 0; i < profile->samples.len; i++)
         widen_span(profile, profile->samples.at[i].time_ns);
+    if (vp_profile_lay_out_waits(profile))
+        sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
+    vp_profile_group_samples(profile);
 }
 
 guint32 vp_profile_default_event(const VpProfile *profile)

@@ -257,6 +257,12 @@ static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
            sample->end != VP_WALK_UNSAMPLED;
 }
 
+/* A wait is an interval: it starts at its time and lasts its period. See vp-wait-layout.h. */
+static inline gboolean vp_profile_sample_is_wait(const VpProfile *profile, const VpSample *sample)
+{
+    return (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU) != 0;
+}
+
 static inline gboolean vp_function_is_unsampled(const VpFunction *function)
 {
     return function->flags & VP_FUNCTION_LABEL && g_str_equal(function->name, VP_UNSAMPLED_LABEL);

@@ -1,6 +1,6 @@
 #include "vp-selection.h"
 
-#include "vp-zone-cover.h"
+#include "vp-wait-clip.h"
 
 /* What the filter says of a function. */
 enum {
@@ -100,6 +100,34 @@ static guint8 *admit_groups(VpSelection *selection, const guint8 *verdicts)
     return states;
 }
 
+static inline void add_cost(VpSelection *selection, guint32 group, const VpSample *sample)
+{
+    VpCost cost = {sample->period, sample->count};
+    vp_cost_add(&selection->buckets[group].cost, cost);
+    vp_cost_add(&selection->total, cost);
+    if (sample->end != VP_WALK_WHOLE)
+        vp_cost_add(sample->end == VP_WALK_UNSAMPLED  ? &selection->unsampled
+                    : vp_sample_is_unfinished(sample) ? &selection->unfinished
+                                                      : &selection->unchecked,
+                    cost);
+}
+
+/* Returns whether any of it passes. */
+static gboolean pick_wait(VpSelection *selection, VpZoneCover *cover, guint32 index)
+{
+    const VpProfile *profile = selection->profile;
+    const VpSample *wait = &profile->samples.at[index];
+    VpWaitClip clip = vp_wait_clip_make(profile, selection->filter, cover, wait);
+    while (vp_wait_clip_next(&clip)) {
+        add_cost(selection, profile->sample_groups[index], &clip.piece);
+        if (clip.piece.period == wait->period)
+            selection->picks[selection->sample_count++] = index;
+        else
+            vp_table_add(selection->pieces, clip.piece);
+    }
+    return clip.counted;
+}
+
 static void pick_samples(VpSelection *selection, guint8 *states)
 {
     enum {
@@ -107,10 +135,8 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     };
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
-    g_autoptr(VpZoneCover) zone =
-        filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
-    g_autoptr(VpZoneCover) ticks =
-        filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
+    g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
+    gboolean clips = cover || filter->from_ns || filter->to_ns != G_MAXUINT64;
 
     selection->picks = g_new(guint32, profile->samples.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {
@@ -119,21 +145,40 @@ static void pick_samples(VpSelection *selection, guint8 *states)
         const VpSample *sample = &profile->samples.at[i];
         guint32 group = profile->sample_groups[i];
         guint64 elapsed_ns = sample->time_ns - MIN(sample->time_ns, profile->start_ns);
-        if ((selection->event != VP_ALL_EVENTS && sample->event != selection->event) ||
-            elapsed_ns < filter->from_ns || elapsed_ns >= filter->to_ns ||
-            states[group] == GROUP_REFUSED || (zone && !vp_zone_cover_holds(zone, sample)) ||
-            (ticks && !vp_zone_cover_holds(ticks, sample)))
+        if (selection->event != VP_ALL_EVENTS && sample->event != selection->event)
             continue;
-        VpCost cost = {sample->period, sample->count};
-        vp_cost_add(&selection->buckets[group].cost, cost);
-        vp_cost_add(&selection->total, cost);
-        if (sample->end != VP_WALK_WHOLE)
-            vp_cost_add(sample->end == VP_WALK_UNSAMPLED  ? &selection->unsampled
-                        : vp_sample_is_unfinished(sample) ? &selection->unfinished
-                                                          : &selection->unchecked,
-                        cost);
-        states[group] = GROUP_HIT;
-        selection->picks[selection->sample_count++] = i;
+        if (clips && vp_profile_sample_is_wait(profile, sample) && sample->period) {
+            if (states[group] != GROUP_REFUSED && pick_wait(selection, cover, i))
+                states[group] = GROUP_HIT;
+        } else if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
+                   states[group] != GROUP_REFUSED &&
+                   (!cover || vp_zone_cover_holds(cover, sample->thread, sample->time_ns))) {
+            add_cost(selection, group, sample);
+            states[group] = GROUP_HIT;
+            selection->picks[selection->sample_count++] = i;
+        }
+    }
+}
+
+static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    return VP_COMPARE(((const VpSample *)a)->time_ns, ((const VpSample *)b)->time_ns);
+}
+
+/* Puts the pieces among the picks, by time. */
+static void merge_pieces(VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    guint32 whole = selection->sample_count, pieces = selection->pieces.len;
+    if (pieces == 0)
+        return;
+    g_qsort_with_data(selection->pieces.at, (int)pieces, sizeof(VpSample), compare_times, NULL);
+    selection->sample_count += pieces;
+    guint32 *picks = selection->picks = g_renew(guint32, selection->picks, selection->sample_count);
+    for (guint32 at = selection->sample_count; pieces > 0;) {
+        gboolean piece_is_later = whole == 0 || selection->pieces.at[pieces - 1].time_ns >=
+                                                    profile->samples.at[picks[whole - 1]].time_ns;
+        picks[--at] = piece_is_later ? profile->samples.len + --pieces : picks[--whole];
     }
 }
 
@@ -192,6 +237,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
         selection->callers = collapse_recursion(selection);
     g_autofree guint8 *states = admit_groups(selection, verdicts);
     pick_samples(selection, states);
+    merge_pieces(selection);
     merge_buckets(selection, states);
     return selection;
 }
@@ -214,6 +260,7 @@ static void clear_selection(gpointer data)
     vp_profile_unref(selection->profile);
     vp_filter_free(selection->filter);
     g_free(selection->picks);
+    g_free(selection->pieces.at);
     g_free(selection->buckets);
     g_free(selection->kept);
     g_free(selection->callers);

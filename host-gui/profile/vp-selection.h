@@ -46,9 +46,10 @@ typedef struct {
     guint32 sample_count; /* of entries for vp_selection_sample(); not a figure to show */
     VpBucket *buckets;    /* by thread, then by stack */
     guint32 bucket_count;
-    guint32 *picks;   /* private; indexes into the profile's samples */
-    guint32 *kept;    /* private; NULL if the filter drops no frames */
-    guint32 *callers; /* private; NULL unless it collapses recursion */
+    guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
+    VP_TABLE(VpSample) pieces; /* private; what is left of the waits that were clipped */
+    guint32 *kept;             /* private; NULL if the filter drops no frames */
+    guint32 *callers;          /* private; NULL unless it collapses recursion */
 } VpSelection;
 
 /* `filter` may be NULL. */
@@ -59,10 +60,13 @@ VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)
 
-/* By time. */
+/* By time. A wait has the time and period of its part that passes the filter. Where that is in
+ * several pieces, only the first has a count. */
 static inline const VpSample *vp_selection_sample(const VpSelection *selection, guint32 index)
 {
-    return &selection->profile->samples.at[selection->picks[index]];
+    guint32 pick = selection->picks[index], whole = selection->profile->samples.len;
+    return pick < whole ? &selection->profile->samples.at[pick]
+                        : &selection->pieces.at[pick - whole];
 }
 
 /* The cost that has stacks. */

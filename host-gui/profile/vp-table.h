@@ -28,3 +28,12 @@ static inline gpointer vp_table_make_room(gpointer at, guint32 len, guint32 *cap
 
 /* Negative, zero or positive, for sorting numbers of any width. */
 #define VP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* value * part / whole, or a little less. */
+static inline guint64 vp_scale(guint64 value, guint64 part, guint64 whole)
+{
+    guint64 product;
+    for (; !g_uint64_checked_mul(&product, value, part); part /= 2)
+        whole -= whole / 2;
+    return product / whole;
+}

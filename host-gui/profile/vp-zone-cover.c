@@ -1,73 +1,91 @@
 #include "vp-zone-cover.h"
 
+/* Of a thread under all its names. */
+typedef struct {
+    VP_TABLE(VpStretch) stretches;
+    guint32 passed; /* how many have ended */
+    guint64 in_zone_until;
+    guint64 in_tick_until;
+} Lane;
+
 struct VpZoneCover {
-    const VpProfile *profile;
-    gboolean *wanted_kinds;
-    VpTicks ticks;
+    guint32 thread_count;
     guint32 *first_entries; /* for each thread, the first entry with its tid */
-    guint64 *covered_until; /* by first entry */
-    guint32 next_zone;
+    Lane *lanes;            /* by first entry */
 };
 
-static VpZoneCover *cover_new(const VpProfile *profile, VpTicks ticks)
+static guint32 *find_first_entries(const VpProfile *profile)
 {
-    VpZoneCover *cover = g_new0(VpZoneCover, 1);
-    cover->profile = profile;
-    cover->ticks = ticks;
-    cover->wanted_kinds = g_new0(gboolean, profile->zone_kinds.len);
-    cover->first_entries = g_new(guint32, profile->threads.len);
-    cover->covered_until = g_new0(guint64, profile->threads.len);
-
+    guint32 *first_entries = g_new(guint32, profile->threads.len);
     g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
     for (guint32 i = 0; i < profile->threads.len; i++) {
         gpointer tid = GINT_TO_POINTER(profile->threads.at[i].tid);
         if (!g_hash_table_contains(by_tid, tid))
             g_hash_table_insert(by_tid, tid, GUINT_TO_POINTER(i));
-        cover->first_entries[i] = GPOINTER_TO_UINT(g_hash_table_lookup(by_tid, tid));
+        first_entries[i] = GPOINTER_TO_UINT(g_hash_table_lookup(by_tid, tid));
     }
-    return cover;
+    return first_entries;
 }
 
-VpZoneCover *vp_zone_cover_new_named(const VpProfile *profile, const char *name)
+static gboolean is_wanted_tick(const VpProfile *profile, const VpZone *zone, VpTicks ticks)
 {
-    VpZoneCover *cover = cover_new(profile, VP_TICKS_ANY);
-    for (guint32 i = 0; i < profile->zone_kinds.len; i++)
-        cover->wanted_kinds[i] = g_str_equal(profile->zone_kinds.at[i].name, name);
-    return cover;
+    return ticks != VP_TICKS_ANY && profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK &&
+           vp_profile_zone_is_late(profile, zone) == (ticks == VP_TICKS_LATE);
 }
 
-VpZoneCover *vp_zone_cover_new_ticks(const VpProfile *profile, VpTicks ticks)
+/* Neither end of a stretch is before that of an earlier one. */
+static void add_stretch(Lane *lane, VpStretch stretch)
 {
-    VpZoneCover *cover = cover_new(profile, ticks);
+    if (stretch.from_ns >= stretch.to_ns)
+        return;
+    VpStretch *last = lane->stretches.len ? &lane->stretches.at[lane->stretches.len - 1] : NULL;
+    if (last && stretch.from_ns <= last->to_ns)
+        last->to_ns = stretch.to_ns;
+    else
+        vp_table_add(lane->stretches, stretch);
+}
+
+VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
+{
+    if (!filter->zone && filter->ticks == VP_TICKS_ANY)
+        return NULL;
+    VpZoneCover *cover = g_new(VpZoneCover, 1);
+    *cover = (VpZoneCover){profile->threads.len, find_first_entries(profile),
+                           g_new0(Lane, profile->threads.len)};
+    g_autofree gboolean *is_named = g_new(gboolean, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
-        cover->wanted_kinds[i] = (profile->zone_kinds.at[i].flags & VP_ZONE_IS_TICK) != 0;
+        is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
+
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        Lane *lane = &cover->lanes[cover->first_entries[zone->thread]];
+        guint64 end_ns = zone->start_ns + zone->duration_ns;
+        if (is_named[zone->kind])
+            lane->in_zone_until = MAX(lane->in_zone_until, end_ns);
+        if (is_wanted_tick(profile, zone, filter->ticks))
+            lane->in_tick_until = MAX(lane->in_tick_until, end_ns);
+        guint64 zone_ns = filter->zone ? lane->in_zone_until : G_MAXUINT64;
+        guint64 tick_ns = filter->ticks != VP_TICKS_ANY ? lane->in_tick_until : G_MAXUINT64;
+        add_stretch(lane, (VpStretch){zone->start_ns, MIN(zone_ns, tick_ns)});
+    }
     return cover;
 }
 
 void vp_zone_cover_free(VpZoneCover *cover)
 {
-    g_free(cover->wanted_kinds);
+    for (guint32 i = 0; i < cover->thread_count; i++)
+        g_free(cover->lanes[i].stretches.at);
+    g_free(cover->lanes);
     g_free(cover->first_entries);
-    g_free(cover->covered_until);
     g_free(cover);
 }
 
-static gboolean is_wanted(const VpZoneCover *cover, const VpZone *zone)
+const VpStretch *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
+                                    guint32 *count)
 {
-    return cover->wanted_kinds[zone->kind] &&
-           (cover->ticks == VP_TICKS_ANY ||
-            vp_profile_zone_is_late(cover->profile, zone) == (cover->ticks == VP_TICKS_LATE));
-}
-
-gboolean vp_zone_cover_holds(VpZoneCover *cover, const VpSample *sample)
-{
-    for (; cover->next_zone < cover->profile->zones.len; cover->next_zone++) {
-        const VpZone *zone = &cover->profile->zones.at[cover->next_zone];
-        if (zone->start_ns > sample->time_ns)
-            break;
-        guint64 *until = &cover->covered_until[cover->first_entries[zone->thread]];
-        if (is_wanted(cover, zone))
-            *until = MAX(*until, zone->start_ns + zone->duration_ns);
-    }
-    return sample->time_ns < cover->covered_until[cover->first_entries[sample->thread]];
+    Lane *lane = &cover->lanes[cover->first_entries[thread]];
+    while (lane->passed < lane->stretches.len && lane->stretches.at[lane->passed].to_ns <= time_ns)
+        lane->passed++;
+    *count = lane->stretches.len - lane->passed;
+    return *count ? &lane->stretches.at[lane->passed] : NULL;
 }

@@ -1,15 +1,28 @@
-/* Says whether a sample was taken while its thread was inside certain zones. */
+/* When each thread was inside the zones and ticks that a filter asks for. */
 #pragma once
 
 #include "vp-filter.h"
 
+typedef struct {
+    guint64 from_ns; /* inclusive */
+    guint64 to_ns;   /* exclusive */
+} VpStretch;
+
 typedef struct VpZoneCover VpZoneCover;
 
-/* Both borrow the profile. */
-VpZoneCover *vp_zone_cover_new_named(const VpProfile *profile, const char *name);
-VpZoneCover *vp_zone_cover_new_ticks(const VpProfile *profile, VpTicks ticks);
+/* NULL if the filter asks for none. */
+VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter);
 void vp_zone_cover_free(VpZoneCover *cover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneCover, vp_zone_cover_free)
 
+/* The thread's stretches that end after `time_ns`, in order; no two touch. Ask in time order. */
+const VpStretch *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
+                                    guint32 *count);
+
 /* Ask in time order. */
-gboolean vp_zone_cover_holds(VpZoneCover *cover, const VpSample *sample);
+static inline gboolean vp_zone_cover_holds(VpZoneCover *cover, guint32 thread, guint64 time_ns)
+{
+    guint32 count;
+    const VpStretch *next = vp_zone_cover_from(cover, thread, time_ns, &count);
+    return count && next->from_ns <= time_ns;
+}

@@ -8,20 +8,15 @@ GArray *vp_zone_runs_select(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
-    g_autoptr(VpZoneCover) named =
-        filter->zone ? vp_zone_cover_new_named(profile, filter->zone) : NULL;
-    g_autoptr(VpZoneCover) ticks =
-        filter->ticks != VP_TICKS_ANY ? vp_zone_cover_new_ticks(profile, filter->ticks) : NULL;
+    g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
 
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        const VpSample start = {.time_ns = zone->start_ns, .thread = zone->thread};
         guint64 elapsed_ns = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
         if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
             vp_filter_admits_thread(filter, &profile->threads.at[zone->thread]) &&
-            (!named || vp_zone_cover_holds(named, &start)) &&
-            (!ticks || vp_zone_cover_holds(ticks, &start)))
+            (!cover || vp_zone_cover_holds(cover, zone->thread, zone->start_ns)))
             g_array_append_val(runs, i);
     }
     return runs;

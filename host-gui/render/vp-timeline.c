@@ -90,6 +90,27 @@ static VpSpan running_stretch(Strand *strand, double time, double interval)
     return stretch;
 }
 
+static void add_wait(Builder *builder, const VpSample *wait, gboolean selected)
+{
+    VpActivity *waiting = &strand_of(builder, wait->thread)->strand.waiting;
+    double time = vp_time_since_start(builder->timeline->profile, wait->time_ns);
+    if (wait->time_ns)
+        vp_coverage_add(selected ? &waiting->selected : &waiting->all,
+                        (VpSpan){time, time + wait->period});
+}
+
+/* Adds the selection's waits on the way, which are not the profile's once they are clipped. */
+static const VpSample *next_selected(Builder *builder, const VpSelection *selection, guint32 *next)
+{
+    while (*next < selection->sample_count) {
+        const VpSample *sample = vp_selection_sample(selection, (*next)++);
+        if (!vp_profile_sample_is_wait(selection->profile, sample))
+            return sample;
+        add_wait(builder, sample, TRUE);
+    }
+    return NULL;
+}
+
 static void add_samples(Builder *builder, const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
@@ -101,26 +122,27 @@ static void add_samples(Builder *builder, const VpSelection *selection)
     gboolean timed = (profile->events.at[event].flags & VP_EVENT_NANOSECONDS) != 0;
     double interval = timed ? 0 : sampling_interval(profile, event);
 
-    for (guint32 i = 0, passed = 0; i < profile->samples.len; i++) {
+    guint32 next = 0;
+    const VpSample *awaited = next_selected(builder, selection, &next);
+    for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
-        gboolean selected =
-            passed < selection->sample_count && vp_selection_sample(selection, passed) == sample;
-        passed += selected ? 1 : 0;
-        gboolean waits = (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU) != 0;
+        gboolean selected = sample == awaited;
+        if (selected)
+            awaited = next_selected(builder, selection, &next);
+        gboolean waits = vp_profile_sample_is_wait(profile, sample);
         if (!waits && sample->event != event)
             continue;
         Strand *strand = strand_of(builder, sample->thread);
         strand->strand.thread = &profile->threads.at[sample->thread];
-        double time = vp_time_since_start(profile, sample->time_ns);
         if (waits) {
-            add_activity(&strand->strand.waiting, (VpSpan){time, time + sample->period}, selected);
-        } else {
-            add_activity(&strand->strand.running,
-                         running_stretch(strand, time, timed ? sample->period : interval),
-                         selected);
-            strand->strand.period += sample->period;
-            builder->timeline->period += sample->period;
+            add_wait(builder, sample, FALSE);
+            continue;
         }
+        double time = vp_time_since_start(profile, sample->time_ns);
+        add_activity(&strand->strand.running,
+                     running_stretch(strand, time, timed ? sample->period : interval), selected);
+        strand->strand.period += sample->period;
+        builder->timeline->period += sample->period;
     }
 }
 

@@ -128,6 +128,19 @@ static void test_filters(void)
     fails("vicprof report a.vprof --late-ticks", 1, "need zones");
 }
 
+/* Two threads wait in the first window, and one of them throughout the second. */
+static void test_filters_clip_waits(void)
+{
+    const char *path =
+        g_test_get_filename(G_TEST_DIST, "tests/resolve/released/version-1.vprof", NULL);
+    g_autofree char *command = g_strdup_printf("for time in 0.52,0.53 0.53,0.54 0.52,0.54; do"
+                                               " vicprof report '%s' --event off-cpu --time $time "
+                                               "--sort tid | sed -n 's/Event count: //p';"
+                                               " done",
+                                               path);
+    g_assert_cmpstr(run(command), ==, "14320560\n10000000\n24320560\n");
+}
+
 static void test_info(void)
 {
     save_known();
@@ -350,5 +363,6 @@ int main(int argc, char **argv)
     g_test_add_func("/commands/wrong-usage", test_wrong_usage);
     g_test_add_func("/commands/bad-files", test_bad_files);
     g_test_add_func("/commands/help-matches-the-manual", test_help_matches_the_manual);
+    g_test_add_func("/commands/filters-clip-waits", test_filters_clip_waits);
     return g_test_run();
 }

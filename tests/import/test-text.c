@@ -71,6 +71,15 @@ static void test_label(void)
     g_assert_cmpuint(sample->end, !=, VP_WALK_UNCHECKED);
 }
 
+static void test_sums_of_waits_have_no_time(void)
+{
+    static const char TEXT[] = "app 1/1 5.000000: 9 cycles:\n" LEAF "\n\n"
+                               "app 1/1 18446744069.414584: 7000 offcpu-time:\n" LEAF "\n";
+    g_autoptr(VpProfile) profile = vp_check_import(TEXT, strlen(TEXT));
+    g_assert_cmpuint(profile->samples.at[0].time_ns, ==, 0);
+    g_assert_cmpuint(profile->end_ns - profile->start_ns, ==, 7000);
+}
+
 static void test_refusals(void)
 {
     static const char *const BAD[][2] = {
@@ -157,5 +166,6 @@ int main(int argc, char **argv)
     g_test_add_func("/text/limits", test_limits);
     g_test_add_func("/text/gzip", test_gzip);
     g_test_add_func("/text/cancel", test_cancel);
+    g_test_add_func("/text/sums-of-waits-have-no-time", test_sums_of_waits_have_no_time);
     return g_test_run();
 }

@@ -5,6 +5,9 @@ random_profile_dep = declare_dependency(
   dependencies: profile_dep,
 )
 
-test('profile',
-  executable('test-profile', 'test-profile.c', dependencies: [support_dep, random_profile_dep]),
-  suite: 'unit', kwargs: test_defaults)
+foreach name : ['profile', 'waits']
+  test(name,
+    executable('test-' + name, 'test-' + name + '.c',
+      dependencies: [support_dep, random_profile_dep]),
+    suite: 'unit', kwargs: test_defaults)
+endforeach

@@ -54,6 +54,21 @@ static gboolean in_wanted_tick(const VpProfile *profile, const VpFilter *filter,
     return !filter->zone && filter->ticks == VP_TICKS_ANY;
 }
 
+/* A wait passes a nanosecond at a time. */
+static guint64 expected_period(const VpProfile *profile, const VpFilter *filter,
+                               const VpSample *sample)
+{
+    guint64 step = sample->event == 1 ? 1 : sample->period, period = 0;
+    for (VpSample moment = *sample; moment.time_ns < sample->time_ns + sample->period;
+         moment.time_ns += step) {
+        guint64 elapsed_ns = moment.time_ns - profile->start_ns;
+        if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
+            in_wanted_tick(profile, filter, &moment))
+            period += step;
+    }
+    return period;
+}
+
 /* The sample's frames, outermost first; none if the filter refuses it. */
 static GPtrArray *expected_frames(const VpProfile *profile, const VpFilter *filter,
                                   const VpSample *sample)
@@ -79,9 +94,7 @@ static GPtrArray *expected_frames(const VpProfile *profile, const VpFilter *filt
         last = function;
     }
 
-    guint64 elapsed_ns = sample->time_ns - profile->start_ns;
-    if (!last || sample->event != (filter->event == 1) || elapsed_ns < filter->from_ns ||
-        elapsed_ns >= filter->to_ns || !in_wanted_tick(profile, filter, sample) ||
+    if (!last || sample->event != (filter->event == 1) ||
         (filter->comms && !listed(filter->comms, profile->threads.at[sample->thread].name)) ||
         (filter->symbols && !listed(filter->symbols, last->name)) ||
         (filter->dsos && !listed(filter->dsos, profile->binaries.at[last->binary].name)))
@@ -220,12 +233,13 @@ static void test_costs_match_a_plain_count(void)
         plain->collapse_recursion = FALSE;
         VpCost total = {0};
         for (guint32 i = 0; i < profile->samples.len; i++) {
-            const VpSample *sample = &profile->samples.at[i];
-            g_autoptr(GPtrArray) frames = expected_frames(profile, original, sample);
-            g_autoptr(GPtrArray) uncollapsed = expected_frames(profile, plain, sample);
-            add_sample(expected, profile, sample, frames, uncollapsed);
-            if (frames->len)
-                vp_cost_add(&total, (VpCost){sample->period, sample->count});
+            VpSample sample = profile->samples.at[i];
+            g_autoptr(GPtrArray) frames = expected_frames(profile, original, &sample);
+            g_autoptr(GPtrArray) uncollapsed = expected_frames(profile, plain, &sample);
+            sample.period = frames->len ? expected_period(profile, original, &sample) : 0;
+            add_sample(expected, profile, &sample, frames, uncollapsed);
+            if (sample.period)
+                vp_cost_add(&total, (VpCost){sample.period, sample.count});
         }
 
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);

@@ -112,6 +112,20 @@ static void test_coverage_matches_a_count(void)
     vp_coverage_clear(&coverage);
 }
 
+static void test_only_the_selected_part_of_a_wait_stands_out(void)
+{
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = 1;
+    filter->from_ns = 200 * MS;
+    filter->to_ns = 250 * MS;
+    g_autoptr(VpTimelineViewport) viewport = open_viewport(filter);
+    const VpActivity *waiting =
+        &g_array_index(viewport->timeline->lanes, VpLane, AUDIO).strand->waiting;
+    g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 200 * MS), ==, 0);
+    g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 1000 * MS), ==, 50 * MS);
+    g_assert_cmpfloat(vp_coverage_until(&waiting->all, 1000 * MS), ==, 600 * MS);
+}
+
 static void test_lanes(void)
 {
     static const char *const labels[] = {"engine", "tick", "part", "audio", "CPU load"};
@@ -259,5 +273,7 @@ int main(int argc, char **argv)
     g_test_add_func("/timeline/growing", test_a_growing_recording);
     g_test_add_func("/timeline/cycles", test_cycles_show_as_time);
     g_test_add_func("/timeline/every-zoom", test_every_zoom_paints);
+    g_test_add_func("/timeline/only-the-selected-part-of-a-wait-stands-out",
+                    test_only_the_selected_part_of_a_wait_stands_out);
     return g_test_run();
 }

@@ -101,7 +101,7 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
     vp_json_append_string(event,
                           profile->events.len ? profile->events.at[selection->event].name : "");
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_advance(writer, cursor.steps, selection->total.samples) &&
+    while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
         GString *out = writer->text;
         VpThread thread = vp_sample_thread(profile, cursor.sample->thread);

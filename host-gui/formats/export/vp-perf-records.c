@@ -206,7 +206,7 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
 
     put_kernel_maps(&records);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_advance(writer, cursor.steps, selection->total.samples) &&
+    while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
         put_sample(&records, &cursor);
         /* Records are in time order, so readers need not hold them all to sort them. */

@@ -8,41 +8,48 @@ enum {
     FIRST_MADE_UP_TID = 1 << 22, /* above any that Linux gives */
 };
 
+static guint64 steps_of(const VpSample *sample)
+{
+    return MAX(sample->count, 1);
+}
+
 gboolean vp_sample_cursor_check(const VpSelection *selection, GError **error)
 {
-    double repeats = 0;
-    for (guint32 i = 0; i < selection->sample_count; i++)
-        repeats += (double)vp_selection_sample(selection, i)->count - 1;
-    if (repeats <= MAX_REPEATS)
+    guint64 steps = vp_sample_cursor_make(selection).step_count;
+    if (steps - selection->sample_count <= MAX_REPEATS)
         return TRUE;
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                "This format lists samples one by one, and the profile stands for %.0f of them. "
-                "Export it as pprof, folded or vprof",
-                repeats + selection->sample_count);
+                "This format lists samples one by one, and the profile stands for "
+                "%" G_GUINT64_FORMAT " of them. Export it as pprof, folded or vprof",
+                steps);
     return FALSE;
 }
 
 VpSampleCursor vp_sample_cursor_make(const VpSelection *selection)
 {
-    return (VpSampleCursor){.selection = selection};
+    VpSampleCursor cursor = {.selection = selection};
+    for (guint32 i = 0; i < selection->sample_count; i++)
+        cursor.step_count +=
+            MIN(steps_of(vp_selection_sample(selection, i)), G_MAXUINT64 - cursor.step_count);
+    return cursor;
 }
 
 gboolean vp_sample_cursor_next(VpSampleCursor *cursor)
 {
     const VpSelection *selection = cursor->selection;
     const VpProfile *profile = selection->profile;
-    while (cursor->repeats_left == 0) {
+    if (cursor->repeats_left == 0) {
         if (cursor->next == selection->sample_count)
             return FALSE;
         cursor->sample = vp_selection_sample(selection, cursor->next++);
         cursor->stack = vp_selection_stack(selection, cursor->sample);
-        cursor->repeats_left = cursor->sample->count;
+        cursor->repeats_left = steps_of(cursor->sample);
     }
     const VpSample *sample = cursor->sample;
+    guint64 steps = steps_of(sample);
     cursor->repeats_left--;
     cursor->index = cursor->steps++;
-    cursor->period =
-        sample->period / sample->count + (cursor->repeats_left < sample->period % sample->count);
+    cursor->period = sample->period / steps + (cursor->repeats_left < sample->period % steps);
     cursor->time_ns = profile->end_ns ? sample->time_ns : cursor->steps * MADE_UP_INTERVAL_NS;
     return TRUE;
 }

@@ -1,7 +1,7 @@
 /* A selection's samples one by one, for formats that need a time and a thread id for each.
  *
- * A sample that stands for many is repeated, sharing out its period. Where the profile has no
- * times, samples lie a millisecond apart. */
+ * A sample that stands for many is repeated, sharing out its period; cost without a count is one
+ * step. Where the profile has no times, samples lie a millisecond apart. */
 #pragma once
 
 #include "vp-selection.h"
@@ -12,6 +12,7 @@ typedef struct {
     guint64 time_ns;
     guint64 period;
     guint64 index; /* of this step */
+    guint64 step_count;
 
     const VpSelection *selection;
     guint32 next;

@@ -75,7 +75,7 @@ gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
 
     g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_advance(&writer, cursor.steps, selection->total.samples) &&
+    while (vp_writer_advance(&writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
         append_heading(writer.text, &cursor, threads->pdata[cursor.sample->thread],
                        events->pdata[cursor.sample->event]);

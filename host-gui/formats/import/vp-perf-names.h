@@ -11,5 +11,11 @@ char *vp_event_make_name(const VpEvent *event);
 VpEvent vp_event_from_name(const char *name);
 gboolean vp_event_is_clock(const VpEvent *event);
 
+/* 0 for the times just below 2^64 with which `perf record --off-cpu` stamps its sums. */
+static inline guint64 vp_perf_true_time(guint64 time_ns)
+{
+    return time_ns <= G_MAXINT64 ? time_ns : 0;
+}
+
 /* Goes by the name alone, so it takes a kernel module in brackets for anonymous memory. */
 enum vp_binary_kind vp_binary_kind_from_path(const char *path);

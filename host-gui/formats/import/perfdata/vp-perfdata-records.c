@@ -1,10 +1,8 @@
 /* The kernel's records. */
 #include "vp-limits.h"
+#include "vp-perf-names.h"
 #include "vp-perfdata-tasks.h"
 #include "vp-perfdata.h"
-
-/* `perf record --off-cpu` stamps its sums with times from here up. */
-#define MADE_UP_TIMES (G_MAXUINT64 << 32)
 
 static gboolean add_sample(VpPerfData *data, const VpRecord *record)
 {
@@ -16,7 +14,7 @@ static gboolean add_sample(VpPerfData *data, const VpRecord *record)
     if (!vp_attrs_read_sample(data->attrs, record->id.event, record->body, &raw))
         return vp_input_fail(data->input, "a sample is too short for the fields of its event");
     VpSample sample = {
-        .time_ns = raw.id.time_ns < MADE_UP_TIMES ? raw.id.time_ns : 0,
+        .time_ns = vp_perf_true_time(raw.id.time_ns),
         .period = raw.period,
         .count = 1,
         .thread = vp_tasks_thread(data->tasks, raw.id.pid, raw.id.tid),

@@ -94,7 +94,7 @@ static void close_sample(Script *script)
     if (script->is_open && vp_script_frames_push(script->frames)) {
         g_autofree char *name = vp_slice_dup(heading->comm);
         VpSample sample = {
-            .time_ns = heading->time_ns,
+            .time_ns = vp_perf_true_time(heading->time_ns),
             .period = heading->period,
             .count = 1,
             .thread = vp_profile_add_thread(script->profile,
