@@ -30,7 +30,23 @@ enum vp_loss_kind {
     VP_LOSS_THROTTLE = 2,    /* times that the kernel paused the event */
     VP_LOSS_STACK_BYTES = 3, /* unfinished samples sent without their stack, over the budget */
     VP_LOSS_ZONES = 4,       /* zones that a process had no room for */
+    VP_LOSS_UNWATCHED = 5,   /* stretches in which a core or a process had no events yet */
+    VP_LOSS_REMAINDERS = 6,  /* threads that ended partway through a period of their own */
     VP_LOSS_KIND_COUNT
+};
+
+/* Whose CPU time an entry of the kernel's accounts holds. */
+enum vp_account_kind {
+    VP_ACCOUNT_THREAD = 0,
+    VP_ACCOUNT_REST = 1,          /* a process less its live threads: only what rounding leaves */
+    VP_ACCOUNT_ENDED_THREADS = 2, /* likewise, where threads have ended */
+    VP_ACCOUNT_ENDED_PROCESSES = 3,
+    VP_ACCOUNT_KIND_COUNT
+};
+
+enum vp_accounts_flag {
+    VP_ACCOUNTS_BY_CORES = 1 << 0,    /* events on the cores sampled all processes meanwhile */
+    VP_ACCOUNTS_SEES_KERNEL = 1 << 1, /* clocks counted their samples in code that they leave out */
 };
 
 enum vp_track_kind {

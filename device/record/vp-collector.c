@@ -1,9 +1,15 @@
 #include "vp-collector.h"
 
+#include "vp-time.h"
+
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+/* The kernel ends a throttle at its next tick, or when the thread next runs. */
+#define LONGEST_THROTTLE (10 * VP_MILLISECOND)
+
 struct core {
+    uint64_t throttled_at[VP_MAX_EVENTS];
     uint64_t last_record_time;
     struct vp_switch last_switch;
 };
@@ -14,6 +20,7 @@ struct vp_collector {
     struct core *cores;
     uint64_t last_time;
     uint64_t peeked_at;
+    uint64_t missed_since;
 };
 
 struct vp_collector *vp_collector_new(struct vp_collector_parts parts)
@@ -42,6 +49,8 @@ static void add_sample(struct vp_collector *collector, struct vp_thread *thread,
 
 static void seen_running(struct vp_collector *collector, struct vp_thread *thread, unsigned cpu)
 {
+    if (thread)
+        thread->seen_running = true;
     if (thread && thread->wait.pending)
         add_sample(collector, thread,
                    vp_wait_seen_running(&thread->wait, thread->entry.id,
@@ -52,15 +61,50 @@ static void seen_running(struct vp_collector *collector, struct vp_thread *threa
  * twice. Only its latest attachment counts. */
 static bool is_latest(struct vp_thread *thread, const struct vp_source *source)
 {
-    thread->attachment = VP_MAX(thread->attachment, source->attachment);
-    return thread->attachment == source->attachment;
+    uint32_t *latest = source->off_cpu ? &thread->wait_attachment : &thread->attachment;
+    *latest = VP_MAX(*latest, source->attachment);
+    return *latest == source->attachment;
 }
 
-/* Idleness, the recorder's own sleep and a thread's last switch-out are no waits. */
-static bool can_wait(const struct vp_collector *collector, const struct vp_thread *thread)
+bool vp_collector_can_wait(const struct vp_collector *collector, const struct vp_thread *thread)
 {
     int pid = thread->process->entry.id;
     return pid > 0 && pid != collector->own_pid && !thread->sweeps_since_end;
+}
+
+/* The targets and what they have started are the known processes. Whatever has inherited an event
+ * belongs to them too. */
+static bool is_stranger(struct vp_collector *collector, const struct vp_source *source, int pid)
+{
+    return !collector->parts.whole_system && (!source || source->on_core) &&
+           !vp_tasks_find_process(collector->parts.tasks, pid);
+}
+
+/* Returns whether the sample is one to send. */
+static bool tally_sample(struct vp_collector *collector, const struct vp_record *record,
+                         const struct vp_source *source, struct vp_thread *thread, uint64_t period)
+{
+    struct vp_tally *tally = collector->parts.tally;
+    bool counts = thread && !thread->process->before_exec && is_latest(thread, source);
+    if (source->off_cpu)
+        return counts && vp_collector_can_wait(collector, thread);
+    if (source->event == 0 && !thread)
+        tally->cores[record->cpu].strangers += period;
+    if (!counts) {
+        tally->passed_over[source->event] += period;
+        return false;
+    }
+
+    bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    bool left_out = in_user ? source->leaves_out_user : source->leaves_out_kernel;
+    if (source->event == 0 && (thread->entry.id || in_user)) {
+        tally->samples++;
+        tally->cores[record->cpu].samples++;
+        tally->cores[record->cpu].periods += period;
+    }
+    thread->books.sampled = true;
+    thread->books.left_out[source->event] += left_out ? period : 0;
+    return !left_out;
 }
 
 static void on_sample(struct vp_collector *collector, struct vp_record *record)
@@ -80,11 +124,13 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
         collector->cores[record->cpu].last_switch = (struct vp_switch){tid, record->time};
         return;
     }
-    struct vp_thread *thread = vp_tasks_thread(parts->tasks, pid, tid);
+    uint64_t period = source->period ? source->period : vp_reader_u64(body);
+    struct vp_thread *thread =
+        is_stranger(collector, source, pid) ? NULL : vp_tasks_thread(parts->tasks, pid, tid);
     seen_running(collector, thread, record->cpu);
-    collector->last_time = record->time;
-    if (!is_latest(thread, source) || (source->off_cpu && !can_wait(collector, thread)))
+    if (!tally_sample(collector, record, source, thread, period))
         return;
+    collector->last_time = record->time;
     if (vp_samples_congested(parts->samples)) {
         vp_samples_lose(parts->samples, VP_LOSS_LINK, record->time, record->time, 1);
         return;
@@ -92,7 +138,7 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
 
     struct vp_sample sample = {
         .time = record->time,
-        .period = source->period ? source->period : vp_reader_u64(body),
+        .period = period,
         .event = (unsigned)source->event,
         .cpu = record->cpu,
     };
@@ -107,16 +153,31 @@ static void on_sample(struct vp_collector *collector, struct vp_record *record)
         add_sample(collector, thread, &sample);
 }
 
-static struct vp_thread *take_thread(struct vp_collector *collector, struct vp_reader *body)
+/* The event that wrote a record other than a sample: its id comes last. */
+static const struct vp_source *source_of(const struct vp_collector *collector,
+                                         const struct vp_record *record)
 {
-    int pid = (int)vp_reader_u32(body);
-    return vp_tasks_thread(collector->parts.tasks, pid, (int)vp_reader_u32(body));
+    struct vp_reader body = record->body;
+    vp_reader_bytes(&body, vp_reader_left(&body) - sizeof(uint64_t));
+    return vp_sampler_find(collector->parts.sampler, vp_reader_u64(&body));
+}
+
+/* NULL for a stranger's. */
+static struct vp_thread *take_thread(struct vp_collector *collector, struct vp_record *record)
+{
+    int pid = (int)vp_reader_u32(&record->body);
+    int tid = (int)vp_reader_u32(&record->body);
+    return is_stranger(collector, source_of(collector, record), pid)
+               ? NULL
+               : vp_tasks_thread(collector->parts.tasks, pid, tid);
 }
 
 static void on_map(struct vp_collector *collector, struct vp_record *record)
 {
     struct vp_reader *body = &record->body;
-    struct vp_thread *thread = take_thread(collector, body);
+    struct vp_thread *thread = take_thread(collector, record);
+    if (!thread)
+        return;
     struct vp_proc_map map = {.runtime_start = vp_reader_u64(body)};
     map.runtime_end = map.runtime_start + vp_reader_u64(body);
     map.file_offset = vp_reader_u64(body);
@@ -136,7 +197,9 @@ static void on_map(struct vp_collector *collector, struct vp_record *record)
 
 static void on_name(struct vp_collector *collector, struct vp_record *record)
 {
-    struct vp_thread *thread = take_thread(collector, &record->body);
+    struct vp_thread *thread = take_thread(collector, record);
+    if (!thread)
+        return;
     if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
         vp_tasks_exec(collector->parts.tasks, record->time, thread);
     vp_tasks_rename(thread, vp_reader_cstr(&record->body));
@@ -145,32 +208,80 @@ static void on_name(struct vp_collector *collector, struct vp_record *record)
 static void on_fork_or_exit(struct vp_collector *collector, struct vp_record *record)
 {
     struct vp_tasks *tasks = collector->parts.tasks;
+    const struct vp_source *source = source_of(collector, record);
+    bool inherited = source && !source->on_core;
     int pid = (int)vp_reader_u32(&record->body);
     int parent_pid = (int)vp_reader_u32(&record->body);
     int tid = (int)vp_reader_u32(&record->body);
     int parent_tid = (int)vp_reader_u32(&record->body);
     if (record->type == PERF_RECORD_FORK) {
         /* What happens outside our pid namespace has no ids. */
-        if (tid > 0)
-            vp_tasks_fork(tasks, record->time, pid, tid,
-                          vp_tasks_thread(tasks, parent_pid, parent_tid));
+        if (tid <= 0 || is_stranger(collector, source, parent_pid))
+            return;
+        struct vp_thread *creator = vp_tasks_thread(tasks, parent_pid, parent_tid);
+        vp_tasks_fork(tasks, record->time, pid, tid, creator);
+        if (inherited && !vp_sampler_uses_cores(collector->parts.sampler))
+            vp_tasks_keep_apart(creator);
         return;
     }
     struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
+    if (!thread)
+        return;
     seen_running(collector, thread, record->cpu);
-    if (thread)
-        vp_tasks_exit(thread);
+    vp_tasks_exit(thread);
     collector->last_time = record->time;
+    collector->parts.tally->ended_threads++;
+    if (inherited)
+        vp_samples_lose(collector->parts.samples, VP_LOSS_REMAINDERS,
+                        VP_MAX(thread->books.born_at, record->time - VP_MILLISECOND), record->time,
+                        1);
+}
+
+/* Any thread may have woken meanwhile, so no wait is known to have gone on. */
+void vp_collector_miss_records(struct vp_collector *collector, uint64_t time)
+{
+    collector->missed_since =
+        collector->missed_since ? VP_MIN(collector->missed_since, time) : time;
+    vp_tasks_doubt_maps(collector->parts.tasks);
+    const struct vp_id_table *threads = &collector->parts.tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (!thread->sweeps_since_end)
+            add_sample(collector, thread, vp_wait_end(&thread->wait, time));
+        thread->wait.pending = false;
+        thread->seen_running = thread->process->books.has_forked = true;
+    }
+}
+
+uint64_t vp_collector_take_missed(struct vp_collector *collector)
+{
+    uint64_t since = collector->missed_since;
+    collector->missed_since = 0;
+    return since;
 }
 
 static void on_lost(struct vp_collector *collector, struct vp_record *record)
 {
-    struct core *core = &collector->cores[record->cpu];
+    uint64_t since = VP_MIN(collector->cores[record->cpu].last_record_time, record->time);
     vp_reader_u64(&record->body); /* the event's id */
-    vp_samples_lose(collector->parts.samples, VP_LOSS_RING,
-                    VP_MIN(core->last_record_time, record->time), record->time,
+    vp_samples_lose(collector->parts.samples, VP_LOSS_RING, since, record->time,
                     vp_reader_u64(&record->body));
-    vp_tasks_doubt_all_maps(collector->parts.tasks);
+    vp_collector_miss_records(collector, since);
+}
+
+static void on_throttle(struct vp_collector *collector, struct vp_record *record)
+{
+    vp_reader_u64(&record->body); /* the time */
+    const struct vp_source *source =
+        vp_sampler_find(collector->parts.sampler, vp_reader_u64(&record->body));
+    if (!source || source->event == VP_SOURCE_SWITCHES)
+        return;
+    uint64_t *throttled_at = &collector->cores[record->cpu].throttled_at[source->event];
+    if (record->type == PERF_RECORD_THROTTLE)
+        vp_samples_lose(collector->parts.samples, VP_LOSS_THROTTLE, record->time, record->time, 1);
+    else if (*throttled_at)
+        collector->parts.tally->throttled_ns[source->event] +=
+            VP_MIN(vp_growth(*throttled_at, record->time), LONGEST_THROTTLE);
+    *throttled_at = record->type == PERF_RECORD_THROTTLE ? record->time : 0;
 }
 
 static void on_record(void *data, struct vp_record *record)
@@ -194,7 +305,8 @@ static void on_record(void *data, struct vp_record *record)
         on_lost(collector, record);
         break;
     case PERF_RECORD_THROTTLE:
-        vp_samples_lose(collector->parts.samples, VP_LOSS_THROTTLE, record->time, record->time, 1);
+    case PERF_RECORD_UNTHROTTLE:
+        on_throttle(collector, record);
         break;
     default:
         break;
@@ -207,8 +319,9 @@ void vp_collector_drain(struct vp_collector *collector)
     vp_rings_drain(collector->parts.rings, on_record, collector);
 }
 
-void vp_collector_peek(struct vp_collector *collector, const struct vp_clock *clock)
+void vp_collector_peek(struct vp_collector *collector)
 {
+    const struct vp_clock *clock = collector->parts.clock;
     uint64_t now = vp_clock_now(clock);
     uint64_t gap_ns = collector->peeked_at ? now - VP_MIN(now, collector->peeked_at) : 0;
     collector->peeked_at = now;
@@ -221,6 +334,30 @@ void vp_collector_peek(struct vp_collector *collector, const struct vp_clock *cl
         struct vp_sample sample = thread->wait.sample;
         uint64_t time = vp_unwinder_peek(collector->parts.unwinder, thread, clock, &sample);
         vp_wait_peeked(&thread->wait, &sample, time, gap_ns);
+    }
+}
+
+void vp_collector_find_sleepers(struct vp_collector *collector, uint64_t since)
+{
+    const struct vp_collector_parts *parts = &collector->parts;
+    const struct vp_id_table *threads = &parts->tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (thread->wait.pending || thread->process->before_exec ||
+            !vp_collector_can_wait(collector, thread))
+            continue;
+        vp_collector_drain(collector);
+        struct vp_sample sample = {
+            .time = thread->seen_running ? vp_clock_now(parts->clock)
+                                         : VP_MAX(since, thread->books.born_at),
+            .period = 1,
+            .event = (unsigned)vp_sampler_wait_event(parts->sampler),
+        };
+        struct vp_proc_stat stat;
+        if (!thread->wait.pending &&
+            vp_proc_read_thread_stat(thread->process->entry.id, thread->entry.id, &stat) &&
+            stat.asleep)
+            vp_wait_peeked(&thread->wait, &sample,
+                           vp_unwinder_peek(parts->unwinder, thread, parts->clock, &sample), 0);
     }
 }
 

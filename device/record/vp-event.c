@@ -171,15 +171,20 @@ bool vp_event_needs_pmu(const struct vp_event *event)
     return event->type != PERF_TYPE_SOFTWARE;
 }
 
-static bool is_clock(const struct vp_event *event)
+bool vp_event_is_clock(const struct vp_event *event)
 {
     return event->type == PERF_TYPE_SOFTWARE &&
            (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool vp_event_is_cycles(const struct vp_event *event)
+{
+    return event->type == PERF_TYPE_HARDWARE && event->config == PERF_COUNT_HW_CPU_CYCLES;
 }
 
 unsigned vp_event_flags(const struct vp_event *event)
 {
     return (event->user ? VP_EVENT_USER : 0) | (event->kernel ? VP_EVENT_KERNEL : 0) |
            (event->off_cpu ? VP_EVENT_OFF_CPU : 0) |
-           (event->off_cpu || is_clock(event) ? VP_EVENT_NANOSECONDS : 0);
+           (event->off_cpu || vp_event_is_clock(event) ? VP_EVENT_NANOSECONDS : 0);
 }

@@ -31,5 +31,7 @@ struct vp_event vp_event_user_only(const struct vp_event *event);
 struct vp_event vp_event_off_cpu(void);
 
 bool vp_event_needs_pmu(const struct vp_event *event);
+bool vp_event_is_clock(const struct vp_event *event);
+bool vp_event_is_cycles(const struct vp_event *event);
 /* Of enum vp_event_flag. */
 unsigned vp_event_flags(const struct vp_event *event);

@@ -1,5 +1,6 @@
 #include "vp-launch.h"
 
+#include "vp-family.h"
 #include "vp-file.h"
 #include "vp-memory.h"
 #include "vp-time.h"
@@ -87,6 +88,7 @@ struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *se
                  (!detached || pipe2(output, O_CLOEXEC) == 0);
     /* If this were ignored, the command's end would leave no trace. */
     signal(SIGCHLD, SIG_DFL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     pid_t pid = ready ? fork() : -1;
     if (pid == 0) {
         close(gate[0]);
@@ -162,24 +164,41 @@ void vp_launch_relay(struct vp_launch *launch)
     vp_outbox_send(outbox);
 }
 
-static bool has_ended(struct vp_launch *launch, int *status)
+void vp_launch_reap(struct vp_launch *launch, struct vp_tasks *tasks)
 {
-    return waitpid(launch->pid, status, WNOHANG) != 0;
+    for (struct vp_process *process = NULL;
+         (process = vp_id_table_next(&tasks->processes, process));)
+        if (process->entry.id != launch->pid && process->books.parent == getpid())
+            waitpid(process->entry.id, NULL, WNOHANG);
 }
 
-static void end_command(struct vp_launch *launch)
+/* Returns whether any was left. The command itself is not waited for, so its id stays its own. */
+static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int signal)
 {
-    int status;
-    pid_t whom = launch->detached && launch->released ? -launch->pid : launch->pid;
-    kill(whom, SIGTERM);
-    for (uint64_t waited = 0; waited < TIME_TO_END; waited += END_POLL_TIME) {
-        if (has_ended(launch, &status))
-            return;
+    struct vp_proc_stat stat;
+    bool runs = vp_proc_read_stat(launch->pid, &stat) && !stat.ended;
+    pid_t group = launch->detached && launch->released ? launch->pid : 0;
+    if (group || runs)
+        kill(group ? -group : launch->pid, signal);
+    vp_id_array pids = tasks ? vp_family_list_living(tasks) : (vp_id_array){0};
+    VP_ARRAY_EACH (pid, pids)
+        if (*pid != launch->pid && getpgid(*pid) != group)
+            kill(*pid, signal);
+    free(pids.items);
+    return runs || pids.count;
+}
+
+static void end_all(struct vp_launch *launch, struct vp_tasks *tasks)
+{
+    bool any = signal_living(launch, tasks, SIGTERM);
+    for (uint64_t waited = 0; any && waited < TIME_TO_END; waited += END_POLL_TIME) {
         usleep(END_POLL_TIME / 1000);
         vp_launch_relay(launch);
         vp_sender_keep_alive(launch->sender);
+        any = signal_living(launch, tasks, 0);
     }
-    kill(whom, SIGKILL);
+    if (any)
+        signal_living(launch, tasks, SIGKILL);
 }
 
 static void report_status(struct vp_launch *launch, int status)
@@ -191,14 +210,15 @@ static void report_status(struct vp_launch *launch, int status)
                          WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
-void vp_launch_finish(struct vp_launch *launch)
+void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks)
 {
     if (!launch)
         return;
+    struct vp_proc_stat stat;
+    bool ended_by_itself = launch->released && vp_proc_read_stat(launch->pid, &stat) && stat.ended;
+    end_all(launch, tasks);
     int status = 0;
-    if (!has_ended(launch, &status))
-        end_command(launch);
-    else if (launch->released)
+    if (waitpid(launch->pid, &status, WNOHANG) > 0 && ended_by_itself)
         report_status(launch, status);
 
     vp_launch_relay(launch);

@@ -1,7 +1,7 @@
 /* A command that is recorded from its first instruction. */
 #pragma once
 
-#include "vp-sender.h"
+#include "vp-tasks.h"
 
 struct vp_launch;
 
@@ -9,8 +9,12 @@ struct vp_launch;
  * own priority and limits. With `detached`, the command gets no input and its output is relayed to
  * stderr; otherwise it shares the terminal. NULL after an error, which it has reported. */
 struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *sender);
-/* Ends the command if it still runs, and says so if it failed by itself. */
-void vp_launch_finish(struct vp_launch *launch);
+/* Ends the command and those of `tasks`, which may be NULL, if they still run; and says so if the
+ * command failed by itself. */
+void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks);
+/* The recorder inherits the command's orphans, so that their CPU time can be read to the end. This
+ * lets go of those that have ended. */
+void vp_launch_reap(struct vp_launch *launch, struct vp_tasks *tasks);
 
 int vp_launch_pid(const struct vp_launch *launch);
 /* Lets it execute. False after an error, which it has reported. */

@@ -3,11 +3,18 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 #define VP_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define VP_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VP_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* How far a counter has gone; 0 if it was set back. */
+static inline uint64_t vp_growth(uint64_t before, uint64_t after)
+{
+    return after - VP_MIN(before, after);
+}
 
 _Noreturn void vp_out_of_memory(void);
 

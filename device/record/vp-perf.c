@@ -33,6 +33,18 @@ int vp_perf_open(const struct perf_event_attr *attr, int tid, int cpu)
     return fd < 0 ? -errno : fd;
 }
 
+bool vp_perf_read(int fd, struct vp_perf_reading *reading)
+{
+    return read(fd, reading, sizeof *reading) == sizeof *reading;
+}
+
+int vp_perf_keep_apart(int tid)
+{
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    attr.disabled = 1;
+    return vp_perf_open(&attr, tid, -1);
+}
+
 uint64_t vp_perf_max_rate(void)
 {
     int64_t rate;

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "vp-clock.h"
-#include "vp-collector.h"
+#include "vp-ledger.h"
+#include "vp-reach.h"
 
 struct vp_pipeline {
     const struct vp_options *options;
@@ -21,9 +22,18 @@ struct vp_pipeline {
     struct vp_unwinder *unwinder;
     struct vp_samples *samples;
     struct vp_collector *collector;
+    struct vp_tally tally;
+    struct vp_ledger *ledger;
 
+    struct vp_reach reach;
     unsigned generation;
-    bool said_threads_missed;
+    bool must_renew;
+    uint64_t renewed_at, searched_at; /* by vp_time_now() */
+    uint64_t started;                 /* by vp_family_now() */
+    /* On the samples' clock. */
+    uint64_t checked_at, looked_at; /* when the cores' events, and the cores, were found in order */
+    uint64_t unwatched_since;       /* 0 unless something runs without events */
+    bool misses_threads, said_threads_missed;
 };
 
 /* Samples nothing yet. NULL after an error, which it has reported. */
@@ -34,7 +44,13 @@ void vp_pipeline_free(struct vp_pipeline *pipeline);
  * also defines what it has mapped. */
 void vp_pipeline_add_process(struct vp_pipeline *pipeline, int pid, bool before_exec);
 
-/* Attaches to all threads of the targets and their children, or to the whole system, with the
- * present rate and stack sizes, in place of the earlier attachments and without a gap. False if the
- * first attachment fails, which it has reported. */
-bool vp_pipeline_attach(struct vp_pipeline *pipeline);
+/* Starts sampling; `time` is the recording's start. False after an error, which it has reported. */
+bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time);
+
+/* Something has run without events since this time on the samples' clock. */
+void vp_pipeline_miss(struct vp_pipeline *pipeline, uint64_t since);
+/* Asks the kernel whether the cores' events still live. */
+void vp_pipeline_check_cores(struct vp_pipeline *pipeline);
+/* To be called often. Renews the events if they no longer fit the cores, the threads or the stacks,
+ * or if `must_renew` is set. The new ones take the place of the old without a gap. */
+void vp_pipeline_keep_up(struct vp_pipeline *pipeline);

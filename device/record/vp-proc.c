@@ -2,6 +2,7 @@
 
 #include "vp-time.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -10,6 +11,7 @@
 /* Fields of a stat file, numbered as in proc(5). */
 enum {
     STAT_FIRST_NUMBER = 4,
+    STAT_PARENT = 4,
     STAT_FLAGS = 9,
     STAT_UTIME = 14,
     STAT_STIME = 15,
@@ -79,6 +81,8 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
     *stat = (struct vp_proc_stat){
         .main_thread_ended = zombie,
         .ended = zombie && fields[STAT_THREADS] <= 1,
+        .asleep = !zombie && name_end[2] != 'R',
+        .parent = (int)fields[STAT_PARENT],
         .is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD,
         .nice = (int)fields[STAT_NICE],
         .threads = (unsigned)fields[STAT_THREADS],
@@ -97,6 +101,35 @@ bool vp_proc_read_stat(int pid, struct vp_proc_stat *stat)
 {
     char text[1024];
     return vp_file_read(text, sizeof text, "/proc/%d/stat", pid) && vp_proc_parse_stat(text, stat);
+}
+
+bool vp_proc_read_thread_stat(int pid, int tid, struct vp_proc_stat *stat)
+{
+    char text[1024];
+    return vp_file_read(text, sizeof text, "/proc/%d/task/%d/stat", pid, tid) &&
+           vp_proc_parse_stat(text, stat);
+}
+
+uint64_t vp_proc_read_switches(int pid, int tid)
+{
+    static const char KEY[] = "voluntary_ctxt_switches:";
+    char text[4096];
+    vp_file_read(text, sizeof text, "/proc/%d/task/%d/status", pid, tid);
+    uint64_t switches = 0;
+    /* The second begins with "non". */
+    for (const char *at = strchr(text, '\n'); at && (at = strstr(at, KEY));)
+        switches += strtoull(at += strlen(KEY), NULL, 10);
+    return switches;
+}
+
+bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (pid <= 0 || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+        return false;
+    *cpu_ns = (uint64_t)time.tv_sec * VP_SECOND + (uint64_t)time.tv_nsec;
+    return true;
 }
 
 int64_t vp_proc_status_number(int pid, const char *key)
@@ -180,4 +213,32 @@ bool vp_proc_next_map(struct vp_lines *lines, struct vp_proc_map *map)
         if (vp_proc_parse_map(line, map))
             return true;
     return false;
+}
+
+void vp_proc_read_core_times(struct vp_core_times *cores, unsigned count)
+{
+    enum {
+        USER,
+        NICE,
+        SYSTEM,
+        IDLE,
+        IOWAIT,
+        IRQ,
+        SOFTIRQ,
+        STEAL,
+        COLUMN_COUNT
+    };
+    memset(cores, 0, count * sizeof *cores);
+    VP_AUTO_LINES lines = vp_lines_open("/proc/stat");
+    for (char *line; (line = vp_lines_next(&lines)) && strncmp(line, "cpu", strlen("cpu")) == 0;) {
+        char *rest = line + strlen("cpu");
+        unsigned long cpu = isdigit((unsigned char)*rest) ? strtoul(rest, &rest, 10) : ULONG_MAX;
+        if (cpu >= count)
+            continue;
+        uint64_t ns[COLUMN_COUNT];
+        for (int column = 0; column < COLUMN_COUNT; column++)
+            ns[column] = vp_proc_ticks_to_ns(strtoull(rest, &rest, 10));
+        cores[cpu] = (struct vp_core_times){ns[USER] + ns[NICE], ns[SYSTEM] + ns[IRQ] + ns[SOFTIRQ],
+                                            ns[IDLE] + ns[IOWAIT], ns[STEAL]};
+    }
 }

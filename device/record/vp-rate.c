@@ -1,6 +1,7 @@
 #include "vp-rate.h"
 
 #include "vp-memory.h"
+#include "vp-period.h"
 
 #include <inttypes.h>
 
@@ -71,6 +72,25 @@ uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t rin
                          (stack_size + 1023) / 1024, frequency, rate->frequency);
     }
     return frequency;
+}
+
+uint64_t vp_rate_period(struct vp_rate *rate, const struct vp_event *event, uint64_t frequency)
+{
+    if (event->off_cpu)
+        return event->peeked ? 1 : rate->wait_stride;
+    if (!frequency)
+        return rate->period;
+    if (frequency != rate->known_frequency) {
+        rate->known_frequency = frequency;
+        rate->known_period_ns = vp_period_ns(frequency);
+    }
+    if (!vp_event_is_cycles(event))
+        return vp_event_is_clock(event) ? rate->known_period_ns : 0;
+    if (!rate->cycles_measured) {
+        rate->cycles_measured = true;
+        rate->cycles_a_ns = vp_period_cycles_a_ns();
+    }
+    return (uint64_t)((double)rate->known_period_ns * rate->cycles_a_ns);
 }
 
 void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,

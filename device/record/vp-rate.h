@@ -16,6 +16,10 @@ struct vp_rate {
     unsigned wait_stride; /* every so many waits are sampled */
     double slowdown;      /* by the CPU ceiling, in all */
     uint64_t lowest_said; /* for large stacks */
+    /* Slow to find, so kept. */
+    uint64_t known_frequency, known_period_ns;
+    bool cycles_measured;
+    double cycles_a_ns;
 };
 
 struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_sender *sender);
@@ -26,6 +30,11 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ce
 
 /* The frequency for a thread whose every sample takes `stack_size` bytes of the ring. */
 uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size);
+
+/* The event's period at `frequency`, which is 0 for the period that was asked for. 0 where the
+ * kernel must find it as it goes. Clocks and cycles get a fixed one: the kernel's would keep step
+ * with loops, and on a core that is mostly idle would shrink until a short tick is all samples. */
+uint64_t vp_rate_period(struct vp_rate *rate, const struct vp_event *event, uint64_t frequency);
 
 /* Defines, or redefines, the events as sampled at `frequency`. */
 void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,

@@ -2,19 +2,23 @@
 
 #include "vp-file.h"
 #include "vp-memory.h"
-#include "vp-perf.h"
+#include "vp-time.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* By how much the time of a live event may lag the recorder's clock between two looks. */
+#define CLOCK_LAG (2 * VP_MILLISECOND)
+
 struct entry {
     struct vp_source source;
     int fd; /* -1 once retired */
     unsigned cpu;
-    bool watches_core; /* a system-wide event, which dies when its core goes offline */
-    uint64_t time_enabled;
+    unsigned siblings; /* the events, itself included, that are enabled for the same time */
+    struct vp_perf_reading reading;
+    uint64_t read_at; /* by vp_time_now() */
 };
 
 struct vp_sampler {
@@ -22,6 +26,8 @@ struct vp_sampler {
     struct vp_rate *rate;
     struct vp_rings *rings;
     unsigned cpu_count;
+    bool whole_system, by_cores;
+    bool may_use_cores, sees_kernel;
 
     /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
      * the current generation. */
@@ -34,16 +40,29 @@ struct vp_sampler {
     /* The events are defined by the highest frequency of this generation. */
     bool events_defined;
     uint64_t defined_frequency;
+    struct vp_perf_reading counts[VP_MAX_EVENTS];
 };
 
+static bool may_open(int tid, int cpu, bool with_kernel)
+{
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    attr.disabled = 1;
+    attr.exclude_kernel = !with_kernel;
+    VP_AUTO_FD fd = vp_perf_open(&attr, tid, cpu);
+    return fd >= 0 || fd == -ENODEV;
+}
+
 struct vp_sampler *vp_sampler_new(const struct vp_event_choice *choice, struct vp_rate *rate,
-                                  struct vp_rings *rings)
+                                  struct vp_rings *rings, bool whole_system)
 {
     struct vp_sampler *sampler = VP_NEW(struct vp_sampler);
     sampler->choice = choice;
     sampler->rate = rate;
     sampler->rings = rings;
     sampler->cpu_count = vp_rings_count(rings);
+    sampler->whole_system = whole_system;
+    sampler->may_use_cores = may_open(VP_ALL_CORES, sched_getcpu(), false);
+    sampler->sees_kernel = may_open(0, -1, true);
     return sampler;
 }
 
@@ -51,16 +70,30 @@ void vp_sampler_free(struct vp_sampler *sampler)
 {
     if (!sampler)
         return;
-    VP_ARRAY_EACH (entry, sampler->entries)
-        vp_fd_close(&entry->fd);
+    vp_sampler_retire_all(sampler);
     free(sampler->entries.items);
     free(sampler);
 }
 
-static int open_entry(struct vp_sampler *sampler, struct perf_event_attr *attr, int event, int tid,
-                      unsigned cpu)
+bool vp_sampler_may_use_cores(const struct vp_sampler *sampler)
 {
-    attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED;
+    return sampler->may_use_cores;
+}
+
+bool vp_sampler_sees_kernel(const struct vp_sampler *sampler)
+{
+    return sampler->sees_kernel;
+}
+
+int vp_sampler_wait_event(const struct vp_sampler *sampler)
+{
+    int last = (int)sampler->choice->count - 1;
+    return sampler->choice->events[last].off_cpu ? last : -1;
+}
+
+static int open_entry(struct vp_sampler *sampler, struct perf_event_attr *attr,
+                      struct vp_source source, int tid, unsigned cpu)
+{
     int ring_fd = vp_rings_fd(sampler->rings, cpu);
     VP_AUTO_FD fd = ring_fd < 0 ? -ENODEV : vp_perf_open(attr, tid, (int)cpu);
     if (fd == -ENODEV) {
@@ -70,32 +103,28 @@ static int open_entry(struct vp_sampler *sampler, struct perf_event_attr *attr, 
     if (fd < 0)
         return fd;
 
-    uint64_t id;
-    if (ioctl(fd, PERF_EVENT_IOC_ID, &id) || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd))
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &source.id) || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd))
         return -errno;
-    *VP_ARRAY_ADD(sampler->entries) = (struct entry){
-        .source.id = id,
-        .source.event = event,
-        .source.attachment = sampler->attachment,
-        .source.period = attr->freq ? 0 : attr->sample_period,
-        .source.has_chain = attr->sample_type & PERF_SAMPLE_CALLCHAIN,
-        .source.off_cpu = event != VP_SOURCE_SWITCHES && sampler->choice->events[event].off_cpu,
-        .source.peeked = event != VP_SOURCE_SWITCHES && sampler->choice->events[event].peeked,
-        .fd = fd,
-        .cpu = cpu,
-        .watches_core = tid == VP_WHOLE_SYSTEM,
-    };
+    *VP_ARRAY_ADD(sampler->entries) =
+        (struct entry){.source = source, .fd = fd, .cpu = cpu, .read_at = vp_time_now()};
     fd = -1;
     return 0;
 }
 
 /* An event that is inherited can be mapped only if it is bound to a core. */
-static int open_on_all_cores(struct vp_sampler *sampler, struct perf_event_attr *attr, int event,
-                             int tid)
+static int open_on_all_cores(struct vp_sampler *sampler, struct perf_event_attr *attr,
+                             struct vp_source source, int tid)
 {
+    attr->read_format = VP_PERF_READ_FORMAT;
+    source.attachment = sampler->attachment;
+    source.on_core = tid == VP_ALL_CORES;
+    size_t first = sampler->entries.count;
     int error = 0;
     for (unsigned cpu = 0; cpu < sampler->cpu_count && !error; cpu++)
-        error = open_entry(sampler, attr, event, tid, cpu);
+        error = open_entry(sampler, attr, source, tid, cpu);
+    for (size_t i = first; i < sampler->entries.count; i++)
+        sampler->entries.items[i].siblings =
+            source.on_core ? 1 : (unsigned)(sampler->entries.count - first);
     return error;
 }
 
@@ -104,10 +133,11 @@ static int watch_switches(struct vp_sampler *sampler)
     struct vp_event switches = vp_event_off_cpu();
     struct perf_event_attr attr = vp_perf_event_attr(&switches);
     attr.sample_period = 1;
-    return open_on_all_cores(sampler, &attr, VP_SOURCE_SWITCHES, VP_WHOLE_SYSTEM);
+    return open_on_all_cores(sampler, &attr, (struct vp_source){.event = VP_SOURCE_SWITCHES},
+                             VP_ALL_CORES);
 }
 
-int vp_sampler_begin_generation(struct vp_sampler *sampler)
+int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores)
 {
     if (sampler->retired_count) {
         sampler->entries.count -= sampler->retired_count;
@@ -117,36 +147,56 @@ int vp_sampler_begin_generation(struct vp_sampler *sampler)
     sampler->retired_count = 0;
     sampler->first_current = sampler->entries.count;
     sampler->events_defined = false;
+    sampler->by_cores = by_cores;
     CPU_ZERO(&sampler->missed);
     sampler->attachment++;
-
-    const struct vp_event_choice *choice = sampler->choice;
-    return choice->events[choice->count - 1].off_cpu ? watch_switches(sampler) : 0;
+    return vp_sampler_wait_event(sampler) >= 0 ? watch_switches(sampler) : 0;
 }
 
-static struct perf_event_attr sampling_attr(const struct vp_event *event,
-                                            const struct vp_rate *rate, uint64_t frequency)
+static bool goes_on_cores(const struct vp_sampler *sampler, const struct vp_event *event)
 {
-    struct perf_event_attr attr = vp_perf_event_attr(event);
-    if (event->peeked) {
-        attr.sample_period = 1;
-        return attr;
-    }
-    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attr.sample_regs_user = VP_REGISTER_MASK;
-    if (event->kernel) {
-        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-        attr.exclude_callchain_user = 1;
-    }
+    return sampler->by_cores && (sampler->whole_system || !event->off_cpu);
+}
+
+bool vp_sampler_uses_cores(const struct vp_sampler *sampler)
+{
+    return sampler->by_cores;
+}
+
+bool vp_sampler_uses_threads(const struct vp_sampler *sampler)
+{
+    return !goes_on_cores(sampler, &sampler->choice->events[sampler->choice->count - 1]);
+}
+
+/* Sets how often the event samples, and what a sample holds. */
+static struct vp_source set_sampling(struct vp_sampler *sampler, const struct vp_event *event,
+                                     uint64_t frequency, struct perf_event_attr *attr)
+{
+    struct vp_source source = {
+        .period = vp_rate_period(sampler->rate, event, frequency),
+        .has_chain = event->kernel && !event->peeked,
+        .off_cpu = event->off_cpu,
+        .peeked = event->peeked,
+    };
     /* Asked for its period, a software event with a fixed one would sample every occurrence. */
-    if (event->off_cpu || !frequency) {
-        attr.sample_period = event->off_cpu ? rate->wait_stride : rate->period;
-    } else {
-        attr.sample_type |= PERF_SAMPLE_PERIOD;
-        attr.freq = 1;
-        attr.sample_freq = frequency;
+    attr->freq = !source.period;
+    attr->sample_period = source.period ? source.period : frequency;
+    attr->sample_type |= source.period ? 0 : PERF_SAMPLE_PERIOD;
+    if (!event->peeked) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = VP_REGISTER_MASK;
     }
-    return attr;
+    if (source.has_chain) {
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attr->exclude_callchain_user = 1;
+    }
+    if (vp_event_is_clock(event) && sampler->sees_kernel) {
+        source.leaves_out_user = !event->user;
+        source.leaves_out_kernel = !event->kernel;
+        attr->exclude_user = attr->exclude_kernel = 0;
+        attr->exclude_idle = !(sampler->whole_system && event->kernel);
+    }
+    return source;
 }
 
 static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size, bool at_exec)
@@ -154,7 +204,8 @@ static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size,
     const struct vp_event_choice *choice = sampler->choice;
     uint64_t frequency =
         vp_rate_for_stack(sampler->rate, stack_size, vp_rings_size(sampler->rings));
-    if (!sampler->events_defined || frequency > sampler->defined_frequency) {
+    bool only_waits = sampler->by_cores && tid != VP_ALL_CORES;
+    if (!only_waits && (!sampler->events_defined || frequency > sampler->defined_frequency)) {
         sampler->events_defined = true;
         sampler->defined_frequency = frequency;
         vp_rate_write_events(sampler->rate, choice, frequency);
@@ -163,13 +214,17 @@ static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size,
     sampler->attachment++;
     int error = 0;
     for (size_t index = 0; index < choice->count && !error; index++) {
-        struct perf_event_attr attr =
-            sampling_attr(&choice->events[index], sampler->rate, frequency);
+        const struct vp_event *event = &choice->events[index];
+        if (goes_on_cores(sampler, event) != (tid == VP_ALL_CORES))
+            continue;
+        struct perf_event_attr attr = vp_perf_event_attr(event);
+        struct vp_source source = set_sampling(sampler, event, frequency, &attr);
+        source.event = (int)index;
         attr.sample_stack_user = stack_size;
-        attr.inherit = tid != VP_WHOLE_SYSTEM;
+        attr.inherit = tid != VP_ALL_CORES;
         attr.disabled = attr.enable_on_exec = at_exec;
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = index == 0;
-        error = open_on_all_cores(sampler, &attr, (int)index, tid);
+        error = open_on_all_cores(sampler, &attr, source, tid);
     }
     return error == -ESRCH ? 0 : error;
 }
@@ -185,6 +240,38 @@ int vp_sampler_attach(struct vp_sampler *sampler, int tid, uint32_t stack_size, 
     }
 }
 
+/* Adds what the event has counted since it was last read. A core may have left and returned
+ * unseen; the time of its event has then stood still. */
+static void read_entry(struct vp_sampler *sampler, struct entry *entry)
+{
+    struct vp_perf_reading was = entry->reading, *now = &entry->reading;
+    uint64_t elapsed = vp_time_now() - entry->read_at;
+    if (!vp_perf_read(entry->fd, now))
+        *now = was;
+    entry->read_at = vp_time_now();
+    uint64_t enabled_ns = vp_growth(was.enabled_ns, now->enabled_ns);
+    bool is_current = entry >= sampler->entries.items + sampler->first_current;
+    if (entry->source.on_core && is_current && enabled_ns + CLOCK_LAG + elapsed / 100 < elapsed)
+        CPU_SET(entry->cpu, &sampler->missed);
+
+    /* A clock on a core counts idleness too. */
+    int event = entry->source.event;
+    if (event == VP_SOURCE_SWITCHES ||
+        (entry->source.on_core && vp_event_is_clock(&sampler->choice->events[event])))
+        return;
+    sampler->counts[event].count += vp_growth(was.count, now->count);
+    sampler->counts[event].enabled_ns += enabled_ns / entry->siblings;
+    sampler->counts[event].running_ns += vp_growth(was.running_ns, now->running_ns);
+}
+
+/* On Linux 3.18 an inherited event that is merely closed goes on in the threads that have it. */
+static void retire(struct vp_sampler *sampler, struct entry *entry)
+{
+    ioctl(entry->fd, PERF_EVENT_IOC_DISABLE, 0);
+    read_entry(sampler, entry);
+    vp_fd_close(&entry->fd);
+}
+
 bool vp_sampler_retire_one(struct vp_sampler *sampler)
 {
     if (sampler->retired_count == sampler->first_current)
@@ -193,8 +280,15 @@ bool vp_sampler_retire_one(struct vp_sampler *sampler)
     uint32_t attachment = entries[sampler->retired_count].source.attachment;
     while (sampler->retired_count < sampler->first_current &&
            entries[sampler->retired_count].source.attachment == attachment)
-        vp_fd_close(&entries[sampler->retired_count++].fd);
+        retire(sampler, &entries[sampler->retired_count++]);
     return true;
+}
+
+void vp_sampler_retire_all(struct vp_sampler *sampler)
+{
+    sampler->first_current = sampler->entries.count;
+    while (vp_sampler_retire_one(sampler))
+        ;
 }
 
 void vp_sampler_stop(struct vp_sampler *sampler)
@@ -202,27 +296,33 @@ void vp_sampler_stop(struct vp_sampler *sampler)
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
 }
 
-/* A core may have left and returned unseen; the event's clock then stands still. */
-static bool has_stopped(struct entry *entry)
+void vp_sampler_check_cores(struct vp_sampler *sampler)
 {
-    struct {
-        uint64_t count, time_enabled;
-    } reading;
-    if (read(entry->fd, &reading, sizeof reading) != sizeof reading)
-        return true;
-    bool stopped = reading.time_enabled == entry->time_enabled;
-    entry->time_enabled = reading.time_enabled;
-    return stopped;
+    VP_ARRAY_EACH (entry, sampler->entries)
+        if (entry->source.on_core && entry->fd >= 0)
+            read_entry(sampler, entry);
 }
 
 bool vp_sampler_misses_core(struct vp_sampler *sampler, const cpu_set_t *online)
 {
+    bool has_core_events = sampler->by_cores || vp_sampler_wait_event(sampler) >= 0;
+    bool misses = false;
+    for (unsigned cpu = 0; cpu < sampler->cpu_count; cpu++) {
+        if (CPU_ISSET(cpu, online))
+            misses |= CPU_ISSET(cpu, &sampler->missed);
+        else if (has_core_events)
+            CPU_SET(cpu, &sampler->missed);
+    }
+    return misses;
+}
+
+void vp_sampler_take_counts(struct vp_sampler *sampler, struct vp_perf_reading *counts)
+{
     VP_ARRAY_EACH (entry, sampler->entries)
-        if (entry->watches_core && entry->fd >= 0 && has_stopped(entry))
-            CPU_SET(entry->cpu, &sampler->missed);
-    cpu_set_t missed_online;
-    CPU_AND(&missed_online, &sampler->missed, online);
-    return CPU_COUNT(&missed_online) > 0;
+        if (entry->fd >= 0 && !entry->source.off_cpu)
+            read_entry(sampler, entry);
+    memcpy(counts, sampler->counts, sizeof sampler->counts);
+    memset(sampler->counts, 0, sizeof sampler->counts);
 }
 
 const struct vp_source *vp_sampler_find(const struct vp_sampler *sampler, uint64_t id)

@@ -1,11 +1,11 @@
 /* The kernel's events that make samples.
  *
- * An attachment is every event, on every core, for one thread and all that it starts from then on;
- * or for the whole system. On Linux 3.18 neither its stack size nor, for threads that inherit it,
- * its rate can be changed. So every change opens a new generation of attachments and then closes
- * the old one. */
+ * An attachment is a set of events, on every core, for one thread and all that it starts from then
+ * on; or for the cores themselves. On Linux 3.18 neither its stack size nor its rate can be changed
+ * safely. So every change opens a new generation of attachments and then closes the old one. */
 #pragma once
 
+#include "vp-perf.h"
 #include "vp-rate.h"
 #include "vp-rings.h"
 #include "vp-system.h"
@@ -13,7 +13,7 @@
 #include <sched.h>
 
 enum {
-    VP_WHOLE_SYSTEM = -1,
+    VP_ALL_CORES = -1,
     /* In place of an event: a core's context switches, with nothing but thread and time. */
     VP_SOURCE_SWITCHES = -1,
 };
@@ -25,31 +25,53 @@ struct vp_source {
     uint64_t id;
     int event;           /* an index into the choice, or VP_SOURCE_SWITCHES */
     uint32_t attachment; /* later ones have higher numbers */
-    uint64_t period;     /* 0 unless it is fixed */
+    uint64_t period;     /* what a sample stands for; 0 unless it is fixed */
     bool has_chain;
     bool off_cpu, peeked;
+    bool on_core; /* it samples strangers too, and dies when its core goes offline */
+    /* A clock also fires where the user did not ask, so that all CPU time can be accounted for. */
+    bool leaves_out_user, leaves_out_kernel;
 };
 
 struct vp_sampler;
 
 /* Borrows all three. */
 struct vp_sampler *vp_sampler_new(const struct vp_event_choice *choice, struct vp_rate *rate,
-                                  struct vp_rings *rings);
+                                  struct vp_rings *rings, bool whole_system);
 void vp_sampler_free(struct vp_sampler *sampler);
 
-/* Returns 0 or a negative errno. */
-int vp_sampler_begin_generation(struct vp_sampler *sampler);
+/* Whether this user may put events on the cores. */
+bool vp_sampler_may_use_cores(const struct vp_sampler *sampler);
+/* Whether a clock's samples cover the kernel, if only to be counted. */
+bool vp_sampler_sees_kernel(const struct vp_sampler *sampler);
+
+/* The index of the event whose samples begin waits, or -1. */
+int vp_sampler_wait_event(const struct vp_sampler *sampler);
+
+/* Returns 0 or a negative errno. Unless the whole system is recorded, waits stay with the threads
+ * even `by_cores`, as no wait is too short for them. */
+int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores);
+/* Whether this generation has events for VP_ALL_CORES, and for threads. */
+bool vp_sampler_uses_cores(const struct vp_sampler *sampler);
+bool vp_sampler_uses_threads(const struct vp_sampler *sampler);
 /* With `at_exec`, sampling starts when the thread executes a program. Returns 0, also for a thread
  * that has ended, or a negative errno. */
 int vp_sampler_attach(struct vp_sampler *sampler, int tid, uint32_t stack_size, bool at_exec);
 /* Closes one attachment of the old generation, so that the rings can be drained in between. False
  * when none was left. */
 bool vp_sampler_retire_one(struct vp_sampler *sampler);
+/* Closes every event. The next generation then follows a gap. */
+void vp_sampler_retire_all(struct vp_sampler *sampler);
 /* Stops all events at once. */
 void vp_sampler_stop(struct vp_sampler *sampler);
 
-/* Whether one of the cores is not being sampled, because it is or has been offline. */
+/* Gives up the cores whose events have died, by what the kernel says of those. */
+void vp_sampler_check_cores(struct vp_sampler *sampler);
+/* Whether one of the cores is not being sampled, because it has been offline. */
 bool vp_sampler_misses_core(struct vp_sampler *sampler, const cpu_set_t *online);
+
+/* Sets, by event, what the kernel has counted since the last call. */
+void vp_sampler_take_counts(struct vp_sampler *sampler, struct vp_perf_reading *counts);
 
 /* By the id in a sample. Valid until the next attachment; NULL if it was closed long ago. */
 const struct vp_source *vp_sampler_find(const struct vp_sampler *sampler, uint64_t id);

@@ -3,8 +3,6 @@
 #include "vp-proc.h"
 #include "vp-system.h"
 
-#include <ctype.h>
-
 #define THERMAL_ZONE "/sys/class/thermal/thermal_zone%u"
 
 enum {
@@ -15,25 +13,9 @@ enum {
     ROBOTS_LIMIT_KHZ = 533000,
 };
 
-/* The columns of /proc/stat. */
-enum column {
-    USER,
-    NICE,
-    SYSTEM,
-    IDLE,
-    IOWAIT,
-    IRQ,
-    SOFTIRQ,
-    COLUMN_COUNT
-};
-
-struct ticks {
-    uint64_t user, system, idle;
-};
-
 struct core {
     char name[16];
-    struct ticks ticks;
+    struct vp_core_times times;
 };
 
 struct zone {
@@ -46,36 +28,23 @@ struct vp_sensors {
     unsigned cpu_count;
     struct core *cores;
     VP_ARRAY(struct zone) zones;
-    struct ticks used; /* by all cores */
+    struct vp_core_times used; /* by all cores */
 };
 
-static struct ticks parse_ticks(char *text)
-{
-    uint64_t columns[COLUMN_COUNT];
-    for (int column = 0; column < COLUMN_COUNT; column++)
-        columns[column] = strtoull(text, &text, 10);
-    return (struct ticks){columns[USER] + columns[NICE],
-                          columns[SYSTEM] + columns[IRQ] + columns[SOFTIRQ],
-                          columns[IDLE] + columns[IOWAIT]};
-}
-
 /* Hotplug can set a counter back. */
-static uint64_t growth(uint64_t before, uint64_t after)
-{
-    return after - VP_MIN(before, after);
-}
-
-static void put_load(struct vp_sensors *sensors, unsigned cpu, struct ticks now, uint64_t time)
+static void put_load(struct vp_sensors *sensors, unsigned cpu, struct vp_core_times now,
+                     uint64_t time)
 {
     struct core *core = &sensors->cores[cpu];
-    struct ticks was = core->ticks;
-    core->ticks = now;
-    if (was.user + was.system + was.idle == 0)
+    struct vp_core_times was = core->times;
+    core->times = now;
+    if (was.user_ns + was.system_ns + was.idle_ns == 0)
         return;
-    uint64_t user = growth(was.user, now.user), system = growth(was.system, now.system);
-    uint64_t all = user + system + growth(was.idle, now.idle);
-    sensors->used.user += user;
-    sensors->used.system += system;
+    uint64_t user = vp_growth(was.user_ns, now.user_ns);
+    uint64_t system = vp_growth(was.system_ns, now.system_ns);
+    uint64_t all = user + system + vp_growth(was.idle_ns, now.idle_ns);
+    sensors->used.user_ns += user;
+    sensors->used.system_ns += system;
     if (all)
         vp_tracks_put(sensors->tracks, VP_TRACK_LOAD, cpu, core->name, time,
                       (int64_t)((user + system) * 1000 / all));
@@ -83,13 +52,11 @@ static void put_load(struct vp_sensors *sensors, unsigned cpu, struct ticks now,
 
 static void read_loads(struct vp_sensors *sensors, uint64_t time)
 {
-    VP_AUTO_LINES lines = vp_lines_open("/proc/stat");
-    for (char *line; (line = vp_lines_next(&lines)) && strncmp(line, "cpu", strlen("cpu")) == 0;) {
-        char *rest = line + strlen("cpu");
-        unsigned long cpu = isdigit((unsigned char)*rest) ? strtoul(rest, &rest, 10) : ULONG_MAX;
-        if (cpu < sensors->cpu_count)
-            put_load(sensors, (unsigned)cpu, parse_ticks(rest), time);
-    }
+    VP_AUTO_FREE struct vp_core_times *times = vp_alloc(sensors->cpu_count, sizeof *times);
+    vp_proc_read_core_times(times, sensors->cpu_count);
+    for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++)
+        if (times[cpu].user_ns + times[cpu].system_ns + times[cpu].idle_ns)
+            put_load(sensors, cpu, times[cpu], time);
 }
 
 struct vp_sensors *vp_sensors_new(struct vp_tracks *tracks, unsigned cpu_count)
@@ -187,6 +154,6 @@ void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time)
 
 void vp_sensors_cpu_time(const struct vp_sensors *sensors, uint64_t *user_ns, uint64_t *system_ns)
 {
-    *user_ns = vp_proc_ticks_to_ns(sensors->used.user);
-    *system_ns = vp_proc_ticks_to_ns(sensors->used.system);
+    *user_ns = sensors->used.user_ns;
+    *system_ns = sensors->used.system_ns;
 }

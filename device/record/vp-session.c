@@ -1,6 +1,7 @@
 #include "vp-session.h"
 
 #include "vp-cores.h"
+#include "vp-family.h"
 #include "vp-launch.h"
 #include "vp-perf.h"
 #include "vp-pipeline.h"
@@ -16,8 +17,8 @@
 /* How often the host gets samples, and the recorder looks around. */
 #define TICK (200 * VP_MILLISECOND)
 #define SEARCH_INTERVAL (100 * VP_MILLISECOND)
-/* The least time between two renewals for larger stacks. */
-#define RENEWAL_INTERVAL (100 * VP_MILLISECOND)
+/* How soon a core that returns, short threads or a deep stack are noticed. */
+#define GLANCE_INTERVAL (25 * VP_MILLISECOND)
 #define PEEK_INTERVAL (10 * VP_MILLISECOND)
 
 enum {
@@ -39,9 +40,10 @@ struct session {
     struct vp_zone_feed *zones;
 
     /* By vp_time_now(). */
-    uint64_t deadline, next_tick, next_peek, renewed_at;
+    uint64_t deadline, next_tick, next_glance, next_peek;
     unsigned tick_count;
-    bool must_renew;
+    uint64_t searched_at; /* for targets, on the samples' clock */
+    bool children_live, said_children;
     uint64_t load_measured_at, cpu_time_then;
 };
 
@@ -139,7 +141,8 @@ static bool start(struct session *session)
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
     session->zones = vp_zone_feed_new(session->pipeline, &session->tracks);
-    if (!vp_pipeline_attach(session->pipeline) ||
+    session->searched_at = start_ns;
+    if (!vp_pipeline_start(session->pipeline, start_ns) ||
         (session->launch && !vp_launch_release(session->launch)))
         return false;
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
@@ -159,8 +162,8 @@ static void watch_own_load(struct session *session)
     if (session->load_measured_at) {
         double percent = 100.0 * (double)(cpu_time - session->cpu_time_then) /
                          (double)(now - session->load_measured_at);
-        session->must_renew |= vp_rate_obey_ceiling(&session->pipeline->rate, percent,
-                                                    session->options->cpu_ceiling_percent);
+        session->pipeline->must_renew |= vp_rate_obey_ceiling(
+            &session->pipeline->rate, percent, session->options->cpu_ceiling_percent);
     }
     session->load_measured_at = now;
     session->cpu_time_then = cpu_time;
@@ -170,16 +173,47 @@ static void every_second(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
     vp_clock_calibrate(&pipeline->clock);
+    vp_ledger_write(pipeline->ledger);
+    if (session->launch)
+        vp_launch_reap(session->launch, pipeline->tasks);
     vp_tasks_sweep(pipeline->tasks);
     vp_binaries_send_perf_maps(pipeline->binaries);
-    session->must_renew |= vp_rate_obey_limit(&pipeline->rate, vp_perf_max_rate());
+    pipeline->must_renew |= vp_rate_obey_limit(&pipeline->rate, vp_perf_max_rate());
     watch_own_load(session);
+}
+
+/* A program that forks away has ended, and its work has only begun. */
+static void watch_children(struct session *session)
+{
+    vp_collector_drain(session->pipeline->collector);
+    vp_id_array pids = vp_family_list_living(session->pipeline->tasks);
+    /* One may have started another and ended since that drain, or while records were lost. */
+    if (!pids.count) {
+        vp_collector_drain(session->pipeline->collector);
+        vp_family_search(session->pipeline->tasks, session->pipeline->started, false);
+        pids = vp_family_list_living(session->pipeline->tasks);
+    }
+    session->children_live = pids.count > 0;
+    if (session->children_live && !session->said_children)
+        vp_sender_notice(session->sender, VP_NOTICE_INFO, "children-followed",
+                         "The program has ended, but has left %zu running. The recording goes on "
+                         "until %s too.",
+                         pids.count, pids.count == 1 ? "that process ends" : "those processes end");
+    session->said_children |= session->children_live;
+    free(pids.items);
 }
 
 static void watch_targets(struct session *session)
 {
+    uint64_t since = session->searched_at;
+    session->searched_at = sample_time(session);
     vp_targets_update(&session->targets);
-    if (!vp_targets_awaited(&session->targets) || !vp_targets_search(&session->targets))
+    if (!vp_targets_awaited(&session->targets)) {
+        if (!session->targets.live.count && !session->options->whole_system)
+            watch_children(session);
+        return;
+    }
+    if (!vp_targets_search(&session->targets))
         return;
     VP_ARRAY_EACH (target, session->targets.live)
         if (target->is_new)
@@ -187,7 +221,7 @@ static void watch_targets(struct session *session)
                              "%s (%d) started during the recording.", target->last.name,
                              target->pid);
     add_new_targets(session);
-    session->must_renew = true;
+    vp_pipeline_miss(session->pipeline, since);
 }
 
 /* Everything that is polled rather than waited for has its place here. */
@@ -198,7 +232,7 @@ static void tick(struct session *session)
     if (session->cores)
         vp_cores_keep(session->cores);
     vp_system_online_cpus(&online);
-    session->must_renew |= vp_sampler_misses_core(pipeline->sampler, &online);
+    vp_pipeline_check_cores(pipeline);
     watch_targets(session);
     read_tracks(session, &online, session->tick_count % TICKS_A_SECOND == 0);
     if (++session->tick_count % TICKS_A_SECOND == 0)
@@ -217,7 +251,7 @@ static void tick(struct session *session)
 static void peek(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
-    vp_collector_peek(pipeline->collector, &pipeline->clock);
+    vp_collector_peek(pipeline->collector);
     uint64_t interval = PEEK_INTERVAL * pipeline->rate.wait_stride;
     session->next_peek = vp_time_now() + interval * 3 / 4 + (uint64_t)random() % (interval / 2);
 }
@@ -225,7 +259,7 @@ static void peek(struct session *session)
 static bool targets_ended(const struct session *session)
 {
     return !session->options->whole_system && !session->targets.live.count &&
-           !vp_targets_awaited(&session->targets);
+           !session->children_live && !vp_targets_awaited(&session->targets);
 }
 
 static void sample_until_stopped(struct session *session)
@@ -238,7 +272,8 @@ static void sample_until_stopped(struct session *session)
         vp_rings_prepare_poll(pipeline->rings, fds);
         fds[ring_count] =
             (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
-        uint64_t due = VP_MIN(session->next_tick, vp_zone_feed_deadline(session->zones));
+        uint64_t due = VP_MIN(VP_MIN(session->next_tick, session->next_glance),
+                              vp_zone_feed_deadline(session->zones));
         due = VP_MIN(due, VP_MIN(session->next_peek, session->deadline));
         vp_control_wait(session->control, fds, ring_count + 1, due);
         uint64_t now = vp_time_now();
@@ -255,11 +290,9 @@ static void sample_until_stopped(struct session *session)
             session->next_tick = VP_MAX(session->next_tick + TICK, now + TICK / 2);
             tick(session);
         }
-        if (session->must_renew ||
-            (pipeline->stack_sizes.grown && now >= session->renewed_at + RENEWAL_INTERVAL)) {
-            vp_pipeline_attach(pipeline);
-            session->must_renew = false;
-            session->renewed_at = vp_time_now();
+        if (now >= session->next_glance || pipeline->must_renew) {
+            session->next_glance = now + GLANCE_INTERVAL;
+            vp_pipeline_keep_up(pipeline);
         }
     }
 }
@@ -301,6 +334,7 @@ static void report_cut(struct session *session)
 static void finish(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
+    vp_ledger_write(pipeline->ledger);
     vp_sampler_stop(pipeline->sampler);
     uint64_t stopped = vp_time_now(), end_ns = sample_time(session);
     if (!targets_ended(session)) {
@@ -356,7 +390,7 @@ void vp_session_run(const struct vp_options *options, struct vp_sender *sender,
     record(&session);
     vp_zone_feed_free(session.zones);
     vp_cores_release(session.cores);
-    vp_launch_finish(session.launch);
+    vp_launch_finish(session.launch, session.pipeline ? session.pipeline->tasks : NULL);
     vp_sensors_free(session.sensors);
     vp_tracks_clear(&session.tracks);
     vp_pipeline_free(session.pipeline);

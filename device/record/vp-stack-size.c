@@ -7,10 +7,9 @@
 /* Coroutines change stacks all the time, and a maps file is slow to read. */
 #define SEEK_INTERVAL VP_SECOND
 
-struct vp_stack_size vp_stack_size_make(uint32_t fixed, bool shared)
+struct vp_stack_size vp_stack_size_make(uint32_t fixed)
 {
-    return (struct vp_stack_size){
-        .fixed = fixed, .shared = shared, .largest = fixed ? fixed : VP_FIRST_STACK_SIZE};
+    return (struct vp_stack_size){.fixed = fixed, .largest = fixed ? fixed : VP_FIRST_STACK_SIZE};
 }
 
 uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread)

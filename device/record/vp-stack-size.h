@@ -5,14 +5,14 @@
 
 struct vp_stack_size {
     uint32_t fixed;   /* by the user; or 0 */
-    bool shared;      /* all threads have one size, as when the whole system is recorded */
+    bool shared;      /* all threads have one size, as the cores are sampled */
     uint32_t largest; /* that any thread needs */
     bool grown;       /* attachments must be renewed; whoever does so clears this */
 };
 
-struct vp_stack_size vp_stack_size_make(uint32_t fixed, bool shared);
+struct vp_stack_size vp_stack_size_make(uint32_t fixed);
 
-/* For a thread, or with NULL for the whole system. */
+/* For a thread, or with NULL for the cores. */
 uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread);
 
 /* The bytes from `sp` to the end of the thread's stack, or 0 if that is not known. */

@@ -1,5 +1,7 @@
 #include "vp-tasks.h"
 
+#include "vp-perf.h"
+
 struct vp_tasks *vp_tasks_new(struct vp_sender *sender, struct vp_binaries *binaries)
 {
     struct vp_tasks *tasks = VP_NEW(struct vp_tasks);
@@ -8,11 +10,19 @@ struct vp_tasks *vp_tasks_new(struct vp_sender *sender, struct vp_binaries *bina
     return tasks;
 }
 
-static void remove_thread(struct vp_tasks *tasks, struct vp_thread *thread)
+static void clear_thread(struct vp_thread *thread)
 {
     thread->process->thread_count--;
-    vp_id_table_remove(&tasks->threads, &thread->entry);
     vp_wait_clear(&thread->wait);
+    if (thread->kept_apart)
+        vp_fd_close(&thread->apart_fd);
+}
+
+static void remove_thread(struct vp_tasks *tasks, struct vp_thread *thread)
+{
+    clear_thread(thread);
+    tasks->thread_count--;
+    vp_id_table_remove(&tasks->threads, &thread->entry);
     free(thread);
 }
 
@@ -82,12 +92,12 @@ static struct vp_thread *start_thread(struct vp_tasks *tasks, struct vp_process 
 {
     struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
     if (thread) {
-        thread->process->thread_count--;
-        vp_wait_clear(&thread->wait);
+        clear_thread(thread);
         *thread = (struct vp_thread){.entry = thread->entry};
     } else {
         thread = VP_NEW(struct vp_thread);
         vp_id_table_add(&tasks->threads, &thread->entry, tid);
+        tasks->thread_count++;
     }
     thread->process = process;
     process->thread_count++;
@@ -97,6 +107,11 @@ static struct vp_thread *start_thread(struct vp_tasks *tasks, struct vp_process 
 struct vp_thread *vp_tasks_find_thread(struct vp_tasks *tasks, int tid)
 {
     return vp_id_table_find(&tasks->threads, tid);
+}
+
+struct vp_process *vp_tasks_find_process(struct vp_tasks *tasks, int pid)
+{
+    return vp_id_table_find(&tasks->processes, pid);
 }
 
 struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid)
@@ -112,6 +127,14 @@ struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid)
         thread->sweeps_since_end = tid != 0;
     }
     return thread;
+}
+
+void vp_tasks_list_threads(struct vp_tasks *tasks, int pid)
+{
+    vp_id_array tids = vp_proc_list_threads(pid);
+    VP_ARRAY_EACH (tid, tids)
+        vp_tasks_thread(tasks, pid, *tid);
+    free(tids.items);
 }
 
 uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread)
@@ -143,7 +166,7 @@ static struct vp_buffer *write_change(struct vp_tasks *tasks, enum vp_space_chan
 }
 
 static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, int pid,
-                                       const struct vp_process *parent)
+                                       struct vp_process *parent)
 {
     struct vp_process *process = vp_id_table_find(&tasks->processes, pid);
     if (!process)
@@ -153,6 +176,8 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->maps_in_doubt = parent->maps_in_doubt;
     process->generation = time > parent->attached_at ? parent->generation : 0;
     process->attached_at = 0;
+    process->books = (struct vp_process_books){.parent = parent->entry.id};
+    parent->books.has_forked = true;
     vp_buffer_varint(write_change(tasks, VP_SPACE_FORK, process, time), (uint32_t)parent->entry.id);
     return process;
 }
@@ -165,6 +190,7 @@ void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
         process = fork_process(tasks, time, pid, process);
     struct vp_thread *thread = start_thread(tasks, process, tid);
     thread->creator = creator->entry.id;
+    thread->books.born_at = time;
     vp_tasks_rename(thread, creator->name);
 }
 
@@ -172,12 +198,13 @@ void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thre
 {
     /* Whichever thread executes takes over the id of the main one. */
     thread->sweeps_since_end = 0;
-    thread->attachment = 0;
+    thread->attachment = thread->wait_attachment = 0;
+    thread->books.closed = false;
     thread->stack_start = thread->stack_end = thread->stack_sought_at = 0;
 
     struct vp_process *process = thread->process;
     vp_space_clear(&process->space);
-    process->is_kernel_thread = false;
+    process->is_kernel_thread = process->before_exec = false;
     process->maps_in_doubt = false;
     write_change(tasks, VP_SPACE_EXEC, process, time);
     const struct vp_proc_map *vectors = vp_binaries_vectors(tasks->binaries);
@@ -197,7 +224,14 @@ void vp_tasks_rename(struct vp_thread *thread, const char *name)
 
 void vp_tasks_exit(struct vp_thread *thread)
 {
-    thread->sweeps_since_end = 1;
+    thread->sweeps_since_end = VP_MAX(thread->sweeps_since_end, 1);
+}
+
+void vp_tasks_keep_apart(struct vp_thread *thread)
+{
+    if (!thread->kept_apart)
+        thread->apart_fd = vp_perf_keep_apart(thread->entry.id);
+    thread->kept_apart = true;
 }
 
 static bool covers(const struct vp_walk_mapping *old, const struct vp_walk_mapping *mapping)
@@ -231,7 +265,7 @@ void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process
             vp_tasks_map(tasks, time, process, &map);
 }
 
-void vp_tasks_doubt_all_maps(struct vp_tasks *tasks)
+void vp_tasks_doubt_maps(struct vp_tasks *tasks)
 {
     for (struct vp_process *process = NULL;
          (process = vp_id_table_next(&tasks->processes, process));)

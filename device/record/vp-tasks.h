@@ -3,9 +3,38 @@
 #pragma once
 
 #include "vp-binaries.h"
+#include "vp-event.h"
 #include "vp-id-table.h"
 #include "vp-space.h"
 #include "vp-wait.h"
+
+/* CPU time by the kernel's accounts. It splits the whole by sampling, at its tick. */
+struct vp_cpu_time {
+    int64_t all_ns, user_ns, system_ns;
+};
+
+/* What vp-ledger.h keeps for a process. */
+struct vp_process_books {
+    struct vp_cpu_time own, children; /* at the last reading */
+    int parent;
+    bool gone, has_forked;
+    /* During a reading. */
+    bool ran, lost_threads;
+    struct vp_cpu_time rest;
+    struct vp_cpu_time reaped, credit; /* of children: new, and the part that was in the books */
+    uint64_t left_out[VP_MAX_EVENTS];
+    struct vp_thread *any_thread;
+};
+
+struct vp_thread_books {
+    struct vp_cpu_time time; /* at the last reading */
+    uint64_t switches;
+    uint64_t born_at; /* 0 if it was not seen to start */
+    bool closed;      /* its end is in the books */
+    /* Since the last reading. */
+    bool sampled;
+    uint64_t left_out[VP_MAX_EVENTS];
+};
 
 struct vp_process {
     struct vp_id_entry entry; /* by pid */
@@ -13,6 +42,7 @@ struct vp_process {
     unsigned name_version;
     unsigned thread_count; /* in the table */
     bool is_kernel_thread;
+    bool before_exec; /* it is still a copy of the recorder */
 
     struct vp_space space;
     uint64_t changed_at;
@@ -21,6 +51,8 @@ struct vp_process {
 
     unsigned generation;  /* of the attachments that cover it; 0 for none */
     uint64_t attached_at; /* what it forks after this time inherits them */
+
+    struct vp_process_books books;
 };
 
 struct vp_thread {
@@ -33,8 +65,11 @@ struct vp_thread {
     uint32_t number;
     unsigned sweeps_since_end; /* plus one; 0 while it lives */
 
-    unsigned generation; /* of its own attachment */
-    uint32_t attachment; /* the latest that has given a sample */
+    unsigned generation;                  /* of its own attachment */
+    uint32_t attachment, wait_attachment; /* the latest that have given a sample */
+    bool kept_apart;                      /* by vp_perf_keep_apart(), which gave: */
+    int apart_fd;
+    bool seen_running;
 
     uint32_t stack_size; /* the copy that it needs; 0 for the least */
     unsigned deep_children;
@@ -42,6 +77,7 @@ struct vp_thread {
     uint64_t stack_sought_at;
 
     struct vp_wait wait;
+    struct vp_thread_books books;
 };
 
 struct vp_tasks {
@@ -49,6 +85,7 @@ struct vp_tasks {
     struct vp_binaries *binaries;
     struct vp_id_table processes, threads;
     uint32_t defined_threads;
+    size_t thread_count;
 };
 
 struct vp_tasks *vp_tasks_new(struct vp_sender *sender, struct vp_binaries *binaries);
@@ -56,8 +93,11 @@ void vp_tasks_free(struct vp_tasks *tasks);
 
 /* NULL if it is not known. */
 struct vp_thread *vp_tasks_find_thread(struct vp_tasks *tasks, int tid);
+struct vp_process *vp_tasks_find_process(struct vp_tasks *tasks, int pid);
 /* Added, from what /proc says, if it is not known. */
 struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid);
+/* Adds those of a process that are not known. */
+void vp_tasks_list_threads(struct vp_tasks *tasks, int pid);
 /* The thread's number in the stream, under its present names. */
 uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread);
 
@@ -66,13 +106,15 @@ void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
 void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread);
 void vp_tasks_rename(struct vp_thread *thread, const char *name);
 void vp_tasks_exit(struct vp_thread *thread);
+/* Once for each thread: see vp_perf_keep_apart(). */
+void vp_tasks_keep_apart(struct vp_thread *thread);
 void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
                   const struct vp_proc_map *map);
 
 /* Catches up with the process's maps file. */
 void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process);
-/* After the kernel has lost records. */
-void vp_tasks_doubt_all_maps(struct vp_tasks *tasks);
+/* After records have been missed. */
+void vp_tasks_doubt_maps(struct vp_tasks *tasks);
 
 /* Forgets what had ended before the previous sweep. */
 void vp_tasks_sweep(struct vp_tasks *tasks);

@@ -149,6 +149,13 @@ static void walk_or_leave(struct vp_unwinder *unwinder, struct vp_thread *thread
     sample->end = walk(unwinder, &stack);
     if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP)
         leave_rest(unwinder, thread, stack, sample);
+
+    /* A copy that all threads share may be larger than this one's own would be. */
+    uint64_t used = vp_growth(stack.runtime_addr, vp_walk_state_sp(&unwinder->state)) +
+                    (sample->state ? sample->stack.size : 0);
+    if (unwinder->stack_sizes->shared && used > vp_stack_size_of(unwinder->stack_sizes, thread) &&
+        used <= stack.size && (sample->end == VP_WALK_WHOLE || !sample->stack.filled))
+        vp_stack_size_outgrown(unwinder->stack_sizes, unwinder->tasks, thread, stack.size, used);
 }
 
 static void settle_maps(struct vp_tasks *tasks, struct vp_process *process, uint64_t time)

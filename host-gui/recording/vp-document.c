@@ -118,7 +118,7 @@ static GBytes *make_appendix(const VpDocument *document, const VpProgress *progr
     if (!vp_vprof_read(reader, document->content, progress ? progress->report : NULL,
                        progress ? progress->data : NULL, cancellable, error))
         return NULL;
-    g_autoptr(VpProfile) profile = vp_resolver_finish(resolver, error);
+    g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, error);
     return profile ? vp_vprof_reader_appendix(reader, profile) : NULL;
 }
 

@@ -170,7 +170,7 @@ static gboolean begin_spool(Run *run, GError **error)
 static gboolean take_snapshot(Run *run)
 {
     gint64 began = g_get_monotonic_time();
-    VpProfile *profile = vp_resolver_finish(vp_vprof_reader_resolver(run->reader), NULL);
+    VpProfile *profile = vp_vprof_reader_finish(run->reader, NULL);
     if (!profile)
         return FALSE;
     g_clear_pointer(&run->profile, vp_profile_unref);

@@ -1,9 +1,14 @@
 resolve_sources = files(
+  'vp-accounts.c',
+  'vp-books.c',
+  'vp-books-due.c',
+  'vp-books-gaps.c',
   'vp-namer.c',
   'vp-resolver.c',
   'vp-resolver-finish.c',
   'vp-spaces.c',
   'vp-trust.c',
+  'vp-trust-balance.c',
   'vp-trust-names.c',
   'vp-trust-walks.c',
 )

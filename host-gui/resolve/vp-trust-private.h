@@ -12,6 +12,7 @@
 void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
                           const char *advice, VpRemedy remedy);
 
+void vp_trust_word_balance(VpTrust *trust);
 void vp_trust_word_walks(VpTrust *trust);
 void vp_trust_word_names(VpTrust *trust);
 

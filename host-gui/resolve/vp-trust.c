@@ -2,60 +2,12 @@
 
 #define NOTEWORTHY_KERNEL_SHARE 0.10
 
-static const struct {
-    const char *code;
-    const char *what;
-    const char *advice;
-    VpRemedy remedy;
-} LOSSES[VP_LOSS_KIND_COUNT] = {
-    [VP_LOSS_RING] = {"lost", "Samples lost in the kernel's buffer", "Record at a lower rate.",
-                      VP_REMEDY_LOWER_RATE},
-    [VP_LOSS_LINK] = {"lost-on-link", "Samples dropped behind a slow link",
-                      "Record at a lower rate, or over a faster link.", VP_REMEDY_LOWER_RATE},
-    [VP_LOSS_THROTTLE] = {"throttled", "Times that the kernel paused sampling as too frequent",
-                          "Record at a lower rate.", VP_REMEDY_LOWER_RATE},
-    [VP_LOSS_STACK_BYTES] = {"stack-budget",
-                             "Unfinished stacks sent without their bytes, which cannot be mended",
-                             "Record at a lower rate, or with --raw-stacks.", VP_REMEDY_LOWER_RATE},
-    [VP_LOSS_ZONES] = {"lost-zones", "Zones dropped for want of room", "Time fewer short zones."},
-};
-
 void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
                           const char *advice, VpRemedy remedy)
 {
     VpFinding finding = {warning ? VP_NOTICE_WARNING : VP_NOTICE_INFO, code, text, g_strdup(advice),
                          remedy};
     g_array_append_val(trust->findings, finding);
-}
-
-static void word_losses(VpTrust *trust)
-{
-    if (!trust->losses[VP_LOSS_RING] && !trust->losses[VP_LOSS_LINK] &&
-        vp_profile_get_info(trust->selection->profile, "recorder_cpu_ns"))
-        vp_trust_add_finding(trust, FALSE, "none-lost", g_strdup("No samples were lost."), NULL,
-                             VP_REMEDY_NONE);
-    for (int kind = 0; kind < VP_LOSS_KIND_COUNT; kind++)
-        if (trust->losses[kind])
-            vp_trust_add_finding(trust, TRUE, LOSSES[kind].code,
-                                 g_strdup_printf("%s: %" G_GUINT64_FORMAT ".", LOSSES[kind].what,
-                                                 trust->losses[kind]),
-                                 LOSSES[kind].advice, LOSSES[kind].remedy);
-}
-
-static void word_event(VpTrust *trust, const VpEvent *event)
-{
-    char *text = NULL;
-    if (event->flags & VP_EVENT_OFF_CPU)
-        text = g_strdup_printf("%s: each wait's start is exact, and its length is %s.", event->name,
-                               event->flags & VP_EVENT_ESTIMATED ? "estimated" : "measured");
-    else if (event->frequency)
-        text = g_strdup_printf("%s was sampled at %" G_GUINT64_FORMAT " Hz.", event->name,
-                               event->frequency);
-    else if (event->period)
-        text = g_strdup_printf("%s was sampled once in %" G_GUINT64_FORMAT ".", event->name,
-                               event->period);
-    if (text)
-        vp_trust_add_finding(trust, FALSE, "event", text, NULL, VP_REMEDY_NONE);
 }
 
 static void word_kernel_time(VpTrust *trust, const VpEvent *event)
@@ -67,6 +19,10 @@ static void word_kernel_time(VpTrust *trust, const VpEvent *event)
         !vp_profile_get_info_number(profile, "target_system_ns", &system_ns) || !system_ns)
         return;
     double share = (double)system_ns / ((double)user_ns + (double)system_ns);
+    /* A clock's own count of it is finer than the kernel's ticks. */
+    const VpBalance *balance = vp_balance_of_event(profile, trust->event);
+    if (balance && balance->counted && event->flags & VP_EVENT_NANOSECONDS)
+        share = (double)balance->left_out / (double)balance->counted;
     vp_trust_add_finding(
         trust, share >= NOTEWORTHY_KERNEL_SHARE, "kernel-time",
         g_strdup_printf("The target spent %.1f%% of its CPU time in the kernel, which %s "
@@ -133,15 +89,9 @@ static void word_findings(VpTrust *trust)
         g_array_append_val(trust->findings, finding);
     }
     vp_trust_word_walks(trust);
-    word_losses(trust);
-    guint32 shown =
-        selection->event == VP_ALL_EVENTS ? vp_profile_default_event(profile) : selection->event;
-    for (guint32 i = 0; i < profile->events.len; i++) {
-        if (i == shown || profile->events.at[i].flags & VP_EVENT_OFF_CPU)
-            word_event(trust, &profile->events.at[i]);
-        if (i == shown)
-            word_kernel_time(trust, &profile->events.at[i]);
-    }
+    vp_trust_word_balance(trust);
+    if (trust->event < profile->events.len)
+        word_kernel_time(trust, &profile->events.at[trust->event]);
     word_recorder_cost(trust);
     word_thermal_control(trust);
     vp_trust_word_names(trust);
@@ -163,6 +113,9 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     g_array_set_clear_func(trust->findings, clear_finding);
 
     const VpProfile *profile = selection->profile;
+    trust->event =
+        selection->event == VP_ALL_EVENTS ? vp_profile_default_event(profile) : selection->event;
+    trust->balances = g_ptr_array_new();
     for (guint32 i = 0; i < profile->losses.len; i++)
         trust->losses[profile->losses.at[i].kind] += profile->losses.at[i].count;
     trust->unchecked = selection->unchecked;
@@ -176,6 +129,7 @@ void vp_trust_free(VpTrust *trust)
 {
     vp_selection_unref(trust->selection);
     g_array_unref(trust->endings);
+    g_ptr_array_unref(trust->balances);
     g_free(trust->unnamed);
     g_array_unref(trust->findings);
     g_free(trust);

@@ -29,12 +29,14 @@ typedef struct {
 /* Frozen once made. */
 typedef struct {
     VpSelection *selection;
+    guint32 event; /* the selected one, or the first on the CPU */
     VpCost whole;
     VpCost unchecked; /* chains that another tool made */
     guint64 losses[VP_LOSS_KIND_COUNT];
-    GArray *endings;  /* of VpTrustEnding, by falling cost */
-    VpCost *unnamed;  /* by binary: its self cost in code without a name */
-    GArray *findings; /* of VpFinding: all of the above in words, and the profile's notices */
+    GPtrArray *balances; /* of the event: its own, the threads' by falling cost, the cores' */
+    GArray *endings;     /* of VpTrustEnding, by falling cost */
+    VpCost *unnamed;     /* by binary: its self cost in code without a name */
+    GArray *findings;    /* of VpFinding: all of the above in words, and the profile's notices */
 } VpTrust;
 
 VpTrust *vp_trust_new(const VpSelection *selection);
@@ -45,3 +47,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpTrust, vp_trust_free)
 const char *vp_walk_end_code(enum vp_walk_end end);
 /* "no file", "stripped", "symbols" or "debug info". */
 const char *vp_names_quality_text(VpNamesQuality quality);
+
+/* NULL for a profile that has none. */
+const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event);
+/* Such as "core 1" or "vic-engine (2041)". */
+char *vp_balance_subject(const VpProfile *profile, const VpBalance *balance);
+/* One of its costs, with the event's unit. */
+char *vp_balance_amount(const VpProfile *profile, const VpBalance *balance, guint64 cost);
+/* The samples' own periods over what they should add up to, and samples a second of CPU time. NAN
+ * where there is nothing to divide by. */
+double vp_balance_coverage(const VpBalance *balance);
+double vp_balance_rate(const VpBalance *balance);

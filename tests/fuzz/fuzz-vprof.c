@@ -11,7 +11,7 @@ static void save(GBytes *content)
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, NULL);
     if (!vp_vprof_read(reader, content, NULL, NULL, NULL, NULL))
         return;
-    g_autoptr(VpProfile) profile = vp_resolver_finish(vp_vprof_reader_resolver(reader), NULL);
+    g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(reader, profile);
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
     g_assert_true(vp_vprof_copy(content, appendix, stream, NULL, NULL));

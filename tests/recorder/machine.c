@@ -34,12 +34,14 @@ void machine_init(int argc, char **argv)
     if (is_robot) {
         add_program("vicprof-record", "cross/vicprof-record-armv7");
         add_program("workload", "tests/recorder/programs/workload-armv7");
+        add_program("mixture", "tests/recorder/programs/mixture-armv7");
         add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
         configure_robot(NULL, NULL);
     } else {
         add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
         add_program("workload", "tests/recorder/programs/workload-native");
+        add_program("mixture", "tests/recorder/programs/mixture-native");
         add_program("plugin", "tests/recorder/programs/plugin-native");
     }
 }

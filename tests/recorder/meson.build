@@ -3,7 +3,7 @@ subdir('programs')
 # Built again here, so that they run under this build's sanitizers.
 recorder_parts = []
 foreach name : ['binaries', 'control', 'event', 'file', 'kernel', 'mapped-file', 'memory', 'nodes', 'options',
-                'outbox', 'peek', 'perf', 'proc', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
+                'outbox', 'peek', 'perf', 'period', 'proc', 'reach', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
                 'system', 'undo', 'wait']
   recorder_parts += '../../device/record/vp-@0@.c'.format(name)
 endforeach
@@ -23,7 +23,8 @@ endforeach
 
 test_recorder = executable('test-recorder',
   'test-recorder.c', 'machine.c', 'query.c', 'recording.c',
-  'scenarios-link.c', 'scenarios-robot.c', 'scenarios-stacks.c', 'scenarios-targets.c',
+  'scenarios-link.c', 'scenarios-robot.c', 'scenarios-shares.c', 'scenarios-stacks.c',
+  'scenarios-targets.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
   dependencies: [test_robot_dep, formats_dep],
 )

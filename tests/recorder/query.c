@@ -32,7 +32,7 @@ Tally tally(const VpProfile *profile, Query query)
     Tally sum = {0};
     for (gsize i = 0; i < profile->samples.len; i++) {
         if (matches(profile, &profile->samples.at[i], &query)) {
-            sum.count++;
+            sum.count += profile->samples.at[i].count;
             sum.period += profile->samples.at[i].period;
         }
     }

@@ -114,8 +114,7 @@ static void read_a_while(Recording *recording)
 static const VpProfile *resolve(Recording *recording)
 {
     g_clear_pointer(&recording->profile, vp_profile_unref);
-    return recording->profile =
-               vp_resolver_finish(vp_vprof_reader_resolver(recording->reader), NULL);
+    return recording->profile = vp_vprof_reader_finish(recording->reader, NULL);
 }
 
 static void describe(Recording *recording)

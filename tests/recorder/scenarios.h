@@ -10,7 +10,10 @@ void add_target_tests(void);
 void add_stack_tests(void);
 void add_link_tests(void);
 /* These change the machine, so they are for the robot alone. */
+void add_two_core_share_tests(void);
 void add_robot_tests(void);
+/* On the robot these count instructions, so they come last. */
+void add_share_tests(void);
 
 /* Skips the test if it needs more than this user may do. */
 gboolean may_record_everything(void);

@@ -36,8 +36,11 @@ int main(int argc, char **argv)
     } else {
         g_test_add_func("/all", skip_all);
     }
-    if (machine_is_robot())
+    if (machine_is_robot()) {
+        add_two_core_share_tests();
         add_robot_tests();
+    }
+    add_share_tests();
     int status = g_test_run();
     machine_finish();
     return status;

@@ -22,7 +22,7 @@ static VpProfile *import_vprof(VpInput *input)
     if (!vp_vprof_read(reader, input->content, options->progress, options->data, input->cancellable,
                        &input->error))
         return NULL;
-    return vp_resolver_finish(resolver, &input->error);
+    return vp_vprof_reader_finish(reader, &input->error);
 }
 
 typedef struct {

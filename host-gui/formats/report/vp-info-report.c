@@ -5,6 +5,11 @@
 #include "vp-json.h"
 
 #include <inttypes.h>
+#include <math.h>
+
+enum {
+    MOST_BALANCE_THREADS = 20
+};
 
 static const char *const level_names[] = {"info", "warning", "error"};
 
@@ -24,7 +29,8 @@ static guint count_threads(const VpSelection *selection)
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         guint32 id = selection->buckets[i].thread;
         gint32 tid = selection->profile->threads.at[id].tid;
-        g_hash_table_add(seen, GINT_TO_POINTER(tid >= 0 ? tid : -1 - (gint32)id));
+        if (selection->buckets[i].cost.samples)
+            g_hash_table_add(seen, GINT_TO_POINTER(tid >= 0 ? tid : -1 - (gint32)id));
     }
     return g_hash_table_size(seen);
 }
@@ -97,6 +103,45 @@ static void append_events(GString *out, const VpSelection *all)
     vp_columns_append(table, out);
 }
 
+static void add_balance_row(VpColumns *table, const VpProfile *profile, const VpBalance *balance)
+{
+    g_autofree char *subject = vp_balance_subject(profile, balance);
+    vp_columns_add(table, "%s", subject);
+    const guint64 costs[] = {balance->counted, balance->left_out, balance->sampled,
+                             balance->weighted, balance->unsampled};
+    for (gsize i = 0; i < G_N_ELEMENTS(costs); i++) {
+        g_autofree char *amount = vp_balance_amount(profile, balance, costs[i]);
+        vp_columns_add(table, "%s", costs[i] ? amount : "-");
+    }
+    double coverage = vp_balance_coverage(balance);
+    if (isnan(coverage))
+        vp_columns_add(table, "-");
+    else
+        vp_columns_add(table, "%.1f%%", 100 * coverage);
+    vp_columns_add(table, "%.3f s", (double)balance->cpu_ns / 1e9);
+    vp_columns_add(table, "%" PRIu64, balance->samples);
+}
+
+static void append_balances(GString *out, const VpTrust *trust)
+{
+    const VpProfile *profile = trust->selection->profile;
+    vp_append_line(out, "%s", "");
+    vp_append_line(out, "Balance of %s with the kernel's accounts",
+                   profile->events.at[trust->event].name);
+    g_autoptr(VpColumns) table = vp_columns_new("lrrrrrrrr");
+    vp_columns_add_list(table,
+                        "Of|Counted|Left out|Sampled|Weighted|Unsampled|Covered|CPU time|Samples");
+    guint threads = 0;
+    for (guint i = 0; i < trust->balances->len; i++) {
+        const VpBalance *balance = trust->balances->pdata[i];
+        if (balance->scope != VP_BALANCE_THREAD || threads++ < MOST_BALANCE_THREADS)
+            add_balance_row(table, profile, balance);
+    }
+    vp_columns_append(table, out);
+    if (threads > MOST_BALANCE_THREADS)
+        vp_append_line(out, "--json has %u smaller threads too.", threads - MOST_BALANCE_THREADS);
+}
+
 static void append_findings(GString *out, const VpTrust *trust)
 {
     g_string_append(out, "\nTrust report\n");
@@ -139,6 +184,8 @@ void vp_info_append_text(GString *out, const VpSelection *all, const VpTrust *tr
 {
     append_facts(out, all, trust);
     append_events(out, all);
+    if (trust->balances->len)
+        append_balances(out, trust);
     if (trust->findings->len)
         append_findings(out, trust);
     append_binaries(out, trust);
@@ -157,7 +204,38 @@ static void add_events(JsonObject *root, const VpSelection *all)
         vp_json_set_count(object, "samples", costs[i].samples);
         vp_json_set_count(object, "period_sum", costs[i].period);
         vp_json_set_count(object, "frequency_hz", event->frequency);
+        const VpBalance *balance = vp_balance_of_event(all->profile, i);
+        if (balance && balance->cpu_ns && !(event->flags & VP_EVENT_OFF_CPU))
+            vp_json_set_number(object, "achieved_hz", vp_balance_rate(balance));
+        else
+            json_object_set_null_member(object, "achieved_hz");
         json_object_set_boolean_member(object, "off_cpu", (event->flags & VP_EVENT_OFF_CPU) != 0);
+    }
+}
+
+static void add_balances(JsonArray *list, const VpProfile *profile)
+{
+    static const char *const scopes[] = {"event", "thread", "core"};
+    for (guint32 i = 0; i < profile->balances.len; i++) {
+        const VpBalance *balance = &profile->balances.at[i];
+        JsonObject *object = vp_json_add_element(list);
+        vp_json_set_text(object, "event", profile->events.at[balance->event].name);
+        vp_json_set_text(object, "of", scopes[balance->scope]);
+        if (balance->scope == VP_BALANCE_CORE)
+            vp_json_set_count(object, "core", balance->subject);
+        if (balance->scope == VP_BALANCE_THREAD) {
+            const VpThread *thread = &profile->threads.at[balance->subject];
+            vp_json_set_text(object, "thread", thread->name);
+            json_object_set_int_member(object, "pid", thread->pid);
+            json_object_set_int_member(object, "tid", thread->tid);
+        }
+        vp_json_set_number(object, "cpu_s", (double)balance->cpu_ns / 1e9);
+        vp_json_set_count(object, "samples", balance->samples);
+        vp_json_set_count(object, "counted", balance->counted);
+        vp_json_set_count(object, "left_out", balance->left_out);
+        vp_json_set_count(object, "sampled", balance->sampled);
+        vp_json_set_count(object, "weighted", balance->weighted);
+        vp_json_set_count(object, "unsampled", balance->unsampled);
     }
 }
 
@@ -250,8 +328,10 @@ void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *tr
     vp_json_set_count(root, "throttled", trust->losses[VP_LOSS_THROTTLE]);
     vp_json_set_number(root, "complete_stacks", stack_share(trust, trust->whole));
     vp_json_set_number(root, "unchecked_stacks", stack_share(trust, trust->unchecked));
+    vp_json_set_number(root, "unsampled", share(trust, trust->selection->unsampled));
     add_recorder_cost(root, profile);
     add_events(root, all);
+    add_balances(vp_json_add_array(root, "balance"), profile);
     add_endings(vp_json_add_array(root, "unfinished_stacks"), trust);
     add_binaries(vp_json_add_array(root, "binaries"), trust);
     add_findings(vp_json_add_array(root, "findings"), trust);

@@ -1,4 +1,5 @@
 formats_sources += files(
+  'vp-vprof-accounts.c',
   'vp-vprof-chunks.c',
   'vp-vprof-export.c',
   'vp-vprof-file.c',

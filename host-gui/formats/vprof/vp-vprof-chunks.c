@@ -229,6 +229,8 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_ZONES] = decode_zones,
         [VP_CHUNK_WALKS] = vp_vprof_decode_walk,
         [VP_CHUNK_NAMES] = vp_vprof_decode_names,
+        [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,
+        [VP_CHUNK_BALANCES] = vp_vprof_decode_balance,
     };
     return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;
 }

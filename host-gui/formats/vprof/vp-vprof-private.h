@@ -1,6 +1,7 @@
 /* The reader's state, shared by the files that decode its chunks. */
 #pragma once
 
+#include "vp-accounts.h"
 #include "vp-vprof-reader.h"
 
 typedef struct {
@@ -18,7 +19,8 @@ struct VpVprofReader {
     VP_TABLE(VpStreamNode) nodes;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
-    guint64 node_count;               /* of all generations */
+    VpAccounts accounts;
+    guint64 node_count; /* of all generations */
     guint64 space_changes;
     guint64 text_bytes;
     guint64 weight; /* of the samples so far: their periods or counts */
@@ -62,6 +64,8 @@ void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_accounts(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_balance(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload);
 
 /* An entry of a STACKS chunk. */

@@ -21,12 +21,20 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->nodes.at);
     g_free(reader->recorded_nodes.at);
     g_free(reader->improved.at);
+    vp_accounts_clear(&reader->accounts);
     g_free(reader);
 }
 
 VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader)
 {
     return reader->resolver;
+}
+
+VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
+{
+    VpProfile *copy = vp_profile_copy_without_stacks(reader->draft);
+    vp_accounts_settle(&reader->accounts, copy);
+    return vp_resolver_finish_copy(reader->resolver, copy, error);
 }
 
 gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader)

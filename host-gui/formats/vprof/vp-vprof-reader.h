@@ -15,8 +15,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofReader, vp_vprof_reader_free)
 /* Keeps no pointer into the chunk. After a failure, what came before it can still be finished. */
 gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error);
 
-/* Holds all that has been read; vp_resolver_finish() gives the profile. */
+/* Holds all that has been read. */
 VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader);
+/* The profile of that, held against the kernel's accounts. More may be taken, and this called
+ * again. NULL only when cancelled. */
+VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error);
 
 /* Whether the recorder's last chunk has come. */
 gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader);

@@ -5,6 +5,8 @@
 #include "vp-record-plan.h"
 #include "vp-text.h"
 
+#include <math.h>
+
 enum {
     MOST_ROWS = 24
 };
@@ -13,6 +15,8 @@ struct _VpTrustPanel {
     VpPanel parent;
     const VpTrust *trust;
     GtkListBox *findings;
+    GtkWidget *balance_section;
+    GtkListBox *balances;
     GtkListBox *binaries;
 };
 
@@ -119,6 +123,37 @@ static void show_binary(VpTrustPanel *self, guint index, const VpBinaryCost *ent
     gtk_label_set_text(set_row(self->binaries, index, &content), share);
 }
 
+static void show_balance(VpTrustPanel *self, guint index, const VpBalance *balance)
+{
+    const VpProfile *profile = self->trust->selection->profile;
+    gboolean is_core = balance->scope == VP_BALANCE_CORE;
+    const struct {
+        guint64 cost;
+        const char *what;
+    } parts[] = {
+        {balance->counted, is_core ? "busy" : "counted"},
+        {balance->left_out, is_core ? "in other programs" : "left out"},
+        {balance->sampled, "sampled"},
+        {balance->weighted, "weighted"},
+        {balance->unsampled, "unsampled"},
+    };
+    g_autoptr(GString) detail = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *amount = vp_balance_amount(profile, balance, parts[i].cost);
+        if (parts[i].cost)
+            g_string_append_printf(detail, "%s%s %s", detail->len ? ", " : "", amount,
+                                   parts[i].what);
+    }
+    g_autofree char *subject = vp_balance_subject(profile, balance);
+    g_autofree char *name = vp_text_printable(subject);
+    double coverage = vp_balance_coverage(balance);
+    g_autofree char *share =
+        isnan(coverage) ? g_strdup("–") : g_strdup_printf("%.1f%%", 100 * coverage);
+    gtk_label_set_text(set_row(self->balances, index,
+                               &(RowContent){.text = name, .detail = detail->str, .path = ""}),
+                       share);
+}
+
 /* Ends a list of `count` entries, of which the first are in place. */
 static void end_list(GtkListBox *list, guint count)
 {
@@ -167,6 +202,11 @@ static void show(VpPanel *panel, gconstpointer made)
     for (guint i = 0; i < MIN(findings, MOST_ROWS); i++)
         show_finding(self, i, &g_array_index(report->trust->findings, VpFinding, i));
     end_list(self->findings, findings);
+    guint balances = report ? report->trust->balances->len : 0;
+    gtk_widget_set_visible(self->balance_section, balances > 0);
+    for (guint i = 0; i < MIN(balances, MOST_ROWS); i++)
+        show_balance(self, i, report->trust->balances->pdata[i]);
+    end_list(self->balances, balances);
     guint binaries = report ? report->binaries->len : 0;
     for (guint i = 0; i < MIN(binaries, MOST_ROWS); i++)
         show_binary(self, i, &g_array_index(report->binaries, VpBinaryCost, i));
@@ -199,6 +239,8 @@ static void vp_trust_panel_class_init(VpTrustPanelClass *class)
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-trust-panel.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, findings);
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, balance_section);
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, balances);
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, binaries);
 }
 

@@ -10,7 +10,7 @@ program_compilers = {
 
 recorder_test_programs = []
 foreach machine, compiler : program_compilers
-  programs = {'workload': [], 'plugin': ['-shared', '-fPIC']}
+  programs = {'workload': [], 'mixture': [], 'plugin': ['-shared', '-fPIC']}
   if machine == 'armv7'
     programs += {'as-linux-3.18': []}
   endif

@@ -1,0 +1,63 @@
+#include "vp-family.h"
+
+#include "vp-time.h"
+
+#include <unistd.h>
+
+uint64_t vp_family_now(void)
+{
+    return vp_time_read(CLOCK_BOOTTIME) / vp_proc_ticks_to_ns(1);
+}
+
+/* The recorder inherits the orphans of its command. */
+static bool is_ours(struct vp_tasks *tasks, int pid, uint64_t since)
+{
+    struct vp_proc_stat stat;
+    if (!vp_proc_read_stat(pid, &stat) || stat.started < since)
+        return false;
+    return stat.parent == getpid() ? strcmp(stat.name, "vicprof-undo") != 0
+                                   : stat.parent && vp_tasks_find_process(tasks, stat.parent);
+}
+
+bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system)
+{
+    vp_id_array pids = vp_proc_list_processes();
+    bool found = false;
+    /* Ids wrap around, so a child may be listed before its parent. */
+    for (bool grew = true; grew;) {
+        grew = false;
+        VP_ARRAY_EACH (pid, pids) {
+            bool known = whole_system || vp_tasks_find_process(tasks, *pid);
+            if (!*pid || (!known && !is_ours(tasks, *pid, since)))
+                continue;
+            vp_tasks_list_threads(tasks, *pid);
+            grew |= !known;
+            *pid = 0;
+        }
+        found |= grew;
+    }
+    free(pids.items);
+    return found;
+}
+
+static bool contains(const vp_id_array *ids, int id)
+{
+    VP_ARRAY_EACH (known, *ids)
+        if (*known == id)
+            return true;
+    return false;
+}
+
+/* The id of one whose end is known may be a stranger's by now. */
+vp_id_array vp_family_list_living(struct vp_tasks *tasks)
+{
+    vp_id_array pids = {0};
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(&tasks->threads, thread));) {
+        int pid = thread->process->entry.id;
+        struct vp_proc_stat stat;
+        if (!thread->sweeps_since_end && pid > 0 && !contains(&pids, pid) &&
+            vp_proc_read_stat(pid, &stat) && !stat.ended)
+            *VP_ARRAY_ADD(pids) = pid;
+    }
+    return pids;
+}

@@ -1,0 +1,17 @@
+/* The kernel's own accounts of the time that is being sampled: each event's count, each thread's
+ * and process's CPU time, and each core's busy time. The host holds the samples against them. */
+#pragma once
+
+#include "vp-collector.h"
+
+struct vp_ledger;
+
+/* Borrows everything. */
+struct vp_ledger *vp_ledger_new(struct vp_collector *collector, struct vp_collector_parts parts,
+                                const struct vp_event_choice *choice);
+void vp_ledger_free(struct vp_ledger *ledger);
+
+/* Leaves out what has happened so far. Of a process that is added later, all CPU time counts. */
+void vp_ledger_open(struct vp_ledger *ledger);
+/* Writes the accounts since the last call. It must come between any two vp_tasks_sweep(). */
+void vp_ledger_write(struct vp_ledger *ledger);

@@ -1,0 +1,84 @@
+/* A loop that wakes every 5 ms meets samples that come every 250 us at the same twenty points of
+ * each turn, and whatever runs between those is never seen. With 252 us the points move on by a
+ * fraction of the period at each turn. The farther that fraction is from 0, 1/2, 1/3 and so on,
+ * the sooner the points cover the turn evenly. */
+#include "vp-period.h"
+
+#include "vp-file.h"
+#include "vp-memory.h"
+#include "vp-perf.h"
+#include "vp-system.h"
+#include "vp-time.h"
+
+#include <unistd.h>
+
+#define SPIN_TIME (2 * VP_MILLISECOND)
+
+enum {
+    CANDIDATES = 199, /* in steps of 0.005% */
+    STEPS_A_WHOLE = 20000,
+    LARGEST_DENOMINATOR = 8,
+    SPIN_STEP = 20000,
+};
+
+/* In turns a second. Those of the robot's own loops are 200, 30.3, 16.7 and 10. */
+static const double ROUND_RATES[] = {
+    1,  2,  4,    5,   10,  1e3 / 80, 15,  1e3 / 60, 20,      25,  30,  1e3 / 33, 1e3 / 30, 40,
+    50, 60, 62.5, 100, 120, 125,      200, 250,      1e3 / 3, 400, 500, 1000,     2000,
+};
+
+static double distance_from_step(uint64_t period_ns)
+{
+    double least = 1;
+    for (size_t i = 0; i < VP_COUNT_OF(ROUND_RATES); i++) {
+        double samples_a_turn = (double)VP_SECOND / ROUND_RATES[i] / (double)period_ns;
+        /* A loop much faster than the samples is judged by what each sample moves on. */
+        double ratio = VP_MAX(samples_a_turn, 1 / samples_a_turn);
+        for (int denominator = 1; denominator <= LARGEST_DENOMINATOR; denominator++) {
+            double fraction = ratio * denominator - (double)(uint64_t)(ratio * denominator);
+            least = VP_MIN(least, denominator * VP_MIN(fraction, 1 - fraction));
+        }
+    }
+    return least;
+}
+
+uint64_t vp_period_ns(uint64_t frequency)
+{
+    uint64_t asked = (VP_SECOND + frequency - 1) / frequency, best = asked;
+    double best_distance = -1;
+    for (uint64_t step = 0; step < CANDIDATES; step++) {
+        uint64_t period = asked + asked * step / STEPS_A_WHOLE;
+        double distance = distance_from_step(period);
+        if (distance > best_distance) {
+            best = period;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+static double measure_cycles_a_ns(void)
+{
+    struct vp_event cycles = {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .user = true};
+    struct perf_event_attr attr = vp_perf_event_attr(&cycles);
+    attr.read_format = VP_PERF_READ_FORMAT;
+    VP_AUTO_FD fd = vp_perf_open(&attr, 0, -1);
+    struct vp_perf_reading reading = {0};
+    for (uint64_t end = vp_time_used() + SPIN_TIME; fd >= 0 && vp_time_used() < end;)
+        for (volatile int spin = 0; spin < SPIN_STEP; spin++)
+            ;
+    bool counted = fd >= 0 && vp_perf_read(fd, &reading) && reading.running_ns;
+    return counted ? (double)reading.count / (double)reading.running_ns : 0;
+}
+
+double vp_period_cycles_a_ns(void)
+{
+    /* The core may be idling along now, and speed up under the target. */
+    double most = measure_cycles_a_ns();
+    int64_t khz;
+    for (unsigned cpu = 0, count = vp_system_cpu_count(); cpu < count && most > 0; cpu++)
+        if (vp_file_read_number(&khz, VP_CPU_FOLDER "/cpu%u/cpufreq/scaling_max_freq", cpu))
+            most = VP_MAX(most, (double)khz / 1e6);
+    return most;
+}

@@ -1,0 +1,21 @@
+/* What has come out of the rings, beside the samples that were sent. The collector adds to it, and
+ * the ledger takes from it. */
+#pragma once
+
+#include "vp-event.h"
+
+/* Of the first event. */
+struct vp_core_tally {
+    uint64_t samples, periods; /* in the targets, whether sent or left out */
+    uint64_t strangers;        /* periods in other processes */
+    bool was_offline;
+};
+
+struct vp_tally {
+    /* Since the last reading of the kernel's accounts. */
+    uint64_t passed_over[VP_MAX_EVENTS]; /* periods of strangers, and of events being replaced */
+    uint64_t throttled_ns[VP_MAX_EVENTS];
+    struct vp_core_tally *cores;
+    /* Since the start. */
+    uint64_t samples, ended_threads;
+};

@@ -1,0 +1,56 @@
+/* The kernel's own accounts of a recording, as the recorder read them about once a second, and
+ * holding the samples against them. */
+#pragma once
+
+#include "vp-profile.h"
+
+enum {
+    VP_MAX_ACCOUNTED_EVENTS = 16
+};
+
+/* Of an event, over one stretch. */
+typedef struct {
+    guint64 counted;
+    guint64 passed_over; /* periods of samples that were other processes' */
+    guint64 enabled_ns, running_ns;
+} VpEventCount;
+
+/* Samples and periods are of the first event. */
+typedef struct {
+    guint64 busy_ns;
+    guint64 samples, periods; /* in the targets, whether kept or left out */
+    guint64 strangers;        /* periods in other processes */
+} VpCoreAccount;
+
+/* CPU time over one stretch. That of a rest may be negative, as its threads' is rounded. */
+typedef struct {
+    enum vp_account_kind kind;
+    guint32 thread; /* for a rest, any of its process; VP_NONE for ended processes */
+    gint64 cpu_ns;
+    gint64 user_ns, system_ns; /* as the kernel's ticks have split it */
+    guint64 switches;
+    guint64 life_ns; /* the time that it lived, if its waits are recorded */
+} VpAccount;
+
+/* The time between two readings. Its entries start at these indexes and end at the next one's. */
+typedef struct {
+    guint64 from_ns, to_ns;
+    guint32 flags; /* enum vp_accounts_flag */
+    guint32 first_account, first_core;
+} VpStretch;
+
+/* Starts zeroed. */
+typedef struct {
+    guint32 event_count;
+    VP_TABLE(VpStretch) stretches; /* in time order, without overlap */
+    VP_TABLE(VpEventCount) counts; /* by stretch, then event */
+    VP_TABLE(VpCoreAccount) cores;
+    VP_TABLE(VpAccount) accounts;
+    VP_TABLE(guint64) left_out; /* by account, then event: periods in code that it leaves out */
+} VpAccounts;
+
+void vp_accounts_clear(VpAccounts *accounts);
+
+/* Changes an unfinished profile so that its totals are the kernel's: weights samples, adds
+ * unsampled ones, whose stack is VP_NONE, and adds its balances. */
+void vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile);

@@ -1,0 +1,279 @@
+/* Decides what each gap between the samples and the kernel's accounts is.
+ *
+ * A gap within sampling error is none. One that a thread has all along is spread evenly, and its
+ * samples are weighted. Any other has no samples to stand for it. Take a thread that ran for 1 s in
+ * each of five stretches, and whose samples add up to
+ *
+ *     0.80  0.81  0.79  0.20  0.80 s.
+ *
+ * They all get the weight 1.25. The fourth stretch then has 0.25 s, and 0.75 s is unsampled. Where
+ * the recorder knows of a mishap, the gap needs no such proof, but is no larger than the mishap. */
+#include "vp-books-due.h"
+
+#include <math.h>
+
+/* A stretch that has less than this of the thread's best coverage is a hole, whatever the others.
+ */
+#define LEAST_COVERAGE 0.25
+/* What a thread is like elsewhere is known from this many samples. */
+#define TELLING_SAMPLES 200
+
+/* The weight of a part is that of the whole, unless its own figures rule that out. */
+static double weigh(const VpBooks *books, const VpSums *sums, double usual)
+{
+    VpDue due = vp_books_due(books, sums);
+    double cost = sums->sampled * usual, nearest = fmax(fmin(cost, due.most), due.least);
+    if (sums->samples < VP_LEAST_SAMPLES || sums->sampled <= 0 ||
+        fabs(nearest - cost) <= vp_books_tolerance(books, sums, nearest, usual))
+        return usual;
+    return fmax(1, nearest / sums->sampled);
+}
+
+/* What the entry lacks; negative for an excess. */
+static double gap_of(const VpBooks *books, const VpEntry *entry)
+{
+    const VpSums *sums = &entry->sums;
+    const VpLine *line = &books->lines.at[entry->line];
+    double cost = entry->weight * sums->sampled + entry->unsampled;
+    if (books->measure != VP_MEASURE_CPU_TIME)
+        return sums->counted - cost;
+    if (!vp_books_sees_all(books))
+        return line->share * line->reach * sums->cpu_ns - cost;
+    double seen_ns = entry->weight * (sums->sampled + sums->left_out);
+    return line->share * (line->reach * sums->cpu_ns - seen_ns) - entry->unsampled;
+}
+
+static int compare_doubles(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Sorts them. */
+static double median(GArray *values)
+{
+    g_array_sort(values, compare_doubles);
+    return (g_array_index(values, double, (values->len - 1) / 2) +
+            g_array_index(values, double, values->len / 2)) /
+           2;
+}
+
+/* Marks the stretches that lack far more than the thread's others do. */
+static void find_holes(VpBooks *books, const VpLine *line)
+{
+    g_autoptr(GArray) coverages = g_array_new(FALSE, FALSE, sizeof(double));
+    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+        double due = vp_books_due(books, &entry->sums).least;
+        if (entry->is_hole || due <= 2 * vp_books_tolerance(books, &entry->sums, due, 1))
+            continue;
+        double coverage = fmin(1, entry->sums.sampled / due);
+        g_array_append_val(coverages, coverage);
+    }
+    if (!coverages->len)
+        return;
+    double usual = median(coverages), best = g_array_index(coverages, double, coverages->len - 1);
+    for (guint i = 0; i < coverages->len; i++)
+        g_array_index(coverages, double, i) = fabs(g_array_index(coverages, double, i) - usual);
+    double lowest = fmax(usual - VP_DEVIATIONS * median(coverages), LEAST_COVERAGE * best);
+    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+        double due = lowest * vp_books_due(books, &entry->sums).least;
+        entry->is_hole |=
+            due - entry->sums.sampled > vp_books_tolerance(books, &entry->sums, due, 1);
+    }
+}
+
+static VpSums sum_without_holes(const VpBooks *books, const VpLine *line)
+{
+    VpSums sums = {0};
+    VP_EACH_ENTRY_OF_LINE (entry, books, line)
+        if (!entry->is_hole)
+            vp_sums_add(&sums, &entry->sums);
+    return sums;
+}
+
+/* The threads' own clocks count the very time in which they could have fired, switches or not. */
+static double weigh_by_count(const VpBooks *books)
+{
+    VpSums all = {0};
+    for (guint32 stretch = 0; stretch < books->accounts->stretches.len; stretch++) {
+        const VpEventCount *count = vp_books_count(books, stretch);
+        if (books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES ||
+            books->mishaps[stretch].to_ns || books->mishaps[stretch].ended_threads > 0)
+            continue;
+        VpSums sums = vp_books_sum_stretch(books, stretch);
+        sums.cpu_ns = fmin(sums.cpu_ns, (double)count->counted - (double)count->passed_over);
+        sums.switches = 0;
+        gboolean has_hole = FALSE;
+        VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch)
+            has_hole |= entry->is_hole;
+        if (!has_hole)
+            vp_sums_add(&all, &sums);
+    }
+    return weigh(books, &all, 1);
+}
+
+/* Learns from the stretches without a hole how much of a thread's CPU time is usually sampled. */
+static void learn_reach(VpBooks *books, VpLine *line, const VpSums *sums, double weight)
+{
+    double seen_ns = weight * (vp_books_sees_all(books) ? sums->sampled + sums->left_out
+                                                        : sums->sampled / fmax(line->share, 0.01));
+    if (sums->samples >= TELLING_SAMPLES && sums->cpu_ns > 0)
+        line->reach = seen_ns / sums->cpu_ns;
+}
+
+/* A rest is too roughly known to have a weight of its own. */
+static void weigh_entries(VpBooks *books)
+{
+    VpSums all = {0};
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        const VpLine *line = &books->lines.at[id];
+        VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+            const VpMishaps *mishaps = &books->mishaps[entry->stretch];
+            entry->is_hole =
+                mishaps->to_ns || (line->kind != VP_ACCOUNT_THREAD && mishaps->ended_threads > 0);
+        }
+        if (line->kind == VP_ACCOUNT_THREAD)
+            find_holes(books, line);
+        VpSums sums = sum_without_holes(books, line);
+        if (id != books->ended_line)
+            vp_sums_add(&all, &sums);
+    }
+    double usual = weigh(books, &all, vp_books_sees_all(books) ? weigh_by_count(books) : 1);
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        VpLine *line = &books->lines.at[id];
+        VpSums sums = sum_without_holes(books, line);
+        gboolean is_thread = line->kind == VP_ACCOUNT_THREAD;
+        double weight = is_thread ? weigh(books, &sums, usual) : usual;
+        if (is_thread)
+            learn_reach(books, line, &sums, weight);
+        VP_EACH_ENTRY_OF_LINE (entry, books, line)
+            entry->weight =
+                is_thread && !entry->is_hole ? weigh(books, &entry->sums, weight) : weight;
+    }
+}
+
+/* The sum over a stretch is exact where each thread's time is rounded, so the sum is what is shared
+ * out. A rest without ended threads is nothing but that rounding. */
+static void settle_mishaps(VpBooks *books, guint32 stretch)
+{
+    const VpMishaps *mishaps = &books->mishaps[stretch];
+    double gap = 0, claims = 0, weight = 1;
+    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch) {
+        gap += gap_of(books, entry);
+        weight = fmax(weight, entry->weight);
+        if (books->lines.at[entry->line].kind != VP_ACCOUNT_REST)
+            claims += fmax(0, gap_of(books, entry));
+    }
+    double most = weight * mishaps->records * books->sums.period;
+    if (mishaps->unwatched_ns > 0)
+        most = books->measure == VP_MEASURE_COUNT ? gap : most + mishaps->unwatched_ns;
+    gap = books->sums.period > 0 ? fmin(gap, most) : gap;
+    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch)
+        if (gap > 0 && claims > 0 && books->lines.at[entry->line].kind != VP_ACCOUNT_REST)
+            entry->unsampled += gap * fmax(0, gap_of(books, entry)) / claims;
+}
+
+/* To the stretches that lack something; failing those, by their CPU time. */
+static void share_out(VpBooks *books, const VpLine *line, double gap)
+{
+    double claims = 0, cpu_ns = 0;
+    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+        claims += fmax(0, gap_of(books, entry));
+        cpu_ns += fmax(0, entry->sums.cpu_ns);
+    }
+    double claimed = fmin(gap, claims);
+    VP_EACH_ENTRY_OF_LINE (entry, books, line)
+        entry->unsampled +=
+            (claims > 0 ? claimed * fmax(0, gap_of(books, entry)) / claims : 0) +
+            (cpu_ns > 0 ? (gap - claimed) * fmax(0, entry->sums.cpu_ns) / cpu_ns : 0);
+}
+
+/* A thread that ends loses up to a period on each core that it ran on; and no more than its events
+ * have counted, which leaves out its end in the kernel. */
+static void settle_ended(VpBooks *books, VpLine *line, const double *counted_gaps)
+{
+    double gap = 0, periods = 0, counted_gap = 0;
+    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+        gap += gap_of(books, entry);
+        periods += books->mishaps[entry->stretch].ended_threads *
+                   vp_accounts_core_count(books->accounts, entry->stretch);
+        counted_gap += counted_gaps[entry->stretch];
+    }
+    if (books->sums.period > 0 || periods <= 0)
+        gap = fmin(gap, periods * books->sums.period);
+    if (books->measure == VP_MEASURE_CPU_TIME)
+        gap = fmin(gap, line->share * counted_gap);
+    double all = vp_books_due(books, &books->sums).most;
+    line->is_brief =
+        books->sums.period != 1 && gap > 2 * vp_books_sampling_error(books, &books->sums, all);
+    if (line->is_brief)
+        share_out(books, line, gap);
+}
+
+static double cost_of(const VpEntry *entry)
+{
+    return entry->weight * entry->sums.sampled + entry->unsampled;
+}
+
+/* What a thread still lacks beyond doubt, in one stretch or over all of them. An event that
+ * includes the kernel lacks the switches too. */
+static void settle_thread(VpBooks *books, const VpLine *line)
+{
+    gboolean is_exact = books->measure != VP_MEASURE_WAITS || !(books->flags & VP_EVENT_ESTIMATED);
+    double cost = 0;
+    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
+        double due = vp_books_due(books, &entry->sums).least;
+        if (is_exact &&
+            due - cost_of(entry) > vp_books_tolerance(books, &entry->sums, due, entry->weight))
+            entry->unsampled += fmax(due - cost_of(entry), gap_of(books, entry));
+        cost += cost_of(entry);
+    }
+    VpDue due = vp_books_due(books, &line->sums);
+    double wanted =
+        books->flags & VP_EVENT_USER && books->flags & VP_EVENT_KERNEL ? due.most : due.least;
+    if (wanted - cost > vp_books_tolerance(books, &line->sums, wanted, 1))
+        share_out(books, line, wanted - cost);
+}
+
+/* Where the accounts leave room, the samples have the last word. */
+static void note_due(VpBooks *books, VpLine *line)
+{
+    double cost = 0;
+    VP_EACH_ENTRY_OF_LINE (entry, books, line)
+        cost += cost_of(entry);
+    VpDue due = vp_books_due(books, &line->sums);
+    gboolean is_split = !(books->flags & VP_EVENT_USER && books->flags & VP_EVENT_KERNEL);
+    line->due = books->measure == VP_MEASURE_CPU_TIME && is_split && line->kind != VP_ACCOUNT_REST
+                    ? fmax(fmin(cost, due.most), due.least)
+                    : line->share * line->sums.cpu_ns;
+}
+
+void vp_books_find_gaps(VpBooks *books)
+{
+    guint32 stretches = books->accounts->stretches.len;
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        books->lines.at[id].share = vp_books_share(books, &books->lines.at[id].sums);
+        books->lines.at[id].reach = 1;
+    }
+    /* A wait's period is its length, which a weight would change. */
+    gboolean is_wait = books->measure == VP_MEASURE_WAITS;
+    if (!is_wait)
+        weigh_entries(books);
+    g_autofree double *counted_gaps = g_new0(double, stretches);
+    for (guint32 stretch = 0; stretch < stretches && !is_wait; stretch++) {
+        if (books->mishaps[stretch].to_ns)
+            settle_mishaps(books, stretch);
+        VpSums sums = vp_books_sum_stretch(books, stretch);
+        counted_gaps[stretch] =
+            books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES
+                ? sums.cpu_ns
+                : (double)vp_books_count(books, stretch)->counted - sums.sampled - sums.left_out;
+    }
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        VpLine *line = &books->lines.at[id];
+        if (line->kind == VP_ACCOUNT_THREAD)
+            settle_thread(books, line);
+        else if (line->kind != VP_ACCOUNT_REST && !is_wait)
+            settle_ended(books, line, counted_gaps);
+        note_due(books, line);
+    }
+}

@@ -1,0 +1,162 @@
+/* Shares against a known truth, on the seeded programs of programs/mixture.c.
+ *
+ * VP_TEST_SEED makes other programs. VP_TEST_EFFORT=N runs each N times as long. */
+#include "scenarios.h"
+
+#include <math.h>
+
+#define DEVIATIONS 4.5
+/* A program's own timing of a short call has some of the kernel's work in it. */
+#define TIMING_ERROR 0.04
+#define TOTAL_ERROR 0.10
+
+typedef struct {
+    const char *name, *kinds;
+    const char *options;
+    guint milliseconds;
+    gboolean as_nobody;
+    double least_unsampled, most_unsampled;
+} Mixture;
+
+static const Mixture MIXTURES[] = {
+    {"short-threads", "flat,brief,varied", "", 1500},
+    {"late-short-threads", "late", "", 2400, .most_unsampled = 0.03},
+    {"loops", "paced,paced,paced", "", 3000},
+    {"loops-in-whole-system", "paced,paced", "--all", 3000},
+    {"forks", "forks,daemon", "", 1200},
+    {"deep", "deep,flat,paced", "", 2000},
+    {"stalled-recorder", "stall,flat", "--stack-size=32768", 2500, .least_unsampled = 0.1,
+     .most_unsampled = 0.35},
+    {"without-root", "flat,brief", "", 2000, TRUE, .least_unsampled = 0.03, .most_unsampled = 0.7},
+};
+
+static const Mixture WITH_CYCLES = {"cycles", "flat,varied,paced", "--event=cpu-cycles:u", 2500};
+static const Mixture WITH_HOTPLUG = {"hotplug", "hotplug,flat", "", 4000, .most_unsampled = 0.06};
+
+typedef struct {
+    char function[16];
+    double true_ns;
+    Tally shown;
+} Work;
+
+static GArray *read_works(const Recording *recording, const VpProfile *profile)
+{
+    GArray *works = g_array_new(FALSE, TRUE, sizeof(Work));
+    for (const char *line = recording_errors(recording); (line = strstr(line, "truth "));) {
+        Work work = {0};
+        line += strlen("truth ");
+        g_strlcpy(work.function, line, MIN(sizeof work.function, strcspn(line, " ") + 1));
+        work.true_ns = g_ascii_strtod(line + strlen(work.function), NULL);
+        work.shown = tally(profile, (Query){.function = work.function});
+        g_array_append_val(works, work);
+    }
+    g_assert_cmpuint(works->len, >, 0);
+    return works;
+}
+
+/* No share may be too large. One may be too small only by what is shown as unsampled. */
+static void check_shares(const Mixture *mixture, const Recording *recording,
+                         const VpProfile *profile)
+{
+    g_autoptr(GArray) works = read_works(recording, profile);
+    const char *process = strstr(mixture->options, "--all") ? "mixture" : NULL;
+    double unsampled =
+        (double)tally(profile, (Query){.process = process, .function = VP_UNSAMPLED_LABEL}).period;
+    double true_ns = 0, shown = unsampled, samples = 0;
+    for (guint i = 0; i < works->len; i++) {
+        const Work *work = &g_array_index(works, Work, i);
+        true_ns += work->true_ns;
+        shown += (double)work->shown.period;
+        samples += (double)work->shown.count;
+    }
+    g_test_message("%.0f samples; shown %.4f of the truth, %.2f%% of it unsampled", samples,
+                   shown / true_ns, 100 * unsampled / shown);
+
+    double worst = 0;
+    for (guint i = 0; i < works->len; i++) {
+        const Work *work = &g_array_index(works, Work, i);
+        double truth = work->true_ns / true_ns, share = (double)work->shown.period / shown;
+        double error =
+            DEVIATIONS * sqrt(fabs(truth * (1 - truth)) / samples) + TIMING_ERROR * truth;
+        g_test_message("%s: %.2f%% for %.2f%%", work->function, 100 * share, 100 * truth);
+        worst = fmax(worst, fmax(share - truth, truth - share - unsampled / shown) / error);
+    }
+    g_test_message("the worst share has %.2f of its allowed error", worst);
+    g_assert_cmpfloat(worst, <=, 1);
+    g_assert_cmpfloat(unsampled / shown, >=, mixture->least_unsampled);
+    g_assert_cmpfloat(unsampled / shown, <=, mixture->most_unsampled + 0.02);
+    /* Without root, the start and end of short threads in the kernel cannot be told from them. */
+    if (profile->events.at[0].flags & VP_EVENT_NANOSECONDS && !mixture->as_nobody)
+        g_assert_cmpfloat_with_epsilon(shown / true_ns, 1, TOTAL_ERROR);
+}
+
+static void record_mixture(const Mixture *mixture)
+{
+    if (!may_record_everything())
+        return;
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    guint32 seed = g_rand_int(rand) ^ g_str_hash(mixture->name);
+    guint64 effort = MAX(1, g_ascii_strtoull(g_getenv("VP_TEST_EFFORT") ?: "", NULL, 10));
+    g_autofree char *program = g_strdup_printf("./mixture %u %" G_GUINT64_FORMAT " %s", seed,
+                                               mixture->milliseconds * effort, mixture->kinds);
+    g_autofree char *options =
+        g_strdup_printf("record %s --cpu-ceiling=100 --frequency=%d %s",
+                        strstr(mixture->options, "--event") ? "" : "--event=cpu-clock:u",
+                        machine_is_robot() ? 1000 : 4000, mixture->options);
+    g_test_message("%s", program);
+
+    g_autoptr(Recording) recording = NULL;
+    if (strstr(mixture->options, "--all")) {
+        recording =
+            recording_run("{ until [ -s \"$SCRATCH\"/go ]; do sleep 0.1; done; %s >&2; kill "
+                          "$$; } </dev/null >&2 & exec $RECORDER %s",
+                          program, options);
+        recording_await_start(recording);
+        machine_do("echo >\"$SCRATCH\"/go");
+    } else if (mixture->as_nobody && machine_is_robot()) {
+        recording = recording_run("P=/proc/sys/kernel/perf_event_paranoid; echo 2 >$P; $WORKLOAD "
+                                  "as-nobody $PLAIN %s -- %s; echo 3 >$P",
+                                  options, program);
+    } else {
+        recording = recording_run("%s %s -- %s",
+                                  mixture->as_nobody ? "$WORKLOAD as-nobody $PLAIN" : "$RECORDER",
+                                  options, program);
+    }
+    const VpProfile *profile = recording_finish(recording, 0);
+    machine_do("rm -f \"$SCRATCH\"/go");
+    check_shares(mixture, recording, profile);
+}
+
+static void test_mixture(void)
+{
+    const char *name = strrchr(g_test_get_path(), '/') + 1;
+    if (machine_is_robot())
+        machine_change_robot();
+    for (gsize i = 0; i < G_N_ELEMENTS(MIXTURES); i++)
+        if (g_str_equal(MIXTURES[i].name, name))
+            record_mixture(&MIXTURES[i]);
+}
+
+static void test_cycles(void)
+{
+    record_mixture(&WITH_CYCLES);
+}
+
+static void test_hotplug(void)
+{
+    record_mixture(&WITH_HOTPLUG);
+}
+
+void add_two_core_share_tests(void)
+{
+    machine_add_test("/cores/hotplug", test_hotplug);
+    machine_add_test("/cores/cycles", test_cycles);
+}
+
+void add_share_tests(void)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(MIXTURES); i++) {
+        g_autofree char *path = g_strconcat("/shares/", MIXTURES[i].name, NULL);
+        machine_add_test(path, test_mixture);
+    }
+}
