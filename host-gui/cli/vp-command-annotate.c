@@ -47,6 +47,13 @@ static gboolean print_function(const VpAnnotator *annotator, GError **error)
                     given.function);
         return FALSE;
     }
+    const VpFunction *dearest =
+        &annotator->selection->profile->functions.at[g_array_index(functions, guint32, 0)];
+    if (dearest->flags & VP_FUNCTION_LABEL) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+                    "%s is no code. 'vicprof info' says what it stands for", dearest->name);
+        return FALSE;
+    }
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < functions->len; i++) {
         guint32 function = g_array_index(functions, guint32, i);

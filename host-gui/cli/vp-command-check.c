@@ -4,11 +4,10 @@
 #include "vp-console.h"
 #include "vp-load.h"
 #include "vp-options.h"
-#include "vp-trust.h"
 #include "vp-zone-report.h"
 
-/* A caller's total leaves out the stacks that stop short of it. */
-#define NOTEWORTHY_UNFINISHED 0.02
+/* A caller's total leaves out the stacks that stop short of it, and the unsampled cost. */
+#define NOTEWORTHY_SHARE 0.02
 
 static GStrv limits, tick_limits;
 static gboolean together;
@@ -73,15 +72,18 @@ static gboolean add_rows(VpColumns *table, const VpBudget *budget, const VpSelec
     return TRUE;
 }
 
-static void warn_of_unfinished_stacks(const VpSelection *selection)
+static void warn_of_missing_cost(const VpSelection *selection)
 {
-    g_autoptr(VpTrust) trust = vp_trust_new(selection);
-    double share = 1 - vp_cost_share(trust->whole, selection->total) -
-                   vp_cost_share(trust->unchecked, selection->total);
-    if (share > NOTEWORTHY_UNFINISHED)
+    double unfinished = vp_cost_share(selection->unfinished, vp_selection_sampled(selection));
+    double unsampled = vp_selection_unsampled_share(selection);
+    if (unfinished > NOTEWORTHY_SHARE)
         vp_console_warn("%.1f%% of the stacks are unfinished, so totals may be too low. "
                         "'vicprof info' says why.",
-                        100 * share);
+                        100 * unfinished);
+    if (unsampled > NOTEWORTHY_SHARE)
+        vp_console_warn("%.1f%% of the cost is " VP_UNSAMPLED_LABEL ", so shares may be too low by "
+                        "up to that much. 'vicprof info' says why.",
+                        100 * unsampled);
 }
 
 static gboolean check_shares(const char *path, const VpProfile *profile, const GPtrArray *budgets,
@@ -95,7 +97,7 @@ static gboolean check_shares(const char *path, const VpProfile *profile, const G
     for (guint i = 0; i < budgets->len; i++)
         if (!add_rows(table, budgets->pdata[i], selection, overruns, error))
             return FALSE;
-    warn_of_unfinished_stacks(selection);
+    warn_of_missing_cost(selection);
     vp_columns_append(table, out);
     return TRUE;
 }

@@ -10,6 +10,7 @@ profile_sources = files(
   'vp-noise.c',
   'vp-profile.c',
   'vp-sample-groups.c',
+  'vp-sampling-period.c',
   'vp-selection.c',
   'vp-stack-sweep.c',
   'vp-strings.c',

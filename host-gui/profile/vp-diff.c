@@ -96,7 +96,7 @@ static double find_common_factor(const VpDiff *diff, const Side *before, const S
     double weight = 0;
     for (guint i = 0; i < diff->functions->len; i++) {
         const VpMeasure *old = &before->measures[i], *new = &after->measures[i];
-        if (old->self <= 0 || new->self <= 0)
+        if (old->self <= 0 || new->self <= 0 || old->self_samples == 0)
             continue;
         Vote vote = {new->self * after->scale / (old->self * before->scale),
                      MIN(old->self_samples + new->self_samples, LARGEST_VOTE)};
@@ -163,10 +163,39 @@ static gboolean is_tested(const Side *before, const Side *after, guint slot)
            FEWEST_SAMPLES;
 }
 
+static gboolean is_all_gap(const Side *side)
+{
+    return vp_selection_unsampled_share(side->selection) >= 1;
+}
+
+/* As if its unsampled cost had been spread like the rest. */
+static Side fill_gap(const Side *side)
+{
+    double sampled = 1 - vp_selection_unsampled_share(side->selection);
+    return (Side){side->selection, side->measures,
+                  is_all_gap(side) ? side->scale : side->scale / sampled};
+}
+
+static double speed_of(double common_factor)
+{
+    return CLAMP(common_factor, 1 / SPEED_ALLOWANCE, SPEED_ALLOWANCE);
+}
+
+/* Of two, the one nearer to `none`; or that, if they lie on both sides of it. */
+static double lesser_change(double one, double other, double none)
+{
+    return CLAMP(none, MIN(one, other), MAX(one, other));
+}
+
+/* Unsampled cost may be more of the same, as in a lost stretch, or other code, as in short threads.
+ * A change counts only as far as it holds either way. */
 static void judge_functions(VpDiff *diff, const Side *before, const Side *after)
 {
-    diff->common_factor = find_common_factor(diff, before, after);
-    double speed = CLAMP(diff->common_factor, 1 / SPEED_ALLOWANCE, SPEED_ALLOWANCE);
+    Side old_filled = fill_gap(before), new_filled = fill_gap(after);
+    gboolean blind = is_all_gap(before) || is_all_gap(after);
+    double factor = find_common_factor(diff, before, after);
+    double filled_factor = find_common_factor(diff, &old_filled, &new_filled);
+    diff->common_factor = lesser_change(factor, filled_factor, 1);
     guint tested = 0;
     for (guint i = 0; i < diff->functions->len; i++)
         tested += is_tested(before, after, i);
@@ -176,7 +205,11 @@ static void judge_functions(VpDiff *diff, const Side *before, const Side *after)
         const VpMeasure *old = &before->measures[i], *new = &after->measures[i];
         function->self = (VpChange){old->self * before->scale, new->self * after->scale};
         function->total = (VpChange){old->total * before->scale, new->total * after->scale};
-        function->score = score_change(before, after, i, speed);
+        if (blind || vp_diff_function_is_gap(function))
+            continue;
+        function->score =
+            lesser_change(score_change(before, after, i, speed_of(factor)),
+                          score_change(&old_filled, &new_filled, i, speed_of(filled_factor)), 0);
         /* Bonferroni's correction, which holds although callers and callees move together. */
         function->beyond_noise = is_tested(before, after, i) &&
                                  !g_str_equal(function->name, VP_UNFINISHED_LABEL) &&
@@ -251,7 +284,7 @@ static double unnamed_share(const VpSelection *selection)
             VP_FUNCTION_UNNAMED)
             vp_cost_add(&unnamed, bucket->cost);
     }
-    return vp_cost_share(unnamed, selection->total);
+    return vp_cost_share(unnamed, vp_selection_sampled(selection));
 }
 
 #define WARN(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
@@ -261,8 +294,9 @@ static void add_warnings(VpDiff *diff)
     if (!events_agree(diff->before, diff->after))
         WARN(diff, "The events differ (%s before, %s after), so only shares are compared.",
              event_of(diff->before).name, event_of(diff->after).name);
-    VpChange unfinished = {vp_cost_share(diff->before->unfinished, diff->before->total),
-                           vp_cost_share(diff->after->unfinished, diff->after->total)};
+    VpChange unfinished = {
+        vp_cost_share(diff->before->unfinished, vp_selection_sampled(diff->before)),
+        vp_cost_share(diff->after->unfinished, vp_selection_sampled(diff->after))};
     VpChange unnamed = {unnamed_share(diff->before), unnamed_share(diff->after)};
     if (distance(unfinished) > NOTEWORTHY_WHOLE_GAP)
         WARN(diff,
@@ -274,6 +308,13 @@ static void add_warnings(VpDiff *diff)
              "The share of code without names differs (%.1f%% before, %.1f%% after). Give the "
              "symbols of both builds, since functions are matched by name.",
              100 * unnamed.before, 100 * unnamed.after);
+    VpChange unsampled = {vp_selection_unsampled_share(diff->before),
+                          vp_selection_unsampled_share(diff->after)};
+    if (MAX(unsampled.before, unsampled.after) > NOTEWORTHY_WHOLE_GAP)
+        WARN(diff,
+             "Part of the cost is " VP_UNSAMPLED_LABEL
+             " (%.1f%% before, %.1f%% after), and a change may hide in it.",
+             100 * unsampled.before, 100 * unsampled.after);
     guint64 fewest = MIN(diff->before->total.samples, diff->after->total.samples);
     if (fewest < FEW_SAMPLES)
         WARN(diff, "One side has only %u samples, so only large changes can show.", (guint)fewest);

@@ -22,6 +22,12 @@ typedef struct {
     gboolean beyond_noise; /* allowing for the number of functions */
 } VpDiffFunction;
 
+/* [unsampled] is listed with its costs, but is no function, and gets no verdict. */
+static inline gboolean vp_diff_function_is_gap(const VpDiffFunction *function)
+{
+    return g_str_equal(function->name, VP_UNSAMPLED_LABEL);
+}
+
 typedef struct {
     VpSelection *before;
     VpSelection *after;

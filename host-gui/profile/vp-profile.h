@@ -227,6 +227,7 @@ guint32 vp_profile_unknown_stack(VpProfile *profile);
  * has a binary of the same name to itself, so that nothing takes it for code without names. */
 guint32 vp_profile_unsampled_stack(VpProfile *profile);
 #define VP_UNSAMPLED_LABEL "[unsampled]"
+#define VP_UNSAMPLED_MEANING "Cost that the kernel counted, but that no sample stands for"
 #define VP_UNFINISHED_LABEL "[unfinished stack]"
 #define VP_UNKNOWN_NAME "[unknown]"
 

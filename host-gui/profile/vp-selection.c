@@ -1,5 +1,6 @@
 #include "vp-selection.h"
 
+#include "vp-sampling-period.h"
 #include "vp-wait-clip.h"
 
 /* What the filter says of a function. */
@@ -213,6 +214,15 @@ static void merge_buckets(VpSelection *selection, const guint8 *states)
     selection->buckets = g_renew(VpBucket, buckets, selection->bucket_count);
 }
 
+/* Reads the profile's samples again only where the selection has none to go by. */
+static double find_sampling_period(const VpSelection *selection)
+{
+    VpCost sampled = vp_selection_sampled(selection);
+    if (!sampled.samples || vp_sampling_period_stated(selection->profile, selection->event) > 0)
+        return vp_sampling_period(selection->profile, selection->event);
+    return MAX((double)sampled.period / (double)sampled.samples, 1);
+}
+
 VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
 {
     g_autoptr(VpFilter) everything = vp_filter_new();
@@ -239,6 +249,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
     pick_samples(selection, states);
     merge_pieces(selection);
     merge_buckets(selection, states);
+    selection->sampling_period = find_sampling_period(selection);
     return selection;
 }
 

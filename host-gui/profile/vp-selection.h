@@ -40,11 +40,12 @@ typedef struct {
     guint64 start_ns;    /* of the time range, on the samples' clock */
     guint64 duration_ns; /* 0 where the file has no times */
     VpCost total;
-    VpCost unchecked;     /* the part whose stacks another tool made */
-    VpCost unfinished;    /* the part whose walks stopped short */
-    VpCost unsampled;     /* and the part that no sample stands for; its `samples` is 0 */
-    guint32 sample_count; /* of entries for vp_selection_sample(); not a figure to show */
-    VpBucket *buckets;    /* by thread, then by stack */
+    VpCost unchecked;       /* the part whose stacks another tool made */
+    VpCost unfinished;      /* the part whose walks stopped short */
+    VpCost unsampled;       /* and the part that no sample stands for; its `samples` is 0 */
+    double sampling_period; /* see vp-sampling-period.h */
+    guint32 sample_count;   /* of entries for vp_selection_sample(); not a figure to show */
+    VpBucket *buckets;      /* by thread, then by stack */
     guint32 bucket_count;
     guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
     VP_TABLE(VpSample) pieces; /* private; what is left of the waits that were clipped */
@@ -73,6 +74,11 @@ static inline const VpSample *vp_selection_sample(const VpSelection *selection, 
 static inline VpCost vp_selection_sampled(const VpSelection *selection)
 {
     return vp_cost_less(selection->total, selection->unsampled);
+}
+
+static inline double vp_selection_unsampled_share(const VpSelection *selection)
+{
+    return vp_cost_share(selection->unsampled, selection->total);
 }
 
 /* The innermost of a stack's frames that the filter keeps, or VP_NONE. */

@@ -42,6 +42,8 @@ static void paint_shape(VpPainter *painter, VpRect rect, VpColor color, VpFrameM
     vp_painter_fill(painter, rect, color);
     if (mark == VP_MARK_UNFINISHED) {
         vp_painter_hatch(painter, rect, painter->theme->alert);
+    } else if (mark == VP_MARK_UNSAMPLED) {
+        vp_painter_hatch(painter, rect, painter->theme->dim_text);
     } else if (mark == VP_MARK_INLINED && rect.width >= SWATCH) {
         vp_painter_set_color(painter, vp_color_mix(color, painter->theme->text, 0.45), 1);
         for (int row = 0; row < INLINE_MARK; row++)

@@ -18,6 +18,8 @@ VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
     const VpProfile *profile = flame->tree->selection->profile;
     const VpFunction *function = vp_flame_node_function(flame, node);
     guint32 id = flame->tree->nodes[node].function;
+    if (vp_flame_node_is_unsampled(flame, node))
+        return theme->stripe;
     if (flame->changes) {
         const VpDiffNode *change = &flame->changes[node];
         return vp_palette_change(
@@ -39,6 +41,8 @@ VpFrameMark vp_flame_node_mark(const VpFlame *flame, guint32 node)
 {
     if (vp_flame_node_is_unfinished(flame, node))
         return VP_MARK_UNFINISHED;
+    if (vp_flame_node_is_unsampled(flame, node))
+        return VP_MARK_UNSAMPLED;
     return flame->tree->nodes[node].inlined ? VP_MARK_INLINED : VP_MARK_NONE;
 }
 
@@ -88,5 +92,7 @@ GArray *vp_flame_legend(const VpFlame *flame, VpColors colors, const VpTheme *th
         add_entry(legend, "inlined", theme->neutral, VP_MARK_INLINED);
     if (flame->has_unfinished)
         add_entry(legend, "unfinished stack", theme->neutral, VP_MARK_UNFINISHED);
+    if (flame->tree->selection->unsampled.period)
+        add_entry(legend, "unsampled", theme->stripe, VP_MARK_UNSAMPLED);
     return legend;
 }

@@ -243,7 +243,10 @@ void vp_flame_viewport_zoom_by(VpFlameViewport *viewport, double factor, double 
 {
     if (!has_frames(viewport))
         return;
-    double one_sample = MAX(1.0 / MAX(viewport->flame->tree->nodes[0].total.samples, 1), 1e-9);
+    const VpSelection *selection = viewport->flame->tree->selection;
+    double samples = MAX((double)selection->total.samples,
+                         (double)selection->total.period / selection->sampling_period);
+    double one_sample = MAX(1 / MAX(samples, 1), 1e-9);
     drift_to(viewport,
              vp_span_zoom(viewport->span, factor, x / viewport->rows.width, one_sample, whole));
 }

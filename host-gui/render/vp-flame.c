@@ -23,6 +23,11 @@ static guint32 label_index(const VpFlame *flame, guint32 node)
                                      : profile_of(flame)->functions.len + call->thread;
 }
 
+static gboolean is_unfinished(const VpFunction *function)
+{
+    return function->flags & VP_FUNCTION_LABEL && !vp_function_is_unsampled(function);
+}
+
 /* From the stacks, so that the legend and a search are the same however partial the tree is. */
 static void survey_stacks(VpFlame *flame)
 {
@@ -47,8 +52,7 @@ static void survey_stacks(VpFlame *flame)
     for (guint32 function = 0; function < profile->functions.len; function++) {
         if (functions[function]) {
             flame->labels[function] = vp_text_short_name(profile->functions.at[function].name);
-            flame->has_unfinished |=
-                (profile->functions.at[function].flags & VP_FUNCTION_LABEL) != 0;
+            flame->has_unfinished |= is_unfinished(&profile->functions.at[function]);
         }
     }
 }
@@ -192,7 +196,13 @@ const VpFunction *vp_flame_node_function(const VpFlame *flame, guint32 node)
 gboolean vp_flame_node_is_unfinished(const VpFlame *flame, guint32 node)
 {
     const VpFunction *function = vp_flame_node_function(flame, node);
-    return function && function->flags & VP_FUNCTION_LABEL;
+    return function && is_unfinished(function);
+}
+
+gboolean vp_flame_node_is_unsampled(const VpFlame *flame, guint32 node)
+{
+    const VpFunction *function = vp_flame_node_function(flame, node);
+    return function && vp_function_is_unsampled(function);
 }
 
 const char *vp_flame_node_label(const VpFlame *flame, guint32 node)
@@ -222,11 +232,18 @@ static char *growth_text(double growth)
     return g_strconcat(growth < 0 ? "−" : "+", size, NULL);
 }
 
+static const char *verdict_text(const VpFlame *flame, guint32 node)
+{
+    if (vp_flame_node_is_unsampled(flame, node))
+        return "a gap, not code";
+    return flame->changes[node].beyond_noise ? "beyond noise" : "within noise";
+}
+
 char *vp_flame_node_change(const VpFlame *flame, guint32 node)
 {
     const VpDiffNode *change = &flame->changes[node];
     g_autofree char *growth = growth_text(vp_change_growth(change->total));
-    return g_strconcat(growth, change->beyond_noise ? NULL : ", within noise", NULL);
+    return g_strconcat(growth, change->beyond_noise ? NULL : ", ", verdict_text(flame, node), NULL);
 }
 
 char *vp_flame_node_place(const VpFlame *flame, guint32 node)
@@ -234,7 +251,9 @@ char *vp_flame_node_place(const VpFlame *flame, guint32 node)
     const VpFunction *function = vp_flame_node_function(flame, node);
     if (!function)
         return g_strdup(node ? "Thread" : "");
-    if (function->flags & VP_FUNCTION_LABEL)
+    if (vp_function_is_unsampled(function))
+        return g_strdup(VP_UNSAMPLED_MEANING);
+    if (is_unfinished(function))
         return g_strdup("The outermost callers of these stacks are unknown");
     GString *place = g_string_new(profile_of(flame)->binaries.at[function->binary].name);
     if (*function->file) {
@@ -266,7 +285,7 @@ VpCard *vp_flame_node_card(const VpFlame *flame, guint32 node)
     if (flame->changes) {
         const VpDiffNode *change = &flame->changes[node];
         vp_card_add(card, "Change", growth_text(vp_change_growth(change->total)),
-                    g_strdup(change->beyond_noise ? "beyond noise" : "within noise"));
+                    g_strdup(verdict_text(flame, node)));
     }
     return card;
 }

@@ -53,6 +53,7 @@ VpSpan vp_flame_node_span(const VpFlame *flame, guint32 node);
 /* NULL for the root and for a thread. */
 const VpFunction *vp_flame_node_function(const VpFlame *flame, guint32 node);
 gboolean vp_flame_node_is_unfinished(const VpFlame *flame, guint32 node);
+gboolean vp_flame_node_is_unsampled(const VpFlame *flame, guint32 node);
 const char *vp_flame_node_label(const VpFlame *flame, guint32 node);
 
 /* The index into `children` of the node's first child that ends after `position`, which is that of

@@ -40,6 +40,7 @@ static void paint_thread(const VpStrand *strand, VpSpan span, VpRect rect, VpPai
     const VpTheme *theme = painter->theme;
     VpColor running = vp_palette_series(theme, 0);
     VpColor waiting = vp_palette_series(theme, 1);
+    VpColor unsampled = vp_color_mix(theme->dim_text, theme->background, 0.25);
     VpRect bars = {rect.x, rect.y + 3, rect.width, rect.height - 4};
     if (strand->waiting.all.stretches) {
         bars.height -= WAIT_HEIGHT + 1;
@@ -47,7 +48,16 @@ static void paint_thread(const VpStrand *strand, VpSpan span, VpRect rect, VpPai
         paint_coverage(&strand->waiting.all, span, band, painter,
                        vp_color_mix(waiting, theme->background, 0.5));
         paint_coverage(&strand->waiting.selected, span, band, painter, waiting);
+        paint_coverage(&strand->unsampled_waiting, span, band, painter, unsampled);
     }
+    /* Upside down, so that it hangs beside the samples' bars and hides none of them. */
+    cairo_save(painter->cr);
+    cairo_translate(painter->cr, 0, 2 * bars.y + bars.height);
+    cairo_scale(painter->cr, 1, -1);
+    paint_coverage(&strand->unsampled.all, span, bars, painter,
+                   vp_color_mix(unsampled, theme->background, 0.6));
+    paint_coverage(&strand->unsampled.selected, span, bars, painter, unsampled);
+    cairo_restore(painter->cr);
     paint_coverage(&strand->running.all, span, bars, painter,
                    vp_color_mix(running, theme->neutral, 0.8));
     paint_coverage(&strand->running.selected, span, bars, painter, running);

@@ -139,6 +139,12 @@ guint32 vp_pie_chart_activate(VpPieChart *chart, int wedge)
     return VP_NONE;
 }
 
+static gboolean is_unsampled(const VpPieChart *chart, Wedge wedge)
+{
+    return wedge.slice != VP_NONE && chart->pie->slices[wedge.slice].level >= VP_PIE_BINARY &&
+           g_str_equal(chart->pie->slices[wedge.slice].name, VP_UNSAMPLED_LABEL);
+}
+
 static char *wedge_label(const VpPieChart *chart, Wedge wedge)
 {
     return wedge.slice == VP_NONE ? vp_text_counted(wedge.count, "other")
@@ -151,15 +157,18 @@ VpCard *vp_pie_chart_card(const VpPieChart *chart, int index)
     g_autofree char *label = wedge_label(chart, wedge);
     const VpPieSlice *slices = chart->pie->slices;
     gboolean function = wedge.slice != VP_NONE && slices[wedge.slice].level == VP_PIE_FUNCTION;
-    VpCard *card = vp_card_new(function ? slices[wedge.slice].name : label, NULL);
+    VpCard *card = vp_card_new(function ? slices[wedge.slice].name : label,
+                               is_unsampled(chart, wedge) ? VP_UNSAMPLED_MEANING : NULL);
     vp_card_add_cost(card, "Of all", wedge.cost, chart->pie->selection);
     if (chart->skipped || slices[chart->open].cost.period < slices[0].cost.period)
         vp_card_add(card, "Of this ring", vp_text_share(wedge.to - wedge.from), NULL);
     return card;
 }
 
-static VpColor wedge_color(const VpTheme *theme, Wedge wedge, int index)
+static VpColor wedge_color(const VpPieChart *chart, const VpTheme *theme, Wedge wedge, int index)
 {
+    if (is_unsampled(chart, wedge))
+        return theme->dim_text;
     return wedge.slice == VP_NONE ? vp_color_mix(theme->neutral, theme->dim_text, 0.3)
                                   : vp_palette_series(theme, index);
 }
@@ -229,7 +238,7 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
     VpCost sum = make_wedges(chart, wedges);
     paint_heading(chart, painter, geometry.heading);
     for (int i = 0; i < count; i++) {
-        VpColor color = wedge_color(theme, wedges[i], i);
+        VpColor color = wedge_color(chart, theme, wedges[i], i);
         vp_painter_set_color(painter, color, 1);
         paint_arc(painter, &geometry, wedges[i], HOLE, 1);
         paint_row(chart, painter, row_rect(&geometry, i), wedges[i], color);
@@ -258,6 +267,6 @@ void vp_pie_chart_paint_highlight(const VpPieChart *chart, VpPainter *painter, i
     if (index == VP_PIE_BACK)
         return;
     Wedge wedge = get_wedge(chart, index);
-    vp_painter_set_color(painter, wedge_color(painter->theme, wedge, index), 0.5);
+    vp_painter_set_color(painter, wedge_color(chart, painter->theme, wedge, index), 0.5);
     paint_arc(painter, &geometry, wedge, 1 + 1 / geometry.radius, 1 + 6 / geometry.radius);
 }

@@ -167,6 +167,12 @@ char *vp_text_share(double share)
     return vp_text_number(percent, percent == 0 || percent == 100 ? 0 : percent < 1 ? 2 : 1, "%");
 }
 
+char *vp_text_unsampled(double share)
+{
+    g_autofree char *text = vp_text_share(share);
+    return share > 0 ? g_strconcat(", ", text, " unsampled", NULL) : g_strdup("");
+}
+
 char *vp_text_count(guint64 count)
 {
     GString *out = g_string_new(NULL);

@@ -18,6 +18,8 @@ char *vp_text_printable(const char *text);
 char *vp_text_number(double value, int decimals, const char *unit);
 /* "12.3%" for 0.123; "<0.01%" for the least. */
 char *vp_text_share(double share);
+/* ", 12.3% unsampled" for 0.123; empty for 0. */
+char *vp_text_unsampled(double share);
 /* "12,345" */
 char *vp_text_count(guint64 count);
 /* "1 sample", "12,345 samples" */

@@ -71,9 +71,15 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
     VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
     vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&strand->running.all, span)),
                 g_strdup("of the time, by its samples"));
+    double unsampled = vp_coverage_share(&strand->unsampled.all, span);
+    if (unsampled > 0)
+        vp_card_add(card, "Unsampled", vp_text_share(unsampled),
+                    g_strdup("running too, by the kernel's accounts"));
     if (strand->waiting.all.stretches)
         vp_card_add(card, "Waiting", vp_text_share(vp_coverage_share(&strand->waiting.all, span)),
-                    NULL);
+                    vp_coverage_share(&strand->unsampled_waiting, span) > 0
+                        ? g_strdup("not all of it sampled")
+                        : NULL);
     return card;
 }
 

@@ -1,5 +1,6 @@
 #include "vp-timeline.h"
 
+#include "vp-sampling-period.h"
 #include "vp-text.h"
 
 #define DEEPEST_ZONES 16
@@ -26,6 +27,9 @@ static void strand_free(gpointer data)
     vp_coverage_clear(&strand->strand.running.selected);
     vp_coverage_clear(&strand->strand.waiting.all);
     vp_coverage_clear(&strand->strand.waiting.selected);
+    vp_coverage_clear(&strand->strand.unsampled.all);
+    vp_coverage_clear(&strand->strand.unsampled.selected);
+    vp_coverage_clear(&strand->strand.unsampled_waiting);
     for (int depth = 0; depth < DEEPEST_ZONES; depth++)
         g_clear_pointer(&strand->zones[depth], g_array_unref);
     g_free(strand);
@@ -62,7 +66,7 @@ static double sampling_interval(const VpProfile *profile, guint32 event)
     g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint32 i = 0; i < profile->samples.len && gaps->len < 10000; i++) {
         const VpSample *sample = &profile->samples.at[i];
-        if (sample->event != event)
+        if (sample->event != event || sample->end == VP_WALK_UNSAMPLED)
             continue;
         double gap = sample->time_ns - last[sample->thread];
         if (last[sample->thread] && gap > 0)
@@ -92,11 +96,14 @@ static VpSpan running_stretch(Strand *strand, double time, double interval)
 
 static void add_wait(Builder *builder, const VpSample *wait, gboolean selected)
 {
-    VpActivity *waiting = &strand_of(builder, wait->thread)->strand.waiting;
+    VpStrand *strand = &strand_of(builder, wait->thread)->strand;
+    if (!wait->time_ns)
+        return;
     double time = vp_time_since_start(builder->timeline->profile, wait->time_ns);
-    if (wait->time_ns)
-        vp_coverage_add(selected ? &waiting->selected : &waiting->all,
-                        (VpSpan){time, time + wait->period});
+    VpSpan stretch = {time, time + wait->period};
+    vp_coverage_add(selected ? &strand->waiting.selected : &strand->waiting.all, stretch);
+    if (!selected && wait->end == VP_WALK_UNSAMPLED)
+        vp_coverage_add(&strand->unsampled_waiting, stretch);
 }
 
 /* Adds the selection's waits on the way, which are not the profile's once they are clipped. */
@@ -121,6 +128,7 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         event = vp_profile_default_event(profile);
     gboolean timed = (profile->events.at[event].flags & VP_EVENT_NANOSECONDS) != 0;
     double interval = timed ? 0 : sampling_interval(profile, event);
+    double ns_per_period = timed ? 1 : interval / vp_sampling_period(profile, event);
 
     guint32 next = 0;
     const VpSample *awaited = next_selected(builder, selection, &next);
@@ -139,8 +147,12 @@ static void add_samples(Builder *builder, const VpSelection *selection)
             continue;
         }
         double time = vp_time_since_start(profile, sample->time_ns);
-        add_activity(&strand->strand.running,
-                     running_stretch(strand, time, timed ? sample->period : interval), selected);
+        double length = sample->period * ns_per_period;
+        if (sample->end == VP_WALK_UNSAMPLED)
+            add_activity(&strand->strand.unsampled, (VpSpan){time, time + length}, selected);
+        else
+            add_activity(&strand->strand.running,
+                         running_stretch(strand, time, timed ? length : interval), selected);
         strand->strand.period += sample->period;
         builder->timeline->period += sample->period;
     }
@@ -203,7 +215,9 @@ static void add_strand_lanes(VpTimeline *timeline, const Strand *strand, GHashTa
     const VpThread *thread = strand->strand.thread;
     g_autofree char *name = vp_text_printable(thread->name);
     gboolean ambiguous = !*name || GPOINTER_TO_INT(g_hash_table_lookup(shared_names, thread->name));
-    char *label = ambiguous ? g_strdup_printf("%d %s", thread->tid, name) : g_steal_pointer(&name);
+    char *label = ambiguous
+                      ? g_strdup_printf("%d %s", thread->tid < 0 ? thread->pid : thread->tid, name)
+                      : g_steal_pointer(&name);
     add_lane(timeline,
              (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT, .strand = &strand->strand});
     for (int depth = 0; depth < DEEPEST_ZONES; depth++)

@@ -17,7 +17,9 @@ typedef struct {
     const VpThread *thread; /* as it was last called */
     VpActivity running;
     VpActivity waiting;
-    guint64 period; /* of all its samples on a CPU */
+    VpActivity unsampled;         /* on a CPU */
+    VpCoverage unsampled_waiting; /* a part of `waiting` */
+    guint64 period;               /* on a CPU, sampled or not */
 } VpStrand;
 
 typedef enum {

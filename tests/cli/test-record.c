@@ -116,12 +116,12 @@ static void test_refusals(void)
     run("[ ! -e profile.vprof ]");
 }
 
-/* perf's chains as folded stacks from main on, since libc has several names for its own frames. */
+/* perf's chains as folded stacks with their periods, from main on, since libc has several names for
+ * its own frames. */
 #define FOLD_PERF                                                                                  \
-    "perf script -i perf.data --symfs symfs --no-inline -F ip,sym |"                               \
-    " awk -v RS= -F'\\n' '{s = \"\"; for (i = NF; i; i--) { split($i, w, \" \"); s = s \";\" "     \
-    "w[2] }"                                                                                       \
-    " print s, 1}'"
+    "perf script -i perf.data --symfs symfs --no-inline -F period,ip,sym |"                        \
+    " awk -v RS= -F'\\n' '{s = \"\"; for (i = NF; i > 1; i--) { split($i, w, \" \");"              \
+    " s = s \";\" w[2] } print s, $1 + 0}'"
 #define OWN_STACKS " | grep -oE ';main;begin;work(;light|;heavy)? [0-9]+$'"
 
 static void check_perf_export(const char *flags)
@@ -130,13 +130,19 @@ static void check_perf_export(const char *flags)
     run("rm -rf symfs; mkdir -p debug; objcopy --only-keep-debug workload debug/workload.full;"
         "strip workload;" RECORD "-e cpu-clock:u --symfs debug -- ./workload 200;"
         "vicprof export profile.vprof --symfs debug -o perf.data --binaries symfs; rm workload");
-    g_autofree char *ours = vp_test_sum_lines(
-        run("vicprof export profile.vprof --no-inline --format folded -o -" OWN_STACKS));
+    g_autofree char *fold_ours = g_strdup_printf(
+        "vicprof export profile.vprof --no-inline --format chrome -o - | jq -r -f '%s' |"
+        " tr -d '\"'" OWN_STACKS,
+        g_test_get_filename(G_TEST_DIST, "tests/export/chrome-stacks.jq", NULL));
+    g_autofree char *ours = vp_test_sum_lines(run(fold_ours));
     g_autofree char *theirs = vp_test_sum_lines(run(FOLD_PERF OWN_STACKS));
     vp_assert_contains(ours, ";main;begin;work;heavy ");
     g_assert_cmpstr(theirs, ==, ours);
 
-    const char *count = run("vicprof info profile.vprof --json | jq .samples");
+    /* Unsampled cost has records too. */
+    const char *count = run("samples=$(vicprof info profile.vprof --json | jq .samples);"
+                            "vicprof export profile.vprof --format script -o - |"
+                            " awk -v n=$samples '/\\[unsampled]/ { n++ } END { print n }'");
     g_assert_cmpstr(
         run("perf report -i perf.data --stats | awk '/SAMPLE events/ && !n++ {print $3}'"), ==,
         count);

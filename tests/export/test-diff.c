@@ -23,6 +23,8 @@ typedef struct {
     double burstiness;    /* the spread of a call's length from tick to tick */
     double machine_drift; /* the spread of the machine's speed from run to run */
     const char *event;
+    double lost;          /* the share of the run, at its start, that is unsampled */
+    double short_threads; /* further unsampled cost, as a share of the rest */
 } Build;
 
 static const Build usual = {10, 1, 1, 0.15, 0.05, "cpu-clock"};
@@ -68,6 +70,13 @@ static VpSelection *select_all(VpProfile *unfinished)
     return vp_selection_new(profile, NULL);
 }
 
+static void add_gap(VpProfile *profile, guint64 time_ns, guint64 period)
+{
+    vp_profile_add_sample(profile,
+                          &(VpSample){time_ns, period, .stack = vp_profile_unsampled_stack(profile),
+                                      .end = VP_WALK_UNSAMPLED});
+}
+
 /* Samples fall at a fixed period of CPU time, and the machine's speed wanders within the run too.
  */
 static VpSelection *simulate(GRand *rand, Build build)
@@ -87,13 +96,18 @@ static VpSelection *simulate(GRand *rand, Build build)
         for (int i = 0; i < FUNCTIONS; i++) {
             double length_ns = costs_ns[i] * exp(wander) * lognormal(rand, build.burstiness);
             while (until_sample_ns < length_ns) {
-                vp_profile_add_sample(profile, &(VpSample){(guint64)(now_ns + until_sample_ns),
-                                                           PERIOD_NS, 1, 0, stacks[i]});
+                VpSample sample = {(guint64)(now_ns + until_sample_ns), PERIOD_NS, 1, 0, stacks[i]};
+                if (now_ns < build.lost * build.seconds * 1e9)
+                    add_gap(profile, sample.time_ns, PERIOD_NS);
+                else
+                    vp_profile_add_sample(profile, &sample);
                 until_sample_ns += PERIOD_NS;
             }
             until_sample_ns -= length_ns;
             now_ns += length_ns;
         }
+        if (build.short_threads > 0)
+            add_gap(profile, tick_ns, (guint64)(build.short_threads * BUSY_NS));
     }
     return select_all(profile);
 }
@@ -148,6 +162,36 @@ static void test_lengths_may_differ(void)
     Build brief = usual;
     brief.seconds = 1;
     g_assert_cmpuint(count_false_alarms(brief, usual), <=, TRIALS / 20);
+}
+
+static void test_gaps_are_no_change(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    Build steady = usual;
+    steady.machine_drift = 0;
+    Build gapped[] = {steady, steady, steady};
+    gapped[0].lost = 0.5;
+    gapped[1].lost = 2;
+    gapped[2].short_threads = 1;
+    for (guint i = 0; i < G_N_ELEMENTS(gapped); i++) {
+        g_autoptr(VpDiff) opened = compare(rand, steady, gapped[i]);
+        g_autoptr(VpDiff) closed = compare(rand, gapped[i], steady);
+        g_assert_false(flags_anything(opened) || flags_anything(closed));
+        g_assert_cmpfloat(find(opened, VP_UNSAMPLED_LABEL)->total.after, >,
+                          0.4 * opened->total.after);
+        g_assert_cmpfloat_with_epsilon(opened->common_factor, 1, 0.1);
+    }
+}
+
+static void test_a_regression_shows_beside_a_gap(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    Build dearer = usual;
+    dearer.subject_factor = 2;
+    dearer.lost = 0.2;
+    g_autoptr(VpDiff) diff = compare(rand, usual, dearer);
+    g_assert_true(find(diff, SUBJECT)->beyond_noise);
+    g_assert_false(find(diff, "f1")->beyond_noise);
 }
 
 static void test_regression_is_flagged(void)
@@ -267,6 +311,8 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/repeats-are-quiet", test_repeats_are_quiet);
     g_test_add_func("/diff/bursty-repeats-are-quiet", test_bursty_repeats_are_quiet);
     g_test_add_func("/diff/lengths-may-differ", test_lengths_may_differ);
+    g_test_add_func("/diff/gaps-are-no-change", test_gaps_are_no_change);
+    g_test_add_func("/diff/a-regression-shows-beside-a-gap", test_a_regression_shows_beside_a_gap);
     g_test_add_func("/diff/regression-is-flagged", test_regression_is_flagged);
     g_test_add_func("/diff/everything-dearer-is-flagged", test_everything_dearer_is_flagged);
     g_test_add_func("/diff/phases-are-no-noise", test_phases_are_no_noise);

@@ -84,6 +84,11 @@ static void test_pprof(void)
     vp_assert_matches(lines, "accounting for 65, .* of 75 total");
     vp_assert_matches(lines, "^ +30 .* src/engine.cpp:31$");
 
+    g_autoptr(VpProfile) gapped = vp_test_gapped_profile();
+    g_autofree char *gaps =
+        vp_test_output("go", "tool", "pprof", "-top", vp_test_export(gapped, "gapped.pb.gz"));
+    vp_assert_matches(gaps, "^ +300ms +30.00% .* \\[unsampled\\]$");
+
     g_autoptr(VpProfile) awkward = vp_test_awkward_profile();
     g_autofree char *raw =
         vp_test_output("go", "tool", "pprof", "-raw", vp_test_export(awkward, "awkward.pb.gz"));
@@ -102,12 +107,39 @@ static void test_firefox_structure(void)
     g_autofree char *stacks = run_jq("firefox-stacks.jq", vp_test_export(profile, "profile.json"));
     g_autoptr(GString) brief = g_string_new(stacks);
     g_string_replace(brief, " (in vic-engine)", "", 0);
-    assert_stacks(brief->str, "\"engine;main;tick()\" 5\n"
+    assert_stacks(brief->str, "\"engine;main;tick()\" 10\n"
                               "\"engine;main;tick();plan(int, int)\" 30\n"
                               "\"engine;main;tick();see();blur\" 20\n"
                               "\"engine;main;tick();write (in libc-2.22.so);"
                               "sys_write (in [kernel.kallsyms])\" 10\n"
-                              "\"worker;run;walk;walk;walk\" 10\n");
+                              "\"worker;run;walk;walk;walk\" 30\n");
+}
+
+/* Each sample has a stack to itself, and no period is a multiple of their mean. */
+static void test_counts_follow_periods(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(VpProfile) profile = vp_profile_new();
+    vp_profile_add_event(profile, &(VpEvent){"cycles", .frequency = 4000});
+    const char *callers[] = {"light", "heavy"};
+    double periods[2] = {0};
+    for (guint i = 0; i < 2000; i++) {
+        g_autofree char *leaf = g_strdup_printf("f%u", i);
+        VpSample sample = {1000 + i, g_rand_int_range(rand, 900, 1100) * (i % 2 ? 7 : 1), 1};
+        sample.thread = vp_profile_add_thread(profile, &(VpThread){1, 1 + i % 2, callers[i % 2]});
+        sample.stack = vp_test_add_stack(profile, NULL, (const char *[]){leaf, NULL});
+        vp_profile_add_sample(profile, &sample);
+        periods[i % 2] += (double)sample.period;
+    }
+    vp_profile_finish(profile);
+    double light = 2000 * periods[0] / (periods[0] + periods[1]);
+
+    g_autofree char *folded = vp_test_output("awk", "/^light/ { n += $2 } END { print n }",
+                                             vp_test_export(profile, "a.folded"));
+    g_autofree char *firefox = vp_test_output("jq", ".threads[0].samples.data | length",
+                                              vp_test_export(profile, "a.json"));
+    g_assert_cmpfloat_with_epsilon(g_ascii_strtod(folded, NULL), light, 1.5);
+    g_assert_cmpfloat_with_epsilon(g_ascii_strtod(firefox, NULL), light, 1.5);
 }
 
 static void test_chrome_structure(void)
@@ -157,11 +189,11 @@ static void test_speedscope(void)
 
     g_autofree char *from_folded = seen_by_speedscope(folded);
     g_assert_cmpstr(from_folded, ==,
-                    "engine;main;tick() 5\n"
+                    "engine;main;tick() 10\n"
                     "engine;main;tick();plan(int, int) 30\n"
                     "engine;main;tick();see();blur 20\n"
                     "engine;main;tick();write;sys_write_[k] 10\n"
-                    "worker;run;walk;walk;walk 10\n");
+                    "worker;run;walk;walk;walk 30\n");
 
     /* It weighs these by time, which at a thread's ends it has to guess. */
     const char *timed[] = {script, chrome};
@@ -187,6 +219,7 @@ int main(int argc, char **argv)
     g_test_add_func("/readers/perf/awkward-names", test_perf_and_hotspot_count_awkward_samples);
     g_test_add_func("/readers/pprof", test_pprof);
     g_test_add_func("/readers/firefox-structure", test_firefox_structure);
+    g_test_add_func("/readers/counts-follow-periods", test_counts_follow_periods);
     g_test_add_func("/readers/chrome-structure", test_chrome_structure);
     g_test_add_func("/readers/json-keeps-awkward-names", test_json_keeps_awkward_names);
     g_test_add_func("/readers/speedscope", test_speedscope);

@@ -104,6 +104,41 @@ VpProfile *vp_test_known_profile(const char *source)
     return profile;
 }
 
+VpProfile *vp_test_gapped_profile(void)
+{
+    static const struct {
+        guint count, from_ms, period_ms, thread;
+        const char *names[3];
+    } rows[] = {
+        {400, 0, 1, 0, {"main", "plan"}},
+        {20, 800, 10, 0},
+        {100, 400, 3, 1, {"run", "walk"}},
+        {10, 0, 10, 2},
+    };
+    VpProfile *profile = begin_profile();
+    vp_profile_set_info(profile, "end_ns", "2000000000");
+    vp_profile_add_thread(profile, &(VpThread){100, 100, "engine", "engine"});
+    vp_profile_add_thread(profile, &(VpThread){100, 101, "worker", "engine"});
+    vp_profile_add_thread(profile, &(VpThread){100, -1, "[ended threads]", "engine"});
+    for (guint i = 0; i < G_N_ELEMENTS(rows); i++) {
+        gboolean sampled = rows[i].names[0] != NULL;
+        VpSample sample = {
+            .time_ns = 1000000000 + 1000000 * (guint64)rows[i].from_ms,
+            .period = 1000000 * (guint64)rows[i].period_ms,
+            .count = sampled,
+            .thread = rows[i].thread,
+            .stack = sampled ? vp_test_add_stack(profile, "engine.cpp", rows[i].names)
+                             : vp_profile_unsampled_stack(profile),
+            .cpu = VP_CPU_UNKNOWN,
+            .end = sampled ? VP_WALK_WHOLE : VP_WALK_UNSAMPLED,
+        };
+        for (guint n = 0; n < rows[i].count; n++, sample.time_ns += sample.period)
+            vp_profile_add_sample(profile, &sample);
+    }
+    vp_profile_finish(profile);
+    return profile;
+}
+
 VpProfile *vp_test_awkward_profile(void)
 {
     VpProfile *profile = begin_profile();

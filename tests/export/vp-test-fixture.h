@@ -19,6 +19,14 @@ guint32 vp_test_add_stack(VpProfile *profile, const char *source, const char *co
  * Of off-cpu, two waits of 5 ms in the worker: run  poll (libc). Three samples were lost. */
 VpProfile *vp_test_known_profile(const char *source);
 
+/* A second of process 100, in which cpu-clock counted 1000 ms:
+ *
+ *   engine           100   400 x  1 ms   main  plan
+ *                           20 x 10 ms   [unsampled], from 0.8 s on
+ *   worker           101   100 x  3 ms   run  walk, weighted up for a gap
+ *   [ended threads]   -1    10 x 10 ms   [unsampled], in the first 0.1 s */
+VpProfile *vp_test_gapped_profile(void);
+
 /* NULL-terminated. Each is the name of a function, its source file, its binary and its thread in
  * the awkward profile, which has i + 1 samples of "main" calling the i-th. */
 extern const char *const vp_test_awkward_names[];

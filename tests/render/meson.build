@@ -3,7 +3,7 @@ render_fixture_dep = declare_dependency(
   dependencies: [render_dep, support_dep],
 )
 
-foreach name : ['text', 'palette', 'flame', 'flame-viewport', 'timeline', 'charts']
+foreach name : ['text', 'palette', 'flame', 'flame-viewport', 'timeline', 'charts', 'unsampled']
   test('render-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: render_fixture_dep),
     suite: 'unit', kwargs: test_defaults)

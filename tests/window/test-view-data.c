@@ -178,6 +178,46 @@ static void test_units(void)
     assert_cost_text(faults, VP_UNIT_TIME, "≈7.00 ms");
 }
 
+/* Ten samples of 100 cycles at 1000 Hz, which were weighted up by half, and 500 cycles more. */
+static VpSelection *select_gapped(void)
+{
+    g_autoptr(VpProfile) profile = vp_profile_new();
+    vp_profile_add_event(profile, &(VpEvent){"cycles", .frequency = 1000});
+    vp_profile_add_thread(profile, &(VpThread){1, 1, "engine"});
+    VpBalance balance = {VP_BALANCE_EVENT, .samples = 10, .sampled = 1000, .weighted = 500};
+    vp_table_add(profile->balances, balance);
+    vp_profile_add_sample(profile,
+                          &(VpSample){0, 1500, 10, .stack = vp_profile_unknown_stack(profile)});
+    vp_profile_add_sample(profile,
+                          &(VpSample){0, 500, 0, .stack = vp_profile_unsampled_stack(profile),
+                                      .end = VP_WALK_UNSAMPLED});
+    vp_profile_finish(profile);
+    return vp_selection_new(profile, NULL);
+}
+
+static void test_unsampled(void)
+{
+    g_autoptr(VpSelection) selection = select_gapped();
+    g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_FUNCTIONS, selection}, NULL);
+    assert_rows(rows, VP_COLUMN_SELF, "[unknown]=10 [unsampled]=0");
+    g_autofree char *share = vp_rows_text(rows, 1, VP_COLUMN_SELF, VP_UNIT_SHARE);
+    g_assert_cmpstr(share, ==, "25.0%");
+    assert_rows(rows, VP_COLUMN_BINARY, "[unknown]=[unknown] [unsampled]=[unsampled]");
+    assert_cost_text(selection, VP_UNIT_SAMPLES, "10");
+    assert_cost_text(selection, VP_UNIT_TIME, "≈20.0 ms");
+    g_autofree char *summary = vp_selection_text(selection);
+    g_assert_cmpstr(summary, ==, "10 samples, 25.0% unsampled");
+
+    g_autoptr(VpListing) listing =
+        vp_listing_new_assembly(selection, vp_rows_at(rows, 1)->function);
+    g_assert_cmpint(listing->state, ==, VP_LISTING_NO_CODE);
+
+    g_autoptr(VpDiff) diff = vp_diff_new_pending(selection, selection);
+    g_autoptr(VpRows) changes =
+        fill((VpRowsQuery){VP_ROWS_CHANGES, selection, diff, .search = "unsampled"}, NULL);
+    assert_rows(changes, VP_COLUMN_CHANGE, "[unsampled]=gap");
+}
+
 static VpListing *list_source(const char *function)
 {
     g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
@@ -306,5 +346,6 @@ int main(int argc, char **argv)
     g_test_add_func("/listing/problems", test_source_problems);
     g_test_add_func("/filter/parts", test_filter_parts);
     g_test_add_func("/filter/baseline", test_baseline_filter);
+    g_test_add_func("/view-data/unsampled", test_unsampled);
     return g_test_run();
 }

@@ -10,6 +10,7 @@ formats_deps += dependency('libprotobuf-c', include_type: 'system')
 formats_sources += files(
   'vp-binary-image.c',
   'vp-chrome-export.c',
+  'vp-even-samples.c',
   'vp-export.c',
   'vp-firefox-export.c',
   'vp-folded-export.c',

@@ -112,7 +112,7 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
             g_string_append_printf(out, "\"cpu\":%u,", cursor.sample->cpu);
         g_string_append_printf(out, "\"sf\":%u,\"weight\":%" PRIu64 ",\"ts\":",
                                vp_stack_table_add(stacks, cursor.stack) + 1, cursor.period);
-        vp_json_append_thousandths(out, cursor.time_ns - profile->start_ns);
+        vp_json_append_thousandths(out, cursor.elapsed_ns);
         g_string_append_c(out, '}');
     }
 }

@@ -1,4 +1,5 @@
 /* Version 24 of the Gecko profile format, which the Firefox Profiler upgrades as it loads. */
+#include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-json.h"
 #include "vp-sample-cursor.h"
@@ -37,25 +38,76 @@ static void lane_free(gpointer data)
     g_free(lane);
 }
 
-static GPtrArray *sort_into_lanes(const VpSelection *selection)
+/* The viewer counts samples, and turns counts into times by this. */
+static double interval_ns(const VpSelection *selection, VpEvenSamples even)
+{
+    if (selection->sample_count == 0)
+        return 1e6;
+    const VpEvent *event = &selection->profile->events.at[selection->event];
+    if (event->flags & VP_EVENT_NANOSECONDS)
+        return (double)even.period;
+    return 1e9 / (event->frequency ? (double)event->frequency : 1000) * (double)even.period /
+           selection->sampling_period;
+}
+
+/* One for each bucket, which goes on from where the last ends. So each stack, and each function
+ * with its callees, gets its share. */
+static VpEvenSamples *share_out(const VpSelection *selection, VpEvenSamples even)
+{
+    VpEvenSamples *shares = g_new(VpEvenSamples, selection->bucket_count);
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        shares[i] = even;
+        vp_even_samples_take(&even, selection->buckets[i].cost.period);
+    }
+    return shares;
+}
+
+static int compare_buckets(const void *a, const void *b)
+{
+    const VpBucket *first = a, *second = b;
+    return VP_COMPARE(first->thread, second->thread) ?: VP_COMPARE(first->stack, second->stack);
+}
+
+static int compare_moments(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(((const Moment *)a)->time_ns, ((const Moment *)b)->time_ns);
+}
+
+static Lane *find_lane(GPtrArray *lanes, GHashTable *by_key, VpThread thread)
+{
+    gint64 key = (gint64)thread.pid << 32 | thread.tid;
+    Lane *lane = g_hash_table_lookup(by_key, &key);
+    if (!lane) {
+        lane = g_new(Lane, 1);
+        *lane = (Lane){.key = key, .moments = g_array_new(FALSE, FALSE, sizeof(Moment))};
+        g_ptr_array_add(lanes, lane);
+        g_hash_table_insert(by_key, &lane->key, lane);
+    }
+    lane->thread = thread;
+    return lane;
+}
+
+/* A heavy sample becomes several, an interval apart, and of light ones only some are kept. */
+static GPtrArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
 {
     GPtrArray *lanes = g_ptr_array_new_with_free_func(lane_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree VpEvenSamples *shares = share_out(selection, even);
+    guint64 step_ns = (guint64)MIN(interval_ns(selection, even), G_MAXINT64);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_sample_cursor_next(&cursor)) {
-        VpThread thread = vp_sample_thread(selection->profile, cursor.sample->thread);
-        gint64 key = (gint64)thread.pid << 32 | thread.tid;
-        Lane *lane = g_hash_table_lookup(by_key, &key);
-        if (!lane) {
-            lane = g_new(Lane, 1);
-            *lane = (Lane){.key = key, .moments = g_array_new(FALSE, FALSE, sizeof(Moment))};
-            g_ptr_array_add(lanes, lane);
-            g_hash_table_insert(by_key, &lane->key, lane);
+        const VpBucket *bucket =
+            bsearch(&(VpBucket){cursor.sample->thread, cursor.stack}, selection->buckets,
+                    selection->bucket_count, sizeof *bucket, compare_buckets);
+        guint64 count = vp_even_samples_take(&shares[bucket - selection->buckets], cursor.period);
+        Lane *lane = find_lane(lanes, by_key, vp_sample_thread(selection->profile, bucket->thread));
+        for (Moment moment = {cursor.elapsed_ns, cursor.stack}; count > 0; count--) {
+            g_array_append_val(lane->moments, moment);
+            moment.time_ns += step_ns;
         }
-        lane->thread = thread;
-        Moment moment = {cursor.time_ns - selection->profile->start_ns, cursor.stack};
-        g_array_append_val(lane->moments, moment);
     }
+    for (guint i = 0; i < lanes->len; i++)
+        g_array_sort(((Lane *)lanes->pdata[i])->moments, compare_moments);
     return lanes;
 }
 
@@ -130,14 +182,17 @@ static void write_frames(VpWriter *writer, const VpProfile *profile, const GArra
         const VpFunction *function = &profile->functions.at[g_array_index(functions, guint32, i)];
         const char *binary = profile->binaries.at[function->binary].name;
         g_autofree char *location =
-            g_strdup_printf("%s (in %s)", function->name, *binary ? binary : VP_UNKNOWN_NAME);
+            function->flags & VP_FUNCTION_LABEL
+                ? g_strdup(function->name)
+                : g_strdup_printf("%s (in %s)", function->name, *binary ? binary : VP_UNKNOWN_NAME);
         vp_json_append_separator(out, i);
         vp_json_append_string(out, location);
     }
     g_string_append_c(out, ']');
 }
 
-static void write_lane(VpWriter *writer, const VpSelection *selection, const Lane *lane)
+static void write_lane(VpWriter *writer, const VpSelection *selection, const Lane *lane,
+                       double share)
 {
     GString *out = writer->text;
     g_string_append(out, "{\"name\":");
@@ -153,7 +208,6 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
 
     g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(guint32));
-    double share = lane->moments->len / (double)selection->total.samples;
     vp_writer_begin_stage(writer, share / 2);
     write_samples(writer, lane, stacks);
     vp_writer_begin_stage(writer, share / 2);
@@ -162,28 +216,16 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
     g_string_append_c(out, '}');
 }
 
-/* The viewer turns counts into times by this. */
-static guint64 interval_us(const VpSelection *selection)
-{
-    if (selection->total.samples == 0)
-        return 1000;
-    const VpEvent *event = &selection->profile->events.at[selection->event];
-    if (event->flags & VP_EVENT_NANOSECONDS)
-        return selection->total.period / selection->total.samples / 1000;
-    return event->frequency ? G_USEC_PER_SEC / event->frequency : 1000;
-}
-
-static void append_meta(GString *out, const VpSelection *selection)
+static void append_meta(GString *out, const VpSelection *selection, VpEvenSamples even)
 {
     const char *target = vp_profile_get_info(selection->profile, "target");
     guint64 start_unix_ns = 0;
     vp_profile_get_info_number(selection->profile, "start_unix_ns", &start_unix_ns);
-    guint64 interval = interval_us(selection);
+    char interval_ms[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(interval_ms, sizeof interval_ms, "%.9g", interval_ns(selection, even) / 1e6);
     g_string_append_printf(out, "\"meta\":{%s,\"product\":", fixed_meta);
     vp_json_append_string(out, target ? target : "Victor Profiler");
-    g_string_append(out, ",\"interval\":");
-    vp_json_append_thousandths(out, MAX(interval, 1));
-    g_string_append(out, ",\"startTime\":");
+    g_string_append_printf(out, ",\"interval\":%s,\"startTime\":", interval_ms);
     vp_json_append_thousandths(out, start_unix_ns / 1000);
     g_string_append_c(out, '}');
 }
@@ -193,15 +235,18 @@ gboolean vp_firefox_export(const VpSelection *selection, GOutputStream *stream,
 {
     if (!vp_sample_cursor_check(selection, error))
         return FALSE;
-    g_autoptr(GPtrArray) lanes = sort_into_lanes(selection);
+    VpEvenSamples even = vp_even_samples_make(selection);
+    g_autoptr(GPtrArray) lanes = sort_into_lanes(selection, even);
+    double moments = (double)MAX(selection->total.period / even.period, 1);
     g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     g_string_append_c(writer.text, '{');
-    append_meta(writer.text, selection);
+    append_meta(writer.text, selection, even);
     g_string_append(writer.text,
                     ",\n\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[\n");
     for (guint i = 0; i < lanes->len && vp_writer_spill(&writer); i++) {
         vp_json_append_separator(writer.text, i);
-        write_lane(&writer, selection, lanes->pdata[i]);
+        const Lane *lane = lanes->pdata[i];
+        write_lane(&writer, selection, lane, lane->moments->len / moments);
     }
     g_string_append(writer.text, "]}\n");
     return vp_writer_finish(&writer, error);

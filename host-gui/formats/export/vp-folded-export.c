@@ -1,4 +1,5 @@
 /* Folded stacks: "thread;outermost;…;innermost SAMPLES", sorted, each stack once. */
+#include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-text.h"
 #include "vp-writer.h"
@@ -7,7 +8,7 @@
 typedef struct {
     guint first; /* in Folder.names */
     guint depth;
-    guint64 samples;
+    guint64 period;
 } Row;
 
 typedef struct {
@@ -35,7 +36,7 @@ static const char *function_name(Folder *folder, guint32 function)
 
 static Row make_row(Folder *folder, const VpSelection *selection, const VpBucket *bucket)
 {
-    Row row = {.first = folder->names->len, .samples = bucket->cost.samples};
+    Row row = {.first = folder->names->len, .period = bucket->cost.period};
     for (guint32 s = bucket->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
         guint32 function = folder->profile->calls[s].function;
         g_ptr_array_add(folder->names, (gpointer)function_name(folder, function));
@@ -62,8 +63,10 @@ static int compare_rows(gconstpointer first, gconstpointer second, gpointer fold
     return VP_COMPARE(a->depth, b->depth);
 }
 
-static void append_row(GString *out, const Folder *folder, const Row *row)
+static void append_row(GString *out, const Folder *folder, const Row *row, guint64 samples)
 {
+    if (samples == 0)
+        return;
     gsize start = out->len;
     for (guint level = 0; level < row->depth; level++) {
         if (level > 0)
@@ -72,7 +75,7 @@ static void append_row(GString *out, const Folder *folder, const Row *row)
     }
     if (out->str[start] == '#' || out->str[start] == ' ') /* a comment, or lost to trimming */
         out->str[start] = '_';
-    g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", row->samples);
+    g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", samples);
 }
 
 gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
@@ -89,12 +92,13 @@ gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
         rows[i] = make_row(&folder, selection, &selection->buckets[i]);
     g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &folder);
 
+    VpEvenSamples even = vp_even_samples_make(selection);
     g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     for (guint32 i = 0; i < count && vp_writer_advance(&writer, i, count); i++) {
         if (i + 1 < count && compare_rows(&rows[i], &rows[i + 1], &folder) == 0)
-            rows[i + 1].samples += rows[i].samples;
+            rows[i + 1].period += rows[i].period;
         else
-            append_row(writer.text, &folder, &rows[i]);
+            append_row(writer.text, &folder, &rows[i], vp_even_samples_take(&even, rows[i].period));
     }
     return vp_writer_finish(&writer, error);
 }

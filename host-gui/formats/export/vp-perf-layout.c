@@ -49,7 +49,8 @@ static int compare_functions(gconstpointer a, gconstpointer b)
     return VP_COMPARE(((const Spot *)a)->function, ((const Spot *)b)->function);
 }
 
-/* For each binary an array of Spot. Readers find inlined frames again by themselves. */
+/* For each binary an array of Spot. Readers find inlined frames again by themselves. [unsampled]
+ * gets an address in its binary, which readers then show. */
 static GPtrArray *collect_spots(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
@@ -67,7 +68,7 @@ static GPtrArray *collect_spots(const VpSelection *selection)
             Spot spot = {frame->file_offset, frame->elf_vaddr, id, frame->function,
                          (frame->flags & VP_FRAME_AFTER_CALL) != 0};
             if (!frame_seen[id] && !(frame->flags & VP_FRAME_INLINED) &&
-                !(function->flags & VP_FUNCTION_LABEL))
+                (!(function->flags & VP_FUNCTION_LABEL) || vp_function_is_unsampled(function)))
                 g_array_append_val((GArray *)spots->pdata[function->binary], spot);
             stack_seen[s] = frame_seen[id] = TRUE;
         }
@@ -93,7 +94,7 @@ static gboolean has_homeless_functions(const VpProfile *profile, const GArray *s
     for (guint i = 0; i < spots->len; i++) {
         const VpFunction *function = &profile->functions.at[g_array_index(spots, Spot, i).function];
         if (profile->binaries.at[function->binary].kind == VP_BINARY_UNKNOWN &&
-            !(function->flags & VP_FUNCTION_UNNAMED))
+            !(function->flags & (VP_FUNCTION_UNNAMED | VP_FUNCTION_LABEL)))
             return TRUE;
     }
     return FALSE;

@@ -200,6 +200,7 @@ static void put_heading(Pprof *pprof)
         pprof, *event.name && !g_str_equal(event.name, "samples") ? event.name : "events",
         event.flags & VP_EVENT_NANOSECONDS ? "nanoseconds" : "count");
 
+    VpCost sampled = vp_selection_sampled(selection);
     guint64 start_unix_ns = 0;
     vp_profile_get_info_number(profile, "start_unix_ns", &start_unix_ns);
     VpPprof__Profile part = VP_PPROF__PROFILE__INIT;
@@ -207,7 +208,7 @@ static void put_heading(Pprof *pprof)
     part.sample_type = (VpPprof__ValueType *[]){&count, &weight};
     part.default_sample_type = weight.type;
     part.period_type = &weight;
-    part.period = (gint64)(selection->total.period / MAX(selection->total.samples, 1));
+    part.period = (gint64)(sampled.period / MAX(sampled.samples, 1));
     part.time_nanos = (gint64)start_unix_ns;
     part.duration_nanos = (gint64)selection->duration_ns;
     put(pprof, &part);

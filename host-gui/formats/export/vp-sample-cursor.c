@@ -51,6 +51,7 @@ gboolean vp_sample_cursor_next(VpSampleCursor *cursor)
     cursor->index = cursor->steps++;
     cursor->period = sample->period / steps + (cursor->repeats_left < sample->period % steps);
     cursor->time_ns = profile->end_ns ? sample->time_ns : cursor->steps * MADE_UP_INTERVAL_NS;
+    cursor->elapsed_ns = cursor->time_ns - MIN(cursor->time_ns, profile->start_ns);
     return TRUE;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     const VpSample *sample;
     guint32 stack; /* as the filter has shaped it */
     guint64 time_ns;
+    guint64 elapsed_ns; /* from the profile's start */
     guint64 period;
     guint64 index; /* of this step */
     guint64 step_count;

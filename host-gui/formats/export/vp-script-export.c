@@ -12,7 +12,7 @@ static char *format_frame(const VpProfile *profile, const VpFrame *frame)
     const char *path = profile->binaries.at[function->binary].path;
     if (frame->flags & VP_FRAME_INLINED)
         path = "inlined";
-    else if (!*path || function->flags & VP_FUNCTION_LABEL)
+    else if (!*path)
         path = VP_UNKNOWN_NAME;
     g_autofree char *name = vp_text_printable(*function->name ? function->name : VP_UNKNOWN_NAME);
     g_autofree char *binary = vp_text_printable(path);

@@ -80,6 +80,10 @@ static guint32 add_function(VpNamedStacks *stacks, const VpNamedFrame *named)
 
 guint32 vp_named_stacks_frame(VpNamedStacks *stacks, const VpNamedFrame *named)
 {
+    if (g_strcmp0(named->name, VP_UNSAMPLED_LABEL) == 0) {
+        guint32 stack = vp_profile_unsampled_stack(stacks->profile);
+        return stacks->profile->stacks.at[stack].frame;
+    }
     VpFrame frame = {
         .function = add_function(stacks, named),
         .flags = named->inlined ? VP_FRAME_INLINED : 0,
@@ -99,9 +103,10 @@ gboolean vp_named_stacks_push(VpNamedStacks *stacks, guint32 frame)
            !stacks->input->error;
 }
 
-static gboolean is_label(const VpProfile *profile, guint32 frame)
+static const VpFunction *nth_function(const VpNamedStacks *stacks, guint32 n)
 {
-    return profile->functions.at[profile->frames.at[frame].function].flags & VP_FUNCTION_LABEL;
+    const VpProfile *profile = stacks->profile;
+    return &profile->functions.at[profile->frames.at[stacks->frames.at[n]].function];
 }
 
 gboolean vp_named_stacks_add_sample(VpNamedStacks *stacks, VpSample sample)
@@ -110,8 +115,11 @@ gboolean vp_named_stacks_add_sample(VpNamedStacks *stacks, VpSample sample)
     guint32 depth = stacks->frames.len;
     sample.stack = depth ? VP_NONE : vp_profile_unknown_stack(profile);
     sample.end = VP_WALK_UNCHECKED;
-    /* Our own exports keep the label, though not the reason. */
-    if (depth > 1 && is_label(profile, stacks->frames.at[depth - 1])) {
+    /* Our own exports keep the labels, though not why a stack is unfinished. */
+    if (depth > 0 && vp_function_is_unsampled(nth_function(stacks, 0))) {
+        sample.end = VP_WALK_UNSAMPLED;
+        sample.count = 0;
+    } else if (depth > 1 && nth_function(stacks, depth - 1)->flags & VP_FUNCTION_LABEL) {
         sample.stack = vp_profile_unfinished_root(profile);
         sample.end = VP_WALK_NO_RULE;
         depth--;

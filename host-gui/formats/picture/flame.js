@@ -5,6 +5,7 @@
 
 const MARK_INLINED = 1;
 const MARK_UNFINISHED = 2;
+const MARK_UNSAMPLED = 3;
 const NARROWEST = 1;
 const NARROWEST_LABELLED = 26;
 
@@ -204,8 +205,8 @@ class FlameGraph {
         }
         const box = this.box(frame.offset, frame.offset + frame.total, frame.depth);
         const parts = [frame.title, makeSvg("rect", { ...box, fill: kind.fill, style: `--dark:${kind.darkFill}` })];
-        if (kind.mark === MARK_UNFINISHED) {
-            parts.push(makeSvg("rect", { ...box, class: "hatch" }));
+        if (kind.mark === MARK_UNFINISHED || kind.mark === MARK_UNSAMPLED) {
+            parts.push(makeSvg("rect", { ...box, class: kind.mark === MARK_UNSAMPLED ? "gap" : "hatch" }));
         } else if (kind.mark === MARK_INLINED && box.width >= 12) {
             parts.push(makeSvg("path", { d: `M${box.x + box.width - 1} ${box.y + 1}v5l-5-5z`, opacity: 0.45 }));
         }

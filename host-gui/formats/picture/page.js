@@ -13,6 +13,9 @@ function readSlices(section) {
     const slices = [];
     for (const [parentIndex, period, samples, label, partsName] of readData(section)) {
         const slice = { parent: slices[parentIndex], period, samples, label, partsName, children: [] };
+        if (label === "[unsampled]") {
+            slice.color = "var(--dim-text)";
+        }
         slice.parent?.children.push(slice);
         slices.push(slice);
     }

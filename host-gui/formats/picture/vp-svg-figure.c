@@ -33,8 +33,9 @@ static void append_shape(GString *out, VpRect rect, VpColor first, VpColor dark,
     g_string_append(out, start);
     append_fill(out, first, dark);
     g_string_append(out, "/>");
-    if (mark == VP_MARK_UNFINISHED)
-        g_string_append_printf(out, "%s fill=\"url(#hatch)\"/>", start);
+    if (mark == VP_MARK_UNFINISHED || mark == VP_MARK_UNSAMPLED)
+        g_string_append_printf(out, "%s fill=\"url(#%s)\"/>", start,
+                               mark == VP_MARK_UNSAMPLED ? "gap" : "hatch");
     else if (mark == VP_MARK_INLINED && rect.width >= 12)
         g_string_append_printf(out, "<path d=\"M%d %dv5l-5-5z\" opacity=\".45\"/>",
                                (int)(rect.x + rect.width - 1), (int)rect.y + 1);
@@ -69,6 +70,16 @@ static double graph_height(const VpFigure *figure)
     return MAX(vp_flame_layout_rows(figure->boxes), 2) * VP_FIGURE_ROW_HEIGHT;
 }
 
+static void append_hatching(GString *out, const char *id, VpColor color)
+{
+    g_string_append_printf(
+        out,
+        "<pattern id=\"%s\" width=\"5\" height=\"5\""
+        " patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
+        "<rect width=\"2\" height=\"5\" fill=\"#%06x\" opacity=\".3\"/></pattern>",
+        id, color);
+}
+
 void vp_svg_figure_begin(GString *out, const VpFigure *figure, const char *attributes)
 {
     Themes themes = themes_of(figure);
@@ -79,12 +90,10 @@ void vp_svg_figure_begin(GString *out, const VpFigure *figure, const char *attri
                            attributes, (int)figure->width, height, (int)figure->width, height,
                            VP_DEFAULT_FONT_SIZE);
     append_fill(out, themes.first->text, themes.dark->text);
-    g_string_append_printf(out,
-                           ">\n<defs><pattern id=\"hatch\" width=\"5\" height=\"5\""
-                           " patternUnits=\"userSpaceOnUse\" patternTransform=\"rotate(45)\">"
-                           "<rect width=\"2\" height=\"5\" fill=\"#%06x\" opacity=\".3\"/>"
-                           "</pattern></defs>\n<rect width=\"100%%\" height=\"100%%\"",
-                           themes.first->alert);
+    g_string_append(out, ">\n<defs>");
+    append_hatching(out, "hatch", themes.first->alert);
+    append_hatching(out, "gap", themes.first->dim_text);
+    g_string_append(out, "</defs>\n<rect width=\"100%\" height=\"100%\"");
     append_fill(out, themes.first->background, themes.dark->background);
     g_string_append(out, "/>\n");
 
@@ -125,7 +134,8 @@ static void append_frame(GString *out, const VpFigure *figure, guint32 node, VpR
     g_autofree char *samples = vp_text_counted(nodes[node].total.samples, "sample");
     g_autofree char *share = vp_text_share(vp_cost_share(nodes[node].total, nodes[0].total));
     g_autofree char *title =
-        g_strdup_printf("%s (%s, %s)", vp_call_tree_node_name(flame->tree, node), samples, share);
+        g_strdup_printf("%s (%s, %s)%s", vp_call_tree_node_name(flame->tree, node), samples, share,
+                        vp_flame_node_is_unsampled(flame, node) ? ". " VP_UNSAMPLED_MEANING : "");
     g_string_append(out, "<g class=\"frame\"><title>");
     vp_markup_text(out, title);
     g_string_append(out, "</title>");

@@ -211,6 +211,9 @@ static gboolean write_summary(Tree *tree, const char *folder, GError **error)
         vp_append_line(out, "dso %s: %s", selection->profile->binaries.at[cost->binary].path,
                        shares(tree, cost->total, cost->self).text);
     }
+    if (selection->unsampled.period)
+        vp_append_line(out, VP_UNSAMPLED_LABEL ": %s",
+                       shares(tree, selection->unsampled, selection->unsampled).text);
     g_string_append_c(out, '\n');
     for (guint i = 0; i < tree->files->len; i++) {
         const File *file = tree->files->pdata[i];

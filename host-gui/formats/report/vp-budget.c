@@ -39,6 +39,13 @@ void vp_budget_free(VpBudget *budget)
     g_free(budget);
 }
 
+/* [unsampled] is no function, so a pattern must spell it out. */
+static gboolean limits_unsampled(const VpBudget *budget)
+{
+    return strstr(g_regex_get_pattern(budget->pattern), "unsampled") &&
+           g_regex_match(budget->pattern, VP_UNSAMPLED_LABEL, 0, NULL);
+}
+
 /* Each function's tally, or NULL. Namesakes in different binaries share one. */
 static Tally **assign_tallies(const VpBudget *budget, const VpProfile *profile, gboolean together,
                               GHashTable *by_name)
@@ -46,7 +53,9 @@ static Tally **assign_tallies(const VpBudget *budget, const VpProfile *profile, 
     Tally **tallies = g_new0(Tally *, profile->functions.len);
     for (guint32 i = 0; i < profile->functions.len; i++) {
         const char *name = profile->functions.at[i].name;
-        if (!g_regex_match(budget->pattern, name, 0, NULL))
+        if (vp_function_is_unsampled(&profile->functions.at[i])
+                ? !limits_unsampled(budget)
+                : !g_regex_match(budget->pattern, name, 0, NULL))
             continue;
         gpointer key = (gpointer)(together ? g_regex_get_pattern(budget->pattern) : name);
         if (!g_hash_table_contains(by_name, key))
@@ -90,6 +99,9 @@ GArray *vp_budget_measure(const VpBudget *budget, const VpSelection *selection, 
         if (tally->last_bucket)
             g_array_append_val(uses, use);
     }
+    VpBudgetUse no_gap = {VP_UNSAMPLED_LABEL, 0};
+    if (uses->len == 0 && limits_unsampled(budget))
+        g_array_append_val(uses, no_gap);
     g_array_sort(uses, compare_uses);
     return uses;
 }

@@ -53,7 +53,7 @@ static void add_growth(VpColumns *table, VpChange change)
 static const char *verdict(const VpDiffFunction *function, double fail_above)
 {
     if (!function->beyond_noise)
-        return "noise";
+        return vp_diff_function_is_gap(function) ? "gap" : "noise";
     if (vp_diff_function_fails(function, fail_above))
         return "FAIL";
     return function->score > 0 ? "dearer" : "cheaper";
@@ -106,6 +106,7 @@ static void add_side(JsonObject *root, const char *key, const VpSelection *selec
     vp_json_set_count(side, "samples", selection->total.samples);
     vp_json_set_number(side, "duration_s", (double)selection->duration_ns / 1e9);
     vp_json_set_number(side, "total", total);
+    vp_json_set_number(side, "unsampled", vp_selection_unsampled_share(selection));
     json_object_set_object_member(root, key, side);
 }
 

@@ -106,6 +106,8 @@ static Row *find_row(Report *report, const VpThread *thread, guint32 stack)
         [VP_REPORT_SYMBOL] = {name},
         [VP_REPORT_VADDR] = {NULL, (gint64)vp_profile_stack_frame(profile, stack)->elf_vaddr},
     };
+    if (vp_function_is_unsampled(function))
+        all[VP_REPORT_VADDR].text = name;
     Row key = {.id = report->rows->len};
     for (guint i = 0; i < report->options.key_count; i++)
         key.values[i] = all[report->options.keys[i]];
@@ -259,8 +261,11 @@ static void append_event_heading(GString *out, const VpSelection *selection)
         vp_append_line(out, "Event: %s (type %u, config %" PRIu64 ")", event->name, event->type,
                        event->config);
     }
-    g_string_append_printf(out, "Samples: %" PRIu64 "\nEvent count: %" PRIu64 "\n\n",
+    g_string_append_printf(out, "Samples: %" PRIu64 "\nEvent count: %" PRIu64 "\n",
                            selection->total.samples, selection->total.period);
+    if (selection->unsampled.period)
+        vp_append_line(out, "Unsampled: %.2f%%", 100 * vp_selection_unsampled_share(selection));
+    g_string_append_c(out, '\n');
 }
 
 void vp_report_write_event(VpWriter *writer, const VpSelection *selection,

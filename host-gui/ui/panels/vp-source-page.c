@@ -30,7 +30,13 @@ typedef struct {
 static guint32 find_hottest(const VpSelection *selection)
 {
     g_autoptr(GArray) costs = vp_costs_by_function(selection);
-    return costs->len ? g_array_index(costs, VpFunctionCost, 0).function : VP_NONE;
+    for (guint i = 0; i < costs->len; i++) {
+        guint32 function = g_array_index(costs, VpFunctionCost, i).function;
+        if (i + 1 == costs->len ||
+            !vp_function_is_unsampled(&selection->profile->functions.at[function]))
+            return function;
+    }
+    return VP_NONE;
 }
 
 /* Without source, machine code is all that there is to see. */

@@ -11,13 +11,14 @@ static char *time_text(VpCost cost, const VpSelection *selection)
         return vp_text_duration(cost.period);
     if (!event || !event->frequency)
         return g_strdup("–");
-    g_autofree char *estimate = vp_text_duration(cost.samples * 1e9 / event->frequency);
+    g_autofree char *estimate =
+        vp_text_duration(cost.period / selection->sampling_period * 1e9 / event->frequency);
     return g_strconcat("≈", estimate, NULL);
 }
 
 char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit)
 {
-    if (!cost.samples)
+    if (!cost.samples && !cost.period)
         return g_strdup("");
     if (unit == VP_UNIT_SAMPLES)
         return vp_text_count(cost.samples);
@@ -30,8 +31,9 @@ char *vp_selection_text(const VpSelection *selection)
 {
     g_autofree char *count = vp_text_count(selection->total.samples);
     const char *noun = selection->total.samples == 1 ? "sample" : "samples";
+    g_autofree char *unsampled = vp_text_unsampled(vp_selection_unsampled_share(selection));
     if (!selection->duration_ns)
-        return g_strdup_printf("%s %s", count, noun);
+        return g_strdup_printf("%s %s%s", count, noun, unsampled);
     g_autofree char *duration = vp_text_duration(selection->duration_ns);
-    return g_strdup_printf("%s %s in %s", count, noun, duration);
+    return g_strdup_printf("%s %s in %s%s", count, noun, duration, unsampled);
 }

@@ -14,5 +14,5 @@ typedef enum {
  * with ≈; without a rate there is only a dash. */
 char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit);
 
-/* "12,345 samples in 10.0 s" */
+/* "12,345 samples in 10.0 s", and the share that is unsampled if there is one. */
 char *vp_selection_text(const VpSelection *selection);

@@ -147,10 +147,23 @@ static gboolean add_line_costs(VpListing *listing, const GArray *own)
     return all_fit;
 }
 
+/* NULL for a real function. */
+static VpListing *explain_label(const VpSelection *selection, guint32 id)
+{
+    const VpFunction *function = &selection->profile->functions.at[id];
+    if (!(function->flags & VP_FUNCTION_LABEL))
+        return NULL;
+    return with_problem(listing_new(selection), VP_LISTING_NO_CODE,
+                        "%s is no code. The trust report says what it stands for.", function->name);
+}
+
 VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
                                  VpSourceFinder *finder, GCancellable *cancellable)
 {
-    VpListing *listing = listing_new(selection);
+    VpListing *listing = explain_label(selection, function);
+    if (listing)
+        return listing;
+    listing = listing_new(selection);
     g_autoptr(GArray) own = vp_costs_by_line(selection, function, NULL);
     listing->compile_path = find_file(selection, function, own);
     if (!listing->compile_path)
@@ -238,7 +251,10 @@ static void add_instructions(VpListing *listing, const VpDisassembly *code, cons
 
 VpListing *vp_listing_new_assembly(const VpSelection *selection, guint32 function)
 {
-    VpListing *listing = listing_new(selection);
+    VpListing *listing = explain_label(selection, function);
+    if (listing)
+        return listing;
+    listing = listing_new(selection);
     const VpBinary *binary = binary_of(selection->profile, function);
     g_autoptr(GArray) costs = vp_costs_by_address(selection, function);
     const VpFrame *frame = find_dearest_frame(selection->profile, costs);

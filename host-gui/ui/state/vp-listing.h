@@ -15,6 +15,7 @@ typedef struct {
 typedef enum {
     VP_LISTING_SHOWN,
     VP_LISTING_NO_DEBUG_INFO, /* a symbol folder may help */
+    VP_LISTING_NO_CODE,       /* a label, such as [unsampled] */
     VP_LISTING_NO_FILE,       /* the user may know where it is */
 } VpListingState;
 

@@ -259,7 +259,7 @@ static double share_of_baseline(const VpRows *rows, double cost)
 static char *change_text(const VpDiffFunction *change)
 {
     if (!change->beyond_noise)
-        return g_strdup("noise");
+        return g_strdup(vp_diff_function_is_gap(change) ? "gap" : "noise");
     double growth = vp_change_growth(change->total);
     if (isinf(growth))
         return g_strdup("new");

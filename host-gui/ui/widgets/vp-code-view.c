@@ -129,7 +129,7 @@ static void show_problem(VpCodeView *self)
     adw_status_page_set_title(self->status, no_file ? "Source File Not Found" : "No Code to Show");
     adw_status_page_set_description(self->status, markup);
     gtk_widget_set_visible(self->locate_buttons, no_file);
-    gtk_widget_set_visible(self->symbols_button, !no_file);
+    gtk_widget_set_visible(self->symbols_button, self->listing->state == VP_LISTING_NO_DEBUG_INFO);
     gtk_stack_set_visible_child_name(self->stack, "problem");
 }
 

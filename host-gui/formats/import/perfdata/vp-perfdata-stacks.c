@@ -138,6 +138,13 @@ static enum vp_walk_end walk(VpPerfData *data, const VpRawSample *raw, gint32 pi
     return vp_resolver_walk(data->resolver, pid, data->changes, &state, &stack, node);
 }
 
+/* Our own exports give such cost an address in a map of that name. */
+static gboolean is_unsampled(const VpPerfData *data)
+{
+    return data->chain.len == 1 &&
+           g_str_equal(data->draft->binaries.at[data->chain.at[0].binary].path, VP_UNSAMPLED_LABEL);
+}
+
 void vp_perfdata_find_stack(VpPerfData *data, const VpRawSample *raw, guint16 misc,
                             VpSample *sample)
 {
@@ -145,6 +152,12 @@ void vp_perfdata_find_stack(VpPerfData *data, const VpRawSample *raw, guint16 mi
     gint32 pid = raw->id.pid == VP_KERNEL_PID ? ELSEWHERE_PID : raw->id.pid;
     guint32 before_user = read_chain(data, raw, misc, pid);
     guint32 node = VP_NONE;
+    if (is_unsampled(data)) {
+        sample->stack = VP_NONE;
+        sample->count = 0;
+        sample->end = VP_WALK_UNSAMPLED;
+        return;
+    }
     sample->end = needs_walk(data, raw, data->chain.len - before_user) ? walk(data, raw, pid, &node)
                                                                        : VP_WALK_UNCHECKED;
     for (guint32 i = node == VP_NONE ? data->chain.len : before_user; i-- > 0;)

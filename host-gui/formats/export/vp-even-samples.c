@@ -1,0 +1,40 @@
+#include "vp-even-samples.h"
+
+enum {
+    FEWEST = 1000,
+    MOST_UNSAMPLED = 1000 * 1000, /* however light the real samples beside them are */
+};
+
+static guint64 greatest_divisor(guint64 a, guint64 b)
+{
+    return b ? greatest_divisor(b, a % b) : a;
+}
+
+/* The largest period that gives each sample a whole number. */
+static guint64 exact_period(const VpSelection *selection)
+{
+    guint64 divisor = 0;
+    for (guint32 i = 0; i < selection->sample_count && divisor != 1; i++) {
+        const VpSample *sample = vp_selection_sample(selection, i);
+        guint64 count = MAX(sample->count, 1);
+        divisor = greatest_divisor(sample->period % count ? 1 : sample->period / count, divisor);
+    }
+    return divisor;
+}
+
+VpEvenSamples vp_even_samples_make(const VpSelection *selection)
+{
+    VpCost sampled = vp_selection_sampled(selection);
+    guint64 usual =
+        sampled.samples ? sampled.period / sampled.samples : (guint64)selection->sampling_period;
+    guint64 coarsest = MAX(exact_period(selection), selection->total.period / FEWEST);
+    guint64 period = MAX(MIN(usual, coarsest), selection->unsampled.period / MOST_UNSAMPLED + 1);
+    return (VpEvenSamples){period, period / 2};
+}
+
+guint64 vp_even_samples_take(VpEvenSamples *even, guint64 period)
+{
+    guint64 rest = period % even->period, room = even->period - even->carried;
+    even->carried = rest >= room ? rest - room : even->carried + rest;
+    return period / even->period + (rest >= room);
+}
