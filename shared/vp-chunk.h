@@ -35,6 +35,7 @@ enum vp_chunk_type {
     VP_CHUNK_NAMES = 22,
     VP_CHUNK_ACCOUNTS = 23,
     VP_CHUNK_BALANCES = 24,
+    VP_CHUNK_LAYOUTS = 25,
     VP_CHUNK_TYPE_END
 };
 

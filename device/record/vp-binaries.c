@@ -103,6 +103,18 @@ static uint32_t checksum(struct vp_binaries *binaries, const struct binary *bina
     return crc;
 }
 
+/* In a chunk of its own, so that it comes before any sample. */
+static void send_layout(struct vp_binaries *binaries, const struct vp_mapped_file *content)
+{
+    uint64_t text_offset = vp_mapped_file_text_offset(content);
+    if (!text_offset)
+        return;
+    VP_AUTO_BUFFER payload = {0};
+    vp_buffer_varint(&payload, binaries->all.count);
+    vp_buffer_varint(&payload, text_offset);
+    vp_sender_chunk(binaries->sender, VP_CHUNK_LAYOUTS, payload.bytes, payload.size);
+}
+
 static uint32_t define(struct vp_binaries *binaries, struct binary binary, const char *path,
                        const char *source)
 {
@@ -120,6 +132,8 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
     vp_buffer_varint(section, content->partial ? 0 : content->size);
     vp_buffer_varint(section, crc);
     vp_buffer_cstr(section, source);
+    if (binary.kind == VP_BINARY_FILE && elf.build_id)
+        send_layout(binaries, content);
 
     if (binary.kind == VP_BINARY_FILE && !binaries->for_walking)
         vp_mapped_file_unload(&binary.content);

@@ -50,7 +50,8 @@ typedef struct {
     const char *build_id; /* lower-case hex */
     guint64 size;         /* with `crc`, the identity of a file that has no build id */
     guint32 crc;
-    const char *source; /* where on the robot to fetch it, if not at `path` */
+    const char *source;  /* where on the robot to fetch it, if not at `path` */
+    guint64 text_offset; /* of its longest executable section in the robot's file, or 0 */
     VpNamesQuality quality;
     const char *code_file;  /* on this computer: the file with its code */
     const char *debug_file; /* and the one that gave its names */

@@ -63,7 +63,14 @@ void vp_namer_free(VpNamer *namer)
 
 VpIdentity vp_binary_identity(const VpBinary *binary)
 {
-    return (VpIdentity){binary->path, binary->build_id, binary->size, binary->crc, binary->arch};
+    return (VpIdentity){binary->path, binary->build_id, binary->size,
+                        binary->crc,  binary->arch,     .text_offset = binary->text_offset};
+}
+
+void vp_namer_set_text_offset(VpNamer *namer, guint64 file_offset)
+{
+    namer->searched &= namer->binary.text_offset == file_offset;
+    namer->binary.text_offset = file_offset;
 }
 
 void vp_namer_search_again(VpNamer *namer)

@@ -53,6 +53,8 @@ const char *vp_namer_keep_text(VpNamer *namer, const char *text);
 void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *place, guint quality);
 /* Says that elf_vaddr = file_offset + bias, for when the file is not found. */
 void vp_namer_set_bias(VpNamer *namer, guint64 bias);
+/* See VpIdentity. */
+void vp_namer_set_text_offset(VpNamer *namer, guint64 file_offset);
 /* Says where a kernel had a symbol, such as _text. Only then can its vmlinux be used. */
 void vp_namer_set_anchor(VpNamer *namer, const char *raw_name, guint64 runtime_addr);
 

@@ -9,6 +9,7 @@ struct VpCfi {
     VpElfFile *code;
     VpElfFile *debug;
     VpDwarf *dwarf;
+    guint64 debug_shift; /* from the debug file's addresses to the code file's */
     gboolean has_debug_frame;
     gboolean opened_eh_frame;
     Dwarf_CFI *eh_frame;
@@ -22,6 +23,7 @@ VpCfi *vp_cfi_new(VpElfFile *code, VpElfFile *debug, VpDwarf *dwarf)
     cfi->code = code;
     cfi->debug = debug;
     cfi->dwarf = dwarf;
+    cfi->debug_shift = vp_elf_file_shift(debug, code);
     cfi->has_debug_frame = vp_elf_section(debug->elf, ".debug_frame", NULL) != NULL;
     return cfi;
 }
@@ -48,7 +50,7 @@ static const VpRange *debug_entry(VpCfi *cfi, guint64 elf_vaddr)
         return NULL;
     if (!cfi->debug_entries)
         cfi->debug_entries = vp_fde_index_new(cfi->debug, ".debug_frame");
-    return vp_ranges_find(cfi->debug_entries, elf_vaddr);
+    return vp_ranges_find(cfi->debug_entries, elf_vaddr - cfi->debug_shift);
 }
 
 /* The index comes first, as it empties the entries that would mislead libdw. */
@@ -62,10 +64,11 @@ gboolean vp_cfi_function(VpCfi *cfi, guint64 elf_vaddr, guint64 *start, guint64 
     if (!cfi->eh_entries)
         cfi->eh_entries = vp_fde_index_new(cfi->code, ".eh_frame");
     const VpRange *entry = vp_ranges_find(cfi->eh_entries, elf_vaddr);
+    guint64 shift = entry ? 0 : cfi->debug_shift;
     if (!entry && !(entry = debug_entry(cfi, elf_vaddr)))
         return FALSE;
-    *start = entry->start;
-    *end = entry->end;
+    *start = entry->start + shift;
+    *end = entry->end + shift;
     return TRUE;
 }
 
@@ -162,7 +165,7 @@ gboolean vp_cfi_rule(VpCfi *cfi, guint64 elf_vaddr, struct vp_rule *rule)
 {
     Dwarf_Frame *frame = NULL;
     if (dwarf_cfi_addrframe(eh_frame(cfi), elf_vaddr, &frame) != 0 &&
-        dwarf_cfi_addrframe(debug_frame(cfi, elf_vaddr), elf_vaddr, &frame) != 0)
+        dwarf_cfi_addrframe(debug_frame(cfi, elf_vaddr), elf_vaddr - cfi->debug_shift, &frame) != 0)
         return FALSE;
     gboolean reduced = reduce(frame, cfi->code->arch, rule);
     free(frame);

@@ -19,6 +19,7 @@ struct VpDwarf {
     VpElfFile *debug;
     VpElfFile *shared;
     VpElfSymbols *symbols;
+    guint64 shift; /* from the debug file's addresses to the code file's */
     gboolean opened;
     Dwarf *handle;
     Dwarf *shared_handle;
@@ -34,10 +35,12 @@ struct VpDwarf {
     const char *missing_dwo;
 };
 
-VpDwarf *vp_dwarf_new(VpElfFile *debug, VpElfFile *shared, VpElfSymbols *symbols)
+VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
+                      VpElfSymbols *symbols)
 {
     VpDwarf *dwarf = g_new0(VpDwarf, 1);
     dwarf->debug = debug;
+    dwarf->shift = vp_elf_file_shift(debug, code);
     dwarf->shared = shared;
     dwarf->symbols = symbols;
     dwarf->units = g_ptr_array_new_with_free_func((GDestroyNotify)vp_dwarf_unit_free);
@@ -147,8 +150,9 @@ static VpDwarfUnit *unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
 
 static VpDwarfUnit *unit_at(VpDwarf *dwarf, guint64 elf_vaddr)
 {
-    const VpRange *range =
-        vp_dwarf_is_usable(dwarf) ? vp_ranges_find(dwarf->unit_ranges, elf_vaddr) : NULL;
+    const VpRange *range = vp_dwarf_is_usable(dwarf)
+                               ? vp_ranges_find(dwarf->unit_ranges, elf_vaddr - dwarf->shift)
+                               : NULL;
     return range ? unit_of(dwarf, range->data) : NULL;
 }
 
@@ -178,7 +182,7 @@ static const char *best_symbol_of_copies(VpDwarf *dwarf, VpDwarfUnit *unit, Dwar
     const GArray *entries = vp_dwarf_unit_copies(unit, origin);
     const char *best = NULL;
     for (guint i = 0; entries && i < entries->len; i++) {
-        guint64 entry = g_array_index(entries, guint64, i);
+        guint64 entry = g_array_index(entries, guint64, i) + dwarf->shift;
         VpElfSymbol symbol;
         if (vp_elf_symbols_lookup(dwarf->symbols, entry, &symbol) && symbol.start == entry &&
             (!best || vp_alias_compare(symbol.name, best) > 0))
@@ -223,7 +227,7 @@ void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)
     if (!unit)
         return;
     g_array_set_size(dwarf->chain, 0);
-    vp_dwarf_unit_scopes(unit, elf_vaddr, dwarf->chain);
+    vp_dwarf_unit_scopes(unit, elf_vaddr - dwarf->shift, dwarf->chain);
 
     VpImageFrame frame = {.raw_name = "", .function_file = "", .file = ""};
     for (guint i = 0; i < dwarf->chain->len; i++) {
@@ -238,13 +242,13 @@ void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)
             g_array_append_val(frames, frame);
         }
         frame = (VpImageFrame){.raw_name = declaration->raw_name,
-                               .function_offset = i == 0 ? vp_dwarf_entry(scope) : 0,
+                               .function_offset = i == 0 ? vp_dwarf_entry(scope) + dwarf->shift : 0,
                                .function_file = declaration->file,
                                .function_line = declaration->line,
                                .file = ""};
     }
-    vp_line_table_lookup(vp_dwarf_unit_lines(unit), dwarf->debug, elf_vaddr, &frame.file,
-                         &frame.line);
+    vp_line_table_lookup(vp_dwarf_unit_lines(unit), dwarf->debug, elf_vaddr - dwarf->shift,
+                         &frame.file, &frame.line);
     g_array_append_val(frames, frame);
 }
 

@@ -1,4 +1,5 @@
-/* A binary's DWARF. Nothing is read before the first question, and then only the units hit. */
+/* A binary's DWARF. Nothing is read before the first question, and then only the units hit.
+ * Addresses are the code file's. */
 #pragma once
 
 #include "vp-elf-symbols.h"
@@ -8,7 +9,8 @@
 typedef struct VpDwarf VpDwarf;
 
 /* Borrows everything. `shared` is the file that dwz split off `debug`, or NULL. */
-VpDwarf *vp_dwarf_new(VpElfFile *debug, VpElfFile *shared, VpElfSymbols *symbols);
+VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
+                      VpElfSymbols *symbols);
 void vp_dwarf_free(VpDwarf *dwarf);
 
 /* libdw's handle, or NULL if the file has no DWARF that it can read. */

@@ -69,6 +69,8 @@ static void read_code_sections(VpElfFile *file)
             continue;
         VpExtent extent = {header.sh_addr, header.sh_offset, header.sh_size};
         g_array_append_val(file->code, extent);
+        if (extent.size > file->text.size)
+            file->text = extent;
         if (header.sh_type != SHT_NOBITS && lies_in_file(file, header.sh_offset, header.sh_size))
             file->has_code = TRUE;
     }
@@ -126,6 +128,8 @@ static gboolean read_headers(VpElfFile *file)
     file->build_id = vp_hex(id, (gsize)MAX(id_size, 0));
     read_code_sections(file);
     read_segments(file);
+    if (!file->has_code)
+        file->text.file_offset = vp_elf_file_offset(file, file->text.elf_vaddr);
     return file->bytes != NULL;
 }
 
@@ -206,6 +210,27 @@ static void file_clear(gpointer data)
 void vp_elf_file_unref(VpElfFile *file)
 {
     g_rc_box_release_full(file, file_clear);
+}
+
+guint64 vp_elf_file_shift(const VpElfFile *file, const VpElfFile *code)
+{
+    if (file->text.size && file->text.size == code->text.size)
+        return code->text.elf_vaddr - file->text.elf_vaddr;
+    if (!file->segments->len || !code->segments->len)
+        return 0;
+    return g_array_index(code->segments, VpExtent, 0).elf_vaddr -
+           g_array_index(file->segments, VpExtent, 0).elf_vaddr;
+}
+
+void vp_elf_file_move_text(VpElfFile *file, guint64 file_offset)
+{
+    guint64 distance = file_offset - file->text.file_offset;
+    if (!file->text.size || !distance)
+        return;
+    for (guint i = 0; i < file->segments->len; i++)
+        g_array_index(file->segments, VpExtent, i).file_offset += distance;
+    file->text.file_offset = file_offset;
+    file->has_code = FALSE;
 }
 
 guint32 vp_elf_file_crc(const VpElfFile *file)

@@ -28,6 +28,7 @@ typedef struct {
     char *build_id;   /* lower-case hex, or empty */
     GArray *segments; /* of VpExtent */
     GArray *code;     /* of VpExtent: the executable sections, else such segments */
+    VpExtent text;    /* the longest executable section; all zero without sections */
     int fd;
     GBytes *memory;
 } VpElfFile;
@@ -38,6 +39,15 @@ VpElfFile *vp_elf_file_new(GBytes *bytes);
 VpElfFile *vp_elf_file_ref(VpElfFile *file);
 void vp_elf_file_unref(VpElfFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpElfFile, vp_elf_file_unref)
+
+/* prelink gives a library a new address, and on ARM it may also push the code further into the
+ * file. The build id stays, and the debug file describes the library as it was before.
+ *
+ * What to add to an address of `file` to get that of the same instruction in `code`. */
+guint64 vp_elf_file_shift(const VpElfFile *file, const VpElfFile *code);
+/* Makes the file stand in for a copy whose `text` lies at that offset, before anything reads it.
+ * If that is not where its own does, it gives names but no code from then on. */
+void vp_elf_file_move_text(VpElfFile *file, guint64 file_offset);
 
 guint32 vp_elf_file_crc(const VpElfFile *file);
 /* The name and CRC-32 of the separate debug file, or NULL. */

@@ -24,6 +24,7 @@ typedef struct {
     Elf *elf;
     Elf_Data *data;
     size_t names;
+    guint64 shift; /* from its addresses to the code file's */
 } Table;
 
 VpElfSymbols *vp_elf_symbols_new(VpElfFile *code, VpElfFile *debug)
@@ -45,11 +46,14 @@ void vp_elf_symbols_free(VpElfSymbols *symbols)
     g_free(symbols);
 }
 
-static Table open_table(const VpElfFile *file, const char *name)
+static Table open_table(const VpElfSymbols *symbols, const VpElfFile *file, const char *name)
 {
     GElf_Shdr header;
     Elf_Scn *section = vp_elf_section(file->elf, name, &header);
-    return section ? (Table){file->elf, elf_getdata(section, NULL), header.sh_link} : (Table){0};
+    if (!section)
+        return (Table){0};
+    return (Table){file->elf, elf_getdata(section, NULL), header.sh_link,
+                   vp_elf_file_shift(file, symbols->code)};
 }
 
 static const char *name_of(const Table *table, const GElf_Sym *symbol)
@@ -78,7 +82,7 @@ static void add_symbol(VpElfSymbols *symbols, const Table *table, const GElf_Sym
         (!is_function && type != STT_NOTYPE))
         return;
     gboolean is_arm = symbols->code->arch == VP_ARCH_ARM;
-    guint64 start = symbol->st_value & ~(guint64)(is_arm && is_function);
+    guint64 start = (symbol->st_value + table->shift) & ~(guint64)(is_arm && is_function);
     const VpExtent *section = vp_elf_file_code_at(symbols->code, start);
     if (!section)
         return;
@@ -98,7 +102,7 @@ static void add_symbol(VpElfSymbols *symbols, const Table *table, const GElf_Sym
 static gboolean add_table(VpElfSymbols *symbols, const VpElfFile *file, const char *name,
                           gboolean complete)
 {
-    Table table = open_table(file, name);
+    Table table = open_table(symbols, file, name);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(table.data, i, &symbol); i++)
         add_symbol(symbols, &table, &symbol, complete);
@@ -219,14 +223,14 @@ gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSy
 
 gboolean vp_elf_symbols_find(VpElfSymbols *symbols, const char *name, guint64 *elf_vaddr)
 {
-    const Table tables[] = {open_table(symbols->debug, ".symtab"),
-                            open_table(symbols->code, ".dynsym")};
+    const Table tables[] = {open_table(symbols, symbols->debug, ".symtab"),
+                            open_table(symbols, symbols->code, ".dynsym")};
     for (const Table *table = tables; table < tables + G_N_ELEMENTS(tables); table++) {
         GElf_Sym symbol;
         for (int i = 0; gelf_getsym(table->data, i, &symbol); i++) {
             if (symbol.st_shndx == SHN_UNDEF || !g_str_equal(name_of(table, &symbol), name))
                 continue;
-            *elf_vaddr = symbol.st_value;
+            *elf_vaddr = symbol.st_value + table->shift;
             if (symbols->code->arch == VP_ARCH_ARM && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
                 *elf_vaddr &= ~(guint64)1;
             return TRUE;

@@ -113,6 +113,8 @@ static void refuse(Search *search, const char *path, const char *reason)
 
 static void accept_file(Search *search, VpElfFile *file)
 {
+    if (search->identity.text_offset)
+        vp_elf_file_move_text(file, search->identity.text_offset);
     if (!search->debug || file->quality > search->debug->quality) {
         g_clear_pointer(&search->debug, vp_elf_file_unref);
         search->debug = vp_elf_file_ref(file);

@@ -14,6 +14,7 @@ typedef struct {
     guint32 crc;
     enum vp_arch arch;     /* may be unknown */
     gboolean may_be_local; /* without an identity, this computer's file at `path` will do too */
+    guint64 text_offset;   /* of its longest executable section, or 0; prelink may move that */
 } VpIdentity;
 
 typedef struct VpFinder VpFinder;

@@ -63,7 +63,7 @@ VpImage *vp_image_new_from_files(VpElfFile *code, VpElfFile *debug, VpElfFile *s
     image->debug = vp_elf_file_ref(debug);
     image->shared = shared ? vp_elf_file_ref(shared) : NULL;
     image->symbols = vp_elf_symbols_new(code, debug);
-    image->dwarf = vp_dwarf_new(debug, shared, image->symbols);
+    image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols);
     image->cfi = vp_cfi_new(code, debug, image->dwarf);
     image->go = vp_go_table_find(code, image->oddities);
     if (is_packed(code))
@@ -80,6 +80,8 @@ VpImage *vp_image_new(const char *code_path, const char *debug_path, GError **er
     if ((code_path && !(code = vp_elf_file_open(code_path, error))) ||
         (debug_path && !(debug = vp_elf_file_open(debug_path, error))))
         return NULL;
+    if (!code)
+        debug->has_code = FALSE;
     return vp_image_new_from_files(code, debug, NULL);
 }
 

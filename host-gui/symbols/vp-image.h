@@ -20,7 +20,7 @@ typedef enum {
 } VpImageQuality;
 
 /* Either path may be NULL, and both may be the same. A finder has checked that they belong
- * together; this does not. */
+ * together; this does not. Code is never taken from the debug file. */
 VpImage *vp_image_new(const char *code_path, const char *debug_path, GError **error);
 /* From what a kernel provides: an ELF file such as the vDSO, or else bare code of `arch`. */
 VpImage *vp_image_new_from_bytes(GBytes *bytes, enum vp_arch arch);

@@ -67,6 +67,16 @@ static void decode_binary(VpVprofReader *reader, struct vp_reader *payload)
     vp_table_add(reader->binaries, id);
 }
 
+static void decode_layout(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint32 binary = vp_vprof_read_binary(reader, payload);
+    guint64 text_offset = vp_reader_varint(payload);
+    if (payload->failed)
+        return;
+    reader->draft->binaries.at[binary].text_offset = text_offset;
+    vp_namer_set_text_offset(vp_resolver_namer(reader->resolver, binary), text_offset);
+}
+
 static void decode_binary_bytes(VpVprofReader *reader, struct vp_reader *payload)
 {
     guint32 binary = vp_vprof_read_binary(reader, payload);
@@ -231,6 +241,7 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_NAMES] = vp_vprof_decode_names,
         [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,
         [VP_CHUNK_BALANCES] = vp_vprof_decode_balance,
+        [VP_CHUNK_LAYOUTS] = decode_layout,
     };
     return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;
 }

@@ -31,6 +31,10 @@ static void write_definitions(const VpProfile *profile, VpVprofWriter *writer)
     }
     for (guint32 i = 0; i < profile->binaries.len; i++)
         vp_vprof_write_binary(writer, &profile->binaries.at[i]);
+    for (guint32 i = 0; i < profile->binaries.len; i++)
+        if (profile->binaries.at[i].text_offset)
+            VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_LAYOUTS), i,
+                             profile->binaries.at[i].text_offset);
     for (guint32 i = 0; i < profile->threads.len; i++) {
         const VpThread *thread = &profile->threads.at[i];
         struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_THREADS);
