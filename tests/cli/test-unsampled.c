@@ -150,7 +150,8 @@ static void test_nothing_but_unsampled_cost_is_not_empty(void)
     /* 200 ms, in the profile's mean samples of 1.4 ms. */
     g_assert_cmpstr(run("cat b.folded"), ==, "engine;[unsampled] 143\n");
     g_assert_cmpstr(run("jq '.threads[0].samples.data | length' b.json"), ==, "143\n");
-    g_assert_null(strstr(run("cat b.svg b.html"), "No samples"));
+    vp_assert_contains(run("cat b.svg"), "<title>[unsampled] (0 samples, 100%)");
+    vp_assert_contains(run("cat b.html"), "<b>engine</b><span>100% · 0 samples");
     assert_rows("b.vprof -n --sort symbol", "100.00% 0 [unsampled]\n");
     assert_rows("b.data -n --sort symbol", "100.00% 0 [unsampled]\n");
 }

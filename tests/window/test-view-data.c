@@ -200,7 +200,7 @@ static void test_unsampled(void)
     g_autoptr(VpSelection) selection = select_gapped();
     g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_FUNCTIONS, selection}, NULL);
     assert_rows(rows, VP_COLUMN_SELF, "[unknown]=10 [unsampled]=0");
-    g_autofree char *share = vp_rows_text(rows, 1, VP_COLUMN_SELF, VP_UNIT_SHARE);
+    g_autofree char *share = vp_rows_text(rows, 1, VP_COLUMN_SELF, VP_UNIT_PERCENT);
     g_assert_cmpstr(share, ==, "25.0%");
     assert_rows(rows, VP_COLUMN_BINARY, "[unknown]=[unknown] [unsampled]=[unsampled]");
     assert_cost_text(selection, VP_UNIT_SAMPLES, "10");
