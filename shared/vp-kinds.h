@@ -31,7 +31,7 @@ enum vp_loss_kind {
     VP_LOSS_STACK_BYTES = 3, /* unfinished samples sent without their stack, over the budget */
     VP_LOSS_ZONES = 4,       /* zones that a process had no room for */
     VP_LOSS_UNWATCHED = 5,   /* stretches in which a core or a process had no events yet */
-    VP_LOSS_REMAINDERS = 6,  /* threads that ended partway through a period of their own */
+    VP_LOSS_REMAINDERS = 6,  /* periods that were cut short on each core by their thread's end */
     VP_LOSS_KIND_COUNT
 };
 

@@ -232,9 +232,8 @@ static void on_fork_or_exit(struct vp_collector *collector, struct vp_record *re
     collector->last_time = record->time;
     collector->parts.tally->ended_threads++;
     if (inherited)
-        vp_samples_lose(collector->parts.samples, VP_LOSS_REMAINDERS,
-                        VP_MAX(thread->books.born_at, record->time - VP_MILLISECOND), record->time,
-                        1);
+        vp_samples_lose(collector->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,
+                        source->parts);
 }
 
 /* Any thread may have woken meanwhile, so no wait is known to have gone on. */

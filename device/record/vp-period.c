@@ -1,7 +1,13 @@
 /* A loop that wakes every 5 ms meets samples that come every 250 us at the same twenty points of
  * each turn, and whatever runs between those is never seen. With 252 us the points move on by a
  * fraction of the period at each turn. The farther that fraction is from 0, 1/2, 1/3 and so on,
- * the sooner the points cover the turn evenly. */
+ * the sooner the points cover the turn evenly.
+ *
+ * A clock and a loop also pull at each other. A sleep may end up to 50 us late, and the kernel ends
+ * it with any timer that fires in that time, a core's clock included. A thread's own clock starts
+ * anew if it comes due while the thread is being switched. Either way the next sample comes exactly
+ * a period after the wake-up, and too few come just before. So a clock is split into slower ones of
+ * unlike periods. Each is caught less often, and leaves its mark at another point of the turn. */
 #include "vp-period.h"
 
 #include "vp-file.h"
@@ -42,9 +48,9 @@ static double distance_from_step(uint64_t period_ns)
     return least;
 }
 
-uint64_t vp_period_ns(uint64_t frequency)
+static uint64_t period_out_of_step(double frequency)
 {
-    uint64_t asked = (VP_SECOND + frequency - 1) / frequency, best = asked;
+    uint64_t asked = (uint64_t)((double)VP_SECOND / frequency) + 1, best = asked;
     double best_distance = -1;
     for (uint64_t step = 0; step < CANDIDATES; step++) {
         uint64_t period = asked + asked * step / STEPS_A_WHOLE;
@@ -55,6 +61,19 @@ uint64_t vp_period_ns(uint64_t frequency)
         }
     }
     return best;
+}
+
+struct vp_period vp_period_for(uint64_t frequency)
+{
+    static const double PARTS[VP_CLOCK_PARTS] = {0.193, 0.229, 0.269, 0.309};
+    struct vp_period period = {period_out_of_step((double)frequency)};
+    double samples_a_ns = 0;
+    for (int i = 0; i < VP_CLOCK_PARTS; i++) {
+        period.parts_ns[i] = period_out_of_step((double)frequency * PARTS[i]);
+        samples_a_ns += 1 / (double)period.parts_ns[i];
+    }
+    period.joint_ns = (uint64_t)(1 / samples_a_ns);
+    return period;
 }
 
 static double measure_cycles_a_ns(void)

@@ -123,6 +123,7 @@ void vp_pipeline_add_process(struct vp_pipeline *pipeline, int pid, bool before_
 {
     struct vp_process *process = vp_tasks_thread(pipeline->tasks, pid, pid)->process;
     process->before_exec = before_exec;
+    vp_tasks_list_threads(pipeline->tasks, pid);
     /* Its maps stay in doubt, as it may load more before it is attached. */
     if (!before_exec)
         vp_tasks_read_maps(pipeline->tasks, vp_clock_now(&pipeline->clock), process);
@@ -176,7 +177,8 @@ static struct vp_process *next_unattached(const struct vp_pipeline *pipeline)
 static int attach_all(struct vp_pipeline *pipeline)
 {
     struct vp_sampler *sampler = pipeline->sampler;
-    int error = vp_sampler_begin_generation(sampler, pipeline->reach.by_cores);
+    int error = vp_sampler_begin_generation(sampler, pipeline->reach.by_cores,
+                                            pipeline->tasks->thread_count);
     pipeline->stack_sizes.shared = !vp_sampler_uses_threads(sampler);
     if (!error && vp_sampler_uses_cores(sampler))
         error = vp_sampler_attach(sampler, VP_ALL_CORES,
@@ -296,7 +298,7 @@ void vp_pipeline_keep_up(struct vp_pipeline *pipeline)
         now,
         pipeline->tally.samples,
         pipeline->tally.ended_threads,
-        pipeline->tasks->thread_count * vp_rings_count(pipeline->rings) * pipeline->choice.count,
+        vp_sampler_is_crowd(pipeline->sampler, pipeline->tasks->thread_count),
     };
     pipeline->must_renew |= vp_reach_update(&pipeline->reach, &facts);
     look_at_cores(pipeline, pipeline->looked_at);

@@ -1,7 +1,6 @@
 #include "vp-rate.h"
 
 #include "vp-memory.h"
-#include "vp-period.h"
 
 #include <inttypes.h>
 
@@ -74,23 +73,28 @@ uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t rin
     return frequency;
 }
 
+const struct vp_period *vp_rate_clock_period(struct vp_rate *rate, uint64_t frequency)
+{
+    if (frequency != rate->known_frequency)
+        rate->known_period = vp_period_for(frequency);
+    rate->known_frequency = frequency;
+    return &rate->known_period;
+}
+
 uint64_t vp_rate_period(struct vp_rate *rate, const struct vp_event *event, uint64_t frequency)
 {
     if (event->off_cpu)
         return event->peeked ? 1 : rate->wait_stride;
     if (!frequency)
         return rate->period;
-    if (frequency != rate->known_frequency) {
-        rate->known_frequency = frequency;
-        rate->known_period_ns = vp_period_ns(frequency);
-    }
+    uint64_t period_ns = vp_rate_clock_period(rate, frequency)->single_ns;
     if (!vp_event_is_cycles(event))
-        return vp_event_is_clock(event) ? rate->known_period_ns : 0;
+        return vp_event_is_clock(event) ? period_ns : 0;
     if (!rate->cycles_measured) {
         rate->cycles_measured = true;
         rate->cycles_a_ns = vp_period_cycles_a_ns();
     }
-    return (uint64_t)((double)rate->known_period_ns * rate->cycles_a_ns);
+    return (uint64_t)((double)period_ns * rate->cycles_a_ns);
 }
 
 void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,

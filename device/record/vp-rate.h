@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vp-event-choice.h"
+#include "vp-period.h"
 
 enum {
     /* The stack copy that a thread starts with. A computer's stacks are wider. */
@@ -17,7 +18,8 @@ struct vp_rate {
     double slowdown;      /* by the CPU ceiling, in all */
     uint64_t lowest_said; /* for large stacks */
     /* Slow to find, so kept. */
-    uint64_t known_frequency, known_period_ns;
+    uint64_t known_frequency;
+    struct vp_period known_period;
     bool cycles_measured;
     double cycles_a_ns;
 };
@@ -31,6 +33,7 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ce
 /* The frequency for a thread whose every sample takes `stack_size` bytes of the ring. */
 uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size);
 
+const struct vp_period *vp_rate_clock_period(struct vp_rate *rate, uint64_t frequency);
 /* The event's period at `frequency`, which is 0 for the period that was asked for. 0 where the
  * kernel must find it as it goes. Clocks and cycles get a fixed one: the kernel's would keep step
  * with loops, and on a core that is mostly idle would shrink until a short tick is all samples. */

@@ -5,11 +5,9 @@
 #define CALM_TIME VP_SECOND
 
 enum {
-    /* Each thread that ends loses half a sample on average: here a quarter of a percent. */
-    BATCH_SAMPLES = 1000,
+    /* Each thread that ends loses two samples of a split clock on average: here half a percent. */
+    BATCH_SAMPLES = 2000,
     BATCH_ENDS = 5,
-    /* More take too long to open, and to open again. */
-    MOST_FILES = 1024,
 };
 
 bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
@@ -21,7 +19,7 @@ bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
         reach->samples_before = facts->samples;
         reach->ends_before = facts->ended_threads;
     }
-    if (churns || !reach->churned_at || facts->files_by_threads > MOST_FILES)
+    if (churns || !reach->churned_at || facts->is_crowd)
         reach->churned_at = facts->now;
 
     bool by_cores = reach->by_cores ? facts->now < reach->churned_at + CALM_TIME : churns;

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 struct vp_reach {
@@ -22,7 +21,7 @@ struct vp_reach {
 struct vp_reach_facts {
     uint64_t now;
     uint64_t samples, ended_threads;
-    size_t files_by_threads; /* that events on all their threads would take */
+    bool is_crowd; /* they have too many threads to give each its events */
 };
 
 /* Returns whether `by_cores` changed. */

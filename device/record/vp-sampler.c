@@ -12,6 +12,11 @@
 /* By how much the time of a live event may lag the recorder's clock between two looks. */
 #define CLOCK_LAG (2 * VP_MILLISECOND)
 
+enum {
+    /* More take too long to open, and to open again. */
+    MOST_FILES = 1000
+};
+
 struct entry {
     struct vp_source source;
     int fd; /* -1 once retired */
@@ -26,7 +31,7 @@ struct vp_sampler {
     struct vp_rate *rate;
     struct vp_rings *rings;
     unsigned cpu_count;
-    bool whole_system, by_cores;
+    bool whole_system, by_cores, sparing;
     bool may_use_cores, sees_kernel;
 
     /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
@@ -85,6 +90,14 @@ bool vp_sampler_sees_kernel(const struct vp_sampler *sampler)
     return sampler->sees_kernel;
 }
 
+bool vp_sampler_is_crowd(const struct vp_sampler *sampler, size_t threads)
+{
+    size_t files = 0;
+    for (size_t i = 0; i < sampler->choice->count; i++)
+        files += vp_event_is_clock(&sampler->choice->events[i]) ? VP_CLOCK_PARTS : 1;
+    return files * sampler->cpu_count * threads > MOST_FILES;
+}
+
 int vp_sampler_wait_event(const struct vp_sampler *sampler)
 {
     int last = (int)sampler->choice->count - 1;
@@ -137,7 +150,7 @@ static int watch_switches(struct vp_sampler *sampler)
                              VP_ALL_CORES);
 }
 
-int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores)
+int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores, size_t threads)
 {
     if (sampler->retired_count) {
         sampler->entries.count -= sampler->retired_count;
@@ -148,6 +161,7 @@ int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores)
     sampler->first_current = sampler->entries.count;
     sampler->events_defined = false;
     sampler->by_cores = by_cores;
+    sampler->sparing = vp_sampler_is_crowd(sampler, threads);
     CPU_ZERO(&sampler->missed);
     sampler->attachment++;
     return vp_sampler_wait_event(sampler) >= 0 ? watch_switches(sampler) : 0;
@@ -174,6 +188,7 @@ static struct vp_source set_sampling(struct vp_sampler *sampler, const struct vp
 {
     struct vp_source source = {
         .period = vp_rate_period(sampler->rate, event, frequency),
+        .parts = 1,
         .has_chain = event->kernel && !event->peeked,
         .off_cpu = event->off_cpu,
         .peeked = event->peeked,
@@ -197,6 +212,22 @@ static struct vp_source set_sampling(struct vp_sampler *sampler, const struct vp
         attr->exclude_idle = !(sampler->whole_system && event->kernel);
     }
     return source;
+}
+
+/* See vp-period.c. The first also tells of the threads and their maps. */
+static int open_split_clock(struct vp_sampler *sampler, struct perf_event_attr *attr,
+                            struct vp_source source, int tid, uint64_t frequency)
+{
+    const struct vp_period *period = vp_rate_clock_period(sampler->rate, frequency);
+    source.period = period->joint_ns;
+    source.parts = VP_CLOCK_PARTS;
+    int error = 0;
+    for (int i = 0; i < VP_CLOCK_PARTS && !error; i++) {
+        attr->sample_period = period->parts_ns[i];
+        error = open_on_all_cores(sampler, attr, source, tid);
+        attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 0;
+    }
+    return error;
 }
 
 static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size, bool at_exec)
@@ -224,7 +255,10 @@ static int attach_once(struct vp_sampler *sampler, int tid, uint32_t stack_size,
         attr.inherit = tid != VP_ALL_CORES;
         attr.disabled = attr.enable_on_exec = at_exec;
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = index == 0;
-        error = open_on_all_cores(sampler, &attr, source, tid);
+        bool splits =
+            frequency && vp_event_is_clock(event) && (tid == VP_ALL_CORES || !sampler->sparing);
+        error = splits ? open_split_clock(sampler, &attr, source, tid, frequency)
+                       : open_on_all_cores(sampler, &attr, source, tid);
     }
     return error == -ESRCH ? 0 : error;
 }
@@ -259,7 +293,7 @@ static void read_entry(struct vp_sampler *sampler, struct entry *entry)
     if (event == VP_SOURCE_SWITCHES ||
         (entry->source.on_core && vp_event_is_clock(&sampler->choice->events[event])))
         return;
-    sampler->counts[event].count += vp_growth(was.count, now->count);
+    sampler->counts[event].count += vp_growth(was.count, now->count) / entry->source.parts;
     sampler->counts[event].enabled_ns += enabled_ns / entry->siblings;
     sampler->counts[event].running_ns += vp_growth(was.running_ns, now->running_ns);
 }

@@ -26,6 +26,7 @@ struct vp_source {
     int event;           /* an index into the choice, or VP_SOURCE_SWITCHES */
     uint32_t attachment; /* later ones have higher numbers */
     uint64_t period;     /* what a sample stands for; 0 unless it is fixed */
+    unsigned parts;      /* the events, this one included, that a clock is split into */
     bool has_chain;
     bool off_cpu, peeked;
     bool on_core; /* it samples strangers too, and dies when its core goes offline */
@@ -45,12 +46,15 @@ bool vp_sampler_may_use_cores(const struct vp_sampler *sampler);
 /* Whether a clock's samples cover the kernel, if only to be counted. */
 bool vp_sampler_sees_kernel(const struct vp_sampler *sampler);
 
+/* Whether so many threads are too many for each to have all its events. Their clocks are then not
+ * split. */
+bool vp_sampler_is_crowd(const struct vp_sampler *sampler, size_t threads);
 /* The index of the event whose samples begin waits, or -1. */
 int vp_sampler_wait_event(const struct vp_sampler *sampler);
 
 /* Returns 0 or a negative errno. Unless the whole system is recorded, waits stay with the threads
  * even `by_cores`, as no wait is too short for them. */
-int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores);
+int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores, size_t threads);
 /* Whether this generation has events for VP_ALL_CORES, and for threads. */
 bool vp_sampler_uses_cores(const struct vp_sampler *sampler);
 bool vp_sampler_uses_threads(const struct vp_sampler *sampler);

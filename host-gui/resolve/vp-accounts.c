@@ -100,7 +100,7 @@ static void weight_samples(VpBooks *books, guint32 count)
         if (entry->weight > 1)
             sample->period = whole_number(period * entry->weight);
         if (books->lines.at[entry->line].is_brief && books->own_lines[sample->thread] == VP_NONE &&
-            books->mishaps[entry->stretch].ended_threads > 0 &&
+            books->mishaps[entry->stretch].remainders > 0 &&
             by_thread[sample->thread] <= BRIEF_THREAD_SAMPLES) {
             entry->sums.sampled -= period;
             entry->sums.samples -= (double)sample->count;

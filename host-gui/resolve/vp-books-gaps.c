@@ -97,7 +97,7 @@ static double weigh_by_count(const VpBooks *books)
     for (guint32 stretch = 0; stretch < books->accounts->stretches.len; stretch++) {
         const VpEventCount *count = vp_books_count(books, stretch);
         if (books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES ||
-            books->mishaps[stretch].to_ns || books->mishaps[stretch].ended_threads > 0)
+            books->mishaps[stretch].to_ns || books->mishaps[stretch].remainders > 0)
             continue;
         VpSums sums = vp_books_sum_stretch(books, stretch);
         sums.cpu_ns = fmin(sums.cpu_ns, (double)count->counted - (double)count->passed_over);
@@ -129,7 +129,7 @@ static void weigh_entries(VpBooks *books)
         VP_EACH_ENTRY_OF_LINE (entry, books, line) {
             const VpMishaps *mishaps = &books->mishaps[entry->stretch];
             entry->is_hole =
-                mishaps->to_ns || (line->kind != VP_ACCOUNT_THREAD && mishaps->ended_threads > 0);
+                mishaps->to_ns || (line->kind != VP_ACCOUNT_THREAD && mishaps->remainders > 0);
         }
         if (line->kind == VP_ACCOUNT_THREAD)
             find_holes(books, line);
@@ -194,7 +194,7 @@ static void settle_ended(VpBooks *books, VpLine *line, const double *counted_gap
     double gap = 0, periods = 0, counted_gap = 0;
     VP_EACH_ENTRY_OF_LINE (entry, books, line) {
         gap += gap_of(books, entry);
-        periods += books->mishaps[entry->stretch].ended_threads *
+        periods += books->mishaps[entry->stretch].remainders *
                    vp_accounts_core_count(books->accounts, entry->stretch);
         counted_gap += counted_gaps[entry->stretch];
     }
@@ -242,9 +242,12 @@ static void note_due(VpBooks *books, VpLine *line)
         cost += cost_of(entry);
     VpDue due = vp_books_due(books, &line->sums);
     gboolean is_split = !(books->flags & VP_EVENT_USER && books->flags & VP_EVENT_KERNEL);
-    line->due = books->measure == VP_MEASURE_CPU_TIME && is_split && line->kind != VP_ACCOUNT_REST
-                    ? fmax(fmin(cost, due.most), due.least)
-                    : line->share * line->sums.cpu_ns;
+    if (books->measure != VP_MEASURE_CPU_TIME || !is_split)
+        line->due = line->share * line->sums.cpu_ns;
+    else if (line->kind == VP_ACCOUNT_REST)
+        line->due = cost;
+    else
+        line->due = fmax(fmin(cost, due.most), due.least);
 }
 
 void vp_books_find_gaps(VpBooks *books)

@@ -192,7 +192,7 @@ static void note_loss(VpBooks *books, const VpLoss *loss)
         if (from_ns > to_ns)
             return;
         if (loss->kind == VP_LOSS_REMAINDERS) {
-            mishaps->ended_threads += (double)loss->count;
+            mishaps->remainders += (double)loss->count;
             continue;
         }
         if (loss->kind == VP_LOSS_UNWATCHED)
@@ -255,7 +255,7 @@ static void share_out_count(VpBooks *books, guint32 stretch, double yield)
         gap = fmax(gap, yield * fmin(sums.cpu_ns - sums.sampled / yield, mishaps->unwatched_ns));
 
     gboolean by_time = gap > 0 && sums.cpu_ns > 0 &&
-                       (mishaps->to_ns || mishaps->ended_threads > 0 || sums.sampled <= 0);
+                       (mishaps->to_ns || mishaps->remainders > 0 || sums.sampled <= 0);
     double all_claims = 0;
     VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch) {
         VpSums *own = &entry->sums;

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     double records;         /* that were lost */
     double unwatched_ns;    /* summed over cores */
-    double ended_threads;   /* that had events of their own */
+    double remainders;      /* periods cut short by their threads' ends */
     guint64 from_ns, to_ns; /* around the first two; both 0 if there were none */
 } VpMishaps;
 
