@@ -15,7 +15,7 @@ static guint64 part_before(const VpProfile *profile, const VpSample *wait, guint
 VpWaitClip vp_wait_clip_make(const VpProfile *profile, const VpFilter *filter, VpZoneCover *cover,
                              const VpSample *wait)
 {
-    static const VpStretch always = {0, G_MAXUINT64};
+    static const VpInterval always = {0, G_MAXUINT64};
     VpWaitClip clip = {
         .wait = wait,
         .within = {wait->time_ns + part_before(profile, wait, filter->from_ns),

@@ -8,8 +8,8 @@ typedef struct {
     VpSample piece;
 
     const VpSample *wait;
-    VpStretch within;
-    const VpStretch *stretches;
+    VpInterval within;
+    const VpInterval *stretches;
     guint32 stretch_count;
     gboolean counted;
 } VpWaitClip;

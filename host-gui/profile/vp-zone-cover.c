@@ -2,7 +2,7 @@
 
 /* Of a thread under all its names. */
 typedef struct {
-    VP_TABLE(VpStretch) stretches;
+    VP_TABLE(VpInterval) stretches;
     guint32 passed; /* how many have ended */
     guint64 in_zone_until;
     guint64 in_tick_until;
@@ -34,11 +34,11 @@ static gboolean is_wanted_tick(const VpProfile *profile, const VpZone *zone, VpT
 }
 
 /* Neither end of a stretch is before that of an earlier one. */
-static void add_stretch(Lane *lane, VpStretch stretch)
+static void add_stretch(Lane *lane, VpInterval stretch)
 {
     if (stretch.from_ns >= stretch.to_ns)
         return;
-    VpStretch *last = lane->stretches.len ? &lane->stretches.at[lane->stretches.len - 1] : NULL;
+    VpInterval *last = lane->stretches.len ? &lane->stretches.at[lane->stretches.len - 1] : NULL;
     if (last && stretch.from_ns <= last->to_ns)
         last->to_ns = stretch.to_ns;
     else
@@ -66,7 +66,7 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
             lane->in_tick_until = MAX(lane->in_tick_until, end_ns);
         guint64 zone_ns = filter->zone ? lane->in_zone_until : G_MAXUINT64;
         guint64 tick_ns = filter->ticks != VP_TICKS_ANY ? lane->in_tick_until : G_MAXUINT64;
-        add_stretch(lane, (VpStretch){zone->start_ns, MIN(zone_ns, tick_ns)});
+        add_stretch(lane, (VpInterval){zone->start_ns, MIN(zone_ns, tick_ns)});
     }
     return cover;
 }
@@ -80,8 +80,8 @@ void vp_zone_cover_free(VpZoneCover *cover)
     g_free(cover);
 }
 
-const VpStretch *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
-                                    guint32 *count)
+const VpInterval *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
+                                     guint32 *count)
 {
     Lane *lane = &cover->lanes[cover->first_entries[thread]];
     while (lane->passed < lane->stretches.len && lane->stretches.at[lane->passed].to_ns <= time_ns)

@@ -6,7 +6,7 @@
 typedef struct {
     guint64 from_ns; /* inclusive */
     guint64 to_ns;   /* exclusive */
-} VpStretch;
+} VpInterval;
 
 typedef struct VpZoneCover VpZoneCover;
 
@@ -16,13 +16,13 @@ void vp_zone_cover_free(VpZoneCover *cover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneCover, vp_zone_cover_free)
 
 /* The thread's stretches that end after `time_ns`, in order; no two touch. Ask in time order. */
-const VpStretch *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
-                                    guint32 *count);
+const VpInterval *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
+                                     guint32 *count);
 
 /* Ask in time order. */
 static inline gboolean vp_zone_cover_holds(VpZoneCover *cover, guint32 thread, guint64 time_ns)
 {
     guint32 count;
-    const VpStretch *next = vp_zone_cover_from(cover, thread, time_ns, &count);
+    const VpInterval *next = vp_zone_cover_from(cover, thread, time_ns, &count);
     return count && next->from_ns <= time_ns;
 }

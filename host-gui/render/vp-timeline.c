@@ -149,7 +149,8 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         double time = vp_time_since_start(profile, sample->time_ns);
         double length = sample->period * ns_per_period;
         if (sample->end == VP_WALK_UNSAMPLED)
-            add_activity(&strand->strand.unsampled, (VpSpan){time, time + length}, selected);
+            add_activity(&strand->strand.unsampled, (VpSpan){time - length / 2, time + length / 2},
+                         selected);
         else
             add_activity(&strand->strand.running,
                          running_stretch(strand, time, timed ? length : interval), selected);

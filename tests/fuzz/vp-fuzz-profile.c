@@ -96,6 +96,11 @@ static void use(const VpProfile *profile, guint choice)
     g_autoptr(VpFilter) filter = vp_filter_new();
     filter->no_inline = filter->collapse_recursion = choice % 5 == 0;
     filter->ticks = choice % 11 == 0 ? VP_TICKS_LATE : VP_TICKS_ANY;
+    if (choice % 7 == 0) { /* which clips waits */
+        filter->event = profile->events.len - 1;
+        filter->from_ns = (profile->end_ns - profile->start_ns) / 3;
+        filter->to_ns = 2 * filter->from_ns + 1;
+    }
     g_autoptr(VpSelection) all = vp_selection_new_all(profile);
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, choice % 4);

@@ -16,7 +16,7 @@ static VpSelection *select_gapped(gboolean timed)
     vp_fixture_add(profile, "engine;update", 60);
     VpSample gap = {
         .period = 10 * MS, .stack = vp_profile_unsampled_stack(profile), .end = VP_WALK_UNSAMPLED};
-    for (int ms = 60; ms < 100; ms += 10) {
+    for (int ms = 65; ms < 100; ms += 10) {
         gap.time_ns = VP_FIXTURE_START_NS + (guint64)(ms * MS);
         vp_profile_add_sample(profile, &gap);
     }

@@ -35,6 +35,45 @@ static char *describe(const VpProfile *profile)
     return vp_test_describe_samples(selection);
 }
 
+static void test_export_keeps_the_balance(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+    for (VpBalanceScope scope = 0; scope < VP_BALANCE_SCOPE_COUNT; scope++) {
+        VpBalance line = {scope, scope, 1, 11, 12, 13, 14, 15, 16, 17};
+        vp_table_add(profile->balances, line);
+    }
+    g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
+    g_autoptr(GBytes) file = export_selection(selection);
+    g_autoptr(VpProfile) again = import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+    g_assert_cmpuint(again->balances.len, ==, profile->balances.len);
+    for (guint32 i = 0; i < again->balances.len; i++) {
+        const VpBalance *read = &again->balances.at[i], *written = &profile->balances.at[i];
+        gsize figures = sizeof *read - offsetof(VpBalance, cpu_ns);
+        g_assert_true(read->scope == i && read->subject == i && read->event == 1);
+        g_assert_cmpmem(&read->cpu_ns, figures, &written->cpu_ns, figures);
+    }
+}
+
+static void test_export_of_a_range_has_clipped_waits(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int round = 0; round < 20; round++) {
+        g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
+        g_autoptr(VpFilter) filter = vp_filter_new();
+        *filter = (VpFilter){.event = 1, .from_ns = 600, .to_ns = 900, .ticks = round % 2};
+        g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+        g_autoptr(GBytes) file = export_selection(selection);
+        g_autoptr(VpProfile) again =
+            import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+        g_autofree char *before = vp_test_describe_samples(selection);
+        g_autofree char *after = describe(again);
+        g_assert_cmpstr(after, ==, before);
+        g_assert_cmpuint(selection->total.period, >, 0);
+        g_assert_cmpuint(selection->total.period, <=, 300 * (guint64)profile->threads.len);
+    }
+}
+
 static void test_export_keeps_everything(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -217,6 +256,9 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/vprof/export-keeps-everything", test_export_keeps_everything);
+    g_test_add_func("/vprof/export-keeps-the-balance", test_export_keeps_the_balance);
+    g_test_add_func("/vprof/export-of-a-range-has-clipped-waits",
+                    test_export_of_a_range_has_clipped_waits);
     g_test_add_func("/vprof/a-cut-or-damaged-file-says-so", test_a_cut_or_damaged_file_says_so);
     g_test_add_func("/vprof/nonsense-in-chunks-is-survived", test_nonsense_in_chunks_is_survived);
     g_test_add_func("/vprof/unknown-chunks-and-text-are-skipped",

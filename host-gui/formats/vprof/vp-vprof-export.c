@@ -137,6 +137,17 @@ static void write_measurements(const VpSelection *selection, VpVprofWriter *writ
     }
 }
 
+/* In place of the kernel's accounts, which the samples' periods already answer to. */
+static void write_balances(const VpProfile *profile, VpVprofWriter *writer)
+{
+    for (guint32 i = 0; i < profile->balances.len; i++) {
+        const VpBalance *line = &profile->balances.at[i];
+        VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_BALANCES), line->scope, line->subject,
+                         line->event, line->cpu_ns, line->samples, line->counted, line->sampled,
+                         line->left_out, line->weighted, line->unsampled);
+    }
+}
+
 gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
@@ -147,6 +158,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);
     write_samples(selection, node_numbers, progress, &writer);
     write_measurements(selection, &writer);
+    write_balances(selection->profile, &writer);
     vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_END), 0);
 
     g_autoptr(GBytes) bytes = vp_vprof_writer_steal(&writer);
