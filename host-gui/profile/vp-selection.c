@@ -129,6 +129,15 @@ static gboolean pick_wait(VpSelection *selection, VpZoneCover *cover, guint32 in
     return clip.counted;
 }
 
+static gboolean has_waits(const VpSelection *selection)
+{
+    for (guint32 i = 0; i < selection->profile->events.len; i++)
+        if ((selection->event == i || selection->event == VP_ALL_EVENTS) &&
+            selection->profile->events.at[i].flags & VP_EVENT_OFF_CPU)
+            return TRUE;
+    return FALSE;
+}
+
 static void pick_samples(VpSelection *selection, guint8 *states)
 {
     enum {
@@ -137,7 +146,8 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
     g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
-    gboolean clips = cover || filter->from_ns || filter->to_ns != G_MAXUINT64;
+    gboolean clips =
+        (cover || filter->from_ns || filter->to_ns != G_MAXUINT64) && has_waits(selection);
 
     selection->picks = g_new(guint32, profile->samples.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {

@@ -1,18 +1,12 @@
 #include "vp-zone-cover.h"
 
 /* Of a thread under all its names. */
-typedef struct {
+typedef struct VpZoneLane {
     VP_TABLE(VpInterval) stretches;
     guint32 passed; /* how many have ended */
     guint64 in_zone_until;
     guint64 in_tick_until;
 } Lane;
-
-struct VpZoneCover {
-    guint32 thread_count;
-    guint32 *first_entries; /* for each thread, the first entry with its tid */
-    Lane *lanes;            /* by first entry */
-};
 
 static guint32 *find_first_entries(const VpProfile *profile)
 {
@@ -50,8 +44,8 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     if (!filter->zone && filter->ticks == VP_TICKS_ANY)
         return NULL;
     VpZoneCover *cover = g_new(VpZoneCover, 1);
-    *cover = (VpZoneCover){profile->threads.len, find_first_entries(profile),
-                           g_new0(Lane, profile->threads.len)};
+    *cover = (VpZoneCover){g_new0(VpInterval, profile->threads.len), profile->threads.len,
+                           find_first_entries(profile), g_new0(Lane, profile->threads.len)};
     g_autofree gboolean *is_named = g_new(gboolean, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
         is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
@@ -75,6 +69,7 @@ void vp_zone_cover_free(VpZoneCover *cover)
 {
     for (guint32 i = 0; i < cover->thread_count; i++)
         g_free(cover->lanes[i].stretches.at);
+    g_free(cover->current);
     g_free(cover->lanes);
     g_free(cover->first_entries);
     g_free(cover);

@@ -8,7 +8,13 @@ typedef struct {
     guint64 to_ns;   /* exclusive */
 } VpInterval;
 
-typedef struct VpZoneCover VpZoneCover;
+/* All private. */
+typedef struct {
+    VpInterval *current; /* by thread: the first that had not ended when it was last asked for */
+    guint32 thread_count;
+    guint32 *first_entries;   /* for each thread, the first entry with its tid */
+    struct VpZoneLane *lanes; /* by first entry */
+} VpZoneCover;
 
 /* NULL if the filter asks for none. */
 VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter);
@@ -22,7 +28,11 @@ const VpInterval *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64
 /* Ask in time order. */
 static inline gboolean vp_zone_cover_holds(VpZoneCover *cover, guint32 thread, guint64 time_ns)
 {
-    guint32 count;
-    const VpInterval *next = vp_zone_cover_from(cover, thread, time_ns, &count);
-    return count && next->from_ns <= time_ns;
+    VpInterval *current = &cover->current[thread];
+    if (G_UNLIKELY(time_ns >= current->to_ns)) {
+        guint32 count;
+        const VpInterval *next = vp_zone_cover_from(cover, thread, time_ns, &count);
+        *current = count ? *next : (VpInterval){G_MAXUINT64, G_MAXUINT64};
+    }
+    return time_ns - current->from_ns < current->to_ns - current->from_ns;
 }

@@ -35,6 +35,17 @@ static char *describe(const VpProfile *profile)
     return vp_test_describe_samples(selection);
 }
 
+/* Checks that the samples are the same. */
+static VpProfile *export_and_read_back(const VpSelection *selection)
+{
+    g_autoptr(GBytes) file = export_selection(selection);
+    VpProfile *again = import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+    g_autofree char *before = vp_test_describe_samples(selection);
+    g_autofree char *after = describe(again);
+    g_assert_cmpstr(after, ==, before);
+    return again;
+}
+
 static void test_export_keeps_the_balance(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -44,8 +55,7 @@ static void test_export_keeps_the_balance(void)
         vp_table_add(profile->balances, line);
     }
     g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
-    g_autoptr(GBytes) file = export_selection(selection);
-    g_autoptr(VpProfile) again = import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
+    g_autoptr(VpProfile) again = export_and_read_back(selection);
     g_assert_cmpuint(again->balances.len, ==, profile->balances.len);
     for (guint32 i = 0; i < again->balances.len; i++) {
         const VpBalance *read = &again->balances.at[i], *written = &profile->balances.at[i];
@@ -63,12 +73,7 @@ static void test_export_of_a_range_has_clipped_waits(void)
         g_autoptr(VpFilter) filter = vp_filter_new();
         *filter = (VpFilter){.event = 1, .from_ns = 600, .to_ns = 900, .ticks = round % 2};
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
-        g_autoptr(GBytes) file = export_selection(selection);
-        g_autoptr(VpProfile) again =
-            import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
-        g_autofree char *before = vp_test_describe_samples(selection);
-        g_autofree char *after = describe(again);
-        g_assert_cmpstr(after, ==, before);
+        vp_profile_unref(export_and_read_back(selection));
         g_assert_cmpuint(selection->total.period, >, 0);
         g_assert_cmpuint(selection->total.period, <=, 300 * (guint64)profile->threads.len);
     }
@@ -84,13 +89,7 @@ static void test_export_keeps_everything(void)
         filter->no_inline = round % 4 == 1;
         filter->collapse_recursion = round % 4 == 2;
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
-        g_autoptr(GBytes) file = export_selection(selection);
-
-        g_autoptr(VpProfile) again =
-            import(g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL);
-        g_autofree char *before = vp_test_describe_samples(selection);
-        g_autofree char *after = describe(again);
-        g_assert_cmpstr(after, ==, before);
+        g_autoptr(VpProfile) again = export_and_read_back(selection);
         g_assert_cmpuint(again->notices.len, ==, 0);
         g_assert_cmpuint(again->zones.len, ==, profile->zones.len);
         for (guint32 i = 0; i < again->zones.len; i++) {
