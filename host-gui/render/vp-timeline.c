@@ -134,7 +134,7 @@ static void add_samples(Builder *builder, const VpSelection *selection)
     const VpSample *awaited = next_selected(builder, selection, &next);
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
-        gboolean selected = sample == awaited;
+        gboolean selected = awaited && sample == awaited;
         if (selected)
             awaited = next_selected(builder, selection, &next);
         gboolean waits = vp_profile_sample_is_wait(profile, sample);
