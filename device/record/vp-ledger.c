@@ -16,6 +16,7 @@ struct vp_ledger {
     unsigned cpu_count;
     struct vp_core_times *cores;
     bool is_open;
+    struct vp_cpu_time total;
 
     /* The stretch at hand. */
     uint64_t from, to;
@@ -87,6 +88,7 @@ static void put_account(struct vp_ledger *ledger, struct account account, uint64
     struct vp_buffer *out = &ledger->accounts;
     ledger->accounted_ns += account.time.all_ns;
     if (ledger->is_open) {
+        add_time(&ledger->total, account.time, 1);
         vp_buffer_varint(out, account.kind);
         if (account.thread)
             vp_buffer_varint(out, vp_tasks_thread_number(ledger->parts.tasks, account.thread));
@@ -171,6 +173,8 @@ static void account_for_thread(struct vp_ledger *ledger, struct vp_thread *threa
         vp_collector_can_wait(ledger->collector, thread))
         account.life_ns = vp_growth(VP_MAX(ledger->from, books->born_at), ledger->to);
 
+    if (process->has_past)
+        account.time = (struct vp_cpu_time){0};
     if (!has_account) {
         process->lost_threads |= !books->closed;
         move_left_out(process->left_out, books->left_out);
@@ -186,6 +190,8 @@ static void account_for_thread(struct vp_ledger *ledger, struct vp_thread *threa
 static void account_for_rest(struct vp_ledger *ledger, struct vp_process *process)
 {
     struct vp_process_books *books = &process->books;
+    if (books->has_past)
+        books->rest = books->reaped = (struct vp_cpu_time){0};
     enum vp_account_kind kind = books->lost_threads ? VP_ACCOUNT_ENDED_THREADS : VP_ACCOUNT_REST;
     if (books->ran && books->any_thread)
         put_account(ledger, (struct account){kind, books->any_thread, books->rest},
@@ -198,7 +204,7 @@ static void account_for_rest(struct vp_ledger *ledger, struct vp_process *proces
     if (books->has_forked && books->reaped.all_ns > 0)
         add_time(&ledger->ended, books->reaped, 1);
     books->credit = books->reaped = books->rest = (struct vp_cpu_time){0};
-    books->ran = books->lost_threads = false;
+    books->ran = books->lost_threads = books->has_past = false;
     books->any_thread = NULL;
 }
 
@@ -306,4 +312,9 @@ void vp_ledger_open(struct vp_ledger *ledger)
 {
     vp_ledger_write(ledger);
     ledger->is_open = true;
+}
+
+struct vp_cpu_time vp_ledger_total(const struct vp_ledger *ledger)
+{
+    return ledger->total;
 }

@@ -15,3 +15,5 @@ void vp_ledger_free(struct vp_ledger *ledger);
 void vp_ledger_open(struct vp_ledger *ledger);
 /* Writes the accounts since the last call. It must come between any two vp_tasks_sweep(). */
 void vp_ledger_write(struct vp_ledger *ledger);
+/* Of all that has been written. */
+struct vp_cpu_time vp_ledger_total(const struct vp_ledger *ledger);

@@ -23,7 +23,7 @@
 enum {
     CANDIDATES = 199, /* in steps of 0.005% */
     STEPS_A_WHOLE = 20000,
-    LARGEST_DENOMINATOR = 8,
+    LARGEST_DENOMINATOR = 32,
     SPIN_STEP = 20000,
 };
 
@@ -33,15 +33,17 @@ static const double ROUND_RATES[] = {
     50, 60, 62.5, 100, 120, 125,      200, 250,      1e3 / 3, 400, 500, 1000,     2000,
 };
 
-static double distance_from_step(uint64_t period_ns)
+/* Gives up once the distance is below `wanted`. */
+static double distance_from_step(double period_ns, double wanted)
 {
     double least = 1;
-    for (size_t i = 0; i < VP_COUNT_OF(ROUND_RATES); i++) {
-        double samples_a_turn = (double)VP_SECOND / ROUND_RATES[i] / (double)period_ns;
+    for (size_t i = 0; i < VP_COUNT_OF(ROUND_RATES) && least > wanted; i++) {
+        double samples_a_turn = (double)VP_SECOND / ROUND_RATES[i] / period_ns;
         /* A loop much faster than the samples is judged by what each sample moves on. */
         double ratio = VP_MAX(samples_a_turn, 1 / samples_a_turn);
+        double step = ratio - (int32_t)ratio, fraction = 0;
         for (int denominator = 1; denominator <= LARGEST_DENOMINATOR; denominator++) {
-            double fraction = ratio * denominator - (double)(uint64_t)(ratio * denominator);
+            fraction += fraction + step < 1 ? step : step - 1;
             least = VP_MIN(least, denominator * VP_MIN(fraction, 1 - fraction));
         }
     }
@@ -54,7 +56,7 @@ static uint64_t period_out_of_step(double frequency)
     double best_distance = -1;
     for (uint64_t step = 0; step < CANDIDATES; step++) {
         uint64_t period = asked + asked * step / STEPS_A_WHOLE;
-        double distance = distance_from_step(period);
+        double distance = distance_from_step((double)period, best_distance);
         if (distance > best_distance) {
             best = period;
             best_distance = distance;

@@ -124,6 +124,10 @@ void vp_pipeline_add_process(struct vp_pipeline *pipeline, int pid, bool before_
     struct vp_process *process = vp_tasks_thread(pipeline->tasks, pid, pid)->process;
     process->before_exec = before_exec;
     vp_tasks_list_threads(pipeline->tasks, pid);
+    struct vp_proc_stat stat;
+    process->books.has_past =
+        pipeline->generation && !process->books.own.all_ns && vp_proc_read_stat(pid, &stat) &&
+        vp_proc_ticks_to_ns(vp_growth(stat.started, vp_family_now())) > VP_SECOND;
     /* Its maps stay in doubt, as it may load more before it is attached. */
     if (!before_exec)
         vp_tasks_read_maps(pipeline->tasks, vp_clock_now(&pipeline->clock), process);

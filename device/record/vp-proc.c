@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -122,11 +123,18 @@ uint64_t vp_proc_read_switches(int pid, int tid)
     return switches;
 }
 
+/* Not through libc, whose vDSO passes a CPU clock on to a system call that is newer than 3.18. */
 bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns)
 {
-    clockid_t clock;
-    struct timespec time;
-    if (pid <= 0 || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+    enum {
+        CLOCK_BITS = 3,
+        CPUCLOCK_SCHED = 2
+    };
+    struct {
+        long tv_sec, tv_nsec;
+    } time;
+    clockid_t clock = (clockid_t)(~(unsigned)pid << CLOCK_BITS | CPUCLOCK_SCHED);
+    if (pid <= 0 || syscall(SYS_clock_gettime, clock, &time))
         return false;
     *cpu_ns = (uint64_t)time.tv_sec * VP_SECOND + (uint64_t)time.tv_nsec;
     return true;

@@ -28,7 +28,6 @@ struct vp_sensors {
     unsigned cpu_count;
     struct core *cores;
     VP_ARRAY(struct zone) zones;
-    struct vp_core_times used; /* by all cores */
 };
 
 /* Hotplug can set a counter back. */
@@ -43,8 +42,6 @@ static void put_load(struct vp_sensors *sensors, unsigned cpu, struct vp_core_ti
     uint64_t user = vp_growth(was.user_ns, now.user_ns);
     uint64_t system = vp_growth(was.system_ns, now.system_ns);
     uint64_t all = user + system + vp_growth(was.idle_ns, now.idle_ns);
-    sensors->used.user_ns += user;
-    sensors->used.system_ns += system;
     if (all)
         vp_tracks_put(sensors->tracks, VP_TRACK_LOAD, cpu, core->name, time,
                       (int64_t)((user + system) * 1000 / all));
@@ -150,10 +147,4 @@ void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time)
             vp_tracks_put(sensors->tracks, VP_TRACK_TEMPERATURE, zone->index, zone->name, time,
                           llabs(value) <= MOST_WHOLE_DEGREES ? value * 1000 : value);
     }
-}
-
-void vp_sensors_cpu_time(const struct vp_sensors *sensors, uint64_t *user_ns, uint64_t *system_ns)
-{
-    *user_ns = sensors->used.user_ns;
-    *system_ns = sensors->used.system_ns;
 }

@@ -18,6 +18,3 @@ void vp_sensors_report_limits(const struct vp_sensors *sensors);
 void vp_sensors_read_cores(struct vp_sensors *sensors, uint64_t time, const cpu_set_t *online);
 /* Apart, as some sensors are slow to answer. */
 void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time);
-
-/* The CPU time of all processes, from the start to the last reading. */
-void vp_sensors_cpu_time(const struct vp_sensors *sensors, uint64_t *user_ns, uint64_t *system_ns);

@@ -136,7 +136,6 @@ static bool start(struct session *session)
     vp_clock_calibrate(&session->pipeline->clock);
     session->sensors = vp_sensors_new(&session->tracks, vp_rings_count(session->pipeline->rings));
     vp_sensors_report_limits(session->sensors);
-    vp_targets_start(&session->targets);
 
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
@@ -300,13 +299,9 @@ static void sample_until_stopped(struct session *session)
 static void write_costs(struct session *session)
 {
     struct vp_sender *sender = session->sender;
-    uint64_t user_ns, system_ns;
-    if (session->options->whole_system)
-        vp_sensors_cpu_time(session->sensors, &user_ns, &system_ns);
-    else
-        vp_targets_cpu_time(&session->targets, &user_ns, &system_ns);
-    vp_sender_info_number(sender, "target_user_ns", user_ns);
-    vp_sender_info_number(sender, "target_system_ns", system_ns);
+    struct vp_cpu_time used = vp_ledger_total(session->pipeline->ledger);
+    vp_sender_info_number(sender, "target_user_ns", (uint64_t)VP_MAX(used.user_ns, 0));
+    vp_sender_info_number(sender, "target_system_ns", (uint64_t)VP_MAX(used.system_ns, 0));
     vp_sender_info_number(sender, "stack_size", session->pipeline->stack_sizes.largest);
     vp_sender_info_number(sender, "recorder_cpu_ns", vp_time_used());
     /* getrusage() would give the peak of the program that started us, if that was higher. */

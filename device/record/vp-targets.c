@@ -33,7 +33,7 @@ static bool add(struct vp_targets *targets, int pid, uint64_t wanted_by)
     struct vp_proc_stat stat;
     if (!vp_proc_read_stat(pid, &stat) || stat.ended)
         return false;
-    *VP_ARRAY_ADD(targets->live) = (struct vp_target){pid, wanted_by, true, stat, stat};
+    *VP_ARRAY_ADD(targets->live) = (struct vp_target){pid, wanted_by, true, stat};
     return true;
 }
 
@@ -156,22 +156,6 @@ bool vp_targets_awaited(const struct vp_targets *targets)
     return false;
 }
 
-void vp_targets_start(struct vp_targets *targets)
-{
-    VP_ARRAY_EACH (target, targets->live)
-        if (vp_proc_read_stat(target->pid, &target->last))
-            target->first = target->last;
-}
-
-static void add_cpu_time(const struct vp_target *target, uint64_t *user_ns, uint64_t *system_ns)
-{
-    const struct vp_proc_stat *first = &target->first, *last = &target->last;
-    uint64_t user_before = first->user_ns + first->children_user_ns;
-    uint64_t system_before = first->system_ns + first->children_system_ns;
-    *user_ns += VP_MAX(last->user_ns + last->children_user_ns, user_before) - user_before;
-    *system_ns += VP_MAX(last->system_ns + last->children_system_ns, system_before) - system_before;
-}
-
 void vp_targets_update(struct vp_targets *targets)
 {
     for (size_t i = targets->live.count; i--;) {
@@ -185,15 +169,6 @@ void vp_targets_update(struct vp_targets *targets)
         if (!targets->options->command)
             vp_sender_notice(targets->sender, VP_NOTICE_INFO, "target-ended",
                              "%s (%d) ended during the recording.", target->last.name, target->pid);
-        add_cpu_time(target, &targets->ended_user_ns, &targets->ended_system_ns);
         VP_ARRAY_REMOVE(targets->live, i);
     }
-}
-
-void vp_targets_cpu_time(const struct vp_targets *targets, uint64_t *user_ns, uint64_t *system_ns)
-{
-    *user_ns = targets->ended_user_ns;
-    *system_ns = targets->ended_system_ns;
-    VP_ARRAY_EACH (target, targets->live)
-        add_cpu_time(target, user_ns, system_ns);
 }

@@ -9,7 +9,7 @@ struct vp_target {
     int pid;
     uint64_t wanted_by; /* a bit for each name of the options that means it */
     bool is_new;        /* whoever attaches to it clears this */
-    struct vp_proc_stat first, last;
+    struct vp_proc_stat last;
 };
 
 struct vp_targets {
@@ -17,7 +17,6 @@ struct vp_targets {
     struct vp_sender *sender;
     VP_ARRAY(struct vp_target) live;
     bool searched;
-    uint64_t ended_user_ns, ended_system_ns;
 };
 
 void vp_targets_clear(struct vp_targets *targets);
@@ -30,8 +29,5 @@ bool vp_targets_check_present(const struct vp_targets *targets);
 /* Whether one that ends may come back. */
 bool vp_targets_awaited(const struct vp_targets *targets);
 
-/* Starts counting their CPU time. */
-void vp_targets_start(struct vp_targets *targets);
 /* Reads their state again, and lets go of those that have ended. */
 void vp_targets_update(struct vp_targets *targets);
-void vp_targets_cpu_time(const struct vp_targets *targets, uint64_t *user_ns, uint64_t *system_ns);

@@ -18,6 +18,7 @@ struct vp_process_books {
     struct vp_cpu_time own, children; /* at the last reading */
     int parent;
     bool gone, has_forked;
+    bool has_past; /* it became a target long after its start, so its first reading is no growth */
     /* During a reading. */
     bool ran, lost_threads;
     struct vp_cpu_time rest;

@@ -1,6 +1,7 @@
 resolve_sources = files(
   'vp-accounts.c',
   'vp-books.c',
+  'vp-books-counts.c',
   'vp-books-due.c',
   'vp-books-gaps.c',
   'vp-namer.c',

@@ -202,6 +202,8 @@ void vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile)
     for (guint32 event = 0; event < accounts->event_count && accounts->accounts.len; event++) {
         g_auto(VpBooks) books;
         vp_books_open(&books, accounts, profile, event);
+        if (books.measure == VP_MEASURE_COUNT)
+            vp_books_share_out_counts(&books);
         vp_books_find_gaps(&books);
         if (!is_within_limits(&books))
             continue;

@@ -13,6 +13,8 @@
 #define MOST_NS_A_SWITCH 250e3
 /* Interrupts, too, are booked a little differently by the kernel and by its events. */
 #define BOOKING_ERROR 0.01
+/* A stretch that has less than this of the best coverage is a hole, whatever the others. */
+#define LEAST_COVERAGE 0.25
 
 static gboolean looks_everywhere(const VpBooks *books)
 {
@@ -48,17 +50,21 @@ double vp_books_share(const VpBooks *books, const VpSums *sums)
 VpDue vp_books_due(const VpBooks *books, const VpSums *sums)
 {
     if (books->measure != VP_MEASURE_CPU_TIME)
-        return (VpDue){sums->counted, sums->counted};
+        return (VpDue){sums->counted, sums->counted, sums->counted};
     double reached_ns = sums->cpu_ns - sums->switches * MOST_NS_A_SWITCH;
     if (looks_everywhere(books))
-        return (VpDue){reached_ns, sums->cpu_ns};
+        return (VpDue){reached_ns, reached_ns, sums->cpu_ns};
 
     double share = share_by_ticks(books, sums), by_ticks = sums->cpu_ns * share;
     double error = 2 * sqrt(TICK_NS * fabs(sums->cpu_ns) * share * (1 - share));
-    if (!vp_books_sees_all(books))
-        return (VpDue){by_ticks - error - sums->switches * TICK_NS, sums->cpu_ns};
+    if (!vp_books_sees_all(books)) {
+        error += sums->switches * TICK_NS;
+        return (VpDue){by_ticks - error, by_ticks - sums->switches * MOST_NS_A_SWITCH,
+                       fmin(by_ticks + error, sums->cpu_ns)};
+    }
     share = vp_books_share(books, sums);
-    return (VpDue){fmin(share * reached_ns, by_ticks - error), share * sums->cpu_ns};
+    return (VpDue){fmin(share * reached_ns, by_ticks - error),
+                   fmin(share * reached_ns, by_ticks + error), share * sums->cpu_ns};
 }
 
 double vp_books_sampling_error(const VpBooks *books, const VpSums *sums, double cost)
@@ -73,4 +79,43 @@ double vp_books_tolerance(const VpBooks *books, const VpSums *sums, double cost,
 {
     return VP_DEVIATIONS * vp_books_sampling_error(books, sums, cost * weight) +
            BOOKING_ERROR * fabs(cost) + (books->measure == VP_MEASURE_COUNT ? 0 : ROUNDING_NS);
+}
+
+void vp_books_note_coverage(const VpBooks *books, const VpSums *sums, GArray *coverages)
+{
+    double due = vp_books_due(books, sums).least;
+    if (due <= 2 * vp_books_tolerance(books, sums, due, 1))
+        return;
+    double coverage = fmin(1, sums->sampled / due);
+    g_array_append_val(coverages, coverage);
+}
+
+static int compare_doubles(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Sorts them. */
+static double median(GArray *values)
+{
+    g_array_sort(values, compare_doubles);
+    return (g_array_index(values, double, (values->len - 1) / 2) +
+            g_array_index(values, double, values->len / 2)) /
+           2;
+}
+
+double vp_books_lowest_coverage(GArray *coverages)
+{
+    if (!coverages->len)
+        return 0;
+    double usual = median(coverages), best = g_array_index(coverages, double, coverages->len - 1);
+    for (guint i = 0; i < coverages->len; i++)
+        g_array_index(coverages, double, i) = fabs(g_array_index(coverages, double, i) - usual);
+    return fmax(usual - VP_DEVIATIONS * median(coverages), LEAST_COVERAGE * best);
+}
+
+gboolean vp_books_is_below(const VpBooks *books, const VpSums *sums, double coverage)
+{
+    double due = coverage * vp_books_due(books, sums).least;
+    return due - sums->sampled > vp_books_tolerance(books, sums, due, 1);
 }

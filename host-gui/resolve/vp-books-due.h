@@ -6,13 +6,16 @@
 enum {
     /* Fewer samples stand for nothing but themselves. */
     VP_LEAST_SAMPLES = 16,
+    /* This many tell what a thread is usually like. */
+    VP_TELLING_SAMPLES = 200,
     /* Standard deviations that make a gap certain. */
     VP_DEVIATIONS = 4,
 };
 
-/* The accounts allow any cost in this range. */
+/* The accounts allow any cost in this range. Where the samples fall short of it, they are raised to
+ * `likely`. */
 typedef struct {
-    double least, most;
+    double least, likely, most;
 } VpDue;
 
 VpDue vp_books_due(const VpBooks *books, const VpSums *sums);
@@ -27,3 +30,10 @@ gboolean vp_books_sees_all(const VpBooks *books);
 double vp_books_sampling_error(const VpBooks *books, const VpSums *sums, double cost);
 /* The largest gap that is none, where the samples have `weight`. */
 double vp_books_tolerance(const VpBooks *books, const VpSums *sums, double cost, double weight);
+
+/* These find the stretches that lack far more than the others. A coverage is the samples' part of
+ * what is due. The first adds it to an array of doubles, where it can be told; the second gives the
+ * lowest that is usual, and spoils the array. */
+void vp_books_note_coverage(const VpBooks *books, const VpSums *sums, GArray *coverages);
+double vp_books_lowest_coverage(GArray *coverages);
+gboolean vp_books_is_below(const VpBooks *books, const VpSums *sums, double coverage);

@@ -12,21 +12,38 @@
 
 #include <math.h>
 
-/* A stretch that has less than this of the thread's best coverage is a hole, whatever the others.
- */
-#define LEAST_COVERAGE 0.25
-/* What a thread is like elsewhere is known from this many samples. */
-#define TELLING_SAMPLES 200
+/* How far the samples, with that weight, are from what the accounts allow. */
+static double distance(const VpDue *due, const VpSums *sums, double weight)
+{
+    double cost = sums->sampled * weight;
+    return fmax(0, fmax(due->least - cost, cost - due->most));
+}
+
+static double own_weight(const VpDue *due, const VpSums *sums, double usual)
+{
+    return fmax(1, fmax(fmin(sums->sampled * usual, due->most), due->likely) / sums->sampled);
+}
 
 /* The weight of a part is that of the whole, unless its own figures rule that out. */
 static double weigh(const VpBooks *books, const VpSums *sums, double usual)
 {
     VpDue due = vp_books_due(books, sums);
-    double cost = sums->sampled * usual, nearest = fmax(fmin(cost, due.most), due.least);
-    if (sums->samples < VP_LEAST_SAMPLES || sums->sampled <= 0 ||
-        fabs(nearest - cost) <= vp_books_tolerance(books, sums, nearest, usual))
-        return usual;
-    return fmax(1, nearest / sums->sampled);
+    gboolean differs =
+        distance(&due, sums, usual) > vp_books_tolerance(books, sums, due.likely, usual);
+    return differs && sums->samples >= VP_LEAST_SAMPLES && sums->sampled > 0
+               ? own_weight(&due, sums, usual)
+               : usual;
+}
+
+/* The gap of the whole may be another thread's alone. */
+static double weigh_thread(const VpBooks *books, const VpSums *sums, double usual)
+{
+    VpDue due = vp_books_due(books, sums);
+    gboolean has_none = distance(&due, sums, 1) < distance(&due, sums, usual);
+    double weight = weigh(books, sums, has_none ? 1 : usual);
+    return weight > 1 && sums->samples >= VP_TELLING_SAMPLES && sums->sampled > 0
+               ? own_weight(&due, sums, weight)
+               : weight;
 }
 
 /* What the entry lacks; negative for an excess. */
@@ -43,42 +60,15 @@ static double gap_of(const VpBooks *books, const VpEntry *entry)
     return line->share * (line->reach * sums->cpu_ns - seen_ns) - entry->unsampled;
 }
 
-static int compare_doubles(gconstpointer a, gconstpointer b)
-{
-    return VP_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-/* Sorts them. */
-static double median(GArray *values)
-{
-    g_array_sort(values, compare_doubles);
-    return (g_array_index(values, double, (values->len - 1) / 2) +
-            g_array_index(values, double, values->len / 2)) /
-           2;
-}
-
-/* Marks the stretches that lack far more than the thread's others do. */
 static void find_holes(VpBooks *books, const VpLine *line)
 {
     g_autoptr(GArray) coverages = g_array_new(FALSE, FALSE, sizeof(double));
-    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
-        double due = vp_books_due(books, &entry->sums).least;
-        if (entry->is_hole || due <= 2 * vp_books_tolerance(books, &entry->sums, due, 1))
-            continue;
-        double coverage = fmin(1, entry->sums.sampled / due);
-        g_array_append_val(coverages, coverage);
-    }
-    if (!coverages->len)
-        return;
-    double usual = median(coverages), best = g_array_index(coverages, double, coverages->len - 1);
-    for (guint i = 0; i < coverages->len; i++)
-        g_array_index(coverages, double, i) = fabs(g_array_index(coverages, double, i) - usual);
-    double lowest = fmax(usual - VP_DEVIATIONS * median(coverages), LEAST_COVERAGE * best);
-    VP_EACH_ENTRY_OF_LINE (entry, books, line) {
-        double due = lowest * vp_books_due(books, &entry->sums).least;
-        entry->is_hole |=
-            due - entry->sums.sampled > vp_books_tolerance(books, &entry->sums, due, 1);
-    }
+    VP_EACH_ENTRY_OF_LINE (entry, books, line)
+        if (!entry->is_hole)
+            vp_books_note_coverage(books, &entry->sums, coverages);
+    double lowest = vp_books_lowest_coverage(coverages);
+    VP_EACH_ENTRY_OF_LINE (entry, books, line)
+        entry->is_hole |= vp_books_is_below(books, &entry->sums, lowest);
 }
 
 static VpSums sum_without_holes(const VpBooks *books, const VpLine *line)
@@ -116,7 +106,7 @@ static void learn_reach(VpBooks *books, VpLine *line, const VpSums *sums, double
 {
     double seen_ns = weight * (vp_books_sees_all(books) ? sums->sampled + sums->left_out
                                                         : sums->sampled / fmax(line->share, 0.01));
-    if (sums->samples >= TELLING_SAMPLES && sums->cpu_ns > 0)
+    if (sums->samples >= VP_TELLING_SAMPLES && sums->cpu_ns > 0)
         line->reach = seen_ns / sums->cpu_ns;
 }
 
@@ -138,11 +128,17 @@ static void weigh_entries(VpBooks *books)
             vp_sums_add(&all, &sums);
     }
     double usual = weigh(books, &all, vp_books_sees_all(books) ? weigh_by_count(books) : 1);
+    /* What the threads have in common is no more than the least of them has. */
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        VpSums sums = sum_without_holes(books, &books->lines.at[id]);
+        if (books->lines.at[id].kind == VP_ACCOUNT_THREAD && weigh(books, &sums, usual) < usual)
+            usual = fmin(usual, weigh_thread(books, &sums, usual));
+    }
     for (guint32 id = 0; id < books->lines.len; id++) {
         VpLine *line = &books->lines.at[id];
         VpSums sums = sum_without_holes(books, line);
         gboolean is_thread = line->kind == VP_ACCOUNT_THREAD;
-        double weight = is_thread ? weigh(books, &sums, usual) : usual;
+        double weight = is_thread ? weigh_thread(books, &sums, usual) : usual;
         if (is_thread)
             learn_reach(books, line, &sums, weight);
         VP_EACH_ENTRY_OF_LINE (entry, books, line)

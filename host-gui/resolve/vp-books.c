@@ -223,66 +223,6 @@ VpSums vp_books_sum_stretch(const VpBooks *books, guint32 stretch)
     return sums;
 }
 
-/* By how much the targets' samples fall short of the event's count. A count on the cores is of all
- * processes, so the targets have their share of its gap. */
-static double gap_in_count(const VpBooks *books, guint32 stretch, const VpSums *sums)
-{
-    const VpAccounts *accounts = books->accounts;
-    const VpEventCount *count = vp_books_count(books, stretch);
-    double turns = count->running_ns ? (double)count->enabled_ns / (double)count->running_ns : 1;
-    double seen = sums->sampled + (double)count->passed_over;
-    double gap = (double)count->counted * MAX(turns, 1) - seen;
-    if (!(accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES))
-        return gap;
-    if (!books->mishaps[stretch].to_ns && seen > 0)
-        return gap * sums->sampled / seen;
-    double busy_ns = 0;
-    for (guint32 core = 0; core < vp_accounts_core_count(accounts, stretch); core++)
-        busy_ns +=
-            (double)accounts->cores.at[accounts->stretches.at[stretch].first_core + core].busy_ns;
-    return busy_ns > 0 ? gap * CLAMP(sums->cpu_ns / busy_ns, 0, 1) : 0;
-}
-
-/* A count says nothing of threads. Its gap goes with their samples, or after a mishap to those that
- * have too few for their CPU time. `yield` is the usual count in a nanosecond of that. */
-static void share_out_count(VpBooks *books, guint32 stretch, double yield)
-{
-    const VpMishaps *mishaps = &books->mishaps[stretch];
-    VpSums sums = vp_books_sum_stretch(books, stretch);
-    double gap = gap_in_count(books, stretch, &sums);
-    /* Without an event, nothing was counted either. */
-    if (mishaps->unwatched_ns > 0)
-        gap = fmax(gap, yield * fmin(sums.cpu_ns - sums.sampled / yield, mishaps->unwatched_ns));
-
-    gboolean by_time = gap > 0 && sums.cpu_ns > 0 &&
-                       (mishaps->to_ns || mishaps->remainders > 0 || sums.sampled <= 0);
-    double all_claims = 0;
-    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch) {
-        VpSums *own = &entry->sums;
-        own->counted =
-            by_time ? fmax(0, (sums.sampled + gap) * own->cpu_ns / sums.cpu_ns - own->sampled)
-                    : own->sampled;
-        all_claims += own->counted;
-    }
-    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch)
-        entry->sums.counted =
-            entry->sums.sampled + (all_claims > 0 ? gap * entry->sums.counted / all_claims : 0);
-}
-
-static void share_out_counts(VpBooks *books)
-{
-    VpSums usual = {0}, all = {0};
-    for (guint32 stretch = 0; stretch < books->accounts->stretches.len; stretch++) {
-        VpSums sums = vp_books_sum_stretch(books, stretch);
-        vp_sums_add(&all, &sums);
-        if (!books->mishaps[stretch].to_ns)
-            vp_sums_add(&usual, &sums);
-    }
-    const VpSums *known = usual.sampled > 0 ? &usual : &all;
-    for (guint32 stretch = 0; stretch < books->accounts->stretches.len; stretch++)
-        share_out_count(books, stretch, fmax(known->sampled, 1) / fmax(known->cpu_ns, 1));
-}
-
 /* The last moments of a process that nobody here has waited for are known only by their samples. */
 static void raise_ended_to_samples(VpBooks *books)
 {
@@ -310,9 +250,7 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
     make_entries(books);
     post_samples(books);
     note_losses(books);
-    if (books->measure == VP_MEASURE_COUNT)
-        share_out_counts(books);
-    else if (books->measure == VP_MEASURE_CPU_TIME && books->ended_line != VP_NONE)
+    if (books->measure == VP_MEASURE_CPU_TIME && books->ended_line != VP_NONE)
         raise_ended_to_samples(books);
 
     for (guint32 i = 0; i < accounts->accounts.len; i++) {

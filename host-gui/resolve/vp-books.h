@@ -69,6 +69,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpBooks, vp_books_clear)
 /* The entry that a sample of the event was posted to, or NULL. Not for waits. */
 VpEntry *vp_books_find(const VpBooks *books, const VpSample *sample);
 
+/* For VP_MEASURE_COUNT: sets what each entry has counted. */
+void vp_books_share_out_counts(VpBooks *books);
 /* Sets each entry's weight and unsampled cost. */
 void vp_books_find_gaps(VpBooks *books);
 

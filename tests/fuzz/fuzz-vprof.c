@@ -85,9 +85,18 @@ static void write_measurements(VpVprofWriter *writer)
     ENTRY(VP_CHUNK_STACKS, 0, VP_ARCH_ARM, VP_WALK_THUMB, CODE + 0x300, 3 << 13, 0x8000, PAGE,
           0x8000, 1, 16);
     VP_FUZZ_PUT(&writer->buffer, 4, CODE + 0x311, CODE + 0x321, PAGE, CODE + 0x341);
-    ENTRY(VP_CHUNK_LOSSES, VP_LOSS_RING, 10, 20, 3);
+    ENTRY(VP_CHUNK_LOSSES, VP_LOSS_RING, 10, 20, 3, VP_LOSS_REMAINDERS, 110, 120, 9);
     ENTRY(VP_CHUNK_READINGS, 0, 20, 500, 0, 40, 900);
     ENTRY(VP_CHUNK_ZONES, 0, 0, 0, 10, 30, 20, 0, 0, 1, 4, 5, 2);
+    for (guint64 from = 5; from < 200; from += 100) {
+        ENTRY(VP_CHUNK_ACCOUNTS, from, 100, VP_ACCOUNTS_SEES_KERNEL, 2, 900, 0, 9, 8, 0, 0, 0, 0);
+        ENTRY(VP_CHUNK_ACCOUNTS, 1, 90, 1, 100, 0);
+        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_THREAD, 0, 1 << 30, 1 << 30, 0, 3, 1 << 30, 50, 0);
+        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_ENDED_THREADS, 0, 4000, 2000, 2000, 0, 0, 0, 0);
+        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_ENDED_PROCESSES, 600, 600, 0, 0, 0, 0, 0);
+        vp_vprof_end_chunk(writer);
+    }
+    ENTRY(VP_CHUNK_BALANCES, VP_BALANCE_THREAD, 0, 0, 90, 1, 100, 80, 10, 5, 5);
     ENTRY(VP_CHUNK_END, 0);
     vp_vprof_entry(writer, VP_CHUNK_RESET);
     ENTRY(VP_CHUNK_NODES, 1, 0, 1, 0x320);

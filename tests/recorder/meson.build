@@ -12,7 +12,7 @@ recorder_parts_dep = declare_dependency(
   include_directories: include_directories('../../device/record'),
   dependencies: shared_dep,
 )
-foreach name : ['parts', 'sending']
+foreach name : ['pacing', 'parts', 'sending']
   test('recorder-' + name,
     executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [recorder_parts_dep, support_dep],

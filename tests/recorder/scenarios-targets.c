@@ -186,6 +186,52 @@ static void test_off_cpu(void)
     g_assert_cmpuint(count_samples(profile, .event = "off-cpu", .function = "do_nanosleep"), >, 0);
 }
 
+/* It has been stuck since before the recording, and never wakes. */
+static void test_waits_from_before(void)
+{
+    if (!may_record_everything())
+        return;
+    int pid = machine_start("deadlock", "deadlock");
+    g_autofree char *stuck = g_strdup_printf("grep -q '(stuck) S' /proc/%d/task/*/stat", pid);
+    machine_await(stuck);
+    g_autoptr(Recording) recording =
+        recording_run("$RECORDER record --off-cpu -d 1.5 " CLOCK " -p %d", pid);
+    const VpProfile *profile = recording_finish(recording, 0);
+    guint64 duration_ns = info_number(profile, "end_ns") - info_number(profile, "start_ns");
+    const char *functions[] = {"lock_for_ever", "mode_deadlock"};
+    for (int i = 0; i < 2; i++) {
+        Tally waits = tally(
+            profile, (Query){.event = "off-cpu", .function = functions[i], .end_plus_one = WHOLE});
+        g_assert_cmpuint(waits.count, ==, 1);
+        g_assert_cmpuint(waits.period, ==, duration_ns);
+    }
+}
+
+static void test_command_forks_away(void)
+{
+    g_autoptr(Recording) recording = recording_start(CLOCK " -- $WORKLOAD --background spin");
+    recording_await_notice(recording, "children-followed");
+    const VpProfile *profile = recording_await_samples(recording, 300, .function = "spin");
+    int pid = profile->threads.at[profile->samples.at[profile->samples.len - 1].thread].pid;
+    recording_stop(recording);
+    g_autofree char *gone = g_strdup_printf("[ ! -e /proc/%d/exe ]", pid);
+    machine_await(gone);
+}
+
+/* While the cores are sampled, the rings hold every process's records. */
+static void test_strangers_are_dropped(void)
+{
+    int pid = machine_start("target", "brief-workers");
+    g_autoptr(Recording) recording = recording_start(CLOCK " --process=%d", pid);
+    machine_start("stranger", "plugin $PLUGIN");
+    recording_await_samples(recording, 200, .process = "target");
+    const VpProfile *profile = recording_stop(recording);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        g_assert_cmpstr(profile->threads.at[i].process_name, ==, "target");
+    for (guint32 i = 0; i < profile->binaries.len; i++)
+        g_assert_cmpstr(profile->binaries.at[i].name, !=, "plugin");
+}
+
 void add_target_tests(void)
 {
     machine_add_test("/targets/ps", test_ps);
@@ -198,4 +244,7 @@ void add_target_tests(void)
     machine_add_test("/targets/whole-system", test_whole_system);
     machine_add_test("/targets/absent-process", test_absent_process);
     machine_add_test("/targets/off-cpu", test_off_cpu);
+    machine_add_test("/targets/waits-from-before", test_waits_from_before);
+    machine_add_test("/targets/command-forks-away", test_command_forks_away);
+    machine_add_test("/targets/strangers-are-dropped", test_strangers_are_dropped);
 }

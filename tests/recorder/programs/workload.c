@@ -288,6 +288,23 @@ static void mode_in_signal(char **arguments)
     raise(SIGUSR2);
 }
 
+static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+
+FUNCTION void *lock_for_ever(void *unused)
+{
+    pthread_setname_np(pthread_self(), "stuck");
+    pthread_mutex_lock(&held);
+    return unused;
+}
+
+FUNCTION void mode_deadlock(char **arguments)
+{
+    pthread_t thread;
+    pthread_mutex_lock(&held);
+    pthread_create(&thread, NULL, lock_for_ever, NULL);
+    pthread_join(thread, NULL);
+}
+
 static void mode_as_nobody(char **arguments)
 {
     if (setgid(NOBODY) == 0 && setuid(NOBODY) == 0)
@@ -326,6 +343,7 @@ static const struct {
     {"brief-workers", mode_brief_workers},
     {"untouched", mode_untouched},
     {"naps", mode_naps},
+    {"deadlock", mode_deadlock},
     {"blinks", mode_blinks},
     {"faults", mode_faults},
     {"faults-unwatched", mode_faults_unwatched},
