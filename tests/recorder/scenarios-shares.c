@@ -19,10 +19,10 @@ typedef struct {
 } Mixture;
 
 static const Mixture MIXTURES[] = {
-    {"short-threads", "flat,brief,varied", "", 1500},
+    {"short-threads", "brief,varied,brief", "", 1500},
     {"late-short-threads", "late", "", 2400, .most_unsampled = 0.03},
-    {"loops", "paced,paced,paced", "", 3000},
-    {"loops-in-whole-system", "paced,paced", "--all", 3000},
+    {"loops", "control,paced", "", 3000},
+    {"loops-in-whole-system", "control", "--all", 3000},
     {"forks", "forks,daemon", "", 1200},
     {"deep", "deep,flat,paced", "", 2000},
     {"stalled-recorder", "stall,flat", "--stack-size=32768", 2500, .least_unsampled = 0.1,

@@ -5,6 +5,7 @@
  *
  *     flat     never sleeps
  *     paced    wakes by the clock, with a round period
+ *     control  likewise every 1 or 2 ms, for 150 to 400 us
  *     brief    starts threads of 20 to 200 us, one after the other
  *     varied   starts threads of 20 us to 20 ms
  *     late     is flat at first, and brief for the last third of the time
@@ -136,15 +137,25 @@ static void run_flat(struct worker *worker)
     run_flat_until(worker, 1);
 }
 
-static void run_paced(struct worker *worker)
+static void run_every(struct worker *worker, int64_t period_ns, int64_t job_ns)
 {
-    static const int64_t PERIODS_MS[] = {1, 2, 5, 5, 10, 20, 33};
-    int64_t period_ns = PERIODS_MS[nrand48(worker->random) % 7] * MILLISECOND;
-    int64_t job_ns = draw(worker, period_ns / 20, period_ns / 4);
     for (int64_t due = start_ns; is_before(1); due += period_ns) {
         sleep_until(due);
         run_job(worker, job_ns);
     }
+}
+
+static void run_paced(struct worker *worker)
+{
+    static const int64_t PERIODS_MS[] = {5, 10, 20, 33, 60};
+    int64_t period_ns = PERIODS_MS[nrand48(worker->random) % 5] * MILLISECOND;
+    run_every(worker, period_ns, draw(worker, period_ns / 20, period_ns / 4));
+}
+
+static void run_control(struct worker *worker)
+{
+    int64_t period_ns = (1 + nrand48(worker->random) % 2) * MILLISECOND;
+    run_every(worker, period_ns, draw(worker, 150 * MICROSECOND, 400 * MICROSECOND));
 }
 
 static void *run_thread(void *data)
@@ -260,9 +271,9 @@ static const struct {
     const char *name;
     void (*run)(struct worker *);
 } KINDS[] = {
-    {"flat", run_flat},   {"paced", run_paced},     {"brief", run_brief}, {"varied", run_varied},
-    {"late", run_late},   {"forks", run_forks},     {"deep", run_deep},   {"daemon", run_daemon},
-    {"stall", run_stall}, {"hotplug", run_hotplug},
+    {"flat", run_flat},     {"paced", run_paced}, {"control", run_control}, {"brief", run_brief},
+    {"varied", run_varied}, {"late", run_late},   {"forks", run_forks},     {"deep", run_deep},
+    {"daemon", run_daemon}, {"stall", run_stall}, {"hotplug", run_hotplug},
 };
 
 static void *run_worker(void *data)
