@@ -346,8 +346,8 @@ void vp_collector_find_sleepers(struct vp_collector *collector, uint64_t since)
             continue;
         vp_collector_drain(collector);
         struct vp_sample sample = {
-            .time = thread->seen_running ? vp_clock_now(parts->clock)
-                                         : VP_MAX(since, thread->books.born_at),
+            .time = thread->seen_running || !since ? vp_clock_now(parts->clock)
+                                                   : VP_MAX(since, thread->books.born_at),
             .period = 1,
             .event = (unsigned)vp_sampler_wait_event(parts->sampler),
         };

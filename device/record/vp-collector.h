@@ -25,7 +25,7 @@ void vp_collector_drain(struct vp_collector *collector);
 /* Drains, and gives a stack to each wait that lacks one. */
 void vp_collector_peek(struct vp_collector *collector);
 /* Begins a wait for each thread that sleeps without one: at `since` if it has never been seen to
- * run, else now. */
+ * run, else now. 0 stands for now too. */
 void vp_collector_find_sleepers(struct vp_collector *collector, uint64_t since);
 /* Idleness, the recorder's own sleep and a thread's last switch-out are no waits. */
 bool vp_collector_can_wait(const struct vp_collector *collector, const struct vp_thread *thread);

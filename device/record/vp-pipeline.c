@@ -220,7 +220,7 @@ static void search(struct vp_pipeline *pipeline, uint64_t since)
         vp_samples_lose(pipeline->samples, VP_LOSS_UNWATCHED, since, vp_clock_now(&pipeline->clock),
                         1);
     if (vp_sampler_wait_event(pipeline->sampler) >= 0)
-        vp_collector_find_sleepers(pipeline->collector, since);
+        vp_collector_find_sleepers(pipeline->collector, pipeline->searched_at ? 0 : since);
     pipeline->searched_at = vp_time_now();
 }
 

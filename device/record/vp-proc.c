@@ -114,12 +114,13 @@ bool vp_proc_read_thread_stat(int pid, int tid, struct vp_proc_stat *stat)
 uint64_t vp_proc_read_switches(int pid, int tid)
 {
     static const char KEY[] = "voluntary_ctxt_switches:";
-    char text[4096];
-    vp_file_read(text, sizeof text, "/proc/%d/task/%d/status", pid, tid);
+    VP_AUTO_LINES lines = vp_lines_open("/proc/%d/task/%d/status", pid, tid);
     uint64_t switches = 0;
-    /* The second begins with "non". */
-    for (const char *at = strchr(text, '\n'); at && (at = strstr(at, KEY));)
-        switches += strtoull(at += strlen(KEY), NULL, 10);
+    for (const char *line; (line = vp_lines_next(&lines));) {
+        line += strncmp(line, "non", strlen("non")) == 0 ? strlen("non") : 0;
+        if (*line == *KEY && strncmp(line, KEY, strlen(KEY)) == 0)
+            switches += strtoull(line + strlen(KEY), NULL, 10);
+    }
     return switches;
 }
 

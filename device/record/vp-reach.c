@@ -19,10 +19,11 @@ bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
         reach->samples_before = facts->samples;
         reach->ends_before = facts->ended_threads;
     }
-    if (churns || !reach->churned_at || facts->is_crowd)
-        reach->churned_at = facts->now;
+    bool needs_cores = churns || facts->is_crowd;
+    if (needs_cores || !reach->needed_at)
+        reach->needed_at = facts->now;
 
-    bool by_cores = reach->by_cores ? facts->now < reach->churned_at + CALM_TIME : churns;
+    bool by_cores = reach->by_cores ? facts->now < reach->needed_at + CALM_TIME : needs_cores;
     if (by_cores == reach->by_cores)
         return false;
     reach->by_cores = reach->settled = by_cores;

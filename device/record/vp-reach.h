@@ -11,8 +11,8 @@
 
 struct vp_reach {
     bool by_cores;
-    bool settled; /* it cannot change any more */
-    uint64_t churned_at;
+    bool settled;       /* it cannot change any more */
+    uint64_t needed_at; /* when the cores last were */
     /* The counts when the present batch of samples began. */
     uint64_t samples_before, ends_before;
 };

@@ -88,6 +88,11 @@ static void add_all_unsampled(VpBooks *books)
 static void weight_samples(VpBooks *books, guint32 count)
 {
     VpProfile *profile = books->profile;
+    gboolean any = FALSE;
+    for (guint32 i = 0; i < books->accounts->accounts.len; i++)
+        any |= books->entries[i].weight > 1 || books->lines.at[books->entries[i].line].is_brief;
+    if (!any)
+        return;
     g_autofree guint32 *by_thread = g_new0(guint32, profile->threads.len);
     for (guint32 i = 0; i < count; i++)
         by_thread[profile->samples.at[i].thread] += profile->samples.at[i].event == books->event;
