@@ -36,6 +36,10 @@ enum vp_chunk_type {
     VP_CHUNK_ACCOUNTS = 23,
     VP_CHUNK_BALANCES = 24,
     VP_CHUNK_LAYOUTS = 25,
+    VP_CHUNK_ORIGINS = 26,
+    VP_CHUNK_CALLEES = 27,
+    VP_CHUNK_PERF_MAP = 28,
+    VP_CHUNK_HELD = 29,
     VP_CHUNK_TYPE_END
 };
 

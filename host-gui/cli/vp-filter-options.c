@@ -159,7 +159,11 @@ static GStrv full_names(const VpProfile *profile, GStrv values)
 static gboolean choose_focus(const VpProfile *profile, VpFilter *filter, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    add_full_names(names, profile, given.focus);
+    const char *shared = vp_function_name_shared(profile, given.focus);
+    if (shared)
+        g_ptr_array_add(names, g_strdup(shared));
+    else
+        add_full_names(names, profile, given.focus);
     if (names->len > 1)
         return vp_usage_error(error, "--focus takes one function, but '%s' may be '%s' or '%s'",
                               given.focus, (char *)names->pdata[0], (char *)names->pdata[1]);

@@ -7,6 +7,7 @@ profile_sources = files(
   'vp-filter.c',
   'vp-heap.c',
   'vp-id-index.c',
+  'vp-namesakes.c',
   'vp-noise.c',
   'vp-profile.c',
   'vp-sample-groups.c',

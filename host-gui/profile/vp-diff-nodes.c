@@ -54,11 +54,11 @@ typedef struct {
     VP_TABLE(guint32) path_of; /* by node */
 } Tracer;
 
-static Tracer tracer_make(Paths *paths, const VpProfile *profile)
+static Tracer tracer_make(const VpDiff *diff, Paths *paths, const VpProfile *profile)
 {
     Tracer tracer = {paths, g_new(guint32, profile->functions.len)};
     for (guint32 i = 0; i < profile->functions.len; i++)
-        tracer.names[i] = number_name(paths, profile->functions.at[i].name);
+        tracer.names[i] = number_name(paths, vp_diff_name(diff, profile, i));
     return tracer;
 }
 
@@ -109,7 +109,7 @@ static void add_side(const VpDiff *diff, gboolean is_after, VpCallTreeFlags flag
                      VpDiffNode *sums, guint32 count)
 {
     const VpSelection *side = is_after ? diff->after : diff->before;
-    g_auto(Tracer) tracer = tracer_make(paths, side->profile);
+    g_auto(Tracer) tracer = tracer_make(diff, paths, side->profile);
     g_autoptr(VpCallTree) tree = vp_call_tree_new_guided(side, flags, goes_on, &tracer);
     add_costs(diff, is_after, tree, &tracer, sums, count);
 }
@@ -128,7 +128,7 @@ VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
     g_auto(Paths) paths = {.names = g_hash_table_new(g_str_hash, g_str_equal)};
     for (guint i = 0; i < diff->functions->len; i++)
         number_name(&paths, g_array_index(diff->functions, VpDiffFunction, i).name);
-    g_auto(Tracer) shown = tracer_make(&paths, tree->selection->profile);
+    g_auto(Tracer) shown = tracer_make(diff, &paths, tree->selection->profile);
     trace_new_nodes(&shown, tree);
     guint32 count = paths.all.len;
     for (guint32 id = 1; id < count; id++)

@@ -1,5 +1,6 @@
 #include "vp-diff.h"
 
+#include "vp-namesakes.h"
 #include "vp-noise.h"
 
 #include <linux/perf_event.h>
@@ -63,18 +64,18 @@ static double scale_of(const VpDiff *diff, const VpSelection *selection)
 }
 
 /* Gives each function the index of its name in `functions`, adding the new ones. */
-static guint32 *assign_slots(const VpProfile *profile, GHashTable *numbers, GArray *functions)
+static guint32 *assign_slots(VpDiff *diff, const VpProfile *profile, GHashTable *numbers)
 {
     guint32 *slots = g_new(guint32, profile->functions.len);
     for (guint32 i = 0; i < profile->functions.len; i++) {
         const VpFunction *function = &profile->functions.at[i];
-        if (!g_hash_table_contains(numbers, function->name)) {
-            g_hash_table_insert(numbers, (gpointer)function->name,
-                                GUINT_TO_POINTER(functions->len));
-            VpDiffFunction entry = {function->name, profile->binaries.at[function->binary].name};
-            g_array_append_val(functions, entry);
+        const char *name = vp_diff_name(diff, profile, i);
+        if (!g_hash_table_contains(numbers, name)) {
+            g_hash_table_insert(numbers, (gpointer)name, GUINT_TO_POINTER(diff->functions->len));
+            VpDiffFunction entry = {name, profile->binaries.at[function->binary].name};
+            g_array_append_val(diff->functions, entry);
         }
-        slots[i] = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, function->name));
+        slots[i] = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, name));
     }
     return slots;
 }
@@ -258,9 +259,11 @@ static gpointer measure_side(gpointer data)
 
 static void compare(VpDiff *diff)
 {
+    diff->before_names =
+        vp_namesakes_match(diff->before->profile, diff->after->profile, diff->strings);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree guint32 *new_slots = assign_slots(diff->after->profile, numbers, diff->functions);
-    g_autofree guint32 *old_slots = assign_slots(diff->before->profile, numbers, diff->functions);
+    g_autofree guint32 *new_slots = assign_slots(diff, diff->after->profile, numbers);
+    g_autofree guint32 *old_slots = assign_slots(diff, diff->before->profile, numbers);
     Measuring old_side = {diff->before, old_slots, diff->functions->len};
     GThread *helper = g_thread_new("diff", measure_side, &old_side);
     g_autofree VpMeasure *new = vp_noise_measure(diff->after, new_slots, diff->functions->len);
@@ -334,6 +337,7 @@ VpDiff *vp_diff_new_pending(const VpSelection *before, const VpSelection *after)
     diff->per_second = before->duration_ns && after->duration_ns &&
                        before->filter->ticks == after->filter->ticks && events_agree(before, after);
     diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
+    diff->strings = g_string_chunk_new(256);
     diff->warnings = g_ptr_array_new_with_free_func(g_free);
     return diff;
 }
@@ -366,6 +370,8 @@ static void clear_diff(gpointer data)
     vp_selection_unref(diff->after);
     g_array_unref(diff->functions);
     g_ptr_array_unref(diff->warnings);
+    g_free(diff->before_names);
+    g_string_chunk_free(diff->strings);
 }
 
 void vp_diff_unref(VpDiff *diff)

@@ -1,4 +1,5 @@
-/* Compares two selections, which may come from different builds: functions are matched by name.
+/* Compares two selections, which may come from different builds: functions are matched by name,
+ * and namesakes by their files.
  * Frozen once complete. docs/ci.md explains the statistics. */
 #pragma once
 
@@ -39,8 +40,18 @@ typedef struct {
     double common_factor; /* by which most functions changed; put down to the machine's speed */
     GArray *functions;    /* of VpDiffFunction: those beyond noise first, by falling change */
     GPtrArray *warnings;  /* of char *: why the sides may not be comparable */
-    gsize completed;      /* private */
+    const char **before_names; /* private, like the rest */
+    GStringChunk *strings;
+    gsize completed;
 } VpDiff;
+
+/* The name that a function of either side has in a complete diff. */
+static inline const char *vp_diff_name(const VpDiff *diff, const VpProfile *profile,
+                                       guint32 function)
+{
+    return profile == diff->before->profile ? diff->before_names[function]
+                                            : profile->functions.at[function].name;
+}
 
 VpDiff *vp_diff_new(const VpSelection *before, const VpSelection *after);
 /* Has only its selections, until any thread completes it. Others that want to wait for that one. */

@@ -1,6 +1,7 @@
 #include "vp-profile.h"
 
 #include "vp-id-index.h"
+#include "vp-namesakes.h"
 #include "vp-sample-groups.h"
 #include "vp-strings.h"
 #include "vp-wait-layout.h"
@@ -96,7 +97,7 @@ guint32 vp_profile_add_thread(VpProfile *profile, const VpThread *thread)
 guint32 vp_profile_add_binary(VpProfile *profile, const VpBinary *binary)
 {
     VpBinary copy = *binary;
-    const char **strings[] = {&copy.path,      &copy.build_id,   &copy.source,
+    const char **strings[] = {&copy.path,      &copy.build_id,   &copy.source, &copy.held,
                               &copy.code_file, &copy.debug_file, &copy.remarks};
     for (gsize i = 0; i < G_N_ELEMENTS(strings); i++)
         *strings[i] = vp_profile_intern(profile, *strings[i]);
@@ -126,19 +127,23 @@ guint32 vp_profile_binary_for_path(VpProfile *profile, const char *path, enum vp
 static gboolean same_function(gconstpointer table, guint32 id, gconstpointer wanted)
 {
     const VpFunction *a = (const VpFunction *)table + id, *b = wanted;
-    return a->binary == b->binary && a->raw_name == b->raw_name;
+    return a->binary == b->binary && a->plain_raw_name == b->plain_raw_name &&
+           a->origin_file == b->origin_file && a->origin_order == b->origin_order;
 }
 
 guint32 vp_profile_add_function(VpProfile *profile, const VpFunction *function)
 {
     VpFunction copy = *function;
-    copy.raw_name =
+    copy.origin_file = vp_profile_intern(profile, function->origin_file);
+    copy.raw_name = copy.plain_raw_name =
         vp_profile_intern(profile, function->raw_name ? function->raw_name : function->name);
-    guint32 id = vp_id_index_intern(&profile->index->functions,
-                                    vp_id_hash(copy.binary, (guintptr)copy.raw_name), same_function,
-                                    profile->functions.at, &copy, profile->functions.len);
+    guint32 id = vp_id_index_intern(
+        &profile->index->functions,
+        vp_id_hash(copy.binary + (guintptr)copy.origin_file + (copy.origin_order << 20),
+                   (guintptr)copy.raw_name),
+        same_function, profile->functions.at, &copy, profile->functions.len);
     if (id == profile->functions.len) {
-        copy.name = vp_profile_intern(profile, function->name);
+        copy.name = copy.plain_name = vp_profile_intern(profile, function->name);
         copy.file = vp_profile_intern(profile, function->file);
         return vp_table_add(profile->functions, copy);
     }
@@ -412,6 +417,7 @@ static void note_calls(VpProfile *profile)
 void vp_profile_finish(VpProfile *profile)
 {
     drop_id_indexes(profile->index);
+    vp_namesakes_tag(profile);
     renumber_stacks(profile);
     note_calls(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);

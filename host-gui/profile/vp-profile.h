@@ -51,6 +51,7 @@ typedef struct {
     guint64 size;         /* with `crc`, the identity of a file that has no build id */
     guint32 crc;
     const char *source;  /* where on the robot to fetch it, if not at `path` */
+    const char *held;    /* where the recorder keeps it open until the host has fetched it */
     guint64 text_offset; /* of its longest executable section in the robot's file, or 0 */
     VpNamesQuality quality;
     const char *code_file;  /* on this computer: the file with its code */
@@ -61,9 +62,11 @@ typedef struct {
 typedef enum {
     VP_FUNCTION_UNNAMED = 1 << 0, /* the name is made up: library+offset */
     VP_FUNCTION_LABEL = 1 << 1,   /* no code: the root of unfinished stacks, or [unsampled] */
+    VP_FUNCTION_FOLDED = 1 << 2,  /* the code of several, and nothing tells which was called */
 } VpFunctionFlags;
 
-/* Identified by its binary and raw name, so inlined copies share one function. */
+/* Identified by its binary, raw name and origin, so inlined copies share one function.
+ * vp_profile_finish() tags the names of those that only the origin tells apart: "f [audio.c]". */
 typedef struct {
     const char *name;     /* demangled */
     const char *raw_name; /* as in the symbol table; NULL on input means `name` */
@@ -72,6 +75,12 @@ typedef struct {
     guint64 file_offset; /* of its first instruction, or 0 where unknown or only inlined */
     const char *file;    /* where it is declared, as the compiler named it */
     guint32 line;
+    /* For a name that need not be unique, as a static function's: the source file, and within that
+     * the line or the function's rank among its namesakes. In the kernel, only its address. */
+    const char *origin_file;
+    guint64 origin_order;
+    const char *plain_name; /* the names without the tag; ignored on input */
+    const char *plain_raw_name;
 } VpFunction;
 
 typedef enum {
@@ -87,7 +96,8 @@ typedef struct {
     guint64 file_offset; /* a runtime address where the binary is no file; 0 if unknown */
     guint64 elf_vaddr;   /* equal to file_offset where the file's layout is unknown */
     const char *file;
-    guint32 line; /* 0 if unknown */
+    guint32 line;    /* 0 if unknown */
+    guint32 variant; /* which of the functions that folded or generated code can mean, or 0 */
 } VpFrame;
 
 /* A frame with all its callers. A parent's id is lower than its children's. vp_profile_finish()

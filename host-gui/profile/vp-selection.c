@@ -21,7 +21,8 @@ static guint8 judge_function(const VpProfile *profile, const VpFilter *filter,
 {
     const VpBinary *binary = &profile->binaries.at[function->binary];
 #define NAMES_FUNCTION(list)                                                                       \
-    lists_either((const char *const *)(list), function->name, function->raw_name)
+    (lists_either((const char *const *)(list), function->name, function->raw_name) ||              \
+     lists_either((const char *const *)(list), function->plain_name, function->plain_raw_name))
 #define NAMES_BINARY(list) lists_either((const char *const *)(list), binary->path, binary->name)
     const char *focus_function[] = {filter->focus_function, NULL};
     const char *focus_binary[] = {filter->focus_binary, NULL};

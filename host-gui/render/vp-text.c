@@ -121,7 +121,7 @@ const char *vp_text_drop_scope(const char *short_name)
 {
     int depth = 0;
     for (const char *at = short_name; *at; at++) {
-        depth += (*at == '<') - (*at == '>');
+        depth += (*at == '<' || *at == '[') - (*at == '>' || *at == ']');
         if (depth == 0 && at[0] == ':' && at[1] == ':' && at[2])
             return at + 2;
     }

@@ -4,14 +4,17 @@ resolve_sources = files(
   'vp-books-counts.c',
   'vp-books-due.c',
   'vp-books-gaps.c',
+  'vp-generated.c',
   'vp-namer.c',
   'vp-resolver.c',
   'vp-resolver-finish.c',
   'vp-spaces.c',
+  'vp-stored-names.c',
   'vp-trust.c',
   'vp-trust-balance.c',
   'vp-trust-names.c',
   'vp-trust-walks.c',
+  'vp-variants.c',
 )
 resolve_deps = [gio_dep, profile_dep, symbols_dep]
 resolve_dep = declare_dependency(

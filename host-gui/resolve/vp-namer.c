@@ -1,16 +1,6 @@
 #include "vp-namer.h"
 
 #include "vp-demangle.h"
-#include "vp-id-index.h"
-#include "vp-strings.h"
-
-typedef struct {
-    guint64 file_offset;
-    guint64 elf_vaddr;
-    guint flags;
-    guint frame_count;
-    guint32 first_frame; /* in stored_frames */
-} StoredPlace;
 
 struct VpNamer {
     const VpNaming *naming;
@@ -26,11 +16,7 @@ struct VpNamer {
     GByteArray *bytes;
     VpSymbolTable *symbols;
     gboolean used_symbols;
-    VP_TABLE(StoredPlace) stored;
-    VP_TABLE(VpImageFrame) stored_frames;
-    VpIdIndex stored_index;
-    guint stored_quality;
-    VpStrings *strings;
+    VpStoredNames *stored;
 
     VpImageFrame *frames; /* of the last lookup, where they are not the image's own */
     char *name;
@@ -41,6 +27,7 @@ VpNamer *vp_namer_new(const VpNaming *naming, const VpBinary *binary)
     VpNamer *namer = g_new0(VpNamer, 1);
     namer->naming = naming;
     namer->binary = *binary;
+    namer->stored = vp_stored_names_new();
     namer->refusals = g_string_new(NULL);
     return namer;
 }
@@ -50,10 +37,7 @@ void vp_namer_free(VpNamer *namer)
     g_clear_pointer(&namer->image, vp_image_free);
     g_clear_pointer(&namer->bytes, g_byte_array_unref);
     g_clear_pointer(&namer->symbols, vp_symbol_table_free);
-    g_free(namer->stored.at);
-    g_free(namer->stored_frames.at);
-    vp_id_index_clear(&namer->stored_index);
-    g_clear_pointer(&namer->strings, vp_strings_free);
+    vp_stored_names_free(namer->stored);
     g_string_free(namer->refusals, TRUE);
     g_free(namer->anchor);
     g_free(namer->frames);
@@ -99,38 +83,9 @@ void vp_namer_add_symbol(VpNamer *namer, guint64 start, guint64 size, const char
     vp_symbol_table_add(own_symbols(namer), start, size, raw_name);
 }
 
-const char *vp_namer_keep_text(VpNamer *namer, const char *text)
+VpStoredNames *vp_namer_stored(VpNamer *namer)
 {
-    if (!namer->strings)
-        namer->strings = vp_strings_new();
-    return vp_strings_intern(namer->strings, text);
-}
-
-static gboolean same_offset(gconstpointer places, guint32 id, gconstpointer file_offset)
-{
-    return ((const StoredPlace *)places)[id].file_offset == *(const guint64 *)file_offset;
-}
-
-void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *place, guint quality)
-{
-    StoredPlace stored = {file_offset, place->elf_vaddr, place->flags, place->frame_count,
-                          namer->stored_frames.len};
-    for (guint i = 0; i < place->frame_count; i++)
-        vp_table_add(namer->stored_frames, place->frames[i]);
-    guint32 id = vp_id_index_intern(&namer->stored_index, vp_id_hash(file_offset, 0), same_offset,
-                                    namer->stored.at, &file_offset, namer->stored.len);
-    if (id < namer->stored.len)
-        namer->stored.at[id] = stored;
-    else
-        vp_table_add(namer->stored, stored);
-    namer->stored_quality = quality;
-}
-
-static const StoredPlace *find_stored(const VpNamer *namer, guint64 file_offset)
-{
-    guint32 id = vp_id_index_find(&namer->stored_index, vp_id_hash(file_offset, 0), same_offset,
-                                  namer->stored.at, &file_offset);
-    return id < namer->stored.len ? &namer->stored.at[id] : NULL;
+    return namer->stored;
 }
 
 void vp_namer_set_bias(VpNamer *namer, guint64 bias)
@@ -204,7 +159,7 @@ static guint image_quality(VpNamer *namer)
 gboolean vp_namer_needs_preparing(VpNamer *namer)
 {
     search(namer);
-    return namer->image && namer->stored_quality != VP_NAMES_FINAL;
+    return namer->image && vp_stored_names_quality(namer->stored) != VP_NAMES_FINAL;
 }
 
 void vp_namer_prepare(VpNamer *namer)
@@ -221,16 +176,17 @@ static gboolean image_is_verified(const VpNamer *namer)
 /* Asking for a file's quality may inflate its debug information, so that comes last. */
 static gboolean prefers_stored(VpNamer *namer)
 {
-    return !namer->image || !image_is_verified(namer) || namer->stored_quality == VP_NAMES_FINAL ||
-           namer->stored_quality > image_quality(namer);
+    return !namer->image || !image_is_verified(namer) ||
+           vp_stored_names_quality(namer->stored) == VP_NAMES_FINAL ||
+           vp_stored_names_quality(namer->stored) > image_quality(namer);
 }
 
-static VpPlace place_in_image(VpNamer *namer, guint64 file_offset)
+static VpPlace place_in_image(VpNamer *namer, guint64 file_offset, guint32 variant)
 {
     gboolean kernel = namer->binary.kind == VP_BINARY_KERNEL;
     if (kernel)
         file_offset = vp_image_file_offset(namer->image, file_offset + namer->bias);
-    VpImagePlace found = vp_image_lookup(namer->image, file_offset);
+    VpImagePlace found = vp_image_lookup_variant(namer->image, file_offset, variant);
     g_free(namer->frames);
     namer->frames = g_memdup2(found.frames, found.frame_count * sizeof *found.frames);
     if (kernel)
@@ -238,7 +194,8 @@ static VpPlace place_in_image(VpNamer *namer, guint64 file_offset)
             vp_image_elf_vaddr(namer->image, namer->frames->function_offset) - namer->bias;
     return (VpPlace){
         .elf_vaddr = vp_image_elf_vaddr(namer->image, file_offset),
-        .flags = (found.unnamed ? VP_PLACE_UNNAMED : 0) | (found.thumb ? VP_PLACE_THUMB : 0),
+        .flags = (found.unnamed ? VP_PLACE_UNNAMED : 0) | (found.thumb ? VP_PLACE_THUMB : 0) |
+                 (found.folded ? VP_PLACE_FOLDED : 0),
         .frame_count = found.frame_count,
         .frames = namer->frames,
     };
@@ -248,7 +205,7 @@ static VpPlace bare_place(VpNamer *namer, guint64 file_offset)
 {
     g_free(namer->frames);
     namer->frames = g_new(VpImageFrame, 1);
-    *namer->frames = (VpImageFrame){"", "", file_offset, "", 0, "", 0};
+    *namer->frames = (VpImageFrame){"", "", file_offset, "", 0, "", 0, ""};
     return (VpPlace){file_offset + namer->bias, VP_PLACE_UNNAMED, 1, namer->frames};
 }
 
@@ -269,24 +226,51 @@ static void name_first_frame(VpNamer *namer, char *name, const char *raw_name)
     namer->frames->raw_name = raw_name ? raw_name : name;
 }
 
-VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset)
+gboolean vp_namer_is_folded(VpNamer *namer, guint64 file_offset)
 {
     search(namer);
-    const VpSymbol *symbol = carried_symbol(namer, file_offset);
-    const StoredPlace *stored = find_stored(namer, file_offset);
-    if (stored && (stored->flags & VP_PLACE_MADE_UP ||
-                   (prefers_stored(namer) && !(symbol && stored->flags & VP_PLACE_UNNAMED))))
-        return (VpPlace){stored->elf_vaddr, stored->flags, stored->frame_count,
-                         &namer->stored_frames.at[stored->first_frame]};
+    VpPlace stored;
+    if (vp_stored_names_has_callees(namer->stored, file_offset))
+        return TRUE;
+    if (vp_stored_names_find(namer->stored, file_offset, 0, &stored) && prefers_stored(namer))
+        return (stored.flags & VP_PLACE_FOLDED) != 0;
+    return namer->image && namer->binary.kind == VP_BINARY_FILE &&
+           vp_image_is_folded(namer->image, file_offset);
+}
 
-    VpPlace place = namer->image && (image_is_verified(namer) || !symbol)
-                        ? place_in_image(namer, file_offset)
-                        : bare_place(namer, file_offset);
+guint32 vp_namer_choose_variant(VpNamer *namer, guint64 file_offset, VpNamer *caller,
+                                VpCallSite site)
+{
+    guint32 variant = vp_stored_names_callee(namer->stored, file_offset, site);
+    search(caller);
+    if (variant || !namer->image || !caller->image)
+        return variant;
+    return vp_image_choose_variant(namer->image, file_offset, caller->image, site.file_offset,
+                                   site.variant);
+}
+
+VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset, guint32 variant)
+{
+    search(namer);
+    const VpSymbol *symbol = variant && namer->binary.kind == VP_BINARY_ANONYMOUS
+                                 ? vp_generated_line(namer->naming->generated, variant)
+                                 : carried_symbol(namer, file_offset);
+    VpPlace place;
+    if (vp_stored_names_find(namer->stored, file_offset, variant, &place) &&
+        (variant || place.flags & VP_PLACE_MADE_UP ||
+         (prefers_stored(namer) && !(symbol && place.flags & VP_PLACE_UNNAMED))))
+        return place;
+
+    place = namer->image && (image_is_verified(namer) || !symbol)
+                ? place_in_image(namer, file_offset, variant)
+                : bare_place(namer, file_offset);
     if (!(place.flags & VP_PLACE_UNNAMED))
         return place;
     if (symbol) {
         name_first_frame(namer, vp_demangle(symbol->name), symbol->name);
         namer->frames->function_offset = symbol->start;
+        if (namer->binary.kind == VP_BINARY_KERNEL)
+            namer->frames->origin_order = symbol->start;
         namer->used_symbols = TRUE;
         place.flags &= ~VP_PLACE_UNNAMED;
     } else {
@@ -301,9 +285,9 @@ VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset)
 void vp_namer_describe(VpNamer *namer, VpProfile *profile, guint32 binary)
 {
     VpBinary *described = &profile->binaries.at[binary];
-    guint quality = namer->stored_quality >= VP_NAMES_DEBUG
+    guint quality = vp_stored_names_quality(namer->stored) >= VP_NAMES_DEBUG
                         ? VP_NAMES_DEBUG
-                        : MAX(image_quality(namer), namer->stored_quality);
+                        : MAX(image_quality(namer), vp_stored_names_quality(namer->stored));
     described->quality = MAX(quality, namer->used_symbols ? VP_NAMES_SYMBOLS : VP_NAMES_NONE);
 
     g_autoptr(GString) remarks = g_string_new(namer->refusals->str);

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "vp-finder.h"
+#include "vp-generated.h"
 #include "vp-profile.h"
+#include "vp-stored-names.h"
 #include "vp-symbol-table.h"
 
 /* What the namers of one recording share. It outlives them. */
@@ -11,29 +13,9 @@ typedef struct {
     VpFinder *finder;
     GCancellable *cancellable; /* may be NULL */
     VpSymbolTable *kallsyms;
+    VpGenerated *generated;
     gboolean may_be_local; /* see VpIdentity */
 } VpNaming;
-
-/* The numbers are stored in .vprof files. */
-typedef enum {
-    VP_PLACE_UNNAMED = 1 << 0,
-    VP_PLACE_THUMB = 1 << 1,
-    VP_PLACE_ALL_INLINED = 1 << 2, /* the first frame too */
-    VP_PLACE_MADE_UP = 1 << 3,     /* the offset only tells this place from others */
-} VpPlaceFlags;
-
-/* Above VP_NAMES_DEBUG: names that no file could improve on. Stored in .vprof files. */
-enum {
-    VP_NAMES_FINAL = 4
-};
-
-/* The frames at an address, from the real function to the innermost inlined one. */
-typedef struct {
-    guint64 elf_vaddr;
-    guint flags;
-    guint frame_count;
-    const VpImageFrame *frames;
-} VpPlace;
 
 typedef struct VpNamer VpNamer;
 
@@ -46,11 +28,8 @@ void vp_namer_add_bytes(VpNamer *namer, const void *bytes, gsize size);
 /* Used where no file gives a name. `start` counts like the binary's frames, as a file offset or a
  * runtime address; size 0 reaches to the next symbol. */
 void vp_namer_add_symbol(VpNamer *namer, guint64 start, guint64 size, const char *raw_name);
-/* A copy that lasts as long as the namer. */
-const char *vp_namer_keep_text(VpNamer *namer, const char *text);
-/* Adds names found earlier, whose strings must last as long. They are used unless a file of at
- * least their quality is found. */
-void vp_namer_add_place(VpNamer *namer, guint64 file_offset, const VpPlace *place, guint quality);
+/* Where to add names found earlier. They are used unless a file of at least their quality is. */
+VpStoredNames *vp_namer_stored(VpNamer *namer);
 /* Says that elf_vaddr = file_offset + bias, for when the file is not found. */
 void vp_namer_set_bias(VpNamer *namer, guint64 bias);
 /* See VpIdentity. */
@@ -68,7 +47,12 @@ struct vp_module *vp_namer_module(VpNamer *namer);
 gboolean vp_namer_needs_preparing(VpNamer *namer);
 void vp_namer_prepare(VpNamer *namer);
 /* Always at least one frame. Lasts until the next call. */
-VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset);
+VpPlace vp_namer_lookup(VpNamer *namer, guint64 file_offset, guint32 variant);
+/* Whether the caller may tell which of several functions the code at an offset is. */
+gboolean vp_namer_is_folded(VpNamer *namer, guint64 file_offset);
+/* That function's variant, or 0. `caller` is the namer of the site's binary. */
+guint32 vp_namer_choose_variant(VpNamer *namer, guint64 file_offset, VpNamer *caller,
+                                VpCallSite site);
 /* Sets the binary's quality, files and remarks in `profile`. Call it after the lookups. */
 void vp_namer_describe(VpNamer *namer, VpProfile *profile, guint32 binary);
 

@@ -1,6 +1,7 @@
 /* Makes a profile of the resolver's draft. It names only the addresses that samples reach. */
 #include "vp-limits.h"
 #include "vp-resolver-private.h"
+#include "vp-variants.h"
 
 enum {
     /* A node is a stack of its own under the root of unfinished stacks. */
@@ -13,8 +14,9 @@ enum {
 typedef struct {
     VpResolver *resolver;
     VpProfile *profile;
-    guint8 *reached;          /* by node: a bit for each root */
-    guint32 *first_frames;    /* by address: where its run starts in `frames` */
+    guint8 *reached;       /* by node: a bit for each root */
+    guint32 *first_frames; /* by address: where its run starts in `frames`, or VP_NONE */
+    guint32 address_count;
     VP_TABLE(guint32) frames; /* runs of frame ids, outermost first, each ended by VP_NONE */
     guint64 text_bytes;
 } Naming;
@@ -44,10 +46,15 @@ typedef struct {
     guint64 file_offset;
 } Wanted;
 
-/* Fills `reached`, and lists the addresses of those nodes, as Wanted. */
+/* Fills `reached`, and lists those nodes' addresses that have no frames yet, as Wanted. */
 static GArray *list_reached(Naming *naming)
 {
     const VpResolver *resolver = naming->resolver;
+    g_free(naming->reached);
+    naming->reached = g_new0(guint8, resolver->nodes.len);
+    naming->first_frames = g_renew(guint32, naming->first_frames, resolver->addresses.len);
+    while (naming->address_count < resolver->addresses.len)
+        naming->first_frames[naming->address_count++] = VP_NONE;
     for (guint32 i = 0; i < naming->profile->samples.len; i++) {
         const VpSample *sample = &naming->profile->samples.at[i];
         if (sample->stack != VP_NONE)
@@ -64,7 +71,7 @@ static GArray *list_reached(Naming *naming)
     for (guint32 id = 0; id < resolver->addresses.len; id++) {
         Wanted wanted = {id, resolver->addresses.at[id].binary,
                          resolver->addresses.at[id].file_offset};
-        if (addresses[id])
+        if (addresses[id] && naming->first_frames[id] == VP_NONE)
             g_array_append_val(list, wanted);
     }
     return list;
@@ -76,10 +83,9 @@ static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
     if (has_too_many_names(naming) || has_too_many_stacks(naming))
         return PAST_LIMITS;
     guint32 first = naming->frames.len;
-    /* A return address may already lie in the next line or function. */
-    guint64 back = address.flags & VP_WALK_AFTER_CALL && address.file_offset ? 1 : 0;
+    guint64 back = address.file_offset - vp_frame_byte(address);
     VpPlace place = vp_namer_lookup(vp_resolver_namer(naming->resolver, address.binary),
-                                    address.file_offset - back);
+                                    vp_frame_byte(address), vp_frame_variant(address));
     gboolean thumb = address.flags & VP_WALK_THUMB || place.flags & VP_PLACE_THUMB;
     for (guint i = 0; i < place.frame_count; i++) {
         const VpImageFrame *named = &place.frames[i];
@@ -87,10 +93,14 @@ static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
             .name = named->name,
             .raw_name = named->raw_name,
             .binary = address.binary,
-            .flags = i == 0 && place.flags & VP_PLACE_UNNAMED ? VP_FUNCTION_UNNAMED : 0,
+            .flags = i > 0 ? 0
+                           : (place.flags & VP_PLACE_UNNAMED ? VP_FUNCTION_UNNAMED : 0) |
+                                 (place.flags & VP_PLACE_FOLDED ? VP_FUNCTION_FOLDED : 0),
             .file_offset = named->function_offset,
             .file = named->function_file,
             .line = named->function_line,
+            .origin_file = named->origin_file,
+            .origin_order = named->origin_order,
         };
         guint32 known = naming->profile->functions.len;
         VpFrame frame = {
@@ -101,6 +111,7 @@ static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
             .elf_vaddr = place.elf_vaddr + back,
             .file = vp_profile_intern(naming->profile, named->file),
             .line = named->line,
+            .variant = vp_frame_variant(address),
         };
         naming->text_bytes += frame.function == known ? strlen(named->name) : 0;
         /* Looking a frame up is slow, and at a real address it is new. */
@@ -131,9 +142,13 @@ static gpointer prepare_namers(gpointer data)
     return NULL;
 }
 
-/* While the first binary is named, another core inflates and indexes the others' debug files. */
-static void name_addresses(Naming *naming, GArray *list)
+/* While the first binary is named, another core inflates and indexes the others' debug files.
+ * With `open`, it leaves out the addresses that have variants, marks them there, and returns
+ * whether there are any. */
+static gboolean name_addresses(Naming *naming, guint8 *open)
 {
+    g_autoptr(GArray) list = list_reached(naming);
+    gboolean any_open = FALSE;
     VpResolver *resolver = naming->resolver;
     GCancellable *cancellable = resolver->naming.cancellable;
     g_autofree guint32 *counts = g_new0(guint32, resolver->namers->len);
@@ -154,11 +169,15 @@ static void name_addresses(Naming *naming, GArray *list)
             break;
         if (helper && wanted[i].binary != wanted[0].binary)
             g_thread_join(g_steal_pointer(&helper));
-        naming->first_frames[wanted[i].address] =
-            add_frames(naming, resolver->addresses.at[wanted[i].address]);
+        guint32 id = wanted[i].address;
+        if (open && vp_variants_are_open(resolver, resolver->addresses.at[id]))
+            any_open = open[id] = TRUE;
+        else
+            naming->first_frames[id] = add_frames(naming, resolver->addresses.at[id]);
     }
     if (helper)
         g_thread_join(helper);
+    return any_open;
 }
 
 /* Nodes are distinct already, so their stacks are appended without the profile's interning. */
@@ -212,15 +231,18 @@ VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error)
 VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError **error)
 {
     g_autoptr(VpProfile) profile = copy;
-    g_autofree guint8 *reached = g_new0(guint8, resolver->nodes.len);
-    g_autofree guint32 *first_frames = g_new0(guint32, resolver->addresses.len);
-    Naming naming = {resolver, profile, reached, first_frames};
-    g_autoptr(GArray) wanted = list_reached(&naming);
-    name_addresses(&naming, wanted);
+    g_autofree guint8 *open = g_new0(guint8, resolver->addresses.len);
+    Naming naming = {resolver, profile};
+    if (name_addresses(&naming, open)) {
+        vp_variants_decide(resolver, profile, open);
+        name_addresses(&naming, NULL);
+    }
     gboolean cancelled = g_cancellable_set_error_if_cancelled(resolver->naming.cancellable, error);
     for (guint root = 0; root < ROOTS && !cancelled; root++)
         add_stacks(&naming, root);
     g_free(naming.frames.at);
+    g_free(naming.first_frames);
+    g_free(naming.reached);
     if (cancelled)
         return NULL;
 

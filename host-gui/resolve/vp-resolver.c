@@ -7,6 +7,7 @@ VpResolver *vp_resolver_new(VpFinder *finder, GCancellable *cancellable)
         .finder = vp_finder_ref(finder),
         .cancellable = cancellable ? g_object_ref(cancellable) : NULL,
         .kallsyms = vp_symbol_table_new(),
+        .generated = vp_generated_new(),
     };
     resolver->draft = vp_profile_new();
     resolver->spaces = vp_spaces_new();
@@ -21,6 +22,7 @@ void vp_resolver_free(VpResolver *resolver)
     vp_finder_unref(resolver->naming.finder);
     g_clear_object(&resolver->naming.cancellable);
     vp_symbol_table_free(resolver->naming.kallsyms);
+    vp_generated_free(resolver->naming.generated);
     vp_profile_unref(resolver->draft);
     vp_spaces_free(resolver->spaces);
     vp_id_index_clear(&resolver->binary_index);
@@ -68,6 +70,12 @@ VpNamer *vp_resolver_namer(VpResolver *resolver, guint32 binary)
 guint vp_resolver_add_kallsyms(VpResolver *resolver, const char *text, gsize size)
 {
     return vp_symbol_table_add_kallsyms(resolver->naming.kallsyms, text, size);
+}
+
+guint vp_resolver_add_perf_map(VpResolver *resolver, gint32 pid, guint64 time_ns, const char *text,
+                               gsize size)
+{
+    return vp_generated_add(resolver->naming.generated, pid, time_ns, text, size);
 }
 
 void vp_resolver_allow_local_files(VpResolver *resolver)
@@ -151,7 +159,8 @@ static gboolean same_node(gconstpointer table, guint32 id, gconstpointer data)
 static guint32 append_node(VpResolver *resolver, guint32 parent, struct vp_walk_frame frame)
 {
     guint32 address =
-        vp_id_index_intern(&resolver->address_index, vp_id_hash(frame.file_offset, frame.binary),
+        vp_id_index_intern(&resolver->address_index,
+                           vp_id_hash(frame.file_offset, (guint64)frame.flags << 32 | frame.binary),
                            same_address, resolver->addresses.at, &frame, resolver->addresses.len);
     if (address == resolver->addresses.len)
         vp_table_add(resolver->addresses, frame);
@@ -170,7 +179,8 @@ guint32 vp_resolver_add_node(VpResolver *resolver, guint32 parent, struct vp_wal
         if (same_address(resolver->addresses.at, resolver->nodes.at[first].address, &frame))
             return first;
     }
-    guint32 hash = vp_id_hash(frame.file_offset, (guint64)parent << 32 | frame.binary);
+    guint32 hash = vp_id_hash(frame.file_offset ^ (guint64)frame.flags << 32,
+                              (guint64)parent << 32 | frame.binary);
     guint32 id = vp_id_index_intern(&resolver->node_index, hash, same_node, resolver,
                                     &(WantedNode){parent, frame}, resolver->nodes.len);
     return id < resolver->nodes.len ? id : append_node(resolver, parent, frame);

@@ -24,6 +24,9 @@ guint32 vp_resolver_add_binary(VpResolver *resolver, const VpBinary *binary);
 VpNamer *vp_resolver_namer(VpResolver *resolver, guint32 binary);
 /* The text of /proc/kallsyms, for every kernel binary. Returns the number of symbols in it. */
 guint vp_resolver_add_kallsyms(VpResolver *resolver, const char *text, gsize size);
+/* Lines that a process wrote to its perf map at that time. Returns how many all have written. */
+guint vp_resolver_add_perf_map(VpResolver *resolver, gint32 pid, guint64 time_ns, const char *text,
+                               gsize size);
 /* For a recording made on this computer: a binary without an identity is the file at its path. */
 void vp_resolver_allow_local_files(VpResolver *resolver);
 

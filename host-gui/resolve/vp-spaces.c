@@ -4,7 +4,9 @@
 
 /* One program image of one process, from its fork or exec to the next. */
 typedef struct Space {
+    gint32 pid;
     guint64 start_ns;
+    guint64 end_ns;
     struct Space *earlier; /* of the same pid */
     struct Space *parent;  /* whose mappings it inherited at start_ns */
     VP_TABLE(VpMapping) history;
@@ -56,7 +58,11 @@ static Space *begin_space(VpSpaces *spaces, gint32 pid, guint64 time_ns, Space *
 {
     Space *space = g_new0(Space, 1);
     space->start_ns = time_ns;
+    space->end_ns = G_MAXUINT64;
+    space->pid = pid;
     space->earlier = latest_space(spaces, pid);
+    if (space->earlier)
+        space->earlier->end_ns = time_ns;
     space->parent = parent;
     space->current = g_array_new(FALSE, FALSE, sizeof(VpMapping));
     g_ptr_array_add(spaces->all, space);
@@ -73,6 +79,25 @@ void vp_spaces_fork(VpSpaces *spaces, gint32 pid, guint64 time_ns, gint32 parent
 void vp_spaces_exec(VpSpaces *spaces, gint32 pid, guint64 time_ns)
 {
     begin_space(spaces, pid, time_ns, NULL);
+}
+
+static VpLife life_of(const Space *space)
+{
+    return (VpLife){space->pid, space->start_ns, space->end_ns, space->parent};
+}
+
+VpLife vp_spaces_life(VpSpaces *spaces, gint32 pid, guint64 time_ns)
+{
+    const Space *space = space_at(spaces, pid, time_ns);
+    return space ? life_of(space) : (VpLife){pid, 0, G_MAXUINT64};
+}
+
+gboolean vp_life_to_parent(VpLife *life)
+{
+    if (!life->parent)
+        return FALSE;
+    *life = life_of(life->parent);
+    return TRUE;
 }
 
 static VpMapping *piece(const Space *space, guint index)

@@ -1,4 +1,4 @@
-/* The trust report on names: which code lacks them. */
+/* The trust report on names: which code lacks them, and which has several. */
 #include "vp-trust-private.h"
 
 #define NOTEWORTHY_UNNAMED_SHARE 0.05
@@ -46,6 +46,34 @@ static void word_binary(VpTrust *trust, guint32 id)
         vp_binary_could_be_better(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
 }
 
+static void word_folded(VpTrust *trust)
+{
+    const VpSelection *selection = trust->selection;
+    const VpProfile *profile = selection->profile;
+    VpCost decided = {0}, open = {0};
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        const VpFunction *function = vp_profile_stack_function(profile, bucket->stack);
+        if (function->flags & VP_FUNCTION_FOLDED)
+            vp_cost_add(&open, bucket->cost);
+        else if (profile->binaries.at[function->binary].kind == VP_BINARY_FILE &&
+                 vp_profile_stack_frame(profile, bucket->stack)->variant)
+            vp_cost_add(&decided, bucket->cost);
+    }
+    double open_share = vp_trust_share(trust, open), decided_share = vp_trust_share(trust, decided);
+    if (open_share + decided_share < VP_NOTEWORTHY_SHARE)
+        return;
+    vp_trust_add_finding(
+        trust, open_share >= NOTEWORTHY_UNNAMED_SHARE, "folded-code",
+        g_strdup_printf("%.1f%% of the cost is in identical functions that were folded into one: "
+                        "%.1f%% is named by its callers' debug information, and %.1f%% is marked "
+                        "\"folded with\".",
+                        100 * (open_share + decided_share), 100 * decided_share, 100 * open_share),
+        open.period ? "To tell those apart, link with --icf=none and compile with -fno-ipa-icf."
+                    : NULL,
+        VP_REMEDY_NONE);
+}
+
 static int compare_unnamed(gconstpointer a, gconstpointer b, gpointer data)
 {
     const VpCost *unnamed = data;
@@ -62,4 +90,5 @@ void vp_trust_word_names(VpTrust *trust)
     g_qsort_with_data(ids, (int)count, sizeof *ids, compare_unnamed, trust->unnamed);
     for (guint32 i = 0; i < count; i++)
         word_binary(trust, ids[i]);
+    word_folded(trust);
 }

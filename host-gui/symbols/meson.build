@@ -15,6 +15,8 @@ symbols_sources = files(
   'vp-debuginfod.c',
   'vp-demangle.c',
   'vp-disassembly.c',
+  'vp-dwarf-calls.c',
+  'vp-dwarf-folds.c',
   'vp-dwarf-names.c',
   'vp-dwarf-unit.c',
   'vp-dwarf.c',
@@ -32,6 +34,7 @@ symbols_sources = files(
   'vp-ranges.c',
   'vp-source-finder.c',
   'vp-symbol-folders.c',
+  'vp-symbol-functions.c',
   'vp-symbol-table.c',
 )
 

@@ -22,6 +22,43 @@ gsize vp_alias_origin_length(const char *name)
     return dot ? (gsize)(dot - name) : strlen(name);
 }
 
+char *vp_alias_stem(const char *name)
+{
+    gsize length = MIN(vp_alias_origin_length(name), strcspn(name, "@"));
+    const char *renamed = strstr(name + length, ".lto_priv.");
+    renamed = renamed ? renamed : strstr(name + length, ".llvm.");
+    if (!renamed)
+        return g_strndup(name, length);
+    const char *number = strchr(renamed + 1, '.') + 1;
+    return g_strdup_printf("%.*s%.*s", (int)length, name,
+                           (int)(number + strcspn(number, ".@") - renamed), renamed);
+}
+
+gboolean vp_alias_is_mangled(const char *name)
+{
+    return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
+}
+
+/* The Itanium ABI puts an L before the last name of a static function: _ZL1fv, _ZN2nsL1fEv. */
+static gboolean is_mangled_static(const char *name)
+{
+    if (!g_str_has_prefix(name, "_Z"))
+        return FALSE;
+    const char *at = name + 2 + strspn(name + 2, "ZN");
+    while (g_ascii_isdigit(*at)) {
+        char *text = NULL;
+        guint64 length = g_ascii_strtoull(at, &text, 10);
+        at = text + strnlen(text, length);
+    }
+    return *at == 'L';
+}
+
+gboolean vp_alias_is_internal(const char *name)
+{
+    return is_mangled_static(name) || strstr(name, "_GLOBAL__N_") || strstr(name, "$_") ||
+           strstr(name, "(anonymous namespace)");
+}
+
 /* Lower is better: a copy's name is worse than any number of leading underscores. */
 static gsize obscurity(const char *name)
 {

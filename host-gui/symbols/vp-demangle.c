@@ -43,7 +43,7 @@ static gboolean demangle_into(GString *text, const char *mangled)
 
 char *vp_demangle(const char *raw_name)
 {
-    gsize length = strcspn(raw_name, "@");
+    gsize length = strcspn(raw_name, "@ ");
     if (raw_name[0] != '_' || length > MAX_RAW_LENGTH)
         return g_strdup(raw_name);
     g_autofree char *mangled = g_strndup(raw_name, length);

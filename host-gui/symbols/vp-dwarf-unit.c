@@ -41,6 +41,7 @@ struct VpDwarfUnit {
     GHashTable *functions; /* of Function, by the DIE's address */
     VpRanges *ranges;      /* the data is a Function */
     GHashTable *copies;    /* a GArray of entries, by the origin's address */
+    GArray *homeless;      /* of Dwarf_Die */
 };
 
 static void function_free(gpointer data)
@@ -59,6 +60,7 @@ VpDwarfUnit *vp_dwarf_unit_new(Dwarf_Die *die, Dwarf_Die *tree, const VpElfFile 
     unit->functions = g_hash_table_new_full(NULL, NULL, NULL, function_free);
     unit->ranges = vp_ranges_new(NULL);
     unit->copies = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    unit->homeless = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     return unit;
 }
 
@@ -68,6 +70,7 @@ void vp_dwarf_unit_free(VpDwarfUnit *unit)
     g_hash_table_unref(unit->functions);
     vp_ranges_free(unit->ranges);
     g_hash_table_unref(unit->copies);
+    g_array_unref(unit->homeless);
     g_free(unit);
 }
 
@@ -123,8 +126,11 @@ static void add_copy(VpDwarfUnit *unit, Dwarf_Die *die, guint64 entry)
 static void add_function(VpDwarfUnit *unit, Dwarf_Die *die)
 {
     guint64 entry = vp_dwarf_entry(die);
-    if (!entry || !vp_elf_file_code_at(unit->layout, entry) ||
-        g_hash_table_contains(unit->functions, die->addr))
+    gboolean has_code = entry && vp_elf_file_code_at(unit->layout, entry);
+    if (!has_code && unit->indexed == INDEXED_NAMESPACES &&
+        !dwarf_hasattr(die, DW_AT_declaration) && !dwarf_hasattr(die, DW_AT_inline))
+        g_array_append_val(unit->homeless, *die);
+    if (!has_code || g_hash_table_contains(unit->functions, die->addr))
         return;
     Function *function = g_new0(Function, 1);
     function->die = *die;
@@ -166,6 +172,25 @@ const GArray *vp_dwarf_unit_copies(VpDwarfUnit *unit, Dwarf_Die *origin)
     while (!g_hash_table_contains(unit->copies, origin->addr) && index_further(unit))
         continue;
     return g_hash_table_lookup(unit->copies, origin->addr);
+}
+
+void vp_dwarf_unit_functions_at(VpDwarfUnit *unit, guint64 elf_vaddr, GArray *functions)
+{
+    while (!vp_ranges_find(unit->ranges, elf_vaddr) && index_further(unit))
+        continue;
+    g_autoptr(GPtrArray) ranges = vp_ranges_find_all(unit->ranges, elf_vaddr);
+    for (guint i = 0; i < ranges->len; i++) {
+        Function *function = ((const VpRange *)ranges->pdata[i])->data;
+        if (vp_dwarf_entry(&function->die) == elf_vaddr)
+            g_array_append_val(functions, function->die);
+    }
+}
+
+const GArray *vp_dwarf_unit_homeless(VpDwarfUnit *unit)
+{
+    if (unit->indexed == INDEXED_NOTHING)
+        index_further(unit);
+    return unit->homeless;
 }
 
 static void list_inlined(GArray *list, Dwarf_Die *parent, guint depth);
@@ -215,14 +240,17 @@ static void append_inlined(const Function *function, guint64 elf_vaddr, GArray *
     }
 }
 
-void vp_dwarf_unit_scopes(VpDwarfUnit *unit, guint64 elf_vaddr, GArray *chain)
+void vp_dwarf_unit_scopes(VpDwarfUnit *unit, guint64 elf_vaddr, const Dwarf_Die *wanted,
+                          GArray *chain)
 {
     const VpRange *range = NULL;
     while (!(range = vp_ranges_find(unit->ranges, elf_vaddr))) {
         if (!index_further(unit))
             return;
     }
-    Function *function = range->data;
+    Function *function = wanted ? g_hash_table_lookup(unit->functions, wanted->addr) : range->data;
+    if (!function)
+        return;
     if (!function->inlined) {
         function->inlined = g_array_new(FALSE, FALSE, sizeof(Inlined));
         list_inlined(function->inlined, &function->die, 0);

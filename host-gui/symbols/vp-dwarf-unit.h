@@ -16,8 +16,16 @@ void vp_dwarf_unit_free(VpDwarfUnit *unit);
 VpLineTable *vp_dwarf_unit_lines(VpDwarfUnit *unit);
 
 /* Appends to `chain` the Dwarf_Die of the function at an address, then those of the calls inlined
- * there, outermost first; or nothing. */
-void vp_dwarf_unit_scopes(VpDwarfUnit *unit, guint64 elf_vaddr, GArray *chain);
+ * there, outermost first; or nothing. Of several functions there it takes `wanted`, unless that is
+ * NULL. */
+void vp_dwarf_unit_scopes(VpDwarfUnit *unit, guint64 elf_vaddr, const Dwarf_Die *wanted,
+                          GArray *chain);
+
+/* Appends the Dwarf_Die of each function that is entered at an address. */
+void vp_dwarf_unit_functions_at(VpDwarfUnit *unit, guint64 elf_vaddr, GArray *functions);
+/* Of Dwarf_Die: the functions that are defined here but have no address, as they were discarded or
+ * folded into others. */
+const GArray *vp_dwarf_unit_homeless(VpDwarfUnit *unit);
 
 /* The addresses (guint64) where this unit's out-of-line copies of a function start, or NULL. */
 const GArray *vp_dwarf_unit_copies(VpDwarfUnit *unit, Dwarf_Die *origin);

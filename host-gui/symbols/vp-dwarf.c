@@ -1,48 +1,27 @@
-#include "vp-dwarf.h"
-
 #include "vp-alias.h"
-#include "vp-dwarf-names.h"
-#include "vp-dwarf-unit.h"
+#include "vp-dwarf-private.h"
 #include "vp-libdw.h"
-#include "vp-ranges.h"
 
 #include <dwarf.h>
 
-/* What all copies of a function share. */
-typedef struct {
-    const char *raw_name;
-    const char *file;
-    guint line;
-} Declaration;
-
-struct VpDwarf {
-    VpElfFile *debug;
-    VpElfFile *shared;
-    VpElfSymbols *symbols;
-    guint64 shift; /* from the debug file's addresses to the code file's */
-    gboolean opened;
-    Dwarf *handle;
-    Dwarf *shared_handle;
-    char *failure;
-    VpRanges *unit_ranges;    /* the data is a Dwarf_CU; NULL until the first lookup */
-    GPtrArray *units;         /* those that were hit */
-    GHashTable *unit_by_cu;   /* a split unit is here under both of its halves */
-    GHashTable *declarations; /* by the address of the origin's DIE */
-    VpDwarfNames *names;
-    GStringChunk *strings;
-    GArray *chain; /* of Dwarf_Die, for one lookup */
-    guint missing_dwo_count;
-    const char *missing_dwo;
-};
+static void free_fold(gpointer fold)
+{
+    if (fold)
+        g_array_unref(fold);
+}
 
 VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
-                      VpElfSymbols *symbols)
+                      VpElfSymbols *symbols, VpSymbolFunctions *symbol_functions)
 {
     VpDwarf *dwarf = g_new0(VpDwarf, 1);
     dwarf->debug = debug;
     dwarf->shift = vp_elf_file_shift(debug, code);
     dwarf->shared = shared;
     dwarf->symbols = symbols;
+    dwarf->symbol_functions = symbol_functions;
+    dwarf->linker_folds = vp_linker_may_fold(debug) || vp_linker_may_fold(code);
+    dwarf->folds = g_hash_table_new_full(NULL, NULL, NULL, free_fold);
+    dwarf->thinned = g_ptr_array_new();
     dwarf->units = g_ptr_array_new_with_free_func((GDestroyNotify)vp_dwarf_unit_free);
     dwarf->unit_by_cu = g_hash_table_new(NULL, NULL);
     dwarf->declarations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -58,6 +37,9 @@ void vp_dwarf_free(VpDwarf *dwarf)
     g_ptr_array_unref(dwarf->units);
     g_hash_table_unref(dwarf->unit_by_cu);
     g_hash_table_unref(dwarf->declarations);
+    g_hash_table_unref(dwarf->folds);
+    g_ptr_array_unref(dwarf->thinned);
+    g_clear_pointer(&dwarf->homeless, g_hash_table_unref);
     vp_dwarf_names_free(dwarf->names);
     g_string_chunk_free(dwarf->strings);
     g_array_unref(dwarf->chain);
@@ -110,11 +92,16 @@ static void index_units(VpDwarf *dwarf)
         Dwarf_Addr base = 0;
         Dwarf_Addr start = 0;
         Dwarf_Addr end = 0;
+        gboolean is_thinned = FALSE;
         for (ptrdiff_t at = 0;
              die.addr && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
             if (start && vp_elf_file_code_at(dwarf->debug, start))
                 vp_ranges_add(dwarf->unit_ranges, start, end, cu);
+            else
+                is_thinned = TRUE;
         }
+        if (is_thinned)
+            g_ptr_array_add(dwarf->thinned, cu);
     }
 }
 
@@ -125,7 +112,7 @@ gboolean vp_dwarf_is_usable(VpDwarf *dwarf)
     return vp_ranges_next(dwarf->unit_ranges, 0) != NULL;
 }
 
-static VpDwarfUnit *unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
+VpDwarfUnit *vp_dwarf_unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
 {
     VpDwarfUnit *unit = g_hash_table_lookup(dwarf->unit_by_cu, cu);
     guint8 type = 0;
@@ -148,12 +135,12 @@ static VpDwarfUnit *unit_of(VpDwarf *dwarf, Dwarf_CU *cu)
     return unit;
 }
 
-static VpDwarfUnit *unit_at(VpDwarf *dwarf, guint64 elf_vaddr)
+VpDwarfUnit *vp_dwarf_unit_at(VpDwarf *dwarf, guint64 elf_vaddr)
 {
     const VpRange *range = vp_dwarf_is_usable(dwarf)
                                ? vp_ranges_find(dwarf->unit_ranges, elf_vaddr - dwarf->shift)
                                : NULL;
-    return range ? unit_of(dwarf, range->data) : NULL;
+    return range ? vp_dwarf_unit_of(dwarf, range->data) : NULL;
 }
 
 static guint64 number_of(Dwarf_Attribute *attribute)
@@ -165,11 +152,11 @@ static guint64 number_of(Dwarf_Attribute *attribute)
 /* A file's number counts in the unit that holds the attribute. */
 static const char *path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
 {
-    VpDwarfUnit *unit = attribute ? unit_of(dwarf, attribute->cu) : NULL;
+    VpDwarfUnit *unit = attribute ? vp_dwarf_unit_of(dwarf, attribute->cu) : NULL;
     return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), number_of(attribute)) : "";
 }
 
-static const char *linkage_name_of(Dwarf_Die *die)
+const char *vp_dwarf_linkage_name(Dwarf_Die *die)
 {
     Dwarf_Attribute attribute;
     const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
@@ -177,84 +164,178 @@ static const char *linkage_name_of(Dwarf_Die *die)
                 : dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
 }
 
-static const char *best_symbol_of_copies(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin)
+gboolean vp_dwarf_is_declared_alike(VpDwarf *dwarf, Dwarf_Die *a, Dwarf_Die *b)
+{
+    Dwarf_Attribute of_a, of_b;
+    return number_of(dwarf_attr_integrate(a, DW_AT_decl_line, &of_a)) ==
+               number_of(dwarf_attr_integrate(b, DW_AT_decl_line, &of_b)) &&
+           g_str_equal(path_of(dwarf, dwarf_attr_integrate(a, DW_AT_decl_file, &of_a)),
+                       path_of(dwarf, dwarf_attr_integrate(b, DW_AT_decl_file, &of_b)));
+}
+
+/* Where its code is also that of others, the best symbol there may be one of theirs. */
+static const VpFolded *find_folded(VpDwarf *dwarf, guint64 entry, Dwarf_Die *origin)
+{
+    const GArray *fold = vp_dwarf_fold_at(dwarf, entry);
+    for (guint i = 0; fold && i < fold->len; i++) {
+        VpFolded *folded = &g_array_index(fold, VpFolded, i);
+        if (folded->die.addr && vp_dwarf_origin(&folded->die).addr == origin->addr)
+            return folded;
+    }
+    return NULL;
+}
+
+static gboolean best_symbol_of_copies(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin,
+                                      VpElfSymbol *best)
 {
     const GArray *entries = vp_dwarf_unit_copies(unit, origin);
-    const char *best = NULL;
+    best->name = NULL;
     for (guint i = 0; entries && i < entries->len; i++) {
         guint64 entry = g_array_index(entries, guint64, i) + dwarf->shift;
         VpElfSymbol symbol;
-        if (vp_elf_symbols_lookup(dwarf->symbols, entry, &symbol) && symbol.start == entry &&
-            (!best || vp_alias_compare(symbol.name, best) > 0))
-            best = symbol.name;
+        if (!vp_elf_symbols_lookup(dwarf->symbols, entry, &symbol) || symbol.start != entry)
+            continue;
+        const VpFolded *folded = find_folded(dwarf, entry, origin);
+        if (folded && !folded->symbol)
+            continue;
+        if (folded)
+            symbol = *folded->symbol;
+        if (!best->name || vp_alias_compare(symbol.name, best->name) > 0)
+            *best = symbol;
     }
-    return best;
+    return best->name != NULL;
 }
 
 /* Where DWARF has no mangled name, a copy's symbol is the best: gcc leaves the linkage name of a
- * static C++ function out, and a C library calls its functions by internal names. */
-static const char *raw_name_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin)
+ * static C++ function out, and a C library calls its functions by internal names. Returns whether
+ * the symbol table has that name for other code too, as for a function's older version. */
+static gboolean name_declaration(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *origin,
+                                 VpImageFrame *declaration)
 {
-    const char *linkage = linkage_name_of(origin);
-    if (linkage && (g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R")))
-        return linkage;
-    const char *symbol = best_symbol_of_copies(dwarf, unit, origin);
-    if (symbol)
-        return g_string_chunk_insert_len(dwarf->strings, symbol,
-                                         (gssize)vp_alias_origin_length(symbol));
-    g_autofree char *qualified = vp_dwarf_names_qualify(dwarf->names, origin);
-    return g_string_chunk_insert(dwarf->strings, qualified);
+    const char *linkage = vp_dwarf_linkage_name(origin);
+    VpElfSymbol symbol;
+    VpImageFrame listed = {0};
+    if (linkage && vp_alias_is_mangled(linkage)) {
+        declaration->raw_name = linkage;
+    } else if (best_symbol_of_copies(dwarf, unit, origin, &symbol)) {
+        vp_symbol_functions_describe(dwarf->symbol_functions, &symbol, &listed);
+        declaration->raw_name = g_string_chunk_insert_len(
+            dwarf->strings, symbol.name, (gssize)vp_alias_origin_length(symbol.name));
+    } else {
+        g_autofree char *qualified = vp_dwarf_names_qualify(dwarf->names, origin);
+        declaration->raw_name = g_string_chunk_insert(dwarf->strings, qualified);
+    }
+    return listed.origin_order != 0;
 }
 
-static const Declaration *declaration_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *scope)
+/* Relative paths are kept as the compiler wrote them, but "a/../x.h" and "b/../x.h" are one file.
+ */
+static void set_origin(VpDwarf *dwarf, VpImageFrame *frame, const char *path, guint line)
+{
+    g_autofree char *plain = g_canonicalize_filename(path, "/");
+    frame->origin_file = g_string_chunk_insert_const(dwarf->strings, plain + (*path != '/'));
+    frame->origin_order = line;
+}
+
+/* What all copies of a function share. Its origin is NULL where the DIE tells none. */
+static VpImageFrame *declaration_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *scope)
 {
     Dwarf_Die origin = vp_dwarf_origin(scope);
-    Declaration *declaration = g_hash_table_lookup(dwarf->declarations, origin.addr);
+    VpImageFrame *declaration = g_hash_table_lookup(dwarf->declarations, origin.addr);
     if (declaration)
         return declaration;
     Dwarf_Attribute attribute;
-    declaration = g_new(Declaration, 1);
-    declaration->raw_name = raw_name_of(dwarf, unit, &origin);
-    declaration->file = path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute));
-    declaration->line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute));
+    declaration = g_new(VpImageFrame, 1);
+    *declaration = (VpImageFrame){
+        .function_file = path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
+        .function_line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
+        .file = "",
+    };
+    gboolean has_twin = name_declaration(dwarf, unit, &origin, declaration);
+    gboolean is_public =
+        dwarf_hasattr_integrate(&origin, DW_AT_external) ||
+        (!*declaration->function_file && vp_alias_is_mangled(declaration->raw_name));
+    if (is_public && !has_twin && !vp_alias_is_internal(declaration->raw_name))
+        declaration->origin_file = "";
+    else if (*declaration->function_file)
+        set_origin(dwarf, declaration, declaration->function_file, declaration->function_line);
     g_hash_table_insert(dwarf->declarations, origin.addr, declaration);
     return declaration;
 }
 
-void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)
+/* The least debug information has only a short name for a function. The file of its code then
+ * tells it from its namesakes. */
+static void append_frame(VpDwarf *dwarf, VpImageFrame *declaration, VpImageFrame frame,
+                         GArray *frames)
 {
-    VpDwarfUnit *unit = unit_at(dwarf, elf_vaddr);
-    if (!unit)
-        return;
-    g_array_set_size(dwarf->chain, 0);
-    vp_dwarf_unit_scopes(unit, elf_vaddr - dwarf->shift, dwarf->chain);
+    if (declaration && !declaration->origin_file && *frame.file)
+        set_origin(dwarf, declaration, frame.file, 0);
+    frame.origin_file = declaration && declaration->origin_file ? declaration->origin_file : "";
+    g_array_append_val(frames, frame);
+}
 
+/* For the scopes in `dwarf->chain`. */
+static void append_frames(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 elf_vaddr, gboolean is_folded,
+                          GArray *frames)
+{
     VpImageFrame frame = {.raw_name = "", .function_file = "", .file = ""};
+    VpImageFrame *current = NULL;
+    const VpImageFrame *outermost = NULL;
     for (guint i = 0; i < dwarf->chain->len; i++) {
         Dwarf_Die *scope = &g_array_index(dwarf->chain, Dwarf_Die, i);
-        const Declaration *declaration = declaration_of(dwarf, unit, scope);
+        VpImageFrame *declaration = declaration_of(dwarf, unit, scope);
         if (i > 0 && !*declaration->raw_name)
             continue;
         if (i > 0) {
             Dwarf_Attribute attribute;
             frame.file = path_of(dwarf, dwarf_attr(scope, DW_AT_call_file, &attribute));
             frame.line = number_of(dwarf_attr(scope, DW_AT_call_line, &attribute));
-            g_array_append_val(frames, frame);
+            append_frame(dwarf, current, frame, frames);
         }
-        frame = (VpImageFrame){.raw_name = declaration->raw_name,
-                               .function_offset = i == 0 ? vp_dwarf_entry(scope) + dwarf->shift : 0,
-                               .function_file = declaration->file,
-                               .function_line = declaration->line,
-                               .file = ""};
+        current = declaration;
+        frame = *declaration;
+        if (i == 0) {
+            outermost = declaration;
+            frame.function_offset = vp_dwarf_entry(scope) + dwarf->shift;
+        }
     }
     vp_line_table_lookup(vp_dwarf_unit_lines(unit), dwarf->debug, elf_vaddr - dwarf->shift,
-                         &frame.file, &frame.line);
-    g_array_append_val(frames, frame);
+                         is_folded ? outermost : NULL, &frame);
+    append_frame(dwarf, current, frame, frames);
+}
+
+void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)
+{
+    VpDwarfUnit *unit = vp_dwarf_unit_at(dwarf, elf_vaddr);
+    if (!unit)
+        return;
+    g_array_set_size(dwarf->chain, 0);
+    vp_dwarf_unit_scopes(unit, elf_vaddr - dwarf->shift, NULL, dwarf->chain);
+    append_frames(dwarf, unit, elf_vaddr, FALSE, frames);
+}
+
+void vp_dwarf_lookup_folded(VpDwarf *dwarf, guint64 elf_vaddr, VpFolded *folded, GArray *frames)
+{
+    VpDwarfUnit *unit = folded->die.addr ? vp_dwarf_unit_of(dwarf, folded->die.cu) : NULL;
+    VpImageFrame frame = {.raw_name = "", .function_file = "", .file = "", .origin_file = ""};
+    guint first = frames->len;
+    if (unit) {
+        g_array_set_size(dwarf->chain, 0);
+        vp_dwarf_unit_scopes(unit, elf_vaddr - dwarf->shift, &folded->die, dwarf->chain);
+        if (!dwarf->chain->len)
+            g_array_append_val(dwarf->chain, folded->die);
+        append_frames(dwarf, unit, elf_vaddr, TRUE, frames);
+    } else {
+        if (folded->symbol)
+            vp_symbol_functions_describe(dwarf->symbol_functions, folded->symbol, &frame);
+        g_array_append_val(frames, frame);
+    }
+    g_array_index(frames, VpImageFrame, first).raw_name = folded->raw_name;
 }
 
 const guint8 *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path)
 {
-    VpDwarfUnit *unit = unit_at(dwarf, elf_vaddr);
+    VpDwarfUnit *unit = vp_dwarf_unit_at(dwarf, elf_vaddr);
     return unit ? vp_line_table_md5(vp_dwarf_unit_lines(unit), path) : NULL;
 }
 

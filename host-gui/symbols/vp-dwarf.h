@@ -2,7 +2,7 @@
  * Addresses are the code file's. */
 #pragma once
 
-#include "vp-elf-symbols.h"
+#include "vp-symbol-functions.h"
 
 #include <elfutils/libdw.h>
 
@@ -10,7 +10,7 @@ typedef struct VpDwarf VpDwarf;
 
 /* Borrows everything. `shared` is the file that dwz split off `debug`, or NULL. */
 VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
-                      VpElfSymbols *symbols);
+                      VpElfSymbols *symbols, VpSymbolFunctions *symbol_functions);
 void vp_dwarf_free(VpDwarf *dwarf);
 
 /* libdw's handle, or NULL if the file has no DWARF that it can read. */
@@ -22,6 +22,17 @@ gboolean vp_dwarf_is_usable(VpDwarf *dwarf);
 /* Appends VpImageFrame, outermost first: none if no unit holds the address, and one without a raw
  * name if only its line is known. Sets no `name`, and `function_offset` to an elf_vaddr. */
 void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames);
+
+/* Whether several functions have the code at an address. This and the next also work from symbols
+ * alone. */
+gboolean vp_dwarf_is_folded(VpDwarf *dwarf, guint64 elf_vaddr);
+/* In place of vp_dwarf_lookup() for such code. Where none of the functions is `variant`, it appends
+ * one frame whose `name` tells of them all, and gives false. */
+gboolean vp_dwarf_lookup_variant(VpDwarf *dwarf, guint64 elf_vaddr, guint32 variant,
+                                 GArray *frames);
+/* See vp_image_choose_variant(). */
+guint32 vp_dwarf_choose_variant(VpDwarf *dwarf, guint64 elf_vaddr, VpDwarf *caller,
+                                guint64 call_vaddr, guint32 caller_variant);
 
 /* The checksum of a source file of the unit that holds an address, or NULL. */
 const guint8 *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path);

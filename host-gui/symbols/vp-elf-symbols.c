@@ -14,9 +14,10 @@ struct VpElfSymbols {
     VpElfFile *code;
     VpElfFile *debug;
     VpElfFile *mini;     /* the file packed in .gnu_debugdata */
-    VpRanges *functions; /* the data is the name; NULL until the tables are read */
+    VpRanges *functions; /* the data is a VpElfSymbol; NULL until the tables are read */
     VpRanges *labels;    /* likewise without a size; they end with their section at the latest */
     VpRanges *marks;     /* the data is a VpContent */
+    GPtrArray *all;      /* of VpElfSymbol */
     GStringChunk *strings;
 };
 
@@ -24,7 +25,9 @@ typedef struct {
     Elf *elf;
     Elf_Data *data;
     size_t names;
-    guint64 shift; /* from its addresses to the code file's */
+    guint64 shift;    /* from its addresses to the code file's */
+    const char *file; /* the last file symbol so far */
+    guint unit;
 } Table;
 
 VpElfSymbols *vp_elf_symbols_new(VpElfFile *code, VpElfFile *debug)
@@ -32,6 +35,7 @@ VpElfSymbols *vp_elf_symbols_new(VpElfFile *code, VpElfFile *debug)
     VpElfSymbols *symbols = g_new0(VpElfSymbols, 1);
     symbols->code = code;
     symbols->debug = debug;
+    symbols->all = g_ptr_array_new_with_free_func(g_free);
     symbols->strings = g_string_chunk_new(4096);
     return symbols;
 }
@@ -42,6 +46,7 @@ void vp_elf_symbols_free(VpElfSymbols *symbols)
     g_clear_pointer(&symbols->functions, vp_ranges_free);
     g_clear_pointer(&symbols->labels, vp_ranges_free);
     g_clear_pointer(&symbols->marks, vp_ranges_free);
+    g_ptr_array_unref(symbols->all);
     g_string_chunk_free(symbols->strings);
     g_free(symbols);
 }
@@ -72,6 +77,38 @@ static void add_mark(VpElfSymbols *symbols, guint64 start, guint64 end, VpConten
     vp_ranges_add(symbols->marks, start, end, GUINT_TO_POINTER(content));
 }
 
+/* A .symtab spells versions out, as in memcpy@@GLIBC_2.14. */
+static const char *without_version(VpElfSymbols *symbols, const char *name)
+{
+    const char *at = strchr(name, '@');
+    if (!at || g_str_equal(at, "@plt"))
+        return name;
+    g_autofree char *plain = g_strndup(name, (gsize)(at - name));
+    return g_string_chunk_insert_const(symbols->strings, plain);
+}
+
+static VpElfSymbol *add_named(VpElfSymbols *symbols, VpRanges *ranges, guint64 start, guint64 end,
+                              const char *name)
+{
+    VpElfSymbol *named = g_new(VpElfSymbol, 1);
+    *named = (VpElfSymbol){start, end, without_version(symbols, name), ""};
+    named->secondary = named->name != name;
+    g_ptr_array_add(symbols->all, named);
+    vp_ranges_add(ranges, start, end, named);
+    return named;
+}
+
+/* Linkers make hidden functions local too, but those are one in the whole binary. */
+static void note_binding(VpElfSymbol *named, const Table *table, const GElf_Sym *symbol)
+{
+    named->secondary |= GELF_ST_BIND(symbol->st_info) == STB_WEAK;
+    if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL && table->file && *table->file &&
+        GELF_ST_VISIBILITY(symbol->st_other) == STV_DEFAULT) {
+        named->file = table->file;
+        named->unit = table->unit;
+    }
+}
+
 /* Only in a complete table can a symbol without a size be trusted to reach to the next. */
 static void add_symbol(VpElfSymbols *symbols, const Table *table, const GElf_Sym *symbol,
                        gboolean complete)
@@ -91,9 +128,10 @@ static void add_symbol(VpElfSymbols *symbols, const Table *table, const GElf_Sym
     if (!is_function && name[0] == '$')
         add_mark(symbols, start, section_end, content_of_mark(name));
     else if (symbol->st_size)
-        vp_ranges_add(symbols->functions, start, start + symbol->st_size, (gpointer)name);
+        note_binding(add_named(symbols, symbols->functions, start, start + symbol->st_size, name),
+                     table, symbol);
     else if (complete)
-        vp_ranges_add(symbols->labels, start, section_end, (gpointer)name);
+        note_binding(add_named(symbols, symbols->labels, start, section_end, name), table, symbol);
     if (is_arm && is_function && symbol->st_size)
         add_mark(symbols, start, start + symbol->st_size,
                  symbol->st_value & 1 ? VP_CONTENT_THUMB : VP_CONTENT_CODE);
@@ -104,8 +142,13 @@ static gboolean add_table(VpElfSymbols *symbols, const VpElfFile *file, const ch
 {
     Table table = open_table(symbols, file, name);
     GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(table.data, i, &symbol); i++)
+    for (int i = 0; gelf_getsym(table.data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FILE) {
+            table.file = name_of(&table, &symbol);
+            table.unit++;
+        }
         add_symbol(symbols, &table, &symbol, complete);
+    }
     return table.data != NULL;
 }
 
@@ -140,7 +183,7 @@ static void add_plt(VpElfSymbols *symbols)
         const VpRange *resolver =
             stub->resolver ? vp_ranges_find(symbols->functions, stub->resolver) : NULL;
         if (resolver)
-            stub->name = resolver->data;
+            stub->name = ((const VpElfSymbol *)resolver->data)->name;
     }
     for (guint i = 0; i < stubs->len; i++) {
         const VpPltStub *stub = &g_array_index(stubs, VpPltStub, i);
@@ -148,8 +191,8 @@ static void add_plt(VpElfSymbols *symbols)
         if (stub->name) {
             g_autofree char *name =
                 g_strdup_printf("%.*s@plt", (int)strcspn(stub->name, "@"), stub->name);
-            vp_ranges_add(symbols->functions, stub->elf_vaddr, end,
-                          g_string_chunk_insert(symbols->strings, name));
+            add_named(symbols, symbols->functions, stub->elf_vaddr, end,
+                      g_string_chunk_insert(symbols->strings, name));
         }
         if (stub->starts_in_thumb)
             add_mark(symbols, stub->elf_vaddr, stub->elf_vaddr + 4, VP_CONTENT_THUMB);
@@ -161,7 +204,7 @@ static void add_plt(VpElfSymbols *symbols)
 
 static int compare_names(gconstpointer a, gconstpointer b)
 {
-    return vp_alias_compare(a, b);
+    return vp_alias_compare(((const VpElfSymbol *)a)->name, ((const VpElfSymbol *)b)->name);
 }
 
 static void load(VpElfSymbols *symbols)
@@ -195,16 +238,6 @@ void vp_elf_symbols_gap(VpElfSymbols *symbols, guint64 elf_vaddr, guint64 *start
     *end = label ? MIN(*end, label->start) : *end;
 }
 
-/* A .symtab spells versions out, as in memcpy@@GLIBC_2.14. */
-static const char *without_version(VpElfSymbols *symbols, const char *name)
-{
-    const char *at = strchr(name, '@');
-    if (!at || g_str_equal(at, "@plt"))
-        return name;
-    g_autofree char *plain = g_strndup(name, (gsize)(at - name));
-    return g_string_chunk_insert_const(symbols->strings, plain);
-}
-
 gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSymbol *symbol)
 {
     load(symbols);
@@ -217,8 +250,35 @@ gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSy
         if (!range || range->start < gap_start)
             return FALSE;
     }
-    *symbol = (VpElfSymbol){range->start, end, without_version(symbols, range->data)};
+    *symbol = *(const VpElfSymbol *)range->data;
+    symbol->end = end;
     return *symbol->name != '\0';
+}
+
+GPtrArray *vp_elf_symbols_at(VpElfSymbols *symbols, guint64 elf_vaddr)
+{
+    load(symbols);
+    g_autoptr(GPtrArray) ranges = vp_ranges_find_all(symbols->functions, elf_vaddr);
+    GPtrArray *found = g_ptr_array_new();
+    for (guint i = 0; i < ranges->len; i++) {
+        const VpRange *range = ranges->pdata[i];
+        if (range->start == elf_vaddr)
+            g_ptr_array_add(found, range->data);
+    }
+    return found;
+}
+
+const GPtrArray *vp_elf_symbols_all(VpElfSymbols *symbols)
+{
+    load(symbols);
+    return symbols->all;
+}
+
+const VpElfSymbol *vp_elf_symbols_next(VpElfSymbols *symbols, guint64 elf_vaddr)
+{
+    load(symbols);
+    const VpRange *range = vp_ranges_next(symbols->functions, elf_vaddr);
+    return range ? range->data : NULL;
 }
 
 gboolean vp_elf_symbols_find(VpElfSymbols *symbols, const char *name, guint64 *elf_vaddr)

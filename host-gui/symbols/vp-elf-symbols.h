@@ -8,7 +8,10 @@ typedef struct VpElfSymbols VpElfSymbols;
 typedef struct {
     guint64 start; /* an elf_vaddr, without the Thumb bit */
     guint64 end;
-    const char *name; /* raw, without a version */
+    const char *name;   /* raw, without a version */
+    const char *file;   /* the source file that a local symbol is listed under, else empty */
+    guint unit;         /* tells such files apart, whatever their names; 0 without one */
+    gboolean secondary; /* weak, or with a version: how libraries write their aliases */
 } VpElfSymbol;
 
 /* What the bytes at an address of an ARM or AArch64 file are. */
@@ -24,6 +27,12 @@ VpElfSymbols *vp_elf_symbols_new(VpElfFile *code, VpElfFile *debug);
 void vp_elf_symbols_free(VpElfSymbols *symbols);
 
 gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSymbol *symbol);
+/* Of const VpElfSymbol *: the functions that start at an address, the best name first. */
+GPtrArray *vp_elf_symbols_at(VpElfSymbols *symbols, guint64 elf_vaddr);
+/* Likewise all functions and labels, in the order of their tables. */
+const GPtrArray *vp_elf_symbols_all(VpElfSymbols *symbols);
+/* The first function that starts after an address, or NULL. */
+const VpElfSymbol *vp_elf_symbols_next(VpElfSymbols *symbols, guint64 elf_vaddr);
 /* The gap between named functions that holds an address which has no name. */
 void vp_elf_symbols_gap(VpElfSymbols *symbols, guint64 elf_vaddr, guint64 *start, guint64 *end);
 /* Scans for any kind of symbol. */

@@ -8,11 +8,12 @@
 
 struct VpImage {
     enum vp_arch arch;
-    GBytes *bare;    /* code without an ELF file, in place of the next seven */
+    GBytes *bare;    /* code without an ELF file, in place of the next eight */
     VpElfFile *code; /* the debug file where there is no other */
     VpElfFile *debug;
     VpElfFile *shared;
     VpElfSymbols *symbols;
+    VpSymbolFunctions *symbol_functions;
     VpDwarf *dwarf;
     VpCfi *cfi;
     VpGoTable *go;
@@ -63,7 +64,8 @@ VpImage *vp_image_new_from_files(VpElfFile *code, VpElfFile *debug, VpElfFile *s
     image->debug = vp_elf_file_ref(debug);
     image->shared = shared ? vp_elf_file_ref(shared) : NULL;
     image->symbols = vp_elf_symbols_new(code, debug);
-    image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols);
+    image->symbol_functions = vp_symbol_functions_new(image->symbols);
+    image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols, image->symbol_functions);
     image->cfi = vp_cfi_new(code, debug, image->dwarf);
     image->go = vp_go_table_find(code, image->oddities);
     if (is_packed(code))
@@ -101,6 +103,7 @@ void vp_image_free(VpImage *image)
     g_clear_pointer(&image->go, vp_go_table_free);
     g_clear_pointer(&image->cfi, vp_cfi_free);
     g_clear_pointer(&image->dwarf, vp_dwarf_free);
+    g_clear_pointer(&image->symbol_functions, vp_symbol_functions_free);
     g_clear_pointer(&image->symbols, vp_elf_symbols_free);
     g_clear_pointer(&image->shared, vp_elf_file_unref);
     g_clear_pointer(&image->debug, vp_elf_file_unref);
@@ -319,8 +322,11 @@ static VpImageFrame *find_lines(VpImage *image, guint64 elf_vaddr)
         VpGoPlace go = {.file = ""};
         if (image->go)
             vp_go_table_lookup(image->go, elf_vaddr, &go);
-        VpImageFrame frame = {
-            .raw_name = "", .function_file = "", .file = go.file, .line = go.line};
+        VpImageFrame frame = {.raw_name = "",
+                              .function_file = "",
+                              .file = go.file,
+                              .line = go.line,
+                              .origin_file = ""};
         g_array_append_val(image->frames, frame);
     }
     return &g_array_index(image->frames, VpImageFrame, 0);
@@ -333,6 +339,8 @@ static void name_by_symbol(VpImage *image, guint64 elf_vaddr, const VpElfSymbol 
     VpImageFrame *frame = find_lines(image, elf_vaddr);
     frame->raw_name = symbol->name;
     frame->function_offset = symbol->start;
+    if (image->symbol_functions && !image->go)
+        vp_symbol_functions_describe(image->symbol_functions, symbol, frame);
     frame->function_file = first.file;
     frame->function_line = first.line;
 }
@@ -349,16 +357,41 @@ static const char *demangle(VpImage *image, const char *raw_name)
     return name;
 }
 
+gboolean vp_image_is_folded(VpImage *image, guint64 file_offset)
+{
+    return image->dwarf && vp_dwarf_is_folded(image->dwarf, vp_image_elf_vaddr(image, file_offset));
+}
+
+guint32 vp_image_choose_variant(VpImage *image, guint64 file_offset, VpImage *caller,
+                                guint64 call_offset, guint32 caller_variant)
+{
+    if (!image->dwarf || !caller->dwarf)
+        return 0;
+    return vp_dwarf_choose_variant(image->dwarf, vp_image_elf_vaddr(image, file_offset),
+                                   caller->dwarf, vp_image_elf_vaddr(caller, call_offset),
+                                   caller_variant);
+}
+
 VpImagePlace vp_image_lookup(VpImage *image, guint64 file_offset)
+{
+    return vp_image_lookup_variant(image, file_offset, 0);
+}
+
+VpImagePlace vp_image_lookup_variant(VpImage *image, guint64 file_offset, guint32 variant)
 {
     guint64 elf_vaddr = vp_image_elf_vaddr(image, file_offset);
     VpElfSymbol symbol;
-    if (!*find_lines(image, elf_vaddr)->raw_name && find_symbol(image, elf_vaddr, &symbol))
+    gboolean folded = FALSE;
+    if (vp_image_is_folded(image, file_offset)) {
+        g_array_set_size(image->frames, 0);
+        folded = !vp_dwarf_lookup_variant(image->dwarf, elf_vaddr, variant, image->frames);
+    } else if (!*find_lines(image, elf_vaddr)->raw_name && find_symbol(image, elf_vaddr, &symbol)) {
         name_by_symbol(image, elf_vaddr, &symbol);
+    }
 
     VpImageFrame *frames = &g_array_index(image->frames, VpImageFrame, 0);
     VpImagePlace place = {frames, image->frames->len, !*frames->raw_name,
-                          is_thumb(image, file_offset)};
+                          is_thumb(image, file_offset), folded};
     struct vp_function_span span;
     if (!place.unnamed)
         frames->function_offset = vp_image_file_offset(image, frames->function_offset);
@@ -366,7 +399,7 @@ VpImagePlace vp_image_lookup(VpImage *image, guint64 file_offset)
         frames->function_offset = span.start;
     else
         frames->function_offset = file_offset;
-    for (guint i = 0; i < place.frame_count; i++)
+    for (guint i = 0; i < place.frame_count && !folded; i++)
         frames[i].name = demangle(image, frames[i].raw_name);
     return place;
 }

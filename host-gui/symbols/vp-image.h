@@ -53,6 +53,9 @@ typedef struct {
     guint function_line;
     const char *file; /* the line that runs, or that calls the next frame */
     guint line;       /* 0 if unknown */
+    /* What tells the function from others of its name, as in VpFunction. */
+    const char *origin_file;
+    guint64 origin_order;
 } VpImageFrame;
 
 typedef struct {
@@ -64,7 +67,21 @@ typedef struct {
      * tells, else the offset that was looked up. */
     gboolean unnamed;
     gboolean thumb;
+    gboolean folded; /* the code is that of several functions, and the name tells of them all */
 } VpImagePlace;
 
 /* For a return address, look up the byte before it. */
 VpImagePlace vp_image_lookup(VpImage *image, guint64 file_offset);
+
+/* A variant is one of the functions that an address can mean, numbered from 1; 0 is none. */
+enum {
+    VP_MAX_VARIANT = (1 << 24) - 1
+};
+
+/* Whether several functions were folded into the code at an offset. */
+gboolean vp_image_is_folded(VpImage *image, guint64 file_offset);
+/* The one that a call meant, by the caller's debug information, or 0. `call_offset` is the byte
+ * before the return address. */
+guint32 vp_image_choose_variant(VpImage *image, guint64 file_offset, VpImage *caller,
+                                guint64 call_offset, guint32 caller_variant);
+VpImagePlace vp_image_lookup_variant(VpImage *image, guint64 file_offset, guint32 variant);

@@ -306,8 +306,10 @@ static void run_program(VpLineTable *table, const VpElfFile *layout)
     for (const guint8 *opcode = NULL; (opcode = vp_reader_bytes(&table->program, 1));) {
         Step step = run_opcode(table, *opcode, &table->program, &state);
         if (step == STEP_ROW) {
-            /* Of several rows for one address, the last describes the instruction. */
-            if (rows->len && g_array_index(rows, Row, rows->len - 1).elf_vaddr == state.elf_vaddr)
+            /* Of several rows for one address, the last describes the instruction. The very
+             * first tells whose sequence it is. */
+            if (rows->len > 1 &&
+                g_array_index(rows, Row, rows->len - 1).elf_vaddr == state.elf_vaddr)
                 g_array_index(rows, Row, rows->len - 1) = state;
             else
                 g_array_append_val(rows, state);
@@ -320,12 +322,32 @@ static void run_program(VpLineTable *table, const VpElfFile *layout)
     }
 }
 
+/* The sequence that starts the soonest behind the function's declaration. */
+static const VpRange *sequence_of(VpLineTable *table, guint64 elf_vaddr,
+                                  const VpImageFrame *function)
+{
+    g_autoptr(GPtrArray) sequences = vp_ranges_find_all(table->sequences, elf_vaddr);
+    const VpRange *best = NULL;
+    guint32 best_line = G_MAXUINT32;
+    for (guint i = 0; i < sequences->len; i++) {
+        const VpRange *sequence = sequences->pdata[i];
+        const Row *first = &g_array_index((GArray *)sequence->data, Row, 0);
+        if (first->line >= function->function_line && first->line < best_line &&
+            g_str_equal(vp_line_table_path(table, first->file), function->function_file)) {
+            best = sequence;
+            best_line = first->line;
+        }
+    }
+    return best;
+}
+
 void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
-                          const char **path, guint *line)
+                          const VpImageFrame *function, VpImageFrame *frame)
 {
     if (!table->sequences)
         run_program(table, layout);
-    const VpRange *sequence = vp_ranges_find(table->sequences, elf_vaddr);
+    const VpRange *sequence = function ? sequence_of(table, elf_vaddr, function)
+                                       : vp_ranges_find(table->sequences, elf_vaddr);
     if (!sequence)
         return;
     const GArray *rows = sequence->data;
@@ -337,6 +359,6 @@ void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 e
         else
             high = middle;
     }
-    *path = vp_line_table_path(table, g_array_index(rows, Row, low).file);
-    *line = g_array_index(rows, Row, low).line;
+    frame->file = vp_line_table_path(table, g_array_index(rows, Row, low).file);
+    frame->line = g_array_index(rows, Row, low).line;
 }

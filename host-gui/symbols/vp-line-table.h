@@ -31,6 +31,8 @@ const char *vp_line_table_path(VpLineTable *table, guint64 file);
 /* The checksum that the compiler noted for a path, or NULL. */
 const guint8 *vp_line_table_md5(VpLineTable *table, const char *path);
 
-/* Leaves `path` and `line` alone if no row holds the address. `layout` tells where code lies. */
+/* Sets the frame's `file` and `line` if a row holds the address. `layout` tells where code lies.
+ * Functions that were folded into one each have rows for it; `function`, which may be NULL, says
+ * whose are wanted. */
 void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
-                          const char **path, guint *line);
+                          const VpImageFrame *function, VpImageFrame *frame);

@@ -9,27 +9,20 @@ enum {
     LAST_SYMBOL_REACH = 64 << 10
 };
 
-typedef struct {
-    VpSymbol symbol;  /* with an empty name, it only ends the symbol before it */
-    guint generation; /* a later one replaces an earlier one, whatever the names */
-} Entry;
-
 struct VpSymbolTable {
     VpRanges *ranges;
-    GPtrArray *entries;
+    GPtrArray *entries; /* of VpSymbol; one with an empty name only ends the one before it */
     GStringChunk *strings;
-    guint generation;
+    guint line_count; /* of perf maps */
 };
 
 static int compare_entries(gconstpointer left, gconstpointer right)
 {
-    const Entry *a = left;
-    const Entry *b = right;
-    if (a->generation != b->generation)
-        return a->generation < b->generation ? -1 : 1;
-    if (!*a->symbol.name || !*b->symbol.name)
-        return !*b->symbol.name - !*a->symbol.name;
-    return vp_alias_compare(a->symbol.name, b->symbol.name);
+    const VpSymbol *a = left;
+    const VpSymbol *b = right;
+    if (!*a->name || !*b->name)
+        return !*b->name - !*a->name;
+    return vp_alias_compare(a->name, b->name);
 }
 
 VpSymbolTable *vp_symbol_table_new(void)
@@ -49,10 +42,10 @@ void vp_symbol_table_free(VpSymbolTable *table)
     g_free(table);
 }
 
-static Entry *add_entry(VpSymbolTable *table, guint64 start, guint64 size, const char *name)
+static VpSymbol *add_entry(VpSymbolTable *table, guint64 start, guint64 size, const char *name)
 {
-    Entry *entry = g_new0(Entry, 1);
-    entry->symbol = (VpSymbol){start, size, g_string_chunk_insert(table->strings, name), ""};
+    VpSymbol *entry = g_new0(VpSymbol, 1);
+    *entry = (VpSymbol){start, size, g_string_chunk_insert(table->strings, name), ""};
     g_ptr_array_add(table->entries, entry);
     vp_ranges_add(table->ranges, start, start + MIN(size, G_MAXUINT64 - start), entry);
     return entry;
@@ -63,8 +56,37 @@ void vp_symbol_table_add(VpSymbolTable *table, guint64 start, guint64 size, cons
     add_entry(table, start, size, name);
 }
 
+GPtrArray *vp_symbol_table_lookup_all(VpSymbolTable *table, guint64 address)
+{
+    GPtrArray *found = vp_ranges_find_all(table->ranges, address);
+    for (guint i = 0; i < found->len; i++)
+        found->pdata[i] = ((const VpRange *)found->pdata[i])->data;
+    return found;
+}
+
+const VpSymbol *vp_symbol_table_nth(const VpSymbolTable *table, guint number)
+{
+    return number && number <= table->entries->len ? table->entries->pdata[number - 1] : NULL;
+}
+
+/* New code may be put anywhere in the place of old code. */
+static const VpSymbol *latest_line(VpSymbolTable *table, guint64 address)
+{
+    g_autoptr(GPtrArray) found = vp_symbol_table_lookup_all(table, address);
+    const VpSymbol *latest = NULL;
+    for (guint i = 0; i < found->len; i++) {
+        const VpSymbol *symbol = found->pdata[i];
+        if (symbol->number > (latest ? latest->number : 0))
+            latest = symbol;
+    }
+    return latest;
+}
+
 const VpSymbol *vp_symbol_table_lookup(VpSymbolTable *table, guint64 address)
 {
+    const VpSymbol *latest = table->line_count ? latest_line(table, address) : NULL;
+    if (latest)
+        return latest;
     const VpRange *range = vp_ranges_find(table->ranges, address);
     if (!range) {
         range = vp_ranges_floor(table->ranges, address);
@@ -73,8 +95,8 @@ const VpSymbol *vp_symbol_table_lookup(VpSymbolTable *table, guint64 address)
         if (address - range->start >= LAST_SYMBOL_REACH && !vp_ranges_next(table->ranges, address))
             return NULL;
     }
-    const Entry *entry = range->data;
-    return *entry->symbol.name ? &entry->symbol : NULL;
+    const VpSymbol *entry = range->data;
+    return *entry->name ? entry : NULL;
 }
 
 /* Takes a hexadecimal number and the space after it. */
@@ -105,10 +127,10 @@ static gboolean add_kallsyms_line(VpSymbolTable *table, char *line)
         add_entry(table, start, 0, "");
         return FALSE;
     }
-    Entry *entry = add_entry(table, start, 0, name);
+    VpSymbol *entry = add_entry(table, start, 0, name);
     if (module) {
         module[strcspn(module, "]")] = '\0';
-        entry->symbol.module = g_string_chunk_insert_const(table->strings, module + 1);
+        entry->module = g_string_chunk_insert_const(table->strings, module + 1);
     }
     return TRUE;
 }
@@ -120,7 +142,7 @@ static gboolean add_perf_map_line(VpSymbolTable *table, char *line)
     guint64 size = 0;
     if (!take_hex(&line, &start) || !take_hex(&line, &size) || !size || !*line)
         return FALSE;
-    add_entry(table, start, size, line)->generation = ++table->generation;
+    add_entry(table, start, size, line)->number = ++table->line_count;
     return TRUE;
 }
 

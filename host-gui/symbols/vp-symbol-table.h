@@ -10,6 +10,7 @@ typedef struct {
     guint64 size;       /* 0 reaches to the next symbol */
     const char *name;   /* raw */
     const char *module; /* the kernel module's name without brackets, or empty */
+    guint number;       /* of a perf map's line, from 1 in the order of adding; else 0 */
 } VpSymbol;
 
 VpSymbolTable *vp_symbol_table_new(void);
@@ -28,3 +29,7 @@ guint vp_symbol_table_add_perf_map(VpSymbolTable *table, const char *text, gsize
 /* The symbol that holds `address`, or NULL. It lasts until the next addition, its strings as long
  * as the table. */
 const VpSymbol *vp_symbol_table_lookup(VpSymbolTable *table, guint64 address);
+/* Of const VpSymbol *: all with a size that hold it, in no order. */
+GPtrArray *vp_symbol_table_lookup_all(VpSymbolTable *table, guint64 address);
+/* In a table of nothing but perf maps, the symbol with this number, or NULL. */
+const VpSymbol *vp_symbol_table_nth(const VpSymbolTable *table, guint number);

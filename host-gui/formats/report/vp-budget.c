@@ -55,7 +55,8 @@ static Tally **assign_tallies(const VpBudget *budget, const VpProfile *profile, 
         const char *name = profile->functions.at[i].name;
         if (vp_function_is_unsampled(&profile->functions.at[i])
                 ? !limits_unsampled(budget)
-                : !g_regex_match(budget->pattern, name, 0, NULL))
+                : !g_regex_match(budget->pattern, name, 0, NULL) &&
+                      !g_regex_match(budget->pattern, profile->functions.at[i].plain_name, 0, NULL))
             continue;
         gpointer key = (gpointer)(together ? g_regex_get_pattern(budget->pattern) : name);
         if (!g_hash_table_contains(by_name, key))

@@ -88,6 +88,29 @@ static void decode_binary_bytes(VpVprofReader *reader, struct vp_reader *payload
                            vp_reader_bytes(payload, size), size);
 }
 
+static void decode_held(VpVprofReader *reader, struct vp_reader *payload)
+{
+    guint32 binary = vp_vprof_read_binary(reader, payload);
+    const char *path = vp_vprof_read_text(reader, payload);
+    if (!payload->failed)
+        reader->draft->binaries.at[binary].held = vp_profile_intern(reader->draft, path);
+}
+
+static void decode_perf_map(VpVprofReader *reader, struct vp_reader *payload)
+{
+    gint32 pid = (gint32)vp_reader_varint(payload);
+    guint64 time_ns = vp_reader_varint(payload);
+    gsize size = vp_reader_left(payload);
+    reader->text_bytes += size;
+    if (!vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
+                          "its names take over 1 GiB"))
+        return;
+    guint lines = vp_resolver_add_perf_map(reader->resolver, pid, time_ns,
+                                           (const char *)vp_reader_bytes(payload, size), size);
+    vp_vprof_require(reader, payload, lines <= VP_MAX_MAPPINGS,
+                     "it has over 4 million names of generated code");
+}
+
 static void decode_space_change(VpVprofReader *reader, struct vp_reader *payload)
 {
     guint32 change =
@@ -242,6 +265,10 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,
         [VP_CHUNK_BALANCES] = vp_vprof_decode_balance,
         [VP_CHUNK_LAYOUTS] = decode_layout,
+        [VP_CHUNK_ORIGINS] = vp_vprof_decode_origins,
+        [VP_CHUNK_CALLEES] = vp_vprof_decode_callee,
+        [VP_CHUNK_PERF_MAP] = decode_perf_map,
+        [VP_CHUNK_HELD] = decode_held,
     };
     return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;
 }

@@ -1,7 +1,6 @@
 #include "vp-vprof-names.h"
 
 #include "vp-id-index.h"
-#include "vp-limits.h"
 #include "vp-vprof-private.h"
 
 /* For frames without an address of their own. No real address of any architecture lies here. */
@@ -9,7 +8,6 @@
 
 enum {
     FULL_CHUNK_SIZE = 256 * 1024,
-    MAX_RUN_LENGTH = 1024,
 };
 
 /* A real frame and those inlined into it, by the stack where they were first seen. */
@@ -20,6 +18,7 @@ typedef struct {
     gboolean made_up;
     gboolean repeated; /* an earlier run has the same names for the same byte */
     guint64 looked_up; /* the offset that names it */
+    guint32 variant;
 } Run;
 
 struct VpVprofNames {
@@ -49,7 +48,7 @@ static guint32 caller_of_run(const VpSelection *selection, guint32 stack, guint3
 static guint32 run_length(const VpSelection *selection, guint32 stack)
 {
     guint32 length = 1;
-    for (; length < MAX_RUN_LENGTH; length++) {
+    for (; length < VP_VPROF_MAX_RUN_LENGTH; length++) {
         const VpFrame *frame = vp_profile_stack_frame(selection->profile, stack);
         guint32 caller = caller_of_run(selection, stack, 1);
         if (!(frame->flags & VP_FRAME_INLINED) || caller == VP_NONE ||
@@ -93,7 +92,7 @@ static gboolean same_run(gconstpointer table, guint32 id, gconstpointer wanted)
 static gboolean same_byte(gconstpointer runs, guint32 id, gconstpointer wanted)
 {
     const Run *a = (const Run *)runs + id, *b = wanted;
-    return a->binary == b->binary && a->looked_up == b->looked_up;
+    return a->binary == b->binary && a->looked_up == b->looked_up && a->variant == b->variant;
 }
 
 /* An address names one run only; text formats and filters can give it several. */
@@ -101,10 +100,12 @@ static void add_run(VpVprofNames *names, VpIdIndex *by_byte, Run run)
 {
     const VpFrame *frame = innermost(names, &run);
     run.looked_up = frame->file_offset - (frame->flags & VP_FRAME_AFTER_CALL ? 1 : 0);
+    run.variant = frame->variant;
     run.made_up = !frame->file_offset;
     if (!run.made_up) {
-        guint32 first = vp_id_index_intern(by_byte, vp_id_hash(run.looked_up, run.binary),
-                                           same_byte, names->runs.at, &run, names->runs.len);
+        guint32 first = vp_id_index_intern(
+            by_byte, vp_id_hash(run.looked_up, (guint64)run.variant << 32 | run.binary), same_byte,
+            names->runs.at, &run, names->runs.len);
         if (first < names->runs.len) {
             run.repeated =
                 runs_agree(names->selection, &names->runs.at[first], &run, VP_FRAME_INLINED);
@@ -153,17 +154,18 @@ gboolean vp_vprof_names_address(const VpVprofNames *names, guint32 stack,
         return FALSE;
     const Run *run = &names->runs.at[names->run_of_stack[stack] - 1];
     const VpFrame *frame = innermost(names, run);
-    *address = (struct vp_walk_frame){run->looked_up, run->binary, 0};
+    *address =
+        (struct vp_walk_frame){run->looked_up, run->binary, run->variant << VP_VARIANT_SHIFT};
     if (!run->made_up) {
         address->file_offset = frame->file_offset;
-        address->flags = (frame->flags & VP_FRAME_AFTER_CALL ? VP_WALK_AFTER_CALL : 0) |
-                         (frame->flags & VP_FRAME_THUMB ? VP_WALK_THUMB : 0);
+        address->flags |= (frame->flags & VP_FRAME_AFTER_CALL ? VP_WALK_AFTER_CALL : 0) |
+                          (frame->flags & VP_FRAME_THUMB ? VP_WALK_THUMB : 0);
     }
     *caller = caller_of_run(names->selection, stack, run->length);
     return TRUE;
 }
 
-/* A NAMES chunk in the making. */
+/* A NAMES or ORIGINS chunk in the making. */
 typedef struct {
     GHashTable *string_numbers; /* by address, as a profile's strings are interned */
     struct vp_buffer strings;
@@ -181,10 +183,10 @@ static guint64 string_number(Page *page, const char *text)
     return GPOINTER_TO_UINT(number);
 }
 
-static void write_run(const VpVprofNames *names, const Run *run, Page *page)
+static void write_run(const VpVprofNames *names, const Run *run, Page *page, Page *origins)
 {
     const VpProfile *profile = names->selection->profile;
-    const VpFrame *frames[MAX_RUN_LENGTH] = {innermost(names, run)};
+    const VpFrame *frames[VP_VPROF_MAX_RUN_LENGTH] = {innermost(names, run)};
     guint32 stack = run->stack;
     for (guint32 i = run->length; i-- > 0; stack = vp_selection_caller(names->selection, stack))
         frames[i] = vp_profile_stack_frame(profile, stack);
@@ -192,32 +194,73 @@ static void write_run(const VpVprofNames *names, const Run *run, Page *page)
     const VpFrame *real = frames[0];
     guint flags =
         (profile->functions.at[real->function].flags & VP_FUNCTION_UNNAMED ? VP_PLACE_UNNAMED : 0) |
-        (real->flags & VP_FRAME_THUMB ? VP_PLACE_THUMB : 0) |
+        (profile->functions.at[real->function].flags & VP_FUNCTION_FOLDED ? VP_PLACE_FOLDED : 0) |
+        run->variant << VP_VARIANT_SHIFT | (real->flags & VP_FRAME_THUMB ? VP_PLACE_THUMB : 0) |
         (real->flags & VP_FRAME_INLINED ? VP_PLACE_ALL_INLINED : 0) |
         (run->made_up ? VP_PLACE_MADE_UP : 0);
     guint64 back = run->made_up ? 0 : real->file_offset - run->looked_up;
     VP_VPROF_NUMBERS(&page->entries, run->looked_up, real->elf_vaddr - back, flags, run->length);
     for (guint32 i = 0; i < run->length; i++) {
         const VpFunction *function = &profile->functions.at[frames[i]->function];
-        VP_VPROF_NUMBERS(&page->entries, string_number(page, function->name),
-                         string_number(page, function->raw_name), function->file_offset,
+        VP_VPROF_NUMBERS(&page->entries, string_number(page, function->plain_name),
+                         string_number(page, function->plain_raw_name), function->file_offset,
                          string_number(page, function->file), function->line,
                          string_number(page, frames[i]->file), frames[i]->line);
+        if (*function->origin_file || function->origin_order)
+            VP_VPROF_NUMBERS(&origins->entries, run->looked_up, run->variant, i,
+                             string_number(origins, function->origin_file), function->origin_order);
     }
 }
 
-static void write_page(Page *page, const VpBinary *binary, guint32 number, VpVprofWriter *writer)
+/* Ends the chunk that `out` has begun. */
+static void write_page(Page *page, struct vp_buffer *out, VpVprofWriter *writer)
 {
-    gboolean final = binary->quality == VP_NAMES_DEBUG && !*binary->remarks;
-    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_NAMES);
-    VP_VPROF_NUMBERS(out, number, final ? VP_NAMES_FINAL : binary->quality,
-                     g_hash_table_size(page->string_numbers));
+    vp_buffer_varint(out, g_hash_table_size(page->string_numbers));
     vp_buffer_bytes(out, page->strings.bytes, page->strings.size);
     vp_buffer_bytes(out, page->entries.bytes, page->entries.size);
     vp_vprof_end_chunk(writer);
     g_hash_table_remove_all(page->string_numbers);
     vp_buffer_clear(&page->strings);
     vp_buffer_clear(&page->entries);
+}
+
+static void write_pages(Page *page, Page *origins, const VpBinary *binary, guint32 number,
+                        VpVprofWriter *writer)
+{
+    gboolean final = binary->quality == VP_NAMES_DEBUG && !*binary->remarks;
+    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_NAMES);
+    VP_VPROF_NUMBERS(out, number, final ? VP_NAMES_FINAL : binary->quality);
+    write_page(page, out, writer);
+    if (!origins->entries.size)
+        return;
+    out = vp_vprof_entry(writer, VP_CHUNK_ORIGINS);
+    vp_buffer_varint(out, number);
+    write_page(origins, out, writer);
+}
+
+/* The stream's own stacks have no variants, and folded code gets them from debug information. */
+static void write_callees(const VpVprofNames *names, const guint32 *binary_numbers,
+                          VpVprofWriter *writer)
+{
+    const VpProfile *profile = names->selection->profile;
+    g_autoptr(GHashTable) written =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint32 stack = 0; stack < profile->stacks.len; stack++) {
+        const Run *run =
+            names->run_of_stack[stack] ? &names->runs.at[names->run_of_stack[stack] - 1] : NULL;
+        struct vp_walk_frame site;
+        guint32 unwanted = VP_NONE;
+        if (!run || !run->variant || profile->binaries.at[run->binary].kind != VP_BINARY_FILE)
+            continue;
+        guint32 caller = caller_of_run(names->selection, stack, run->length);
+        if (caller == VP_NONE || !vp_vprof_names_address(names, caller, &site, &unwanted))
+            continue;
+        guint64 pair = (guint64)names->run_of_stack[stack] << 32 | names->run_of_stack[caller];
+        if (g_hash_table_add(written, g_memdup2(&pair, sizeof pair)))
+            VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_CALLEES), binary_numbers[run->binary],
+                             run->looked_up, run->variant, binary_numbers[site.binary],
+                             site.file_offset - 1, vp_frame_variant(site));
+    }
 }
 
 /* Neighbouring addresses share their strings, so a chunk needs few. */
@@ -238,56 +281,16 @@ void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbe
     g_array_sort(runs, compare_runs);
 
     g_autoptr(GHashTable) string_numbers = g_hash_table_new(NULL, NULL);
-    Page page = {string_numbers};
+    g_autoptr(GHashTable) file_numbers = g_hash_table_new(NULL, NULL);
+    Page page = {string_numbers}, origins = {file_numbers};
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = &g_array_index(runs, Run, i);
-        write_run(names, run, &page);
+        write_run(names, run, &page, &origins);
         if (i + 1 == runs->len || run[1].binary != run->binary ||
             page.strings.size + page.entries.size >= FULL_CHUNK_SIZE)
-            write_page(&page, &names->selection->profile->binaries.at[run->binary],
-                       binary_numbers ? binary_numbers[run->binary] : run->binary, writer);
+            write_pages(&page, &origins, &names->selection->profile->binaries.at[run->binary],
+                        binary_numbers ? binary_numbers[run->binary] : run->binary, writer);
     }
-}
-
-static const char *read_string(VpVprofReader *reader, struct vp_reader *payload,
-                               const GPtrArray *strings)
-{
-    guint32 index = vp_vprof_read_below(reader, payload, strings->len, "a name is not defined");
-    return payload->failed ? "" : strings->pdata[index];
-}
-
-void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 binary = vp_vprof_read_binary(reader, payload);
-    guint64 quality = vp_reader_varint(payload);
-    if (payload->failed)
-        return;
-    VpNamer *namer = vp_resolver_namer(reader->resolver, binary);
-    g_autoptr(GPtrArray) strings = g_ptr_array_new();
-    for (guint64 left = vp_reader_varint(payload); left && !payload->failed; left--)
-        g_ptr_array_add(strings,
-                        (gpointer)vp_namer_keep_text(namer, vp_vprof_read_text(reader, payload)));
-
-    g_autofree VpImageFrame *frames = g_new(VpImageFrame, MAX_RUN_LENGTH);
-    while (vp_reader_left(payload)) {
-        guint64 file_offset = vp_reader_varint(payload);
-        VpPlace place = {.elf_vaddr = vp_reader_varint(payload), .frames = frames};
-        place.flags = (guint)vp_reader_varint(payload);
-        place.frame_count = vp_vprof_read_below(reader, payload, MAX_RUN_LENGTH + 1,
-                                                "an address has over 1,024 inlined frames");
-        for (VpImageFrame *frame = frames; frame < frames + place.frame_count; frame++) {
-            frame->name = read_string(reader, payload, strings);
-            frame->raw_name = read_string(reader, payload, strings);
-            frame->function_offset = vp_reader_varint(payload);
-            frame->function_file = read_string(reader, payload, strings);
-            frame->function_line = (guint)vp_reader_varint(payload);
-            frame->file = read_string(reader, payload, strings);
-            frame->line = (guint)vp_reader_varint(payload);
-        }
-        reader->text_bytes += place.frame_count * sizeof *frames;
-        vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
-                         "its names take over 1 GiB");
-        if (vp_vprof_require(reader, payload, place.frame_count > 0, "an address has no name"))
-            vp_namer_add_place(namer, file_offset, &place, MIN(quality, VP_NAMES_FINAL));
-    }
+    if (binary_numbers)
+        write_callees(names, binary_numbers, writer);
 }

@@ -1,5 +1,5 @@
 /* Folds a selection's frames back into addresses, each with its run of inlined frames, and writes
- * their NAMES chunks. */
+ * their names. */
 #pragma once
 
 #include "vp-selection.h"

@@ -29,6 +29,10 @@ struct VpVprofReader {
     const char *problem; /* why the current chunk is refused, if not for being cut short */
 };
 
+enum {
+    VP_VPROF_MAX_RUN_LENGTH = 1024 /* of the frames at one address */
+};
+
 /* Decodes one entry of a chunk, or all. It fails `payload` on bad input, and then adds nothing. */
 typedef void (*VpDecodeFunc)(VpVprofReader *reader, struct vp_reader *payload);
 
@@ -67,6 +71,8 @@ void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_accounts(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_balance(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_origins(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_callee(VpVprofReader *reader, struct vp_reader *payload);
 
 /* An entry of a STACKS chunk. */
 typedef struct {

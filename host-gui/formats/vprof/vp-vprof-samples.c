@@ -13,7 +13,8 @@ void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload)
 {
     guint64 distance = vp_reader_varint(payload);
     struct vp_walk_frame frame = {.binary = vp_vprof_read_binary(reader, payload)};
-    frame.flags = vp_reader_varint(payload) & (VP_WALK_AFTER_CALL | VP_WALK_THUMB);
+    frame.flags = vp_reader_varint(payload) & (VP_WALK_AFTER_CALL | VP_WALK_THUMB |
+                                               (guint32)VP_MAX_VARIANT << VP_VARIANT_SHIFT);
     frame.file_offset = vp_reader_varint(payload);
     if (!vp_vprof_require(reader, payload, distance >= 1 && distance <= reader->nodes.len,
                           "a stack's caller is not defined"))
