@@ -5,6 +5,7 @@
 #include "vp-dwarf-unit.h"
 #include "vp-dwarf.h"
 #include "vp-ranges.h"
+#include "vp-symbol-functions.h"
 
 struct VpDwarf {
     VpElfFile *debug;

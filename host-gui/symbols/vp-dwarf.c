@@ -11,14 +11,14 @@ static void free_fold(gpointer fold)
 }
 
 VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
-                      VpElfSymbols *symbols, VpSymbolFunctions *symbol_functions)
+                      VpElfSymbols *symbols)
 {
     VpDwarf *dwarf = g_new0(VpDwarf, 1);
     dwarf->debug = debug;
     dwarf->shift = vp_elf_file_shift(debug, code);
     dwarf->shared = shared;
     dwarf->symbols = symbols;
-    dwarf->symbol_functions = symbol_functions;
+    dwarf->symbol_functions = vp_symbol_functions_new(symbols);
     dwarf->linker_folds = vp_linker_may_fold(debug) || vp_linker_may_fold(code);
     dwarf->folds = g_hash_table_new_full(NULL, NULL, NULL, free_fold);
     dwarf->thinned = g_ptr_array_new();
@@ -40,6 +40,7 @@ void vp_dwarf_free(VpDwarf *dwarf)
     g_hash_table_unref(dwarf->folds);
     g_ptr_array_unref(dwarf->thinned);
     g_clear_pointer(&dwarf->homeless, g_hash_table_unref);
+    vp_symbol_functions_free(dwarf->symbol_functions);
     vp_dwarf_names_free(dwarf->names);
     g_string_chunk_free(dwarf->strings);
     g_array_unref(dwarf->chain);
@@ -312,6 +313,18 @@ void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)
     g_array_set_size(dwarf->chain, 0);
     vp_dwarf_unit_scopes(unit, elf_vaddr - dwarf->shift, NULL, dwarf->chain);
     append_frames(dwarf, unit, elf_vaddr, FALSE, frames);
+}
+
+void vp_dwarf_describe_symbol(VpDwarf *dwarf, const VpElfSymbol *symbol, VpImageFrame *frame)
+{
+    vp_symbol_functions_describe(dwarf->symbol_functions, symbol, frame);
+    VpDwarfUnit *unit =
+        *frame->origin_file ? vp_dwarf_unit_at(dwarf, frame->function_offset) : NULL;
+    const char *path = unit ? vp_line_table_opening_path(vp_dwarf_unit_lines(unit), dwarf->debug,
+                                                         frame->function_offset - dwarf->shift)
+                            : "";
+    if (*path)
+        set_origin(dwarf, frame, path, 0);
 }
 
 void vp_dwarf_lookup_folded(VpDwarf *dwarf, guint64 elf_vaddr, VpFolded *folded, GArray *frames)

@@ -2,7 +2,7 @@
  * Addresses are the code file's. */
 #pragma once
 
-#include "vp-symbol-functions.h"
+#include "vp-elf-symbols.h"
 
 #include <elfutils/libdw.h>
 
@@ -10,7 +10,7 @@ typedef struct VpDwarf VpDwarf;
 
 /* Borrows everything. `shared` is the file that dwz split off `debug`, or NULL. */
 VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared,
-                      VpElfSymbols *symbols, VpSymbolFunctions *symbol_functions);
+                      VpElfSymbols *symbols);
 void vp_dwarf_free(VpDwarf *dwarf);
 
 /* libdw's handle, or NULL if the file has no DWARF that it can read. */
@@ -22,6 +22,10 @@ gboolean vp_dwarf_is_usable(VpDwarf *dwarf);
 /* Appends VpImageFrame, outermost first: none if no unit holds the address, and one without a raw
  * name if only its line is known. Sets no `name`, and `function_offset` to an elf_vaddr. */
 void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames);
+
+/* For a function that only a symbol names: like vp_symbol_functions_describe(), but the lines tell
+ * its whole path, and that a header's function is one. */
+void vp_dwarf_describe_symbol(VpDwarf *dwarf, const VpElfSymbol *symbol, VpImageFrame *frame);
 
 /* Whether several functions have the code at an address. This and the next also work from symbols
  * alone. */

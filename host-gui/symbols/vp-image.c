@@ -8,12 +8,11 @@
 
 struct VpImage {
     enum vp_arch arch;
-    GBytes *bare;    /* code without an ELF file, in place of the next eight */
+    GBytes *bare;    /* code without an ELF file, in place of the next seven */
     VpElfFile *code; /* the debug file where there is no other */
     VpElfFile *debug;
     VpElfFile *shared;
     VpElfSymbols *symbols;
-    VpSymbolFunctions *symbol_functions;
     VpDwarf *dwarf;
     VpCfi *cfi;
     VpGoTable *go;
@@ -64,8 +63,7 @@ VpImage *vp_image_new_from_files(VpElfFile *code, VpElfFile *debug, VpElfFile *s
     image->debug = vp_elf_file_ref(debug);
     image->shared = shared ? vp_elf_file_ref(shared) : NULL;
     image->symbols = vp_elf_symbols_new(code, debug);
-    image->symbol_functions = vp_symbol_functions_new(image->symbols);
-    image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols, image->symbol_functions);
+    image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols);
     image->cfi = vp_cfi_new(code, debug, image->dwarf);
     image->go = vp_go_table_find(code, image->oddities);
     if (is_packed(code))
@@ -103,7 +101,6 @@ void vp_image_free(VpImage *image)
     g_clear_pointer(&image->go, vp_go_table_free);
     g_clear_pointer(&image->cfi, vp_cfi_free);
     g_clear_pointer(&image->dwarf, vp_dwarf_free);
-    g_clear_pointer(&image->symbol_functions, vp_symbol_functions_free);
     g_clear_pointer(&image->symbols, vp_elf_symbols_free);
     g_clear_pointer(&image->shared, vp_elf_file_unref);
     g_clear_pointer(&image->debug, vp_elf_file_unref);
@@ -339,8 +336,8 @@ static void name_by_symbol(VpImage *image, guint64 elf_vaddr, const VpElfSymbol 
     VpImageFrame *frame = find_lines(image, elf_vaddr);
     frame->raw_name = symbol->name;
     frame->function_offset = symbol->start;
-    if (image->symbol_functions && !image->go)
-        vp_symbol_functions_describe(image->symbol_functions, symbol, frame);
+    if (image->dwarf && !image->go)
+        vp_dwarf_describe_symbol(image->dwarf, symbol, frame);
     frame->function_file = first.file;
     frame->function_line = first.line;
 }

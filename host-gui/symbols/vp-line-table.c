@@ -306,10 +306,10 @@ static void run_program(VpLineTable *table, const VpElfFile *layout)
     for (const guint8 *opcode = NULL; (opcode = vp_reader_bytes(&table->program, 1));) {
         Step step = run_opcode(table, *opcode, &table->program, &state);
         if (step == STEP_ROW) {
-            /* Of several rows for one address, the last describes the instruction. The very
-             * first tells whose sequence it is. */
+            /* Of several rows for one address, the last describes the instruction. The first
+             * tells which function opens there. */
             if (rows->len > 1 &&
-                g_array_index(rows, Row, rows->len - 1).elf_vaddr == state.elf_vaddr)
+                g_array_index(rows, Row, rows->len - 2).elf_vaddr == state.elf_vaddr)
                 g_array_index(rows, Row, rows->len - 1) = state;
             else
                 g_array_append_val(rows, state);
@@ -341,15 +341,16 @@ static const VpRange *sequence_of(VpLineTable *table, guint64 elf_vaddr,
     return best;
 }
 
-void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
-                          const VpImageFrame *function, VpImageFrame *frame)
+/* The last row at or before an address, or NULL. Sets `first` to the first of its sequence. */
+static const Row *find_row(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
+                           const VpImageFrame *function, const Row **first)
 {
     if (!table->sequences)
         run_program(table, layout);
     const VpRange *sequence = function ? sequence_of(table, elf_vaddr, function)
                                        : vp_ranges_find(table->sequences, elf_vaddr);
     if (!sequence)
-        return;
+        return NULL;
     const GArray *rows = sequence->data;
     guint low = 0;
     for (guint high = rows->len; high - low > 1;) {
@@ -359,6 +360,27 @@ void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 e
         else
             high = middle;
     }
-    frame->file = vp_line_table_path(table, g_array_index(rows, Row, low).file);
-    frame->line = g_array_index(rows, Row, low).line;
+    *first = &g_array_index(rows, Row, 0);
+    return *first + low;
+}
+
+void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
+                          const VpImageFrame *function, VpImageFrame *frame)
+{
+    const Row *first = NULL;
+    const Row *row = find_row(table, layout, elf_vaddr, function, &first);
+    if (!row)
+        return;
+    frame->file = vp_line_table_path(table, row->file);
+    frame->line = row->line;
+}
+
+const char *vp_line_table_opening_path(VpLineTable *table, const VpElfFile *layout, guint64 entry)
+{
+    const Row *first = NULL;
+    const Row *row = find_row(table, layout, entry, NULL, &first);
+    if (!row || row->elf_vaddr != entry)
+        return "";
+    return vp_line_table_path(table,
+                              row > first && row[-1].elf_vaddr == entry ? row[-1].file : row->file);
 }

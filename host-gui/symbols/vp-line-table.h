@@ -36,3 +36,6 @@ const guint8 *vp_line_table_md5(VpLineTable *table, const char *path);
  * whose are wanted. */
 void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,
                           const VpImageFrame *function, VpImageFrame *frame);
+/* The file of the function that is entered at an address, even where it opens with inlined code; or
+ * empty. */
+const char *vp_line_table_opening_path(VpLineTable *table, const VpElfFile *layout, guint64 entry);
