@@ -1,5 +1,6 @@
 /* vicprof-record: the part of Victor Profiler that runs on the robot. See docs/recorder.md. */
 #include "vp-control.h"
+#include "vp-held-files.h"
 #include "vp-options.h"
 #include "vp-proc.h"
 #include "vp-ps.h"
@@ -64,11 +65,14 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
         vp_session_run(options, sender, control);
     else
         vp_ps_write(sender);
+    bool holds_files = options->heartbeat && vp_held_files_offer(sender);
     vp_sender_end(sender);
 
     int status = vp_control_finish(control) && !vp_sender_failed(sender) ? 0 : EXIT_FAILURE;
     if (options->output && vp_sender_outbox(sender)->error)
         complain_of_output(options->output, vp_sender_outbox(sender)->error);
+    if (holds_files)
+        vp_control_linger(control);
     vp_control_free(control);
     vp_sender_free(sender);
     return options->error[0] ? EXIT_USAGE : status;

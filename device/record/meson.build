@@ -7,6 +7,7 @@ recorder_sources = files(
   'vp-ring.c', 'vp-rings.c', 'vp-sampler.c', 'vp-samples.c', 'vp-sender.c', 'vp-sensors.c',
   'vp-session.c', 'vp-space.c', 'vp-stack-size.c', 'vp-system.c', 'vp-targets.c', 'vp-tasks.c',
   'vp-tracks.c', 'vp-undo.c', 'vp-unwinder.c', 'vp-wait.c', 'vp-zone-command.c',
+  'vp-held-files.c', 'vp-perf-maps.c',
   'vp-zone-feed.c', 'vp-zone-peer.c', 'vp-zone-source.c',
 )
 

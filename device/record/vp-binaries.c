@@ -2,19 +2,15 @@
 
 #include "vp-crc32.h"
 #include "vp-elf.h"
+#include "vp-held-files.h"
 #include "vp-mapped-file.h"
 #include "vp-system.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
     CRC_STEP = 1 << 20,
-    PERF_MAP_STEP = 64 << 10,
-    PERF_MAP_MAX_SIZE = 64 << 20,
-    /* A perf map waits while this much is unsent; then it is the samples' turn. */
-    PERF_MAP_BACKLOG = 1 << 20,
 };
 
 struct binary {
@@ -25,8 +21,7 @@ struct binary {
     struct vp_mapped_file content;
     struct vp_module *module;
     bool module_tried;
-    int pid; /* of anonymous code */
-    off_t perf_map_sent;
+    bool is_missing; /* its process had gone before it could be read */
 };
 
 /* Pages that the kernel provides. They are alike in every process, so ours serve as images. */
@@ -40,6 +35,7 @@ static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
 struct vp_binaries {
     struct vp_sender *sender;
     bool for_walking;
+    struct vp_perf_maps *perf_maps;
     VP_ARRAY(struct binary) all;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
 };
@@ -57,6 +53,7 @@ struct vp_binaries *vp_binaries_new(struct vp_sender *sender, bool for_walking)
     struct vp_binaries *binaries = VP_NEW(struct vp_binaries);
     binaries->sender = sender;
     binaries->for_walking = for_walking;
+    binaries->perf_maps = vp_perf_maps_new(sender);
     vp_mapped_file_survive_truncation();
 
     VP_AUTO_LINES lines = vp_lines_open("/proc/self/maps");
@@ -81,6 +78,7 @@ void vp_binaries_free(struct vp_binaries *binaries)
             vp_mapped_file_unload(&binary->content);
         free(binary->path);
     }
+    vp_perf_maps_free(binaries->perf_maps);
     free(binaries->all.items);
     free(binaries);
 }
@@ -163,24 +161,53 @@ static bool find(const struct vp_binaries *binaries, const struct binary *key, c
     return false;
 }
 
-static uint32_t for_file(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map)
+/* False if the file cannot be seen by its name. */
+static bool read_modified(int pid, const struct vp_proc_map *map, struct timespec *modified)
+{
+    char path[VP_SOURCE_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/root%s", pid, map->path);
+    struct stat status;
+    if ((stat(map->path, &status) || status.st_ino != map->inode) &&
+        (stat(path, &status) || status.st_ino != map->inode))
+        return false;
+    *modified = status.st_mtim;
+    return true;
+}
+
+/* Runtimes write their code through one mapping of such a file, and run it through another. */
+static bool is_shared_memory(const struct vp_proc_map *map)
+{
+    return map->deleted || strncmp(map->path, "/dev/shm/", strlen("/dev/shm/")) == 0;
+}
+
+/* False if it is no binary, but memory for generated code. */
+static bool for_file(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
+                     uint32_t *number)
 {
     struct binary binary = {.kind = VP_BINARY_FILE, .device = map->device, .inode = map->inode};
-    struct stat status;
-    bool at_path = stat(map->path, &status) == 0 && status.st_ino == map->inode;
-    if (at_path)
-        binary.modified = status.st_mtim;
+    bool has_name = read_modified(pid, map, &binary.modified);
+    const struct binary *known =
+        find(binaries, &binary, map->path, number) ? &binaries->all.items[*number] : NULL;
+    if (known && !known->is_missing &&
+        (!has_name || (known->modified.tv_sec == binary.modified.tv_sec &&
+                       known->modified.tv_nsec == binary.modified.tv_nsec)))
+        return true;
 
-    uint32_t number;
-    if (find(binaries, &binary, map->path, &number)) {
-        const struct timespec *known = &binaries->all.items[number].modified;
-        if (!at_path ||
-            (known->tv_sec == binary.modified.tv_sec && known->tv_nsec == binary.modified.tv_nsec))
-            return number;
-    }
     char source[VP_SOURCE_SIZE];
     binary.content = vp_mapped_file_load(pid, map, source);
-    return define(binaries, binary, map->path, source);
+    binary.is_missing = !binary.content.bytes;
+    if (known && known->is_missing && binary.is_missing)
+        return true;
+    int fd = binary.content.fd;
+    if (is_shared_memory(map) && vp_mapped_file_is_foreign(&binary.content)) {
+        vp_mapped_file_unload(&binary.content);
+        vp_fd_close(&fd);
+        return false;
+    }
+    *number = define(binaries, binary, map->path, source);
+    if (fd >= 0)
+        vp_held_files_add(*number, map->path, fd);
+    return true;
 }
 
 static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_map *map,
@@ -203,12 +230,6 @@ static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_
     return number;
 }
 
-static uint32_t find_or_define(struct vp_binaries *binaries, struct binary binary, const char *name)
-{
-    uint32_t number;
-    return find(binaries, &binary, name, &number) ? number : define(binaries, binary, name, NULL);
-}
-
 static bool is_anonymous(const struct vp_proc_map *map)
 {
     static const char *const PREFIXES[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
@@ -221,9 +242,10 @@ static bool is_anonymous(const struct vp_proc_map *map)
 uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
                              uint64_t *file_offset)
 {
-    if (!is_anonymous(map)) {
+    uint32_t number;
+    if (!is_anonymous(map) && for_file(binaries, pid, map, &number)) {
         *file_offset = map->file_offset;
-        return for_file(binaries, pid, map);
+        return number;
     }
     int index = provided_index(map->path);
     if (index >= 0) {
@@ -233,12 +255,15 @@ uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct
     char name[32];
     snprintf(name, sizeof name, "[anon:%d]", pid);
     *file_offset = map->runtime_start;
-    return find_or_define(binaries, (struct binary){.kind = VP_BINARY_ANONYMOUS, .pid = pid}, name);
+    vp_perf_maps_watch(binaries->perf_maps, pid);
+    return vp_binaries_named(binaries, VP_BINARY_ANONYMOUS, name);
 }
 
 uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kind, const char *name)
 {
-    return find_or_define(binaries, (struct binary){.kind = kind}, name);
+    struct binary binary = {.kind = kind};
+    uint32_t number;
+    return find(binaries, &binary, name, &number) ? number : define(binaries, binary, name, NULL);
 }
 
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
@@ -268,31 +293,7 @@ void vp_binaries_prepare(struct vp_binaries *binaries)
     }
 }
 
-/* Anyone can write to /tmp, so this follows no link and reads only a plain file. */
-static void send_perf_map(struct vp_binaries *binaries, struct binary *binary)
+struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/tmp/perf-%d.map", binary->pid);
-    VP_AUTO_FD fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_nlink != 1)
-        return;
-
-    VP_AUTO_FREE uint8_t *bytes = vp_alloc(PERF_MAP_STEP, 1);
-    while (binary->perf_map_sent < PERF_MAP_MAX_SIZE &&
-           vp_outbox_backlog(vp_sender_outbox(binaries->sender)) < PERF_MAP_BACKLOG) {
-        ssize_t size = pread(fd, bytes, PERF_MAP_STEP, binary->perf_map_sent);
-        if (size <= 0)
-            break;
-        send_bytes(binaries, (size_t)(binary - binaries->all.items), bytes, (size_t)size);
-        binary->perf_map_sent += size;
-        vp_sender_flush(binaries->sender);
-    }
-}
-
-void vp_binaries_send_perf_maps(struct vp_binaries *binaries)
-{
-    VP_ARRAY_EACH (binary, binaries->all)
-        if (binary->kind == VP_BINARY_ANONYMOUS)
-            send_perf_map(binaries, binary);
+    return binaries->perf_maps;
 }

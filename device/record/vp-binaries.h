@@ -1,6 +1,7 @@
 /* Everything that holds code: defined in the stream once, and kept at hand for walking. */
 #pragma once
 
+#include "vp-perf-maps.h"
 #include "vp-proc.h"
 #include "vp-sender.h"
 #include "vp-walk.h"
@@ -23,8 +24,8 @@ struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t bina
 /* Indexes the binaries known so far, so that their first samples need not wait. */
 void vp_binaries_prepare(struct vp_binaries *binaries);
 
-/* Sends what has been added to the /tmp/perf-PID.map of each process with anonymous code. */
-void vp_binaries_send_perf_maps(struct vp_binaries *binaries);
+/* Those of the processes with anonymous code. */
+struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries);
 
 /* ARM's vectors page, which is in every process, though no map record tells of it. Or NULL. */
 const struct vp_proc_map *vp_binaries_vectors(const struct vp_binaries *binaries);

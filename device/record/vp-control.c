@@ -20,6 +20,7 @@ struct vp_control {
     int host_fd; /* -1 without a heartbeat, or after its end */
     uint64_t last_heard;
     enum vp_stop stop;
+    bool asked_to_linger;
 };
 
 struct vp_control *vp_control_new(struct vp_sender *sender, bool heartbeat)
@@ -64,6 +65,7 @@ static void hear_host(struct vp_control *control)
     ssize_t size = read(control->host_fd, bytes, sizeof bytes);
     if (size > 0) {
         control->last_heard = vp_time_now();
+        control->asked_to_linger |= memchr(bytes, 'l', (size_t)size) != NULL;
         if (memchr(bytes, 's', (size_t)size))
             stop_for(control, VP_STOP_ASKED);
     } else if (size == 0 || errno != EAGAIN) {
@@ -126,4 +128,11 @@ bool vp_control_finish(struct vp_control *control)
             return false;
     }
     return !outbox->error;
+}
+
+void vp_control_linger(struct vp_control *control)
+{
+    struct pollfd fds[VP_CONTROL_POLL_COUNT];
+    while (control->asked_to_linger && control->stop < VP_STOP_SIGNAL)
+        vp_control_wait(control, fds, 0, vp_time_now() + VP_SECOND);
 }

@@ -32,3 +32,5 @@ enum vp_stop vp_control_stop(const struct vp_control *control);
 
 /* Sends the rest of the stream for as long as somebody may want it. False if some is left. */
 bool vp_control_finish(struct vp_control *control);
+/* If the host has asked for that, waits until it has fetched what it wants and gone. */
+void vp_control_linger(struct vp_control *control);

@@ -2,6 +2,7 @@
 
 #include "vp-reader.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum {
@@ -30,8 +32,28 @@ static bool map_file(struct vp_mapped_file *file, const char *path, const struct
     void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (bytes == MAP_FAILED)
         return false;
-    *file = (struct vp_mapped_file){.bytes = bytes, .size = (size_t)status.st_size};
+    *file = (struct vp_mapped_file){.bytes = bytes, .size = (size_t)status.st_size, .fd = fd};
+    fd = -1;
     return true;
+}
+
+/* Only root may use map_files, but a library in a memfd is mostly still open. */
+static bool map_open_file(struct vp_mapped_file *file, int pid, const struct vp_proc_map *map,
+                          char source[VP_SOURCE_SIZE])
+{
+    snprintf(source, VP_SOURCE_SIZE, "/proc/%d/fd", pid);
+    DIR *folder = map->deleted ? opendir(source) : NULL;
+    if (!folder)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(folder));) {
+        struct stat status;
+        snprintf(source, VP_SOURCE_SIZE, "/proc/%d/fd/%s", pid, entry->d_name);
+        found = stat(source, &status) == 0 && status.st_dev == map->device &&
+                map_file(file, source, map, false);
+    }
+    closedir(folder);
+    return found;
 }
 
 static bool map_through_proc(struct vp_mapped_file *file, int pid, const struct vp_proc_map *map,
@@ -45,7 +67,7 @@ static bool map_through_proc(struct vp_mapped_file *file, int pid, const struct 
     if (map_file(file, source, map, false))
         return true;
     snprintf(source, VP_SOURCE_SIZE, "/proc/%d/root%s", pid, map->path);
-    if (map_file(file, source, map, false))
+    if (map_file(file, source, map, false) || map_open_file(file, pid, map, source))
         return true;
     source[0] = '\0';
     return false;
@@ -75,18 +97,39 @@ static void copy_loaded_parts(struct vp_mapped_file *file, int pid,
             size = VP_MAX(size, (size_t)(map.file_offset + length));
     }
     munmap(bytes + size, MAX_PARTIAL_SIZE - size);
-    *file = (struct vp_mapped_file){.bytes = size ? bytes : NULL, .size = size, .partial = true};
+    *file = (struct vp_mapped_file){
+        .bytes = size ? bytes : NULL, .size = size, .partial = true, .fd = -1};
+}
+
+static bool is_on_overlay(const char *path)
+{
+    enum {
+        OVERLAY_MAGIC = 0x794c7630
+    };
+    struct statfs system;
+    return statfs(path, &system) == 0 && system.f_type == OVERLAY_MAGIC;
+}
+
+/* An overlay may give other inode numbers than the file system below it, which maps shows. Anywhere
+ * else, another file at the path is a namesake outside the process's container. */
+static bool map_on_overlay(struct vp_mapped_file *file, int pid, const struct vp_proc_map *map,
+                           char source[VP_SOURCE_SIZE])
+{
+    snprintf(source, VP_SOURCE_SIZE, "/proc/%d/root%s", pid, map->path);
+    if (is_on_overlay(source) && map_file(file, source, map, true))
+        return true;
+    source[0] = '\0';
+    return is_on_overlay(map->path) && map_file(file, map->path, map, true);
 }
 
 struct vp_mapped_file vp_mapped_file_load(int pid, const struct vp_proc_map *map,
                                           char source[VP_SOURCE_SIZE])
 {
-    struct vp_mapped_file file = {0};
+    struct vp_mapped_file file = {.fd = -1};
     source[0] = '\0';
     if (map_file(&file, map->path, map, false) || map_through_proc(&file, pid, map, source))
         return file;
-    /* An overlay may give other inode numbers than the file system below it, which maps shows. */
-    if (map->deleted || !map_file(&file, map->path, map, true))
+    if (map->deleted || !map_on_overlay(&file, pid, map, source))
         copy_loaded_parts(&file, pid, map);
     return file;
 }
@@ -95,7 +138,12 @@ void vp_mapped_file_unload(struct vp_mapped_file *file)
 {
     if (file->bytes)
         munmap((void *)file->bytes, file->size);
-    *file = (struct vp_mapped_file){0};
+    *file = (struct vp_mapped_file){.fd = -1};
+}
+
+bool vp_mapped_file_is_foreign(const struct vp_mapped_file *file)
+{
+    return file->bytes && (file->size < SELFMAG || memcmp(file->bytes, ELFMAG, SELFMAG) != 0);
 }
 
 uint64_t vp_mapped_file_text_offset(const struct vp_mapped_file *file)

@@ -12,6 +12,7 @@ struct vp_mapped_file {
     const uint8_t *bytes; /* NULL if they cannot be had */
     size_t size;
     bool partial; /* only the parts that the process has loaded; the rest is zero */
+    int fd;       /* the caller's to close; -1 without a file */
 };
 
 /* `source` is set to where the file was found, or left empty if that is its path or nowhere. */
@@ -19,6 +20,8 @@ struct vp_mapped_file vp_mapped_file_load(int pid, const struct vp_proc_map *map
                                           char source[VP_SOURCE_SIZE]);
 void vp_mapped_file_unload(struct vp_mapped_file *file);
 
+/* Whether it holds something else than an ELF file. */
+bool vp_mapped_file_is_foreign(const struct vp_mapped_file *file);
 /* Where the longest executable section of an ELF file starts, or 0. prelink moves that and keeps
  * the build id, so the host needs it to use a debug file. */
 uint64_t vp_mapped_file_text_offset(const struct vp_mapped_file *file);

@@ -176,7 +176,6 @@ static void every_second(struct session *session)
     if (session->launch)
         vp_launch_reap(session->launch, pipeline->tasks);
     vp_tasks_sweep(pipeline->tasks);
-    vp_binaries_send_perf_maps(pipeline->binaries);
     pipeline->must_renew |= vp_rate_obey_limit(&pipeline->rate, vp_perf_max_rate());
     watch_own_load(session);
 }
@@ -280,6 +279,7 @@ static void sample_until_stopped(struct session *session)
             return;
 
         vp_collector_drain(pipeline->collector);
+        vp_perf_maps_poll(vp_binaries_perf_maps(pipeline->binaries), &pipeline->clock);
         if (now >= session->next_peek)
             peek(session);
         vp_zone_feed_poll(session->zones, now);
@@ -341,7 +341,7 @@ static void finish(struct session *session)
     vp_collector_finish(pipeline->collector, end_ns);
     vp_zone_feed_finish(session->zones, stopped);
     vp_samples_write_losses(pipeline->samples);
-    vp_binaries_send_perf_maps(pipeline->binaries);
+    vp_perf_maps_finish(vp_binaries_perf_maps(pipeline->binaries), &pipeline->clock);
 
     /* The end of a target is noticed only at the next tick. */
     uint64_t last_time = vp_collector_last_time(pipeline->collector);

@@ -172,6 +172,7 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     if (!process)
         process = add_process(tasks, pid);
     vp_space_copy(&process->space, &parent->space);
+    vp_perf_maps_fork(vp_binaries_perf_maps(tasks->binaries), pid, parent->entry.id);
     process->is_kernel_thread = parent->is_kernel_thread;
     process->maps_in_doubt = parent->maps_in_doubt;
     process->generation = time > parent->attached_at ? parent->generation : 0;

@@ -24,6 +24,7 @@ struct VpCollector {
     GCancellable *cancellable;
     GHashTable *tried; /* of cache paths */
     guint64 room;
+    gboolean uses_held_files;
     GAsyncQueue *finished; /* of Pull */
     atomic_bool given_up;
 };
@@ -61,11 +62,18 @@ void vp_collector_free(VpCollector *collector)
     g_free(collector);
 }
 
+void vp_collector_use_held_files(VpCollector *collector)
+{
+    collector->uses_held_files = TRUE;
+}
+
 static gboolean is_wanted(VpCollector *collector, const VpBinary *binary)
 {
     VpIdentity identity = vp_binary_identity(binary);
     char *key = binary->kind == VP_BINARY_FILE ? vp_binary_cache_path(&identity) : NULL;
-    return key && g_hash_table_add(collector->tried, key) && !*binary->code_file &&
+    /* A file that was found on this computer is gone too if that is the robot. */
+    return key && g_hash_table_add(collector->tried, key) &&
+           (!*binary->code_file || *binary->held) &&
            !vp_finder_has_code(collector->finder, &identity, collector->cancellable);
 }
 
@@ -93,15 +101,15 @@ static void note_received(guint64 bytes_so_far, gpointer pull)
     ((Pull *)pull)->received = bytes_so_far;
 }
 
-static gboolean pull_into_cache(const VpCollector *collector, Pull *pull, GError **error)
+static gboolean pull_from(const VpCollector *collector, Pull *pull, const char *path,
+                          GError **error)
 {
     const VpBinary *binary = pull->binary;
     g_autofree char *pulled = vp_binary_cache_begin(error);
     if (!pulled)
         return FALSE;
-    if (!vp_robot_pull(collector->robot, *binary->source ? binary->source : binary->path, pulled,
-                       pull->max_size, note_received, pull, VP_NO_DEADLINE, collector->cancellable,
-                       error)) {
+    if (!vp_robot_pull(collector->robot, path, pulled, pull->max_size, note_received, pull,
+                       VP_NO_DEADLINE, collector->cancellable, error)) {
         g_unlink(pulled);
         return FALSE;
     }
@@ -116,6 +124,23 @@ static gboolean concerns_one_binary(const GError *error)
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_FILENAME_TOO_LONG) ||
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT) ||
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+}
+
+/* A file that only its process could reach may be back at its path by now. */
+static gboolean pull_into_cache(const VpCollector *collector, Pull *pull, GError **error)
+{
+    const VpBinary *binary = pull->binary;
+    const char *others[] = {collector->uses_held_files ? binary->held : "", binary->source};
+    for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (*others[i] && pull_from(collector, pull, others[i], &failure))
+            return TRUE;
+        if (failure && !concerns_one_binary(failure)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+    }
+    return pull_from(collector, pull, binary->path, error);
 }
 
 /* On a thread of the pool. Of the pulls that one cause ends, only the first complains. */

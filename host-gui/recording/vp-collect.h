@@ -22,6 +22,9 @@ VpCollector *vp_collector_new(VpRobot *robot, VpFinder *finder, const VpCollecto
 void vp_collector_free(VpCollector *collector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCollector, vp_collector_free)
 
+/* Says that the recorder is still there, with the files that it holds open. */
+void vp_collector_use_held_files(VpCollector *collector);
+
 /* Pulls the binaries that were hit, are not here and have not been tried: a few at once, the
  * hottest first. Returns how many arrived. Once the link or the cache has failed, it pulls none. */
 guint vp_collector_pull_missing(VpCollector *collector, const VpProfile *profile);

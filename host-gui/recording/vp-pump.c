@@ -14,6 +14,7 @@ struct VpPump {
     GCancellable *cancellable;
     guint64 link_bytes;
     guint64 stored, max_size;
+    gboolean holds_files, lingers; /* the recorder does, so no end of file will come */
     GError *error;
 
     GMutex mutex; /* for the rest */
@@ -52,6 +53,8 @@ static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
     while (vp_chunk_next(&stream, &chunk, &text) && !vp_chunk_has_magic(text.bytes, text.size)) {
         if (!store(pump, &chunk, error))
             return FALSE;
+        pump->holds_files |= chunk.type == VP_CHUNK_HELD;
+        pump->lingers |= pump->holds_files && chunk.type == VP_CHUNK_END;
     }
     if (vp_chunk_has_magic(text.bytes, text.size)) {
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
@@ -71,6 +74,7 @@ static gpointer run(gpointer data)
     /* A read that finds bytes waiting need not look at its cancellable. */
     while ((status == VP_SESSION_IDLE ||
             (status == VP_SESSION_DATA && store_chunks(pump, pending, &pump->error))) &&
+           !pump->lingers &&
            !g_cancellable_set_error_if_cancelled(pump->cancellable, &pump->error)) {
         guint kept = pending->len;
         gsize length = 0;
@@ -96,6 +100,7 @@ VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool, guint64 max_size
     pump->text = g_byte_array_new();
     g_mutex_init(&pump->mutex);
     g_cond_init(&pump->changed);
+    vp_record_session_ask_to_linger(session);
     pump->thread = g_thread_new("vp-pump", run, pump);
     return pump;
 }

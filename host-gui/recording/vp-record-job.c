@@ -24,6 +24,7 @@ typedef struct {
     VpRobot *robot;
     GCancellable *cancellable;
     VpFinder *finder;
+    VpRecordSession *session; /* once it has ended, for the files that its recorder may hold */
     VpSpool *spool;
     VpVprofReader *reader;
     gsize read_size;      /* of the spool, by the reader */
@@ -39,6 +40,7 @@ typedef struct {
 
 static void run_clear(Run *run)
 {
+    g_clear_pointer(&run->session, vp_record_session_free);
     g_clear_pointer(&run->reader, vp_vprof_reader_free);
     g_clear_pointer(&run->profile, vp_profile_unref);
     g_clear_pointer(&run->spool, vp_spool_discard);
@@ -329,7 +331,8 @@ static gboolean sample(Run *run, GError **error)
         return FALSE;
     guint64 link_bytes = 0;
     g_autoptr(GError) failure = NULL;
-    receive(run, session, &link_bytes, &failure);
+    if (receive(run, session, &link_bytes, &failure))
+        run->session = g_steal_pointer(&session);
 
     const VpProfile *draft = draft_of(run);
     const VpNotice *refusal = first_error(draft);
@@ -384,6 +387,8 @@ static void collect(Run *run)
     const VpCollectorWatcher watcher = {on_pull_progress, on_binary_arrived, on_pull_failed, run};
     g_autoptr(VpCollector) collector =
         vp_collector_new(run->robot, run->finder, &watcher, run->cancellable);
+    if (run->session)
+        vp_collector_use_held_files(collector);
     do {
         g_autoptr(VpProfile) profile = vp_profile_ref(run->profile);
         if (!vp_collector_pull_missing(collector, profile))
@@ -433,6 +438,7 @@ VpDocument *vp_record_job_run(const VpRecordJob *job, VpRobot *robot, GCancellab
     if (take_snapshot(&run)) {
         if (!job->no_collect)
             collect(&run);
+        g_clear_pointer(&run.session, vp_record_session_free);
         if (job->binary_cache)
             lay_out_binaries(&run);
     }

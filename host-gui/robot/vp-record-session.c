@@ -51,6 +51,11 @@ void vp_record_session_stop(VpRecordSession *self)
     g_async_queue_push(self->orders, GINT_TO_POINTER('s'));
 }
 
+void vp_record_session_ask_to_linger(VpRecordSession *self)
+{
+    g_async_queue_push(self->orders, GINT_TO_POINTER('l'));
+}
+
 void vp_record_session_free(VpRecordSession *self)
 {
     g_cancellable_cancel(self->closing);

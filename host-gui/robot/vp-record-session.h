@@ -28,3 +28,6 @@ VpSessionStatus vp_record_session_read(VpRecordSession *session, void *buffer, g
 
 /* Asks the recorder to finish; keep reading to the end. From any thread, and does not block. */
 void vp_record_session_stop(VpRecordSession *session);
+
+/* Asks a recorder that sends a HELD chunk to stay after its END, until the session is freed. */
+void vp_record_session_ask_to_linger(VpRecordSession *session);

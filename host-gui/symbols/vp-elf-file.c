@@ -147,7 +147,17 @@ static VpElfFile *file_new(const char *path)
     return file;
 }
 
-VpElfFile *vp_elf_file_open(const char *path, GError **error)
+static gboolean is_small_and_new(const struct stat *status)
+{
+    enum {
+        SMALL_SIZE = 32 << 20,
+        NEW_FOR_SECONDS = 3600,
+    };
+    return status->st_size <= SMALL_SIZE &&
+           g_get_real_time() / G_USEC_PER_SEC - status->st_mtime <= NEW_FOR_SECONDS;
+}
+
+static VpElfFile *open_file(const char *path, gboolean in_use, GError **error)
 {
     g_autoptr(VpElfFile) file = file_new(path);
     struct stat status;
@@ -161,7 +171,9 @@ VpElfFile *vp_elf_file_open(const char *path, GError **error)
     }
     file->modified = status.st_mtime;
     if (file->fd >= 0 && status.st_size > EI_NIDENT)
-        file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+        file->elf = elf_begin(
+            file->fd, in_use && is_small_and_new(&status) ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE,
+            NULL);
     if (!read_headers(file)) {
         g_set_error(error, G_IO_ERROR,
                     file->fd < 0 ? G_IO_ERROR_NOT_REGULAR_FILE : G_IO_ERROR_INVALID_DATA,
@@ -175,6 +187,16 @@ VpElfFile *vp_elf_file_open(const char *path, GError **error)
         file->fd = -1;
     }
     return g_steal_pointer(&file);
+}
+
+VpElfFile *vp_elf_file_open(const char *path, GError **error)
+{
+    return open_file(path, FALSE, error);
+}
+
+VpElfFile *vp_elf_file_open_in_use(const char *path, GError **error)
+{
+    return open_file(path, TRUE, error);
 }
 
 VpElfFile *vp_elf_file_new(GBytes *bytes)

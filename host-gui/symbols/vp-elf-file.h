@@ -34,6 +34,8 @@ typedef struct {
 } VpElfFile;
 
 VpElfFile *vp_elf_file_open(const char *path, GError **error);
+/* Likewise, but a small file that is being worked on is read at once, as it may be overwritten. */
+VpElfFile *vp_elf_file_open_in_use(const char *path, GError **error);
 /* NULL if the bytes are no ELF file. */
 VpElfFile *vp_elf_file_new(GBytes *bytes);
 VpElfFile *vp_elf_file_ref(VpElfFile *file);

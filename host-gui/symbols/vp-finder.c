@@ -148,7 +148,9 @@ static void try_path(Search *search, const char *path)
     if (!path || is_over(search) || !g_hash_table_add(search->tried, g_strdup(path)))
         return;
     g_autoptr(GError) error = NULL;
-    g_autoptr(VpElfFile) file = vp_elf_file_open(path, &error);
+    g_autoptr(VpElfFile) file = g_str_equal(path, search->path)
+                                    ? vp_elf_file_open_in_use(path, &error)
+                                    : vp_elf_file_open(path, &error);
     if (!file) {
         if (error->code == G_IO_ERROR_PERMISSION_DENIED)
             refuse(search, path, "it may not be read");

@@ -1,9 +1,6 @@
 /* `vicprof record` and its neighbours on this computer, with a real kernel and compiler. */
 #include "vp-test-cli.h"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-
 #define run vp_test_shell_output
 #define fails vp_test_shell_fails
 
@@ -24,13 +21,8 @@ static void compile_workload(const char *flags)
 
 static gboolean can_record(void)
 {
-    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, .exclude_kernel = 1};
-    long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-    if (fd < 0) {
-        g_test_skip("perf_event_open is not allowed here");
+    if (!vp_test_can_record())
         return FALSE;
-    }
-    close((int)fd);
     compile_workload("");
     return TRUE;
 }

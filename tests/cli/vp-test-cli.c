@@ -1,5 +1,8 @@
 #include "vp-test-cli.h"
 
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
 VpTestRun *vp_test_shell(const char *command)
 {
     static const char prelude[] = "set -e -o pipefail; cd; PATH=$1:$PATH; unset ${!ANKI_PROFILE_*};"
@@ -24,4 +27,16 @@ void vp_test_shell_fails(const char *command, int status, const char *message)
     if (run->status != status || !line_end || line_end[1] || !strstr(run->err, message))
         g_error("%s\nshould end with status %d and one line with \"%s\", but gave %d and:\n%s",
                 command, status, message, run->status, run->err);
+}
+
+gboolean vp_test_can_record(void)
+{
+    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, .exclude_kernel = 1};
+    long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    if (fd < 0) {
+        g_test_skip("perf_event_open is not allowed here");
+        return FALSE;
+    }
+    close((int)fd);
+    return TRUE;
 }

@@ -12,3 +12,6 @@ const char *vp_test_shell_output(const char *command);
 
 /* One that must end with `status` and one line on stderr, which holds `message`. */
 void vp_test_shell_fails(const char *command, int status, const char *message);
+
+/* Whether this computer may be recorded. If not, it skips the test. */
+gboolean vp_test_can_record(void);
