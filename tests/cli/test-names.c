@@ -116,10 +116,11 @@ static void test_namesakes_by_name(void)
 /* The functions of a comparison that are called update, with the sides that have each. */
 static const char *compare(const char *files)
 {
-    return run_format("vicprof diff --all --json %s | jq -r '.functions[] | select(.name | "
-                      "test(\"update\")) | \"\\(.name) \\(.old_self > 0) \\(.new_self > 0)\"' | "
-                      "LC_ALL=C sort",
-                      files);
+    return run_format(
+        "vicprof diff --all --json %s | jq -r '.functions[] | select(.name | "
+        "test(\"^update( |$)\")) | \"\\(.name) \\(.old_self > 0) \\(.new_self > 0)\"' | "
+        "LC_ALL=C sort",
+        files);
 }
 
 static void test_namesakes_across_builds(void)
