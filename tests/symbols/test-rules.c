@@ -84,7 +84,7 @@ static void test_cfi(gconstpointer build)
 {
     g_autoptr(VpElfFile) code = vp_elf_file_open(vp_fixture_stripped(build), NULL);
     g_autoptr(VpElfFile) debug = vp_elf_file_open(vp_fixture_full(build), NULL);
-    VpDwarf *dwarf = vp_dwarf_new(debug, NULL, NULL);
+    VpDwarf *dwarf = vp_dwarf_new(debug, debug, NULL, NULL);
     VpCfi *cfi = vp_cfi_new(code, debug, dwarf);
     g_autoptr(GArray) rows = readelf_rows(debug->path);
     guint saved = 0;
