@@ -3,7 +3,7 @@
 #pragma once
 
 enum vp_walk_end {
-    /* In the program's entry, a thread's entry stub or runtime.goexit; or a kernel thread. */
+    /* Where a stack begins: that of a program, a thread or a coroutine; or a kernel thread. */
     VP_WALK_WHOLE = 0,
     /* Another tool made the chain and does not say how it ended. */
     VP_WALK_UNCHECKED = 1,
@@ -27,6 +27,12 @@ enum vp_walk_end {
     VP_WALK_NO_REGISTERS = 10,
     /* No sample, so no walk: cost that the kernel counted and that no sample stands for. */
     VP_WALK_UNSAMPLED = 11,
+    /* A signal's handler ran on an alternate stack, and no copy holds the interrupted one. */
+    VP_WALK_SIGNAL_STACK = 12,
+    /* The code has given up its return address: it never returns, or jumps to another context. */
+    VP_WALK_RETURN_DROPPED = 13,
+    /* The registers and the stack fit more than one caller. */
+    VP_WALK_AMBIGUOUS = 14,
     VP_WALK_END_COUNT
 };
 

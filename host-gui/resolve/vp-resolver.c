@@ -215,8 +215,12 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
     if (!mapping)
         return false;
     *found = (struct vp_walk_mapping){
-        mapping->runtime_start, mapping->runtime_end, mapping->file_offset, mapping->binary,
-        vp_namer_module(vp_resolver_namer(moment->resolver, mapping->binary))};
+        mapping->runtime_start,
+        mapping->runtime_end,
+        mapping->file_offset,
+        mapping->binary,
+        vp_namer_module(vp_resolver_namer(moment->resolver, mapping->binary)),
+        moment->resolver->draft->binaries.at[mapping->binary].kind == VP_BINARY_ANONYMOUS};
     return true;
 }
 

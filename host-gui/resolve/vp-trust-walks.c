@@ -3,6 +3,10 @@
 
 #define GOOD_WHOLE_SHARE 0.99
 
+enum {
+    LARGEST_STACK_COPY = 65528 /* the kernel's limit */
+};
+
 static const struct {
     const char *code;
     const char *cause;
@@ -36,7 +40,40 @@ static const struct {
         {"no-registers",
          "the kernel gave no registers, as when a thread exits or an old kernel switches threads",
          "Nothing can mend these; their cost is still counted."},
+    [VP_WALK_SIGNAL_STACK] =
+        {"signal-stack",
+         "a signal handler ran on an alternate stack, and the kernel copies "
+         "only that one",
+         "To see what was interrupted, install the handler without SA_ONSTACK."},
+    [VP_WALK_RETURN_DROPPED] = {"return-dropped",
+                                "a function there has given up its return address",
+                                "If it never returns, compile it with -funwind-tables. Nothing can "
+                                "mend longjmp and the context functions."},
+    [VP_WALK_AMBIGUOUS] = {"ambiguous", "the registers and the stack fit more than one caller",
+                           "Nothing can mend these; their cost is still counted."},
 };
+
+typedef struct {
+    const char *text;
+    VpRemedy remedy;
+} Advice;
+
+static Advice advice_for(const VpProfile *profile, const VpTrustEnding *ending)
+{
+    const VpBinary *binary = &profile->binaries.at[ending->binary];
+    Advice advice = {ENDS[ending->end].advice, ENDS[ending->end].remedy};
+    guint64 size = 0;
+    vp_profile_get_info_number(profile, "stack_size", &size);
+    if (ending->end == VP_WALK_COPY_TOO_SMALL && size >= LARGEST_STACK_COPY)
+        return (Advice){"The copy had reached the kernel's limit of 64 KiB. Stacks deeper "
+                        "than that keep only their innermost frames."};
+    if (ending->end == VP_WALK_NO_CODE && binary->kind == VP_BINARY_ANONYMOUS)
+        return (Advice){"Generated code is walked by its frame pointers, on x86-64 and "
+                        "AArch64. Have the runtime keep them."};
+    if (advice.remedy == VP_REMEDY_ADD_SYMBOLS && !vp_binary_could_be_better(binary))
+        return (Advice){0};
+    return advice;
+}
 
 const char *vp_walk_end_code(enum vp_walk_end end)
 {
@@ -114,12 +151,10 @@ void vp_trust_word_walks(VpTrust *trust)
         double share = vp_trust_share(trust, ending->cost);
         if (share < VP_NOTEWORTHY_SHARE && i > 0)
             break;
-        gboolean mendable =
-            ENDS[ending->end].remedy != VP_REMEDY_ADD_SYMBOLS || vp_binary_could_be_better(binary);
+        Advice advice = advice_for(trust->selection->profile, ending);
         vp_trust_add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
                              g_strdup_printf("%.2f%% of the stacks stop in %s: %s.", 100 * share,
                                              binary->name, ENDS[ending->end].cause),
-                             mendable ? ENDS[ending->end].advice : NULL,
-                             mendable ? ENDS[ending->end].remedy : VP_REMEDY_NONE);
+                             advice.text, advice.remedy);
     }
 }

@@ -129,6 +129,15 @@ static void place(struct vp_rule *rule, unsigned reg, const Dwarf_Op *ops, size_
         vp_rule_place(rule, reg, VP_PLACE_LOST, 0, 0);
 }
 
+/* In longjmp and setcontext the CFA is the buffer, and the "caller" is where they jump to. */
+static gboolean describes_jump(const struct vp_rule *rule)
+{
+    gboolean above = rule->place_count > 0;
+    for (size_t i = 0; i < rule->place_count; i++)
+        above &= rule->places[i].kind != VP_PLACE_AT_CFA || rule->places[i].offset >= 0;
+    return above && rule->places[0].kind == VP_PLACE_AT_CFA;
+}
+
 static gboolean reduce(Dwarf_Frame *frame, enum vp_arch arch, struct vp_rule *rule)
 {
     bool is_signal = false;
@@ -158,7 +167,9 @@ static gboolean reduce(Dwarf_Frame *frame, enum vp_arch arch, struct vp_rule *ru
             count)
             place(rule, (unsigned)reg, ops, count);
     }
-    return rule->return_address.kind != VP_PLACE_LOST;
+    if (describes_jump(rule))
+        *rule = (struct vp_rule){.kind = VP_RULE_DROPPED};
+    return rule->kind == VP_RULE_DROPPED || rule->return_address.kind != VP_PLACE_LOST;
 }
 
 gboolean vp_cfi_rule(VpCfi *cfi, guint64 elf_vaddr, struct vp_rule *rule)

@@ -247,23 +247,34 @@ static struct vp_rule frame_rule(enum vp_arch arch, gint32 size)
     return rule;
 }
 
+/* The runtime does its own work, and calls C and the vDSO, on a system stack. */
+static gboolean switches_stacks(const Function *function)
+{
+    static const char *const switches[] = {
+        "runtime.systemstack", "runtime.morestack", "runtime.mcall",
+        "runtime.asmcgocall",  "runtime.nanotime1", "runtime.walltime",
+        "runtime.walltime1",   "time.now",          NULL};
+    return g_strv_contains(switches, function->name);
+}
+
 gboolean vp_go_table_rule(const VpGoTable *table, enum vp_arch arch, guint64 elf_vaddr,
                           struct vp_rule *rule)
 {
     static const char *const roots[] = {"runtime.goexit", "runtime.mstart", "runtime.rt0_go", NULL};
-    static const char *const switches[] = {"runtime.systemstack", "runtime.morestack",
-                                           "runtime.mcall", "runtime.asmcgocall", NULL};
     Function function;
     if (!find_function(table, elf_vaddr, &function))
         return FALSE;
     gint32 size = value_at(table, &function, function.frame_sizes, elf_vaddr);
+    /* Go's own traces stop at the handler of signals, but its frame leads on to the kernel's. */
+    guint8 stops =
+        FLAG_WRITES_SP | (g_str_equal(function.name, "runtime.sigtramp") ? 0 : FLAG_TOP_FRAME);
+    gboolean switches = switches_stacks(&function);
     if (g_strv_contains(roots, function.name) || g_str_has_prefix(function.name, "_rt0_"))
         *rule = (struct vp_rule){.kind = VP_RULE_ROOT};
-    else if ((function.flags & (FLAG_TOP_FRAME | FLAG_WRITES_SP)) ||
-             g_strv_contains(switches, function.name) || size < 0 || size > G_MAXINT32 - 8)
+    else if (((function.flags & stops) && !switches) || size < 0 || size > G_MAXINT32 - 8)
         *rule = (struct vp_rule){.kind = VP_RULE_NONE};
     else
         *rule = frame_rule(arch, size);
-    rule->flags |= VP_RULE_EXACT;
+    rule->flags |= VP_RULE_EXACT | (switches ? VP_RULE_SWITCHES : 0);
     return TRUE;
 }

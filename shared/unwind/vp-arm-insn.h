@@ -101,6 +101,27 @@ static inline bool vp_arm_insn_jumps(const struct vp_arm_insn *insn)
     return insn->writes >> VP_ARM_PC;
 }
 
+static inline bool vp_arm_insn_leaves(const struct vp_arm_insn *insn)
+{
+    return insn->cond == VP_ARM_ALWAYS && (insn->op == VP_ARM_BRANCH || vp_arm_insn_jumps(insn));
+}
+
+static inline bool vp_arm_insn_moves_sp(const struct vp_arm_insn *insn)
+{
+    return (insn->writes >> VP_ARM_SP & 1) || (insn->writeback && insn->rn == VP_ARM_SP);
+}
+
+/* Gives a Thumb instruction its condition, and moves on `it_state`, which starts as 0. */
+static inline void vp_arm_follow_it(struct vp_arm_insn *insn, unsigned *it_state)
+{
+    if (*it_state & 0xf) {
+        insn->cond = *it_state >> 4;
+        *it_state = (*it_state & 0xe0) | (*it_state << 1 & 0x1f);
+    }
+    if (insn->op == VP_ARM_IT)
+        *it_state = insn->imm;
+}
+
 static inline bool vp_arm_insn_pushes(const struct vp_arm_insn *insn)
 {
     return insn->op == VP_ARM_STORE && insn->rn == VP_ARM_SP && insn->writeback < 0;

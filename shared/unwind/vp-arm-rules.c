@@ -279,3 +279,12 @@ bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule)
     *rule = (struct vp_rule){.flags = search.thumb ? VP_RULE_THUMB : 0};
     return false;
 }
+
+bool vp_arm_function_reaches(const struct vp_elf *elf, uint32_t entry, uint32_t addr)
+{
+    struct vp_arm_code code = vp_arm_code_around(elf, addr);
+    VP_AUTO_ARM_FLOW flow;
+    vp_arm_flow_init(&flow, &code, UINT32_MAX, FUNCTION_BUDGET);
+    struct search search = {.query = &(struct vp_arm_query){elf, addr}, .flow = &flow};
+    return try_entry(&search, entry & ~1U, entry & 1) == COVERS;
+}

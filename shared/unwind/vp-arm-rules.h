@@ -20,6 +20,9 @@ struct vp_arm_query {
 /* On failure the rule is of kind NONE, and still says whether the code looks like Thumb. */
 bool vp_arm_find_rule(const struct vp_arm_query *query, struct vp_rule *rule);
 
+/* Whether the function at `entry`, which has the Thumb bit, runs the instruction at `addr`. */
+bool vp_arm_function_reaches(const struct vp_elf *elf, uint32_t entry, uint32_t addr);
+
 struct vp_arm_span {
     uint32_t start;
     uint32_t end;

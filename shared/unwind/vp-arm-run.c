@@ -36,14 +36,9 @@ static bool frame_is_down(const struct vp_arm_state *state)
            state->regs[VP_ARM_LR] == vp_value_initial(VP_ARM_LR);
 }
 
-static bool moves_sp(const struct vp_arm_insn *insn)
-{
-    return (insn->writes >> VP_ARM_SP & 1) || (insn->writeback && insn->rn == VP_ARM_SP);
-}
-
 static bool is_pop(const struct vp_arm_insn *insn)
 {
-    return insn->op == VP_ARM_LOAD && moves_sp(insn);
+    return insn->op == VP_ARM_LOAD && vp_arm_insn_moves_sp(insn);
 }
 
 static bool is_return(const struct vp_arm_insn *insn)
@@ -116,7 +111,7 @@ static bool is_tail_call(const struct vp_arm_flow *flow, const struct vp_arm_pat
         return false;
     struct vp_arm_insn next;
     vp_arm_decode(&flow->code, target, path->thumb, &next);
-    return !moves_sp(&next) || next.imm < 0;
+    return !vp_arm_insn_moves_sp(&next) || next.imm < 0;
 }
 
 static enum outcome branch(struct run *run, const struct vp_arm_path *path, uint32_t target)
@@ -278,14 +273,14 @@ static enum outcome execute_conditionally(struct run *run)
 
     bool restores = insn->op == VP_ARM_LOAD && insn->rn == VP_ARM_SP &&
                     (insn->list & (VP_ARM_CALLEE_SAVED | 1U << VP_ARM_LR));
-    if (!on_side_path(run) && (moves_sp(insn) || restores)) {
+    if (!on_side_path(run) && (vp_arm_insn_moves_sp(insn) || restores)) {
         run->side = run->path;
         run->side_cond = insn->cond;
         run->side_left = SIDE_PATH_LENGTH;
     }
     if (on_side_path(run))
         vp_arm_state_step(&run->side.state, insn, &run->flow->code);
-    if (!moves_sp(insn) && !restores)
+    if (!vp_arm_insn_moves_sp(insn) && !restores)
         run->frame_changed |= vp_arm_state_clobber(
             &run->path.state, insn->writes | (insn->writeback ? 1U << insn->rn : 0));
     return GO_ON;
@@ -295,13 +290,8 @@ static void decode(struct run *run)
 {
     struct vp_arm_insn *insn = &run->insn;
     vp_arm_decode(&run->flow->code, run->path.addr, run->path.thumb, insn);
-    if (run->it_state & 0xf) {
-        insn->cond = run->it_state >> 4;
-        run->it_state = (run->it_state & 0xe0) | (run->it_state << 1 & 0x1f);
-    }
-    if (insn->op == VP_ARM_IT)
-        run->it_state = insn->imm;
-    else if (insn->op == VP_ARM_COMPARE)
+    vp_arm_follow_it(insn, &run->it_state);
+    if (insn->op == VP_ARM_COMPARE)
         run->hints.case_count = (uint32_t)insn->imm + 1;
     else if (insn->op == VP_ARM_ADDRESS)
         run->hints.table = insn->target;

@@ -29,6 +29,21 @@ bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thu
     return false;
 }
 
+bool vp_arm_follows_end(const struct vp_arm_code *code, uint32_t addr, bool thumb)
+{
+    for (unsigned size = 4; size >= (thumb ? 2 : 4); size -= 2) {
+        struct vp_arm_insn insn;
+        vp_arm_decode(code, addr - size, thumb, &insn);
+        if (insn.size == size && insn.op != VP_ARM_INVALID &&
+            (vp_arm_insn_leaves(&insn) || insn.op == VP_ARM_NOP || insn.op == VP_ARM_TRAP))
+            return true;
+    }
+    /* A literal pool may lie between. */
+    struct vp_arm_insn first;
+    vp_arm_decode(code, addr, thumb, &first);
+    return vp_arm_insn_pushes(&first) && (first.list >> VP_ARM_LR & 1);
+}
+
 bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr)
 {
     bool thumb = addr & 1;
@@ -47,11 +62,6 @@ bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr)
     return false;
 }
 
-static bool leaves(const struct vp_arm_insn *insn)
-{
-    return insn->cond == VP_ARM_ALWAYS && (insn->op == VP_ARM_BRANCH || vp_arm_insn_jumps(insn));
-}
-
 /* Straight code that calls without having saved lr has no caller to return to. */
 static uint32_t rootless_size(const struct vp_arm_code *code, uint32_t start, bool thumb,
                               uint32_t limit)
@@ -68,7 +78,7 @@ static uint32_t rootless_size(const struct vp_arm_code *code, uint32_t start, bo
         calls |= insn.op == VP_ARM_CALL;
         if (insn.op == VP_ARM_LITERAL && insn.target - start < limit)
             limit = insn.target - start;
-        if (leaves(&insn))
+        if (vp_arm_insn_leaves(&insn))
             break;
     }
     return calls ? size : 0;

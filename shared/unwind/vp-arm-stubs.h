@@ -8,6 +8,9 @@
 bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thumb,
                          uint32_t *target);
 
+/* Whether nothing runs into `addr` from before it. */
+bool vp_arm_follows_end(const struct vp_arm_code *code, uint32_t addr, bool thumb);
+
 /* Whether `addr`, with its Thumb bit, is a PLT entry or a veneer. */
 bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr);
 

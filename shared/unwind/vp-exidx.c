@@ -217,3 +217,13 @@ bool vp_exidx_rule(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
     *rule = rule_of(&machine);
     return !program.words.failed;
 }
+
+bool vp_exidx_has_handlers(const struct vp_elf *elf, const struct vp_exidx_entry *entry)
+{
+    struct vp_reader reader = vp_elf_read_at(elf, entry->content_addr);
+    uint32_t word = vp_reader_u32(&reader);
+    if (reader.failed || word == CANT_UNWIND || vp_bit(word, 31))
+        return false;
+    reader = vp_elf_read_at(elf, prel31(word, entry->content_addr));
+    return !vp_bit(vp_reader_u32(&reader), 31) && !reader.failed;
+}

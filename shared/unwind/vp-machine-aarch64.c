@@ -1,4 +1,5 @@
-#include "vp-machine.h"
+#include "vp-flat-insn.h"
+#include "vp-flat-probe.h"
 
 enum {
     FP = 29,
@@ -10,7 +11,8 @@ enum {
 };
 
 static const uint32_t MOV_X8_SIGRETURN = 0xd2801168, SVC = 0xd4000001, BR_X17 = 0xd61f0220,
-                      RET = 0xd65f03c0, PLT_HEADER_PUSH = 0xa9bf7bf0, MOV_FP_SP = 0x910003fd;
+                      PLT_HEADER_PUSH = 0xa9bf7bf0, MOV_X0_X19 = 0xaa1303e0,
+                      MOV_X8_CLONE = 0xd2801b88, MOV_X8_CLONE3 = 0xd2803668;
 
 static uint32_t word_at(const struct vp_elf *elf, uint64_t elf_vaddr)
 {
@@ -26,14 +28,18 @@ static bool follows_call(const struct vp_site *site, uint64_t *target)
     return direct || (word & 0xfefff000) == 0xd63f0000; /* blr, with authentication or without */
 }
 
+static bool is_hint(uint32_t word)
+{
+    return (word & 0xfffff01f) == 0xd503201f;
+}
+
 static bool is_jump_stub(const struct vp_elf *elf, uint64_t target)
 {
     for (unsigned i = 0; i < PLT_ENTRY_WORDS; i++) {
         uint32_t word = word_at(elf, target + 4 * i);
-        bool hint = (word & 0xfffff01f) == 0xd503201f;
         if (word == BR_X17)
             return true;
-        if (!hint && (word & 0x1e) != 16) /* a PLT entry writes only x16 and x17 */
+        if (!is_hint(word) && (word & 0x1e) != 16) /* a PLT entry writes only x16 and x17 */
             return false;
     }
     return false;
@@ -48,11 +54,42 @@ static bool signal_rule(const struct vp_site *site, struct vp_rule *rule)
     return true;
 }
 
-static struct vp_rule frameless(int32_t pushed)
+static bool follows_end(const struct vp_site *site)
 {
-    struct vp_rule rule = vp_rule_frame(SP, pushed);
-    vp_rule_place(&rule, VP_RULE_RETURN, VP_PLACE_IN_REGISTER, LR, 0);
-    return rule;
+    struct vp_flat_insn insn;
+    vp_a64_decode(site->elf, site->elf_vaddr - 4, &insn);
+    return insn.op == VP_FLAT_INVALID || vp_flat_insn_may_end(&insn);
+}
+
+/* mov x0, x19; cbnz x0, setcontext; b exit */
+static bool is_context_stub(const struct vp_elf *elf, uint64_t elf_vaddr)
+{
+    return word_at(elf, elf_vaddr) == MOV_X0_X19 &&
+           (word_at(elf, elf_vaddr + 4) & 0xff00001f) == 0xb5000000 &&
+           word_at(elf, elf_vaddr + 8) >> 26 == 5;
+}
+
+static bool calls_without_frame(const struct vp_site *site)
+{
+    return vp_flat_calls_without_frame(&vp_machine_aarch64, site->elf, site->elf_vaddr);
+}
+
+static bool starts_context(const struct vp_site *site)
+{
+    uint64_t start = site->elf_vaddr;
+    return follows_end(site) &&
+           is_context_stub(site->elf, start + (is_hint(word_at(site->elf, start)) ? 4 : 0));
+}
+
+/* A comparison and a branch follow the system call. */
+static bool follows_clone(const struct vp_site *site)
+{
+    for (uint64_t svc = site->elf_vaddr - 4; site->elf_vaddr - svc <= 8; svc -= 4) {
+        uint32_t number = word_at(site->elf, svc - 4);
+        if (word_at(site->elf, svc) == SVC && (number == MOV_X8_CLONE || number == MOV_X8_CLONE3))
+            return true;
+    }
+    return false;
 }
 
 static int32_t pushed_by_plt_header(const struct vp_site *site)
@@ -65,30 +102,10 @@ static int32_t pushed_by_plt_header(const struct vp_site *site)
     return 0;
 }
 
-/* stp x29, x30, [sp, #-n]! */
-static bool pushes_frame_record(uint32_t word)
+static bool stub_rule(const struct vp_site *site, bool after_call, struct vp_rule *rule)
 {
-    return (word & 0xffe07fff) == 0xa9a07bfd;
-}
-
-static struct vp_rule fallback_rule(const struct vp_site *site, bool after_call)
-{
-    if (!after_call) {
-        uint32_t word = word_at(site->elf, site->elf_vaddr);
-        uint32_t previous = word_at(site->elf, site->elf_vaddr - 4);
-        if (is_jump_stub(site->elf, site->elf_vaddr))
-            return frameless(pushed_by_plt_header(site));
-        if (word == RET || pushes_frame_record(word))
-            return frameless(0);
-        if (word == MOV_FP_SP && pushes_frame_record(previous))
-            return frameless(8 * (128 - (int32_t)(previous >> 15 & 0x7f)));
-    }
-    /* The frame record may lie anywhere in its frame, so this CFA is only a lower bound. */
-    struct vp_rule rule = vp_rule_frame(FP, 16);
-    rule.flags = VP_RULE_GUESS;
-    vp_rule_place(&rule, FP, VP_PLACE_AT_CFA, 0, -16);
-    vp_rule_place(&rule, VP_RULE_RETURN, VP_PLACE_AT_CFA, 0, -8);
-    return rule;
+    *rule = vp_rule_leaf(SP, pushed_by_plt_header(site), LR);
+    return !after_call && is_jump_stub(site->elf, site->elf_vaddr);
 }
 
 static const uint8_t REGISTERS[] = {
@@ -101,11 +118,18 @@ const struct vp_machine vp_machine_aarch64 = {
     .word_size = 8,
     .alignment_shift = 2,
     .sp = SP,
+    .fp = FP,
+    .link = LR,
     .callee_saved = 0x3ff80000,
     .perf = {REGISTERS, sizeof REGISTERS},
     .signal = {REGISTERS, sizeof REGISTERS},
     .follows_call = follows_call,
     .is_jump_stub = is_jump_stub,
     .signal_rule = signal_rule,
-    .fallback_rule = fallback_rule,
+    .follows_end = follows_end,
+    .calls_without_frame = calls_without_frame,
+    .starts_context = starts_context,
+    .follows_clone = follows_clone,
+    .stub_rule = stub_rule,
+    .decode = vp_a64_decode,
 };

@@ -1,4 +1,5 @@
-#include "vp-machine.h"
+#include "vp-flat-insn.h"
+#include "vp-flat-probe.h"
 
 enum {
     RAX,
@@ -13,6 +14,8 @@ enum {
     SIGFRAME_REGISTERS = 40,
     LONGEST_INDIRECT_CALL = 7, /* without prefixes */
     ENTRY_MAX_SIZE = 96,
+    CONTEXT_STUB_SIZE = 32,
+    CLONE_PARTING_SIZE = 8, /* test, jl, jz and ret */
 };
 
 #define SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
@@ -23,9 +26,11 @@ enum {
 #define PUSH_IMM "\x68"
 #define JMP "\xe9"
 #define CALL "\xe8"
-#define RET "\xc3"
-#define PUSH_RBP "\x55"
-#define MOV_RBP_RSP "\x48\x89\xe5"
+#define SYSCALL "\x0f\x05"
+#define MOV_EAX_CLONE "\xb8\x38\x00\x00\x00"
+#define MOV_EAX_CLONE3 "\xb8\xb3\x01\x00\x00"
+#define MOV_RSP_RBX "\x48\x89\xdc"
+#define MOV_RDI_TOP "\x48\x8b\x3c\x24"
 #define MOV_RDI_RSP "\x48\x89\xe7"
 
 static bool has_bytes(const struct vp_elf *elf, uint64_t elf_vaddr, const char *bytes, size_t size)
@@ -84,21 +89,52 @@ static bool signal_rule(const struct vp_site *site, struct vp_rule *rule)
     return true;
 }
 
-/* How many words lie above the return address in a PLT or at a function's very start or end;
- * -1 elsewhere. */
+/* Bytes can be read in more than one way, so this errs towards yes. */
+static bool follows_end(const struct vp_site *site)
+{
+    for (unsigned size = 1; size <= VP_FLAT_LONGEST; size++) {
+        struct vp_flat_insn insn;
+        vp_x86_64_decode(site->elf, site->elf_vaddr - size, &insn);
+        if (insn.size == size && vp_flat_insn_may_end(&insn))
+            return true;
+    }
+    return false;
+}
+
+static bool is_context_stub(const struct vp_elf *elf, uint64_t elf_vaddr)
+{
+    return HAS(elf, elf_vaddr, MOV_RSP_RBX MOV_RDI_TOP);
+}
+
+static bool calls_without_frame(const struct vp_site *site)
+{
+    return vp_flat_calls_without_frame(&vp_machine_x86_64, site->elf, site->elf_vaddr);
+}
+
+static bool starts_context(const struct vp_site *site)
+{
+    return is_context_stub(site->elf, skip_prefixes(site->elf, site->elf_vaddr));
+}
+
+static bool follows_clone(const struct vp_site *site)
+{
+    for (unsigned back = 7; back < 7 + CLONE_PARTING_SIZE; back++)
+        if (HAS(site->elf, site->elf_vaddr - back, MOV_EAX_CLONE SYSCALL) ||
+            HAS(site->elf, site->elf_vaddr - back, MOV_EAX_CLONE3 SYSCALL))
+            return true;
+    return false;
+}
+
+/* How many words lie above the return address in the part of a PLT that binds; -1 elsewhere. */
 static int words_pushed(const struct vp_elf *elf, uint64_t addr)
 {
     uint64_t start = skip_prefixes(elf, addr);
     if (HAS(elf, start, JMP_GOT))
         return HAS(elf, addr - 6, PUSH_GOT) ? 2 : 0;
     if ((HAS(elf, start, PUSH_GOT) && is_jump_stub(elf, start + 6)) ||
-        (HAS(elf, start, JMP) && HAS(elf, addr - 5, PUSH_IMM)) ||
-        HAS(elf, addr - 1, PUSH_RBP MOV_RBP_RSP))
+        (HAS(elf, start, JMP) && HAS(elf, addr - 5, PUSH_IMM)))
         return 1;
-    if ((HAS(elf, start, PUSH_IMM) && HAS(elf, skip_prefixes(elf, start + 5), JMP)) ||
-        HAS(elf, start, PUSH_RBP MOV_RBP_RSP) || HAS(elf, start, RET))
-        return 0;
-    return -1;
+    return HAS(elf, start, PUSH_IMM) && HAS(elf, skip_prefixes(elf, start + 5), JMP) ? 0 : -1;
 }
 
 /* glibc's dynamic linker has no CFI for its entry, which hands its stack to _dl_start. */
@@ -109,20 +145,24 @@ static bool in_linker_entry(const struct vp_site *site)
            HAS(elf, skip_prefixes(elf, elf->entry), MOV_RDI_RSP CALL);
 }
 
-static struct vp_rule fallback_rule(const struct vp_site *site, bool after_call)
+static bool in_context_stub(const struct vp_site *site)
 {
-    if (in_linker_entry(site))
-        return (struct vp_rule){.kind = VP_RULE_ROOT};
+    for (unsigned back = 0; back < CONTEXT_STUB_SIZE; back++)
+        if (is_context_stub(site->elf, site->elf_vaddr - back))
+            return true;
+    return false;
+}
 
-    int pushed = after_call ? -1 : words_pushed(site->elf, site->elf_vaddr);
-    struct vp_rule rule = vp_rule_frame(RSP, 8 + 8 * pushed);
-    if (pushed < 0) {
-        rule = vp_rule_frame(RBP, 16);
-        rule.flags = VP_RULE_GUESS;
-        vp_rule_place(&rule, RBP, VP_PLACE_AT_CFA, 0, -16);
+static bool stub_rule(const struct vp_site *site, bool after_call, struct vp_rule *rule)
+{
+    if (in_linker_entry(site) || in_context_stub(site)) {
+        *rule = (struct vp_rule){.kind = VP_RULE_ROOT};
+        return true;
     }
-    vp_rule_place(&rule, VP_RULE_RETURN, VP_PLACE_AT_CFA, 0, -8);
-    return rule;
+    int pushed = after_call ? -1 : words_pushed(site->elf, site->elf_vaddr);
+    *rule = vp_rule_frame(RSP, 8 + 8 * pushed);
+    vp_rule_place(rule, VP_RULE_RETURN, VP_PLACE_AT_CFA, 0, -8);
+    return pushed >= 0;
 }
 
 enum {
@@ -141,11 +181,18 @@ const struct vp_machine vp_machine_x86_64 = {
     .word_size = 8,
     .alignment_shift = 0,
     .sp = RSP,
+    .fp = RBP,
+    .link = VP_RULE_RETURN,
     .callee_saved = 1U << RBX | 1U << RBP | 0xf000,
     .perf = {PERF_REGISTERS, sizeof PERF_REGISTERS},
     .signal = {SIGNAL_REGISTERS, sizeof SIGNAL_REGISTERS},
     .follows_call = follows_call,
     .is_jump_stub = is_jump_stub,
     .signal_rule = signal_rule,
-    .fallback_rule = fallback_rule,
+    .follows_end = follows_end,
+    .calls_without_frame = calls_without_frame,
+    .starts_context = starts_context,
+    .follows_clone = follows_clone,
+    .stub_rule = stub_rule,
+    .decode = vp_x86_64_decode,
 };

@@ -24,10 +24,14 @@ struct vp_register_list {
     size_t count;
 };
 
+struct vp_flat_insn;
+
 struct vp_machine {
     unsigned word_size;
     unsigned alignment_shift; /* of instructions */
     unsigned sp;
+    unsigned fp;
+    unsigned link; /* VP_RULE_RETURN where a call pushes the return address */
     uint32_t callee_saved;
     struct vp_register_list perf;   /* by bit of sample_regs_user */
     struct vp_register_list signal; /* as a signal frame stores them */
@@ -37,9 +41,20 @@ struct vp_machine {
     /* Whether such a target merely jumps on, as a PLT entry does. */
     bool (*is_jump_stub)(const struct vp_elf *elf, uint64_t target);
     bool (*signal_rule)(const struct vp_site *site, struct vp_rule *rule);
-    /* For code that no table covers: a PLT's rule, else the frame pointer's as a guess. NULL for
-     * ARM, whose code is analysed. */
-    struct vp_rule (*fallback_rule)(const struct vp_site *site, bool after_call);
+    /* Whether nothing but a call that never returns can run into the site. */
+    bool (*follows_end)(const struct vp_site *site);
+    /* Whether straight code leads from the site to a call, with no return address kept. */
+    bool (*calls_without_frame)(const struct vp_site *site);
+    /* Whether the site is what a function that was given to makecontext() returns to. */
+    bool (*starts_context)(const struct vp_site *site);
+
+    /* The rest is NULL for ARM, which has an analysis of its own. */
+
+    /* Whether the site lies after the clone system call, before the two threads part. */
+    bool (*follows_clone)(const struct vp_site *site);
+    /* For code that is known by its looks, such as a PLT. */
+    bool (*stub_rule)(const struct vp_site *site, bool after_call, struct vp_rule *rule);
+    void (*decode)(const struct vp_elf *elf, uint64_t elf_vaddr, struct vp_flat_insn *insn);
 };
 
 extern const struct vp_machine vp_machine_arm, vp_machine_aarch64, vp_machine_x86_64;

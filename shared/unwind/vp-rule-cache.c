@@ -72,7 +72,7 @@ static struct vp_cached_rule digest(const struct vp_rule_cache *cache, const str
     struct vp_cached_rule cached = {
         .rule = *rule,
         .plain = rule->kind == VP_RULE_FRAME &&
-                 !(rule->flags & (VP_RULE_GUESS | VP_RULE_INDIRECT)) &&
+                 !(rule->flags & (VP_RULE_GUESS | VP_RULE_INDIRECT | VP_RULE_SWITCHES)) &&
                  rule->cfa_reg < VP_RULE_RETURN && rule->return_address.kind == VP_PLACE_AT_CFA,
         .thumb = rule->flags & VP_RULE_THUMB,
     };

@@ -19,6 +19,13 @@ void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, 
         rule->places[rule->place_count++] = place;
 }
 
+struct vp_rule vp_rule_leaf(unsigned sp, int32_t size, unsigned link_reg)
+{
+    struct vp_rule rule = vp_rule_frame(sp, size);
+    vp_rule_place(&rule, VP_RULE_RETURN, VP_PLACE_IN_REGISTER, link_reg, 0);
+    return rule;
+}
+
 bool vp_rule_equal(const struct vp_rule *a, const struct vp_rule *b)
 {
     _Static_assert(sizeof *a == 8 + 4 * (1 + VP_RULE_MAX_PLACES), "a rule has no padding");

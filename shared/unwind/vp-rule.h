@@ -11,11 +11,13 @@ enum vp_rule_kind {
     /* No way on is known. */
     VP_RULE_NONE,
     VP_RULE_FRAME,
-    /* The program's entry, a thread's entry stub or runtime.goexit. */
+    /* Where a stack begins: that of a program, a thread or a coroutine. */
     VP_RULE_ROOT,
     /* A signal's return trampoline: the interrupted registers are at the stack pointer plus
      * `cfa_offset`. The walker knows these by their code, so a source need not. */
     VP_RULE_SIGNAL,
+    /* The code has given up its return address. */
+    VP_RULE_DROPPED,
 };
 
 enum vp_rule_flag {
@@ -28,8 +30,16 @@ enum vp_rule_flag {
     VP_RULE_INDIRECT = 1 << 2,
     /* The code is Thumb. */
     VP_RULE_THUMB = 1 << 3,
-    /* Just after ARM's clone system call, where the new thread, whose r0 is 0, has no caller. */
+    /* Just after the clone system call, where the new thread, whose register 0 is 0, has no caller.
+     */
     VP_RULE_AFTER_CLONE = 1 << 4,
+    /* Inside a conditional epilogue; the rule holds if the condition fails. */
+    VP_RULE_CONDITIONAL = 1 << 5,
+    /* Read from the machine code, with nothing supposed. */
+    VP_RULE_PROVEN = 1 << 6,
+    /* The function moves to another stack, and is the root of that one. The rule holds only where
+     * it leads to a direct call of the function. */
+    VP_RULE_SWITCHES = 1 << 7,
 };
 
 enum vp_place_kind {
@@ -75,6 +85,9 @@ static inline struct vp_rule vp_rule_frame(unsigned cfa_reg, int32_t cfa_offset)
  * cannot express counts as lost. */
 void vp_rule_place(struct vp_rule *rule, unsigned reg, enum vp_place_kind kind, unsigned base,
                    int64_t offset);
+
+/* Without a frame beyond `size` bytes, and with the return address in a register. */
+struct vp_rule vp_rule_leaf(unsigned sp, int32_t size, unsigned link_reg);
 
 bool vp_rule_equal(const struct vp_rule *a, const struct vp_rule *b);
 

@@ -1,6 +1,4 @@
-#include "vp-module.h"
-
-#define INLINED __attribute__((always_inline)) static inline
+#include "vp-walk-private.h"
 
 _Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the call");
 
@@ -9,17 +7,8 @@ enum {
     MAX_DEBTS = 64,
     ARM_PC = 15,
     ALL_ARM_REGISTERS = 0xffff,
-    /* In place of a reason: the walk goes on. */
-    GO_ON = VP_WALK_END_COUNT,
-};
-
-struct walk {
-    const struct vp_machine *machine;
-    const struct vp_walk_space *space;
-    const struct vp_walk_stack *stack;
-    struct vp_walk_state *state;
-    struct vp_walk_mapping mapping; /* of the state's pc */
-    struct vp_rule rule;            /* likewise */
+    LARGEST_FUNCTION = 64 * 1024,
+    LARGEST_SWITCH = 512, /* of the functions that move to another stack */
 };
 
 static void set_register(struct vp_walk_state *state, unsigned reg, uint64_t value)
@@ -68,24 +57,6 @@ uint64_t vp_walk_state_sp(const struct vp_walk_state *state)
     return machine ? state->regs[machine->sp] : 0;
 }
 
-static inline bool is_known(const struct vp_walk_state *state, unsigned reg)
-{
-    return reg < VP_REG_COUNT && (state->known >> reg & 1);
-}
-
-INLINED int read_stack(const struct walk *walk, uint64_t runtime_addr, uint64_t *value)
-{
-    const struct vp_walk_stack *stack = walk->stack;
-    if (runtime_addr < stack->runtime_addr)
-        return VP_WALK_BAD_RETURN;
-    struct vp_reader reader = {stack->bytes, stack->bytes + stack->size, false};
-    vp_reader_bytes(&reader, runtime_addr - stack->runtime_addr);
-    *value = walk->machine->word_size == 4 ? vp_reader_u32(&reader) : vp_reader_u64(&reader);
-    if (!reader.failed)
-        return GO_ON;
-    return stack->filled ? VP_WALK_COPY_TOO_SMALL : VP_WALK_UNTOUCHED_PAGE;
-}
-
 INLINED int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa, uint64_t *value)
 {
     if (place.kind == VP_PLACE_AT_CFA)
@@ -95,26 +66,6 @@ INLINED int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa, 
     *value = walk->state->regs[place.base];
     return place.kind == VP_PLACE_IN_REGISTER ? GO_ON
                                               : read_stack(walk, *value + place.offset, value);
-}
-
-static size_t offset_in(const struct vp_walk_mapping *mapping, uint64_t runtime_addr)
-{
-    return (size_t)(runtime_addr - mapping->runtime_start + mapping->file_offset);
-}
-
-/* Leaves `mapping` alone if it already holds the address. */
-static inline bool find_mapping(const struct walk *walk, uint64_t runtime_addr,
-                                struct vp_walk_mapping *mapping)
-{
-    if (runtime_addr >= mapping->runtime_start && runtime_addr < mapping->runtime_end)
-        return true;
-    struct vp_walk_mapping found;
-    if (!walk->space->find(walk->space->data, runtime_addr, &found))
-        return false;
-    if (found.module && found.module->machine != walk->machine)
-        found.module = NULL;
-    *mapping = found;
-    return true;
 }
 
 /* Pointer authentication signs the bits above the address space, whose size is the kernel's. */
@@ -155,7 +106,7 @@ static inline int find_caller(const struct walk *walk, struct caller *caller)
 
     end = fetch(walk, rule->return_address, caller->cfa, &caller->pc);
     if (end != GO_ON)
-        return rule->flags & VP_RULE_GUESS && caller->cfa - walk->stack->runtime_addr > UINT16_MAX
+        return rule->flags & VP_RULE_GUESS && caller->cfa - walk->stack.runtime_addr > UINT16_MAX
                    ? VP_WALK_BAD_RETURN
                    : end;
     caller->flags = VP_WALK_AFTER_CALL;
@@ -168,26 +119,64 @@ static inline int find_caller(const struct walk *walk, struct caller *caller)
     return GO_ON;
 }
 
+/* Whoever makes a stack plants its first return address: 0, or code that was never a caller. A
+ * wrong rule finds such words too, so only a proven one is believed. Without a table, interrupted
+ * ARM code may have been read in the wrong instruction set. */
+static bool may_be_planted(const struct walk *walk)
+{
+    const struct vp_walk_state *state = walk->state;
+    return (walk->rule.flags & VP_RULE_PROVEN) && !walk->trial &&
+           (state->arch != VP_ARCH_ARM || (state->flags & VP_WALK_AFTER_CALL) ||
+            vp_module_has_table(walk->mapping.module, offset_in(&walk->mapping, state->pc)));
+}
+
+static int check_planted(const struct walk *walk, struct caller *caller)
+{
+    struct vp_module *module = caller->mapping.module;
+    size_t file_offset = offset_in(&caller->mapping, caller->pc);
+    if (!vp_module_starts_context(module, file_offset, caller->flags) &&
+        !(may_be_planted(walk) && walk->rule.return_address.kind != VP_PLACE_IN_REGISTER &&
+          vp_module_is_entry(module, file_offset, caller->flags)))
+        return VP_WALK_BAD_RETURN;
+    caller->flags &= ~VP_WALK_AFTER_CALL;
+    caller->rule = (struct vp_rule){.kind = VP_RULE_ROOT};
+    return GO_ON;
+}
+
+/* Whether the caller's call can have led to the frame that is left, without a tail call. */
+static bool call_reaches(const struct walk *walk, const struct caller *caller)
+{
+    const struct vp_module *module = caller->mapping.module;
+    bool switches = walk->rule.flags & VP_RULE_SWITCHES;
+    uint64_t target;
+    if (vp_module_call_before(module, offset_in(&caller->mapping, caller->pc), caller->flags,
+                              &target) != VP_CALL_DIRECT)
+        return !switches;
+    return module == walk->mapping.module &&
+           vp_module_lies_after(module, target, offset_in(&walk->mapping, walk->state->pc),
+                                switches ? LARGEST_SWITCH : LARGEST_FUNCTION);
+}
+
 static inline int check_caller(const struct walk *walk, struct caller *caller)
 {
-    bool guess = walk->rule.flags & VP_RULE_GUESS;
+    bool doubtful = walk->rule.flags & (VP_RULE_GUESS | VP_RULE_SWITCHES);
+    if (!caller->pc)
+        return may_be_planted(walk) ? VP_WALK_WHOLE : VP_WALK_BAD_RETURN;
     caller->mapping = walk->mapping;
     if (!find_mapping(walk, caller->pc, &caller->mapping))
-        return guess || !caller->pc ? VP_WALK_BAD_RETURN : VP_WALK_NO_MAPPING;
+        return doubtful ? VP_WALK_BAD_RETURN : VP_WALK_NO_MAPPING;
     struct vp_module *module = caller->mapping.module;
     if (!module) {
         caller->rule = (struct vp_rule){0};
-        return guess ? VP_WALK_NO_CODE : GO_ON;
+        return doubtful ? VP_WALK_NO_CODE : GO_ON;
     }
 
-    size_t file_offset = offset_in(&caller->mapping, caller->pc);
-    if (!vp_module_return_rule(module, file_offset, caller->flags, &caller->rule))
-        return VP_WALK_BAD_RETURN;
+    if (!vp_module_return_rule(module, offset_in(&caller->mapping, caller->pc), caller->flags,
+                               &caller->rule))
+        return check_planted(walk, caller);
     if (caller->rule.kind == VP_RULE_SIGNAL)
         caller->flags &= ~VP_WALK_AFTER_CALL;
-    else if (guess &&
-             !vp_module_call_reaches(module, file_offset, caller->flags, walk->mapping.module,
-                                     offset_in(&walk->mapping, walk->state->pc)))
+    else if (doubtful && !call_reaches(walk, caller))
         return VP_WALK_BAD_RETURN;
     return GO_ON;
 }
@@ -220,20 +209,36 @@ static inline void enter_caller(struct walk *walk, const struct caller *caller)
     walk->rule = caller->rule;
 }
 
-static int leave_frame(struct walk *walk)
+int vp_walk_follow_rule(struct walk *walk)
 {
     struct caller caller;
-    int end;
-    do {
-        end = find_caller(walk, &caller);
-        if (end == GO_ON)
-            end = check_caller(walk, &caller);
-    } while (end != GO_ON &&
-             vp_module_reconsider(walk->mapping.module, offset_in(&walk->mapping, walk->state->pc),
-                                  walk->state->flags, &walk->rule));
+    int end = find_caller(walk, &caller);
+    if (end == GO_ON)
+        end = check_caller(walk, &caller);
     if (end == GO_ON)
         enter_caller(walk, &caller);
     return end;
+}
+
+static int leave_frame(struct walk *walk)
+{
+    int end = vp_walk_follow_rule(walk);
+    if (end == GO_ON || end == VP_WALK_WHOLE)
+        return end;
+    if (walk->rule.flags & VP_RULE_SWITCHES)
+        return VP_WALK_WHOLE;
+    /* On the other machines a table names its function's bounds, so a short copy is no doubt. */
+    bool in_doubt = end != (int)walk->beyond_copy || walk->state->arch == VP_ARCH_ARM;
+    if (in_doubt &&
+        vp_module_reconsider(walk->mapping.module, offset_in(&walk->mapping, walk->state->pc),
+                             walk->state->flags, &walk->rule))
+        return vp_walk_follow_rule(walk);
+    /* A function that never returns may have saved no return address, though it calls. */
+    struct vp_place place = walk->rule.return_address;
+    return (walk->state->flags & VP_WALK_AFTER_CALL) && place.kind == VP_PLACE_IN_REGISTER &&
+                   place.base == walk->machine->link
+               ? VP_WALK_RETURN_DROPPED
+               : end;
 }
 
 static void find_own_rule(struct walk *walk)
@@ -263,27 +268,36 @@ static int leave_signal_frame(struct walk *walk)
         return VP_WALK_NO_MAPPING;
     *walk->state = interrupted;
     find_own_rule(walk);
-    /* The handler ran on an alternate stack, so no copy of any size holds the rest. */
-    if (interrupted.regs[machine->sp] - walk->stack->runtime_addr > UINT16_MAX &&
-        walk->rule.kind != VP_RULE_ROOT)
-        walk->rule.kind = VP_RULE_NONE;
+    /* On its own stack, interrupted code lies just above the signal's frame. Of another, no copy of
+     * any size holds a byte, and only what the registers tell is left. */
+    uint64_t other_sp = interrupted.regs[machine->sp];
+    if (other_sp - sp > UINT16_MAX ||
+        (!walk->stack.filled && other_sp - walk->stack.runtime_addr > walk->stack.size)) {
+        walk->stack = (struct vp_walk_stack){other_sp, walk->stack.bytes};
+        walk->beyond_copy = VP_WALK_SIGNAL_STACK;
+    }
     return GO_ON;
 }
 
-static inline int step(struct walk *walk)
+int vp_walk_step(struct walk *walk)
 {
     if (!walk->mapping.module)
-        return VP_WALK_NO_CODE;
+        return walk->mapping.generated && walk->machine && walk->machine->word_size == 8
+                   ? vp_walk_leave_generated(walk)
+                   : VP_WALK_NO_CODE;
     if ((walk->rule.flags & VP_RULE_AFTER_CLONE) && is_known(walk->state, 0) &&
         !walk->state->regs[0])
         return VP_WALK_WHOLE;
     switch (walk->rule.kind) {
     case VP_RULE_FRAME:
-        return leave_frame(walk);
+        return walk->rule.flags & VP_RULE_CONDITIONAL ? vp_walk_leave_conditional(walk)
+                                                      : leave_frame(walk);
     case VP_RULE_ROOT:
         return VP_WALK_WHOLE;
     case VP_RULE_SIGNAL:
         return leave_signal_frame(walk);
+    case VP_RULE_DROPPED:
+        return VP_WALK_RETURN_DROPPED;
     default:
         return VP_WALK_NO_RULE;
     }
@@ -334,17 +348,17 @@ INLINED void repay(struct vp_walk_state *state, const uint8_t *bytes, const stru
 }
 
 /* Nearly all frames are met again and again, and have plain rules. This goes through a run of them
- * as step() would, but in machine-sized arithmetic, without copying rules, and reading a saved
- * register only when it is needed. It leaves whatever is unusual to step(), and returns the end of
- * the frames that it wrote. */
+ * as vp_walk_step() would, but in machine-sized arithmetic, without copying rules, and reading a
+ * saved register only when it is needed. It leaves whatever is unusual to that, and returns the end
+ * of the frames that it wrote. */
 INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *frame,
                                     const struct vp_walk_frame *limit, size_t word_size)
 {
     struct vp_walk_state *state = walk->state;
     const struct vp_rule_cache *cache = &walk->mapping.module->cache;
-    const uint8_t *bytes = walk->stack->bytes;
-    const uintptr_t base = walk->stack->runtime_addr, last = walk->stack->size - word_size;
-    const unsigned sp_reg = walk->machine->sp, kept = walk->machine->callee_saved | 1U << sp_reg;
+    const uint8_t *bytes = walk->stack.bytes;
+    const uintptr_t base = walk->stack.runtime_addr, last = walk->stack.size - word_size;
+    const unsigned sp_reg = walk->machine->sp, kept = walk->machine->callee_saved;
     uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
     uintptr_t bias = walk->mapping.file_offset - start;
     uintptr_t sp = state->regs[sp_reg], pc = state->pc;
@@ -385,7 +399,7 @@ INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *fra
 
         *debt++ = (struct debt){rule, top};
         owed |= rule->restores;
-        known = (known & kept) | rule->restores;
+        known = (known & kept) | rule->restores | 1U << sp_reg;
         sp = cfa;
         pc = caller_pc;
         flags = caller_flags;
@@ -412,7 +426,7 @@ static struct vp_walk_frame *write_frames(struct walk *walk, struct vp_walk_fram
         .binary = walk->mapping.binary,
         .flags = state->flags,
     };
-    if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack->size < 8)
+    if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack.size < 8)
         return frame;
     if (state->arch == VP_ARCH_ARM)
         return hurry(walk, frame, limit, 4);
@@ -423,9 +437,14 @@ enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk
                          struct vp_walk_state *state, struct vp_walk_frame *frames,
                          size_t *frame_count)
 {
-    struct vp_walk_stack copy = *stack;
-    copy.bytes = vp_reader_make(stack->bytes, stack->size).at;
-    struct walk walk = {vp_machine_of(state->arch), space, &copy, state};
+    struct walk walk = {
+        .machine = vp_machine_of(state->arch),
+        .space = space,
+        .stack = *stack,
+        .beyond_copy = stack->filled ? VP_WALK_COPY_TOO_SMALL : VP_WALK_UNTOUCHED_PAGE,
+        .state = state,
+    };
+    walk.stack.bytes = vp_reader_make(stack->bytes, stack->size).at;
     *frame_count = 0;
     if (!find_mapping(&walk, state->pc, &walk.mapping))
         return VP_WALK_NO_MAPPING;
@@ -437,7 +456,7 @@ enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk
     int end = GO_ON;
     while (end == GO_ON) {
         next = write_frames(&walk, next, limit);
-        end = next < limit ? step(&walk) : VP_WALK_TOO_DEEP;
+        end = next < limit ? vp_walk_step(&walk) : VP_WALK_TOO_DEEP;
     }
     *frame_count = next - frames;
     return end;

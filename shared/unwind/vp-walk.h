@@ -77,6 +77,7 @@ struct vp_walk_mapping {
     uint64_t file_offset;     /* of runtime_start */
     uint32_t binary;          /* the caller's own id, copied into frames */
     struct vp_module *module; /* NULL where the code is not at hand */
+    bool generated;           /* no file holds the code, so only frame pointers can lead on */
 };
 
 struct vp_walk_space {

@@ -3,7 +3,7 @@
 #include "vp-trust.h"
 
 /* 1,000 of period: 700 whole in a named function, 200 cut by the copy, 100 in unnamed code. */
-static VpProfile *troubled_profile(void)
+static VpProfile *troubled_profile(const char *stack_size)
 {
     g_autoptr(VpFinder) finder = vp_finder_new(NULL);
     g_autoptr(VpResolver) resolver = vp_resolver_new(finder, NULL);
@@ -31,6 +31,7 @@ static VpProfile *troubled_profile(void)
     guint32 limit = vp_profile_add_track(draft, &(VpTrack){VP_TRACK_FREQUENCY_LIMIT});
     vp_profile_add_reading(draft, &(VpReading){1, 533000, limit});
     vp_profile_add_reading(draft, &(VpReading){2, 400000, limit});
+    vp_profile_set_info(draft, "stack_size", stack_size);
     vp_profile_set_info(draft, "target_user_ns", "750");
     vp_profile_set_info(draft, "target_system_ns", "250");
     vp_profile_set_info(draft, "recorder_cpu_ns", "400000000");
@@ -55,7 +56,7 @@ static void expect_finding(const VpTrust *trust, const char *code, const char *t
 
 static void test_every_trouble_is_named(void)
 {
-    g_autoptr(VpProfile) profile = troubled_profile();
+    g_autoptr(VpProfile) profile = troubled_profile("16384");
     g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
     g_autoptr(VpTrust) trust = vp_trust_new(selection);
     expect_finding(trust, "whole-stacks", "70.0%", VP_REMEDY_NONE);
@@ -71,6 +72,18 @@ static void test_every_trouble_is_named(void)
     expect_finding(trust, "cpu-throttled", "from 533 to 400 MHz", VP_REMEDY_NONE);
 }
 
+static void test_largest_copy_is_not_advised_again(void)
+{
+    g_autoptr(VpProfile) profile = troubled_profile("65528");
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    g_autoptr(VpTrust) trust = vp_trust_new(selection);
+    expect_finding(trust, "copy-too-small", "20.00%", VP_REMEDY_NONE);
+    for (guint i = 0; i < trust->findings->len; i++) {
+        const char *advice = g_array_index(trust->findings, VpFinding, i).advice;
+        g_assert_false(advice && strstr(advice, "--stack-size"));
+    }
+}
+
 static void test_unfinished_stacks_share_one_root(void)
 {
     static const char *const EXPECTED[][2] = {
@@ -78,7 +91,7 @@ static void test_unfinished_stacks_share_one_root(void)
         {"Anki::Tick()", VP_UNFINISHED_LABEL},
         {"liby.so+0x500", VP_UNFINISHED_LABEL},
     };
-    g_autoptr(VpProfile) profile = troubled_profile();
+    g_autoptr(VpProfile) profile = troubled_profile("16384");
     for (guint32 i = 0; i < G_N_ELEMENTS(EXPECTED); i++) {
         guint32 stack = profile->samples.at[i].stack, parent = profile->stacks.at[stack].parent;
         g_assert_cmpstr(vp_profile_stack_function(profile, stack)->name, ==, EXPECTED[i][0]);
@@ -93,5 +106,7 @@ int main(int argc, char **argv)
     g_test_add_func("/trust/every-trouble-is-named", test_every_trouble_is_named);
     g_test_add_func("/trust/unfinished-stacks-share-one-root",
                     test_unfinished_stacks_share_one_root);
+    g_test_add_func("/trust/largest-copy-is-not-advised-again",
+                    test_largest_copy_is_not_advised_again);
     return g_test_run();
 }

@@ -125,7 +125,7 @@ static void test_go_frames(gconstpointer build)
         if (g_str_equal(place.name, "runtime.goexit"))
             roots += rule.kind == VP_RULE_ROOT;
         if (g_str_equal(place.name, "runtime.systemstack"))
-            g_assert_cmpint(rule.kind, ==, VP_RULE_NONE);
+            g_assert_true(rule.flags & VP_RULE_SWITCHES);
         if (rule.kind != VP_RULE_FRAME)
             continue;
         assert_cfa(code->arch, &rule, row);

@@ -13,6 +13,7 @@
 enum {
     SP = 13,
     LR = 14,
+    CANT_UNWIND = 1,
     /* Caches hide the cold paths, so each is dropped after this many questions. */
     CACHE_LIFE = 16 * 1024,
 };
@@ -48,7 +49,9 @@ static void set_up(Fixture *fixture, gconstpointer data)
     g_autofree char *root = vp_debian_root(library->port);
     g_autofree char *path =
         g_build_filename(root, vp_debian_library_folder(library->port), library->name, NULL);
-    fixture->file = g_mapped_file_new(path, FALSE, NULL);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    fixture->file = g_mapped_file_new_from_fd(fd, TRUE, NULL);
+    close(fd);
     g_assert_nonnull(fixture->file);
     fixture->module = vp_module_new(g_mapped_file_get_contents(fixture->file),
                                     g_mapped_file_get_length(fixture->file));
@@ -216,11 +219,30 @@ static void check_spans(Fixture *fixture)
         g_test_fail();
 }
 
+/* As the robot's linker wrote the table: without "cannot unwind", so that a function without an
+ * entry lies under that of the one before it. */
+static void drop_refusals(struct vp_module *module)
+{
+    struct vp_elf_segment *table = &module->elf.exidx;
+    guint32(*entries)[2] = (void *)(module->elf.file.at + table->file_offset);
+    gsize kept = 0;
+    for (gsize i = 0; i < table->size / sizeof *entries; i++) {
+        guint32 moved = (i - kept) * sizeof *entries, content = entries[i][1];
+        if (content == CANT_UNWIND)
+            continue;
+        entries[kept][0] = (entries[i][0] + moved) & G_MAXINT32;
+        entries[kept++][1] = content >> 31 ? content : (content + moved) & G_MAXINT32;
+    }
+    table->size = kept * sizeof *entries;
+}
+
 static void test_library(Fixture *fixture, gconstpointer data)
 {
     check_rules(fixture, FALSE);
     check_rules(fixture, TRUE);
     check_spans(fixture);
+    drop_refusals(fixture->module);
+    check_rules(fixture, TRUE);
 }
 
 int main(int argc, char **argv)

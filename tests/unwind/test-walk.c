@@ -5,6 +5,7 @@
 enum {
     CODE = 0x10000,
     MISSING = 0x20000, /* mapped, but its code is not at hand */
+    GENERATED = 0x30000,
     STACK = 0x70000,
 };
 
@@ -34,9 +35,13 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
 {
     const World *world = data;
     uint64_t start = runtime_addr & ~0xfffULL;
-    *mapping = (struct vp_walk_mapping){start, start + 0x1000, 0, start != CODE,
-                                        start == CODE ? world->module : NULL};
-    return start == CODE || start == MISSING;
+    *mapping = (struct vp_walk_mapping){start,
+                                        start + 0x1000,
+                                        0,
+                                        start != CODE,
+                                        start == CODE ? world->module : NULL,
+                                        start == GENERATED};
+    return start == CODE || start == MISSING || start == GENERATED;
 }
 
 static void start_at(World *world, uint64_t offset, const void *stack, size_t size)
@@ -131,7 +136,146 @@ static void test_arm_signal(void)
 
     saved[7] = saved[13] = STACK + 0x100000; /* the handler ran on an alternate stack */
     start_at(world, 0x28, stack, sizeof stack);
-    check_walk(world, VP_WALK_NO_RULE, "28 2c 1e");
+    check_walk(world, VP_WALK_SIGNAL_STACK, "28 2c 1e");
+
+    /* What the registers alone tell is kept, on whichever side the interrupted stack lies. */
+    saved[15] = CODE + 0x10;
+    saved[14] = CODE + 0x28;
+    saved[16] = 0;
+    static const guint32 STACKS[] = {STACK + 0x100000, STACK - 0x100, STACK + 0x2000};
+    for (size_t i = 0; i < G_N_ELEMENTS(STACKS); i++) {
+        saved[13] = STACKS[i];
+        start_at(world, 0x28, stack, sizeof stack);
+        world->stack.filled = i == 0;
+        check_walk(world, VP_WALK_SIGNAL_STACK, "28 2c 10 28");
+    }
+    start_at(world, 0x28, stack, sizeof stack);
+    check_walk(world, VP_WALK_COPY_TOO_SMALL, "28 2c 10 28");
+}
+
+/* Each function starts at 0, and is followed by CALLERS at 0x20. */
+static const struct {
+    guint32 code[8];
+    guint32 doubtful; /* the instruction that follows the conditional move of sp */
+    guint32 locals;   /* words that this move drops */
+    gboolean pushes;  /* {r4, lr} */
+    gboolean popped;  /* and takes those too */
+} EPILOGUES[] = {
+    /* sub sp, #4; 1: cmp r0, r1; addge sp, #4; bxge lr; b 1b */
+    {{0xe24dd004, 0xe1500001, 0xa28dd004, 0xa12fff1e, 0xeafffffb}, 0x0c, 1},
+    /* sub sp, #4; 1: cmp r0, r1; itt ge; addge sp, #4; bxge lr; b 1b */
+    {{0x4288b081, 0xb001bfa4, 0xe7fa4770}, 0x08, 1},
+    /* sub sp, #36; 1: cmp r0, r1; ittt ge; addge sp, #36; movge r0, r1; bxge lr; b 1b */
+    {{0x4288b089, 0xb009bfa2, 0x47704608, 0xbf00e7f9}, 0x08, 9},
+    /* push {r4, lr}; sub sp, #8; 1: cmp r0, r1; addge sp, #8; popge {r4, pc}; b 1b */
+    {{0xe92d4010, 0xe24dd008, 0xe1500001, 0xa28dd008, 0xa8bd8010, 0xeafffffb}, 0x10, 2, TRUE},
+    /* The same in Thumb, with an IT for each. */
+    {{0xb082b510, 0xbfa84288, 0xbfa8b002, 0xe7f9bd10}, 0x0a, 2, TRUE},
+    /* push {r4, lr}; 1: cmp r0, r1; popge {r4, lr}; bge 2f; b 1b; 2: bx lr */
+    {{0xe92d4010, 0xe1500001, 0xa8bd4010, 0xaa000000, 0xeafffffb, 0xe12fff1e}, 0x0c, 0, TRUE, TRUE},
+};
+
+static const guint32 CALLERS[] = {
+    /* 20 */ 0xe92d4010, /* push {r4, lr} */
+    /* 24 */ 0xe12fff33, /* blx r3 */
+    /* 28 */ 0xe8bd8010, /* pop {r4, pc} */
+    /* 2c */ 0xe92d4010, /* push {r4, lr} */
+    /* 30 */ 0xebfffffa, /* bl 20 */
+    /* 34 */ 0xe8bd8010, /* pop {r4, pc} */
+    /* 38 */ 0xe12fff33, /* blx r3: the root */
+};
+
+static World *epilogue_world_new(guint32 code[static 16], size_t which)
+{
+    memcpy(code, EPILOGUES[which].code, sizeof EPILOGUES->code);
+    memcpy(code + 8, CALLERS, sizeof CALLERS);
+    World *world = world_new(VP_ARCH_ARM, code, 4 * 15);
+    set_root(world, 0x38);
+    return world;
+}
+
+/* Each frame is 8 bytes, so the wrong choice mostly finds a return address too. */
+static void test_arm_conditional_epilogues(void)
+{
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(EPILOGUES); i++) {
+        guint32 code[16];
+        g_autoptr(World) world = epilogue_world_new(code, i / 2);
+        gboolean taken = i % 2;
+        guint32 stack[16] = {0}, *top = stack + (taken ? 0 : EPILOGUES[i / 2].locals);
+        if (EPILOGUES[i / 2].pushes && !(taken && EPILOGUES[i / 2].popped)) {
+            top[1] = CODE + 0x28;
+            top += 2;
+        }
+        top[1] = CODE + 0x34;
+        top[3] = CODE + 0x3c;
+        g_autofree char *frames = g_strdup_printf("%x 28 34 3c", EPILOGUES[i / 2].doubtful);
+        for (int cached = 0; cached < 2; cached++) {
+            start_at(world, EPILOGUES[i / 2].doubtful, stack, sizeof stack);
+            world->state.regs[14] = CODE + 0x28;
+            check_walk(world, VP_WALK_WHOLE, frames);
+        }
+    }
+}
+
+static void test_arm_undecided_epilogue(void)
+{
+    guint32 code[16];
+    g_autoptr(World) world = epilogue_world_new(code, 3);
+    guint32 stack[] = {0, CODE + 0x28, 0, CODE + 0x3c};
+    start_at(world, EPILOGUES[3].doubtful, stack, sizeof stack);
+    check_walk(world, VP_WALK_AMBIGUOUS, "10");
+}
+
+static const guint32 ARM_CONTEXTS[] = {
+    /* 00 */ 0xe92d4010, /* push {r4, lr} */
+    /* 04 */ 0xe12fff33, /* blx r3 */
+    /* 08 */ 0xe8bd8010, /* pop {r4, pc} */
+    /* 0c */ 0xe1a04000, /* mov r4, r0: glibc's setcontext */
+    /* 10 */ 0xebfffffa, /* bl 00 */
+    /* 14 */ 0xe284e020, /* add lr, r4, #32 */
+    /* 18 */ 0xe89e1fff, /* ldm lr, {r0-r12} */
+    /* 1c */ 0xe59ed034, /* ldr sp, [lr, #52] */
+    /* 20 */ 0xe28ee038, /* add lr, lr, #56 */
+    /* 24 */ 0xe89ec000, /* ldm lr, {lr, pc} */
+    /* 28 */ 0xe1b00004, /* movs r0, r4: what a function given to makecontext returns to */
+    /* 2c */ 0x1afffff6, /* bne 0c */
+    /* 30 */ 0xeafffff2, /* b 00 */
+    /* 34 */ 0xe1a0c000, /* mov ip, r0: glibc's longjmp */
+    /* 38 */ 0xe49c3004, /* ldr r3, [ip], #4 */
+    /* 3c */ 0xe49c4004, /* ldr r4, [ip], #4 */
+    /* 40 */ 0xe1a0d003, /* mov sp, r3 */
+    /* 44 */ 0xe1a0e004, /* mov lr, r4 */
+    /* 48 */ 0xe8bc0ff0, /* ldm ip!, {r4-r11} */
+    /* 4c */ 0xe12fff1e, /* bx lr */
+    /* 50 */ 0xe12fff1e, /* bx lr */
+};
+
+static void test_arm_contexts(void)
+{
+    static const struct {
+        guint32 pc, return_addr;
+        enum vp_walk_end end;
+        const char *frames;
+    } CASES[] = {
+        {0x08, CODE + 0x28, VP_WALK_WHOLE, "8 28"},
+        {0x2c, 0, VP_WALK_WHOLE, "2c"},
+        {0x50, 0, VP_WALK_WHOLE, "50 8"},
+        {0x50, CODE, VP_WALK_BAD_RETURN, "50 8"},
+        {0x50, CODE + 4, VP_WALK_BAD_RETURN, "50 8"},
+        {0x0c, CODE + 0x28, VP_WALK_RETURN_DROPPED, "c"},
+        {0x08, CODE + 0x14, VP_WALK_RETURN_DROPPED, "8 14"},
+        {0x20, CODE + 0x28, VP_WALK_RETURN_DROPPED, "20"},
+        {0x38, CODE + 0x28, VP_WALK_WHOLE, "38 8 28"},
+        {0x44, CODE + 0x28, VP_WALK_RETURN_DROPPED, "44"},
+        {0x4c, CODE + 0x28, VP_WALK_RETURN_DROPPED, "4c"},
+    };
+    g_autoptr(World) world = world_new(VP_ARCH_ARM, ARM_CONTEXTS, sizeof ARM_CONTEXTS);
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        guint32 stack[] = {0, CASES[i].return_addr};
+        start_at(world, CASES[i].pc, stack, sizeof stack);
+        world->state.regs[14] = CODE + 0x08;
+        check_walk(world, CASES[i].end, CASES[i].frames);
+    }
 }
 
 static void test_arm_clone(void)
@@ -224,15 +368,100 @@ static void test_x86_64(void)
     world->state.regs[6] = STACK + 16;
     check_walk(world, VP_WALK_WHOLE, "b 19 1e");
 
-    /* The frame pointer's rule is a guess, and the call there goes elsewhere. */
-    guint64 elsewhere[] = {0, CODE + 0x2e};
-    start_at(world, 0x14, elsewhere, sizeof elsewhere);
-    world->state.regs[6] = STACK;
-    check_walk(world, VP_WALK_BAD_RETURN, "14");
+    /* The frame pointer is the caller's still, and would lead past it. */
+    guint64 in_leaf[] = {CODE + 0x19, 0, CODE + 0x1e};
+    start_at(world, 0x2e, in_leaf, sizeof in_leaf);
+    world->state.regs[6] = STACK + 8;
+    check_walk(world, VP_WALK_WHOLE, "2e 19 1e");
+
+    /* Where the code shows nothing, a frame pointer is no evidence. */
+    start_at(world, 0x40, in_leaf, sizeof in_leaf);
+    world->state.regs[6] = STACK + 8;
+    check_walk(world, VP_WALK_NO_RULE, "40");
 
     guint64 in_handler[24] = {CODE + 0x20, [21] = STACK + 8 * 23, CODE + 0x10, CODE + 0x1e};
     start_at(world, 0x1a, in_handler, sizeof in_handler);
     check_walk(world, VP_WALK_WHOLE, "1a 20 10 1e");
+}
+
+static const char X86_RUNTIME[] = /* 00 */ "\x55\x48\x89\xe5"       /* push rbp; mov rbp, rsp */
+                                           /* 04 */ "\xff\xd0"      /* call rax */
+                                           /* 06 */ "\x5d\xc3"      /* pop rbp; ret */
+                                           /* 08 */ "\x90\xff\xd0"; /* the root's call */
+
+static void test_generated_code(void)
+{
+    enum {
+        INNER = GENERATED + 0x100,
+        OUTER = GENERATED + 0x200,
+        NATIVE = CODE + 6,
+        ROOT = CODE + 0xb,
+    };
+    static const struct {
+        guint64 stack[8];
+        guint fp; /* the index of its word */
+        guint64 rax;
+        enum vp_walk_end end;
+        const char *frames;
+    } CASES[] = {
+        /* Each has a record. */
+        {{7, STACK + 32, OUTER, 7, STACK + 48, NATIVE, 0, ROOT},
+         1,
+         0,
+         VP_WALK_WHOLE,
+         "100 200 6 b"},
+        /* It has just been called, or has just pushed fp. */
+        {{OUTER, STACK + 24, NATIVE, 0, ROOT}, 1, INNER, VP_WALK_WHOLE, "100 200 6 b"},
+        {{STACK + 16, OUTER, STACK + 32, NATIVE, 0, ROOT}, 2, 0, VP_WALK_WHOLE, "100 200 6 b"},
+        /* It may have no record, or a stale word. */
+        {{OUTER, STACK + 24, NATIVE, 0, ROOT}, 1, 0, VP_WALK_AMBIGUOUS, "100"},
+        {{7, NATIVE, 0, ROOT}, 2, 0, VP_WALK_AMBIGUOUS, "100"},
+        /* Its fp is some other pointer. */
+        {{7, 7, 7, 7}, 1, 0, VP_WALK_NO_CODE, "100"},
+    };
+    g_autoptr(World) world = world_new(VP_ARCH_X86_64, X86_RUNTIME, sizeof X86_RUNTIME);
+    set_root(world, 8);
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        start_at(world, INNER - CODE, CASES[i].stack, sizeof CASES[i].stack);
+        world->state.regs[0] = CASES[i].rax;
+        world->state.regs[6] = STACK + 8 * CASES[i].fp;
+        check_walk(world, CASES[i].end, CASES[i].frames);
+    }
+}
+
+/* A source for code that moves to another stack at 0x20, as Go's runtime.systemstack does. */
+static bool find_switch(void *data, uint64_t elf_vaddr, struct vp_rule *rule)
+{
+    *rule = vp_rule_frame(13, 4);
+    vp_rule_place(rule, VP_RULE_RETURN, VP_PLACE_AT_CFA, 0, -4);
+    rule->flags = VP_RULE_EXACT | VP_RULE_SWITCHES;
+    return elf_vaddr - 0x20 < 4 || find_root(GUINT_TO_POINTER(0x34), elf_vaddr, rule);
+}
+
+static void test_switch_of_stacks(void)
+{
+    g_autoptr(World) world = arm_world_new();
+    vp_module_set_source(world->module, (struct vp_rule_source){find_switch});
+    guint32 before[] = {CODE + 0x28, 0, CODE + 0x38}, after[] = {CODE + 0x1d};
+    start_at(world, 0x20, before, sizeof before);
+    check_walk(world, VP_WALK_WHOLE, "20 28 38");
+    start_at(world, 0x20, after, sizeof after);
+    check_walk(world, VP_WALK_WHOLE, "20");
+}
+
+static void test_arm_without_return_address(void)
+{
+    static const guint32 CALLS_ON[] = {
+        /* 00 */ 0xe92d4010, /* push {r4, lr} */
+        /* 04 */ 0xe8bd8010, /* pop {r4, pc} */
+        /* 08 */ 0xe24dd008, /* sub sp, #8: clang's function that never returns */
+        /* 0c */ 0xebfffffb, /* bl 00 */
+        /* 10 */ 0xeafffffd, /* b 0c */
+    };
+    g_autoptr(World) world = world_new(VP_ARCH_ARM, CALLS_ON, sizeof CALLS_ON);
+    guint32 stack[] = {0, CODE + 0x10, 0, 0};
+    start_at(world, 0x04, stack, sizeof stack);
+    check_walk(world, VP_WALK_RETURN_DROPPED, "4 10");
 }
 
 static const guint32 AARCH64_CODE[] = {
@@ -314,10 +543,16 @@ int main(int argc, char **argv)
     g_test_add_func("/walk/arm/frame-pointer-in-ip", test_arm_frame_pointer_in_ip);
     g_test_add_func("/walk/arm/signal", test_arm_signal);
     g_test_add_func("/walk/arm/clone", test_arm_clone);
+    g_test_add_func("/walk/arm/conditional-epilogues", test_arm_conditional_epilogues);
+    g_test_add_func("/walk/arm/undecided-epilogue", test_arm_undecided_epilogue);
+    g_test_add_func("/walk/arm/contexts", test_arm_contexts);
     g_test_add_func("/walk/reasons", test_reasons);
     g_test_add_func("/walk/goes-on-where-it-stopped", test_goes_on_where_it_stopped);
     g_test_add_func("/walk/too-deep", test_too_deep);
     g_test_add_func("/walk/x86-64", test_x86_64);
+    g_test_add_func("/walk/generated-code", test_generated_code);
+    g_test_add_func("/walk/switch-of-stacks", test_switch_of_stacks);
+    g_test_add_func("/walk/arm/without-return-address", test_arm_without_return_address);
     g_test_add_func("/walk/aarch64", test_aarch64);
     g_test_add_func("/walk/perf-registers", test_perf_registers);
     g_test_add_func("/walk/random-stacks", test_random_stacks);

@@ -68,6 +68,8 @@ static const char LARGE_FRAME[] =
     " return x + @C(x); }";
 
 static const char *const LEAVES[] = {
+    /* clang ends this loop with a conditional epilogue */
+    "FUNCTION @F(int x) { for (volatile int i = 0; i < 2 * @N; i++) continue; return x; }",
     "FUNCTION @F(int x) { for (int i = 0; i < @N; i++) x = x * 31 + sink; return x; }",
     "FUNCTION @F(int x) { return one > 3 ? x + 0x12345678 : (int)(real * 1.000123) + @N; }",
     "FUNCTION @F(int x) { return 0x123456789abcLL / (one + @N) + 1000 / (one + @N); }",

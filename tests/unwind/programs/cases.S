@@ -241,6 +241,36 @@ function calls_like_armv4
 #endif
     .fnend
 
+/* Old linkers leave a function without a table under the entry of the one before it. */
+function has_table
+    .fnstart
+    .save {r4, lr}
+    push {r4, lr}
+    .pad #16
+    sub sp, sp, #16
+    call_expecting sp, 24, 4
+    add sp, sp, #16
+    pop {r4, pc}
+    .fnend
+
+function same_push_without_table
+    push {r4, lr}
+    sub sp, sp, #8
+    call_expecting sp, 16, 4
+    add sp, sp, #8
+    pop {r4, pc}
+
+function endless_without_table
+    push {r4, r5, r6, lr}
+1:  call_expecting sp, 16, 4
+    b 1b
+
+function unreadable_without_table
+    push {r4, r5, lr}
+    udf #0
+    call_expecting sp, 0, nothing
+    udf #0
+
     table sp, 8, 4, 0xa8                         /* pop {r4, lr} */
     table sp, 292, 4, 0x3f, 0xaf                 /* vsp += 256; pop {r4-r11, lr} */
     table r7, 12, 4, 0x97, 0x41, 0xab            /* vsp = r7; vsp -= 8; pop {r4-r7, lr} */

@@ -1,0 +1,57 @@
+/* In the robot's C library printf has an entry and snprintf, which follows it, has none:
+ *
+ *     printf:   push {r0-r3}; push {lr}; sub sp, #12; ...; bx lr
+ *     snprintf: push {r2, r3}; push {lr}; sub sp, #12; bl vsnprintf; ...
+ *
+ * Going back from the call meets a push that printf's first instructions do not run into. */
+#include "vp-exidx-claim.h"
+
+#include "vp-arm-looks.h"
+
+enum {
+    LONGEST_PROLOGUE = 64, /* instructions */
+    LARGEST_FUNCTION = 96 * 1024,
+    SAVED = VP_ARM_CALLEE_SAVED | 1 << VP_ARM_LR,
+};
+
+static bool runs_into(const struct vp_arm_code *code, uint32_t from, uint32_t to, bool thumb)
+{
+    for (int count = 0; from < to && count < LONGEST_PROLOGUE; count++) {
+        struct vp_arm_insn insn;
+        vp_arm_decode(code, from, thumb, &insn);
+        if (insn.op == VP_ARM_INVALID || insn.op == VP_ARM_TRAP || insn.op == VP_ARM_CALL ||
+            vp_arm_insn_leaves(&insn))
+            return false;
+        from += insn.size;
+    }
+    return from == to;
+}
+
+static unsigned saved_by(const struct vp_rule *rule)
+{
+    unsigned saved = 1U << VP_ARM_LR;
+    for (size_t i = 0; i < rule->place_count; i++)
+        saved |= 1U << rule->places[i].reg;
+    return saved;
+}
+
+enum vp_exidx_claim vp_exidx_claim(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
+                                   const struct vp_rule *rule, uint32_t elf_vaddr)
+{
+    if (elf_vaddr - entry->start > LARGEST_FUNCTION)
+        return VP_EXIDX_FOREIGN;
+    struct vp_arm_code code = vp_arm_code_around(elf, elf_vaddr);
+    enum vp_exidx_claim claim = VP_EXIDX_OWN;
+    bool thumb;
+    for (uint32_t at = elf_vaddr & ~1U; vp_arm_find_prologue(&code, entry->start, &at, &thumb);
+         at -= 2) {
+        if (runs_into(&code, entry->start, at, thumb))
+            break;
+        struct vp_arm_insn insn;
+        vp_arm_decode(&code, at, thumb, &insn);
+        if (vp_arm_insn_pushes(&insn) && (insn.list >> VP_ARM_LR & 1))
+            return (insn.list & SAVED) == saved_by(rule) ? VP_EXIDX_ALIKE : VP_EXIDX_FOREIGN;
+        claim = VP_EXIDX_ALIKE;
+    }
+    return claim;
+}

@@ -1,0 +1,165 @@
+/* Which source's rule holds at an address of ARM code. */
+#include "vp-arm-condition.h"
+#include "vp-arm-contexts.h"
+#include "vp-arm-rules.h"
+#include "vp-arm-stubs.h"
+#include "vp-exidx-claim.h"
+#include "vp-module-private.h"
+
+static bool in_entry(const struct vp_module *module, uint32_t elf_vaddr)
+{
+    return elf_vaddr - (module->elf.entry & ~1U) < module->entry_size;
+}
+
+static void mark_proven(struct vp_rule *rule)
+{
+    if (rule->kind == VP_RULE_FRAME && !(rule->flags & VP_RULE_GUESS))
+        rule->flags |= VP_RULE_PROVEN;
+}
+
+/* Analysis yields the rules of a whole function at once. */
+static void keep_rule(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *found)
+{
+    const struct vp_query *query = data;
+    struct vp_rule rule = *found;
+    mark_proven(&rule);
+    if (rule.kind == VP_RULE_FRAME && !in_entry(query->module, elf_vaddr))
+        vp_rule_cache_put(&query->module->cache,
+                          query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr), size,
+                          &rule, rule.flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
+}
+
+static void forget_rule(void *data, uint32_t addr, uint32_t size, const struct vp_rule *rule)
+{
+}
+
+static bool analyse_into(struct vp_arm_sink sink, const struct vp_query *query,
+                         struct vp_rule *rule)
+{
+    struct vp_arm_query arm = {
+        .elf = query->site.elf,
+        .addr = query->site.elf_vaddr & ~1U,
+        .after_call = query->after_call,
+        .thumb = query->site.thumb,
+        .sink = sink,
+    };
+    bool found = vp_arm_find_rule(&arm, rule);
+    mark_proven(rule);
+    return found;
+}
+
+bool vp_module_analyse_arm(struct vp_query *query, struct vp_rule *rule)
+{
+    return analyse_into((struct vp_arm_sink){keep_rule, query}, query, rule);
+}
+
+/* For rules that get a flag, which those kept on the way would lack. */
+static bool analyse_alone(const struct vp_query *query, struct vp_rule *rule)
+{
+    return analyse_into((struct vp_arm_sink){forget_rule}, query, rule);
+}
+
+static bool stub_rule(const struct vp_query *query, const struct vp_arm_code *code,
+                      struct vp_rule *rule)
+{
+    const struct vp_module *module = query->module;
+    uint32_t addr = query->site.elf_vaddr;
+    if (in_entry(module, addr)) {
+        *rule = (struct vp_rule){VP_RULE_ROOT, module->elf.entry & 1 ? VP_RULE_THUMB : 0};
+        return true;
+    }
+    bool thumb;
+    enum vp_arm_clone_part part = vp_arm_clone_part(code, addr, &thumb);
+    if (part == VP_ARM_CLONE_CHILD) {
+        *rule = (struct vp_rule){VP_RULE_ROOT, thumb ? VP_RULE_THUMB : 0};
+    } else if (part == VP_ARM_CLONE_BOTH) {
+        analyse_alone(query, rule);
+        rule->flags |= VP_RULE_AFTER_CLONE;
+    }
+    return part != VP_ARM_NOT_CLONE ||
+           vp_arm_context_rule(code, (addr + query->after_call) & ~1U, rule);
+}
+
+static bool conditional_rule(const struct vp_query *query, const struct vp_arm_code *code,
+                             struct vp_rule *rule)
+{
+    for (int thumb = query->site.thumb; thumb <= 1; thumb++) {
+        struct vp_arm_condition condition;
+        if (!vp_arm_find_condition(code, query->site.elf_vaddr, thumb, &condition))
+            continue;
+        struct vp_query start = *query;
+        start.site.elf_vaddr = condition.start;
+        if (analyse_alone(&start, rule) && !(rule->flags & VP_RULE_THUMB) == !thumb) {
+            rule->flags |= VP_RULE_CONDITIONAL;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool have_same_frame(const struct vp_rule *a, const struct vp_rule *b)
+{
+    return a->kind == b->kind && a->cfa_reg == b->cfa_reg && a->cfa_offset == b->cfa_offset &&
+           a->return_address.kind == b->return_address.kind &&
+           a->return_address.offset == b->return_address.offset;
+}
+
+/* Without unwind tables, clang saves nothing in a function that cannot return. */
+static bool saves_no_return(const struct vp_query *query)
+{
+    struct vp_arm_span span;
+    struct vp_arm_code code = vp_arm_code_around(query->site.elf, query->site.elf_vaddr);
+    return vp_arm_find_span(query->site.elf, query->site.elf_vaddr, &span) &&
+           vp_arm_entry_size(&code, span.start | query->site.thumb);
+}
+
+/* A table that is known to be the function's is right at calls, and cheaper than analysis.
+ * Elsewhere exidx knows nothing of prologues and epilogues, nor clang's CFI of epilogues, so there
+ * the code comes first. */
+static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_cfi,
+                       struct vp_rule *rule)
+{
+    const struct vp_elf *elf = query->site.elf;
+    struct vp_exidx_entry entry = vp_exidx_find(elf, query->site.elf_vaddr);
+    bool has_table = has_cfi || ((query->after_call || vp_exidx_has_handlers(elf, &entry)) &&
+                                 vp_exidx_rule(elf, &entry, table));
+    enum vp_exidx_claim claim = has_cfi ? VP_EXIDX_OWN : VP_EXIDX_FOREIGN;
+    if (has_table && !has_cfi && query->after_call)
+        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr);
+    table->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
+    if (claim == VP_EXIDX_OWN && query->after_call) {
+        *rule = *table;
+        return 0;
+    }
+
+    vp_module_analyse_arm(query, rule);
+    if (!has_table && query->after_call && rule->kind == VP_RULE_NONE && saves_no_return(query))
+        rule->kind = VP_RULE_DROPPED;
+    if (!has_table || (rule->flags & VP_RULE_PROVEN))
+        return VP_RULE_MARK_FINAL;
+    /* No path of the code leads to a landing pad. */
+    if (!has_cfi && !query->after_call)
+        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr);
+    bool confirmed = has_cfi || have_same_frame(rule, table);
+    if (confirmed || (claim != VP_EXIDX_FOREIGN && rule->kind == VP_RULE_NONE)) {
+        table->flags |= (rule->flags & VP_RULE_THUMB) | (confirmed ? 0 : VP_RULE_GUESS);
+        *rule = *table;
+    }
+    return VP_RULE_MARK_FINAL;
+}
+
+unsigned vp_module_resolve_arm(struct vp_query *query, struct vp_rule *rule)
+{
+    struct vp_rule table;
+    bool has_cfi = vp_query_source(query, &table);
+    if (has_cfi && (table.kind != VP_RULE_FRAME || (table.flags & VP_RULE_EXACT))) {
+        *rule = table;
+        rule->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
+        return VP_RULE_MARK_FINAL;
+    }
+    struct vp_arm_code code = vp_arm_code_around(query->site.elf, query->site.elf_vaddr);
+    if (stub_rule(query, &code, rule) ||
+        (!query->after_call && conditional_rule(query, &code, rule)))
+        return VP_RULE_MARK_FINAL;
+    return choose(query, &table, has_cfi, rule);
+}
