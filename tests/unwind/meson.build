@@ -4,11 +4,13 @@ elfutils_deps = [
 ]
 oracle_deps = [recording_dep, shared_dep, test_robot_dep, elfutils_deps]
 oracles = static_library('vp-unwind-oracles',
-  'vp-debian.c', 'vp-generator.c', 'vp-guest.c', 'vp-elf-facts.c', 'vp-listing.c', 'vp-truth.c',
+  'vp-debian.c', 'vp-generator.c', 'vp-guest.c', 'vp-elf-facts.c', 'vp-listing.c', 'vp-stepper.c',
+  'vp-truth.c',
   dependencies: oracle_deps,
 )
 
-foreach name, boots_robot : {'cfi-oracle': false, 'generated': true, 'real-programs': true}
+foreach name, boots_robot : {'cfi-oracle': false, 'flat-oracle': false, 'stepped': false,
+                             'generated': true, 'real-programs': true}
   test('unwind-' + name,
     executable('test-' + name, 'test-@0@.c'.format(name),
       link_with: oracles,
