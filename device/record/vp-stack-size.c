@@ -7,6 +7,12 @@
 /* Coroutines change stacks all the time, and a maps file is slow to read. */
 #define SEEK_INTERVAL VP_SECOND
 
+enum {
+    /* With thousands of threads the file is long and each of them asks, so one reading serves for
+     * this many times as long as it took. */
+    READS_APART = 20
+};
+
 struct vp_stack_size vp_stack_size_make(uint32_t fixed)
 {
     return (struct vp_stack_size){.fixed = fixed, .largest = fixed ? fixed : VP_FIRST_STACK_SIZE};
@@ -20,33 +26,46 @@ uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thr
 
 static bool in_known_stack(const struct vp_thread *thread, uint64_t sp)
 {
-    return sp >= thread->stack_start && sp < thread->stack_end;
+    return sp >= thread->stack.start && sp < thread->stack.end;
 }
 
-static void seek_stack(struct vp_thread *thread, uint64_t sp)
+static void read_areas(struct vp_process *process)
 {
-    VP_AUTO_LINES lines = vp_proc_open_maps(thread->process->entry.id);
-    uint64_t previous_end = 0;
+    uint64_t began = vp_time_used(), previous_end = 0;
+    VP_AUTO_LINES lines = vp_proc_open_maps(process->entry.id);
+    process->areas.count = 0;
     for (struct vp_proc_map map; vp_proc_next_map(&lines, &map); previous_end = map.runtime_end) {
-        if (sp >= map.runtime_end)
-            continue;
         /* The main stack grows down into the gap below it. */
-        if (sp >= map.runtime_start) {
-            thread->stack_start = strcmp(map.path, "[stack]") ? map.runtime_start : previous_end;
-            thread->stack_end = map.runtime_end;
-        }
-        return;
+        uint64_t start = strcmp(map.path, "[stack]") ? map.runtime_start : previous_end;
+        if (map.readable)
+            *VP_ARRAY_ADD(process->areas) = (struct vp_area){start, map.runtime_end};
     }
+    process->areas_good_until = vp_time_now() + READS_APART * (vp_time_used() - began);
+}
+
+/* Returns whether it is certain of the outcome. */
+static bool seek_stack(struct vp_thread *thread, uint64_t sp)
+{
+    struct vp_process *process = thread->process;
+    bool is_fresh = vp_time_now() >= process->areas_good_until;
+    if (is_fresh)
+        read_areas(process);
+    VP_ARRAY_EACH (area, process->areas) {
+        if (sp >= area->start && sp < area->end) {
+            thread->stack = *area;
+            return true;
+        }
+    }
+    return is_fresh;
 }
 
 uint64_t vp_stack_depth(struct vp_thread *thread, uint64_t sp, uint64_t time)
 {
     if (!in_known_stack(thread, sp) &&
-        (!thread->stack_sought_at || time > thread->stack_sought_at + SEEK_INTERVAL)) {
+        (!thread->stack_sought_at || time > thread->stack_sought_at + SEEK_INTERVAL) &&
+        seek_stack(thread, sp))
         thread->stack_sought_at = time;
-        seek_stack(thread, sp);
-    }
-    return in_known_stack(thread, sp) ? thread->stack_end - sp : 0;
+    return in_known_stack(thread, sp) ? thread->stack.end - sp : 0;
 }
 
 static bool raise_to(struct vp_stack_size *sizes, struct vp_thread *thread, uint32_t size)

@@ -34,6 +34,7 @@ static void remove_empty_processes(struct vp_tasks *tasks)
         if (process->thread_count == 0) {
             vp_id_table_remove(&tasks->processes, &process->entry);
             vp_space_clear(&process->space);
+            free(process->areas.items);
             free(process);
         }
     }
@@ -201,7 +202,8 @@ void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thre
     thread->sweeps_since_end = 0;
     thread->attachment = thread->wait_attachment = 0;
     thread->books.closed = false;
-    thread->stack_start = thread->stack_end = thread->stack_sought_at = 0;
+    thread->stack = (struct vp_area){0};
+    thread->stack_sought_at = thread->process->areas_good_until = 0;
 
     struct vp_process *process = thread->process;
     vp_space_clear(&process->space);

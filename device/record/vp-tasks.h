@@ -37,6 +37,10 @@ struct vp_thread_books {
     uint64_t left_out[VP_MAX_EVENTS];
 };
 
+struct vp_area {
+    uint64_t start, end;
+};
+
 struct vp_process {
     struct vp_id_entry entry; /* by pid */
     char name[VP_COMM_SIZE];
@@ -47,8 +51,10 @@ struct vp_process {
 
     struct vp_space space;
     uint64_t changed_at;
-    bool maps_in_doubt;    /* records may have been missed */
-    uint64_t maps_read_at; /* from /proc */
+    bool maps_in_doubt;             /* records may have been missed */
+    uint64_t maps_read_at;          /* from /proc */
+    VP_ARRAY(struct vp_area) areas; /* in which a stack may lie */
+    uint64_t areas_good_until;
 
     unsigned generation;  /* of the attachments that cover it; 0 for none */
     uint64_t attached_at; /* what it forks after this time inherits them */
@@ -74,7 +80,7 @@ struct vp_thread {
 
     uint32_t stack_size; /* the copy that it needs; 0 for the least */
     unsigned deep_children;
-    uint64_t stack_start, stack_end; /* the mapping that its stack was last seen in */
+    struct vp_area stack; /* the mapping that its stack was last seen in */
     uint64_t stack_sought_at;
 
     struct vp_wait wait;

@@ -1,5 +1,5 @@
 /* Puts into the profile what the books have found: weights, unsampled cost, and the balances. */
-#include "vp-books.h"
+#include "vp-books-due.h"
 #include "vp-limits.h"
 
 #include <math.h>
@@ -122,16 +122,22 @@ typedef struct {
 
 static void add_line(const VpBooks *books, Figures *figures, const VpLine *line)
 {
-    gboolean is_clock = books->measure == VP_MEASURE_CPU_TIME;
-    figures->cpu_ns += line->due;
-    figures->counted += is_clock ? line->sums.cpu_ns : line->sums.counted;
-    figures->left_out += is_clock ? line->sums.cpu_ns - line->due : 0;
     VP_EACH_ENTRY_OF_LINE (entry, books, line) {
         figures->samples += entry->sums.samples;
         figures->sampled += entry->sums.sampled;
         figures->weighted += entry->sums.sampled * (entry->weight - 1);
         figures->unsampled += entry->unsampled;
     }
+}
+
+static Figures with_accounts(const VpBooks *books, Figures figures, const VpSums *sums)
+{
+    gboolean is_clock = books->measure == VP_MEASURE_CPU_TIME;
+    figures.cpu_ns =
+        vp_books_cpu_time(books, sums, figures.sampled + figures.weighted + figures.unsampled);
+    figures.counted = is_clock ? sums->cpu_ns : sums->counted;
+    figures.left_out = is_clock ? sums->cpu_ns - figures.cpu_ns : 0;
+    return figures;
 }
 
 static void add_balance(VpBooks *books, VpBalanceScope scope, guint32 subject, Figures figures)
@@ -159,12 +165,13 @@ static void add_balances(VpBooks *books)
         Figures figures = {0};
         add_line(books, &figures, line);
         add_line(books, &all, line);
+        figures = with_accounts(books, figures, &line->sums);
         gboolean has_waits = line->kind == VP_ACCOUNT_THREAD || books->measure != VP_MEASURE_WAITS;
         if (line->kind != VP_ACCOUNT_REST && has_waits && figures.counted + figures.sampled >= 1)
             add_balance(books, VP_BALANCE_THREAD,
                         thread_of(books, &books->entries[line->first + line->count - 1]), figures);
     }
-    add_balance(books, VP_BALANCE_EVENT, 0, all);
+    add_balance(books, VP_BALANCE_EVENT, 0, with_accounts(books, all, &books->sums));
 }
 
 /* Other processes' time is sampled while the cores are; at other times it is what remains. */

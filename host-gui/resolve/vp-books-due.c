@@ -40,6 +40,10 @@ double vp_books_share(const VpBooks *books, const VpSums *sums)
     double seen = sums->sampled + sums->left_out;
     if (looks_everywhere(books))
         return 1;
+    if (seen <= VP_LEAST_SAMPLES * books->sums.period && sums->cpu_ns < LEAST_TICKS * TICK_NS) {
+        sums = &books->sums;
+        seen = sums->sampled + sums->left_out;
+    }
     if (vp_books_sees_all(books) && seen > VP_LEAST_SAMPLES * books->sums.period)
         return sums->sampled / seen;
     return share_by_ticks(books, sums);
@@ -118,4 +122,12 @@ gboolean vp_books_is_below(const VpBooks *books, const VpSums *sums, double cove
 {
     double due = coverage * vp_books_due(books, sums).least;
     return due - sums->sampled > vp_books_tolerance(books, sums, due, 1);
+}
+
+double vp_books_cpu_time(const VpBooks *books, const VpSums *sums, double cost)
+{
+    if (books->measure != VP_MEASURE_CPU_TIME || looks_everywhere(books))
+        return vp_books_share(books, sums) * sums->cpu_ns;
+    VpDue due = vp_books_due(books, sums);
+    return fmax(fmin(cost, due.most), due.least);
 }

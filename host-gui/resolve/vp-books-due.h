@@ -37,3 +37,7 @@ double vp_books_tolerance(const VpBooks *books, const VpSums *sums, double cost,
 void vp_books_note_coverage(const VpBooks *books, const VpSums *sums, GArray *coverages);
 double vp_books_lowest_coverage(GArray *coverages);
 gboolean vp_books_is_below(const VpBooks *books, const VpSums *sums, double coverage);
+
+/* The CPU time that is spent where the event looks, given the `cost` that is shown for it. Where
+ * the accounts leave room, that has the last word. */
+double vp_books_cpu_time(const VpBooks *books, const VpSums *sums, double cost);

@@ -230,28 +230,14 @@ static void settle_thread(VpBooks *books, const VpLine *line)
         share_out(books, line, wanted - cost);
 }
 
-/* Where the accounts leave room, the samples have the last word. */
-static void note_due(VpBooks *books, VpLine *line)
-{
-    double cost = 0;
-    VP_EACH_ENTRY_OF_LINE (entry, books, line)
-        cost += cost_of(entry);
-    VpDue due = vp_books_due(books, &line->sums);
-    gboolean is_split = !(books->flags & VP_EVENT_USER && books->flags & VP_EVENT_KERNEL);
-    if (books->measure != VP_MEASURE_CPU_TIME || !is_split)
-        line->due = line->share * line->sums.cpu_ns;
-    else if (line->kind == VP_ACCOUNT_REST)
-        line->due = cost;
-    else
-        line->due = fmax(fmin(cost, due.most), due.least);
-}
-
 void vp_books_find_gaps(VpBooks *books)
 {
     guint32 stretches = books->accounts->stretches.len;
     for (guint32 id = 0; id < books->lines.len; id++) {
-        books->lines.at[id].share = vp_books_share(books, &books->lines.at[id].sums);
-        books->lines.at[id].reach = 1;
+        VpLine *line = &books->lines.at[id];
+        line->share =
+            vp_books_share(books, line->kind == VP_ACCOUNT_REST ? &books->sums : &line->sums);
+        line->reach = 1;
     }
     /* A wait's period is its length, which a weight would change. */
     gboolean is_wait = books->measure == VP_MEASURE_WAITS;
@@ -273,6 +259,5 @@ void vp_books_find_gaps(VpBooks *books)
             settle_thread(books, line);
         else if (line->kind != VP_ACCOUNT_REST && !is_wait)
             settle_ended(books, line, counted_gaps);
-        note_due(books, line);
     }
 }

@@ -28,7 +28,6 @@ typedef struct {
     VpSums sums;
     double share;      /* of its CPU time that the event looks at */
     double reach;      /* the part of its CPU time that a clock can interrupt */
-    double due;        /* the CPU time that its samples should stand for, once gaps are found */
     gboolean is_brief; /* its threads were too short for their own events */
 } VpLine;
 

@@ -203,7 +203,7 @@ static void word_gaps(VpTrust *trust, const VpEvent *event, const VpBalance *bal
     }
 }
 
-/* Only where the threads' accounts have not shown the gap. */
+/* Only where neither a loss nor the threads' accounts have shown the gap. */
 static void word_cores(VpTrust *trust, const VpBalance *all)
 {
     for (guint i = 0; i < trust->balances->len; i++) {
@@ -252,6 +252,6 @@ void vp_trust_word_balance(VpTrust *trust)
             word_gaps(trust, event, balance);
         }
     }
-    if (shown)
+    if (shown && !trust->losses[VP_LOSS_RING] && !trust->losses[VP_LOSS_UNWATCHED])
         word_cores(trust, shown);
 }
