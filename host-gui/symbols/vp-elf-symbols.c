@@ -18,6 +18,7 @@ struct VpElfSymbols {
     VpRanges *labels;    /* likewise without a size; they end with their section at the latest */
     VpRanges *marks;     /* the data is a VpContent */
     GPtrArray *all;      /* of VpElfSymbol */
+    gboolean has_locals;
     GStringChunk *strings;
 };
 
@@ -132,6 +133,7 @@ static void add_symbol(VpElfSymbols *symbols, const Table *table, const GElf_Sym
                      table, symbol);
     else if (complete)
         note_binding(add_named(symbols, symbols->labels, start, section_end, name), table, symbol);
+    symbols->has_locals |= is_function && GELF_ST_BIND(symbol->st_info) == STB_LOCAL;
     if (is_arm && is_function && symbol->st_size)
         add_mark(symbols, start, start + symbol->st_size,
                  symbol->st_value & 1 ? VP_CONTENT_THUMB : VP_CONTENT_CODE);
@@ -243,7 +245,8 @@ gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSy
     load(symbols);
     const VpRange *range = vp_ranges_find(symbols->functions, elf_vaddr);
     guint64 end = range ? range->end : 0;
-    if (!range) {
+    gboolean is_label = !range;
+    if (is_label) {
         guint64 gap_start = 0;
         vp_elf_symbols_gap(symbols, elf_vaddr, &gap_start, &end);
         range = vp_ranges_find(symbols->labels, elf_vaddr);
@@ -252,6 +255,7 @@ gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSy
     }
     *symbol = *(const VpElfSymbol *)range->data;
     symbol->end = end;
+    symbol->is_vague = is_label && !symbols->has_locals;
     return *symbol->name != '\0';
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     const char *file;   /* the source file that a local symbol is listed under, else empty */
     guint unit;         /* tells such files apart, whatever their names; 0 without one */
     gboolean secondary; /* weak, or with a version: how libraries write their aliases */
+    gboolean is_vague;  /* it has no size, and the local functions behind it have been stripped */
 } VpElfSymbol;
 
 /* What the bytes at an address of an ARM or AArch64 file are. */

@@ -2,19 +2,21 @@
 
 #include "vp-cfi.h"
 #include "vp-demangle.h"
+#include "vp-function-starts.h"
 #include "vp-go-table.h"
 
 #include <gio/gio.h>
 
 struct VpImage {
     enum vp_arch arch;
-    GBytes *bare;    /* code without an ELF file, in place of the next seven */
+    GBytes *bare;    /* code without an ELF file, in place of the next eight */
     VpElfFile *code; /* the debug file where there is no other */
     VpElfFile *debug;
     VpElfFile *shared;
     VpElfSymbols *symbols;
     VpDwarf *dwarf;
     VpCfi *cfi;
+    VpFunctionStarts *starts;
     VpGoTable *go;
     struct vp_module *module;
     GHashTable *demangled; /* by the raw name's address */
@@ -65,6 +67,7 @@ VpImage *vp_image_new_from_files(VpElfFile *code, VpElfFile *debug, VpElfFile *s
     image->symbols = vp_elf_symbols_new(code, debug);
     image->dwarf = vp_dwarf_new(code, debug, shared, image->symbols);
     image->cfi = vp_cfi_new(code, debug, image->dwarf);
+    image->starts = vp_function_starts_new(code);
     image->go = vp_go_table_find(code, image->oddities);
     if (is_packed(code))
         g_string_append(image->oddities, "It is packed with UPX, so its code runs from anonymous "
@@ -99,6 +102,7 @@ void vp_image_free(VpImage *image)
 {
     g_clear_pointer(&image->module, vp_module_free);
     g_clear_pointer(&image->go, vp_go_table_free);
+    g_clear_pointer(&image->starts, vp_function_starts_free);
     g_clear_pointer(&image->cfi, vp_cfi_free);
     g_clear_pointer(&image->dwarf, vp_dwarf_free);
     g_clear_pointer(&image->symbols, vp_elf_symbols_free);
@@ -216,18 +220,6 @@ static gboolean find_kernel_helper(const VpImage *image, guint64 offset, VpElfSy
     return FALSE;
 }
 
-static gboolean find_symbol(VpImage *image, guint64 elf_vaddr, VpElfSymbol *symbol)
-{
-    if (image->bare)
-        return find_kernel_helper(image, elf_vaddr, symbol);
-    VpGoPlace go;
-    if (image->go && vp_go_table_lookup(image->go, elf_vaddr, &go)) {
-        *symbol = (VpElfSymbol){go.start, go.end, go.name};
-        return TRUE;
-    }
-    return vp_elf_symbols_lookup(image->symbols, elf_vaddr, symbol);
-}
-
 VpContent vp_image_content(VpImage *image, guint64 file_offset)
 {
     if (image->bare || (image->arch != VP_ARCH_ARM && image->arch != VP_ARCH_AARCH64))
@@ -282,24 +274,62 @@ gboolean vp_image_code_span(const VpImage *image, guint64 file_offset, guint64 *
     return code && *start <= file_offset && file_offset < *end;
 }
 
+/* Narrows the code between two symbols; on ARM, the function that the unwinder sees there. */
+static gboolean read_span(VpImage *image, guint64 file_offset, struct vp_function_span *span)
+{
+    guint64 elf_vaddr = vp_image_elf_vaddr(image, file_offset);
+    guint64 bias = elf_vaddr - file_offset, start = 0, end = 0;
+    *span = (struct vp_function_span){0, G_MAXUINT64};
+    if (image->arch == VP_ARCH_UNKNOWN || !image->code->has_code ||
+        (image->arch == VP_ARCH_ARM && !ask_unwinder(image, file_offset, span)))
+        return FALSE;
+    vp_elf_symbols_gap(image->symbols, elf_vaddr, &start, &end);
+    span->start = MAX(span->start, start - bias);
+    span->end = MIN(span->end, end - bias);
+    if (file_offset < span->start || file_offset >= span->end)
+        return FALSE;
+    vp_function_starts_narrow(image->starts, file_offset, span);
+    return TRUE;
+}
+
+/* For code without a symbol. */
+static gboolean infer_span(VpImage *image, guint64 file_offset, struct vp_function_span *span)
+{
+    if (image->bare)
+        return FALSE;
+    guint64 elf_vaddr = vp_image_elf_vaddr(image, file_offset);
+    guint64 bias = elf_vaddr - file_offset, start = 0, end = 0;
+    if (!vp_cfi_function(image->cfi, elf_vaddr, &start, &end))
+        return read_span(image, file_offset, span);
+    *span = (struct vp_function_span){start - bias, end - bias, is_thumb(image, file_offset)};
+    return TRUE;
+}
+
+static gboolean find_symbol(VpImage *image, guint64 elf_vaddr, VpElfSymbol *symbol)
+{
+    if (image->bare)
+        return find_kernel_helper(image, elf_vaddr, symbol);
+    VpGoPlace go;
+    if (image->go && vp_go_table_lookup(image->go, elf_vaddr, &go)) {
+        *symbol = (VpElfSymbol){go.start, go.end, go.name};
+        return TRUE;
+    }
+    if (!vp_elf_symbols_lookup(image->symbols, elf_vaddr, symbol))
+        return FALSE;
+    struct vp_function_span span;
+    return !symbol->is_vague || !infer_span(image, vp_image_file_offset(image, elf_vaddr), &span) ||
+           vp_image_elf_vaddr(image, span.start) <= symbol->start;
+}
+
 gboolean vp_image_function_span(VpImage *image, guint64 file_offset, struct vp_function_span *span)
 {
     guint64 elf_vaddr = vp_image_elf_vaddr(image, file_offset);
     guint64 bias = elf_vaddr - file_offset;
     VpElfSymbol known;
-    if (find_symbol(image, elf_vaddr, &known) ||
-        (image->cfi && vp_cfi_function(image->cfi, elf_vaddr, &known.start, &known.end))) {
-        *span = (struct vp_function_span){known.start - bias, known.end - bias,
-                                          is_thumb(image, file_offset)};
-        return TRUE;
-    }
-    if (!ask_unwinder(image, file_offset, span))
-        return FALSE;
-    if (image->symbols) {
-        vp_elf_symbols_gap(image->symbols, elf_vaddr, &known.start, &known.end);
-        span->start = MAX(span->start, known.start - bias);
-        span->end = MIN(span->end, known.end - bias);
-    }
+    if (!find_symbol(image, elf_vaddr, &known))
+        return infer_span(image, file_offset, span);
+    *span = (struct vp_function_span){known.start - bias, known.end - bias,
+                                      is_thumb(image, file_offset)};
     return TRUE;
 }
 

@@ -206,6 +206,24 @@ static void test_fleeting(gconstpointer data)
     assert_share(table, "late", 50);
 }
 
+/* One object, linked at two addresses with one build id. */
+static void test_prelinked(void)
+{
+    if (!prepare())
+        return;
+    run("gcc -O1 -g -fPIC -DWORK=early -DSTATIC -c fleeting.c; mkdir before;"
+        "cc='gcc -shared fleeting.o -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567';"
+        "$cc -o before/libwork.so; $cc -s -Wl,-Ttext-segment=0x47000000,--hash-style=both -o "
+        "libwork.so;"
+        "gcc -L. -lwork -Wl,-rpath,$PWD -o program;" RECORD "-o a.vprof -- ./program;"
+        "vicprof export a.vprof --symfs before -o perf.data --binaries laid-out");
+    assert_share(report("a.vprof --symfs before"), "early", 100);
+    assert_share(run("perf report --symfs laid-out --stdio --no-children -g none --sort symbol"),
+                 "[.] early*", 100);
+    run("rm libwork.so; vicprof clean --cache");
+    assert_share(report("a.vprof --symfs before"), "early", 100);
+}
+
 static void add_cases(const char *group, const Case *cases, gsize count, GTestDataFunc test)
 {
     for (gsize i = 0; i < count; i++) {
@@ -246,6 +264,7 @@ int main(int argc, char **argv)
     g_test_add_func("/names/namesakes/by-name", test_namesakes_by_name);
     g_test_add_func("/names/namesakes/across-builds", test_namesakes_across_builds);
     add_cases("/names/folded/", FOLDED, G_N_ELEMENTS(FOLDED), test_folded);
+    g_test_add_func("/names/prelinked", test_prelinked);
     add_cases("/names/fleeting/", FLEETING, G_N_ELEMENTS(FLEETING), test_fleeting);
     for (gsize i = 0; i < G_N_ELEMENTS(MODES); i++) {
         g_autofree char *name = g_strconcat("/names/generated/", MODES[i], NULL);

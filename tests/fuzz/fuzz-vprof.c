@@ -63,6 +63,11 @@ static void write_definitions(VpVprofWriter *writer)
     vp_vprof_end_chunk(writer);
     ENTRY(VP_CHUNK_BINARY_BYTES, 3);
     TEXT("30000 10 made at run time\n");
+    ENTRY(VP_CHUNK_PERF_MAP, PID, 25);
+    TEXT("30002 10 made again\n");
+    ENTRY(VP_CHUNK_LAYOUTS, 0, 0x300);
+    ENTRY(VP_CHUNK_HELD, 0);
+    TEXT("/proc/1/fd/9");
     ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, PID, 1, CODE, 0x1000, 0, 0);
     ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, PID, 2, PAGE, 0x1000, 0, 2);
     ENTRY(VP_CHUNK_SPACES, VP_SPACE_FORK, PID + 1, 3, PID, VP_SPACE_EXEC, PID + 1, 4);
@@ -101,6 +106,10 @@ static void write_measurements(VpVprofWriter *writer)
     vp_vprof_entry(writer, VP_CHUNK_RESET);
     ENTRY(VP_CHUNK_NODES, 1, 0, 1, 0x320);
     ENTRY(VP_CHUNK_WALKS, 1, VP_WALK_WHOLE, 1);
+    ENTRY(VP_CHUNK_NAMES, 0, VP_NAMES_FINAL, 1, 'f', 0, 0x31f, 0x31f, 5 << VP_VARIANT_SHIFT, 1, 0,
+          0, 0x300, 0, 1, 0, 2);
+    ENTRY(VP_CHUNK_ORIGINS, 0, 1, 'a', 0, 0x31f, 5, 0, 0, 1);
+    ENTRY(VP_CHUNK_CALLEES, 0, 0x31f, 5, 0, 0x2ff, 0);
 }
 
 void vp_fuzz_seed(GPtrArray *seeds)

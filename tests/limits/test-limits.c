@@ -50,6 +50,8 @@ static const Case CASES[] = {
     {"threads/perf", vp_many_perf_threads, VP_MAX_THREADS, "limit of 1000000 threads", 0, 768, 10},
     {"threads/vprof", vp_many_vprof_threads, VP_MAX_THREADS, "over a million", 0, 768, 10},
     {"mappings", vp_many_mappings, VP_MAX_MAPPINGS, "over 4 million mappings", 0, 768, 10},
+    {"generated-names", vp_many_generated_names, VP_MAX_MAPPINGS, "over 4 million names", 0, 768,
+     10},
     {"false-chunks", vp_false_chunks, 1 << 20, "fails its checksum", 0, SMALL},
     {"gzip", vp_large_gzip, GIB_IN_MIB(VP_MAX_GIB_IN_MEMORY) + 1, "it holds over 2 GiB", 0, 4096,
      30},

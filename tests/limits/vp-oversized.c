@@ -230,6 +230,19 @@ void vp_many_mappings(struct vp_buffer *file, guint64 count)
     end_vprof(writer, file);
 }
 
+void vp_many_generated_names(struct vp_buffer *file, guint64 count)
+{
+    VpVprofWriter writer = begin_vprof("a");
+    for (guint64 line = 0; line < count; line++) {
+        if (line % 4096 == 0) {
+            vp_vprof_end_chunk(&writer);
+            VP_VPROF_NUMBERS(vp_vprof_entry(&writer, VP_CHUNK_PERF_MAP), 1, line);
+        }
+        vp_buffer_bytes(&writer.buffer, "1 1 f\n", 6);
+    }
+    end_vprof(writer, file);
+}
+
 void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");

@@ -38,6 +38,8 @@ symbols_fixture_library = static_library('vp-fixture', 'vp-fixture.c',
 foreach name, suite : {
   'tables': 'unit',
   'names': 'tools',
+  'bounds': 'tools',
+  'prelink': 'tools',
   'rules': 'tools',
   'finder': 'tools',
   'sources': 'tools',

@@ -3,6 +3,7 @@
 #include "vp-folder.h"
 #include "vp-output.h"
 #include "vp-perf-layout.h"
+#include "vp-shifted-symbols.h"
 #include "vp-text.h"
 
 #include <inttypes.h>
@@ -26,6 +27,21 @@ static gboolean copy_file(const char *source, const char *folder, const char *ro
     return vp_output_commit(output, cancellable, error);
 }
 
+/* Into perf's own cache, where it looks first and other readers do not. */
+static gboolean write_shifted_symbols(const VpBinary *binary, const char *folder, GError **error)
+{
+    g_autoptr(GBytes) bytes = strlen(binary->build_id) > 2
+                                  ? vp_shifted_symbols_new(binary->code_file, binary->debug_file)
+                                  : NULL;
+    if (!bytes)
+        return TRUE;
+    g_autofree char *name =
+        g_strdup_printf("/.debug/.build-id/%.2s/%s/elf", binary->build_id, binary->build_id + 2);
+    g_autofree char *path = vp_folder_make_path(folder, name, error);
+    return path && g_file_set_contents(path, g_bytes_get_data(bytes, NULL),
+                                       (gssize)g_bytes_get_size(bytes), error);
+}
+
 static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancellable *cancellable,
                             GError **error)
 {
@@ -35,7 +51,8 @@ static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancell
     if (!*binary->debug_file || binary->debug_file == code_file)
         return TRUE;
     g_autofree char *debug_path = g_strconcat("/usr/lib/debug/", binary->path, ".debug", NULL);
-    return copy_file(binary->debug_file, folder, debug_path, cancellable, error);
+    return copy_file(binary->debug_file, folder, debug_path, cancellable, error) &&
+           write_shifted_symbols(binary, folder, error);
 }
 
 static void append_kallsyms(GString *out, const VpProfile *profile, const VpBinary *binary,
