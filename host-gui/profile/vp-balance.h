@@ -18,7 +18,7 @@ typedef struct {
     guint32 event;
     guint64 cpu_ns;    /* by the kernel's accounts, where the event looks */
     guint64 samples;   /* that were taken in that time */
-    guint64 counted;   /* what the kernel says there was */
+    guint64 counted;   /* what the kernel says there was; of a core, while it was sampled */
     guint64 sampled;   /* the samples' own periods */
     guint64 left_out;  /* where the event does not look; for a core, in other processes */
     guint64 weighted;  /* added to the samples, for a gap that is spread evenly */

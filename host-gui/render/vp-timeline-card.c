@@ -12,6 +12,7 @@ static const struct {
     [VP_LOSS_RING] = {"Lost samples", "the kernel's buffer was full"},
     [VP_LOSS_LINK] = {"Lost samples", "the link was too slow"},
     [VP_LOSS_THROTTLE] = {"Pauses", "the kernel throttled the event"},
+    [VP_LOSS_UNWATCHED] = {"Gaps", "a core or a process had no events yet"},
     [VP_LOSS_ZONES] = {"Lost zones", "the process's buffer was full"},
 };
 

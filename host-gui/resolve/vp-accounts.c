@@ -174,7 +174,7 @@ static void add_balances(VpBooks *books)
     add_balance(books, VP_BALANCE_EVENT, 0, with_accounts(books, all, &books->sums));
 }
 
-/* Other processes' time is sampled while the cores are; at other times it is what remains. */
+/* A core's busy time can be held against samples only while all that runs there is sampled. */
 static void add_core_balances(VpBooks *books)
 {
     const VpAccounts *accounts = books->accounts;
@@ -186,13 +186,11 @@ static void add_core_balances(VpBooks *books)
             const VpCoreAccount *core = &accounts->cores.at[stretch->first_core + cpu];
             cores[cpu].cpu_ns += (double)core->busy_ns;
             cores[cpu].samples += (double)core->samples;
-            cores[cpu].sampled += (double)core->periods;
-            if (books->measure != VP_MEASURE_CPU_TIME)
+            if (books->measure != VP_MEASURE_CPU_TIME || !(stretch->flags & VP_ACCOUNTS_BY_CORES))
                 continue;
             cores[cpu].counted += (double)core->busy_ns;
-            cores[cpu].left_out += stretch->flags & VP_ACCOUNTS_BY_CORES
-                                       ? (double)core->strangers
-                                       : (double)core->busy_ns - (double)core->periods;
+            cores[cpu].sampled += (double)core->periods;
+            cores[cpu].left_out += (double)core->strangers;
         }
     }
     for (guint32 cpu = 0; cpu < count; cpu++)

@@ -222,8 +222,10 @@ static void word_cores(VpTrust *trust, const VpBalance *all)
 static int compare_balances(gconstpointer a, gconstpointer b)
 {
     const VpBalance *first = *(const VpBalance *const *)a, *second = *(const VpBalance *const *)b;
+    static const int PLACES[] = {
+        [VP_BALANCE_EVENT] = 0, [VP_BALANCE_CORE] = 1, [VP_BALANCE_THREAD] = 2};
     if (first->scope != second->scope)
-        return VP_COMPARE(first->scope, second->scope);
+        return PLACES[first->scope] - PLACES[second->scope];
     return first->scope == VP_BALANCE_CORE ? VP_COMPARE(first->subject, second->subject)
                                            : VP_COMPARE(second->counted, first->counted);
 }

@@ -33,7 +33,7 @@ typedef struct {
     VpCost whole;
     VpCost unchecked; /* chains that another tool made */
     guint64 losses[VP_LOSS_KIND_COUNT];
-    GPtrArray *balances; /* of the event: its own, the threads' by falling cost, the cores' */
+    GPtrArray *balances; /* of the event: its own, the cores', the threads' by falling cost */
     GArray *endings;     /* of VpTrustEnding, by falling cost */
     VpCost *unnamed;     /* by binary: its self cost in code without a name */
     GArray *findings;    /* of VpFinding: all of the above in words, and the profile's notices */

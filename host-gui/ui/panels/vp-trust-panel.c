@@ -131,13 +131,15 @@ static void show_balance(VpTrustPanel *self, guint index, const VpBalance *balan
         guint64 cost;
         const char *what;
     } parts[] = {
-        {balance->counted, is_core ? "busy" : "counted"},
+        {balance->counted, is_core ? "of it checked" : "counted"},
         {balance->left_out, is_core ? "in other programs" : "left out"},
         {balance->sampled, "sampled"},
         {balance->weighted, "weighted"},
         {balance->unsampled, "unsampled"},
     };
     g_autoptr(GString) detail = g_string_new(NULL);
+    if (is_core)
+        g_string_printf(detail, "%.3f s busy", (double)balance->cpu_ns / 1e9);
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autofree char *amount = vp_balance_amount(profile, balance, parts[i].cost);
         if (parts[i].cost)
