@@ -17,6 +17,7 @@ symbols_sources = files(
   'vp-demangle.c',
   'vp-disassembly.c',
   'vp-dwarf-calls.c',
+  'vp-dwarf-extents.c',
   'vp-dwarf-folds.c',
   'vp-dwarf-names.c',
   'vp-dwarf-unit.c',

@@ -21,6 +21,8 @@ struct VpDwarf {
     GPtrArray *units;         /* those that were hit */
     GHashTable *unit_by_cu;   /* a split unit is here under both of its halves */
     GHashTable *declarations; /* a VpImageFrame, by the address of the origin's DIE */
+    GHashTable
+        *extents; /* of functions with only a short name: a GArray of lines, by name and file */
     VpDwarfNames *names;
     GStringChunk *strings;
     GArray *chain; /* of Dwarf_Die, for one lookup */
@@ -51,6 +53,15 @@ gboolean vp_dwarf_is_declared_alike(VpDwarf *dwarf, Dwarf_Die *a, Dwarf_Die *b);
 gboolean vp_dwarf_is_named(VpDwarf *dwarf, Dwarf_Die *die, const char *raw_name, const char *name);
 /* Whether a local symbol is listed under the file that a DIE's unit was compiled from. */
 gboolean vp_dwarf_is_in_file_of(Dwarf_Die *die, const VpElfSymbol *symbol);
+
+/* The path of the file that an attribute numbers, or empty; and an attribute's number, or 0. */
+const char *vp_dwarf_path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute);
+guint64 vp_dwarf_number_of(Dwarf_Attribute *attribute);
+
+/* For the function of the last lookup's scope at `depth`, which has only a short name and the file
+ * of `frame`: a line that is the same for all its copies, and for none of its namesakes. */
+guint vp_dwarf_telling_line(VpDwarf *dwarf, VpDwarfUnit *unit, guint depth,
+                            const VpImageFrame *frame);
 
 gboolean vp_linker_may_fold(const VpElfFile *file);
 /* Of VpFolded, by name: the functions whose code holds an address. NULL unless there are several.

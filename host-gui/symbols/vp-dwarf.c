@@ -21,6 +21,8 @@ VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared
     dwarf->symbol_functions = vp_symbol_functions_new(symbols);
     dwarf->linker_folds = vp_linker_may_fold(debug) || vp_linker_may_fold(code);
     dwarf->folds = g_hash_table_new_full(NULL, NULL, NULL, free_fold);
+    dwarf->extents =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     dwarf->thinned = g_ptr_array_new();
     dwarf->units = g_ptr_array_new_with_free_func((GDestroyNotify)vp_dwarf_unit_free);
     dwarf->unit_by_cu = g_hash_table_new(NULL, NULL);
@@ -37,6 +39,7 @@ void vp_dwarf_free(VpDwarf *dwarf)
     g_ptr_array_unref(dwarf->units);
     g_hash_table_unref(dwarf->unit_by_cu);
     g_hash_table_unref(dwarf->declarations);
+    g_hash_table_unref(dwarf->extents);
     g_hash_table_unref(dwarf->folds);
     g_ptr_array_unref(dwarf->thinned);
     g_clear_pointer(&dwarf->homeless, g_hash_table_unref);
@@ -144,17 +147,17 @@ VpDwarfUnit *vp_dwarf_unit_at(VpDwarf *dwarf, guint64 elf_vaddr)
     return range ? vp_dwarf_unit_of(dwarf, range->data) : NULL;
 }
 
-static guint64 number_of(Dwarf_Attribute *attribute)
+guint64 vp_dwarf_number_of(Dwarf_Attribute *attribute)
 {
     Dwarf_Word number = 0;
     return dwarf_formudata(attribute, &number) == 0 ? number : 0;
 }
 
 /* A file's number counts in the unit that holds the attribute. */
-static const char *path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
+const char *vp_dwarf_path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
 {
     VpDwarfUnit *unit = attribute ? vp_dwarf_unit_of(dwarf, attribute->cu) : NULL;
-    return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), number_of(attribute)) : "";
+    return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), vp_dwarf_number_of(attribute)) : "";
 }
 
 const char *vp_dwarf_linkage_name(Dwarf_Die *die)
@@ -168,10 +171,10 @@ const char *vp_dwarf_linkage_name(Dwarf_Die *die)
 gboolean vp_dwarf_is_declared_alike(VpDwarf *dwarf, Dwarf_Die *a, Dwarf_Die *b)
 {
     Dwarf_Attribute of_a, of_b;
-    return number_of(dwarf_attr_integrate(a, DW_AT_decl_line, &of_a)) ==
-               number_of(dwarf_attr_integrate(b, DW_AT_decl_line, &of_b)) &&
-           g_str_equal(path_of(dwarf, dwarf_attr_integrate(a, DW_AT_decl_file, &of_a)),
-                       path_of(dwarf, dwarf_attr_integrate(b, DW_AT_decl_file, &of_b)));
+    return vp_dwarf_number_of(dwarf_attr_integrate(a, DW_AT_decl_line, &of_a)) ==
+               vp_dwarf_number_of(dwarf_attr_integrate(b, DW_AT_decl_line, &of_b)) &&
+           g_str_equal(vp_dwarf_path_of(dwarf, dwarf_attr_integrate(a, DW_AT_decl_file, &of_a)),
+                       vp_dwarf_path_of(dwarf, dwarf_attr_integrate(b, DW_AT_decl_file, &of_b)));
 }
 
 /* Where its code is also that of others, the best symbol there may be one of theirs. */
@@ -248,8 +251,10 @@ static VpImageFrame *declaration_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die
     Dwarf_Attribute attribute;
     declaration = g_new(VpImageFrame, 1);
     *declaration = (VpImageFrame){
-        .function_file = path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
-        .function_line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
+        .function_file =
+            vp_dwarf_path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
+        .function_line =
+            vp_dwarf_number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
         .file = "",
     };
     gboolean has_twin = name_declaration(dwarf, unit, &origin, declaration);
@@ -264,14 +269,27 @@ static VpImageFrame *declaration_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die
     return declaration;
 }
 
-/* The least debug information has only a short name for a function. The file of its code then
- * tells it from its namesakes. */
-static void append_frame(VpDwarf *dwarf, VpImageFrame *declaration, VpImageFrame frame,
+/* The least debug information has only a short name for an inlined function, without its class.
+ * The file and the lines of its code then tell it from its namesakes. */
+static void append_frame(VpDwarf *dwarf, VpDwarfUnit *unit, guint depth, VpImageFrame frame,
                          GArray *frames)
 {
-    if (declaration && !declaration->origin_file && *frame.file)
+    VpImageFrame *declaration =
+        dwarf->chain->len
+            ? declaration_of(dwarf, unit, &g_array_index(dwarf->chain, Dwarf_Die, depth))
+            : NULL;
+    if (declaration && !declaration->origin_file && *frame.file) {
         set_origin(dwarf, declaration, frame.file, 0);
+        Dwarf_Die origin = vp_dwarf_origin(&g_array_index(dwarf->chain, Dwarf_Die, depth));
+        if (!vp_dwarf_unit_copies(unit, &origin) && !vp_alias_is_mangled(frame.raw_name))
+            declaration->origin_order = vp_dwarf_telling_line(dwarf, unit, depth, &frame);
+    }
     frame.origin_file = declaration && declaration->origin_file ? declaration->origin_file : "";
+    frame.origin_order = declaration ? declaration->origin_order : 0;
+    if (!frame.function_line && frame.origin_order) {
+        frame.function_file = frame.origin_file;
+        frame.function_line = (guint)frame.origin_order;
+    }
     g_array_append_val(frames, frame);
 }
 
@@ -280,7 +298,7 @@ static void append_frames(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 elf_vaddr, 
                           GArray *frames)
 {
     VpImageFrame frame = {.raw_name = "", .function_file = "", .file = ""};
-    VpImageFrame *current = NULL;
+    guint depth = 0;
     const VpImageFrame *outermost = NULL;
     for (guint i = 0; i < dwarf->chain->len; i++) {
         Dwarf_Die *scope = &g_array_index(dwarf->chain, Dwarf_Die, i);
@@ -289,11 +307,11 @@ static void append_frames(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 elf_vaddr, 
             continue;
         if (i > 0) {
             Dwarf_Attribute attribute;
-            frame.file = path_of(dwarf, dwarf_attr(scope, DW_AT_call_file, &attribute));
-            frame.line = number_of(dwarf_attr(scope, DW_AT_call_line, &attribute));
-            append_frame(dwarf, current, frame, frames);
+            frame.file = vp_dwarf_path_of(dwarf, dwarf_attr(scope, DW_AT_call_file, &attribute));
+            frame.line = vp_dwarf_number_of(dwarf_attr(scope, DW_AT_call_line, &attribute));
+            append_frame(dwarf, unit, depth, frame, frames);
         }
-        current = declaration;
+        depth = i;
         frame = *declaration;
         if (i == 0) {
             outermost = declaration;
@@ -302,7 +320,7 @@ static void append_frames(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 elf_vaddr, 
     }
     vp_line_table_lookup(vp_dwarf_unit_lines(unit), dwarf->debug, elf_vaddr - dwarf->shift,
                          is_folded ? outermost : NULL, &frame);
-    append_frame(dwarf, current, frame, frames);
+    append_frame(dwarf, unit, depth, frame, frames);
 }
 
 void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames)

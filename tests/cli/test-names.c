@@ -113,6 +113,20 @@ static void test_namesakes_by_name(void)
                        "one/left/util.c");
 }
 
+/* As in the robot's programs without their .dwo files. */
+static void test_short_names(void)
+{
+    if (!prepare())
+        return;
+    run("cc='clang -O2 -g -gsplit-dwarf -fsplit-dwarf-inlining';"
+        "for f in first second third; do $cc -DENTRY=$f -c classes.cpp -o $f.o; done;"
+        "clang parts.c first.o second.o third.o -o program; rm *.dwo;" RECORD
+        "-o a.vprof -- ./program 20 30 25");
+    const char *table = report("a.vprof");
+    assert_share(table, "Update [classes.cpp:?]", 25);
+    assert_share(table, "Update [classes.cpp:??]", 75);
+}
+
 /* The functions of a comparison that are called update, with the sides that have each. */
 static const char *compare(const char *files)
 {
@@ -263,6 +277,7 @@ int main(int argc, char **argv)
     add_cases("/names/namesakes/", NAMESAKES, G_N_ELEMENTS(NAMESAKES), test_namesakes);
     g_test_add_func("/names/namesakes/by-name", test_namesakes_by_name);
     g_test_add_func("/names/namesakes/across-builds", test_namesakes_across_builds);
+    g_test_add_func("/names/namesakes/short-names", test_short_names);
     add_cases("/names/folded/", FOLDED, G_N_ELEMENTS(FOLDED), test_folded);
     g_test_add_func("/names/prelinked", test_prelinked);
     add_cases("/names/fleeting/", FLEETING, G_N_ELEMENTS(FLEETING), test_fleeting);
