@@ -25,6 +25,7 @@ enum {
     STEPS_A_WHOLE = 20000,
     LARGEST_DENOMINATOR = 32,
     SPIN_STEP = 20000,
+    SPIN_TRIES = 4,
 };
 
 /* In turns a second. Those of the robot's own loops are 200, 30.3, 16.7 and 10. */
@@ -85,12 +86,19 @@ static double measure_cycles_a_ns(void)
     struct perf_event_attr attr = vp_perf_event_attr(&cycles);
     attr.read_format = VP_PERF_READ_FORMAT;
     VP_AUTO_FD fd = vp_perf_open(&attr, 0, -1);
-    struct vp_perf_reading reading = {0};
-    for (uint64_t end = vp_time_used() + SPIN_TIME; fd >= 0 && vp_time_used() < end;)
-        for (volatile int spin = 0; spin < SPIN_STEP; spin++)
-            ;
-    bool counted = fd >= 0 && vp_perf_read(fd, &reading) && reading.running_ns;
-    return counted ? (double)reading.count / (double)reading.running_ns : 0;
+    /* Time in the kernel, such as for the opening or an interrupt, spoils a try. */
+    double most = 0;
+    for (int i = 0; fd >= 0 && i < SPIN_TRIES; i++) {
+        struct vp_perf_reading before, after;
+        bool counted = vp_perf_read(fd, &before);
+        for (uint64_t end = vp_time_used() + SPIN_TIME; vp_time_used() < end;)
+            for (volatile int spin = 0; spin < SPIN_STEP; spin++)
+                ;
+        if (counted && vp_perf_read(fd, &after) && after.running_ns > before.running_ns)
+            most = VP_MAX(most, (double)(after.count - before.count) /
+                                    (double)(after.running_ns - before.running_ns));
+    }
+    return most;
 }
 
 double vp_period_cycles_a_ns(void)
