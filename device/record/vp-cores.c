@@ -1,11 +1,10 @@
 #include "vp-cores.h"
 
-#include "vp-memory.h"
+#include "vp-core-loans.h"
 #include "vp-system.h"
 #include "vp-undo.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 struct vp_cores {
     struct vp_sender *sender;
@@ -14,9 +13,24 @@ struct vp_cores {
     bool said_refusal;
 };
 
+static int borrow_all(void *loans)
+{
+    cpu_set_t all = {0};
+    for (unsigned cpu = vp_system_cpu_count(); cpu--;)
+        CPU_SET(cpu, &all);
+    return vp_core_loans_take(loans, &all);
+}
+
+static bool return_all(void *loans)
+{
+    vp_core_loans_return(loans);
+    return true;
+}
+
 struct vp_cores *vp_cores_hold(struct vp_sender *sender)
 {
-    struct vp_undo *undo = vp_undo_new();
+    vp_core_loans loans = {0};
+    struct vp_undo *undo = vp_undo_new((struct vp_undo_job){borrow_all, return_all, &loans});
     if (!undo) {
         vp_sender_notice(sender, VP_NOTICE_ERROR, "cores-refused",
                          "Cannot start the process that would restore the cores (%s). Record "
@@ -33,24 +47,27 @@ struct vp_cores *vp_cores_hold(struct vp_sender *sender)
     return cores;
 }
 
-void vp_cores_keep(struct vp_cores *cores)
+/* The count of cores if all are online. */
+static unsigned first_offline(const struct vp_cores *cores)
 {
     cpu_set_t online;
     vp_system_online_cpus(&online);
-    for (unsigned cpu = 0; cpu < cores->count; cpu++) {
-        if (CPU_ISSET(cpu, &online))
-            continue;
-        char path[64];
-        snprintf(path, sizeof path, VP_CPU_FOLDER "/cpu%u/online", cpu);
-        int error = vp_undo_set(cores->undo, path, "1", "0");
-        if (error && !cores->said_refusal) {
-            cores->said_refusal = true;
-            vp_sender_notice(cores->sender, VP_NOTICE_WARNING, "cores-refused",
-                             "The kernel would not bring core %u online (%s). That takes root, "
-                             "and a robot that is not too hot.",
-                             cpu, strerror(-error));
-        }
-    }
+    unsigned cpu = 0;
+    while (cpu < cores->count && CPU_ISSET(cpu, &online))
+        cpu++;
+    return cpu;
+}
+
+void vp_cores_keep(struct vp_cores *cores)
+{
+    int error = first_offline(cores) < cores->count ? vp_undo_act(cores->undo) : 0;
+    if (!error || cores->said_refusal)
+        return;
+    cores->said_refusal = true;
+    vp_sender_notice(cores->sender, VP_NOTICE_WARNING, "cores-refused",
+                     "The kernel would not bring core %u online (%s). That takes root, and a robot "
+                     "that is not too hot.",
+                     first_offline(cores), strerror(-error));
 }
 
 void vp_cores_release(struct vp_cores *cores)

@@ -9,5 +9,6 @@ struct vp_cores;
 struct vp_cores *vp_cores_hold(struct vp_sender *sender);
 /* Brings back those that have gone offline since. */
 void vp_cores_keep(struct vp_cores *cores);
-/* Takes offline again each core that it had to bring online. */
+/* Takes offline again each core that it had to bring online, unless someone else has put it back
+ * since. */
 void vp_cores_release(struct vp_cores *cores);

@@ -22,6 +22,20 @@ enum pmu {
     PMU_WORKING,
     PMU_ABSENT,
     PMU_MUTE,
+    PMU_TAKEN,
+    PMU_FOR_ROOT,
+};
+
+static const struct {
+    const char *code, *reason;
+} FALLBACKS[] = {
+    [PMU_ABSENT] = {"pmu-absent", "This machine offers no hardware counters"},
+    [PMU_MUTE] = {"pmu-mute", "The CPU's counters open but give no samples, as on a robot with "
+                              "blown debug fuses"},
+    [PMU_TAKEN] = {"pmu-taken", "Another recording holds the CPU's counters, which this kernel "
+                                "cannot share safely"},
+    [PMU_FOR_ROOT] = {"pmu-for-root", "On this kernel only root can use the CPU's counters without "
+                                      "the risk of disabling them"},
 };
 
 static int open_on_self(const struct vp_event *event, bool disabled)
@@ -59,6 +73,21 @@ static enum pmu probe_pmu(void)
     return pmu;
 }
 
+/* Where the counters are fragile, even the probe must not be the last event. */
+static enum pmu prepare_pmu(struct vp_event_choice *choice, bool fragile, struct vp_sender *sender)
+{
+    if (fragile && geteuid() != 0)
+        return PMU_FOR_ROOT;
+    if (fragile && !(choice->pmu = vp_pmu_hold(sender)))
+        return errno == EWOULDBLOCK ? PMU_TAKEN : PMU_ABSENT;
+    enum pmu pmu = probe_pmu();
+    if (pmu != PMU_WORKING) {
+        vp_pmu_release(choice->pmu);
+        choice->pmu = NULL;
+    }
+    return pmu;
+}
+
 static void add_once(struct vp_event_choice *choice, const struct vp_event *event)
 {
     for (const struct vp_event *other = choice->events; other < choice->events + choice->count;
@@ -72,12 +101,9 @@ static void add_once(struct vp_event_choice *choice, const struct vp_event *even
 static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_sender *sender)
 {
     struct vp_event clock = vp_event_clock_like(event);
-    vp_sender_notice(sender, VP_NOTICE_WARNING, pmu == PMU_MUTE ? "pmu-mute" : "pmu-absent",
-                     "%s, so %s is sampled in place of %s.",
-                     pmu == PMU_MUTE ? "The CPU's counters open but give no samples, as on a robot "
-                                       "with blown debug fuses"
-                                     : "This machine offers no hardware counters",
-                     clock.name, event->name);
+    vp_sender_notice(sender, VP_NOTICE_WARNING, FALLBACKS[pmu].code,
+                     "%s, so %s is sampled in place of %s.", FALLBACKS[pmu].reason, clock.name,
+                     event->name);
     *event = clock;
 }
 
@@ -141,15 +167,18 @@ static struct vp_event choose_off_cpu(struct vp_sender *sender)
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
                      struct vp_sender *sender)
 {
-    choice->count = 0;
+    *choice = (struct vp_event_choice){0};
     if (!check_permission(options, sender))
         return false;
 
+    bool fragile = vp_pmu_is_fragile();
     enum pmu pmu = PMU_UNTRIED;
     for (size_t i = 0; i < options->event_count; i++) {
         struct vp_event event = options->events[i];
+        if (event.automatic && fragile)
+            event = vp_event_clock_like(&event);
         if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)
-            pmu = probe_pmu();
+            pmu = prepare_pmu(choice, fragile, sender);
         if (vp_event_needs_pmu(&event) && pmu != PMU_WORKING)
             fall_back(&event, pmu, sender);
         if (!add_event(choice, event, options, sender))

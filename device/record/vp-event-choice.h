@@ -2,11 +2,13 @@
 #pragma once
 
 #include "vp-options.h"
-#include "vp-sender.h"
+#include "vp-pmu.h"
 
 struct vp_event_choice {
     struct vp_event events[VP_MAX_EVENTS];
     size_t count;
+    /* Only where the events need it. Whoever opens them releases it, also after an error. */
+    struct vp_pmu *pmu;
 };
 
 /* Says what it changes. False after an error, which it has reported. */

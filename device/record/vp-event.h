@@ -17,6 +17,7 @@ struct vp_event {
     bool user, kernel, hypervisor; /* where it counts */
     bool levels_named;             /* the spelling says where */
     unsigned precision;            /* perf's precise_ip */
+    bool automatic;                /* nobody asked for this one: the clock would do */
     bool off_cpu;                  /* its samples begin waits */
     bool peeked;                   /* whose stacks come from vp-peek.h instead */
 };

@@ -1,21 +1,18 @@
 #include "vp-kernel.h"
 
+#include "vp-kallsyms.h"
 #include "vp-time.h"
-#include "vp-undo.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include <linux/perf_event.h>
 
 #define KERNEL_NAME "[kernel.kallsyms]"
-#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
-#define LOCK_RETRY_TIME (50 * VP_MILLISECOND)
+/* Shorter than the time between two drains of the rings. */
+#define MODULES_LOOK_INTERVAL (5 * VP_MILLISECOND)
 
 enum {
     /* kallsyms gives no sizes: a symbol reaches to the next, but not across a gap like this. */
     MAX_SYMBOL_SIZE = 64 << 10,
     LINES_BETWEEN_SIGNS_OF_LIFE = 1024,
-    LOCK_RETRIES = 400,
 };
 
 /* The kernel, which comes first, or a module. */
@@ -38,6 +35,9 @@ struct vp_kernel {
     VP_ARRAY(struct part) parts;
     VP_ARRAY(struct symbol) symbols; /* by address */
     struct vp_buffer names;
+    uint64_t boot_code_start, boot_code_end; /* freed after the boot, and used for anything */
+    char *modules;                           /* NULL unless the symbols are the machine's */
+    uint64_t modules_seen_at;
 };
 
 static uint16_t part_named(struct vp_kernel *kernel, const char *name)
@@ -67,6 +67,7 @@ void vp_kernel_free(struct vp_kernel *kernel)
     free(kernel->parts.items);
     free(kernel->symbols.items);
     vp_buffer_clear(&kernel->names);
+    free(kernel->modules);
     free(kernel);
 }
 
@@ -81,6 +82,10 @@ static void add_line(struct vp_kernel *kernel, char *line)
     const char *name = strsep(&rest, "\t");
     if (name[0] == '$') /* ARM's marks of code and data */
         return;
+    if (strcmp(name, "_sinittext") == 0)
+        kernel->boot_code_start = runtime_addr;
+    if (strcmp(name, "_einittext") == 0)
+        kernel->boot_code_end = runtime_addr;
     *VP_ARRAY_ADD(kernel->symbols) = (struct symbol){
         .runtime_addr = runtime_addr,
         .name = (uint32_t)kernel->names.size,
@@ -98,11 +103,23 @@ static int compare_symbols(const void *left, const void *right)
     return a->name < b->name ? 1 : -1;
 }
 
+static void forget_modules(struct vp_kernel *kernel)
+{
+    size_t count = 0;
+    VP_ARRAY_EACH (symbol, kernel->symbols)
+        if (!symbol->part)
+            kernel->symbols.items[count++] = *symbol;
+    kernel->symbols.count = count;
+}
+
 bool vp_kernel_read(struct vp_kernel *kernel, struct vp_lines *lines)
 {
+    forget_modules(kernel);
+    bool only_modules = kernel->symbols.count > 0;
     unsigned count = 0;
     for (char *line; (line = vp_lines_next(lines));) {
-        add_line(kernel, line);
+        if (!only_modules || strchr(line, '\t'))
+            add_line(kernel, line);
         if (++count % LINES_BETWEEN_SIGNS_OF_LIFE == 0)
             vp_sender_keep_alive(kernel->sender);
     }
@@ -114,35 +131,35 @@ bool vp_kernel_read(struct vp_kernel *kernel, struct vp_lines *lines)
     return true;
 }
 
-/* Recorders take turns, or one would take the other's lifted value for the original. */
-static bool take_turn(struct vp_kernel *kernel, int fd)
+static bool read_lines(void *kernel, struct vp_lines *lines)
 {
-    for (int attempt = 0; fd >= 0 && attempt < LOCK_RETRIES; attempt++) {
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-            return true;
-        usleep(LOCK_RETRY_TIME / 1000);
-        vp_sender_keep_alive(kernel->sender);
-    }
-    return false;
+    return vp_kernel_read(kernel, lines);
 }
 
 void vp_kernel_load(struct vp_kernel *kernel)
 {
-    VP_AUTO_FD lock = open(KPTR_RESTRICT, O_WRONLY | O_CLOEXEC);
-    struct vp_undo *undo = NULL;
-    int64_t level;
-    /* At 1 root sees addresses, and other users still do not. */
-    if (take_turn(kernel, lock) && vp_file_read_number(&level, KPTR_RESTRICT) && level == 2 &&
-        (undo = vp_undo_new()))
-        vp_undo_set(undo, KPTR_RESTRICT, "1", "2");
-
-    VP_AUTO_LINES lines = vp_lines_open("/proc/kallsyms");
-    if (!vp_kernel_read(kernel, &lines))
+    vp_kallsyms_has_new_module(&kernel->modules);
+    if (!vp_kallsyms_read(kernel->sender, read_lines, kernel))
         vp_sender_notice(kernel->sender, VP_NOTICE_WARNING, "kernel-names",
                          "Kernel functions have no names, as /proc/kallsyms is missing or hides "
                          "its addresses. Record as root, or run 'sudo sysctl "
                          "kernel.kptr_restrict=0'.");
-    vp_undo_finish(undo);
+}
+
+/* True if it has read the symbols again. */
+static bool follow_modules(struct vp_kernel *kernel)
+{
+    if (!kernel->modules || !kernel->symbols.count ||
+        vp_time_now() < kernel->modules_seen_at + MODULES_LOOK_INTERVAL)
+        return false;
+    bool has_new = vp_kallsyms_has_new_module(&kernel->modules);
+    kernel->modules_seen_at = vp_time_now();
+    return has_new && vp_kallsyms_read(kernel->sender, read_lines, kernel);
+}
+
+static const char *name_of(const struct vp_kernel *kernel, const struct symbol *symbol)
+{
+    return symbol ? (const char *)kernel->names.bytes + symbol->name : "";
 }
 
 static uint64_t size_of(const struct vp_kernel *kernel, const struct symbol *symbol)
@@ -152,7 +169,7 @@ static uint64_t size_of(const struct vp_kernel *kernel, const struct symbol *sym
                 : VP_MIN(symbol[1].runtime_addr - symbol->runtime_addr, MAX_SYMBOL_SIZE);
 }
 
-static struct symbol *symbol_at(struct vp_kernel *kernel, uint64_t runtime_addr)
+static struct symbol *search(struct vp_kernel *kernel, uint64_t runtime_addr)
 {
     size_t low = 0;
     for (size_t high = kernel->symbols.count; low < high;) {
@@ -163,7 +180,17 @@ static struct symbol *symbol_at(struct vp_kernel *kernel, uint64_t runtime_addr)
             high = middle;
     }
     struct symbol *symbol = low ? &kernel->symbols.items[low - 1] : NULL;
-    return symbol && runtime_addr - symbol->runtime_addr < MAX_SYMBOL_SIZE ? symbol : NULL;
+    bool reaches = symbol && runtime_addr - symbol->runtime_addr < MAX_SYMBOL_SIZE &&
+                   symbol->runtime_addr != kernel->boot_code_end;
+    return reaches ? symbol : NULL;
+}
+
+/* Valid until the next call. A new module may lie just after an old one, or in its place. */
+static struct symbol *symbol_at(struct vp_kernel *kernel, uint64_t runtime_addr)
+{
+    struct symbol *symbol = search(kernel, runtime_addr);
+    return (!symbol || symbol->part) && follow_modules(kernel) ? search(kernel, runtime_addr)
+                                                               : symbol;
 }
 
 struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_addr,
@@ -180,8 +207,68 @@ struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_
         vp_buffer_varint(section, part->binary);
         vp_buffer_varint(section, symbol->runtime_addr);
         vp_buffer_varint(section, size_of(kernel, symbol));
-        vp_buffer_cstr(section, (const char *)kernel->names.bytes + symbol->name);
+        vp_buffer_cstr(section, name_of(kernel, symbol));
         symbol->sent = true;
     }
     return (struct vp_walk_frame){runtime_addr, part->binary, flags};
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    while (*names && strcmp(name, *names) != 0)
+        names++;
+    return *names != NULL;
+}
+
+/* A return address follows a call, so it may be the first of the next function. But ARM's entry
+ * code sets some by hand, and under the frame of an exception lies the instruction that it hit. */
+static bool follows_call(struct vp_kernel *kernel, uint64_t runtime_addr, uint64_t callee_addr)
+{
+    static const char *const SET_BY_HAND[] = {
+        "ret_fast_syscall", "__ret_fast_syscall", "__sys_trace_return", "ret_from_exception",
+        "ret_from_fork",    "__und_usr_fault_32", "__und_usr_fault_16", NULL};
+    static const char *const EXCEPTIONS[] = {"__irq_svc", "__dabt_svc", "__pabt_svc", "__und_svc",
+                                             NULL};
+    const struct symbol *symbol = search(kernel, runtime_addr);
+    return !symbol || symbol->runtime_addr != runtime_addr ||
+           !(is_one_of(name_of(kernel, symbol), SET_BY_HAND) ||
+             is_one_of(name_of(kernel, search(kernel, callee_addr)), EXCEPTIONS));
+}
+
+static bool is_boot_code(const struct vp_kernel *kernel, uint64_t runtime_addr)
+{
+    return runtime_addr >= kernel->boot_code_start && runtime_addr < kernel->boot_code_end;
+}
+
+/* Only the first idle thread still has callers in the boot code, which it left by rest_init(). */
+static bool can_be_caller(struct vp_kernel *kernel, uint64_t runtime_addr, uint64_t callee_addr)
+{
+    if (is_boot_code(kernel, runtime_addr))
+        return is_boot_code(kernel, callee_addr) ||
+               strcmp(name_of(kernel, search(kernel, callee_addr - 1)), "rest_init") == 0;
+    return !kernel->symbols.count || symbol_at(kernel, runtime_addr);
+}
+
+/* ARM's unwinder notes an address before it checks it, so a walk that goes astray ends in a word
+ * that is no code. At a context switch it starts with the pc of one function and the stack of the
+ * next: Linux 3.18 then always goes astray, and later ones find that pc a second time. */
+size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
+                       struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES])
+{
+    size_t count = 0;
+    while (vp_reader_left(&chain) && count < VP_MAX_KERNEL_FRAMES) {
+        uint64_t entry = vp_reader_u64(&chain);
+        if (!entry || entry >= (uint64_t)PERF_CONTEXT_MAX)
+            continue;
+        uint32_t flags = 0;
+        if (count) {
+            uint64_t callee_addr = frames[count - 1].file_offset;
+            if ((count == 1 && entry == callee_addr) ||
+                (!vp_reader_left(&chain) && !can_be_caller(kernel, entry, callee_addr)))
+                continue;
+            flags = follows_call(kernel, entry, callee_addr) ? VP_WALK_AFTER_CALL : 0;
+        }
+        frames[count++] = vp_kernel_frame(kernel, entry, flags);
+    }
+    return count;
 }

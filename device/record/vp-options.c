@@ -11,7 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DEFAULT_EVENT "cpu-cycles:u"
+#define AUTOMATIC "auto"
+#define DEFAULT_EVENT AUTOMATIC ":u"
 #define MAX_DURATION_S 1e9
 
 enum {
@@ -32,7 +33,8 @@ const char VP_USAGE[] =
     "  -d, --duration=SECONDS     default: until stopped, or the target ends\n"
     "  -f, --frequency=HZ         samples a second on a busy core; default 4000\n"
     "  -c, --period=N             a sample every N events instead\n"
-    "  -e, --event=EVENT[,...]    in perf's spelling; default " DEFAULT_EVENT "\n"
+    "  -e, --event=EVENT[,...]    in perf's spelling; default " DEFAULT_EVENT ", which is\n"
+    "                             cpu-cycles:u where that is safe, else cpu-clock:u\n"
     "      --off-cpu              also record where threads wait\n"
     "      --stack-size=BYTES     a fixed stack copy; by default it grows as needed\n"
     "      --raw-stacks           leave all stack walking to the host\n"
@@ -103,13 +105,25 @@ static void parse_duration(struct vp_options *options, const char *text)
         refuse(options, "The duration must be a number of seconds, not '%s'.", text);
 }
 
+static bool parse_event(const char *text, size_t length, struct vp_event *event)
+{
+    size_t prefix = strlen(AUTOMATIC);
+    if (strncmp(text, AUTOMATIC, prefix) != 0)
+        return vp_event_parse(text, length, event);
+    char cycles[2 * VP_EVENT_NAME_SIZE];
+    snprintf(cycles, sizeof cycles, "cpu-cycles%.*s", (int)(length - prefix), text + prefix);
+    bool known = vp_event_parse(cycles, strlen(cycles), event);
+    event->automatic = true;
+    return known;
+}
+
 static void parse_events(struct vp_options *options, const char *list)
 {
     do {
         size_t length = strcspn(list, ",");
         if (options->event_count == VP_MAX_EVENTS - 1)
             refuse(options, "At most %d events can be recorded at once.", VP_MAX_EVENTS - 1);
-        else if (!vp_event_parse(list, length, &options->events[options->event_count++]))
+        else if (!parse_event(list, length, &options->events[options->event_count++]))
             refuse(options,
                    "There is no event '%.*s'. Use one of perf's names, such as cpu-cycles, "
                    "cpu-clock, cache-misses or page-faults, with :u or :k if you like.",

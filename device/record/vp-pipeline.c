@@ -50,7 +50,7 @@ static bool open_kernel_side(struct vp_pipeline *pipeline)
  * such an event only once there are short threads. And no thread is too short for a period of 1. */
 static struct vp_reach first_reach(const struct vp_pipeline *pipeline)
 {
-    if (pipeline->options->whole_system)
+    if (pipeline->options->whole_system || pipeline->choice.pmu)
         return (struct vp_reach){.by_cores = true, .settled = true};
     if (!vp_sampler_may_use_cores(pipeline->sampler) || pipeline->options->period == 1)
         return (struct vp_reach){.settled = true};
@@ -113,6 +113,7 @@ void vp_pipeline_free(struct vp_pipeline *pipeline)
     vp_kernel_free(pipeline->kernel);
     vp_binaries_free(pipeline->binaries);
     vp_sampler_free(pipeline->sampler);
+    vp_pmu_release(pipeline->choice.pmu);
     vp_rings_free(pipeline->rings);
     vp_clock_close(&pipeline->clock);
     free(pipeline->tally.cores);
@@ -227,6 +228,7 @@ static void search(struct vp_pipeline *pipeline, uint64_t since)
 bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
 {
     pipeline->started = vp_family_now();
+    pipeline->misses_threads = !vp_pmu_rearm(pipeline->choice.pmu);
     int error = attach(pipeline);
     if (error) {
         vp_perf_explain(pipeline->sender, &pipeline->choice.events[0],
@@ -244,8 +246,20 @@ bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
     return true;
 }
 
+/* Fragile counters reach other cores only after all events have been closed. */
+static bool rearm_counters(struct vp_pipeline *pipeline)
+{
+    if (!pipeline->choice.pmu)
+        return true;
+    vp_pipeline_miss(pipeline, vp_clock_now(&pipeline->clock));
+    vp_sampler_retire_all(pipeline->sampler);
+    vp_collector_drain(pipeline->collector);
+    return vp_pmu_rearm(pipeline->choice.pmu);
+}
+
 static void renew(struct vp_pipeline *pipeline)
 {
+    bool rearmed = rearm_counters(pipeline);
     int error = attach(pipeline);
     uint64_t since = pipeline->unwatched_since;
     pipeline->unwatched_since = 0;
@@ -253,7 +267,7 @@ static void renew(struct vp_pipeline *pipeline)
         vp_samples_lose(pipeline->samples, VP_LOSS_UNWATCHED, since, pipeline->looked_at, 1);
         vp_collector_miss_records(pipeline->collector, since);
     }
-    pipeline->misses_threads = error != 0;
+    pipeline->misses_threads = error || !rearmed;
     if (error && !pipeline->said_threads_missed) {
         pipeline->said_threads_missed = true;
         vp_sender_notice(pipeline->sender, VP_NOTICE_WARNING, "threads-missed",
@@ -278,7 +292,8 @@ static void look_at_cores(struct vp_pipeline *pipeline, uint64_t since)
     vp_system_online_cpus(&online);
     for (unsigned cpu = 0; cpu < vp_rings_count(pipeline->rings); cpu++)
         pipeline->tally.cores[cpu].was_offline |= !CPU_ISSET(cpu, &online);
-    if (vp_sampler_misses_core(pipeline->sampler, &online))
+    if (vp_sampler_misses_core(pipeline->sampler, &online) ||
+        vp_pmu_misses_core(pipeline->choice.pmu, &online))
         vp_pipeline_miss(pipeline, since);
 }
 

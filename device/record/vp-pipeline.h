@@ -52,5 +52,6 @@ void vp_pipeline_miss(struct vp_pipeline *pipeline, uint64_t since);
 /* Asks the kernel whether the cores' events still live. */
 void vp_pipeline_check_cores(struct vp_pipeline *pipeline);
 /* To be called often. Renews the events if they no longer fit the cores, the threads or the stacks,
- * or if `must_renew` is set. The new ones take the place of the old without a gap. */
+ * or if `must_renew` is set. The new ones take the place of the old without a gap, unless the
+ * counters are fragile. */
 void vp_pipeline_keep_up(struct vp_pipeline *pipeline);

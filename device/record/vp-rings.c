@@ -69,6 +69,11 @@ static int open_core(struct core *core, unsigned cpu, size_t size)
     struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     attr.disabled = 1;
     attr.comm = 1;
+    /* With NO_HZ_FULL, which the robot has, a core with one busy thread stops its tick. The kernel
+     * counts samples from tick to tick, so it then throttles at any rate. While an event with a
+     * frequency exists, even this one, the ticks go on. A clock's frequency does not count. */
+    attr.freq = 1;
+    attr.sample_freq = 1;
     attr.watermark = 1;
     attr.wakeup_watermark = size / 8;
     int fd = vp_perf_open(&attr, 0, (int)cpu);

@@ -4,18 +4,20 @@
 #include "vp-memory.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Small enough to go through a pipe in one piece. */
-struct setting {
-    char path[112];
-    char original[12];
-    int changes; /* 1 before each attempt, and -1 after one that failed */
+enum {
+    EXIT_POLL_US = 5000,
+    RETRY_US = 200000,
+};
+
+enum request {
+    REQUEST_ACT,
+    REQUEST_UNDO,
 };
 
 struct vp_undo {
@@ -23,13 +25,18 @@ struct vp_undo {
     pid_t pid;
 };
 
+static void mask_signals(int how)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(how, &all, NULL);
+}
+
 /* Steps out of the way of whatever ends the recorder: a signal to its group, a kill by its name or
  * for its memory. And the host must see the end of the stream without waiting for this process. */
 static void stand_apart(void)
 {
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, NULL);
+    mask_signals(SIG_BLOCK);
     setsid();
     prctl(PR_SET_NAME, "vicprof-undo");
     vp_file_write("/proc/self/oom_score_adj", "0");
@@ -37,34 +44,47 @@ static void stand_apart(void)
         close(fd);
 }
 
-static _Noreturn void collect_and_restore(int fd)
+static bool put(int fd, int number)
 {
-    VP_ARRAY(struct setting) settings = {0};
-    for (struct setting setting; read(fd, &setting, sizeof setting) == sizeof setting;) {
-        size_t index = 0;
-        while (index < settings.count && strcmp(settings.items[index].path, setting.path) != 0)
-            index++;
-        if (index < settings.count)
-            settings.items[index].changes += setting.changes;
-        else
-            *VP_ARRAY_ADD(settings) = setting;
+    return send(fd, &number, sizeof number, MSG_NOSIGNAL) == sizeof number;
+}
+
+static bool get(int fd, int *number)
+{
+    return TEMP_FAILURE_RETRY(read(fd, number, sizeof *number)) == sizeof *number;
+}
+
+static _Noreturn void serve(int fd, pid_t recorder, struct vp_undo_job job)
+{
+    int request = REQUEST_ACT;
+    while (get(fd, &request) && request == REQUEST_ACT)
+        put(fd, job.act(job.state));
+    /* A dying process closes its files one by one, and gives up its children only after that. */
+    while (request != REQUEST_UNDO && getppid() == recorder)
+        usleep(EXIT_POLL_US);
+
+    bool undone = job.undo(job.state);
+    put(fd, undone);
+    if (!undone) {
+        /* A shutdown must not wait for us. */
+        signal(SIGTERM, SIG_DFL);
+        mask_signals(SIG_UNBLOCK);
     }
-    VP_ARRAY_EACH (setting, settings)
-        if (setting->changes)
-            vp_file_write(setting->path, setting->original);
+    for (; !undone; undone = job.undo(job.state))
+        usleep(RETRY_US);
     _exit(EXIT_SUCCESS);
 }
 
-struct vp_undo *vp_undo_new(void)
+struct vp_undo *vp_undo_new(struct vp_undo_job job)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC))
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
         return NULL;
-    pid_t pid = fork();
+    pid_t recorder = getpid(), pid = fork();
     if (pid == 0) {
         close(ends[1]);
         stand_apart();
-        collect_and_restore(ends[0]);
+        serve(ends[0], recorder, job);
     }
     close(ends[0]);
     if (pid < 0) {
@@ -76,23 +96,25 @@ struct vp_undo *vp_undo_new(void)
     return undo;
 }
 
-void vp_undo_finish(struct vp_undo *undo)
+static int ask(const struct vp_undo *undo, enum request request)
 {
-    if (!undo)
-        return;
-    close(undo->fd);
-    waitpid(undo->pid, NULL, 0);
-    free(undo);
+    int answer;
+    return put(undo->fd, request) && get(undo->fd, &answer) ? answer : -EPIPE;
 }
 
-int vp_undo_set(struct vp_undo *undo, const char *path, const char *value, const char *original)
+int vp_undo_act(struct vp_undo *undo)
 {
-    struct setting setting = {.changes = 1};
-    snprintf(setting.path, sizeof setting.path, "%s", path);
-    snprintf(setting.original, sizeof setting.original, "%s", original);
-    if (write(undo->fd, &setting, sizeof setting) < 0)
-        return -errno;
-    int error = vp_file_write(path, value);
-    setting.changes = -1;
-    return error && write(undo->fd, &setting, sizeof setting) < 0 ? -errno : error;
+    return ask(undo, REQUEST_ACT);
+}
+
+bool vp_undo_finish(struct vp_undo *undo)
+{
+    if (!undo)
+        return true;
+    bool ended = ask(undo, REQUEST_UNDO) != 0;
+    close(undo->fd);
+    if (ended)
+        waitpid(undo->pid, NULL, 0);
+    free(undo);
+    return ended;
 }

@@ -6,10 +6,6 @@
 
 #define MAPS_READ_INTERVAL VP_SECOND
 
-enum {
-    MAX_KERNEL_FRAMES = 128
-};
-
 struct vp_unwinder {
     bool walks;
     struct vp_tasks *tasks;
@@ -20,7 +16,7 @@ struct vp_unwinder {
     struct vp_process *process;
     struct vp_walk_state state;
     size_t frame_count;
-    struct vp_walk_frame frames[MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
+    struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
     uint8_t peeked_stack[VP_MAX_STACK_SIZE];
 };
 
@@ -45,21 +41,10 @@ void vp_unwinder_free(struct vp_unwinder *unwinder)
     free(unwinder);
 }
 
-static void add_kernel_frame(struct vp_unwinder *unwinder, uint64_t runtime_addr)
-{
-    uint32_t flags = unwinder->frame_count ? VP_WALK_AFTER_CALL : 0;
-    unwinder->frames[unwinder->frame_count++] =
-        vp_kernel_frame(unwinder->kernel, runtime_addr, flags);
-}
-
 static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *body)
 {
     struct vp_reader chain = vp_reader_sub(body, vp_reader_u64(body) * sizeof(uint64_t));
-    while (vp_reader_left(&chain) && unwinder->frame_count < MAX_KERNEL_FRAMES) {
-        uint64_t entry = vp_reader_u64(&chain);
-        if (entry && entry < (uint64_t)PERF_CONTEXT_MAX)
-            add_kernel_frame(unwinder, entry);
-    }
+    unwinder->frame_count = vp_kernel_chain(unwinder->kernel, chain, unwinder->frames);
 }
 
 /* False if the sample has none, blank ones, or those of a 32-bit program on a 64-bit machine. */
@@ -179,7 +164,7 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, 
     if (has_chain)
         take_kernel_chain(unwinder, &record->body);
     if (has_chain && !in_user && !unwinder->frame_count)
-        add_kernel_frame(unwinder, ip);
+        unwinder->frames[unwinder->frame_count++] = vp_kernel_frame(unwinder->kernel, ip, 0);
 
     /* Programs outside our pid namespace all have the pid of the idle thread. */
     if (process->is_kernel_thread && !in_user) {

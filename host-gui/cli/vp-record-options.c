@@ -34,7 +34,7 @@ static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("frequency", 'f', &given.frequency, "HZ", "Samples a second; by default 4000"),
     VP_OPTION_TEXT("period", 'c', &given.period, "COUNT", "Sample once in so many events instead"),
     VP_OPTION_LIST("event", 'e', &given.events, "EVENT,…",
-                   "As perf spells it; by default cpu-cycles:u, else cpu-clock:u"),
+                   "As perf spells it; by default auto:u, the cycles or the clock"),
     VP_OPTION_FLAG("off-cpu", 0, &given.off_cpu, "Also record where threads wait"),
     VP_OPTION_TEXT("stack-size", 0, &given.stack_size, "BYTES",
                    "A fixed stack copy; by default it grows as needed"),

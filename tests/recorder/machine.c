@@ -130,6 +130,12 @@ char *machine_output(const char *format, ...)
     return g_strchomp(vp_test_outputv((const char *const *)command));
 }
 
+void machine_assert_output(const char *command, const char *expected)
+{
+    g_autofree char *output = machine_output("%s", command);
+    g_assert_cmpstr(output, ==, expected);
+}
+
 void machine_await(const char *condition)
 {
     machine_do("for try in $(seq 600); do %s && exit; sleep 0.1; done; exit 1", condition);

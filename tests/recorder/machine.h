@@ -27,6 +27,7 @@ VpTestRun *machine_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* For a command that must succeed; returns its output without trailing white space. */
 char *machine_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
 #define machine_do(...) g_free(machine_output(__VA_ARGS__))
+void machine_assert_output(const char *command, const char *expected);
 /* Repeats a command until it succeeds. */
 void machine_await(const char *condition);
 

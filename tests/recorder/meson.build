@@ -4,7 +4,7 @@ subdir('programs')
 recorder_parts = []
 foreach name : ['binaries', 'control', 'event', 'file', 'kernel', 'mapped-file', 'memory', 'nodes', 'options',
                 'outbox', 'peek', 'perf', 'period', 'proc', 'reach', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
-                'system', 'undo', 'wait']
+                'clock', 'held-files', 'kallsyms', 'perf-maps', 'system', 'undo', 'wait']
   recorder_parts += '../../device/record/vp-@0@.c'.format(name)
 endforeach
 recorder_parts_dep = declare_dependency(
@@ -22,7 +22,7 @@ foreach name : ['pacing', 'parts', 'sending']
 endforeach
 
 test_recorder = executable('test-recorder',
-  'test-recorder.c', 'machine.c', 'query.c', 'recording.c',
+  'test-recorder.c', 'machine.c', 'query.c', 'recording.c', 'scenarios-kernel.c',
   'scenarios-link.c', 'scenarios-robot.c', 'scenarios-shares.c', 'scenarios-stacks.c',
   'scenarios-targets.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),

@@ -217,7 +217,7 @@ const VpProfile *recording_finish(Recording *recording, int status)
     g_assert_true(g_subprocess_wait(recording->process, NULL, NULL));
     describe(recording);
     g_assert_cmpint(g_subprocess_get_exit_status(recording->process), ==, status);
-    g_assert_null(strstr(recording->errors, "Linux 3.18 refuses"));
+    g_assert_null(strstr(recording->errors, "Linux 3.18 "));
     return recording->profile;
 }
 

@@ -1,31 +1,22 @@
 /* What the recorder does to a machine, and what a machine does to it. */
 #include "scenarios.h"
 
-#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 #define MAX_PERCENT "/proc/sys/kernel/perf_cpu_time_max_percent"
 #define MAX_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
-#define RECORDER_PID "$(cat $SCRATCH/pid)"
-#define NOTED_RECORDER "echo $$ >$SCRATCH/pid; exec "
-
-static void assert_output(const char *command, const char *expected)
-{
-    g_autofree char *output = machine_output("%s", command);
-    g_assert_cmpstr(output, ==, expected);
-}
 
 /* All other tests on the robot rely on these refusals. */
 static void test_confinement(void)
 {
-    assert_output("$WORKLOAD modern", "use_clockid: ok\nmembarrier: ok");
+    machine_assert_output("$WORKLOAD modern", "use_clockid: ok\nmembarrier: ok");
     g_autoptr(VpTestRun) run = machine_run("./as-linux-3.18 $WORKLOAD modern");
     g_assert_cmpstr(run->out, ==, "use_clockid: no\nmembarrier: no\n");
     vp_assert_contains(run->err, "Linux 3.18 refuses");
 }
 
-static void check_default_event(const char *recorder, const char *event, const char *notice_code)
+static void check_event(const char *command, const char *event, const char *notice_code)
 {
-    g_autoptr(Recording) recording = recording_run("%s record -- $WORKLOAD burn 200", recorder);
+    g_autoptr(Recording) recording = recording_run("%s -- $WORKLOAD burn 200", command);
     const VpProfile *profile = recording_finish(recording, 0);
     g_assert_cmpuint(profile->events.len, ==, 1);
     g_assert_cmpuint(count_samples(profile, .event = event, .function = "burn"), >, 0);
@@ -35,14 +26,16 @@ static void check_default_event(const char *recorder, const char *event, const c
 
 static void test_pmu(void)
 {
-    check_default_event("$RECORDER", "cpu-cycles:u", NULL);
-    check_default_event("./as-linux-3.18 --mute-pmu $PLAIN", "cpu-clock:u", "pmu-mute");
+    check_event("$PLAIN record", "cpu-cycles:u", NULL);
+    check_event("$RECORDER record -e auto", "cpu-clock", NULL);
+    check_event("./as-linux-3.18 --mute-pmu $PLAIN record -e cycles:u", "cpu-clock:u", "pmu-mute");
 }
 
 static void test_no_pmu(void)
 {
     machine_change_robot();
-    check_default_event("$RECORDER", "cpu-clock:u", "pmu-absent");
+    check_event("$PLAIN record", "cpu-clock:u", "pmu-absent");
+    check_event("$RECORDER record -e cycles:u", "cpu-clock:u", "pmu-absent");
 }
 
 /* A wait must outlast the recorder's look at it. A clock that counts instructions gives that look
@@ -136,7 +129,7 @@ static Recording *start_keeping_cores(void)
     Recording *recording = recording_run(
         NOTED_RECORDER "$RECORDER record --heartbeat --keep-cores-online --process=1 " CLOCK);
     vp_assert_contains(notice(recording_await_start(recording), "cores-kept-online"), "hot");
-    assert_output("cat " CPU1_ONLINE, "1");
+    machine_assert_output("cat " CPU1_ONLINE, "1");
     return recording;
 }
 
@@ -149,7 +142,7 @@ static void test_cores_are_restored(void)
     machine_do("kill -TERM " RECORDER_PID);
     vp_assert_contains(notice(recording_finish(signalled, 0), "cut-short"), "signal");
     g_assert_true(recording_has_end(signalled));
-    assert_output("cat " CPU1_ONLINE, "0");
+    machine_assert_output("cat " CPU1_ONLINE, "0");
 
     g_autoptr(Recording) killed = start_keeping_cores();
     machine_do("kill -KILL " RECORDER_PID);
@@ -159,7 +152,7 @@ static void test_cores_are_restored(void)
     g_autoptr(Recording) forsaken = start_keeping_cores();
     recording_fall_silent(forsaken);
     notice(recording_finish(forsaken, 0), "cut-short");
-    assert_output("cat " CPU1_ONLINE "; echo 1 >" CPU1_ONLINE, "0");
+    machine_assert_output("cat " CPU1_ONLINE "; echo 1 >" CPU1_ONLINE, "0");
 }
 
 static void test_two_recorders_and_kernel_names(void)
@@ -179,7 +172,7 @@ static void test_two_recorders_and_kernel_names(void)
         g_assert_cmpuint(count_samples(profile, .function = "mode_faults", .end_plus_one = WHOLE),
                          >, 0);
     }
-    assert_output("cat " KPTR_RESTRICT, "2");
+    machine_assert_output("cat " KPTR_RESTRICT, "2");
     machine_do("echo %s >" KPTR_RESTRICT, level);
 }
 
@@ -189,17 +182,17 @@ static void test_priorities(void)
         NOTED_RECORDER "$WORKLOAD as-urgent $RECORDER record --heartbeat " CLOCK " -- sleep 100");
     recording_await_start(recording);
     /* Its nice value, real-time priority and policy; and the command's, which are its own. */
-    assert_output("cd /proc/" RECORDER_PID "; cut -d' ' -f19,40,41 stat; cat oom_score_adj",
-                  "0 0 0\n1000");
-    assert_output("cd /proc/$(pidof sleep); cut -d' ' -f19,40,41 stat; cat oom_score_adj",
-                  "-15 10 1\n0");
+    machine_assert_output("cd /proc/" RECORDER_PID "; cut -d' ' -f19,40,41 stat; cat oom_score_adj",
+                          "0 0 0\n1000");
+    machine_assert_output("cd /proc/$(pidof sleep); cut -d' ' -f19,40,41 stat; cat oom_score_adj",
+                          "-15 10 1\n0");
     recording_stop(recording);
 
     int pid = machine_start("humble", "threads");
     g_autoptr(Recording) humble = recording_run(
         "renice 7 -p %d; " NOTED_RECORDER "$RECORDER record --heartbeat -p %d " CLOCK, pid, pid);
     recording_await_start(humble);
-    assert_output("cut -d' ' -f19 /proc/" RECORDER_PID "/stat", "7");
+    machine_assert_output("cut -d' ' -f19 /proc/" RECORDER_PID "/stat", "7");
     recording_stop(humble);
 }
 

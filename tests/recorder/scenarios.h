@@ -6,11 +6,17 @@
 /* A rate that the emulated robot keeps up with. */
 #define CLOCK "--event=cpu-clock:u --frequency=500 --cpu-ceiling=100"
 
+#define CPU1_ONLINE "/sys/devices/system/cpu/cpu1/online"
+/* Before a command whose pid is needed later. */
+#define NOTED_RECORDER "echo $$ >$SCRATCH/pid; exec "
+#define RECORDER_PID "$(cat $SCRATCH/pid)"
+
 void add_target_tests(void);
 void add_stack_tests(void);
 void add_link_tests(void);
 /* These change the machine, so they are for the robot alone. */
 void add_two_core_share_tests(void);
+void add_kernel_tests(void);
 void add_robot_tests(void);
 /* On the robot these count instructions, so they come last. */
 void add_share_tests(void);

@@ -54,6 +54,12 @@ static void test_options(void)
     g_assert_cmpuint(options.stack_size, ==, 1008);
     g_assert_cmpuint(options.frequency, ==, 4000);
     g_assert_cmpstr(options.events[0].name, ==, "cpu-cycles:u");
+    g_assert_true(options.events[0].automatic);
+
+    char *named[] = {"record", "-a", "-e", "auto,cpu-cycles:u", NULL};
+    g_assert_true(vp_options_parse(&options, G_N_ELEMENTS(named) - 1, named));
+    g_assert_true(options.events[0].automatic && options.events[0].kernel);
+    g_assert_false(options.events[1].automatic);
 
     char *command[] = {"record", "-e", "cs,faults:u", "--", "-p", "--all", NULL};
     g_assert_true(vp_options_parse(&options, G_N_ELEMENTS(command) - 1, command));
@@ -74,6 +80,7 @@ static void test_wrong_options(void)
         {"record -a --stack-size=65536", "65528"},
         {"record -a -e cs,", "no event ''"},
         {"record -a -e cs,cs,cs,cs,cs,cs,cs,cs", "At most 7"},
+        {"record -a -e autos", "no event 'autos'"},
         {"record -a --bogus", "'--bogus'"},
         {"record -a --event", "needs a value"},
     };

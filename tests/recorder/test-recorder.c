@@ -38,6 +38,7 @@ int main(int argc, char **argv)
     }
     if (machine_is_robot()) {
         add_two_core_share_tests();
+        add_kernel_tests();
         add_robot_tests();
     }
     add_share_tests();

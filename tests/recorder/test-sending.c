@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <linux/perf_event.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -212,18 +213,22 @@ static void test_stays_until_socket_is_read(void)
     vp_sender_free(sender);
 }
 
-static void test_kernel_symbols(void)
+static void read_symbols(struct vp_kernel *kernel, const char *text)
 {
     const char *path = vp_test_path("kallsyms");
-    g_file_set_contents(path,
-                        "c0008000 T stext\nc0008000 t alias\nc0008040 T schedule\nc0008100 D data\n"
-                        "bf000000 t $a\t[wlan]\nbf000000 t wlan_rx\t[wlan]\n",
-                        -1, NULL);
+    g_file_set_contents(path, text, -1, NULL);
+    VP_AUTO_LINES lines = vp_lines_open("%s", path);
+    g_assert_true(vp_kernel_read(kernel, &lines));
+}
+
+static void test_kernel_symbols(void)
+{
     g_auto(Link) link = link_open();
     struct vp_binaries *binaries = vp_binaries_new(link.sender, false);
     struct vp_kernel *kernel = vp_kernel_new(link.sender, binaries);
-    VP_AUTO_LINES lines = vp_lines_open("%s", path);
-    g_assert_true(vp_kernel_read(kernel, &lines));
+    read_symbols(kernel,
+                 "c0008000 T stext\nc0008000 t alias\nc0008040 T schedule\nc0008100 D data\n"
+                 "bf000000 t $a\t[wlan]\nbf000000 t wlan_rx\t[wlan]\n");
 
     g_assert_cmpuint(vp_kernel_frame(kernel, 0xc0008040, VP_WALK_AFTER_CALL).binary, ==, 0);
     g_assert_cmpuint(vp_kernel_frame(kernel, 0xc0008004, 0).binary, ==, 0);
@@ -238,6 +243,60 @@ static void test_kernel_symbols(void)
         g_string_append_printf(text, "%s;", vp_reader_cstr(&symbols));
     }
     g_assert_cmpstr(text->str, ==, "0 c0008000 40 stext;1 bf000000 10000 wlan_rx;");
+    vp_kernel_free(kernel);
+    vp_binaries_free(binaries);
+}
+
+/* The frames as text: a return address has a "<" before it, and one in a module its binary after.
+ */
+static void check_chain(struct vp_kernel *kernel, const char *addresses, const char *expected)
+{
+    guint64 chain[8] = {PERF_CONTEXT_KERNEL};
+    size_t length = 1;
+    for (char *at = (char *)addresses; *at;)
+        chain[length++] = g_ascii_strtoull(at, &at, 16);
+    struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES];
+    size_t count = vp_kernel_chain(kernel, vp_reader_make(chain, length * sizeof *chain), frames);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const struct vp_walk_frame *frame = frames; frame < frames + count; frame++) {
+        g_string_append_printf(text, " %s%x", frame->flags & VP_WALK_AFTER_CALL ? "<" : "",
+                               (guint)frame->file_offset);
+        if (frame->binary)
+            g_string_append_printf(text, "[%u]", frame->binary);
+    }
+    g_assert_cmpstr(text->str + 1, ==, expected);
+}
+
+/* Laid out as in the robot's kernel. */
+static void test_kernel_chains(void)
+{
+    g_auto(Link) link = link_open();
+    struct vp_binaries *binaries = vp_binaries_new(link.sender, false);
+    struct vp_kernel *kernel = vp_kernel_new(link.sender, binaries);
+    check_chain(kernel, "c0184010 c8275f38", "c0184010 <c8275f38");
+    read_symbols(kernel, "c000d830 T arm_elf_read_implies_exec\nc000d860 t ret_fast_syscall\n"
+                         "c0011300 t __irq_svc\nc0020000 T SyS_exit_group\n"
+                         "c0020010 T __wake_up_parent\nc0181f44 t rest_init\n"
+                         "c0184000 t do_nanosleep\nc02192e0 T _sinittext\n"
+                         "c0219900 T start_kernel\nc022c984 T _einittext\n"
+                         "bf000000 t old_rx\t[old]\n");
+
+    /* A return address that was set by hand, one after a call that never returns, and no call. */
+    check_chain(kernel, "c0184010 c000d860", "c0184010 c000d860");
+    check_chain(kernel, "c0184010 c0020010 c000d860", "c0184010 <c0020010 c000d860");
+    check_chain(kernel, "c0184010 c0011340 c0020010", "c0184010 <c0011340 c0020010");
+
+    /* Words of a stack: in the heap, in the data, and where the boot code was. */
+    check_chain(kernel, "c0184010 c8275f38", "c0184010");
+    check_chain(kernel, "c0184010 c022ff38", "c0184010");
+    check_chain(kernel, "c0184010 c021bf38", "c0184010");
+    check_chain(kernel, "c0181f80 c0219c00", "c0181f80 <c0219c00");
+    check_chain(kernel, "c0184010 c0184010 c0020008", "c0184010 <c0020008");
+
+    /* One module takes the place of another. */
+    check_chain(kernel, "c0184010 bf000110", "c0184010 <bf000110[1]");
+    read_symbols(kernel, "c0184000 t do_nanosleep\nbefff000 t new_rx\t[new]\n");
+    check_chain(kernel, "c0184010 bf000110", "c0184010 <bf000110[2]");
     vp_kernel_free(kernel);
     vp_binaries_free(binaries);
 }
@@ -310,6 +369,7 @@ int main(int argc, char **argv)
     g_test_add_func("/stalled-link", test_stalled_link);
     g_test_add_func("/stack-budget", test_stack_budget);
     g_test_add_func("/kernel-symbols", test_kernel_symbols);
+    g_test_add_func("/kernel-chains", test_kernel_chains);
     g_test_add_func("/rate-for-deep-stacks", test_rate_for_deep_stacks);
     g_test_add_func("/file-cut-short", test_file_cut_short);
     g_test_add_func("/file-only-in-memory", test_file_only_in_memory);

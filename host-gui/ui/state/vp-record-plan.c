@@ -39,7 +39,7 @@ static GStrv list_events(GSettings *settings)
     GStrv events = split_setting(settings, "events");
     gboolean kernel = g_settings_get_boolean(settings, "kernel");
     if (kernel && !events)
-        return list_of_one("cpu-cycles");
+        return list_of_one("auto");
     for (char **event = events; event && *event; event++) {
         if (kernel && g_str_has_suffix(*event, ":u")) {
             *strrchr(*event, ':') = '\0';

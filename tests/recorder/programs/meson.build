@@ -11,9 +11,6 @@ program_compilers = {
 recorder_test_programs = []
 foreach machine, compiler : program_compilers
   programs = {'workload': [], 'mixture': [], 'plugin': ['-shared', '-fPIC']}
-  if machine == 'armv7'
-    programs += {'as-linux-3.18': []}
-  endif
   foreach name, flags : programs
     recorder_test_programs += custom_target(name + '-' + machine,
       input: name + '.c',
@@ -22,3 +19,11 @@ foreach machine, compiler : program_compilers
     )
   endforeach
 endforeach
+
+recorder_test_programs += custom_target('as-linux-3.18-armv7',
+  input: ['as-linux-3.18/main.c', 'as-linux-3.18/counters.c', 'as-linux-3.18/events.c',
+          'as-linux-3.18/requests.c'],
+  depend_files: 'as-linux-3.18/stand-in.h',
+  output: 'as-linux-3.18-armv7',
+  command: [program_compilers['armv7'], program_flags, '@INPUT@', '-o', '@OUTPUT@'],
+)

@@ -149,6 +149,26 @@ static void mode_deep(char **arguments)
     spin("shallow");
 }
 
+static void *sleep_for_ever(void *unused)
+{
+    pause();
+    return NULL;
+}
+
+/* Two threads that share a core evenly. At SIGUSR1 one starts a third, which keeps what it has
+ * inherited, and goes deep enough for the recorder to renew its events. */
+static void mode_twins(char **arguments)
+{
+    cpu_set_t first = {0};
+    CPU_SET(0, &first);
+    sched_setaffinity(0, sizeof first, &first);
+    start_thread(spin, "shallow");
+    await_usr1();
+    start_thread(sleep_for_ever, NULL);
+    pthread_setname_np(pthread_self(), "deep");
+    descend(10, LIFETIME_S * 1000);
+}
+
 /* Deep threads, one after the other, too brief to be attached to. */
 static void mode_brief_workers(char **arguments)
 {
@@ -340,6 +360,7 @@ static const struct {
     {"leaderless", mode_leaderless},
     {"roam", mode_roam},
     {"deep", mode_deep},
+    {"twins", mode_twins},
     {"brief-workers", mode_brief_workers},
     {"untouched", mode_untouched},
     {"naps", mode_naps},
