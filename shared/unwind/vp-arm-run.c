@@ -291,7 +291,9 @@ static void decode(struct run *run)
     struct vp_arm_insn *insn = &run->insn;
     vp_arm_decode(&run->flow->code, run->path.addr, run->path.thumb, insn);
     vp_arm_follow_it(insn, &run->it_state);
-    if (insn->op == VP_ARM_COMPARE)
+    if (insn->op == VP_ARM_CALL)
+        vp_arm_switch_read_call(&run->flow->code, insn, &run->hints);
+    else if (insn->op == VP_ARM_COMPARE)
         run->hints.case_count = (uint32_t)insn->imm + 1;
     else if (insn->op == VP_ARM_ADDRESS)
         run->hints.table = insn->target;

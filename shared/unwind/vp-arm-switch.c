@@ -1,7 +1,10 @@
 #include "vp-arm-switch.h"
 
+#include "vp-arm-forms.h"
+
 enum {
     MAX_CASES = 2048,
+    LONGEST_HELPER = 20,
     MAX_DISTANCE = 128 * 1024,
 };
 
@@ -19,6 +22,10 @@ static bool choose_form(struct vp_arm_switch *cases, uint32_t addr, const struct
         cases->form = VP_ARM_SWITCH_HALFWORDS;
         cases->table = addr + 4;
         cases->entry_size = jump->imm;
+        if (jump->imm == 4) {
+            cases->form = VP_ARM_SWITCH_RELATIVE;
+            cases->table = (cases->table + 2) & ~3U;
+        }
         return jump->rn == VP_ARM_PC;
     }
     /* A veneer adds to pc as well, but a literal follows it, not code. */
@@ -61,7 +68,7 @@ bool vp_arm_switch_open(struct vp_arm_switch *cases, const struct vp_arm_code *c
                         bool thumb, const struct vp_arm_insn *jump,
                         const struct vp_arm_switch_hints *hints)
 {
-    *cases = (struct vp_arm_switch){.code = code, .thumb = thumb};
+    *cases = (struct vp_arm_switch){.code = code, .thumb = thumb, .is_signed = hints->is_signed};
     if (!choose_form(cases, addr, jump, hints->table))
         return false;
     uint32_t count = hints->case_count ? hints->case_count : count_before(code, addr, thumb);
@@ -88,6 +95,8 @@ bool vp_arm_switch_next(struct vp_arm_switch *cases, uint32_t *target)
     if (cases->next >= cases->end)
         return false;
     uint32_t entry = vp_arm_code_read(cases->code, cases->next, cases->entry_size);
+    if (cases->is_signed)
+        entry = vp_sign_extend(entry, 8 * cases->entry_size);
     if (cases->form == VP_ARM_SWITCH_BRANCHES) {
         *target = next_branch(cases);
         cases->next += cases->entry_size;
@@ -107,4 +116,53 @@ bool vp_arm_switch_next(struct vp_arm_switch *cases, uint32_t *target)
         cases->end = *target;
     cases->next = after;
     return true;
+}
+
+/* Each of libgcc's __gnu_thumb1_case functions pushes, moves lr to r1, loads the entry, and two
+ * instructions later has moved lr. Then it pops and returns. */
+struct helper {
+    uint8_t load_offset;
+    uint16_t load;
+    uint8_t entry_size;
+    bool is_signed;
+};
+
+static const struct helper *find_helper(const struct vp_arm_code *code, uint32_t start)
+{
+    static const struct helper HELPERS[] = {
+        {8, 0x5c09, 1},        {8, 0x5609, 1, true}, {10, 0x5a09, 2},
+        {10, 0x5e09, 2, true}, {12, 0x5808, 4},
+    };
+    if ((vp_arm_code_read(code, start, 4) & ~1U) != 0x4671b402)
+        return NULL;
+    for (size_t i = 0; i < sizeof HELPERS / sizeof *HELPERS; i++)
+        if (vp_arm_code_read(code, start + HELPERS[i].load_offset, 2) == HELPERS[i].load)
+            return &HELPERS[i];
+    return NULL;
+}
+
+void vp_arm_switch_read_call(const struct vp_arm_code *code, struct vp_arm_insn *call,
+                             struct vp_arm_switch_hints *hints)
+{
+    const struct helper *helper = call->target & 1 ? find_helper(code, call->target - 1) : NULL;
+    if (!helper)
+        return;
+    vp_form_set(call, VP_ARM_TABLE, VP_ARM_PC, VP_ARM_PC, helper->entry_size);
+    call->writes |= 1U << VP_ARM_LR;
+    hints->is_signed = helper->is_signed;
+}
+
+bool vp_arm_switch_helper_rule(const struct vp_arm_code *code, uint32_t addr, struct vp_rule *rule)
+{
+    for (uint32_t offset = 0; offset <= LONGEST_HELPER; offset += 2) {
+        const struct helper *helper = find_helper(code, addr - offset);
+        if (!helper || offset > helper->load_offset + 8U)
+            continue;
+        int32_t pushed = !offset ? 0 : helper->entry_size == 1 ? 4 : 8;
+        *rule = offset > helper->load_offset + 4U ? (struct vp_rule){.kind = VP_RULE_DROPPED}
+                                                  : vp_rule_leaf(VP_ARM_SP, pushed, VP_ARM_LR);
+        rule->flags = VP_RULE_THUMB;
+        return true;
+    }
+    return false;
 }

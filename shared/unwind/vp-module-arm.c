@@ -3,6 +3,7 @@
 #include "vp-arm-contexts.h"
 #include "vp-arm-rules.h"
 #include "vp-arm-stubs.h"
+#include "vp-arm-switch.h"
 #include "vp-exidx-claim.h"
 #include "vp-module-private.h"
 
@@ -76,7 +77,7 @@ static bool stub_rule(const struct vp_query *query, const struct vp_arm_code *co
         analyse_alone(query, rule);
         rule->flags |= VP_RULE_AFTER_CLONE;
     }
-    return part != VP_ARM_NOT_CLONE ||
+    return part != VP_ARM_NOT_CLONE || vp_arm_switch_helper_rule(code, addr & ~1U, rule) ||
            vp_arm_context_rule(code, (addr + query->after_call) & ~1U, rule);
 }
 
@@ -140,7 +141,8 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
     /* No path of the code leads to a landing pad. */
     if (!has_cfi && !query->after_call)
         claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr);
-    bool confirmed = has_cfi || have_same_frame(rule, table);
+    bool confirmed = has_cfi || have_same_frame(rule, table) ||
+                     (claim == VP_EXIDX_OWN && rule->kind == VP_RULE_NONE);
     if (confirmed || (claim != VP_EXIDX_FOREIGN && rule->kind == VP_RULE_NONE)) {
         table->flags |= (rule->flags & VP_RULE_THUMB) | (confirmed ? 0 : VP_RULE_GUESS);
         *rule = *table;

@@ -143,18 +143,19 @@ static int check_planted(const struct walk *walk, struct caller *caller)
     return GO_ON;
 }
 
-/* Whether the caller's call can have led to the frame that is left, without a tail call. */
-static bool call_reaches(const struct walk *walk, const struct caller *caller)
+/* A doubtful rule is believed only if it leads to a direct call of the function that it leaves. */
+static int check_call(const struct walk *walk, const struct caller *caller)
 {
     const struct vp_module *module = caller->mapping.module;
-    bool switches = walk->rule.flags & VP_RULE_SWITCHES;
     uint64_t target;
     if (vp_module_call_before(module, offset_in(&caller->mapping, caller->pc), caller->flags,
                               &target) != VP_CALL_DIRECT)
-        return !switches;
-    return module == walk->mapping.module &&
-           vp_module_lies_after(module, target, offset_in(&walk->mapping, walk->state->pc),
-                                switches ? LARGEST_SWITCH : LARGEST_FUNCTION);
+        return VP_WALK_NO_RULE;
+    size_t reach = walk->rule.flags & VP_RULE_SWITCHES ? LARGEST_SWITCH : LARGEST_FUNCTION;
+    bool fits =
+        module == walk->mapping.module &&
+        vp_module_lies_after(module, target, offset_in(&walk->mapping, walk->state->pc), reach);
+    return fits ? GO_ON : VP_WALK_BAD_RETURN;
 }
 
 static inline int check_caller(const struct walk *walk, struct caller *caller)
@@ -174,10 +175,9 @@ static inline int check_caller(const struct walk *walk, struct caller *caller)
     if (!vp_module_return_rule(module, offset_in(&caller->mapping, caller->pc), caller->flags,
                                &caller->rule))
         return check_planted(walk, caller);
-    if (caller->rule.kind == VP_RULE_SIGNAL)
-        caller->flags &= ~VP_WALK_AFTER_CALL;
-    else if (doubtful && !call_reaches(walk, caller))
-        return VP_WALK_BAD_RETURN;
+    if (caller->rule.kind != VP_RULE_SIGNAL)
+        return doubtful ? check_call(walk, caller) : GO_ON;
+    caller->flags &= ~VP_WALK_AFTER_CALL;
     return GO_ON;
 }
 

@@ -449,6 +449,26 @@ static void test_switch_of_stacks(void)
     check_walk(world, VP_WALK_WHOLE, "20");
 }
 
+/* Only a call that may never return leads to a return, so the rule is a guess. */
+static void test_arm_guess(void)
+{
+    static const guint32 GUESSED[] = {
+        /* 00 */ 0xe1a00001, /* mov r0, r1 */
+        /* 04 */ 0xe1a00001, /* mov r0, r1 */
+        /* 08 */ 0xe12fff33, /* blx r3 */
+        /* 0c */ 0xe8bd8010, /* pop {r4, pc} */
+        /* 10 */ 0xebfffffb, /* bl 04: a root */
+        /* 14 */ 0xe12fff33, /* blx r3: a root */
+    };
+    g_autoptr(World) world = world_new(VP_ARCH_ARM, GUESSED, sizeof GUESSED);
+    for (int direct = 0; direct < 2; direct++) {
+        guint32 call = direct ? 0x10 : 0x14, stack[] = {0, CODE + call + 4};
+        set_root(world, call);
+        start_at(world, 0x04, stack, sizeof stack);
+        check_walk(world, direct ? VP_WALK_WHOLE : VP_WALK_NO_RULE, direct ? "4 14" : "4");
+    }
+}
+
 static void test_arm_without_return_address(void)
 {
     static const guint32 CALLS_ON[] = {
@@ -553,6 +573,7 @@ int main(int argc, char **argv)
     g_test_add_func("/walk/generated-code", test_generated_code);
     g_test_add_func("/walk/switch-of-stacks", test_switch_of_stacks);
     g_test_add_func("/walk/arm/without-return-address", test_arm_without_return_address);
+    g_test_add_func("/walk/arm/guess", test_arm_guess);
     g_test_add_func("/walk/aarch64", test_aarch64);
     g_test_add_func("/walk/perf-registers", test_perf_registers);
     g_test_add_func("/walk/random-stacks", test_random_stacks);

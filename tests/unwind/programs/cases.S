@@ -214,6 +214,33 @@ function branch_table
     b.w 3f
 2:  call_expecting sp, 8, 4
 3:  b 3b
+
+/* As gcc writes a switch for Thumb-1: the helper returns to the case that the table names. */
+function switch_helper
+    push {r1}
+    expect sp, 4, in_lr
+    mov r1, lr
+    lsrs r1, r1, #1
+    lsls r1, r1, #1
+    ldrsb r1, [r1, r0]
+    lsls r1, r1, #1
+    add lr, lr, r1
+    expect sp, 0, nothing
+    pop {r1}
+    bx lr
+
+function switches_by_helper
+    push {r4, r5, r6, lr}
+    b 2f
+1:  call_expecting sp, 16, 4
+    b 1b
+2:  cmp r0, #1
+    bhi 5f
+    bl switch_helper
+3:  .byte (1b - 3b) / 2, (4f - 3b) / 2
+4:  call_expecting sp, 16, 4
+    b 4b
+5:  pop {r4, r5, r6, pc}
 #else
 function apcs_frame
     mov ip, sp

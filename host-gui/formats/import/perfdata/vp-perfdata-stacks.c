@@ -5,6 +5,7 @@
 enum {
     /* Has no mappings: for the code of guests and hypervisors. */
     ELSEWHERE_PID = -2,
+    NEARLY_LARGEST_COPY = 63 * 1024,
     ARM_PC = 15,
     AARCH64_PC = 32,
 };
@@ -135,7 +136,13 @@ static enum vp_walk_end walk(VpPerfData *data, const VpRawSample *raw, gint32 pi
     }
     struct vp_walk_stack stack = {vp_walk_state_sp(&state), raw->stack.at,
                                   vp_reader_left(&raw->stack), raw->stack_filled};
-    return vp_resolver_walk(data->resolver, pid, data->changes, &state, &stack, node);
+    enum vp_walk_end end =
+        vp_resolver_walk(data->resolver, pid, data->changes, &state, &stack, node);
+    /* The kernel shortens the largest copy to what fits in a record. */
+    if (end == VP_WALK_COPY_TOO_SMALL && stack.size > NEARLY_LARGEST_COPY &&
+        !vp_profile_get_info_number(data->draft, "stack_size", &(guint64){0}))
+        vp_profile_set_info(data->draft, "stack_size", "65528");
+    return end;
 }
 
 /* Our own exports give such cost an address in a map of that name. */
