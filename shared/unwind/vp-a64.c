@@ -26,24 +26,16 @@ static int32_t signed_bits(uint32_t word, unsigned high, unsigned low)
     return (int32_t)vp_sign_extend(vp_bits(word, high, low), high - low + 1);
 }
 
-static void set(struct vp_flat_insn *insn, enum vp_flat_op op, unsigned rd, unsigned rn,
-                int32_t imm)
-{
-    insn->op = op;
-    insn->rd = rd;
-    insn->rn = rn;
-    insn->imm = imm;
-}
-
 static void with_immediate(struct vp_flat_insn *insn, uint32_t word)
 {
     unsigned rd = vp_bits(word, 4, 0);
     int32_t imm = (int32_t)vp_bits(word, 21, 10) << 12 * vp_bit(word, 22);
     bool sets_flags = vp_bits(word, 30, 29) == 3;
     if ((word & 0xbf800000) == 0x91000000) /* add, sub */
-        set(insn, VP_FLAT_ADD, rd, vp_bits(word, 9, 5), vp_bit(word, 30) ? -imm : imm);
+        vp_flat_insn_set(insn, VP_FLAT_ADD, rd, vp_bits(word, 9, 5), vp_bit(word, 30) ? -imm : imm);
     else if ((word & 0x7fe00000) == 0x52800000) /* movz */
-        set(insn, VP_FLAT_CONST, unless_zero(rd), VP_FLAT_NO_REG, (int32_t)vp_bits(word, 20, 5));
+        vp_flat_insn_set(insn, VP_FLAT_CONST, unless_zero(rd), VP_FLAT_NO_REG,
+                         (int32_t)vp_bits(word, 20, 5));
     else if (vp_bits(word, 28, 23) == 0x24 && !sets_flags) /* and, which realigns sp */
         insn->writes = 1U << rd;
     else
@@ -54,10 +46,12 @@ static void with_registers(struct vp_flat_insn *insn, uint32_t word)
 {
     unsigned rd = vp_bits(word, 4, 0), rm = vp_bits(word, 20, 16);
     if ((word & 0xffe0ffe0) == 0xaa0003e0) { /* mov */
-        set(insn, rm == SP_OR_ZERO ? VP_FLAT_CONST : VP_FLAT_ADD, unless_zero(rd), rm, 0);
+        vp_flat_insn_set(insn, rm == SP_OR_ZERO ? VP_FLAT_CONST : VP_FLAT_ADD, unless_zero(rd), rm,
+                         0);
     } else if ((word & 0xbfe00000) == 0x8b200000) { /* add and sub of an extended register */
         int32_t factor = 1 << vp_bits(word, 12, 10);
-        set(insn, VP_FLAT_ADD_REG, rd, vp_bits(word, 9, 5), vp_bit(word, 30) ? -factor : factor);
+        vp_flat_insn_set(insn, VP_FLAT_ADD_REG, rd, vp_bits(word, 9, 5),
+                         vp_bit(word, 30) ? -factor : factor);
         insn->rm = unless_zero(rm);
     } else if (vp_bits(word, 28, 21) != 0xd2) { /* all but ccmp */
         insn->writes = bit_unless_zero(rd);
@@ -74,10 +68,10 @@ static void control(struct vp_flat_insn *insn, uint32_t word, uint64_t addr)
         insn->op = VP_FLAT_BRANCH_IF;
         insn->target = addr + 4 * (int64_t)signed_bits(word, vp_bit(word, 25) ? 18 : 23, 5);
     } else if (word >> 25 == 0x6b && vp_bits(word, 23, 21) == 2) { /* ret, retaa */
-        set(insn, VP_FLAT_RETURN, VP_FLAT_NO_REG, rn == SP_OR_ZERO ? LR : rn, 0);
+        vp_flat_insn_set(insn, VP_FLAT_RETURN, VP_FLAT_NO_REG, rn == SP_OR_ZERO ? LR : rn, 0);
     } else if (word >> 25 == 0x6b && vp_bits(word, 23, 21) < 2) { /* br, blr */
-        set(insn, vp_bit(word, 21) ? VP_FLAT_CALL : VP_FLAT_JUMP, VP_FLAT_NO_REG, unless_zero(rn),
-            0);
+        vp_flat_insn_set(insn, vp_bit(word, 21) ? VP_FLAT_CALL : VP_FLAT_JUMP, VP_FLAT_NO_REG,
+                         unless_zero(rn), 0);
     } else if (word >> 24 == 0xd4) { /* svc, else brk and its kin */
         insn->op = (word & 0xffe0001f) == 0xd4000001 ? VP_FLAT_OTHER : VP_FLAT_TRAP;
         insn->writes = 1;
@@ -94,8 +88,9 @@ static void transfer(struct vp_flat_insn *insn, uint32_t word, bool load, bool w
                      int32_t offset)
 {
     unsigned rt = vp_bits(word, 4, 0);
-    set(insn, load ? VP_FLAT_LOAD : VP_FLAT_STORE, whole ? unless_zero(rt) : VP_FLAT_NO_REG,
-        vp_bits(word, 9, 5), form == 1 ? 0 : offset);
+    vp_flat_insn_set(insn, load ? VP_FLAT_LOAD : VP_FLAT_STORE,
+                     whole ? unless_zero(rt) : VP_FLAT_NO_REG, vp_bits(word, 9, 5),
+                     form == 1 ? 0 : offset);
     insn->writeback = form & 1 ? offset : 0;
     insn->writes = load && !whole && !vp_bit(word, 26) ? bit_unless_zero(rt) : 0;
 }

@@ -10,6 +10,7 @@
 
 enum {
     LONGEST_PROLOGUE = 64, /* instructions */
+    REST_OF_PROLOGUE = 16,
     LARGEST_FUNCTION = 96 * 1024,
     SAVED = VP_ARM_CALLEE_SAVED | 1 << VP_ARM_LR,
 };
@@ -27,6 +28,21 @@ static bool runs_into(const struct vp_arm_code *code, uint32_t from, uint32_t to
     return from == to;
 }
 
+/* gcc may put a call that needs no frame, as of __aeabi_read_tp, into the prologue. */
+static bool frame_grows_after(const struct vp_arm_code *code, uint32_t addr, bool thumb)
+{
+    for (int count = 0; count < REST_OF_PROLOGUE; count++) {
+        struct vp_arm_insn insn;
+        vp_arm_decode(code, addr, thumb, &insn);
+        if (vp_arm_insn_moves_sp(&insn))
+            return insn.writeback < 0 || (insn.op == VP_ARM_ADD && insn.imm < 0);
+        if (insn.op == VP_ARM_CALL || insn.op == VP_ARM_BRANCH || vp_arm_insn_jumps(&insn))
+            break;
+        addr += insn.size;
+    }
+    return false;
+}
+
 static unsigned saved_by(const struct vp_rule *rule)
 {
     unsigned saved = 1U << VP_ARM_LR;
@@ -36,15 +52,18 @@ static unsigned saved_by(const struct vp_rule *rule)
 }
 
 enum vp_exidx_claim vp_exidx_claim(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
-                                   const struct vp_rule *rule, uint32_t elf_vaddr)
+                                   const struct vp_rule *rule, uint32_t elf_vaddr, bool thumb)
 {
     if (elf_vaddr - entry->start > LARGEST_FUNCTION)
         return VP_EXIDX_FOREIGN;
     struct vp_arm_code code = vp_arm_code_around(elf, elf_vaddr);
-    enum vp_exidx_claim claim = VP_EXIDX_OWN;
-    bool thumb;
-    for (uint32_t at = elf_vaddr & ~1U; vp_arm_find_prologue(&code, entry->start, &at, &thumb);
-         at -= 2) {
+    enum vp_exidx_claim claim =
+        frame_grows_after(&code, (elf_vaddr + 1) & ~1U, thumb) ? VP_EXIDX_ALIKE : VP_EXIDX_OWN;
+    bool found_thumb;
+    for (uint32_t at = elf_vaddr & ~1U;
+         vp_arm_find_prologue(&code, entry->start, &at, &found_thumb); at -= 2) {
+        if (found_thumb != thumb)
+            continue;
         if (runs_into(&code, entry->start, at, thumb))
             break;
         struct vp_arm_insn insn;

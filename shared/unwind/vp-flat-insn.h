@@ -43,6 +43,17 @@ struct vp_flat_insn {
 void vp_x86_64_decode(const struct vp_elf *elf, uint64_t elf_vaddr, struct vp_flat_insn *insn);
 void vp_a64_decode(const struct vp_elf *elf, uint64_t elf_vaddr, struct vp_flat_insn *insn);
 
+/* Returns true, so that it can end a chain of conditions. */
+static inline bool vp_flat_insn_set(struct vp_flat_insn *insn, enum vp_flat_op op, unsigned rd,
+                                    unsigned rn, int32_t imm)
+{
+    insn->op = op;
+    insn->rd = rd;
+    insn->rn = rn;
+    insn->imm = imm;
+    return true;
+}
+
 /* Whether a function may end with the instruction, or be padded with it. */
 static inline bool vp_flat_insn_may_end(const struct vp_flat_insn *insn)
 {

@@ -126,7 +126,7 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
                                  vp_exidx_rule(elf, &entry, table));
     enum vp_exidx_claim claim = has_cfi ? VP_EXIDX_OWN : VP_EXIDX_FOREIGN;
     if (has_table && !has_cfi && query->after_call)
-        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr);
+        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr, query->site.thumb);
     table->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
     if (claim == VP_EXIDX_OWN && query->after_call) {
         *rule = *table;
@@ -140,7 +140,8 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
         return VP_RULE_MARK_FINAL;
     /* No path of the code leads to a landing pad. */
     if (!has_cfi && !query->after_call)
-        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr);
+        claim =
+            vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr, rule->flags & VP_RULE_THUMB);
     bool confirmed = has_cfi || have_same_frame(rule, table) ||
                      (claim == VP_EXIDX_OWN && rule->kind == VP_RULE_NONE);
     if (confirmed || (claim != VP_EXIDX_FOREIGN && rule->kind == VP_RULE_NONE)) {

@@ -250,26 +250,16 @@ static uint32_t escaped_writes(const struct fields *fields)
     }
 }
 
-static bool set(struct vp_flat_insn *insn, enum vp_flat_op op, unsigned rd, unsigned rn,
-                int32_t imm)
-{
-    insn->op = op;
-    insn->rd = rd;
-    insn->rn = rn;
-    insn->imm = imm;
-    return true;
-}
-
 static bool push(struct vp_flat_insn *insn, unsigned reg)
 {
     insn->writeback = -8;
-    return set(insn, VP_FLAT_STORE, reg, RSP, -8);
+    return vp_flat_insn_set(insn, VP_FLAT_STORE, reg, RSP, -8);
 }
 
 static bool pop(struct vp_flat_insn *insn, unsigned reg)
 {
     insn->writeback = 8;
-    return set(insn, VP_FLAT_LOAD, reg, RSP, 0);
+    return vp_flat_insn_set(insn, VP_FLAT_LOAD, reg, RSP, 0);
 }
 
 /* False for an instruction that is none of the followed moves of whole registers. */
@@ -293,24 +283,28 @@ static bool describe_move(const struct fields *fields, struct vp_flat_insn *insn
     case 0x9d:
         return pop(insn, fields->direct ? rm : VP_FLAT_NO_REG);
     case 0xc9:
-        return set(insn, VP_FLAT_LEAVE, RBP, RSP, 0);
+        return vp_flat_insn_set(insn, VP_FLAT_LEAVE, RBP, RSP, 0);
     case 0x31:
     case 0x33:
-        return fields->direct && reg == rm && set(insn, VP_FLAT_CONST, reg, VP_FLAT_NO_REG, 0);
+        return fields->direct && reg == rm &&
+               vp_flat_insn_set(insn, VP_FLAT_CONST, reg, VP_FLAT_NO_REG, 0);
     case 0x81:
     case 0x83:
         return wide && fields->direct && (digit == 0 || digit == 5) && fields->imm != INT32_MIN &&
-               set(insn, VP_FLAT_ADD, rm, rm, digit ? -fields->imm : fields->imm);
+               vp_flat_insn_set(insn, VP_FLAT_ADD, rm, rm, digit ? -fields->imm : fields->imm);
     case 0x89:
         if (wide && fields->direct)
-            return set(insn, VP_FLAT_ADD, rm, reg, 0);
-        return wide && fields->plain && set(insn, VP_FLAT_STORE, reg, rm, fields->displacement);
+            return vp_flat_insn_set(insn, VP_FLAT_ADD, rm, reg, 0);
+        return wide && fields->plain &&
+               vp_flat_insn_set(insn, VP_FLAT_STORE, reg, rm, fields->displacement);
     case 0x8b:
         if (wide && fields->direct)
-            return set(insn, VP_FLAT_ADD, reg, rm, 0);
-        return wide && fields->plain && set(insn, VP_FLAT_LOAD, reg, rm, fields->displacement);
+            return vp_flat_insn_set(insn, VP_FLAT_ADD, reg, rm, 0);
+        return wide && fields->plain &&
+               vp_flat_insn_set(insn, VP_FLAT_LOAD, reg, rm, fields->displacement);
     case 0x8d:
-        return wide && fields->plain && set(insn, VP_FLAT_ADD, reg, rm, fields->displacement);
+        return wide && fields->plain &&
+               vp_flat_insn_set(insn, VP_FLAT_ADD, reg, rm, fields->displacement);
     default:
         return false;
     }
