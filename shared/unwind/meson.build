@@ -14,7 +14,7 @@ shared_sources += files(
   'vp-arm-switch.c',
   'vp-arm-trail.c',
   'vp-elf.c',
-  'vp-exidx-claim.c',
+  'vp-exidx-owner.c',
   'vp-exidx.c',
   'vp-flat-flow.c',
   'vp-flat-probe.c',

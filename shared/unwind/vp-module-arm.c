@@ -4,7 +4,7 @@
 #include "vp-arm-rules.h"
 #include "vp-arm-stubs.h"
 #include "vp-arm-switch.h"
-#include "vp-exidx-claim.h"
+#include "vp-exidx-owner.h"
 #include "vp-module-private.h"
 
 static bool in_entry(const struct vp_module *module, uint32_t elf_vaddr)
@@ -124,11 +124,11 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
     struct vp_exidx_entry entry = vp_exidx_find(elf, query->site.elf_vaddr);
     bool has_table = has_cfi || ((query->after_call || vp_exidx_has_handlers(elf, &entry)) &&
                                  vp_exidx_rule(elf, &entry, table));
-    enum vp_exidx_claim claim = has_cfi ? VP_EXIDX_OWN : VP_EXIDX_FOREIGN;
+    bool own = has_cfi;
     if (has_table && !has_cfi && query->after_call)
-        claim = vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr, query->site.thumb);
+        own = vp_exidx_is_own(elf, &entry, query->site.elf_vaddr, query->site.thumb);
     table->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
-    if (claim == VP_EXIDX_OWN && query->after_call) {
+    if (own && query->after_call) {
         *rule = *table;
         return 0;
     }
@@ -140,12 +140,9 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
         return VP_RULE_MARK_FINAL;
     /* No path of the code leads to a landing pad. */
     if (!has_cfi && !query->after_call)
-        claim =
-            vp_exidx_claim(elf, &entry, table, query->site.elf_vaddr, rule->flags & VP_RULE_THUMB);
-    bool confirmed = has_cfi || have_same_frame(rule, table) ||
-                     (claim == VP_EXIDX_OWN && rule->kind == VP_RULE_NONE);
-    if (confirmed || (claim != VP_EXIDX_FOREIGN && rule->kind == VP_RULE_NONE)) {
-        table->flags |= (rule->flags & VP_RULE_THUMB) | (confirmed ? 0 : VP_RULE_GUESS);
+        own = vp_exidx_is_own(elf, &entry, query->site.elf_vaddr, rule->flags & VP_RULE_THUMB);
+    if (has_cfi || have_same_frame(rule, table) || (own && rule->kind == VP_RULE_NONE)) {
+        table->flags |= rule->flags & VP_RULE_THUMB;
         *rule = *table;
     }
     return VP_RULE_MARK_FINAL;

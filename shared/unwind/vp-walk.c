@@ -143,15 +143,19 @@ static int check_planted(const struct walk *walk, struct caller *caller)
     return GO_ON;
 }
 
-/* A doubtful rule is believed only if it leads to a direct call of the function that it leaves. */
+/* A doubtful rule must lead to a direct call of the function that it leaves. One that was read from
+ * an epilogue's pop supposes only that calls return, and may lead to an indirect call too: had the
+ * code run on into the next function, that would pop nothing but what it has pushed. */
 static int check_call(const struct walk *walk, const struct caller *caller)
 {
+    bool switches = walk->rule.flags & VP_RULE_SWITCHES;
     const struct vp_module *module = caller->mapping.module;
     uint64_t target;
     if (vp_module_call_before(module, offset_in(&caller->mapping, caller->pc), caller->flags,
                               &target) != VP_CALL_DIRECT)
-        return VP_WALK_NO_RULE;
-    size_t reach = walk->rule.flags & VP_RULE_SWITCHES ? LARGEST_SWITCH : LARGEST_FUNCTION;
+        return !switches && walk->rule.return_address.kind == VP_PLACE_AT_CFA ? GO_ON
+                                                                              : VP_WALK_NO_RULE;
+    size_t reach = switches ? LARGEST_SWITCH : LARGEST_FUNCTION;
     bool fits =
         module == walk->mapping.module &&
         vp_module_lies_after(module, target, offset_in(&walk->mapping, walk->state->pc), reach);

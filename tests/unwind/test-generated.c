@@ -153,7 +153,8 @@ static void score_document(Score *score, const Program *program, const VpDocumen
 {
     const VpProfile *profile = vp_document_get_profile(document);
     for (guint32 i = 0; i < profile->samples.len; i++)
-        if (g_str_equal(profile->threads.at[profile->samples.at[i].thread].name, "steady"))
+        if (profile->samples.at[i].end != VP_WALK_UNSAMPLED &&
+            g_str_equal(profile->threads.at[profile->samples.at[i].thread].name, "steady"))
             score_sample(score, program, profile, &profile->samples.at[i]);
 }
 

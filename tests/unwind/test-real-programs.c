@@ -47,7 +47,10 @@ static void check_workload(const Workload *workload)
         g_assert_cmpint(i, <, MAX_RECORDINGS * vp_guest_effort());
         g_autoptr(VpDocument) document = vp_guest_record("", command);
         const VpProfile *profile = vp_document_get_profile(document);
-        for (guint32 n = 0; n < profile->samples.len; n++, samples++) {
+        for (guint32 n = 0; n < profile->samples.len; n++) {
+            if (profile->samples.at[n].end == VP_WALK_UNSAMPLED)
+                continue;
+            samples++;
             whole += profile->samples.at[n].end == VP_WALK_WHOLE;
             if (profile->samples.at[n].end != VP_WALK_WHOLE && g_test_verbose())
                 report_unfinished(profile, &profile->samples.at[n]);

@@ -449,22 +449,23 @@ static void test_switch_of_stacks(void)
     check_walk(world, VP_WALK_WHOLE, "20");
 }
 
-/* Only a call that may never return leads to a return, so the rule is a guess. */
+/* The jump may be a tail call or a switch, so the rule is a guess. */
 static void test_arm_guess(void)
 {
     static const guint32 GUESSED[] = {
         /* 00 */ 0xe1a00001, /* mov r0, r1 */
         /* 04 */ 0xe1a00001, /* mov r0, r1 */
-        /* 08 */ 0xe12fff33, /* blx r3 */
-        /* 0c */ 0xe8bd8010, /* pop {r4, pc} */
+        /* 08 */ 0xe5903000, /* ldr r3, [r0] */
+        /* 0c */ 0xe12fff13, /* bx r3 */
         /* 10 */ 0xebfffffb, /* bl 04: a root */
         /* 14 */ 0xe12fff33, /* blx r3: a root */
     };
     g_autoptr(World) world = world_new(VP_ARCH_ARM, GUESSED, sizeof GUESSED);
     for (int direct = 0; direct < 2; direct++) {
-        guint32 call = direct ? 0x10 : 0x14, stack[] = {0, CODE + call + 4};
+        guint32 call = direct ? 0x10 : 0x14;
         set_root(world, call);
-        start_at(world, 0x04, stack, sizeof stack);
+        start_at(world, 0x04, NULL, 0);
+        world->state.regs[14] = CODE + call + 4;
         check_walk(world, direct ? VP_WALK_WHOLE : VP_WALK_NO_RULE, direct ? "4 14" : "4");
     }
 }

@@ -4,7 +4,7 @@
  *     snprintf: push {r2, r3}; push {lr}; sub sp, #12; bl vsnprintf; ...
  *
  * Going back from the call meets a push that printf's first instructions do not run into. */
-#include "vp-exidx-claim.h"
+#include "vp-exidx-owner.h"
 
 #include "vp-arm-looks.h"
 
@@ -12,7 +12,6 @@ enum {
     LONGEST_PROLOGUE = 64, /* instructions */
     REST_OF_PROLOGUE = 16,
     LARGEST_FUNCTION = 96 * 1024,
-    SAVED = VP_ARM_CALLEE_SAVED | 1 << VP_ARM_LR,
 };
 
 static bool runs_into(const struct vp_arm_code *code, uint32_t from, uint32_t to, bool thumb)
@@ -43,34 +42,17 @@ static bool frame_grows_after(const struct vp_arm_code *code, uint32_t addr, boo
     return false;
 }
 
-static unsigned saved_by(const struct vp_rule *rule)
+bool vp_exidx_is_own(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
+                     uint32_t elf_vaddr, bool thumb)
 {
-    unsigned saved = 1U << VP_ARM_LR;
-    for (size_t i = 0; i < rule->place_count; i++)
-        saved |= 1U << rule->places[i].reg;
-    return saved;
-}
-
-enum vp_exidx_claim vp_exidx_claim(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
-                                   const struct vp_rule *rule, uint32_t elf_vaddr, bool thumb)
-{
-    if (elf_vaddr - entry->start > LARGEST_FUNCTION)
-        return VP_EXIDX_FOREIGN;
     struct vp_arm_code code = vp_arm_code_around(elf, elf_vaddr);
-    enum vp_exidx_claim claim =
-        frame_grows_after(&code, (elf_vaddr + 1) & ~1U, thumb) ? VP_EXIDX_ALIKE : VP_EXIDX_OWN;
+    if (elf_vaddr - entry->start > LARGEST_FUNCTION ||
+        frame_grows_after(&code, (elf_vaddr + 1) & ~1U, thumb))
+        return false;
     bool found_thumb;
     for (uint32_t at = elf_vaddr & ~1U;
-         vp_arm_find_prologue(&code, entry->start, &at, &found_thumb); at -= 2) {
-        if (found_thumb != thumb)
-            continue;
-        if (runs_into(&code, entry->start, at, thumb))
-            break;
-        struct vp_arm_insn insn;
-        vp_arm_decode(&code, at, thumb, &insn);
-        if (vp_arm_insn_pushes(&insn) && (insn.list >> VP_ARM_LR & 1))
-            return (insn.list & SAVED) == saved_by(rule) ? VP_EXIDX_ALIKE : VP_EXIDX_FOREIGN;
-        claim = VP_EXIDX_ALIKE;
-    }
-    return claim;
+         vp_arm_find_prologue(&code, entry->start, &at, &found_thumb); at -= 2)
+        if (found_thumb == thumb)
+            return runs_into(&code, entry->start, at, thumb);
+    return true;
 }

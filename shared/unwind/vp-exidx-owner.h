@@ -1,0 +1,9 @@
+/* Whether an exidx entry describes the function at an address that lies under it. */
+#pragma once
+
+#include "vp-exidx.h"
+
+/* True if no other function has opened a frame since the entry's start, and the prologue is over.
+ * `thumb` is the mode of the code at the address. */
+bool vp_exidx_is_own(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
+                     uint32_t elf_vaddr, bool thumb);
