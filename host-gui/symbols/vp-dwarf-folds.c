@@ -6,7 +6,7 @@
  *     gcc itself     leaves a static function's definition without any address
  *
  * Without definitions the symbols must tell: libraries write aliases as weak, versioned or
- * underscored names, and GNU ld folds nothing. */
+ * underscored names, and GNU ld folds no C functions. */
 #include "vp-alias.h"
 #include "vp-demangle.h"
 #include "vp-dwarf-private.h"
@@ -134,10 +134,9 @@ static gboolean seems_a_function(const VpDwarf *dwarf, const VpFolded *folded,
                                  gboolean has_definitions)
 {
     const VpElfSymbol *symbol = folded->symbol;
-    /* Those of gcc's static C++ functions have no name to be found by. */
+    /* gcc folds methods itself, and defines static C++ functions without a name to find them by. */
     if (vp_alias_is_mangled(symbol->name))
-        return has_definitions ? vp_alias_is_internal(symbol->name)
-                               : dwarf->linker_folds || symbol->unit;
+        return !has_definitions || vp_alias_is_internal(symbol->name);
     return !has_definitions && (dwarf->linker_folds || symbol->unit) && !symbol->secondary &&
            symbol->name[0] != '_' && !strstr(symbol->name, ".localalias");
 }

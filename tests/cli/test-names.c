@@ -226,9 +226,11 @@ static void test_prelinked(void)
     if (!prepare())
         return;
     run("gcc -O1 -g -fPIC -DWORK=early -DSTATIC -c fleeting.c; mkdir before;"
-        "cc='gcc -shared fleeting.o -Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567';"
+        "cc='gcc -shared fleeting.o -z noseparate-code "
+        "-Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567';"
         "$cc -o before/libwork.so; $cc -s -Wl,-Ttext-segment=0x47000000,--hash-style=both -o "
         "libwork.so;"
+        "objcopy --only-keep-debug before/libwork.so;"
         "gcc -L. -lwork -Wl,-rpath,$PWD -o program;" RECORD "-o a.vprof -- ./program;"
         "vicprof export a.vprof --symfs before -o perf.data --binaries laid-out");
     assert_share(report("a.vprof --symfs before"), "early", 100);
