@@ -31,11 +31,11 @@ static gboolean read_lines(struct vp_reader input)
     g_autoptr(VpLineTable) table = vp_line_table_new(&sections, 0, "/build");
     gboolean found = FALSE;
     for (guint64 elf_vaddr = TEXT; elf_vaddr < TEXT + TEXT_SIZE; elf_vaddr += STEP) {
-        const char *path = "";
-        guint line = 0;
-        vp_line_table_lookup(table, &(VpElfFile){.code = code}, elf_vaddr, &path, &line);
-        vp_fuzz_touch(path);
-        found |= line > 0;
+        VpImageFrame frame = {.file = ""};
+        vp_line_table_lookup(table, &(VpElfFile){.code = code}, elf_vaddr, NULL, &frame);
+        vp_fuzz_touch(frame.file);
+        vp_fuzz_touch(vp_line_table_opening_path(table, &(VpElfFile){.code = code}, elf_vaddr));
+        found |= frame.line > 0;
     }
     for (guint64 file = 0; file < 4; file++) {
         const guint8 *md5 = vp_line_table_md5(table, vp_line_table_path(table, file));
