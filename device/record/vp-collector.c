@@ -311,6 +311,9 @@ static void on_record(void *data, struct vp_record *record)
         break;
     }
     collector->cores[record->cpu].last_record_time = record->time;
+    /* A drain is long while new code is walked, and that is when runtimes generate theirs. */
+    vp_perf_maps_poll(vp_binaries_perf_maps(collector->parts.tasks->binaries),
+                      collector->parts.clock);
 }
 
 void vp_collector_drain(struct vp_collector *collector)

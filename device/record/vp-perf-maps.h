@@ -15,7 +15,7 @@ void vp_perf_maps_watch(struct vp_perf_maps *maps, int pid);
 /* A child has its parent's generated code, and may name it anew. */
 void vp_perf_maps_fork(struct vp_perf_maps *maps, int pid, int parent_pid);
 
-/* To be called often: of two names that an address gets between two calls, the first is lost. */
+/* To be called often: all that was written between two calls has one time. */
 void vp_perf_maps_poll(struct vp_perf_maps *maps, const struct vp_clock *clock);
 /* Sends all that is left. */
 void vp_perf_maps_finish(struct vp_perf_maps *maps, const struct vp_clock *clock);

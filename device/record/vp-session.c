@@ -134,6 +134,8 @@ static bool start(struct session *session)
         return false;
     index_targets(session);
     vp_clock_calibrate(&session->pipeline->clock);
+    vp_perf_maps_poll(vp_binaries_perf_maps(session->pipeline->binaries),
+                      &session->pipeline->clock);
     session->sensors = vp_sensors_new(&session->tracks, vp_rings_count(session->pipeline->rings));
     vp_sensors_report_limits(session->sensors);
 

@@ -52,7 +52,7 @@ const VpSymbol *vp_generated_line(const VpGenerated *generated, guint32 line)
     return vp_symbol_table_nth(generated->table, line);
 }
 
-/* The lines of one process on either side of a moment. Of those with one time, the last counts. */
+/* The lines of one process on either side of a moment. */
 typedef struct {
     guint32 last, next;
     guint64 last_ns, next_ns;
@@ -72,7 +72,7 @@ static Neighbours find_neighbours(const VpGenerated *generated, const GPtrArray 
             found.last = MAX(found.last, line);
             found.last_ns = MAX(found.last_ns, writing.time_ns);
         } else if (writing.time_ns < found.next_ns ||
-                   (writing.time_ns == found.next_ns && line > found.next)) {
+                   (writing.time_ns == found.next_ns && line < found.next)) {
             found.next = line;
             found.next_ns = writing.time_ns;
         }
