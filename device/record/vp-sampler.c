@@ -141,11 +141,15 @@ static int open_on_all_cores(struct vp_sampler *sampler, struct perf_event_attr 
     return error;
 }
 
-static int watch_switches(struct vp_sampler *sampler)
+/* These tell whether a core's events still live, so they are there even without waits. A clock
+ * cannot: the robot's kernel does not update an event that excludes idleness when it is read. */
+static int watch_cores(struct vp_sampler *sampler)
 {
     struct vp_event switches = vp_event_off_cpu();
     struct perf_event_attr attr = vp_perf_event_attr(&switches);
     attr.sample_period = 1;
+    if (vp_sampler_wait_event(sampler) < 0)
+        attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     return open_on_all_cores(sampler, &attr, (struct vp_source){.event = VP_SOURCE_SWITCHES},
                              VP_ALL_CORES);
 }
@@ -164,7 +168,7 @@ int vp_sampler_begin_generation(struct vp_sampler *sampler, bool by_cores, size_
     sampler->sparing = vp_sampler_is_crowd(sampler, threads);
     CPU_ZERO(&sampler->missed);
     sampler->attachment++;
-    return vp_sampler_wait_event(sampler) >= 0 ? watch_switches(sampler) : 0;
+    return by_cores || vp_sampler_wait_event(sampler) >= 0 ? watch_cores(sampler) : 0;
 }
 
 static bool goes_on_cores(const struct vp_sampler *sampler, const struct vp_event *event)
@@ -274,6 +278,13 @@ int vp_sampler_attach(struct vp_sampler *sampler, int tid, uint32_t stack_size, 
     }
 }
 
+/* A live event's time falls behind too, while the kernel adds others to its core. */
+static bool stands_still(const struct entry *entry)
+{
+    struct vp_perf_reading again;
+    return !vp_perf_read(entry->fd, &again) || again.enabled_ns == entry->reading.enabled_ns;
+}
+
 /* Adds what the event has counted since it was last read. A core may have left and returned
  * unseen; the time of its event has then stood still. */
 static void read_entry(struct vp_sampler *sampler, struct entry *entry)
@@ -285,7 +296,8 @@ static void read_entry(struct vp_sampler *sampler, struct entry *entry)
     entry->read_at = vp_time_now();
     uint64_t enabled_ns = vp_growth(was.enabled_ns, now->enabled_ns);
     bool is_current = entry >= sampler->entries.items + sampler->first_current;
-    if (entry->source.on_core && is_current && enabled_ns + CLOCK_LAG + elapsed / 100 < elapsed)
+    if (entry->source.event == VP_SOURCE_SWITCHES && is_current &&
+        enabled_ns + CLOCK_LAG + elapsed / 100 < elapsed && stands_still(entry))
         CPU_SET(entry->cpu, &sampler->missed);
 
     /* A clock on a core counts idleness too. */
@@ -333,7 +345,7 @@ void vp_sampler_stop(struct vp_sampler *sampler)
 void vp_sampler_check_cores(struct vp_sampler *sampler)
 {
     VP_ARRAY_EACH (entry, sampler->entries)
-        if (entry->source.on_core && entry->fd >= 0)
+        if (entry->source.event == VP_SOURCE_SWITCHES && entry->fd >= 0)
             read_entry(sampler, entry);
 }
 

@@ -14,7 +14,8 @@
 
 enum {
     VP_ALL_CORES = -1,
-    /* In place of an event: a core's context switches, with nothing but thread and time. */
+    /* In place of an event: a core's context switches, with nothing but thread and time. Unless
+     * waits are recorded, it has no samples. */
     VP_SOURCE_SWITCHES = -1,
 };
 

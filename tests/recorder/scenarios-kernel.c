@@ -39,6 +39,13 @@ static void test_default_event(void)
     machine_do("echo 1 >" CPU1_ONLINE);
 }
 
+/* A core's clock shows no progress when it is read, and must not be given up for that. */
+static void test_clocks_stay(void)
+{
+    g_autoptr(Recording) recording = recording_run("$RECORDER record --all --duration=1 " CLOCK);
+    g_assert_cmpuint(count_losses(recording_finish(recording, 0), VP_LOSS_UNWATCHED), ==, 0);
+}
+
 static void test_counters_follow_cores(void)
 {
     int pid = machine_start("roamer", "roam");
@@ -148,6 +155,7 @@ static void test_late_module(void)
 void add_kernel_tests(void)
 {
     machine_add_test("/kernel/default-event", test_default_event);
+    machine_add_test("/kernel/clocks-stay", test_clocks_stay);
     machine_add_test("/kernel/frames", test_frames);
     machine_add_test("/kernel/late-module", test_late_module);
     machine_add_test("/kernel/renewal", test_renewal);

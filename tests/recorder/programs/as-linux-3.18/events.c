@@ -31,9 +31,16 @@ struct event {
 
 static struct event *events;
 
-bool is_held(const struct perf_event_attr *attr)
+/* The vendor's kernel does not bring a running event up to date for a reader if it excludes
+ * idleness. That of a core runs all the time. */
+static bool is_stale(const struct request *request)
 {
-    return attr->type != PERF_TYPE_SOFTWARE || attr->inherit;
+    return request->attr.exclude_idle && request->tid == -1;
+}
+
+bool is_held(const struct request *request)
+{
+    return request->attr.type != PERF_TYPE_SOFTWARE || request->attr.inherit || is_stale(request);
 }
 
 static void destroy(struct event **link)
@@ -56,9 +63,9 @@ static struct event **find(pid_t owner, int their_fd)
     return link;
 }
 
-static int free_fd_of(pid_t owner)
+static int free_fd_of(pid_t owner, bool stale)
 {
-    for (int fd = FIRST_HELD_FD;; fd++) {
+    for (int fd = stale ? FIRST_HELD_FD : FIRST_FRESH_FD;; fd++) {
         char path[48];
         snprintf(path, sizeof path, "/proc/%d/fd/%d", owner, fd);
         if (!*find(owner, fd) && access(path, F_OK) != 0)
@@ -66,13 +73,13 @@ static int free_fd_of(pid_t owner)
     }
 }
 
-static int hand_over(int listener, const struct seccomp_notif *question, int fd)
+static int hand_over(int listener, const struct seccomp_notif *question, int fd, bool stale)
 {
     struct seccomp_notif_addfd gift = {
         .id = question->id,
         .flags = SECCOMP_ADDFD_FLAG_SETFD,
         .srcfd = (uint32_t)fd,
-        .newfd = (uint32_t)free_fd_of((pid_t)question->pid),
+        .newfd = (uint32_t)free_fd_of((pid_t)question->pid, stale),
         .newfd_flags = O_CLOEXEC,
     };
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &gift) < 0)
@@ -105,7 +112,7 @@ int events_open(int listener, const struct seccomp_notif *question, struct reque
     pid_t owner = (pid_t)question->pid;
     int fd = (int)syscall(SYS_perf_event_open, &request.attr, request.tid ? request.tid : owner,
                           request.cpu, -1, request.flags);
-    int their_fd = fd < 0 ? -errno : hand_over(listener, question, fd);
+    int their_fd = fd < 0 ? -errno : hand_over(listener, question, fd, is_stale(&request));
     struct event *event = malloc(sizeof *event);
     if (!event)
         abort();
@@ -127,6 +134,12 @@ void events_disable(pid_t owner, int fd)
             event->disabled = true;
         }
     }
+}
+
+bool events_is_stale(pid_t owner, int fd)
+{
+    const struct event *event = *find(owner, fd);
+    return event && !event->disabled;
 }
 
 void events_close(pid_t owner, int fd)

@@ -65,6 +65,11 @@ static int install_filter(void)
         RETURN_IF(BPF_JGT, LAST_SYSTEM_CALL, SECCOMP_RET_ERRNO | ENOSYS),
         ASK_ABOUT(SYS_close, BPF_JGE, FIRST_HELD_FD),
         ASK_ABOUT(SYS_prctl, BPF_JEQ, PR_TASK_PERF_EVENTS_DISABLE),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_read, 0, 6),
+        LOAD(args[0]),
+        RETURN_IF(BPF_JGE, FIRST_FRESH_FD, ALLOW),
+        RETURN_IF(BPF_JGE, FIRST_HELD_FD, ASK),
+        RETURN(ALLOW),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 1, 0),
         RETURN(ALLOW),
         LOAD(args[1]),
@@ -120,10 +125,18 @@ static int judge_open(int listener, const struct seccomp_notif *question, int me
         return error;
     if (impair(&request.attr) && pwrite(memory, &request.attr, ATTR_SIZE, address) != ATTR_SIZE)
         return -EFAULT;
-    if (!is_held(&request.attr))
+    if (!is_held(&request))
         return 0;
     add_owner((pid_t)question->pid);
     return events_open(listener, question, request);
+}
+
+static int read_zeros(const struct seccomp_notif *question, int memory)
+{
+    static const uint64_t ZEROS[8];
+    size_t size = (uint32_t)question->data.args[2];
+    return (int)pwrite(memory, ZEROS, size < sizeof ZEROS ? size : sizeof ZEROS,
+                       (uint32_t)question->data.args[1]);
 }
 
 /* The call's result, or 0 to let the kernel go on with it. */
@@ -143,13 +156,18 @@ static int judge_call(int listener, const struct seccomp_notif *question)
             return refuse("the ioctl");
         events_disable(caller, fd);
         return 0;
+    case SYS_read:
+        if (!events_is_stale(caller, fd))
+            return 0;
+        break;
     default:
         break;
     }
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", caller);
     int memory = open(path, O_RDWR);
-    int result = judge_open(listener, question, memory);
+    int result = question->data.nr == SYS_read ? read_zeros(question, memory)
+                                               : judge_open(listener, question, memory);
     close(memory);
     return result;
 }

@@ -10,7 +10,9 @@
 enum {
     /* Events that the judge opens for the program get descriptors from here on. So the filter can
      * ask about their closing without slowing that of every file. */
-    FIRST_HELD_FD = 256,
+    FIRST_HELD_FD = 192,
+    /* Only stale ones lie below this, so that it need not ask about the reading of the others. */
+    FIRST_FRESH_FD = 256,
     /* From the headers of Linux 3.18. */
     ATTR_SIZE = 96,
 };
@@ -37,12 +39,15 @@ bool counters_interrupt_on(int cpu);
 int counters_hotplug_fd(void);
 int counters_next_departure(void);
 
-/* events.c: hardware and inherited events, which the judge opens and keeps a descriptor of. */
-bool is_held(const struct perf_event_attr *attr);
+/* events.c: hardware, inherited and stale events, which the judge opens and keeps a descriptor of.
+ */
+bool is_held(const struct request *request);
 /* Returns the caller's descriptor or a negative errno. */
 int events_open(int listener, const struct seccomp_notif *question, struct request request);
 /* With an `fd` of -1, all that the process has open. */
 void events_disable(pid_t owner, int fd);
+/* Whether reading it gives nothing but zeros. */
+bool events_is_stale(pid_t owner, int fd);
 void events_close(pid_t owner, int fd);
 void events_end_with(pid_t owner);
 void events_mute_core(int cpu);
