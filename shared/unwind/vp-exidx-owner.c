@@ -46,8 +46,9 @@ bool vp_exidx_is_own(const struct vp_elf *elf, const struct vp_exidx_entry *entr
                      uint32_t elf_vaddr, bool thumb)
 {
     struct vp_arm_code code = vp_arm_code_around(elf, elf_vaddr);
+    uint32_t next = (elf_vaddr + 1) & ~1U;
     if (elf_vaddr - entry->start > LARGEST_FUNCTION ||
-        frame_grows_after(&code, (elf_vaddr + 1) & ~1U, thumb))
+        (frame_grows_after(&code, next, thumb) && runs_into(&code, entry->start, next - 4, thumb)))
         return false;
     bool found_thumb;
     for (uint32_t at = elf_vaddr & ~1U;

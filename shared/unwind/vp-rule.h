@@ -21,7 +21,7 @@ enum vp_rule_kind {
 };
 
 enum vp_rule_flag {
-    /* Inferred from too little evidence, so the call that it leads to is checked too. */
+    /* Inferred from less than a whole function, so it yields to a table and is checked harder. */
     VP_RULE_GUESS = 1 << 0,
     /* Right at every instruction, as Go's tables are. Nothing overrules it, and a return address
      * that leads here need not follow a call. */

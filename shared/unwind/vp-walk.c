@@ -143,9 +143,15 @@ static int check_planted(const struct walk *walk, struct caller *caller)
     return GO_ON;
 }
 
-/* A doubtful rule must lead to a direct call of the function that it leaves. One that was read from
- * an epilogue's pop supposes only that calls return, and may lead to an indirect call too: had the
- * code run on into the next function, that would pop nothing but what it has pushed. */
+/* A rule that was read from an epilogue's pop supposes only that calls return. Had the code run on
+ * into the next function, that would pop nothing but what it has pushed. */
+static bool is_doubtful(const struct vp_rule *rule)
+{
+    return (rule->flags & VP_RULE_SWITCHES) ||
+           ((rule->flags & VP_RULE_GUESS) && rule->return_address.kind != VP_PLACE_AT_CFA);
+}
+
+/* A doubtful rule must lead to a direct call of the function that it leaves. */
 static int check_call(const struct walk *walk, const struct caller *caller)
 {
     bool switches = walk->rule.flags & VP_RULE_SWITCHES;
@@ -153,8 +159,7 @@ static int check_call(const struct walk *walk, const struct caller *caller)
     uint64_t target;
     if (vp_module_call_before(module, offset_in(&caller->mapping, caller->pc), caller->flags,
                               &target) != VP_CALL_DIRECT)
-        return !switches && walk->rule.return_address.kind == VP_PLACE_AT_CFA ? GO_ON
-                                                                              : VP_WALK_NO_RULE;
+        return VP_WALK_NO_RULE;
     size_t reach = switches ? LARGEST_SWITCH : LARGEST_FUNCTION;
     bool fits =
         module == walk->mapping.module &&
@@ -164,7 +169,7 @@ static int check_call(const struct walk *walk, const struct caller *caller)
 
 static inline int check_caller(const struct walk *walk, struct caller *caller)
 {
-    bool doubtful = walk->rule.flags & (VP_RULE_GUESS | VP_RULE_SWITCHES);
+    bool doubtful = is_doubtful(&walk->rule);
     if (!caller->pc)
         return may_be_planted(walk) ? VP_WALK_WHOLE : VP_WALK_BAD_RETURN;
     caller->mapping = walk->mapping;
