@@ -265,9 +265,10 @@ gboolean vp_go_table_rule(const VpGoTable *table, enum vp_arch arch, guint64 elf
     if (!find_function(table, elf_vaddr, &function))
         return FALSE;
     gint32 size = value_at(table, &function, function.frame_sizes, elf_vaddr);
-    /* Go's own traces stop at the handler of signals, but its frame leads on to the kernel's. */
-    guint8 stops =
-        FLAG_WRITES_SP | (g_str_equal(function.name, "runtime.sigtramp") ? 0 : FLAG_TOP_FRAME);
+    /* Go's own traces stop at the handler of signals, but its frame leads on to the kernel's. ARM's
+     * moves sp by hand, away from the return address. */
+    gboolean leads_on = arch != VP_ARCH_ARM && g_str_equal(function.name, "runtime.sigtramp");
+    guint8 stops = FLAG_WRITES_SP | (leads_on ? 0 : FLAG_TOP_FRAME);
     gboolean switches = switches_stacks(&function);
     if (g_strv_contains(roots, function.name) || g_str_has_prefix(function.name, "_rt0_"))
         *rule = (struct vp_rule){.kind = VP_RULE_ROOT};
