@@ -20,7 +20,7 @@ struct vp_collector {
     struct core *cores;
     uint64_t last_time;
     uint64_t peeked_at;
-    uint64_t missed_since;
+    uint64_t missed_since, detached_at;
 };
 
 struct vp_collector *vp_collector_new(struct vp_collector_parts parts)
@@ -205,35 +205,71 @@ static void on_name(struct vp_collector *collector, struct vp_record *record)
     vp_tasks_rename(thread, vp_reader_cstr(&record->body));
 }
 
-static void on_fork_or_exit(struct vp_collector *collector, struct vp_record *record)
+static void on_fork(struct vp_collector *collector, struct vp_record *record)
 {
     struct vp_tasks *tasks = collector->parts.tasks;
     const struct vp_source *source = source_of(collector, record);
-    bool inherited = source && !source->on_core;
     int pid = (int)vp_reader_u32(&record->body);
     int parent_pid = (int)vp_reader_u32(&record->body);
     int tid = (int)vp_reader_u32(&record->body);
     int parent_tid = (int)vp_reader_u32(&record->body);
-    if (record->type == PERF_RECORD_FORK) {
-        /* What happens outside our pid namespace has no ids. */
-        if (tid <= 0 || is_stranger(collector, source, parent_pid))
-            return;
-        struct vp_thread *creator = vp_tasks_thread(tasks, parent_pid, parent_tid);
-        vp_tasks_fork(tasks, record->time, pid, tid, creator);
-        if (inherited && !vp_sampler_uses_cores(collector->parts.sampler))
-            vp_tasks_keep_apart(creator);
+    /* What happens outside our pid namespace has no ids. */
+    if (tid <= 0)
+        return;
+    if (is_stranger(collector, source, parent_pid)) {
+        /* A command, or a target that was found early, is known from before its fork's record. */
+        struct vp_thread *former = pid == tid ? vp_tasks_find_thread(tasks, tid) : NULL;
+        if (former && former->sweeps_since_end && former->process->entry.id == pid)
+            former->process->is_stranger = true;
         return;
     }
-    struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
-    if (!thread)
+    struct vp_thread *creator = vp_tasks_thread(tasks, parent_pid, parent_tid);
+    vp_tasks_fork(tasks, record->time, pid, tid, creator);
+    if (source && !source->on_core && !vp_sampler_uses_cores(collector->parts.sampler))
+        vp_tasks_keep_apart(creator);
+}
+
+/* The kernel takes a thread's own events away when it executes a setuid or unreadable program, and
+ * tells of that as of its end. */
+static bool follow_hidden_exec(struct vp_collector *collector, struct vp_thread *thread,
+                               uint64_t time)
+{
+    struct vp_proc_stat stat;
+    if (thread->entry.id != thread->process->entry.id ||
+        !vp_proc_read_stat(thread->entry.id, &stat) || stat.is_exiting)
+        return false;
+    vp_tasks_exec(collector->parts.tasks, time, thread);
+    vp_tasks_rename(thread, stat.name);
+    thread->process->maps_in_doubt = true;
+    collector->detached_at = collector->detached_at ? collector->detached_at : time;
+    return true;
+}
+
+static void on_task_end(struct vp_collector *collector, struct vp_record *record)
+{
+    const struct vp_source *source = source_of(collector, record);
+    bool inherited = source && !source->on_core;
+    vp_reader_u64(&record->body); /* its process, and that one's parent */
+    struct vp_thread *thread =
+        vp_tasks_find_thread(collector->parts.tasks, (int)vp_reader_u32(&record->body));
+    if (!thread || thread->process->is_stranger)
         return;
     seen_running(collector, thread, record->cpu);
+    if (inherited && follow_hidden_exec(collector, thread, record->time))
+        return;
     vp_tasks_exit(thread);
     collector->last_time = record->time;
     collector->parts.tally->ended_threads++;
     if (inherited)
         vp_samples_lose(collector->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,
                         source->parts);
+}
+
+uint64_t vp_collector_take_detached(struct vp_collector *collector)
+{
+    uint64_t time = collector->detached_at;
+    collector->detached_at = 0;
+    return time;
 }
 
 /* Any thread may have woken meanwhile, so no wait is known to have gone on. */
@@ -247,7 +283,7 @@ void vp_collector_miss_records(struct vp_collector *collector, uint64_t time)
         if (!thread->sweeps_since_end)
             add_sample(collector, thread, vp_wait_end(&thread->wait, time));
         thread->wait.pending = false;
-        thread->seen_running = thread->process->books.has_forked = true;
+        thread->seen_running = true;
     }
 }
 
@@ -297,8 +333,10 @@ static void on_record(void *data, struct vp_record *record)
         on_name(collector, record);
         break;
     case PERF_RECORD_FORK:
+        on_fork(collector, record);
+        break;
     case PERF_RECORD_EXIT:
-        on_fork_or_exit(collector, record);
+        on_task_end(collector, record);
         break;
     case PERF_RECORD_LOST:
         on_lost(collector, record);

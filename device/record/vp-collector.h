@@ -30,6 +30,8 @@ void vp_collector_find_sleepers(struct vp_collector *collector, uint64_t since);
 /* Idleness, the recorder's own sleep and a thread's last switch-out are no waits. */
 bool vp_collector_can_wait(const struct vp_collector *collector, const struct vp_thread *thread);
 
+/* When a live thread first lost its events since the last call, or 0. */
+uint64_t vp_collector_take_detached(struct vp_collector *collector);
 /* Records have been missed since `time`. */
 void vp_collector_miss_records(struct vp_collector *collector, uint64_t time);
 /* The earliest such time since the last call, or 0. */

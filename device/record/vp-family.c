@@ -9,14 +9,18 @@ uint64_t vp_family_now(void)
     return vp_time_read(CLOCK_BOOTTIME) / vp_proc_ticks_to_ns(1);
 }
 
-/* The recorder inherits the orphans of its command. */
+/* The recorder inherits the orphans of its command. Its other children are copies of itself. */
+static bool has_known_parent(struct vp_tasks *tasks, const struct vp_proc_stat *stat)
+{
+    if (stat->parent == getpid())
+        return strncmp(stat->name, "vicprof-", strlen("vicprof-")) != 0;
+    return stat->parent && vp_tasks_find_process(tasks, stat->parent);
+}
+
 static bool is_ours(struct vp_tasks *tasks, int pid, uint64_t since)
 {
     struct vp_proc_stat stat;
-    if (!vp_proc_read_stat(pid, &stat) || stat.started < since)
-        return false;
-    return stat.parent == getpid() ? strcmp(stat.name, "vicprof-undo") != 0
-                                   : stat.parent && vp_tasks_find_process(tasks, stat.parent);
+    return vp_proc_read_stat(pid, &stat) && stat.started >= since && has_known_parent(tasks, &stat);
 }
 
 bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system)
@@ -49,15 +53,29 @@ static bool contains(const vp_id_array *ids, int id)
 }
 
 /* The id of one whose end is known may be a stranger's by now. */
-vp_id_array vp_family_list_living(struct vp_tasks *tasks)
+vp_id_array vp_family_list_living(struct vp_tasks *tasks, bool of_command)
 {
     vp_id_array pids = {0};
     for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(&tasks->threads, thread));) {
         int pid = thread->process->entry.id;
         struct vp_proc_stat stat;
         if (!thread->sweeps_since_end && pid > 0 && !contains(&pids, pid) &&
-            vp_proc_read_stat(pid, &stat) && !stat.ended)
+            vp_proc_read_stat(pid, &stat) && !stat.ended &&
+            (!of_command || stat.parent == getpid() || has_known_parent(tasks, &stat)))
             *VP_ARRAY_ADD(pids) = pid;
     }
     return pids;
+}
+
+vp_outsiders vp_family_list_outsiders(struct vp_tasks *tasks)
+{
+    vp_outsiders outsiders = {0};
+    vp_id_array pids = vp_proc_list_processes();
+    struct vp_proc_stat stat;
+    VP_ARRAY_EACH (pid, pids)
+        if (!vp_tasks_find_process(tasks, *pid) && vp_proc_read_stat(*pid, &stat) &&
+            vp_tasks_find_process(tasks, stat.parent))
+            *VP_ARRAY_ADD(outsiders) = (struct vp_outsider){*pid, stat.parent};
+    free(pids.items);
+    return outsiders;
 }

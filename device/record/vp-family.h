@@ -11,5 +11,15 @@ uint64_t vp_family_now(void);
  * command have started after `since`. Returns whether there were any such processes. */
 bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system);
 
-/* The known processes that have not ended. The caller frees the items. */
-vp_id_array vp_family_list_living(struct vp_tasks *tasks);
+/* The known processes that have not ended; `of_command`, only those whose parent shows that they
+ * descend from it. The caller frees the items. */
+vp_id_array vp_family_list_living(struct vp_tasks *tasks, bool of_command);
+
+/* A known process's child that is not recorded, as it is older than the recording. */
+struct vp_outsider {
+    int pid, parent;
+};
+typedef VP_ARRAY(struct vp_outsider) vp_outsiders;
+
+/* The caller frees the items. */
+vp_outsiders vp_family_list_outsiders(struct vp_tasks *tasks);

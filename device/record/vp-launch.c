@@ -31,6 +31,7 @@ struct vp_launch {
     bool detached;
     int gate; /* a byte lets it go; an errno comes back if it cannot execute */
     bool released;
+    uint64_t started; /* by vp_family_now() */
 
     int output_fd;
     struct vp_outbox own_outbox;
@@ -121,6 +122,7 @@ int vp_launch_pid(const struct vp_launch *launch)
 bool vp_launch_release(struct vp_launch *launch)
 {
     int error = 0;
+    launch->started = vp_family_now();
     if (send(launch->gate, "", 1, MSG_NOSIGNAL) < 0 || read(launch->gate, &error, sizeof error) < 0)
         error = errno;
     if (error)
@@ -166,10 +168,12 @@ void vp_launch_relay(struct vp_launch *launch)
 
 void vp_launch_reap(struct vp_launch *launch, struct vp_tasks *tasks)
 {
-    for (struct vp_process *process = NULL;
-         (process = vp_id_table_next(&tasks->processes, process));)
-        if (process->entry.id != launch->pid && process->books.parent == getpid())
-            waitpid(process->entry.id, NULL, WNOHANG);
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(&tasks->threads, thread));) {
+        int pid = thread->entry.id;
+        if (pid > 0 && pid != launch->pid && pid == thread->process->entry.id &&
+            thread->books.closed && !thread->process->books.gone)
+            waitpid(pid, NULL, WNOHANG);
+    }
 }
 
 /* Returns whether any was left. The command itself is not waited for, so its id stays its own. */
@@ -180,9 +184,11 @@ static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int 
     pid_t group = launch->detached && launch->released ? launch->pid : 0;
     if (group || runs)
         kill(group ? -group : launch->pid, signal);
-    vp_id_array pids = tasks ? vp_family_list_living(tasks) : (vp_id_array){0};
+    if (tasks)
+        vp_family_search(tasks, launch->started, false);
+    vp_id_array pids = tasks ? vp_family_list_living(tasks, true) : (vp_id_array){0};
     VP_ARRAY_EACH (pid, pids)
-        if (*pid != launch->pid && getpgid(*pid) != group)
+        if (*pid != launch->pid && (!group || getpgid(*pid) != group))
             kill(*pid, signal);
     free(pids.items);
     return runs || pids.count;

@@ -6,7 +6,9 @@
 
 enum {
     /* Reading a thread's account takes about as long as a sample's walk. */
-    THREADS_A_DRAIN = 32
+    THREADS_A_DRAIN = 32,
+    /* Ids that are used again could make a ring of them. */
+    MOST_ANCESTORS = 64,
 };
 
 struct vp_ledger {
@@ -15,6 +17,7 @@ struct vp_ledger {
     const struct vp_event_choice *choice;
     unsigned cpu_count;
     struct vp_core_times *cores;
+    vp_outsiders outsiders;
     bool is_open;
     struct vp_cpu_time total;
 
@@ -24,7 +27,7 @@ struct vp_ledger {
     struct vp_cpu_time ended; /* of processes */
     uint64_t ended_left_out[VP_MAX_EVENTS];
     int64_t accounted_ns;
-    bool lost_track; /* a process has gone, and no parent of ours has its last moments */
+    bool any_gone;
 };
 
 struct vp_ledger *vp_ledger_new(struct vp_collector *collector, struct vp_collector_parts parts,
@@ -41,6 +44,7 @@ void vp_ledger_free(struct vp_ledger *ledger)
     if (!ledger)
         return;
     vp_buffer_clear(&ledger->accounts);
+    free(ledger->outsiders.items);
     free(ledger->cores);
     free(ledger);
 }
@@ -108,7 +112,8 @@ static void read_process(struct vp_process *process)
     struct vp_process_books *books = &process->books;
     uint64_t cpu_ns;
     struct vp_proc_stat stat;
-    books->ran = !books->gone && vp_proc_read_cpu_time(process->entry.id, &cpu_ns) &&
+    books->ran = !books->gone && !process->is_stranger &&
+                 vp_proc_read_cpu_time(process->entry.id, &cpu_ns) &&
                  (int64_t)cpu_ns != books->own.all_ns &&
                  vp_proc_read_stat(process->entry.id, &stat);
     if (!books->ran)
@@ -126,15 +131,36 @@ static void notice_end(struct vp_ledger *ledger, struct vp_process *process)
 {
     struct vp_process_books *books = &process->books;
     uint64_t cpu_ns;
-    if (books->gone || process->entry.id <= 0 || vp_proc_read_cpu_time(process->entry.id, &cpu_ns))
-        return;
-    books->gone = true;
-    struct vp_process *parent = vp_tasks_find_process(ledger->parts.tasks, books->parent);
-    ledger->lost_track |= !parent;
-    if (parent) {
-        add_time(&parent->books.credit, books->own, 1);
-        add_time(&parent->books.credit, books->children, 1);
-        parent->books.has_forked = true;
+    books->has_just_gone =
+        !books->gone && process->entry.id > 0 &&
+        (process->is_stranger || !vp_proc_read_cpu_time(process->entry.id, &cpu_ns));
+    books->gone |= books->has_just_gone;
+    ledger->any_gone |= books->has_just_gone;
+}
+
+/* Its time is now among the children's of the nearest ancestor that is left. */
+static void credit_ancestor(struct vp_ledger *ledger, const struct vp_process *process)
+{
+    struct vp_process *ancestor = vp_tasks_find_process(ledger->parts.tasks, process->books.parent);
+    for (int depth = 0; ancestor && ancestor->books.gone && depth < MOST_ANCESTORS; depth++)
+        ancestor = vp_tasks_find_process(ledger->parts.tasks, ancestor->books.parent);
+    if (ancestor) {
+        add_time(&ancestor->books.credit, process->books.own, 1);
+        add_time(&ancestor->books.credit, process->books.children, 1);
+    }
+}
+
+static void notice_outsiders_ends(struct vp_ledger *ledger)
+{
+    for (size_t i = ledger->outsiders.count; i--;) {
+        uint64_t cpu_ns;
+        if (vp_proc_read_cpu_time(ledger->outsiders.items[i].pid, &cpu_ns))
+            continue;
+        struct vp_process *parent =
+            vp_tasks_find_process(ledger->parts.tasks, ledger->outsiders.items[i].parent);
+        if (parent)
+            parent->books.has_reaped_outsider = true;
+        VP_ARRAY_REMOVE(ledger->outsiders, i);
     }
 }
 
@@ -173,7 +199,7 @@ static void account_for_thread(struct vp_ledger *ledger, struct vp_thread *threa
         vp_collector_can_wait(ledger->collector, thread))
         account.life_ns = vp_growth(VP_MAX(ledger->from, books->born_at), ledger->to);
 
-    if (process->has_past)
+    if (process->has_past || books->has_past)
         account.time = (struct vp_cpu_time){0};
     if (!has_account) {
         process->lost_threads |= !books->closed;
@@ -184,7 +210,7 @@ static void account_for_thread(struct vp_ledger *ledger, struct vp_thread *threa
     }
     process->any_thread = thread;
     books->closed = thread->sweeps_since_end;
-    books->sampled = false;
+    books->sampled = books->has_past = false;
 }
 
 static void account_for_rest(struct vp_ledger *ledger, struct vp_process *process)
@@ -199,19 +225,18 @@ static void account_for_rest(struct vp_ledger *ledger, struct vp_process *proces
     else if (process->entry.id > 0)
         move_left_out(ledger->ended_left_out, books->left_out);
 
-    /* Children from before the recording are none of ours. */
     add_time(&books->reaped, books->credit, -1);
-    if (books->has_forked && books->reaped.all_ns > 0)
+    if (!books->has_reaped_outsider && books->reaped.all_ns > 0)
         add_time(&ledger->ended, books->reaped, 1);
     books->credit = books->reaped = books->rest = (struct vp_cpu_time){0};
-    books->ran = books->lost_threads = books->has_past = false;
+    books->ran = books->lost_threads = books->has_past = books->has_reaped_outsider = false;
     books->any_thread = NULL;
 }
 
-/* An inherited clock has counted even what no process is left to tell of. */
+/* An inherited clock has counted even a process that no parent of ours has waited for. */
 static void account_for_ended(struct vp_ledger *ledger, const struct vp_perf_reading *counts)
 {
-    for (size_t event = 0; event < ledger->choice->count && ledger->lost_track; event++)
+    for (size_t event = 0; event < ledger->choice->count && ledger->any_gone; event++)
         if (vp_event_is_clock(&ledger->choice->events[event]))
             ledger->ended.all_ns =
                 VP_MAX(ledger->ended.all_ns, (int64_t)counts[event].count - ledger->accounted_ns);
@@ -219,7 +244,7 @@ static void account_for_ended(struct vp_ledger *ledger, const struct vp_perf_rea
                 ledger->ended_left_out);
     ledger->ended = (struct vp_cpu_time){0};
     ledger->accounted_ns = 0;
-    ledger->lost_track = false;
+    ledger->any_gone = false;
 }
 
 static void account_for_tasks(struct vp_ledger *ledger, const struct vp_perf_reading *counts)
@@ -230,6 +255,10 @@ static void account_for_tasks(struct vp_ledger *ledger, const struct vp_perf_rea
         read_process(process);
     for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
         notice_end(ledger, process);
+    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+        if (process->books.has_just_gone)
+            credit_ancestor(ledger, process);
+    notice_outsiders_ends(ledger);
     unsigned count = 0;
     for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
         account_for_thread(ledger, thread);
@@ -308,8 +337,9 @@ void vp_ledger_write(struct vp_ledger *ledger)
     ledger->from = ledger->to;
 }
 
-void vp_ledger_open(struct vp_ledger *ledger)
+void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders outsiders)
 {
+    ledger->outsiders = outsiders;
     vp_ledger_write(ledger);
     ledger->is_open = true;
 }

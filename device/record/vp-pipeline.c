@@ -174,7 +174,7 @@ static struct vp_process *next_unattached(const struct vp_pipeline *pipeline)
     struct vp_process *process = NULL;
     do
         process = vp_id_table_next(&pipeline->tasks->processes, process);
-    while (process && process->generation == pipeline->generation);
+    while (process && (process->generation == pipeline->generation || process->books.gone));
     return process;
 }
 
@@ -242,7 +242,7 @@ bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
         process->maps_read_at = 0;
     }
     search(pipeline, time);
-    vp_ledger_open(pipeline->ledger);
+    vp_ledger_open(pipeline->ledger, vp_family_list_outsiders(pipeline->tasks));
     return true;
 }
 
@@ -316,10 +316,17 @@ void vp_pipeline_keep_up(struct vp_pipeline *pipeline)
     struct vp_reach_facts facts = {
         now,
         pipeline->tally.samples,
+        pipeline->tasks->thread_count,
         pipeline->tally.ended_threads,
         vp_sampler_is_crowd(pipeline->sampler, pipeline->tasks->thread_count),
     };
-    pipeline->must_renew |= vp_reach_update(&pipeline->reach, &facts);
+    if (vp_reach_update(&pipeline->reach, &facts)) {
+        vp_ledger_write(pipeline->ledger); /* a stretch is sampled one way or the other */
+        pipeline->must_renew = true;
+    }
+    uint64_t detached_at = vp_collector_take_detached(pipeline->collector);
+    if (detached_at)
+        vp_pipeline_miss(pipeline, detached_at);
     look_at_cores(pipeline, pipeline->looked_at);
     if (pipeline->must_renew ||
         (pipeline->stack_sizes.grown && now >= pipeline->renewed_at + RENEWAL_INTERVAL))

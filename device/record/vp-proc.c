@@ -25,6 +25,7 @@ enum {
 };
 
 enum {
+    PF_EXITING = 0x4,
     PF_KTHREAD = 0x00200000
 };
 
@@ -84,6 +85,7 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
         .ended = zombie && fields[STAT_THREADS] <= 1,
         .asleep = !zombie && name_end[2] != 'R',
         .parent = (int)fields[STAT_PARENT],
+        .is_exiting = fields[STAT_FLAGS] & PF_EXITING,
         .is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD,
         .nice = (int)fields[STAT_NICE],
         .threads = (unsigned)fields[STAT_THREADS],

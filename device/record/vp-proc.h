@@ -21,6 +21,7 @@ struct vp_proc_stat {
     bool main_thread_ended;
     bool ended;  /* it only waits for its parent */
     bool asleep; /* neither running nor ready to */
+    bool is_exiting;
     bool is_kernel_thread;
     int parent;
     int nice;

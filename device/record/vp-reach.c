@@ -8,6 +8,9 @@ enum {
     /* Each thread that ends loses two samples of a split clock on average: here half a percent. */
     BATCH_SAMPLES = 2000,
     BATCH_ENDS = 5,
+    /* So does each that lives to the end, which matters where many have little to do. */
+    SAMPLES_A_THREAD = 50,
+    FEW_THREADS = 8,
 };
 
 bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
@@ -19,7 +22,9 @@ bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
         reach->samples_before = facts->samples;
         reach->ends_before = facts->ended_threads;
     }
-    bool needs_cores = churns || facts->is_crowd;
+    bool are_light =
+        facts->threads > FEW_THREADS && facts->samples < SAMPLES_A_THREAD * facts->threads;
+    bool needs_cores = churns || are_light || facts->is_crowd;
     if (needs_cores || !reach->needed_at)
         reach->needed_at = facts->now;
 

@@ -3,7 +3,8 @@
  * An event that a thread inherits starts a whole period anew, so a thread that ends loses the rest
  * of one, and a thread shorter than a period is never seen. An event on a core has no such fault,
  * but interrupts every other program too. So cores are sampled only while that is needed: until
- * the targets have gone a second without short threads, and for good if those come back. */
+ * the targets have gone a second without short or light threads, and for good if those come back.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -20,7 +21,7 @@ struct vp_reach {
 /* What the targets have done so far. */
 struct vp_reach_facts {
     uint64_t now;
-    uint64_t samples, ended_threads;
+    uint64_t samples, threads, ended_threads;
     bool is_crowd; /* they have too many threads to give each its events */
 };
 

@@ -186,12 +186,12 @@ static void every_second(struct session *session)
 static void watch_children(struct session *session)
 {
     vp_collector_drain(session->pipeline->collector);
-    vp_id_array pids = vp_family_list_living(session->pipeline->tasks);
+    vp_id_array pids = vp_family_list_living(session->pipeline->tasks, session->launch);
     /* One may have started another and ended since that drain, or while records were lost. */
     if (!pids.count) {
         vp_collector_drain(session->pipeline->collector);
         vp_family_search(session->pipeline->tasks, session->pipeline->started, false);
-        pids = vp_family_list_living(session->pipeline->tasks);
+        pids = vp_family_list_living(session->pipeline->tasks, session->launch);
     }
     session->children_live = pids.count > 0;
     if (session->children_live && !session->said_children)

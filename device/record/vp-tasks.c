@@ -56,7 +56,10 @@ void vp_tasks_sweep(struct vp_tasks *tasks)
     struct vp_thread *next = vp_id_table_next(&tasks->threads, NULL);
     for (struct vp_thread *thread; (thread = next);) {
         next = vp_id_table_next(&tasks->threads, thread);
-        if (thread->sweeps_since_end && thread->sweeps_since_end++ > 1)
+        const struct vp_process *process = thread->process;
+        bool stays =
+            thread->entry.id > 0 && thread->entry.id == process->entry.id && !process->books.gone;
+        if (thread->sweeps_since_end && !stays && thread->sweeps_since_end++ > 1)
             remove_thread(tasks, thread);
     }
     remove_empty_processes(tasks);
@@ -112,7 +115,8 @@ struct vp_thread *vp_tasks_find_thread(struct vp_tasks *tasks, int tid)
 
 struct vp_process *vp_tasks_find_process(struct vp_tasks *tasks, int pid)
 {
-    return vp_id_table_find(&tasks->processes, pid);
+    struct vp_process *process = vp_id_table_find(&tasks->processes, pid);
+    return process && !process->is_stranger ? process : NULL;
 }
 
 struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid)
@@ -167,7 +171,7 @@ static struct vp_buffer *write_change(struct vp_tasks *tasks, enum vp_space_chan
 }
 
 static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, int pid,
-                                       struct vp_process *parent)
+                                       const struct vp_process *parent)
 {
     struct vp_process *process = vp_id_table_find(&tasks->processes, pid);
     if (!process)
@@ -179,7 +183,7 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->generation = time > parent->attached_at ? parent->generation : 0;
     process->attached_at = 0;
     process->books = (struct vp_process_books){.parent = parent->entry.id};
-    parent->books.has_forked = true;
+    process->is_stranger = false;
     vp_buffer_varint(write_change(tasks, VP_SPACE_FORK, process, time), (uint32_t)parent->entry.id);
     return process;
 }
@@ -202,6 +206,7 @@ void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thre
     thread->sweeps_since_end = 0;
     thread->attachment = thread->wait_attachment = 0;
     thread->books.closed = false;
+    thread->books.has_past = thread->process->thread_count > 1;
     thread->stack = (struct vp_area){0};
     thread->stack_sought_at = thread->process->areas_good_until = 0;
 

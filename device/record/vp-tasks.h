@@ -17,10 +17,11 @@ struct vp_cpu_time {
 struct vp_process_books {
     struct vp_cpu_time own, children; /* at the last reading */
     int parent;
-    bool gone, has_forked;
+    bool gone;
     bool has_past; /* it became a target long after its start, so its first reading is no growth */
     /* During a reading. */
-    bool ran, lost_threads;
+    bool ran, lost_threads, has_just_gone;
+    bool has_reaped_outsider;
     struct vp_cpu_time rest;
     struct vp_cpu_time reaped, credit; /* of children: new, and the part that was in the books */
     uint64_t left_out[VP_MAX_EVENTS];
@@ -31,6 +32,7 @@ struct vp_thread_books {
     struct vp_cpu_time time; /* at the last reading */
     uint64_t switches;
     uint64_t born_at; /* 0 if it was not seen to start */
+    bool has_past;    /* it has taken over the main thread's id, with its own time */
     bool closed;      /* its end is in the books */
     /* Since the last reading. */
     bool sampled;
@@ -47,6 +49,7 @@ struct vp_process {
     unsigned name_version;
     unsigned thread_count; /* in the table */
     bool is_kernel_thread;
+    bool is_stranger; /* it has ended, and a stranger has its id */
     bool before_exec; /* it is still a copy of the recorder */
 
     struct vp_space space;
@@ -123,5 +126,6 @@ void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process
 /* After records have been missed. */
 void vp_tasks_doubt_maps(struct vp_tasks *tasks);
 
-/* Forgets what had ended before the previous sweep. */
+/* Forgets what had ended before the previous sweep; a main thread, only once its process is gone.
+ */
 void vp_tasks_sweep(struct vp_tasks *tasks);

@@ -88,9 +88,10 @@ guint32 vp_profile_add_thread(VpProfile *profile, const VpThread *thread)
 {
     VpThread copy = {thread->pid, thread->tid, vp_profile_intern(profile, thread->name),
                      vp_profile_intern(profile, thread->process_name)};
-    guint32 id = vp_id_index_intern(&profile->index->threads,
-                                    vp_id_hash((guint32)copy.tid, (guintptr)copy.name), same_thread,
-                                    profile->threads.at, &copy, profile->threads.len);
+    guint32 id = vp_id_index_intern(
+        &profile->index->threads,
+        vp_id_hash((guint64)(guint32)copy.pid << 32 | (guint32)copy.tid, (guintptr)copy.name),
+        same_thread, profile->threads.at, &copy, profile->threads.len);
     return id < profile->threads.len ? id : vp_table_add(profile->threads, copy);
 }
 

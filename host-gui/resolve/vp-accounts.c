@@ -39,7 +39,8 @@ static guint32 thread_of(const VpBooks *books, const VpEntry *entry)
     if (entry->thread != VP_NONE) {
         thread = books->profile->threads.at[entry->thread];
         thread.tid = -1;
-        thread.name = "[ended threads]";
+        thread.name = books->lines.at[entry->line].kind == VP_ACCOUNT_REST ? "[light threads]"
+                                                                           : "[ended threads]";
     }
     return vp_profile_add_thread(books->profile, &thread);
 }
@@ -167,7 +168,8 @@ static void add_balances(VpBooks *books)
         add_line(books, &all, line);
         figures = with_accounts(books, figures, &line->sums);
         gboolean has_waits = line->kind == VP_ACCOUNT_THREAD || books->measure != VP_MEASURE_WAITS;
-        if (line->kind != VP_ACCOUNT_REST && has_waits && figures.counted + figures.sampled >= 1)
+        if ((line->kind != VP_ACCOUNT_REST || figures.unsampled >= 1) && has_waits &&
+            figures.counted + figures.sampled >= 1)
             add_balance(books, VP_BALANCE_THREAD,
                         thread_of(books, &books->entries[line->first + line->count - 1]), figures);
     }

@@ -49,6 +49,11 @@ double vp_books_share(const VpBooks *books, const VpSums *sums)
     return share_by_ticks(books, sums);
 }
 
+double vp_books_doubt(const VpBooks *books, double switches)
+{
+    return vp_books_sees_all(books) ? 0 : switches * TICK_NS;
+}
+
 /* With `:u`, what the samples miss may lie in the kernel alone, so a gap in user code needs the
  * word of the kernel's ticks. Those can keep step with a loop, and then miss all of a short run. */
 VpDue vp_books_due(const VpBooks *books, const VpSums *sums)
@@ -62,7 +67,7 @@ VpDue vp_books_due(const VpBooks *books, const VpSums *sums)
     double share = share_by_ticks(books, sums), by_ticks = sums->cpu_ns * share;
     double error = 2 * sqrt(TICK_NS * fabs(sums->cpu_ns) * share * (1 - share));
     if (!vp_books_sees_all(books)) {
-        error += sums->switches * TICK_NS;
+        error += vp_books_doubt(books, sums->switches);
         return (VpDue){by_ticks - error, by_ticks - sums->switches * MOST_NS_A_SWITCH,
                        fmin(by_ticks + error, sums->cpu_ns)};
     }

@@ -20,6 +20,9 @@ typedef struct {
 
 VpDue vp_books_due(const VpBooks *books, const VpSums *sums);
 
+/* By how much the split of CPU time may be wrong for threads that were switched so often. */
+double vp_books_doubt(const VpBooks *books, double switches);
+
 /* The part of the CPU time that is spent where the event looks: in user code, the kernel or both.
  */
 double vp_books_share(const VpBooks *books, const VpSums *sums);

@@ -205,14 +205,21 @@ static void settle_ended(VpBooks *books, VpLine *line, const double *counted_gap
         share_out(books, line, gap);
 }
 
+static double take(double *room, double wanted)
+{
+    double taken = fmax(0, fmin(wanted, *room));
+    *room -= taken;
+    return taken;
+}
+
 static double cost_of(const VpEntry *entry)
 {
     return entry->weight * entry->sums.sampled + entry->unsampled;
 }
 
-/* What a thread still lacks beyond doubt, in one stretch or over all of them. An event that
- * includes the kernel lacks the switches too. */
-static void settle_thread(VpBooks *books, const VpLine *line)
+/* What a thread still lacks beyond doubt, in one stretch or over all of them; but no more than the
+ * `room` that the exact total leaves. An event that includes the kernel lacks the switches too. */
+static void settle_thread(VpBooks *books, const VpLine *line, double *room)
 {
     gboolean is_exact = books->measure != VP_MEASURE_WAITS || !(books->flags & VP_EVENT_ESTIMATED);
     double cost = 0;
@@ -220,14 +227,58 @@ static void settle_thread(VpBooks *books, const VpLine *line)
         double due = vp_books_due(books, &entry->sums).least;
         if (is_exact &&
             due - cost_of(entry) > vp_books_tolerance(books, &entry->sums, due, entry->weight))
-            entry->unsampled += fmax(due - cost_of(entry), gap_of(books, entry));
+            entry->unsampled += take(room, fmax(due - cost_of(entry), gap_of(books, entry)));
         cost += cost_of(entry);
     }
     VpDue due = vp_books_due(books, &line->sums);
     double wanted =
         books->flags & VP_EVENT_USER && books->flags & VP_EVENT_KERNEL ? due.most : due.least;
     if (wanted - cost > vp_books_tolerance(books, &line->sums, wanted, 1))
-        share_out(books, line, wanted - cost);
+        share_out(books, line, take(room, wanted - cost));
+}
+
+static gboolean is_light(const VpBooks *books, const VpEntry *entry)
+{
+    return books->lines.at[entry->line].sums.samples < VP_TELLING_SAMPLES &&
+           entry->line != books->ended_line && !books->mishaps[entry->stretch].to_ns &&
+           !(books->accounts->stretches.at[entry->stretch].flags & VP_ACCOUNTS_BY_CORES);
+}
+
+/* A live thread, too, is partway through the periods of its own clocks. That is nothing for one,
+ * but may be all that a hundred light ones have done. Most of their time is in their process's
+ * rest. */
+static void settle_light_threads(VpBooks *books, double counted_gap)
+{
+    guint32 count = books->accounts->accounts.len;
+    double gap = 0, claims = 0, switches = 0;
+    for (VpEntry *entry = books->entries; entry < books->entries + count; entry++) {
+        counted_gap -= cost_of(entry) - entry->sums.sampled;
+        if (is_light(books, entry)) {
+            gap += gap_of(books, entry);
+            claims += fmax(0, gap_of(books, entry));
+            switches += entry->sums.switches;
+        }
+    }
+    gap = fmin(gap - vp_books_doubt(books, switches), counted_gap);
+    double all = vp_books_due(books, &books->sums).most;
+    if (gap <= VP_DEVIATIONS * vp_books_sampling_error(books, &books->sums, all) || claims <= 0)
+        return;
+    for (VpEntry *entry = books->entries; entry < books->entries + count; entry++)
+        if (is_light(books, entry))
+            entry->unsampled += gap * fmax(0, gap_of(books, entry)) / claims;
+}
+
+static double find_room(const VpBooks *books)
+{
+    double room = 0;
+    for (guint32 id = 0; id < books->lines.len; id++) {
+        const VpLine *line = &books->lines.at[id];
+        room += books->measure == VP_MEASURE_CPU_TIME ? line->share * line->sums.cpu_ns
+                                                      : line->sums.counted;
+    }
+    for (guint32 i = 0; i < books->accounts->accounts.len; i++)
+        room -= cost_of(&books->entries[i]);
+    return books->measure == VP_MEASURE_WAITS ? INFINITY : room;
 }
 
 void vp_books_find_gaps(VpBooks *books)
@@ -253,11 +304,18 @@ void vp_books_find_gaps(VpBooks *books)
                 ? sums.cpu_ns
                 : (double)vp_books_count(books, stretch)->counted - sums.sampled - sums.left_out;
     }
+    double room = find_room(books);
     for (guint32 id = 0; id < books->lines.len; id++) {
         VpLine *line = &books->lines.at[id];
         if (line->kind == VP_ACCOUNT_THREAD)
-            settle_thread(books, line);
+            settle_thread(books, line, &room);
         else if (line->kind != VP_ACCOUNT_REST && !is_wait)
             settle_ended(books, line, counted_gaps);
     }
+    double counted_gap = 0;
+    for (guint32 stretch = 0; stretch < stretches; stretch++)
+        if (!(books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES))
+            counted_gap += counted_gaps[stretch];
+    if (books->measure == VP_MEASURE_CPU_TIME)
+        settle_light_threads(books, counted_gap * vp_books_share(books, &books->sums));
 }

@@ -250,6 +250,11 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
     make_entries(books);
     post_samples(books);
     note_losses(books);
+    /* The life of a thread that has just ended is not known. */
+    for (guint32 i = 0; i < accounts->accounts.len && books->measure == VP_MEASURE_WAITS; i++) {
+        VpSums *sums = &books->entries[books->entry_of_account[i]].sums;
+        sums->counted = accounts->accounts.at[i].life_ns ? sums->counted : sums->sampled;
+    }
     if (books->measure == VP_MEASURE_CPU_TIME && books->ended_line != VP_NONE)
         raise_ended_to_samples(books);
 

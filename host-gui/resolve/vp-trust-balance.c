@@ -8,6 +8,7 @@
 #define NOTEWORTHY_CORE_GAP 0.10
 #define NOTEWORTHY_CORE_GAP_NS 200e6
 #define NOTEWORTHY_GAP 0.01
+#define LEAST_GOOD_COVERAGE 0.9
 
 enum {
     MOST_THREADS_NAMED = 3
@@ -89,6 +90,12 @@ static double gap_of(const VpBalance *balance)
     return (double)balance->weighted + (double)balance->unsampled;
 }
 
+/* A short recording may fall well short, and have too few samples to show why. */
+static gboolean balances(const VpBalance *balance)
+{
+    return gap_of(balance) <= 0 && !(vp_balance_coverage(balance) < LEAST_GOOD_COVERAGE);
+}
+
 /* Some kernels say so where nothing is missing. */
 static gboolean throttling_matters(const VpTrust *trust)
 {
@@ -141,7 +148,7 @@ static void word_balance(VpTrust *trust, const VpEvent *event, const VpBalance *
         g_strdup_printf("The samples of %s add up to %.1f%% of the %s in the "
                         "kernel's accounts.%s",
                         event->name, 100 * vp_balance_coverage(balance), amount,
-                        gap_of(balance) > 0 ? "" : " No gap is beyond sampling error."),
+                        !balances(balance) ? "" : " No gap is beyond sampling error."),
         NULL, VP_REMEDY_NONE);
 }
 
@@ -239,7 +246,7 @@ void vp_trust_word_balance(VpTrust *trust)
     g_ptr_array_sort(trust->balances, compare_balances);
 
     const VpBalance *shown = vp_balance_of_event(profile, trust->event);
-    if (shown && gap_of(shown) <= 0 && !trust->losses[VP_LOSS_RING] && !trust->losses[VP_LOSS_LINK])
+    if (shown && balances(shown) && !trust->losses[VP_LOSS_RING] && !trust->losses[VP_LOSS_LINK])
         vp_trust_add_finding(trust, FALSE, "none-lost", g_strdup("No samples were lost."), NULL,
                              VP_REMEDY_NONE);
     word_losses(trust);

@@ -3,6 +3,8 @@
  * VP_TEST_SEED makes other programs. VP_TEST_EFFORT=N runs each N times as long. */
 #include "scenarios.h"
 
+#include "vp-trust.h"
+
 #include <math.h>
 
 #define DEVIATIONS 4.5
@@ -24,10 +26,13 @@ static const Mixture MIXTURES[] = {
     {"loops", "control,paced", "", 3000},
     {"loops-in-whole-system", "control", "--all", 3000},
     {"forks", "forks,daemon", "", 1200},
+    {"light-threads", "pool", "", 2000},
     {"deep", "deep,flat,paced", "", 2000},
     {"stalled-recorder", "stall,flat", "--stack-size=32768", 2500, .least_unsampled = 0.1,
      .most_unsampled = 0.35},
     {"without-root", "flat,brief", "", 2000, TRUE, .least_unsampled = 0.03, .most_unsampled = 0.7},
+    {"unwaited-without-root", "unwaited,flat", "", 1200, TRUE, .least_unsampled = 0.1,
+     .most_unsampled = 0.7},
 };
 
 static const Mixture WITH_CYCLES = {"cycles", "flat,varied,paced", "--event=cpu-cycles:u", 2500};
@@ -137,6 +142,31 @@ static void test_mixture(void)
             record_mixture(&MIXTURES[i]);
 }
 
+/* Each burns 2 s in all, and changes hands after the first second's accounts have been read. */
+static void test_no_time_is_booked_twice(void)
+{
+    static const char *const COMMANDS[] = {
+        "sh -c \"sh -c '$WORKLOAD burn 2000; true'; true\"",
+        "$WORKLOAD exec-from-thread 1400 $WORKLOAD burn 600",
+        "sh -c \"$WORKLOAD burn 1400; '$SCRATCH'/setgid burn 600; true\"",
+    };
+    if (!may_record_everything())
+        return;
+    if (machine_is_robot())
+        machine_change_robot();
+    machine_do("P=\"$SCRATCH\"/setgid; cp $WORKLOAD \"$P\"; chgrp 65534 \"$P\"; chmod g+s \"$P\"");
+    for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
+        g_autoptr(Recording) recording =
+            recording_run("$RECORDER record " CLOCK " -- %s", COMMANDS[i]);
+        const VpProfile *profile = recording_finish(recording, 0);
+        const VpBalance *balance = vp_balance_of_event(profile, 0);
+        g_assert_cmpfloat_with_epsilon((double)balance->counted, 2e9, 2e9 * TOTAL_ERROR);
+        g_assert_cmpfloat_with_epsilon((double)tally(profile, (Query){0}).period, 2e9,
+                                       2e9 * TOTAL_ERROR);
+        g_assert_cmpfloat((double)balance->unsampled, <, 2e9 * TOTAL_ERROR);
+    }
+}
+
 static void test_cycles(void)
 {
     record_mixture(&WITH_CYCLES);
@@ -159,4 +189,5 @@ void add_share_tests(void)
         g_autofree char *path = g_strconcat("/shares/", MIXTURES[i].name, NULL);
         machine_add_test(path, test_mixture);
     }
+    machine_add_test("/shares/no-time-is-booked-twice", test_no_time_is_booked_twice);
 }

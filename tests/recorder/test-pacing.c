@@ -89,6 +89,10 @@ static void test_cores_only_while_needed(void)
     reach = (struct vp_reach){.by_cores = true};
     facts = (struct vp_reach_facts){.is_crowd = true};
     g_assert_cmpfloat_with_epsilon(seconds_by_cores(&reach, &facts, 5, 0), 5, 0.01);
+
+    reach = (struct vp_reach){.by_cores = true};
+    facts = (struct vp_reach_facts){.threads = 160};
+    g_assert_cmpfloat_with_epsilon(seconds_by_cores(&reach, &facts, 5, 0), 3, 0.1);
 }
 
 int main(int argc, char **argv)

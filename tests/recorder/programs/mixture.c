@@ -9,6 +9,8 @@
  *     brief    starts threads of 20 to 200 us, one after the other
  *     varied   starts threads of 20 us to 20 ms
  *     late     is flat at first, and brief for the last third of the time
+ *     pool     starts 100 threads that each work once, for 0.3 to 0.7 ms, and then live on
+ *     unwaited is like forks, with SIGCHLD ignored
  *     forks    starts processes of 100 us to 5 ms
  *     deep     works below 10 to 50 KiB of stack
  *     daemon   goes on in a grandchild, after the program has ended
@@ -41,6 +43,8 @@ enum {
     PARTS = 3,
     MOST_WORKERS = 6,
     FRAME_SIZE = 1000,
+    POOL_SIZE = 100,
+    POOL_STACK_SIZE = 128 << 10,
 };
 
 #define WORK(number)                                                                               \
@@ -205,6 +209,35 @@ static void run_forks(struct worker *worker)
     }
 }
 
+static void run_unwaited(struct worker *worker)
+{
+    signal(SIGCHLD, SIG_IGN);
+    run_forks(worker);
+}
+
+static void *run_pooled(void *data)
+{
+    const struct worker *worker = data;
+    static atomic_int started;
+    sleep_until(start_ns + (end_ns - start_ns) * (POOL_SIZE * 3 + ++started) / (POOL_SIZE * 5));
+    run_job(worker, worker->job_ns);
+    sleep_until(2 * end_ns - start_ns);
+    return NULL;
+}
+
+static void run_pool(struct worker *worker)
+{
+    pthread_t thread;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, POOL_STACK_SIZE);
+    worker->job_ns = draw(worker, 300 * MICROSECOND, 700 * MICROSECOND);
+    for (int i = 0; i < POOL_SIZE; i++)
+        pthread_create(&thread, &small, run_pooled, worker);
+    sleep_until(end_ns);
+    run_part(worker, 0, (double)(POOL_SIZE * worker->job_ns) / 3);
+}
+
 FUNCTION int descend(struct worker *worker, int64_t frames)
 {
     volatile char frame[FRAME_SIZE];
@@ -271,9 +304,11 @@ static const struct {
     const char *name;
     void (*run)(struct worker *);
 } KINDS[] = {
-    {"flat", run_flat},     {"paced", run_paced}, {"control", run_control}, {"brief", run_brief},
-    {"varied", run_varied}, {"late", run_late},   {"forks", run_forks},     {"deep", run_deep},
-    {"daemon", run_daemon}, {"stall", run_stall}, {"hotplug", run_hotplug},
+    {"flat", run_flat},       {"paced", run_paced},       {"control", run_control},
+    {"brief", run_brief},     {"varied", run_varied},     {"late", run_late},
+    {"forks", run_forks},     {"unwaited", run_unwaited}, {"pool", run_pool},
+    {"deep", run_deep},       {"daemon", run_daemon},     {"stall", run_stall},
+    {"hotplug", run_hotplug},
 };
 
 static void *run_worker(void *data)

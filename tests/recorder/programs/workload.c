@@ -325,6 +325,20 @@ FUNCTION void mode_deadlock(char **arguments)
     pthread_join(thread, NULL);
 }
 
+static void *burn_and_exec(void *data)
+{
+    char **arguments = data;
+    burn_for(strtoull(arguments[0], NULL, 10));
+    execv(arguments[1], arguments + 1);
+    abort();
+}
+
+static void mode_exec_from_thread(char **arguments)
+{
+    start_thread(burn_and_exec, arguments);
+    pause();
+}
+
 static void mode_as_nobody(char **arguments)
 {
     if (setgid(NOBODY) == 0 && setuid(NOBODY) == 0)
@@ -365,6 +379,7 @@ static const struct {
     {"untouched", mode_untouched},
     {"naps", mode_naps},
     {"deadlock", mode_deadlock},
+    {"exec-from-thread", mode_exec_from_thread},
     {"blinks", mode_blinks},
     {"faults", mode_faults},
     {"faults-unwatched", mode_faults_unwatched},
