@@ -132,7 +132,8 @@ static void walk_or_leave(struct vp_unwinder *unwinder, struct vp_thread *thread
                           struct vp_walk_stack stack, struct vp_sample *sample)
 {
     sample->end = walk(unwinder, &stack);
-    if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP)
+    if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP &&
+        sample->end != VP_WALK_SIGNAL_STACK)
         leave_rest(unwinder, thread, stack, sample);
 
     /* A copy that all threads share may be larger than this one's own would be. */
