@@ -66,7 +66,7 @@ static void test_every_trouble_is_named(void)
     expect_finding(trust, "unnamed-code", "10.0% of the cost is in code of liby.so",
                    VP_REMEDY_ADD_SYMBOLS);
     expect_finding(trust, "lost-on-link", ": 42.", VP_REMEDY_LOWER_RATE);
-    expect_finding(trust, "event", "cpu-clock:u was sampled at 999 Hz", VP_REMEDY_NONE);
+    expect_finding(trust, "event", "cpu-clock:u was set to 999 Hz", VP_REMEDY_NONE);
     expect_finding(trust, "kernel-time", "25.0%", VP_REMEDY_INCLUDE_KERNEL);
     expect_finding(trust, "recorder-cost", "5.0% of one core, and 2.0 MiB", VP_REMEDY_NONE);
     expect_finding(trust, "cpu-throttled", "from 533 to 400 MHz", VP_REMEDY_NONE);
