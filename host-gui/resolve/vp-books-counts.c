@@ -70,13 +70,26 @@ static double *find_yields(const VpBooks *books)
 /* An even gap goes with the samples. One with a cause goes to those who have too few of them. */
 static double claim_of(const VpBooks *books, const VpEntry *entry, const double *yields, double gap)
 {
-    const VpMishaps *mishaps = &books->mishaps[entry->stretch];
-    enum vp_account_kind kind = books->lines.at[entry->line].kind;
-    if (gap <= 0 || (!mishaps->to_ns && mishaps->remainders <= 0))
+    if (gap <= 0 || !books->mishaps[entry->stretch].to_ns)
         return entry->sums.sampled;
-    if (mishaps->to_ns && kind != VP_ACCOUNT_REST)
-        return fmax(0, yields[entry->line] * entry->sums.cpu_ns - entry->sums.sampled);
-    return kind > VP_ACCOUNT_REST ? fmax(0, entry->sums.cpu_ns) : 0;
+    if (books->lines.at[entry->line].kind == VP_ACCOUNT_REST)
+        return 0;
+    return fmax(0, yields[entry->line] * entry->sums.cpu_ns - entry->sums.sampled);
+}
+
+static double ended_ns(const VpBooks *books, const VpEntry *entry)
+{
+    return books->lines.at[entry->line].kind > VP_ACCOUNT_REST ? fmax(0, entry->sums.cpu_ns) : 0;
+}
+
+/* How much of a gap the threads that have ended may have taken along. */
+static double remainders_in(const VpBooks *books, guint32 stretch, double gap)
+{
+    const VpMishaps *mishaps = &books->mishaps[stretch];
+    double periods = mishaps->remainders * vp_accounts_core_count(books->accounts, stretch);
+    if (mishaps->to_ns || periods <= 0 || gap <= 0)
+        return 0;
+    return books->sums.period > 0 ? fmin(gap, periods * books->sums.period) : gap;
 }
 
 static void share_out(VpBooks *books, guint32 stretch, const double *yields)
@@ -90,13 +103,19 @@ static void share_out(VpBooks *books, guint32 stretch, const double *yields)
     if (unwatched_ns > 0)
         gap = fmax(gap, fmin(usual - sums.sampled, yields[books->lines.len] * unwatched_ns));
 
-    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch)
+    double all_ended_ns = 0;
+    VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch) {
         claims += claim_of(books, entry, yields, gap);
+        all_ended_ns += ended_ns(books, entry);
+    }
+    double remainders = all_ended_ns > 0 ? remainders_in(books, stretch, gap) : 0;
     VP_EACH_ENTRY_OF_STRETCH (entry, books, stretch) {
         double part = claims > 0        ? claim_of(books, entry, yields, gap) / claims
                       : sums.cpu_ns > 0 ? entry->sums.cpu_ns / sums.cpu_ns
                                         : entry->line == books->ended_line;
-        double counted = entry->sums.sampled + gap * part;
+        double counted = entry->sums.sampled + (gap - remainders) * part;
+        if (remainders > 0)
+            counted += remainders * ended_ns(books, entry) / all_ended_ns;
         entry->sums.counted = counted;
         books->lines.at[entry->line].sums.counted += counted;
         books->sums.counted += counted;

@@ -240,6 +240,12 @@ void recording_hang_up(Recording *recording)
     g_output_stream_close(g_subprocess_get_stdin_pipe(recording->process), NULL, NULL);
 }
 
+guint64 recording_last_period(Recording *recording)
+{
+    const VpProfile *draft = vp_resolver_draft(vp_vprof_reader_resolver(recording->reader));
+    return draft->samples.at[draft->samples.len - 1].period;
+}
+
 gboolean recording_has_end(const Recording *recording)
 {
     return vp_vprof_reader_has_ended(recording->reader);

@@ -30,6 +30,8 @@ const VpProfile *recording_stop(Recording *recording);
 void recording_fall_silent(Recording *recording);
 void recording_hang_up(Recording *recording);
 
+/* The period of the last sample as it was sent, without a weight. */
+guint64 recording_last_period(Recording *recording);
 gboolean recording_has_end(const Recording *recording);
 /* Once finished: what came on stderr, and between the chunks. */
 const char *recording_errors(const Recording *recording);

@@ -10,7 +10,7 @@ enum {
 
 static void assert_all_counted(const VpProfile *profile, guint64 faults)
 {
-    guint64 counted = profile->samples.len + count_losses(profile, VP_LOSS_RING) +
+    guint64 counted = count_samples(profile, 0) + count_losses(profile, VP_LOSS_RING) +
                       count_losses(profile, VP_LOSS_LINK);
     g_assert_cmpuint(counted, >=, faults);
     g_assert_cmpuint(counted, <=, faults + OTHER_RECORDS);
@@ -127,7 +127,7 @@ static void test_cpu_ceiling(void)
     recording_await_samples(recording, 5, .after_ns = profile->end_ns + 500000000);
     profile = recording_stop(recording);
     g_assert_cmpuint(profile->samples.at[0].period, ==, 1);
-    g_assert_cmpuint(profile->samples.at[profile->samples.len - 1].period, >, 1);
+    g_assert_cmpuint(recording_last_period(recording), >, 1);
     g_assert_cmpuint(profile->events.at[0].period, >, 1);
 }
 

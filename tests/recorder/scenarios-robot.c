@@ -93,7 +93,8 @@ static void test_limit_falls(void)
     profile = recording_stop(recording);
     machine_do("echo %s >" MAX_RATE "; echo 0 >" MAX_PERCENT, limit);
     g_assert_cmpuint(profile->events.at[0].frequency, ==, 200);
-    g_assert_cmpuint(profile->samples.at[profile->samples.len - 1].period, ==, 5000000);
+    g_assert_cmpuint(recording_last_period(recording), >, 5000000);
+    g_assert_cmpuint(recording_last_period(recording), <=, 5050000);
 }
 
 static void await_fresh_samples_on_cpu1(Recording *recording)

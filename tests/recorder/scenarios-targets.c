@@ -54,7 +54,7 @@ static void test_new_threads_and_libraries(void)
     recording_await_samples(recording, 100, .thread = "late", .function = "plugin_burn");
 
     const VpProfile *profile = recording_stop(recording);
-    g_assert_cmpuint(count_samples(profile, .pid = pid), ==, profile->samples.len);
+    g_assert_cmpuint(count_samples(profile, .pid = pid), ==, count_samples(profile, 0));
     g_assert_cmpuint(count_samples(profile, .binary = "[unknown]"), ==, 0);
     g_assert_cmpuint(count_samples(profile, .function = "plugin_burn", .end_plus_one = WHOLE), ==,
                      count_samples(profile, .function = "plugin_burn"));
