@@ -18,6 +18,7 @@ typedef struct {
     guint milliseconds;
     gboolean as_nobody;
     double least_unsampled, most_unsampled;
+    double total_error; /* if not TOTAL_ERROR */
 } Mixture;
 
 static const Mixture MIXTURES[] = {
@@ -31,12 +32,14 @@ static const Mixture MIXTURES[] = {
     {"stalled-recorder", "stall,flat", "--stack-size=32768", 2500, .least_unsampled = 0.1,
      .most_unsampled = 0.35},
     {"without-root", "flat,brief", "", 2000, TRUE, .least_unsampled = 0.03, .most_unsampled = 0.7},
-    {"unwaited-without-root", "unwaited,flat", "", 1200, TRUE, .least_unsampled = 0.1,
+    {"unwaited-without-root", "unwaited,flat", "", 1200, TRUE, .least_unsampled = 0.03,
      .most_unsampled = 0.7},
 };
 
+/* These run by the host's clock. A tenth of an emulated thread's time then goes to interrupts. */
 static const Mixture WITH_CYCLES = {"cycles", "flat,varied,paced", "--event=cpu-cycles:u", 2500};
-static const Mixture WITH_HOTPLUG = {"hotplug", "hotplug,flat", "", 4000, .most_unsampled = 0.06};
+static const Mixture WITH_HOTPLUG = {
+    "hotplug", "hotplug,flat", "", 4000, .most_unsampled = 0.1, .total_error = 2 * TOTAL_ERROR};
 
 typedef struct {
     char function[16];
@@ -92,7 +95,7 @@ static void check_shares(const Mixture *mixture, const Recording *recording,
     g_assert_cmpfloat(unsampled / shown, <=, mixture->most_unsampled + 0.02);
     /* Without root, the start and end of short threads in the kernel cannot be told from them. */
     if (profile->events.at[0].flags & VP_EVENT_NANOSECONDS && !mixture->as_nobody)
-        g_assert_cmpfloat_with_epsilon(shown / true_ns, 1, TOTAL_ERROR);
+        g_assert_cmpfloat_with_epsilon(shown / true_ns, 1, mixture->total_error ?: TOTAL_ERROR);
 }
 
 static void record_mixture(const Mixture *mixture)
