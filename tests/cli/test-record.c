@@ -54,6 +54,22 @@ static void test_old_spellings(void)
         ==, "[[\"cpu-clock:u\"],500,\"4096\",true,true,true,true]\n");
 }
 
+/* Each of its 200 samples comes with 64 KiB, from which no symbol folder could get more. */
+static void test_stacks_past_any_copy_are_not_saved(void)
+{
+    if (!vp_test_can_record())
+        return;
+    g_assert_cmpstr(
+        run("echo '#include <time.h>\n int down(int n) { if (n) return down(n - 1) + 1;"
+            " while (clock() < 200000) for (int i = 0; i < 100000; i++); return 0; }"
+            " int main(void) { return !down(4000); }' >deep.c; gcc deep.c -o deep;" RECORD
+            "-e cpu-clock:u -f 1000 --stack-size 65528 -- ./deep 2>log;"
+            "vicprof info profile.vprof --json | jq -r '.unfinished_stacks[0] | .reason, .share > "
+            "0.9';"
+            "find profile.vprof -size -1000k"),
+        ==, "copy-too-small\ntrue\nprofile.vprof\n");
+}
+
 static void test_variables(void)
 {
     if (!can_record())
@@ -194,6 +210,7 @@ int main(int argc, char **argv)
     g_test_add_func("/record/command-to-flame-graph", test_command_to_flame_graph);
     g_test_add_func("/record/old-spellings", test_old_spellings);
     g_test_add_func("/record/variables", test_variables);
+    g_test_add_func("/record/stacks-past-any-copy", test_stacks_past_any_copy_are_not_saved);
     g_test_add_func("/record/interrupt-keeps-the-recording", test_interrupt_keeps_the_recording);
     g_test_add_func("/record/failed-write-keeps-it", test_failed_write_keeps_the_recording);
     g_test_add_func("/record/refusals", test_refusals);

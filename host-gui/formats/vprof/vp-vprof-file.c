@@ -127,7 +127,9 @@ static void survey_walks(Survey *survey, struct vp_reader payload)
             continue;
         if (sample >= survey->finished->len)
             g_array_set_size(survey->finished, sample + 1);
-        survey->finished->data[sample] = end == VP_WALK_WHOLE;
+        /* A walk that has used up its copy can get no more from it. */
+        survey->finished->data[sample] =
+            end == VP_WALK_WHOLE || end == VP_WALK_COPY_TOO_SMALL || end == VP_WALK_TOO_DEEP;
     }
 }
 
