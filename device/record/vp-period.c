@@ -34,6 +34,26 @@ static const double ROUND_RATES[] = {
     50, 60, 62.5, 100, 120, 125,      200, 250,      1e3 / 3, 400, 500, 1000,     2000,
 };
 
+/* The least of q * |q * step - p| over the fractions p / q. It lies at one of the convergents of
+ * the step's continued fraction. */
+static double distance_from_fractions(double step)
+{
+    double least = 1, error = step, error_before = 1, denominator = 1, denominator_before = 0;
+    while (denominator <= LARGEST_DENOMINATOR) {
+        least = VP_MIN(least, denominator * error);
+        if (error * (LARGEST_DENOMINATOR + 1) <= error_before)
+            break;
+        int term = (int)(error_before / error);
+        double next_error = error_before - term * error;
+        double next_denominator = denominator_before + term * denominator;
+        error_before = error;
+        denominator_before = denominator;
+        error = next_error;
+        denominator = next_denominator;
+    }
+    return least;
+}
+
 /* Gives up once the distance is below `wanted`. */
 static double distance_from_step(double period_ns, double wanted)
 {
@@ -42,11 +62,7 @@ static double distance_from_step(double period_ns, double wanted)
         double samples_a_turn = (double)VP_SECOND / ROUND_RATES[i] / period_ns;
         /* A loop much faster than the samples is judged by what each sample moves on. */
         double ratio = VP_MAX(samples_a_turn, 1 / samples_a_turn);
-        double step = ratio - (int32_t)ratio, fraction = 0;
-        for (int denominator = 1; denominator <= LARGEST_DENOMINATOR; denominator++) {
-            fraction += fraction + step < 1 ? step : step - 1;
-            least = VP_MIN(least, denominator * VP_MIN(fraction, 1 - fraction));
-        }
+        least = VP_MIN(least, distance_from_fractions(ratio - (int32_t)ratio));
     }
     return least;
 }

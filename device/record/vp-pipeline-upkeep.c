@@ -121,7 +121,9 @@ bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
         process->maps_read_at = 0;
     }
     search(pipeline, time);
-    vp_ledger_open(pipeline->ledger, vp_family_list_outsiders(pipeline->tasks));
+    vp_ledger_open(pipeline->ledger, pipeline->options->process_count
+                                         ? vp_family_list_outsiders(pipeline->tasks)
+                                         : (vp_outsiders){0});
     return true;
 }
 

@@ -97,8 +97,18 @@ bool vp_arm_context_rule(const struct vp_arm_code *code, uint32_t addr, struct v
         }
     }
     uint32_t first = addr - code->start > REACH ? addr - REACH : code->start;
-    for (uint32_t at = first; at < addr + REACH && vp_arm_code_has(code, at, 4); at += 2) {
-        uint32_t word = vp_arm_code_read(code, at, 4);
+    if (!vp_arm_code_has(code, first, 4))
+        return false;
+    /* Every new address is asked about, so most words are passed over by their first byte. */
+    static const bool MAY_BEGIN[UINT8_MAX + 1] = {
+        [0xf0] = true, [0xbc] = true, [0x5c] = true, [0xc0] = true, [0xff] = true};
+    const uint8_t *bytes = code->bytes.at + (first - code->start);
+    size_t left = (size_t)(code->bytes.end - bytes), size = addr + REACH - first;
+    size = size < left ? size : left;
+    for (size_t offset = 0; offset < size; offset += 2) {
+        if (!MAY_BEGIN[bytes[offset]])
+            continue;
+        uint32_t at = first + (uint32_t)offset, word = vp_arm_code_read(code, at, 4);
         if (((word == A32_LONGJMP_LOAD || word == T32_LONGJMP_LOAD) &&
              longjmp_rule(code, addr, at, word == T32_LONGJMP_LOAD, rule)) ||
             ((word == A32_GETCONTEXT_STORE || word == T32_GETCONTEXT_STORE) &&

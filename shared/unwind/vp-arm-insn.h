@@ -33,9 +33,10 @@ static inline struct vp_arm_code vp_arm_code_around(const struct vp_elf *elf, ui
     return (struct vp_arm_code){vp_elf_read_at(elf, start), start};
 }
 
-static inline bool vp_arm_code_has(const struct vp_arm_code *code, uint32_t addr, size_t size)
+__attribute__((always_inline)) static inline bool vp_arm_code_has(const struct vp_arm_code *code,
+                                                                  uint32_t addr, size_t size)
 {
-    size_t total = vp_reader_left(&code->bytes);
+    size_t total = (size_t)(code->bytes.end - code->bytes.at);
     return size <= total && addr - code->start <= total - size;
 }
 

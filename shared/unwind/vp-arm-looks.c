@@ -42,15 +42,29 @@ bool vp_arm_amid_arm(const struct vp_arm_code *code, uint32_t addr)
 bool vp_arm_find_prologue(const struct vp_arm_code *code, uint32_t floor, uint32_t *addr,
                           bool *thumb)
 {
-    for (uint32_t at = *addr; at >= floor && vp_arm_code_has(code, at, 2); at -= 2) {
+    /* Most halfwords are passed over by the high bytes of the instructions above. */
+    static const bool THUMB_MAY_OPEN[UINT8_MAX + 1] = {
+        [0xb0] = true, [0xb4] = true, [0xb5] = true, [0xe9] = true, [0xf8] = true};
+    floor = floor > code->start ? floor : code->start;
+    if (*addr < floor || !vp_arm_code_has(code, *addr, 2))
+        return false;
+    const uint8_t *high_bytes = code->bytes.at + (*addr - code->start) + 1;
+    uint32_t next_high = vp_arm_code_read(code, *addr + 2, 2) >> 8;
+    for (uint32_t back = 0, most = *addr - floor; back <= most; back += 2) {
+        uint32_t high = *(high_bytes - back), at = *addr - back;
+        bool may_open = THUMB_MAY_OPEN[high] || (next_high >> 4 == VP_ARM_ALWAYS && at % 4 == 0);
+        next_high = high;
+        if (!may_open)
+            continue;
         uint32_t first = vp_arm_code_read(code, at, 2), second = vp_arm_code_read(code, at + 2, 2);
         /* The low half of an ARM instruction may read as a Thumb push. */
         bool arm = at % 4 == 0 && opens_arm_frame(first, second);
         *thumb = opens_thumb_frame(first, second) &&
                  !(arm ? vp_arm_looks_like_arm(code, at, true) : vp_arm_amid_arm(code, at));
-        *addr = at;
-        if (arm || *thumb)
+        if (arm || *thumb) {
+            *addr = at;
             return true;
+        }
     }
     return false;
 }

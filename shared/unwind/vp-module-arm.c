@@ -18,32 +18,48 @@ static void mark_proven(struct vp_rule *rule)
         rule->flags |= VP_RULE_PROVEN;
 }
 
+static void keep(const struct vp_query *query, uint32_t elf_vaddr, uint32_t size,
+                 const struct vp_rule *rule, unsigned marks)
+{
+    if (rule->kind == VP_RULE_FRAME && !in_entry(query->module, elf_vaddr))
+        vp_rule_cache_put(&query->module->cache,
+                          query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr), size,
+                          rule, marks);
+}
+
 /* Analysis yields the rules of a whole function at once. */
 static void keep_rule(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *found)
 {
-    const struct vp_query *query = data;
     struct vp_rule rule = *found;
     mark_proven(&rule);
-    if (rule.kind == VP_RULE_FRAME && !in_entry(query->module, elf_vaddr))
-        vp_rule_cache_put(&query->module->cache,
-                          query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr), size,
-                          &rule, rule.flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
+    keep(data, elf_vaddr, size, &rule, rule.flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
+}
+
+static void keep_table_rule(void *data, uint32_t elf_vaddr, uint32_t size,
+                            const struct vp_rule *rule)
+{
+    keep(data, elf_vaddr, size, rule, 0);
 }
 
 static void forget_rule(void *data, uint32_t addr, uint32_t size, const struct vp_rule *rule)
 {
 }
 
-static bool analyse_into(struct vp_arm_sink sink, const struct vp_query *query,
-                         struct vp_rule *rule)
+static struct vp_arm_query arm_query(const struct vp_query *query, struct vp_arm_sink sink)
 {
-    struct vp_arm_query arm = {
+    return (struct vp_arm_query){
         .elf = query->site.elf,
         .addr = query->site.elf_vaddr & ~1U,
         .after_call = query->after_call,
         .thumb = query->site.thumb,
         .sink = sink,
     };
+}
+
+static bool analyse_into(struct vp_arm_sink sink, const struct vp_query *query,
+                         struct vp_rule *rule)
+{
+    struct vp_arm_query arm = arm_query(query, sink);
     bool found = vp_arm_find_rule(&arm, rule);
     mark_proven(rule);
     return found;
@@ -114,6 +130,18 @@ static bool saves_no_return(const struct vp_query *query)
            vp_arm_entry_size(&code, span.start | query->site.thumb);
 }
 
+/* The cheapest way, which serves most calls, and their functions with them. */
+static bool fitting_table_rule(struct vp_query *query, struct vp_rule *rule)
+{
+    struct vp_exidx_entry entry = vp_exidx_find(query->site.elf, query->site.elf_vaddr);
+    if (in_entry(query->module, query->site.elf_vaddr) ||
+        !vp_exidx_rule(query->site.elf, &entry, rule))
+        return false;
+    rule->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
+    struct vp_arm_query call = arm_query(query, (struct vp_arm_sink){keep_table_rule, query});
+    return vp_exidx_fits_function(rule, &call);
+}
+
 /* A table that is known to be the function's is right at calls, and cheaper than analysis.
  * Elsewhere exidx knows nothing of prologues and epilogues, nor clang's CFI of epilogues, so there
  * the code comes first. */
@@ -124,10 +152,10 @@ static unsigned choose(struct vp_query *query, struct vp_rule *table, bool has_c
     struct vp_exidx_entry entry = vp_exidx_find(elf, query->site.elf_vaddr);
     bool has_table = has_cfi || ((query->after_call || vp_exidx_has_handlers(elf, &entry)) &&
                                  vp_exidx_rule(elf, &entry, table));
+    table->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
     bool own = has_cfi;
     if (has_table && !has_cfi && query->after_call)
         own = vp_exidx_is_own(elf, &entry, query->site.elf_vaddr, query->site.thumb);
-    table->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
     if (own && query->after_call) {
         *rule = *table;
         return 0;
@@ -157,6 +185,8 @@ unsigned vp_module_resolve_arm(struct vp_query *query, struct vp_rule *rule)
         rule->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
         return VP_RULE_MARK_FINAL;
     }
+    if (!has_cfi && query->after_call && fitting_table_rule(query, rule))
+        return 0;
     struct vp_arm_code code = vp_arm_code_around(query->site.elf, query->site.elf_vaddr);
     if (stub_rule(query, &code, rule) ||
         (!query->after_call && conditional_rule(query, &code, rule)))

@@ -89,6 +89,9 @@ static struct vp_cached_rule digest(const struct vp_rule_cache *cache, const str
 
 static uint16_t intern(struct vp_rule_cache *cache, const struct vp_rule *rule)
 {
+    /* A function's parts come one after the other. */
+    if (cache->last_number && vp_rule_equal(&cache->rules[cache->last_number - 1].rule, rule))
+        return cache->last_number;
     if (cache->rule_count == cache->rule_capacity && !grow_rules(cache))
         return 0;
     uint16_t *number = find_number(cache, rule);
@@ -96,7 +99,7 @@ static uint16_t intern(struct vp_rule_cache *cache, const struct vp_rule *rule)
         cache->rules[cache->rule_count++] = digest(cache, rule);
         *number = cache->rule_count;
     }
-    return *number;
+    return cache->last_number = *number;
 }
 
 static uint16_t *make_page(struct vp_rule_cache *cache, size_t page)

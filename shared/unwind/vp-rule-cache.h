@@ -36,6 +36,7 @@ struct vp_rule_cache {
     uint16_t *numbers;            /* a hash table of twice the capacity */
     size_t rule_count;
     size_t rule_capacity;
+    uint16_t last_number; /* or 0 */
 };
 
 /* For offsets below `size`. Allocates nothing yet. */
