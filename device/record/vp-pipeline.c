@@ -8,6 +8,11 @@
 #include <errno.h>
 #include <sys/resource.h>
 
+enum {
+    /* Up to here other programs hardly feel events on the cores, and a thread would miss much. */
+    HARMLESS_FREQUENCY = 250,
+};
+
 /* There is a descriptor for each thread, core and event. */
 static void allow_many_files(void)
 {
@@ -50,7 +55,9 @@ static struct vp_reach first_reach(const struct vp_pipeline *pipeline)
         const struct vp_event *event = &pipeline->choice.events[i];
         all_fixed &= event->off_cpu || vp_event_is_clock(event) || vp_event_is_cycles(event);
     }
-    return (struct vp_reach){.by_cores = all_fixed};
+    uint64_t frequency = pipeline->options->frequency;
+    return (struct vp_reach){.by_cores = all_fixed,
+                             .settled = all_fixed && frequency && frequency <= HARMLESS_FREQUENCY};
 }
 
 struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_sender *sender)

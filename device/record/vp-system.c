@@ -3,6 +3,7 @@
 #include "vp-file.h"
 #include "vp-memory.h"
 
+#include <fcntl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -28,10 +29,10 @@ unsigned vp_system_parse_cpus(const char *list, cpu_set_t *cpus)
     }
 }
 
-static unsigned read_cpus(const char *name, cpu_set_t *cpus)
+static unsigned read_cpus(int fd, cpu_set_t *cpus)
 {
-    char list[TEXT_SIZE];
-    if (!vp_file_read(list, sizeof list, VP_CPU_FOLDER "/%s", name))
+    char list[TEXT_SIZE] = "";
+    if (pread(fd, list, sizeof list - 1, 0) <= 0)
         snprintf(list, sizeof list, "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
     return vp_system_parse_cpus(list, cpus);
 }
@@ -39,12 +40,17 @@ static unsigned read_cpus(const char *name, cpu_set_t *cpus)
 unsigned vp_system_cpu_count(void)
 {
     cpu_set_t cpus;
-    return read_cpus("present", &cpus);
+    VP_AUTO_FD fd = open(VP_CPU_FOLDER "/present", O_RDONLY | O_CLOEXEC);
+    return read_cpus(fd, &cpus);
 }
 
 void vp_system_online_cpus(cpu_set_t *cpus)
 {
-    read_cpus("online", cpus);
+    /* This is asked for many times a second, and opening costs more than reading. */
+    static int fd = -1;
+    if (fd < 0)
+        fd = open(VP_CPU_FOLDER "/online", O_RDONLY | O_CLOEXEC);
+    read_cpus(fd, cpus);
 }
 
 /* From a file of KEY=VALUE lines. */

@@ -170,6 +170,15 @@ static void test_no_time_is_booked_twice(void)
     }
 }
 
+/* No thread runs for a whole period of a split clock. The robot's one core is theirs alone. */
+static void test_low_rate(void)
+{
+    machine_change_robot();
+    g_autoptr(Recording) recording = recording_run(
+        "$RECORDER record " CLOCK " --frequency=4 -- ./mixture 1 4000 flat,flat,flat,flat,flat");
+    g_assert_cmpuint(tally(recording_finish(recording, 0), (Query){0}).count, >=, 12);
+}
+
 static void test_cycles(void)
 {
     record_mixture(&WITH_CYCLES);
@@ -193,4 +202,6 @@ void add_share_tests(void)
         machine_add_test(path, test_mixture);
     }
     machine_add_test("/shares/no-time-is-booked-twice", test_no_time_is_booked_twice);
+    if (machine_is_robot())
+        machine_add_test("/shares/low-rate", test_low_rate);
 }
