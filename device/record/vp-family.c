@@ -9,6 +9,20 @@ uint64_t vp_family_now(void)
     return vp_time_read(CLOCK_BOOTTIME) / vp_proc_ticks_to_ns(1);
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+struct vp_family vp_family_begin(void)
+{
+    struct vp_family family = {vp_family_now()};
+    family.elders = vp_proc_list_processes();
+    if (family.elders.count)
+        qsort(family.elders.items, family.elders.count, sizeof(int), compare_ids);
+    return family;
+}
+
 /* The recorder inherits the orphans of its command. Its other children are copies of itself. */
 static bool has_known_parent(struct vp_tasks *tasks, const struct vp_proc_stat *stat)
 {
@@ -17,13 +31,17 @@ static bool has_known_parent(struct vp_tasks *tasks, const struct vp_proc_stat *
     return stat->parent && vp_tasks_find_process(tasks, stat->parent);
 }
 
-static bool is_ours(struct vp_tasks *tasks, int pid, uint64_t since)
+static bool is_ours(const struct vp_family *family, struct vp_tasks *tasks, int pid)
 {
+    const vp_id_array *elders = &family->elders;
+    if (elders->count && bsearch(&pid, elders->items, elders->count, sizeof pid, compare_ids))
+        return false;
     struct vp_proc_stat stat;
-    return vp_proc_read_stat(pid, &stat) && stat.started >= since && has_known_parent(tasks, &stat);
+    return vp_proc_read_stat(pid, &stat) && stat.started >= family->since &&
+           has_known_parent(tasks, &stat);
 }
 
-bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system)
+bool vp_family_search(const struct vp_family *family, struct vp_tasks *tasks, bool whole_system)
 {
     vp_id_array pids = vp_proc_list_processes();
     bool found = false;
@@ -32,7 +50,7 @@ bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system)
         grew = false;
         VP_ARRAY_EACH (pid, pids) {
             bool known = whole_system || vp_tasks_find_process(tasks, *pid);
-            if (!*pid || (!known && !is_ours(tasks, *pid, since)))
+            if (!*pid || (!known && !is_ours(family, tasks, *pid)))
                 continue;
             vp_tasks_list_threads(tasks, *pid);
             grew |= !known;
@@ -67,15 +85,13 @@ vp_id_array vp_family_list_living(struct vp_tasks *tasks, bool of_command)
     return pids;
 }
 
-vp_outsiders vp_family_list_outsiders(struct vp_tasks *tasks)
+vp_outsiders vp_family_list_outsiders(const struct vp_family *family, struct vp_tasks *tasks)
 {
     vp_outsiders outsiders = {0};
-    vp_id_array pids = vp_proc_list_processes();
     struct vp_proc_stat stat;
-    VP_ARRAY_EACH (pid, pids)
+    VP_ARRAY_EACH (pid, family->elders)
         if (!vp_tasks_find_process(tasks, *pid) && vp_proc_read_stat(*pid, &stat) &&
             vp_tasks_find_process(tasks, stat.parent))
             *VP_ARRAY_ADD(outsiders) = (struct vp_outsider){*pid, stat.parent};
-    free(pids.items);
     return outsiders;
 }

@@ -7,9 +7,18 @@
 /* The present, as a process's `started` would be. */
 uint64_t vp_family_now(void);
 
+struct vp_family {
+    uint64_t since;
+    /* The processes that were there already, by rising id. Asking each for its parent would keep
+     * the recorder from its rings for too long. The owner frees the items. */
+    vp_id_array elders;
+};
+
+struct vp_family vp_family_begin(void);
+
 /* Adds the threads that known processes have gained, and the processes that they or a launched
  * command have started after `since`. Returns whether there were any such processes. */
-bool vp_family_search(struct vp_tasks *tasks, uint64_t since, bool whole_system);
+bool vp_family_search(const struct vp_family *family, struct vp_tasks *tasks, bool whole_system);
 
 /* The known processes that have not ended; `of_command`, only those whose parent shows that they
  * descend from it. The caller frees the items. */
@@ -22,4 +31,4 @@ struct vp_outsider {
 typedef VP_ARRAY(struct vp_outsider) vp_outsiders;
 
 /* The caller frees the items. */
-vp_outsiders vp_family_list_outsiders(struct vp_tasks *tasks);
+vp_outsiders vp_family_list_outsiders(const struct vp_family *family, struct vp_tasks *tasks);

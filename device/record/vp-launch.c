@@ -185,7 +185,7 @@ static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int 
     if (group || runs)
         kill(group ? -group : launch->pid, signal);
     if (tasks)
-        vp_family_search(tasks, launch->started, false);
+        vp_family_search(&(struct vp_family){launch->started}, tasks, false);
     vp_id_array pids = tasks ? vp_family_list_living(tasks, true) : (vp_id_array){0};
     VP_ARRAY_EACH (pid, pids)
         if (*pid != launch->pid && (!group || getpgid(*pid) != group))

@@ -337,9 +337,13 @@ void vp_ledger_write(struct vp_ledger *ledger)
     ledger->from = ledger->to;
 }
 
-void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders outsiders)
+void vp_ledger_watch_outsiders(struct vp_ledger *ledger, vp_outsiders outsiders)
 {
     ledger->outsiders = outsiders;
+}
+
+void vp_ledger_open(struct vp_ledger *ledger)
+{
     vp_ledger_write(ledger);
     ledger->is_open = true;
 }

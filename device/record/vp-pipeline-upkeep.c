@@ -95,7 +95,7 @@ static int attach(struct vp_pipeline *pipeline)
 /* Learns from /proc what no record has told: threads, children and waits. */
 static void search(struct vp_pipeline *pipeline, uint64_t since)
 {
-    if (vp_family_search(pipeline->tasks, pipeline->started, pipeline->options->whole_system) &&
+    if (vp_family_search(&pipeline->family, pipeline->tasks, pipeline->options->whole_system) &&
         vp_sampler_uses_cores(pipeline->sampler))
         vp_samples_lose(pipeline->samples, VP_LOSS_UNWATCHED, since, vp_clock_now(&pipeline->clock),
                         1);
@@ -106,7 +106,10 @@ static void search(struct vp_pipeline *pipeline, uint64_t since)
 
 bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
 {
-    pipeline->started = vp_family_now();
+    pipeline->family = vp_family_begin();
+    if (pipeline->options->process_count)
+        vp_ledger_watch_outsiders(pipeline->ledger,
+                                  vp_family_list_outsiders(&pipeline->family, pipeline->tasks));
     pipeline->misses_threads = !vp_pmu_rearm(pipeline->choice.pmu);
     int error = attach(pipeline);
     if (error) {
@@ -121,9 +124,7 @@ bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
         process->maps_read_at = 0;
     }
     search(pipeline, time);
-    vp_ledger_open(pipeline->ledger, pipeline->options->process_count
-                                         ? vp_family_list_outsiders(pipeline->tasks)
-                                         : (vp_outsiders){0});
+    vp_ledger_open(pipeline->ledger);
     return true;
 }
 

@@ -114,6 +114,7 @@ void vp_pipeline_free(struct vp_pipeline *pipeline)
     vp_pmu_release(pipeline->choice.pmu);
     vp_rings_free(pipeline->rings);
     vp_clock_close(&pipeline->clock);
+    free(pipeline->family.elders.items);
     free(pipeline->tally.cores);
     free(pipeline);
 }

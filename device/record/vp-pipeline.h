@@ -29,7 +29,7 @@ struct vp_pipeline {
     unsigned generation;
     bool must_renew;
     uint64_t renewed_at, searched_at; /* by vp_time_now() */
-    uint64_t started;                 /* by vp_family_now() */
+    struct vp_family family;
     /* On the samples' clock. */
     uint64_t checked_at, looked_at; /* when the cores' events, and the cores, were found in order */
     uint64_t unwatched_since;       /* 0 unless something runs without events */

@@ -190,7 +190,7 @@ static void watch_children(struct session *session)
     /* One may have started another and ended since that drain, or while records were lost. */
     if (!pids.count) {
         vp_collector_drain(session->pipeline->collector);
-        vp_family_search(session->pipeline->tasks, session->pipeline->started, false);
+        vp_family_search(&session->pipeline->family, session->pipeline->tasks, false);
         pids = vp_family_list_living(session->pipeline->tasks, session->launch);
     }
     session->children_live = pids.count > 0;

@@ -93,7 +93,8 @@ static bool are_alike(const struct vp_rule *a, const struct vp_rule *b)
     return alike;
 }
 
-/* Returns the end of the prologue that opens at `at`, or 0 if it does not build the rule's frame. */
+/* Returns the end of the prologue that opens at `at`, or 0 if it does not build the rule's frame.
+ */
 static uint32_t pass_prologue(const struct vp_arm_code *code, uint32_t at, bool thumb,
                               const struct vp_rule *rule)
 {
@@ -123,11 +124,13 @@ static uint32_t pass_prologue(const struct vp_arm_code *code, uint32_t at, bool 
 
 static bool shrinks_frame(const struct vp_arm_insn *insn)
 {
-    return insn->writeback > 0 || (insn->op == VP_ARM_ADD && insn->rn == VP_ARM_SP && insn->imm > 0);
+    return insn->writeback > 0 ||
+           (insn->op == VP_ARM_ADD && insn->rn == VP_ARM_SP && insn->imm > 0);
 }
 
 /* Goes straight through a function's body, for as long as only epilogues touch the frame. Code is
- * known to have the frame if it runs into a call or an epilogue. Returns whether the query's did. */
+ * known to have the frame if it runs into a call or an epilogue. Returns whether the query's did.
+ */
 static bool report_body(const struct vp_arm_code *code, uint32_t at,
                         const struct vp_arm_query *query, const struct vp_rule *rule)
 {
