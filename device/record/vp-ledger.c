@@ -317,7 +317,9 @@ void vp_ledger_write(struct vp_ledger *ledger)
 {
     struct vp_sampler *sampler = ledger->parts.sampler;
     struct vp_perf_reading counts[VP_MAX_EVENTS];
-    vp_collector_drain(ledger->collector);
+    /* The first samples take long, and what is lost meanwhile must be in the books. */
+    if (ledger->is_open)
+        vp_collector_drain(ledger->collector);
     ledger->to = VP_MAX(ledger->from, vp_clock_now(ledger->parts.clock));
     vp_sampler_take_counts(sampler, counts);
 

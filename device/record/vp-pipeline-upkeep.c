@@ -104,12 +104,18 @@ static void search(struct vp_pipeline *pipeline, uint64_t since)
     pipeline->searched_at = vp_time_now();
 }
 
-bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
+void vp_pipeline_find_family(struct vp_pipeline *pipeline)
 {
     pipeline->family = vp_family_begin();
-    if (pipeline->options->process_count)
-        vp_ledger_watch_outsiders(pipeline->ledger,
-                                  vp_family_list_outsiders(&pipeline->family, pipeline->tasks));
+    if (!pipeline->options->process_count)
+        return;
+    vp_ledger_watch_outsiders(pipeline->ledger,
+                              vp_family_list_outsiders(&pipeline->family, pipeline->tasks));
+    vp_family_search(&pipeline->family, pipeline->tasks, false);
+}
+
+bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time)
+{
     pipeline->misses_threads = !vp_pmu_rearm(pipeline->choice.pmu);
     int error = attach(pipeline);
     if (error) {

@@ -44,6 +44,8 @@ void vp_pipeline_free(struct vp_pipeline *pipeline);
  * also defines what it has mapped. */
 void vp_pipeline_add_process(struct vp_pipeline *pipeline, int pid, bool before_exec);
 
+/* Notes which processes are there already. It is slow, and comes just before the start. */
+void vp_pipeline_find_family(struct vp_pipeline *pipeline);
 /* Starts sampling; `time` is the recording's start. False after an error, which it has reported. */
 bool vp_pipeline_start(struct vp_pipeline *pipeline, uint64_t time);
 

@@ -138,6 +138,7 @@ static bool start(struct session *session)
                       &session->pipeline->clock);
     session->sensors = vp_sensors_new(&session->tracks, vp_rings_count(session->pipeline->rings));
     vp_sensors_report_limits(session->sensors);
+    vp_pipeline_find_family(session->pipeline);
 
     uint64_t now = vp_time_now(), start_ns = sample_time(session);
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);

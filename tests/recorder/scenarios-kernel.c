@@ -30,7 +30,7 @@ static void test_default_event(void)
 {
     int pid = machine_start("roamer", "roam");
     machine_do("echo 0 >" CPU1_ONLINE);
-    g_autoptr(Recording) recording = start_noted("--frequency=250", pid);
+    g_autoptr(Recording) recording = start_noted("--frequency=300", pid);
     machine_do(NO_UNDO " && echo 1 >" CPU1_ONLINE);
     await_samples_on_cpu1(recording, "cpu-clock:u");
     machine_do("echo 0 >" CPU1_ONLINE);
