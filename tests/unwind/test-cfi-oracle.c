@@ -161,6 +161,11 @@ static gboolean is_padding(const VpListed *listed)
     return g_str_has_prefix(listed->text, "nop");
 }
 
+static gboolean is_call(const VpListed *listed)
+{
+    return g_str_has_prefix(listed->text, "bl\t") || g_str_has_prefix(listed->text, "blx");
+}
+
 static void check_rules(Fixture *fixture, gboolean at_calls)
 {
     GArray *all = fixture->listing->instructions;
@@ -168,11 +173,9 @@ static void check_rules(Fixture *fixture, gboolean at_calls)
     /* A prime stride visits all in a scattered order. */
     for (guint64 i = 0; i < all->len; i++) {
         const VpListed *listed = &g_array_index(all, VpListed, i * 2654435761U % all->len);
-        gboolean calls =
-            g_str_has_prefix(listed->text, "bl\t") || g_str_has_prefix(listed->text, "blx");
         if (i % CACHE_LIFE == 0)
             vp_rule_cache_clear(&fixture->module->cache);
-        if (at_calls ? calls : !is_padding(listed))
+        if (at_calls ? is_call(listed) : !is_padding(listed))
             counts[judge(fixture, listed, at_calls)]++;
     }
 
@@ -185,6 +188,29 @@ static void check_rules(Fixture *fixture, gboolean at_calls)
                    100 * counts[ABSTAIN] / total, 100 * counts[DISAGREE] / total, counts[DISAGREE]);
     if (total < 500 || counts[AGREE] < 0.99 * total || counts[ABSTAIN] > 0.005 * total ||
         counts[DISAGREE] > 0.003 * total)
+        g_test_fail();
+}
+
+/* A table's rule for a call is also kept for the code around it. */
+static void check_bodies(Fixture *fixture)
+{
+    GArray *all = fixture->listing->instructions;
+    const VpListed *first = (const VpListed *)all->data, *end = first + all->len;
+    guint total = 0, wrong = 0;
+    vp_rule_cache_clear(&fixture->module->cache);
+    for (const VpListed *listed = first; listed < end; listed++)
+        if (is_call(listed))
+            judge(fixture, listed, TRUE);
+    for (const VpListed *listed = first; listed < end; listed++) {
+        const uint16_t *entry =
+            vp_rule_cache_entry(&fixture->module->cache, offset_of(fixture, listed->addr));
+        if (entry && *entry && !(*entry & VP_RULE_MARK_FINAL) && !is_padding(listed)) {
+            total++;
+            wrong += judge(fixture, listed, FALSE) == DISAGREE;
+        }
+    }
+    g_test_message("%u instructions around calls: %u disagree", total, wrong);
+    if (wrong > 0.0005 * total || (fixture->module->elf.exidx.size > 1000 && total < 10000))
         g_test_fail();
 }
 
@@ -240,9 +266,11 @@ static void test_library(Fixture *fixture, gconstpointer data)
 {
     check_rules(fixture, FALSE);
     check_rules(fixture, TRUE);
+    check_bodies(fixture);
     check_spans(fixture);
     drop_refusals(fixture->module);
     check_rules(fixture, TRUE);
+    check_bodies(fixture);
 }
 
 int main(int argc, char **argv)
