@@ -12,6 +12,7 @@
 
 #include "vp-arm-looks.h"
 #include "vp-arm-state.h"
+#include "vp-arm-stubs.h"
 #include "vp-arm-switch.h"
 
 enum {
@@ -128,11 +129,21 @@ static bool shrinks_frame(const struct vp_arm_insn *insn)
            (insn->op == VP_ARM_ADD && insn->rn == VP_ARM_SP && insn->imm > 0);
 }
 
+/* A signal's trampoline may follow a call that never returns. */
+static bool is_return_address(const struct vp_arm_code *code, const struct vp_arm_insn *call,
+                              uint32_t end)
+{
+    struct vp_rule signal;
+    return (!call->target || vp_arm_code_has(code, call->target & ~1U, 2)) &&
+           !vp_arm_signal_rule(code, end, &signal);
+}
+
 /* Goes straight through a function's body, for as long as only epilogues touch the frame. Code is
  * known to have the frame if it runs into a call or an epilogue. Returns whether the query's did.
  */
 static bool report_body(const struct vp_arm_code *code, uint32_t at,
-                        const struct vp_arm_query *query, const struct vp_rule *rule)
+                        const struct vp_arm_query *query, const struct vp_rule *rule,
+                        const struct vp_arm_sink *before_returns)
 {
     uint32_t stretch = at, furthest_branch = at, literals = UINT32_MAX;
     unsigned it_state = 0;
@@ -150,7 +161,9 @@ static bool report_body(const struct vp_arm_code *code, uint32_t at,
             break;
 
         if (calls || (moves_sp && !in_epilogue)) {
-            query->sink.put(query->sink.data, stretch, at - stretch, rule);
+            const struct vp_arm_sink *sink =
+                calls && is_return_address(code, &insn, at) ? before_returns : &query->sink;
+            sink->put(sink->data, stretch, at - stretch, rule);
             met |= query->addr >= stretch && query->addr < at;
             stretch = at;
             in_epilogue = moves_sp && !vp_arm_insn_jumps(&insn);
@@ -169,7 +182,8 @@ static bool report_body(const struct vp_arm_code *code, uint32_t at,
     return met;
 }
 
-bool vp_exidx_fits_function(const struct vp_rule *rule, const struct vp_arm_query *query)
+bool vp_exidx_fits_function(const struct vp_rule *rule, const struct vp_arm_query *query,
+                            const struct vp_arm_sink *before_returns)
 {
     struct vp_arm_code code = vp_arm_code_around(query->elf, query->addr);
     uint32_t opening = query->addr;
@@ -177,5 +191,5 @@ bool vp_exidx_fits_function(const struct vp_rule *rule, const struct vp_arm_quer
                       query->thumb))
         return false;
     uint32_t body = pass_prologue(&code, opening, query->thumb, rule);
-    return body && report_body(&code, body, query, rule);
+    return body && report_body(&code, body, query, rule, before_returns);
 }

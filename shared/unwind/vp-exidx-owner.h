@@ -9,5 +9,7 @@
 bool vp_exidx_is_own(const struct vp_elf *elf, const struct vp_exidx_entry *entry,
                      uint32_t elf_vaddr, bool thumb);
 /* Whether the prologue before a call builds just the frame that an entry's rule undoes, and nothing
- * on the way adds to it. The sink gets the parts of the function where that is so. */
-bool vp_exidx_fits_function(const struct vp_rule *rule, const struct vp_arm_query *query);
+ * on the way adds to it. The parts of the function where that is so go to `before_returns` if they
+ * end at a return address, else to the query's sink. */
+bool vp_exidx_fits_function(const struct vp_rule *rule, const struct vp_arm_query *query,
+                            const struct vp_arm_sink *before_returns);

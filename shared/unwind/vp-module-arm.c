@@ -18,13 +18,16 @@ static void mark_proven(struct vp_rule *rule)
         rule->flags |= VP_RULE_PROVEN;
 }
 
+static size_t offset_of(const struct vp_query *query, uint32_t elf_vaddr)
+{
+    return query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr);
+}
+
 static void keep(const struct vp_query *query, uint32_t elf_vaddr, uint32_t size,
                  const struct vp_rule *rule, unsigned marks)
 {
     if (rule->kind == VP_RULE_FRAME && !in_entry(query->module, elf_vaddr))
-        vp_rule_cache_put(&query->module->cache,
-                          query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr), size,
-                          rule, marks);
+        vp_rule_cache_put(&query->module->cache, offset_of(query, elf_vaddr), size, rule, marks);
 }
 
 /* Analysis yields the rules of a whole function at once. */
@@ -39,6 +42,13 @@ static void keep_table_rule(void *data, uint32_t elf_vaddr, uint32_t size,
                             const struct vp_rule *rule)
 {
     keep(data, elf_vaddr, size, rule, 0);
+}
+
+static void keep_call(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *rule)
+{
+    const struct vp_query *query = data;
+    keep(query, elf_vaddr, size, rule, 0);
+    vp_rule_cache_mark_return(&query->module->cache, offset_of(query, elf_vaddr) + size);
 }
 
 static void forget_rule(void *data, uint32_t addr, uint32_t size, const struct vp_rule *rule)
@@ -139,7 +149,7 @@ static bool fitting_table_rule(struct vp_query *query, struct vp_rule *rule)
         return false;
     rule->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
     struct vp_arm_query call = arm_query(query, (struct vp_arm_sink){keep_table_rule, query});
-    return vp_exidx_fits_function(rule, &call);
+    return vp_exidx_fits_function(rule, &call, &(struct vp_arm_sink){keep_call, query});
 }
 
 /* A table that is known to be the function's is right at calls, and cheaper than analysis.

@@ -152,9 +152,7 @@ bool vp_module_return_rule(struct vp_module *module, size_t file_offset, unsigne
         vp_rule_cache_put(&module->cache, query.file_offset, 1, rule, VP_RULE_MARK_FINAL);
     }
 
-    uint16_t *entry = vp_rule_cache_entry(&module->cache, file_offset - 1);
-    if (entry && *entry)
-        *entry |= VP_RULE_MARK_CALL;
+    vp_rule_cache_mark_return(&module->cache, file_offset);
     return true;
 }
 

@@ -65,6 +65,14 @@ static inline const struct vp_cached_rule *vp_rule_cache_rule(const struct vp_ru
     return &cache->rules[(entry & VP_RULE_CACHE_NUMBER) - 1];
 }
 
+/* Notes that a call ends at the offset, if that call has a rule. */
+static inline void vp_rule_cache_mark_return(struct vp_rule_cache *cache, size_t file_offset)
+{
+    uint16_t *entry = vp_rule_cache_entry(cache, file_offset - 1);
+    if (entry && *entry)
+        *entry |= VP_RULE_MARK_CALL;
+}
+
 /* The rule at a return address that is known to follow a call in that mode, or NULL. */
 static inline const struct vp_cached_rule *
 vp_rule_cache_known_return(const struct vp_rule_cache *cache, size_t file_offset, bool thumb)
