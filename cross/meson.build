@@ -3,7 +3,7 @@ armv7_cross_file = meson.current_source_dir() / 'armv7.ini'
 
 # A recorder for the robot and one for this computer, by CPU. Each is a build of its own, so that
 # this build's sanitizers and flags stay out of the static programs.
-recorder_machines = {'armv7': ['--cross-file', armv7_cross_file, '-Doptimization=2']}
+recorder_machines = {'armv7': ['--cross-file', armv7_cross_file, '-Doptimization=3']}
 if host_machine.cpu_family() != 'arm'
   # It only copies stacks and walks none, so it can be built for size.
   recorder_machines += {host_machine.cpu_family(): ['-Doptimization=s']}

@@ -8,13 +8,15 @@ enum {
 
 bool vp_arm_looks_like_arm(const struct vp_arm_code *code, uint32_t addr, bool strictly)
 {
+    if (addr % 4)
+        return false;
     unsigned always = 0, plain = 0;
     for (uint32_t i = 0; i < WINDOW_WORDS; i++) {
-        uint32_t top = vp_arm_code_read(code, (addr & ~3U) + 4 * i - 2 * WINDOW_WORDS, 4) >> 24;
+        uint32_t top = vp_arm_code_read(code, addr + 4 * i - 2 * WINDOW_WORDS, 4) >> 24;
         always += top >> 4 == VP_ARM_ALWAYS;
         plain += top >= 0xe1 && top <= 0xe5;
     }
-    return addr % 4 == 0 && (plain >= ENOUGH_PLAIN_WORDS || (!strictly && always >= ENOUGH_WORDS));
+    return plain >= ENOUGH_PLAIN_WORDS || (!strictly && always >= ENOUGH_WORDS);
 }
 
 /* Functions with variable arguments start by making room for up to four of them. */

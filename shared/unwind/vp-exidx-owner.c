@@ -80,7 +80,7 @@ bool vp_exidx_is_own(const struct vp_elf *elf, const struct vp_exidx_entry *entr
 static bool has_place(const struct vp_rule *rule, const struct vp_place *place)
 {
     for (unsigned i = 0; i < rule->place_count; i++)
-        if (memcmp(&rule->places[i], place, sizeof *place) == 0)
+        if (vp_place_equal(rule->places[i], *place))
             return true;
     return false;
 }
@@ -88,7 +88,7 @@ static bool has_place(const struct vp_rule *rule, const struct vp_place *place)
 static bool are_alike(const struct vp_rule *a, const struct vp_rule *b)
 {
     bool alike = a->cfa_offset == b->cfa_offset && a->place_count == b->place_count &&
-                 memcmp(&a->return_address, &b->return_address, sizeof a->return_address) == 0;
+                 vp_place_equal(a->return_address, b->return_address);
     for (unsigned i = 0; i < a->place_count && alike; i++)
         alike = has_place(b, &a->places[i]);
     return alike;

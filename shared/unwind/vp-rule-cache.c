@@ -34,6 +34,7 @@ void vp_rule_cache_clear(struct vp_rule_cache *cache)
 /* Where the rule's number is, or belongs. */
 static uint16_t *find_number(const struct vp_rule_cache *cache, const struct vp_rule *rule)
 {
+    _Static_assert(sizeof *rule == 8 + 4 * (1 + VP_RULE_MAX_PLACES), "a rule has no padding");
     uint32_t words[sizeof *rule / sizeof(uint32_t)];
     memcpy(words, rule, sizeof words);
     uint32_t hash = 0;

@@ -1,7 +1,5 @@
 #include "vp-rule.h"
 
-#include <string.h>
-
 enum {
     OFFSET_LIMIT = 1 << 18
 };
@@ -28,6 +26,10 @@ struct vp_rule vp_rule_leaf(unsigned sp, int32_t size, unsigned link_reg)
 
 bool vp_rule_equal(const struct vp_rule *a, const struct vp_rule *b)
 {
-    _Static_assert(sizeof *a == 8 + 4 * (1 + VP_RULE_MAX_PLACES), "a rule has no padding");
-    return memcmp(a, b, sizeof *a) == 0;
+    bool equal = a->kind == b->kind && a->flags == b->flags && a->cfa_reg == b->cfa_reg &&
+                 a->place_count == b->place_count && a->cfa_offset == b->cfa_offset &&
+                 vp_place_equal(a->return_address, b->return_address);
+    for (unsigned i = 0; equal && i < a->place_count; i++)
+        equal = vp_place_equal(a->places[i], b->places[i]);
+    return equal;
 }

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum vp_rule_kind {
     /* No way on is known. */
@@ -57,6 +58,14 @@ struct vp_place {
     signed offset : 19;
 };
 
+static inline bool vp_place_equal(struct vp_place a, struct vp_place b)
+{
+    uint32_t bits_a, bits_b;
+    memcpy(&bits_a, &a, sizeof bits_a);
+    memcpy(&bits_b, &b, sizeof bits_b);
+    return bits_a == bits_b;
+}
+
 enum {
     /* Stands for the return address where a register's number is expected. */
     VP_RULE_RETURN = 32,
@@ -64,7 +73,7 @@ enum {
     VP_RULE_MAX_PLACES = 11,
 };
 
-/* Rules are compared as bytes, so start from vp_rule_frame() or from zeros. */
+/* Rules are hashed as bytes, so start from vp_rule_frame() or from zeros. */
 struct vp_rule {
     uint8_t kind;
     uint8_t flags;
