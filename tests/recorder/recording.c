@@ -5,7 +5,7 @@
 #include <gio/gunixinputstream.h>
 #include <poll.h>
 
-#define PATIENCE (90 * G_TIME_SPAN_SECOND)
+#define PATIENCE (90 * G_TIME_SPAN_SECOND * vp_test_effort())
 /* Resolving a profile is too slow to do for every chunk. */
 #define LOOK_INTERVAL (150 * G_TIME_SPAN_MILLISECOND)
 

@@ -104,7 +104,7 @@ static void record_mixture(const Mixture *mixture)
         return;
     g_autoptr(GRand) rand = vp_test_rand_new();
     guint32 seed = g_rand_int(rand) ^ g_str_hash(mixture->name);
-    guint64 effort = MAX(1, g_ascii_strtoull(g_getenv("VP_TEST_EFFORT") ?: "", NULL, 10));
+    guint64 effort = vp_test_effort();
     g_autofree char *program = g_strdup_printf("./mixture %u %" G_GUINT64_FORMAT " %s", seed,
                                                mixture->milliseconds * effort, mixture->kinds);
     g_autofree char *options =

@@ -71,6 +71,11 @@ GRand *vp_test_rand_new(void)
     return g_rand_new_with_seed(seed ? (guint32)g_ascii_strtoull(seed, NULL, 10) : 1);
 }
 
+guint vp_test_effort(void)
+{
+    return MAX(1, g_ascii_strtoull(g_getenv("VP_TEST_EFFORT") ?: "", NULL, 10));
+}
+
 GStrv vp_test_environ(void)
 {
     g_assert_no_errno(g_mkdir_with_parents(g_get_home_dir(), 0700));

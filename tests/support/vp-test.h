@@ -18,6 +18,8 @@ const char *vp_test_path(const char *name);
 
 /* The same numbers in every run, unless VP_TEST_SEED asks for others. */
 GRand *vp_test_rand_new(void);
+/* How many times more samples than usual to take: VP_TEST_EFFORT, or 1. */
+guint vp_test_effort(void);
 
 typedef struct {
     int status; /* the exit status, or 128 plus the signal */

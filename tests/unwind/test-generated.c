@@ -164,9 +164,9 @@ static void measure(const Program *program, Score *stripped, Score *with_debug)
     g_autofree char *root = vp_debian_root(program->port);
     VpOpenOptions options = {.symbol_folders = (const char *const[]){"debug", root, NULL}};
 
-    guint enough = with_debug->samples + SAMPLES_PER_PROGRAM * vp_guest_effort();
+    guint enough = with_debug->samples + SAMPLES_PER_PROGRAM * vp_test_effort();
     for (int i = 0; with_debug->samples < enough; i++) {
-        g_assert_cmpint(i, <, MAX_RECORDINGS * vp_guest_effort());
+        g_assert_cmpint(i, <, MAX_RECORDINGS * vp_test_effort());
         g_autoptr(VpDocument) document = vp_guest_record("--stack-size=16384", command);
         g_autoptr(GError) error = NULL;
         score_document(stripped, program, document);

@@ -43,8 +43,8 @@ static void check_workload(const Workload *workload)
 {
     g_autofree char *command = g_strconcat("exec >/dev/null; ", workload->command, NULL);
     guint samples = 0, whole = 0;
-    for (int i = 0; samples < SAMPLES_PER_PROGRAM * vp_guest_effort(); i++) {
-        g_assert_cmpint(i, <, MAX_RECORDINGS * vp_guest_effort());
+    for (int i = 0; samples < SAMPLES_PER_PROGRAM * vp_test_effort(); i++) {
+        g_assert_cmpint(i, <, MAX_RECORDINGS * vp_test_effort());
         g_autoptr(VpDocument) document = vp_guest_record("", command);
         const VpProfile *profile = vp_document_get_profile(document);
         for (guint32 n = 0; n < profile->samples.len; n++) {

@@ -65,9 +65,3 @@ void vp_guest_compile(const char *compiler, const char *port, const char *format
     g_assert_true(g_shell_parse_argv(command, NULL, &argv, NULL));
     g_free(vp_test_outputv((const char *const *)argv));
 }
-
-guint vp_guest_effort(void)
-{
-    const char *text = g_getenv("VP_TEST_EFFORT");
-    return text ? MAX(1, g_ascii_strtoull(text, NULL, 10)) : 1;
-}

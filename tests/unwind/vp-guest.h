@@ -20,6 +20,3 @@ VpDocument *vp_guest_record(const char *options, const char *command);
  */
 void vp_guest_compile(const char *compiler, const char *port, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
-
-/* How many times more samples than usual to take: VP_TEST_EFFORT, or 1. */
-guint vp_guest_effort(void);
