@@ -5,12 +5,12 @@ enum {
     REACH = 128,
 };
 
-static const uint32_t A32_LONGJMP_LOAD = 0xe8bc0ff0; /* ldm ip!, {r4-r11} */
-static const uint32_t T32_LONGJMP_LOAD = 0x0ff0e8bc;
-static const uint32_t A32_GETCONTEXT_STORE = 0xe580e05c; /* str lr, [r0, #92] */
-static const uint32_t T32_GETCONTEXT_STORE = 0xe05cf8c0;
-static const uint32_t A32_SETCONTEXT_LOAD = 0xe89e1fff; /* ldm lr, {r0-r12} */
-static const uint32_t A32_MOVS_R0_R4 = 0xe1b00004;
+#define A32_LONGJMP_LOAD 0xe8bc0ff0U /* ldm ip!, {r4-r11} */
+#define T32_LONGJMP_LOAD 0x0ff0e8bcU
+#define A32_GETCONTEXT_STORE 0xe580e05cU /* str lr, [r0, #92] */
+#define T32_GETCONTEXT_STORE 0xe05cf8c0U
+#define A32_SETCONTEXT_LOAD 0xe89e1fffU /* ldm lr, {r0-r12} */
+#define A32_MOVS_R0_R4 0xe1b00004U
 
 bool vp_arm_starts_context(const struct vp_arm_code *code, uint32_t addr)
 {
@@ -101,7 +101,10 @@ bool vp_arm_context_rule(const struct vp_arm_code *code, uint32_t addr, struct v
         return false;
     /* Every new address is asked about, so most words are passed over by their first byte. */
     static const bool MAY_BEGIN[UINT8_MAX + 1] = {
-        [0xf0] = true, [0xbc] = true, [0x5c] = true, [0xc0] = true, [0xff] = true};
+        [A32_LONGJMP_LOAD & 0xff] = true,     [T32_LONGJMP_LOAD & 0xff] = true,
+        [A32_GETCONTEXT_STORE & 0xff] = true, [T32_GETCONTEXT_STORE & 0xff] = true,
+        [A32_SETCONTEXT_LOAD & 0xff] = true,
+    };
     const uint8_t *bytes = code->bytes.at + (first - code->start);
     size_t left = (size_t)(code->bytes.end - bytes), size = addr + REACH - first;
     size = size < left ? size : left;

@@ -36,7 +36,7 @@ static inline struct vp_arm_code vp_arm_code_around(const struct vp_elf *elf, ui
 __attribute__((always_inline)) static inline bool vp_arm_code_has(const struct vp_arm_code *code,
                                                                   uint32_t addr, size_t size)
 {
-    size_t total = (size_t)(code->bytes.end - code->bytes.at);
+    size_t total = vp_reader_left(&code->bytes);
     return size <= total && addr - code->start <= total - size;
 }
 
@@ -100,6 +100,13 @@ static inline void vp_arm_decode(const struct vp_arm_code *code, uint32_t addr, 
 static inline bool vp_arm_insn_jumps(const struct vp_arm_insn *insn)
 {
     return insn->writes >> VP_ARM_PC;
+}
+
+/* Whether a direct call leads outside the code, as data that is read as one may. */
+static inline bool vp_arm_call_strays(const struct vp_arm_code *code,
+                                      const struct vp_arm_insn *call)
+{
+    return call->target && !vp_arm_code_has(code, call->target & ~1U, 2);
 }
 
 static inline bool vp_arm_insn_leaves(const struct vp_arm_insn *insn)

@@ -180,8 +180,7 @@ static enum outcome call(struct run *run, struct vp_arm_path *path)
     struct vp_arm_flow *flow = run->flow;
     bool saved = path->state.saved >> VP_ARM_LR & 1;
     unsigned spared = saved || flow->probing ? 0 : return_address_holders(&path->state);
-    if ((run->insn.target && !vp_arm_code_has(&flow->code, run->insn.target & ~1U, 2)) ||
-        (!flow->probing && !saved && !spared))
+    if (vp_arm_call_strays(&flow->code, &run->insn) || (!flow->probing && !saved && !spared))
         return CONTRADICTED;
     vp_arm_state_clobber(&path->state, VP_ARM_CALL_CLOBBERED & ~spared);
     uint32_t next = path->addr + run->insn.size;

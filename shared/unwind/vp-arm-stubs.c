@@ -22,8 +22,7 @@ bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thu
         struct vp_arm_insn insn;
         vp_arm_decode(code, addr - size, thumb, &insn);
         *target = insn.target;
-        if (insn.op == VP_ARM_CALL && insn.size == size &&
-            (!insn.target || vp_arm_code_has(code, insn.target & ~1U, 2)))
+        if (insn.op == VP_ARM_CALL && insn.size == size && !vp_arm_call_strays(code, &insn))
             return true;
     }
     return false;

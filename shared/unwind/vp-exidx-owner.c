@@ -134,8 +134,7 @@ static bool is_return_address(const struct vp_arm_code *code, const struct vp_ar
                               uint32_t end)
 {
     struct vp_rule signal;
-    return (!call->target || vp_arm_code_has(code, call->target & ~1U, 2)) &&
-           !vp_arm_signal_rule(code, end, &signal);
+    return !vp_arm_call_strays(code, call) && !vp_arm_signal_rule(code, end, &signal);
 }
 
 /* Goes straight through a function's body, for as long as only epilogues touch the frame. Code is
