@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -194,9 +195,10 @@ static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int 
     return runs || pids.count;
 }
 
-static void end_all(struct vp_launch *launch, struct vp_tasks *tasks)
+/* Returns whether there were any to end. */
+static bool end_all(struct vp_launch *launch, struct vp_tasks *tasks)
 {
-    bool any = signal_living(launch, tasks, SIGTERM);
+    bool any = signal_living(launch, tasks, SIGTERM), any_at_first = any;
     for (uint64_t waited = 0; any && waited < TIME_TO_END; waited += END_POLL_TIME) {
         usleep(END_POLL_TIME / 1000);
         vp_launch_relay(launch);
@@ -205,27 +207,44 @@ static void end_all(struct vp_launch *launch, struct vp_tasks *tasks)
     }
     if (any)
         signal_living(launch, tasks, SIGKILL);
+    return any_at_first;
 }
 
-static void report_status(struct vp_launch *launch, int status)
+static void report_failed_end(struct vp_launch *launch, int status)
 {
-    if (WIFSIGNALED(status) || WEXITSTATUS(status))
-        vp_sender_notice(launch->sender, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
-                         launch->name,
-                         WIFSIGNALED(status) ? "was ended by signal" : "exited with status",
-                         WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    bool signalled = WIFSIGNALED(status);
+    int number = signalled ? WTERMSIG(status) : WEXITSTATUS(status);
+    char text[24];
+    snprintf(text, sizeof text, "%s %d", signalled ? "signal" : "exit", number);
+    vp_sender_info(launch->sender, "command_end", text);
+    vp_sender_notice(launch->sender, VP_NOTICE_WARNING, "command-status", "'%s' %s %d.",
+                     launch->name, signalled ? "was ended by signal" : "exited with status",
+                     number);
+}
+
+static void end_and_report(struct vp_launch *launch, struct vp_tasks *tasks)
+{
+    struct vp_proc_stat stat;
+    bool ended_by_itself = vp_proc_read_stat(launch->pid, &stat) && stat.ended;
+    bool stopped = end_all(launch, tasks);
+    int status = 0;
+    waitpid(launch->pid, &status, WNOHANG);
+    if (!launch->released)
+        return;
+    /* On a shared terminal, the Ctrl-C that stops the recording reaches the command too. */
+    bool interrupted = !launch->detached && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+    if (ended_by_itself && status && !interrupted)
+        report_failed_end(launch, status);
+    else
+        vp_sender_info(launch->sender, "command_end",
+                       stopped || interrupted || !ended_by_itself ? "stopped" : "exit 0");
 }
 
 void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks)
 {
     if (!launch)
         return;
-    struct vp_proc_stat stat;
-    bool ended_by_itself = launch->released && vp_proc_read_stat(launch->pid, &stat) && stat.ended;
-    end_all(launch, tasks);
-    int status = 0;
-    if (waitpid(launch->pid, &status, WNOHANG) > 0 && ended_by_itself)
-        report_status(launch, status);
+    end_and_report(launch, tasks);
 
     vp_launch_relay(launch);
     if (launch->outbox == &launch->own_outbox) {

@@ -9,8 +9,8 @@ struct vp_launch;
  * own priority and limits. With `detached`, the command gets no input and its output is relayed to
  * stderr; otherwise it shares the terminal. NULL after an error, which it has reported. */
 struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *sender);
-/* Ends the command and those of `tasks`, which may be NULL, if they still run; and says so if the
- * command failed by itself. */
+/* Ends the command and those of `tasks`, which may be NULL, if they still run; and records how the
+ * command ended. */
 void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks);
 /* The recorder inherits the command's orphans, so that their CPU time can be read to the end. This
  * lets go of those that have ended. */
