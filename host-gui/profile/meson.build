@@ -4,6 +4,7 @@ profile_sources = files(
   'vp-costs.c',
   'vp-diff.c',
   'vp-diff-nodes.c',
+  'vp-evidence.c',
   'vp-filter.c',
   'vp-heap.c',
   'vp-id-index.c',

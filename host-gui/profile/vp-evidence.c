@@ -1,0 +1,179 @@
+#include "vp-evidence.h"
+
+#include "vp-sampling-period.h"
+
+#include <inttypes.h>
+
+/* The kernel's accounts, which show gaps, follow the samples by up to a second. */
+#define CUT_MARGIN_NS G_GUINT64_CONSTANT(1500000000)
+
+static gboolean has_error(const VpProfile *profile)
+{
+    for (guint32 i = 0; i < profile->notices.len; i++)
+        if (profile->notices.at[i].level == VP_NOTICE_ERROR)
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean command_failed(const VpProfile *profile)
+{
+    const char *end = vp_profile_get_info(profile, "command_end");
+    return end ? !g_str_equal(end, "exit 0") && !g_str_equal(end, "stopped")
+               : vp_profile_has_notice(profile, "command-status");
+}
+
+/* Other tools' files need not be in the order of time. */
+static gboolean ends_before_cut(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    return profile->samples.len &&
+           g_strcmp0(vp_profile_get_info(profile, "format"), "vprof") == 0 &&
+           selection->start_ns + selection->duration_ns + CUT_MARGIN_NS <=
+               profile->samples.at[profile->samples.len - 1].time_ns;
+}
+
+static void add_losses(VpEvidence *evidence, const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    for (guint32 i = 0; i < profile->losses.len; i++) {
+        const VpLoss *loss = &profile->losses.at[i];
+        if (loss->to_ns && !vp_selection_overlaps(selection, loss->from_ns, loss->to_ns))
+            continue;
+        guint64 *sum = loss->kind == VP_LOSS_ZONES ? &evidence->lost_zones
+                       : loss->kind == VP_LOSS_RING || loss->kind == VP_LOSS_LINK
+                           ? &evidence->lost_samples
+                           : NULL;
+        if (sum && !g_uint64_checked_add(sum, *sum, loss->count))
+            *sum = G_MAXUINT64;
+    }
+    guint32 event =
+        selection->event == VP_ALL_EVENTS ? vp_profile_default_event(profile) : selection->event;
+    /* With a balance, they have become [unsampled]. */
+    if (!evidence->lost_samples || vp_sampling_period_stated(profile, event) > 0)
+        return;
+    double lost = (double)evidence->lost_samples * vp_sampling_period(profile, event);
+    evidence->lost = (guint64)MIN(lost, (double)(G_MAXUINT64 / 4));
+    evidence->outside += evidence->lost;
+}
+
+/* NULL if the filter has no say on functions. */
+static VpSelection *select_any_function(const VpSelection *selection)
+{
+    if (!selection->kept && !selection->filter->symbols && !selection->filter->dsos)
+        return NULL;
+    g_autoptr(VpFilter) filter = vp_filter_copy(selection->filter);
+    g_clear_pointer(&filter->symbols, g_strfreev);
+    g_clear_pointer(&filter->dsos, g_strfreev);
+    g_clear_pointer(&filter->hidden_functions, g_strfreev);
+    g_clear_pointer(&filter->hidden_binaries, g_strfreev);
+    g_clear_pointer(&filter->focus_function, g_free);
+    g_clear_pointer(&filter->focus_binary, g_free);
+    return vp_selection_new(selection->profile, filter);
+}
+
+static void add_costs(VpEvidence *evidence, const VpSelection *selection)
+{
+    g_autoptr(VpSelection) wider = select_any_function(selection);
+    const VpSelection *all = wider ? wider : selection;
+    /* An unfinished stack has its innermost frame, so only a focus can wrongly refuse it. */
+    gboolean focuses = selection->filter->focus_function || selection->filter->focus_binary;
+    evidence->unsampled = all->unsampled.period;
+    evidence->unfinished = (focuses ? all : selection)->unfinished.period;
+    evidence->outside += evidence->unsampled - selection->unsampled.period + evidence->unfinished -
+                         selection->unfinished.period;
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        if (vp_profile_stack_function(selection->profile, bucket->stack)->flags &
+            VP_FUNCTION_UNNAMED)
+            evidence->unnamed += bucket->cost.period;
+    }
+}
+
+VpEvidence vp_evidence_of(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    VpEvidence evidence = {profile, .total = selection->total.period};
+    add_losses(&evidence, selection);
+    add_costs(&evidence, selection);
+    gboolean meets_cut = !ends_before_cut(selection);
+    const gboolean has[VP_LACK_COUNT] = {
+        [VP_LACK_CUT_SHORT] =
+            meets_cut && (vp_profile_has_notice(profile, "cut-short") || has_error(profile)),
+        [VP_LACK_DAMAGED] = meets_cut && vp_profile_has_notice(profile, "damaged"),
+        [VP_LACK_COMMAND_FAILED] = command_failed(profile),
+        [VP_LACK_ZONES_MISSED] = vp_profile_has_notice(profile, "zones-missed"),
+        [VP_LACK_LOST] = evidence.lost > 0,
+        [VP_LACK_UNSAMPLED] = evidence.unsampled > 0,
+        [VP_LACK_UNFINISHED] = evidence.unfinished > 0,
+        [VP_LACK_UNNAMED] = evidence.unnamed > 0,
+        [VP_LACK_LOST_ZONES] = evidence.lost_zones > 0,
+    };
+    for (VpLack lack = 0; lack < VP_LACK_COUNT; lack++)
+        evidence.lacks |= has[lack] ? VP_LACKS(lack) : 0;
+    return evidence;
+}
+
+const char *vp_lack_code(VpLack lack)
+{
+    static const char *const CODES[VP_LACK_COUNT] = {
+        [VP_LACK_CUT_SHORT] = "cut-short",
+        [VP_LACK_DAMAGED] = "damaged",
+        [VP_LACK_COMMAND_FAILED] = "command-failed",
+        [VP_LACK_ZONES_MISSED] = "zones-missed",
+        [VP_LACK_LOST] = "lost",
+        [VP_LACK_UNSAMPLED] = "unsampled",
+        [VP_LACK_UNFINISHED] = "unfinished",
+        [VP_LACK_UNNAMED] = "unnamed-code",
+        [VP_LACK_LOST_ZONES] = "lost-zones",
+    };
+    return CODES[lack];
+}
+
+static char *word_share(const VpEvidence *evidence, guint64 cost, const char *what)
+{
+    double percent = 100 * (double)cost / (double)MAX(vp_evidence_most(evidence), 1);
+    return g_strdup_printf("%.*f%% of %s", percent < 1 ? 2 : 1, MAX(percent, 0.01), what);
+}
+
+char *vp_evidence_word(const VpEvidence *evidence, VpLack lack)
+{
+    const char *end = vp_profile_get_info(evidence->profile, "command_end");
+    switch (lack) {
+    case VP_LACK_CUT_SHORT:
+        return g_strdup("the recording was cut short");
+    case VP_LACK_DAMAGED:
+        return g_strdup("the file is damaged, and its rest is missing");
+    case VP_LACK_COMMAND_FAILED:
+        return end ? g_strdup_printf("the recorded command failed (%s)", end)
+                   : g_strdup("the recorded command failed");
+    case VP_LACK_ZONES_MISSED:
+        return g_strdup("the zones of a process were left out");
+    case VP_LACK_LOST:
+        return word_share(evidence, evidence->lost, "the samples were lost");
+    case VP_LACK_UNSAMPLED:
+        return word_share(evidence, evidence->unsampled,
+                          evidence->lost_samples ? "the cost is " VP_UNSAMPLED_LABEL
+                                                   ", as samples were lost"
+                                                 : "the cost is " VP_UNSAMPLED_LABEL);
+    case VP_LACK_UNFINISHED:
+        return word_share(evidence, evidence->unfinished, "the stacks are unfinished");
+    case VP_LACK_UNNAMED:
+        return word_share(evidence, evidence->unnamed, "the cost is in code without a name");
+    default:
+        return g_strdup_printf("%" PRIu64 " %s lost", evidence->lost_zones,
+                               evidence->lost_zones == 1 ? "run of a zone or tick was"
+                                                         : "runs of zones or ticks were");
+    }
+}
+
+char *vp_evidence_word_all(const VpEvidence *evidence, VpLacks lacks)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (VpLack lack = 0; lack < VP_LACK_COUNT; lack++) {
+        if (!(lacks & evidence->lacks & VP_LACKS(lack)))
+            continue;
+        g_autofree char *clause = vp_evidence_word(evidence, lack);
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", clause);
+    }
+    return text->len ? g_strdup(text->str) : NULL;
+}
