@@ -40,6 +40,7 @@ enum vp_chunk_type {
     VP_CHUNK_CALLEES = 27,
     VP_CHUNK_PERF_MAP = 28,
     VP_CHUNK_HELD = 29,
+    VP_CHUNK_SKELETONS = 30,
     VP_CHUNK_TYPE_END
 };
 
