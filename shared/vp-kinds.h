@@ -57,6 +57,7 @@ enum vp_track_kind {
     VP_TRACK_MEMORY = 4,          /* resident KiB */
     VP_TRACK_COUNTER = 5,         /* a program's own */
     VP_TRACK_FREQUENCY_LIMIT = 6, /* kHz that a core is allowed; thermal control lowers it */
+    VP_TRACK_CALIBRATION = 7,     /* ns that the recorder took for a fixed piece of work */
     VP_TRACK_KIND_COUNT
 };
 

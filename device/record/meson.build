@@ -1,6 +1,6 @@
 recorder_sources = files(
   'main.c', 'vp-binaries.c', 'vp-clock.c', 'vp-collector.c', 'vp-control.c', 'vp-cores.c',
-  'vp-core-loans.c', 'vp-kallsyms.c', 'vp-pmu.c',
+  'vp-calibration.c', 'vp-core-loans.c', 'vp-kallsyms.c', 'vp-pmu.c',
   'vp-event-choice.c', 'vp-event.c', 'vp-file.c', 'vp-id-table.c', 'vp-kernel.c', 'vp-launch.c',
   'vp-family.c', 'vp-ledger.c', 'vp-period.c', 'vp-pipeline-upkeep.c', 'vp-reach.c',
   'vp-mapped-file.c', 'vp-memory.c', 'vp-nodes.c', 'vp-options.c', 'vp-outbox.c', 'vp-peek.c',

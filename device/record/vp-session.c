@@ -1,5 +1,6 @@
 #include "vp-session.h"
 
+#include "vp-calibration.h"
 #include "vp-cores.h"
 #include "vp-family.h"
 #include "vp-launch.h"
@@ -37,6 +38,7 @@ struct session {
     struct vp_cores *cores;
     struct vp_tracks tracks;
     struct vp_sensors *sensors;
+    struct vp_calibration calibration;
     struct vp_zone_feed *zones;
 
     /* By vp_time_now(). */
@@ -286,6 +288,8 @@ static void sample_until_stopped(struct session *session)
         if (now >= session->next_peek)
             peek(session);
         vp_zone_feed_poll(session->zones, now);
+        if (!vp_samples_congested(pipeline->samples))
+            vp_calibration_poll(&session->calibration, &session->tracks, &pipeline->clock, now);
         if (session->launch && (fds[ring_count].revents || now >= session->next_tick))
             vp_launch_relay(session->launch);
         if (now >= session->next_tick) {

@@ -123,7 +123,7 @@ GPtrArray *vp_gauges_new(const VpProfile *profile)
     for (guint32 i = 0; i < profile->readings.len; i++) {
         const VpReading *reading = &profile->readings.at[i];
         const VpTrack *track = &profile->tracks.at[reading->track];
-        if (track->kind >= VP_TRACK_KIND_COUNT)
+        if (track->kind >= VP_TRACK_KIND_COUNT || track->kind == VP_TRACK_CALIBRATION)
             continue;
         if (!gauge_of[reading->track]) {
             gauge_of[reading->track] = find_gauge(gauges, by_kind, track);
