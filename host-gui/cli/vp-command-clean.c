@@ -3,13 +3,20 @@
 #include "vp-connection.h"
 #include "vp-console.h"
 #include "vp-interrupt.h"
+#include "vp-kept.h"
 #include "vp-options.h"
+#include "vp-text.h"
 
-static gboolean cache;
+#include <errno.h>
+#include <glib/gstdio.h>
+
+static gboolean cache, unsaved, kept;
 
 static const GOptionEntry entries[] = {
     VP_OPTION_FLAG("cache", 0, &cache,
                    "Empty this computer's cache of pulled binaries; without -s, only that"),
+    VP_OPTION_FLAG("unsaved", 0, &unsaved, "Likewise delete the recordings that were never saved"),
+    VP_OPTION_FLAG("kept", 0, &kept, "Likewise delete the recordings that 'record' has kept"),
     {0},
 };
 
@@ -20,6 +27,22 @@ static gboolean empty_cache(GError **error)
         return FALSE;
     g_autofree char *size = g_format_size(freed);
     vp_console_note("Emptied the cache, which held %s.", size);
+    return TRUE;
+}
+
+static gboolean delete_recordings(GStrv (*list)(void), const char *noun, GError **error)
+{
+    g_auto(GStrv) paths = list();
+    for (char **path = paths; *path; path++) {
+        if (g_unlink(*path) != 0 && errno != ENOENT) {
+            int code = errno;
+            g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot delete %s: %s",
+                        *path, g_strerror(code));
+            return FALSE;
+        }
+    }
+    g_autofree char *count = vp_text_counted(g_strv_length(paths), noun);
+    vp_console_note("Deleted %s.", count);
     return TRUE;
 }
 
@@ -39,7 +62,9 @@ gboolean vp_command_clean(GStrv *args, GError **error)
     vp_connection_add_options(context);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
         return FALSE;
-    if (cache && !empty_cache(error))
+    if ((cache && !empty_cache(error)) ||
+        (unsaved && !delete_recordings(vp_document_list_recoverable, "unsaved recording", error)) ||
+        (kept && !delete_recordings(vp_kept_list, "kept recording", error)))
         return FALSE;
-    return (cache && !vp_connection_is_named()) || clean_robot(error);
+    return ((cache || unsaved || kept) && !vp_connection_is_named()) || clean_robot(error);
 }

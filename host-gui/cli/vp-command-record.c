@@ -3,7 +3,11 @@
 #include "vp-connection.h"
 #include "vp-console.h"
 #include "vp-destination.h"
+#include "vp-earlier.h"
+#include "vp-inputs.h"
 #include "vp-interrupt.h"
+#include "vp-kept.h"
+#include "vp-output.h"
 #include "vp-record-options.h"
 #include "vp-text.h"
 #include "vp-trust.h"
@@ -68,15 +72,10 @@ static void show_progress(const VpRecordProgress *progress, gpointer data)
     }
 }
 
-/* Such a notice becomes the command's closing message. */
-static gboolean is_failure(enum vp_notice_level level, const char *code)
-{
-    return level == VP_NOTICE_ERROR || g_str_equal(code, "cut-short");
-}
-
+/* A failure becomes the command's closing message. */
 static void show_notice(const VpNotice *notice, gpointer data)
 {
-    if (!is_failure(notice->level, notice->code))
+    if (!vp_notice_is_failure(notice))
         say_once(data, notice->level, notice->message, NULL);
 }
 
@@ -91,14 +90,21 @@ static void show_warnings(Watcher *watcher, const VpProfile *profile)
     g_autoptr(VpTrust) trust = vp_trust_new(selection);
     for (guint i = 0; i < trust->findings->len; i++) {
         const VpFinding *finding = &g_array_index(trust->findings, VpFinding, i);
-        if (finding->level == VP_NOTICE_WARNING && !is_failure(finding->level, finding->code))
+        if (finding->level == VP_NOTICE_WARNING &&
+            !vp_notice_is_failure(&(VpNotice){finding->level, finding->code}))
             say_once(watcher, finding->level, finding->text, finding->advice);
     }
 }
 
+static gboolean saves_recording(const VpRecordOptions *options)
+{
+    return options->format == vp_export_format_for_name("vprof");
+}
+
 static gboolean write_output(VpDocument *document, const VpRecordOptions *options, GError **error)
 {
-    if (options->format == vp_export_format_for_name("vprof"))
+    vp_earlier_keep_all(vp_worth_of_profile(vp_document_get_profile(document)));
+    if (saves_recording(options))
         return vp_document_save(document, options->output, NULL, NULL, error);
     g_autoptr(VpFilter) filter = vp_filter_new();
     filter->event = options->format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
@@ -114,7 +120,8 @@ static gboolean keep(VpDocument *document, const VpRecordOptions *options, GErro
                     problem->message, vp_document_get_path(document));
         return FALSE;
     }
-    vp_document_discard(document);
+    if (!saves_recording(options) && !vp_kept_add_document(document, &problem))
+        vp_console_warn("%s", problem->message);
     return TRUE;
 }
 
@@ -122,19 +129,49 @@ static gboolean keep(VpDocument *document, const VpRecordOptions *options, GErro
 static gboolean check_ending(const VpProfile *profile, GError **error)
 {
     for (guint32 i = 0; i < profile->notices.len; i++) {
-        if (is_failure(profile->notices.at[i].level, profile->notices.at[i].code)) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                                profile->notices.at[i].message);
-            return FALSE;
-        }
+        const VpNotice *notice = &profile->notices.at[i];
+        if (!vp_notice_is_failure(notice))
+            continue;
+        if (*error)
+            vp_console_warn("%s", notice->message);
+        else
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, notice->message);
     }
-    return TRUE;
+    return !*error;
+}
+
+/* An earlier recording that happens to be called like one of the words is kept as any other. */
+static void add_command_as_input(const char *const *command)
+{
+    g_autofree char *program = command ? g_find_program_in_path(command[0]) : NULL;
+    vp_inputs_add(program, "the program to record");
+    for (const char *const *word = command; word && *word; word++)
+        if (!g_str_equal(*word, "-") && !vp_earlier_is_recording(*word))
+            vp_inputs_add(*word, "named in the command to record");
+}
+
+/* A script that runs is read as it goes, so it counts like a program. */
+static gboolean check_inputs(const VpRecordOptions *options, GError **error)
+{
+    vp_inputs_add(vp_connection_key_file(), "the SSH key");
+    add_command_as_input(options->job.request.command);
+    if (!g_str_equal(options->output, "-") && vp_file_starts_with(options->output, "#!"))
+        vp_inputs_add(options->output, "a program");
+    return vp_output_check(options->output, error);
+}
+
+static void mention_unsaved(void)
+{
+    g_auto(GStrv) paths = vp_document_list_recoverable();
+    g_autofree char *count = vp_text_counted(g_strv_length(paths), "unsaved recording");
+    if (*paths)
+        vp_console_note("Earlier runs left %s: see 'vicprof recover'.", count);
 }
 
 gboolean vp_command_record(GStrv *args, GError **error)
 {
     g_auto(VpRecordOptions) options = {0};
-    if (!vp_record_options_parse(&options, *args, error))
+    if (!vp_record_options_parse(&options, *args, error) || !check_inputs(&options, error))
         return FALSE;
     g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
     if (!robot)
@@ -160,6 +197,9 @@ gboolean vp_command_record(GStrv *args, GError **error)
     vp_console_note("Wrote %s samples over %.1f s to %s.", count,
                     (double)(profile->end_ns - profile->start_ns) / 1e9,
                     g_str_equal(options.output, "-") ? "standard output" : options.output);
+    if (!saves_recording(&options))
+        vp_console_note("The recording itself is kept as %s", vp_document_get_path(document));
+    mention_unsaved();
     if (options.report && !vp_command_report_write(profile, &(VpReportOptions){0}, "-", error))
         return FALSE;
     return check_ending(profile, error);

@@ -14,6 +14,7 @@ gboolean vp_command_fetch(GStrv *args, GError **error);
 gboolean vp_command_info(GStrv *args, GError **error);
 gboolean vp_command_ps(GStrv *args, GError **error);
 gboolean vp_command_record(GStrv *args, GError **error);
+gboolean vp_command_recover(GStrv *args, GError **error);
 gboolean vp_command_report(GStrv *args, GError **error);
 gboolean vp_command_robots(GStrv *args, GError **error);
 gboolean vp_command_zones(GStrv *args, GError **error);

@@ -23,6 +23,11 @@ gboolean vp_connection_is_named(void)
     return address != NULL;
 }
 
+const char *vp_connection_key_file(void)
+{
+    return ssh_key_file;
+}
+
 static gboolean confirm_host_key(const char *host, const char *fingerprint, gpointer cancellable)
 {
     g_autofree char *question = g_strdup_printf(

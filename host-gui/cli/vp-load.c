@@ -1,8 +1,8 @@
 #include "vp-load.h"
 
 #include "vp-console.h"
-#include "vp-document.h"
 #include "vp-filter-options.h"
+#include "vp-inputs.h"
 #include "vp-options.h"
 
 static GStrv named_folders;
@@ -48,10 +48,10 @@ static void show_progress(double fraction, gpointer path)
     vp_console_progress(FALSE, "Reading %s: %.0f%%", (const char *)path, 100 * fraction);
 }
 
-VpProfile *vp_load_profile(const char *path, GError **error)
+VpDocument *vp_load_document(const char *path, GError **error)
 {
-    if (!vp_filter_options_check(error))
-        return NULL;
+    vp_inputs_add(path, "the profile that is being read");
+    vp_inputs_add(kallsyms, "the file that --kallsyms names");
     g_auto(GStrv) folders = vp_load_symbol_folders(NULL);
     VpOpenOptions options = {(const char *const *)folders, kallsyms, show_progress, (gpointer)path};
     g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, error);
@@ -64,7 +64,14 @@ VpProfile *vp_load_profile(const char *path, GError **error)
             vp_console_warn("%s", profile->notices.at[i].message);
     if (profile->samples.len == 0 && profile->notices.len == 0)
         vp_console_warn("%s holds no samples.", path);
-    return vp_profile_ref(profile);
+    return g_steal_pointer(&document);
+}
+
+VpProfile *vp_load_profile(const char *path, GError **error)
+{
+    g_autoptr(VpDocument) document =
+        vp_filter_options_check(error) ? vp_load_document(path, error) : NULL;
+    return document ? vp_profile_ref(vp_document_get_profile(document)) : NULL;
 }
 
 VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error)

@@ -1,6 +1,7 @@
 /* Reading the profile that a command works on. */
 #pragma once
 
+#include "vp-document.h"
 #include "vp-zone-stats.h"
 
 /* --symfs alone, for making a recording. */
@@ -11,7 +12,8 @@ GStrv vp_load_symbol_folders(const char *binary_cache);
 /* --symfs, --kallsyms and the filters. */
 void vp_load_add_options(GOptionContext *context);
 
-/* Warns of what was wrong with the file. */
+/* These warn of what was wrong with the file, and keep outputs from replacing it. */
+VpDocument *vp_load_document(const char *path, GError **error);
 VpProfile *vp_load_profile(const char *path, GError **error);
 
 /* Applies the filters to the event that was named, else to `event`, which may be VP_NONE or

@@ -1,6 +1,7 @@
 #include "vp-columns.h"
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-earlier.h"
 #include "vp-heap.h"
 #include "vp-options.h"
 
@@ -21,6 +22,7 @@ static const Command commands[] = {
     {"robots", vp_command_robots, "List the robots that can be found"},
     {"ps", vp_command_ps, "List a robot's processes"},
     {"record", vp_command_record, "Record a profile"},
+    {"recover", vp_command_recover, "List or save the recordings that have no file of yours"},
     {"fetch", vp_command_fetch, "Get the binaries that a recording lacks from the robot"},
     {"info", vp_command_info, "Say what a profile holds, and how far it can be trusted"},
     {"report", vp_command_report, "Print costs by function, and call graphs"},
@@ -29,7 +31,7 @@ static const Command commands[] = {
     {"diff", vp_command_diff, "Compare two profiles"},
     {"check", vp_command_check, "Hold a profile to budgets"},
     {"zones", vp_command_zones, "Switch, print or clear the zones of running programs"},
-    {"clean", vp_command_clean, "Remove the recorder from a robot, or empty the cache"},
+    {"clean", vp_command_clean, "Remove the recorder from a robot, or what is kept here"},
 };
 
 static const Command *find_command(const char *name)
@@ -86,6 +88,7 @@ int main(int argc, char **argv)
     /* A write that fails must come back as an error, so that nothing is left half done. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    vp_earlier_keep_recordings();
 
     g_auto(GStrv) args = g_strdupv(argv + (argc > 0));
     if (g_strcmp0(args[0], "help") == 0 && find_command(args[1])) {

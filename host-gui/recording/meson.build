@@ -2,9 +2,11 @@ recording_sources = files(
   'vp-collect.c',
   'vp-document.c',
   'vp-fetch.c',
+  'vp-kept.c',
   'vp-pump.c',
   'vp-record-job.c',
   'vp-spool.c',
+  'vp-worth.c',
 )
 recording_deps = [formats_dep, robot_dep]
 recording_dep = declare_dependency(

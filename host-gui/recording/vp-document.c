@@ -1,5 +1,6 @@
 #include "vp-document-private.h"
 #include "vp-import.h"
+#include "vp-inputs.h"
 #include "vp-output.h"
 #include "vp-vprof-export.h"
 #include "vp-vprof-file.h"
@@ -122,13 +123,18 @@ static GBytes *make_appendix(const VpDocument *document, const VpProgress *progr
     return profile ? vp_vprof_reader_appendix(reader, profile) : NULL;
 }
 
+static gboolean is_sound_vprof(const VpDocument *document)
+{
+    return document->content && vp_vprof_recognise(document->content) &&
+           !vp_profile_has_notice(document->profile, "damaged");
+}
+
 /* A .vprof is copied, so that it keeps the stack bytes that later symbols can still mend. */
 static gboolean write_document(const VpDocument *document, GOutputStream *stream,
                                const VpProgress *progress, GCancellable *cancellable,
                                GError **error)
 {
-    if (!document->content || !vp_vprof_recognise(document->content) ||
-        vp_profile_has_notice(document->profile, "damaged")) {
+    if (!is_sound_vprof(document)) {
         g_autoptr(VpSelection) selection = vp_selection_new_all(document->profile);
         return vp_vprof_export(selection, stream, progress, cancellable, error);
     }
@@ -141,6 +147,14 @@ static gboolean write_document(const VpDocument *document, GOutputStream *stream
 gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,
                           GCancellable *cancellable, GError **error)
 {
+    gboolean in_place = vp_is_same_file(document->path, path);
+    if (in_place && !is_sound_vprof(document)) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                    "Will not write over %s: it holds more than a recording made from it would. "
+                    "Choose another name",
+                    path);
+        return FALSE;
+    }
     g_autoptr(VpOutput) output = vp_output_open(path, error);
     if (!output)
         return FALSE;
@@ -151,9 +165,8 @@ gboolean vp_document_save(VpDocument *document, const char *path, const VpProgre
     if (!vp_output_commit(output, cancellable, error))
         return FALSE;
 
-    g_autoptr(GFile) old_file = g_file_new_for_path(document->path);
-    g_autoptr(GFile) new_file = g_file_new_for_path(path);
-    if (g_file_equal(old_file, new_file))
+    /* Of two hard links, only the one that was written has the new content. */
+    if (in_place && vp_is_same_file(document->path, path))
         return TRUE;
     vp_document_discard(document);
     g_free(document->path);

@@ -13,9 +13,28 @@ struct VpSpool {
     _Atomic gsize size;
 };
 
-static char *spool_folder(void)
+#define FOLDER "unsaved"
+
+static char *state_folder(const char *name)
 {
-    return g_build_filename(g_get_user_state_dir(), "victor-profiler", "unsaved", NULL);
+    return g_build_filename(g_get_user_state_dir(), "victor-profiler", name, NULL);
+}
+
+static void fail_to_keep(const char *folder, GError **error)
+{
+    int code = errno;
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code),
+                "Cannot keep the recording in %s: %s. Set XDG_STATE_HOME to a writable folder.",
+                folder, g_strerror(code));
+}
+
+char *vp_state_make_folder(const char *name, GError **error)
+{
+    g_autofree char *folder = state_folder(name);
+    if (g_mkdir_with_parents(folder, 0700) == 0)
+        return g_steal_pointer(&folder);
+    fail_to_keep(folder, error);
+    return NULL;
 }
 
 static VpSpool *spool_for(const char *path, int fd)
@@ -28,17 +47,15 @@ static VpSpool *spool_for(const char *path, int fd)
 
 VpSpool *vp_spool_new(GError **error)
 {
-    g_autofree char *folder = spool_folder();
+    g_autofree char *folder = vp_state_make_folder(FOLDER, error);
+    if (!folder)
+        return NULL;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *name = g_date_time_format(now, "%Y-%m-%d-%H%M%S-XXXXXX.vprof");
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    int fd = g_mkdir_with_parents(folder, 0700) == 0
-                 ? g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600)
-                 : -1;
+    int fd = g_mkstemp_full(path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0) {
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno),
-                    "Cannot keep the recording in %s: %s. Set XDG_STATE_HOME to a writable folder.",
-                    folder, g_strerror(errno));
+        fail_to_keep(folder, error);
         return NULL;
     }
     flock(fd, LOCK_EX);
@@ -47,7 +64,7 @@ VpSpool *vp_spool_new(GError **error)
 
 VpSpool *vp_spool_adopt(const char *path)
 {
-    g_autofree char *folder = spool_folder();
+    g_autofree char *folder = state_folder(FOLDER);
     g_autoptr(GFile) home = g_file_new_for_path(folder);
     g_autoptr(GFile) file = g_file_new_for_path(path);
     int fd = g_file_has_parent(file, home) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -120,18 +137,27 @@ static int newest_first(gconstpointer a, gconstpointer b)
     return strcmp(*(const char *const *)b, *(const char *const *)a);
 }
 
-GStrv vp_spool_list_left_behind(void)
+GStrv vp_state_list_recordings(const char *folder_name)
 {
-    g_autofree char *folder = spool_folder();
+    g_autofree char *folder = state_folder(folder_name);
     g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
     GPtrArray *paths = g_ptr_array_new();
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_autoptr(VpSpool) spool = g_str_has_suffix(name, ".vprof") ? vp_spool_adopt(path) : NULL;
-        if (spool)
-            g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (g_str_has_suffix(name, ".vprof"))
+            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
     g_ptr_array_sort(paths, newest_first);
     g_ptr_array_add(paths, NULL);
     return (GStrv)g_ptr_array_free(paths, FALSE);
+}
+
+GStrv vp_spool_list_left_behind(void)
+{
+    g_auto(GStrv) all = vp_state_list_recordings(FOLDER);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    for (char **path = all; *path; path++) {
+        g_autoptr(VpSpool) spool = vp_spool_adopt(*path);
+        if (spool)
+            g_strv_builder_add(paths, *path);
+    }
+    return g_strv_builder_end(paths);
 }

@@ -29,3 +29,8 @@ GBytes *vp_spool_read(VpSpool *spool, gsize offset, GError **error);
 
 /* Those that nobody holds, newest first. */
 GStrv vp_spool_list_left_behind(void);
+
+/* Of the folder with that name in the user's state folder: its path, once it exists; and the paths
+ * of its recordings, whose names start with their times, newest first. */
+char *vp_state_make_folder(const char *name, GError **error);
+GStrv vp_state_list_recordings(const char *folder_name);

@@ -4,7 +4,8 @@ cli_test_dep = declare_dependency(
   dependencies: fixture_dep,
 )
 
-foreach name, needs : {'commands': [], 'unsampled': [], 'record': recorders, 'names': recorders}
+foreach name, needs : {'commands': [], 'unsampled': [], 'record': recorders,
+                       'keeping': recorders, 'names': recorders}
   test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
     depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
 endforeach

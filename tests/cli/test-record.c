@@ -37,7 +37,7 @@ static void test_command_to_flame_graph(void)
     vp_assert_matches(out, "\\ACmdline: vicprof record -s local -o perf.svg");
     vp_assert_matches(out, "% +workload .* heavy$");
     vp_assert_contains(run("xmllint perf.svg"), "heavy");
-    g_assert_cmpstr(run("find . -name '*.vprof'"), ==, "");
+    g_assert_cmpstr(run("find . -name '*.vprof' ! -path '*/kept/*'"), ==, "");
 }
 
 static void test_old_spellings(void)

@@ -15,6 +15,7 @@ formats_sources += files(
   'vp-firefox-export.c',
   'vp-folded-export.c',
   'vp-folder.c',
+  'vp-inputs.c',
   'vp-json.c',
   'vp-output.c',
   'vp-perf-export.c',

@@ -1,5 +1,8 @@
 #include "vp-output.h"
 
+#include "vp-inputs.h"
+
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
@@ -20,7 +23,15 @@ struct VpOutput {
     char *temporary; /* until committed */
     int fd;
     GOutputStream *stream;
+    VpOutputKeeper keeper; /* may be NULL */
 };
+
+static VpOutputKeeper usual_keeper;
+
+void vp_output_set_keeper(VpOutputKeeper keeper)
+{
+    usual_keeper = keeper;
+}
 
 static gboolean fail(const char *path, int code, GError **error)
 {
@@ -58,6 +69,18 @@ static char *follow_links(const char *path)
         current = g_path_is_absolute(link) ? g_strdup(link) : g_build_filename(folder, link, NULL);
     }
     return g_steal_pointer(&current);
+}
+
+static gboolean spare(const char *path, gboolean spares_programs, GError **error)
+{
+    const char *role = vp_inputs_role_of(path);
+    if (!role && spares_programs && !is_standard_output(path) && vp_file_starts_with(path, ELFMAG))
+        role = "a program";
+    if (role)
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                    "Will not write over %s: it is %s. Choose another name",
+                    is_standard_output(path) ? "standard output" : path, role);
+    return !role;
 }
 
 /* Refuses what cannot be written, and gives the file to replace, or NULL to write directly. */
@@ -103,9 +126,10 @@ static int open_beside_target(VpOutput *output)
     return fd;
 }
 
-VpOutput *vp_output_open(const char *path, GError **error)
+static VpOutput *open_output(const char *path, VpOutputKeeper keeper, GError **error)
 {
     g_autoptr(VpOutput) output = g_new0(VpOutput, 1);
+    output->keeper = keeper;
     output->fd = -1;
     output->name = g_strdup(is_standard_output(path) ? "standard output" : path);
     if (!find_target(path, &output->target, error))
@@ -118,6 +142,11 @@ VpOutput *vp_output_open(const char *path, GError **error)
     g_autoptr(GOutputStream) raw = g_unix_output_stream_new(output->fd, FALSE);
     output->stream = g_buffered_output_stream_new_sized(raw, BUFFER_SIZE);
     return g_steal_pointer(&output);
+}
+
+VpOutput *vp_output_open(const char *path, GError **error)
+{
+    return spare(path, TRUE, error) ? open_output(path, usual_keeper, error) : NULL;
 }
 
 void vp_output_free(VpOutput *output)
@@ -160,30 +189,92 @@ gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **
     if (!output->target)
         return TRUE;
     /* A crash must not leave an empty file in the place of a whole one. */
-    if (g_file_test(output->target, G_FILE_TEST_EXISTS) && fdatasync(output->fd) != 0)
+    gboolean replaces = g_file_test(output->target, G_FILE_TEST_EXISTS);
+    if (replaces && fdatasync(output->fd) != 0)
         return fail(output->name, errno, error);
+    if (replaces && output->keeper && !output->keeper(output->target, output->temporary, error))
+        return FALSE;
     if (rename(output->temporary, output->target) != 0)
         return fail(output->name, errno, error);
     g_clear_pointer(&output->temporary, g_free);
     return TRUE;
 }
 
+static gboolean write_and_commit(VpOutput *output, const void *bytes, gsize size,
+                                 GCancellable *cancellable, GError **error)
+{
+    if (!size || g_output_stream_write_all(output->stream, bytes, size, NULL, cancellable, error))
+        return vp_output_commit(output, cancellable, error);
+    vp_output_explain(output, error);
+    return FALSE;
+}
+
 gboolean vp_output_write_text(const char *path, const GString *text, GError **error)
 {
     g_autoptr(VpOutput) output = vp_output_open(path, error);
-    if (!output)
-        return FALSE;
-    if (!g_output_stream_write_all(output->stream, text->str, text->len, NULL, NULL, error)) {
-        vp_output_explain(output, error);
-        return FALSE;
+    return output && write_and_commit(output, text->str, text->len, NULL, error);
+}
+
+char *vp_output_name_aside(const char *path, guint generation)
+{
+    for (guint n = 1;; n++) {
+        g_autofree char *name =
+            n == 1 ? g_strconcat(path, ".old", NULL) : g_strdup_printf("%s.old.%u", path, n);
+        struct stat status;
+        gboolean usable =
+            lstat(name, &status) != 0 || (S_ISREG(status.st_mode) && !vp_inputs_role_of(name));
+        if (usable && --generation == 0)
+            return g_steal_pointer(&name);
     }
-    return vp_output_commit(output, NULL, error);
+}
+
+char *vp_output_move_aside(const char *path, const char *aside, GError **error)
+{
+    if (rename(path, aside) == 0)
+        return g_strdup(aside);
+    fail(aside, errno, error);
+    return NULL;
+}
+
+static gboolean keep_as_old(const char *path, const char *replacement, GError **error)
+{
+    g_autofree char *aside = vp_output_name_aside(path, 1);
+    g_autofree char *moved = vp_output_move_aside(path, aside, error);
+    return moved != NULL;
+}
+
+static GBytes *map_file(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+gboolean vp_output_place_bytes(const char *path, GBytes *bytes, GCancellable *cancellable,
+                               GError **error)
+{
+    g_autoptr(GBytes) there =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? map_file(path, NULL) : NULL;
+    if (there && g_bytes_equal(there, bytes))
+        return TRUE;
+    g_autoptr(VpOutput) output =
+        spare(path, FALSE, error) ? open_output(path, keep_as_old, error) : NULL;
+    return output && write_and_commit(output, g_bytes_get_data(bytes, NULL),
+                                      g_bytes_get_size(bytes), cancellable, error);
+}
+
+gboolean vp_output_place_file(const char *path, const char *source, GCancellable *cancellable,
+                              GError **error)
+{
+    if (vp_is_same_file(path, source))
+        return TRUE;
+    g_autoptr(GBytes) bytes = map_file(source, error);
+    return bytes && vp_output_place_bytes(path, bytes, cancellable, error);
 }
 
 gboolean vp_output_check(const char *path, GError **error)
 {
     g_autofree char *target = NULL;
-    if (!find_target(path, &target, error))
+    if (!spare(path, TRUE, error) || !find_target(path, &target, error))
         return FALSE;
     if (!target)
         return TRUE;

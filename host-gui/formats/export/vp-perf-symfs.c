@@ -1,6 +1,7 @@
 #include "vp-perf-symfs.h"
 
 #include "vp-folder.h"
+#include "vp-inputs.h"
 #include "vp-output.h"
 #include "vp-perf-layout.h"
 #include "vp-shifted-symbols.h"
@@ -8,23 +9,13 @@
 
 #include <inttypes.h>
 
-static gboolean copy_file(const char *source, const char *folder, const char *robot_path,
-                          GCancellable *cancellable, GError **error)
+/* The folder may be the one where the binary's files were found, and those stay as they are. */
+static gboolean copy_file(const VpBinary *binary, const char *source, const char *folder,
+                          const char *robot_path, GCancellable *cancellable, GError **error)
 {
     g_autofree char *path = vp_folder_make_path(folder, robot_path, error);
-    if (!path)
-        return FALSE;
-    g_autoptr(GFile) file = g_file_new_for_path(source);
-    g_autoptr(GFileInputStream) input = g_file_read(file, cancellable, error);
-    g_autoptr(VpOutput) output = input ? vp_output_open(path, error) : NULL;
-    if (!output)
-        return FALSE;
-    if (g_output_stream_splice(vp_output_get_stream(output), G_INPUT_STREAM(input),
-                               G_OUTPUT_STREAM_SPLICE_NONE, cancellable, error) < 0) {
-        g_prefix_error(error, "Cannot copy %s to %s: ", source, path);
-        return FALSE;
-    }
-    return vp_output_commit(output, cancellable, error);
+    return path && (vp_is_same_file(path, binary->debug_file) ||
+                    vp_output_place_file(path, source, cancellable, error));
 }
 
 /* Into perf's own cache, where it looks first and other readers do not. */
@@ -46,12 +37,12 @@ static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancell
                             GError **error)
 {
     const char *code_file = *binary->code_file ? binary->code_file : binary->debug_file;
-    if (!copy_file(code_file, folder, binary->path, cancellable, error))
+    if (!copy_file(binary, code_file, folder, binary->path, cancellable, error))
         return FALSE;
     if (!*binary->debug_file || binary->debug_file == code_file)
         return TRUE;
     g_autofree char *debug_path = g_strconcat("/usr/lib/debug/", binary->path, ".debug", NULL);
-    return copy_file(binary->debug_file, folder, debug_path, cancellable, error) &&
+    return copy_file(binary, binary->debug_file, folder, debug_path, cancellable, error) &&
            write_shifted_symbols(binary, folder, error);
 }
 
@@ -96,5 +87,6 @@ gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
             return FALSE;
     }
     result->has_kallsyms = kallsyms->len > 0;
-    return !result->has_kallsyms || vp_output_write_text(kallsyms_path, kallsyms, error);
+    g_autoptr(GBytes) symbols = g_bytes_new_static(kallsyms->str, kallsyms->len);
+    return !result->has_kallsyms || vp_output_place_bytes(kallsyms_path, symbols, NULL, error);
 }

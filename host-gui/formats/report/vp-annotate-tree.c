@@ -3,12 +3,15 @@
 #include "vp-columns.h"
 #include "vp-costs.h"
 #include "vp-folder.h"
+#include "vp-inputs.h"
 #include "vp-output.h"
 
 #include <sys/stat.h>
 
 /* Of the longest single remark, "[func] total 100.00%, self 100.00%". */
 #define REMARK_WIDTH 34
+#define FILE_LABEL "[file] "
+#define SUMMARY_START "total period: "
 
 typedef struct {
     const char *path; /* as the compiler named it */
@@ -17,6 +20,8 @@ typedef struct {
     guint32 last_bucket; /* counted from 1, so that a sample is added once */
     GArray *functions;   /* of VpFunctionCost: those declared here */
     GArray *lines;       /* of VpLineCost */
+    GStrv text;          /* NULL if it cannot be shown */
+    const char *copy_path;
 } File;
 
 typedef struct {
@@ -32,6 +37,7 @@ static void file_free(gpointer data)
     File *file = data;
     g_array_unref(file->functions);
     g_array_unref(file->lines);
+    g_strfreev(file->text);
     g_free(file);
 }
 
@@ -119,7 +125,7 @@ static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_co
 {
     GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(remarks, (int)line_count);
-    add_remark(remarks, 1, "[file] ", shares(tree, file->total, file->self));
+    add_remark(remarks, 1, FILE_LABEL, shares(tree, file->total, file->self));
     for (guint i = 0; i < file->functions->len; i++) {
         const VpFunctionCost *cost = &g_array_index(file->functions, VpFunctionCost, i);
         add_remark(remarks, tree->selection->profile->functions.at[cost->function].line, "[func] ",
@@ -132,8 +138,9 @@ static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_co
     return remarks;
 }
 
-static GString *annotate_lines(const Tree *tree, const File *file, GStrv lines)
+static GString *annotate_lines(const Tree *tree, const File *file)
 {
+    GStrv lines = file->text;
     g_autoptr(GPtrArray) remarks = make_remarks(tree, file, g_strv_length(lines));
     GString *out = g_string_new(NULL);
     for (guint i = 0; lines[i]; i++) {
@@ -145,13 +152,6 @@ static GString *annotate_lines(const Tree *tree, const File *file, GStrv lines)
         g_string_append_c(out, '\n');
     }
     return out;
-}
-
-static gboolean is_same_file(const char *one, const char *other)
-{
-    struct stat a, b;
-    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
 }
 
 /* Two compile paths, such as ../a.c and ../../a.c, may lead to one place in the folder. */
@@ -166,21 +166,31 @@ static const char *claim_path(Tree *tree, const char *wanted)
     return path;
 }
 
-static gboolean write_file(Tree *tree, const File *file, GStrv lines, const char *local_path,
-                           const char *folder, GError **error)
+/* Only what an earlier run wrote may be replaced, which its first bytes tell. */
+static const char *place(Tree *tree, const char *folder, const char *name, const char *start,
+                         GError **error)
 {
-    g_autofree char *wanted = vp_folder_make_path(folder, file->path, error);
-    if (!wanted)
+    g_autofree char *wanted = vp_folder_make_path(folder, name, error);
+    const char *path = wanted ? claim_path(tree, wanted) : NULL;
+    struct stat status;
+    if (!path || stat(path, &status) != 0 || !status.st_size || vp_file_starts_with(path, start))
+        return path;
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
+                "The annotation would replace the source or other file %s. Choose another folder",
+                path);
+    return NULL;
+}
+
+/* Before anything is written. */
+static gboolean read_and_place(Tree *tree, File *file, const char *folder, GError **error)
+{
+    g_autofree char *local_path = NULL;
+    file->text = vp_annotator_read(tree->annotator, file->path, &local_path);
+    if (g_cancellable_set_error_if_cancelled(tree->annotator->cancellable, error))
         return FALSE;
-    const char *path = claim_path(tree, wanted);
-    if (is_same_file(path, local_path)) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-                    "The annotated copy would replace the source %s. Choose another folder",
-                    local_path);
-        return FALSE;
-    }
-    g_autoptr(GString) text = annotate_lines(tree, file, lines);
-    return vp_output_write_text(path, text, error);
+    vp_inputs_add(local_path, "a source file");
+    return !file->text ||
+           (file->copy_path = place(tree, folder, file->path, "/* " FILE_LABEL, error)) != NULL;
 }
 
 static void append_file_summary(GString *out, const Tree *tree, const File *file)
@@ -200,11 +210,11 @@ static void append_file_summary(GString *out, const Tree *tree, const File *file
     }
 }
 
-static gboolean write_summary(Tree *tree, const char *folder, GError **error)
+static gboolean write_summary(const Tree *tree, const char *path, GError **error)
 {
     const VpSelection *selection = tree->selection;
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_append_printf(out, "total period: %" G_GUINT64_FORMAT "\n\n", selection->total.period);
+    g_string_append_printf(out, SUMMARY_START "%" G_GUINT64_FORMAT "\n\n", selection->total.period);
     g_autoptr(GArray) binaries = vp_costs_by_binary(selection);
     for (guint i = 0; i < binaries->len; i++) {
         const VpBinaryCost *cost = &g_array_index(binaries, VpBinaryCost, i);
@@ -221,8 +231,7 @@ static gboolean write_summary(Tree *tree, const char *folder, GError **error)
     }
     for (guint i = 0; i < tree->files->len; i++)
         append_file_summary(out, tree, tree->files->pdata[i]);
-    g_autofree char *path = vp_folder_make_path(folder, "summary", error);
-    return path && vp_output_write_text(claim_path(tree, path), out, error);
+    return vp_output_write_text(path, out, error);
 }
 
 static void warn_of_missing(const Tree *tree, guint found, const char *dearest_missing)
@@ -246,20 +255,23 @@ gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guin
     g_autoptr(GHashTable) written = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Tree tree = {annotator, annotator->selection, by_path, files, written};
     gather(&tree);
-    if (!write_summary(&tree, folder, error))
+    const char *summary = place(&tree, folder, "summary", SUMMARY_START, error);
+    for (guint i = 0; summary && i < files->len; i++)
+        if (!read_and_place(&tree, files->pdata[i], folder, error))
+            return FALSE;
+    if (!summary || !write_summary(&tree, summary, error))
         return FALSE;
 
     const char *dearest_missing = NULL;
     *file_count = 0;
     for (guint i = 0; i < files->len; i++) {
         const File *file = files->pdata[i];
-        g_autofree char *local_path = NULL;
-        g_auto(GStrv) lines = vp_annotator_read(annotator, file->path, &local_path);
+        g_autoptr(GString) text = file->text ? annotate_lines(&tree, file) : NULL;
         if (g_cancellable_set_error_if_cancelled(annotator->cancellable, error) ||
-            (lines && !write_file(&tree, file, lines, local_path, folder, error)))
+            (text && !vp_output_write_text(file->copy_path, text, error)))
             return FALSE;
-        *file_count += lines != NULL;
-        if (!lines && !dearest_missing)
+        *file_count += text != NULL;
+        if (!text && !dearest_missing)
             dearest_missing = file->path;
     }
     warn_of_missing(&tree, *file_count, dearest_missing);

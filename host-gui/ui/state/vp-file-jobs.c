@@ -2,6 +2,7 @@
 
 #include "vp-activity.h"
 #include "vp-fetch.h"
+#include "vp-inputs.h"
 #include "vp-settings.h"
 
 #include <glib/gstdio.h>
@@ -297,12 +298,29 @@ static void exported(gpointer workbench, gpointer data, const GError *error)
         report_success(workbench, "Exported", job->path);
 }
 
+/* The file chooser has asked whether to replace a file, but not said that it is the original. */
+static gboolean spare_open_recordings(VpWorkbench *workbench, const char *path)
+{
+    GListModel *recordings = vp_workbench_get_recordings(workbench);
+    for (guint i = 0; i < g_list_model_get_n_items(recordings); i++) {
+        g_autoptr(VpRecording) recording = g_list_model_get_item(recordings, i);
+        const char *own_path = vp_recording_get_path(recording);
+        if (own_path && vp_is_same_file(own_path, path)) {
+            vp_workbench_tell(workbench, VP_NOTICE_ERROR,
+                              "Will not write over %s: it is open. Choose another name.",
+                              vp_recording_get_title(recording));
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
                     const VpPictureOptions *picture, const char *path)
 {
     static const VpActivityKind kind = {write_export, exported, export_job_free, TRUE};
     const VpSelection *selection = vp_workbench_get_selection(workbench);
-    if (!selection)
+    if (!selection || !spare_open_recordings(workbench, path))
         return;
     ExportJob *job = g_new0(ExportJob, 1);
     job->path = g_strdup(path);
