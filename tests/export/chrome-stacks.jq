@@ -2,5 +2,6 @@
 .stackFrames as $frames
 | (.traceEvents | map(select(.name == "thread_name")) | INDEX(.tid)) as $threads
 | .samples[]
+| select(.sf != 0) # idle time
 | [$frames["\(.sf)"] | recurse($frames["\(.parent)"]; . != null) | .name] as $names
-| "\([$threads["\(.tid)"].args.name] + ($names | reverse) | join(";") | @json) \(.weight)"
+| "\([$threads["\(.tid | tonumber)"].args.name] + ($names | reverse) | join(";") | @json) \(.weight)"

@@ -10,7 +10,8 @@ fixture_dep = declare_dependency(
   dependencies: [support_dep, formats_dep],
 )
 
-foreach name, suite : {'output': 'unit', 'diff': 'unit', 'round-trip': 'unit', 'readers': 'tools'}
+foreach name, suite : {'output': 'unit', 'diff': 'unit', 'round-trip': 'unit', 'readers': 'tools',
+                       'viewers': 'tools'}
   test('export-' + name,
     executable('test-' + name, 'test-' + name + '.c',
       dependencies: [fixture_dep, random_profile_dep]),

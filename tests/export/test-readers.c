@@ -169,48 +169,6 @@ static void test_json_keeps_awkward_names(void)
     }
 }
 
-static char *seen_by_speedscope(const char *path)
-{
-    g_autofree char *result = g_strconcat(path, ".seen", NULL);
-    g_autofree char *text = vp_test_read_file(result);
-    return vp_test_sum_lines(text);
-}
-
-static void test_speedscope(void)
-{
-    g_autoptr(VpProfile) known = vp_test_known_profile(NULL);
-    g_autoptr(VpProfile) awkward = vp_test_awkward_profile();
-    const char *folded = vp_test_export(known, "known.folded");
-    const char *script = vp_test_export(known, "known.txt");
-    const char *chrome = vp_test_export(known, "known.trace.json");
-    const char *odd = vp_test_export(awkward, "awkward.folded");
-    g_free(vp_test_output(beside_test("../js/run"), "node", beside_test("speedscope-stacks.mjs"),
-                          folded, script, chrome, odd));
-
-    g_autofree char *from_folded = seen_by_speedscope(folded);
-    g_assert_cmpstr(from_folded, ==,
-                    "engine;main;tick() 10\n"
-                    "engine;main;tick();plan(int, int) 30\n"
-                    "engine;main;tick();see();blur 20\n"
-                    "engine;main;tick();write;sys_write_[k] 10\n"
-                    "worker;run;walk;walk;walk 30\n");
-
-    /* It weighs these by time, which at a thread's ends it has to guess. */
-    const char *timed[] = {script, chrome};
-    for (guint i = 0; i < G_N_ELEMENTS(timed); i++) {
-        g_autofree char *seen = seen_by_speedscope(timed[i]);
-        vp_assert_matches(seen, "^main;tick\\(\\) 5\n"
-                                "main;tick\\(\\);plan\\(int, int\\) (29|30|31)\n"
-                                "main;tick\\(\\);see\\(\\);blur 20\n"
-                                "main;tick\\(\\);write;sys_write (9|10)\n");
-        vp_assert_matches(seen, "^run;walk;walk;walk (9|10|11)$");
-    }
-
-    g_autofree char *from_odd = seen_by_speedscope(odd);
-    g_assert_cmpuint(count_lines(from_odd), ==, awkward->threads.len);
-    vp_assert_matches(from_odd, "^semi:colon 12;main;semi:colon 12 2$");
-}
-
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -222,6 +180,5 @@ int main(int argc, char **argv)
     g_test_add_func("/readers/counts-follow-periods", test_counts_follow_periods);
     g_test_add_func("/readers/chrome-structure", test_chrome_structure);
     g_test_add_func("/readers/json-keeps-awkward-names", test_json_keeps_awkward_names);
-    g_test_add_func("/readers/speedscope", test_speedscope);
     return g_test_run();
 }

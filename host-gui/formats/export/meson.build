@@ -24,7 +24,9 @@ formats_sources += files(
   'vp-perf-symfs.c',
   'vp-pprof-export.c',
   'vp-sample-cursor.c',
+  'vp-script-entries.c',
   'vp-script-export.c',
+  'vp-slots.c',
   'vp-stack-table.c',
   'vp-writer.c',
 )

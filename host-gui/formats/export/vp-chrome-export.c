@@ -1,7 +1,13 @@
-/* The Trace Event Format's object form, with the samples in "samples" and "stackFrames". */
+/* The Trace Event Format's object form, with the samples in "samples" and "stackFrames".
+ *
+ * No viewer reads a sample's "weight". speedscope gives a sample the time until its thread's next,
+ * so each starts a slot, and one without a stack starts idle time. chrome://tracing counts samples,
+ * so it gets even ones, and must not count the others. */
+#include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-json.h"
 #include "vp-sample-cursor.h"
+#include "vp-slots.h"
 #include "vp-stack-table.h"
 #include "vp-writer.h"
 #include "vp-zone-stats.h"
@@ -94,37 +100,84 @@ static void write_trace_events(VpWriter *writer, const VpSelection *selection)
     write_counters(writer, selection, count);
 }
 
+typedef struct {
+    VpWriter *writer;
+    const VpProfile *profile;
+    const char *event; /* as JSON */
+    guint64 count;     /* of entries so far */
+} SampleList;
+
+typedef struct {
+    const VpSample *sample;
+    guint32 frame; /* 0 for idle time */
+    guint64 weight;
+    guint64 time_ns;
+    gboolean is_counted;
+} Entry;
+
+static void append_entry(SampleList *list, Entry entry)
+{
+    GString *out = list->writer->text;
+    VpThread thread = vp_sample_thread(list->profile, entry.sample->thread);
+    vp_json_append_separator(out, list->count++);
+    g_string_append_printf(out, "{\"name\":%s,\"pid\":%d,", list->event, thread.pid);
+    /* chrome://tracing finds no thread "07" and skips the entry, where speedscope reads 7. */
+    g_string_append_printf(out, entry.is_counted ? "\"tid\":%d," : "\"tid\":\"0%d\",", thread.tid);
+    if (entry.frame && entry.sample->cpu != VP_CPU_UNKNOWN)
+        g_string_append_printf(out, "\"cpu\":%u,", entry.sample->cpu);
+    g_string_append_printf(out, "\"sf\":%u,\"weight\":%" PRIu64 ",\"ts\":", entry.frame,
+                           entry.weight);
+    vp_json_append_thousandths(out, entry.time_ns);
+    g_string_append_c(out, '}');
+}
+
+/* As `count` entries that share its weight and its slot; for none, as one that is not counted. */
+static void append_pieces(SampleList *list, Entry whole, guint64 length_ns, guint64 count)
+{
+    guint64 pieces = MAX(count, 1);
+    for (guint64 i = 0; i < pieces && vp_writer_spill(list->writer); i++)
+        append_entry(list, (Entry){whole.sample, whole.frame,
+                                   whole.weight / pieces + (i < whole.weight % pieces),
+                                   whole.time_ns + length_ns / pieces * i, count > 0});
+}
+
 static void write_samples(VpWriter *writer, const VpSelection *selection, VpStackTable *stacks)
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(GString) event = g_string_new(NULL);
     vp_json_append_string(event,
                           profile->events.len ? profile->events.at[selection->event].name : "");
+    SampleList list = {writer, profile, event->str};
+    g_autoptr(VpSlots) slots = vp_slots_new(selection, selection->event);
+    g_autofree VpEvenSamples *shares =
+        vp_even_samples_share_out(selection, vp_even_samples_make(selection));
+    g_autofree Entry *idling = g_new0(Entry, profile->threads.len); /* after each lane's last */
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
-        GString *out = writer->text;
-        VpThread thread = vp_sample_thread(profile, cursor.sample->thread);
-        vp_json_append_separator(out, cursor.index);
-        g_string_append_printf(out, "{\"name\":%s,\"pid\":%d,\"tid\":%d,", event->str, thread.pid,
-                               thread.tid);
-        if (cursor.sample->cpu != VP_CPU_UNKNOWN)
-            g_string_append_printf(out, "\"cpu\":%u,", cursor.sample->cpu);
-        g_string_append_printf(out, "\"sf\":%u,\"weight\":%" PRIu64 ",\"ts\":",
-                               vp_stack_table_add(stacks, cursor.stack) + 1, cursor.period);
-        vp_json_append_thousandths(out, cursor.elapsed_ns);
-        g_string_append_c(out, '}');
+        VpSlot slot = vp_slots_take(slots, &cursor, cursor.elapsed_ns);
+        Entry *idle = &idling[slot.lane];
+        if (idle->sample && idle->time_ns < slot.start_ns)
+            append_entry(&list, *idle);
+        *idle = (Entry){cursor.sample, .time_ns = slot.start_ns + slot.length_ns};
+        Entry entry = {cursor.sample, vp_stack_table_add(stacks, cursor.stack) + 1, cursor.period,
+                       slot.start_ns};
+        append_pieces(&list, entry, slot.length_ns, vp_even_samples_take_share(shares, &cursor));
     }
+    for (guint32 i = 0; i < profile->threads.len && vp_writer_spill(writer); i++)
+        if (idling[i].sample)
+            append_entry(&list, idling[i]);
 }
 
-/* Numbered from 1, since viewers take a parent of 0 for none. */
+/* Numbered from 1, since speedscope takes 0 for none. */
 static void write_stack_frames(VpWriter *writer, const VpProfile *profile, const GArray *rows)
 {
+    g_string_append(writer->text, "\"0\":{\"name\":\"[idle]\",\"category\":\"\"}");
     for (guint i = 0; i < rows->len && vp_writer_advance(writer, i, rows->len); i++) {
         GString *out = writer->text;
         const VpStackRow *row = &g_array_index(rows, VpStackRow, i);
         const VpFunction *function = &profile->functions.at[row->function];
-        vp_json_append_separator(out, i);
+        vp_json_append_separator(out, i + 1);
         g_string_append_printf(out, "\"%u\":{\"name\":", i + 1);
         vp_json_append_string(out, function->name);
         g_string_append(out, ",\"category\":");

@@ -38,3 +38,28 @@ guint64 vp_even_samples_take(VpEvenSamples *even, guint64 period)
     even->carried = rest >= room ? rest - room : even->carried + rest;
     return period / even->period + (rest >= room);
 }
+
+VpEvenSamples *vp_even_samples_share_out(const VpSelection *selection, VpEvenSamples even)
+{
+    VpEvenSamples *shares = g_new(VpEvenSamples, selection->bucket_count);
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        shares[i] = even;
+        vp_even_samples_take(&even, selection->buckets[i].cost.period);
+    }
+    return shares;
+}
+
+static int compare_buckets(const void *a, const void *b)
+{
+    const VpBucket *first = a, *second = b;
+    return VP_COMPARE(first->thread, second->thread) ?: VP_COMPARE(first->stack, second->stack);
+}
+
+guint64 vp_even_samples_take_share(VpEvenSamples *shares, const VpSampleCursor *cursor)
+{
+    const VpSelection *selection = cursor->selection;
+    const VpBucket *bucket =
+        bsearch(&(VpBucket){cursor->sample->thread, cursor->stack}, selection->buckets,
+                selection->bucket_count, sizeof *bucket, compare_buckets);
+    return vp_even_samples_take(&shares[bucket - selection->buckets], cursor->period);
+}

@@ -50,24 +50,6 @@ static double interval_ns(const VpSelection *selection, VpEvenSamples even)
            selection->sampling_period;
 }
 
-/* One for each bucket, which goes on from where the last ends. So each stack, and each function
- * with its callees, gets its share. */
-static VpEvenSamples *share_out(const VpSelection *selection, VpEvenSamples even)
-{
-    VpEvenSamples *shares = g_new(VpEvenSamples, selection->bucket_count);
-    for (guint32 i = 0; i < selection->bucket_count; i++) {
-        shares[i] = even;
-        vp_even_samples_take(&even, selection->buckets[i].cost.period);
-    }
-    return shares;
-}
-
-static int compare_buckets(const void *a, const void *b)
-{
-    const VpBucket *first = a, *second = b;
-    return VP_COMPARE(first->thread, second->thread) ?: VP_COMPARE(first->stack, second->stack);
-}
-
 static int compare_moments(gconstpointer a, gconstpointer b)
 {
     return VP_COMPARE(((const Moment *)a)->time_ns, ((const Moment *)b)->time_ns);
@@ -87,20 +69,18 @@ static Lane *find_lane(GPtrArray *lanes, GHashTable *by_key, VpThread thread)
     return lane;
 }
 
-/* A heavy sample becomes several, an interval apart, and of light ones only some are kept. */
+/* The several that a heavy sample becomes lie an interval apart. */
 static GPtrArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
 {
     GPtrArray *lanes = g_ptr_array_new_with_free_func(lane_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree VpEvenSamples *shares = share_out(selection, even);
+    g_autofree VpEvenSamples *shares = vp_even_samples_share_out(selection, even);
     guint64 step_ns = (guint64)MIN(interval_ns(selection, even), G_MAXINT64);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_sample_cursor_next(&cursor)) {
-        const VpBucket *bucket =
-            bsearch(&(VpBucket){cursor.sample->thread, cursor.stack}, selection->buckets,
-                    selection->bucket_count, sizeof *bucket, compare_buckets);
-        guint64 count = vp_even_samples_take(&shares[bucket - selection->buckets], cursor.period);
-        Lane *lane = find_lane(lanes, by_key, vp_sample_thread(selection->profile, bucket->thread));
+        guint64 count = vp_even_samples_take_share(shares, &cursor);
+        Lane *lane =
+            find_lane(lanes, by_key, vp_sample_thread(selection->profile, cursor.sample->thread));
         for (Moment moment = {cursor.elapsed_ns, cursor.stack}; count > 0; count--) {
             g_array_append_val(lane->moments, moment);
             moment.time_ns += step_ns;

@@ -1,6 +1,8 @@
 /* Samples as the text of `perf script -F +pid`. */
 #include "vp-exporters.h"
 #include "vp-sample-cursor.h"
+#include "vp-script-entries.h"
+#include "vp-script-marks.h"
 #include "vp-text.h"
 #include "vp-writer.h"
 
@@ -15,7 +17,9 @@ static char *format_frame(const VpProfile *profile, const VpFrame *frame)
     else if (!*path)
         path = VP_UNKNOWN_NAME;
     g_autofree char *name = vp_text_printable(*function->name ? function->name : VP_UNKNOWN_NAME);
-    g_autofree char *binary = vp_text_printable(path);
+    g_autofree char *printable_path = vp_text_printable(path);
+    g_autoptr(GString) binary = g_string_new(printable_path);
+    g_string_replace(binary, " ", VP_SCRIPT_SPACE, 0);
 
     /* Readers drop a last "+0x…", so without one they would shorten a name such as libc.so+0x40. */
     char offset[24] = "";
@@ -23,17 +27,53 @@ static char *format_frame(const VpProfile *profile, const VpFrame *frame)
     if (!g_str_equal(name, VP_UNKNOWN_NAME))
         g_snprintf(offset, sizeof offset, "+0x%" PRIx64,
                    start_is_known ? frame->file_offset - function->file_offset : 0);
-    return g_strdup_printf("\t%16" PRIx64 " %s%s (%s)\n", frame->elf_vaddr, name, offset, binary);
+    return g_strdup_printf("\t%16" PRIx64 " %s%s (%s)\n", frame->elf_vaddr, name, offset,
+                           binary->str);
 }
 
-static char *format_thread(const VpProfile *profile, guint32 id)
+/* The space before the first word of a thread's name that is a number, or NULL. */
+static char *find_number(char *name)
 {
-    VpThread thread = vp_sample_thread(profile, id);
-    g_autofree char *name = vp_text_printable(thread.name);
-    if (name[0] == '#' || name[0] == ' ') /* a comment, or a frame */
-        name[0] = '_';
-    /* speedscope misreads a name of one letter, unless two spaces follow. */
-    return g_strdup_printf("%-2s %5d/%-5d ", name, thread.pid, thread.tid);
+    for (char *space = name; (space = strchr(space, ' ')); space++) {
+        gsize length = strspn(space + 1, "0123456789/");
+        if (length > 0 && (!space[1 + length] || space[1 + length] == ' '))
+            return space;
+    }
+    return NULL;
+}
+
+/* Viewers take the 2 of "worker 2" for the thread's id, and so mix all threads whose names agree up
+ * to there. Where several do, they become "worker_2". */
+static void keep_apart(GPtrArray *names)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < names->len; i++) {
+        char *name = names->pdata[i], *space = find_number(name);
+        if (!space)
+            continue;
+        char *misread = g_strndup(name, (gsize)(space - name) + 1 + strcspn(space + 1, " "));
+        char *first = g_hash_table_lookup(firsts, misread);
+        g_hash_table_insert(firsts, misread, first ? first : name);
+        if (first) {
+            g_strdelimit(first, " ", '_');
+            g_strdelimit(name, " ", '_');
+        }
+    }
+}
+
+static void format_threads(GPtrArray *texts, const VpProfile *profile)
+{
+    for (guint32 i = 0; i < texts->len; i++)
+        texts->pdata[i] = vp_text_printable(vp_sample_thread(profile, i).name);
+    keep_apart(texts);
+    for (guint32 i = 0; i < texts->len; i++) {
+        VpThread thread = vp_sample_thread(profile, i);
+        g_autofree char *name = texts->pdata[i];
+        if (name[0] == '#' || name[0] == ' ') /* a comment, or a frame */
+            name[0] = '_';
+        /* speedscope misreads a name of one letter, unless two spaces follow. */
+        texts->pdata[i] = g_strdup_printf("%-2s %5d/%-5d ", name, thread.pid, thread.tid);
+    }
 }
 
 static char *format_event(const VpEvent *event)
@@ -48,15 +88,18 @@ static GPtrArray *texts_new(guint32 count)
     return texts;
 }
 
-static void append_heading(GString *out, const VpSampleCursor *cursor, const char *thread,
+static void append_heading(GString *out, const VpScriptEntry *entry, const char *thread,
                            const char *event)
 {
     g_string_append(out, thread);
-    if (cursor->sample->cpu != VP_CPU_UNKNOWN)
-        g_string_append_printf(out, "[%03u] ", cursor->sample->cpu);
-    guint64 us = cursor->time_ns / 1000;
-    g_string_append_printf(out, "%5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " %s:\n",
-                           us / G_USEC_PER_SEC, us % G_USEC_PER_SEC, cursor->period, event);
+    if (entry->sample->cpu != VP_CPU_UNKNOWN)
+        g_string_append_printf(out, "[%03u] ", entry->sample->cpu);
+    guint64 us = entry->time_ns / 1000;
+    char period[24] = VP_SCRIPT_SPACER_PERIOD;
+    if (!entry->is_spacer)
+        g_snprintf(period, sizeof period, "%" PRIu64, entry->period);
+    g_string_append_printf(out, "%5" PRIu64 ".%06" PRIu64 ": %10s %s:\n", us / G_USEC_PER_SEC,
+                           us % G_USEC_PER_SEC, period, event);
 }
 
 gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
@@ -70,16 +113,15 @@ gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
     g_autoptr(GPtrArray) frames = texts_new(profile->frames.len);
     for (guint32 i = 0; i < events->len; i++)
         events->pdata[i] = format_event(&profile->events.at[i]);
-    for (guint32 i = 0; i < threads->len; i++)
-        threads->pdata[i] = format_thread(profile, i);
+    format_threads(threads, profile);
 
     g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
-    VpSampleCursor cursor = vp_sample_cursor_make(selection);
-    while (vp_writer_advance(&writer, cursor.steps, cursor.step_count) &&
-           vp_sample_cursor_next(&cursor)) {
-        append_heading(writer.text, &cursor, threads->pdata[cursor.sample->thread],
-                       events->pdata[cursor.sample->event]);
-        for (guint32 s = cursor.stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
+    g_autoptr(GArray) entries = vp_script_entries_new(selection);
+    for (guint i = 0; i < entries->len && vp_writer_advance(&writer, i, entries->len); i++) {
+        const VpScriptEntry *entry = &g_array_index(entries, VpScriptEntry, i);
+        append_heading(writer.text, entry, threads->pdata[entry->sample->thread],
+                       events->pdata[entry->sample->event]);
+        for (guint32 s = entry->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
             guint32 frame = profile->stacks.at[s].frame;
             if (!frames->pdata[frame])
                 frames->pdata[frame] = format_frame(profile, &profile->frames.at[frame]);

@@ -3,6 +3,7 @@
 #include "vp-limits.h"
 #include "vp-perf-names.h"
 #include "vp-script-line.h"
+#include "vp-script-marks.h"
 
 #define LOWEST_KERNEL_ADDRESS 0xffff000000000000U
 
@@ -63,7 +64,10 @@ void vp_script_frames_reset(VpScriptFrames *frames)
 
 static guint32 find_binary(VpProfile *profile, const VpFrameLine *parsed)
 {
-    g_autofree char *path = vp_slice_dup(parsed->binary);
+    g_autofree char *written = vp_slice_dup(parsed->binary);
+    g_autoptr(GString) text = g_string_new(written);
+    g_string_replace(text, VP_SCRIPT_SPACE, " ", 0);
+    const char *path = text->str;
     enum vp_binary_kind kind = vp_binary_kind_from_path(path);
     gboolean is_unknown = kind == VP_BINARY_UNKNOWN;
     if (parsed->address >= LOWEST_KERNEL_ADDRESS && !g_str_equal(path, "[vsyscall]"))

@@ -91,7 +91,9 @@ static guint32 find_event(Script *script, const VpHeading *heading)
 static void close_sample(Script *script)
 {
     const VpHeading *heading = &script->heading;
-    if (script->is_open && vp_script_frames_push(script->frames)) {
+    if (script->is_open && heading->is_spacer) {
+        find_event(script, heading);
+    } else if (script->is_open && vp_script_frames_push(script->frames)) {
         g_autofree char *name = vp_slice_dup(heading->comm);
         VpSample sample = {
             .time_ns = vp_perf_true_time(heading->time_ns),

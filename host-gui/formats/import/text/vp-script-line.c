@@ -1,6 +1,7 @@
 #include "vp-script-line.h"
 
 #include "vp-profile.h"
+#include "vp-script-marks.h"
 
 /* Where columns are ambiguous, the widths that perf pads them to decide. Each counts the space
  * before it. */
@@ -195,6 +196,7 @@ static VpSlice take_after_time(VpSlice right, VpHeading *heading)
     VpSlice rest = right, word = vp_slice_take_word(&rest);
     if (word.end - right.at < ADDRESS_WIDTH && vp_slice_to_number(word, 10, &heading->period)) {
         heading->columns |= VP_COLUMN_PERIOD;
+        heading->is_spacer = vp_slice_is(word, VP_SCRIPT_SPACER_PERIOD);
         right = rest;
         word = vp_slice_take_word(&rest);
     }

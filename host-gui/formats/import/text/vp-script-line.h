@@ -23,6 +23,7 @@ typedef struct {
     guint16 cpu;
     guint64 time_ns;
     guint64 period;
+    gboolean is_spacer; /* one of our own exports' entries that are no samples */
     VpSlice event;
     VpSlice frame;
 } VpHeading;

@@ -1,0 +1,27 @@
+/* Samples as stretches of their thread's time, each as long as its period is large. That is the
+ * only way to give a weight to a viewer that goes by the time between samples, as speedscope does.
+ */
+#pragma once
+
+#include "vp-sample-cursor.h"
+
+typedef struct {
+    guint32 lane; /* the same for all names of a thread, and less than the number of threads */
+    guint64 start_ns;
+    guint64 length_ns;
+} VpSlot;
+
+typedef struct VpSlots VpSlots;
+
+/* For the selection's samples of one event. */
+VpSlots *vp_slots_new(const VpSelection *selection, guint32 event);
+void vp_slots_free(VpSlots *slots);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSlots, vp_slots_free)
+
+/* The period itself if that is a time. Other events get a scale at which nearly all samples fit. */
+guint64 vp_slots_length(const VpSlots *slots, guint64 period);
+
+/* The slot of the cursor's sample, which should start at `wanted_ns`. It starts at the end of the
+ * lane's last one instead if that is later or, except for a wait, earlier by less than its length.
+ */
+VpSlot vp_slots_take(VpSlots *slots, const VpSampleCursor *cursor, guint64 wanted_ns);
