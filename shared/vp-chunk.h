@@ -41,6 +41,8 @@ enum vp_chunk_type {
     VP_CHUNK_PERF_MAP = 28,
     VP_CHUNK_HELD = 29,
     VP_CHUNK_SKELETONS = 30,
+    VP_CHUNK_CUT_ZONES = 31,
+    VP_CHUNK_ZONE_WATCHES = 32,
     VP_CHUNK_TYPE_END
 };
 

@@ -65,3 +65,13 @@ enum vp_zone_flag {
     VP_ZONE_IS_TICK = 1 << 0,
     VP_ZONE_IS_CPU_TIMED = 1 << 1,
 };
+
+/* Of a run that was longer than the recording shows. */
+enum vp_run_flag {
+    VP_RUN_OPEN = 1 << 0,          /* the recording, its thread or its process ended first */
+    VP_RUN_BEGAN_EARLIER = 1 << 1, /* its start is the recording's */
+};
+
+enum vp_watch_flag {
+    VP_WATCH_HIDES_OPEN_RUNS = 1 << 0, /* the thread's zones library does not tell of them */
+};

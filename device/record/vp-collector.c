@@ -258,7 +258,7 @@ static void on_task_end(struct vp_collector *collector, struct vp_record *record
     if (inherited && follow_hidden_exec(collector, thread, record->time))
         return;
     vp_tasks_exit(thread);
-    collector->last_time = record->time;
+    collector->last_time = thread->ended_at = record->time;
     collector->parts.tally->ended_threads++;
     if (inherited)
         vp_samples_lose(collector->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,

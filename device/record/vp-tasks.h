@@ -74,6 +74,7 @@ struct vp_thread {
     unsigned defined_version; /* of the process's name */
     uint32_t number;
     unsigned sweeps_since_end; /* plus one; 0 while it lives */
+    uint64_t ended_at;         /* by its exit record, or 0 */
 
     unsigned generation;                  /* of its own attachment */
     uint32_t attachment, wait_attachment; /* the latest that have given a sample */

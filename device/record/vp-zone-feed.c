@@ -12,6 +12,8 @@
 #define HASTE_TIME (400 * VP_MILLISECOND)
 /* Zones appear with new code, so a process is searched for this long after it has mapped some. */
 #define SEARCH_TIME (2 * VP_SECOND)
+/* The kernel's records, which tell when a process died, are read within this time. */
+#define MOURNING_TIME (400 * VP_MILLISECOND)
 
 enum {
     /* Each takes 14 MB of a 32-bit address space. */
@@ -38,7 +40,7 @@ void vp_zone_feed_announce(void)
 static bool has_source(const struct vp_zone_feed *feed, int pid)
 {
     VP_ARRAY_EACH (source, feed->sources)
-        if (vp_zone_source_pid(*source) == pid)
+        if (vp_zone_source_pid(*source) == pid && !vp_zone_source_died_unawares(*source))
             return true;
     return false;
 }
@@ -112,7 +114,7 @@ void vp_zone_feed_finish(struct vp_zone_feed *feed, uint64_t stopped)
 {
     feed->sink.stopped = stopped;
     VP_ARRAY_EACH (source, feed->sources)
-        vp_zone_source_drain(*source);
+        vp_zone_source_finish(*source);
 }
 
 void vp_zone_feed_poll(struct vp_zone_feed *feed, uint64_t now)
@@ -126,7 +128,8 @@ void vp_zone_feed_poll(struct vp_zone_feed *feed, uint64_t now)
         bool alive = vp_zone_source_is_alive(source);
         if (vp_zone_source_drain(source) * HASTY_INTERVAL > CALM_FILLING * elapsed)
             feed->hasty_until = now + HASTE_TIME;
-        if (!alive) {
+        if (!alive && now >= vp_zone_source_died_unawares(source) + MOURNING_TIME) {
+            vp_zone_source_finish(source);
             vp_zone_source_close(source);
             VP_ARRAY_REMOVE(feed->sources, i);
         }

@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -51,7 +52,9 @@ static int open_file(struct vp_zone_peer *peer)
     struct stat status;
     if (pinned < 0 || fstat(pinned, &status))
         return -errno;
-    if (!S_ISREG(status.st_mode) || status.st_nlink || status.st_size != sizeof *peer->region)
+    peer->has_lanes = status.st_size == sizeof *peer->region;
+    off_t size = peer->has_lanes ? sizeof *peer->region : offsetof(struct vp_zone_region, lanes);
+    if (!S_ISREG(status.st_mode) || status.st_nlink || status.st_size != size)
         return -EPROTO;
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);
@@ -61,7 +64,7 @@ static int open_file(struct vp_zone_peer *peer)
     peer->inode = status.st_ino;
     int seals = fcntl(peer->fd, F_GET_SEALS);
     bool is_fixed = seals >= 0 && seals & F_SEAL_SHRINK && fstat(peer->fd, &status) == 0 &&
-                    status.st_size == sizeof *peer->region;
+                    status.st_size == size;
     return is_fixed ? 0 : -EPROTO;
 }
 
@@ -73,7 +76,8 @@ static int map_region(struct vp_zone_peer *peer)
         return -errno;
     peer->region = region;
     uint32_t magic = VP_ACQUIRE(peer->region->magic);
-    if (magic && magic != VP_ZONE_REGION_MAGIC)
+    if (magic &&
+        magic != (peer->has_lanes ? VP_ZONE_REGION_MAGIC : VP_ZONE_REGION_MAGIC_WITHOUT_LANES))
         return -EPROTO;
     /* It may be starting, or be a child that still has its parent's file. */
     return magic && VP_LOAD(peer->region->pid) == peer->pid ? 0 : -ENOENT;
@@ -104,4 +108,33 @@ bool vp_zone_peer_is_alive(const struct vp_zone_peer *peer)
     snprintf(path, sizeof path, "/proc/%d/fd/%d", peer->pid, peer->its_fd);
     struct stat status;
     return stat(path, &status) == 0 && status.st_ino == peer->inode;
+}
+
+void vp_zone_glimpse_forget(struct vp_zone_glimpse *glimpse, const struct vp_zone_record *record)
+{
+    for (unsigned i = 0; i < glimpse->depth; i++)
+        if (glimpse->runs[i].start == record->start && glimpse->runs[i].kind == record->kind)
+            glimpse->runs[i].kind = 0;
+}
+
+void vp_zone_peer_glimpse(const struct vp_zone_peer *peer, uint32_t index,
+                          struct vp_zone_glimpse *glimpse)
+{
+    *glimpse = (struct vp_zone_glimpse){0};
+    if (!peer->has_lanes)
+        return;
+    const struct vp_zone_lane *lane = &peer->region->lanes[index];
+    bool is_stale = VP_ACQUIRE(lane->spell) != VP_LOAD(*peer->region->switch_page) / VP_ZONES_SPELL;
+    uint32_t depth = VP_ACQUIRE(lane->depth);
+    glimpse->tid = VP_LOAD(lane->tid);
+    glimpse->depth = glimpse->tid && depth <= VP_ZONE_MAX_DEPTH ? depth : 0;
+    for (unsigned i = 0; i < glimpse->depth; i++) {
+        uint32_t kind = VP_ACQUIRE(lane->runs[i].kind);
+        glimpse->runs[i] = lane->runs[i];
+        glimpse->runs[i].kind = is_stale && glimpse->runs[i].ends_by_name ? 0 : kind;
+    }
+    /* The thread may have been stopped between its ring and its lane. */
+    const struct vp_zone_ring *ring = &peer->region->rings[index];
+    struct vp_zone_record last = ring->records[(VP_ACQUIRE(ring->head) - 1) % VP_ZONE_RING_SIZE];
+    vp_zone_glimpse_forget(glimpse, &last);
 }

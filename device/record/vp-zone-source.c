@@ -1,5 +1,6 @@
 #include "vp-zone-source.h"
 
+#include "vp-proc.h"
 #include "vp-time.h"
 #include "vp-zone-peer.h"
 
@@ -21,6 +22,8 @@ struct vp_zone_source {
     struct vp_zone_sink *sink;
     struct vp_zone_peer peer;
     uint32_t tails[VP_ZONE_MAX_THREADS];
+    int last_tids[VP_ZONE_MAX_THREADS];
+    uint64_t seen_alive_at, seen_dead_at;
     uint32_t unrecorded; /* as last seen */
     struct known_kind kinds[VP_ZONE_MAX_KINDS];
     size_t name_bytes;
@@ -29,6 +32,7 @@ struct vp_zone_source {
     /* Of the present drain. */
     uint64_t lost;
     unsigned strangers;
+    struct vp_zone_glimpse *glimpse; /* in the last one, of the ring at hand */
 };
 
 static uint32_t ring_count(const struct vp_zone_region *region)
@@ -54,6 +58,7 @@ int vp_zone_source_open(struct vp_zone_source **result, struct vp_zone_sink *sin
     source->sink = sink;
     source->peer = peer;
     source->drained_at = sink->started;
+    source->seen_alive_at = vp_time_now();
 
     /* All that a process has written belongs to the recording only if it started during it. */
     if (VP_LOAD(peer.region->born) < sink->started) {
@@ -83,9 +88,22 @@ int vp_zone_source_pid(const struct vp_zone_source *source)
     return source->peer.pid;
 }
 
-bool vp_zone_source_is_alive(const struct vp_zone_source *source)
+bool vp_zone_source_is_alive(struct vp_zone_source *source)
 {
-    return vp_zone_peer_is_alive(&source->peer);
+    uint64_t now = vp_time_now();
+    if (!source->seen_dead_at)
+        *(vp_zone_peer_is_alive(&source->peer) ? &source->seen_alive_at : &source->seen_dead_at) =
+            now;
+    return !source->seen_dead_at;
+}
+
+uint64_t vp_zone_source_died_unawares(const struct vp_zone_source *source)
+{
+    const struct vp_zone_region *region = source->peer.region;
+    for (uint32_t i = 0; source->peer.has_lanes && i < ring_count(region); i++)
+        if (VP_LOAD(region->lanes[i].tid))
+            return source->seen_dead_at;
+    return 0;
 }
 
 static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind *kind,
@@ -135,17 +153,23 @@ static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
                        struct vp_thread *thread, const struct vp_zone_record *run)
 {
     uint32_t thread_number = vp_tasks_thread_number(sink->pipeline->tasks, thread);
-    struct vp_buffer *section = vp_sender_section(sink->pipeline->sender, VP_CHUNK_ZONES);
-    uint64_t start = run->start + sink->pipeline->clock.offset;
-    uint64_t previous_start = section->size ? sink->previous_start : 0;
+    uint64_t before = vp_growth(run->start, sink->started), duration = run->duration - before;
+    unsigned flags = (run->is_open ? VP_RUN_OPEN : 0) | (before ? VP_RUN_BEGAN_EARLIER : 0);
+    struct vp_buffer *section =
+        vp_sender_section(sink->pipeline->sender, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES);
+    uint64_t start = run->start + before + sink->pipeline->clock.offset;
+    uint64_t previous_start = section->size && !flags ? sink->previous_start : 0;
+    if (flags)
+        vp_buffer_varint(section, flags);
+    else
+        sink->previous_start = start;
     vp_buffer_varint(section, kind->number);
     vp_buffer_varint(section, thread_number);
     vp_buffer_varint(section, run->depth);
     vp_buffer_zigzag(section, (int64_t)(start - previous_start));
-    vp_buffer_varint(section, run->duration);
+    vp_buffer_varint(section, duration);
     if (kind->options & VP_ZONE_CPU_TIME)
-        vp_buffer_varint(section, VP_MIN((uint64_t)run->value, run->duration));
-    sink->previous_start = start;
+        vp_buffer_varint(section, VP_MIN(vp_growth(before, (uint64_t)run->value), duration));
 }
 
 /* False if the record makes no sense. */
@@ -153,7 +177,9 @@ static bool write_record(struct vp_zone_source *source, const struct vp_zone_rec
                          uint64_t now)
 {
     struct vp_zone_sink *sink = source->sink;
-    if (run->start < sink->started || (sink->stopped && run->start > sink->stopped))
+    if (source->glimpse)
+        vp_zone_glimpse_forget(source->glimpse, run);
+    if (run->start + run->duration < sink->started || (sink->stopped && run->start > sink->stopped))
         return true;
     if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
         return false;
@@ -193,9 +219,67 @@ static uint32_t drain_ring(struct vp_zone_source *source, uint32_t index)
     uint32_t left = congested ? 0 : VP_MIN(waiting, VP_ZONE_RING_SIZE);
     source->lost += waiting - left;
     source->tails[index] = head;
+    if (waiting)
+        source->last_tids[index] = ring->records[(head - 1) % VP_ZONE_RING_SIZE].tid;
     for (uint32_t count; (count = VP_MIN(left, BATCH)); left -= count)
         drain_batch(source, ring, head - left, count);
     return VP_MIN(waiting, VP_ZONE_RING_SIZE);
+}
+
+/* By vp_time_now(): until when the thread is known to have lived. */
+static uint64_t lived_until(const struct vp_zone_source *source, const struct vp_thread *thread)
+{
+    const struct vp_zone_sink *sink = source->sink;
+    uint64_t until = thread->sweeps_since_end && thread->ended_at
+                         ? thread->ended_at - sink->pipeline->clock.offset
+                     : thread->sweeps_since_end && !source->seen_dead_at ? 0
+                                                                         : source->seen_alive_at;
+    /* A main thread outlives the program that it ran before an exec. */
+    until = source->seen_dead_at ? VP_MIN(until, source->seen_dead_at) : until;
+    return sink->stopped ? VP_MIN(until, sink->stopped) : until;
+}
+
+/* Of a thread that may be gone; then it is 0. */
+static uint64_t cpu_time(int pid, int tid)
+{
+    struct vp_proc_stat stat;
+    return vp_proc_read_thread_stat(pid, tid, &stat) ? stat.user_ns + stat.system_ns : 0;
+}
+
+static void write_open_runs(struct vp_zone_source *source, int tid, uint64_t until)
+{
+    for (unsigned depth = 0; depth < source->glimpse->depth; depth++) {
+        const struct vp_zone_open_run *open = &source->glimpse->runs[depth];
+        const struct known_kind *kind = find_kind(source, open->kind);
+        if (!kind)
+            continue;
+        uint64_t cpu = kind->options & VP_ZONE_CPU_TIME ? cpu_time(source->peer.pid, tid) : 0;
+        struct vp_zone_record run = {
+            open->start, vp_growth(open->start, until), (int64_t)vp_growth(open->start_cpu, cpu),
+            tid,         (uint16_t)open->kind,          (uint8_t)depth,
+            true};
+        source->lost += !write_record(source, &run, vp_time_now());
+    }
+}
+
+static void finish_thread(struct vp_zone_source *source, uint32_t index)
+{
+    struct vp_pipeline *pipeline = source->sink->pipeline;
+    bool has_lanes = source->peer.has_lanes;
+    int tid = has_lanes ? source->glimpse->tid : source->last_tids[index];
+    struct vp_thread *thread = find_thread(source, tid);
+    /* Without a lane, nothing tells whether it chose to end. */
+    if (!tid || !thread || (!has_lanes && (thread->sweeps_since_end || source->seen_dead_at)))
+        return;
+    uint64_t until = lived_until(source, thread);
+    if (!until)
+        return;
+    write_open_runs(source, tid, until);
+    uint32_t number = vp_tasks_thread_number(pipeline->tasks, thread);
+    struct vp_buffer *section = vp_sender_section(pipeline->sender, VP_CHUNK_ZONE_WATCHES);
+    vp_buffer_varint(section, number);
+    vp_buffer_varint(section, until + pipeline->clock.offset);
+    vp_buffer_varint(section, has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS);
 }
 
 unsigned vp_zone_source_drain(struct vp_zone_source *source)
@@ -210,7 +294,11 @@ unsigned vp_zone_source_drain(struct vp_zone_source *source)
     source->unrecorded = unrecorded;
     source->strangers = 0;
     for (uint32_t i = 0, count = ring_count(region); i < count; i++) {
+        if (source->glimpse)
+            vp_zone_peer_glimpse(&source->peer, i, source->glimpse);
         uint32_t waiting = drain_ring(source, i);
+        if (source->glimpse)
+            finish_thread(source, i);
         fullest = VP_MAX(fullest, waiting);
         /* Sections do not count as the link's backlog, nor may they outgrow a chunk. */
         if (waiting > VP_ZONE_RING_SIZE / 4)
@@ -222,4 +310,13 @@ unsigned vp_zone_source_drain(struct vp_zone_source *source)
                         source->lost);
     source->drained_at = now;
     return fullest * 100 / VP_ZONE_RING_SIZE;
+}
+
+void vp_zone_source_finish(struct vp_zone_source *source)
+{
+    struct vp_zone_glimpse glimpse;
+    vp_zone_source_is_alive(source);
+    source->glimpse = &glimpse;
+    vp_zone_source_drain(source);
+    source->glimpse = NULL;
 }

@@ -10,7 +10,7 @@ struct vp_zone_sink {
     struct vp_tracks *tracks;
     uint64_t started, stopped; /* by vp_time_now(); the latter is 0 until then */
     uint32_t kind_count;
-    uint64_t previous_start;
+    uint64_t previous_start; /* in the section of whole runs */
 };
 
 struct vp_zone_source;
@@ -21,7 +21,12 @@ int vp_zone_source_open(struct vp_zone_source **source, struct vp_zone_sink *sin
 void vp_zone_source_close(struct vp_zone_source *source);
 
 int vp_zone_source_pid(const struct vp_zone_source *source);
-bool vp_zone_source_is_alive(const struct vp_zone_source *source);
+/* Looks, and remembers what it saw. */
+bool vp_zone_source_is_alive(struct vp_zone_source *source);
+/* When it was first seen to have died with a thread in its lanes, or 0. */
+uint64_t vp_zone_source_died_unawares(const struct vp_zone_source *source);
 
 /* To be called every second at least. Returns how full the fullest ring was, in percent. */
 unsigned vp_zone_source_drain(struct vp_zone_source *source);
+/* The last drain, which adds the runs that are open, and says how long each thread lived. */
+void vp_zone_source_finish(struct vp_zone_source *source);

@@ -8,6 +8,8 @@ profile_sources = files(
   'vp-filter.c',
   'vp-heap.c',
   'vp-id-index.c',
+  'vp-loop-pace.c',
+  'vp-loops.c',
   'vp-namesakes.c',
   'vp-noise.c',
   'vp-profile.c',

@@ -8,8 +8,8 @@
 
 typedef enum {
     VP_TICKS_ANY,
-    VP_TICKS_LATE,     /* samples inside ticks that overran their budget */
-    VP_TICKS_PUNCTUAL, /* samples inside ticks that kept it */
+    VP_TICKS_LATE,     /* samples inside late ticks, and in the time by which they started late */
+    VP_TICKS_PUNCTUAL, /* samples inside the other ticks */
 } VpTicks;
 
 /* Owns its lists; NULL means no limit. It holds names, not ids, so it carries over to another

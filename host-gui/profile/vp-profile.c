@@ -1,6 +1,7 @@
 #include "vp-profile.h"
 
 #include "vp-id-index.h"
+#include "vp-loops.h"
 #include "vp-namesakes.h"
 #include "vp-sample-groups.h"
 #include "vp-strings.h"
@@ -45,11 +46,13 @@ static void clear_profile(gpointer data)
 {
     VpProfile *profile = data;
     gpointer tables[] = {
-        profile->events.at,     profile->threads.at,  profile->binaries.at,   profile->functions.at,
-        profile->frames.at,     profile->stacks.at,   profile->samples.at,    profile->losses.at,
-        profile->tracks.at,     profile->readings.at, profile->zone_kinds.at, profile->zones.at,
-        profile->notices.at,    profile->stack_ends,  profile->calls,         profile->groups.at,
-        profile->sample_groups, profile->balances.at,
+        profile->events.at,       profile->threads.at,    profile->binaries.at,
+        profile->functions.at,    profile->frames.at,     profile->stacks.at,
+        profile->samples.at,      profile->losses.at,     profile->tracks.at,
+        profile->readings.at,     profile->zone_kinds.at, profile->zones.at,
+        profile->notices.at,      profile->stack_ends,    profile->calls,
+        profile->groups.at,       profile->sample_groups, profile->balances.at,
+        profile->zone_watches.at, profile->loops.at,      profile->beats.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -338,6 +341,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     COPY_PLAIN_TABLE(copy->balances, profile->balances);
     COPY_PLAIN_TABLE(copy->readings, profile->readings);
     COPY_PLAIN_TABLE(copy->zones, profile->zones);
+    COPY_PLAIN_TABLE(copy->zone_watches, profile->zone_watches);
     return copy;
 }
 
@@ -435,6 +439,7 @@ void vp_profile_finish(VpProfile *profile)
     if (vp_profile_lay_out_waits(profile))
         sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
     vp_profile_group_samples(profile);
+    vp_profile_find_loops(profile);
 }
 
 guint32 vp_profile_default_event(const VpProfile *profile)

@@ -8,6 +8,7 @@
 
 #include "vp-arch.h"
 #include "vp-balance.h"
+#include "vp-beat.h"
 #include "vp-kinds.h"
 #include "vp-table.h"
 #include "vp-walk-end.h"
@@ -155,6 +156,11 @@ typedef struct {
     guint64 budget_ns; /* of a tick */
 } VpZoneKind;
 
+typedef struct {
+    guint64 from_ns; /* inclusive */
+    guint64 to_ns;   /* exclusive */
+} VpInterval;
+
 /* One run of a zone or tick. */
 typedef struct {
     guint64 start_ns;
@@ -162,7 +168,9 @@ typedef struct {
     guint64 cpu_ns; /* of a CPU-timed kind */
     guint32 kind;
     guint32 thread; /* one of the entries with its tid */
-    guint32 depth;
+    guint16 depth;
+    guint16 flags; /* enum vp_run_flag */
+    guint32 beat;  /* of a tick, or VP_NONE; vp_profile_finish() sets it */
 } VpZone;
 
 /* Something that the recorder or the importer has to tell the user. */
@@ -186,6 +194,7 @@ typedef struct {
     VP_TABLE(VpReading) readings; /* by time, once finished */
     VP_TABLE(VpZoneKind) zone_kinds;
     VP_TABLE(VpZone) zones; /* by start and depth, once finished */
+    VP_TABLE(VpZoneWatch) zone_watches;
     VP_TABLE(VpNotice) notices;
 
     /* By stack, once finished. */
@@ -195,6 +204,8 @@ typedef struct {
     /* Once finished. */
     VP_TABLE(VpSampleGroup) groups; /* by thread, then by stack */
     guint32 *sample_groups;         /* by sample */
+    VP_TABLE(VpLoop) loops;
+    VP_TABLE(VpBeat) beats; /* by loop, then by start */
 
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;
@@ -295,8 +306,30 @@ static inline gboolean vp_profile_function_is_kernel(const VpProfile *profile, g
     return profile->binaries.at[profile->functions.at[function].binary].kind == VP_BINARY_KERNEL;
 }
 
-static inline gboolean vp_profile_zone_is_late(const VpProfile *profile, const VpZone *zone)
+/* All zero for a run that is no tick of a loop. */
+static inline VpBeat vp_profile_zone_beat(const VpProfile *profile, const VpZone *zone)
+{
+    return zone->beat < profile->beats.len ? profile->beats.at[zone->beat] : (VpBeat){0};
+}
+
+/* By how much it took longer than its budget. */
+static inline guint64 vp_profile_zone_overrun(const VpProfile *profile, const VpZone *zone)
 {
     guint64 budget_ns = profile->zone_kinds.at[zone->kind].budget_ns;
-    return budget_ns && zone->duration_ns > budget_ns;
+    return budget_ns ? zone->duration_ns - MIN(zone->duration_ns, budget_ns) : 0;
+}
+
+/* A tick is late if it overran, if it started late, or if its loop stalled after it. */
+static inline gboolean vp_profile_zone_is_late(const VpProfile *profile, const VpZone *zone)
+{
+    VpBeat beat = vp_profile_zone_beat(profile, zone);
+    return vp_profile_zone_overrun(profile, zone) || beat.delay_ns || beat.flags & VP_BEAT_STALLED;
+}
+
+/* The run, from when it was due if it started late, and with the stall after it if there is one. */
+static inline VpInterval vp_profile_zone_reach(const VpProfile *profile, const VpZone *zone)
+{
+    VpBeat beat = vp_profile_zone_beat(profile, zone);
+    guint64 length_ns = beat.flags & VP_BEAT_STALLED ? beat.gap_ns : zone->duration_ns;
+    return (VpInterval){zone->start_ns - beat.delay_ns, zone->start_ns + length_ns};
 }

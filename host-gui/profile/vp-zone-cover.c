@@ -4,8 +4,6 @@
 typedef struct VpZoneLane {
     VP_TABLE(VpInterval) stretches;
     guint32 passed; /* how many have ended */
-    guint64 in_zone_until;
-    guint64 in_tick_until;
 } Lane;
 
 static guint32 *find_first_entries(const VpProfile *profile)
@@ -27,16 +25,43 @@ static gboolean is_wanted_tick(const VpProfile *profile, const VpZone *zone, VpT
            vp_profile_zone_is_late(profile, zone) == (ticks == VP_TICKS_LATE);
 }
 
-/* Neither end of a stretch is before that of an earlier one. */
-static void add_stretch(Lane *lane, VpInterval stretch)
+static int compare_starts(gconstpointer a, gconstpointer b)
 {
-    if (stretch.from_ns >= stretch.to_ns)
-        return;
-    VpInterval *last = lane->stretches.len ? &lane->stretches.at[lane->stretches.len - 1] : NULL;
-    if (last && stretch.from_ns <= last->to_ns)
-        last->to_ns = stretch.to_ns;
-    else
-        vp_table_add(lane->stretches, stretch);
+    return VP_COMPARE(((const VpInterval *)a)->from_ns, ((const VpInterval *)b)->from_ns);
+}
+
+static void join_stretches(Lane *lane)
+{
+    VpInterval *at = lane->stretches.at;
+    guint32 count = 0;
+    if (lane->stretches.len)
+        qsort(at, lane->stretches.len, sizeof *at, compare_starts);
+    for (guint32 i = 0; i < lane->stretches.len; i++) {
+        if (count && at[i].from_ns <= at[count - 1].to_ns)
+            at[count - 1].to_ns = MAX(at[count - 1].to_ns, at[i].to_ns);
+        else if (at[i].from_ns < at[i].to_ns)
+            at[count++] = at[i];
+    }
+    lane->stretches.len = count;
+}
+
+/* Uses both up. */
+static Lane intersect(Lane a, Lane b)
+{
+    Lane both = {0};
+    for (guint32 i = 0, k = 0; i < a.stretches.len && k < b.stretches.len;) {
+        VpInterval one = a.stretches.at[i], other = b.stretches.at[k];
+        VpInterval shared = {MAX(one.from_ns, other.from_ns), MIN(one.to_ns, other.to_ns)};
+        if (shared.from_ns < shared.to_ns)
+            vp_table_add(both.stretches, shared);
+        if (one.to_ns < other.to_ns)
+            i++;
+        else
+            k++;
+    }
+    g_free(a.stretches.at);
+    g_free(b.stretches.at);
+    return both;
 }
 
 VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
@@ -50,17 +75,25 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
         is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
 
+    Lane *named = cover->lanes;
+    g_autofree Lane *ticks = g_new0(Lane, profile->threads.len);
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        Lane *lane = &cover->lanes[cover->first_entries[zone->thread]];
-        guint64 end_ns = zone->start_ns + zone->duration_ns;
+        guint32 lane = cover->first_entries[zone->thread];
+        VpInterval run = {zone->start_ns, zone->start_ns + zone->duration_ns};
+        /* What held a tick up is part of it. */
+        if (filter->ticks == VP_TICKS_LATE)
+            run = vp_profile_zone_reach(profile, zone);
         if (is_named[zone->kind])
-            lane->in_zone_until = MAX(lane->in_zone_until, end_ns);
+            vp_table_add(named[lane].stretches, run);
         if (is_wanted_tick(profile, zone, filter->ticks))
-            lane->in_tick_until = MAX(lane->in_tick_until, end_ns);
-        guint64 zone_ns = filter->zone ? lane->in_zone_until : G_MAXUINT64;
-        guint64 tick_ns = filter->ticks != VP_TICKS_ANY ? lane->in_tick_until : G_MAXUINT64;
-        add_stretch(lane, (VpInterval){zone->start_ns, MIN(zone_ns, tick_ns)});
+            vp_table_add(ticks[lane].stretches, run);
+    }
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        join_stretches(&named[i]);
+        join_stretches(&ticks[i]);
+        if (filter->ticks != VP_TICKS_ANY)
+            cover->lanes[i] = filter->zone ? intersect(named[i], ticks[i]) : ticks[i];
     }
     return cover;
 }

@@ -3,11 +3,6 @@
 
 #include "vp-filter.h"
 
-typedef struct {
-    guint64 from_ns; /* inclusive */
-    guint64 to_ns;   /* exclusive */
-} VpInterval;
-
 /* All private. */
 typedef struct {
     VpInterval *current; /* by thread: the first that had not ended when it was last asked for */

@@ -1,6 +1,7 @@
 /* The runs of zones that pass a selection's filter, and their statistics. Frozen once made.
  *
- * A run passes if a sample at its start would, by time, thread, zone and ticks. */
+ * A run passes if a sample at its start would, by time, thread, zone and ticks. So does one that
+ * began before the time range and hangs or stalls in it. */
 #pragma once
 
 #include "vp-selection.h"
@@ -20,18 +21,31 @@ typedef struct {
     guint32 kind;
     guint32 thread; /* its latest entry, or VP_NONE for all threads */
     guint64 late;
+    guint64 started_late;
+    guint64 missed;
+    guint64 open; /* runs that had not ended; they count with their length so far */
+    guint64
+        hung_ns; /* the longest of those, if over its budget, or without one over all that ended */
+    guint64 stalled_ns; /* for how long a loop had stopped ticking */
     guint64 total_ns;
-    guint64 self_ns; /* without the zones inside */
-    GArray *times;   /* of guint64, rising */
+    guint64 self_ns;     /* without the zones inside */
+    guint64 shortest_ns; /* of the whole runs; G_MAXUINT64 without any */
+    GArray *times;       /* of guint64, rising */
+
+    /* Of ticks. A gap lies between two starts in one thread. */
+    guint64 period_ns; /* of its longest loop that has one, or 0 */
+    guint64 jitter_ns; /* the standard deviation of the gaps that ended */
+    GArray *gaps;      /* of guint64, rising; with a last one that has already outlasted most */
 } VpZoneRow;
 
-/* By nearest rank, so 0 gives the shortest run and 100 the longest. */
+/* By nearest rank, so 0 gives the first and 100 the last; counted from 0. */
+guint64 vp_percentile_rank(guint64 count, double percent);
 guint64 vp_zone_row_percentile(const VpZoneRow *row, double percent);
 
 typedef enum {
     VP_ZONE_COUNT,
     VP_ZONE_LATE,
-    /* The rest are nanoseconds. */
+    /* Nanoseconds. */
     VP_ZONE_TOTAL,
     VP_ZONE_SELF,
     VP_ZONE_MEAN,
@@ -40,10 +54,20 @@ typedef enum {
     VP_ZONE_P90,
     VP_ZONE_P99,
     VP_ZONE_MAX,
+    /* The pace of ticks: a count, then nanoseconds. */
+    VP_ZONE_MISSED,
+    VP_ZONE_PERIOD,
+    VP_ZONE_JITTER,
+    VP_ZONE_GAP_P50,
+    VP_ZONE_GAP_P99,
+    VP_ZONE_GAP_MAX,
     VP_ZONE_FIGURE_COUNT
 } VpZoneFigure;
 
 const char *vp_zone_figure_title(VpZoneFigure figure);
+gboolean vp_zone_figure_is_time(VpZoneFigure figure);
+/* FALSE where it has no meaning, as the period of a zone. The figure is then 0. */
+gboolean vp_zone_row_has(const VpProfile *profile, const VpZoneRow *row, VpZoneFigure figure);
 guint64 vp_zone_row_figure(const VpZoneRow *row, VpZoneFigure figure);
 
 typedef struct {

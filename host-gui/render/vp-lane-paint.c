@@ -98,6 +98,17 @@ static void paint_budget(const VpTimelineViewport *viewport, VpRect lane, VpSpan
                     color);
 }
 
+/* The time in which a tick was due and did not run is a thin bar in the alert colour. */
+static void paint_delay(const VpTimelineViewport *viewport, VpRect lane, VpSpan delay,
+                        VpPainter *painter)
+{
+    if (delay.to <= delay.from || delay.from > viewport->span.to || delay.to < viewport->span.from)
+        return;
+    VpRect rect = span_rect(viewport, lane, delay);
+    vp_painter_fill(painter, (VpRect){rect.x, floor(rect.y + rect.height / 2) - 2, rect.width, 4},
+                    painter->theme->alert);
+}
+
 static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 id,
                        VpPainter *painter)
 {
@@ -106,7 +117,14 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
     const VpZoneKind *kind = &profile->zone_kinds.at[profile->zones.at[id].kind];
     VpSpan span = vp_timeline_zone_span(viewport->timeline, id);
     gboolean tick = kind->budget_ns > 0;
-    gboolean late = vp_timeline_zone_overrun(viewport->timeline, id) > 0;
+    gboolean late = vp_profile_zone_is_late(profile, &profile->zones.at[id]);
+    VpSpan reach = vp_timeline_zone_reach(viewport->timeline, id);
+    if (late) {
+        paint_delay(viewport, lane, (VpSpan){reach.from, span.from}, painter);
+        paint_delay(viewport, lane, (VpSpan){span.to, reach.to}, painter);
+    }
+    if (span.from > viewport->span.to)
+        return;
     VpRect rect = span_rect(viewport, lane, span);
     rect.width -= rect.width > 3 ? 1 : 0;
 
@@ -116,7 +134,7 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
                            : vp_palette_name(theme, kind->name));
     if (tick)
         paint_budget(viewport, lane, span, kind->budget_ns, painter);
-    if (late)
+    if (vp_profile_zone_overrun(profile, &profile->zones.at[id]))
         rect = span_rect(viewport, lane, (VpSpan){span.from, span.from + kind->budget_ns});
     if (rect.width < NARROWEST_LABELLED)
         return;
@@ -142,9 +160,9 @@ static void paint_zones(const VpTimelineViewport *viewport, const GArray *zones,
     for (i -= i > 0; i < zones->len;) {
         guint32 zone = g_array_index(zones, guint32, i);
         VpSpan span = vp_timeline_zone_span(timeline, zone);
+        paint_zone(viewport, lane, zone, painter);
         if (span.from > viewport->span.to)
             break;
-        paint_zone(viewport, lane, zone, painter);
         /* The last to start in this pixel may be a long one. */
         guint passed = vp_timeline_seek_zone(timeline, zones, span.from + pixel_time);
         i = MAX(i + 1, passed - 1);

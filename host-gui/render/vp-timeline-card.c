@@ -44,19 +44,41 @@ static VpCard *loss_card(const VpTimeline *timeline, VpSpan near)
     return card;
 }
 
+static void add_beat(VpCard *card, const VpProfile *profile, const VpBeat *beat)
+{
+    guint64 period_ns = profile->loops.at[beat->loop].period_ns;
+    g_autofree char *period = vp_text_duration(period_ns);
+    if (beat->delay_ns)
+        vp_card_add(card, "Started late by", vp_text_duration(beat->delay_ns), NULL);
+    if (beat->delay_ns && beat[-1].missed)
+        vp_card_add(card, "Missed before it", vp_text_count(beat[-1].missed), NULL);
+    if (beat->flags & VP_BEAT_STALLED || !(beat->flags & (VP_BEAT_LAST | VP_BEAT_IN_DOUBT)))
+        vp_card_add(card, beat->flags & VP_BEAT_LAST ? "No other for" : "Next after",
+                    vp_text_duration(beat->gap_ns),
+                    period_ns ? g_strconcat("with a period of ", period, NULL) : NULL);
+    if (beat->missed)
+        vp_card_add(card, "Missed after it", vp_text_count(beat->missed), NULL);
+}
+
 static VpCard *zone_card(const VpTimeline *timeline, guint32 id)
 {
     const VpZone *zone = &timeline->profile->zones.at[id];
     const VpZoneKind *kind = &timeline->profile->zone_kinds.at[zone->kind];
     VpCard *card = vp_card_new(kind->name, NULL);
     g_autofree char *budget = vp_text_duration(kind->budget_ns);
-    guint64 overrun = vp_timeline_zone_overrun(timeline, id);
-    vp_card_add(card, "Took", vp_text_duration(zone->duration_ns),
+    guint64 overrun = vp_profile_zone_overrun(timeline->profile, zone);
+    vp_card_add(card,
+                zone->flags & VP_RUN_OPEN ? "Still open after"
+                : zone->flags             ? "Took at least"
+                                          : "Took",
+                vp_text_duration(zone->duration_ns),
                 kind->budget_ns ? g_strconcat("of a budget of ", budget, NULL) : NULL);
     if (overrun)
         vp_card_add(card, "Late by", vp_text_duration(overrun), NULL);
     if (kind->flags & VP_ZONE_IS_CPU_TIMED)
         vp_card_add(card, "On a CPU", vp_text_duration(zone->cpu_ns), NULL);
+    if (zone->beat != VP_NONE)
+        add_beat(card, timeline->profile, &timeline->profile->beats.at[zone->beat]);
     return card;
 }
 

@@ -198,7 +198,7 @@ static guint32 nearest_zone(const VpTimelineViewport *viewport, const GArray *zo
         vp_timeline_seek_zone(viewport->timeline, zones, vp_timeline_viewport_time(viewport, x));
     guint32 nearest = VP_NONE;
     for (guint i = passed ? passed - 1 : 0; i <= passed && i < zones->len; i++) {
-        VpSpan span = vp_timeline_zone_span(viewport->timeline, g_array_index(zones, guint32, i));
+        VpSpan span = vp_timeline_zone_reach(viewport->timeline, g_array_index(zones, guint32, i));
         double distance = MAX(vp_timeline_viewport_x(viewport, span.from) - x,
                               x - vp_timeline_viewport_x(viewport, span.to));
         if (distance <= reach) {

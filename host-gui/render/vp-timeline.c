@@ -195,7 +195,8 @@ static void add_zone_lane(VpTimeline *timeline, const Strand *strand, GArray *zo
     guint32 kind = profile->zones.at[g_array_index(zones, guint32, 0)].kind;
     for (guint i = 0; i < zones->len; i++) {
         guint32 zone = g_array_index(zones, guint32, i);
-        if (vp_timeline_zone_overrun(timeline, zone))
+        lane.missed += vp_profile_zone_beat(profile, &profile->zones.at[zone]).missed;
+        if (vp_profile_zone_is_late(profile, &profile->zones.at[zone]))
             g_array_append_val(lane.late, zone);
         if (profile->zones.at[zone].kind != kind)
             kind = VP_NONE;
@@ -317,10 +318,10 @@ guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, dou
     return low;
 }
 
-guint64 vp_timeline_zone_overrun(const VpTimeline *timeline, guint32 zone)
+VpSpan vp_timeline_zone_reach(const VpTimeline *timeline, guint32 zone)
 {
-    const VpZone *run = &timeline->profile->zones.at[zone];
-    return vp_profile_zone_is_late(timeline->profile, run)
-               ? run->duration_ns - timeline->profile->zone_kinds.at[run->kind].budget_ns
-               : 0;
+    const VpProfile *profile = timeline->profile;
+    VpInterval reach = vp_profile_zone_reach(profile, &profile->zones.at[zone]);
+    double start = vp_time_since_start(profile, reach.from_ns);
+    return (VpSpan){start, start + (double)(reach.to_ns - reach.from_ns)};
 }

@@ -37,6 +37,7 @@ typedef struct {
     const VpGauge *gauge;
     GArray *zones; /* of guint32, indexes into the profile's, by start */
     GArray *late;  /* the late ticks among them */
+    guint64 missed;
 } VpLane;
 
 typedef struct VpTimeline {
@@ -60,5 +61,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpTimeline, vp_timeline_unref)
 VpSpan vp_timeline_zone_span(const VpTimeline *timeline, guint32 zone);
 /* How many of a lane's zones start no later than `time`. */
 guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, double time);
-/* By how much the zone, if it is a tick, overran its budget; 0 if it did not. */
-guint64 vp_timeline_zone_overrun(const VpTimeline *timeline, guint32 zone);
+/* Its span, with the time by which it started late and the stall that follows it. */
+VpSpan vp_timeline_zone_reach(const VpTimeline *timeline, guint32 zone);

@@ -17,7 +17,7 @@ static void test_figures(void)
     g_autoptr(VpZoneStats) stats = make_stats(NULL);
     const guint64 expected[] = {100,    10,      5050 * MS, 4950 * MS, 50.5 * MS,
                                 1 * MS, 50 * MS, 90 * MS,   99 * MS,   100 * MS};
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++)
+    for (VpZoneFigure figure = 0; figure < G_N_ELEMENTS(expected); figure++)
         g_assert_cmpuint(vp_zone_row_figure(stats->overall->pdata[0], figure), ==,
                          expected[figure]);
     g_assert_cmpuint(vp_test_find_zone(stats, "other")->self_ns, ==, 10 * MS);

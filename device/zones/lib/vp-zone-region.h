@@ -17,7 +17,9 @@
 
 #define VP_ZONE_REGION_NAME "vicprof-zones"
 /* Changes with the layout. */
-#define VP_ZONE_REGION_MAGIC UINT32_C(0x315a5056)
+#define VP_ZONE_REGION_MAGIC UINT32_C(0x325a5056)
+/* Of the first release, whose region ends before `lanes`. */
+#define VP_ZONE_REGION_MAGIC_WITHOUT_LANES UINT32_C(0x315a5056)
 /* Holds the pid of a recorder that launched the program. */
 #define VP_ZONE_RECORDER_VARIABLE "VICPROF_RECORDER"
 
@@ -89,7 +91,9 @@ struct vp_zone_record {
     uint64_t duration;
     int64_t value; /* CPU time, or a counter's */
     int32_t tid;
-    uint16_t kind, depth;
+    uint16_t kind;
+    uint8_t depth;
+    uint8_t is_open; /* its thread or process chose to end within it */
 };
 
 /* The writer never waits or looks back. Each reader keeps its own place, and sees from the head
@@ -98,6 +102,22 @@ struct vp_zone_ring {
     uint32_t head; /* records ever written */
     uint32_t rest_of_cache_line[15];
     struct vp_zone_record records[VP_ZONE_RING_SIZE];
+};
+
+struct vp_zone_open_run {
+    uint64_t start, start_cpu;
+    uint32_t kind; /* written after the start; 0 for a run that is nobody else's business */
+    uint32_t ends_by_name;
+};
+
+/* What a thread is in the middle of, so that a run that never ends is seen too. A run leaves its
+ * lane only once it is in the ring of the same index. */
+struct vp_zone_lane {
+    int32_t tid;    /* 0 once the thread has chosen to end */
+    uint32_t spell; /* runs of an earlier one that end by name may have ended unseen */
+    uint32_t depth;
+    uint32_t rest_of_cache_line[13];
+    struct vp_zone_open_run runs[VP_ZONE_MAX_DEPTH];
 };
 
 struct vp_zone_region {
@@ -120,9 +140,10 @@ struct vp_zone_region {
     struct vp_zone_label labels[VP_ZONE_MAX_TALLIES];
     struct vp_zone_tally tallies[VP_ZONE_MAX_TALLIES];
     struct vp_zone_ring rings[VP_ZONE_MAX_THREADS];
+    struct vp_zone_lane lanes[VP_ZONE_MAX_THREADS];
 };
 
-__extension__ _Static_assert(sizeof(struct vp_zone_region) == 13922368, "the layout has changed");
+__extension__ _Static_assert(sizeof(struct vp_zone_region) == 14024768, "the layout has changed");
 
 static inline uint64_t vp_zone_read_clock(clockid_t clock)
 {

@@ -21,6 +21,7 @@ VP_ZONE_THREAD_LOCAL struct vp_zone_thread *vp_zone_thread_self;
 static struct vp_zone_thread threads[VP_ZONE_MAX_THREADS];
 static uint32_t taken[VP_ZONE_MAX_THREADS];
 static pthread_key_t exit_key;
+static void (*tell_of_end)(struct vp_zone_thread *thread);
 /* Guards the tallies of threads that have ended. */
 static pthread_mutex_t exit_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -36,6 +37,8 @@ static void join_region(struct vp_zone_thread *thread)
     uint32_t index = (uint32_t)(thread - threads), count;
     thread->tid = (int32_t)syscall(SYS_gettid);
     thread->ring = &vp_zone_memory->rings[index];
+    thread->lane = &vp_zone_memory->lanes[index];
+    VP_RELEASE(thread->lane->tid, thread->tid);
     memset(thread->tallies, 0, sizeof thread->tallies);
     while ((count = VP_LOAD(vp_zone_memory->ring_count)) <= index)
         swap(&vp_zone_memory->ring_count, count, index + 1);
@@ -129,6 +132,7 @@ static void on_thread_exit(void *unused)
     struct vp_zone_thread *thread = vp_zone_thread_self;
     if (!thread)
         return;
+    tell_of_end(thread);
     vp_zone_thread_self = NULL;
     pthread_mutex_lock(&exit_lock);
     retire_tallies(thread);
@@ -136,8 +140,9 @@ static void on_thread_exit(void *unused)
     VP_RELEASE(taken[thread - threads], false);
 }
 
-bool vp_zone_threads_start(void)
+bool vp_zone_threads_start(void (*on_end)(struct vp_zone_thread *thread))
 {
+    tell_of_end = on_end;
     return pthread_key_create(&exit_key, on_thread_exit) == 0;
 }
 
@@ -156,6 +161,7 @@ void vp_zone_threads_forked(void)
     struct vp_zone_thread *thread = vp_zone_thread_self;
     if (!thread)
         return;
+    /* The runs that it inherits stay out of its lane, as a child seldom means to end them. */
     join_region(thread);
     /* The child's CPU clock starts again from 0. */
     for (unsigned i = 0; i < thread->depth; i++)

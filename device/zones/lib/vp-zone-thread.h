@@ -18,6 +18,7 @@ struct vp_zone_frame {
 struct vp_zone_thread {
     int32_t tid;
     struct vp_zone_ring *ring;
+    struct vp_zone_lane *lane;
     uint32_t spell; /* in which the frames began */
     uint32_t last_token;
     unsigned depth;
@@ -35,7 +36,8 @@ struct vp_zone_thread {
 extern VP_ZONE_THREAD_LOCAL struct vp_zone_thread *vp_zone_thread_self
     __attribute__((visibility("hidden")));
 
-bool vp_zone_threads_start(void);
+/* `on_end` is called in each thread with zones that ends. */
+bool vp_zone_threads_start(void (*on_end)(struct vp_zone_thread *thread));
 void vp_zone_threads_stop(void);
 /* In the child, once it has its own region. */
 void vp_zone_threads_forked(void);

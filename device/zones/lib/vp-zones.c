@@ -64,6 +64,8 @@ HOT struct vp_zone_thread *this_thread(void)
     if (RARELY(thread->spell != spell)) {
         thread->spell = spell;
         thread->depth = thread->dropped = 0;
+        VP_STORE(thread->lane->depth, 0);
+        VP_RELEASE(thread->lane->spell, spell);
     }
     return thread;
 }
@@ -78,14 +80,22 @@ HOT uint32_t begin(uint32_t kind, unsigned options, bool by_name)
         count_drop();
         return 0;
     }
-    struct vp_zone_frame *frame = &thread->frames[thread->depth++];
+    unsigned depth = thread->depth++;
+    struct vp_zone_frame *frame = &thread->frames[depth];
+    struct vp_zone_open_run *run = &thread->lane->runs[depth];
     frame->token = by_name ? 0 : (thread->last_token += 2) | 1;
     frame->kind = (uint16_t)kind;
     frame->options = (uint16_t)options;
     frame->nested = (struct vp_zone_times){0, 0};
     frame->start.wall = vp_zone_now();
     if (options & VP_ZONE_CPU_TIME)
-        frame->start.cpu = vp_zone_read_clock(CLOCK_THREAD_CPUTIME_ID);
+        run->start_cpu = frame->start.cpu = vp_zone_read_clock(CLOCK_THREAD_CPUTIME_ID);
+    run->start = frame->start.wall;
+    run->ends_by_name = by_name;
+    /* One fence serves both stores. */
+    __atomic_thread_fence(__ATOMIC_RELEASE);
+    VP_STORE(run->kind, kind);
+    VP_STORE(thread->lane->depth, depth + 1);
     return frame->token;
 }
 
@@ -142,8 +152,16 @@ COLD void print_run(struct vp_zone_thread *thread, uint32_t kind, uint64_t time,
     errno = error;
 }
 
-/* Ends the frame at `depth`, which need not be the innermost. */
-HOT void end(struct vp_zone_thread *thread, unsigned depth, double factor)
+HOT void leave_lane(const struct vp_zone_thread *thread, unsigned depth)
+{
+    struct vp_zone_open_run *runs = thread->lane->runs;
+    if (RARELY(depth < thread->depth))
+        memmove(&runs[depth], &runs[depth + 1], (thread->depth - depth) * sizeof *runs);
+    VP_STORE(thread->lane->depth, thread->depth);
+}
+
+/* Ends the frame at `depth`, which need not be the innermost. An open one is only recorded. */
+HOT void end(struct vp_zone_thread *thread, unsigned depth, double factor, bool is_open)
 {
     const struct vp_zone_frame frame = thread->frames[depth];
     bool by_cpu = frame.options & VP_ZONE_CPU_TIME;
@@ -163,8 +181,9 @@ HOT void end(struct vp_zone_thread *thread, unsigned depth, double factor)
     uint32_t state = VP_ACQUIRE(SWITCH);
     if (state & VP_ZONES_RECORDED)
         record(thread, (struct vp_zone_record){frame.start.wall, wall, (int64_t)cpu, thread->tid,
-                                               frame.kind, (uint16_t)depth});
-    if (!(state & VP_ZONES_ENABLED))
+                                               frame.kind, (uint8_t)depth, is_open});
+    leave_lane(thread, depth);
+    if (!(state & VP_ZONES_ENABLED) || is_open)
         return;
     unsigned mode = frame.options & MODES ? frame.options : VP_LOAD(usual_mode);
     uint64_t time = by_cpu ? cpu : wall;
@@ -172,6 +191,21 @@ HOT void end(struct vp_zone_thread *thread, unsigned depth, double factor)
         collect(thread, frame.kind, time, by_cpu ? frame.nested.cpu : frame.nested.wall);
     if (mode & (VP_ZONE_PRINT | VP_ZONE_SMOOTH))
         print_run(thread, frame.kind, time, mode & VP_ZONE_SMOOTH, factor);
+}
+
+/* For a thread that ends, or ends its process. It has not stalled, so it leaves its lane. */
+COLD void abandon_runs(struct vp_zone_thread *thread)
+{
+    bool is_stale = thread->spell != VP_LOAD(SWITCH) / VP_ZONES_SPELL;
+    while (thread->depth) {
+        unsigned depth = thread->depth - 1;
+        if (thread->lane->runs[depth].kind && !(is_stale && !thread->frames[depth].token))
+            end(thread, depth, -1, true);
+        else
+            thread->depth--;
+    }
+    VP_STORE(thread->lane->depth, 0);
+    VP_RELEASE(thread->lane->tid, 0);
 }
 
 /* Says so once in each epoch. A recording alone must not make the program print anything. */
@@ -195,7 +229,7 @@ void vp_zone_leave_(uint32_t token)
     struct vp_zone_thread *thread = vp_zone_thread_self;
     for (unsigned depth = thread ? thread->depth : 0; depth--;) {
         if (thread->frames[depth].token == token) {
-            end(thread, depth, -1);
+            end(thread, depth, -1, false);
             return;
         }
     }
@@ -218,7 +252,7 @@ void vp_zone_end_(const char *name, double factor)
     for (unsigned depth = thread->depth; depth--;) {
         const struct vp_zone_frame *frame = &thread->frames[depth];
         if (!frame->token && strcmp(vp_zone_memory_name(frame->kind), name) == 0) {
-            end(thread, depth, factor);
+            end(thread, depth, factor, false);
             return;
         }
     }
@@ -235,7 +269,8 @@ void vp_zone_count_(uint32_t *site, const char *name, int64_t value)
     struct vp_zone_thread *thread = this_thread();
     uint16_t kind = (uint16_t)find_kind(site, name, VP_ZONE_COUNTER_, 0);
     if (thread && kind)
-        record(thread, (struct vp_zone_record){vp_zone_now(), 0, value, thread->tid, kind, 0});
+        record(thread,
+               (struct vp_zone_record){vp_zone_now(), 0, value, thread->tid, kind, 0, false});
     else
         increment(&vp_zone_memory->unrecorded);
 }
@@ -325,7 +360,7 @@ __attribute__((weak, visibility("default"))) void vp_zones_stop_(void);
 
 void vp_zones_start_(void)
 {
-    if (copies++ || !vp_zone_threads_start() ||
+    if (copies++ || !vp_zone_threads_start(abandon_runs) ||
         pthread_atfork(vp_zone_memory_prepare_fork, NULL, on_fork_in_child))
         return;
     int error = errno;
@@ -346,7 +381,7 @@ static bool holds_unseen_records(void)
         !vp_zone_lease_holds(region, vp_zone_now()))
         return false;
     for (uint32_t i = 0; i < VP_LOAD(region->ring_count); i++)
-        if (VP_LOAD(region->rings[i].head))
+        if (VP_LOAD(region->rings[i].head) || VP_LOAD(region->lanes[i].depth))
             return true;
     return false;
 }
@@ -355,6 +390,8 @@ void vp_zones_stop_(void)
 {
     if (--copies || !vp_zone_memory)
         return;
+    if (vp_zone_thread_self)
+        abandon_runs(vp_zone_thread_self);
     if (prints_at_exit)
         vp_zones_print(stdout);
     for (int step = 0; step < LINGER_STEPS && holds_unseen_records(); step++)

@@ -15,32 +15,71 @@ char *vp_zone_kind_describe(const VpZoneKind *kind)
     return g_strconcat(kind->name, kind->flags & VP_ZONE_IS_CPU_TIMED ? " (CPU time)" : "", NULL);
 }
 
-static void add_row(VpColumns *table, const VpProfile *profile, const VpZoneRow *row)
+static void add_row(VpColumns *table, const VpProfile *profile, const VpZoneRow *row,
+                    VpZoneFigure from, VpZoneFigure to)
 {
-    const VpZoneKind *kind = &profile->zone_kinds.at[row->kind];
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++) {
+    for (VpZoneFigure figure = from; figure < to; figure++) {
         guint64 value = vp_zone_row_figure(row, figure);
-        if (figure == VP_ZONE_LATE && !kind->budget_ns)
+        if (!vp_zone_row_has(profile, row, figure))
             vp_columns_add(table, "-");
-        else if (figure < VP_ZONE_TOTAL)
+        else if (!vp_zone_figure_is_time(figure))
             vp_columns_add(table, "%" PRIu64, value);
         else
             vp_columns_add(table, "%.*f", figure < VP_ZONE_MEAN ? 3 : 4, (double)value / 1e6);
     }
-    g_autofree char *name = vp_zone_kind_describe(kind);
+    g_autofree char *name = vp_zone_kind_describe(&profile->zone_kinds.at[row->kind]);
     vp_columns_add(table, "%s", name);
 }
 
+static VpColumns *begin_table(VpZoneFigure from, VpZoneFigure to, const char *last)
+{
+    g_autofree char *alignments = g_strnfill(to - from + 1, 'r');
+    alignments[to - from] = 'l';
+    VpColumns *table = vp_columns_new(alignments);
+    for (VpZoneFigure figure = from; figure < to; figure++)
+        vp_columns_add(table, "%s", vp_zone_figure_title(figure));
+    vp_columns_add(table, "%s", last);
+    return table;
+}
+
+/* The lengths of all, then the pace of the ticks. */
 static void append_table(GString *out, const VpProfile *profile, const GPtrArray *rows, guint from,
                          guint to)
 {
-    g_autoptr(VpColumns) table = vp_columns_new("rrrrrrrrrrl");
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++)
-        vp_columns_add(table, "%s", vp_zone_figure_title(figure));
-    vp_columns_add(table, "Zone");
-    for (guint i = from; i < to; i++)
-        add_row(table, profile, rows->pdata[i]);
-    vp_columns_append(table, out);
+    g_autoptr(VpColumns) lengths = begin_table(0, VP_ZONE_MISSED, "Zone");
+    g_autoptr(VpColumns) paces = begin_table(VP_ZONE_MISSED, VP_ZONE_FIGURE_COUNT, "Tick");
+    gboolean has_paces = FALSE;
+    for (guint i = from; i < to; i++) {
+        add_row(lengths, profile, rows->pdata[i], 0, VP_ZONE_MISSED);
+        if (!vp_zone_row_has(profile, rows->pdata[i], VP_ZONE_GAP_MAX))
+            continue;
+        add_row(paces, profile, rows->pdata[i], VP_ZONE_MISSED, VP_ZONE_FIGURE_COUNT);
+        has_paces = TRUE;
+    }
+    vp_columns_append(lengths, out);
+    if (has_paces)
+        vp_columns_append(paces, out);
+}
+
+char *vp_zone_row_word_trouble(const VpZoneRow *row)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    guint64 count = row->times->len;
+    if (row->late)
+        g_string_printf(text, "%" PRIu64 " of %" PRIu64 " late", row->late, count);
+    if (row->started_late)
+        g_string_append_printf(text, " (%" PRIu64 " started late)", row->started_late);
+    if (row->missed)
+        g_string_append_printf(text, "%s%" PRIu64 " missed (%.1f%% of those due)",
+                               text->len ? "; " : "", row->missed,
+                               100 * (double)row->missed / ((double)row->missed + (double)count));
+    if (row->hung_ns)
+        g_string_append_printf(text, "%sstill open after %.1f ms", text->len ? "; " : "",
+                               (double)row->hung_ns / 1e6);
+    if (row->stalled_ns)
+        g_string_append_printf(text, "; no tick for the last %.1f ms",
+                               (double)row->stalled_ns / 1e6);
+    return text->len ? g_strdup(text->str) : NULL;
 }
 
 static const VpThread *thread_at(const VpZoneStats *stats, guint index)
@@ -55,6 +94,12 @@ void vp_zone_report_append(GString *out, const VpZoneStats *stats)
     guint64 lost = 0;
     for (guint32 i = 0; i < profile->losses.len; i++)
         lost += profile->losses.at[i].kind == VP_LOSS_ZONES ? profile->losses.at[i].count : 0;
+    for (guint i = 0; i < stats->overall->len; i++) {
+        const VpZoneRow *row = stats->overall->pdata[i];
+        g_autofree char *trouble = vp_zone_row_word_trouble(row);
+        if (trouble)
+            vp_append_line(out, "%s: %s.", profile->zone_kinds.at[row->kind].name, trouble);
+    }
     g_string_append(out, "Times are in milliseconds.\n");
     if (lost)
         vp_append_line(out, "Runs dropped for want of room: %" PRIu64, lost);

@@ -8,4 +8,5 @@ formats_sources += files(
   'vp-vprof-reader.c',
   'vp-vprof-samples.c',
   'vp-vprof-writer.c',
+  'vp-vprof-zones.c',
 )

@@ -1,9 +1,7 @@
 /* Decodes the chunks that define things or hold plain measurements. */
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
-
-#define TOO_MANY_DEFINITIONS "it defines over a million of one kind of thing"
-#define TOO_MANY_MEASUREMENTS "it has over 50 million measurements of one kind"
+#include "vp-vprof-zones.h"
 
 static void decode_info(VpVprofReader *reader, struct vp_reader *payload)
 {
@@ -206,41 +204,6 @@ static void decode_readings(VpVprofReader *reader, struct vp_reader *payload)
     }
 }
 
-static void decode_zone_kind(VpVprofReader *reader, struct vp_reader *payload)
-{
-    VpZoneKind kind = {.flags = (guint32)vp_reader_varint(payload)};
-    kind.budget_ns = vp_reader_varint(payload);
-    kind.name = vp_vprof_read_text(reader, payload);
-    if (!vp_vprof_require(reader, payload, reader->zone_kinds.len < VP_MAX_THREADS,
-                          TOO_MANY_DEFINITIONS))
-        return;
-    guint32 id = vp_profile_add_zone_kind(reader->draft, &kind);
-    vp_table_add(reader->zone_kinds, id);
-}
-
-static void decode_zones(VpVprofReader *reader, struct vp_reader *payload)
-{
-    VpProfile *draft = reader->draft;
-    VpZone zone = {0};
-    while (vp_reader_left(payload)) {
-        guint32 kind =
-            vp_vprof_read_below(reader, payload, reader->zone_kinds.len, "a zone is not defined");
-        if (payload->failed)
-            return;
-        zone.kind = reader->zone_kinds.at[kind];
-        zone.thread = vp_vprof_read_thread(reader, payload);
-        zone.depth =
-            vp_vprof_read_below(reader, payload, VP_MAX_STACK_DEPTH, "zones are nested too deeply");
-        zone.start_ns += (guint64)vp_reader_zigzag(payload);
-        zone.duration_ns = vp_reader_varint(payload);
-        gboolean cpu_timed = draft->zone_kinds.at[zone.kind].flags & VP_ZONE_IS_CPU_TIMED;
-        zone.cpu_ns = cpu_timed ? vp_reader_varint(payload) : 0;
-        if (vp_vprof_require(reader, payload, draft->zones.len < VP_MAX_SAMPLES,
-                             TOO_MANY_MEASUREMENTS))
-            vp_profile_add_zone(draft, &zone);
-    }
-}
-
 VpDecodeFunc vp_vprof_decoder(guint32 type)
 {
     static const VpDecodeFunc DECODERS[] = {
@@ -258,8 +221,10 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_SYMBOLS] = decode_symbol,
         [VP_CHUNK_TRACKS] = decode_track,
         [VP_CHUNK_READINGS] = decode_readings,
-        [VP_CHUNK_ZONE_KINDS] = decode_zone_kind,
-        [VP_CHUNK_ZONES] = decode_zones,
+        [VP_CHUNK_ZONE_KINDS] = vp_vprof_decode_zone_kind,
+        [VP_CHUNK_ZONES] = vp_vprof_decode_zones,
+        [VP_CHUNK_CUT_ZONES] = vp_vprof_decode_cut_zone,
+        [VP_CHUNK_ZONE_WATCHES] = vp_vprof_decode_zone_watch,
         [VP_CHUNK_WALKS] = vp_vprof_decode_walk,
         [VP_CHUNK_NAMES] = vp_vprof_decode_names,
         [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,

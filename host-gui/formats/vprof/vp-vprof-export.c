@@ -1,6 +1,7 @@
 #include "vp-vprof-export.h"
 
 #include "vp-vprof-names.h"
+#include "vp-vprof-zones.h"
 
 static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
 {
@@ -123,18 +124,7 @@ static void write_measurements(const VpSelection *selection, VpVprofWriter *writ
         vp_buffer_zigzag(out, reading->value);
         last_ns = reading->time_ns;
     }
-    for (guint32 i = 0; i < profile->zones.len; i++) {
-        const VpZone *zone = &profile->zones.at[i];
-        if (!vp_selection_overlaps(selection, zone->start_ns, zone->start_ns + zone->duration_ns))
-            continue;
-        struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_ZONES);
-        VP_VPROF_NUMBERS(out, zone->kind, zone->thread, zone->depth);
-        vp_buffer_zigzag(out, (gint64)(zone->start_ns - (writer->fresh ? 0 : last_ns)));
-        vp_buffer_varint(out, zone->duration_ns);
-        if (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_CPU_TIMED)
-            vp_buffer_varint(out, zone->cpu_ns);
-        last_ns = zone->start_ns;
-    }
+    vp_vprof_write_zones(selection, writer);
 }
 
 /* In place of the kernel's accounts, which the samples' periods already answer to. */

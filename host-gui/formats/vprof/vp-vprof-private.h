@@ -4,6 +4,9 @@
 #include "vp-accounts.h"
 #include "vp-vprof-reader.h"
 
+#define TOO_MANY_DEFINITIONS "it defines over a million of one kind of thing"
+#define TOO_MANY_MEASUREMENTS "it has over 50 million measurements of one kind"
+
 typedef struct {
     guint32 node; /* the resolver's */
     guint32 depth;

@@ -44,8 +44,8 @@ typedef struct {
     guint64 figures[VP_ZONE_FIGURE_COUNT];
     guint32 kind;
     gint32 tid; /* -1 for all */
-    gboolean is_tick;
-    char *name, *title, *thread;
+    gboolean has[VP_ZONE_FIGURE_COUNT];
+    char *name, *title, *thread, *trouble;
 } Row;
 
 static const Row *row_of(gconstpointer item)
@@ -59,6 +59,7 @@ static void row_free(gpointer data)
     g_free(row->name);
     g_free(row->title);
     g_free(row->thread);
+    g_free(row->trouble);
     g_free(row);
 }
 
@@ -73,13 +74,15 @@ static GObject *item_new(const VpProfile *profile, const VpZoneRow *source)
     *row = (Row){
         .kind = source->kind,
         .tid = thread ? thread->tid : -1,
-        .is_tick = kind->budget_ns > 0,
+        .trouble = vp_zone_row_word_trouble(source),
         .name = g_strdup(kind->name),
         .title = vp_text_printable(title),
         .thread = thread ? g_strdup_printf("%s (%d)", thread_name, thread->tid) : g_strdup(""),
     };
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++)
+    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++) {
         row->figures[figure] = vp_zone_row_figure(source, figure);
+        row->has[figure] = vp_zone_row_has(profile, source, figure);
+    }
     GObject *item = g_object_new(G_TYPE_OBJECT, NULL);
     g_object_set_data_full(item, "row", row, row_free);
     return item;
@@ -89,10 +92,10 @@ static char *cell_text(const Row *row, guint column)
 {
     if (column >= COLUMN_NAME)
         return g_strdup(column == COLUMN_NAME ? row->title : row->thread);
-    if (column == VP_ZONE_LATE && !row->is_tick)
+    if (!row->has[column])
         return g_strdup("");
-    return column < VP_ZONE_TOTAL ? vp_text_count(row->figures[column])
-                                  : vp_text_duration((double)row->figures[column]);
+    return !vp_zone_figure_is_time(column) ? vp_text_count(row->figures[column])
+                                           : vp_text_duration((double)row->figures[column]);
 }
 
 static void setup_cell(GtkListItemFactory *factory, GtkListItem *item)
@@ -110,7 +113,7 @@ static void bind_cell(GtkListItemFactory *factory, GtkListItem *item, gpointer d
         .tooltip = column == COLUMN_NAME ? text : NULL,
         .is_figure = column < COLUMN_NAME,
         .dim = column == COLUMN_THREAD,
-        .bar = column == VP_ZONE_LATE && row->figures[VP_ZONE_LATE] ? 1 : 0,
+        .bar = (column == VP_ZONE_LATE || column == VP_ZONE_MISSED) && row->figures[column] ? 1 : 0,
         .bar_color = vp_palette_change(vp_current_theme(), 0.7),
     };
     vp_cell_set_content(VP_CELL(gtk_list_item_get_child(item)), &content);
@@ -160,7 +163,8 @@ static void show_histogram(VpZonesPage *self)
         histogram = vp_histogram_new(self->stats->selection->profile, row->kind, filter);
     }
     vp_histogram_view_set_histogram(self->histogram, histogram);
-    gtk_label_set_text(self->caption, row ? row->title : "");
+    g_autofree char *caption = row ? g_strjoin(": ", row->title, row->trouble, NULL) : g_strdup("");
+    gtk_label_set_text(self->caption, caption);
 }
 
 static void on_selected(VpZonesPage *self)
@@ -216,15 +220,19 @@ static void fill(VpZonesPage *self)
 static void show_verdict(VpZonesPage *self)
 {
     const VpZoneStats *stats = self->stats;
-    guint64 ticks = 0, late = 0;
+    guint64 ticks = 0, late = 0, missed = 0;
     for (guint i = 0; stats && i < stats->overall->len; i++) {
         const VpZoneRow *row = stats->overall->pdata[i];
         ticks +=
-            stats->selection->profile->zone_kinds.at[row->kind].budget_ns ? row->times->len : 0;
+            vp_zone_row_has(stats->selection->profile, row, VP_ZONE_LATE) ? row->times->len : 0;
         late += row->late;
+        missed += row->missed;
     }
     g_autofree char *late_text = vp_text_count(late), *all_text = vp_text_counted(ticks, "tick");
-    g_autofree char *verdict = g_strdup_printf("%s of %s late", late_text, all_text);
+    g_autofree char *missed_text = vp_text_count(missed);
+    g_autofree char *verdict =
+        missed ? g_strdup_printf("%s of %s late, %s missed", late_text, all_text, missed_text)
+               : g_strdup_printf("%s of %s late", late_text, all_text);
     gtk_label_set_text(self->verdict, ticks ? verdict : "");
     gtk_widget_set_sensitive(self->compare, late > 0);
     gtk_widget_set_sensitive(GTK_WIDGET(self->only_late),
@@ -348,8 +356,15 @@ static void vp_zones_page_init(VpZonesPage *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     add_column(self, COLUMN_NAME, "Zone", NAME_WIDTH);
     self->thread_column = add_column(self, COLUMN_THREAD, "Thread", THREAD_WIDTH);
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++)
-        add_column(self, figure, vp_zone_figure_title(figure), FIGURE_WIDTH);
+    /* What tells of trouble comes first, as not all may fit. */
+    static const VpZoneFigure ORDER[VP_ZONE_FIGURE_COUNT] = {
+        VP_ZONE_COUNT,  VP_ZONE_LATE,    VP_ZONE_MISSED,  VP_ZONE_PERIOD,
+        VP_ZONE_JITTER, VP_ZONE_GAP_MAX, VP_ZONE_MEAN,    VP_ZONE_P99,
+        VP_ZONE_MAX,    VP_ZONE_TOTAL,   VP_ZONE_SELF,    VP_ZONE_MIN,
+        VP_ZONE_P50,    VP_ZONE_P90,     VP_ZONE_GAP_P50, VP_ZONE_GAP_P99,
+    };
+    for (guint i = 0; i < VP_ZONE_FIGURE_COUNT; i++)
+        add_column(self, ORDER[i], vp_zone_figure_title(ORDER[i]), FIGURE_WIDTH);
     self->rows = g_list_store_new(G_TYPE_OBJECT);
     gtk_sort_list_model_set_model(self->sorted, G_LIST_MODEL(self->rows));
     gtk_sort_list_model_set_sorter(self->sorted, gtk_column_view_get_sorter(self->view));

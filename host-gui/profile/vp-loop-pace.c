@@ -1,0 +1,113 @@
+/* A loop has a period if most of its gaps agree, or most of its rests, as after a sleep of a fixed
+ * length. Ticks that follow back to back have no say, as they catch up or empty a queue. So
+ *
+ *     5.0  5.1  4.9  242.0  0.3  5.0  5.0 ms
+ *
+ * has the period 5 ms. Events that come in bursts look like a loop that is starved nearly always,
+ * so the gaps that agree must also fill a fair part of the time, unless they are the budget. */
+#include "vp-loop-pace.h"
+
+#include "vp-table.h"
+
+#include <math.h>
+
+#define NEAR 0.15
+#define NEAR_BUDGET 0.10
+#define LEAST_AGREEING 0.5
+#define LEAST_AT_BUDGET 0.3
+/* In standard deviations of a count, twice over: few gaps may agree by chance. */
+#define CHANCE 0.7
+#define LEAST_TIME 0.25
+/* Few loops are allowed to take longer than their period. */
+#define LEAST_TIME_UNDER_BUDGET 0.75
+#define LEAST_BACK_TO_BACK 0.95
+
+enum {
+    LEAST_STEPS = 5,
+    LEAST_REST_NS = 50000,
+    LEAST_REST_PART = 50, /* of the gap */
+};
+
+static guint64 rest_of(const VpStep *step)
+{
+    return step->gap_ns - step->busy_ns;
+}
+
+static gboolean is_near(guint64 value, guint64 usual, double part)
+{
+    return fabs((double)value - (double)usual) <= part * (double)usual;
+}
+
+static gboolean are_many(guint count, guint of, double share)
+{
+    return of >= LEAST_STEPS && count >= share * of + CHANCE * sqrt(of);
+}
+
+static int compare_gaps(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(((const VpStep *)a)->gap_ns, ((const VpStep *)b)->gap_ns);
+}
+
+static int compare_rests(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(rest_of(a), rest_of(b));
+}
+
+/* Reorders the steps, of which there must be some. */
+static VpPace medians(GArray *steps)
+{
+    g_array_sort(steps, compare_gaps);
+    guint64 period_ns = g_array_index(steps, VpStep, steps->len / 2).gap_ns;
+    g_array_sort(steps, compare_rests);
+    return (VpPace){period_ns, rest_of(&g_array_index(steps, VpStep, steps->len / 2))};
+}
+
+static VpPace pace_at_budget(const GArray *steps, guint64 budget_ns)
+{
+    g_autoptr(GArray) near = g_array_new(FALSE, FALSE, sizeof(VpStep));
+    for (guint i = 0; i < steps->len; i++)
+        if (is_near(g_array_index(steps, VpStep, i).gap_ns, budget_ns, NEAR_BUDGET))
+            g_array_append_val(near, g_array_index(steps, VpStep, i));
+    return are_many(near->len, steps->len, LEAST_AT_BUDGET) ? medians(near) : (VpPace){0};
+}
+
+static VpPace pace_of_most(GArray *steps, guint64 budget_ns)
+{
+    if (steps->len == 0)
+        return (VpPace){0};
+    VpPace pace = medians(steps);
+    guint agreeing = 0;
+    double agreeing_ns = 0, other_ns = 0, longest_ns = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        const VpStep *step = &g_array_index(steps, VpStep, i);
+        if (is_near(step->gap_ns, pace.period_ns, NEAR) ||
+            (pace.rest_ns >= LEAST_REST_NS && is_near(rest_of(step), pace.rest_ns, NEAR))) {
+            agreeing++;
+            agreeing_ns += (double)step->gap_ns;
+        } else {
+            other_ns += (double)rest_of(step);
+            longest_ns = fmax(longest_ns, (double)rest_of(step));
+        }
+    }
+    /* One stall, however long, does not take a loop's period away. */
+    double least = (double)budget_ns > (1 + NEAR) * (double)pace.period_ns ? LEAST_TIME_UNDER_BUDGET
+                                                                           : LEAST_TIME;
+    gboolean fills_time = agreeing_ns >= least * (agreeing_ns + other_ns - longest_ns);
+    return are_many(agreeing, steps->len, LEAST_AGREEING) && fills_time ? pace : (VpPace){0};
+}
+
+VpPace vp_pace_find(const VpStep *steps, guint32 count, guint64 budget_ns)
+{
+    g_autoptr(GArray) rested = g_array_new(FALSE, FALSE, sizeof(VpStep));
+    g_autoptr(GArray) unrested = g_array_new(FALSE, FALSE, sizeof(VpStep));
+    for (const VpStep *step = steps; step < steps + count; step++) {
+        gboolean rests = rest_of(step) >= MAX(LEAST_REST_NS, step->gap_ns / LEAST_REST_PART);
+        g_array_append_vals(rests ? rested : unrested, step, 1);
+    }
+    VpPace pace = pace_at_budget(rested, budget_ns);
+    if (!pace.period_ns)
+        pace = pace_of_most(rested, budget_ns);
+    if (!pace.period_ns && unrested->len >= LEAST_BACK_TO_BACK * count && rested->len < LEAST_STEPS)
+        pace = (VpPace){pace_of_most(unrested, budget_ns).period_ns, 0};
+    return pace;
+}

@@ -1,0 +1,263 @@
+/* A tick is due one period after the start of the one before, or a usual rest after its end if that
+ * is later. So an overrun makes one late tick, not two. What a loop has fallen behind and does not
+ * catch up are its missed ticks. With a period of 5 ms and ticks that start at
+ *
+ *     0  5  30  35        the third is 20 ms late, and four are missed;
+ *     0  5  20  21  22  25    the third and fourth are 10 and 6 ms late, and none is missed. */
+#include "vp-loops.h"
+
+#include "vp-loop-pace.h"
+
+enum {
+    CATCHING_UP_PART = 10 /* a tick that follows within this part of the usual rest catches up */
+};
+
+typedef struct {
+    guint64 from_ns;
+    guint64 to_ns; /* the latest end of this loss and all that begin before it */
+} Loss;
+
+/* The ticks of one loop. */
+typedef struct {
+    VpProfile *profile;
+    const GArray *losses; /* of Loss, by start */
+    VpLoop *loop;
+    VpZone **ticks;
+    VpBeat *beats;
+    guint32 count;
+    guint64 budget_ns;
+    VpPace pace;
+} Track;
+
+static int compare_losses(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(((const Loss *)a)->from_ns, ((const Loss *)b)->from_ns);
+}
+
+static GArray *find_losses(const VpProfile *profile)
+{
+    GArray *losses = g_array_new(FALSE, FALSE, sizeof(Loss));
+    for (guint32 i = 0; i < profile->losses.len; i++) {
+        const VpLoss *loss = &profile->losses.at[i];
+        if (loss->kind == VP_LOSS_ZONES)
+            g_array_append_vals(losses,
+                                &(Loss){loss->from_ns, loss->to_ns ? loss->to_ns : G_MAXUINT64}, 1);
+    }
+    g_array_sort(losses, compare_losses);
+    Loss *at = (Loss *)losses->data;
+    for (guint i = 1; i < losses->len; i++)
+        at[i].to_ns = MAX(at[i].to_ns, at[i - 1].to_ns);
+    return losses;
+}
+
+static gboolean meets_loss(const Track *track, guint64 from_ns, guint64 length_ns)
+{
+    guint low = 0, high = track->losses->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(track->losses, Loss, middle).from_ns <= from_ns + length_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && g_array_index(track->losses, Loss, low - 1).to_ns >= from_ns;
+}
+
+static guint64 less(guint64 a, guint64 b)
+{
+    return a - MIN(a, b);
+}
+
+static guint64 periods_in(const Track *track, guint64 time_ns)
+{
+    guint64 period_ns = track->pace.period_ns;
+    return time_ns / period_ns + (time_ns % period_ns > period_ns / 2);
+}
+
+static void measure_gaps(Track *track, const VpZoneWatch *watch)
+{
+    for (guint32 i = 0; i + 1 < track->count; i++)
+        track->beats[i].gap_ns = track->ticks[i + 1]->start_ns - track->ticks[i]->start_ns;
+    const VpZone *last = track->ticks[track->count - 1];
+    VpBeat *beat = &track->beats[track->count - 1];
+    beat->flags = VP_BEAT_LAST;
+    if (last->flags & VP_RUN_OPEN)
+        beat->gap_ns = last->duration_ns;
+    else if (watch)
+        beat->gap_ns = less(watch->until_ns, last->start_ns);
+}
+
+static VpPace find_pace(const Track *track)
+{
+    g_autofree VpStep *steps = g_new(VpStep, track->count);
+    guint32 count = 0;
+    for (guint32 i = 0; i + 1 < track->count; i++)
+        if (!(track->ticks[i]->flags & VP_RUN_BEGAN_EARLIER))
+            steps[count++] = (VpStep){track->beats[i].gap_ns, track->ticks[i]->duration_ns};
+    return vp_pace_find(steps, count, track->budget_ns);
+}
+
+/* Whether lost runs may have been ticks in this time, in which one is accounted for. */
+static gboolean doubt(Track *track, guint64 from_ns, guint64 length_ns)
+{
+    if (!meets_loss(track, from_ns, length_ns))
+        return FALSE;
+    guint64 room = track->loop->is_paced ? less(periods_in(track, length_ns), 1) : 1;
+    track->loop->room_for_lost += room;
+    return room > 0;
+}
+
+static void find_doubts(Track *track)
+{
+    const VpProfile *profile = track->profile;
+    doubt(track, profile->start_ns, less(track->ticks[0]->start_ns, profile->start_ns));
+    for (guint32 i = 0; i < track->count; i++) {
+        const VpZone *tick = track->ticks[i];
+        VpBeat *beat = &track->beats[i];
+        guint64 gap_ns = beat->gap_ns ? beat->gap_ns : less(profile->end_ns, tick->start_ns);
+        /* None can have been lost while this one ran. */
+        guint64 overrun_ns = less(tick->duration_ns, track->pace.period_ns);
+        if (!(tick->flags & VP_RUN_OPEN) &&
+            doubt(track, tick->start_ns + overrun_ns, less(gap_ns, overrun_ns)))
+            beat->flags |= VP_BEAT_IN_DOUBT;
+    }
+}
+
+/* A gap within the budget is no fault, even where that is longer than the period. */
+static guint64 tolerance(const Track *track)
+{
+    return MAX(track->pace.period_ns / 2, less(track->budget_ns, track->pace.period_ns));
+}
+
+/* Of the tick that follows this one; 0 if that is within the tolerance. */
+static guint64 delay_after(const Track *track, guint32 i)
+{
+    guint64 length_ns = track->ticks[i]->duration_ns, period_ns = track->pace.period_ns;
+    /* After an overrun, a loop may wait for its next slot. */
+    guint64 rest_ns = length_ns > period_ns ? period_ns : track->pace.rest_ns;
+    guint64 delay_ns = less(track->beats[i].gap_ns, MAX(period_ns, length_ns + rest_ns));
+    return track->loop->is_paced && delay_ns > tolerance(track) ? delay_ns : 0;
+}
+
+static gboolean next_catches_up(const Track *track, guint32 i)
+{
+    guint64 gap_ns = track->beats[i].gap_ns;
+    return i + 1 < track->count && gap_ns < track->pace.period_ns &&
+           less(gap_ns, track->ticks[i]->duration_ns) < track->pace.rest_ns / CATCHING_UP_PART;
+}
+
+/* Follows the ticks from `first`, which is that far behind, until they rest again. */
+static guint64 count_missed(Track *track, guint32 first, guint64 behind_ns)
+{
+    guint64 period_ns = track->pace.period_ns, left_ns = behind_ns;
+    guint32 last = first;
+    for (; next_catches_up(track, last); last++)
+        left_ns = less(left_ns, period_ns - track->beats[last].gap_ns);
+    if (last + 1 < track->count)
+        left_ns = less(left_ns, less(period_ns, track->beats[last].gap_ns));
+    guint64 missed = periods_in(track, left_ns);
+    /* A loop that makes up for all has kept its schedule, so those ticks were due earlier too. */
+    for (guint32 i = first; i < last && !missed && track->beats[first].delay_ns; i++) {
+        behind_ns = less(behind_ns, period_ns - track->beats[i].gap_ns);
+        track->beats[i + 1].delay_ns = behind_ns > tolerance(track) ? behind_ns : 0;
+    }
+    return missed;
+}
+
+static void judge_starts(Track *track)
+{
+    for (guint32 i = 0; i < track->count; i++) {
+        VpBeat *beat = &track->beats[i];
+        if (beat->flags & VP_BEAT_IN_DOUBT || track->ticks[i]->flags & VP_RUN_BEGAN_EARLIER)
+            continue;
+        guint64 delay_ns = delay_after(track, i);
+        guint64 behind_ns = less(beat->gap_ns, track->pace.period_ns);
+        if (!behind_ns || !(delay_ns || vp_profile_zone_overrun(track->profile, track->ticks[i])))
+            continue;
+        if (beat->flags & VP_BEAT_LAST) {
+            beat->flags |= delay_ns ? VP_BEAT_STALLED : 0;
+            beat->missed = periods_in(track, behind_ns);
+        } else {
+            beat[1].delay_ns = delay_ns;
+            beat->missed = count_missed(track, i + 1, behind_ns);
+        }
+    }
+}
+
+static void add_loop(Track track, GHashTable *watches)
+{
+    VpProfile *profile = track.profile;
+    const VpZone *last = track.ticks[track.count - 1];
+    const VpZoneWatch *watch =
+        g_hash_table_lookup(watches, GINT_TO_POINTER(profile->threads.at[last->thread].tid));
+    track.budget_ns = profile->zone_kinds.at[last->kind].budget_ns;
+    track.beats = profile->beats.at + profile->beats.len;
+    for (guint32 i = 0; i < track.count; i++) {
+        track.ticks[i]->beat = profile->beats.len++;
+        track.beats[i].loop = profile->loops.len;
+    }
+    measure_gaps(&track, watch);
+    track.pace = find_pace(&track);
+    VpLoop loop = {last->kind, last->thread, track.count, track.pace.period_ns,
+                   track.pace.rest_ns > 0};
+    track.loop = &loop;
+    find_doubts(&track);
+    if (loop.period_ns)
+        judge_starts(&track);
+    vp_table_add(profile->loops, loop);
+}
+
+static int compare_loops(const VpProfile *profile, const VpZone *a, const VpZone *b)
+{
+    int order = VP_COMPARE(a->kind, b->kind);
+    return order
+               ? order
+               : VP_COMPARE(profile->threads.at[a->thread].tid, profile->threads.at[b->thread].tid);
+}
+
+static int compare_ticks(gconstpointer a, gconstpointer b, gpointer profile)
+{
+    return compare_loops(profile, *(VpZone *const *)a, *(VpZone *const *)b);
+}
+
+/* By loop, then by start. A tick within one of its own kind is no turn of the loop. */
+static GPtrArray *list_ticks(VpProfile *profile)
+{
+    GPtrArray *ticks = g_ptr_array_new();
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        VpZone *zone = &profile->zones.at[i];
+        zone->beat = VP_NONE;
+        if (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK)
+            g_ptr_array_add(ticks, zone);
+    }
+    g_ptr_array_sort_with_data(ticks, compare_ticks, profile);
+    guint kept = 0;
+    for (guint i = 0; i < ticks->len; i++) {
+        const VpZone *tick = ticks->pdata[i], *before = kept ? ticks->pdata[kept - 1] : NULL;
+        if (!before || compare_loops(profile, before, tick) ||
+            tick->start_ns - before->start_ns >= MAX(before->duration_ns, 1))
+            ticks->pdata[kept++] = ticks->pdata[i];
+    }
+    g_ptr_array_set_size(ticks, (int)kept);
+    return ticks;
+}
+
+void vp_profile_find_loops(VpProfile *profile)
+{
+    g_autoptr(GPtrArray) list = list_ticks(profile);
+    g_autoptr(GArray) losses = find_losses(profile);
+    g_autoptr(GHashTable) watches = g_hash_table_new(NULL, NULL);
+    for (guint32 i = 0; i < profile->zone_watches.len; i++) {
+        VpZoneWatch *watch = &profile->zone_watches.at[i];
+        g_hash_table_insert(watches, GINT_TO_POINTER(profile->threads.at[watch->thread].tid),
+                            watch);
+    }
+    profile->beats.at = g_new0(VpBeat, list->len);
+    profile->beats.capacity = list->len;
+    VpZone **ticks = (VpZone **)list->pdata;
+    for (guint from = 0, to = 0; from < list->len; from = to) {
+        while (to < list->len && compare_loops(profile, ticks[from], ticks[to]) == 0)
+            to++;
+        add_loop((Track){profile, losses, .ticks = ticks + from, .count = to - from}, watches);
+    }
+}
