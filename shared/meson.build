@@ -1,4 +1,4 @@
-shared_sources = files('vp-buffer.c', 'vp-chunk.c', 'vp-crc32.c')
+shared_sources = files('vp-buffer.c', 'vp-chunk.c', 'vp-crc32.c', 'vp-skeleton-writer.c')
 subdir('unwind')
 
 shared_includes = include_directories('.', 'unwind')

@@ -16,7 +16,7 @@
 
 enum {
     EXIT_USAGE = 2,
-    /* A pipe's usual 64 KiB would hold a millisecond of raw stacks. */
+    /* A pipe's usual 64 KiB would not hold the first skeletons of a deep program. */
     PIPE_SIZE = 1 << 20,
 };
 

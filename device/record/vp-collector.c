@@ -42,9 +42,13 @@ void vp_collector_free(struct vp_collector *collector)
 static void add_sample(struct vp_collector *collector, struct vp_thread *thread,
                        const struct vp_sample *sample)
 {
-    if (sample)
-        vp_samples_add(collector->parts.samples,
-                       vp_tasks_thread_number(collector->parts.tasks, thread), sample);
+    struct vp_samples *samples = collector->parts.samples;
+    if (sample &&
+        vp_samples_add(samples, vp_tasks_thread_number(collector->parts.tasks, thread), sample) &&
+        sample->state) {
+        struct vp_walk_space space = vp_unwinder_space(collector->parts.unwinder, thread->process);
+        vp_samples_leave_walk(samples, sample, &space, thread->process->space_id);
+    }
 }
 
 static void seen_running(struct vp_collector *collector, struct vp_thread *thread, unsigned cpu)

@@ -1,5 +1,6 @@
 #include "vp-options.h"
 
+#include "vp-assignment.h"
 #include "vp-memory.h"
 #include "vp-text.h"
 #include "vp-time.h"
@@ -226,18 +227,25 @@ bool vp_options_parse(struct vp_options *options, int argc, char **argv)
     return !options->error[0];
 }
 
+static void append_arguments(char *text, size_t size, char **arguments)
+{
+    for (char **argument = arguments; argument && *argument; argument++) {
+        size_t length = strlen(text), kept = vp_length_before_value(*argument);
+        snprintf(text + length, size - length, "%s%.*s%s", length ? " " : "", (int)kept, *argument,
+                 (*argument)[kept] ? "…" : "");
+    }
+}
+
 void vp_options_describe_target(const struct vp_options *options, char *text, size_t size)
 {
     snprintf(text, size, "%s", options->whole_system ? "the whole system" : "");
     for (size_t i = 0; i < options->process_count; i++)
         vp_text_append(text, size, ", ", options->processes[i]);
-    for (char **word = options->command; word && *word; word++)
-        vp_text_append(text, size, " ", *word);
+    append_arguments(text, size, options->command);
 }
 
 void vp_options_describe_command(const struct vp_options *options, char *text, size_t size)
 {
     snprintf(text, size, "vicprof-record");
-    for (char **word = options->arguments; *word; word++)
-        vp_text_append(text, size, " ", *word);
+    append_arguments(text, size, options->arguments);
 }

@@ -81,7 +81,7 @@ struct vp_pipeline *vp_pipeline_new(const struct vp_options *options, struct vp_
     bool walks = vp_unwinder_walks(options);
     pipeline->sampler =
         vp_sampler_new(&pipeline->choice, &pipeline->rate, pipeline->rings, options->whole_system);
-    pipeline->binaries = vp_binaries_new(sender, walks);
+    pipeline->binaries = vp_binaries_new(sender, VP_CAN_WALK);
     pipeline->kernel = vp_kernel_new(sender, pipeline->binaries);
     pipeline->tasks = vp_tasks_new(sender, pipeline->binaries);
     pipeline->unwinder =

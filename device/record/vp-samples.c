@@ -2,19 +2,23 @@
 
 #include "vp-memory.h"
 #include "vp-nodes.h"
+#include "vp-skeleton-writer.h"
 #include "vp-time.h"
 
 enum {
     NODE_CAPACITY = 128 << 10, /* 3 MiB on ARM */
 
-    /* Unfinished walks get a third of a poor Wi-Fi link. */
+    SKELETON_CAPACITY = sizeof(long) == 4 ? 32 << 10 : 512 << 10, /* 0.75 and 12 MiB */
+
+    /* Unfinished walks get a third of a poor Wi-Fi link. Sifting a stack is paid from that too, so
+     * that it takes a few percent of a core at most. */
     STACK_BYTES_A_SECOND = 128 << 10,
     STACK_BYTES_BURST = 512 << 10,
-    STACK_ENTRY_OVERHEAD = 64,
+    SIFTED_FOR_A_BYTE = 16,
 
-    /* As the backlog grows, first stack bytes are dropped, then samples, and then all ends. */
+    /* As the backlog grows, first skeletons are dropped, then samples, and then all ends. */
     BACKLOG_FOR_STACKS = 512 << 10,
-    BACKLOG_FOR_RAW_STACKS = sizeof(long) == 4 ? 4 << 20 : 32 << 20,
+    BACKLOG_FOR_RAW_STACKS = 4 << 20,
     BACKLOG_FOR_SAMPLES = 512 << 10,
     BACKLOG_FOR_DEFINITIONS = 4 << 20,
 
@@ -37,13 +41,15 @@ struct vp_samples {
     struct vp_sender *sender;
     const struct vp_outbox *outbox;
     struct vp_nodes *nodes;
+    struct vp_skeleton_writer *skeletons;
     bool raw;
     size_t stack_backlog;
     uint64_t count;
     struct previous previous;
     uint64_t latest_time;        /* waits arrive long after their own time */
-    uint64_t budget_spent_until; /* the time by which all stack bytes sent so far are paid for */
+    uint64_t budget_spent_until; /* the time by which all skeletons so far are paid for */
     struct loss losses[VP_LOSS_KIND_COUNT];
+    struct vp_skeleton skeleton; /* the one at hand */
 };
 
 struct vp_samples *vp_samples_new(struct vp_sender *sender, bool raw)
@@ -52,6 +58,8 @@ struct vp_samples *vp_samples_new(struct vp_sender *sender, bool raw)
     samples->sender = sender;
     samples->outbox = vp_sender_outbox(sender);
     samples->nodes = vp_nodes_new(sender, NODE_CAPACITY);
+    if (!(samples->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY)))
+        vp_out_of_memory();
     samples->raw = raw;
     samples->stack_backlog = raw ? BACKLOG_FOR_RAW_STACKS : BACKLOG_FOR_STACKS;
     return samples;
@@ -59,8 +67,10 @@ struct vp_samples *vp_samples_new(struct vp_sender *sender, bool raw)
 
 void vp_samples_free(struct vp_samples *samples)
 {
-    if (samples)
-        vp_nodes_free(samples->nodes);
+    if (!samples)
+        return;
+    vp_nodes_free(samples->nodes);
+    vp_skeleton_writer_free(samples->skeletons);
     free(samples);
 }
 
@@ -126,55 +136,42 @@ static void write_sample(struct vp_samples *samples, struct vp_buffer *section, 
     samples->previous = now;
 }
 
-static bool afford_stack(struct vp_samples *samples, const struct vp_sample *sample)
-{
-    static const uint64_t NS_A_BYTE = VP_SECOND / STACK_BYTES_A_SECOND;
-    if (vp_outbox_backlog(samples->outbox) > samples->stack_backlog)
-        return false;
-    if (samples->raw)
-        return true;
-    uint64_t until = VP_MAX(samples->budget_spent_until, samples->latest_time) +
-                     (sample->stack.size + STACK_ENTRY_OVERHEAD) * NS_A_BYTE;
-    if (until - samples->latest_time > STACK_BYTES_BURST * NS_A_BYTE)
-        return false;
-    samples->budget_spent_until = until;
-    return true;
-}
-
-static void write_stack(struct vp_buffer *section, uint64_t number, const struct vp_sample *sample)
-{
-    const struct vp_walk_state *state = sample->state;
-    vp_buffer_varint(section, number);
-    vp_buffer_varint(section, state->arch);
-    vp_buffer_varint(section, state->flags);
-    vp_buffer_varint(section, state->pc);
-    vp_buffer_varint(section, state->known);
-    for (unsigned reg = 0; reg < VP_REG_COUNT; reg++)
-        if (state->known >> reg & 1)
-            vp_buffer_varint(section, state->regs[reg]);
-    vp_buffer_varint(section, sample->stack.runtime_addr);
-    vp_buffer_varint(section, sample->stack.filled);
-    vp_buffer_blob(section, sample->stack.bytes, sample->stack.size);
-}
-
-void vp_samples_add(struct vp_samples *samples, uint32_t thread, const struct vp_sample *sample)
+bool vp_samples_add(struct vp_samples *samples, uint32_t thread, const struct vp_sample *sample)
 {
     if (vp_samples_congested(samples)) {
         vp_samples_lose(samples, VP_LOSS_LINK, sample->time, sample->time, 1);
-        return;
+        return false;
     }
     uint32_t node = vp_nodes_intern(samples->nodes, sample->frames, sample->frame_count);
     struct vp_buffer *section = vp_sender_section(samples->sender, VP_CHUNK_SAMPLES);
-    struct vp_buffer *stacks = vp_sender_section(samples->sender, VP_CHUNK_STACKS);
     write_sample(samples, section, thread, node, sample);
     samples->latest_time = VP_MAX(samples->latest_time, sample->time);
-
-    if (sample->state && afford_stack(samples, sample))
-        write_stack(stacks, samples->count, sample);
-    else if (sample->state)
-        vp_samples_lose(samples, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
     samples->count++;
+    if (section->size >= SECTION_FLUSH_SIZE)
+        vp_sender_flush(samples->sender);
+    return true;
+}
 
-    if (section->size + stacks->size >= SECTION_FLUSH_SIZE)
+void vp_samples_leave_walk(struct vp_samples *samples, const struct vp_sample *sample,
+                           const struct vp_walk_space *space, uint64_t space_id)
+{
+    static const uint64_t NS_A_BYTE = VP_SECOND / STACK_BYTES_A_SECOND;
+    uint64_t spent_until = VP_MAX(samples->budget_spent_until, samples->latest_time);
+    if (vp_outbox_backlog(samples->outbox) > samples->stack_backlog ||
+        (!samples->raw && spent_until - samples->latest_time > STACK_BYTES_BURST * NS_A_BYTE) ||
+        !vp_skeleton_take(&samples->skeleton, space, sample->state, &sample->stack,
+                          sample->stack_end)) {
+        vp_samples_lose(samples, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
+        return;
+    }
+    struct vp_buffer *section = vp_sender_section(samples->sender, VP_CHUNK_SKELETONS);
+    size_t size_before = section->size;
+    uint32_t number =
+        vp_skeleton_writer_define(samples->skeletons, &samples->skeleton, space_id, section);
+    vp_skeleton_writer_use(samples->skeletons, number, samples->count - 1, section);
+    samples->budget_spent_until =
+        spent_until +
+        (section->size - size_before + sample->stack.size / SIFTED_FOR_A_BYTE) * NS_A_BYTE;
+    if (section->size >= SECTION_FLUSH_SIZE)
         vp_sender_flush(samples->sender);
 }

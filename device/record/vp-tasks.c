@@ -164,6 +164,7 @@ static struct vp_buffer *write_change(struct vp_tasks *tasks, enum vp_space_chan
 {
     struct vp_buffer *section = vp_sender_section(tasks->sender, VP_CHUNK_SPACES);
     process->changed_at = VP_MAX(process->changed_at, time);
+    process->space_id = ++tasks->space_changes;
     vp_buffer_varint(section, change);
     vp_buffer_varint(section, (uint32_t)process->entry.id);
     vp_buffer_varint(section, process->changed_at);

@@ -54,6 +54,7 @@ struct vp_process {
 
     struct vp_space space;
     uint64_t changed_at;
+    uint64_t space_id;              /* new with every change, and no other process's */
     bool maps_in_doubt;             /* records may have been missed */
     uint64_t maps_read_at;          /* from /proc */
     VP_ARRAY(struct vp_area) areas; /* in which a stack may lie */
@@ -96,6 +97,7 @@ struct vp_tasks {
     struct vp_binaries *binaries;
     struct vp_id_table processes, threads;
     uint32_t defined_threads;
+    uint64_t space_changes;
     size_t thread_count;
 };
 

@@ -81,6 +81,12 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
     return true;
 }
 
+struct vp_walk_space vp_unwinder_space(struct vp_unwinder *unwinder, struct vp_process *process)
+{
+    unwinder->process = process;
+    return (struct vp_walk_space){find_mapping, unwinder};
+}
+
 static void add_unwalked_frame(struct vp_unwinder *unwinder, uint64_t runtime_addr)
 {
     const struct vp_walk_mapping *mapping = vp_space_find(&unwinder->process->space, runtime_addr);
@@ -124,6 +130,7 @@ static void leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
     uint64_t sp = vp_walk_state_sp(&unwinder->state);
     size_t walked = (size_t)VP_MIN(sp - VP_MIN(sp, stack.runtime_addr), stack.size);
     sample->state = &unwinder->state;
+    sample->stack_end = depth ? stack.runtime_addr + depth : 0;
     sample->stack = (struct vp_walk_stack){stack.runtime_addr + walked, stack.bytes + walked,
                                            stack.size - walked, stack.filled};
 }

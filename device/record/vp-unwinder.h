@@ -17,6 +17,9 @@ struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct v
                                     struct vp_stack_size *stack_sizes);
 void vp_unwinder_free(struct vp_unwinder *unwinder);
 
+/* The mappings of a process, until the unwinder is next used. */
+struct vp_walk_space vp_unwinder_space(struct vp_unwinder *unwinder, struct vp_process *process);
+
 /* Takes the record's body from the call chain on, and sets the sample's end, frames, state and
  * stack. They borrow from the record and the unwinder. `ip` is the sampled address. */
 void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, bool has_chain,

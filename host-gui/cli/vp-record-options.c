@@ -1,5 +1,6 @@
 #include "vp-record-options.h"
 
+#include "vp-command-line.h"
 #include "vp-connection.h"
 #include "vp-destination.h"
 #include "vp-load.h"
@@ -151,18 +152,6 @@ static gboolean choose_folders(VpRecordOptions *options, GError **error)
     return TRUE;
 }
 
-static char *quote_cmdline(GStrv args)
-{
-    GString *line = g_string_new("vicprof");
-    for (char **arg = args; *arg; arg++) {
-        gboolean plain = **arg && strspn(*arg, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
-                                         "-_=+:,./@%") == strlen(*arg);
-        g_autofree char *quoted = plain ? g_strdup(*arg) : g_shell_quote(*arg);
-        g_string_append_printf(line, " %s", quoted);
-    }
-    return g_string_free(line, FALSE);
-}
-
 gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
@@ -178,7 +167,8 @@ gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **
     vp_load_add_symbol_options(context);
     vp_destination_add_options(context);
 
-    options->job.cmdline = options->cmdline = quote_cmdline(args);
+    options->job.cmdline = options->cmdline =
+        vp_command_line_quote("vicprof", (const char *const *)args);
     g_auto(GStrv) ours = vp_old_spellings_translate(args, &options->command, error);
     if (!ours || !vp_options_parse(context, &ours, error))
         return FALSE;

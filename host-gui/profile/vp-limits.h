@@ -6,6 +6,7 @@ enum {
     VP_MAX_SAMPLES = 50 * 1000 * 1000,  /* likewise readings, zones and losses */
     VP_MAX_ACCOUNTS = 10 * 1000 * 1000, /* of a thread or core, for an event and a second */
     VP_MAX_STACKS = 50 * 1000 * 1000,
+    VP_MAX_BONES = 500 * 1000 * 1000, /* the words that are kept of unfinished stacks */
     VP_MAX_STACK_DEPTH = 16 * 1024,
     VP_MAX_THREADS = 1000 * 1000, /* likewise binaries, tracks and kinds of zones */
     VP_MAX_MAPPINGS = 4 * 1000 * 1000,

@@ -107,8 +107,9 @@ gboolean vp_document_is_unsaved(const VpDocument *document)
     return document->spool != NULL;
 }
 
-static GBytes *make_appendix(const VpDocument *document, const VpProgress *progress,
-                             GCancellable *cancellable, GError **error)
+static gboolean copy_with_names(const VpDocument *document, GOutputStream *stream,
+                                const VpProgress *progress, GCancellable *cancellable,
+                                GError **error)
 {
     g_autoptr(VpFinder) finder = vp_finder_new((const char *const *)document->symbol_folders);
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, cancellable);
@@ -118,9 +119,12 @@ static GBytes *make_appendix(const VpDocument *document, const VpProgress *progr
                                  g_bytes_get_size(document->kallsyms));
     if (!vp_vprof_read(reader, document->content, progress ? progress->report : NULL,
                        progress ? progress->data : NULL, cancellable, error))
-        return NULL;
+        return FALSE;
     g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, error);
-    return profile ? vp_vprof_reader_appendix(reader, profile) : NULL;
+    if (!profile)
+        return FALSE;
+    g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(reader, profile);
+    return vp_vprof_copy(document->content, appendix, reader, stream, cancellable, error);
 }
 
 static gboolean is_sound_vprof(const VpDocument *document)
@@ -129,7 +133,7 @@ static gboolean is_sound_vprof(const VpDocument *document)
            !vp_profile_has_notice(document->profile, "damaged");
 }
 
-/* A .vprof is copied, so that it keeps the stack bytes that later symbols can still mend. */
+/* A .vprof is copied, so that it keeps the skeletons that later symbols can still walk. */
 static gboolean write_document(const VpDocument *document, GOutputStream *stream,
                                const VpProgress *progress, GCancellable *cancellable,
                                GError **error)
@@ -138,10 +142,9 @@ static gboolean write_document(const VpDocument *document, GOutputStream *stream
         g_autoptr(VpSelection) selection = vp_selection_new_all(document->profile);
         return vp_vprof_export(selection, stream, progress, cancellable, error);
     }
-    g_autoptr(GBytes) appendix = NULL;
-    if (!document->named && !(appendix = make_appendix(document, progress, cancellable, error)))
-        return FALSE;
-    return vp_vprof_copy(document->content, appendix, stream, cancellable, error);
+    return document->named
+               ? vp_vprof_copy(document->content, NULL, NULL, stream, cancellable, error)
+               : copy_with_names(document, stream, progress, cancellable, error);
 }
 
 gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,

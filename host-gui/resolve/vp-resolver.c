@@ -224,6 +224,14 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
     return true;
 }
 
+gboolean vp_resolver_take_skeleton(VpResolver *resolver, gint32 pid, guint64 time_ns,
+                                   const struct vp_walk_state *state,
+                                   const struct vp_walk_stack *stack, struct vp_skeleton *skeleton)
+{
+    struct vp_walk_space space = {find_mapping, &(Moment){resolver, pid, time_ns}};
+    return vp_skeleton_take(skeleton, &space, state, stack, 0);
+}
+
 enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
                                   const struct vp_walk_state *state,
                                   const struct vp_walk_stack *stack, guint32 *node)

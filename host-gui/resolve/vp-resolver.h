@@ -5,7 +5,7 @@
 #pragma once
 
 #include "vp-namer.h"
-#include "vp-walk.h"
+#include "vp-skeleton.h"
 
 typedef struct VpResolver VpResolver;
 
@@ -54,6 +54,11 @@ struct vp_walk_frame vp_resolver_node_frame(const VpResolver *resolver, guint32 
 enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
                                   const struct vp_walk_state *state,
                                   const struct vp_walk_stack *stack, guint32 *node);
+
+/* Keeps of such a stack only what a walk needs. False if none can be made. */
+gboolean vp_resolver_take_skeleton(VpResolver *resolver, gint32 pid, guint64 time_ns,
+                                   const struct vp_walk_state *state,
+                                   const struct vp_walk_stack *stack, struct vp_skeleton *skeleton);
 
 /* A finished profile of all that has been added. More may be added, and this called again. NULL
  * only when cancelled. */

@@ -28,6 +28,7 @@ shared_sources += files(
   'vp-module.c',
   'vp-rule-cache.c',
   'vp-rule.c',
+  'vp-skeleton.c',
   'vp-t32.c',
   'vp-walk-conditional.c',
   'vp-walk-generated.c',

@@ -28,6 +28,9 @@ int vp_walk_follow_rule(struct walk *walk);
 int vp_walk_leave_conditional(struct walk *walk);
 int vp_walk_leave_generated(struct walk *walk);
 
+/* Pointer authentication signs the bits above the address space, whose size is the kernel's. */
+uint64_t vp_walk_strip_signature(const struct walk *walk, uint64_t signed_addr);
+
 /* A copy that moves `state` instead. */
 static inline struct walk trial_of(const struct walk *walk, struct vp_walk_state *state)
 {
@@ -41,6 +44,15 @@ static inline struct walk trial_of(const struct walk *walk, struct vp_walk_state
 static inline bool is_known(const struct vp_walk_state *state, unsigned reg)
 {
     return reg < VP_REG_COUNT && (state->known >> reg & 1);
+}
+
+/* `index` must be at most the stack's size less a word. */
+INLINED uint64_t word_at(const uint8_t *bytes, size_t index, size_t word_size)
+{
+    uint32_t half;
+    uint64_t word;
+    memcpy(word_size == 4 ? (void *)&half : &word, bytes + index, word_size);
+    return word_size == 4 ? half : word;
 }
 
 INLINED int read_stack(const struct walk *walk, uint64_t runtime_addr, uint64_t *value)

@@ -68,8 +68,7 @@ INLINED int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa, 
                                               : read_stack(walk, *value + place.offset, value);
 }
 
-/* Pointer authentication signs the bits above the address space, whose size is the kernel's. */
-static uint64_t strip_signature(const struct walk *walk, uint64_t signed_addr)
+uint64_t vp_walk_strip_signature(const struct walk *walk, uint64_t signed_addr)
 {
     static const unsigned ADDRESS_BITS[] = {48, 47, 42, 39};
     struct vp_walk_mapping mapping = walk->mapping;
@@ -114,7 +113,7 @@ static inline int find_caller(const struct walk *walk, struct caller *caller)
         caller->flags |= VP_WALK_THUMB;
         caller->pc--;
     } else if (state->arch == VP_ARCH_AARCH64) {
-        caller->pc = strip_signature(walk, caller->pc);
+        caller->pc = vp_walk_strip_signature(walk, caller->pc);
     }
     return GO_ON;
 }
@@ -310,15 +309,6 @@ int vp_walk_step(struct walk *walk)
     default:
         return VP_WALK_NO_RULE;
     }
-}
-
-/* `index` must be at most the stack's size less a word. */
-INLINED uint64_t word_at(const uint8_t *bytes, size_t index, size_t word_size)
-{
-    uint32_t half;
-    uint64_t word;
-    memcpy(word_size == 4 ? (void *)&half : &word, bytes + index, word_size);
-    return word_size == 4 ? half : word;
 }
 
 /* Moves on to the mapping of a return address, if that has been returned to before. */

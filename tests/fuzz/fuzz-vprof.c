@@ -1,5 +1,6 @@
 /* .vprof files. */
 #include "vp-fuzz-profile.h"
+#include "vp-skeleton-writer.h"
 #include "vp-vprof-export.h"
 #include "vp-vprof-file.h"
 #include "vp-vprof-writer.h"
@@ -14,7 +15,7 @@ static void save(GBytes *content)
     g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(reader, profile);
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
-    g_assert_true(vp_vprof_copy(content, appendix, stream, NULL, NULL));
+    g_assert_true(vp_vprof_copy(content, appendix, reader, stream, NULL, NULL));
 }
 
 gboolean vp_fuzz_run(struct vp_reader input)
@@ -90,6 +91,12 @@ static void write_measurements(VpVprofWriter *writer)
     ENTRY(VP_CHUNK_STACKS, 0, VP_ARCH_ARM, VP_WALK_THUMB, CODE + 0x300, 3 << 13, 0x8000, PAGE,
           0x8000, 1, 16);
     VP_FUZZ_PUT(&writer->buffer, 4, CODE + 0x311, CODE + 0x321, PAGE, CODE + 0x341);
+    ENTRY(VP_CHUNK_SKELETONS, VP_SKELETON_RESET);
+    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_BONE, 0x800c, 0, (guint64)2 * (CODE + 0x341), 1);
+    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_BONE, 8, 9, 0);
+    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_TOP, 4, 32, 2, VP_ARCH_ARM << 3 | VP_WALK_THUMB,
+          0, 0x81, 3 << 13, 3 << 13, 1, 0, 0x22);
+    ENTRY(VP_CHUNK_SKELETONS, 3 << 2 | VP_SKELETON_USE, 2);
     ENTRY(VP_CHUNK_LOSSES, VP_LOSS_RING, 10, 20, 3, VP_LOSS_REMAINDERS, 110, 120, 9);
     ENTRY(VP_CHUNK_READINGS, 0, 20, 500, 0, 40, 900);
     ENTRY(VP_CHUNK_ZONES, 0, 0, 0, 10, 30, 20, 0, 0, 1, 4, 5, 2);

@@ -130,19 +130,30 @@ static void add_samples_chunk(Totals *totals, struct vp_reader payload)
     }
 }
 
-/* Sends a sample every millisecond, with or without anybody reading meanwhile. */
+static bool find_code_anywhere(void *data, uint64_t runtime_addr, struct vp_walk_mapping *mapping)
+{
+    *mapping = (struct vp_walk_mapping){0, UINT64_MAX};
+    return true;
+}
+
+/* Sends a sample every millisecond, with or without anybody reading meanwhile. Each has a stack of
+ * `stack_size` bytes, all addresses of code, whose outermost word is new. */
 static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
 {
-    static const guint8 STACK[4096];
+    static const struct vp_walk_state STATE = {VP_ARCH_X86_64, .known = 1 << 7, .regs[7] = 1 << 30};
+    guint64 stack[512];
     g_auto(Link) link = link_open();
     struct vp_samples *samples = vp_samples_new(link.sender, false);
     for (guint64 i = 1; i <= count; i++) {
-        vp_samples_add(samples, 0,
-                       &(struct vp_sample){.time = i * 1000000,
-                                           .frames = &(struct vp_walk_frame){i % 100},
-                                           .frame_count = 1,
-                                           .state = stack_size ? &(struct vp_walk_state){0} : NULL,
-                                           .stack = {.bytes = STACK, .size = stack_size}});
+        for (gsize word = 0; word < stack_size / sizeof *stack; word++)
+            stack[word] = 0x10000 + i;
+        struct vp_sample sample = {.time = i * 1000000,
+                                   .frames = &(struct vp_walk_frame){i % 100},
+                                   .frame_count = 1,
+                                   .state = &STATE,
+                                   .stack = {1 << 30, (const guint8 *)stack, stack_size}};
+        if (vp_samples_add(samples, 0, &sample) && stack_size)
+            vp_samples_leave_walk(samples, &sample, &(struct vp_walk_space){find_code_anywhere}, 0);
         if (!stalled)
             receive(&link);
     }
@@ -155,7 +166,7 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
     for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
         if (chunk.type == VP_CHUNK_SAMPLES)
             add_samples_chunk(&totals, chunk.payload);
-        if (chunk.type == VP_CHUNK_STACKS)
+        if (chunk.type == VP_CHUNK_SKELETONS)
             totals.stack_bytes += vp_reader_left(&chunk.payload);
         while (chunk.type == VP_CHUNK_LOSSES && vp_reader_left(&chunk.payload)) {
             guint64 kind = vp_reader_varint(&chunk.payload);
@@ -177,14 +188,16 @@ static void test_stalled_link(void)
     g_assert_cmpuint(totals.lost_to[VP_LOSS_LINK], ==, count * 1000000);
 }
 
-/* Four seconds' worth: the burst of 512 KiB, and 128 KiB a second. All samples are kept. */
+/* Four seconds' worth: the burst of 512 KiB, and 128 KiB a second. A skeleton costs its bytes, and
+ * 256 for the sifting. All samples are kept. */
 static void test_stack_budget(void)
 {
     Totals totals = send_samples(4000, 4096, FALSE);
     g_assert_cmpuint(totals.samples, ==, 4000);
+    guint64 sent = 4000 - totals.lost[VP_LOSS_STACK_BYTES];
+    g_assert_cmpuint(totals.stack_bytes / sent, >, 512);
     g_assert_cmpuint(totals.stack_bytes, <=, 1024 << 10);
-    g_assert_cmpuint(totals.stack_bytes, >=, 990 << 10);
-    g_assert_cmpuint(totals.lost[VP_LOSS_STACK_BYTES], ==, 4000 - totals.stack_bytes / 4096);
+    g_assert_cmpfloat_with_epsilon(totals.stack_bytes + 256 * sent, 1024 << 10, 4096);
 }
 
 static int has_read;

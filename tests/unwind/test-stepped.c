@@ -2,6 +2,7 @@
  * were seen to make. With --verbose it lists every stack that is not right. */
 #include "vp-generator.h"
 #include "vp-image.h"
+#include "vp-skeleton.h"
 #include "vp-stepper.h"
 #include "vp-test.h"
 
@@ -29,8 +30,9 @@ typedef struct {
     VpStepper *stepper;
     GArray *binaries;
     guint steps;
-    guint right; /* whole and true; or true, and ended by an alternate stack */
-    guint wrong; /* with a call that is not under way, or whole and without one that is */
+    guint right;  /* whole and true; or true, and ended by an alternate stack */
+    guint wrong;  /* with a call that is not under way, or whole and without one that is */
+    guint spoilt; /* right, but not so from its skeleton */
     guint ends[VP_WALK_END_COUNT];
 } Run;
 
@@ -53,7 +55,7 @@ static gboolean open_binary(Run *run, guint64 runtime_addr, Binary *binary)
     return TRUE;
 }
 
-static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *mapping)
+static bool find_open_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *mapping)
 {
     Run *run = data;
     for (guint i = 0; i < run->binaries->len; i++) {
@@ -61,6 +63,14 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
         if (runtime_addr >= mapping->runtime_start && runtime_addr < mapping->runtime_end)
             return true;
     }
+    return false;
+}
+
+static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *mapping)
+{
+    Run *run = data;
+    if (find_open_mapping(run, runtime_addr, mapping))
+        return true;
     Binary binary;
     if (!open_binary(run, runtime_addr, &binary))
         return false;
@@ -97,7 +107,27 @@ static void report(const Run *run, const char *verdict, enum vp_walk_end end,
     g_test_message("%s, end %d:%s", verdict, end, text->str);
 }
 
-static void judge(Run *run, struct vp_walk_state *state)
+static gboolean skeleton_agrees(Run *run, const struct vp_walk_state *state,
+                                const struct vp_walk_stack *stack, enum vp_walk_end end,
+                                const struct vp_walk_frame *frames, size_t count)
+{
+    static struct vp_skeleton skeleton;
+    static struct vp_walk_frame found[VP_WALK_MAX_FRAMES];
+    static guint8 bytes[VP_SKELETON_MAX_SIZE];
+    struct vp_walk_space space = {find_open_mapping, run};
+    g_assert_true(vp_skeleton_take(&skeleton, &space, state, stack, 0));
+    struct vp_walk_stack flesh = vp_skeleton_flesh_out(&skeleton, bytes);
+    size_t found_count;
+    enum vp_walk_end found_end = vp_walk(&space, &flesh, &skeleton.state, found, &found_count);
+    gboolean agrees = found_end == end && found_count == count;
+    for (size_t i = 0; agrees && i < count; i++)
+        agrees = address_of(run, found[i]) == address_of(run, frames[i]);
+    if (!agrees && g_test_verbose())
+        report(run, "from its skeleton", found_end, found, found_count);
+    return agrees;
+}
+
+static void judge(Run *run, const struct vp_walk_state *state)
 {
     static struct vp_walk_frame frames[VP_WALK_MAX_FRAMES];
     static guint8 bytes[COPY_SIZE];
@@ -105,8 +135,9 @@ static void judge(Run *run, struct vp_walk_state *state)
     stack.size = vp_stepper_read(run->stepper, stack.runtime_addr, bytes, sizeof bytes);
     stack.filled = stack.size == sizeof bytes;
     size_t count;
+    struct vp_walk_state moving = *state;
     enum vp_walk_end end =
-        vp_walk(&(struct vp_walk_space){find_mapping, run}, &stack, state, frames, &count);
+        vp_walk(&(struct vp_walk_space){find_mapping, run}, &stack, &moving, frames, &count);
 
     /* Past an alternate stack's last call come those of another stack. */
     guint depth = 0;
@@ -124,6 +155,7 @@ static void judge(Run *run, struct vp_walk_state *state)
     run->ends[end]++;
     run->wrong += wrong;
     run->right += complete && !wrong;
+    run->spoilt += complete && !wrong && !skeleton_agrees(run, state, &stack, end, frames, count);
     if ((wrong || !complete) && g_test_verbose())
         report(run, wrong ? "wrong" : "cut short", end, frames, count);
 }
@@ -162,7 +194,8 @@ static void test_build(gconstpointer data)
 
     g_test_message("%u instructions: %.2f%% right, %u wrong, %u on the alternate stack", run.steps,
                    100.0 * run.right / run.steps, run.wrong, run.ends[VP_WALK_SIGNAL_STACK]);
-    if (100.0 * run.right < 99.0 * run.steps || 1000 * run.wrong > run.steps ||
+    g_test_message("%u of the right ones differ from their skeletons", run.spoilt);
+    if (run.spoilt || 100.0 * run.right < 99.0 * run.steps || 1000 * run.wrong > run.steps ||
         !run.ends[VP_WALK_SIGNAL_STACK])
         g_test_fail();
 }

@@ -1,6 +1,6 @@
 /* The walker on made-up stacks: every reason to end, and what each architecture adds. */
+#include "vp-skeleton.h"
 #include "vp-test.h"
-#include "vp-walk.h"
 
 enum {
     CODE = 0x10000,
@@ -58,15 +58,29 @@ static enum vp_walk_end walk(World *world, size_t *count)
                    world->frames, count);
 }
 
-/* `offsets` lists the frames in hexadecimal. */
-static void check_walk(World *world, enum vp_walk_end end, const char *offsets)
+static void check_frames(const World *world, size_t count, const char *offsets)
 {
-    size_t count;
-    enum vp_walk_end found = walk(world, &count);
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(text, "%s%x", i ? " " : "", (guint)world->frames[i].file_offset);
     g_assert_cmpstr(text->str, ==, offsets);
+}
+
+/* `offsets` lists the frames in hexadecimal. The stack's skeleton must give them too. */
+static void check_walk(World *world, enum vp_walk_end end, const char *offsets)
+{
+    static struct vp_skeleton skeleton;
+    static guint8 bytes[VP_SKELETON_MAX_SIZE];
+    struct vp_walk_space space = {find_mapping, world};
+    size_t count;
+    if (vp_skeleton_take(&skeleton, &space, &world->state, &world->stack, 0)) {
+        struct vp_walk_stack flesh = vp_skeleton_flesh_out(&skeleton, bytes);
+        enum vp_walk_end found = vp_walk(&space, &flesh, &skeleton.state, world->frames, &count);
+        check_frames(world, count, offsets);
+        g_assert_cmpint(found == VP_WALK_WHOLE, ==, end == VP_WALK_WHOLE);
+    }
+    enum vp_walk_end found = walk(world, &count);
+    check_frames(world, count, offsets);
     g_assert_cmpint(found, ==, end);
 }
 

@@ -1,4 +1,5 @@
 /* Decodes the chunks that define things or hold plain measurements. */
+#include "vp-command-line.h"
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 #include "vp-vprof-zones.h"
@@ -6,7 +7,7 @@
 static void decode_info(VpVprofReader *reader, struct vp_reader *payload)
 {
     const char *key = vp_vprof_read_text(reader, payload);
-    const char *value = vp_vprof_read_text(reader, payload);
+    g_autofree char *value = vp_command_line_sift_fact(key, vp_vprof_read_text(reader, payload));
     if (!payload->failed && !g_str_equal(key, "format"))
         vp_profile_set_info(reader->draft, key, value);
 }
@@ -234,6 +235,7 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_CALLEES] = vp_vprof_decode_callee,
         [VP_CHUNK_PERF_MAP] = decode_perf_map,
         [VP_CHUNK_HELD] = decode_held,
+        [VP_CHUNK_SKELETONS] = vp_vprof_decode_skeleton,
     };
     return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;
 }

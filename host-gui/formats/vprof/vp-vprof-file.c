@@ -1,10 +1,8 @@
 #include "vp-vprof-file.h"
 
-#include "vp-limits.h"
 #include "vp-vprof-private.h"
-#include "vp-vprof-writer.h"
 
-static struct vp_reader reader_of(GBytes *bytes)
+struct vp_reader vp_vprof_reader_of(GBytes *bytes)
 {
     return bytes ? vp_reader_make(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
                  : vp_reader_make(NULL, 0);
@@ -16,7 +14,7 @@ gboolean vp_vprof_recognise(GBytes *content)
     enum {
         HEAD_SIZE = 4096
     };
-    struct vp_reader stream = reader_of(content);
+    struct vp_reader stream = vp_vprof_reader_of(content);
     stream = vp_reader_sub(&stream, MIN(vp_reader_left(&stream), HEAD_SIZE));
     struct vp_chunk chunk;
     return vp_chunk_next(&stream, &chunk, NULL) && chunk.type == VP_CHUNK_START;
@@ -24,7 +22,7 @@ gboolean vp_vprof_recognise(GBytes *content)
 
 /* Text between chunks is harmless. Every header has a NUL, so with one it is a damaged chunk, and
  * since things are numbered by their order, nothing after that can be trusted. */
-static gboolean next_undamaged(struct vp_reader *stream, struct vp_chunk *chunk)
+gboolean vp_vprof_next_undamaged(struct vp_reader *stream, struct vp_chunk *chunk)
 {
     struct vp_reader ahead = *stream;
     if (!vp_chunk_next(&ahead, chunk, NULL) ||
@@ -72,7 +70,7 @@ static gboolean take_all(Reading *reading, struct vp_reader *stream, GError **er
     g_autoptr(GArray) stacks = g_array_new(FALSE, FALSE, sizeof(struct vp_chunk));
     gboolean good = TRUE;
     struct vp_chunk chunk;
-    while (good && next_undamaged(stream, &chunk)) {
+    while (good && vp_vprof_next_undamaged(stream, &chunk)) {
         if (chunk.type == VP_CHUNK_STACKS)
             g_array_append_val(stacks, chunk);
         else
@@ -88,7 +86,7 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
                        void (*progress)(double fraction, gpointer data), gpointer data,
                        GCancellable *cancellable, GError **error)
 {
-    struct vp_reader stream = reader_of(content);
+    struct vp_reader stream = vp_vprof_reader_of(content);
     Reading reading = {reader, stream.at, vp_reader_left(&stream), 0, progress, data, cancellable};
     g_autoptr(GError) damage = NULL;
     if (take_all(&reading, &stream, &damage) && has_damage(stream))
@@ -109,81 +107,4 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
                               "The file is cut short at byte %td. This is what came before.",
                               stream.at - reading.start);
     return TRUE;
-}
-
-/* What a copy may leave out. */
-typedef struct {
-    GArray *finished; /* a byte for each sample */
-    gboolean raw_stacks;
-} Survey;
-
-static void survey_walks(Survey *survey, struct vp_reader payload)
-{
-    while (vp_reader_left(&payload)) {
-        guint64 sample = vp_reader_varint(&payload);
-        guint64 end = vp_reader_varint(&payload);
-        vp_reader_varint(&payload);
-        if (sample >= VP_MAX_SAMPLES)
-            continue;
-        if (sample >= survey->finished->len)
-            g_array_set_size(survey->finished, sample + 1);
-        /* A walk that has used up its copy can get no more from it. */
-        survey->finished->data[sample] =
-            end == VP_WALK_WHOLE || end == VP_WALK_COPY_TOO_SMALL || end == VP_WALK_TOO_DEEP;
-    }
-}
-
-static void survey_chunks(Survey *survey, GBytes *bytes)
-{
-    struct vp_reader stream = reader_of(bytes);
-    struct vp_chunk chunk;
-    while (next_undamaged(&stream, &chunk)) {
-        if (chunk.type == VP_CHUNK_WALKS)
-            survey_walks(survey, chunk.payload);
-        while (chunk.type == VP_CHUNK_INFO && vp_reader_left(&chunk.payload)) {
-            survey->raw_stacks |= g_str_equal(vp_reader_cstr(&chunk.payload), "raw_stacks");
-            vp_reader_cstr(&chunk.payload);
-        }
-    }
-}
-
-static GBytes *unfinished_stacks(const Survey *survey, struct vp_reader payload)
-{
-    g_auto(VpVprofWriter) writer = {0};
-    while (vp_reader_left(&payload)) {
-        const guint8 *entry = payload.at;
-        guint64 sample = vp_vprof_read_raw_stack(&payload).sample;
-        if (sample >= survey->finished->len || !survey->finished->data[sample])
-            vp_buffer_bytes(vp_vprof_entry(&writer, VP_CHUNK_STACKS), entry,
-                            (gsize)(payload.at - entry));
-    }
-    return vp_vprof_writer_steal(&writer);
-}
-
-static gboolean write_rest(struct vp_reader bytes, GOutputStream *stream, GCancellable *cancellable,
-                           GError **error)
-{
-    return g_output_stream_write_all(stream, bytes.at, vp_reader_left(&bytes), NULL, cancellable,
-                                     error);
-}
-
-gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, GOutputStream *stream,
-                       GCancellable *cancellable, GError **error)
-{
-    g_autoptr(GArray) finished = g_array_new(FALSE, TRUE, 1);
-    Survey survey = {finished};
-    survey_chunks(&survey, content);
-    survey_chunks(&survey, appendix);
-
-    struct vp_reader chunks = reader_of(content);
-    struct vp_chunk chunk;
-    while (next_undamaged(&chunks, &chunk)) {
-        g_autoptr(GBytes) kept = chunk.type == VP_CHUNK_STACKS && !survey.raw_stacks
-                                     ? unfinished_stacks(&survey, chunk.payload)
-                                     : NULL;
-        struct vp_reader whole = {chunk.payload.at - VP_CHUNK_HEADER_SIZE, chunk.payload.end};
-        if (!write_rest(kept ? reader_of(kept) : whole, stream, cancellable, error))
-            return FALSE;
-    }
-    return write_rest(reader_of(appendix), stream, cancellable, error);
 }

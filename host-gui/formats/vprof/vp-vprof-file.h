@@ -11,7 +11,8 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
                        void (*progress)(double fraction, gpointer data), gpointer data,
                        GCancellable *cancellable, GError **error);
 
-/* Writes the chunks of `content`, then `appendix` unless that is NULL. Unless the recording was
- * made with raw stacks, it leaves out the stack bytes of walks that have since been finished. */
-gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, GOutputStream *stream,
-                       GCancellable *cancellable, GError **error);
+/* Writes the chunks of `content`, then `appendix` unless that is NULL. It leaves out the skeletons
+ * of walks that have since been finished, and what an older file holds that is not safe to send.
+ * For that it needs the `reader` which has read `content`; a fresh recording needs none. */
+gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, VpVprofReader *reader,
+                       GOutputStream *stream, GCancellable *cancellable, GError **error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vp-accounts.h"
+#include "vp-skeletons.h"
 #include "vp-vprof-reader.h"
 
 #define TOO_MANY_DEFINITIONS "it defines over a million of one kind of thing"
@@ -12,9 +13,15 @@ typedef struct {
     guint32 depth;
 } VpStreamNode;
 
+typedef struct {
+    guint32 node; /* the resolver's, or VP_NONE before the walk */
+    enum vp_walk_end end;
+} VpWalked;
+
 /* The tables turn the stream's numbers into the resolver's ids. */
 struct VpVprofReader {
     VpResolver *resolver;
+    GCancellable *cancellable; /* the resolver holds it */
     VpProfile *draft;
     VP_TABLE(guint32) binaries;
     VP_TABLE(guint32) threads;
@@ -22,6 +29,8 @@ struct VpVprofReader {
     VP_TABLE(VpStreamNode) nodes;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
+    VpSkeletons skeletons;
+    VP_TABLE(VpWalked) walked; /* by skeleton */
     VpAccounts accounts;
     guint64 node_count; /* of all generations */
     guint64 space_changes;
@@ -70,6 +79,7 @@ void vp_vprof_reset_nodes(VpVprofReader *reader);
 void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload);
+void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_accounts(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_balance(VpVprofReader *reader, struct vp_reader *payload);
@@ -77,7 +87,16 @@ void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_origins(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_callee(VpVprofReader *reader, struct vp_reader *payload);
 
-/* An entry of a STACKS chunk. */
+/* Walks the skeletons that have come since the last call, each once. That waits until a profile is
+ * wanted, as later chunks may say that their walks are finished. */
+void vp_vprof_finish_walks(VpVprofReader *reader);
+
+/* Steps over text between chunks, but not over a damaged one. */
+gboolean vp_vprof_next_undamaged(struct vp_reader *stream, struct vp_chunk *chunk);
+/* `bytes` may be NULL. */
+struct vp_reader vp_vprof_reader_of(GBytes *bytes);
+
+/* An entry of a STACKS chunk, which only older files have. */
 typedef struct {
     guint64 sample;
     struct vp_walk_state state;

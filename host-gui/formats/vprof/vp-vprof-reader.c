@@ -6,6 +6,7 @@ VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable)
 {
     VpVprofReader *reader = g_new0(VpVprofReader, 1);
     reader->resolver = vp_resolver_new(finder, cancellable);
+    reader->cancellable = cancellable;
     reader->draft = vp_resolver_draft(reader->resolver);
     vp_profile_set_info(reader->draft, "format", "vprof");
     vp_vprof_reset_nodes(reader);
@@ -21,6 +22,8 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->nodes.at);
     g_free(reader->recorded_nodes.at);
     g_free(reader->improved.at);
+    vp_skeletons_clear(&reader->skeletons);
+    g_free(reader->walked.at);
     vp_accounts_clear(&reader->accounts);
     g_free(reader);
 }
@@ -32,6 +35,7 @@ VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader)
 
 VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
 {
+    vp_vprof_finish_walks(reader);
     VpProfile *copy = vp_profile_copy_without_stacks(reader->draft);
     vp_accounts_settle(&reader->accounts, copy);
     return vp_resolver_finish_copy(reader->resolver, copy, error);

@@ -1,4 +1,4 @@
-/* Decodes samples and their stacks, and finishes the walks that the robot could not. */
+/* Decodes samples and their stacks. */
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 
@@ -88,77 +88,4 @@ void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload)
         return;
     draft->samples.at[number].end = end;
     draft->samples.at[number].stack = node;
-}
-
-VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload)
-{
-    VpRawStack raw = {.sample = vp_reader_varint(payload)};
-    guint64 arch = vp_reader_varint(payload);
-    raw.state.arch = arch <= VP_ARCH_X86 ? arch : VP_ARCH_UNKNOWN;
-    raw.state.flags = (unsigned)vp_reader_varint(payload);
-    raw.state.pc = vp_reader_varint(payload);
-    raw.state.known = (guint32)vp_reader_varint(payload);
-    for (int reg = 0; reg < VP_REG_COUNT; reg++)
-        if (raw.state.known >> reg & 1)
-            raw.state.regs[reg] = vp_reader_varint(payload);
-    raw.stack.runtime_addr = vp_reader_varint(payload);
-    raw.stack.filled = vp_reader_varint(payload) != 0;
-    struct vp_reader bytes = vp_reader_blob(payload);
-    raw.stack.bytes = bytes.at;
-    raw.stack.size = vp_reader_left(&bytes);
-    return raw;
-}
-
-static guint32 depth_of(const VpResolver *resolver, guint32 node)
-{
-    guint32 depth = 0;
-    for (; node != VP_NONE; node = vp_resolver_node_parent(resolver, node))
-        depth++;
-    return depth;
-}
-
-/* Puts the frames of `inner` on `outer`, all but the outermost, where the two walks met. */
-static guint32 join(VpResolver *resolver, guint32 outer, guint32 inner)
-{
-    guint32 depth = depth_of(resolver, inner);
-    g_autofree guint32 *path = g_new(guint32, depth);
-    for (guint32 i = depth; i-- > 0; inner = vp_resolver_node_parent(resolver, inner))
-        path[i] = inner;
-    for (guint32 i = 1; i < depth; i++)
-        outer = vp_resolver_add_node(resolver, outer, vp_resolver_node_frame(resolver, path[i]));
-    return outer;
-}
-
-static gboolean is_better(const VpResolver *resolver, const VpSample *sample, enum vp_walk_end end,
-                          guint32 node)
-{
-    if (end == VP_WALK_WHOLE || sample->end == VP_WALK_DEFERRED)
-        return TRUE;
-    guint32 depth = depth_of(resolver, node), old_depth = depth_of(resolver, sample->stack);
-    return depth > old_depth ||
-           (depth == old_depth && sample->end == VP_WALK_NO_CODE && end != VP_WALK_NO_CODE);
-}
-
-void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload)
-{
-    VpProfile *draft = reader->draft;
-    VpRawStack raw = vp_vprof_read_raw_stack(payload);
-    vp_vprof_require(reader, payload, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
-                     "it has over 50 million stacks");
-    if (!vp_vprof_require(reader, payload, raw.sample < draft->samples.len,
-                          "a sample is not defined"))
-        return;
-    VpSample *sample = &draft->samples.at[raw.sample];
-    if (sample->end == VP_WALK_WHOLE)
-        return;
-
-    guint32 node = VP_NONE;
-    enum vp_walk_end end = vp_resolver_walk(reader->resolver, draft->threads.at[sample->thread].pid,
-                                            sample->time_ns, &raw.state, &raw.stack, &node);
-    node = join(reader->resolver, node, reader->recorded_nodes.at[raw.sample]);
-    if (is_better(reader->resolver, sample, end, node)) {
-        sample->stack = node;
-        sample->end = end;
-        vp_table_add(reader->improved, (guint32)raw.sample);
-    }
 }

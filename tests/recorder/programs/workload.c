@@ -253,11 +253,15 @@ FUNCTION void cause_fault(volatile char *page)
     *page = 1;
 }
 
-/* Causes exactly this many page faults in cause_fault(), then makes the file that is named. */
+/* Causes exactly this many page faults in cause_fault(), then makes the file that is named. Where
+ * one is, no two faults have the same addresses on their stacks. */
 static void mode_faults(char **arguments)
 {
+    volatile uintptr_t addresses[100];
     char *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (long count = atol(arguments[0]); count--;) {
+        for (size_t i = 0; arguments[1] && i < sizeof addresses / sizeof *addresses; i++)
+            addresses[i] = (uintptr_t)cause_fault + (uintptr_t)random() % 64;
         cause_fault(page);
         madvise(page, 1, MADV_DONTNEED);
     }

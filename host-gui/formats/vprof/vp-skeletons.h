@@ -1,0 +1,48 @@
+/* The skeletons of a recording, as its SKELETONS chunks give them. Starts zeroed. */
+#pragma once
+
+#include "vp-reader.h"
+#include "vp-skeleton.h"
+#include "vp-table.h"
+
+typedef struct {
+    guint32 sample;
+    guint32 top;
+} VpSkeletonUse;
+
+typedef struct {
+    guint64 runtime_addr;
+    guint64 value;
+    guint32 zeros;
+    guint32 parent;
+} VpSkeletonBone;
+
+typedef struct {
+    guint64 pc;
+    guint32 bone; /* the innermost */
+    guint32 size, zeros;
+    guint32 known, kept;
+    guint32 first_register; /* of those that are kept */
+    guint8 arch, flags, filled;
+} VpSkeletonTop;
+
+typedef struct {
+    VP_TABLE(VpSkeletonUse) uses; /* the owner may empty it */
+    VP_TABLE(VpSkeletonTop) tops;
+
+    /* Private. */
+    VP_TABLE(VpSkeletonBone) bones;
+    VP_TABLE(guint64) registers;
+    VP_TABLE(guint32) numbers; /* the stream's, less 1: twice an index, plus 1 for a top's */
+    guint64 last_code, last_sample;
+} VpSkeletons;
+
+void vp_skeletons_clear(VpSkeletons *skeletons);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSkeletons, vp_skeletons_clear)
+
+/* Decodes one entry. Returns what is wrong with it, or NULL; one that is cut short fails `payload`.
+ * Neither adds anything. */
+const char *vp_skeletons_decode(VpSkeletons *skeletons, struct vp_reader *payload,
+                                guint64 sample_count);
+
+void vp_skeletons_get(const VpSkeletons *skeletons, guint32 top, struct vp_skeleton *skeleton);

@@ -1,0 +1,120 @@
+/* Finishes the walks that the robot could not. */
+#include "vp-limits.h"
+#include "vp-vprof-private.h"
+
+VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload)
+{
+    VpRawStack raw = {.sample = vp_reader_varint(payload)};
+    guint64 arch = vp_reader_varint(payload);
+    raw.state.arch = arch <= VP_ARCH_X86 ? arch : VP_ARCH_UNKNOWN;
+    raw.state.flags = (unsigned)vp_reader_varint(payload);
+    raw.state.pc = vp_reader_varint(payload);
+    raw.state.known = (guint32)vp_reader_varint(payload);
+    for (int reg = 0; reg < VP_REG_COUNT; reg++)
+        if (raw.state.known >> reg & 1)
+            raw.state.regs[reg] = vp_reader_varint(payload);
+    raw.stack.runtime_addr = vp_reader_varint(payload);
+    raw.stack.filled = vp_reader_varint(payload) != 0;
+    struct vp_reader bytes = vp_reader_blob(payload);
+    raw.stack.bytes = bytes.at;
+    raw.stack.size = vp_reader_left(&bytes);
+    return raw;
+}
+
+static guint32 depth_of(const VpResolver *resolver, guint32 node)
+{
+    guint32 depth = 0;
+    for (; node != VP_NONE; node = vp_resolver_node_parent(resolver, node))
+        depth++;
+    return depth;
+}
+
+/* Puts the frames of `inner` on `outer`, all but the outermost, where the two walks met. */
+static guint32 join(VpResolver *resolver, guint32 outer, guint32 inner)
+{
+    guint32 depth = depth_of(resolver, inner);
+    g_autofree guint32 *path = g_new(guint32, depth);
+    for (guint32 i = depth; i-- > 0; inner = vp_resolver_node_parent(resolver, inner))
+        path[i] = inner;
+    for (guint32 i = 1; i < depth; i++)
+        outer = vp_resolver_add_node(resolver, outer, vp_resolver_node_frame(resolver, path[i]));
+    return outer;
+}
+
+static gboolean is_better(const VpResolver *resolver, const VpSample *sample, enum vp_walk_end end,
+                          guint32 node)
+{
+    if (end == VP_WALK_WHOLE || sample->end == VP_WALK_DEFERRED)
+        return TRUE;
+    guint32 depth = depth_of(resolver, node), old_depth = depth_of(resolver, sample->stack);
+    return depth > old_depth ||
+           (depth == old_depth && sample->end == VP_WALK_NO_CODE && end != VP_WALK_NO_CODE);
+}
+
+static VpWalked walk(VpVprofReader *reader, const VpSample *sample,
+                     const struct vp_walk_state *state, const struct vp_walk_stack *stack)
+{
+    VpWalked walked = {VP_NONE};
+    walked.end = vp_resolver_walk(reader->resolver, reader->draft->threads.at[sample->thread].pid,
+                                  sample->time_ns, state, stack, &walked.node);
+    return walked;
+}
+
+static void keep_if_better(VpVprofReader *reader, guint32 number, VpWalked walked)
+{
+    VpSample *sample = &reader->draft->samples.at[number];
+    guint32 node = join(reader->resolver, walked.node, reader->recorded_nodes.at[number]);
+    if (is_better(reader->resolver, sample, walked.end, node)) {
+        sample->stack = node;
+        sample->end = walked.end;
+        vp_table_add(reader->improved, number);
+    }
+}
+
+void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload)
+{
+    VpProfile *draft = reader->draft;
+    VpRawStack raw = vp_vprof_read_raw_stack(payload);
+    vp_vprof_require(reader, payload, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
+                     "it has over 50 million stacks");
+    if (!vp_vprof_require(reader, payload, raw.sample < draft->samples.len,
+                          "a sample is not defined"))
+        return;
+    const VpSample *sample = &draft->samples.at[raw.sample];
+    if (sample->end != VP_WALK_WHOLE)
+        keep_if_better(reader, (guint32)raw.sample, walk(reader, sample, &raw.state, &raw.stack));
+}
+
+void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload)
+{
+    const char *problem =
+        vp_skeletons_decode(&reader->skeletons, payload, reader->draft->samples.len);
+    vp_vprof_require(reader, payload, !problem, problem);
+}
+
+void vp_vprof_finish_walks(VpVprofReader *reader)
+{
+    VpSkeletons *skeletons = &reader->skeletons;
+    while (reader->walked.len < skeletons->tops.len)
+        vp_table_add(reader->walked, ((VpWalked){VP_NONE}));
+    g_autofree struct vp_skeleton *skeleton = g_new(struct vp_skeleton, 1);
+    g_autofree guint8 *bytes = g_malloc(VP_SKELETON_MAX_SIZE);
+
+    guint32 done = 0;
+    for (; done < skeletons->uses.len && !g_cancellable_is_cancelled(reader->cancellable); done++) {
+        VpSkeletonUse use = skeletons->uses.at[done];
+        const VpSample *sample = &reader->draft->samples.at[use.sample];
+        VpWalked *walked = &reader->walked.at[use.top];
+        if (sample->end == VP_WALK_WHOLE ||
+            vp_resolver_node_count(reader->resolver) >= VP_MAX_STACKS)
+            continue;
+        if (walked->node == VP_NONE) {
+            vp_skeletons_get(skeletons, use.top, skeleton);
+            struct vp_walk_stack stack = vp_skeleton_flesh_out(skeleton, bytes);
+            *walked = walk(reader, sample, &skeleton->state, &stack);
+        }
+        keep_if_better(reader, use.sample, *walked);
+    }
+    if (done == skeletons->uses.len)
+        skeletons->uses.len = 0;
+}

@@ -1,0 +1,19 @@
+/* A command can be given its environment on its line, as in `env TOKEN=… program`. */
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+/* How much of an argument a recording may keep: all, or up to and with the = of the first NAME=
+ * that starts a word in it. */
+static inline size_t vp_length_before_value(const char *argument)
+{
+    static const char NAME[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+    for (const char *word = argument; *word; word += strspn(word, " \t\n;(&|")) {
+        size_t length = strspn(word, NAME);
+        if (length && word[length] == '=')
+            return (size_t)(word - argument) + length + 1;
+        word += strcspn(word, " \t\n;(&|");
+    }
+    return strlen(argument);
+}
