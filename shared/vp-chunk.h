@@ -43,6 +43,7 @@ enum vp_chunk_type {
     VP_CHUNK_SKELETONS = 30,
     VP_CHUNK_CUT_ZONES = 31,
     VP_CHUNK_ZONE_WATCHES = 32,
+    VP_CHUNK_SOURCES = 33,
     VP_CHUNK_TYPE_END
 };
 

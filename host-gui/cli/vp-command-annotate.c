@@ -10,12 +10,14 @@
 static struct {
     GStrv sources;
     char *output, *function;
-    gboolean instructions;
+    gboolean instructions, trusts_sources;
 } given;
 
 static const GOptionEntry entries[] = {
     VP_OPTION_LIST("source", 0, &given.sources, "DIR",
                    "Search here for sources that have moved; repeatable"),
+    VP_OPTION_FLAG("trust-sources", 0, &given.trusts_sources,
+                   "Show sources that are newer than the build, unless they are known to differ"),
     VP_OPTION_TEXT("output", 'o', &given.output, "DIR", "The folder; by default annotated_files"),
     VP_OPTION_TEXT("function", 0, &given.function, "NAME", "Print this function instead"),
     VP_OPTION_FLAG("asm", 0, &given.instructions, "With --function: its instructions"),
@@ -111,10 +113,12 @@ gboolean vp_command_annotate(GStrv *args, GError **error)
     g_autoptr(VpSelection) selection = vp_load_samples((*args)[1], error);
     if (!selection)
         return FALSE;
-    g_autoptr(VpSourceFinder) sources =
+    g_autoptr(VpRecordedSources) sources = vp_recorded_sources_new(selection->profile);
+    g_autoptr(VpSourceFinder) finder =
         vp_source_finder_new((const char *const *)given.sources, NULL);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    VpAnnotator annotator = {selection, sources, warnings, vp_interrupt_first()};
+    VpAnnotator annotator = {selection,           sources, finder, given.trusts_sources, warnings,
+                             vp_interrupt_first()};
     gboolean done =
         given.function ? print_function(&annotator, error) : write_tree(&annotator, error);
     vp_console_warn_all(warnings);

@@ -46,13 +46,14 @@ static void clear_profile(gpointer data)
 {
     VpProfile *profile = data;
     gpointer tables[] = {
-        profile->events.at,       profile->threads.at,    profile->binaries.at,
-        profile->functions.at,    profile->frames.at,     profile->stacks.at,
-        profile->samples.at,      profile->losses.at,     profile->tracks.at,
-        profile->readings.at,     profile->zone_kinds.at, profile->zones.at,
-        profile->notices.at,      profile->stack_ends,    profile->calls,
-        profile->groups.at,       profile->sample_groups, profile->balances.at,
-        profile->zone_watches.at, profile->loops.at,      profile->beats.at,
+        profile->events.at,        profile->threads.at,      profile->binaries.at,
+        profile->functions.at,     profile->frames.at,       profile->stacks.at,
+        profile->samples.at,       profile->losses.at,       profile->tracks.at,
+        profile->readings.at,      profile->zone_kinds.at,   profile->zones.at,
+        profile->notices.at,       profile->stack_ends,      profile->calls,
+        profile->groups.at,        profile->sample_groups,   profile->balances.at,
+        profile->source_stamps.at, profile->zone_watches.at, profile->loops.at,
+        profile->beats.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -262,6 +263,13 @@ void vp_profile_add_zone(VpProfile *profile, const VpZone *zone)
     vp_table_add(profile->zones, *zone);
 }
 
+void vp_profile_add_source_stamp(VpProfile *profile, const VpSourceStamp *stamp)
+{
+    VpSourceStamp copy = {stamp->binary, vp_profile_intern(profile, stamp->path),
+                          vp_profile_intern(profile, stamp->md5), stamp->built_unix_ns};
+    vp_table_add(profile->source_stamps, copy);
+}
+
 void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
                            const char *format, ...)
 {
@@ -333,6 +341,8 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
         const VpNotice *notice = &profile->notices.at[i];
         vp_profile_add_notice(copy, notice->level, notice->code, "%s", notice->message);
     }
+    for (guint32 i = 0; i < profile->source_stamps.len; i++)
+        vp_profile_add_source_stamp(copy, &profile->source_stamps.at[i]);
     g_autofree const char **keys = vp_profile_list_info(profile);
     for (const char **key = keys; *key; key++)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));

@@ -58,7 +58,16 @@ typedef struct {
     const char *code_file;  /* on this computer: the file with its code */
     const char *debug_file; /* and the one that gave its names */
     const char *remarks;    /* why other files were refused, and oddities; one a line */
+    guint64 built_unix_ns;  /* when the older of those two files was written, or 0 */
 } VpBinary;
+
+/* What was known of a source file of a binary when the recording was named. */
+typedef struct {
+    guint32 binary;
+    const char *path;      /* as the compiler named it */
+    const char *md5;       /* in hex, of the text that was compiled; empty if unknown */
+    guint64 built_unix_ns; /* as the binary's was then */
+} VpSourceStamp;
 
 typedef enum {
     VP_FUNCTION_UNNAMED = 1 << 0, /* the name is made up: library+offset */
@@ -196,6 +205,7 @@ typedef struct {
     VP_TABLE(VpZone) zones; /* by start and depth, once finished */
     VP_TABLE(VpZoneWatch) zone_watches;
     VP_TABLE(VpNotice) notices;
+    VP_TABLE(VpSourceStamp) source_stamps;
 
     /* By stack, once finished. */
     guint32 *stack_ends; /* the first later id that does not grow from it */
@@ -234,6 +244,7 @@ void vp_profile_add_sample(VpProfile *profile, const VpSample *sample);
 void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss);
 void vp_profile_add_reading(VpProfile *profile, const VpReading *reading);
 void vp_profile_add_zone(VpProfile *profile, const VpZone *zone);
+void vp_profile_add_source_stamp(VpProfile *profile, const VpSourceStamp *stamp);
 void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
                            const char *format, ...) G_GNUC_PRINTF(4, 5);
 const char *vp_profile_intern(VpProfile *profile, const char *text);

@@ -1,4 +1,5 @@
 #include "vp-document-private.h"
+#include "vp-elf-file.h"
 #include "vp-import.h"
 #include "vp-inputs.h"
 #include "vp-output.h"
@@ -14,7 +15,8 @@ struct VpDocument {
     /* Of a .vprof, or of a pipe. Other tools' files are not kept mapped, as they get overwritten in
      * place. */
     GBytes *content;
-    gboolean named; /* `content` has all the profile's names and walks */
+    guint64 written_unix_ns; /* of the file as it was opened, or 0 */
+    gboolean named;          /* `content` has all the profile's names and walks */
 };
 
 void vp_document_free(VpDocument *document)
@@ -62,6 +64,7 @@ gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
                                     ? g_bytes_ref(document->content)
                                     : vp_import_load(document->path, cancellable, error);
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
+    vp_finder_set_recorded_by(finder, document->written_unix_ns);
     VpImportOptions import = {finder, kallsyms, options->progress, options->data};
     VpProfile *profile = content ? vp_import(content, &import, cancellable, error) : NULL;
     if (!profile) {
@@ -88,6 +91,10 @@ VpDocument *vp_document_open(const char *path, const VpOpenOptions *options,
     g_autoptr(VpDocument) document = g_new0(VpDocument, 1);
     document->path = g_strdup(path);
     document->spool = vp_spool_adopt(path);
+    struct stat status;
+    if ((g_str_equal(path, "-") ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 &&
+        S_ISREG(status.st_mode))
+        document->written_unix_ns = vp_modified_unix_ns(&status);
     return vp_document_reload(document, options, cancellable, error) ? g_steal_pointer(&document)
                                                                      : NULL;
 }

@@ -294,6 +294,7 @@ void vp_namer_describe(VpNamer *namer, VpProfile *profile, guint32 binary)
     if (namer->image) {
         described->code_file = vp_profile_intern(profile, vp_image_code_path(namer->image));
         described->debug_file = vp_profile_intern(profile, vp_image_debug_path(namer->image));
+        described->built_unix_ns = vp_image_built(namer->image);
         g_string_append(remarks, vp_image_remarks(namer->image));
     }
     described->remarks = vp_profile_intern(profile, g_strchomp(remarks->str));

@@ -169,7 +169,7 @@ static VpElfFile *open_file(const char *path, gboolean in_use, GError **error)
                     g_strerror(code));
         return NULL;
     }
-    file->modified = status.st_mtime;
+    file->modified_unix_ns = vp_modified_unix_ns(&status);
     if (file->fd >= 0 && status.st_size > EI_NIDENT)
         file->elf = elf_begin(
             file->fd, in_use && is_small_and_new(&status) ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE,

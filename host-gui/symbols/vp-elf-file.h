@@ -5,6 +5,7 @@
 #include "vp-reader.h"
 
 #include <gelf.h>
+#include <sys/stat.h>
 
 /* A loaded segment, or a section. */
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     Elf *elf;
     const guint8 *bytes;
     gsize size;
-    gint64 modified; /* in seconds since 1970 */
+    guint64 modified_unix_ns;
     enum vp_arch arch;
     gboolean is_64_bit;
     gboolean is_loadable; /* a program, library or kernel, or the debug file of one */
@@ -69,3 +70,8 @@ Elf_Scn *vp_elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 struct vp_reader vp_elf_section_bytes(Elf *elf, const char *name);
 
 char *vp_hex(const guint8 *bytes, gsize size);
+
+static inline guint64 vp_modified_unix_ns(const struct stat *status)
+{
+    return (guint64)MAX(status->st_mtim.tv_sec, 0) * 1000000000 + (guint64)status->st_mtim.tv_nsec;
+}

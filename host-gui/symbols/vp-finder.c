@@ -15,7 +15,8 @@ enum {
 
 struct VpFinder {
     VpSymbolFolders *folders;
-    gint debuginfod_failed; /* so that a dead server's timeout is waited for only once */
+    guint64 recorded_by_unix_ns; /* or 0 */
+    gint debuginfod_failed;      /* so that a dead server's timeout is waited for only once */
 };
 
 typedef enum {
@@ -59,6 +60,11 @@ static void finder_clear(gpointer finder)
 void vp_finder_unref(VpFinder *finder)
 {
     g_atomic_rc_box_release_full(finder, finder_clear);
+}
+
+void vp_finder_set_recorded_by(VpFinder *finder, guint64 unix_ns)
+{
+    finder->recorded_by_unix_ns = unix_ns;
 }
 
 static Search search_make(VpFinder *finder, Goal goal, const VpIdentity *identity, GString *remarks,
@@ -187,13 +193,24 @@ static const char *const *roots_of(const Search *search)
     return vp_symbol_folders_roots(search->finder->folders);
 }
 
+static void try_local(Search *search)
+{
+    struct stat status;
+    guint64 recorded_by = search->finder->recorded_by_unix_ns;
+    if (recorded_by && stat(search->path, &status) == 0 &&
+        vp_modified_unix_ns(&status) > recorded_by)
+        refuse(search, search->path, "it was written after the recording");
+    else
+        try_path(search, search->path);
+}
+
 /* Without an identity, the whole path is all there is to go by. */
 static void try_unverified(Search *search)
 {
     for (const char *const *root = roots_of(search); *root && !search->code; root++)
         try_format(search, "%s%s", *root, search->path);
     if (!search->code && search->identity.may_be_local)
-        try_path(search, search->path);
+        try_local(search);
     if (search->code && search->remarks)
         g_string_append_printf(search->remarks,
                                "%s is unverified: the recording has no build id to compare, so "
@@ -343,4 +360,21 @@ gboolean vp_finder_has_code(VpFinder *finder, const VpIdentity *identity, GCance
     g_auto(Search) search = search_make(finder, GOAL_CODE, identity, NULL, cancellable);
     run_search(&search);
     return search.code != NULL;
+}
+
+gboolean vp_finder_files_match(const VpIdentity *identity, const char *code_path,
+                               const char *debug_path)
+{
+    g_auto(Search) search = search_make(NULL, GOAL_CODE_AND_DEBUG, identity, NULL, NULL);
+    const char *paths[] = {code_path, g_str_equal(code_path, debug_path) ? "" : debug_path};
+    for (gsize i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (!*paths[i])
+            continue;
+        g_autoptr(VpElfFile) file = vp_elf_file_open(paths[i], NULL);
+        g_autofree char *reason = file ? why_refused(&search, file) : NULL;
+        if (!file || reason)
+            return FALSE;
+        accept_file(&search, file);
+    }
+    return TRUE;
 }

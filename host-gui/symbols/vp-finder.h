@@ -25,6 +25,10 @@ VpFinder *vp_finder_ref(VpFinder *finder);
 void vp_finder_unref(VpFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFinder, vp_finder_unref)
 
+/* Before any search. Without an identity, a file of this computer that was written after that time
+ * cannot be the one that ran. */
+void vp_finder_set_recorded_by(VpFinder *finder, guint64 unix_ns);
+
 /* A new image from the best files that match, or NULL. Appends a line to `remarks`, unless that is
  * NULL, for each file that was refused. May scan folders and ask debuginfod. */
 VpImage *vp_finder_open(VpFinder *finder, const VpIdentity *identity, GString *remarks,
@@ -33,3 +37,8 @@ VpImage *vp_finder_open(VpFinder *finder, const VpIdentity *identity, GString *r
 /* Whether a file with the binary's code is here, so that it need not be pulled. No network. */
 gboolean vp_finder_has_code(VpFinder *finder, const VpIdentity *identity,
                             GCancellable *cancellable);
+
+/* Whether the files that a search gave still match, as a rebuild may have replaced them since.
+ * Either path may be empty. */
+gboolean vp_finder_files_match(const VpIdentity *identity, const char *code_path,
+                               const char *debug_path);

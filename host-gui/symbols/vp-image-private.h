@@ -19,5 +19,3 @@ VpContent vp_image_content(VpImage *image, guint64 file_offset);
 
 /* The checksum of a source file of the code at an offset, or NULL. */
 const guint8 *vp_image_source_md5(VpImage *image, guint64 file_offset, const char *path);
-/* When the debug file was last changed, in seconds since 1970, or 0. */
-gint64 vp_image_modified(const VpImage *image);

@@ -153,9 +153,9 @@ const char *vp_image_remarks(VpImage *image)
     return image->remarks->str;
 }
 
-gint64 vp_image_modified(const VpImage *image)
+guint64 vp_image_built(const VpImage *image)
 {
-    return image->debug ? image->debug->modified : 0;
+    return image->debug ? MIN(image->debug->modified_unix_ns, image->code->modified_unix_ns) : 0;
 }
 
 guint64 vp_image_elf_vaddr(const VpImage *image, guint64 file_offset)

@@ -31,6 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpImage, vp_image_free)
 const char *vp_image_code_path(const VpImage *image);
 /* The file that gives the names, which may be the code file. */
 const char *vp_image_debug_path(const VpImage *image);
+/* When the older of the two was written, in nanoseconds since 1970, or 0. */
+guint64 vp_image_built(const VpImage *image);
 enum vp_arch vp_image_arch(const VpImage *image);
 VpImageQuality vp_image_quality(VpImage *image);
 /* Oddities and their remedies, one a line. Lookups add to them, so ask last. */

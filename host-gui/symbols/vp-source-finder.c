@@ -147,72 +147,45 @@ static char *find_by_mapping(VpSourceFinder *finder, const char *path)
     return NULL;
 }
 
-static char *find_by_suffix(VpSourceFinder *finder, const char *path, GCancellable *cancellable)
+static void find_by_suffix(VpSourceFinder *finder, const char *path, gboolean closest,
+                           GStrvBuilder *found, GCancellable *cancellable)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&finder->tree_lock);
     if (!finder->tree)
         finder->tree = vp_file_tree_scan((const char *const *)finder->folders, cancellable);
     const GPtrArray *namesakes =
         finder->tree ? g_hash_table_lookup(finder->tree->by_name, vp_path_name(path)) : NULL;
-    const char *best = NULL;
-    for (guint i = 0; namesakes && i < namesakes->len; i++) {
-        if (!best || common_suffix(path, namesakes->pdata[i]) > common_suffix(path, best))
-            best = namesakes->pdata[i];
-    }
-    return g_strdup(best);
+    gsize longest = 0;
+    for (guint i = 0; namesakes && i < namesakes->len; i++)
+        longest = MAX(longest, common_suffix(path, namesakes->pdata[i]));
+    for (guint i = 0; namesakes && i < namesakes->len; i++)
+        if ((common_suffix(path, namesakes->pdata[i]) == longest) == closest)
+            g_strv_builder_add(found, namesakes->pdata[i]);
 }
 
-char *vp_source_finder_find(VpSourceFinder *finder, const char *compile_path,
+GStrv vp_source_finder_find(VpSourceFinder *finder, const char *compile_path, VpSourcePlace place,
                             GCancellable *cancellable)
 {
+    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
     g_autofree char *path = normalise(compile_path);
-    char *mapped = find_by_mapping(finder, path);
+    g_autofree char *mapped = place == VP_SOURCE_MAPPED ? find_by_mapping(finder, path) : NULL;
     if (mapped)
-        return mapped;
-    if (g_file_test(compile_path, G_FILE_TEST_IS_REGULAR))
-        return g_strdup(compile_path);
-    return find_by_suffix(finder, path, cancellable);
+        g_strv_builder_add(found, mapped);
+    else if (place == VP_SOURCE_IN_PLACE && g_file_test(compile_path, G_FILE_TEST_IS_REGULAR))
+        g_strv_builder_add(found, compile_path);
+    else if (place >= VP_SOURCE_CLOSEST)
+        find_by_suffix(finder, path, place == VP_SOURCE_CLOSEST, found, cancellable);
+    return g_strv_builder_end(found);
 }
 
-static char *read_source(const char *path, gsize *size, GError **error)
-{
-    GStatBuf status;
-    char *text = NULL;
-    if (g_stat(path, &status) == 0 &&
-        (!S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_SIZE))
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "%s is not a source file of at most %d MiB", path, MAX_SOURCE_SIZE >> 20);
-    else
-        g_file_get_contents(path, &text, size, error);
-    return text;
-}
-
-VpSourceMatch vp_source_compare(VpImage *image, guint64 file_offset, const char *compile_path,
-                                const char *local_path)
+char *vp_source_compiled_md5(VpImage *image, guint64 file_offset, const char *compile_path)
 {
     const guint8 *md5 = vp_image_source_md5(image, file_offset, compile_path);
-    if (!md5) {
-        GStatBuf status;
-        gint64 built = vp_image_modified(image);
-        return built && g_stat(local_path, &status) == 0 && status.st_mtime > built
-                   ? VP_SOURCE_NEWER
-                   : VP_SOURCE_UNKNOWN;
-    }
-    gsize size = 0;
-    g_autofree char *text = read_source(local_path, &size, NULL);
-    if (!text)
-        return VP_SOURCE_UNKNOWN;
-    g_autofree char *compiled = vp_hex(md5, VP_MD5_SIZE);
-    g_autofree char *found = g_compute_checksum_for_data(G_CHECKSUM_MD5, (guint8 *)text, size);
-    return g_str_equal(compiled, found) ? VP_SOURCE_SAME : VP_SOURCE_DIFFERS;
+    return md5 ? vp_hex(md5, VP_MD5_SIZE) : NULL;
 }
 
-GStrv vp_source_read_lines(const char *local_path, GError **error)
+static GStrv split_lines(const char *bytes, gsize size)
 {
-    gsize size = 0;
-    g_autofree char *bytes = read_source(local_path, &size, error);
-    if (!bytes)
-        return NULL;
     g_autofree char *text = g_utf8_make_valid(bytes, (gssize)size);
     GPtrArray *lines = g_ptr_array_new();
     /* Compilers count each of LF, CR LF and CR as the end of a line. */
@@ -225,4 +198,30 @@ GStrv vp_source_read_lines(const char *local_path, GError **error)
     }
     g_ptr_array_add(lines, NULL);
     return (GStrv)g_ptr_array_free(lines, FALSE);
+}
+
+gboolean vp_source_file_read(VpSourceFile *file, const char *local_path, GError **error)
+{
+    GStatBuf status = {0};
+    if (g_stat(local_path, &status) == 0 &&
+        (!S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_SIZE)) {
+        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                    "%s is not a source file of at most %d MiB", local_path, MAX_SOURCE_SIZE >> 20);
+        return FALSE;
+    }
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    if (!g_file_get_contents(local_path, &bytes, &size, error))
+        return FALSE;
+    g_stat(local_path, &status); /* it may have been saved meanwhile */
+    *file = (VpSourceFile){split_lines(bytes, size),
+                           g_compute_checksum_for_data(G_CHECKSUM_MD5, (guint8 *)bytes, size),
+                           vp_modified_unix_ns(&status)};
+    return TRUE;
+}
+
+void vp_source_file_clear(VpSourceFile *file)
+{
+    g_strfreev(file->lines);
+    g_free(file->md5);
 }

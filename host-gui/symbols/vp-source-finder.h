@@ -13,9 +13,18 @@ VpSourceFinder *vp_source_finder_ref(VpSourceFinder *finder);
 void vp_source_finder_unref(VpSourceFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSourceFinder, vp_source_finder_unref)
 
-/* The regular file for a path that the compiler gave, or NULL: by a mapping, at the path itself, or
- * under a folder by the longest common suffix. The first search of the folders scans them. */
-char *vp_source_finder_find(VpSourceFinder *finder, const char *compile_path,
+/* Where to look, in this order. */
+typedef enum {
+    VP_SOURCE_MAPPED,    /* where the latest mapping that has it leads */
+    VP_SOURCE_IN_PLACE,  /* at the path itself */
+    VP_SOURCE_CLOSEST,   /* under a folder: those of its name with the longest common suffix */
+    VP_SOURCE_NAMESAKES, /* the others of its name there */
+    VP_SOURCE_PLACE_COUNT
+} VpSourcePlace;
+
+/* The regular files in one place for a path that the compiler gave. The first search of the folders
+ * scans them. */
+GStrv vp_source_finder_find(VpSourceFinder *finder, const char *compile_path, VpSourcePlace place,
                             GCancellable *cancellable);
 
 /* Remembers where the user located one file, so that it and its neighbours are found. */
@@ -24,17 +33,16 @@ void vp_source_finder_learn(VpSourceFinder *finder, const char *compile_path,
 /* What has been learned, as UTF-8 strings to keep in settings. */
 GStrv vp_source_finder_mappings(VpSourceFinder *finder);
 
-typedef enum {
-    VP_SOURCE_UNKNOWN,
-    VP_SOURCE_SAME,    /* it has the checksum that the compiler noted */
-    VP_SOURCE_NEWER,   /* no checksum, but it was changed after the binary was made */
-    VP_SOURCE_DIFFERS, /* it has another checksum */
-} VpSourceMatch;
+/* In hex, the checksum that the compiler noted for a file, or NULL. `file_offset` is that of any
+ * code from that file. */
+char *vp_source_compiled_md5(VpImage *image, guint64 file_offset, const char *compile_path);
 
-/* Whether `local_path` is what was compiled as `compile_path`. `file_offset` is that of any code
- * from that file. */
-VpSourceMatch vp_source_compare(VpImage *image, guint64 file_offset, const char *compile_path,
-                                const char *local_path);
+typedef struct {
+    GStrv lines; /* without their endings, as valid UTF-8 */
+    char *md5;   /* of its bytes, in hex */
+    guint64 modified_unix_ns;
+} VpSourceFile;
 
-/* The lines of a file, without their endings, as valid UTF-8. */
-GStrv vp_source_read_lines(const char *local_path, GError **error);
+gboolean vp_source_file_read(VpSourceFile *file, const char *local_path, GError **error);
+void vp_source_file_clear(VpSourceFile *file);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSourceFile, vp_source_file_clear)

@@ -106,8 +106,8 @@ static void check_hottest_line(const VpSelection *selection)
     const char *folders[] = {g_test_get_filename(G_TEST_DIST, "tests/virtual-robot/demo", NULL),
                              NULL};
     g_autoptr(VpSourceFinder) finder = vp_source_finder_new(folders, NULL);
-    g_autofree char *path = vp_source_finder_find(finder, hottest->file, NULL);
-    g_auto(GStrv) source = lines_of(path);
+    g_auto(GStrv) paths = vp_source_finder_find(finder, hottest->file, VP_SOURCE_CLOSEST, NULL);
+    g_auto(GStrv) source = lines_of(paths[0]);
     g_assert_cmpuint(hottest->line, <=, g_strv_length(source));
     vp_assert_contains(source[hottest->line - 1], "// the hottest line");
 }

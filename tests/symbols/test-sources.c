@@ -2,8 +2,6 @@
 #include "vp-fixture.h"
 #include "vp-source-finder.h"
 
-#include <utime.h>
-
 static const char *write_file(const char *name, const char *text)
 {
     const char *path = vp_test_path(name);
@@ -13,7 +11,11 @@ static const char *write_file(const char *name, const char *text)
 
 static void assert_finds(VpSourceFinder *finder, const char *compile_path, const char *expected)
 {
-    g_autofree char *found = vp_source_finder_find(finder, compile_path, NULL);
+    g_autofree char *found = NULL;
+    for (VpSourcePlace place = 0; place < VP_SOURCE_PLACE_COUNT && !found; place++) {
+        g_auto(GStrv) paths = vp_source_finder_find(finder, compile_path, place, NULL);
+        found = g_strdup(paths[0]);
+    }
     g_assert_cmpstr(found, ==, expected);
 }
 
@@ -54,34 +56,34 @@ static void test_learned_mappings(void)
     assert_finds(second, "generated/old-name.cpp", renamed);
 }
 
-static VpSourceMatch compare(const char *build, const char *local_path)
+static char *compiled_md5(const char *build)
 {
     g_autoptr(VpImage) image = vp_fixture_open(vp_fixture_full(build), NULL);
     guint64 offset = vp_fixture_offset(image, "plain_c");
-    return vp_source_compare(image, offset, vp_image_lookup(image, offset).frames->file,
-                             local_path);
+    char *md5 = vp_source_compiled_md5(image, offset, vp_image_lookup(image, offset).frames->file);
+    g_test_queue_free(md5);
+    return md5;
 }
 
 /* clang notes checksums in DWARF 5; gcc notes none. */
-static void test_changed_source(void)
+static void test_checksums(void)
 {
-    const char *same = vp_fixture_copy(vp_fixture_source("plain.c"), "same.c");
-    const char *edited = write_file("edited.c", "int edited;\n");
-    g_assert_cmpint(compare("clang", same), ==, VP_SOURCE_SAME);
-    g_assert_cmpint(compare("clang-split", same), ==, VP_SOURCE_SAME);
-    g_assert_cmpint(compare("clang", edited), ==, VP_SOURCE_DIFFERS);
-    g_assert_no_errno(utime(edited, &(struct utimbuf){.modtime = time(NULL) + 60}));
-    g_assert_cmpint(compare("gcc", edited), ==, VP_SOURCE_NEWER);
-    g_assert_no_errno(utime(edited, &(struct utimbuf){.modtime = 1}));
-    g_assert_cmpint(compare("gcc", edited), ==, VP_SOURCE_UNKNOWN);
+    g_auto(VpSourceFile) file = {0};
+    g_assert_true(vp_source_file_read(&file, vp_fixture_source("plain.c"), NULL));
+    g_autofree char *line = vp_test_output("md5sum", vp_fixture_source("plain.c"));
+    g_assert_true(g_str_has_prefix(line, file.md5));
+    g_assert_cmpstr(compiled_md5("clang"), ==, file.md5);
+    g_assert_cmpstr(compiled_md5("clang-split"), ==, file.md5);
+    g_assert_null(compiled_md5("gcc"));
 }
 
 static void test_lines(void)
 {
-    g_auto(GStrv) lines = vp_source_read_lines(write_file("mixed.c", "a\r\n\nb\xe9\rlast"), NULL);
-    g_assert_cmpstrv(lines, ((const char *[]){"a", "", "b\uFFFD", "last", NULL}));
+    g_auto(VpSourceFile) file = {0};
+    g_assert_true(vp_source_file_read(&file, write_file("mixed.c", "a\r\n\nb\xe9\rlast"), NULL));
+    g_assert_cmpstrv(file.lines, ((const char *[]){"a", "", "b\uFFFD", "last", NULL}));
     g_autoptr(GError) error = NULL;
-    g_assert_null(vp_source_read_lines("/dev/zero", &error));
+    g_assert_false(vp_source_file_read(&file, "/dev/zero", &error));
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
 }
 
@@ -90,7 +92,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/sources/longest-suffix", test_longest_suffix);
     g_test_add_func("/sources/learned-mappings", test_learned_mappings);
-    g_test_add_func("/sources/changed", test_changed_source);
+    g_test_add_func("/sources/checksums", test_checksums);
     g_test_add_func("/sources/lines", test_lines);
     return g_test_run();
 }

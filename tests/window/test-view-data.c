@@ -224,7 +224,7 @@ static VpListing *list_source(const char *function)
     g_autoptr(VpSourceFinder) finder =
         vp_source_finder_new((const char *const[]){g_get_home_dir(), NULL}, NULL);
     return vp_listing_new_source(selection, vp_sample_function(selection->profile, function),
-                                 finder, NULL);
+                                 finder, FALSE, NULL);
 }
 
 static void test_source_listing(void)
@@ -254,9 +254,9 @@ static void test_source_problems(void)
 
     vp_sample_write_source(vp_test_path("src/plan.cpp"), 13);
     g_autoptr(VpListing) shortened = list_source("Plan::cost");
-    g_assert_cmpint(shortened->state, ==, VP_LISTING_SHOWN);
+    g_assert_cmpint(shortened->state, ==, VP_LISTING_CHANGED);
     vp_assert_contains(shortened->problem, "differs");
-    g_assert_cmpuint(shortened->hot_lines->len, ==, 1);
+    g_assert_cmpuint(shortened->text->len, ==, 0);
 }
 
 static void assert_parts(const VpFilter *filter, const VpProfile *profile, const char *expected)

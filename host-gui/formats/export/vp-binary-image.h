@@ -4,5 +4,9 @@
 #include "vp-image.h"
 #include "vp-profile.h"
 
-/* Fails, with the remedy, where this computer has no file for it. */
+/* Why this computer has no file for it, or no longer the recorded one: a sentence without its full
+ * stop. NULL if it has. */
+char *vp_binary_why_absent(const VpBinary *binary);
+
+/* Fails for those reasons, with the remedy. */
 VpImage *vp_binary_image_open(const VpBinary *binary, GError **error);

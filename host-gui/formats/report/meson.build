@@ -6,6 +6,7 @@ formats_sources += files(
   'vp-diff-report.c',
   'vp-function-name.c',
   'vp-info-report.c',
+  'vp-recorded-sources.c',
   'vp-report-graph.c',
   'vp-report.c',
   'vp-zone-report.c',

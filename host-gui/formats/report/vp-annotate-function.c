@@ -18,43 +18,19 @@ typedef struct {
     VpCost total;
 } Costs;
 
-static void warn_if_changed(const VpAnnotator *annotator, const char *compile_path,
-                            const char *local_path)
+VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile_path)
 {
-    const VpProfile *profile = annotator->selection->profile;
-    const VpFrame *frame = profile->frames.at, *end = frame + profile->frames.len;
-    while (frame < end && frame->file != compile_path)
-        frame++;
-    if (frame == end)
-        return;
-    const VpBinary *binary = &profile->binaries.at[profile->functions.at[frame->function].binary];
-    g_autoptr(VpImage) image = vp_binary_image_open(binary, NULL);
-    VpSourceMatch match =
-        image ? vp_source_compare(image, frame->file_offset, compile_path, local_path)
-              : VP_SOURCE_UNKNOWN;
-    if (match == VP_SOURCE_DIFFERS || match == VP_SOURCE_NEWER)
-        g_ptr_array_add(annotator->warnings,
-                        g_strdup_printf("%s %s %s, so its lines may have moved.", local_path,
-                                        match == VP_SOURCE_NEWER ? "is newer than"
-                                                                 : "differs from the source of",
-                                        binary->name));
-}
-
-GStrv vp_annotator_read(const VpAnnotator *annotator, const char *compile_path, char **local_path)
-{
-    g_autofree char *path =
-        vp_source_finder_find(annotator->sources, compile_path, annotator->cancellable);
-    if (!path)
-        return NULL;
-    g_autoptr(GError) error = NULL;
-    GStrv lines = vp_source_read_lines(path, &error);
-    if (lines)
-        warn_if_changed(annotator, compile_path, path);
-    else
-        g_ptr_array_add(annotator->warnings, g_strdup(error->message));
-    if (local_path)
-        *local_path = g_steal_pointer(&path);
-    return lines;
+    VpSourceText text =
+        vp_recorded_sources_read(annotator->sources, annotator->finder, compile_path,
+                                 annotator->trusts_newer, annotator->cancellable);
+    const char *remedy = "";
+    if (text.state == VP_SOURCE_DIFFERS)
+        remedy = " Its text is left out. Name a checkout of that version with --source.";
+    else if (text.state == VP_SOURCE_NEWER && !text.lines)
+        remedy = " Its text is left out. If it is unchanged, give --trust-sources.";
+    if (text.problem)
+        g_ptr_array_add(annotator->warnings, g_strconcat(text.problem, remedy, NULL));
+    return text;
 }
 
 static void add_share(VpColumns *table, const VpSelection *selection, VpCost cost)
@@ -130,16 +106,16 @@ static void add_quiet_lines(const Listing *listing, guint first, guint end)
 static void append_file(const VpAnnotator *annotator, const VpFunction *function,
                         const VpLineCost *costs, guint count, GString *out)
 {
-    g_autofree char *local_path = NULL;
-    g_auto(GStrv) lines = vp_annotator_read(annotator, costs->file, &local_path);
-    if (!local_path)
+    g_auto(VpSourceText) text = vp_annotator_read(annotator, costs->file);
+    GStrv lines = text.lines;
+    if (text.state == VP_SOURCE_MISSING)
         g_ptr_array_add(
             annotator->warnings,
             g_strdup_printf("%s was not found. Name its folder with --source.", costs->file));
     g_autoptr(VpColumns) table = vp_columns_new("rrrl");
     Listing listing = {annotator->selection, table, lines, lines ? g_strv_length(lines) : 0};
     vp_columns_add_list(table, "Total|Self|Line");
-    vp_columns_add(table, "%s", local_path ? local_path : costs->file);
+    vp_columns_add(table, "%s", lines ? text.local_path : costs->file);
 
     guint next = costs->line - MIN(costs->line - 1, CONTEXT_LINES);
     if (function->file == costs->file && function->line && function->line <= costs->line)

@@ -7,10 +7,10 @@
 #include "vp-output.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Of the longest single remark, "[func] total 100.00%, self 100.00%". */
 #define REMARK_WIDTH 34
-#define FILE_LABEL "[file] "
 #define SUMMARY_START "total period: "
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     guint32 last_bucket; /* counted from 1, so that a sample is added once */
     GArray *functions;   /* of VpFunctionCost: those declared here */
     GArray *lines;       /* of VpLineCost */
-    GStrv text;          /* NULL if it cannot be shown */
+    VpSourceText text;
     const char *copy_path;
 } File;
 
@@ -37,7 +37,7 @@ static void file_free(gpointer data)
     File *file = data;
     g_array_unref(file->functions);
     g_array_unref(file->lines);
-    g_strfreev(file->text);
+    vp_source_text_clear(&file->text);
     g_free(file);
 }
 
@@ -125,7 +125,7 @@ static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_co
 {
     GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(remarks, (int)line_count);
-    add_remark(remarks, 1, FILE_LABEL, shares(tree, file->total, file->self));
+    add_remark(remarks, 1, VP_ANNOTATED_FILE_LABEL, shares(tree, file->total, file->self));
     for (guint i = 0; i < file->functions->len; i++) {
         const VpFunctionCost *cost = &g_array_index(file->functions, VpFunctionCost, i);
         add_remark(remarks, tree->selection->profile->functions.at[cost->function].line, "[func] ",
@@ -140,7 +140,7 @@ static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_co
 
 static GString *annotate_lines(const Tree *tree, const File *file)
 {
-    GStrv lines = file->text;
+    GStrv lines = file->text.lines;
     g_autoptr(GPtrArray) remarks = make_remarks(tree, file, g_strv_length(lines));
     GString *out = g_string_new(NULL);
     for (guint i = 0; lines[i]; i++) {
@@ -184,13 +184,28 @@ static const char *place(Tree *tree, const char *folder, const char *name, const
 /* Before anything is written. */
 static gboolean read_and_place(Tree *tree, File *file, const char *folder, GError **error)
 {
-    g_autofree char *local_path = NULL;
-    file->text = vp_annotator_read(tree->annotator, file->path, &local_path);
+    file->text = vp_annotator_read(tree->annotator, file->path);
     if (g_cancellable_set_error_if_cancelled(tree->annotator->cancellable, error))
         return FALSE;
-    vp_inputs_add(local_path, "a source file");
-    return !file->text ||
-           (file->copy_path = place(tree, folder, file->path, "/* " FILE_LABEL, error)) != NULL;
+    vp_inputs_add(file->text.local_path, "a source file");
+    if (file->text.state == VP_SOURCE_MISSING)
+        return TRUE;
+    gboolean is_shown = file->text.lines != NULL;
+    file->copy_path =
+        place(tree, folder, file->path, VP_ANNOTATED_FILE_START, is_shown ? error : NULL);
+    return file->copy_path || !is_shown;
+}
+
+/* An earlier run's copy of a file that is now left out would pass for part of this run. */
+static gboolean write_file(const Tree *tree, const File *file, GError **error)
+{
+    if (file->text.lines) {
+        g_autoptr(GString) text = annotate_lines(tree, file);
+        return vp_output_write_text(file->copy_path, text, error);
+    }
+    if (file->copy_path && !vp_inputs_role_of(file->copy_path))
+        unlink(file->copy_path);
+    return TRUE;
 }
 
 static void append_file_summary(GString *out, const Tree *tree, const File *file)
@@ -234,17 +249,26 @@ static gboolean write_summary(const Tree *tree, const char *path, GError **error
     return vp_output_write_text(path, out, error);
 }
 
-static void warn_of_missing(const Tree *tree, guint found, const char *dearest_missing)
+static void warn_of_missing(const Tree *tree)
 {
+    const char *dearest_missing = NULL;
+    guint missing = 0;
+    for (guint i = tree->files->len; i-- > 0;) {
+        const File *file = tree->files->pdata[i];
+        if (file->text.state == VP_SOURCE_MISSING) {
+            dearest_missing = file->path;
+            missing++;
+        }
+    }
     GPtrArray *warnings = tree->annotator->warnings;
     if (tree->files->len == 0)
         g_ptr_array_add(warnings, g_strdup("The profile has no source lines. Name a folder with "
                                            "the unstripped binaries with --symfs."));
     else if (dearest_missing)
-        g_ptr_array_add(
-            warnings, g_strdup_printf("%u of %u source files were not found, such as %s. Name "
-                                      "their folder with --source.",
-                                      tree->files->len - found, tree->files->len, dearest_missing));
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("%u of %u source files were not found, such as %s. Name "
+                                        "their folder with --source.",
+                                        missing, tree->files->len, dearest_missing));
 }
 
 gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guint *file_count,
@@ -262,18 +286,14 @@ gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guin
     if (!summary || !write_summary(&tree, summary, error))
         return FALSE;
 
-    const char *dearest_missing = NULL;
     *file_count = 0;
     for (guint i = 0; i < files->len; i++) {
         const File *file = files->pdata[i];
-        g_autoptr(GString) text = file->text ? annotate_lines(&tree, file) : NULL;
         if (g_cancellable_set_error_if_cancelled(annotator->cancellable, error) ||
-            (text && !vp_output_write_text(file->copy_path, text, error)))
+            !write_file(&tree, file, error))
             return FALSE;
-        *file_count += text != NULL;
-        if (!text && !dearest_missing)
-            dearest_missing = file->path;
+        *file_count += file->text.lines != NULL;
     }
-    warn_of_missing(&tree, *file_count, dearest_missing);
+    warn_of_missing(&tree);
     return TRUE;
 }

@@ -1,13 +1,15 @@
 /* Source and instructions with their share of the cost. */
 #pragma once
 
+#include "vp-recorded-sources.h"
 #include "vp-selection.h"
-#include "vp-source-finder.h"
 
 typedef struct {
     const VpSelection *selection;
-    VpSourceFinder *sources;
-    GPtrArray *warnings; /* gets sentences, which it must free */
+    VpRecordedSources *sources;
+    VpSourceFinder *finder;
+    gboolean trusts_newer; /* sources */
+    GPtrArray *warnings;   /* gets sentences, which it must free */
     GCancellable *cancellable;
 } VpAnnotator;
 
@@ -22,6 +24,5 @@ gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 function, GStr
 gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 function, GString *out,
                                   GError **error);
 
-/* The lines of a file that the compiler named, or NULL. Warns if they cannot be read, or seem not
- * to be those that were compiled. `local_path` may be NULL. */
-GStrv vp_annotator_read(const VpAnnotator *annotator, const char *compile_path, char **local_path);
+/* A file that the compiler named. Warns of its problem, if it has one. */
+VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile_path);

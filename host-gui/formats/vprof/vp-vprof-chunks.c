@@ -2,6 +2,7 @@
 #include "vp-command-line.h"
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
+#include "vp-vprof-sources.h"
 #include "vp-vprof-zones.h"
 
 static void decode_info(VpVprofReader *reader, struct vp_reader *payload)
@@ -228,6 +229,7 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_ZONE_WATCHES] = vp_vprof_decode_zone_watch,
         [VP_CHUNK_WALKS] = vp_vprof_decode_walk,
         [VP_CHUNK_NAMES] = vp_vprof_decode_names,
+        [VP_CHUNK_SOURCES] = vp_vprof_decode_source,
         [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,
         [VP_CHUNK_BALANCES] = vp_vprof_decode_balance,
         [VP_CHUNK_LAYOUTS] = decode_layout,

@@ -1,6 +1,7 @@
 #include "vp-vprof-export.h"
 
 #include "vp-vprof-names.h"
+#include "vp-vprof-sources.h"
 #include "vp-vprof-zones.h"
 
 static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
@@ -146,6 +147,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
     write_facts(selection, &writer);
     write_definitions(selection->profile, &writer);
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);
+    vp_vprof_write_sources(&writer, selection->profile, NULL);
     write_samples(selection, node_numbers, progress, &writer);
     write_measurements(selection, &writer);
     write_balances(selection->profile, &writer);

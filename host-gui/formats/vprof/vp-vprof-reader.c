@@ -1,6 +1,7 @@
 #include "vp-limits.h"
 #include "vp-vprof-names.h"
 #include "vp-vprof-private.h"
+#include "vp-vprof-sources.h"
 
 VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable)
 {
@@ -167,5 +168,6 @@ GBytes *vp_vprof_reader_appendix(VpVprofReader *reader, const VpProfile *profile
     g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
     g_autoptr(VpVprofNames) names = vp_vprof_names_new(selection);
     vp_vprof_names_write(names, binary_numbers, &writer);
+    vp_vprof_write_sources(&writer, profile, binary_numbers);
     return vp_vprof_writer_steal(&writer);
 }

@@ -10,6 +10,8 @@ struct _VpSourcePage {
     VpPanel parent;
     VpSourceFinder *finder; /* made when first needed, and again when the folders change */
     char *shown_function;
+    VpProfile *profile;    /* the one on show */
+    gboolean trusts_newer; /* the user has vouched for its sources */
 
     GtkLabel *name;
     VpCodeView *source;
@@ -22,6 +24,7 @@ typedef struct {
     VpSelection *selection;
     guint32 function;
     VpSourceFinder *finder;
+    gboolean trusts_newer;
     gboolean wants_assembly;
     VpListing *source;
     VpListing *assembly;
@@ -47,7 +50,8 @@ static void job_run(gpointer data, GCancellable *cancellable)
         job->function = find_hottest(job->selection);
     if (job->function == VP_NONE)
         return;
-    job->source = vp_listing_new_source(job->selection, job->function, job->finder, cancellable);
+    job->source = vp_listing_new_source(job->selection, job->function, job->finder,
+                                        job->trusts_newer, cancellable);
     if (job->wants_assembly || job->source->state != VP_LISTING_SHOWN)
         job->assembly = vp_listing_new_assembly(job->selection, job->function);
     if (!job->wants_assembly && job->assembly && job->assembly->state != VP_LISTING_SHOWN)
@@ -131,6 +135,9 @@ static VpSourceFinder *get_finder(VpSourcePage *self)
 static void update(VpPanel *panel, const VpSelection *selection)
 {
     VpSourcePage *self = VP_SOURCE_PAGE(panel);
+    g_autoptr(VpProfile) before = self->profile;
+    self->profile = selection ? vp_profile_ref(selection->profile) : NULL;
+    self->trusts_newer &= self->profile == before;
     if (!selection) {
         show_listings(self, NULL, NULL, NULL);
         return;
@@ -139,6 +146,7 @@ static void update(VpPanel *panel, const VpSelection *selection)
     job->selection = vp_selection_ref(selection);
     job->function = vp_workbench_find_function(vp_panel_get_workbench(panel), selection->profile);
     job->finder = vp_source_finder_ref(get_finder(self));
+    job->trusts_newer = self->trusts_newer;
     job->wants_assembly = g_settings_get_boolean(vp_panel_get_settings(panel), "disassembly");
     vp_panel_submit(panel, job);
 }
@@ -191,6 +199,12 @@ static void locate(GtkWidget *widget, const char *name, GVariant *parameter)
     vp_choose_file(widget, title, located, NULL);
 }
 
+static void trust(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    VP_SOURCE_PAGE(widget)->trusts_newer = TRUE;
+    vp_panel_invalidate(widget);
+}
+
 static void attach(VpPanel *panel)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(panel);
@@ -205,6 +219,7 @@ static void finalize(GObject *object)
 {
     VpSourcePage *self = VP_SOURCE_PAGE(object);
     g_clear_pointer(&self->finder, vp_source_finder_unref);
+    g_clear_pointer(&self->profile, vp_profile_unref);
     g_free(self->shown_function);
     G_OBJECT_CLASS(vp_source_page_parent_class)->finalize(object);
 }
@@ -220,6 +235,7 @@ static void vp_source_page_class_init(VpSourcePageClass *class)
     gtk_widget_class_install_action(widget_class, "source.step", "i", step_hot_line);
     gtk_widget_class_install_action(widget_class, "source.edit", NULL, edit);
     gtk_widget_class_install_action(widget_class, "source.locate", NULL, locate);
+    gtk_widget_class_install_action(widget_class, "source.trust", NULL, trust);
 
     g_type_ensure(VP_TYPE_CODE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,

@@ -1,7 +1,9 @@
 #include "vp-listing.h"
 
+#include "vp-binary-image.h"
 #include "vp-costs.h"
 #include "vp-disassembly.h"
+#include "vp-recorded-sources.h"
 #include "vp-text.h"
 
 static VpListing *listing_new(const VpSelection *selection)
@@ -101,37 +103,13 @@ static const VpBinary *binary_of(const VpProfile *profile, guint32 function)
     return &profile->binaries.at[profile->functions.at[function].binary];
 }
 
-static VpImage *open_image(const VpBinary *binary)
+static void add_line_costs(VpListing *listing, const GArray *own)
 {
-    const char *code = *binary->code_file ? binary->code_file : NULL;
-    const char *debug = *binary->debug_file ? binary->debug_file : NULL;
-    return code || debug ? vp_image_new(code, debug, NULL) : NULL;
-}
-
-static VpSourceMatch compare_with_compiled(const VpListing *listing, guint32 function)
-{
-    const VpProfile *profile = listing->selection->profile;
-    g_autoptr(VpImage) image = open_image(binary_of(profile, function));
-    for (guint32 i = 0; image && i < profile->frames.len; i++) {
-        const VpFrame *frame = &profile->frames.at[i];
-        if (frame->function == function && frame->file == listing->compile_path)
-            return vp_source_compare(image, code_offset(frame), listing->compile_path,
-                                     listing->local_path);
-    }
-    return VP_SOURCE_UNKNOWN;
-}
-
-/* Returns whether the file has every line that costs. */
-static gboolean add_line_costs(VpListing *listing, const GArray *own)
-{
-    gboolean all_fit = TRUE;
     g_autoptr(GArray) in_file =
         vp_costs_by_line(listing->selection, VP_NONE, listing->compile_path);
     for (guint i = 0; i < in_file->len; i++) {
         const VpLineCost *cost = &g_array_index(in_file, VpLineCost, i);
-        if (cost->line > listing->lines->len) {
-            all_fit = FALSE;
-        } else if (cost->line) {
+        if (cost->line && cost->line <= listing->lines->len) {
             line_at(listing, cost->line - 1)->self = cost->self;
             line_at(listing, cost->line - 1)->total = cost->total;
         }
@@ -144,7 +122,6 @@ static gboolean add_line_costs(VpListing *listing, const GArray *own)
             g_array_append_val(listing->hot_lines, index);
     }
     g_array_sort_with_data(listing->hot_lines, compare_heat, listing);
-    return all_fit;
 }
 
 /* NULL for a real function. */
@@ -158,7 +135,8 @@ static VpListing *explain_label(const VpSelection *selection, guint32 id)
 }
 
 VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
-                                 VpSourceFinder *finder, GCancellable *cancellable)
+                                 VpSourceFinder *finder, gboolean trusts_newer,
+                                 GCancellable *cancellable)
 {
     VpListing *listing = explain_label(selection, function);
     if (listing)
@@ -173,28 +151,26 @@ VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
                             binary_of(selection->profile, function)->name);
 
     listing->heading = g_filename_display_basename(listing->compile_path);
-    listing->local_path = vp_source_finder_find(finder, listing->compile_path, cancellable);
-    if (!listing->local_path)
+    g_autoptr(VpRecordedSources) sources = vp_recorded_sources_new(selection->profile);
+    g_auto(VpSourceText) text =
+        vp_recorded_sources_read(sources, finder, listing->compile_path, trusts_newer, cancellable);
+    listing->local_path = g_steal_pointer(&text.local_path);
+    if (text.state == VP_SOURCE_MISSING)
         return with_problem(listing, VP_LISTING_NO_FILE,
                             "%s is not on this computer, nor in a source folder. Locate it once, "
                             "and its neighbours are found too.",
                             listing->compile_path);
+    if (text.state == VP_SOURCE_UNREADABLE)
+        return with_problem(listing, VP_LISTING_NO_FILE, "%s", text.problem);
+    if (!text.lines)
+        return with_problem(listing,
+                            text.state == VP_SOURCE_NEWER ? VP_LISTING_NEWER : VP_LISTING_CHANGED,
+                            "%s Locate it in a checkout of that version.", text.problem);
 
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) lines = vp_source_read_lines(listing->local_path, &error);
-    if (!lines)
-        return with_problem(listing, VP_LISTING_NO_FILE, "%s", error->message);
-    for (guint i = 0; lines[i]; i++)
-        append_line(listing, lines[i], (VpListingLine){.source_line = i + 1});
-
-    VpSourceMatch match =
-        add_line_costs(listing, own) ? compare_with_compiled(listing, function) : VP_SOURCE_DIFFERS;
-    if (match != VP_SOURCE_DIFFERS && match != VP_SOURCE_NEWER)
-        return listing;
-    return with_problem(listing, VP_LISTING_SHOWN, "%s, so costs may stand at the wrong lines.",
-                        match == VP_SOURCE_DIFFERS
-                            ? "This file differs from the one that was compiled"
-                            : "This file was changed after the program was built");
+    for (guint i = 0; text.lines[i]; i++)
+        append_line(listing, text.lines[i], (VpListingLine){.source_line = i + 1});
+    add_line_costs(listing, own);
+    return text.problem ? with_problem(listing, VP_LISTING_SHOWN, "%s", text.problem) : listing;
 }
 
 static guint line_in_file(const VpInstruction *instruction, const char *file)
@@ -261,15 +237,17 @@ VpListing *vp_listing_new_assembly(const VpSelection *selection, guint32 functio
     if (!frame)
         return with_problem(listing, VP_LISTING_NO_DEBUG_INFO,
                             "No sample that passes the filter has an address in this function.");
-    g_autoptr(VpImage) image = open_image(binary);
-    if (!image)
+    g_autofree char *absence = vp_binary_why_absent(binary);
+    if (absence)
         return with_problem(listing, VP_LISTING_NO_DEBUG_INFO,
-                            "%s is not on this computer. Add the folder that holds it.",
-                            binary->name);
+                            "%s. Add the folder that holds the recorded file.", absence);
 
     g_autoptr(GError) error = NULL;
+    g_autoptr(VpImage) image = vp_binary_image_open(binary, &error);
     g_autoptr(VpDisassembly) code =
-        vp_disassembly_new(image, code_offset(frame), (frame->flags & VP_FRAME_THUMB) != 0, &error);
+        image ? vp_disassembly_new(image, code_offset(frame), (frame->flags & VP_FRAME_THUMB) != 0,
+                                   &error)
+              : NULL;
     if (!code)
         return with_problem(listing, VP_LISTING_NO_DEBUG_INFO, "%s", error->message);
     listing->heading = g_strdup_printf("%s code", code->mode);

@@ -17,6 +17,8 @@ typedef enum {
     VP_LISTING_NO_DEBUG_INFO, /* a symbol folder may help */
     VP_LISTING_NO_CODE,       /* a label, such as [unsampled] */
     VP_LISTING_NO_FILE,       /* the user may know where it is */
+    VP_LISTING_CHANGED,       /* the file is not the one that was compiled */
+    VP_LISTING_NEWER,         /* and this one may not be */
 } VpListingState;
 
 typedef struct {
@@ -33,8 +35,10 @@ typedef struct {
     char *local_path;
 } VpListing;
 
+/* With `trusts_newer`, the user vouches for a file that is newer than the build. */
 VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,
-                                 VpSourceFinder *finder, GCancellable *cancellable);
+                                 VpSourceFinder *finder, gboolean trusts_newer,
+                                 GCancellable *cancellable);
 /* For a function that is only inlined, this is the code around its hottest copy. */
 VpListing *vp_listing_new_assembly(const VpSelection *selection, guint32 function);
 void vp_listing_free(VpListing *listing);

@@ -39,6 +39,7 @@ struct _VpCodeView {
     GtkTextBuffer *buffer;
     AdwStatusPage *status;
     GtkWidget *locate_buttons;
+    GtkWidget *trust_button;
     GtkWidget *symbols_button;
 };
 
@@ -124,11 +125,17 @@ static void show_text(VpCodeView *self, const VpListing *old)
 
 static void show_problem(VpCodeView *self)
 {
-    gboolean no_file = self->listing->state == VP_LISTING_NO_FILE;
+    static const char *const SOURCE_TITLES[VP_LISTING_NEWER + 1] = {
+        [VP_LISTING_NO_FILE] = "Source File Not Found",
+        [VP_LISTING_CHANGED] = "Source File Has Changed",
+        [VP_LISTING_NEWER] = "Source File May Have Changed",
+    };
+    const char *source_title = SOURCE_TITLES[self->listing->state];
     g_autofree char *markup = g_markup_escape_text(self->listing->problem, -1);
-    adw_status_page_set_title(self->status, no_file ? "Source File Not Found" : "No Code to Show");
+    adw_status_page_set_title(self->status, source_title ?: "No Code to Show");
     adw_status_page_set_description(self->status, markup);
-    gtk_widget_set_visible(self->locate_buttons, no_file);
+    gtk_widget_set_visible(self->locate_buttons, source_title != NULL);
+    gtk_widget_set_visible(self->trust_button, self->listing->state == VP_LISTING_NEWER);
     gtk_widget_set_visible(self->symbols_button, self->listing->state == VP_LISTING_NO_DEBUG_INFO);
     gtk_stack_set_visible_child_name(self->stack, "problem");
 }
@@ -315,6 +322,7 @@ static void vp_code_view_class_init(VpCodeViewClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, buffer);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, status);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, locate_buttons);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, trust_button);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, symbols_button);
     gtk_widget_class_bind_template_callback(widget_class, on_cursor_moved);
 }
