@@ -10,11 +10,8 @@ formats_sources += files(
   'vp-vprof-places.c',
   'vp-vprof-reader.c',
   'vp-vprof-samples.c',
-<<<<<<< Updated upstream
   'vp-vprof-walks.c',
-=======
   'vp-vprof-sources.c',
->>>>>>> Stashed changes
   'vp-vprof-writer.c',
   'vp-vprof-zones.c',
 )
