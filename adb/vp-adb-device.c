@@ -7,9 +7,17 @@
 #include "vp-socket-stream.h"
 
 enum {
-    MAX_ATTEMPTS = 5,
-    RETRY_PAUSE_US = 100000,
+    FIRST_PAUSE_US = 100000,
+    LONGEST_PAUSE_US = 500000,
 };
+
+/* In seconds. */
+typedef struct {
+    double connecting;
+    double refused; /* as the port is while the daemon restarts, but also if ADB is off */
+    double dropped; /* accepted and hung up on, so there is a daemon */
+    double silent;
+} Patience;
 
 struct VpAdbDevice {
     /* One of these two. */
@@ -19,41 +27,87 @@ struct VpAdbDevice {
     gboolean has_shell_v2;
 };
 
+static VpAdbDevice *device_new(VpStream *wire, const VpAdbTerms *terms)
+{
+    VpAdbDevice *device = g_new0(VpAdbDevice, 1);
+    device->connection = vp_adb_connection_new(wire, terms);
+    device->has_shell_v2 = terms->has_shell_v2;
+    return device;
+}
+
 VpAdbDevice *vp_adb_device_connect_wire(VpStream *wire, const VpAdbAuth *auth, gint64 deadline,
                                         GCancellable *cancellable, GError **error)
 {
     VpAdbTerms terms;
-    if (!vp_adb_handshake(wire, auth, &terms, deadline, cancellable, error)) {
-        vp_stream_free(wire);
+    if (vp_adb_handshake(wire, auth, &terms, deadline, cancellable, error))
+        return device_new(wire, &terms);
+    vp_stream_free(wire);
+    return NULL;
+}
+
+static VpAdbDevice *dial(const char *host, guint16 port, const VpAdbAuth *auth,
+                         const Patience *patience, gint64 deadline, GCancellable *cancellable,
+                         GError **error)
+{
+    g_autoptr(VpStream) wire = vp_socket_stream_connect(
+        host, port, vp_deadline_within(deadline, patience->connecting), cancellable, error);
+    if (!wire)
         return NULL;
+    VpAdbTerms terms;
+    g_autoptr(GError) failure = NULL;
+    if (vp_adb_handshake_within(wire, auth, &terms, patience->silent, deadline, cancellable,
+                                &failure))
+        return device_new(g_steal_pointer(&wire), &terms);
+    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT) &&
+        vp_deadline_check(deadline, NULL, NULL))
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_BUSY,
+                            "Another program probably holds the device: its ADB daemon accepts the "
+                            "connection and stays silent, as an old one does to a second client");
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}
+
+/* An old adbd crashes at each disconnect, and is started again. A new one names a connection after
+ * its descriptor, and hangs up on one that gets the number of another which it is still closing. */
+static VpAdbDevice *dial_until(const char *host, guint16 port, const VpAdbAuth *auth,
+                               const Patience *patience, gint64 deadline, GCancellable *cancellable,
+                               GError **error)
+{
+    gint64 first_failure = 0;
+    gboolean was_dropped = FALSE;
+    for (gulong pause = FIRST_PAUSE_US;; pause = MIN(2 * pause, LONGEST_PAUSE_US)) {
+        g_autoptr(GError) failure = NULL;
+        VpAdbDevice *device = dial(host, port, auth, patience, deadline, cancellable, &failure);
+        if (device)
+            return device;
+        gboolean dropped = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
+        gboolean refused = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED);
+        was_dropped |= dropped;
+        gint64 now = g_get_monotonic_time();
+        first_failure = first_failure ?: now;
+        double waited_s = (double)(now - first_failure) / G_USEC_PER_SEC;
+        if (!(dropped || refused) || now + (gint64)pause >= deadline ||
+            waited_s >= (was_dropped ? patience->dropped : patience->refused)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+        g_usleep(pause);
     }
-    VpAdbDevice *device = g_new0(VpAdbDevice, 1);
-    device->connection = vp_adb_connection_new(wire, &terms);
-    device->has_shell_v2 = terms.has_shell_v2;
-    return device;
 }
 
 VpAdbDevice *vp_adb_device_connect_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
                                        gint64 deadline, GCancellable *cancellable, GError **error)
 {
-    /* adbd names a connection after its descriptor, and hangs up on one that gets the number of
-     * another which it is still closing. */
-    for (int attempt = 1;; attempt++) {
-        VpStream *wire = vp_socket_stream_connect(host, port, deadline, cancellable, error);
-        if (!wire)
-            return NULL;
-        g_autoptr(GError) failure = NULL;
-        VpAdbDevice *device =
-            vp_adb_device_connect_wire(wire, auth, deadline, cancellable, &failure);
-        if (device)
-            return device;
-        if (attempt == MAX_ATTEMPTS ||
-            !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return NULL;
-        }
-        g_usleep(attempt * RETRY_PAUSE_US);
-    }
+    static const Patience full = {.connecting = 8, .refused = 4, .dropped = 4, .silent = 8};
+    return dial_until(host, port, auth, &full, deadline, cancellable, error);
+}
+
+VpAdbDevice *vp_adb_device_try_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
+                                   gint64 deadline, GCancellable *cancellable, GError **error)
+{
+    static const Patience brief = {.connecting = 2, .refused = 0.6, .dropped = 4, .silent = 2};
+    return dial_until(host, port, auth, &brief, deadline, cancellable, error);
 }
 
 VpAdbDevice *vp_adb_device_connect_through_server(const char *serial, gint64 deadline,

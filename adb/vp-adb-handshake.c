@@ -127,11 +127,19 @@ static gboolean converse(Handshake *self, VpAdbTerms *terms, GError **error)
 gboolean vp_adb_handshake(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms, gint64 deadline,
                           GCancellable *cancellable, GError **error)
 {
+    return vp_adb_handshake_within(wire, auth, terms, GREETING_TIMEOUT_S, deadline, cancellable,
+                                   error);
+}
+
+gboolean vp_adb_handshake_within(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms,
+                                 double silence_s, gint64 deadline, GCancellable *cancellable,
+                                 GError **error)
+{
     Handshake self = {
         .wire = wire,
         .auth = auth,
         .callers_deadline = deadline,
-        .deadline = vp_deadline_within(deadline, GREETING_TIMEOUT_S),
+        .deadline = vp_deadline_within(deadline, silence_s),
         .cancellable = cancellable,
     };
     g_autoptr(GError) failure = NULL;

@@ -89,6 +89,38 @@ GPtrArray *vp_adb_server_list(gint64 deadline, GCancellable *cancellable)
     return listings;
 }
 
+static gboolean is_same_host(const char *one, const char *other, GCancellable *cancellable)
+{
+    if (g_str_equal(one, other))
+        return TRUE;
+    g_autoptr(GResolver) resolver = g_resolver_get_default();
+    g_autolist(GInetAddress) ones = g_resolver_lookup_by_name(resolver, one, cancellable, NULL);
+    g_autolist(GInetAddress) others = g_resolver_lookup_by_name(resolver, other, cancellable, NULL);
+    for (const GList *a = ones; a; a = a->next) {
+        for (const GList *b = others; b; b = b->next) {
+            if (g_inet_address_equal(a->data, b->data))
+                return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* Such a device's serial is the HOST:PORT that was given to `adb connect`. */
+char *vp_adb_server_find_tcp(const char *host, guint16 port, gint64 deadline,
+                             GCancellable *cancellable)
+{
+    g_autoptr(GPtrArray) listings = vp_adb_server_list(deadline, cancellable);
+    for (guint i = 0; i < listings->len; i++) {
+        const VpAdbListing *listing = listings->pdata[i];
+        g_autoptr(GNetworkAddress) held =
+            G_NETWORK_ADDRESS(g_network_address_parse(listing->serial, 0, NULL));
+        if (held && !listing->problem && g_network_address_get_port(held) == port &&
+            is_same_host(g_network_address_get_hostname(held), host, cancellable))
+            return g_strdup(listing->serial);
+    }
+    return NULL;
+}
+
 char *vp_adb_server_get_features(const char *serial, gint64 deadline, GCancellable *cancellable,
                                  GError **error)
 {

@@ -8,6 +8,10 @@
 /* Its devices, as VpAdbListing; none if no server answers. */
 GPtrArray *vp_adb_server_list(gint64 deadline, GCancellable *cancellable);
 
+/* The serial under which it holds a working TCP connection to that daemon, or NULL. */
+char *vp_adb_server_find_tcp(const char *host, guint16 port, gint64 deadline,
+                             GCancellable *cancellable);
+
 /* A device's comma-separated features. */
 char *vp_adb_server_get_features(const char *serial, gint64 deadline, GCancellable *cancellable,
                                  GError **error);

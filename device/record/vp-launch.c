@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -21,7 +22,7 @@
 enum {
     EXIT_CANNOT_RUN = 127,
     RELAY_STEP = 64 << 10, /* all that a pipe holds */
-    /* Below the backlog at which the stream drops anything of its own. */
+    /* Of output alone. Below the backlog at which the stream drops anything of its own. */
     RELAY_BACKLOG = 256 << 10,
 };
 
@@ -37,6 +38,8 @@ struct vp_launch {
     int output_fd;
     struct vp_outbox own_outbox;
     struct vp_outbox *outbox; /* its own, or the stream's; NULL if nothing is relayed */
+    size_t unsent;            /* at most this much output waits in the outbox, */
+    uint64_t all_sent_at;     /* until its total_sent reaches this */
     uint32_t last_bytes;
     bool dropped_output;
 };
@@ -63,11 +66,13 @@ static _Noreturn void run_child(char **argv, int gate, int output)
     _exit(EXIT_CANNOT_RUN);
 }
 
-/* Where stderr is the stream's own channel, as with an old adbd, output must go between chunks. */
-static void choose_outbox(struct vp_launch *launch)
+/* Output goes between the stream's chunks for a host, and where stderr is that channel anyway. */
+static void choose_outbox(struct vp_launch *launch, bool for_host)
 {
     struct stat stream, errors;
     launch->outbox = vp_sender_outbox(launch->sender);
+    if (for_host)
+        return;
     if (fstat(launch->outbox->fd, &stream) || fstat(STDERR_FILENO, &errors) ||
         stream.st_dev != errors.st_dev || stream.st_ino != errors.st_ino) {
         launch->outbox = &launch->own_outbox;
@@ -83,8 +88,10 @@ static void report_failure(struct vp_sender *sender, const char *name, int error
                                      : "Check the path on the machine that is recorded.");
 }
 
-struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *sender)
+struct vp_launch *vp_launch_new(const struct vp_options *options, struct vp_sender *sender)
 {
+    char **argv = options->command;
+    bool detached = !options->output;
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
                  (!detached || pipe2(output, O_CLOEXEC) == 0);
@@ -110,7 +117,7 @@ struct vp_launch *vp_launch_new(char **argv, bool detached, struct vp_sender *se
     *launch = (struct vp_launch){sender, argv[0], pid, detached, gate[0], .output_fd = output[0]};
     if (detached) {
         fcntl(launch->output_fd, F_SETFL, O_NONBLOCK);
-        choose_outbox(launch);
+        choose_outbox(launch, options->heartbeat);
     }
     return launch;
 }
@@ -132,9 +139,21 @@ bool vp_launch_release(struct vp_launch *launch)
     return launch->released;
 }
 
+static size_t count_unsent(const struct vp_launch *launch)
+{
+    return launch->outbox->total_sent < launch->all_sent_at ? launch->unsent : 0;
+}
+
+/* A command that prints faster than the link carries waits, as it would under ssh. A stream that
+ * stalls ends the recording, but nothing would release a command whose stderr nobody reads. */
+static bool must_wait(const struct vp_launch *launch)
+{
+    return launch->outbox != &launch->own_outbox && count_unsent(launch) > RELAY_BACKLOG;
+}
+
 int vp_launch_output_fd(const struct vp_launch *launch)
 {
-    return launch->output_fd;
+    return launch->output_fd < 0 || must_wait(launch) ? -1 : launch->output_fd;
 }
 
 /* A command that prints a recording must not be taken for the recorder. */
@@ -148,23 +167,47 @@ static void spoil_magic(struct vp_launch *launch, uint8_t *bytes, size_t size)
     }
 }
 
-void vp_launch_relay(struct vp_launch *launch)
+/* Returns how many bytes it read. */
+static size_t relay_step(struct vp_launch *launch)
 {
     struct vp_outbox *outbox = launch->outbox;
-    if (!outbox)
-        return;
     uint8_t bytes[RELAY_STEP];
-    ssize_t size = launch->output_fd < 0 ? -1 : read(launch->output_fd, bytes, sizeof bytes);
-    if (size == 0)
+    ssize_t result = read(launch->output_fd, bytes, sizeof bytes);
+    if (result == 0)
         vp_fd_close(&launch->output_fd);
-    if (size > 0 && vp_outbox_backlog(outbox) > RELAY_BACKLOG) {
+    if (result <= 0)
+        return 0;
+    size_t size = (size_t)result;
+    if (outbox != &launch->own_outbox) {
+        spoil_magic(launch, bytes, size);
+    } else if (vp_outbox_backlog(outbox) > RELAY_BACKLOG) {
         launch->dropped_output = true;
-    } else if (size > 0) {
-        if (outbox != &launch->own_outbox)
-            spoil_magic(launch, bytes, (size_t)size);
-        vp_buffer_bytes(&outbox->queue, bytes, (size_t)size);
+        return size;
     }
-    vp_outbox_send(outbox);
+    vp_buffer_bytes(&outbox->queue, bytes, size);
+    launch->unsent = count_unsent(launch) + size;
+    launch->all_sent_at = outbox->total_sent + vp_outbox_backlog(outbox);
+    return size;
+}
+
+void vp_launch_relay(struct vp_launch *launch)
+{
+    if (vp_launch_output_fd(launch) >= 0)
+        relay_step(launch);
+    if (launch->outbox)
+        vp_outbox_send(launch->outbox);
+}
+
+/* What the pipe holds now, however full the link is. A process that got away may write for ever. */
+static void relay_last_words(struct vp_launch *launch)
+{
+    int left = 0;
+    if (launch->output_fd >= 0)
+        ioctl(launch->output_fd, FIONREAD, &left);
+    for (size_t size; left > 0 && (size = relay_step(launch));)
+        left -= (int)size;
+    if (launch->outbox)
+        vp_outbox_send(launch->outbox);
 }
 
 void vp_launch_reap(struct vp_launch *launch, struct vp_tasks *tasks)
@@ -227,6 +270,7 @@ static void end_and_report(struct vp_launch *launch, struct vp_tasks *tasks)
     struct vp_proc_stat stat;
     bool ended_by_itself = vp_proc_read_stat(launch->pid, &stat) && stat.ended;
     bool stopped = end_all(launch, tasks);
+    relay_last_words(launch);
     int status = 0;
     waitpid(launch->pid, &status, WNOHANG);
     if (!launch->released)
@@ -245,16 +289,14 @@ void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks)
     if (!launch)
         return;
     end_and_report(launch, tasks);
-
-    vp_launch_relay(launch);
     if (launch->outbox == &launch->own_outbox) {
         launch->dropped_output |= vp_outbox_backlog(launch->outbox) > 0;
         vp_outbox_close(launch->outbox);
     }
     if (launch->dropped_output)
         vp_sender_notice(launch->sender, VP_NOTICE_INFO, "command-output",
-                         "Some of the command's output was dropped, as it came faster than the "
-                         "link took it. Redirect it to a file to keep it all.");
+                         "Some of the command's output was dropped, as it came faster than "
+                         "stderr took it. Redirect it to a file to keep it all.");
     vp_fd_close(&launch->output_fd);
     vp_fd_close(&launch->gate);
     free(launch);

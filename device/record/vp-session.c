@@ -62,7 +62,7 @@ static bool find_targets(struct session *session)
         return vp_targets_check_present(&session->targets);
     }
     vp_zone_feed_announce();
-    session->launch = vp_launch_new(options->command, !options->output, session->sender);
+    session->launch = vp_launch_new(options, session->sender);
     if (session->launch)
         vp_targets_add(&session->targets, vp_launch_pid(session->launch));
     return session->launch != NULL;

@@ -17,6 +17,8 @@ typedef struct {
     const char *address;
     int phase;        /* the last one shown, or -1 */
     GHashTable *said; /* the notices that were shown */
+    GString *output;  /* of the command, that is yet to be shown */
+    gboolean is_local;
 } Watcher;
 
 static void say_once(Watcher *watcher, enum vp_notice_level level, const char *text,
@@ -81,7 +83,10 @@ static void show_notice(const VpNotice *notice, gpointer data)
 
 static void show_output(GBytes *text, gpointer data)
 {
-    vp_console_relay(text);
+    Watcher *watcher = data;
+    g_string_append_len(watcher->output, g_bytes_get_data(text, NULL),
+                        (gssize)g_bytes_get_size(text));
+    vp_console_relay(watcher->output, watcher->is_local, FALSE);
 }
 
 static void show_warnings(Watcher *watcher, const VpProfile *profile)
@@ -178,7 +183,9 @@ gboolean vp_command_record(GStrv *args, GError **error)
         return FALSE;
 
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Watcher watcher = {&options.job.request, vp_robot_get_address(robot), -1, said};
+    g_autoptr(GString) output = g_string_new(NULL);
+    Watcher watcher = {&options.job.request,    vp_robot_get_address(robot), -1, said, output,
+                       vp_robot_is_local(robot)};
     VpRecordJob job = options.job;
     job.stop = vp_interrupt_first();
     job.progress = show_progress;
@@ -186,6 +193,8 @@ gboolean vp_command_record(GStrv *args, GError **error)
     job.output = show_output;
     job.data = &watcher;
     g_autoptr(VpDocument) document = vp_record_job_run(&job, robot, vp_interrupt_second(), error);
+    if (job.request.command)
+        vp_console_relay(output, watcher.is_local, TRUE);
     if (!document)
         return FALSE;
 

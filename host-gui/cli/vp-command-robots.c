@@ -26,6 +26,8 @@ static gboolean add_robot(GError **error)
 static gboolean list_robots(GError **error)
 {
     g_autoptr(GPtrArray) robots = vp_discovery_list(VP_NO_DEADLINE, NULL);
+    g_autoptr(GPtrArray) problems = vp_discovery_list_problems();
+    vp_console_warn_all(problems);
     g_autoptr(VpColumns) table = vp_columns_new("llll");
     vp_columns_add_list(table, "Address|Name|Found by|");
     for (guint i = 0; i < robots->len; i++) {

@@ -3,6 +3,7 @@
 #include "vp-console.h"
 #include "vp-discovery.h"
 #include "vp-options.h"
+#include "vp-remembered.h"
 
 static char *address;
 static char *ssh_key_file;
@@ -12,7 +13,7 @@ void vp_connection_add_options(GOptionContext *context)
     static const GOptionEntry entries[] = {
         VP_OPTION_TEXT("robot", 's', &address, "ROBOT",
                        "HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local"),
-        VP_OPTION_TEXT("ssh-key", 0, &ssh_key_file, "FILE", "The private key for an ssh:// robot"),
+        VP_OPTION_TEXT("ssh-key", 0, &ssh_key_file, "FILE", "The private key for SSH"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -53,6 +54,9 @@ VpRobot *vp_connection_open(GCancellable *cancellable, GError **error)
                 : vp_discovery_default_address(VP_NO_DEADLINE, cancellable, error);
     if (!chosen)
         return NULL;
+    /* The line that is passed over may be the one with this robot's key file. */
+    if (!g_str_equal(chosen, "local") && !vp_remembered_check(&problem))
+        vp_console_warn("%s", problem->message);
     VpConnectOptions options = {ssh_key_file, confirm_host_key, show_status, cancellable};
     vp_console_progress(FALSE, "Connecting to %s", chosen);
     return vp_robot_connect(chosen, &options, VP_NO_DEADLINE, cancellable, error);

@@ -1,5 +1,6 @@
 #include "vp-console.h"
 
+#include "vp-command-text.h"
 #include "vp-deadline.h"
 #include "vp-output.h"
 #include "vp-text.h"
@@ -7,12 +8,15 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
+#define PLAIN_STYLE "\033[0m"
 
 /* Under the lock of stderr. */
 static gboolean progress_is_showing;
+static gboolean relayed_line_is_open;
 
 gboolean vp_console_print(const GString *text, GError **error)
 {
@@ -33,6 +37,10 @@ gboolean vp_console_forgive_closed_pipe(GError **error)
 static void put(const char *prefix, const char *text, const char *ending, gboolean is_progress)
 {
     flockfile(stderr);
+    if (relayed_line_is_open && *text) {
+        fputc('\n', stderr);
+        relayed_line_is_open = FALSE;
+    }
     fprintf(stderr, "%s%s%s%s", progress_is_showing ? ERASE_LINE : "", prefix, text, ending);
     progress_is_showing = is_progress;
     funlockfile(stderr);
@@ -107,15 +115,30 @@ void vp_console_end_progress(void)
     put("", "", "", FALSE);
 }
 
-void vp_console_relay(GBytes *text)
+static void put_relayed(const char *bytes, gsize size)
 {
-    gsize size;
-    const char *bytes = g_bytes_get_data(text, &size);
     if (size == 0)
         return;
-    g_autofree char *valid = g_utf8_make_valid(bytes, (gssize)size);
-    g_autofree char *printable = printable_lines(valid);
-    put("", printable, "", FALSE);
+    vp_console_end_progress();
+    flockfile(stderr);
+    fwrite(bytes, 1, size, stderr);
+    relayed_line_is_open = bytes[size - 1] != '\n';
+    funlockfile(stderr);
+}
+
+void vp_console_relay(GString *pending, gboolean is_trusted, gboolean is_last)
+{
+    struct stat destination;
+    if (is_trusted || (fstat(STDERR_FILENO, &destination) == 0 && S_ISREG(destination.st_mode))) {
+        put_relayed(pending->str, pending->len);
+        g_string_truncate(pending, 0);
+        return;
+    }
+    g_autofree char *text = vp_command_text_take(
+        pending, VP_COMMAND_TEXT_FOR_TERMINAL | (is_last ? VP_COMMAND_TEXT_IS_LAST : 0));
+    put_relayed(text, strlen(text));
+    if (is_last && isatty(STDERR_FILENO))
+        put("", "", PLAIN_STYLE, FALSE);
 }
 
 gboolean vp_console_confirm(const char *question, GCancellable *cancellable)

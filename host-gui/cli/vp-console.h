@@ -20,8 +20,10 @@ void vp_console_warn_all(const GPtrArray *warnings);
 void vp_console_progress(gboolean begins, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void vp_console_end_progress(void);
 
-/* What another program printed. Its lines are kept. */
-void vp_console_relay(GBytes *text);
+/* Takes what another program has printed from `pending`, and writes it. Unless the program is
+ * trusted or stderr is a file, it may reach a terminal, so only lines, tabs and colours control
+ * that. */
+void vp_console_relay(GString *pending, gboolean is_trusted, gboolean is_last);
 
 /* Asks on the terminal, whatever the standard streams are. FALSE if there is none. */
 gboolean vp_console_confirm(const char *question, GCancellable *cancellable);

@@ -1,5 +1,6 @@
 recording_sources = files(
   'vp-collect.c',
+  'vp-command-text.c',
   'vp-document.c',
   'vp-fetch.c',
   'vp-kept.c',

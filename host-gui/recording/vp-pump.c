@@ -4,7 +4,8 @@
 
 enum {
     READ_SIZE = 256 * 1024,
-    MAX_WAITING_TEXT = 1024 * 1024,
+    /* Beyond this the link waits for whoever reads the text. */
+    MAX_WAITING_TEXT = 16 * 1024 * 1024,
 };
 
 struct VpPump {
@@ -23,11 +24,15 @@ struct VpPump {
     GByteArray *text;
 };
 
-static void keep_text(VpPump *pump, const struct vp_buffer *text)
+static void keep_text(VpPump *pump, struct vp_buffer *text)
 {
+    if (!text->size)
+        return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
-    if (text->size && pump->text->len < MAX_WAITING_TEXT)
-        g_byte_array_append(pump->text, text->bytes, text->size);
+    while (pump->text->len > MAX_WAITING_TEXT && !g_cancellable_is_cancelled(pump->cancellable))
+        g_cond_wait(&pump->changed, &pump->mutex);
+    g_byte_array_append(pump->text, text->bytes, text->size);
+    text->size = 0;
 }
 
 static gboolean store(VpPump *pump, const struct vp_chunk *chunk, GError **error)
@@ -51,6 +56,7 @@ static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
     VP_AUTO_BUFFER text = {0};
     struct vp_chunk chunk;
     while (vp_chunk_next(&stream, &chunk, &text) && !vp_chunk_has_magic(text.bytes, text.size)) {
+        keep_text(pump, &text);
         if (!store(pump, &chunk, error))
             return FALSE;
         pump->holds_files |= chunk.type == VP_CHUNK_HELD;
@@ -118,12 +124,14 @@ GBytes *vp_pump_take_text(VpPump *pump)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
     gsize size = 0;
     guint8 *text = g_byte_array_steal(pump->text, &size);
+    g_cond_signal(&pump->changed);
     return g_bytes_new_take(text, size);
 }
 
 gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error)
 {
     g_cancellable_cancel(pump->cancellable);
+    g_bytes_unref(vp_pump_take_text(pump)); /* to wake the thread */
     g_thread_join(pump->thread);
     gboolean good = !pump->error;
     if (!good)

@@ -14,7 +14,7 @@ VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool, guint64 max_size
 gboolean vp_pump_wait(VpPump *pump, gint64 microseconds);
 
 /* What has come between the chunks since the last call: the output of a launched command, or the
- * shell's complaint. */
+ * shell's complaint. It is here before any later chunk is in the spool, and is never stored. */
 GBytes *vp_pump_take_text(VpPump *pump);
 
 /* Stops and frees the pump. Fails if the link or the spool did. */

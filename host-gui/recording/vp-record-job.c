@@ -115,7 +115,6 @@ static gboolean catch_up(Run *run, GError **error)
     g_autoptr(GError) failure = NULL;
     run->read_size +=
         read_chunks(run, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &failure);
-    tell_notices(run);
     if (!failure)
         return TRUE;
     run->unusable = TRUE;
@@ -255,8 +254,10 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
         }
         good = (ended || check_overdue(run, error)) && catch_up(run, error) &&
                !g_cancellable_set_error_if_cancelled(run->cancellable, error);
-        pass_text_on(run, pump);
         tell_sampling_progress(run);
+        /* How a command ended is told after its last words. */
+        pass_text_on(run, pump);
+        tell_notices(run);
         if (!ended)
             take_snapshot_if_due(run);
     }
@@ -264,6 +265,7 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
     vp_pump_finish(pump, link_bytes, &failure);
     if (!good && !run->unusable && !g_cancellable_is_cancelled(run->cancellable))
         catch_up(run, NULL);
+    tell_notices(run);
     /* Readers stop at such a chunk, and would miss the notices and names that we add. */
     if (run->unusable) {
         vp_spool_truncate(run->spool, run->read_size);

@@ -38,7 +38,7 @@ typedef struct {
     void (*notice)(const VpNotice *notice, gpointer data);
     /* A frozen profile: while sampling, at its end, and as binaries arrive. Take a reference. */
     void (*snapshot)(const VpProfile *profile, gpointer data);
-    /* What a command launched on a robot prints. The robot chose these bytes. */
+    /* What a launched command prints, cut anywhere. The robot chose these bytes. */
     void (*output)(GBytes *text, gpointer data);
     gpointer data;
 } VpRecordJob;

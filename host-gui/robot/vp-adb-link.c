@@ -55,29 +55,46 @@ static void propagate_with_remedy(GError **error, const GError *failure, const c
                 remedy ? ". " : "", remedy ? remedy : "");
 }
 
-static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth, gint64 deadline,
-                                GCancellable *cancellable, GError **error)
+static char *find_tcp_remedy(const VpAddress *address, const GError *failure)
 {
-    g_autoptr(GError) failure = NULL;
-    VpAdbDevice *device =
-        vp_adb_device_connect_tcp(address->host, address->port ? address->port : DEFAULT_PORT, auth,
-                                  deadline, cancellable, &failure);
-    if (device)
-        return device;
-
-    g_autofree char *remedy = NULL;
-    gboolean ipv6 = strchr(address->host, ':') != NULL;
     if (failure->domain == G_RESOLVER_ERROR)
-        remedy = g_strdup("Check the name, or use the robot's IP address");
-    else if (failure->domain == G_IO_ERROR && failure->code != G_IO_ERROR_CANCELLED &&
-             failure->code != G_IO_ERROR_PERMISSION_DENIED &&
-             failure->code != G_IO_ERROR_NOT_SUPPORTED)
-        remedy = g_strdup_printf(
-            "Check the address, then try ssh://%s%s%s, or turn on ADB over TCP on the robot: "
-            "setprop service.adb.tcp.port 5555 && systemctl restart adbd",
-            ipv6 ? "[" : "", address->host, ipv6 ? "]" : "");
-    propagate_with_remedy(error, failure, remedy);
-    return NULL;
+        return g_strdup("Check the name, or use the robot's IP address");
+    if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_BUSY))
+        return g_strdup(
+            "Close that program, such as another Victor Profiler, or run adb disconnect "
+            "on the computer that it runs on");
+    if (failure->domain != G_IO_ERROR || failure->code == G_IO_ERROR_CANCELLED ||
+        failure->code == G_IO_ERROR_PERMISSION_DENIED || failure->code == G_IO_ERROR_NOT_SUPPORTED)
+        return NULL;
+    /* Without a port, SSH is tried anyway. */
+    gboolean ipv6 = strchr(address->host, ':') != NULL;
+    g_autofree char *other_way =
+        address->port ? g_strdup_printf("Check the address, then try ssh://%s%s%s, or turn",
+                                        ipv6 ? "[" : "", address->host, ipv6 ? "]" : "")
+                      : g_strdup("Turn");
+    return g_strconcat(other_way,
+                       " on ADB over TCP on the robot: "
+                       "setprop service.adb.tcp.port 5555 && systemctl restart adbd",
+                       NULL);
+}
+
+/* The robot's daemon takes one client, so a server that holds it is the way in. */
+static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth, gboolean briefly,
+                                gint64 deadline, GCancellable *cancellable, GError **error)
+{
+    guint16 port = address->port ? address->port : DEFAULT_PORT;
+    g_autofree char *serial = vp_adb_server_find_tcp(address->host, port, deadline, cancellable);
+    if (serial)
+        return vp_adb_device_connect_through_server(serial, deadline, cancellable, error);
+
+    g_autoptr(GError) failure = NULL;
+    VpAdbDevice *device = (briefly ? vp_adb_device_try_tcp : vp_adb_device_connect_tcp)(
+        address->host, port, auth, deadline, cancellable, &failure);
+    if (!device) {
+        g_autofree char *remedy = find_tcp_remedy(address, failure);
+        propagate_with_remedy(error, failure, remedy);
+    }
+    return device;
 }
 
 static char *choose_only_serial(const GPtrArray *at_server, GError **error)
@@ -150,18 +167,31 @@ static VpAdbDevice *connect_usb(const VpAddress *address, const VpAdbAuth *auth,
     return NULL;
 }
 
-VpLink *vp_adb_link_connect(const VpAddress *address, const VpConnectOptions *options,
-                            gint64 deadline, GCancellable *cancellable, GError **error)
+static VpLink *connect_link(const VpAddress *address, const VpConnectOptions *options,
+                            gboolean briefly, gint64 deadline, GCancellable *cancellable,
+                            GError **error)
 {
     static const VpLinkClass class = {adb_run, adb_push, adb_pull, adb_free};
     g_autofree char *key_file = vp_path_of_setting("adbkey");
     const VpAdbAuth auth = {key_file, report_awaiting_approval, (gpointer)options};
     VpAdbDevice *device = address->kind == VP_ADDRESS_USB
                               ? connect_usb(address, &auth, deadline, cancellable, error)
-                              : connect_tcp(address, &auth, deadline, cancellable, error);
+                              : connect_tcp(address, &auth, briefly, deadline, cancellable, error);
     if (!device)
         return NULL;
     AdbLink *self = g_new(AdbLink, 1);
     *self = (AdbLink){{&class}, device};
     return &self->link;
+}
+
+VpLink *vp_adb_link_connect(const VpAddress *address, const VpConnectOptions *options,
+                            gint64 deadline, GCancellable *cancellable, GError **error)
+{
+    return connect_link(address, options, FALSE, deadline, cancellable, error);
+}
+
+VpLink *vp_adb_link_try(const VpAddress *address, const VpConnectOptions *options, gint64 deadline,
+                        GCancellable *cancellable, GError **error)
+{
+    return connect_link(address, options, TRUE, deadline, cancellable, error);
 }

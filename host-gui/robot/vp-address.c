@@ -60,6 +60,11 @@ void vp_address_free(VpAddress *address)
     g_free(address);
 }
 
+gboolean vp_address_may_use_ssh(const VpAddress *address)
+{
+    return address->kind == VP_ADDRESS_SSH || (address->kind == VP_ADDRESS_TCP && !address->port);
+}
+
 gboolean vp_address_is_user_name(const char *text)
 {
     return g_regex_match_simple(NAME "\\z", text, G_REGEX_ANCHORED | G_REGEX_RAW, 0);

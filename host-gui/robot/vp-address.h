@@ -23,4 +23,6 @@ VpAddress *vp_address_parse(const char *text, GError **error);
 void vp_address_free(VpAddress *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpAddress, vp_address_free)
 
+/* True of ssh:// and of a host without a port. */
+gboolean vp_address_may_use_ssh(const VpAddress *address);
 gboolean vp_address_is_user_name(const char *text);

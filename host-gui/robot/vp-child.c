@@ -112,7 +112,7 @@ static void detach(gpointer unused)
 
 static int fd_of_pipe(GInputStream *pipe)
 {
-    return pipe ? g_file_descriptor_based_get_fd(G_FILE_DESCRIPTOR_BASED(pipe)) : -1;
+    return g_file_descriptor_based_get_fd(G_FILE_DESCRIPTOR_BASED(pipe));
 }
 
 VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFlags flags,
@@ -125,9 +125,8 @@ VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFla
                     g_strerror(errno));
         return NULL;
     }
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
-        G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-        (flags & VP_CHILD_SHARES_STDERR ? 0 : G_SUBPROCESS_FLAGS_STDERR_PIPE));
+    g_autoptr(GSubprocessLauncher) launcher =
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);
     g_subprocess_launcher_set_environ(launcher, environment);
     g_subprocess_launcher_set_child_setup(launcher, detach, NULL, NULL);

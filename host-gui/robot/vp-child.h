@@ -7,8 +7,7 @@
 #include "vp-stream.h"
 
 typedef enum {
-    VP_CHILD_SHARES_STDERR = 1 << 0, /* with us, instead of keeping it for the error */
-    VP_CHILD_IS_SSH = 1 << 1,        /* whose status 255 means G_IO_ERROR_CONNECTION_CLOSED */
+    VP_CHILD_IS_SSH = 1 << 0, /* whose status 255 means G_IO_ERROR_CONNECTION_CLOSED */
 } VpChildFlags;
 
 /* `environment` is NULL for our own. */

@@ -4,11 +4,9 @@
 #include "vp-adb-usb.h"
 #include "vp-address.h"
 #include "vp-mdns.h"
+#include "vp-named-robot.h"
 #include "vp-printable.h"
 #include "vp-remembered.h"
-
-#define ADDRESS_VARIABLE "ANKI_ROBOT_HOST"
-#define ADDRESS_FILE "robot_ip.txt"
 
 enum {
     MDNS_TIMEOUT_S = 2,
@@ -27,8 +25,8 @@ struct VpDiscovery {
 const char *vp_found_by_describe(VpFoundBy found_by)
 {
     static const char *const descriptions[] = {
-        [VP_FOUND_IN_ENVIRONMENT] = ADDRESS_VARIABLE,
-        [VP_FOUND_IN_FILE] = ADDRESS_FILE,
+        [VP_FOUND_IN_ENVIRONMENT] = VP_ADDRESS_VARIABLE,
+        [VP_FOUND_IN_FILE] = VP_ADDRESS_FILE,
         [VP_FOUND_ON_USB] = "USB",
         [VP_FOUND_BY_ADB_SERVER] = "adb server",
         [VP_FOUND_REMEMBERED] = "remembered",
@@ -92,26 +90,12 @@ static void add_announced(const char *name, const char *ip, gpointer robots)
     add(robots, VP_FOUND_BY_MDNS, address, name, NULL);
 }
 
-/* The first line of `text`, unless that is blank. */
-static char *take_address(const char *text)
-{
-    g_autofree char *line = text ? g_strndup(text, strcspn(text, "\n")) : NULL;
-    return line && *g_strstrip(line) ? g_steal_pointer(&line) : NULL;
-}
-
-static char *read_address_file(void)
-{
-    g_autofree char *text = NULL;
-    g_file_get_contents(ADDRESS_FILE, &text, NULL, NULL);
-    return take_address(text);
-}
-
 static GPtrArray *gather(const VpMdns *mdns, gint64 deadline, GCancellable *cancellable)
 {
     GPtrArray *robots = g_ptr_array_new_with_free_func(found_robot_free);
-    g_autofree char *in_environment = take_address(g_getenv(ADDRESS_VARIABLE));
+    g_autofree char *in_environment = vp_named_robot_in_environment(NULL);
     add(robots, VP_FOUND_IN_ENVIRONMENT, in_environment, NULL, NULL);
-    g_autofree char *in_file = read_address_file();
+    g_autofree char *in_file = vp_named_robot_in_file(NULL);
     add(robots, VP_FOUND_IN_FILE, in_file, NULL, NULL);
     g_autoptr(GPtrArray) on_usb = vp_adb_usb_list();
     add_adb_devices(robots, VP_FOUND_ON_USB, on_usb);
@@ -157,7 +141,7 @@ static char *choose_only_robot(const GPtrArray *robots, GError **error)
         return g_strdup(((const VpFoundRobot *)robots->pdata[0])->address);
     g_autoptr(GString) message = g_string_new(
         count ? "There is more than one robot. Choose one with -s:"
-              : "No robot was found. Name one with -s HOST, -s ssh://HOST or " ADDRESS_VARIABLE
+              : "No robot was found. Name one with -s HOST, -s ssh://HOST or " VP_ADDRESS_VARIABLE
                 ", or use -s local for this computer");
     for (guint i = 0; i < count; i++)
         g_string_append_printf(message, " %s", ((const VpFoundRobot *)robots->pdata[i])->address);
@@ -167,18 +151,39 @@ static char *choose_only_robot(const GPtrArray *robots, GError **error)
 
 char *vp_discovery_default_address(gint64 deadline, GCancellable *cancellable, GError **error)
 {
-    g_autofree char *address = take_address(g_getenv(ADDRESS_VARIABLE));
-    const char *source = address ? ADDRESS_VARIABLE : ADDRESS_FILE;
-    if (!address)
-        address = read_address_file();
-    if (!address) {
-        g_autoptr(GPtrArray) robots = vp_discovery_list(deadline, cancellable);
-        return choose_only_robot(robots, error);
+    g_autoptr(GError) problem = NULL;
+    char *address = vp_named_robot_in_environment(&problem);
+    if (!address && !problem)
+        address = vp_named_robot_in_file(&problem);
+    if (address)
+        return address;
+    if (problem && !g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_NOT_FOUND)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return NULL;
     }
-    g_autoptr(VpAddress) parsed = vp_address_parse(address, error);
-    if (!parsed)
-        g_prefix_error(error, "%s: ", source);
-    return parsed ? g_steal_pointer(&address) : NULL;
+    /* The robot that seems the only one may not be. */
+    if (!vp_remembered_check(error))
+        return NULL;
+    g_autoptr(GPtrArray) robots = vp_discovery_list(deadline, cancellable);
+    address = choose_only_robot(robots, error);
+    if (!address && problem)
+        g_prefix_error(error, "%s. ", problem->message);
+    return address;
+}
+
+GPtrArray *vp_discovery_list_problems(void)
+{
+    GError *problems[3] = {0};
+    g_free(vp_named_robot_in_environment(&problems[0]));
+    g_free(vp_named_robot_in_file(&problems[1]));
+    vp_remembered_check(&problems[2]);
+    GPtrArray *messages = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < G_N_ELEMENTS(problems); i++) {
+        if (problems[i])
+            g_ptr_array_add(messages, g_strdup(problems[i]->message));
+        g_clear_error(&problems[i]);
+    }
+    return messages;
 }
 
 static gboolean lists_equal(const GPtrArray *one, const GPtrArray *other)

@@ -34,8 +34,12 @@ GPtrArray *vp_discovery_list(gint64 deadline, GCancellable *cancellable);
  * found, which is never this computer. Blocks likewise. */
 char *vp_discovery_default_address(gint64 deadline, GCancellable *cancellable, GError **error);
 
+/* Messages on what a list passes over: a bad address in the environment, or a bad line in a file.
+ */
+GPtrArray *vp_discovery_list_problems(void);
+
 /* Remembered robots are kept in the user's configuration folder. vp_robot_connect() uses the key
- * file, which may be NULL, unless it is given another. */
+ * file, which may be NULL, unless it is given another. Both fail if the file has a bad line. */
 gboolean vp_discovery_remember(const char *address, const char *ssh_key_file, GError **error);
 gboolean vp_discovery_forget(const char *address, GError **error);
 

@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+/* Fails if the file has a line that the other calls pass over. */
+gboolean vp_remembered_check(GError **error);
+
 /* Their addresses, oldest first. */
 GStrv vp_remembered_list(void);
 

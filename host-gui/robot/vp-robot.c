@@ -1,12 +1,8 @@
 #include "vp-robot.h"
 
-#include "vp-adb-link.h"
-#include "vp-child.h"
 #include "vp-command.h"
 #include "vp-deploy.h"
-#include "vp-remembered.h"
-#include "vp-shell-link.h"
-#include "vp-ssh-link.h"
+#include "vp-link-choice.h"
 
 enum {
     MAX_OUTPUT_SIZE = 16 << 20,
@@ -21,15 +17,6 @@ struct VpRobot {
     char *recorder_file; /* on this computer; set once, atomically */
 };
 
-static VpLink *connect_ssh(const char *text, const VpAddress *address, VpConnectOptions options,
-                           gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    g_autofree char *remembered_key = vp_remembered_get_key_file(text);
-    if (!options.ssh_key_file)
-        options.ssh_key_file = remembered_key;
-    return vp_ssh_link_connect(address, &options, deadline, cancellable, error);
-}
-
 VpRobot *vp_robot_connect(const char *text, const VpConnectOptions *options, gint64 deadline,
                           GCancellable *cancellable, GError **error)
 {
@@ -40,13 +27,7 @@ VpRobot *vp_robot_connect(const char *text, const VpConnectOptions *options, gin
     if (!options)
         options = &defaults;
 
-    VpLink *link;
-    if (address->kind == VP_ADDRESS_LOCAL)
-        link = vp_shell_link_new_local();
-    else if (address->kind == VP_ADDRESS_SSH)
-        link = connect_ssh(text, address, *options, deadline, cancellable, error);
-    else
-        link = vp_adb_link_connect(address, options, deadline, cancellable, error);
+    VpLink *link = vp_link_connect(text, address, options, deadline, cancellable, error);
     if (!link) {
         g_prefix_error(error, "Cannot connect to %s: ", text);
         return NULL;
@@ -92,6 +73,14 @@ gboolean vp_robot_is_local(const VpRobot *robot)
     return robot->is_local;
 }
 
+gboolean vp_robot_answers(VpRobot *robot, gint64 deadline, GCancellable *cancellable)
+{
+    const char *argv[] = {"echo", "here", NULL};
+    g_autoptr(GString) answer =
+        vp_link_output(robot->link, argv, MAX_OUTPUT_SIZE, deadline, cancellable, NULL);
+    return answer && answer->len > 0;
+}
+
 static const char *choose_recorder(VpRobot *robot, gint64 deadline, GCancellable *cancellable,
                                    GError **error)
 {
@@ -119,8 +108,8 @@ static char *place_recorder(VpRobot *robot, gint64 deadline, GCancellable *cance
     return vp_deploy(robot->link, program, deadline, cancellable, error);
 }
 
-static VpStream *start_recorder(VpRobot *robot, const char *const *args, gboolean launches_command,
-                                gint64 deadline, GCancellable *cancellable, GError **error)
+static VpStream *start_recorder(VpRobot *robot, const char *const *args, gint64 deadline,
+                                GCancellable *cancellable, GError **error)
 {
     g_autofree char *path = place_recorder(robot, deadline, cancellable, error);
     if (!path)
@@ -129,16 +118,13 @@ static VpStream *start_recorder(VpRobot *robot, const char *const *args, gboolea
     g_strv_builder_add(builder, path);
     g_strv_builder_addv(builder, (const char **)args);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    /* The recorder gives a launched command its own stderr to print to. */
-    if (robot->is_local && launches_command)
-        return vp_child_spawn((const char *const *)argv, NULL, VP_CHILD_SHARES_STDERR, error);
     return vp_link_run(robot->link, (const char *const *)argv, deadline, cancellable, error);
 }
 
 GBytes *vp_robot_run_recorder(VpRobot *robot, const char *const *args, gint64 deadline,
                               GCancellable *cancellable, GError **error)
 {
-    g_autoptr(VpStream) recorder = start_recorder(robot, args, FALSE, deadline, cancellable, error);
+    g_autoptr(VpStream) recorder = start_recorder(robot, args, deadline, cancellable, error);
     if (!recorder)
         return NULL;
     g_autoptr(GString) output = g_string_new(NULL);
@@ -164,8 +150,8 @@ VpRecordSession *vp_robot_record(VpRobot *robot, const VpRecordRequest *request,
                                  GCancellable *cancellable, GError **error)
 {
     g_auto(GStrv) args = vp_record_request_to_args(request);
-    VpStream *recorder = start_recorder(robot, (const char *const *)args, request->command != NULL,
-                                        deadline, cancellable, error);
+    VpStream *recorder =
+        start_recorder(robot, (const char *const *)args, deadline, cancellable, error);
     if (!recorder)
         return NULL;
     return vp_record_session_new(recorder, PATIENCE_S, vp_robot_ref(robot),

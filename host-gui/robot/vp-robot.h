@@ -15,8 +15,8 @@
 
 typedef struct VpRobot VpRobot;
 
-/* `address` is HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local. A malformed one fails
- * with G_IO_ERROR_INVALID_ARGUMENT. `options` may be NULL. */
+/* `address` is HOST (by ADB or SSH), HOST:PORT, usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local. A
+ * malformed one fails with G_IO_ERROR_INVALID_ARGUMENT. `options` may be NULL. */
 VpRobot *vp_robot_connect(const char *address, const VpConnectOptions *options, gint64 deadline,
                           GCancellable *cancellable, GError **error);
 VpRobot *vp_robot_ref(VpRobot *robot);
@@ -28,6 +28,9 @@ gboolean vp_robot_check_address(const char *address, GError **error);
 
 const char *vp_robot_get_address(const VpRobot *robot);
 gboolean vp_robot_is_local(const VpRobot *robot);
+
+/* Whether the link still carries a command there and back. */
+gboolean vp_robot_answers(VpRobot *robot, gint64 deadline, GCancellable *cancellable);
 
 /* An array of VpProcess that owns its strings: vic-* first, then the busiest. */
 GArray *vp_robot_list_processes(VpRobot *robot, gint64 deadline, GCancellable *cancellable,

@@ -2,6 +2,7 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/socket.h>
 
 struct VpTestListener {
     GSocket *socket;
@@ -13,20 +14,25 @@ struct VpTestListener {
     GCancellable *closing;
 };
 
-VpTestListener *vp_test_listener_new_closed(void)
+static VpTestListener *bind_port(guint16 port)
 {
     g_autoptr(GError) error = NULL;
     VpTestListener *self = g_new0(VpTestListener, 1);
     self->socket = g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, 0, &error);
     g_assert_no_error(error);
-    g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", 0);
-    g_socket_bind(self->socket, any, FALSE, &error);
+    g_autoptr(GSocketAddress) any = g_inet_socket_address_new_from_string("127.0.0.1", port);
+    g_socket_bind(self->socket, any, port != 0, &error);
     g_assert_no_error(error);
     g_autoptr(GSocketAddress) bound = g_socket_get_local_address(self->socket, NULL);
     self->port = g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound));
     self->address = g_strdup_printf("127.0.0.1:%u", self->port);
     self->closing = g_cancellable_new();
     return self;
+}
+
+VpTestListener *vp_test_listener_new_closed(void)
+{
+    return bind_port(0);
 }
 
 static gpointer accept_all(gpointer data)
@@ -43,12 +49,24 @@ static gpointer accept_all(gpointer data)
 
 VpTestListener *vp_test_listener_new(VpTestAccepted accepted, gpointer user_data)
 {
-    VpTestListener *self = vp_test_listener_new_closed();
+    return vp_test_listener_new_at(0, accepted, user_data);
+}
+
+VpTestListener *vp_test_listener_new_at(guint16 port, VpTestAccepted accepted, gpointer user_data)
+{
+    VpTestListener *self = bind_port(port);
     g_assert_true(g_socket_listen(self->socket, NULL));
     self->accepted = accepted;
     self->user_data = user_data;
     self->thread = g_thread_new("listener", accept_all, self);
     return self;
+}
+
+void vp_test_listener_refuse_for(VpTestListener *self, guint milliseconds)
+{
+    g_assert_no_errno(shutdown(g_socket_get_fd(self->socket), SHUT_RD));
+    g_usleep(milliseconds * 1000UL);
+    g_assert_no_errno(listen(g_socket_get_fd(self->socket), SOMAXCONN));
 }
 
 void vp_test_listener_free(VpTestListener *self)

@@ -9,6 +9,11 @@ typedef struct VpTestListener VpTestListener;
 typedef void (*VpTestAccepted)(GSocket *socket, gpointer user_data);
 
 VpTestListener *vp_test_listener_new(VpTestAccepted accepted, gpointer user_data);
+VpTestListener *vp_test_listener_new_at(guint16 port, VpTestAccepted accepted, gpointer user_data);
+
+/* Resets the connections that wait, and refuses new ones meanwhile. For the thread of a listener
+ * whose port was chosen. */
+void vp_test_listener_refuse_for(VpTestListener *listener, guint milliseconds);
 
 /* Holds a port that refuses every connection. */
 VpTestListener *vp_test_listener_new_closed(void);

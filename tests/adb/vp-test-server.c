@@ -13,6 +13,8 @@ struct VpTestServer {
     VpTestListener *listener;
     GPtrArray *daemons;
     gint connections;
+    guint restart_ms; /* 0 unless it serves one client at a time */
+    GCancellable *closing;
 };
 
 /* A mount namespace belongs to a thread and its children, so the rest of the test is untouched.
@@ -43,6 +45,15 @@ static void start_daemon(GSocket *socket, gpointer data)
     g_assert_no_error(error);
 }
 
+/* Meanwhile the kernel accepts other clients, and nobody answers them. */
+static void serve_alone(GSocket *socket, gpointer data)
+{
+    VpTestServer *self = data;
+    start_daemon(socket, self);
+    if (g_subprocess_wait(self->daemons->pdata[self->daemons->len - 1], self->closing, NULL))
+        vp_test_listener_refuse_for(g_atomic_pointer_get(&self->listener), self->restart_ms);
+}
+
 static void stop_daemon(gpointer daemon)
 {
     g_subprocess_force_exit(daemon);
@@ -50,14 +61,34 @@ static void stop_daemon(gpointer daemon)
     g_object_unref(daemon);
 }
 
-VpTestServer *vp_test_server_new(const char *const *argv)
+static VpTestServer *server_new(const char *const *argv, guint16 port, guint restart_ms)
 {
     VpTestServer *self = g_new0(VpTestServer, 1);
     self->argv = g_strdupv((char **)argv);
     self->environment = vp_test_environ();
     self->daemons = g_ptr_array_new_with_free_func(stop_daemon);
-    self->listener = vp_test_listener_new(start_daemon, self);
+    self->restart_ms = restart_ms;
+    self->closing = g_cancellable_new();
+    VpTestListener *listener =
+        vp_test_listener_new_at(port, restart_ms ? serve_alone : start_daemon, self);
+    g_atomic_pointer_set(&self->listener, listener);
     return self;
+}
+
+VpTestServer *vp_test_server_new(const char *const *argv)
+{
+    return server_new(argv, 0, 0);
+}
+
+VpTestServer *vp_test_server_new_lone_adbd(guint16 port, guint restart_ms)
+{
+    return server_new((const char *[]){OLD_ADBD, NULL}, port, restart_ms);
+}
+
+guint16 vp_test_find_free_port(void)
+{
+    g_autoptr(VpTestListener) unused = vp_test_listener_new_closed();
+    return vp_test_listener_get_port(unused);
 }
 
 VpTestServer *vp_test_server_new_old_adbd(const char *option, ...)
@@ -75,7 +106,9 @@ VpTestServer *vp_test_server_new_old_adbd(const char *option, ...)
 
 void vp_test_server_free(VpTestServer *self)
 {
+    g_cancellable_cancel(self->closing);
     vp_test_listener_free(self->listener);
+    g_object_unref(self->closing);
     g_ptr_array_unref(self->daemons);
     g_strfreev(self->environment);
     g_strfreev(self->argv);

@@ -14,6 +14,11 @@ VpTestServer *vp_test_server_new(const char *const *argv);
  */
 VpTestServer *vp_test_server_new_old_adbd(const char *option, ...);
 
+/* That stand-in as the robot has it on TCP: it serves one client while others get no answer, and
+ * after each its port refuses for `restart_ms`. Freeing it and making another is a reboot. */
+VpTestServer *vp_test_server_new_lone_adbd(guint16 port, guint restart_ms);
+guint16 vp_test_find_free_port(void);
+
 void vp_test_server_free(VpTestServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpTestServer, vp_test_server_free)
 

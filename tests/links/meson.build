@@ -1,12 +1,13 @@
 link_test_dep = declare_dependency(
-  link_with: static_library('link-checks', 'link-checks.c', 'robot-checks.c',
-    dependencies: [robot_dep, support_dep],
+  link_with: static_library('link-checks', 'link-checks.c', 'robot-checks.c', 'stand-ins.c',
+    dependencies: [robot_dep, relay_dep],
   ),
   include_directories: include_directories('.'),
   dependencies: [robot_dep, relay_dep],
 )
 
-foreach name, suite : {'parsing': 'unit', 'links': 'unit', 'ssh': 'tools', 'discovery': 'tools'}
+foreach name, suite : {'parsing': 'unit', 'links': 'unit', 'typed-files': 'unit', 'ssh': 'tools',
+                       'discovery': 'tools', 'ways-in': 'tools'}
   test('links-' + name,
     executable('test-' + name, 'test-@0@.c'.format(name), dependencies: link_test_dep),
     suite: suite, depends: recorders, kwargs: test_defaults,

@@ -108,6 +108,40 @@ void finish_recording(VpRecordSession *session, GString *received)
     g_assert_cmpuint(vp_reader_varint(&end.payload), ==, 0);
 }
 
+char *record_output(VpRobot *robot, const char *script)
+{
+    g_autoptr(GError) error = NULL;
+    const VpRecordRequest request = {
+        .command = (const char *[]){"sh", "-c", script, NULL},
+        .events = (const char *[]){"cpu-clock:u", NULL},
+        .frequency_hz = 100,
+    };
+    g_autoptr(VpRecordSession) session =
+        vp_robot_record(robot, &request, VP_NO_DEADLINE, NULL, &error);
+    g_assert_no_error(error);
+    g_autoptr(GString) received = g_string_new(NULL);
+    read_to_end(session, received, &error);
+    g_assert_no_error(error);
+
+    VP_AUTO_BUFFER between = {0};
+    struct vp_reader stream = vp_reader_make(received->str, received->len);
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, &between);)
+        continue;
+    return between.size ? g_strndup((const char *)between.bytes, between.size) : g_strdup("");
+}
+
+/* More than the recorder and a pipe hold, on both outputs, and then a crash in mid-line. */
+static void check_output(VpRobot *robot)
+{
+    g_autofree char *output = record_output(
+        robot, "seq 40000; seq 40001 80000 >&2; printf last; printf ' words' >&2; kill -KILL $$");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    for (int i = 1; i <= 80000; i++)
+        g_string_append_printf(expected, "%d\n", i);
+    g_string_append(expected, "last words");
+    g_assert_cmpmem(output, strlen(output), expected->str, expected->len);
+}
+
 void check_whole_job(VpRobot *robot)
 {
     g_autoptr(GError) error = NULL;
@@ -118,6 +152,7 @@ void check_whole_job(VpRobot *robot)
         inits += g_array_index(processes, VpProcess, i).pid == 1;
     g_assert_cmpuint(inits, ==, 1);
 
+    check_output(robot);
     g_autoptr(GString) received = g_string_new(NULL);
     g_autoptr(VpRecordSession) session = start_recording(robot, received);
     if (!vp_robot_is_local(robot)) {

@@ -25,7 +25,11 @@ VpSessionStatus read_to_end(VpRecordSession *session, GString *received, GError 
 /* Stops it, and checks that the stream ends with a good END chunk. */
 void finish_recording(VpRecordSession *session, GString *received);
 
-/* Lists processes, records, is refused a cleaning meanwhile, and cleans. */
+/* Records a shell script to its end, and returns what came between the chunks. */
+char *record_output(VpRobot *robot, const char *script);
+
+/* Lists processes, records, gets a command's output, is refused a cleaning meanwhile, and cleans.
+ */
 void check_whole_job(VpRobot *robot);
 
 /* Whether a recorder on this computer may record a command; else it marks the test as skipped. */

@@ -2,46 +2,15 @@
  * a network of its own, with nothing but loopback. */
 #include "link-checks.h"
 #include "robot-checks.h"
+#include "stand-ins.h"
 #include "vp-adb-usb.h"
 #include "vp-discovery.h"
-#include "vp-socket-stream.h"
-#include "vp-test-listener.h"
 #include "vp-test-server.h"
 #include "vp-test.h"
 
 #include <glib/gstdio.h>
-#include <sched.h>
-#include <signal.h>
-#include <sys/mount.h>
-#include <sys/prctl.h>
 
 static gboolean has_own_network;
-
-static void die_with_test(gpointer unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-static GSubprocess *start_daemonv(const char *const *argv)
-{
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
-        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-    g_auto(GStrv) environment = vp_test_environ();
-    g_subprocess_launcher_set_environ(launcher, environment);
-    g_subprocess_launcher_set_child_setup(launcher, die_with_test, NULL, NULL);
-    g_autoptr(GError) error = NULL;
-    GSubprocess *daemon = g_subprocess_launcher_spawnv(launcher, argv, &error);
-    g_assert_no_error(error);
-    return daemon;
-}
-#define start_daemon(...) start_daemonv((const char *const[]){__VA_ARGS__, NULL})
-
-static void stop_daemon(GSubprocess *daemon)
-{
-    g_subprocess_send_signal(daemon, SIGTERM);
-    g_subprocess_wait(daemon, NULL, NULL);
-    g_object_unref(daemon);
-}
 
 /* Whatever is on the real USB is left out. */
 static char *describe(const GPtrArray *robots)
@@ -118,53 +87,11 @@ static void test_sources_and_default(void)
 
     g_unsetenv("ANKI_ROBOT_HOST");
     write_file("robot_ip.txt", "-oX");
-    check_default("robot_ip.txt: “-oX” is not");
+    check_default("robot_ip.txt, line 1: “-oX” is not");
     g_assert_true(vp_discovery_forget("ssh://[::1]", NULL));
     g_assert_true(vp_discovery_forget("never-known", NULL));
     check_list("one (remembered)* " LOCAL);
     g_assert_no_errno(g_chdir("/"));
-}
-
-static void test_damaged_settings_are_kept(void)
-{
-    g_assert_true(vp_discovery_remember("one", NULL, NULL));
-    g_autofree char *path =
-        g_build_filename(g_get_user_config_dir(), "victor-profiler", "robots.ini", NULL);
-    write_file(path, "[one]\noops");
-    check_list(LOCAL);
-    g_autoptr(GError) error = NULL;
-    g_assert_false(vp_discovery_remember("two", NULL, &error));
-    vp_assert_contains(error->message, path);
-    g_autofree char *content = vp_test_output("cat", path);
-    g_assert_cmpstr(content, ==, "[one]\noops");
-}
-
-static void await_server(guint16 port)
-{
-    for (gint64 end = vp_deadline_in(60);; g_usleep(10000)) {
-        g_autoptr(VpStream) stream = vp_socket_stream_connect("127.0.0.1", port, end, NULL, NULL);
-        if (stream)
-            return;
-        g_assert_true(vp_deadline_check(end, NULL, NULL));
-    }
-}
-
-static guint16 set_unused_server_port(void)
-{
-    g_autoptr(VpTestListener) unused = vp_test_listener_new_closed();
-    g_setenv("ANDROID_ADB_SERVER_PORT", strchr(vp_test_listener_get_address(unused), ':') + 1,
-             TRUE);
-    return vp_test_listener_get_port(unused);
-}
-
-/* It leaves this computer's USB, emulators and mDNS alone. */
-static GSubprocess *start_adb_server(void)
-{
-    guint16 port = set_unused_server_port();
-    GSubprocess *server =
-        start_daemon("env", "ADB_USB=0", "ADB_EMU=0", "ADB_MDNS=0", "adb", "server", "nodaemon");
-    await_server(port);
-    return server;
 }
 
 static void cancel_at_approval(const char *message, gpointer cancellable)
@@ -279,18 +206,6 @@ static void test_mdns(void)
     stop_daemon(bus);
 }
 
-static gboolean enter_own_network(void)
-{
-    if (unshare(CLONE_NEWNET | CLONE_NEWNS) != 0)
-        return FALSE;
-    g_assert_no_errno(mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL));
-    g_assert_no_errno(mount("run", "/run", "tmpfs", 0, "mode=0755"));
-    int status;
-    g_assert_true(g_spawn_command_line_sync("ip link set lo up", NULL, NULL, &status, NULL));
-    g_assert_cmpint(status, ==, 0);
-    return TRUE;
-}
-
 int main(int argc, char **argv)
 {
     has_own_network = enter_own_network();
@@ -301,7 +216,6 @@ int main(int argc, char **argv)
     set_unused_server_port();
     vp_test_init(&argc, &argv);
     g_test_add_func("/discovery/sources-and-default", test_sources_and_default);
-    g_test_add_func("/discovery/damaged-settings-are-kept", test_damaged_settings_are_kept);
     g_test_add_func("/discovery/adb-server", test_adb_server);
     g_test_add_func("/discovery/unauthorized-at-adb-server", test_unauthorized_at_adb_server);
     g_test_add_func("/discovery/mdns", test_mdns);

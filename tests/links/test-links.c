@@ -35,28 +35,14 @@ static void test_local_job(void)
 }
 
 /* A terminal sends Ctrl-C to its whole foreground process group, so the recorder must be in
- * another. Both of the command's outputs still reach the terminal. */
-static void test_local_command_keeps_terminal(void)
+ * another. */
+static void test_local_recorder_has_own_group(void)
 {
     if (!can_record_here())
         return;
-    const char *terminal = vp_test_path("terminal");
-    int own_stderr = dup(STDERR_FILENO), fd = creat(terminal, 0600);
-    g_assert_no_errno(dup2(fd, STDERR_FILENO));
-    const char *script = "echo out; echo err >&2; cut -d' ' -f5 /proc/$PPID/stat";
-    const VpRecordRequest request = {.command = (const char *[]){"sh", "-c", script, NULL}};
     g_autoptr(VpRobot) robot = connect_robot("local", NULL);
-    g_autoptr(VpRecordSession) session =
-        vp_robot_record(robot, &request, VP_NO_DEADLINE, NULL, NULL);
-    g_assert_no_errno(dup2(own_stderr, STDERR_FILENO));
-    close(own_stderr);
-    close(fd);
-
-    g_autoptr(GString) received = g_string_new(NULL);
-    g_assert_cmpint(read_to_end(session, received, NULL), ==, VP_SESSION_ENDED);
-    g_autofree char *printed = vp_test_output("cat", terminal);
-    g_assert_true(g_str_has_prefix(printed, "out\nerr\n"));
-    gint64 recorders_group = g_ascii_strtoll(printed + strlen("out\nerr\n"), NULL, 10);
+    g_autofree char *printed = record_output(robot, "cut -d' ' -f5 /proc/$PPID/stat");
+    gint64 recorders_group = g_ascii_strtoll(printed, NULL, 10);
     g_assert_cmpint(recorders_group, >, 0);
     g_assert_cmpint(recorders_group, !=, getpgrp());
 }
@@ -235,7 +221,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/local/link", test_local);
     g_test_add_func("/local/job", test_local_job);
-    g_test_add_func("/local/command-keeps-terminal", test_local_command_keeps_terminal);
+    g_test_add_func("/local/recorder-has-own-group", test_local_recorder_has_own_group);
     g_test_add_func("/old-adbd/link", test_old_adbd);
     g_test_add_func("/old-adbd/job", test_old_adbd_job);
     g_test_add_func("/old-adbd/gets-the-tail", test_old_adbd_gets_the_tail);

@@ -2,6 +2,7 @@
  * OpenSSH 7.1. */
 #include "link-checks.h"
 #include "robot-checks.h"
+#include "stand-ins.h"
 #include "vp-child.h"
 #include "vp-discovery.h"
 #include "vp-test-listener.h"
@@ -20,14 +21,6 @@ typedef struct {
     char *fingerprint;
 } Fixture;
 
-static const char *make_key(const char *name, const char *passphrase)
-{
-    const char *path = vp_test_path(name);
-    g_free(vp_test_output("ssh-keygen", "-q", "-t", "rsa", "-b", "1024", "-a", "1", "-N",
-                          passphrase, "-f", path));
-    return path;
-}
-
 static gboolean confirm(const char *host, const char *fingerprint, gpointer data)
 {
     Fixture *fixture = data;
@@ -41,16 +34,7 @@ static gboolean confirm(const char *host, const char *fingerprint, gpointer data
 static void set_up(Fixture *fixture)
 {
     const char *key = make_key("my key", "");
-    g_autofree char *config = g_strdup_printf(
-        "HostKey %s\nAuthorizedKeysFile \"%s.pub\"\nSetEnv HOME=%s\nStrictModes no\n"
-        "HostKeyAlgorithms ssh-rsa\nMaxAuthTries 2\n",
-        make_key("host_key", ""), key, g_get_home_dir());
-    const char *config_file = vp_test_path("sshd_config");
-    write_file(config_file, config);
-    /* Or ssh would also offer the keys in the real home. */
-    write_file(vp_test_path(".ssh/config"), "IdentityFile /nonexistent\n");
-    fixture->sshd = vp_test_server_new(
-        (const char *[]){"/usr/sbin/sshd", "-i", "-E", "/dev/null", "-f", config_file, NULL});
+    fixture->sshd = start_sshd(key);
     fixture->address = g_strdup_printf("ssh://%s@%s", g_get_user_name(),
                                        vp_test_server_get_address(fixture->sshd));
     fixture->options = (VpConnectOptions){key, confirm, NULL, fixture};
