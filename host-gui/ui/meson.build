@@ -22,6 +22,7 @@ app_sources = files(
   'vp-add-robot-dialog.c',
   'vp-application.c',
   'vp-closing.c',
+  'vp-dialog-parents.c',
   'vp-file-actions.c',
   'vp-preferences.c',
   'vp-window.c',
@@ -46,6 +47,7 @@ app_sources = files(
   'widgets/vp-code-view.c',
   'widgets/vp-cost-gutter.c',
   'widgets/vp-file-chooser.c',
+  'widgets/vp-output-view.c',
   'widgets/vp-picker.c',
   'widgets/vp-recording-picker.c',
 )

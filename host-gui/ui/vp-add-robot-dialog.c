@@ -1,5 +1,6 @@
 #include "vp-add-robot-dialog.h"
 
+#include "vp-address.h"
 #include "vp-discovery.h"
 #include "vp-file-chooser.h"
 #include "vp-robot.h"
@@ -19,7 +20,8 @@ static guint added_signal;
 static gboolean check_key_file(const char *address, const char *key_file, GError **error)
 {
     const char *problem = NULL;
-    if (!g_str_has_prefix(address, "ssh://"))
+    g_autoptr(VpAddress) parsed = vp_address_parse(address, NULL);
+    if (!vp_address_may_use_ssh(parsed))
         problem = "A key file is for SSH. Start the address with ssh://, or clear the key file.";
     else if (!g_file_test(key_file, G_FILE_TEST_IS_REGULAR))
         problem = "There is no such key file. Choose the robot's private key.";

@@ -1,5 +1,6 @@
 #include "vp-application.h"
 
+#include "vp-dialog-parents.h"
 #include "vp-file-jobs.h"
 #include "vp-heap.h"
 #include "vp-robot.h"
@@ -83,6 +84,7 @@ static void startup(GApplication *application)
     mallopt(M_ARENA_MAX, 1); /* so that the workers, which make the large arrays, use that heap */
     G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
     gtk_source_init();
+    vp_dialog_parents_watch(application);
     gtk_window_set_default_icon_name(VP_APP_ID);
     for (guint i = 0; i < G_N_ELEMENTS(shortcuts); i++)
         gtk_application_set_accels_for_action(GTK_APPLICATION(application), shortcuts[i].action,

@@ -10,10 +10,12 @@
 #include "vp-filter-bar.h"
 #include "vp-flame-page.h"
 #include "vp-functions-page.h"
+#include "vp-output-view.h"
 #include "vp-overview-page.h"
 #include "vp-preferences.h"
 #include "vp-record-bar.h"
 #include "vp-recording-picker.h"
+#include "vp-settings-file.h"
 #include "vp-settings.h"
 #include "vp-source-page.h"
 #include "vp-timeline-panel.h"
@@ -94,6 +96,11 @@ static void show_message(VpWindow *self, guint level, const char *text)
     AdwToast *toast = adw_toast_new(markup);
     adw_toast_set_timeout(toast, 3);
     adw_toast_overlay_add_toast(self->toasts, toast);
+}
+
+static void show_settings_problem(gpointer self, const char *message)
+{
+    show_message(self, VP_NOTICE_ERROR, message);
 }
 
 static void follow_recording(VpWindow *self)
@@ -316,7 +323,7 @@ static void vp_window_class_init(VpWindowClass *class)
         VP_TYPE_ACTIVITY_BAR, VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,   VP_TYPE_FILTER_BAR,
         VP_TYPE_FLAME_PAGE,   VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE,  VP_TYPE_PICKER,
         VP_TYPE_RECORD_BAR,   VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_PANEL, VP_TYPE_WELCOME_PAGE,
-        VP_TYPE_ZONES_PAGE,
+        VP_TYPE_ZONES_PAGE,   VP_TYPE_OUTPUT_VIEW,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);
@@ -337,6 +344,8 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_callback(widget_class, on_recording_chosen);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_removed);
     gtk_widget_class_bind_template_callback(widget_class, on_starting);
+    gtk_widget_class_bind_template_callback(widget_class, vp_banners_remove);
+    gtk_widget_class_bind_template_callback(widget_class, vp_output_view_follow);
 }
 
 static void vp_window_init(VpWindow *self)
@@ -359,6 +368,7 @@ static void vp_window_init(VpWindow *self)
         gtk_widget_add_css_class(GTK_WIDGET(self), "uncomposited");
     restore_size(self, settings);
 
+    vp_settings_file_on_problem(settings, show_settings_problem, self);
     vp_connect(self->workbench, "message", show_message, self);
     vp_connect(self->workbench, "recovery-failed", offer_discarding, self);
     vp_connect(self->workbench, "recording-changed", follow_recording, self);

@@ -19,6 +19,7 @@
     <file>panels/vp-welcome-page.ui</file>
     <file>panels/vp-zones-page.ui</file>
     <file>widgets/vp-code-view.ui</file>
+    <file>widgets/vp-output-view.ui</file>
     <file>widgets/vp-picker.ui</file>
   </gresource>
   <gresource prefix="/org/victorprofiler/VictorProfiler/icons/scalable/apps">

@@ -12,6 +12,7 @@ struct _VpRecordBar {
     VpConnection *connection;
     VpDiscovery *discovery;
     GPtrArray *found;
+    GPtrArray *problems;
     gboolean wants_default; /* connect when the first list of robots comes */
     char *process;          /* the one wanted, which the robot may not have */
     VpTake *take;
@@ -33,7 +34,7 @@ struct _VpRecordBar {
 
 G_DEFINE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP_TYPE_PANEL)
 
-static guint starting_signal;
+static guint starting_signal, recovered_signal, taking_signal;
 
 static void show_button(VpRecordBar *self)
 {
@@ -93,7 +94,12 @@ static void follow_connection(VpRecordBar *self)
     const char *status = vp_connection_get_status(self->connection);
     gboolean failed = !busy && vp_connection_get_address(self->connection) &&
                       !vp_connection_get_robot(self->connection);
-    gtk_label_set_text(self->status, failed ? "Not connected" : status ?: "");
+    gboolean lost = vp_connection_is_lost(self->connection);
+    if (failed)
+        status = lost ? "Connection lost. Reconnecting…" : "Not connected";
+    gtk_label_set_text(self->status, status ?: "");
+    gtk_widget_set_css_classes(GTK_WIDGET(self->status),
+                               (const char *[]){lost ? "warning" : "dim-label", NULL});
     gtk_spinner_set_spinning(self->spinner, busy);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.refresh",
                                   !busy && vp_connection_get_address(self->connection));
@@ -118,9 +124,22 @@ static void connect_to_default(VpRecordBar *self)
         connect_to(self, last);
 }
 
+/* Each is told once, when the list first lacks something because of it. */
+static void tell_problems(VpRecordBar *self)
+{
+    g_autoptr(GPtrArray) told = self->problems;
+    self->problems = vp_discovery_list_problems();
+    for (guint i = 0; i < self->problems->len; i++) {
+        const char *problem = self->problems->pdata[i];
+        if (!told || !g_ptr_array_find_with_equal_func(told, problem, g_str_equal, NULL))
+            vp_workbench_tell(vp_panel_get_workbench(self), VP_NOTICE_ERROR, "%s", problem);
+    }
+}
+
 static void on_found(GPtrArray *robots, gpointer data)
 {
     VpRecordBar *self = data;
+    tell_problems(self);
     g_autoptr(GPtrArray) old = self->found;
     self->found = g_ptr_array_ref(robots);
     list_robots(self);
@@ -179,6 +198,11 @@ static void on_failed(VpRecordBar *self, const char *message)
     vp_workbench_tell(vp_panel_get_workbench(self), VP_NOTICE_ERROR, "%s", message);
 }
 
+static void on_recovered(VpRecordBar *self, const char *message)
+{
+    g_signal_emit(self, recovered_signal, 0, message);
+}
+
 static void on_host_answered(VpConnection *connection, const char *response)
 {
     vp_connection_trust_host(connection, g_str_equal(response, "trust"));
@@ -199,10 +223,11 @@ static void on_unknown_host(VpRecordBar *self, const char *host, const char *fin
     gtk_window_present(GTK_WINDOW(dialog));
 }
 
-/* Listing again also notices a dropped link, and connects anew for the next recording. */
+/* Listing again also notices a dropped link. */
 static void on_finished(VpRecordBar *self)
 {
     g_clear_object(&self->take);
+    vp_connection_set_in_use(self->connection, FALSE);
     vp_connection_refresh(self->connection);
 }
 
@@ -220,6 +245,8 @@ static void start(VpRecordBar *self, VpRobot *robot)
     self->take = vp_take_start(vp_panel_get_workbench(self), robot, plan);
     vp_connect(self->take, "sampled", show_button, self);
     vp_connect(self->take, "finished", on_finished, self);
+    vp_connection_set_in_use(self->connection, TRUE);
+    g_signal_emit(self, taking_signal, 0, self->take);
 }
 
 void vp_record_bar_toggle(VpRecordBar *self)
@@ -264,6 +291,7 @@ static void attach(VpPanel *panel)
     vp_connect(self->connection, "changed", follow_connection, self);
     vp_connect(self->connection, "listed", list_processes, self);
     vp_connect(self->connection, "failed", on_failed, self);
+    vp_connect(self->connection, "recovered", on_recovered, self);
     vp_connect(self->connection, "unknown-host", on_unknown_host, self);
     self->discovery = vp_discovery_new(on_found, self);
     follow_connection(self);
@@ -275,6 +303,7 @@ static void dispose(GObject *object)
     VpRecordBar *self = VP_RECORD_BAR(object);
     g_clear_pointer(&self->discovery, vp_discovery_free);
     g_clear_pointer(&self->found, g_ptr_array_unref);
+    g_clear_pointer(&self->problems, g_ptr_array_unref);
     g_clear_pointer(&self->process, g_free);
     g_clear_object(&self->connection);
     g_clear_object(&self->take);
@@ -288,6 +317,10 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     VP_PANEL_CLASS(class)->attach = attach;
     starting_signal = g_signal_new("starting", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                    NULL, G_TYPE_NONE, 0);
+    recovered_signal = g_signal_new("recovered", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL,
+                                    NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+    taking_signal = g_signal_new("taking", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                 NULL, G_TYPE_NONE, 1, VP_TYPE_TAKE);
     gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
     gtk_widget_class_install_action(widget_class, "record.zones", "s", control_zones);
 

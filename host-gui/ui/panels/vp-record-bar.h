@@ -1,7 +1,9 @@
 /* Robot, process, duration, options, and the button that records.
  *
  * Signals
- *   starting   a connection or a recording, which makes earlier errors old news */
+ *   starting   a connection or a recording, which makes earlier errors old news
+ *   recovered (const char *message)   that error is over
+ *   taking (VpTake *take)             a recording has been started */
 #pragma once
 
 #include "vp-panel.h"

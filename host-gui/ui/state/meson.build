@@ -7,7 +7,7 @@ app_state_dep = declare_dependency(
     'vp-activity.c', 'vp-connection.c', 'vp-cost-text.c', 'vp-editor.c', 'vp-file-jobs.c',
     'vp-filter-actions.c', 'vp-filter-edit.c', 'vp-listing.c', 'vp-record-plan.c',
     'vp-outline.c', 'vp-recording.c', 'vp-row-model.c', 'vp-rows.c', 'vp-settings.c', 'vp-take.c',
-    'vp-workbench.c', 'vp-worker.c', app_schemas,
+    'vp-settings-file.c', 'vp-workbench.c', 'vp-worker.c', app_schemas,
     c_args: '-DVP_DATA_FROM_BIN="@0@"'.format(data_from_bin.stdout().strip()),
     dependencies: recording_dep,
   ),

@@ -2,9 +2,23 @@
 
 #include "vp-worker.h"
 
+enum {
+    /* Between looks at a robot. Each starts a shell there. */
+    LOOK_INTERVAL_S = 3,
+    /* Long enough for a roam between access points. */
+    ANSWER_TIMEOUT_S = 8,
+    /* Between attempts to connect: two more after each that failed, up to this. */
+    LONGEST_PAUSE_S = 5,
+};
+
 struct _VpConnection {
     GObject parent;
     VpWorker *worker;
+    guint timer;
+    guint failures; /* in a row */
+    gboolean in_use;
+    gboolean lost;
+    char *failure; /* the message of the last "failed", until it is recovered from */
     char *address;
     char *status;
     gboolean busy;
@@ -19,6 +33,7 @@ enum {
     CHANGED,
     LISTED,
     FAILED,
+    RECOVERED,
     UNKNOWN_HOST,
     SIGNAL_COUNT
 };
@@ -34,7 +49,9 @@ typedef struct {
     VpConnection *connection; /* alive unless the job is cancelled */
     GCancellable *cancellable;
     char *address;
+    gboolean asked; /* for by the user, who then sees how it goes */
     VpRobot *robot;
+    gboolean vanished;
     GArray *processes;
     GError *error;
 } ListJob;
@@ -90,9 +107,11 @@ static void post(ListJob *job, Word word)
     g_idle_add_full(G_PRIORITY_DEFAULT, deliver, g_memdup2(&word, sizeof word), word_free);
 }
 
-static void on_status(const char *message, gpointer job)
+static void on_status(const char *message, gpointer data)
 {
-    post(job, (Word){.text = g_utf8_make_valid(message, -1)});
+    ListJob *job = data;
+    if (job->asked)
+        post(job, (Word){.text = g_utf8_make_valid(message, -1)});
 }
 
 static gboolean confirm_host_key(const char *host, const char *fingerprint, gpointer data)
@@ -110,23 +129,27 @@ static gboolean confirm_host_key(const char *host, const char *fingerprint, gpoi
     return answer == ANSWER_TRUST;
 }
 
+/* A link that has died is not replaced here. The robot's adbd takes one client, so all must let go
+ * of the old link first. */
 static void list_job_run(gpointer data, GCancellable *cancellable)
 {
     ListJob *job = data;
     job->cancellable = cancellable;
-    if (job->robot)
-        job->processes = vp_robot_list_processes(job->robot, VP_NO_DEADLINE, cancellable, NULL);
-    if (job->processes)
-        return;
-
-    g_clear_pointer(&job->robot, vp_robot_unref);
-    VpConnectOptions options = {
-        .confirm_host_key = confirm_host_key,
-        .status = on_status,
-        .user_data = job,
-    };
-    job->robot = vp_robot_connect(job->address, &options, VP_NO_DEADLINE, cancellable, &job->error);
-    if (job->robot)
+    if (job->robot) {
+        job->vanished =
+            !vp_robot_answers(job->robot, vp_deadline_in(ANSWER_TIMEOUT_S), cancellable);
+        if (!job->vanished && !job->asked)
+            return;
+    } else {
+        VpConnectOptions options = {
+            .confirm_host_key = confirm_host_key,
+            .status = on_status,
+            .user_data = job,
+        };
+        job->robot =
+            vp_robot_connect(job->address, &options, VP_NO_DEADLINE, cancellable, &job->error);
+    }
+    if (job->robot && !job->vanished)
         job->processes =
             vp_robot_list_processes(job->robot, VP_NO_DEADLINE, cancellable, &job->error);
     if (!job->processes)
@@ -142,14 +165,68 @@ static void set_robot(VpConnection *self, VpRobot *robot, GArray *processes)
     g_signal_emit(self, signals[LISTED], 0);
 }
 
+static void submit(VpConnection *self, gboolean asked)
+{
+    g_clear_handle_id(&self->timer, g_source_remove);
+    ListJob *job = g_new0(ListJob, 1);
+    job->connection = self;
+    job->address = g_strdup(self->address);
+    job->asked = asked;
+    job->robot = self->robot ? vp_robot_ref(self->robot) : NULL;
+    vp_worker_submit(self->worker, job);
+}
+
+static gboolean look_again(gpointer data)
+{
+    VpConnection *self = data;
+    if (self->in_use)
+        return G_SOURCE_CONTINUE;
+    self->timer = 0;
+    submit(self, FALSE);
+    return G_SOURCE_REMOVE;
+}
+
+/* Trying again would not mend these, and might ask the user the same question again. */
+static gboolean needs_user(const GError *error)
+{
+    return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT);
+}
+
+static void plan_next_look(VpConnection *self, const GError *error)
+{
+    if (needs_user(error) || g_str_equal(self->address, "local"))
+        return;
+    guint seconds = self->robot ? LOOK_INTERVAL_S : MIN(2 * self->failures, LONGEST_PAUSE_S);
+    self->timer = g_timeout_add_seconds(seconds, look_again, self);
+}
+
+static void tell_outcome(VpConnection *self, const ListJob *job)
+{
+    if (job->error && (job->asked || needs_user(job->error))) {
+        g_free(self->failure);
+        self->failure = g_strdup(job->error->message);
+        g_signal_emit(self, signals[FAILED], 0, self->failure);
+    } else if (self->robot && self->failure) {
+        g_autofree char *failure = g_steal_pointer(&self->failure);
+        g_signal_emit(self, signals[RECOVERED], 0, failure);
+    }
+}
+
 static void list_job_done(gpointer owner, gpointer data)
 {
     VpConnection *self = owner;
     ListJob *job = data;
-    set_robot(self, g_steal_pointer(&job->robot), g_steal_pointer(&job->processes));
-    set_status(self, FALSE, NULL);
-    if (job->error)
-        g_signal_emit(self, signals[FAILED], 0, job->error->message);
+    gboolean is_news = job->asked || job->robot != self->robot || needs_user(job->error);
+    self->failures = job->robot ? 0 : self->failures + 1;
+    self->lost = !job->robot && (self->lost || job->vanished) && !needs_user(job->error);
+    if (is_news) {
+        set_robot(self, g_steal_pointer(&job->robot), g_steal_pointer(&job->processes));
+        set_status(self, FALSE, NULL);
+        tell_outcome(self, job);
+    }
+    plan_next_look(self, job->error);
 }
 
 static void list_job_free(gpointer data)
@@ -168,11 +245,7 @@ void vp_connection_refresh(VpConnection *self)
 {
     if (!self->address)
         return;
-    ListJob *job = g_new0(ListJob, 1);
-    job->connection = self;
-    job->address = g_strdup(self->address);
-    job->robot = self->robot ? vp_robot_ref(self->robot) : NULL;
-    vp_worker_submit(self->worker, job);
+    submit(self, TRUE);
     set_status(self, TRUE, self->robot ? NULL : "Connecting…");
 }
 
@@ -180,8 +253,15 @@ void vp_connection_open(VpConnection *self, const char *address)
 {
     g_autofree char *old = self->address;
     self->address = g_strdup(address);
+    self->lost = FALSE;
+    self->failures = 0;
     set_robot(self, NULL, NULL);
     vp_connection_refresh(self);
+}
+
+void vp_connection_set_in_use(VpConnection *self, gboolean in_use)
+{
+    self->in_use = in_use;
 }
 
 void vp_connection_trust_host(VpConnection *self, gboolean trust)
@@ -214,6 +294,11 @@ gboolean vp_connection_is_busy(VpConnection *self)
     return self->busy;
 }
 
+gboolean vp_connection_is_lost(VpConnection *self)
+{
+    return self->lost;
+}
+
 char *vp_process_selector(const GArray *processes, guint index)
 {
     const VpProcess *process = &g_array_index(processes, VpProcess, index);
@@ -229,6 +314,8 @@ static void finalize(GObject *object)
 {
     VpConnection *self = VP_CONNECTION(object);
     vp_worker_free(self->worker);
+    g_clear_handle_id(&self->timer, g_source_remove);
+    g_free(self->failure);
     g_free(self->address);
     g_free(self->status);
     g_clear_pointer(&self->robot, vp_robot_unref);
@@ -249,6 +336,7 @@ static void vp_connection_class_init(VpConnectionClass *class)
     signals[CHANGED] = add_signal("changed", 0);
     signals[LISTED] = add_signal("listed", 0);
     signals[FAILED] = add_signal("failed", 1);
+    signals[RECOVERED] = add_signal("recovered", 1);
     signals[UNKNOWN_HOST] = add_signal("unknown-host", 2);
 }
 

@@ -1,6 +1,6 @@
 #include "vp-settings.h"
 
-#include "vp-paths.h"
+#include "vp-settings-file.h"
 
 #define G_SETTINGS_ENABLE_BACKEND
 #include <gio/gsettingsbackend.h>
@@ -25,14 +25,15 @@ static GSettingsSchema *find_schema(void)
             program_folder, VP_DATA_FROM_BIN);
 }
 
-/* A key file, unlike dconf, needs no session bus, which a forwarded display or container lacks. */
+/* A plain file, unlike dconf, needs no session bus, which a forwarded display or container lacks.
+ */
 GSettings *vp_settings_new(void)
 {
     g_autoptr(GSettingsSchema) schema = find_schema();
-    g_autofree char *path = vp_path_of_setting("settings.ini");
-    g_autoptr(GSettingsBackend) backend =
-        g_keyfile_settings_backend_new(path, g_settings_schema_get_path(schema), "settings");
-    return g_settings_new_full(schema, backend, NULL);
+    g_autoptr(GSettingsBackend) backend = g_memory_settings_backend_new();
+    GSettings *settings = g_settings_new_full(schema, backend, NULL);
+    vp_settings_file_attach(settings);
+    return settings;
 }
 
 static void rewrite(GSettings *settings, const char *key, const char *item, gboolean keep,

@@ -1,6 +1,7 @@
 #include "vp-take.h"
 
 #include "vp-activity.h"
+#include "vp-command-text.h"
 #include "vp-record-job.h"
 #include "vp-text.h"
 
@@ -18,11 +19,15 @@ struct _VpTake {
     VpActivity *activity;
     VpRecordPhase phase;
     VpDocument *document;
+
+    GMutex lock; /* for what the command has printed, until the main thread takes it */
+    GString *output;
+    gboolean output_has_gap, output_is_posted;
 };
 
 G_DEFINE_FINAL_TYPE(VpTake, vp_take, G_TYPE_OBJECT)
 
-static guint sampled_signal, finished_signal;
+static guint sampled_signal, printed_signal, finished_signal;
 
 /* From the job's thread to the main one. Without a profile or a notice, sampling has ended. */
 typedef struct {
@@ -103,6 +108,40 @@ static void on_snapshot(const VpProfile *profile, gpointer self)
     post(self, (News){.profile = vp_profile_ref(profile)});
 }
 
+static void tell_output(VpTake *self, VpCommandTextFlags flags)
+{
+    g_mutex_lock(&self->lock);
+    g_autofree char *text = vp_command_text_take(self->output, flags);
+    gboolean after_gap = self->output_has_gap;
+    self->output_has_gap = self->output_is_posted = FALSE;
+    g_mutex_unlock(&self->lock);
+    if (*text)
+        g_signal_emit(self, printed_signal, 0, text, after_gap);
+}
+
+static gboolean deliver_output(gpointer self)
+{
+    tell_output(self, VP_COMMAND_TEXT_PLAIN);
+    return G_SOURCE_REMOVE;
+}
+
+static void on_output(GBytes *text, gpointer data)
+{
+    VpTake *self = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    GString *output = self->output;
+    g_string_append_len(output, g_bytes_get_data(text, NULL), (gssize)g_bytes_get_size(text));
+    if (output->len > VP_TAKE_OUTPUT_KEPT) {
+        const char *kept = output->str + output->len - VP_TAKE_OUTPUT_KEPT;
+        const char *line_end = memchr(kept, '\n', VP_TAKE_OUTPUT_KEPT / 2);
+        g_string_erase(output, 0, (line_end ? line_end + 1 : kept) - output->str);
+        self->output_has_gap = TRUE;
+    }
+    if (!self->output_is_posted)
+        g_idle_add_full(G_PRIORITY_DEFAULT, deliver_output, g_object_ref(self), g_object_unref);
+    self->output_is_posted = TRUE;
+}
+
 static void record(gpointer data, VpActivity *activity, GError **error)
 {
     VpTake *self = data;
@@ -114,6 +153,7 @@ static void record(gpointer data, VpActivity *activity, GError **error)
         .progress = on_progress,
         .notice = on_notice,
         .snapshot = on_snapshot,
+        .output = on_output,
         .data = self,
     };
     self->document =
@@ -123,6 +163,7 @@ static void record(gpointer data, VpActivity *activity, GError **error)
 static void recorded(gpointer workbench, gpointer data, const GError *error)
 {
     VpTake *self = data;
+    tell_output(self, VP_COMMAND_TEXT_IS_LAST);
     if (self->document) {
         vp_recording_set_named_from(self->recording, (const char *const *)self->folders);
         vp_recording_give_document(self->recording, g_steal_pointer(&self->document));
@@ -181,6 +222,8 @@ static void finalize(GObject *object)
     vp_record_plan_free(self->plan);
     g_strfreev(self->folders);
     g_object_unref(self->stop);
+    g_string_free(self->output, TRUE);
+    g_mutex_clear(&self->lock);
     G_OBJECT_CLASS(vp_take_parent_class)->finalize(object);
 }
 
@@ -189,6 +232,8 @@ static void vp_take_class_init(VpTakeClass *class)
     G_OBJECT_CLASS(class)->finalize = finalize;
     sampled_signal = g_signal_new("sampled", VP_TYPE_TAKE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                   G_TYPE_NONE, 0);
+    printed_signal = g_signal_new("printed", VP_TYPE_TAKE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                  G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
     finished_signal = g_signal_new("finished", VP_TYPE_TAKE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
                                    G_TYPE_NONE, 0);
 }
@@ -196,4 +241,6 @@ static void vp_take_class_init(VpTakeClass *class)
 static void vp_take_init(VpTake *self)
 {
     self->stop = g_cancellable_new();
+    self->output = g_string_new(NULL);
+    g_mutex_init(&self->lock);
 }

@@ -2,12 +2,18 @@
  *
  * Signals
  *   sampled    sampling is over; binaries may still be on their way
+ *   printed (const char *text, gboolean after_gap)   by a launched command
  *   finished */
 #pragma once
 
 #include "vp-record-plan.h"
 #include "vp-robot.h"
 #include "vp-workbench.h"
+
+enum {
+    /* Of a command's output, a window keeps about this many of the last characters. */
+    VP_TAKE_OUTPUT_KEPT = 200000
+};
 
 #define VP_TYPE_TAKE (vp_take_get_type())
 G_DECLARE_FINAL_TYPE(VpTake, vp_take, VP, TAKE, GObject)

@@ -64,17 +64,28 @@ static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWi
     return banner;
 }
 
-void vp_banners_add(VpBanners *self, enum vp_notice_level level, const char *text)
+/* Dismisses the messages with this text, and all but the latest `count` of the others. */
+static void thin_out(VpBanners *self, const char *text, guint count)
 {
-    guint kept = 1;
+    guint kept = 0;
     GtkWidget *next = gtk_widget_get_last_child(GTK_WIDGET(self->messages));
     while (next) {
         GtkWidget *banner = next;
         next = gtk_widget_get_prev_sibling(banner);
         GtkWidget *label = gtk_widget_get_next_sibling(gtk_widget_get_first_child(banner));
-        if (g_str_equal(gtk_label_get_text(GTK_LABEL(label)), text) || ++kept > MOST_MESSAGES)
+        if (g_str_equal(gtk_label_get_text(GTK_LABEL(label)), text) || ++kept > count)
             dismiss(banner);
     }
+}
+
+void vp_banners_remove(VpBanners *self, const char *text)
+{
+    thin_out(self, text, MOST_MESSAGES);
+}
+
+void vp_banners_add(VpBanners *self, enum vp_notice_level level, const char *text)
+{
+    thin_out(self, text, MOST_MESSAGES - 1);
     GtkWidget *banner = banner_new(level, text, NULL);
     gtk_box_append(self->messages, banner);
     if (level == VP_NOTICE_WARNING) {

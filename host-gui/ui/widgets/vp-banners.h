@@ -11,7 +11,8 @@ G_DECLARE_FINAL_TYPE(VpBanners, vp_banners, VP, BANNERS, GtkBox)
 /* An error stays until it is dismissed, since it says what to do. A warning, which the trust report
  * repeats, goes after a while. Only the latest few are kept. */
 void vp_banners_add(VpBanners *banners, enum vp_notice_level level, const char *text);
-/* Removes those. */
+/* Removes one of those, or all. */
+void vp_banners_remove(VpBanners *banners, const char *text);
 void vp_banners_clear(VpBanners *banners);
 
 /* A message with a button, which activates the detailed `action` and dismisses it. */
