@@ -6,14 +6,14 @@
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
-#include "vp-perf-symfs.h"
+#include "vp-perf-viewers.h"
 
 static char *output, *binaries;
 
 static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("output", 'o', &output, "OUT", "The file to write, or - for standard output"),
     VP_OPTION_TEXT("binaries", 0, &binaries, "DIR",
-                   "For perf.data: lay out the binaries for 'perf report --symfs'"),
+                   "For perf.data: lay out the binaries for perf and Hotspot"),
     {0},
 };
 
@@ -28,18 +28,14 @@ static void describe_formats(GOptionContext *context)
 
 static gboolean lay_out_binaries(const VpSelection *selection, GError **error)
 {
-    VpSymfsResult result;
-    if (!vp_perf_symfs_write(selection, binaries, &result, vp_interrupt_first(), error))
+    g_autoptr(VpPerfViewers) viewers =
+        vp_perf_viewers_new(selection, output, binaries, vp_interrupt_first(), error);
+    if (!viewers)
         return FALSE;
-    if (result.missing)
-        vp_console_warn(
-            "%u of %u binaries are not on this computer. Name their folder with --symfs.",
-            result.missing, result.missing + result.copied);
-    g_autofree char *file = g_shell_quote(output);
-    g_autofree char *folder = g_shell_quote(binaries);
-    g_autofree char *kallsyms = g_strdup_printf(" --kallsyms %s/kallsyms", folder);
-    vp_console_note("Open it with: perf report -i %s --symfs %s%s", file, folder,
-                    result.has_kallsyms ? kallsyms : "");
+    if (viewers->warning)
+        vp_console_warn("%s", viewers->warning);
+    vp_console_note("Open it with: %s", viewers->perf);
+    vp_console_note("Or with: %s", viewers->hotspot);
     return TRUE;
 }
 

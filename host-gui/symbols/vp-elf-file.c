@@ -1,5 +1,7 @@
 #include "vp-elf-file.h"
 
+#include "vp-stand-in.h"
+
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -121,7 +123,8 @@ static gboolean read_headers(VpElfFile *file)
     file->bytes = (const guint8 *)elf_rawfile(file->elf, &file->size);
     file->arch = arch_of(&header);
     file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
-    file->is_loadable = header.e_type == ET_EXEC || header.e_type == ET_DYN;
+    file->is_loadable = (header.e_type == ET_EXEC || header.e_type == ET_DYN) &&
+                        !vp_elf_section(file->elf, VP_STAND_IN_SECTION, NULL);
     file->quality = quality_of(file->elf);
     const void *id = NULL;
     ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);

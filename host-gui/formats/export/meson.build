@@ -22,6 +22,7 @@ formats_sources += files(
   'vp-perf-layout.c',
   'vp-perf-records.c',
   'vp-perf-symfs.c',
+  'vp-perf-viewers.c',
   'vp-pprof-export.c',
   'vp-sample-cursor.c',
   'vp-script-entries.c',

@@ -1,10 +1,7 @@
 #include "vp-perf-layout.h"
 
 #include "vp-binary-image.h"
-#include "vp-reader.h"
-
-#include <elf.h>
-#include <stdio.h>
+#include "vp-elf-outline.h"
 
 enum {
     PAGE = 0x1000,
@@ -113,8 +110,21 @@ static void invent_offsets(GArray *spots, guint32 *functions_so_far, guint64 bas
     }
 }
 
-/* perf names a return address by its own byte, which after a call that never returns may lie in
- * the next function. Such an address is moved back into the call. */
+/* The functions at a byte, inlined ones too. NULL where the code has no name. */
+static char *describe_place(VpImage *image, guint64 file_offset)
+{
+    VpImagePlace place = vp_image_lookup(image, file_offset);
+    if (place.unnamed)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < place.frame_count; i++)
+        g_string_append_printf(text, "%" G_GUINT64_FORMAT " %s\n", place.frames[i].function_offset,
+                               place.frames[i].raw_name);
+    return g_string_free(text, FALSE);
+}
+
+/* perf and Hotspot name a return address by its own byte, which may lie in an inlined function
+ * that made no call, or in the next function. Such an address is moved back into the call. */
 static void keep_returns_in_function(GArray *spots, const VpBinary *binary)
 {
     if (binary->kind != VP_BINARY_FILE)
@@ -124,10 +134,9 @@ static void keep_returns_in_function(GArray *spots, const VpBinary *binary)
         Spot *spot = &g_array_index(spots, Spot, i);
         if (!spot->after_call || spot->file_offset <= 2)
             continue;
-        VpImagePlace call = vp_image_lookup(image, spot->file_offset - 1);
-        guint64 caller = call.frames[0].function_offset;
-        if (call.unnamed ||
-            vp_image_lookup(image, spot->file_offset).frames[0].function_offset == caller)
+        g_autofree char *caller = describe_place(image, spot->file_offset - 1);
+        g_autofree char *after = describe_place(image, spot->file_offset);
+        if (!caller || g_strcmp0(caller, after) == 0)
             continue;
         guint step = binary->arch == VP_ARCH_ARM ? 2 : 1; /* an odd one would read as Thumb */
         spot->file_offset -= step;
@@ -158,17 +167,9 @@ static void list_symbols(VpPerfBinary *binary, const VpProfile *profile, const G
     }
 }
 
-/* Such a program is found only at the addresses that it was linked for. */
-static gboolean is_linked_at_fixed_address(const VpBinary *binary)
+static VpElfOutline outline_of(const VpBinary *binary)
 {
-    guint8 header[EI_NIDENT + sizeof(Elf32_Half)];
-    FILE *file = fopen(*binary->code_file ? binary->code_file : binary->debug_file, "rbe");
-    if (!file)
-        return FALSE;
-    struct vp_reader reader = vp_reader_make(header, fread(header, 1, sizeof header, file));
-    fclose(file);
-    vp_reader_bytes(&reader, EI_NIDENT);
-    return vp_reader_u16(&reader) == ET_EXEC;
+    return vp_elf_outline_read(*binary->code_file ? binary->code_file : binary->debug_file);
 }
 
 static gboolean is_file(const VpBinary *binary)
@@ -186,8 +187,8 @@ static guint64 highest_vaddr(const GArray *spots)
 
 static gboolean is_movable(const VpBinary *binary, const GArray *spots)
 {
-    return is_file(binary) && highest_vaddr(spots) < LARGEST_VADDR &&
-           !is_linked_at_fixed_address(binary);
+    g_auto(VpElfOutline) outline = outline_of(binary);
+    return is_file(binary) && highest_vaddr(spots) < LARGEST_VADDR && !outline.is_fixed;
 }
 
 /* A file is mapped as a loader would, segment by segment; anonymous code in its clusters. */
@@ -199,6 +200,7 @@ static void place(VpPerfLayout *layout, const VpProfile *profile, guint32 id, co
     gboolean is_kernel = source->kind == VP_BINARY_KERNEL;
     guint64 widest_gap = is_kernel || is_file(source) ? G_MAXUINT64 : ALIGNMENT;
     guint64 slack = is_file(source) ? PAGE - 1 : 0;
+    layout->binaries[id].base = base;
     VpPerfMap *map = NULL;
     for (guint i = 0; i < spots->len; i++) {
         const Spot *spot = &g_array_index(spots, Spot, i);
@@ -264,9 +266,10 @@ static void place_all(VpPerfLayout *layout, const VpProfile *profile, GPtrArray 
         const GArray *hit = spots->pdata[i];
         if (hit->len == 0 || layout->binaries[i].maps->len > 0)
             continue;
-        /* Readers that open the file claim its whole length, not just the part that was hit. */
-        guint64 size =
-            2 * round_up(highest_vaddr(hit)) + MIN(profile->binaries.at[i].size, LARGEST_VADDR);
+        /* Readers that open the file claim all its segments, not just the part that was hit. */
+        g_auto(VpElfOutline) outline = outline_of(&profile->binaries.at[i]);
+        guint64 size = 2 * round_up(highest_vaddr(hit)) +
+                       MIN(MAX(profile->binaries.at[i].size, outline.end_vaddr), LARGEST_VADDR);
         base = find_room(taken, base, round_up(size));
         place(layout, profile, i, hit, base);
         base += round_up(size);

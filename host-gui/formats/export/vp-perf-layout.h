@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     GArray *maps;    /* of VpPerfMap, by address; empty for a binary that was not hit */
     GArray *symbols; /* of VpPerfSymbol, by address */
+    guint64 base;    /* runtime_addr less elf_vaddr */
     guint64 bias;    /* elf_vaddr less file_offset */
     /* Its frames have no addresses, as from folded stacks, so the offsets are made up too. */
     gboolean invented;

@@ -1,12 +1,15 @@
 #include "vp-perf-symfs.h"
 
+#include "vp-elf-outline.h"
 #include "vp-folder.h"
 #include "vp-inputs.h"
 #include "vp-output.h"
-#include "vp-perf-layout.h"
+#include "vp-perf-writer.h"
 #include "vp-shifted-symbols.h"
+#include "vp-stand-in.h"
 #include "vp-text.h"
 
+#include <glib/gstdio.h>
 #include <inttypes.h>
 
 /* The folder may be the one where the binary's files were found, and those stay as they are. */
@@ -18,19 +21,27 @@ static gboolean copy_file(const VpBinary *binary, const char *source, const char
                     vp_output_place_file(path, source, cancellable, error));
 }
 
-/* Into perf's own cache, where it looks first and other readers do not. */
-static gboolean write_shifted_symbols(const VpBinary *binary, const char *folder, GError **error)
+/* Into perf's own cache, where other readers do not look. */
+static gboolean write_shifted_symbols(const VpBinary *binary, GBytes *bytes, const char *folder,
+                                      GError **error)
 {
-    g_autoptr(GBytes) bytes = strlen(binary->build_id) > 2
-                                  ? vp_shifted_symbols_new(binary->code_file, binary->debug_file)
-                                  : NULL;
-    if (!bytes)
-        return TRUE;
     g_autofree char *name =
         g_strdup_printf("/.debug/.build-id/%.2s/%s/elf", binary->build_id, binary->build_id + 2);
     g_autofree char *path = vp_folder_make_path(folder, name, error);
     return path && g_file_set_contents(path, g_bytes_get_data(bytes, NULL),
                                        (gssize)g_bytes_get_size(bytes), error);
+}
+
+/* Where a binary has a debuglink, Hotspot looks under no other name. Both tools look beside the
+ * binary, and perf does so before it looks in its cache. */
+static char *choose_debug_path(const VpBinary *binary, gboolean perf_has_its_own)
+{
+    g_auto(VpElfOutline) code = vp_elf_outline_read(binary->code_file);
+    if (!code.debuglink)
+        return g_strconcat("/usr/lib/debug/", binary->path, ".debug", NULL);
+    g_autofree char *parent = g_path_get_dirname(binary->path);
+    gboolean apart = perf_has_its_own || g_str_equal(code.debuglink, binary->name);
+    return g_build_filename(apart ? "/usr/lib/debug" : "/", parent, code.debuglink, NULL);
 }
 
 static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancellable *cancellable,
@@ -41,9 +52,76 @@ static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancell
         return FALSE;
     if (!*binary->debug_file || binary->debug_file == code_file)
         return TRUE;
-    g_autofree char *debug_path = g_strconcat("/usr/lib/debug/", binary->path, ".debug", NULL);
+    g_autoptr(GBytes) shifted =
+        strlen(binary->build_id) > 2 ? vp_shifted_symbols_new(code_file, binary->debug_file) : NULL;
+    g_autofree char *debug_path = choose_debug_path(binary, shifted != NULL);
     return copy_file(binary, binary->debug_file, folder, debug_path, cancellable, error) &&
-           write_shifted_symbols(binary, folder, error);
+           (!shifted || write_shifted_symbols(binary, shifted, folder, error));
+}
+
+static GBytes *make_stand_in(const VpProfile *profile, const VpBinary *binary,
+                             const VpPerfBinary *placed)
+{
+    g_autofree VpStandInSymbol *symbols = g_new(VpStandInSymbol, placed->symbols->len);
+    for (guint i = 0; i < placed->symbols->len; i++) {
+        const VpPerfSymbol *symbol = &g_array_index(placed->symbols, VpPerfSymbol, i);
+        symbols[i] = (VpStandInSymbol){symbol->start + placed->bias, symbol->size,
+                                       profile->functions.at[symbol->function].plain_raw_name};
+        /* An odd start would read as Thumb, and Hotspot looks up the odd address of each pair. */
+        if (binary->arch == VP_ARCH_ARM) {
+            symbols[i].size = (symbols[i].size + symbols[i].elf_vaddr % 2 + 1) & ~(guint64)1;
+            symbols[i].elf_vaddr &= ~(guint64)1;
+        }
+    }
+    const VpPerfMap *first = &g_array_index(placed->maps, VpPerfMap, 0);
+    return vp_stand_in_write(&(VpStandIn){
+        .arch = binary->arch,
+        .build_id = placed->invented ? "" : binary->build_id,
+        .code_path = placed->invented ? "" : binary->code_file,
+        .first_vaddr = first->runtime_start - first->file_offset - placed->base,
+        .bias = placed->bias,
+        .symbols = symbols,
+        .symbol_count = placed->symbols->len,
+    });
+}
+
+/* It replaces an earlier export's, but not a true debug file that one has left. */
+static gboolean add_stand_in(const VpProfile *profile, const VpBinary *binary,
+                             const VpPerfBinary *placed, const char *folder,
+                             GCancellable *cancellable, GError **error)
+{
+    g_autofree char *place = !placed->invented && *binary->code_file
+                                 ? choose_debug_path(binary, FALSE)
+                                 : g_strdup(vp_perf_binary_path(binary));
+    g_autofree char *path = vp_folder_make_path(folder, place, error);
+    if (!path)
+        return FALSE;
+    g_auto(VpElfOutline) there = vp_elf_outline_read(path);
+    if (there.has_symbols && !placed->invented && *binary->build_id &&
+        g_str_equal(there.build_id, binary->build_id))
+        return TRUE;
+    if (there.is_stand_in)
+        g_unlink(path);
+    g_autoptr(GBytes) bytes = make_stand_in(profile, binary, placed);
+    return vp_output_place_bytes(path, bytes, cancellable, error);
+}
+
+gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *folder,
+                                     GCancellable *cancellable, GError **error)
+{
+    const VpProfile *profile = selection->profile;
+    g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
+    for (guint32 i = 0; i < profile->binaries.len; i++) {
+        const VpBinary *binary = &profile->binaries.at[i];
+        const VpPerfBinary *placed = &layout->binaries[i];
+        if (!placed->symbols->len || binary->kind == VP_BINARY_KERNEL)
+            continue;
+        g_auto(VpElfOutline) names = vp_elf_outline_read(binary->debug_file);
+        if ((placed->invented || !names.has_symbols) &&
+            !add_stand_in(profile, binary, placed, folder, cancellable, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
 static void append_kallsyms(GString *out, const VpProfile *profile, const VpBinary *binary,
@@ -88,5 +166,9 @@ gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
     }
     result->has_kallsyms = kallsyms->len > 0;
     g_autoptr(GBytes) symbols = g_bytes_new_static(kallsyms->str, kallsyms->len);
-    return !result->has_kallsyms || vp_output_place_bytes(kallsyms_path, symbols, NULL, error);
+    if (!result->has_kallsyms)
+        return TRUE;
+    g_autofree char *for_hotspot = vp_folder_make_path(folder, "proc/kallsyms", error);
+    return for_hotspot && vp_output_place_bytes(kallsyms_path, symbols, NULL, error) &&
+           vp_output_place_bytes(for_hotspot, symbols, NULL, error);
 }
