@@ -114,6 +114,8 @@ static gboolean take_hex(char **text, guint64 *value)
 static gboolean add_kallsyms_line(VpSymbolTable *table, char *line)
 {
     guint64 start = 0;
+    if (g_str_has_prefix(line, "\ufeff")) /* from an editor */
+        line += strlen("\ufeff");
     if (!take_hex(&line, &start) || !start || !line[0] || line[1] != ' ')
         return FALSE;
     char type = g_ascii_tolower(line[0]);

@@ -1,4 +1,5 @@
 /* perf script text, folded stacks, and what is common to all formats: gzip, limits, cancelling. */
+#include "vp-export.h"
 #include "vp-import-check.h"
 #include "vp-limits.h"
 
@@ -34,6 +35,9 @@ static const struct {
      "123" STACK "1|samples|leaf\nPool 1/2" STACK "1|samples|leaf\n"},
     {"a b\t12/13 [001] 5.000007: 1 sched:sched_switch:\n" LEAF "\n\ttracing data:\n\t\tx : 1\n\n",
      "a b|12/13|1|5000007000|1|sched:sched_switch|leaf\n"},
+    {" app 13 5.000007: 9 e: 4010 leaf (/a)\n", "app|-1/13|-1|5000007000|9|e|leaf\n"},
+    {"app 13 50000.000007: 9 e: \n" LEAF "\n", "app|-1/13|-1|50000000007000|9|e|leaf\n"},
+    {HEADING "\n" LEAF "\n\n\ufeff" HEADING "\n" LEAF "\n", SAMPLE "leaf\n" SAMPLE "leaf\n"},
     {"old\t13 [001] 5.7:\t\t9 cpu-cycles:\n" LEAF "\n",
      "old|-1/13|1|5000007000|9|cpu-cycles|leaf\n"},
     {HEADING "\n" LEAF "\n\n" HEADING "\n" LEAF "\n\t  4100 ma", SAMPLE "leaf\n", "cut-short"},
@@ -46,6 +50,11 @@ static const struct {
     {"a 1 2\nb 3 0\nc 0 4\n", STACK "2|samples|a\n" STACK "4|samples|c\n", "two-counts"},
     {"a 2\nb 0.25\n", STACK "2000000|samples|a\n" STACK "250000|samples|b\n", "fractions"},
     {"t;" VP_UNFINISHED_LABEL ";f 2\n", "t" STACK "2|samples|" VP_UNFINISHED_LABEL ";f\n"},
+    {"a;b; 3\n;a;;b 2\na; ;\t;b;; 1\n",
+     STACK "3|samples|a;b\n" STACK "2|samples|a;b\n" STACK "1|samples|a;b\n"},
+    {"t;" VP_UNFINISHED_LABEL ";;f; 2\n", "t" STACK "2|samples|" VP_UNFINISHED_LABEL ";f\n"},
+    {" 2\n; 1\n", STACK "2|samples|[unknown]\n" STACK "1|samples|[unknown]\n"},
+    {"a 1\n\ufeffa 2\n", STACK "1|samples|a\n" STACK "2|samples|a\n"},
     {"a;b 2\na;c", STACK "2|samples|a;b\n", "cut-short"},
 };
 
@@ -89,12 +98,61 @@ static void test_refusals(void)
         {HEADING "\n" LEAF "\n\nSegmentation fault\n", "at line 4, the line is neither"},
         {HEADING "\n\n" LEAF "\n", "at line 3, a frame belongs to no sample"},
         {"a;b 1\ra;c 2\r", "CR alone"},
+        {"a 1\na;b 1\ra;c 2\r\n", "at line 2, lines end in CR alone"},
+        {"a;b 1,200\n", "at line 1, a folded stack must end in"},
         {"a 10000000000000000000\nb 10000000000000000000\n", "at line 2, the samples' weights"},
         {"a 100000000000000\nb 0.5\n", "at line 2, the counts add up"},
         {"2ELIFREP", "big-endian"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(BAD); i++)
         vp_check_refusal(BAD[i][0], strlen(BAD[i][0]), BAD[i][1]);
+    vp_check_refusal("a 1\na;\0b 1\n", 11, "at line 2, a zero byte");
+}
+
+/* Of a recording whose kernel frame has no name. */
+static char *name_kernel_frame(const char *kallsyms)
+{
+    g_autoptr(VpProfile) unnamed = vp_profile_new();
+    guint32 kernel = vp_profile_binary_for_path(unnamed, "[kernel.kallsyms]", VP_BINARY_KERNEL);
+    VpFunction function = {"?", .binary = kernel, .flags = VP_FUNCTION_UNNAMED};
+    VpFrame frame = {vp_profile_add_function(unnamed, &function), 0, 0xc0100010, 0xc0100010};
+    vp_profile_add_event(unnamed, &(VpEvent){"cpu-clock"});
+    vp_profile_add_sample(
+        unnamed,
+        &(VpSample){1, 1, 1, vp_profile_add_thread(unnamed, &(VpThread){1, 1}),
+                    vp_profile_add_stack(unnamed, VP_NONE, vp_profile_add_frame(unnamed, &frame))});
+    vp_profile_finish(unnamed);
+    g_autoptr(VpSelection) all = vp_selection_new_all(unnamed);
+    const char *path = vp_test_path("a.vprof");
+    g_assert_true(vp_export(all, vp_export_format_for_path(path), NULL, path, NULL, NULL, NULL));
+
+    g_autoptr(GBytes) content = vp_import_load(path, NULL, NULL);
+    g_autoptr(GBytes) symbols = g_bytes_new(kallsyms, strlen(kallsyms));
+    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(VpProfile) profile =
+        vp_import(content, &(VpImportOptions){finder, symbols}, NULL, &error);
+    if (!profile)
+        return g_strdup(error->message);
+    return profile->notices.len ? g_strdup(profile->notices.at[0].message)
+                                : vp_check_stack(profile, &profile->samples.at[0]);
+}
+
+static void test_kallsyms(void)
+{
+    static const char *const CASES[][2] = {
+        {"c0100000 T first\r\n\n         U other\nc0100100 t second\t[m]", "first_[k]"},
+        {"\ufeffc0100000 T first\nc0100100 T second\n", "first_[k]"},
+        {"c0100000 T first\rc0100100 T second\r", "at line 1, lines end in CR alone"},
+        {"c0000000 T _text\nc0100000\tT\tfirst\n", "at line 2, a symbol must be"},
+        {"c0000000 T _text\n  c0100000 T first\n", "at line 2, a symbol must be"},
+        {"00000000 T first\n  (null) T second\n", "holds no addresses"},
+        {"", "holds no addresses"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *outcome = name_kernel_frame(CASES[i][0]);
+        vp_assert_contains(outcome, CASES[i][1]);
+    }
 }
 
 static GString *repeat(const char *first, const char *piece, guint count, const char *last)
@@ -163,6 +221,7 @@ int main(int argc, char **argv)
     g_test_add_func("/text/good", test_good);
     g_test_add_func("/text/label", test_label);
     g_test_add_func("/text/refusals", test_refusals);
+    g_test_add_func("/text/kallsyms", test_kallsyms);
     g_test_add_func("/text/limits", test_limits);
     g_test_add_func("/text/gzip", test_gzip);
     g_test_add_func("/text/cancel", test_cancel);

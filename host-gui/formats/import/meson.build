@@ -20,6 +20,7 @@ formats_sources += files(
   'perfdata/vp-perfdata-tracing.c',
   'perfdata/vp-this-computer.c',
   'text/vp-folded-import.c',
+  'text/vp-kallsyms-check.c',
   'text/vp-lines.c',
   'text/vp-script-frames.c',
   'text/vp-script-import.c',

@@ -1,5 +1,6 @@
 #include "vp-import.h"
 
+#include "text/vp-kallsyms-check.h"
 #include "vp-importers.h"
 #include "vp-vprof-file.h"
 
@@ -89,6 +90,9 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
 {
     if (g_cancellable_set_error_if_cancelled(cancellable, error))
         return NULL;
+    gboolean has_addresses = TRUE;
+    if (options->kallsyms && !vp_kallsyms_check(options->kallsyms, &has_addresses, error))
+        return NULL;
     VpInput input = {.options = options, .cancellable = cancellable};
     gboolean packed = vp_content_is_gzip(content);
     g_autoptr(GBytes) plain =
@@ -107,6 +111,11 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
         return NULL;
     }
     add_warnings(profile, &input, content);
+    if (!has_addresses)
+        vp_profile_add_notice(
+            profile, VP_NOTICE_WARNING, "no-kallsyms",
+            "The --kallsyms file holds no addresses. Copy /proc/kallsyms as root, "
+            "with kernel.kptr_restrict below 2.");
     if (options->progress)
         options->progress(1, options->data);
     return profile;

@@ -61,9 +61,10 @@ gboolean vp_folded_recognise(struct vp_reader head)
     Count count;
     if (!vp_lines_next_content(&lines, &line))
         return FALSE;
-    /* One stack can be longer than the head. */
+    /* A count may be misspelled, and one stack can be longer than the head. */
     return take_count(&line, &count) ||
-           (lines.unended && vp_slice_length(line) > G_MAXUINT16 && vp_slice_find(line, ";"));
+           (vp_slice_find(line, ";") && (g_ascii_isdigit(line.end[-1]) ||
+                                         (lines.unended && vp_slice_length(line) > G_MAXUINT16)));
 }
 
 /* A name can end in a number too, but not in all of several stacks. */
@@ -102,6 +103,8 @@ static gboolean push_stack(Folded *folded, VpSlice stack)
         semicolon = memrchr(stack.at, ';', vp_slice_length(stack));
         VpSlice name = {semicolon ? semicolon + 1 : stack.at, stack.end};
         stack.end = semicolon ? semicolon : stack.at;
+        if (vp_slice_is_empty(vp_slice_trim(name))) /* a stray separator is no call */
+            continue;
         guint32 number = vp_slice_set_add(&folded->names, name);
         if (number == folded->frames.len) {
             guint32 frame = add_frame(folded, name);
@@ -170,7 +173,9 @@ static void read_line(Folded *folded, VpSlice line, gboolean unended)
     else if (unended)
         folded->input->cut_short = TRUE;
     else if (*line.at != '#')
-        vp_input_fail(folded->input, "a folded stack must end in a space and a count of 0 or more");
+        vp_input_fail(
+            folded->input,
+            "a folded stack must end in a space and a count of 0 or more, such as 1200 or 0.5");
 }
 
 VpProfile *vp_folded_import(VpInput *input)

@@ -4,11 +4,16 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+static void skip_mark(VpLines *lines)
+{
+    if (vp_slice_starts(lines->rest, BYTE_ORDER_MARK))
+        lines->rest.at += strlen(BYTE_ORDER_MARK);
+}
+
 VpLines vp_lines_make(struct vp_reader bytes)
 {
     VpLines lines = {{(const char *)bytes.at, (const char *)bytes.end}};
-    if (vp_slice_starts(lines.rest, BYTE_ORDER_MARK))
-        lines.rest.at += strlen(BYTE_ORDER_MARK);
+    skip_mark(&lines);
     return lines;
 }
 
@@ -20,6 +25,7 @@ gboolean vp_lines_next(VpLines *lines, VpSlice *line)
     *line = (VpSlice){lines->rest.at, newline ? newline : lines->rest.end};
     lines->rest.at = newline ? newline + 1 : lines->rest.end;
     lines->unended = !newline;
+    skip_mark(lines);
     while (vp_slice_drop(line, "\r"))
         continue;
     return TRUE;
@@ -31,8 +37,11 @@ gboolean vp_lines_read(VpLines *lines, VpInput *input, VpSlice *line)
         return FALSE;
     input->line++;
     input->offset = (guint64)((const guint8 *)line->at - input->bytes.at);
-    if (lines->unended && vp_slice_find(*line, "\r"))
-        return vp_input_fail(input, "lines end in CR alone; convert them to LF or CRLF");
+    if (memchr(line->at, '\r', vp_slice_length(*line)))
+        return vp_input_fail(input, VP_LINES_CR_ALONE);
+    /* A crash can leave zeros at the end, which count as a cut. */
+    if (!lines->unended && memchr(line->at, 0, vp_slice_length(*line)))
+        return vp_input_fail(input, "a zero byte shows that the text is damaged");
     return vp_input_within(input, vp_slice_length(*line), VP_MAX_LINE_LENGTH, "bytes in a line") &&
            vp_input_advance(input, vp_slice_length(*line) + 1);
 }

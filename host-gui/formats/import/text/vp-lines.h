@@ -1,4 +1,5 @@
-/* The lines of a text format, ended by LF or CRLF, after any byte order mark. */
+/* The lines of a text format, ended by LF or CRLF. Each may begin with a byte order mark, as
+ * where files were joined. */
 #pragma once
 
 #include "vp-input.h"
@@ -8,6 +9,8 @@ typedef struct {
     VpSlice rest;
     gboolean unended; /* the line last given is the last, and has no line end */
 } VpLines;
+
+#define VP_LINES_CR_ALONE "lines end in CR alone; convert them to LF or CRLF"
 
 VpLines vp_lines_make(struct vp_reader bytes);
 gboolean vp_lines_next(VpLines *lines, VpSlice *line);

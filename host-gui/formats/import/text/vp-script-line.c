@@ -11,6 +11,7 @@ enum {
     WIDEST_TID = 8,
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 17,
+    SECONDS_DIGITS = 5,
     MICROSECOND_DIGITS = 6,
     NANOSECOND_DIGITS = 9,
 };
@@ -214,6 +215,17 @@ static gboolean is_whole_frame(VpSlice text)
     return vp_frame_line_parse(text, &frame) && !vp_slice_is_empty(frame.binary);
 }
 
+/* For a line without two spaces in a row: whether perf would have padded its time or its period. A
+ * web page or a mail may have taken that out. */
+static gboolean is_squeezed(VpSlice line, VpSlice time)
+{
+    if (!time.at)
+        return FALSE;
+    VpSlice period = vp_slice_take_word(&(VpSlice){time.end, line.end});
+    return vp_slice_find(time, ".") - time.at < SECONDS_DIGITS ||
+           (is_number(period, 10) && vp_slice_length(period) < PERIOD_WIDTH);
+}
+
 VpHeading vp_heading_parse(VpSlice line, const VpHeading *first)
 {
     VpHeading heading = {.pid = -1, .tid = -1, .cpu = VP_CPU_UNKNOWN, .period = 1};
@@ -236,7 +248,8 @@ VpHeading vp_heading_parse(VpSlice line, const VpHeading *first)
 
     /* A time or an id that fills its column leaves only the space after the last column. */
     gboolean is_padded =
-        vp_slice_starts(line, " ") || vp_slice_find(line, "  ") || vp_slice_ends(line, " ");
+        vp_slice_find(line, "  ") || (!is_squeezed(line, marks.time) &&
+                                      (vp_slice_starts(line, " ") || vp_slice_ends(line, " ")));
     take_thread(left, is_padded, first, &heading);
 
     if (marks.address.at || is_whole_frame(right)) {
