@@ -1,6 +1,7 @@
 #include "vp-file-tree.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <stdint.h>
 #include <sys/stat.h>
@@ -95,4 +96,16 @@ void vp_file_tree_free(VpFileTree *tree)
     g_hash_table_unref(tree->by_name);
     g_ptr_array_unref(tree->paths);
     g_free(tree);
+}
+
+gboolean vp_file_starts_with(const char *path, const char *start)
+{
+    gsize size = strlen(start);
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return FALSE;
+    g_autofree char *head = g_malloc(size);
+    gboolean starts = read(fd, head, size) == (gssize)size && memcmp(head, start, size) == 0;
+    close(fd);
+    return starts;
 }

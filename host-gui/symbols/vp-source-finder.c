@@ -153,12 +153,17 @@ static void find_by_suffix(VpSourceFinder *finder, const char *path, gboolean cl
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&finder->tree_lock);
     if (!finder->tree)
         finder->tree = vp_file_tree_scan((const char *const *)finder->folders, cancellable);
-    const GPtrArray *namesakes =
+    const GPtrArray *all =
         finder->tree ? g_hash_table_lookup(finder->tree->by_name, vp_path_name(path)) : NULL;
+    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
     gsize longest = 0;
-    for (guint i = 0; namesakes && i < namesakes->len; i++)
-        longest = MAX(longest, common_suffix(path, namesakes->pdata[i]));
-    for (guint i = 0; namesakes && i < namesakes->len; i++)
+    for (guint i = 0; all && i < all->len; i++) {
+        if (vp_file_starts_with(all->pdata[i], VP_ANNOTATED_FILE_START))
+            continue;
+        g_ptr_array_add(namesakes, all->pdata[i]);
+        longest = MAX(longest, common_suffix(path, all->pdata[i]));
+    }
+    for (guint i = 0; i < namesakes->len; i++)
         if ((common_suffix(path, namesakes->pdata[i]) == longest) == closest)
             g_strv_builder_add(found, namesakes->pdata[i]);
 }

@@ -5,6 +5,10 @@
 
 #include <gio/gio.h>
 
+/* An annotated copy starts with this in a comment, and is never taken for a source. */
+#define VP_ANNOTATED_FILE_LABEL "[file] "
+#define VP_ANNOTATED_FILE_START "/* " VP_ANNOTATED_FILE_LABEL
+
 typedef struct VpSourceFinder VpSourceFinder;
 
 /* `mappings` are as vp_source_finder_mappings() gave them. Either list may be NULL. */

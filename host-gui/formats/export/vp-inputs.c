@@ -2,7 +2,6 @@
 
 #include "vp-table.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,16 +50,4 @@ gboolean vp_is_same_file(const char *path, const char *other_path)
     struct stat one, other;
     return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
            one.st_ino == other.st_ino;
-}
-
-gboolean vp_file_starts_with(const char *path, const char *start)
-{
-    gsize size = strlen(start);
-    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return FALSE;
-    g_autofree char *head = g_malloc(size);
-    gboolean starts = read(fd, head, size) == (gssize)size && memcmp(head, start, size) == 0;
-    close(fd);
-    return starts;
 }

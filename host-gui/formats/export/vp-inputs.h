@@ -1,7 +1,7 @@
 /* The files that this process reads, and so must not write over. Any thread may call these. */
 #pragma once
 
-#include <gio/gio.h>
+#include "vp-file-tree.h"
 
 /* For the rest of the process. `path` may be NULL, or "-" for standard input. `role` must last, and
  * completes "it is …", as "the profile that is being read" does. */
@@ -12,5 +12,3 @@ void vp_inputs_add(const char *path, const char *role);
 const char *vp_inputs_role_of(const char *path);
 
 gboolean vp_is_same_file(const char *path, const char *other_path);
-/* Whether a regular file starts with these bytes. */
-gboolean vp_file_starts_with(const char *path, const char *start);

@@ -4,7 +4,6 @@
 #include "vp-recorded-sources.h"
 
 #include "vp-binary-image.h"
-#include "vp-inputs.h"
 
 /* A source file in one binary. Each binary may have been built from another version of a header. */
 typedef struct {
@@ -185,8 +184,6 @@ VpSourceText vp_recorded_sources_read(VpRecordedSources *sources, VpSourceFinder
     for (VpSourcePlace place = 0; place < VP_SOURCE_PLACE_COUNT; place++) {
         g_auto(GStrv) paths = vp_source_finder_find(finder, compile_path, place, cancellable);
         for (char **path = paths; *path && best.state < VP_SOURCE_OLDER; path++) {
-            if (vp_file_starts_with(*path, VP_ANNOTATED_FILE_START))
-                continue;
             VpSourceText text = read_one(sources, uses, *path);
             /* A mere namesake needs a checksum to vouch for it. */
             gboolean is_better = text.state > best.state &&

@@ -4,10 +4,6 @@
 #include "vp-profile.h"
 #include "vp-source-finder.h"
 
-/* An annotated copy starts with this in a comment, and is never taken for a source. */
-#define VP_ANNOTATED_FILE_LABEL "[file] "
-#define VP_ANNOTATED_FILE_START "/* " VP_ANNOTATED_FILE_LABEL
-
 typedef struct VpRecordedSources VpRecordedSources;
 
 /* The profile must outlive it. */
