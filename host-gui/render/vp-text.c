@@ -1,5 +1,7 @@
 #include "vp-text.h"
 
+#include "vp-percent.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -164,7 +166,8 @@ char *vp_text_share(double share)
     double percent = share * 100;
     if (percent > 0 && percent < 0.01)
         return g_strdup("<0.01%");
-    return vp_text_number(percent, percent == 0 || percent == 100 ? 0 : percent < 1 ? 2 : 1, "%");
+    int decimals = percent == 0 || percent == 100 ? 0 : percent < 1 ? 2 : 1;
+    return vp_text_number(vp_percent(share, decimals), decimals, "%");
 }
 
 char *vp_text_unsampled(double share)

@@ -2,6 +2,8 @@
  * accounts. These are of the whole recording, whatever is selected. */
 #include "vp-trust-private.h"
 
+#include "vp-percent.h"
+
 #include <math.h>
 
 /* A core's busy time is rough: it has interrupts and the way out of idleness in it. */
@@ -147,7 +149,7 @@ static void word_balance(VpTrust *trust, const VpEvent *event, const VpBalance *
         trust, FALSE, "balance",
         g_strdup_printf("The samples of %s add up to %.1f%% of the %s in the "
                         "kernel's accounts.%s",
-                        event->name, 100 * vp_balance_coverage(balance), amount,
+                        event->name, vp_percent(vp_balance_coverage(balance), 1), amount,
                         !balances(balance) ? "" : " No gap is beyond sampling error."),
         NULL, VP_REMEDY_NONE);
 }
@@ -199,7 +201,7 @@ static void word_gaps(VpTrust *trust, const VpEvent *event, const VpBalance *bal
         if (share <= 0)
             continue;
         GString *text = g_string_new(NULL);
-        g_string_printf(text, "%.2f%% of %s %s", 100 * share, event->name,
+        g_string_printf(text, "%.2f%% of %s %s", vp_percent(share, 2), event->name,
                         unsampled ? "has no samples" : "was missed evenly");
         append_threads(text, trust, balance->event, unsampled);
         g_string_append(text, unsampled ? ". It is shown as " VP_UNSAMPLED_LABEL "."

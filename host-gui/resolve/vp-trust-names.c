@@ -1,6 +1,8 @@
 /* The trust report on names: which code lacks them, and which has several. */
 #include "vp-trust-private.h"
 
+#include "vp-percent.h"
+
 #define NOTEWORTHY_UNNAMED_SHARE 0.05
 
 const char *vp_names_quality_text(VpNamesQuality quality)
@@ -40,8 +42,8 @@ static void word_binary(VpTrust *trust, guint32 id)
         return;
     vp_trust_add_finding(
         trust, share >= NOTEWORTHY_UNNAMED_SHARE, "unnamed-code",
-        g_strdup_printf("%.1f%% of the cost is in code of %s that has no name (%s).", 100 * share,
-                        binary->name, vp_names_quality_text(binary->quality)),
+        g_strdup_printf("%.1f%% of the cost is in code of %s that has no name (%s).",
+                        vp_percent(share, 1), binary->name, vp_names_quality_text(binary->quality)),
         advice_for_unnamed_code(binary),
         vp_binary_could_be_better(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
 }
@@ -68,7 +70,8 @@ static void word_folded(VpTrust *trust)
         g_strdup_printf("%.1f%% of the cost is in identical functions that were folded into one: "
                         "%.1f%% is named by its callers' debug information, and %.1f%% is marked "
                         "\"folded with\".",
-                        100 * (open_share + decided_share), 100 * decided_share, 100 * open_share),
+                        vp_percent(open_share + decided_share, 1), vp_percent(decided_share, 1),
+                        vp_percent(open_share, 1)),
         open.period ? "To tell those apart, link with --icf=none and compile with -fno-ipa-icf."
                     : NULL,
         VP_REMEDY_NONE);

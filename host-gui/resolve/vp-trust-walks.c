@@ -1,6 +1,8 @@
 /* The trust report on stacks: how many are whole, and why the others stop. */
 #include "vp-trust-private.h"
 
+#include "vp-percent.h"
+
 #define GOOD_WHOLE_SHARE 0.99
 
 enum {
@@ -130,15 +132,14 @@ void vp_trust_word_walks(VpTrust *trust)
             trust, FALSE, "unchecked-stacks",
             g_strdup_printf("%.1f%% of the stacks come from another tool, which does not "
                             "say whether they are whole.",
-                            100 * vp_trust_share(trust, trust->unchecked)),
+                            vp_percent(vp_trust_share(trust, trust->unchecked), 1)),
             NULL, VP_REMEDY_NONE);
     if (trust->unchecked.samples == trust->selection->total.samples)
         return;
 
     gboolean poor = vp_trust_share(trust, trust->whole) + vp_trust_share(trust, trust->unchecked) <
                     GOOD_WHOLE_SHARE;
-    /* Rounded down, so that 100% means all. */
-    double percent = (double)(guint)(1000 * vp_trust_share(trust, trust->whole)) / 10;
+    double percent = vp_percent(vp_trust_share(trust, trust->whole), 1);
     vp_trust_add_finding(trust, poor, "whole-stacks",
                          g_strdup_printf("%.1f%% of the stacks are whole.%s", percent,
                                          trust->endings->len
@@ -153,8 +154,9 @@ void vp_trust_word_walks(VpTrust *trust)
             break;
         Advice advice = advice_for(trust->selection->profile, ending);
         vp_trust_add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
-                             g_strdup_printf("%.2f%% of the stacks stop in %s: %s.", 100 * share,
-                                             binary->name, ENDS[ending->end].cause),
+                             g_strdup_printf("%.2f%% of the stacks stop in %s: %s.",
+                                             vp_percent(share, 2), binary->name,
+                                             ENDS[ending->end].cause),
                              advice.text, advice.remedy);
     }
 }

@@ -1,5 +1,7 @@
 #include "vp-trust-private.h"
 
+#include "vp-percent.h"
+
 #define NOTEWORTHY_KERNEL_SHARE 0.10
 
 void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
@@ -27,7 +29,7 @@ static void word_kernel_time(VpTrust *trust, const VpEvent *event)
         trust, share >= NOTEWORTHY_KERNEL_SHARE, "kernel-time",
         g_strdup_printf("The target spent %.1f%% of its CPU time in the kernel, which %s "
                         "leaves out.",
-                        100 * share, event->name),
+                        vp_percent(share, 1), event->name),
         "Record with the kernel included: the same event without :u.", VP_REMEDY_INCLUDE_KERNEL);
 }
 

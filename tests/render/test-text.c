@@ -71,6 +71,8 @@ static void test_figures(void)
     check(vp_text_share(1e-6), "<0.01%");
     check(vp_text_share(0.00456), "0.46%");
     check(vp_text_share(0.1234), "12.3%");
+    check(vp_text_share(0.9987), "99.9%");
+    check(vp_text_share(0.99999), "99.9%");
     check(vp_text_share(1), "100%");
     check(vp_text_count(999), "999");
     check(vp_text_count(G_MAXUINT64), "18,446,744,073,709,551,615");

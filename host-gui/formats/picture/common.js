@@ -29,6 +29,9 @@ function formatShare(share) {
     if (percent > 0 && percent < 0.01) {
         return "<0.01%";
     }
+    if (percent > 99.9 && percent < 100) {
+        return "99.9%";
+    }
     return `${percent.toFixed(percent === 0 || percent === 100 ? 0 : percent < 1 ? 2 : 1)}%`;
 }
 

@@ -4,6 +4,7 @@
 #include "vp-columns.h"
 #include "vp-costs.h"
 #include "vp-disassembly.h"
+#include "vp-percent.h"
 
 #include <inttypes.h>
 
@@ -36,7 +37,7 @@ VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile
 static void add_share(VpColumns *table, const VpSelection *selection, VpCost cost)
 {
     if (cost.samples)
-        vp_columns_add(table, "%.2f%%", 100 * vp_cost_share(cost, selection->total));
+        vp_columns_add(table, "%.2f%%", vp_percent(vp_cost_share(cost, selection->total), 2));
     else
         vp_columns_add(table, "%s", "");
 }
@@ -69,8 +70,8 @@ static void append_heading(GString *out, const VpSelection *selection, guint32 i
         const VpFunctionCost *cost = &g_array_index(costs, VpFunctionCost, i);
         if (cost->function == id)
             vp_append_line(out, "Total %.2f%%, self %.2f%%",
-                           100 * vp_cost_share(cost->total, selection->total),
-                           100 * vp_cost_share(cost->self, selection->total));
+                           vp_percent(vp_cost_share(cost->total, selection->total), 2),
+                           vp_percent(vp_cost_share(cost->self, selection->total), 2));
     }
 }
 

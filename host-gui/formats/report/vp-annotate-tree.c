@@ -5,6 +5,7 @@
 #include "vp-folder.h"
 #include "vp-inputs.h"
 #include "vp-output.h"
+#include "vp-percent.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -106,8 +107,8 @@ static Shares shares(const Tree *tree, VpCost total, VpCost self)
 {
     Shares result;
     g_snprintf(result.text, sizeof result.text, "total %.2f%%, self %.2f%%",
-               100 * vp_cost_share(total, tree->selection->total),
-               100 * vp_cost_share(self, tree->selection->total));
+               vp_percent(vp_cost_share(total, tree->selection->total), 2),
+               vp_percent(vp_cost_share(self, tree->selection->total), 2));
     return result;
 }
 

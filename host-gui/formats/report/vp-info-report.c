@@ -3,6 +3,7 @@
 #include "vp-columns.h"
 #include "vp-costs.h"
 #include "vp-json.h"
+#include "vp-percent.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -117,7 +118,7 @@ static void add_balance_row(VpColumns *table, const VpProfile *profile, const Vp
     if (isnan(coverage))
         vp_columns_add(table, "-");
     else
-        vp_columns_add(table, "%.1f%%", 100 * coverage);
+        vp_columns_add(table, "%.1f%%", vp_percent(coverage, 1));
     vp_columns_add(table, "%.3f s", (double)balance->cpu_ns / 1e9);
     vp_columns_add(table, "%" PRIu64, balance->samples);
 }
@@ -173,9 +174,9 @@ static void append_binaries(GString *out, const VpTrust *trust)
     for (guint i = 0; i < costs->len; i++) {
         const VpBinaryCost *entry = &g_array_index(costs, VpBinaryCost, i);
         const VpBinary *binary = &trust->selection->profile->binaries.at[entry->binary];
-        vp_append_line(out, "%6.2f%%  %6.2f%%  %-10s  %s", 100 * share(trust, entry->self),
-                       100 * share(trust, entry->total), vp_names_quality_text(binary->quality),
-                       binary->path);
+        vp_append_line(out, "%6.2f%%  %6.2f%%  %-10s  %s", vp_percent(share(trust, entry->self), 2),
+                       vp_percent(share(trust, entry->total), 2),
+                       vp_names_quality_text(binary->quality), binary->path);
         append_binary_notes(out, binary, 32);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "vp-banners.h"
 #include "vp-costs.h"
+#include "vp-percent.h"
 #include "vp-record-plan.h"
 #include "vp-text.h"
 
@@ -150,7 +151,7 @@ static void show_balance(VpTrustPanel *self, guint index, const VpBalance *balan
     g_autofree char *name = vp_text_printable(subject);
     double coverage = vp_balance_coverage(balance);
     g_autofree char *share =
-        isnan(coverage) ? g_strdup("–") : g_strdup_printf("%.1f%%", 100 * coverage);
+        isnan(coverage) ? g_strdup("–") : g_strdup_printf("%.1f%%", vp_percent(coverage, 1));
     gtk_label_set_text(set_row(self->balances, index,
                                &(RowContent){.text = name, .detail = detail->str, .path = ""}),
                        share);
