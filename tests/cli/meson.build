@@ -5,7 +5,7 @@ cli_test_dep = declare_dependency(
 )
 
 foreach name, needs : {'commands': [], 'unsampled': [], 'record': recorders,
-                       'keeping': recorders, 'rebuilds': recorders, 'names': recorders}
+                       'keeping': recorders, 'rebuilds': recorders, 'names': recorders, 'privacy': recorders}
   test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
     depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
 endforeach

@@ -1,4 +1,4 @@
-foreach name : ['books', 'spaces', 'trust', 'vprof']
+foreach name : ['books', 'skeletons', 'spaces', 'trust', 'vprof']
   test(name,
     executable('test-' + name, 'test-' + name + '.c',
       dependencies: [support_dep, random_profile_dep, recording_dep]),
