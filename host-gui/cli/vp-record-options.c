@@ -39,7 +39,7 @@ static const GOptionEntry entries[] = {
     VP_OPTION_FLAG("off-cpu", 0, &given.off_cpu, "Also record where threads wait"),
     VP_OPTION_TEXT("stack-size", 0, &given.stack_size, "BYTES",
                    "A fixed stack copy; by default it grows as needed"),
-    VP_OPTION_FLAG("raw-stacks", 0, &given.raw_stacks, "Send stacks as bytes, and walk them here"),
+    VP_OPTION_FLAG("raw-stacks", 0, &given.raw_stacks, "Walk all stacks on this computer"),
     VP_OPTION_FLAG("keep-cores-online", 0, &given.keep_cores_online,
                    "Override thermal control meanwhile; the robot may get hot"),
     VP_OPTION_TEXT("cpu-ceiling", 0, &given.cpu_ceiling, "PERCENT",

@@ -357,7 +357,8 @@ static gboolean sample(Run *run, GError **error)
     vp_vprof_write_info(&writer, "link_bytes", byte_count);
     add_chunks(run, &writer);
     if (failure)
-        warn(run, "cut-short", "The recording was cut short, and holds what had arrived. %s",
+        warn(run, "cut-short", "The recording was cut short, and holds what had arrived. %s%s",
+             run->job->request.command ? "The launched command is ended with it. " : "",
              failure->message);
     else if (!draft->samples.len)
         warn(run, "no-samples",

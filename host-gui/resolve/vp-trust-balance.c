@@ -29,7 +29,7 @@ static const struct {
     [VP_LOSS_THROTTLE] = {"throttled", "Times that the kernel paused sampling as too frequent",
                           "Record at a lower rate.", VP_REMEDY_LOWER_RATE},
     [VP_LOSS_STACK_BYTES] = {"stack-budget",
-                             "Unfinished stacks sent without their bytes, which cannot be mended",
+                             "Unfinished stacks sent without their rest, which cannot be mended",
                              "Record at a lower rate, or with --raw-stacks.", VP_REMEDY_LOWER_RATE},
     [VP_LOSS_ZONES] = {"lost-zones", "Zones dropped for want of room", "Time fewer short zones."},
 };

@@ -80,7 +80,7 @@ static VpDocument *record_until_cut(const char *pause, VpRecordJob job, const ch
     g_autoptr(VpRobot) robot =
         vp_robot_connect(vp_test_server_get_address(adbd), NULL, VP_NO_DEADLINE, NULL, &error);
     g_assert_no_error(error);
-    job.request.whole_system = TRUE;
+    job.request.whole_system = !job.request.command;
     VpDocument *document = vp_record_job_run(&job, robot, NULL, &error);
     g_assert_no_error(error);
 
@@ -105,6 +105,12 @@ static void test_flood(void)
     g_assert_cmpint(status.st_size, <, MAX_SIZE + 1000);
 }
 
+static void test_flood_tells_of_the_command(void)
+{
+    VpRecordJob job = {.max_size = MAX_SIZE, .request.command = (const char *const[]){"a", NULL}};
+    vp_document_free(record_until_cut(":", job, "command is ended with it. It reached"));
+}
+
 static void test_stop_is_ignored(void)
 {
     g_autoptr(GCancellable) stop = g_cancellable_new();
@@ -123,6 +129,7 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/endless/flood", test_flood);
+    g_test_add_func("/endless/flood-tells-of-the-command", test_flood_tells_of_the_command);
     g_test_add_func("/endless/stop-is-ignored", test_stop_is_ignored);
     g_test_add_func("/endless/duration-is-ignored", test_duration_is_ignored);
     return g_test_run();
