@@ -1,9 +1,11 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-destination.h"
+#include "vp-diff-gate.h"
 #include "vp-diff-report.h"
 #include "vp-filter-options.h"
 #include "vp-interrupt.h"
+#include "vp-late-ticks.h"
 #include "vp-load.h"
 #include "vp-options.h"
 
@@ -14,13 +16,15 @@ enum {
 };
 
 static struct {
-    char *fail_above, *output;
+    char *fail_above, *per, *output;
     gboolean json, all;
 } given;
 
 static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("fail-above", 0, &given.fail_above, "PERCENT",
-                   "Exit 1 if a function grew beyond noise, and by more than this"),
+                   "Exit 1 if a function, zone or tick grew by more than this, or may have"),
+    VP_OPTION_TEXT("per", 0, &given.per, "run|tick|second|share",
+                   "What costs are divided by; otherwise the first that fits"),
     VP_OPTION_FLAG("json", 0, &given.json, "Print one JSON object, with every function"),
     VP_OPTION_FLAG("all", 0, &given.all, "List every function"),
     VP_OPTION_TEXT("output", 'o', &given.output, "OUT.svg",
@@ -53,42 +57,54 @@ static gboolean print_diff(const VpDiff *diff, double fail_above, GError **error
     return vp_console_print(out, error);
 }
 
-/* Names the function whose own cost grew most, since its callers fail with it. */
 static gboolean judge(const VpDiff *diff, double fail_above, GError **error)
 {
-    const VpDiffFunction *worst = NULL;
-    guint count = 0;
-    for (guint i = 0; i < diff->functions->len; i++) {
-        const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
-        if (!vp_diff_function_fails(function, fail_above))
-            continue;
-        count++;
-        if (!worst ||
-            function->self.after - function->self.before > worst->self.after - worst->self.before)
-            worst = function;
-    }
-    if (!worst)
-        return TRUE;
-    g_autofree char *others = count > 1 ? g_strdup_printf(" and %u more", count - 1) : g_strdup("");
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s%s grew by more than %g%%", worst->name,
-                others, 100 * fail_above);
-    return FALSE;
+    g_autofree char *reason = vp_diff_hold(diff, fail_above, NULL);
+    if (reason)
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, reason);
+    return !reason;
 }
 
-/* With one file, its late ticks against its punctual ones. */
-static gboolean load_sides(GStrv args, VpSelection **before, VpSelection **after, GError **error)
+static gboolean parse_per(VpPer *per, GError **error)
 {
-    if (args[2]) {
-        *before = vp_load_samples(args[1], error);
-        *after = *before ? vp_load_samples(args[2], error) : NULL;
-        return *after != NULL;
-    }
-    *after = vp_load_samples(args[1], error);
-    *before = *after ? vp_selection_new_punctual(*after) : NULL;
-    if (*before && (*before)->sample_count == 0)
+    for (*per = VP_PER_COUNT - 1; *per > VP_PER_DEFAULT; --*per)
+        if (g_strcmp0(given.per, vp_per_name(*per)) == 0)
+            return TRUE;
+    return !given.per ||
+           vp_usage_error(error, "--per takes run, tick, second or share, not '%s'", given.per);
+}
+
+static VpDiff *load_late_ticks(const char *path, GError **error)
+{
+    g_autoptr(VpProfile) profile = vp_load_profile(path, error);
+    g_autoptr(VpFilter) filter = profile ? vp_filter_options_apply(profile, error) : NULL;
+    VpDiff *diff = filter ? vp_late_ticks_compare(profile, filter) : NULL;
+    if (filter && !diff)
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                            "There are no punctual ticks to compare the late ones with");
-    return *before && (*before)->sample_count > 0;
+                            "No late tick passes the filters. 'vicprof report --zones' shows what "
+                            "there is");
+    return diff;
+}
+
+static VpDiff *load_two(const char *old_path, const char *new_path, GError **error)
+{
+    g_autoptr(VpSelection) before = vp_load_samples(old_path, error);
+    g_autoptr(VpSelection) after = before ? vp_load_samples(new_path, error) : NULL;
+    return after ? vp_diff_new_pending(before, after) : NULL;
+}
+
+static VpDiff *compare(GStrv args, VpPer per, GError **error)
+{
+    g_autoptr(VpDiff) diff =
+        args[2] ? load_two(args[1], args[2], error) : load_late_ticks(args[1], error);
+    if (!diff)
+        return NULL;
+    diff->per = per;
+    vp_diff_complete(diff);
+    if (!diff->refusal)
+        return g_steal_pointer(&diff);
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, diff->refusal);
+    return NULL;
 }
 
 static const char *expected_operands(GStrv args)
@@ -100,27 +116,26 @@ gboolean vp_command_diff(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         "OLD NEW",
-        "Ranks functions by the change in their total cost per second, and says which\n"
-        "changes exceed sampling noise. Given one file and --late-ticks, compares its late\n"
-        "ticks with its punctual ones.",
+        "Ranks functions by the change in their total cost per run, tick or second, and says\n"
+        "which changes exceed noise. Given one file and --late-ticks, compares one loop's\n"
+        "late ticks with its punctual ones.",
         entries);
     vp_destination_add_options(context);
     vp_load_add_options(context);
     double percent = INFINITY;
+    VpPer per;
     if (!vp_options_parse(context, args, error) ||
         !vp_options_expect(*args, expected_operands(*args), error) ||
-        !vp_options_number("--fail-above", given.fail_above, &percent, error))
+        !vp_options_number("--fail-above", given.fail_above, &percent, error) ||
+        !parse_per(&per, error))
         return FALSE;
     const VpExportFormat *format = given.output ? check_picture(error) : NULL;
     if (given.output && !format)
         return FALSE;
 
-    g_autoptr(VpSelection) before = NULL;
-    g_autoptr(VpSelection) after = NULL;
-    if (!load_sides(*args, &before, &after, error))
-        return FALSE;
-    g_autoptr(VpDiff) diff = vp_diff_new(before, after);
-    return (!format || vp_destination_write(after, before, format, given.output,
+    g_autoptr(VpDiff) diff = compare(*args, per, error);
+    return diff &&
+           (!format || vp_destination_write(diff->after, diff, format, given.output,
                                             vp_interrupt_first(), error)) &&
            print_diff(diff, percent / 100, error) && judge(diff, percent / 100, error);
 }

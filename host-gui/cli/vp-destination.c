@@ -103,11 +103,11 @@ const VpExportFormat *vp_destination_check(const char *path, const VpExportForma
     return format && parse_picture(error) && vp_output_check(path, error) ? format : NULL;
 }
 
-gboolean vp_destination_write(const VpSelection *selection, const VpSelection *baseline,
+gboolean vp_destination_write(const VpSelection *selection, const VpDiff *diff,
                               const VpExportFormat *format, const char *path,
                               GCancellable *cancellable, GError **error)
 {
     VpPictureOptions options = picture;
-    options.baseline = baseline;
+    options.diff = diff;
     return vp_export(selection, format, &options, path, NULL, cancellable, error);
 }

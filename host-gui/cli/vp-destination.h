@@ -10,7 +10,7 @@ void vp_destination_add_options(GOptionContext *context);
 const VpExportFormat *vp_destination_check(const char *path, const VpExportFormat *plain,
                                            GError **error);
 
-/* `baseline` may be NULL. */
-gboolean vp_destination_write(const VpSelection *selection, const VpSelection *baseline,
+/* `diff` may be NULL. */
+gboolean vp_destination_write(const VpSelection *selection, const VpDiff *diff,
                               const VpExportFormat *format, const char *path,
                               GCancellable *cancellable, GError **error);

@@ -108,7 +108,7 @@ static void add_costs(const VpDiff *diff, gboolean is_after, const VpCallTree *t
 static void add_side(const VpDiff *diff, gboolean is_after, VpCallTreeFlags flags, Paths *paths,
                      VpDiffNode *sums, guint32 count)
 {
-    const VpSelection *side = is_after ? diff->after : diff->before;
+    const VpSelection *side = is_after ? diff->weighed : diff->before;
     g_auto(Tracer) tracer = tracer_make(diff, paths, side->profile);
     g_autoptr(VpCallTree) tree = vp_call_tree_new_guided(side, flags, goes_on, &tracer);
     add_costs(diff, is_after, tree, &tracer, sums, count);
@@ -119,8 +119,8 @@ static gboolean stands_out(const VpDiff *diff, guint32 name, VpChange total)
 {
     if (name >= diff->functions->len)
         return FALSE;
-    const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, name);
-    return function->beyond_noise && function->score * (total.after - total.before) > 0;
+    const VpDiffFinding *finding = &g_array_index(diff->functions, VpDiffFunction, name).finding;
+    return finding->beyond_noise && finding->score * (total.after - total.before) > 0;
 }
 
 VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
@@ -137,7 +137,8 @@ VpDiffNode *vp_diff_nodes(const VpDiff *diff, const VpCallTree *tree)
     /* Of two nodes with one path, a partial tree may have opened only one. */
     g_autofree VpDiffNode *sums = g_new0(VpDiffNode, count);
     gboolean shows_after = tree->selection == diff->after;
-    if (tree->cut_period && count < tree->node_count)
+    if ((tree->cut_period && count < tree->node_count) ||
+        (shows_after && diff->weighed != diff->after))
         add_side(diff, shows_after, tree->flags, &paths, sums, count);
     else
         add_costs(diff, shows_after, tree, &shown, sums, count);

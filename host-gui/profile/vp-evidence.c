@@ -77,6 +77,7 @@ static void add_costs(VpEvidence *evidence, const VpSelection *selection)
     const VpSelection *all = wider ? wider : selection;
     /* An unfinished stack has its innermost frame, so only a focus can wrongly refuse it. */
     gboolean focuses = selection->filter->focus_function || selection->filter->focus_binary;
+    evidence->whole = all->total.period;
     evidence->unsampled = all->unsampled.period;
     evidence->unfinished = (focuses ? all : selection)->unfinished.period;
     evidence->outside += evidence->unsampled - selection->unsampled.period + evidence->unfinished -

@@ -31,6 +31,7 @@ typedef struct {
     const VpProfile *profile;
     VpLacks lacks;
     guint64 total;      /* the selection's */
+    guint64 whole;      /* that, were the filter silent on functions */
     guint64 outside;    /* of the next three, what may belong to the selection but is not in it */
     guint64 lost;       /* an estimate, for lost samples that [unsampled] does not stand for */
     guint64 unsampled;  /* this and the lost may be any function's */

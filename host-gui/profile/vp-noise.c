@@ -5,6 +5,8 @@
 
 #include "vp-stack-sweep.h"
 
+#include <math.h>
+
 enum {
     STEPS = 64, /* between centres */
     /* With shared samples, a product in block_variance() averages a third of a step's variance. */
@@ -114,7 +116,8 @@ static Sum *sum_by_slot(const VpSelection *selection, const guint32 *slots, guin
     g_autofree Point *points = make_points(selection, places);
     g_autofree Sum *running = make_running_sums(points, count);
 
-    Sum *sums = g_new0(Sum, slot_count);
+    Sum *sums = g_new0(Sum, slot_count + 1);
+    add_range(&sums[slot_count], points, running, 0, count);
     g_autofree guint32 *covered = g_new0(guint32, slot_count);
     for (VpStackSweep sweep = {selection, starts, covered}; vp_stack_sweep_next(&sweep);) {
         guint32 slot = slots[selection->profile->calls[sweep.stack].function];
@@ -128,19 +131,33 @@ VpMeasure *vp_noise_measure(const VpSelection *selection, const guint32 *slots, 
 {
     g_autofree Sum *sums = sum_by_slot(selection, slots, slot_count);
     gboolean has_times = span_of(selection) >= STEPS;
-    VpMeasure *measures = g_new(VpMeasure, slot_count);
-    for (guint32 slot = 0; slot < slot_count; slot++)
+    VpMeasure *measures = g_new(VpMeasure, slot_count + 1);
+    for (guint32 slot = 0; slot <= slot_count; slot++)
         measures[slot] = (VpMeasure){
             .total = sums[slot].period,
             .total_samples = sums[slot].count,
             .counting_variance = sums[slot].variance,
             .block_variance = has_times ? block_variance(sums[slot].blocks) : 0,
+            .has_blocks = has_times && sums[slot].period > 0,
         };
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
         VpMeasure *measure = &measures[slots[selection->profile->calls[bucket->stack].function]];
         measure->self += (double)bucket->cost.period;
-        measure->self_samples += (double)bucket->cost.samples;
     }
     return measures;
+}
+
+/* Wallace's approximation of Student's t. */
+double vp_noise_score(double difference, double variance, double degrees)
+{
+    double t_squared = difference * difference / variance;
+    return copysign(sqrt(isfinite(degrees) ? degrees * log1p(t_squared / degrees) : t_squared),
+                    difference);
+}
+
+/* Bonferroni's correction, which holds although callers and callees move together. */
+gboolean vp_noise_is_beyond(double score, guint tested, double false_alarm_rate)
+{
+    return erfc(fabs(score) / G_SQRT2) * tested < false_alarm_rate;
 }

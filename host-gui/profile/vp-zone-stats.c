@@ -309,21 +309,3 @@ guint64 vp_zone_row_figure(const VpZoneRow *row, VpZoneFigure figure)
                           FIGURES[figure].percentile);
     }
 }
-
-VpSelection *vp_selection_new_punctual(const VpSelection *late)
-{
-    const VpProfile *profile = late->profile;
-    g_autoptr(VpFilter) filter = vp_filter_copy(late->filter);
-    filter->ticks = VP_TICKS_PUNCTUAL;
-    g_clear_pointer(&filter->tids, g_array_unref);
-    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
-
-    g_autofree gboolean *listed = g_new0(gboolean, profile->threads.len);
-    for (guint32 i = 0; i < late->bucket_count; i++) {
-        guint32 thread = late->buckets[i].thread;
-        if (!listed[thread])
-            g_array_append_val(filter->tids, profile->threads.at[thread].tid);
-        listed[thread] = TRUE;
-    }
-    return vp_selection_new(profile, filter);
-}

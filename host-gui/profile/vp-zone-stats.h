@@ -79,6 +79,3 @@ typedef struct {
 VpZoneStats *vp_zone_stats_new(const VpSelection *selection);
 void vp_zone_stats_free(VpZoneStats *stats);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneStats, vp_zone_stats_free)
-
-/* What to compare a selection of late ticks with: the punctual ticks of the same threads. */
-VpSelection *vp_selection_new_punctual(const VpSelection *late);

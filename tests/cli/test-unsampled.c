@@ -78,9 +78,10 @@ static void test_diff(void)
 {
     save_gapped();
     const char *text = run("vicprof export a.vprof --hide '[unsampled]' -o b.vprof;"
-                           "vicprof diff b.vprof a.vprof --fail-above 1 -o d.svg 2>&1");
+                           "! vicprof diff b.vprof a.vprof --fail-above 1 -o d.svg 2>&1");
     vp_assert_matches(text, "^gap +0.00 +300.00 .* \\[unsampled\\]$");
     vp_assert_contains(text, "Changes beyond noise: 0 of");
+    vp_assert_contains(text, "in the new one, 30.0% of the cost is [unsampled]");
     vp_assert_contains(text, "0.0% before, 30.0% after");
     vp_assert_matches(run("vicprof diff a.vprof a.vprof --time 0.8,"), "^gap +1000.00 +1000.00 ");
 }

@@ -1,5 +1,5 @@
 /* The diff's statistics, on seeded simulations of a program that works in ticks. */
-#include "vp-diff.h"
+#include "vp-diff-gate.h"
 #include "vp-perf-names.h"
 #include "vp-test-fixture.h"
 #include "vp-test.h"
@@ -89,10 +89,14 @@ static VpSelection *simulate(GRand *rand, Build build)
         costs_ns[i] = BUSY_NS * share_of(i) * speed * lognormal(rand, 0.01) * build.all_factor *
                       (i == 0 ? build.subject_factor : 1);
 
+    guint32 calibration = vp_profile_add_track(profile, &(VpTrack){VP_TRACK_CALIBRATION});
     double until_sample_ns = g_rand_double(rand) * PERIOD_NS;
     for (guint64 tick_ns = TICK_NS; (double)tick_ns < build.seconds * 1e9; tick_ns += TICK_NS) {
         double now_ns = (double)tick_ns;
         wander = 0.95 * wander + 0.015 * normal(rand);
+        if (tick_ns / TICK_NS % 4 == 0)
+            vp_profile_add_reading(
+                profile, &(VpReading){tick_ns, (gint64)(2000 * speed * exp(wander)), calibration});
         for (int i = 0; i < FUNCTIONS; i++) {
             double length_ns = costs_ns[i] * exp(wander) * lognormal(rand, build.burstiness);
             while (until_sample_ns < length_ns) {
@@ -129,7 +133,7 @@ static const VpDiffFunction *find(const VpDiff *diff, const char *name)
 
 static gboolean flags_anything(const VpDiff *diff)
 {
-    return g_array_index(diff->functions, VpDiffFunction, 0).beyond_noise;
+    return g_array_index(diff->functions, VpDiffFunction, 0).finding.beyond_noise;
 }
 
 static guint count_false_alarms(Build old, Build new)
@@ -178,8 +182,7 @@ static void test_gaps_are_no_change(void)
         g_autoptr(VpDiff) closed = compare(rand, gapped[i], steady);
         g_assert_false(flags_anything(opened) || flags_anything(closed));
         g_assert_cmpfloat(find(opened, VP_UNSAMPLED_LABEL)->total.after, >,
-                          0.4 * opened->total.after);
-        g_assert_cmpfloat_with_epsilon(opened->common_factor, 1, 0.1);
+                          0.4 * opened->all.total.after);
     }
 }
 
@@ -190,8 +193,8 @@ static void test_a_regression_shows_beside_a_gap(void)
     dearer.subject_factor = 2;
     dearer.lost = 0.2;
     g_autoptr(VpDiff) diff = compare(rand, usual, dearer);
-    g_assert_true(find(diff, SUBJECT)->beyond_noise);
-    g_assert_false(find(diff, "f1")->beyond_noise);
+    g_assert_true(find(diff, SUBJECT)->finding.beyond_noise);
+    g_assert_false(find(diff, "f1")->finding.beyond_noise);
 }
 
 static void test_regression_is_flagged(void)
@@ -202,26 +205,27 @@ static void test_regression_is_flagged(void)
     guint found = 0, blamed = 0;
     for (int i = 0; i < TRIALS; i++) {
         g_autoptr(VpDiff) diff = compare(rand, usual, dearer);
-        found += find(diff, SUBJECT)->beyond_noise && find(diff, SUBJECT)->score > 0;
-        blamed += find(diff, "f1")->beyond_noise;
+        found +=
+            find(diff, SUBJECT)->finding.beyond_noise && find(diff, SUBJECT)->finding.score > 0;
+        blamed += find(diff, "f1")->finding.beyond_noise;
     }
     g_test_message("found in %u of %d comparisons", found, TRIALS);
     g_assert_cmpuint(found, >=, TRIALS * 9 / 10);
     g_assert_cmpuint(blamed, ==, 0);
 }
 
-static void test_everything_dearer_is_flagged(void)
+/* The machine's speed differs by 5% from run to run, and the calibration shows that. */
+static void test_everything_dearer_fails(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
-    Build steady = usual;
-    steady.machine_drift = 0;
-    Build slow = steady;
-    slow.all_factor = 1.6;
-    g_autoptr(VpDiff) diff = compare(rand, steady, slow);
-    g_assert_true(find(diff, "main")->beyond_noise);
-    g_assert_cmpfloat_with_epsilon(vp_change_growth(find(diff, "main")->total), 0.6, 0.15);
-    g_assert_cmpfloat_with_epsilon(diff->total.before, 0.5e9, 0.05e9);
-    vp_assert_contains(diff->warnings->pdata[0], "Most functions changed");
+    Build slow = usual;
+    slow.all_factor = 1.2;
+    for (int i = 0; i < TRIALS / 3; i++) {
+        g_autoptr(VpDiff) diff = compare(rand, usual, slow);
+        g_assert_cmpint(vp_diff_finding_hold(&find(diff, "main")->finding, 0.1), ==,
+                        VP_GROWTH_ABOVE);
+        g_assert_cmpfloat_with_epsilon(vp_change_growth(find(diff, "main")->total), 0.2, 0.03);
+    }
 }
 
 /* Ten functions that run one after the other, for 1000 samples each but the subject. */
@@ -246,12 +250,14 @@ static void test_phases_are_no_noise(void)
         g_autoptr(VpSelection) before = run_in_phases(1000, timed, VP_WALK_WHOLE);
         g_autoptr(VpSelection) after = run_in_phases(1300, timed, VP_WALK_WHOLE);
         g_autoptr(VpDiff) diff = vp_diff_new(before, after);
-        g_assert_cmpint(diff->per_second, ==, timed);
+        g_assert_cmpint(diff->per, ==, timed ? VP_PER_SECOND : VP_PER_SHARE);
         g_assert_cmpstr(g_array_index(diff->functions, VpDiffFunction, 0).name, ==, SUBJECT);
-        g_assert_true(find(diff, SUBJECT)->beyond_noise);
+        g_assert_true(find(diff, SUBJECT)->finding.beyond_noise);
         g_assert_cmpfloat_with_epsilon(vp_change_growth(find(diff, SUBJECT)->total), 0.262, 0.001);
-        g_assert_false(find(diff, "f1")->beyond_noise);
-        g_assert_cmpuint(diff->warnings->len, ==, 0);
+        g_assert_false(find(diff, "f1")->finding.beyond_noise);
+        g_assert_cmpuint(diff->warnings->len, ==, timed);
+        if (timed)
+            vp_assert_contains(diff->warnings->pdata[0], "Both sides run flat out");
     }
 }
 
@@ -260,10 +266,10 @@ static void test_new_and_vanished_functions(void)
     g_autoptr(VpSelection) without = run_in_phases(0, TRUE, VP_WALK_WHOLE);
     g_autoptr(VpSelection) with = run_in_phases(1000, TRUE, VP_WALK_WHOLE);
     g_autoptr(VpDiff) added = vp_diff_new(without, with);
-    g_assert_true(find(added, SUBJECT)->beyond_noise);
+    g_assert_true(find(added, SUBJECT)->finding.beyond_noise);
     g_assert_true(isinf(vp_change_growth(find(added, SUBJECT)->total)));
     g_autoptr(VpDiff) removed = vp_diff_new(with, without);
-    g_assert_true(find(removed, SUBJECT)->beyond_noise);
+    g_assert_true(find(removed, SUBJECT)->finding.beyond_noise);
     g_assert_cmpfloat(vp_change_growth(find(removed, SUBJECT)->total), ==, -1);
 }
 
@@ -272,19 +278,19 @@ static void test_warnings(void)
     g_autoptr(VpSelection) whole = run_in_phases(1000, TRUE, VP_WALK_WHOLE);
     g_autoptr(VpSelection) cut = run_in_phases(1000, TRUE, VP_WALK_NO_RULE);
     g_autoptr(VpDiff) by_stacks = vp_diff_new(whole, cut);
-    vp_assert_contains(by_stacks->warnings->pdata[0], "0.0% unfinished before, 10.0% after");
+    vp_assert_contains(by_stacks->warnings->pdata[1], "0.0% unfinished before, 10.0% after");
 
     g_autoptr(GRand) rand = vp_test_rand_new();
     Build cycles = usual;
     cycles.event = "cpu-cycles";
     g_autoptr(VpDiff) by_events = compare(rand, usual, cycles);
-    g_assert_false(by_events->per_second);
+    g_assert_cmpint(by_events->per, ==, VP_PER_SHARE);
     vp_assert_contains(by_events->warnings->pdata[0], "cpu-clock before, cpu-cycles after");
 
     Build respelled = usual;
     respelled.event = "cycles:ppp";
     g_autoptr(VpDiff) by_spelling = compare(rand, cycles, respelled);
-    g_assert_true(by_spelling->per_second);
+    g_assert_cmpint(by_spelling->per, ==, VP_PER_SECOND);
 }
 
 static void test_nodes(void)
@@ -314,7 +320,7 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/gaps-are-no-change", test_gaps_are_no_change);
     g_test_add_func("/diff/a-regression-shows-beside-a-gap", test_a_regression_shows_beside_a_gap);
     g_test_add_func("/diff/regression-is-flagged", test_regression_is_flagged);
-    g_test_add_func("/diff/everything-dearer-is-flagged", test_everything_dearer_is_flagged);
+    g_test_add_func("/diff/everything-dearer-fails", test_everything_dearer_fails);
     g_test_add_func("/diff/phases-are-no-noise", test_phases_are_no_noise);
     g_test_add_func("/diff/new-and-vanished-functions", test_new_and_vanished_functions);
     g_test_add_func("/diff/warnings", test_warnings);

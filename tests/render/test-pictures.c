@@ -155,12 +155,12 @@ static void test_in_chromium(void)
 {
     g_autoptr(VpSelection) selection = vp_fixture_selection(stacks);
     g_autoptr(VpSelection) nothing = vp_fixture_finish(vp_profile_new());
+    g_autoptr(VpDiff) diff = vp_diff_new(selection, selection);
     export_to("graph.svg", vp_svg_export, selection, NULL);
-    export_to("options.svg", vp_svg_export, selection,
-              &(VpPictureOptions){.tree_flags = VP_CALL_TREE_INVERTED,
-                                  .width = 832,
-                                  .search = "mix",
-                                  .baseline = selection});
+    export_to(
+        "options.svg", vp_svg_export, selection,
+        &(VpPictureOptions){
+            .tree_flags = VP_CALL_TREE_INVERTED, .width = 832, .search = "mix", .diff = diff});
     g_autoptr(VpSelection) deep = deep_selection(150);
     export_to("deep.svg", vp_svg_export, deep, NULL);
     export_to("empty.svg", vp_svg_export, nothing, NULL);

@@ -1,5 +1,6 @@
 /* Statistics, reports and exports of a profile whose zones are known. */
 #include "vp-exporters.h"
+#include "vp-late-ticks.h"
 #include "vp-test-zones.h"
 #include "vp-zone-report.h"
 
@@ -45,8 +46,8 @@ static void test_late_ticks(void)
     g_assert_cmpuint(vp_test_count_runs(stats, "a:tick"), ==, 10);
     g_assert_cmpuint(vp_test_count_runs(stats, "plan \"\033"), ==, 10);
 
-    g_autoptr(VpSelection) punctual = vp_selection_new_punctual(stats->selection);
-    g_autoptr(VpZoneStats) others = vp_zone_stats_new(punctual);
+    g_autoptr(VpDiff) diff = vp_late_ticks_compare(stats->selection->profile, filter);
+    g_autoptr(VpZoneStats) others = vp_zone_stats_new(diff->before);
     g_assert_cmpuint(vp_test_count_runs(others, "a:tick"), ==, 90);
     g_assert_cmpuint(vp_test_count_runs(others, "other"), ==, 0);
 }
@@ -95,7 +96,8 @@ static void test_commands(void)
     g_assert_cmpint(nothing->status, ==, 1);
     vp_assert_contains(nothing->err, "No zones pass");
     g_autofree char *diff = vp_test_vicprof_output("diff", path, "--late-ticks", "--json");
-    g_assert_true(g_pattern_match_simple("*share*old*samples\" : 180*new*samples\" : 20*", diff));
+    g_assert_true(
+        g_pattern_match_simple("*per_tick*old*samples\" : 180*new*samples\" : 20*", diff));
 
     const struct {
         const char *limit;

@@ -52,7 +52,11 @@ static GPtrArray *make_lines(const VpFlame *flame)
     g_ptr_array_add(lines, summarize(flame->tree->selection));
     if (flame->diff) {
         g_autofree char *before = summarize(flame->diff->before);
-        g_ptr_array_add(lines, g_strconcat("Coloured by the change since ", before, NULL));
+        double factor;
+        g_autofree char *unit = vp_diff_describe_unit(flame->diff, &factor);
+        g_autofree char *line =
+            g_strdup_printf("Coloured by the change since %s, in %s", before, unit);
+        g_ptr_array_add(lines, vp_text_printable(line));
         for (guint i = 0; i < flame->diff->warnings->len; i++)
             g_ptr_array_add(lines, vp_text_printable(flame->diff->warnings->pdata[i]));
     }
@@ -90,12 +94,12 @@ VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *op
 {
     static const VpPictureOptions defaults;
     options = options ? options : &defaults;
+    selection = options->diff ? options->diff->after : selection;
     gboolean whole = options->zoom_node || least_frames == VP_FIGURE_ALL_FRAMES;
     VpCallTreeDetail detail = {least_frames, page_width(options)};
     g_autoptr(VpCallTree) tree =
         vp_call_tree_new_partial(selection, options->tree_flags, whole ? NULL : &detail);
-    g_autoptr(VpDiff) diff = options->baseline ? vp_diff_new(options->baseline, selection) : NULL;
-    g_autoptr(VpFlame) flame = vp_flame_new(tree, diff);
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, options->diff);
     guint32 zoom =
         options->zoom_tree ? vp_call_tree_match(tree, options->zoom_tree, options->zoom_node) : 0;
     char *title = options->title ? vp_text_printable(options->title) : make_title(selection);

@@ -1,7 +1,7 @@
 /* Pictures of a selection. Each may run on any thread, and leaves the stream open. */
 #pragma once
 
-#include "vp-call-tree.h"
+#include "vp-diff.h"
 #include "vp-palette.h"
 
 #include <gio/gio.h>
@@ -16,8 +16,8 @@ typedef struct {
     /* Show only this node of this tree, which is found again by the names on its way. */
     const VpCallTree *zoom_tree;
     guint32 zoom_node;
-    const char *search;          /* a regular expression whose matches stand out */
-    const VpSelection *baseline; /* makes the flame graph differential */
+    const char *search; /* a regular expression whose matches stand out */
+    const VpDiff *diff; /* draws its newer side instead, coloured by the change; may be pending */
 } VpPictureOptions;
 
 /* A flame graph with its own zoom, search and tooltips. */

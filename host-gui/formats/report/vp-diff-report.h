@@ -4,9 +4,6 @@
 
 #include "vp-diff.h"
 
-/* Whether the function grew beyond noise, and by more than the limit. */
-gboolean vp_diff_function_fails(const VpDiffFunction *function, double fail_above);
-
 /* Every change beyond noise, and others up to `rows` in all; 0 for every function. */
 void vp_diff_append_text(GString *out, const VpDiff *diff, double fail_above, guint rows);
 /* docs/commands.md lists the keys. */

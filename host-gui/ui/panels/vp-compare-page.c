@@ -9,6 +9,9 @@
 struct _VpComparePage {
     VpPanel parent;
     VpPicker *baseline;
+    VpPicker *per;
+    GtkLabel *unit;
+    GtkLabel *zones;
     GtkEditable *search;
     GtkLabel *share;
     GtkLabel *verdict;
@@ -26,15 +29,59 @@ static void job_run(gpointer diff, GCancellable *cancellable)
 
 static char *describe_diff(const VpDiff *diff)
 {
-    guint changed = 0;
-    for (guint i = 0; i < diff->functions->len; i++)
-        changed += g_array_index(diff->functions, VpDiffFunction, i).beyond_noise != FALSE;
+    guint changed = vp_diff_count_changes(diff);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u %s beyond noise", changed, changed == 1 ? "change" : "changes");
-    if (diff->per_second && diff->total.before > 0)
-        g_string_append_printf(text, " · total per second %+.0f%%",
-                               vp_change_growth(diff->total) * 100);
+    if (diff->per != VP_PER_SHARE && diff->all.total.before > 0)
+        g_string_append_printf(text, " · total per %s %+.0f%%", vp_per_name(diff->per),
+                               vp_change_growth(diff->all.total) * 100);
     return g_string_free(text, FALSE);
+}
+
+static char *describe_unit(const VpDiff *diff)
+{
+    double factor;
+    g_autofree char *unit = vp_diff_describe_unit(diff, &factor);
+    g_autofree char *printable = vp_text_printable(unit);
+    GString *text = g_string_new(NULL);
+    if (vp_diff_is_of_late_ticks(diff) && diff->loop)
+        g_string_printf(text, "%.0f late against %.0f punctual. ", diff->ticks.after,
+                        diff->ticks.before);
+    g_autofree char *machine = vp_diff_describe_machine(diff);
+    g_string_append_printf(text, "Compared in %s. %s", printable, machine ?: "");
+    return g_strchomp(g_string_free(text, FALSE));
+}
+
+static void append_zone(GString *text, const VpDiffZone *zone)
+{
+    g_autofree char *name = vp_text_printable(zone->name);
+    g_autofree char *before = vp_text_duration(zone->mean.before);
+    g_autofree char *after = vp_text_duration(zone->hang_ns > 0 ? zone->hang_ns : zone->mean.after);
+    g_string_append(text, text->len ? " · " : "Zones and ticks: ");
+    if (zone->hang_ns > 0)
+        g_string_append_printf(text, "%s hung for %s", name, after);
+    else
+        g_string_append_printf(text, "%s %s → %s (%+.0f%%)", name, before, after,
+                               100 * vp_change_growth(zone->mean));
+}
+
+static char *describe_zones(const VpDiff *diff)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < diff->zones->len; i++)
+        if (g_array_index(diff->zones, VpDiffZone, i).finding.beyond_noise)
+            append_zone(text, &g_array_index(diff->zones, VpDiffZone, i));
+    if (diff->zones->len && !text->len)
+        g_string_assign(text, "The times of zones and ticks are within noise.");
+    return g_string_free(text, FALSE);
+}
+
+/* Takes the text. */
+static void show_line(GtkLabel *label, char *text)
+{
+    gtk_label_set_text(label, text);
+    gtk_widget_set_visible(GTK_WIDGET(label), *text != '\0');
+    g_free(text);
 }
 
 static void job_done(gpointer panel, gpointer data)
@@ -43,12 +90,14 @@ static void job_done(gpointer panel, gpointer data)
     const VpDiff *diff = data;
     g_autofree char *verdict = describe_diff(diff);
     gtk_label_set_text(self->verdict, verdict);
+    show_line(self->unit, describe_unit(diff));
+    show_line(self->zones, describe_zones(diff));
+    gtk_widget_set_tooltip_text(GTK_WIDGET(self->zones), gtk_label_get_text(self->zones));
 
     g_autoptr(GString) warnings = g_string_new(NULL);
     for (guint i = 0; i < diff->warnings->len; i++)
         g_string_append_printf(warnings, "%s%s", i ? " " : "", (char *)diff->warnings->pdata[i]);
-    gtk_label_set_text(self->warnings, warnings->str);
-    gtk_widget_set_visible(GTK_WIDGET(self->warnings), warnings->len > 0);
+    show_line(self->warnings, vp_text_printable(warnings->str));
 }
 
 static gboolean shows_late_ticks(VpWorkbench *workbench)
@@ -75,7 +124,12 @@ static void update(VpPanel *panel, const VpSelection *selection)
     VpWorkbench *workbench = vp_panel_get_workbench(panel);
     const VpDiff *diff = vp_workbench_get_diff(workbench);
     if (!diff) {
-        gtk_label_set_text(VP_COMPARE_PAGE(panel)->verdict, "");
+        VpComparePage *self = VP_COMPARE_PAGE(panel);
+        gboolean lacks_late_ticks = selection && selection->filter->ticks == VP_TICKS_LATE;
+        gtk_label_set_text(self->verdict, lacks_late_ticks ? "No tick is late" : "");
+        show_line(self->unit, g_strdup(""));
+        show_line(self->zones, g_strdup(""));
+        show_line(self->warnings, g_strdup(""));
         if (selection)
             choose_default_baseline(workbench);
         return;
@@ -97,6 +151,13 @@ static void on_baseline_chosen(VpComparePage *self, const char *value)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(self);
     vp_workbench_set_baseline(workbench, vp_recording_picker_find(workbench, value));
+}
+
+static void on_per_chosen(VpComparePage *self, const char *value)
+{
+    for (VpPer per = 0; per < VP_PER_COUNT; per++)
+        if (g_str_equal(value, vp_per_name(per)))
+            vp_workbench_set_per(vp_panel_get_workbench(self), per);
 }
 
 static void attach(VpPanel *panel)
@@ -131,6 +192,9 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-compare-page.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, baseline);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, per);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, unit);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, zones);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, search);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, share);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, verdict);
@@ -138,6 +202,7 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, stack);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, graph);
     gtk_widget_class_bind_template_callback(widget_class, on_baseline_chosen);
+    gtk_widget_class_bind_template_callback(widget_class, on_per_chosen);
     gtk_widget_class_bind_template_callback(widget_class, vp_search_clear);
 }
 
@@ -145,4 +210,11 @@ static void vp_compare_page_init(VpComparePage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
     vp_flame_panel_bind_search(self->graph, self->search, self->share);
+
+    static const char *const TITLES[VP_PER_COUNT] = {"Automatic", "Per Run", "Per Tick",
+                                                     "Per Second", "Shares"};
+    GArray *choices = vp_choices_new();
+    for (VpPer per = 0; per < VP_PER_COUNT; per++)
+        vp_choices_add(choices, vp_per_name(per), TITLES[per], NULL, FALSE);
+    vp_picker_set_choices(self->per, choices, vp_per_name(VP_PER_DEFAULT));
 }

@@ -104,7 +104,8 @@ static void fill_cell(gpointer item, gpointer data, gpointer unused)
     VpCellContent content = {
         .text = text,
         .is_figure = column->id < VP_COLUMN_NAME,
-        .dim = column->id == VP_COLUMN_BINARY || (row->change && !row->change->beyond_noise),
+        .dim =
+            column->id == VP_COLUMN_BINARY || (row->change && !row->change->finding.beyond_noise),
         .bar = fabs(bar),
         .bar_color = row->change ? vp_palette_change(theme, copysign(0.7, bar))
                                  : vp_color_mix(theme->background, theme->accent, 0.3),
@@ -114,7 +115,9 @@ static void fill_cell(gpointer item, gpointer data, gpointer unused)
         content.depth = row->depth;
         content.arrow = arrow_of(self, row);
     } else if (column->id == VP_COLUMN_BEFORE || column->id == VP_COLUMN_AFTER) {
-        content.tooltip = "Cost per second, as a share of the earlier recording’s whole";
+        content.tooltip = vp_rows_show_times(self->rows)
+                              ? "Time per run or tick, with callees"
+                              : "Cost as a share of the earlier recording’s whole";
     }
     vp_cell_set_content(VP_CELL(gtk_list_item_get_child(item)), &content);
 }

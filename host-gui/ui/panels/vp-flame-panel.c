@@ -88,7 +88,7 @@ static void update(VpPanel *panel, const VpSelection *selection)
         return;
     }
     Job *job = g_new0(Job, 1);
-    job->selection = vp_selection_ref(selection);
+    job->selection = vp_selection_ref(diff ? diff->after : selection);
     job->diff = diff ? vp_diff_ref(diff) : NULL;
     job->flags = tree_flags(self);
     job->detail = vp_flame_view_get_detail(self->view);
@@ -102,7 +102,7 @@ static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
     VpFlamePanel *self = VP_FLAME_PANEL(panel);
     picture->tree_flags = tree_flags(self);
     picture->colors = g_settings_get_enum(vp_panel_get_settings(self), "colors");
-    picture->baseline = diff_of(self) ? diff_of(self)->before : NULL;
+    picture->diff = diff_of(self);
     if (*gtk_editable_get_text(self->search))
         picture->search = gtk_editable_get_text(self->search);
     if (self->flame) {

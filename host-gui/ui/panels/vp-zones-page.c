@@ -2,6 +2,7 @@
 
 #include "vp-cell.h"
 #include "vp-histogram-view.h"
+#include "vp-late-ticks.h"
 #include "vp-text.h"
 #include "vp-zone-report.h"
 
@@ -149,19 +150,38 @@ static const Row *selected_row(VpZonesPage *self)
     return row_of(gtk_single_selection_get_selected_item(self->selection));
 }
 
-static void show_histogram(VpZonesPage *self)
+static void limit_to_thread(VpFilter *filter, const Row *row)
+{
+    if (row->tid < 0)
+        return;
+    g_clear_pointer(&filter->tids, g_array_unref);
+    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_array_append_val(filter->tids, row->tid);
+}
+
+/* The selected row's tick, or the one around its zone; NULL unless that is ever late. */
+static const char *selected_loop(VpZonesPage *self)
+{
+    const Row *row = selected_row(self);
+    if (!row || !self->stats)
+        return NULL;
+    g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
+    limit_to_thread(filter, row);
+    g_free(filter->zone);
+    filter->zone = g_strdup(row->name);
+    return vp_late_ticks_choose_loop(self->stats->selection->profile, filter);
+}
+
+static void show_row(VpZonesPage *self)
 {
     const Row *row = selected_row(self);
     g_autoptr(VpHistogram) histogram = NULL;
     if (row && self->stats) {
         g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
-        if (row->tid >= 0) {
-            g_clear_pointer(&filter->tids, g_array_unref);
-            filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
-            g_array_append_val(filter->tids, row->tid);
-        }
+        limit_to_thread(filter, row);
         histogram = vp_histogram_new(self->stats->selection->profile, row->kind, filter);
     }
+    gtk_widget_set_sensitive(self->compare, selected_loop(self) != NULL);
     vp_histogram_view_set_histogram(self->histogram, histogram);
     g_autofree char *caption = row ? g_strjoin(": ", row->title, row->trouble, NULL) : g_strdup("");
     gtk_label_set_text(self->caption, caption);
@@ -175,7 +195,7 @@ static void on_selected(VpZonesPage *self)
     g_free(self->chosen_name);
     self->chosen_name = g_strdup(row->name);
     self->chosen_tid = row->tid;
-    show_histogram(self);
+    show_row(self);
 }
 
 /* The row that was chosen, else one of its name, else the tick that was late most often. */
@@ -214,7 +234,7 @@ static void fill(VpZonesPage *self)
     gtk_column_view_column_set_visible(self->thread_column, by_thread);
     /* GTK 4.8 keeps the room of a hidden column. */
     gtk_column_view_column_set_fixed_width(self->thread_column, by_thread ? THREAD_WIDTH : 0);
-    show_histogram(self);
+    show_row(self);
 }
 
 static void show_verdict(VpZonesPage *self)
@@ -234,7 +254,6 @@ static void show_verdict(VpZonesPage *self)
         missed ? g_strdup_printf("%s of %s late, %s missed", late_text, all_text, missed_text)
                : g_strdup_printf("%s of %s late", late_text, all_text);
     gtk_label_set_text(self->verdict, ticks ? verdict : "");
-    gtk_widget_set_sensitive(self->compare, late > 0);
     gtk_widget_set_sensitive(GTK_WIDGET(self->only_late),
                              late > 0 || gtk_toggle_button_get_active(self->only_late));
 }
@@ -295,6 +314,12 @@ static void on_only_late(VpZonesPage *self)
 
 static void on_compare(VpZonesPage *self)
 {
+    VpFilter *filter = vp_workbench_get_filter(vp_panel_get_workbench(self));
+    g_free(filter->zone);
+    filter->zone = g_strdup(selected_loop(self));
+    filter->event = VP_NONE;
+    limit_to_thread(filter, selected_row(self));
+    on_selected(self);
     limit_to_ticks(self, VP_TICKS_LATE);
     vp_workbench_set_baseline(vp_panel_get_workbench(self), NULL);
     gtk_widget_activate_action(GTK_WIDGET(self), "win.show-comparison", NULL);

@@ -267,7 +267,7 @@ typedef struct {
     VpPictureOptions picture; /* points at the three below */
     char *search;
     VpCallTree *zoom_tree;
-    VpSelection *baseline;
+    VpDiff *diff;
 } ExportJob;
 
 static void export_job_free(gpointer data)
@@ -278,7 +278,7 @@ static void export_job_free(gpointer data)
     vp_filter_free(job->filter);
     g_free(job->search);
     g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
-    g_clear_pointer(&job->baseline, vp_selection_unref);
+    g_clear_pointer(&job->diff, vp_diff_unref);
     g_free(job);
 }
 
@@ -333,7 +333,7 @@ void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
     job->picture.search = job->search = g_strdup(picture->search);
     if (picture->zoom_tree)
         job->zoom_tree = vp_call_tree_ref(picture->zoom_tree);
-    if (picture->baseline)
-        job->baseline = vp_selection_ref(picture->baseline);
+    if (picture->diff)
+        job->diff = vp_diff_ref(picture->diff);
     start(workbench, &kind, job, "Exporting", path);
 }

@@ -123,12 +123,12 @@ static void fill_changes(VpRows *rows, const GRegex *regex)
     if (!rows->diff)
         return;
     const VpProfile *profile = rows->query.selection->profile;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (VpFunction *function = profile->functions.at;
-         function < profile->functions.at + profile->functions.len; function++)
-        g_hash_table_insert(by_name, (gpointer)function->name, function);
-
     vp_diff_complete(rows->diff);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint32 id = 0; id < profile->functions.len; id++)
+        g_hash_table_insert(by_name, (gpointer)vp_diff_name(rows->diff, profile, id),
+                            &profile->functions.at[id]);
+
     for (guint i = 0; i < rows->diff->functions->len; i++) {
         const VpDiffFunction *change = &g_array_index(rows->diff->functions, VpDiffFunction, i);
         const VpFunction *function = g_hash_table_lookup(by_name, change->name);
@@ -250,15 +250,22 @@ void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded)
     list_tree(rows);
 }
 
-/* Both sides are measured against the baseline's whole, so that their figures can be compared. */
-static double share_of_baseline(const VpRows *rows, double cost)
+gboolean vp_rows_show_times(const VpRows *rows)
 {
-    return rows->diff->total.before > 0 ? cost / rows->diff->total.before : 0;
+    return rows->diff->is_time && (rows->diff->per == VP_PER_RUN || rows->diff->per == VP_PER_TICK);
+}
+
+/* Both sides' shares are of the baseline's whole, so that they can be compared. */
+static char *side_text(const VpRows *rows, double cost)
+{
+    double whole = rows->diff->all.total.before;
+    return vp_rows_show_times(rows) ? vp_text_duration(cost)
+                                    : vp_text_share(whole > 0 ? cost / whole : 0);
 }
 
 static char *change_text(const VpDiffFunction *change)
 {
-    if (!change->beyond_noise)
+    if (!change->finding.beyond_noise)
         return g_strdup(vp_diff_function_is_gap(change) ? "gap" : "noise");
     double growth = vp_change_growth(change->total);
     if (isinf(growth))
@@ -288,7 +295,7 @@ char *vp_rows_text(const VpRows *rows, guint position, VpColumn column, VpUnit u
     case VP_COLUMN_CHANGE:
         return change_text(row->change);
     default:
-        return vp_text_share(share_of_baseline(rows, sort_value(row, column)));
+        return side_text(rows, sort_value(row, column));
     }
 }
 
@@ -298,7 +305,7 @@ double vp_rows_bar(const VpRows *rows, guint position, VpColumn column)
     if (column == VP_COLUMN_SELF || column == VP_COLUMN_TOTAL)
         return vp_cost_share(column == VP_COLUMN_SELF ? row->self : row->total,
                              rows->query.selection->total);
-    if (column != VP_COLUMN_CHANGE || !row->change->beyond_noise)
+    if (column != VP_COLUMN_CHANGE || !row->change->finding.beyond_noise)
         return 0;
     double growth = vp_change_growth(row->change->total);
     return CLAMP(growth, -1, 1);

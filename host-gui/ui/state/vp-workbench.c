@@ -2,9 +2,9 @@
 
 #include "vp-activity.h"
 #include "vp-filter-edit.h"
+#include "vp-late-ticks.h"
 #include "vp-settings.h"
 #include "vp-worker.h"
-#include "vp-zone-stats.h"
 
 static const char *const folder_keys[] = {
     [VP_FOLDERS_SYMBOLS] = "symbol-folders",
@@ -24,6 +24,7 @@ struct _VpWorkbench {
     gboolean select_again; /* a newer snapshot came while the worker was busy */
     VpSelection *selection;
     VpDiff *diff;
+    VpPer per;
 
     char *function_name;
     char *function_binary;
@@ -48,7 +49,7 @@ typedef struct {
     VpProfile *baseline_profile;
     VpFilter *filter;
     VpSelection *selection;
-    VpSelection *baseline_selection;
+    VpDiff *diff;
 } SelectJob;
 
 static void select_job_free(gpointer data)
@@ -58,7 +59,7 @@ static void select_job_free(gpointer data)
     g_clear_pointer(&job->baseline_profile, vp_profile_unref);
     vp_filter_free(job->filter);
     g_clear_pointer(&job->selection, vp_selection_unref);
-    g_clear_pointer(&job->baseline_selection, vp_selection_unref);
+    g_clear_pointer(&job->diff, vp_diff_unref);
     g_free(job);
 }
 
@@ -75,18 +76,22 @@ static void select_job_run(gpointer data, GCancellable *cancellable)
     SelectJob *job = data;
     GThread *helper = job->baseline_profile ? g_thread_new("baseline", select_baseline, job) : NULL;
     job->selection = vp_selection_new(job->profile, job->filter);
-    if (helper)
-        job->baseline_selection = g_thread_join(helper);
+    g_autoptr(VpSelection) baseline = helper ? g_thread_join(helper) : NULL;
+    if (baseline)
+        job->diff = vp_diff_new_pending(baseline, job->selection);
     else if (job->filter->ticks == VP_TICKS_LATE)
-        job->baseline_selection = vp_selection_new_punctual(job->selection);
+        job->diff = vp_late_ticks_compare(job->profile, job->filter);
 }
 
-static void set_selections(VpWorkbench *self, VpSelection *selection, const VpSelection *baseline)
+/* Takes both. */
+static void set_selections(VpWorkbench *self, VpSelection *selection, VpDiff *diff)
 {
     g_autoptr(VpSelection) old = self->selection;
     g_autoptr(VpDiff) old_diff = self->diff;
     self->selection = selection;
-    self->diff = baseline ? vp_diff_new_pending(baseline, selection) : NULL;
+    self->diff = diff;
+    if (diff)
+        diff->per = self->per;
     g_signal_emit(self, signals[SELECTION_CHANGED], 0);
 }
 
@@ -110,7 +115,7 @@ static void select_job_done(gpointer owner, gpointer data)
 {
     VpWorkbench *self = owner;
     SelectJob *job = data;
-    set_selections(self, g_steal_pointer(&job->selection), job->baseline_selection);
+    set_selections(self, g_steal_pointer(&job->selection), g_steal_pointer(&job->diff));
     if (self->select_again)
         select_samples(self);
 }
@@ -237,6 +242,12 @@ const VpSelection *vp_workbench_get_selection(VpWorkbench *self)
 const VpDiff *vp_workbench_get_diff(VpWorkbench *self)
 {
     return self->diff;
+}
+
+void vp_workbench_set_per(VpWorkbench *self, VpPer per)
+{
+    self->per = per;
+    select_samples(self);
 }
 
 static gboolean is_selected(VpWorkbench *self, const VpProfile *profile, guint32 id)

@@ -46,6 +46,7 @@ const VpSelection *vp_workbench_get_selection(VpWorkbench *workbench);
 /* From the baseline to the selection, or without one from punctual ticks to late ones; else NULL.
  * It is pending until a worker needs it. */
 const VpDiff *vp_workbench_get_diff(VpWorkbench *workbench);
+void vp_workbench_set_per(VpWorkbench *workbench, VpPer per);
 
 /* The selected function is kept by name, as views may briefly show different snapshots. */
 void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profile,

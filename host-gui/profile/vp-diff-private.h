@@ -1,0 +1,27 @@
+/* The steps of vp_diff_complete(), in their order. */
+#pragma once
+
+#include "vp-diff.h"
+
+/* The chance that any function is flagged between repeats, and that any zone is. */
+#define VP_DIFF_FALSE_ALARM_RATE 0.02
+
+#define VP_DIFF_WARN(diff, ...) g_ptr_array_add((diff)->warnings, g_strdup_printf(__VA_ARGS__))
+
+/* Sets `per`, `scale`, `weighed` and what goes with them. */
+void vp_diff_choose_unit(VpDiff *diff);
+/* Sets `before_names` and `after_names`. */
+void vp_diff_match_names(VpDiff *diff);
+void vp_diff_compare_functions(VpDiff *diff);
+void vp_diff_compare_zones(VpDiff *diff);
+/* Adds the row VP_WAITING_LABEL, where it belongs. */
+void vp_diff_add_waiting(VpDiff *diff);
+
+/* Whether a launched command was still running when the recording ended, and that matters. */
+gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side);
+
+/* By tick: sets `loop`, `ticks`, `weighed` and `scale`. FALSE if the sides share no tick. */
+gboolean vp_diff_divide_by_ticks(VpDiff *diff);
+/* The selection's runs without its limit to a zone, so that the ticks around that are among them.
+ * Of guint32, as from vp_zone_runs_select(). */
+GArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter);

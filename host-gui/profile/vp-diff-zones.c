@@ -1,0 +1,246 @@
+/* Compares the times of zones and ticks, by name. The mean sees a cost that only some runs have.
+ * The median sees one that all have, also where a few long runs make the mean unsteady. */
+#include "vp-diff-private.h"
+#include "vp-noise.h"
+#include "vp-zone-stats.h"
+
+#include <math.h>
+
+/* How far the figures of two recordings differ in ways that neither can show. */
+#define RUN_TO_RUN_SPREAD 0.02
+#define RUN_TO_RUN_NS 5e3
+/* Few runs tell nothing of their scatter, so this much is assumed. */
+#define FEW_RUNS 5
+#define SCATTER_OF_FEW 0.2
+/* A run that is open at the end, or a loop that has stopped, hangs once it has lasted so many times
+ * as long as any on the older side, and this long. */
+#define HANG_FACTOR 4
+#define LEAST_HANG_NS 100e6
+
+enum {
+    BATCHES = 16,
+    FIGURES = 2,
+};
+
+/* Of one name on one side. */
+typedef struct {
+    VP_TABLE(double) times; /* of the whole runs, by start */
+    gboolean is_cpu_timed;
+    double total_ns;
+    double running_ns;
+    double longest_ns, open_ns;      /* of any run, and of one that had not ended */
+    double longest_gap_ns, stall_ns; /* after any tick, and after one that had no next in time */
+} Runs;
+
+typedef struct {
+    const char *name;
+    gboolean is_tick;
+    Runs sides[2];
+} Pair;
+
+static void pair_free(gpointer data)
+{
+    Pair *pair = data;
+    g_free(pair->sides[0].times.at);
+    g_free(pair->sides[1].times.at);
+    g_free(pair);
+}
+
+static void add_run(Runs *runs, const VpProfile *profile, const VpZone *zone)
+{
+    double time_ns = (double)vp_zone_time_ns(profile, zone), length_ns = (double)zone->duration_ns;
+    VpBeat beat = vp_profile_zone_beat(profile, zone);
+    runs->is_cpu_timed = (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_CPU_TIMED) != 0;
+    runs->total_ns += time_ns;
+    runs->longest_ns = MAX(runs->longest_ns, length_ns);
+    runs->longest_gap_ns = MAX(runs->longest_gap_ns, (double)beat.gap_ns);
+    if (beat.flags & VP_BEAT_STALLED)
+        runs->stall_ns = MAX(runs->stall_ns, (double)beat.gap_ns);
+    if (zone->flags & VP_RUN_OPEN)
+        runs->open_ns = MAX(runs->open_ns, length_ns);
+    if (!zone->flags)
+        vp_table_add(runs->times, time_ns);
+}
+
+/* Adds each sample of running code to the runs that were open in its thread. */
+static void add_running(const VpProfile *profile, const GArray *selected, Runs **by_kind)
+{
+    guint32 event = vp_profile_default_event(profile);
+    double ns_per_period = vp_machine_ns_per_period(profile, event);
+    g_autoptr(GHashTable) by_tid =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint32 i = 0, next = 0; ns_per_period > 0 && i < profile->samples.len; i++) {
+        const VpSample *sample = &profile->samples.at[i];
+        for (; next < selected->len; next++) {
+            VpZone *zone = &profile->zones.at[g_array_index(selected, guint32, next)];
+            gpointer tid = GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
+            if (zone->start_ns > sample->time_ns)
+                break;
+            if (!g_hash_table_contains(by_tid, tid))
+                g_hash_table_insert(by_tid, tid, g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(by_tid, tid), zone);
+        }
+        GPtrArray *open =
+            g_hash_table_lookup(by_tid, GINT_TO_POINTER(profile->threads.at[sample->thread].tid));
+        for (guint k = open && sample->event == event ? open->len : 0; k-- > 0;) {
+            const VpZone *zone = open->pdata[k];
+            if (sample->time_ns - zone->start_ns < zone->duration_ns)
+                by_kind[zone->kind]->running_ns += (double)sample->period * ns_per_period;
+            else
+                g_ptr_array_remove_index_fast(open, k);
+        }
+    }
+}
+
+static void add_side(const VpDiff *diff, GHashTable *pairs, gboolean is_after)
+{
+    const VpSelection *selection = is_after ? diff->after : diff->before;
+    const VpProfile *profile = selection->profile;
+    g_autofree Runs **by_kind = g_new(Runs *, profile->zone_kinds.len);
+    for (guint32 i = 0; i < profile->zone_kinds.len; i++) {
+        const VpZoneKind *kind = &profile->zone_kinds.at[i];
+        Pair *pair = g_hash_table_lookup(pairs, kind->name);
+        if (!pair) {
+            pair = g_memdup2(&(Pair){kind->name}, sizeof *pair);
+            g_hash_table_insert(pairs, (gpointer)kind->name, pair);
+        }
+        pair->is_tick |= (kind->flags & VP_ZONE_IS_TICK) != 0;
+        by_kind[i] = &pair->sides[is_after];
+    }
+    g_autoptr(GArray) selected = vp_zone_runs_select(selection);
+    for (guint i = 0; i < selected->len; i++) {
+        const VpZone *zone = &profile->zones.at[g_array_index(selected, guint32, i)];
+        add_run(by_kind[zone->kind], profile, zone);
+    }
+    if (is_after && selected->len && diff->machine.source != VP_MACHINE_UNKNOWN)
+        add_running(profile, selected, by_kind);
+}
+
+typedef struct {
+    double value;
+    double variance; /* relative */
+} Figure;
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    return VP_COMPARE(*(const double *)a, *(const double *)b);
+}
+
+/* Its variance is that for independent values. */
+static Figure mean_of(double *values, guint count)
+{
+    double sum = 0, squares = 0;
+    for (guint i = 0; i < count; i++)
+        sum += values[i];
+    double mean = MAX(sum / count, 1);
+    for (guint i = 0; i < count; i++)
+        squares += pow(values[i] / mean - 1, 2);
+    return (Figure){mean, squares / MAX(count - 1, 1) / count};
+}
+
+/* Likewise; its rank has a standard deviation of half the root of the count. Sorts the values. */
+static Figure median_of(double *values, guint count)
+{
+    qsort(values, count, sizeof *values, compare_times);
+    guint middle = (guint)vp_percentile_rank(count, 50), reach = (guint)ceil(sqrt(count));
+    double median = MAX(values[middle], 1);
+    double width = values[MIN(middle + reach, count - 1)] - values[middle - MIN(middle, reach)];
+    return (Figure){median, pow(width / 4 / median, 2)};
+}
+
+/* Neighbouring runs are alike, as the machine's load comes in spells. Batches show by how much. */
+static void measure(Runs *runs, Figure figures[FIGURES])
+{
+    static Figure (*const statistics[FIGURES])(double *, guint) = {mean_of, median_of};
+    guint64 count = runs->times.len;
+    for (guint k = 0; k < FIGURES && count; k++) {
+        double batches[BATCHES],
+            least = count < FEW_RUNS ? pow(SCATTER_OF_FEW, 2) / (double)count : 0;
+        if (count >= 2 * BATCHES) {
+            for (guint64 i = 0; i < BATCHES; i++) {
+                guint64 from = count * i / BATCHES, to = count * (i + 1) / BATCHES;
+                batches[i] = statistics[k](runs->times.at + from, (guint)(to - from)).value;
+            }
+            least = mean_of(batches, BATCHES).variance;
+        }
+        figures[k] = statistics[k](runs->times.at, (guint)count);
+        figures[k].variance = MAX(figures[k].variance, least);
+    }
+}
+
+static VpDiffFinding judge(Figure old, Figure new, double other_variance, guint runs, guint tested)
+{
+    double variance = old.variance + new.variance + other_variance + pow(RUN_TO_RUN_SPREAD, 2) +
+                      pow(RUN_TO_RUN_NS, 2) / (old.value * new.value);
+    double degrees = (CLAMP(runs, FEW_RUNS, BATCHES) - 1) * pow(variance, 2) /
+                     (pow(old.variance, 2) + pow(new.variance, 2) + DBL_MIN);
+    double score = vp_noise_score(log(new.value / old.value), variance, degrees);
+    gboolean beyond = vp_noise_is_beyond(score, tested, VP_DIFF_FALSE_ALARM_RATE);
+    double growth = beyond ? new.value / old.value - 1 : 0;
+    return (VpDiffFinding){score, beyond, growth, growth};
+}
+
+static double find_hang(const Runs *old, const Runs *new)
+{
+    if (old->longest_ns <= 0)
+        return 0;
+    if (new->open_ns > MAX(HANG_FACTOR * old->longest_ns, LEAST_HANG_NS))
+        return new->open_ns;
+    return new->stall_ns > MAX(HANG_FACTOR * old->longest_gap_ns, LEAST_HANG_NS) ? new->stall_ns
+                                                                                 : 0;
+}
+
+static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, guint tested)
+{
+    Runs *before = &pair->sides[0], *after = &pair->sides[1];
+    Figure old[FIGURES] = {0}, new[FIGURES] = {0};
+    measure(before, old);
+    measure(after, new);
+    double running = after->is_cpu_timed ? 1 : MIN(after->running_ns / MAX(after->total_ns, 1), 1);
+    for (guint k = 0; k < FIGURES; k++)
+        new[k].value *= 1 - running + running / diff->machine.slowness;
+
+    VpDiffZone zone = {pair->name,
+                       pair->is_tick,
+                       {before->times.len, after->times.len},
+                       {old[0].value, new[0].value},
+                       {old[1].value, new[1].value},
+                       vp_diff_is_of_late_ticks(diff) ? 0 : find_hang(before, after)};
+    guint runs = MIN(before->times.len, after->times.len);
+    for (guint k = 0; k < FIGURES && runs; k++) {
+        /* As for functions: could punctual ticks have had such runs? */
+        if (vp_diff_is_of_late_ticks(diff))
+            new[k].variance = old[k].variance *zone.runs.before / zone.runs.after;
+        VpDiffFinding finding =
+            judge(old[k], new[k], running * running * diff->machine.variance, runs, tested);
+        if (k == 0 || (finding.beyond_noise && (!zone.finding.beyond_noise ||
+                                                finding.sure_growth > zone.finding.sure_growth)))
+            zone.finding = finding;
+    }
+    if (zone.hang_ns > 0)
+        zone.finding = (VpDiffFinding){INFINITY, TRUE, INFINITY, INFINITY};
+    return zone;
+}
+
+static int compare_zones(gconstpointer left, gconstpointer right)
+{
+    const VpDiffZone *a = left, *b = right;
+    return VP_COMPARE(b->finding.beyond_noise, a->finding.beyond_noise)
+               ?: VP_COMPARE(fabs(b->mean.after - b->mean.before),
+                             fabs(a->mean.after - a->mean.before))
+                      ?: strcmp(a->name, b->name);
+}
+
+void vp_diff_compare_zones(VpDiff *diff)
+{
+    g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, pair_free);
+    add_side(diff, pairs, FALSE);
+    add_side(diff, pairs, TRUE);
+    g_autoptr(GList) all = g_hash_table_get_values(pairs);
+    for (GList *link = all; link; link = link->next) {
+        VpDiffZone zone = compare_pair(diff, link->data, FIGURES * g_hash_table_size(pairs));
+        if (zone.runs.before > 0 || zone.runs.after > 0 || zone.hang_ns > 0)
+            g_array_append_val(diff->zones, zone);
+    }
+    g_array_sort(diff->zones, compare_zones);
+}

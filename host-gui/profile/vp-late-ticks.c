@@ -1,0 +1,197 @@
+#include "vp-late-ticks.h"
+
+#include "vp-diff-private.h"
+#include "vp-reweigh.h"
+#include "vp-zone-stats.h"
+
+#include <math.h>
+
+/* Of the time that a late tick takes longer, so much must be outside samples to be called a wait.
+ */
+#define NOTABLE_WAITING 0.25
+
+static const VpZone *run_at(const VpProfile *profile, const GArray *runs, guint index)
+{
+    return &profile->zones.at[g_array_index(runs, guint32, index)];
+}
+
+static gboolean is_named(const VpProfile *profile, const VpZone *zone, const char *name)
+{
+    return g_strcmp0(profile->zone_kinds.at[zone->kind].name, name) == 0;
+}
+
+static gboolean is_tick(const VpProfile *profile, const VpZone *zone)
+{
+    return (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK) != 0;
+}
+
+static gpointer tid_of(const VpProfile *profile, const VpZone *zone)
+{
+    return GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
+}
+
+typedef struct {
+    guint late;
+    gboolean has_zone;
+} Candidate;
+
+/* By kind. */
+static Candidate *find_candidates(const VpProfile *profile, const VpFilter *filter)
+{
+    VpFilter any = *filter;
+    any.ticks = VP_TICKS_ANY;
+    g_autoptr(GArray) runs = vp_diff_select_runs_around(profile, &any);
+    g_autoptr(GHashTable) latest_ticks = g_hash_table_new(NULL, NULL);
+    Candidate *candidates = g_new0(Candidate, profile->zone_kinds.len);
+    for (guint i = 0; i < runs->len; i++) {
+        const VpZone *zone = run_at(profile, runs, i);
+        if (is_tick(profile, zone)) {
+            g_hash_table_insert(latest_ticks, tid_of(profile, zone), (gpointer)zone);
+            candidates[zone->kind].late += vp_profile_zone_is_late(profile, zone);
+        }
+        const VpZone *tick = g_hash_table_lookup(latest_ticks, tid_of(profile, zone));
+        if (tick && (!filter->zone || is_named(profile, zone, filter->zone)) &&
+            zone->start_ns - tick->start_ns <= tick->duration_ns)
+            candidates[tick->kind].has_zone = TRUE;
+    }
+    return candidates;
+}
+
+const char *vp_late_ticks_choose_loop(const VpProfile *profile, const VpFilter *filter)
+{
+    g_autofree Candidate *candidates = find_candidates(profile, filter);
+    const char *name = NULL;
+    for (guint32 kind = 0, most = 0; kind < profile->zone_kinds.len; kind++) {
+        if (candidates[kind].has_zone && candidates[kind].late > most) {
+            most = candidates[kind].late;
+            name = profile->zone_kinds.at[kind].name;
+        }
+    }
+    return name;
+}
+
+static void mention_other_loops(VpDiff *diff, const VpFilter *filter, const char *loop)
+{
+    const VpProfile *profile = diff->after->profile;
+    g_autofree Candidate *candidates = find_candidates(profile, filter);
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (guint32 kind = 0; kind < profile->zone_kinds.len; kind++) {
+        const char *name = profile->zone_kinds.at[kind].name;
+        if (candidates[kind].has_zone && candidates[kind].late && !g_str_equal(name, loop))
+            g_string_append_printf(others, "%s%s (%u)", others->len ? ", " : "", name,
+                                   candidates[kind].late);
+    }
+    if (others->len)
+        VP_DIFF_WARN(diff,
+                     "This is %s, the loop with the most late ticks. Others have some too: %s.",
+                     loop, others->str);
+}
+
+/* A zone of that name may run in other loops' threads too. */
+static GArray *list_threads(const VpProfile *profile, const VpFilter *filter, const char *loop)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    GArray *tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    for (guint32 i = 0; i < profile->loops.len; i++) {
+        const VpThread *thread = &profile->threads.at[profile->loops.at[i].thread];
+        VpFilter by_id = {.tids = filter->tids};
+        if (g_str_equal(profile->zone_kinds.at[profile->loops.at[i].kind].name, loop) &&
+            vp_filter_admits_thread(&by_id, thread) &&
+            g_hash_table_add(listed, GINT_TO_POINTER(thread->tid)))
+            g_array_append_val(tids, thread->tid);
+    }
+    return tids;
+}
+
+typedef struct {
+    guint32 running, waiting; /* events */
+    double ns_per_period;
+} Clocks;
+
+static Clocks find_clocks(const VpProfile *profile)
+{
+    Clocks clocks = {vp_profile_default_event(profile), VP_NONE};
+    clocks.ns_per_period = vp_machine_ns_per_period(profile, clocks.running);
+    for (guint32 i = profile->events.len; i-- > 0;)
+        if (profile->events.at[i].flags & VP_EVENT_OFF_CPU)
+            clocks.waiting = i;
+    return clocks;
+}
+
+static double weigh_as_time(const VpSample *sample, gpointer data)
+{
+    const Clocks *clocks = data;
+    return sample->event == clocks->running ? clocks->ns_per_period
+                                            : sample->event == clocks->waiting;
+}
+
+static VpSelection *select_ticks(const VpProfile *profile, VpFilter filter, VpTicks ticks)
+{
+    filter.ticks = ticks;
+    Clocks clocks = find_clocks(profile);
+    if (filter.event != VP_NONE || clocks.waiting == VP_NONE || clocks.ns_per_period <= 0)
+        return vp_selection_new(profile, &filter);
+    filter.event = clocks.running;
+    g_autoptr(VpSelection) running = vp_selection_new(profile, &filter);
+    filter.event = VP_ALL_EVENTS;
+    VpSelection *both =
+        vp_selection_new_weighed(profile, &filter, clocks.waiting, weigh_as_time, &clocks);
+    both->sampling_period = running->sampling_period * clocks.ns_per_period;
+    return both;
+}
+
+VpDiff *vp_late_ticks_compare(const VpProfile *profile, const VpFilter *filter)
+{
+    const char *loop = vp_late_ticks_choose_loop(profile, filter);
+    if (!loop)
+        return NULL;
+    g_autoptr(GArray) tids = list_threads(profile, filter, loop);
+    VpFilter of_loop = *filter;
+    of_loop.zone = filter->zone ? filter->zone : (char *)loop;
+    of_loop.tids = tids;
+    g_autoptr(VpSelection) punctual = select_ticks(profile, of_loop, VP_TICKS_PUNCTUAL);
+    g_autoptr(VpSelection) late = select_ticks(profile, of_loop, VP_TICKS_LATE);
+    VpDiff *diff = vp_diff_new_pending(punctual, late);
+    mention_other_loops(diff, filter, loop);
+    return diff;
+}
+
+/* Of the runs that it is limited to; a late tick begins when it was due. */
+static double wall_time_ns(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    double sum = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const VpZone *zone = run_at(profile, runs, i);
+        VpInterval reach = vp_profile_zone_reach(profile, zone);
+        if (is_named(profile, zone, selection->filter->zone))
+            sum += (double)(selection->filter->ticks == VP_TICKS_LATE ? reach.to_ns - reach.from_ns
+                                                                      : zone->duration_ns);
+    }
+    return sum;
+}
+
+void vp_diff_add_waiting(VpDiff *diff)
+{
+    const VpSelection *late = diff->after;
+    if (!vp_diff_is_of_late_ticks(diff) || diff->per != VP_PER_TICK || !diff->is_time ||
+        late->filter->event != VP_NONE || diff->new_evidence.whole != late->total.period)
+        return;
+    VpChange running = diff->all.total;
+    VpChange waiting = {MAX(wall_time_ns(diff->before) / diff->ticks.before - running.before, 0),
+                        MAX(wall_time_ns(late) / diff->ticks.after - running.after, 0)};
+    diff->all.total = (VpChange){running.before + waiting.before, running.after + waiting.after};
+
+    VpDiffFunction row = {VP_WAITING_LABEL, "", waiting, waiting};
+    double excess = waiting.after - waiting.before;
+    if (excess > NOTABLE_WAITING * fabs(diff->all.total.after - diff->all.total.before)) {
+        double growth = vp_change_growth(waiting);
+        row.finding = (VpDiffFinding){INFINITY, TRUE, growth, growth};
+        VP_DIFF_WARN(diff,
+                     "A late tick spends %.2f ms more in waits or outside the samples. Record with "
+                     "--off-cpu to see where.",
+                     excess / 1e6);
+    }
+    g_array_append_val(diff->functions, row);
+}

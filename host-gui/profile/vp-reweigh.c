@@ -1,0 +1,67 @@
+#include "vp-reweigh.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Keeps the sums of a file with absurd periods from overflowing. */
+#define MOST_PERIOD 1e15
+
+static int compare_buckets(gconstpointer left, gconstpointer right)
+{
+    const VpBucket *a = left, *b = right;
+    return VP_COMPARE(a->thread, b->thread) ?: VP_COMPARE(a->stack, b->stack);
+}
+
+static void add_sample(VpSelection *selection, const VpSample *sample)
+{
+    VpBucket key = {sample->thread, vp_selection_stack(selection, sample)};
+    VpBucket *bucket =
+        bsearch(&key, selection->buckets, selection->bucket_count, sizeof key, compare_buckets);
+    VpCost cost = {sample->period, sample->count};
+    vp_cost_add(&bucket->cost, cost);
+    vp_cost_add(&selection->total, cost);
+    if (sample->end == VP_WALK_UNSAMPLED)
+        vp_cost_add(&selection->unsampled, cost);
+    else if (sample->end != VP_WALK_WHOLE)
+        vp_cost_add(
+            vp_sample_is_unfinished(sample) ? &selection->unfinished : &selection->unchecked, cost);
+}
+
+static void drop_empty_buckets(VpSelection *selection)
+{
+    guint32 count = 0;
+    for (guint32 i = 0; i < selection->bucket_count; i++)
+        if (selection->buckets[i].cost.period || selection->buckets[i].cost.samples)
+            selection->buckets[count++] = selection->buckets[i];
+    selection->bucket_count = count;
+}
+
+VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *filter,
+                                      guint32 event, VpWeightFunc weight, gpointer data)
+{
+    VpSelection *selection = vp_selection_new(profile, filter);
+    selection->event = event;
+    selection->total = selection->unchecked = selection->unfinished = selection->unsampled =
+        (VpCost){0};
+    for (guint32 i = 0; i < selection->bucket_count; i++)
+        selection->buckets[i].cost = (VpCost){0};
+
+    /* Every sample becomes a piece, which is the selection's own. */
+    VpSample *pieces = g_new(VpSample, selection->sample_count);
+    guint32 count = 0;
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        VpSample sample = *vp_selection_sample(selection, i);
+        double factor = weight(&sample, data);
+        sample.period = (guint64)round(MIN((double)sample.period * factor, MOST_PERIOD));
+        if (!sample.period)
+            continue;
+        add_sample(selection, &sample);
+        selection->picks[count] = profile->samples.len + count;
+        pieces[count++] = sample;
+    }
+    g_free(selection->pieces.at);
+    selection->pieces.at = pieces;
+    selection->pieces.len = selection->pieces.capacity = selection->sample_count = count;
+    drop_empty_buckets(selection);
+    return selection;
+}
