@@ -31,7 +31,7 @@ static void use_page(void)
     vp_see("10 of 101 ticks late");
 
     /* The selected row is of a loop that is never late. */
-    g_assert_false(gtk_widget_is_sensitive(vp_see("Compare Late with Punctual")));
+    vp_until(!vp_find("Compare Late with Punctual"));
     vp_click("a:tick*");
     vp_click("Compare Late with Punctual");
     vp_see("10 late against 90 punctual. * per tick of a:tick.");
