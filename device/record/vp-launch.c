@@ -241,7 +241,9 @@ static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int 
 /* Returns whether there were any to end. */
 static bool end_all(struct vp_launch *launch, struct vp_tasks *tasks)
 {
-    bool any = signal_living(launch, tasks, SIGTERM), any_at_first = any;
+    /* Asked first, since one that is signalled may be gone before it is counted. */
+    bool any_at_first = signal_living(launch, tasks, 0);
+    bool any = signal_living(launch, tasks, SIGTERM);
     for (uint64_t waited = 0; any && waited < TIME_TO_END; waited += END_POLL_TIME) {
         usleep(END_POLL_TIME / 1000);
         vp_launch_relay(launch);
