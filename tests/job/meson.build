@@ -13,3 +13,7 @@ endforeach
 test('endless',
   executable('test-endless', 'test-endless.c', dependencies: [support_dep, relay_dep, recording_dep]),
   depends: recorders, suite: 'unit', kwargs: test_defaults)
+
+test('output',
+  executable('test-output', 'test-output.c', dependencies: [cli_test_dep, relay_dep, recording_dep]),
+  depends: [vicprof, recorders], suite: 'tools', kwargs: test_defaults)

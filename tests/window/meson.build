@@ -3,7 +3,7 @@ sample_dep = declare_dependency(
   dependencies: support_dep,
 )
 
-foreach name : ['view-data', 'workbench']
+foreach name : ['settings', 'view-data', 'workbench']
   test(name, executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [sample_dep, random_profile_dep, app_state_dep]),
     suite: 'unit', kwargs: test_defaults)
@@ -17,7 +17,7 @@ driver_dep = declare_dependency(
   dependencies: [app_dep, x11_deps],
 )
 
-foreach name : ['window', 'window-robot']
+foreach name : ['window', 'window-link', 'window-robot']
   test(name, find_program('on-display'),
     args: executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [driver_dep, sample_dep, test_robot_dep, relay_dep]),

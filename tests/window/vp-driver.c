@@ -375,12 +375,13 @@ static void stop_animations(void)
 
 static gboolean run_script(gpointer application)
 {
-    window = g_object_ref(VP_WINDOW(gtk_application_get_active_window(application)));
+    /* Not held, so that it is freed when it would be for a user. */
+    g_set_weak_pointer(&window, VP_WINDOW(gtk_application_get_active_window(application)));
     vp_see_main_window();
     current_script();
     if (vp_window())
         gtk_window_destroy(GTK_WINDOW(window));
-    g_clear_object(&window);
+    g_clear_weak_pointer(&window);
     return G_SOURCE_REMOVE;
 }
 
