@@ -44,6 +44,7 @@ enum vp_chunk_type {
     VP_CHUNK_CUT_ZONES = 31,
     VP_CHUNK_ZONE_WATCHES = 32,
     VP_CHUNK_SOURCES = 33,
+    VP_CHUNK_UNITS = 34,
     VP_CHUNK_TYPE_END
 };
 

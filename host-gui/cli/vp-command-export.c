@@ -58,8 +58,7 @@ gboolean vp_command_export(GStrv *args, GError **error)
 
     g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
     g_autoptr(VpSelection) selection =
-        profile ? vp_load_select(profile, format->keeps_events ? VP_ALL_EVENTS : VP_NONE, error)
-                : NULL;
+        profile ? vp_load_select(profile, vp_export_format_events(format, profile), error) : NULL;
     if (!selection)
         return FALSE;
     if (profile->events.len > 1 && selection->event != VP_ALL_EVENTS &&

@@ -78,6 +78,7 @@ guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event)
 {
     VpEvent copy = *event;
     copy.name = vp_profile_intern(profile, event->name);
+    copy.unit = vp_profile_intern(profile, event->unit);
     return vp_table_add(profile->events, copy);
 }
 

@@ -25,7 +25,8 @@ typedef struct {
     guint64 config;
     guint64 frequency; /* in Hz, or 0 where the period is fixed or unknown */
     guint64 period;
-    guint32 flags; /* enum vp_event_flag */
+    guint32 flags;    /* enum vp_event_flag */
+    const char *unit; /* of its periods, such as "bytes"; empty for a count or nanoseconds */
 } VpEvent;
 
 /* A thread under one name: one that is renamed has several entries. */
@@ -283,6 +284,14 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 
 /* The event to show first: the first on-CPU one that has samples. */
 guint32 vp_profile_default_event(const VpProfile *profile);
+
+/* By pprof's names. */
+static inline const char *vp_event_unit(const VpEvent *event)
+{
+    return *event->unit                          ? event->unit
+           : event->flags & VP_EVENT_NANOSECONDS ? "nanoseconds"
+                                                 : "count";
+}
 
 /* Whether its walk is known to have stopped short of the outermost frame. */
 static inline gboolean vp_sample_is_unfinished(const VpSample *sample)

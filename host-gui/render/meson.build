@@ -1,6 +1,7 @@
 render_deps = [profile_dep, math_dep, dependency('pangocairo', include_type: 'system')]
 render_dep = declare_dependency(
   link_with: static_library('vp-render',
+    'vp-amount.c',
     'vp-card.c',
     'vp-coverage.c',
     'vp-flame-layout.c',

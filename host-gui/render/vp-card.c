@@ -1,5 +1,6 @@
 #include "vp-card.h"
 
+#include "vp-amount.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -41,13 +42,10 @@ void vp_card_add(VpCard *card, const char *label, char *value, char *remark)
 
 void vp_card_add_cost(VpCard *card, const char *label, VpCost cost, const VpSelection *selection)
 {
-    const VpProfile *profile = selection->profile;
-    gboolean timed = selection->event < profile->events.len &&
-                     profile->events.at[selection->event].flags & VP_EVENT_NANOSECONDS;
     g_autofree char *samples = vp_text_counted(cost.samples, "sample");
-    g_autofree char *time = timed && cost.period ? vp_text_duration(cost.period) : NULL;
+    g_autofree char *amount = cost.period ? vp_amount_text(cost, selection) : NULL;
     vp_card_add(card, label, vp_text_share(vp_cost_share(cost, selection->total)),
-                g_strjoin(" · ", samples, time, NULL));
+                g_strjoin(" · ", samples, amount, NULL));
 }
 
 char *vp_card_to_text(const VpCard *card)

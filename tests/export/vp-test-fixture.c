@@ -164,7 +164,7 @@ const char *vp_test_export(const VpProfile *profile, const char *name)
     const char *path = vp_test_path(name);
     const VpExportFormat *format = vp_export_format_for_path(path);
     g_autoptr(VpFilter) filter = vp_filter_new();
-    filter->event = format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
+    filter->event = vp_export_format_events(format, profile);
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(GError) error = NULL;
     vp_export(selection, format, NULL, path, NULL, NULL, &error);

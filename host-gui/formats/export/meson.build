@@ -23,6 +23,7 @@ formats_sources += files(
   'vp-perf-records.c',
   'vp-perf-symfs.c',
   'vp-perf-viewers.c',
+  'vp-pprof-columns.c',
   'vp-pprof-export.c',
   'vp-sample-cursor.c',
   'vp-script-entries.c',

@@ -49,17 +49,8 @@ VpEvenSamples *vp_even_samples_share_out(const VpSelection *selection, VpEvenSam
     return shares;
 }
 
-static int compare_buckets(const void *a, const void *b)
-{
-    const VpBucket *first = a, *second = b;
-    return VP_COMPARE(first->thread, second->thread) ?: VP_COMPARE(first->stack, second->stack);
-}
-
 guint64 vp_even_samples_take_share(VpEvenSamples *shares, const VpSampleCursor *cursor)
 {
-    const VpSelection *selection = cursor->selection;
-    const VpBucket *bucket =
-        bsearch(&(VpBucket){cursor->sample->thread, cursor->stack}, selection->buckets,
-                selection->bucket_count, sizeof *bucket, compare_buckets);
-    return vp_even_samples_take(&shares[bucket - selection->buckets], cursor->period);
+    return vp_even_samples_take(&shares[vp_sample_bucket(cursor->selection, cursor->sample)],
+                                cursor->period);
 }

@@ -2,6 +2,7 @@
 
 #include "vp-exporters.h"
 #include "vp-output.h"
+#include "vp-pprof-info.h"
 #include "vp-vprof-export.h"
 
 typedef struct {
@@ -65,11 +66,21 @@ const VpExportFormat *vp_export_format_for_path(const char *path)
     return best;
 }
 
+/* What came as pprof leaves with all its sample types. */
+guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *profile)
+{
+    gboolean returns_to_pprof = ((const Entry *)format)->write == vp_pprof_export &&
+                                vp_profile_get_info(profile, VP_PPROF_TYPES);
+    return format->keeps_events || returns_to_pprof ? VP_ALL_EVENTS : VP_NONE;
+}
+
 gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
                    const VpPictureOptions *options, const char *path, const VpProgress *progress,
                    GCancellable *cancellable, GError **error)
 {
-    g_return_val_if_fail(format->keeps_events || selection->event != VP_ALL_EVENTS, FALSE);
+    g_return_val_if_fail(selection->event != VP_ALL_EVENTS ||
+                             vp_export_format_events(format, selection->profile) == VP_ALL_EVENTS,
+                         FALSE);
     const Entry *entry = (const Entry *)format;
     g_autoptr(VpOutput) output = vp_output_open(path, error);
     if (!output)

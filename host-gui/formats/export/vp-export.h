@@ -11,7 +11,7 @@ typedef struct {
     const char *name;        /* "perf" */
     const char *extension;   /* the usual one: ".data" */
     const char *description; /* for a menu: "Linux perf.data" */
-    gboolean keeps_events;   /* holds several events apart: select VP_ALL_EVENTS for it */
+    gboolean keeps_events;   /* holds several events apart */
 } VpExportFormat;
 
 /* The formats in menu order, and NULL after the last. */
@@ -19,6 +19,9 @@ const VpExportFormat *vp_export_format_nth(guint index);
 /* NULL if there is none. */
 const VpExportFormat *vp_export_format_for_name(const char *name);
 const VpExportFormat *vp_export_format_for_path(const char *path);
+
+/* What to select for a format unless the user names an event: VP_ALL_EVENTS, or VP_NONE. */
+guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *profile);
 
 /* Writes to a path or "-" as vp-output.h describes; vp_output_check() tells beforehand whether
  * that can work. `options` shape pictures, and may be NULL. Pictures tell of no progress. */

@@ -1,5 +1,7 @@
-/* A gzipped pprof profile: two values, samples and the event, for each thread and stack. */
+/* A gzipped pprof profile: a row of values for each thread and stack. */
 #include "vp-exporters.h"
+#include "vp-pprof-columns.h"
+#include "vp-pprof-info.h"
 #include "vp-pprof.pb-c.h"
 #include "vp-writer.h"
 
@@ -15,6 +17,7 @@ typedef struct {
     guint32 *location_of_stack;
     guint32 *stack_after_location; /* the caller of a location's outermost frame */
     gboolean *function_is_written;
+    const VpPprofColumns *columns;
 } Pprof;
 
 static void put(Pprof *pprof, const VpPprof__Profile *part)
@@ -128,8 +131,9 @@ static VpPprof__Label make_label(Pprof *pprof, const char *key, const char *text
     return label;
 }
 
-static void put_sample(Pprof *pprof, const VpBucket *bucket)
+static void put_sample(Pprof *pprof, guint32 index)
 {
+    const VpBucket *bucket = &pprof->selection->buckets[index];
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 s = bucket->stack; s != VP_NONE; s = pprof->stack_after_location[s]) {
         if (!pprof->location_of_stack[s])
@@ -151,8 +155,8 @@ static void put_sample(Pprof *pprof, const VpBucket *bucket)
     VpPprof__Sample message = VP_PPROF__SAMPLE__INIT;
     message.n_location_id = locations->len;
     message.location_id = &g_array_index(locations, guint64, 0);
-    message.n_value = 2;
-    message.value = (gint64[]){(gint64)bucket->cost.samples, (gint64)bucket->cost.period};
+    message.n_value = pprof->columns->list.len;
+    message.value = &pprof->columns->values[index * message.n_value];
     message.n_label = count;
     message.label = (VpPprof__Label *[]){&labels[0], &labels[1], &labels[2]};
     PUT_ENTRY(pprof, sample, &message);
@@ -193,24 +197,30 @@ static void put_heading(Pprof *pprof)
 {
     const VpSelection *selection = pprof->selection;
     const VpProfile *profile = pprof->profile;
-    VpEvent event = profile->events.len ? profile->events.at[selection->event] : (VpEvent){""};
     string_index(pprof, "");
-    VpPprof__ValueType count = make_value_type(pprof, "samples", "count");
-    VpPprof__ValueType weight = make_value_type(
-        pprof, *event.name && !g_str_equal(event.name, "samples") ? event.name : "events",
-        event.flags & VP_EVENT_NANOSECONDS ? "nanoseconds" : "count");
+    for (guint32 i = 0; i < pprof->columns->list.len; i++) {
+        const VpPprofColumn *column = &pprof->columns->list.at[i];
+        VpPprof__ValueType type = make_value_type(pprof, column->type, column->unit);
+        PUT_ENTRY(pprof, sample_type, &type);
+    }
 
+    const VpPprofColumn *shown = &pprof->columns->list.at[pprof->columns->shown];
+    const char *type = vp_profile_get_info(profile, VP_PPROF_PERIOD_TYPE);
+    const char *unit = vp_profile_get_info(profile, VP_PPROF_PERIOD_UNIT);
+    VpPprof__ValueType period_type =
+        make_value_type(pprof, type ? type : shown->type, unit ? unit : shown->unit);
     VpCost sampled = vp_selection_sampled(selection);
-    guint64 start_unix_ns = 0;
+    guint64 period = sampled.period / MAX(sampled.samples, 1);
+    guint64 start_unix_ns = 0, duration_ns = selection->duration_ns;
+    vp_profile_get_info_number(profile, VP_PPROF_PERIOD, &period);
+    vp_profile_get_info_number(profile, VP_PPROF_DURATION, &duration_ns);
     vp_profile_get_info_number(profile, "start_unix_ns", &start_unix_ns);
     VpPprof__Profile part = VP_PPROF__PROFILE__INIT;
-    part.n_sample_type = 2;
-    part.sample_type = (VpPprof__ValueType *[]){&count, &weight};
-    part.default_sample_type = weight.type;
-    part.period_type = &weight;
-    part.period = (gint64)(sampled.period / MAX(sampled.samples, 1));
+    part.default_sample_type = string_index(pprof, shown->type);
+    part.period_type = &period_type;
+    part.period = (gint64)period;
     part.time_nanos = (gint64)start_unix_ns;
-    part.duration_nanos = (gint64)selection->duration_ns;
+    part.duration_nanos = (gint64)duration_ns;
     put(pprof, &part);
 }
 
@@ -229,13 +239,14 @@ gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
     g_autofree guint32 *location_of_stack = g_new0(guint32, profile->stacks.len);
     g_autofree guint32 *stack_after = g_new(guint32, profile->stacks.len);
     g_autofree gboolean *is_written = g_new0(gboolean, profile->functions.len);
-    Pprof pprof = {selection, profile,           &writer,     strings,
-                   locations, location_of_stack, stack_after, is_written};
+    g_auto(VpPprofColumns) columns = vp_pprof_columns_make(selection);
+    Pprof pprof = {selection,         profile,     &writer,    strings, locations,
+                   location_of_stack, stack_after, is_written, &columns};
 
     put_heading(&pprof);
     put_mappings(&pprof);
     for (guint32 i = 0;
          i < selection->bucket_count && vp_writer_advance(&writer, i, selection->bucket_count); i++)
-        put_sample(&pprof, &selection->buckets[i]);
+        put_sample(&pprof, i);
     return vp_writer_finish(&writer, error) && g_output_stream_close(packed, cancellable, error);
 }

@@ -4,6 +4,7 @@
 #include "vp-limits.h"
 #include "vp-named-stacks.h"
 #include "vp-perf-names.h"
+#include "vp-pprof-info.h"
 #include "vp-pprof.pb-c.h"
 
 enum {
@@ -14,7 +15,9 @@ enum {
     FIELD_FUNCTION = 5,
     FIELD_STRING = 6,
     FIELD_TIME = 9,
+    FIELD_DURATION = 10,
     FIELD_PERIOD_TYPE = 11,
+    FIELD_PERIOD = 12,
     FIELD_COMMENT = 13,
     FIELD_DEFAULT_TYPE = 14,
     FIELD_LAST = 15,
@@ -46,6 +49,7 @@ typedef struct {
     GHashTable *locations;
     GHashTable *functions;
     guint64 default_type;
+    VpPprof__ValueType *period_type; /* may be NULL */
 
     VP_TABLE(Columns) columns; /* by event */
     GHashTable *frames;        /* a location to a GArray of its frames, innermost first */
@@ -64,6 +68,7 @@ static void pprof_clear(Pprof *pprof)
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_ptr_array_unref(pprof->types);
+    message_free(pprof->period_type);
     g_free(pprof->strings.at);
     g_free(pprof->columns.at);
     vp_named_stacks_clear(&pprof->stacks);
@@ -164,6 +169,16 @@ static void read_definition(Pprof *pprof, const Field *field)
         if (field->value)
             vp_set_info_number(pprof->profile, "start_unix_ns", field->value);
         break;
+    case FIELD_DURATION:
+        vp_set_info_number(pprof->profile, VP_PPROF_DURATION, field->value);
+        break;
+    case FIELD_PERIOD_TYPE:
+        message_free(pprof->period_type);
+        pprof->period_type = unpack(pprof, &vp_pprof__value_type__descriptor, field->bytes);
+        break;
+    case FIELD_PERIOD:
+        vp_set_info_number(pprof->profile, VP_PPROF_PERIOD, field->value);
+        break;
     case FIELD_DEFAULT_TYPE:
         pprof->default_type = field->value;
         break;
@@ -212,14 +227,23 @@ static gboolean counts_for_next(Pprof *pprof, guint column)
     return g_str_equal(name, "samples") || g_str_has_suffix(name, "_sample");
 }
 
-static void add_event(Pprof *pprof, guint column)
+static char *get_type_name(Pprof *pprof, guint column)
 {
     const VpPprof__ValueType *type = pprof->types->pdata[column];
     g_autofree char *name = get_string(pprof, type->type);
+    return g_strdelimit(g_strdup(*name ? name : VP_UNKNOWN_NAME), "\n", ' ');
+}
+
+static void add_event(Pprof *pprof, guint column)
+{
+    const VpPprof__ValueType *type = pprof->types->pdata[column];
+    g_autofree char *name = get_type_name(pprof, column);
     g_autofree char *unit = get_string(pprof, type->unit);
-    VpEvent event = vp_event_from_name(*name ? name : VP_UNKNOWN_NAME);
+    VpEvent event = vp_event_from_name(name);
     event.flags &= ~VP_EVENT_NANOSECONDS;
     event.flags |= g_str_equal(unit, "nanoseconds") ? VP_EVENT_NANOSECONDS : 0;
+    if (!g_str_equal(unit, "nanoseconds") && !g_str_equal(unit, "count"))
+        event.unit = unit;
     vp_profile_add_event(pprof->profile, &event);
 
     Columns columns = {column, VP_NONE};
@@ -245,6 +269,22 @@ static void add_events(Pprof *pprof)
     for (guint column = 0; column < count; column++)
         if (column != shown && !counts_for_next(pprof, column))
             add_event(pprof, column);
+}
+
+static void remember_heading(Pprof *pprof)
+{
+    g_autoptr(GString) types = g_string_new(NULL);
+    for (guint column = 0; column < pprof->types->len; column++) {
+        g_autofree char *name = get_type_name(pprof, column);
+        g_string_append_printf(types, "%s%s", column ? "\n" : "", name);
+        if (!vp_input_within(pprof->input, types->len, VP_MAX_NAME_LENGTH, "bytes in a name"))
+            return;
+    }
+    vp_profile_set_info(pprof->profile, VP_PPROF_TYPES, types->str);
+    g_autofree char *type = get_string(pprof, pprof->period_type ? pprof->period_type->type : 0);
+    g_autofree char *unit = get_string(pprof, pprof->period_type ? pprof->period_type->unit : 0);
+    vp_profile_set_info(pprof->profile, VP_PPROF_PERIOD_TYPE, type);
+    vp_profile_set_info(pprof->profile, VP_PPROF_PERIOD_UNIT, unit);
 }
 
 static guint32 find_binary(Pprof *pprof, const VpPprof__Mapping *mapping)
@@ -389,10 +429,12 @@ VpProfile *vp_pprof_import(VpInput *input)
         .binaries = g_hash_table_new(NULL, NULL),
     };
     pprof.profile = pprof.stacks.profile;
+    vp_set_info_number(pprof.profile, VP_PPROF_PERIOD, 0); /* a 0 is not in the file */
     struct vp_reader reader = input->bytes;
     for (Field field; next_field(input, &reader, &field);)
         read_definition(&pprof, &field);
     add_events(&pprof);
+    remember_heading(&pprof);
     read_samples(&pprof);
     return vp_named_stacks_finish(&pprof.stacks);
 }

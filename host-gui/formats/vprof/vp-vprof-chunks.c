@@ -34,12 +34,23 @@ static void decode_event(VpVprofReader *reader, struct vp_reader *payload)
     event.frequency = vp_reader_varint(payload);
     event.period = vp_reader_varint(payload);
     event.flags = (guint32)vp_reader_varint(payload);
+    event.unit = vp_profile_intern(draft, "");
     if (payload->failed)
         return;
     if (number < draft->events.len)
         draft->events.at[number] = event;
     else
         vp_profile_add_event(draft, &event);
+}
+
+static void decode_unit(VpVprofReader *reader, struct vp_reader *payload)
+{
+    VpProfile *draft = reader->draft;
+    guint32 event =
+        vp_vprof_read_below(reader, payload, draft->events.len, "a unit's event is not defined");
+    const char *unit = vp_vprof_read_text(reader, payload);
+    if (!payload->failed)
+        draft->events.at[event].unit = vp_profile_intern(draft, unit);
 }
 
 static void decode_binary(VpVprofReader *reader, struct vp_reader *payload)
@@ -237,6 +248,7 @@ VpDecodeFunc vp_vprof_decoder(guint32 type)
         [VP_CHUNK_CALLEES] = vp_vprof_decode_callee,
         [VP_CHUNK_PERF_MAP] = decode_perf_map,
         [VP_CHUNK_HELD] = decode_held,
+        [VP_CHUNK_UNITS] = decode_unit,
         [VP_CHUNK_SKELETONS] = vp_vprof_decode_skeleton,
     };
     return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;

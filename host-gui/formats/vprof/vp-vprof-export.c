@@ -30,6 +30,11 @@ static void write_definitions(const VpProfile *profile, VpVprofWriter *writer)
         vp_buffer_cstr(out, event->name);
         VP_VPROF_NUMBERS(out, event->type, event->config, event->frequency, event->period,
                          event->flags);
+        if (*event->unit) {
+            out = vp_vprof_entry(writer, VP_CHUNK_UNITS);
+            vp_buffer_varint(out, i);
+            vp_buffer_cstr(out, event->unit);
+        }
     }
     for (guint32 i = 0; i < profile->binaries.len; i++)
         vp_vprof_write_binary(writer, &profile->binaries.at[i]);

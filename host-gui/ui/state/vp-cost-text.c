@@ -1,5 +1,6 @@
 #include "vp-cost-text.h"
 
+#include "vp-amount.h"
 #include "vp-text.h"
 
 static char *time_text(VpCost cost, const VpSelection *selection)
@@ -7,8 +8,9 @@ static char *time_text(VpCost cost, const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     const VpEvent *event =
         selection->event < profile->events.len ? &profile->events.at[selection->event] : NULL;
-    if (event && (event->flags & VP_EVENT_NANOSECONDS))
-        return vp_text_duration(cost.period);
+    char *amount = vp_amount_text(cost, selection);
+    if (amount)
+        return amount;
     if (!event || !event->frequency)
         return g_strdup("–");
     g_autofree char *estimate =

@@ -11,7 +11,7 @@ typedef enum {
 } VpUnit;
 
 /* Empty for no cost. Where the event is no clock, a time is estimated from the rate and marked
- * with ≈; without a rate there is only a dash. */
+ * with ≈; without a rate there is only a dash. An event with a unit of its own is given in that. */
 char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit);
 
 /* "12,345 samples in 10.0 s", and the share that is unsampled if there is one. */

@@ -1,0 +1,24 @@
+/* The values that each sample of a pprof export has. */
+#pragma once
+
+#include "vp-selection.h"
+
+typedef struct {
+    const char *type;
+    const char *unit;
+    guint32 event;
+    gboolean counts_samples; /* else it adds up their periods */
+} VpPprofColumn;
+
+typedef struct {
+    VP_TABLE(VpPprofColumn) list;
+    guint32 shown;  /* the one to show first */
+    gint64 *values; /* a row for each bucket */
+    GStrv types;    /* private */
+} VpPprofColumns;
+
+/* Those of the pprof file that the profile came from, as far as their events are selected. Any
+ * other profile gets two: samples, and the event. */
+VpPprofColumns vp_pprof_columns_make(const VpSelection *selection);
+void vp_pprof_columns_clear(VpPprofColumns *columns);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpPprofColumns, vp_pprof_columns_clear)
