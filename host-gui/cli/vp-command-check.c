@@ -1,23 +1,30 @@
 #include "vp-budget.h"
-#include "vp-columns.h"
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-filter-options.h"
 #include "vp-load.h"
 #include "vp-options.h"
-#include "vp-zone-report.h"
+#include "vp-tick-limit.h"
 
 /* A caller's total leaves out the stacks that stop short of it, and the unsampled cost. */
 #define NOTEWORTHY_SHARE 0.02
 
-static GStrv limits, tick_limits;
-static gboolean together;
+static GStrv limits[VP_LIMIT_KIND_COUNT];
+static gboolean together, json;
 
 static const GOptionEntry entries[] = {
-    VP_OPTION_LIST("max", 0, &limits, "PATTERN=PERCENT",
+    VP_OPTION_LIST("max", 0, &limits[VP_LIMIT_SHARE], "PATTERN=PERCENT",
                    "No function that matches the regex may cost more; repeatable"),
     VP_OPTION_FLAG("together", 0, &together, "All that match a pattern share its budget"),
-    VP_OPTION_LIST("max-tick", 0, &tick_limits, "NAME:p99=MS",
+    VP_OPTION_LIST("max-tick", 0, &limits[VP_LIMIT_TICK], "NAME:p99=MS",
                    "That percentile of a tick or zone may take no longer; repeatable"),
+    VP_OPTION_LIST("max-gap", 0, &limits[VP_LIMIT_GAP], "TICK:p99=MS",
+                   "Likewise the time from one tick's start to the next one's"),
+    VP_OPTION_LIST("max-late", 0, &limits[VP_LIMIT_LATE], "TICK=COUNT",
+                   "No more of these ticks may overrun or start late; repeatable"),
+    VP_OPTION_LIST("max-missed", 0, &limits[VP_LIMIT_MISSED], "TICK=COUNT",
+                   "No more of them may be due and never run; repeatable"),
+    VP_OPTION_FLAG("json", 0, &json, "Print one JSON object"),
     {0},
 };
 
@@ -32,44 +39,20 @@ static gboolean add_budget(GPtrArray *budgets, const char *text, GError **error)
 /* Operands after the file are further budgets, as in "--max a=1 b=2". */
 static GPtrArray *parse_budgets(GStrv args, GError **error)
 {
-    if (!args[1] || !(limits || tick_limits)) {
+    gboolean has_limits = FALSE;
+    for (VpLimitKind kind = 0; kind < VP_LIMIT_KIND_COUNT; kind++)
+        has_limits |= limits[kind] != NULL;
+    if (!args[1] || !has_limits) {
         vp_usage_error(error, "%s is missing", args[1] ? "--max PATTERN=PERCENT" : "FILE");
         return NULL;
     }
     g_autoptr(GPtrArray) budgets = g_ptr_array_new_with_free_func((GDestroyNotify)vp_budget_free);
-    char **lists[] = {limits, args + 2};
+    char **lists[] = {limits[VP_LIMIT_SHARE], args + 2};
     for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
         for (char **text = lists[i]; text && *text; text++)
             if (!add_budget(budgets, *text, error))
                 return NULL;
     return g_steal_pointer(&budgets);
-}
-
-/* A row for each function that is over, or else for the dearest. Counts the former. */
-static gboolean add_rows(VpColumns *table, const VpBudget *budget, const VpSelection *selection,
-                         guint *overruns, GError **error)
-{
-    const char *pattern = g_regex_get_pattern(budget->pattern);
-    g_autoptr(GArray) uses = vp_budget_measure(budget, selection, together);
-    if (uses->len == 0)
-        return vp_usage_error(
-            error,
-            "The pattern '%s' matches no function with samples. It is a regex, so "
-            "write \\( for a bracket; if names are missing, add --symfs",
-            pattern);
-    for (guint i = 0; i < uses->len; i++) {
-        const VpBudgetUse *use = &g_array_index(uses, VpBudgetUse, i);
-        gboolean is_over = use->percent > budget->percent;
-        if (!is_over && i > 0)
-            break;
-        *overruns += is_over;
-        vp_columns_add(table, "%s", is_over ? "OVER" : "ok");
-        vp_columns_add(table, "%.2f%%", use->percent);
-        vp_columns_add(table, "%g%%", budget->percent);
-        vp_columns_add(table, "%s", pattern);
-        vp_columns_add(table, "%s", together ? "(all that match)" : use->name);
-    }
-    return TRUE;
 }
 
 static void warn_of_missing_cost(const VpSelection *selection)
@@ -86,85 +69,69 @@ static void warn_of_missing_cost(const VpSelection *selection)
                         100 * unsampled);
 }
 
-static gboolean check_shares(const char *path, const VpProfile *profile, const GPtrArray *budgets,
-                             GString *out, guint *overruns, GError **error)
-{
-    g_autoptr(VpSelection) selection = vp_load_require_samples(profile, path, error);
-    if (!selection)
-        return FALSE;
-    g_autoptr(VpColumns) table = vp_columns_new("lrrll");
-    vp_columns_add_list(table, "Verdict|Share|Budget|Pattern|Function");
-    for (guint i = 0; i < budgets->len; i++)
-        if (!add_rows(table, budgets->pdata[i], selection, overruns, error))
-            return FALSE;
-    warn_of_missing_cost(selection);
-    vp_columns_append(table, out);
-    return TRUE;
-}
-
 static GPtrArray *parse_tick_limits(GError **error)
 {
     g_autoptr(GPtrArray) parsed =
         g_ptr_array_new_with_free_func((GDestroyNotify)vp_tick_limit_free);
-    for (char **text = tick_limits; text && *text; text++) {
-        VpTickLimit *limit = vp_tick_limit_parse(*text, error);
-        if (!limit)
-            return NULL;
-        g_ptr_array_add(parsed, limit);
+    for (VpLimitKind kind = VP_LIMIT_TICK; kind < VP_LIMIT_KIND_COUNT; kind++) {
+        for (char **text = limits[kind]; text && *text; text++) {
+            VpTickLimit *limit = vp_tick_limit_parse(kind, *text, error);
+            if (!limit)
+                return NULL;
+            g_ptr_array_add(parsed, limit);
+        }
     }
     return g_steal_pointer(&parsed);
 }
 
-static gboolean check_ticks(const VpProfile *profile, const GPtrArray *ticks, GString *out,
-                            guint *overruns, GError **error)
+static gboolean judge(const VpSelection *selection, const GPtrArray *budgets,
+                      const GPtrArray *ticks, VpVerdicts *verdicts, GError **error)
 {
-    g_autoptr(VpZoneStats) stats = vp_load_zones(profile, error);
-    if (!stats)
-        return FALSE;
-    g_autoptr(VpColumns) table = vp_columns_new("lrrll");
-    vp_columns_add_list(table, "Verdict|Time|Budget|Percentile|Zone");
-    for (guint i = 0; i < ticks->len; i++) {
-        const VpTickLimit *limit = ticks->pdata[i];
-        double ms;
-        if (!vp_tick_limit_measure(limit, stats, &ms))
-            return vp_usage_error(
-                error, "No tick or zone is named '%s'. 'vicprof report --zones' lists them",
-                limit->name);
-        *overruns += ms > limit->limit_ms;
-        vp_columns_add(table, "%s", ms > limit->limit_ms ? "OVER" : "ok");
-        vp_columns_add(table, "%.3f ms", ms);
-        vp_columns_add(table, "%g ms", limit->limit_ms);
-        vp_columns_add(table, "p%g", limit->percentile);
-        vp_columns_add(table, "%s", limit->name);
-    }
-    g_string_append(out, out->len ? "\n" : "");
-    vp_columns_append(table, out);
-    return TRUE;
+    for (guint i = 0; i < budgets->len; i++)
+        if (!vp_budget_judge(budgets->pdata[i], selection, together, verdicts, error))
+            return FALSE;
+    if (budgets->len && vp_verdicts_pass(verdicts, NULL))
+        warn_of_missing_cost(selection);
+    if (ticks->len == 0)
+        return TRUE;
+    g_autoptr(VpZoneStats) stats = vp_load_zones(selection->profile, error);
+    for (guint i = 0; stats && i < ticks->len; i++)
+        if (!vp_tick_limit_judge(ticks->pdata[i], stats, verdicts, error))
+            return FALSE;
+    return stats != NULL;
+}
+
+/* Limits on ticks need no samples. */
+static VpSelection *select_samples(const VpProfile *profile, const char *path, gboolean required,
+                                   GError **error)
+{
+    if (required)
+        return vp_load_require_samples(profile, path, error);
+    g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
+    return filter ? vp_selection_new(profile, filter) : NULL;
 }
 
 gboolean vp_command_check(GStrv *args, GError **error)
 {
-    g_autoptr(GOptionContext) context = vp_options_new(
-        "FILE --max PATTERN=PERCENT…",
-        "Exits 1 if a function's share, callees included, or a tick's time is over its budget.",
-        entries);
+    g_autoptr(GOptionContext) context =
+        vp_options_new("FILE --max PATTERN=PERCENT…",
+                       "Exits 1 if a function's share, callees included, or a figure of a tick is "
+                       "over its budget,\n"
+                       "or if what the recording lacks could put it over.",
+                       entries);
     vp_load_add_options(context);
     if (!vp_options_parse(context, args, error))
         return FALSE;
     g_autoptr(GPtrArray) budgets = parse_budgets(*args, error);
     g_autoptr(GPtrArray) ticks = budgets ? parse_tick_limits(error) : NULL;
     g_autoptr(VpProfile) profile = ticks ? vp_load_profile((*args)[1], error) : NULL;
+    g_autoptr(VpSelection) selection =
+        profile ? select_samples(profile, (*args)[1], budgets->len > 0, error) : NULL;
+    g_autoptr(VpVerdicts) verdicts = selection ? vp_verdicts_new(selection) : NULL;
+    if (!verdicts || !judge(selection, budgets, ticks, verdicts, error))
+        return FALSE;
 
     g_autoptr(GString) out = g_string_new(NULL);
-    guint shares = 0, times = 0;
-    if (!profile ||
-        (budgets->len && !check_shares((*args)[1], profile, budgets, out, &shares, error)) ||
-        (ticks->len && !check_ticks(profile, ticks, out, &times, error)) ||
-        !vp_console_print(out, error))
-        return FALSE;
-    guint overruns = shares + times;
-    if (overruns)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%u %s%s over budget", overruns,
-                    times ? "figure" : "share", overruns == 1 ? " is" : "s are");
-    return overruns == 0;
+    (json ? vp_verdicts_append_json : vp_verdicts_append_text)(out, verdicts);
+    return vp_console_print(out, error) && vp_verdicts_pass(verdicts, error);
 }

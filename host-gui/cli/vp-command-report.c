@@ -11,7 +11,7 @@
 
 static struct {
     char *input, *output, *sort, *percent_limit, *max_stack;
-    gboolean graph, children, sample_counts, no_demangle, zones;
+    gboolean graph, children, sample_counts, no_demangle, zones, json;
 } given;
 
 static const GOptionEntry entries[] = {
@@ -28,6 +28,7 @@ static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("max-stack", 0, &given.max_stack, "LEVELS", "Cut call graphs at this depth"),
     VP_OPTION_FLAG("no-demangle", 0, &given.no_demangle, "Show names as the symbol table has them"),
     VP_OPTION_FLAG("zones", 0, &given.zones, "Print the statistics of zones and ticks instead"),
+    VP_OPTION_FLAG("json", 0, &given.json, "Print one JSON object"),
     {0},
 };
 
@@ -104,14 +105,12 @@ gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions
     if (!output)
         return FALSE;
     g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), NULL, cancellable);
-    vp_report_write_heading(&writer, profile);
+    if (!given.json)
+        vp_report_write_heading(&writer, profile);
     if (zones)
-        vp_zone_report_append(writer.text, zones);
-    for (guint i = 0; selections && i < selections->len; i++) {
-        if (i > 0)
-            g_string_append_c(writer.text, '\n');
-        vp_report_write_event(&writer, selections->pdata[i], options);
-    }
+        (given.json ? vp_zone_report_append_json : vp_zone_report_append)(writer.text, zones);
+    else
+        (given.json ? vp_report_write_json : vp_report_write_events)(&writer, selections, options);
     if (!vp_writer_finish(&writer, error))
         vp_output_explain(output, error);
     else if (vp_output_commit(output, cancellable, error))

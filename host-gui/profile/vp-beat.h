@@ -25,6 +25,7 @@ typedef enum {
     VP_BEAT_LAST = 1 << 0,     /* its gap is to the end of the watch, or 0 without one */
     VP_BEAT_STALLED = 1 << 1,  /* it is the last, and the next was late by then */
     VP_BEAT_IN_DOUBT = 1 << 2, /* lost ticks may lie in its gap */
+    VP_BEAT_MAY_HANG = 1 << 3, /* an open tick that its library hides may fill its long gap */
 } VpBeatFlags;
 
 /* One tick's place in its loop. */

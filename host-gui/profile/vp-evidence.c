@@ -71,6 +71,25 @@ static VpSelection *select_any_function(const VpSelection *selection)
     return vp_selection_new(selection->profile, filter);
 }
 
+/* The unsampled cost of threads that ended or were light, which may have had any name. */
+static guint64 find_nameless_cost(const VpSelection *all)
+{
+    if (!all->filter->comms || all->filter->tids)
+        return 0;
+    g_autoptr(VpFilter) filter = vp_filter_copy(all->filter);
+    g_clear_pointer(&filter->comms, g_strfreev);
+    filter->tids = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(gint32)), &(gint32){-1}, 1);
+    g_autoptr(VpSelection) rest = vp_selection_new(all->profile, filter);
+    guint64 cost = 0;
+    for (guint32 i = 0; i < rest->bucket_count; i++) {
+        const VpBucket *bucket = &rest->buckets[i];
+        if (vp_function_is_unsampled(vp_profile_stack_function(all->profile, bucket->stack)) &&
+            !vp_filter_admits_thread(all->filter, &all->profile->threads.at[bucket->thread]))
+            cost += bucket->cost.period;
+    }
+    return cost;
+}
+
 static void add_costs(VpEvidence *evidence, const VpSelection *selection)
 {
     g_autoptr(VpSelection) wider = select_any_function(selection);
@@ -78,7 +97,7 @@ static void add_costs(VpEvidence *evidence, const VpSelection *selection)
     /* An unfinished stack has its innermost frame, so only a focus can wrongly refuse it. */
     gboolean focuses = selection->filter->focus_function || selection->filter->focus_binary;
     evidence->whole = all->total.period;
-    evidence->unsampled = all->unsampled.period;
+    evidence->unsampled = all->unsampled.period + find_nameless_cost(all);
     evidence->unfinished = (focuses ? all : selection)->unfinished.period;
     evidence->outside += evidence->unsampled - selection->unsampled.period + evidence->unfinished -
                          selection->unfinished.period;
@@ -96,11 +115,12 @@ VpEvidence vp_evidence_of(const VpSelection *selection)
     VpEvidence evidence = {profile, .total = selection->total.period};
     add_losses(&evidence, selection);
     add_costs(&evidence, selection);
-    gboolean meets_cut = !ends_before_cut(selection);
+    if (vp_profile_has_notice(profile, "cut-short") || has_error(profile))
+        evidence.cut |= VP_LACKS(VP_LACK_CUT_SHORT);
+    if (vp_profile_has_notice(profile, "damaged"))
+        evidence.cut |= VP_LACKS(VP_LACK_DAMAGED);
+    evidence.lacks = ends_before_cut(selection) ? 0 : evidence.cut;
     const gboolean has[VP_LACK_COUNT] = {
-        [VP_LACK_CUT_SHORT] =
-            meets_cut && (vp_profile_has_notice(profile, "cut-short") || has_error(profile)),
-        [VP_LACK_DAMAGED] = meets_cut && vp_profile_has_notice(profile, "damaged"),
         [VP_LACK_COMMAND_FAILED] = command_failed(profile),
         [VP_LACK_ZONES_MISSED] = vp_profile_has_notice(profile, "zones-missed"),
         [VP_LACK_LOST] = evidence.lost > 0,

@@ -30,10 +30,11 @@ typedef guint VpLacks;
 typedef struct {
     const VpProfile *profile;
     VpLacks lacks;
-    guint64 total;      /* the selection's */
-    guint64 whole;      /* that, were the filter silent on functions */
-    guint64 outside;    /* of the next three, what may belong to the selection but is not in it */
-    guint64 lost;       /* an estimate, for lost samples that [unsampled] does not stand for */
+    VpLacks cut;     /* the recording's lack of its end, even where the selection ends before it */
+    guint64 total;   /* the selection's */
+    guint64 whole;   /* that, were the filter silent on functions */
+    guint64 outside; /* of the next three, what may belong to the selection but is not in it */
+    guint64 lost;    /* an estimate, for lost samples that [unsampled] does not stand for */
     guint64 unsampled;  /* this and the lost may be any function's */
     guint64 unfinished; /* may be any function's total, but is nobody else's self cost */
     guint64 unnamed;    /* self cost in code without a name */

@@ -76,8 +76,11 @@ static guint64 periods_in(const Track *track, guint64 time_ns)
 
 static void measure_gaps(Track *track, const VpZoneWatch *watch)
 {
-    for (guint32 i = 0; i + 1 < track->count; i++)
+    guint64 longest_ns = 0;
+    for (guint32 i = 0; i + 1 < track->count; i++) {
         track->beats[i].gap_ns = track->ticks[i + 1]->start_ns - track->ticks[i]->start_ns;
+        longest_ns = MAX(longest_ns, track->beats[i].gap_ns);
+    }
     const VpZone *last = track->ticks[track->count - 1];
     VpBeat *beat = &track->beats[track->count - 1];
     beat->flags = VP_BEAT_LAST;
@@ -85,6 +88,8 @@ static void measure_gaps(Track *track, const VpZoneWatch *watch)
         beat->gap_ns = last->duration_ns;
     else if (watch)
         beat->gap_ns = less(watch->until_ns, last->start_ns);
+    if (watch && watch->flags & VP_WATCH_HIDES_OPEN_RUNS && beat->gap_ns / 2 > longest_ns)
+        beat->flags |= VP_BEAT_MAY_HANG;
 }
 
 static VpPace find_pace(const Track *track)
@@ -93,7 +98,8 @@ static VpPace find_pace(const Track *track)
     guint32 count = 0;
     for (guint32 i = 0; i + 1 < track->count; i++)
         if (!(track->ticks[i]->flags & VP_RUN_BEGAN_EARLIER))
-            steps[count++] = (VpStep){track->beats[i].gap_ns, track->ticks[i]->duration_ns};
+            steps[count++] = (VpStep){track->beats[i].gap_ns,
+                                      MIN(track->beats[i].gap_ns, track->ticks[i]->duration_ns)};
     return vp_pace_find(steps, count, track->budget_ns);
 }
 
@@ -234,7 +240,7 @@ static GPtrArray *list_ticks(VpProfile *profile)
     guint kept = 0;
     for (guint i = 0; i < ticks->len; i++) {
         const VpZone *tick = ticks->pdata[i], *before = kept ? ticks->pdata[kept - 1] : NULL;
-        if (!before || compare_loops(profile, before, tick) ||
+        if (!before || compare_loops(profile, before, tick) || tick->depth <= before->depth ||
             tick->start_ns - before->start_ns >= MAX(before->duration_ns, 1))
             ticks->pdata[kept++] = ticks->pdata[i];
     }

@@ -210,12 +210,12 @@ static void test_annotate_spares_the_source(void)
 static void test_check(void)
 {
     save_known();
-    g_assert_cmpstr(run("vicprof check a.vprof --max '^tick=70' 'plan|see=30%' --max 'a=?lk=31'"),
+    g_assert_cmpstr(run("vicprof check a.vprof --max '^tick=72' 'plan|see=33%' --max 'a=?lk=34'"),
                     ==,
                     "Verdict   Share  Budget  Pattern   Function\n"
-                    "ok       70.00%     70%  ^tick     tick()\n"
-                    "ok       30.00%     31%  a=?lk     walk\n"
-                    "ok       30.00%     30%  plan|see  plan(int, int)\n");
+                    "ok       70.00%     72%  ^tick     tick()\n"
+                    "ok       30.00%     34%  a=?lk     walk\n"
+                    "ok       30.00%     33%  plan|see  plan(int, int)\n");
     fails("vicprof check a.vprof --max main=99 --max tick=69.9", 1, "1 share is over budget");
     fails("vicprof check a.vprof --max 'plan|see=49' --together", 1, "over budget");
     fails("vicprof check a.vprof --max main=99 --max renamed=5", 2,

@@ -55,7 +55,7 @@ static void test_whole_stacks_are_of_the_sampled_cost(void)
 static void test_check(void)
 {
     save_gapped();
-    const char *text = run("vicprof check a.vprof --max 'a.k|amp=30' --together 2>&1");
+    const char *text = run("vicprof check a.vprof --max 'a.k|amp=60' --together 2>&1");
     vp_assert_matches(text, "^ok +30.00% ");
     vp_assert_contains(text, "30.0% of the cost is [unsampled]");
     g_assert_null(strstr(text, "unfinished"));

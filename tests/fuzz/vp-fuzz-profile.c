@@ -65,11 +65,13 @@ static void report(const VpSelection *all, const VpSelection *selection, guint c
     g_autoptr(VpTrust) trust = vp_trust_new(selection);
     (choice & 1 ? vp_info_append_json : vp_info_append_text)(writer.text, all, trust);
     g_autoptr(VpZoneStats) zones = vp_zone_stats_new(selection);
-    vp_zone_report_append(writer.text, zones);
+    (choice & 1 ? vp_zone_report_append_json : vp_zone_report_append)(writer.text, zones);
     vp_report_write_heading(&writer, selection->profile);
+    g_autoptr(GPtrArray) selections = g_ptr_array_new();
+    g_ptr_array_add(selections, (gpointer)selection);
     if (selection->profile->events.len)
-        vp_report_write_event(&writer, selection,
-                              &(VpReportOptions){.graph = choice % 3, .max_stack = 8});
+        (choice & 1 ? vp_report_write_json : vp_report_write_events)(
+            &writer, selections, &(VpReportOptions){.graph = choice % 3, .max_stack = 8});
     g_assert_true(g_utf8_validate(writer.text->str, (gssize)writer.text->len, NULL));
 }
 

@@ -8,6 +8,10 @@ formats_sources += files(
   'vp-info-report.c',
   'vp-recorded-sources.c',
   'vp-report-graph.c',
+  'vp-report-json.c',
+  'vp-report-rows.c',
   'vp-report.c',
+  'vp-tick-limit.c',
+  'vp-verdict.c',
   'vp-zone-report.c',
 )

@@ -1,7 +1,7 @@
 /* Limits on the total share of functions. */
 #pragma once
 
-#include "vp-selection.h"
+#include "vp-verdict.h"
 
 typedef struct {
     GRegex *pattern; /* on the demangled name */
@@ -12,11 +12,8 @@ typedef struct {
 VpBudget *vp_budget_parse(const char *text, GError **error);
 void vp_budget_free(VpBudget *budget);
 
-typedef struct {
-    const char *name; /* of the function; for functions counted together, the pattern */
-    double percent;
-} VpBudgetUse;
-
-/* Of VpBudgetUse, by falling share: each name that matches and has samples or, with `together`, one
- * entry for all samples with any of them. Empty if there is none. */
-GArray *vp_budget_measure(const VpBudget *budget, const VpSelection *selection, gboolean together);
+/* Adds a verdict for each function that is over, or else for the one that comes nearest. With
+ * `together`, all samples with any of them count as one. FALSE if no function matches, and the
+ * missing evidence cannot be why. */
+gboolean vp_budget_judge(const VpBudget *budget, const VpSelection *selection, gboolean together,
+                         VpVerdicts *verdicts, GError **error);

@@ -1,17 +1,26 @@
-/* The call graph under a row of the text report. */
+/* The call graphs under the rows of a report, a branch at a time. */
 #pragma once
 
-#include "vp-report.h"
+#include "vp-report-rows.h"
 
-/* A stack's way onwards from the row, as ids of rows. */
 typedef struct {
-    const guint32 *next;
-    guint32 length;
-    gint32 step; /* 1 or -1 */
+    const VpReportRow
+        *row;      /* NULL for the samples that end in the branch above, beside its callees */
+    guint32 level; /* 1 for what is next to the graph's own row */
     guint64 period;
-} VpReportTrail;
+    double share;      /* of the branch above */
+    gboolean is_alone; /* nothing else lies in the branch above */
+    gboolean is_last;
+    gboolean repeats; /* what lies in it is left out, as it is deep and has been shown */
+} VpReportBranch;
 
-/* `names` has each row's. Uses the trails up. */
-void vp_report_write_graph(VpWriter *writer, const VpReportOptions *options,
-                           const char *const *names, guint32 row, VpReportTrail *trails,
-                           guint count);
+/* Remembers what the graphs have shown. Borrows the rows. */
+typedef struct VpReportGraphs VpReportGraphs;
+VpReportGraphs *vp_report_graphs_new(const VpReportRows *rows);
+void vp_report_graphs_free(VpReportGraphs *graphs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpReportGraphs, vp_report_graphs_free)
+
+/* FALSE if the row leads nowhere. */
+gboolean vp_report_graphs_begin(VpReportGraphs *graphs, const VpReportRow *row);
+/* Depth first, the dearest first. */
+gboolean vp_report_graphs_next(VpReportGraphs *graphs, VpReportBranch *branch);

@@ -1,4 +1,4 @@
-/* The text report, in the layout of `simpleperf report`. */
+/* The report, as text in the layout of `simpleperf report`, and as JSON. */
 #pragma once
 
 #include "vp-selection.h"
@@ -29,13 +29,18 @@ typedef struct {
     gboolean sample_counts;
     gboolean raw_names;
     double percent_limit; /* leaves out smaller rows and branches */
-    guint max_stack;      /* the most levels of a graph; 0 for all */
+    guint max_stack;      /* the most levels of a graph; 0 for all that do not repeat */
 } VpReportOptions;
 
 /* Sets the keys from a list such as "dso,symbol". */
 gboolean vp_report_parse_keys(VpReportOptions *options, const char *list, GError **error);
+const char *vp_report_key_name(VpReportKey key);
 
-/* The lines about the recording. After them comes vp_report_write_event() for each event. */
+/* The lines about the recording, which go before the events or the zones. */
 void vp_report_write_heading(VpWriter *writer, const VpProfile *profile);
-void vp_report_write_event(VpWriter *writer, const VpSelection *selection,
-                           const VpReportOptions *options);
+/* `selections` has at least one VpSelection, each of one event. */
+void vp_report_write_events(VpWriter *writer, const GPtrArray *selections,
+                            const VpReportOptions *options);
+/* One object, with what the heading says too. */
+void vp_report_write_json(VpWriter *writer, const GPtrArray *selections,
+                          const VpReportOptions *options);

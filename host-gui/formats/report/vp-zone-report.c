@@ -1,6 +1,8 @@
 #include "vp-zone-report.h"
 
 #include "vp-columns.h"
+#include "vp-evidence.h"
+#include "vp-json.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,9 +93,7 @@ static const VpThread *thread_at(const VpZoneStats *stats, guint index)
 void vp_zone_report_append(GString *out, const VpZoneStats *stats)
 {
     const VpProfile *profile = stats->selection->profile;
-    guint64 lost = 0;
-    for (guint32 i = 0; i < profile->losses.len; i++)
-        lost += profile->losses.at[i].kind == VP_LOSS_ZONES ? profile->losses.at[i].count : 0;
+    guint64 lost = vp_evidence_of(stats->selection).lost_zones;
     for (guint i = 0; i < stats->overall->len; i++) {
         const VpZoneRow *row = stats->overall->pdata[i];
         g_autofree char *trouble = vp_zone_row_word_trouble(row);
@@ -117,46 +117,58 @@ void vp_zone_report_append(GString *out, const VpZoneStats *stats)
     append_table(out, profile, stats->overall, 0, stats->overall->len);
 }
 
-/* Takes a number that is not negative, and `next` after it. */
-static gboolean take_number(const char **text, char next, double *number)
+static void add_json_rows(JsonArray *list, const VpProfile *profile, const GPtrArray *rows)
 {
-    char *end;
-    *number = g_ascii_strtod(*text, &end);
-    gboolean found = end != *text && *end == next && isfinite(*number) && *number >= 0;
-    *text = end + 1;
-    return found;
-}
-
-VpTickLimit *vp_tick_limit_parse(const char *text, GError **error)
-{
-    VpTickLimit limit;
-    const char *colon = strrchr(text, ':');
-    const char *at = colon && colon[1] == 'p' ? colon + strlen(":p") : NULL;
-    if (!at || !take_number(&at, '=', &limit.percentile) || limit.percentile > 100 ||
-        !take_number(&at, '\0', &limit.limit_ms)) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "'%s' is no limit on a tick. Write NAME:pPERCENTILE=MS, such as "
-                    "'CozmoEngine:p99=60'",
-                    text);
-        return NULL;
+    static const char *const KEYS[VP_ZONE_FIGURE_COUNT] = {
+        [VP_ZONE_COUNT] = "count",        [VP_ZONE_LATE] = "late",
+        [VP_ZONE_TOTAL] = "total_ms",     [VP_ZONE_SELF] = "self_ms",
+        [VP_ZONE_MEAN] = "mean_ms",       [VP_ZONE_MIN] = "min_ms",
+        [VP_ZONE_P50] = "p50_ms",         [VP_ZONE_P90] = "p90_ms",
+        [VP_ZONE_P99] = "p99_ms",         [VP_ZONE_MAX] = "max_ms",
+        [VP_ZONE_MISSED] = "missed",      [VP_ZONE_PERIOD] = "period_ms",
+        [VP_ZONE_JITTER] = "jitter_ms",   [VP_ZONE_GAP_P50] = "gap_p50_ms",
+        [VP_ZONE_GAP_P99] = "gap_p99_ms", [VP_ZONE_GAP_MAX] = "gap_max_ms",
+    };
+    for (guint i = 0; i < rows->len; i++) {
+        const VpZoneRow *row = rows->pdata[i];
+        const VpZoneKind *kind = &profile->zone_kinds.at[row->kind];
+        JsonObject *object = vp_json_add_element(list);
+        json_object_set_string_member(object, "name", kind->name);
+        if (row->thread != VP_NONE) {
+            const VpThread *thread = &profile->threads.at[row->thread];
+            vp_json_set_text(object, "thread", thread->name);
+            json_object_set_int_member(object, "pid", thread->pid);
+            json_object_set_int_member(object, "tid", thread->tid);
+        }
+        json_object_set_boolean_member(object, "tick", (kind->flags & VP_ZONE_IS_TICK) != 0);
+        json_object_set_boolean_member(object, "cpu_time",
+                                       (kind->flags & VP_ZONE_IS_CPU_TIMED) != 0);
+        vp_json_set_number(object, "budget_ms",
+                           kind->budget_ns ? (double)kind->budget_ns / 1e6 : NAN);
+        for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++) {
+            guint64 value = vp_zone_row_figure(row, figure);
+            if (!vp_zone_row_has(profile, row, figure))
+                json_object_set_null_member(object, KEYS[figure]);
+            else if (vp_zone_figure_is_time(figure))
+                vp_json_set_number(object, KEYS[figure], (double)value / 1e6);
+            else
+                vp_json_set_count(object, KEYS[figure], value);
+        }
+        vp_json_set_count(object, "started_late", row->started_late);
+        vp_json_set_count(object, "open", row->open);
+        vp_json_set_number(object, "stalled_ms",
+                           row->stalled_ns ? (double)row->stalled_ns / 1e6 : NAN);
     }
-    limit.name = g_strndup(text, colon - text);
-    return g_memdup2(&limit, sizeof limit);
 }
 
-void vp_tick_limit_free(VpTickLimit *limit)
+void vp_zone_report_append_json(GString *out, const VpZoneStats *stats)
 {
-    g_free(limit->name);
-    g_free(limit);
-}
-
-gboolean vp_tick_limit_measure(const VpTickLimit *limit, const VpZoneStats *stats, double *ms)
-{
-    *ms = -1;
-    for (guint i = 0; i < stats->overall->len; i++) {
-        const VpZoneRow *row = stats->overall->pdata[i];
-        if (g_str_equal(stats->selection->profile->zone_kinds.at[row->kind].name, limit->name))
-            *ms = fmax(*ms, (double)vp_zone_row_percentile(row, limit->percentile) / 1e6);
-    }
-    return *ms >= 0;
+    const VpProfile *profile = stats->selection->profile;
+    JsonObject *root = json_object_new();
+    vp_json_set_text(root, "cmdline", vp_profile_get_info(profile, "cmdline"));
+    vp_json_set_text(root, "arch", vp_profile_get_info(profile, "arch"));
+    vp_json_set_count(root, "lost_zones", vp_evidence_of(stats->selection).lost_zones);
+    add_json_rows(vp_json_add_array(root, "zones"), profile, stats->overall);
+    add_json_rows(vp_json_add_array(root, "by_thread"), profile, stats->by_thread);
+    vp_json_append_object(out, root);
 }

@@ -1,26 +1,14 @@
-/* The statistics of zones as text, and limits on them. */
+/* The statistics of zones as text and as JSON. */
 #pragma once
 
 #include "vp-zone-stats.h"
 
 /* What went wrong, the tables of each thread, then those of all. */
 void vp_zone_report_append(GString *out, const VpZoneStats *stats);
+void vp_zone_report_append_json(GString *out, const VpZoneStats *stats);
 
 /* The zone's name, with its budget or its clock where it has one of its own. */
 char *vp_zone_kind_describe(const VpZoneKind *kind);
 
 /* Such as "3 of 98 late; 2 missed (2.0% of those due)". NULL if all is well. */
 char *vp_zone_row_word_trouble(const VpZoneRow *row);
-
-typedef struct {
-    char *name;
-    double percentile;
-    double limit_ms;
-} VpTickLimit;
-
-/* From "NAME:pPERCENTILE=MS", split at the last ':'. */
-VpTickLimit *vp_tick_limit_parse(const char *text, GError **error);
-void vp_tick_limit_free(VpTickLimit *limit);
-
-/* The percentile in milliseconds; the worst, where kinds share the name. FALSE if none ran. */
-gboolean vp_tick_limit_measure(const VpTickLimit *limit, const VpZoneStats *stats, double *ms);
