@@ -70,6 +70,7 @@ static guint write_and_read_back(guint32 capacity, guint count)
         while (vp_reader_left(&payload))
             g_assert_null(vp_skeletons_decode(&skeletons, &payload, count));
         g_assert_false(payload.failed);
+        g_assert_true(skeletons.uses.at && skeletons.uses.len == sample + 1);
         g_assert_cmpuint(skeletons.uses.at[sample].sample, ==, sample);
         vp_skeletons_get(&skeletons, skeletons.uses.at[sample].top, &read);
         assert_same(&written, &read);
