@@ -63,8 +63,15 @@ static void test_stays_as_typed(void)
 static void test_bad_lines(void)
 {
     static const char *const lines[] = {
-        "oops",         "rte=5",       "cpu-ceiling=lots",      "cpu-ceiling=101",
-        "style='pink'", "editor='vim", "symbol-folders=['/a',", "[setings]",
+        "oops",
+        "rte=5",
+        "cpu-ceiling=lots",
+        "cpu-ceiling=101",
+        "style='pink'",
+        "editor='vim",
+        "symbol-folders=['/a',",
+        "[setings]",
+        "robot=vector # lab",
     };
     for (guint i = 0; i < G_N_ELEMENTS(lines); i++) {
         g_autofree char *text =

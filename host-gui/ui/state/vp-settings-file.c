@@ -23,8 +23,9 @@ static GVariant *parse_value(GSettingsSchemaKey *key, const char *text)
 {
     const GVariantType *type = g_settings_schema_key_get_value_type(key);
     g_autoptr(GVariant) value = g_variant_parse(type, text, NULL, NULL, NULL);
-    if (!value && g_variant_type_equal(type, G_VARIANT_TYPE_STRING) && *text != '\'' &&
-        *text != '"')
+    /* Not if a quote is left open, or a comment would become part of it. */
+    gboolean is_bare = *text != '\'' && *text != '"' && !strstr(text, " #");
+    if (!value && is_bare && g_variant_type_equal(type, G_VARIANT_TYPE_STRING))
         value = g_variant_ref_sink(g_variant_new_string(text));
     return value && g_settings_schema_key_range_check(key, value) ? g_steal_pointer(&value) : NULL;
 }
