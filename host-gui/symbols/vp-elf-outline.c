@@ -19,9 +19,13 @@ VpElfOutline vp_elf_outline_read(const char *path)
         .debuglink = link ? g_path_get_basename(link) : NULL,
     };
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
-        if (segment.p_type == PT_LOAD)
-            outline.end_vaddr = MAX(outline.end_vaddr, segment.p_vaddr + segment.p_memsz);
+    for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+        if (segment.p_type != PT_LOAD)
+            continue;
+        if (!outline.end_vaddr)
+            outline.start_vaddr = segment.p_vaddr;
+        outline.end_vaddr = segment.p_vaddr + segment.p_memsz;
+    }
     return outline;
 }
 

@@ -5,7 +5,8 @@
 
 typedef struct {
     gboolean is_fixed;    /* it is found only at the addresses that it was linked for */
-    guint64 end_vaddr;    /* of its last segment */
+    guint64 start_vaddr;  /* of its first segment */
+    guint64 end_vaddr;    /* of its last */
     gboolean has_symbols; /* a full table of its own; a stand-in's does not count */
     gboolean is_stand_in;
     char *build_id;

@@ -370,6 +370,7 @@ static void vp_window_init(VpWindow *self)
 
     vp_settings_file_on_problem(settings, show_settings_problem, self);
     vp_connect(self->workbench, "message", show_message, self);
+    vp_connect(self->workbench, "command-offered", vp_banners_offer_command, self->banners);
     vp_connect(self->workbench, "recovery-failed", offer_discarding, self);
     vp_connect(self->workbench, "recording-changed", follow_recording, self);
     vp_connect(self->workbench, "folders-changed", follow_recording, self);

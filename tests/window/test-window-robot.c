@@ -74,6 +74,44 @@ static void read_hottest_line(void)
     vp_until(shows_thumb_code_of_line());
 }
 
+static double share_on_show(const char *name)
+{
+    const VpSelection *selection = vp_workbench_get_selection(vp_workbench());
+    VpCost cost = {0};
+    for (guint32 i = 0; i < selection->bucket_count; i++) {
+        const VpBucket *bucket = &selection->buckets[i];
+        if (strstr(vp_profile_stack_function(selection->profile, bucket->stack)->name, name))
+            vp_cost_add(&cost, bucket->cost);
+    }
+    return 100 * vp_cost_share(cost, selection->total);
+}
+
+static void run_offered_command(void)
+{
+    vp_see("Exported it's a \"job\".data, with its binaries in *");
+    vp_click("Copy Command");
+    vp_until(!vp_find("Copy Command"));
+    g_auto(GValue) line = G_VALUE_INIT;
+    g_value_init(&line, G_TYPE_STRING);
+    GdkClipboard *clipboard = gtk_widget_get_clipboard(GTK_WIDGET(vp_window()));
+    g_assert_true(
+        gdk_content_provider_get_value(gdk_clipboard_get_content(clipboard), &line, NULL));
+    g_autofree char *seen =
+        vp_test_output(g_test_get_filename(G_TEST_DIST, "tests/export/open-in-viewers", NULL),
+                       g_value_get_string(&line));
+    const char *viewers[] = {"perf", "hotspot"};
+    for (guint i = 0; i < G_N_ELEMENTS(viewers); i++) {
+        g_autofree char *row =
+            g_strdup_printf("%s %.2f Anki::Vector::LatticeEnvironment::IsInCollision", viewers[i],
+                            share_on_show("::IsInCollision("));
+        vp_assert_contains(seen, row);
+    }
+    /* Neither an inlined function after a call, nor a library without names. */
+    vp_assert_contains(seen, "Robot::Update();Anki::Vector::PathComponent::UpdateDependent(Anki::"
+                             "Pose3d const&);Anki::Vector::XYPlanner::ComputePath();");
+    vp_assert_contains(seen, ";Anki::Pose3d::GetWithRespectTo(");
+}
+
 static void check_exports(void)
 {
     g_autofree char *svg_path = vp_export_as("Interactive flame graph*", "job.svg");
@@ -81,7 +119,8 @@ static void check_exports(void)
     g_autofree char *svg = vp_read_text(svg_path);
     vp_assert_contains(svg, "IsInCollision");
 
-    g_autofree char *perf_path = vp_export_as("Linux perf.data…", "job.data");
+    g_autofree char *perf_path = vp_export_as("Linux perf.data…", "it's a \"job\".data");
+    run_offered_command();
     g_autofree char *lines = vp_test_output("perf", "script", "-i", perf_path, "-F", "tid", "-G");
     guint64 samples = 0;
     for (const char *end = lines; (end = strchr(end, '\n')); end++)

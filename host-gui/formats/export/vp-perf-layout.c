@@ -220,9 +220,12 @@ static void place(VpPerfLayout *layout, const VpProfile *profile, guint32 id, co
         }
         map->length = MAX(map->length, (runtime_addr | slack) + 1 - map->runtime_start);
     }
-    /* Hotspot takes a library's base from the mapping of its first page. */
-    if (base && g_array_index(maps, VpPerfMap, 0).runtime_start > base) {
-        VpPerfMap first_page = {base, PAGE, 0};
+    /* Hotspot takes a file's base from the mapping of its first page. */
+    g_auto(VpElfOutline) outline = outline_of(source);
+    guint64 first_addr = base + (outline.start_vaddr & ~slack);
+    if (is_file(source) && first_addr &&
+        g_array_index(maps, VpPerfMap, 0).runtime_start > first_addr) {
+        VpPerfMap first_page = {first_addr, PAGE, 0};
         g_array_prepend_val(maps, first_page);
     }
 }

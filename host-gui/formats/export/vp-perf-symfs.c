@@ -33,14 +33,14 @@ static gboolean write_shifted_symbols(const VpBinary *binary, GBytes *bytes, con
 }
 
 /* Where a binary has a debuglink, Hotspot looks under no other name. Both tools look beside the
- * binary, and perf does so before it looks in its cache. */
-static char *choose_debug_path(const VpBinary *binary, gboolean perf_has_its_own)
+ * binary, and perf does so before it looks in its cache. Only Hotspot finds one that lies apart. */
+static char *choose_debug_path(const VpBinary *binary, gboolean wants_apart)
 {
     g_auto(VpElfOutline) code = vp_elf_outline_read(binary->code_file);
     if (!code.debuglink)
         return g_strconcat("/usr/lib/debug/", binary->path, ".debug", NULL);
     g_autofree char *parent = g_path_get_dirname(binary->path);
-    gboolean apart = perf_has_its_own || g_str_equal(code.debuglink, binary->name);
+    gboolean apart = wants_apart || g_str_equal(code.debuglink, binary->name);
     return g_build_filename(apart ? "/usr/lib/debug" : "/", parent, code.debuglink, NULL);
 }
 
@@ -86,13 +86,10 @@ static GBytes *make_stand_in(const VpProfile *profile, const VpBinary *binary,
 }
 
 /* It replaces an earlier export's, but not a true debug file that one has left. */
-static gboolean add_stand_in(const VpProfile *profile, const VpBinary *binary,
-                             const VpPerfBinary *placed, const char *folder,
-                             GCancellable *cancellable, GError **error)
+static gboolean put_stand_in(const VpProfile *profile, const VpBinary *binary,
+                             const VpPerfBinary *placed, const char *folder, const char *place,
+                             GError **error)
 {
-    g_autofree char *place = !placed->invented && *binary->code_file
-                                 ? choose_debug_path(binary, FALSE)
-                                 : g_strdup(vp_perf_binary_path(binary));
     g_autofree char *path = vp_folder_make_path(folder, place, error);
     if (!path)
         return FALSE;
@@ -103,7 +100,19 @@ static gboolean add_stand_in(const VpProfile *profile, const VpBinary *binary,
     if (there.is_stand_in)
         g_unlink(path);
     g_autoptr(GBytes) bytes = make_stand_in(profile, binary, placed);
-    return vp_output_place_bytes(path, bytes, cancellable, error);
+    return vp_output_place_bytes(path, bytes, NULL, error);
+}
+
+static gboolean add_stand_in(const VpProfile *profile, const VpBinary *binary,
+                             const VpPerfBinary *placed, const char *folder, GError **error)
+{
+    if (placed->invented || !*binary->code_file)
+        return put_stand_in(profile, binary, placed, folder, vp_perf_binary_path(binary), error);
+    /* Without a build id it fails the debuglink's checksum, which Hotspot skips only over there. */
+    g_autofree char *usual = choose_debug_path(binary, FALSE);
+    g_autofree char *apart = choose_debug_path(binary, TRUE);
+    return put_stand_in(profile, binary, placed, folder, usual, error) &&
+           (*binary->build_id || put_stand_in(profile, binary, placed, folder, apart, error));
 }
 
 gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *folder,
@@ -118,7 +127,8 @@ gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *f
             continue;
         g_auto(VpElfOutline) names = vp_elf_outline_read(binary->debug_file);
         if ((placed->invented || !names.has_symbols) &&
-            !add_stand_in(profile, binary, placed, folder, cancellable, error))
+            (g_cancellable_set_error_if_cancelled(cancellable, error) ||
+             !add_stand_in(profile, binary, placed, folder, error)))
             return FALSE;
     }
     return TRUE;

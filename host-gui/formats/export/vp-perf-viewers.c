@@ -48,6 +48,8 @@ VpPerfViewers *vp_perf_viewers_new(const VpSelection *selection, const char *pat
     append_path(perf, " --symfs", folder, "");
     /* Without the slash, Hotspot's own search for debug files starts a folder higher. */
     append_path(hotspot, "hotspot --sysroot", folder, "/");
+    /* By default it prefers perf's cache in the home folder, whose copies are stripped. */
+    append_path(hotspot, " --debugPaths", folder, "/usr/lib/debug");
     if (result.has_kallsyms)
         append_path(perf, " --kallsyms", folder, "/kallsyms");
     append_path(hotspot, "", path, "");

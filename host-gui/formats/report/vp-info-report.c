@@ -98,7 +98,8 @@ static void append_events(GString *out, const VpSelection *all)
     for (guint32 i = 0; i < all->profile->events.len; i++) {
         vp_columns_add(table, "%s", all->profile->events.at[i].name);
         vp_columns_add(table, "%" PRIu64, costs[i].samples);
-        vp_columns_add(table, "%" PRIu64, costs[i].period);
+        const char *unit = all->profile->events.at[i].unit;
+        vp_columns_add(table, "%" PRIu64 "%s%s", costs[i].period, *unit ? " " : "", unit);
     }
     g_string_append_c(out, '\n');
     vp_columns_append(table, out);
@@ -204,6 +205,7 @@ static void add_events(JsonObject *root, const VpSelection *all)
         json_object_set_string_member(object, "name", event->name);
         vp_json_set_count(object, "samples", costs[i].samples);
         vp_json_set_count(object, "period_sum", costs[i].period);
+        json_object_set_string_member(object, "unit", vp_event_unit(event));
         vp_json_set_count(object, "frequency_hz", event->frequency);
         const VpBalance *balance = vp_balance_of_event(all->profile, i);
         if (balance && balance->cpu_ns && !(event->flags & VP_EVENT_OFF_CPU))

@@ -3,6 +3,7 @@
 #include "vp-activity.h"
 #include "vp-fetch.h"
 #include "vp-inputs.h"
+#include "vp-perf-viewers.h"
 #include "vp-settings.h"
 
 #include <glib/gstdio.h>
@@ -10,6 +11,9 @@
 enum {
     RECENT_FILES = 8
 };
+
+/* The folder beside a perf.data has its name and this. */
+#define SYMFS_ENDING ".symfs"
 
 typedef struct {
     char *path;
@@ -268,6 +272,7 @@ typedef struct {
     char *search;
     VpCallTree *zoom_tree;
     VpDiff *diff;
+    VpPerfViewers *viewers; /* once a perf.data is written */
 } ExportJob;
 
 static void export_job_free(gpointer data)
@@ -279,6 +284,7 @@ static void export_job_free(gpointer data)
     g_free(job->search);
     g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
     g_clear_pointer(&job->diff, vp_diff_unref);
+    g_clear_pointer(&job->viewers, vp_perf_viewers_free);
     g_free(job);
 }
 
@@ -287,14 +293,34 @@ static void write_export(gpointer data, VpActivity *activity, GError **error)
     ExportJob *job = data;
     g_autoptr(VpSelection) selection = vp_selection_new(job->profile, job->filter);
     VpProgress progress = {report_fraction, activity};
-    vp_export(selection, job->format, &job->picture, job->path, &progress,
-              vp_activity_get_cancellable(activity), error);
+    GCancellable *cancellable = vp_activity_get_cancellable(activity);
+    if (vp_export(selection, job->format, &job->picture, job->path, &progress, cancellable,
+                  error) &&
+        job->format == vp_export_format_for_name("perf") &&
+        g_file_test(job->path, G_FILE_TEST_IS_REGULAR)) {
+        g_autofree char *folder = g_strconcat(job->path, SYMFS_ENDING, NULL);
+        job->viewers = vp_perf_viewers_new(selection, job->path, folder, cancellable, error);
+    }
+}
+
+static void offer_viewers(VpWorkbench *workbench, const ExportJob *job)
+{
+    if (job->viewers->warning)
+        vp_workbench_tell(workbench, VP_NOTICE_WARNING, "%s", job->viewers->warning);
+    g_autofree char *name = g_filename_display_basename(job->path);
+    g_autofree char *text = g_strdup_printf("Exported %s, with its binaries in %s" SYMFS_ENDING
+                                            ". This opens it in Hotspot and perf:",
+                                            name, name);
+    g_autofree char *command = vp_perf_viewers_join(job->viewers);
+    vp_workbench_offer_command(workbench, text, command);
 }
 
 static void exported(gpointer workbench, gpointer data, const GError *error)
 {
     ExportJob *job = data;
-    if (!report_failure(workbench, error))
+    if (job->viewers)
+        offer_viewers(workbench, job);
+    else if (!report_failure(workbench, error))
         report_success(workbench, "Exported", job->path);
 }
 
@@ -327,7 +353,7 @@ void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
     job->format = format;
     job->profile = vp_profile_ref(selection->profile);
     job->filter = vp_filter_copy(vp_workbench_get_filter(workbench));
-    if (format->keeps_events)
+    if (vp_export_format_events(format, job->profile) == VP_ALL_EVENTS)
         job->filter->event = VP_ALL_EVENTS;
     job->picture = *picture;
     job->picture.search = job->search = g_strdup(picture->search);

@@ -40,6 +40,7 @@ enum {
     FOLDERS_CHANGED,
     MESSAGE,
     RECOVERY_FAILED,
+    COMMAND_OFFERED,
     SIGNAL_COUNT
 };
 static guint signals[SIGNAL_COUNT];
@@ -145,6 +146,11 @@ void vp_workbench_tell(VpWorkbench *self, enum vp_notice_level level, const char
 void vp_workbench_tell_recovery_failed(VpWorkbench *self, const char *path)
 {
     g_signal_emit(self, signals[RECOVERY_FAILED], 0, path);
+}
+
+void vp_workbench_offer_command(VpWorkbench *self, const char *text, const char *command)
+{
+    g_signal_emit(self, signals[COMMAND_OFFERED], 0, text, command);
 }
 
 GListModel *vp_workbench_get_recordings(VpWorkbench *self)
@@ -348,6 +354,9 @@ static void vp_workbench_class_init(VpWorkbenchClass *class)
                                   NULL, NULL, G_TYPE_NONE, 0);
     signals[RECOVERY_FAILED] = g_signal_new("recovery-failed", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST,
                                             0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+    signals[COMMAND_OFFERED] =
+        g_signal_new("command-offered", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                     G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_STRING);
     signals[MESSAGE] = g_signal_new("message", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                     NULL, G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_STRING);
 }

@@ -8,6 +8,7 @@
  *   function-changed
  *   folders-changed     symbol or source folders
  *   recovery-failed (const char *path)        an unsaved recording cannot be opened
+ *   command-offered (const char *text, const char *command)   a shell line for the user to copy
  *   message (guint level, const char *text)   for the user; an enum vp_notice_level */
 #pragma once
 
@@ -23,6 +24,7 @@ GListStore *vp_workbench_get_activities(VpWorkbench *workbench);
 void vp_workbench_tell(VpWorkbench *workbench, enum vp_notice_level level, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 void vp_workbench_tell_recovery_failed(VpWorkbench *workbench, const char *path);
+void vp_workbench_offer_command(VpWorkbench *workbench, const char *text, const char *command);
 
 /* Of VpRecording, newest first. */
 GListModel *vp_workbench_get_recordings(VpWorkbench *workbench);

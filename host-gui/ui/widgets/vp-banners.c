@@ -95,6 +95,22 @@ void vp_banners_add(VpBanners *self, enum vp_notice_level level, const char *tex
     }
 }
 
+static void copy_command(GtkWidget *button, const char *command)
+{
+    gdk_clipboard_set_text(gtk_widget_get_clipboard(button), command);
+}
+
+void vp_banners_offer_command(VpBanners *self, const char *text, const char *command)
+{
+    g_autofree char *both = g_strjoin("\n", text, command, NULL);
+    thin_out(self, both, MOST_MESSAGES - 1);
+    GtkWidget *button = gtk_button_new_with_label("Copy Command");
+    char *kept = g_strdup(command);
+    g_object_set_data_full(G_OBJECT(button), "command", kept, g_free);
+    g_signal_connect(button, "clicked", G_CALLBACK(copy_command), kept);
+    gtk_box_append(self->messages, banner_new(VP_NOTICE_INFO, both, button));
+}
+
 void vp_banners_clear(VpBanners *self)
 {
     vp_box_clear(self->messages);

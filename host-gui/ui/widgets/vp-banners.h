@@ -11,6 +11,8 @@ G_DECLARE_FINAL_TYPE(VpBanners, vp_banners, VP, BANNERS, GtkBox)
 /* An error stays until it is dismissed, since it says what to do. A warning, which the trust report
  * repeats, goes after a while. Only the latest few are kept. */
 void vp_banners_add(VpBanners *banners, enum vp_notice_level level, const char *text);
+/* One of those that shows a shell line, with a button to copy it. */
+void vp_banners_offer_command(VpBanners *banners, const char *text, const char *command);
 /* Removes one of those, or all. */
 void vp_banners_remove(VpBanners *banners, const char *text);
 void vp_banners_clear(VpBanners *banners);
