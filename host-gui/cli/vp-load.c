@@ -3,6 +3,8 @@
 #include "vp-console.h"
 #include "vp-filter-options.h"
 #include "vp-inputs.h"
+#include "vp-memory-need.h"
+#include "vp-memory.h"
 #include "vp-options.h"
 
 static GStrv named_folders;
@@ -48,6 +50,17 @@ static void show_progress(double fraction, gpointer path)
     vp_console_progress(FALSE, "Reading %s: %.0f%%", (const char *)path, 100 * fraction);
 }
 
+/* A diff needs room to work on both of its profiles. */
+static gboolean check_memory(const VpProfile *profile, const char *path, GError **error)
+{
+    static guint64 need;
+    need += vp_need_to_show(profile);
+    if (vp_memory_check(need, error))
+        return TRUE;
+    g_prefix_error(error, "Cannot work on %s: ", path);
+    return FALSE;
+}
+
 VpDocument *vp_load_document(const char *path, GError **error)
 {
     vp_inputs_add(path, "the profile that is being read");
@@ -56,7 +69,7 @@ VpDocument *vp_load_document(const char *path, GError **error)
     VpOpenOptions options = {(const char *const *)folders, kallsyms, show_progress, (gpointer)path};
     g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, error);
     vp_console_end_progress();
-    if (!document)
+    if (!document || !check_memory(vp_document_get_profile(document), path, error))
         return NULL;
     const VpProfile *profile = vp_document_get_profile(document);
     for (guint32 i = 0; i < profile->notices.len; i++)

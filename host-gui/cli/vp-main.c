@@ -3,7 +3,9 @@
 #include "vp-console.h"
 #include "vp-earlier.h"
 #include "vp-heap.h"
+#include "vp-memory.h"
 #include "vp-options.h"
+#include "vp-output.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -83,6 +85,7 @@ static int report_failure(const GError *error)
 int main(int argc, char **argv)
 {
     vp_heap_set_up();
+    vp_memory_exit_when_exhausted(vp_output_abandon_all);
     /* Results are for scripts too, so they do not follow the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A write that fails must come back as an error, so that nothing is left half done. */

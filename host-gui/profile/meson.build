@@ -18,6 +18,7 @@ profile_sources = files(
   'vp-loop-pace.c',
   'vp-loops.c',
   'vp-machine.c',
+  'vp-memory.c',
   'vp-namesakes.c',
   'vp-noise.c',
   'vp-pairing.c',

@@ -1,6 +1,7 @@
 #include "vp-heap.h"
 
-#include <glib.h>
+#include "vp-memory.h"
+
 #include <malloc.h>
 #include <sys/mman.h>
 
@@ -15,6 +16,12 @@ void vp_heap_set_up(void)
      * and whose release holds every other thread. */
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, 2 * RESERVED);
+
+    /* Address space that lies idle, as a thread's own heap does, would be missed. */
+    if (vp_memory_has_address_limit()) {
+        mallopt(M_ARENA_MAX, 1);
+        return;
+    }
 
     /* Where the kernel gives huge pages only on request, they save a sixth of the time. */
     char *block = malloc(RESERVED);

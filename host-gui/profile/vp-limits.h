@@ -1,5 +1,5 @@
-/* How much one profile may hold: far above real use, and low enough that no file or robot can
- * exhaust the host. An importer refuses what goes past one, and names it. */
+/* How much one profile may hold: far above real use, and low enough that every id and count
+ * fits. An importer refuses what goes past one, and names it. See also vp-memory.h. */
 #pragma once
 
 enum {

@@ -2,6 +2,7 @@
 
 #include "vp-collect.h"
 #include "vp-document-private.h"
+#include "vp-memory.h"
 #include "vp-perf-symfs.h"
 #include "vp-pump.h"
 #include "vp-vprof-file.h"
@@ -17,6 +18,10 @@ enum {
     /* Snapshots of a large recording take at most this fraction's inverse of the time. */
     SNAPSHOT_RESTRAINT = 4,
     MAX_QUOTED_TEXT = 500,
+    /* In per cent of what one snapshot needs. The one before it is still held, and the spool is
+     * mapped. Sampling stops at the first; what is then on its way may go on to the second. */
+    MEMORY_TO_STOP = 240,
+    MEMORY_TO_CUT = 190,
 };
 
 typedef struct {
@@ -35,7 +40,9 @@ typedef struct {
     gint64 stopped_at;
     gint64 next_snapshot;
     GString *first_text; /* that came outside chunks */
-    VpProfile *profile;  /* the last snapshot */
+    VpMemoryGauge stop_gauge, cut_gauge;
+    GError *shortage;   /* of memory, for which sampling was stopped */
+    VpProfile *profile; /* the last snapshot */
 } Run;
 
 static void run_clear(Run *run)
@@ -44,6 +51,7 @@ static void run_clear(Run *run)
     g_clear_pointer(&run->reader, vp_vprof_reader_free);
     g_clear_pointer(&run->profile, vp_profile_unref);
     g_clear_pointer(&run->spool, vp_spool_discard);
+    g_clear_error(&run->shortage);
     vp_finder_unref(run->finder);
     g_byte_array_unref(run->unstored);
     g_string_free(run->first_text, TRUE);
@@ -84,13 +92,26 @@ static void tell_notices(Run *run)
     }
 }
 
-/* Returns the size of the chunks that were usable. */
+static gboolean has_memory(Run *run, VpMemoryGauge *gauge, guint percent,
+                           const struct vp_chunk *next, GError **error)
+{
+    g_autoptr(GError) lack = NULL;
+    guint64 need = vp_vprof_reader_need(run->reader, next) / 100 * percent;
+    if (vp_memory_gauge_check(gauge, need, &lack))
+        return TRUE;
+    g_set_error(error, lack->domain, lack->code, "To go on, %s.", lack->message);
+    return FALSE;
+}
+
+/* Returns the size of the chunks that were usable. With `error` they are the robot's, and new. */
 static gsize read_chunks(Run *run, const void *bytes, gsize size, GError **error)
 {
     struct vp_reader stream = vp_reader_make(bytes, size);
     gsize usable = 0;
     struct vp_chunk chunk;
-    while (vp_chunk_next(&stream, &chunk, NULL) && vp_vprof_reader_take(run->reader, &chunk, error))
+    while (vp_chunk_next(&stream, &chunk, NULL) &&
+           (!error || has_memory(run, &run->cut_gauge, MEMORY_TO_CUT, &chunk, error)) &&
+           vp_vprof_reader_take(run->reader, &chunk, error))
         usable = size - vp_reader_left(&stream);
     return usable;
 }
@@ -118,7 +139,9 @@ static gboolean catch_up(Run *run, GError **error)
     if (!failure)
         return TRUE;
     run->unusable = TRUE;
-    g_propagate_prefixed_error(error, g_steal_pointer(&failure), "The robot's data is unusable: ");
+    if (!g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
+        g_prefix_error(&failure, "The robot's data is unusable: ");
+    g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
 }
 
@@ -248,7 +271,9 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
     gboolean good = TRUE;
     for (gboolean ended = FALSE; good && !ended;) {
         ended = vp_pump_wait(pump, POLL_US);
-        if (!run->stopped_at && g_cancellable_is_cancelled(run->job->stop)) {
+        if (!run->stopped_at && (g_cancellable_is_cancelled(run->job->stop) ||
+                                 (!ended && !has_memory(run, &run->stop_gauge, MEMORY_TO_STOP, NULL,
+                                                        &run->shortage)))) {
             vp_record_session_stop(session);
             run->stopped_at = g_get_monotonic_time();
         }
@@ -335,6 +360,8 @@ static gboolean sample(Run *run, GError **error)
     g_autoptr(GError) failure = NULL;
     if (receive(run, session, &link_bytes, &failure))
         run->session = g_steal_pointer(&session);
+    if (!failure)
+        failure = g_steal_pointer(&run->shortage);
 
     const VpProfile *draft = draft_of(run);
     const VpNotice *refusal = first_error(draft);
@@ -410,6 +437,18 @@ static void lay_out_binaries(Run *run)
         warn(run, "binary-cache", "The binary cache is incomplete. %s", failure->message);
 }
 
+/* The window goes on with the last snapshot, which must know the sources as the file does. */
+static void learn_sources(Run *run, GBytes *appendix)
+{
+    struct vp_reader stream =
+        vp_reader_make(g_bytes_get_data(appendix, NULL), g_bytes_get_size(appendix));
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);)
+        if (chunk.type == VP_CHUNK_SOURCES)
+            vp_vprof_reader_take(run->reader, &chunk, NULL);
+    if (draft_of(run)->source_stamps.len)
+        take_snapshot(run);
+}
+
 static VpDocument *conclude(Run *run, GError **error)
 {
     gboolean stale = !run->profile || run->profile->notices.len != draft_of(run)->notices.len;
@@ -420,6 +459,8 @@ static VpDocument *conclude(Run *run, GError **error)
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(run->reader, run->profile);
     gboolean named = vp_spool_append(run->spool, g_bytes_get_data(appendix, NULL),
                                      g_bytes_get_size(appendix), NULL);
+    if (run->job->snapshot)
+        learn_sources(run, appendix);
     return vp_document_new_recorded(g_steal_pointer(&run->spool), run->profile, named,
                                     run->job->symbol_folders, error);
 }

@@ -1,5 +1,7 @@
 /* Makes a profile of the resolver's draft. It names only the addresses that samples reach. */
 #include "vp-limits.h"
+#include "vp-memory-need.h"
+#include "vp-memory.h"
 #include "vp-resolver-private.h"
 #include "vp-variants.h"
 
@@ -19,6 +21,8 @@ typedef struct {
     guint32 address_count;
     VP_TABLE(guint32) frames; /* runs of frame ids, outermost first, each ended by VP_NONE */
     guint64 text_bytes;
+    VpMemoryGauge memory;
+    gboolean out_of_memory;
 } Naming;
 
 /* A few bytes of a file can stand for a thousand inlined frames, or for a long name. Past a limit,
@@ -33,6 +37,22 @@ static gboolean has_too_many_names(const Naming *naming)
 static gboolean has_too_many_stacks(const Naming *naming)
 {
     return MAX(naming->frames.len, naming->profile->stacks.len) > VP_MAX_STACKS;
+}
+
+/* The samples have been copied already, and are only to be sorted and grouped. */
+static gboolean has_memory(Naming *naming)
+{
+    guint64 need = vp_need_to_finish(naming->profile) -
+                   naming->profile->samples.len * sizeof(VpSample) + naming->text_bytes / 8;
+    if (!naming->out_of_memory)
+        naming->out_of_memory = !vp_memory_gauge_check(&naming->memory, need, NULL);
+    return !naming->out_of_memory;
+}
+
+guint64 vp_resolver_need(const VpResolver *resolver)
+{
+    return vp_need_to_finish(resolver->draft) +
+           vp_need_to_name(resolver->nodes.len, resolver->addresses.len);
 }
 
 static guint root_of(const VpSample *sample)
@@ -80,7 +100,7 @@ static GArray *list_reached(Naming *naming)
 /* Returns where their run starts. */
 static guint32 add_frames(Naming *naming, struct vp_walk_frame address)
 {
-    if (has_too_many_names(naming) || has_too_many_stacks(naming))
+    if (has_too_many_names(naming) || has_too_many_stacks(naming) || !has_memory(naming))
         return PAST_LIMITS;
     guint32 first = naming->frames.len;
     guint64 back = address.file_offset - vp_frame_byte(address);
@@ -184,7 +204,7 @@ static gboolean name_addresses(Naming *naming, guint8 *open)
 static guint32 append_stacks(Naming *naming, guint32 parent, guint32 address)
 {
     if (parent == PAST_LIMITS || naming->first_frames[address] == PAST_LIMITS ||
-        naming->profile->stacks.len > VP_MAX_STACKS)
+        naming->profile->stacks.len > VP_MAX_STACKS || !has_memory(naming))
         return PAST_LIMITS;
     for (const guint32 *frame = &naming->frames.at[naming->first_frames[address]];
          *frame != VP_NONE; frame++) {
@@ -251,6 +271,10 @@ VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError
                               "The recording goes past the limit of %s. Some samples lack their "
                               "stacks.",
                               has_too_many_names(&naming) ? "1 GiB of names" : "50 million stacks");
+    if (naming.out_of_memory)
+        vp_profile_add_notice(profile, VP_NOTICE_WARNING, VP_NOTICE_OUT_OF_MEMORY,
+                              "There is not enough memory to name all stacks. Save the recording, "
+                              "and open it with more.");
     for (guint32 binary = 0; binary < resolver->namers->len; binary++)
         vp_namer_describe(vp_resolver_namer(resolver, binary), profile, binary);
     vp_profile_finish(profile);

@@ -60,6 +60,11 @@ gboolean vp_resolver_take_skeleton(VpResolver *resolver, gint32 pid, guint64 tim
                                    const struct vp_walk_state *state,
                                    const struct vp_walk_stack *stack, struct vp_skeleton *skeleton);
 
+/* The memory that finishing will take, as in vp-memory-need.h. */
+guint64 vp_resolver_need(const VpResolver *resolver);
+/* The code of the notice in a profile that lacks some stacks, as even more was needed. */
+#define VP_NOTICE_OUT_OF_MEMORY "out-of-memory"
+
 /* A finished profile of all that has been added. More may be added, and this called again. NULL
  * only when cancelled. */
 VpProfile *vp_resolver_finish(VpResolver *resolver, GError **error);

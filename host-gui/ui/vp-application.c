@@ -3,6 +3,8 @@
 #include "vp-dialog-parents.h"
 #include "vp-file-jobs.h"
 #include "vp-heap.h"
+#include "vp-memory.h"
+#include "vp-output.h"
 #include "vp-robot.h"
 #include "vp-settings.h"
 #include "vp-window.h"
@@ -81,6 +83,7 @@ static int handle_local_options(GApplication *application, GVariantDict *options
 static void startup(GApplication *application)
 {
     vp_heap_set_up();
+    vp_memory_exit_when_exhausted(vp_output_abandon_all);
     mallopt(M_ARENA_MAX, 1); /* so that the workers, which make the large arrays, use that heap */
     G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
     gtk_source_init();

@@ -1,6 +1,8 @@
 #include "vp-export.h"
 
 #include "vp-exporters.h"
+#include "vp-memory-need.h"
+#include "vp-memory.h"
 #include "vp-output.h"
 #include "vp-pprof-info.h"
 #include "vp-vprof-export.h"
@@ -74,6 +76,18 @@ guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *p
     return format->keeps_events || returns_to_pprof ? VP_ALL_EVENTS : VP_NONE;
 }
 
+static gboolean check_memory(const Entry *entry, const VpSelection *selection,
+                             const VpPictureOptions *options, GError **error)
+{
+    /* A script has up to three entries for a sample, in an array that doubles and is sorted. */
+    guint64 per_sample = entry->write == vp_script_export ? 240 : entry->write ? 40 : 0;
+    const VpSelection *baseline =
+        entry->draw && options && options->diff ? options->diff->before : NULL;
+    return vp_memory_check(vp_need_to_export(selection->profile, per_sample) +
+                               (baseline ? vp_need_to_export(baseline->profile, 0) : 0),
+                           error);
+}
+
 gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
                    const VpPictureOptions *options, const char *path, const VpProgress *progress,
                    GCancellable *cancellable, GError **error)
@@ -86,8 +100,9 @@ gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
     if (!output)
         return FALSE;
     GOutputStream *stream = vp_output_get_stream(output);
-    if (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
-                    : entry->write(selection, stream, progress, cancellable, error))
+    if (check_memory(entry, selection, options, error) &&
+        (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
+                     : entry->write(selection, stream, progress, cancellable, error)))
         return vp_output_commit(output, cancellable, error);
     vp_output_explain(output, error);
     return FALSE;

@@ -21,12 +21,32 @@ struct VpOutput {
     char *name;      /* as given, for messages */
     char *target;    /* the file to replace, or NULL where we write directly */
     char *temporary; /* until committed */
+    GList link;      /* in `unfinished`, meanwhile */
     int fd;
     GOutputStream *stream;
     VpOutputKeeper keeper; /* may be NULL */
 };
 
 static VpOutputKeeper usual_keeper;
+
+G_LOCK_DEFINE_STATIC(unfinished);
+static GQueue unfinished; /* the outputs that have a temporary file */
+
+void vp_output_abandon_all(void)
+{
+    G_LOCK(unfinished);
+    for (const GList *link = unfinished.head; link; link = link->next)
+        unlink(((VpOutput *)link->data)->temporary);
+    G_UNLOCK(unfinished);
+}
+
+static void forget_temporary(VpOutput *output)
+{
+    G_LOCK(unfinished);
+    g_queue_unlink(&unfinished, &output->link);
+    G_UNLOCK(unfinished);
+    g_clear_pointer(&output->temporary, g_free);
+}
 
 void vp_output_set_keeper(VpOutputKeeper keeper)
 {
@@ -120,6 +140,10 @@ static int open_beside_target(VpOutput *output)
     if (fd < 0)
         return fd;
     output->temporary = g_steal_pointer(&temporary);
+    output->link.data = output;
+    G_LOCK(unfinished);
+    g_queue_push_tail_link(&unfinished, &output->link);
+    G_UNLOCK(unfinished);
     struct stat status;
     if (stat(output->target, &status) == 0)
         fchmod(fd, status.st_mode & 0777); /* some file systems have no modes */
@@ -160,9 +184,10 @@ void vp_output_free(VpOutput *output)
     }
     if (output->fd >= 0)
         close(output->fd);
-    if (output->temporary)
+    if (output->temporary) {
         unlink(output->temporary);
-    g_free(output->temporary);
+        forget_temporary(output);
+    }
     g_free(output->target);
     g_free(output->name);
     g_free(output);
@@ -196,7 +221,7 @@ gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **
         return FALSE;
     if (rename(output->temporary, output->target) != 0)
         return fail(output->name, errno, error);
-    g_clear_pointer(&output->temporary, g_free);
+    forget_temporary(output);
     return TRUE;
 }
 

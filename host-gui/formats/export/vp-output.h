@@ -43,5 +43,8 @@ char *vp_output_move_aside(const char *path, const char *aside, GError **error);
 typedef gboolean (*VpOutputKeeper)(const char *path, const char *replacement, GError **error);
 void vp_output_set_keeper(VpOutputKeeper keeper);
 
+/* For a process that must exit at once: deletes the files of all outputs that are not committed. */
+void vp_output_abandon_all(void);
+
 /* Whether vp_output_open() would succeed. Leaves nothing behind, and does not block on a pipe. */
 gboolean vp_output_check(const char *path, GError **error);

@@ -1,5 +1,6 @@
 #include "vp-perf-symfs.h"
 
+#include "vp-binary-image.h"
 #include "vp-elf-outline.h"
 #include "vp-folder.h"
 #include "vp-inputs.h"
@@ -167,7 +168,8 @@ gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
             append_kallsyms(kallsyms, profile, binary, placed->symbols);
         if (binary->kind != VP_BINARY_FILE || placed->maps->len == 0)
             continue;
-        if (placed->invented || (!*binary->code_file && !*binary->debug_file))
+        g_autofree char *absence = vp_binary_why_absent(binary);
+        if (placed->invented || absence)
             result->missing++;
         else if (copy_binary(binary, folder, cancellable, error))
             result->copied++;

@@ -1,6 +1,7 @@
 #include "vp-content.h"
 
 #include "vp-limits.h"
+#include "vp-memory.h"
 #include "vp-reader.h"
 
 #include <fcntl.h>
@@ -38,7 +39,8 @@ static gboolean heap_reserve(Heap *heap, const char *remedy, GError **error)
     if (heap->capacity - heap->size >= STEP)
         return TRUE;
     gsize capacity = heap->size + heap->size / 2 + STEP;
-    guint8 *bytes = g_try_realloc(heap->bytes, capacity);
+    guint8 *bytes =
+        vp_memory_check(capacity - heap->size, NULL) ? g_try_realloc(heap->bytes, capacity) : NULL;
     if (!bytes) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE, "memory ran out after %zu bytes; %s",
                     heap->size, remedy);

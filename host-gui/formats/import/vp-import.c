@@ -2,6 +2,7 @@
 
 #include "text/vp-kallsyms-check.h"
 #include "vp-importers.h"
+#include "vp-memory-need.h"
 #include "vp-vprof-file.h"
 
 enum {
@@ -85,6 +86,18 @@ static void add_warnings(VpProfile *profile, const VpInput *input, GBytes *file)
                               "is busy.");
 }
 
+static gboolean check_memory(const VpProfile *profile, GError **error)
+{
+    for (guint32 i = 0; i < profile->notices.len; i++) {
+        if (g_str_equal(profile->notices.at[i].code, VP_NOTICE_OUT_OF_MEMORY)) {
+            g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM,
+                                "there is not enough memory for its names and inlined frames");
+            return FALSE;
+        }
+    }
+    return vp_memory_check(vp_need_to_show(profile), error);
+}
+
 VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellable *cancellable,
                      GError **error)
 {
@@ -103,13 +116,15 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
 
     input.content = plain;
     input.bytes = vp_reader_make(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
-    VpProfile *profile = format->import(&input);
+    g_autoptr(VpProfile) profile = format->import(&input);
     if (!profile) {
         if (packed && input.error->code == G_IO_ERROR_INVALID_DATA)
             g_prefix_error(&input.error, "once unpacked, ");
         g_propagate_error(error, input.error);
         return NULL;
     }
+    if (!check_memory(profile, error))
+        return NULL;
     add_warnings(profile, &input, content);
     if (!has_addresses)
         vp_profile_add_notice(
@@ -118,5 +133,5 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
             "with kernel.kptr_restrict below 2.");
     if (options->progress)
         options->progress(1, options->data);
-    return profile;
+    return g_steal_pointer(&profile);
 }

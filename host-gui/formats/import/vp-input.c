@@ -1,6 +1,7 @@
 #include "vp-input.h"
 
 #include "vp-limits.h"
+#include "vp-memory-need.h"
 
 enum {
     WORK_BETWEEN_PAUSES = 16 * 1024 * 1024
@@ -20,6 +21,14 @@ gboolean vp_input_fail(VpInput *input, const char *format, ...)
     return FALSE;
 }
 
+/* Says how far it came, which tells how much the whole would need. */
+static gboolean refuse_for_memory(VpInput *input)
+{
+    g_prefix_error(&input->error, "after %.0f%% of it, ",
+                   100 * (double)input->offset / (double)vp_reader_left(&input->bytes));
+    return FALSE;
+}
+
 gboolean vp_input_advance(VpInput *input, gsize size)
 {
     input->work += size;
@@ -30,7 +39,11 @@ gboolean vp_input_advance(VpInput *input, gsize size)
     if (input->options->progress)
         input->options->progress((double)input->offset / (double)vp_reader_left(&input->bytes),
                                  input->options->data);
-    return !g_cancellable_set_error_if_cancelled(input->cancellable, &input->error);
+    /* Names and definitions take memory too, about as much as they took of the input. */
+    return !g_cancellable_set_error_if_cancelled(input->cancellable, &input->error) &&
+           (vp_memory_check(input->memory.granted + 2 * (guint64)WORK_BETWEEN_PAUSES,
+                            &input->error) ||
+            refuse_for_memory(input));
 }
 
 gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const char *things)
@@ -54,8 +67,11 @@ gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample 
         !vp_input_within(input, profile->binaries.len, VP_MAX_THREADS, "binaries") ||
         !vp_input_within(input, profile->events.len, VP_MAX_EVENTS, "events"))
         return FALSE;
-    if (!vp_input_weigh(input, MAX(sample->period, sample->count)))
+    guint64 need = input->resolver ? vp_resolver_need(input->resolver) : vp_need_to_finish(profile);
+    if (input->error || !vp_input_weigh(input, MAX(sample->period, sample->count)))
         return FALSE;
+    if (!vp_memory_gauge_check(&input->memory, need, &input->error))
+        return refuse_for_memory(input);
     vp_profile_add_sample(profile, sample);
     return TRUE;
 }

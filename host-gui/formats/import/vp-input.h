@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vp-import.h"
+#include "vp-memory.h"
 #include "vp-reader.h"
 #include "vp-resolver.h"
 
@@ -19,6 +20,8 @@ typedef struct {
     GError *error;
     guint64 weight; /* of the samples so far: their periods or counts */
     guint64 work;   /* bytes since the last pause */
+    VpMemoryGauge memory;
+    const VpResolver *resolver; /* where the samples go to one; else NULL */
 } VpInput;
 
 /* Says why the input is refused, unless an earlier call has. Returns FALSE. */
@@ -34,7 +37,7 @@ gboolean vp_input_within(VpInput *input, guint64 count, guint64 limit, const cha
 /* Counts a weight, and fails if the sum of all overflows. */
 gboolean vp_input_weigh(VpInput *input, guint64 weight);
 
-/* Adds a sample, unless the profile has outgrown a limit. */
+/* Adds a sample, unless the profile has outgrown a limit or the memory. */
 gboolean vp_input_add_sample(VpInput *input, VpProfile *profile, const VpSample *sample);
 gboolean vp_input_add_loss(VpInput *input, VpProfile *profile, const VpLoss *loss);
 

@@ -1,5 +1,6 @@
 #include "vp-vprof-file.h"
 
+#include "vp-memory.h"
 #include "vp-vprof-private.h"
 
 struct vp_reader vp_vprof_reader_of(GBytes *bytes)
@@ -47,12 +48,19 @@ typedef struct {
     void (*progress)(double fraction, gpointer data);
     gpointer data;
     GCancellable *cancellable;
+    VpMemoryGauge memory;
 } Reading;
 
 static gboolean take(Reading *reading, const struct vp_chunk *chunk, GError **error)
 {
     if (g_cancellable_set_error_if_cancelled(reading->cancellable, error))
         return FALSE;
+    if (!vp_memory_gauge_check(&reading->memory, vp_vprof_reader_need(reading->reader, chunk),
+                               error)) {
+        g_prefix_error(error, "after %.0f%% of it, ",
+                       100 * (double)reading->done / (double)reading->size);
+        return FALSE;
+    }
     if (!vp_vprof_reader_take(reading->reader, chunk, error)) {
         g_prefix_error(error, "at byte %td, ",
                        chunk->payload.at - VP_CHUNK_HEADER_SIZE - reading->start);
@@ -93,7 +101,8 @@ gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
         g_set_error(&damage, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                     "at byte %td, a chunk fails its checksum", stream.at - reading.start);
 
-    if (damage && (damage->code != G_IO_ERROR_INVALID_DATA || !reader->draft->samples.len)) {
+    if (damage && (!g_error_matches(damage, G_IO_ERROR, G_IO_ERROR_INVALID_DATA) ||
+                   !reader->draft->samples.len)) {
         g_propagate_error(error, g_steal_pointer(&damage));
         return FALSE;
     }

@@ -34,6 +34,19 @@ VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader)
     return reader->resolver;
 }
 
+guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk *next)
+{
+    enum {
+        PER_DENSE_BYTE = 50, /* three of them can be a sample */
+        PER_DEFINITION = 100,
+    };
+    gboolean is_dense = next && (next->type == VP_CHUNK_SAMPLES || next->type == VP_CHUNK_NODES ||
+                                 next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS);
+    return vp_resolver_need(reader->resolver) + reader->text_bytes +
+           PER_DEFINITION * (reader->space_changes + reader->accounts.counts.len) +
+           (is_dense ? PER_DENSE_BYTE * vp_reader_left(&next->payload) : 0);
+}
+
 VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
 {
     vp_vprof_finish_walks(reader);

@@ -15,6 +15,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofReader, vp_vprof_reader_free)
 /* Keeps no pointer into the chunk. After a failure, what came before it can still be finished. */
 gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error);
 
+/* The memory that it takes to finish, as in vp-memory-need.h, and first to take `next` unless that
+ * is NULL. */
+guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk *next);
+
 /* Holds all that has been read. */
 VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader);
 /* The profile of that, held against the kernel's accounts. More may be taken, and this called

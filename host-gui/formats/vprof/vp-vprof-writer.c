@@ -32,7 +32,7 @@ GBytes *vp_vprof_writer_steal(VpVprofWriter *writer)
 {
     vp_vprof_end_chunk(writer);
     if (writer->buffer.failed)
-        g_error("out of memory");
+        g_error("failed to allocate a recording's chunks");
     GBytes *bytes = g_bytes_new_take(writer->buffer.bytes, writer->buffer.size);
     writer->buffer = (struct vp_buffer){0};
     return bytes;

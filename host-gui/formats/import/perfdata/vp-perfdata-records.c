@@ -22,6 +22,7 @@ static gboolean add_sample(VpPerfData *data, const VpRecord *record)
         .cpu = raw.cpu,
     };
     vp_perfdata_find_stack(data, &raw, record->misc, &sample);
+    data->input->resolver = data->resolver;
     if (!vp_input_within(data->input, vp_resolver_node_count(data->resolver), VP_MAX_STACKS,
                          "stacks") ||
         !vp_input_add_sample(data->input, data->draft, &sample))
