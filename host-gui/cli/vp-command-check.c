@@ -94,21 +94,26 @@ static gboolean judge(const VpSelection *selection, const GPtrArray *budgets,
         warn_of_missing_cost(selection);
     if (ticks->len == 0)
         return TRUE;
-    g_autoptr(VpZoneStats) stats = vp_load_zones(selection->profile, error);
+    gboolean may_have_none =
+        verdicts->evidence.lacks & (VP_LACKS_THE_END | VP_LACKS(VP_LACK_LOST_ZONES));
+    g_autoptr(VpZoneStats) stats =
+        may_have_none ? vp_zone_stats_new(selection) : vp_load_zones(selection->profile, error);
     for (guint i = 0; stats && i < ticks->len; i++)
         if (!vp_tick_limit_judge(ticks->pdata[i], stats, verdicts, error))
             return FALSE;
     return stats != NULL;
 }
 
-/* Limits on ticks need no samples. */
+/* Limits on ticks need no samples, and a recording that lacks its end has a reason to have none. */
 static VpSelection *select_samples(const VpProfile *profile, const char *path, gboolean required,
                                    GError **error)
 {
-    if (required)
-        return vp_load_require_samples(profile, path, error);
     g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
-    return filter ? vp_selection_new(profile, filter) : NULL;
+    g_autoptr(VpSelection) selection = filter ? vp_selection_new(profile, filter) : NULL;
+    if (selection && required && selection->sample_count == 0 &&
+        !(vp_evidence_of(selection).lacks & VP_LACKS_THE_END))
+        return vp_load_require_samples(profile, path, error);
+    return g_steal_pointer(&selection);
 }
 
 gboolean vp_command_check(GStrv *args, GError **error)

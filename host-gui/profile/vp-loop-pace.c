@@ -4,7 +4,10 @@
  *     5.0  5.1  4.9  242.0  0.3  5.0  5.0 ms
  *
  * has the period 5 ms. Events that come in bursts look like a loop that is starved nearly always,
- * so the gaps that agree must also fill a fair part of the time, unless they are the budget. */
+ * so the gaps that agree must also fill a fair part of the time, unless they are the budget.
+ *
+ * A loop that is starved all the time never shows its period. It gives itself away by hurrying
+ * after each long rest, and its budget is then taken for the period. */
 #include "vp-loop-pace.h"
 
 #include "vp-table.h"
@@ -19,7 +22,9 @@
 #define CHANCE 0.7
 #define LEAST_TIME 0.25
 /* Few loops are allowed to take longer than their period. */
-#define LEAST_TIME_UNDER_BUDGET 0.75
+#define LEAST_TIME_UNDER_BUDGET 0.45
+#define LEAST_HURRIED 0.8
+#define NEAR_EXACTLY 0.03
 #define LEAST_BACK_TO_BACK 0.95
 
 enum {
@@ -31,6 +36,11 @@ enum {
 static guint64 rest_of(const VpStep *step)
 {
     return step->gap_ns - step->busy_ns;
+}
+
+static gboolean rests(const VpStep *step)
+{
+    return rest_of(step) >= MAX(LEAST_REST_NS, step->gap_ns / LEAST_REST_PART);
 }
 
 static gboolean is_near(guint64 value, guint64 usual, double part)
@@ -96,17 +106,54 @@ static VpPace pace_of_most(GArray *steps, guint64 budget_ns)
     return are_many(agreeing, steps->len, LEAST_AGREEING) && fills_time ? pace : (VpPace){0};
 }
 
+/* Whether the ticks after this rest are those of a loop that has fallen behind. One that starts
+ * afresh runs one more at once, and goes on while they overrun. Another makes up for all. */
+static gboolean hurries_after(const VpStep *rest, const VpStep *end, guint64 period_ns)
+{
+    guint hurried = 0, within_period = 0;
+    double behind = (double)rest->gap_ns / (double)period_ns - 1;
+    for (const VpStep *step = rest + 1; step < end && !rests(step); step++) {
+        within_period += hurried++ > 0 && step->gap_ns < period_ns;
+        behind += (double)step->gap_ns / (double)period_ns - 1;
+    }
+    return hurried > 0 && (within_period == 0 || fabs(behind) < 1.5);
+}
+
+static VpPace pace_if_starved(const VpStep *steps, guint32 count, guint64 budget_ns)
+{
+    guint long_rests = 0, hurried = 0;
+    for (const VpStep *step = steps; budget_ns && step < steps + count; step++) {
+        if (rests(step) && rest_of(step) / 2 > budget_ns) {
+            long_rests++;
+            hurried += hurries_after(step, steps + count, budget_ns);
+        }
+    }
+    return are_many(hurried, long_rests, LEAST_HURRIED) ? (VpPace){budget_ns, budget_ns}
+                                                        : (VpPace){0};
+}
+
+/* As when a timer brings events in pairs. No starvation is so even. */
+static gboolean is_exact(const GArray *steps, VpPace pace)
+{
+    guint exact = 0;
+    for (guint i = 0; i < steps->len; i++)
+        exact += is_near(g_array_index(steps, VpStep, i).gap_ns, pace.period_ns, NEAR_EXACTLY);
+    return pace.period_ns && are_many(exact, steps->len, LEAST_AGREEING);
+}
+
 VpPace vp_pace_find(const VpStep *steps, guint32 count, guint64 budget_ns)
 {
     g_autoptr(GArray) rested = g_array_new(FALSE, FALSE, sizeof(VpStep));
     g_autoptr(GArray) unrested = g_array_new(FALSE, FALSE, sizeof(VpStep));
-    for (const VpStep *step = steps; step < steps + count; step++) {
-        gboolean rests = rest_of(step) >= MAX(LEAST_REST_NS, step->gap_ns / LEAST_REST_PART);
-        g_array_append_vals(rests ? rested : unrested, step, 1);
-    }
+    for (guint32 i = 0; i < count; i++)
+        g_array_append_val(rests(&steps[i]) ? rested : unrested, steps[i]);
     VpPace pace = pace_at_budget(rested, budget_ns);
-    if (!pace.period_ns)
-        pace = pace_of_most(rested, budget_ns);
+    if (pace.period_ns)
+        return pace;
+    pace = pace_of_most(rested, budget_ns);
+    VpPace starved = pace_if_starved(steps, count, budget_ns);
+    if (starved.period_ns && !is_exact(rested, pace))
+        return starved;
     if (!pace.period_ns && unrested->len >= LEAST_BACK_TO_BACK * count && rested->len < LEAST_STEPS)
         pace = (VpPace){pace_of_most(unrested, budget_ns).period_ns, 0};
     return pace;

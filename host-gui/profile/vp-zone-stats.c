@@ -9,7 +9,7 @@ static gboolean is_in_range(const VpSelection *selection, const VpZone *zone)
     const VpProfile *profile = selection->profile;
     VpBeat beat = vp_profile_zone_beat(profile, zone);
     guint64 from_ns = zone->start_ns - MIN(zone->start_ns, profile->start_ns), to_ns = from_ns;
-    if (zone->flags & VP_RUN_OPEN || beat.flags & VP_BEAT_STALLED)
+    if (zone->flags & VP_RUN_OPEN || beat.flags & VP_BEAT_LAST || beat.missed)
         to_ns += MAX(zone->duration_ns, beat.gap_ns);
     return to_ns >= selection->filter->from_ns && from_ns < selection->filter->to_ns;
 }

@@ -1,7 +1,7 @@
 /* The runs of zones that pass a selection's filter, and their statistics. Frozen once made.
  *
  * A run passes if a sample at its start would, by time, thread, zone and ticks. So does one that
- * began before the time range and hangs or stalls in it. */
+ * began before the time range and is still open in it, or whose loop has yet to tick again. */
 #pragma once
 
 #include "vp-selection.h"

@@ -99,6 +99,8 @@ static void write_measurements(VpVprofWriter *writer)
     ENTRY(VP_CHUNK_SKELETONS, 3 << 2 | VP_SKELETON_USE, 2);
     ENTRY(VP_CHUNK_LOSSES, VP_LOSS_RING, 10, 20, 3, VP_LOSS_REMAINDERS, 110, 120, 9);
     ENTRY(VP_CHUNK_READINGS, 0, 20, 500, 0, 40, 900);
+    ENTRY(VP_CHUNK_CUT_ZONES, VP_RUN_OPEN, 0, 0, 0, 200, 30, 20);
+    ENTRY(VP_CHUNK_ZONE_WATCHES, 0, 130, 0);
     ENTRY(VP_CHUNK_ZONES, 0, 0, 0, 10, 30, 20, 0, 0, 1, 4, 5, 2);
     for (guint64 from = 5; from < 200; from += 100) {
         ENTRY(VP_CHUNK_ACCOUNTS, from, 100, VP_ACCOUNTS_SEES_KERNEL, 2, 900, 0, 9, 8, 0, 0, 0, 0);

@@ -99,6 +99,7 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
     g_assert_cmpint(vp_zone_source_open(&source, &sink, getpid()), ==, 0);
     write_region(region, input);
     g_assert_cmpuint(vp_zone_source_drain(source), <=, 100);
+    vp_zone_source_finish(source);
     vp_zone_source_close(source);
     vp_tracks_clear(&tracks);
 

@@ -18,14 +18,16 @@ static void add_ticks(VpProfile *profile)
         vp_profile_add_zone_kind(profile, &(VpZoneKind){"tick", VP_ZONE_IS_TICK, 0.05 * MS});
     guint32 part = vp_profile_add_zone_kind(profile, &(VpZoneKind){"part"});
     for (int i = 0; i < 6000; i++) {
+        if (i >= 5000 && i < 5500)
+            continue;
         guint64 duration = (i == 3003 ? 0.07 : 0.04) * MS;
         vp_profile_add_zone(profile, &(VpZone){at(i * 0.1), duration, .kind = tick});
         vp_profile_add_zone(profile, &(VpZone){at(i * 0.1), 0.01 * MS, .kind = part, .depth = 1});
     }
 }
 
-/* A second in which "engine" runs for 600 ms, in ticks of which one is late, while "audio" waits;
- * then "audio" runs. */
+/* A second in which "engine" runs for 600 ms, in ticks of which one overruns and one starts 50 ms
+ * late, while "audio" waits; then "audio" runs. */
 static VpProfile *make_profile(void)
 {
     VpProfile *profile = vp_fixture_new();
@@ -160,6 +162,7 @@ static void test_cards(void)
     check_card(viewport, ENGINE, 800, "Running 0%");
     check_card(viewport, AUDIO, 300, "Waiting 100%");
     check_card(viewport, TICKS, 301, "Took 70.0 µs, of a budget of 50.0 µs, Late by 20.0 µs");
+    check_card(viewport, TICKS, 525, "Started late by 50.0 ms, Missed before it 500");
     check_card(viewport, TICKS, 800, NULL);
     check_card(viewport, LOAD, 100, "20%, 10% + 10%");
     check_card(viewport, LOAD, 700, "90%, 90% + 0%");

@@ -1,4 +1,5 @@
 zones_subject = executable('subject', 'subject.c', dependencies: zones_dep)
+zones_stuck = executable('stuck', 'stuck.c', dependencies: zones_dep)
 bench_zones = executable('bench-zones', 'bench-zones.c', dependencies: zones_dep)
 
 # For the virtual robot, with the library that is installed for it.
@@ -28,6 +29,15 @@ test('zones-statistics',
   executable('test-statistics', 'test-statistics.c', dependencies: zones_test_dep),
   depends: vicprof,
   suite: 'unit', kwargs: test_defaults,
+)
+test('zones-loops',
+  executable('test-loops', 'test-loops.c', dependencies: [zones_test_dep, math_dep]),
+  suite: 'unit', kwargs: test_defaults,
+)
+test('zones-open-runs',
+  executable('test-open-runs', 'test-open-runs.c', dependencies: cli_test_dep),
+  depends: [vicprof, recorders, zones_stuck],
+  suite: 'tools', kwargs: test_defaults,
 )
 test('zones-as-source', find_program('test-as-source'),
   suite: 'guest', kwargs: test_defaults,

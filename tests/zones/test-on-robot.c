@@ -74,7 +74,9 @@ static void check_ticks(const VpProfile *profile, const VpZoneRow *ticks, guint6
         /* Inflated times would overlap. The clocks' offset may be corrected between two ticks. */
         g_assert_cmpuint(zone->start_ns + 1000000, >=, previous_end);
         previous_end = zone->start_ns + zone->duration_ns;
-        late += zone->duration_ns > budget_ns;
+        VpInterval reach = vp_profile_zone_reach(profile, zone);
+        gboolean was_held_up = reach.to_ns - reach.from_ns > zone->duration_ns;
+        late += zone->duration_ns > budget_ns || was_held_up;
     }
     g_assert_cmpuint(ticks->late, ==, late);
 }

@@ -255,6 +255,38 @@ static void test_corrupt_memory(void)
     }
 }
 
+/* This process plays a program with the first release's library, whose loop has fallen silent. */
+static void test_region_without_lanes(void)
+{
+    if (!can_record())
+        return;
+    int fd = make_own_region(FALSE);
+    g_assert_no_errno(ftruncate(fd, 13922368));
+    g_assert_no_errno(fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
+    struct vp_zone_region *region =
+        mmap(NULL, sizeof *region, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    region->pid = getpid();
+    region->magic = 0x315a5056;
+    region->kinds[1] = (struct vp_zone_kind){1000000, 0, 1, VP_ZONE_TICK_};
+    region->names[0] = 't';
+    g_autofree char *self = g_strdup_printf("%d", getpid());
+    g_autoptr(Child) recorder = start_recorder(self, "first.vprof");
+    while (!VP_LOAD(region->attached) && pid_of(recorder))
+        g_usleep(10000);
+    region->rings->records[0] = (struct vp_zone_record){vp_zone_now(), 0, 0, getpid(), 1};
+    VP_RELEASE(region->rings->head, 1);
+    VP_RELEASE(region->ring_count, 1);
+    g_usleep(200000);
+    stop_recorder(recorder);
+    munmap(region, sizeof *region);
+    close(fd);
+
+    g_autoptr(VpTestRun) run = vp_test_vicprof("check", vp_test_path("first.vprof"), "--max-tick",
+                                               "t:p100=100", "--max-gap", "t:p100=190");
+    vp_assert_contains(run->err, "1 figure is over budget. 1 figure may be over");
+    vp_assert_contains(run->err, "zones library is too old");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -266,5 +298,6 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/state-is-restored", test_state_is_restored);
     g_test_add_func("/zones/unsealed-memory-is-refused", test_unsealed_memory_is_refused);
     g_test_add_func("/zones/corrupt-memory", test_corrupt_memory);
+    g_test_add_func("/zones/region-without-lanes", test_region_without_lanes);
     return g_test_run();
 }

@@ -93,6 +93,12 @@ static void test_commands(void)
     g_autofree char *report = vp_test_vicprof_output("report", path, "--zones", "--tids", "2");
     vp_assert_contains(report, "outer (CPU time)");
     g_assert_null(strstr(report, "a:tick"));
+    const char *json = vp_test_path("zones.json");
+    vp_test_vicprof_do("report", path, "--zones", "--json", "-o", json);
+    g_autofree char *figures = vp_test_output(
+        "jq", "-c",
+        "[(.zones[0] | .name, .late, .p90_ms, .period_ms, .missed), .by_thread[-1].tid]", json);
+    g_assert_cmpstr(figures, ==, "[\"a:tick\",10,90,200,0,2]\n");
     g_autoptr(VpTestRun) nothing = vp_test_vicprof("report", path, "--zones", "--tids", "3");
     g_assert_cmpint(nothing->status, ==, 1);
     vp_assert_contains(nothing->err, "No zones pass");
