@@ -4,8 +4,9 @@ cli_test_dep = declare_dependency(
   dependencies: fixture_dep,
 )
 
-foreach name, needs : {'commands': [], 'unsampled': [], 'record': recorders,
-                       'keeping': recorders, 'rebuilds': recorders, 'names': recorders, 'privacy': recorders,
+foreach name, needs : {'commands': [], 'unsampled': [], 'evidence': [], 'report': [],
+                       'record': recorders, 'keeping': recorders, 'rebuilds': recorders,
+                       'names': recorders, 'privacy': recorders,
                        'perf-viewers': recorders, 'units': []}
   test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
     depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
