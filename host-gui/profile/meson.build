@@ -14,6 +14,7 @@ profile_sources = files(
   'vp-filter.c',
   'vp-heap.c',
   'vp-id-index.c',
+  'vp-late-causes.c',
   'vp-late-ticks.c',
   'vp-loop-pace.c',
   'vp-loops.c',

@@ -51,6 +51,16 @@ static double dispersion(const Side *side, const VpMeasure *measure)
                MAX(STEADIEST_PART * rest, STEADIEST_WHOLE));
 }
 
+/* What one of its samples stands for. */
+static double sample_cost(const VpDiff *diff, const Side *side)
+{
+    const VpMeasure *whole = &side->measures[side->slot_count];
+    /* Late and punctual ticks are sampled alike, but the late ones may be mostly waits. */
+    return vp_diff_is_of_late_ticks(diff) || !whole->total_samples
+               ? side->scale
+               : side->scale * MAX(whole->total, 1) / whole->total_samples;
+}
+
 static double score_change(const VpDiff *diff, const Side *before, const Side *after, guint slot)
 {
     const VpMeasure *a = &before->measures[slot], *b = &after->measures[slot];
@@ -62,7 +72,9 @@ static double score_change(const VpDiff *diff, const Side *before, const Side *a
      * happens to lack a function is not certain of that. */
     double old_counting = a->counting_variance * before->scale * before->scale;
     double new_counting = b->counting_variance * after->scale * after->scale;
-    double pooled = (a->counting_variance + b->counting_variance) * before->scale * after->scale;
+    double coarser =
+        MAX(sample_cost(diff, after), DBL_EPSILON) / MAX(sample_cost(diff, before), DBL_EPSILON);
+    double pooled = old_counting * coarser + new_counting / coarser;
     /* Late ticks are few and unlike each other. The question is only whether punctual ones could
      * have had their cost. */
     if (vp_diff_is_of_late_ticks(diff))

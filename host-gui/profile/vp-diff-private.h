@@ -14,8 +14,8 @@ void vp_diff_choose_unit(VpDiff *diff);
 void vp_diff_match_names(VpDiff *diff);
 void vp_diff_compare_functions(VpDiff *diff);
 void vp_diff_compare_zones(VpDiff *diff);
-/* Adds the row VP_WAITING_LABEL, where it belongs. */
-void vp_diff_add_waiting(VpDiff *diff);
+/* For late ticks: finds the causes, and adds the row VP_WAITING_LABEL where it belongs. */
+void vp_diff_explain_lateness(VpDiff *diff);
 
 /* Whether a launched command was still running when the recording ended, and that matters. */
 gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side);

@@ -98,6 +98,7 @@ VpDiff *vp_diff_new_pending(const VpSelection *before, const VpSelection *after)
     diff->after = vp_selection_ref(after);
     diff->functions = g_array_new(FALSE, FALSE, sizeof(VpDiffFunction));
     diff->zones = g_array_new(FALSE, FALSE, sizeof(VpDiffZone));
+    diff->causes = g_array_new(FALSE, FALSE, sizeof(VpDiffCause));
     diff->strings = g_string_chunk_new(256);
     diff->warnings = g_ptr_array_new_with_free_func(g_free);
     return diff;
@@ -114,7 +115,7 @@ void vp_diff_complete(VpDiff *diff)
     vp_diff_compare_functions(diff);
     vp_diff_compare_zones(diff);
     vp_diff_allow_for_lacks(diff);
-    vp_diff_add_waiting(diff);
+    vp_diff_explain_lateness(diff);
     rank_functions(diff->functions);
     if (!vp_diff_is_of_late_ticks(diff))
         add_warnings(diff);
@@ -150,6 +151,7 @@ static void clear_diff(gpointer data)
     g_array_unref(diff->functions);
     g_ptr_array_unref(diff->warnings);
     g_array_unref(diff->zones);
+    g_array_unref(diff->causes);
     g_clear_pointer(&diff->weighed, vp_selection_unref);
     g_free(diff->refusal);
     g_free(diff->before_names);

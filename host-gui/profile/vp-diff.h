@@ -64,6 +64,13 @@ typedef struct {
     VpDiffFinding finding; /* of whichever of these grew most */
 } VpDiffZone;
 
+/* Where a late tick spends more time than a punctual one. */
+typedef struct {
+    const char *name; /* the program's own innermost function: not libc's read(), but its caller */
+    gboolean is_wait;
+    double excess_ns; /* per tick */
+} VpDiffCause;
+
 typedef struct {
     VpSelection *before;
     VpSelection *after;
@@ -79,6 +86,7 @@ typedef struct {
     VpDiffFunction all;    /* the whole selection */
     GArray *functions;     /* of VpDiffFunction: those beyond noise first, by falling change */
     GArray *zones;         /* of VpDiffZone, likewise */
+    GArray *causes;        /* of VpDiffCause, for late ticks: the main ones, the greatest first */
     VpEvidence old_evidence, new_evidence;
     GPtrArray *warnings; /* of char *: why the sides may not be comparable */
 
@@ -117,6 +125,8 @@ guint vp_diff_count_changes(const VpDiff *diff);
 char *vp_diff_describe_unit(const VpDiff *diff, double *factor);
 /* A sentence on what was taken out as the machine's speed, or NULL. */
 char *vp_diff_describe_machine(const VpDiff *diff);
+/* A sentence on the causes, or NULL. */
+char *vp_diff_describe_causes(const VpDiff *diff);
 
 typedef struct {
     VpChange self;

@@ -4,12 +4,6 @@
 #include "vp-reweigh.h"
 #include "vp-zone-stats.h"
 
-#include <math.h>
-
-/* Of the time that a late tick takes longer, so much must be outside samples to be called a wait.
- */
-#define NOTABLE_WAITING 0.25
-
 static const VpZone *run_at(const VpProfile *profile, const GArray *runs, guint index)
 {
     return &profile->zones.at[g_array_index(runs, guint32, index)];
@@ -154,44 +148,4 @@ VpDiff *vp_late_ticks_compare(const VpProfile *profile, const VpFilter *filter)
     VpDiff *diff = vp_diff_new_pending(punctual, late);
     mention_other_loops(diff, filter, loop);
     return diff;
-}
-
-/* Of the runs that it is limited to; a late tick begins when it was due. */
-static double wall_time_ns(const VpSelection *selection)
-{
-    const VpProfile *profile = selection->profile;
-    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
-    double sum = 0;
-    for (guint i = 0; i < runs->len; i++) {
-        const VpZone *zone = run_at(profile, runs, i);
-        VpInterval reach = vp_profile_zone_reach(profile, zone);
-        if (is_named(profile, zone, selection->filter->zone))
-            sum += (double)(selection->filter->ticks == VP_TICKS_LATE ? reach.to_ns - reach.from_ns
-                                                                      : zone->duration_ns);
-    }
-    return sum;
-}
-
-void vp_diff_add_waiting(VpDiff *diff)
-{
-    const VpSelection *late = diff->after;
-    if (!vp_diff_is_of_late_ticks(diff) || diff->per != VP_PER_TICK || !diff->is_time ||
-        late->filter->event != VP_NONE || diff->new_evidence.whole != late->total.period)
-        return;
-    VpChange running = diff->all.total;
-    VpChange waiting = {MAX(wall_time_ns(diff->before) / diff->ticks.before - running.before, 0),
-                        MAX(wall_time_ns(late) / diff->ticks.after - running.after, 0)};
-    diff->all.total = (VpChange){running.before + waiting.before, running.after + waiting.after};
-
-    VpDiffFunction row = {VP_WAITING_LABEL, "", waiting, waiting};
-    double excess = waiting.after - waiting.before;
-    if (excess > NOTABLE_WAITING * fabs(diff->all.total.after - diff->all.total.before)) {
-        double growth = vp_change_growth(waiting);
-        row.finding = (VpDiffFinding){INFINITY, TRUE, growth, growth};
-        VP_DIFF_WARN(diff,
-                     "A late tick spends %.2f ms more in waits or outside the samples. Record with "
-                     "--off-cpu to see where.",
-                     excess / 1e6);
-    }
-    g_array_append_val(diff->functions, row);
 }

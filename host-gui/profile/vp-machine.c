@@ -6,8 +6,9 @@
 /* A reading is of one moment and one core. Where they scatter, the program met other speeds than
  * they did: this part of their variance does not average out. */
 #define LASTING_PART (1.0 / 16)
-/* Code that waits for memory follows the clock less, so a correction is itself in doubt. */
-#define DOUBT_PER_CORRECTION 0.1
+/* Code that waits for memory follows the core's clock less, and code that runs for a set time not
+ * at all. So a correction is itself in doubt, by this standard deviation. */
+#define DOUBT_PER_CORRECTION 0.5
 #define MOST_DOUBT 0.03
 
 enum {

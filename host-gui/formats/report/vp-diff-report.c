@@ -55,6 +55,9 @@ static const char *zone_verdict(const VpDiffZone *zone, double fail_above)
 static void append_heading(GString *out, const VpDiff *diff, const char *unit, double factor)
 {
     gboolean is_late = vp_diff_is_of_late_ticks(diff);
+    g_autofree char *causes = vp_diff_describe_causes(diff);
+    if (causes)
+        vp_append_line(out, "%s", causes);
     append_side(out, is_late ? "Punctual:" : "Old:", diff->before, diff->ticks.before);
     append_side(out, is_late ? "Late:" : "New:", diff->after, diff->ticks.after);
     vp_append_line(out, "Costs include callees, and are in %s.", unit);
@@ -205,6 +208,13 @@ static void describe_zone(JsonObject *object, const VpDiffZone *zone, double fai
     describe_finding(object, zone->mean, &zone->finding, fail_above);
 }
 
+static void describe_cause(JsonObject *object, const VpDiffCause *cause)
+{
+    vp_json_set_text(object, "function", cause->name);
+    json_object_set_boolean_member(object, "waiting", cause->is_wait);
+    vp_json_set_number(object, "excess_ms", cause->excess_ns / 1e6);
+}
+
 void vp_diff_append_json(GString *out, const VpDiff *diff, double fail_above)
 {
     static const char *const VERDICTS[] = {
@@ -235,5 +245,8 @@ void vp_diff_append_json(GString *out, const VpDiff *diff, double fail_above)
     for (guint i = 0; i < diff->zones->len; i++)
         describe_zone(vp_json_add_element(zones), &g_array_index(diff->zones, VpDiffZone, i),
                       fail_above);
+    JsonArray *causes = vp_json_add_array(root, "causes");
+    for (guint i = 0; i < diff->causes->len; i++)
+        describe_cause(vp_json_add_element(causes), &g_array_index(diff->causes, VpDiffCause, i));
     vp_json_append_object(out, root);
 }

@@ -17,6 +17,10 @@ static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
         vp_vprof_write_info(writer, "start_ns", start);
         vp_vprof_write_info(writer, "end_ns", end);
     }
+    /* A span of a run must not be compared as a whole one. */
+    if (selection->duration_ns < profile->end_ns - profile->start_ns &&
+        g_strcmp0(vp_profile_get_info(profile, "command_end"), "exit 0") == 0)
+        vp_vprof_write_info(writer, "command_end", "stopped");
     for (guint32 i = 0; i < profile->notices.len; i++)
         vp_vprof_write_notice(writer, &profile->notices.at[i]);
 }

@@ -10,6 +10,7 @@ struct _VpComparePage {
     VpPanel parent;
     VpPicker *baseline;
     VpPicker *per;
+    GtkLabel *causes;
     GtkLabel *unit;
     GtkLabel *zones;
     GtkEditable *search;
@@ -90,6 +91,8 @@ static void job_done(gpointer panel, gpointer data)
     const VpDiff *diff = data;
     g_autofree char *verdict = describe_diff(diff);
     gtk_label_set_text(self->verdict, verdict);
+    g_autofree char *causes = vp_diff_describe_causes(diff);
+    show_line(self->causes, vp_text_printable(causes ?: ""));
     show_line(self->unit, describe_unit(diff));
     show_line(self->zones, describe_zones(diff));
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->zones), gtk_label_get_text(self->zones));
@@ -127,6 +130,7 @@ static void update(VpPanel *panel, const VpSelection *selection)
         VpComparePage *self = VP_COMPARE_PAGE(panel);
         gboolean lacks_late_ticks = selection && selection->filter->ticks == VP_TICKS_LATE;
         gtk_label_set_text(self->verdict, lacks_late_ticks ? "No tick is late" : "");
+        show_line(self->causes, g_strdup(""));
         show_line(self->unit, g_strdup(""));
         show_line(self->zones, g_strdup(""));
         show_line(self->warnings, g_strdup(""));
@@ -193,6 +197,7 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
                                                 VP_RESOURCE("panels/vp-compare-page.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, baseline);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, per);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, causes);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, unit);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, zones);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, search);
