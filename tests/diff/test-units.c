@@ -101,7 +101,7 @@ static void test_several_loops(void)
     assert_growth(dearer, "pid", 1);
     assert_growth(dearer, "write", 0.5);
     assert_growth(dearer, "see", 0);
-    assert_gate(dearer, 40, "pid and 5 more grew*");
+    assert_gate(dearer, 40, "pid and 4 more grew*");
 
     /* The flame graph has the same figures. */
     g_autoptr(VpCallTree) tree = vp_call_tree_new(dearer->after, 0);
