@@ -67,5 +67,8 @@ gboolean vp_command_export(GStrv *args, GError **error)
                         profile->events.at[selection->event].name, profile->events.len);
     if (!vp_destination_write(selection, NULL, format, output, vp_interrupt_first(), error))
         return vp_console_forgive_closed_pipe(error);
+    if (!binaries && format == vp_export_format_for_name("perf") && !g_str_equal(output, "-"))
+        vp_console_note(
+            "perf and Hotspot name frames from binaries. --binaries DIR lays them out.");
     return !binaries || lay_out_binaries(selection, error);
 }

@@ -15,6 +15,7 @@ VpElfOutline vp_elf_outline_read(const char *path)
         .is_fixed = header.e_type == ET_EXEC,
         .has_symbols = file->is_loadable && vp_elf_section(file->elf, ".symtab", NULL),
         .is_stand_in = vp_elf_section(file->elf, VP_STAND_IN_SECTION, NULL) != NULL,
+        .is_prelinked = vp_elf_section(file->elf, ".gnu.prelink_undo", NULL) != NULL,
         .build_id = g_strdup(file->build_id),
         .debuglink = link ? g_path_get_basename(link) : NULL,
     };

@@ -9,6 +9,7 @@ typedef struct {
     guint64 end_vaddr;    /* of its last */
     gboolean has_symbols; /* a full table of its own; a stand-in's does not count */
     gboolean is_stand_in;
+    gboolean is_prelinked;
     char *build_id;
     char *debuglink; /* without folders; NULL if it has none */
 } VpElfOutline;

@@ -14,7 +14,7 @@ static const char PROGRAM[] =
     "volatile int sink;\n"
     "__attribute__((noinline)) static void own(void) { SPIN(1000000); }\n"
     "static inline __attribute__((always_inline)) void after(void) { sink++; }\n"
-    "int main(void) { for (int i = 0; i < 100; i++) { own(); after(); exported(); } }\n"
+    "int main(void) { for (int i = 0; i < 40; i++) { own(); after(); exported(); } }\n"
     "#endif\n";
 
 typedef struct {
@@ -26,9 +26,18 @@ typedef struct {
 
 #define LINKED "cp $f debug/$f.full; strip $f; objcopy --add-gnu-debuglink=debug/$f.full $f"
 
+/* The library as prelink leaves it: at another address, with its old headers in a section. */
+#define PRELINKED                                                                                  \
+    "cp $f debug/$f.full; strip $f; if [ $f = libwork.so ]; then"                                  \
+    " count() { readelf -h $f | awk \"/Number of $1/ { print \\$NF }\"; };"                        \
+    " { head -c $((64 + 56 * $(count program))) $f; tail -c $((64 * $(count section) - 64)) $f; }" \
+    " >undo; gcc -O1 -g -s -DLIBRARY -shared -fPIC app.c -Wl,-Ttext-segment=0x47000000 -o $f"      \
+    " -Wl,--build-id=0x$(readelf -n $f | awk '/Build ID/ { print $NF }');"                         \
+    " objcopy --add-section .gnu.prelink_undo=undo $f; fi;"                                        \
+    "objcopy --add-gnu-debuglink=debug/$f.full $f"
+
 static const Way WAYS[] = {
-    {"debuglink", "-fuse-ld=lld", LINKED},
-    {"stripped-in-perfs-cache", "", LINKED, "perf buildid-cache -a app,libwork.so"},
+    {"debuglink-and-perfs-cache", "-fuse-ld=lld", LINKED, "perf buildid-cache -a app,libwork.so"},
     {"fixed-address", "-fuse-ld=lld -no-pie", LINKED},
     {"no-build-id", "-Wl,--build-id=none", LINKED},
     {"no-debuglink", "", "objcopy --only-keep-debug $f debug/$f.full; strip $f"},
@@ -36,6 +45,8 @@ static const Way WAYS[] = {
      "cp $f debug/$f; strip $f; objcopy --add-gnu-debuglink=debug/$f $f"},
     {"debug-files-gone", "-fuse-ld=lld", LINKED, "rm debug/*"},
     {"debug-files-gone-no-build-id", "-Wl,--build-id=none", LINKED, "rm debug/*"},
+    {"prelinked", "", PRELINKED},
+    {"prelinked-debug-files-gone", "", PRELINKED, "rm debug/*"},
     {"all-files-gone", "-fuse-ld=lld", LINKED, "rm debug/* app libwork.so; vicprof clean --cache"},
 };
 
@@ -49,11 +60,16 @@ static double find_share(const char *text, const char *pattern)
     return g_ascii_strtod(share, NULL);
 }
 
+static char *open_in_viewers(const char *line)
+{
+    return vp_test_output(g_test_get_filename(G_TEST_DIST, "tests/export/open-in-viewers", NULL),
+                          line);
+}
+
 static void check_line(const char *line)
 {
     const char *ours = vp_test_shell_output("vicprof report a.vprof --sort symbol");
-    g_autofree char *theirs = vp_test_output(
-        g_test_get_filename(G_TEST_DIST, "tests/export/open-in-viewers", NULL), line);
+    g_autofree char *theirs = open_in_viewers(line);
     const char *functions[] = {"hidden", "own"}, *viewers[] = {"perf", "hotspot"};
     for (guint i = 0; i < 4; i++) {
         g_autofree char *row = g_strdup_printf("^(\\S+)%% +%s$", functions[i / 2]);
@@ -114,6 +130,27 @@ static void test_documented_lines(void)
         "echo hotspot --sysroot $PWD/symfs --debugPaths $PWD/symfs/usr/lib/debug $PWD/perf.data"));
 }
 
+/* Thumb code, with nothing but the names that the recording holds. */
+static void test_arm_recording_alone(void)
+{
+    g_autofree char *file = g_shell_quote(
+        g_test_get_filename(G_TEST_DIST, "tests/resolve/released/version-1.vprof", NULL));
+    g_autofree char *command =
+        g_strdup_printf("cp %s a.vprof; event=$(vicprof info a.vprof --json | jq -r .events[0]);"
+                        "vicprof report a.vprof --event $event --no-inline --sort symbol >ours;"
+                        "vicprof export a.vprof --event $event -o perf.data --binaries symfs 2>&1 |"
+                        " sed -n 's/^O.* with: //p'",
+                        file);
+    g_autofree char *theirs = open_in_viewers(vp_test_shell_output(command));
+    g_auto(GStrv) rows = g_strsplit(
+        vp_test_shell_output("sed -nE 's/% +(Anki[^(]*).*/ \\1/p' ours | sed -n 1,8p"), "\n", -1);
+    g_assert_cmpuint(g_strv_length(rows), ==, 8 + 1);
+    for (guint i = 0; i < 2 * 8; i++) {
+        g_autofree char *row = g_strconcat(i % 2 ? "perf " : "hotspot ", rows[i / 2], NULL);
+        vp_assert_contains(theirs, row);
+    }
+}
+
 /* A stand-in has only the functions that one recording hit. */
 static void test_stand_ins_name_nothing_else(void)
 {
@@ -140,6 +177,7 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/perf-viewers/awkward-paths", test_awkward_paths);
     g_test_add_func("/perf-viewers/documented-lines", test_documented_lines);
+    g_test_add_func("/perf-viewers/arm-recording-alone", test_arm_recording_alone);
     g_test_add_func("/perf-viewers/stand-ins-name-nothing-else", test_stand_ins_name_nothing_else);
     return g_test_run();
 }

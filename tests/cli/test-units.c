@@ -66,6 +66,10 @@ static void test_through(void)
                         "vicprof info heap.vprof --json | jq -c '.event_details | map(.unit)'"),
                     ==, "[\"bytes\",\"count\",\"bytes\",\"count\"]\n");
 
+    g_assert_cmpstr(
+        vp_test_shell_output("vicprof report heap.vprof --json | jq -j .events[0].unit"), ==,
+        "bytes");
+
     g_autoptr(GBytes) content = vp_import_load(vp_test_path("heap.pb.gz"), NULL, NULL);
     g_autoptr(VpProfile) heap = vp_import(content, &(VpImportOptions){0}, NULL, NULL);
     g_autoptr(VpSelection) selection = vp_selection_new(heap, NULL);

@@ -3,5 +3,7 @@
 
 #include <glib.h>
 
-/* Where `foreign_path` goes under `folder`, never outside it. Makes the folders on the way. */
+/* Where `foreign_path` goes under `folder`, never outside it. */
+char *vp_folder_path(const char *folder, const char *foreign_path);
+/* Likewise, and makes the folders on the way. */
 char *vp_folder_make_path(const char *folder, const char *foreign_path, GError **error);

@@ -61,7 +61,7 @@ static gboolean copy_binary(const VpBinary *binary, const char *folder, GCancell
 }
 
 static GBytes *make_stand_in(const VpProfile *profile, const VpBinary *binary,
-                             const VpPerfBinary *placed)
+                             const VpPerfBinary *placed, const char *code_path)
 {
     g_autofree VpStandInSymbol *symbols = g_new(VpStandInSymbol, placed->symbols->len);
     for (guint i = 0; i < placed->symbols->len; i++) {
@@ -78,7 +78,7 @@ static GBytes *make_stand_in(const VpProfile *profile, const VpBinary *binary,
     return vp_stand_in_write(&(VpStandIn){
         .arch = binary->arch,
         .build_id = placed->invented ? "" : binary->build_id,
-        .code_path = placed->invented ? "" : binary->code_file,
+        .code_path = code_path,
         .first_vaddr = first->runtime_start - first->file_offset - placed->base,
         .bias = placed->bias,
         .symbols = symbols,
@@ -86,34 +86,59 @@ static GBytes *make_stand_in(const VpProfile *profile, const VpBinary *binary,
     });
 }
 
-/* It replaces an earlier export's, but not a true debug file that one has left. */
-static gboolean put_stand_in(const VpProfile *profile, const VpBinary *binary,
-                             const VpPerfBinary *placed, const char *folder, const char *place,
-                             GError **error)
+/* It does not replace a true debug file with this build id. */
+static gboolean put_stand_in(GBytes *bytes, const char *build_id, const char *folder,
+                             const char *place, GError **error)
 {
     g_autofree char *path = vp_folder_make_path(folder, place, error);
     if (!path)
         return FALSE;
     g_auto(VpElfOutline) there = vp_elf_outline_read(path);
-    if (there.has_symbols && !placed->invented && *binary->build_id &&
-        g_str_equal(there.build_id, binary->build_id))
+    if (there.has_symbols && *build_id && g_str_equal(there.build_id, build_id))
         return TRUE;
-    if (there.is_stand_in)
-        g_unlink(path);
-    g_autoptr(GBytes) bytes = make_stand_in(profile, binary, placed);
     return vp_output_place_bytes(path, bytes, NULL, error);
+}
+
+/* Hotspot takes a file from here before it looks for the binary. */
+static char *overriding_path(const VpBinary *binary)
+{
+    return g_build_filename("/usr/lib/debug", binary->path, binary->build_id, "elf", NULL);
 }
 
 static gboolean add_stand_in(const VpProfile *profile, const VpBinary *binary,
                              const VpPerfBinary *placed, const char *folder, GError **error)
 {
+    const char *id = placed->invented ? "" : binary->build_id;
+    g_autoptr(GBytes) as_binary = make_stand_in(profile, binary, placed, "");
     if (placed->invented || !*binary->code_file)
-        return put_stand_in(profile, binary, placed, folder, vp_perf_binary_path(binary), error);
-    /* Without a build id it fails the debuglink's checksum, which Hotspot skips only over there. */
+        return put_stand_in(as_binary, id, folder, vp_perf_binary_path(binary), error);
+
+    g_autoptr(GBytes) as_debug_file = make_stand_in(profile, binary, placed, binary->code_file);
     g_autofree char *usual = choose_debug_path(binary, FALSE);
+    if (!put_stand_in(as_debug_file, id, folder, usual, error))
+        return FALSE;
+    /* Without a build id it fails the debuglink's checksum, which Hotspot skips only over there. */
     g_autofree char *apart = choose_debug_path(binary, TRUE);
-    return put_stand_in(profile, binary, placed, folder, usual, error) &&
-           (*binary->build_id || put_stand_in(profile, binary, placed, folder, apart, error));
+    if (!*id)
+        return put_stand_in(as_debug_file, id, folder, apart, error);
+    /* Hotspot expects a debug file to have the addresses from before prelinking. */
+    g_auto(VpElfOutline) code = vp_elf_outline_read(binary->code_file);
+    g_autofree char *overriding = overriding_path(binary);
+    return !code.is_prelinked || put_stand_in(as_binary, id, folder, overriding, error);
+}
+
+/* Those of an earlier export, which could be preferred to the files that have come since. */
+static void remove_stand_ins(const VpBinary *binary, const char *folder)
+{
+    char *places[] = {choose_debug_path(binary, FALSE), choose_debug_path(binary, TRUE),
+                      overriding_path(binary), g_strdup(vp_perf_binary_path(binary))};
+    for (guint i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *place = places[i];
+        g_autofree char *path = vp_folder_path(folder, place);
+        g_auto(VpElfOutline) there = vp_elf_outline_read(path);
+        if (there.is_stand_in)
+            g_unlink(path);
+    }
 }
 
 gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *folder,
@@ -166,6 +191,8 @@ gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
         const VpPerfBinary *placed = &layout->binaries[i];
         if (binary->kind == VP_BINARY_KERNEL)
             append_kallsyms(kallsyms, profile, binary, placed->symbols);
+        else if (placed->maps->len > 0)
+            remove_stand_ins(binary, folder);
         if (binary->kind != VP_BINARY_FILE || placed->maps->len == 0)
             continue;
         g_autofree char *absence = vp_binary_why_absent(binary);

@@ -72,6 +72,10 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
     append_text(out, "name",
                 selection->event < profile->events.len ? profile->events.at[selection->event].name
                                                        : NULL);
+    append_text(out, "unit",
+                selection->event < profile->events.len
+                    ? vp_event_unit(&profile->events.at[selection->event])
+                    : NULL);
     append_share(out, "unsampled", vp_selection_unsampled_share(selection));
     g_string_append_printf(out,
                            "\"samples\": %" PRIu64 ", \"period_sum\": %" PRIu64 ", \"rows\": [",
