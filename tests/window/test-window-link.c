@@ -8,6 +8,7 @@
 #define LOST "Connection lost*"
 
 static guint16 port;
+static char late_name[16];
 static VpTestRelay *relay;
 
 static VpTestServer *boot(void)
@@ -28,7 +29,13 @@ static void outlast_reboots(void)
     robot = boot();
     vp_see(RECORD);
     g_assert_null(vp_find(LOST));
-    g_assert_nonnull(vp_find("Process"));
+
+    /* The program that the user wants starts after the daemon. */
+    g_autofree char *program = vp_home_path(late_name);
+    g_assert_no_errno(symlink("/bin/sleep", program));
+    g_autoptr(GSubprocess) late = g_subprocess_new(0, NULL, program, "600", NULL);
+    vp_see(late_name);
+    g_subprocess_force_exit(late);
     vp_test_server_free(robot);
 }
 
@@ -36,6 +43,8 @@ static void test_reboot(void)
 {
     port = vp_test_find_free_port();
     g_autofree char *address = g_strdup_printf("127.0.0.1:%u", port);
+    g_snprintf(late_name, sizeof late_name, "late%u", port);
+    g_setenv("ANKI_PROFILE_PROCNAME", late_name, TRUE);
     vp_drive_fresh(outlast_reboots, "--robot", address);
 }
 

@@ -9,6 +9,8 @@ enum {
     ANSWER_TIMEOUT_S = 8,
     /* Between attempts to connect: two more after each that failed, up to this. */
     LONGEST_PAUSE_S = 5,
+    /* A robot that boots answers before its programs have started, so the first looks list them. */
+    LISTING_LOOKS = 20,
 };
 
 struct _VpConnection {
@@ -16,6 +18,7 @@ struct _VpConnection {
     VpWorker *worker;
     guint timer;
     guint failures; /* in a row */
+    guint listing_looks;
     gboolean in_use;
     gboolean lost;
     char *failure; /* the message of the last "failed", until it is recovered from */
@@ -51,7 +54,9 @@ typedef struct {
     char *address;
     gboolean asked; /* for by the user, who then sees how it goes */
     VpRobot *robot;
+    gboolean lists;
     gboolean vanished;
+    gboolean host_refused; /* by the user */
     GArray *processes;
     GError *error;
 } ListJob;
@@ -126,6 +131,7 @@ static gboolean confirm_host_key(const char *host, const char *fingerprint, gpoi
     Answer answer = ANSWER_NONE;
     while (answer == ANSWER_NONE && !g_cancellable_is_cancelled(job->cancellable))
         answer = GPOINTER_TO_UINT(g_async_queue_timeout_pop(answers, G_USEC_PER_SEC / 10));
+    job->host_refused = answer != ANSWER_TRUST;
     return answer == ANSWER_TRUST;
 }
 
@@ -138,7 +144,7 @@ static void list_job_run(gpointer data, GCancellable *cancellable)
     if (job->robot) {
         job->vanished =
             !vp_robot_answers(job->robot, vp_deadline_in(ANSWER_TIMEOUT_S), cancellable);
-        if (!job->vanished && !job->asked)
+        if (!job->vanished && !job->lists)
             return;
     } else {
         VpConnectOptions options = {
@@ -172,6 +178,7 @@ static void submit(VpConnection *self, gboolean asked)
     job->connection = self;
     job->address = g_strdup(self->address);
     job->asked = asked;
+    job->lists = asked || self->listing_looks > 0;
     job->robot = self->robot ? vp_robot_ref(self->robot) : NULL;
     vp_worker_submit(self->worker, job);
 }
@@ -186,7 +193,7 @@ static gboolean look_again(gpointer data)
     return G_SOURCE_REMOVE;
 }
 
-/* Trying again would not mend these, and might ask the user the same question again. */
+/* Waiting is unlikely to mend these. */
 static gboolean needs_user(const GError *error)
 {
     return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED) ||
@@ -194,17 +201,24 @@ static gboolean needs_user(const GError *error)
            g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT);
 }
 
+/* A robot that let us in before may refuse only while it boots. */
 static void plan_next_look(VpConnection *self, const GError *error)
 {
-    if (needs_user(error) || g_str_equal(self->address, "local"))
+    if ((needs_user(error) && !self->lost) || g_str_equal(self->address, "local"))
         return;
     guint seconds = self->robot ? LOOK_INTERVAL_S : MIN(2 * self->failures, LONGEST_PAUSE_S);
     self->timer = g_timeout_add_seconds(seconds, look_again, self);
 }
 
+static gboolean has_failure_to_tell(const VpConnection *self, const ListJob *job)
+{
+    return job->error && (job->asked || (needs_user(job->error) &&
+                                         g_strcmp0(job->error->message, self->failure) != 0));
+}
+
 static void tell_outcome(VpConnection *self, const ListJob *job)
 {
-    if (job->error && (job->asked || needs_user(job->error))) {
+    if (has_failure_to_tell(self, job)) {
         g_free(self->failure);
         self->failure = g_strdup(job->error->message);
         g_signal_emit(self, signals[FAILED], 0, self->failure);
@@ -214,19 +228,40 @@ static void tell_outcome(VpConnection *self, const ListJob *job)
     }
 }
 
+static gboolean has_new_name(const GArray *now, const GArray *before)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; before && i < before->len; i++)
+        g_hash_table_add(names, g_array_index(before, VpProcess, i).name);
+    for (guint i = 0; now && i < now->len; i++) {
+        if (!g_hash_table_contains(names, g_array_index(now, VpProcess, i).name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* A look that finds nothing new leaves the window alone, as the user may be choosing from a list.
+ */
 static void list_job_done(gpointer owner, gpointer data)
 {
     VpConnection *self = owner;
     ListJob *job = data;
-    gboolean is_news = job->asked || job->robot != self->robot || needs_user(job->error);
+    gboolean is_news = job->asked || job->robot != self->robot || job->host_refused ||
+                       has_failure_to_tell(self, job) ||
+                       has_new_name(job->processes, self->processes);
+    if (job->robot && !self->robot && self->failures)
+        self->listing_looks = LISTING_LOOKS;
+    else if (self->listing_looks)
+        self->listing_looks--;
     self->failures = job->robot ? 0 : self->failures + 1;
-    self->lost = !job->robot && (self->lost || job->vanished) && !needs_user(job->error);
+    self->lost = !job->robot && (self->lost || job->vanished) && !job->host_refused;
     if (is_news) {
         set_robot(self, g_steal_pointer(&job->robot), g_steal_pointer(&job->processes));
         set_status(self, FALSE, NULL);
         tell_outcome(self, job);
     }
-    plan_next_look(self, job->error);
+    if (!job->host_refused)
+        plan_next_look(self, job->error);
 }
 
 static void list_job_free(gpointer data)
@@ -254,7 +289,7 @@ void vp_connection_open(VpConnection *self, const char *address)
     g_autofree char *old = self->address;
     self->address = g_strdup(address);
     self->lost = FALSE;
-    self->failures = 0;
+    self->failures = self->listing_looks = 0;
     set_robot(self, NULL, NULL);
     vp_connection_refresh(self);
 }
