@@ -4,6 +4,7 @@
 #include "vp-filter-options.h"
 #include "vp-load.h"
 #include "vp-options.h"
+#include "vp-percent.h"
 #include "vp-tick-limit.h"
 
 /* A caller's total leaves out the stacks that stop short of it, and the unsampled cost. */
@@ -62,11 +63,11 @@ static void warn_of_missing_cost(const VpSelection *selection)
     if (unfinished > NOTEWORTHY_SHARE)
         vp_console_warn("%.1f%% of the stacks are unfinished, so totals may be too low. "
                         "'vicprof info' says why.",
-                        100 * unfinished);
+                        vp_percent(unfinished, 1));
     if (unsampled > NOTEWORTHY_SHARE)
         vp_console_warn("%.1f%% of the cost is " VP_UNSAMPLED_LABEL ", so shares may be too low by "
                         "up to that much. 'vicprof info' says why.",
-                        100 * unsampled);
+                        vp_percent(unsampled, 1));
 }
 
 static GPtrArray *parse_tick_limits(GError **error)

@@ -1,5 +1,6 @@
 #include "vp-diff-gate.h"
 #include "vp-diff-private.h"
+#include "vp-percent.h"
 
 #include <math.h>
 
@@ -71,20 +72,20 @@ static void add_warnings(VpDiff *diff)
             diff,
             "Stack completeness differs (%.1f%% unfinished before, %.1f%% after), which by itself "
             "moves the totals of callers.",
-            100 * unfinished.before, 100 * unfinished.after);
+            vp_percent(unfinished.before, 1), vp_percent(unfinished.after, 1));
     if (distance(unnamed) > NOTEWORTHY_WHOLE_GAP)
         VP_DIFF_WARN(
             diff,
             "The share of code without names differs (%.1f%% before, %.1f%% after). Give the "
             "symbols of both builds, since functions are matched by name.",
-            100 * unnamed.before, 100 * unnamed.after);
+            vp_percent(unnamed.before, 1), vp_percent(unnamed.after, 1));
     VpChange unsampled = {vp_selection_unsampled_share(diff->before),
                           vp_selection_unsampled_share(diff->after)};
     if (MAX(unsampled.before, unsampled.after) > NOTEWORTHY_WHOLE_GAP)
         VP_DIFF_WARN(diff,
                      "Part of the cost is " VP_UNSAMPLED_LABEL
                      " (%.1f%% before, %.1f%% after), and a change may hide in it.",
-                     100 * unsampled.before, 100 * unsampled.after);
+                     vp_percent(unsampled.before, 1), vp_percent(unsampled.after, 1));
     guint64 fewest = MIN(diff->before->total.samples, diff->after->total.samples);
     if (fewest < FEW_SAMPLES)
         VP_DIFF_WARN(diff, "One side has only %u samples, so only large changes can show.",

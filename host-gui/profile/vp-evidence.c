@@ -1,5 +1,6 @@
 #include "vp-evidence.h"
 
+#include "vp-percent.h"
 #include "vp-sampling-period.h"
 
 #include <inttypes.h>
@@ -152,8 +153,9 @@ const char *vp_lack_code(VpLack lack)
 
 static char *word_share(const VpEvidence *evidence, guint64 cost, const char *what)
 {
-    double percent = 100 * (double)cost / (double)MAX(vp_evidence_most(evidence), 1);
-    return g_strdup_printf("%.*f%% of %s", percent < 1 ? 2 : 1, MAX(percent, 0.01), what);
+    double share = (double)cost / (double)MAX(vp_evidence_most(evidence), 1);
+    int decimals = share < 0.01 ? 2 : 1;
+    return g_strdup_printf("%.*f%% of %s", decimals, MAX(vp_percent(share, decimals), 0.01), what);
 }
 
 char *vp_evidence_word(const VpEvidence *evidence, VpLack lack)

@@ -44,6 +44,15 @@ static void test_report(void)
                     run("vicprof report a.vprof"));
 }
 
+static void test_nearly_all_and_nearly_none(void)
+{
+    g_assert_cmpstr(
+        run("printf 'most 999999\\nleast 1\\n' | vicprof report -i - --sort symbol | tail -n 2"),
+        ==,
+        "99.99%    most\n"
+        "0.01%     least\n");
+}
+
 static void test_report_columns(void)
 {
     save_known();
@@ -351,6 +360,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/commands/report", test_report);
     g_test_add_func("/commands/report-columns", test_report_columns);
+    g_test_add_func("/commands/nearly-all-and-nearly-none", test_nearly_all_and_nearly_none);
     g_test_add_func("/commands/report-graphs", test_report_graphs);
     g_test_add_func("/commands/filters", test_filters);
     g_test_add_func("/commands/info", test_info);

@@ -142,7 +142,7 @@ static void do_whole_job(void)
     vp_until(vp_samples_on_show() > 0);
     vp_see("Record 10 s");
     vp_settle();
-    vp_see("* samples in * s");
+    vp_see("* samples in * s*"); /* a busy computer adds the share that is unsampled */
     g_assert_cmpfloat(vp_workbench_get_selection(vp_workbench())->duration_ns, >, 9e9);
 
     /* The robot's programs are stripped, and the trust report has the remedy. */

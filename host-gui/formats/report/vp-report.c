@@ -1,6 +1,7 @@
 #include "vp-report.h"
 
 #include "vp-columns.h"
+#include "vp-percent.h"
 #include "vp-report-graph.h"
 
 #include <inttypes.h>
@@ -43,7 +44,7 @@ const char *vp_report_key_name(VpReportKey key)
 
 static double percent(const VpReportRows *report, VpCost cost)
 {
-    return 100 * vp_cost_share(cost, report->selection->total);
+    return vp_percent(vp_cost_share(cost, report->selection->total), 2);
 }
 
 static VpColumns *begin_table(const VpReportOptions *options)
@@ -96,7 +97,7 @@ static Margin write_fork(GString *out, GString *prefix, const VpReportBranch *br
     else if (forks > 1)
         g_string_append(prefix, "    ");
     if (!branch->is_alone)
-        g_snprintf(label, sizeof label, "%s--%.2f%%-- ", number, 100 * branch->share);
+        g_snprintf(label, sizeof label, "%s--%.2f%%-- ", number, vp_percent(branch->share, 2));
     if (!branch->row) {
         vp_append_line(out, "%s%s%s[hit in function]", prefix->str, *number ? "" : "|", label);
         return (Margin){0};
@@ -157,7 +158,8 @@ static void append_event_heading(GString *out, const VpSelection *selection)
     if (selection->event < profile->events.len && *profile->events.at[selection->event].unit)
         vp_append_line(out, "Unit: %s", profile->events.at[selection->event].unit);
     if (selection->unsampled.period)
-        vp_append_line(out, "Unsampled: %.2f%%", 100 * vp_selection_unsampled_share(selection));
+        vp_append_line(out, "Unsampled: %.2f%%",
+                       vp_percent(vp_selection_unsampled_share(selection), 2));
     g_string_append_c(out, '\n');
 }
 

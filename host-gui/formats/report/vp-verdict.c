@@ -2,6 +2,7 @@
 
 #include "vp-columns.h"
 #include "vp-json.h"
+#include "vp-percent.h"
 
 #include <math.h>
 
@@ -42,7 +43,7 @@ void vp_verdicts_free(VpVerdicts *verdicts)
 static char *word_amount(const VpVerdict *verdict, double amount)
 {
     if (verdict->kind == VP_LIMIT_SHARE)
-        return g_strdup_printf("%.2f%%", amount);
+        return g_strdup_printf("%.2f%%", vp_percent(amount / 100, 2));
     return is_time(verdict) ? g_strdup_printf("%.3f ms", amount) : g_strdup_printf("%.0f", amount);
 }
 

@@ -3,6 +3,7 @@
 #include "vp-columns.h"
 #include "vp-evidence.h"
 #include "vp-json.h"
+#include "vp-percent.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -72,9 +73,9 @@ char *vp_zone_row_word_trouble(const VpZoneRow *row)
     if (row->started_late)
         g_string_append_printf(text, " (%" PRIu64 " started late)", row->started_late);
     if (row->missed)
-        g_string_append_printf(text, "%s%" PRIu64 " missed (%.1f%% of those due)",
-                               text->len ? "; " : "", row->missed,
-                               100 * (double)row->missed / ((double)row->missed + (double)count));
+        g_string_append_printf(
+            text, "%s%" PRIu64 " missed (%.1f%% of those due)", text->len ? "; " : "", row->missed,
+            vp_percent((double)row->missed / ((double)row->missed + (double)count), 1));
     if (row->hung_ns)
         g_string_append_printf(text, "%sstill open after %.1f ms", text->len ? "; " : "",
                                (double)row->hung_ns / 1e6);
