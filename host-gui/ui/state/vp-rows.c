@@ -270,6 +270,8 @@ static char *change_text(const VpDiffFunction *change)
     double growth = vp_change_growth(change->total);
     if (isinf(growth))
         return g_strdup("new");
+    if (growth >= 9)
+        return g_strdup_printf("×%.0f", 1 + growth);
     return growth <= -1 ? g_strdup("gone") : g_strdup_printf("%+.0f%%", growth * 100);
 }
 
