@@ -82,7 +82,7 @@ static void paint_budget(const VpHistogram *histogram, VpPainter *painter, VpRec
     g_autofree char *budget = vp_text_duration(histogram->budget_ns);
     g_autofree char *late = vp_text_count(histogram->total.late);
     g_autofree char *runs = vp_text_count(histogram->total.runs);
-    g_autofree char *text = g_strdup_printf("Budget %s · %s of %s late", budget, late, runs);
+    g_autofree char *text = g_strdup_printf("Budget %s · %s of %s over it", budget, late, runs);
     VpRect label = {0, 0, vp_painter_measure(painter, text, 0), plot.y};
     label.x = MAX(MIN(x - label.width / 2, plot.x + plot.width - label.width), 0);
     vp_painter_label(painter, text, label, 0, alert);

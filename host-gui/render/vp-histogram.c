@@ -78,6 +78,6 @@ VpCard *vp_histogram_card(const VpHistogram *histogram, guint index)
     vp_card_add(card, "Runs", vp_text_count(bin->runs),
                 vp_text_share((double)bin->runs / MAX(histogram->total.runs, 1)));
     if (bin->late)
-        vp_card_add(card, "Late", vp_text_count(bin->late), NULL);
+        vp_card_add(card, "Over budget", vp_text_count(bin->late), NULL);
     return card;
 }

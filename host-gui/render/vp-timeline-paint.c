@@ -67,9 +67,6 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
         return vp_text_share(timeline->period ? (double)lane->strand->period / timeline->period
                                               : 0);
     case VP_LANE_ZONES:
-        if (lane->missed)
-            return g_strdup_printf("%u late, %" G_GUINT64_FORMAT " missed", lane->late->len,
-                                   lane->missed);
         return lane->late->len ? g_strdup_printf("%u late", lane->late->len) : NULL;
     case VP_LANE_GAUGE: {
         g_autofree char *high = vp_gauge_format(lane->gauge, lane->gauge->high);

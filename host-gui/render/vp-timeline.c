@@ -195,7 +195,6 @@ static void add_zone_lane(VpTimeline *timeline, const Strand *strand, GArray *zo
     guint32 kind = profile->zones.at[g_array_index(zones, guint32, 0)].kind;
     for (guint i = 0; i < zones->len; i++) {
         guint32 zone = g_array_index(zones, guint32, i);
-        lane.missed += vp_profile_zone_beat(profile, &profile->zones.at[zone]).missed;
         if (vp_profile_zone_is_late(profile, &profile->zones.at[zone]))
             g_array_append_val(lane.late, zone);
         if (profile->zones.at[zone].kind != kind)

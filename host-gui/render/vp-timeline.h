@@ -37,7 +37,6 @@ typedef struct {
     const VpGauge *gauge;
     GArray *zones; /* of guint32, indexes into the profile's, by start */
     GArray *late;  /* the late ticks among them */
-    guint64 missed;
 } VpLane;
 
 typedef struct VpTimeline {
