@@ -107,14 +107,21 @@ static void count(Tally *tally, const char *name, double weight, const VpDiffZon
         *tally = (Tally){tally->count, name, weight, zone};
 }
 
-/* The worst is a hang, else the function whose own cost grew most, as its callers and its zones
- * grow with it. */
+/* Callers grow with a function, but not in their own code, and by a smaller part of their cost. */
+static double blame(const VpDiffFunction *function)
+{
+    double change = function->total.after - function->total.before;
+    return function->self.after - function->self.before +
+           change * fabs(change) / MAX(function->total.after, function->total.before);
+}
+
+/* The worst is a hang, else a function, as its zones grow with it. */
 static void count_all(const VpDiff *diff, double limit, Tally tallies[])
 {
     for (guint i = 0; i < diff->functions->len; i++) {
         const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
         count(&tallies[vp_diff_finding_hold(&function->finding, limit)], function->name,
-              function->self.after - function->self.before, NULL);
+              blame(function), NULL);
     }
     for (guint i = 0; i < diff->zones->len; i++) {
         const VpDiffZone *zone = &g_array_index(diff->zones, VpDiffZone, i);

@@ -205,7 +205,7 @@ static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, guint tested)
                        {before->times.len, after->times.len},
                        {old[0].value, new[0].value},
                        {old[1].value, new[1].value},
-                       vp_diff_is_of_late_ticks(diff) ? 0 : find_hang(before, after)};
+                       .hang_ns = vp_diff_is_of_late_ticks(diff) ? 0 : find_hang(before, after)};
     guint runs = MIN(before->times.len, after->times.len);
     for (guint k = 0; k < FIGURES && runs; k++) {
         /* As for functions: could punctual ticks have had such runs? */
@@ -214,8 +214,10 @@ static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, guint tested)
         VpDiffFinding finding =
             judge(old[k], new[k], running * running * diff->machine.variance, runs, tested);
         if (k == 0 || (finding.beyond_noise && (!zone.finding.beyond_noise ||
-                                                finding.sure_growth > zone.finding.sure_growth)))
+                                                finding.sure_growth > zone.finding.sure_growth))) {
             zone.finding = finding;
+            zone.by_median = k > 0;
+        }
     }
     if (zone.hang_ns > 0)
         zone.finding = (VpDiffFinding){INFINITY, TRUE, INFINITY, INFINITY};

@@ -60,6 +60,7 @@ typedef struct {
     VpChange runs; /* whole ones */
     VpChange mean;
     VpChange median;
+    gboolean by_median;    /* the finding is the median's */
     double hang_ns;        /* for how long it had hung by the newer side's end, or 0 */
     VpDiffFinding finding; /* of whichever of these grew most */
 } VpDiffZone;
@@ -67,6 +68,7 @@ typedef struct {
 /* Where a late tick spends more time than a punctual one. */
 typedef struct {
     const char *name; /* the program's own innermost function: not libc's read(), but its caller */
+    const char *host; /* the function of its own into which that is inlined, or NULL */
     gboolean is_wait;
     double excess_ns; /* per tick */
 } VpDiffCause;
@@ -87,6 +89,7 @@ typedef struct {
     GArray *functions;     /* of VpDiffFunction: those beyond noise first, by falling change */
     GArray *zones;         /* of VpDiffZone, likewise */
     GArray *causes;        /* of VpDiffCause, for late ticks: the main ones, the greatest first */
+    double delay_ns;       /* by which a late tick starts late, on average */
     VpEvidence old_evidence, new_evidence;
     GPtrArray *warnings; /* of char *: why the sides may not be comparable */
 

@@ -25,34 +25,64 @@ static gboolean is_own(const VpProfile *profile, const VpFunction *function)
            !strstr(function->file, "/c++/") && !g_str_has_prefix(function->name, "std::");
 }
 
-/* By stack: the innermost function of the program's own that the filter keeps, or VP_NONE. */
-static guint32 *find_owners(const VpSelection *selection)
+/* The program's own innermost function that the filter keeps, and its own innermost that is not
+ * inlined. Either may be VP_NONE. */
+typedef struct {
+    guint32 function, host;
+} Owner;
+
+/* By stack. */
+static Owner *find_owners(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     g_autofree gboolean *own = g_new(gboolean, profile->functions.len);
     for (guint32 id = 0; id < profile->functions.len; id++)
         own[id] = is_own(profile, &profile->functions.at[id]);
-    guint32 *owners = g_new(guint32, profile->stacks.len);
+    Owner *owners = g_new(Owner, profile->stacks.len);
     for (guint32 id = 0; id < profile->stacks.len; id++) {
-        guint32 parent = profile->stacks.at[id].parent, function = profile->calls[id].function;
-        owners[id] = own[function] && vp_selection_kept(selection, id) == id ? function
-                     : parent != VP_NONE                                     ? owners[parent]
-                                                                             : VP_NONE;
+        guint32 parent = profile->stacks.at[id].parent;
+        VpCall call = profile->calls[id];
+        gboolean counts = own[call.function] && vp_selection_kept(selection, id) == id;
+        owners[id] = parent == VP_NONE ? (Owner){VP_NONE, VP_NONE} : owners[parent];
+        if (counts)
+            owners[id].function = call.function;
+        if (counts && !call.inlined)
+            owners[id].host = call.function;
     }
     return owners;
 }
 
-/* `sums` has two entries for each function: running, and waiting. */
-static void add_times(double *sums, const VpSelection *side, const guint32 *owners, double scale)
+/* A profile's equal names have equal addresses. */
+static guint hash_cause(gconstpointer key)
+{
+    const VpDiffCause *cause = key;
+    return 31 * g_direct_hash(cause->name) + g_direct_hash(cause->host) + (guint)cause->is_wait;
+}
+
+static gboolean is_same_cause(gconstpointer left, gconstpointer right)
+{
+    const VpDiffCause *a = left, *b = right;
+    return a->name == b->name && a->host == b->host && a->is_wait == b->is_wait;
+}
+
+static void add_times(GHashTable *causes, const VpSelection *side, const Owner *owners,
+                      double scale)
 {
     const VpProfile *profile = side->profile;
     for (guint32 i = 0; i < side->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(side, i);
         guint32 stack = vp_selection_stack(side, sample);
+        Owner owner = owners[stack];
         guint32 function =
-            owners[stack] != VP_NONE ? owners[stack] : profile->calls[stack].function;
-        sums[2 * (gsize)function + vp_profile_sample_is_wait(profile, sample)] +=
-            (double)sample->period * scale;
+            owner.function != VP_NONE ? owner.function : profile->calls[stack].function;
+        gboolean has_host = owner.host != VP_NONE && owner.host != function;
+        VpDiffCause key = {profile->functions.at[function].name,
+                           has_host ? profile->functions.at[owner.host].name : NULL,
+                           vp_profile_sample_is_wait(profile, sample)};
+        VpDiffCause *cause = g_hash_table_lookup(causes, &key);
+        if (!cause)
+            g_hash_table_add(causes, cause = g_memdup2(&key, sizeof key));
+        cause->excess_ns += (double)sample->period * scale;
     }
 }
 
@@ -67,40 +97,47 @@ static gboolean add_cause(VpDiff *diff, VpDiffCause cause)
 
 static void add_functions(VpDiff *diff)
 {
-    const VpProfile *profile = diff->after->profile;
-    g_autofree guint32 *owners = find_owners(diff->after);
-    g_autofree double *sums = g_new0(double, 2 * (gsize)profile->functions.len);
-    add_times(sums, diff->after, owners, diff->scale.after);
-    add_times(sums, diff->before, owners, -diff->scale.before);
-    for (gsize i = 0; i < 2 * (gsize)profile->functions.len; i++)
-        add_cause(diff, (VpDiffCause){profile->functions.at[i / 2].name, i % 2, sums[i]});
+    g_autofree Owner *owners = find_owners(diff->after);
+    g_autoptr(GHashTable) causes = g_hash_table_new_full(hash_cause, is_same_cause, g_free, NULL);
+    add_times(causes, diff->after, owners, diff->scale.after);
+    add_times(causes, diff->before, owners, -diff->scale.before);
+    g_autoptr(GList) all = g_hash_table_get_keys(causes);
+    for (GList *link = all; link; link = link->next)
+        add_cause(diff, *(VpDiffCause *)link->data);
 }
 
-/* Of the runs that it is limited to; a late tick begins when it was due. */
-static double wall_time_ns(const VpSelection *selection)
+typedef struct {
+    double time_ns;
+    double delay_ns; /* the part before their starts */
+} Wall;
+
+/* Of the runs that it is limited to. A late tick begins when it was due. */
+static Wall measure_runs(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(GArray) runs = vp_zone_runs_select(selection);
-    double sum = 0;
+    Wall wall = {0};
     for (guint i = 0; i < runs->len; i++) {
         const VpZone *zone = &profile->zones.at[g_array_index(runs, guint32, i)];
+        if (g_strcmp0(profile->zone_kinds.at[zone->kind].name, selection->filter->zone) != 0)
+            continue;
         VpInterval reach = vp_profile_zone_reach(profile, zone);
-        if (g_strcmp0(profile->zone_kinds.at[zone->kind].name, selection->filter->zone) == 0)
-            sum += (double)(selection->filter->ticks == VP_TICKS_LATE ? reach.to_ns - reach.from_ns
-                                                                      : zone->duration_ns);
+        wall.time_ns += (double)(reach.to_ns - reach.from_ns);
+        wall.delay_ns += (double)(zone->start_ns - reach.from_ns);
     }
-    return sum;
+    return wall;
 }
 
 static void add_waiting(VpDiff *diff)
 {
     VpChange running = diff->all.total;
-    VpChange waiting = {MAX(wall_time_ns(diff->before) / diff->ticks.before - running.before, 0),
-                        MAX(wall_time_ns(diff->after) / diff->ticks.after - running.after, 0)};
+    VpChange waiting = {
+        MAX(measure_runs(diff->before).time_ns / diff->ticks.before - running.before, 0),
+        MAX(measure_runs(diff->after).time_ns / diff->ticks.after - running.after, 0)};
     diff->all.total = (VpChange){running.before + waiting.before, running.after + waiting.after};
 
     VpDiffFunction row = {VP_WAITING_LABEL, "", waiting, waiting};
-    if (add_cause(diff, (VpDiffCause){row.name, TRUE, waiting.after - waiting.before})) {
+    if (add_cause(diff, (VpDiffCause){row.name, NULL, TRUE, waiting.after - waiting.before})) {
         double growth = vp_change_growth(waiting);
         row.finding = (VpDiffFinding){INFINITY, TRUE, growth, growth};
         VP_DIFF_WARN(diff, "Late ticks spend time that no sample covers. Record with --off-cpu to "
@@ -123,6 +160,7 @@ void vp_diff_explain_lateness(VpDiff *diff)
     if (late->filter->event == VP_NONE && diff->new_evidence.whole == late->total.period)
         add_waiting(diff);
     add_functions(diff);
+    diff->delay_ns = measure_runs(late).delay_ns / diff->ticks.after;
     g_array_sort(diff->causes, compare_causes);
 }
 
@@ -131,14 +169,18 @@ char *vp_diff_describe_causes(const VpDiff *diff)
     if (!diff->causes->len)
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "A late tick takes %.2f ms more: ",
-                    (diff->all.total.after - diff->all.total.before) / 1e6);
+    double excess_ns = diff->all.total.after - diff->all.total.before;
+    g_string_printf(text, "A late tick takes %.2f ms more", excess_ns / 1e6);
+    if (diff->delay_ns >= LEAST_SHARE * excess_ns)
+        g_string_append_printf(text, ", %.2f ms of that before it starts", diff->delay_ns / 1e6);
     for (guint i = 0; i < diff->causes->len; i++) {
         const VpDiffCause *cause = &g_array_index(diff->causes, VpDiffCause, i);
         gboolean has_place = !g_str_equal(cause->name, VP_WAITING_LABEL);
-        g_string_append_printf(text, "%s%.2f ms %s%s%s", i ? ", " : "", cause->excess_ns / 1e6,
+        g_string_append_printf(text, "%s%.2f ms %s%s%s", i ? ", " : ": ", cause->excess_ns / 1e6,
                                cause->is_wait ? "waiting" : "running", has_place ? " in " : "",
                                has_place ? cause->name : "");
+        if (cause->host)
+            g_string_append_printf(text, " (inlined in %s)", cause->host);
     }
     return g_string_free(g_string_append_c(text, '.'), FALSE);
 }

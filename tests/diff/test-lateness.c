@@ -12,7 +12,8 @@ static VpProfile *rover(const char *event, gboolean with_waits)
     for (guint every = 10; every <= 20; every += 10)
         take_loop(take, (TakeLoop){"worker", 200, 30, READ, 10, every,
                                    "~main;read_map;l:lock;k:schedule=20|" READ});
-    take_loop(take, (TakeLoop){"nav", 100, 60, NAVIGATE, 20, 100, NAVIGATE "|main;compact=50"});
+    take_loop(take,
+              (TakeLoop){"nav", 100, 60, NAVIGATE, 20, 100, NAVIGATE "|main;compact;i:copy=50"});
     take_loop(take, (TakeLoop){"calm", 100, 60, "main;idle=1", 20});
     vp_profile_finish(take);
     return take;
@@ -55,7 +56,8 @@ static void test_choosing_the_loop(void)
 {
     g_autoptr(VpProfile) profile = rover("cpu-clock", TRUE);
     g_autoptr(VpDiff) by_zone = compare(profile, "nav", 0);
-    assert_causes(by_zone, "A late tick takes 50.00 ms more: 50.00 ms running in compact.");
+    assert_causes(
+        by_zone, "A late tick takes 50.00 ms more: 50.00 ms running in copy (inlined in compact).");
     g_assert_true(take_function(by_zone, "compact")->finding.beyond_noise);
     assert_growth(by_zone, "plan", 0);
     g_assert_cmpuint(by_zone->warnings->len, ==, 0);
@@ -72,6 +74,30 @@ static void test_waits_that_were_not_recorded(void)
     assert_causes(diff, "A late tick takes 20.00 ms more: 20.00 ms waiting.");
     g_assert_cmpuint(vp_diff_count_changes(diff), ==, 1);
     vp_assert_contains(diff->warnings->pdata[0], "--off-cpu");
+}
+
+/* Every tenth tick of 5 ms starts 30 ms late, as its thread gets no core. */
+static void test_a_late_start(void)
+{
+    g_autoptr(VpProfile) profile = take_new("cpu-clock", TRUE);
+    take_loop(profile, (TakeLoop){"control", 200, 5, "main;pid=1", 5});
+    guint32 sleep = vp_test_add_stack(profile, NULL, (const char *[]){"main", "l:sleep", NULL});
+    for (guint32 i = 0; i < profile->samples.len; i++) {
+        guint64 *time_ns = &profile->samples.at[i].time_ns;
+        *time_ns += (*time_ns - TAKE_START) / (50 * MILLISECOND) * 30 * MILLISECOND;
+    }
+    for (guint32 i = 1; i < profile->zones.len; i++) {
+        VpZone *tick = &profile->zones.at[i];
+        guint64 end_ns = tick[-1].start_ns + tick[-1].duration_ns;
+        tick->start_ns += i / 10 * 30 * MILLISECOND;
+        vp_profile_add_sample(
+            profile, &(VpSample){end_ns, tick->start_ns - end_ns, 1, 0, sleep, .event = 1});
+    }
+    vp_profile_finish(profile);
+    g_autoptr(VpDiff) diff = compare(profile, NULL, 0);
+    assert_causes(diff, "A late tick takes 30.00 ms more, 30.00 ms of that before it starts: "
+                        "30.00 ms waiting in main.");
+    assert_growth(diff, "pid", 0);
 }
 
 /* By the balance, a cycle took half a nanosecond. */
@@ -93,6 +119,7 @@ int main(int argc, char **argv)
     g_test_add_func("/lateness/a-wait", test_a_wait);
     g_test_add_func("/lateness/choosing-the-loop", test_choosing_the_loop);
     g_test_add_func("/lateness/waits-not-recorded", test_waits_that_were_not_recorded);
+    g_test_add_func("/lateness/a-late-start", test_a_late_start);
     g_test_add_func("/lateness/cycles-become-time", test_cycles_become_time);
     return g_test_run();
 }

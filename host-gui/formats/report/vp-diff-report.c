@@ -211,6 +211,7 @@ static void describe_zone(JsonObject *object, const VpDiffZone *zone, double fai
 static void describe_cause(JsonObject *object, const VpDiffCause *cause)
 {
     vp_json_set_text(object, "function", cause->name);
+    vp_json_set_text(object, "inlined_in", cause->host);
     json_object_set_boolean_member(object, "waiting", cause->is_wait);
     vp_json_set_number(object, "excess_ms", cause->excess_ns / 1e6);
 }
@@ -245,6 +246,7 @@ void vp_diff_append_json(GString *out, const VpDiff *diff, double fail_above)
     for (guint i = 0; i < diff->zones->len; i++)
         describe_zone(vp_json_add_element(zones), &g_array_index(diff->zones, VpDiffZone, i),
                       fail_above);
+    vp_json_set_number(root, "delay_ms", diff->delay_ns / 1e6);
     JsonArray *causes = vp_json_add_array(root, "causes");
     for (guint i = 0; i < diff->causes->len; i++)
         describe_cause(vp_json_add_element(causes), &g_array_index(diff->causes, VpDiffCause, i));

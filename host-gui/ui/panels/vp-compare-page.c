@@ -56,14 +56,15 @@ static char *describe_unit(const VpDiff *diff)
 static void append_zone(GString *text, const VpDiffZone *zone)
 {
     g_autofree char *name = vp_text_printable(zone->name);
-    g_autofree char *before = vp_text_duration(zone->mean.before);
-    g_autofree char *after = vp_text_duration(zone->hang_ns > 0 ? zone->hang_ns : zone->mean.after);
+    VpChange times = zone->by_median ? zone->median : zone->mean;
+    g_autofree char *before = vp_text_duration(times.before);
+    g_autofree char *after = vp_text_duration(zone->hang_ns > 0 ? zone->hang_ns : times.after);
     g_string_append(text, text->len ? " · " : "Zones and ticks: ");
     if (zone->hang_ns > 0)
         g_string_append_printf(text, "%s hung for %s", name, after);
     else
-        g_string_append_printf(text, "%s %s → %s (%+.0f%%)", name, before, after,
-                               100 * vp_change_growth(zone->mean));
+        g_string_append_printf(text, "%s %s → %s (%s)", name, before, after,
+                               zone->by_median ? "median" : "mean");
 }
 
 static char *describe_zones(const VpDiff *diff)
