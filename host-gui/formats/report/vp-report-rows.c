@@ -98,6 +98,7 @@ static void grow_tree(VpReportRows *report, GHashTable *index)
             node = add_node(report, node, frame.row);
             latest[frame.stack] = node + 1;
         }
+        g_assert(node < report->nodes.len && report->nodes.at);
         report->nodes.at[node].is_hit = TRUE;
         vp_cost_add(&report->nodes.at[node].total, bucket->cost);
         vp_cost_add(&row_of(report, node)->self, bucket->cost);
