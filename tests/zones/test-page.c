@@ -36,7 +36,7 @@ static void use_page(void)
     vp_click("Compare Late with Punctual");
     vp_see("10 late against 90 punctual. * per tick of a:tick.");
     vp_see("Punctual Ticks");
-    vp_see("* beyond noise");
+    vp_see("* beyond noise*");
     g_assert_cmpuint(vp_workbench_get_selection(vp_workbench())->total.samples, ==, 20);
     g_assert_cmpuint(vp_workbench_get_diff(vp_workbench())->before->total.samples, ==, 180);
 }
