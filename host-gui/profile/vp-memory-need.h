@@ -31,5 +31,12 @@ static inline guint64 vp_need_to_show(const VpProfile *profile)
 static inline guint64 vp_need_to_export(const VpProfile *profile, guint64 bytes_per_sample)
 {
     return bytes_per_sample * ((guint64)profile->samples.len + profile->zones.len) +
-           170 * (guint64)profile->stacks.len + 500 * (guint64)profile->functions.len;
+           130 * (guint64)profile->stacks.len + 500 * (guint64)profile->functions.len;
+}
+
+/* A picture lays that tree out, and holds its text for the frames that are wide enough to draw. */
+static inline guint64 vp_need_to_draw(const VpProfile *profile)
+{
+    return vp_need_to_export(profile, 0) + 60 * (guint64)profile->stacks.len +
+           360 * (guint64)MIN(profile->stacks.len, 2000000);
 }

@@ -154,6 +154,13 @@ void vp_many_perf_threads(struct vp_buffer *file, guint64 count)
         put_record(file, PERF_RECORD_SAMPLE, (guint32[]){1, tid}, 8);
 }
 
+void vp_many_perf_samples(struct vp_buffer *file, guint64 count)
+{
+    begin_perf_pipe(file);
+    while (count--)
+        put_record(file, PERF_RECORD_SAMPLE, (guint32[]){1, 1}, 8);
+}
+
 void vp_large_zstd(struct vp_buffer *file, guint64 count)
 {
     static const guint8 BODY[MIB / 32 - sizeof(struct perf_event_header)];
@@ -246,8 +253,13 @@ void vp_many_generated_names(struct vp_buffer *file, guint64 count)
 void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
-    while (count--)
-        ENTRY(VP_CHUNK_SAMPLES, 0, 0, 0);
+    while (count--) {
+        struct vp_buffer *out = vp_vprof_entry(&writer, VP_CHUNK_SAMPLES);
+        if (writer.fresh)
+            VP_VPROF_NUMBERS(out, VP_SAMPLE_NEW_PERIOD, 0, 0, 2);
+        else
+            VP_VPROF_NUMBERS(out, 0, 0, 0);
+    }
     end_vprof(writer, file);
 }
 

@@ -17,6 +17,7 @@ VpOversized vp_large_gzip, vp_large_zstd;
 
 VpOversized vp_many_events, vp_many_mappings, vp_many_stacks, vp_many_inlined_stacks;
 VpOversized vp_many_script_threads, vp_many_perf_threads, vp_many_vprof_threads;
-VpOversized vp_many_folded_samples, vp_many_vprof_samples, vp_many_generated_names;
+VpOversized vp_many_folded_samples, vp_many_vprof_samples, vp_many_perf_samples;
+VpOversized vp_many_generated_names;
 /* Headers of the largest chunks, with nothing but more headers behind them. */
 VpOversized vp_false_chunks;

@@ -17,7 +17,7 @@ driver_dep = declare_dependency(
   dependencies: [app_dep, x11_deps],
 )
 
-foreach name : ['window', 'window-link', 'window-robot']
+foreach name : ['window', 'window-link', 'window-rebuild', 'window-robot']
   test(name, find_program('on-display'),
     args: executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [driver_dep, sample_dep, test_robot_dep, relay_dep]),

@@ -131,6 +131,25 @@ static void test_failed_save_loses_nothing(void)
                                                vp_test_path("first.vprof"), NULL}));
 }
 
+static void test_originals_are_spared(void)
+{
+    g_autoptr(GString) messages = g_string_new(NULL);
+    g_autoptr(VpWorkbench) workbench = g_object_new(VP_TYPE_WORKBENCH, NULL);
+    g_signal_connect_swapped(workbench, "message", G_CALLBACK(note_message), messages);
+    const char *path = vp_test_path("stacks.folded"), *alias = vp_test_path("alias");
+    g_assert_true(g_file_set_contents(path, "b 1\na 2\n", -1, NULL));
+    g_assert_no_errno(symlink(path, alias));
+    vp_file_open(workbench, path, VP_OPEN_TO_SHOW);
+    settle(workbench);
+
+    vp_file_export(workbench, vp_export_format_for_name("svg"), &(VpPictureOptions){0}, alias);
+    vp_file_save(workbench, vp_workbench_get_current(workbench), alias);
+    settle(workbench);
+    g_assert_true(g_pattern_match_simple("2: Will not write*\n2: Will not write*", messages->str));
+    g_autofree char *text = vp_test_output("cat", path);
+    g_assert_cmpstr(text, ==, "b 1\na 2\n");
+}
+
 static void test_plan_events(void)
 {
     g_autoptr(GSettings) settings = vp_settings_new();
@@ -208,5 +227,6 @@ int main(int argc, char **argv)
     g_test_add_func("/plan/events", test_plan_events);
     g_test_add_func("/plan/targets", test_plan_targets);
     g_test_add_func("/plan/process-selector", test_process_selector);
+    g_test_add_func("/workbench/originals-are-spared", test_originals_are_spared);
     return g_test_run();
 }

@@ -80,12 +80,12 @@ static gboolean check_memory(const Entry *entry, const VpSelection *selection,
                              const VpPictureOptions *options, GError **error)
 {
     /* A script has up to three entries for a sample, in an array that doubles and is sorted. */
-    guint64 per_sample = entry->write == vp_script_export ? 240 : entry->write ? 40 : 0;
-    const VpSelection *baseline =
-        entry->draw && options && options->diff ? options->diff->before : NULL;
-    return vp_memory_check(vp_need_to_export(selection->profile, per_sample) +
-                               (baseline ? vp_need_to_export(baseline->profile, 0) : 0),
-                           error);
+    guint64 per_sample = entry->write == vp_script_export ? 240 : 40;
+    guint64 need = entry->draw ? vp_need_to_draw(selection->profile)
+                               : vp_need_to_export(selection->profile, per_sample);
+    if (entry->draw && options && options->diff)
+        need += vp_need_to_export(options->diff->before->profile, 0);
+    return vp_memory_check(need, error);
 }
 
 gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,

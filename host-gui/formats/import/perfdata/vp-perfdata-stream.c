@@ -185,8 +185,10 @@ static gboolean skip_message(struct vp_reader *records)
 {
     struct vp_reader head = *records;
     const guint8 *type = vp_reader_bytes(&head, sizeof(guint32));
-    const guint8 *newline = type ? memchr(type, '\n', vp_reader_left(records)) : NULL;
-    if (!newline || memchr(type, 0, MAX(sizeof(guint32), (gsize)(newline - type))))
+    if (!type || memchr(type, 0, sizeof(guint32)))
+        return FALSE;
+    const guint8 *newline = memchr(type, '\n', vp_reader_left(records));
+    if (!newline || memchr(type, 0, (gsize)(newline - type)))
         return FALSE;
     vp_reader_bytes(records, (gsize)(newline - type) + 1);
     return TRUE;

@@ -1,0 +1,155 @@
+/* Past the memory that there is, work is refused in words. Nothing aborts, and nothing is killed.
+ */
+#include "vp-memory.h"
+#include "vp-oversized.h"
+#include "vp-test-job.h"
+#include "vp-test-server.h"
+
+#define REFUSAL "there is not enough memory"
+
+typedef struct {
+    const char *name;
+    VpOversized *write;
+    guint64 count;
+    const char *command; /* in which $1 is the file */
+    guint enough_mib;    /* of address space, libraries included */
+} Case;
+
+static const Case CASES[] = {
+    {"samples/vprof", vp_many_vprof_samples, 2000000, "report $1", 450},
+    {"samples/folded", vp_many_folded_samples, 2000000, "info $1", 550},
+    {"samples/perf", vp_many_perf_samples, 2000000, "info $1", 550},
+    {"samples/diff", vp_many_vprof_samples, 1000000, "diff $1 $1", 450},
+    {"stacks/svg", vp_many_stacks, 300000, "export --format svg -o - $1", 450},
+    {"stacks/inlined", vp_many_inlined_stacks, 8000000, "info $1", 900},
+    {"names", vp_many_names, 100 << 20, "info $1", 500},
+};
+
+static const char *write_input(VpOversized *write, guint64 count)
+{
+    const char *path = vp_test_path("input");
+    VP_AUTO_BUFFER file = {0};
+    write(&file, count);
+    g_assert_true(g_file_set_contents_full(path, (const char *)file.bytes, (gssize)file.size,
+                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    return path;
+}
+
+static VpTestRun *run_capped(guint cap_mib, const char *command, const char *path)
+{
+    g_autofree char *script = g_strdup_printf(
+        "cd; ulimit -v %u && ulimit -t 30 && exec \"$0\" %s >/dev/null", cap_mib * 1024, command);
+    return vp_test_run("sh", "-c", script, vp_test_vicprof_path(), path);
+}
+
+/* An estimate that is too low shows just under the cap at which the work succeeds. The last resort,
+ * for an allocation that fails, has other words. */
+static void test_caps(gconstpointer data)
+{
+    const Case *c = data;
+    const char *path = write_input(c->write, c->count);
+    guint refusals = 0;
+    for (guint cap_mib = 200;; cap_mib += cap_mib / 8, refusals++) {
+        g_autoptr(VpTestRun) run = run_capped(MIN(cap_mib, c->enough_mib), c->command, path);
+        if (run->status == 0)
+            break;
+        vp_assert_contains(run->err, REFUSAL);
+        g_assert_cmpint(run->status, ==, 1);
+        g_assert_cmpuint(cap_mib, <, c->enough_mib);
+    }
+    g_assert_cmpuint(refusals, >, 0);
+}
+
+static void test_fifty_million_samples(void)
+{
+    g_autoptr(VpTestRun) run =
+        run_capped(6000, "report $1", write_input(vp_many_vprof_samples, 50000000));
+    vp_assert_contains(run->err, REFUSAL);
+    g_assert_cmpint(run->status, ==, 1);
+}
+
+static void write_file(const char *name, const char *text)
+{
+    g_assert_true(g_file_set_contents_full(vp_test_path(name), text, -1, G_FILE_SET_CONTENTS_NONE,
+                                           0700, NULL));
+}
+
+/* The shell that deploys the recorder finds one that sends more than fits. */
+static void test_recording_is_saved(void)
+{
+    write_input(vp_many_vprof_samples, 5000000);
+    write_file("flood", "#!/bin/sh\ncat ~/input; exec cat >/dev/null\n");
+    write_file("bin/sh",
+               "#!/bin/sh\n[ \"$3\" != deploy ] && exec /bin/sh \"$@\"; echo found ~/flood\n");
+    g_autofree char *path = g_strconcat(vp_test_path("bin"), ":/usr/bin:/bin", NULL);
+    g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd("--path", path, NULL);
+    g_autoptr(VpTestRun) run = run_capped(400, "record -a -s $1", vp_test_server_get_address(adbd));
+    vp_assert_contains(run->err, REFUSAL);
+    g_assert_cmpint(run->status, ==, 1);
+
+    /* It opens under the same cap, and a good part of the memory has been used. */
+    g_autofree char *count = vp_test_output(
+        "sh", "-c",
+        "cd; ulimit -v 409600 && \"$0\" export profile.vprof --format folded -o - >f &&"
+        " awk '{ print $NF }' f",
+        vp_test_vicprof_path());
+    g_assert_cmpuint(g_ascii_strtoull(count, NULL, 10), >, 500000);
+}
+
+static void assert_room(guint64 bytes, const char *bound)
+{
+    VpMemoryRoom room = vp_memory_resident_room(vp_test_path("root"));
+    g_assert_cmpuint(room.bytes, ==, bytes);
+    vp_assert_contains(room.bound, bound);
+}
+
+static void test_computer_and_cgroups(void)
+{
+    assert_room(G_MAXUINT64, "");
+    write_file("root/proc/meminfo", "MemFree: 1 kB\nMemAvailable:   900 kB\nSwapFree: 100 kB\n");
+    write_file("root/proc/self/cgroup", "5:cpu:/c\n4:memory:/docker/1\n0::/slice/job\n");
+    write_file("root/sys/fs/cgroup/slice/job/memory.max", "max\n");
+    write_file("root/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    assert_room(1024000, "computer");
+
+    write_file("root/sys/fs/cgroup/slice/memory.max", "9000\n");
+    write_file("root/sys/fs/cgroup/slice/memory.current", "5000\n");
+    write_file("root/sys/fs/cgroup/slice/memory.stat", "inactive_file 300\nactive_file 20\n");
+    assert_room(4320, "cgroup");
+
+    write_file("root/sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
+    write_file("root/sys/fs/cgroup/memory/memory.usage_in_bytes", "2000\n");
+    write_file("root/sys/fs/cgroup/memory/memory.stat", "active_file 1\ntotal_active_file 50\n");
+    assert_room(1050, "cgroup");
+}
+
+static void tidy(void)
+{
+    g_printerr("tidied\n");
+}
+
+static void test_last_resort(void)
+{
+    if (g_test_subprocess()) {
+        vp_memory_exit_when_exhausted(tidy);
+        g_print("%p", g_malloc(G_MAXSSIZE));
+    }
+    g_test_trap_subprocess(NULL, 0, 0);
+    g_test_trap_assert_failed();
+    g_test_trap_assert_stderr("tidied\n*not enough memory to go on*");
+}
+
+int main(int argc, char **argv)
+{
+    vp_test_init(&argc, &argv);
+    for (const Case *c = CASES; c < CASES + G_N_ELEMENTS(CASES); c++) {
+        g_autofree char *path = g_strconcat("/memory/", c->name, NULL);
+        g_test_add_data_func(path, c, test_caps);
+    }
+    g_test_add_func("/memory/recording-is-saved", test_recording_is_saved);
+    g_test_add_func("/memory/computer-and-cgroups", test_computer_and_cgroups);
+    g_test_add_func("/memory/last-resort", test_last_resort);
+    if (g_test_slow())
+        g_test_add_func("/memory/fifty-million-samples", test_fifty_million_samples);
+    return g_test_run();
+}
