@@ -53,7 +53,7 @@ static void warn_of_lacks(VpDiff *diff, const char *side, const VpEvidence *evid
         lacks |= VP_LACKS(VP_LACK_LOST);
     g_autofree char *words = vp_evidence_word_all(evidence, lacks | VP_LACKS_THE_END);
     if (words)
-        VP_DIFF_WARN(diff, "In the %s recording, %s.", side, words);
+        VP_DIFF_WARN(diff, "On the %s side, %s.", side, words);
 }
 
 static void add_warnings(VpDiff *diff)
