@@ -252,7 +252,8 @@ VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError
 {
     g_autoptr(VpProfile) profile = copy;
     g_autofree guint8 *open = g_new0(guint8, resolver->addresses.len);
-    Naming naming = {resolver, profile};
+    /* So much was found free while the draft was filled. */
+    Naming naming = {resolver, profile, .memory = {vp_resolver_need(resolver)}};
     if (name_addresses(&naming, open)) {
         vp_variants_decide(resolver, profile, open);
         name_addresses(&naming, NULL);

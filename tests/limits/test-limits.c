@@ -58,7 +58,7 @@ static const Case CASES[] = {
     {"gzip-without-room", vp_large_gzip, 1024, "memory ran out", 0, SMALL},
     {"zstd", vp_large_zstd, GIB_IN_MIB(VP_MAX_GIB_STREAMED + 1), "limit of 64 GiB", SLOW, 768, 120},
     {"samples/folded", vp_many_folded_samples, VP_MAX_SAMPLES, "limit of 50000000 samples", SLOW,
-     4096, 60},
+     8192, 60},
     {"samples/vprof", vp_many_vprof_samples, VP_MAX_SAMPLES, "over 50 million samples",
      SLOW | KEEPS_THE_REST, 8192, 120},
     {"stacks/folded", vp_many_stacks, VP_MAX_STACKS, "limit of 50000000 stacks", SLOW, 4096, 60},
