@@ -342,7 +342,10 @@ static void test_partial_trees_change_as_whole_ones(void)
         g_autoptr(VpSelection) before = vp_selection_new(old, NULL);
         g_autoptr(VpSelection) other = vp_selection_new(new, NULL);
         const VpSelection *after = round % 5 ? other : before;
-        g_autoptr(VpDiff) diff = vp_diff_new(before, after);
+        /* By tick, each loop would have a scale of its own. */
+        g_autoptr(VpDiff) diff = vp_diff_new_pending(before, after);
+        diff->per = VP_PER_SHARE;
+        vp_diff_complete(diff);
         VpCallTreeDetail detail = {g_rand_int_range(rand, 0, 200), 2};
         g_autoptr(VpCallTree) part =
             vp_call_tree_new_partial(round % 3 ? after : before, round % 4, &detail);
