@@ -36,11 +36,14 @@ static VpLink *connect_either(const VpAddress *address, const VpConnectOptions *
     VpLink *link = options->ssh_key_file
                        ? NULL
                        : vp_adb_link_try(address, options, deadline, cancellable, &at_first);
-    if (!link && !g_cancellable_is_cancelled(cancellable))
-        link = vp_ssh_link_connect(address, options, deadline, cancellable, &by_ssh);
-    if (!link && is_denial(at_first))
+    if (link || g_cancellable_set_error_if_cancelled(cancellable, error))
+        return link;
+    link = vp_ssh_link_connect(address, options, deadline, cancellable, &by_ssh);
+    if (link)
+        return link;
+    if (at_first && is_denial(at_first))
         by_adb = g_steal_pointer(&at_first);
-    else if (!link)
+    else
         link = vp_adb_link_connect(address, options, deadline, cancellable, &by_adb);
     if (!link && !g_cancellable_set_error_if_cancelled(cancellable, error))
         fail_on_both(error, by_adb, by_ssh);
