@@ -67,6 +67,8 @@ static void read_hottest_line(void)
     vp_click("Functions");
     vp_press("ctrl+f");
     vp_type("IsInCollision");
+    vp_until(vp_first_row_has("*IsInCollision")); /* or the row may move from under the pointer */
+    vp_settle();
     vp_click("Anki::Vector::LatticeEnvironment::IsInCollision");
     vp_press("Return");
     vp_until(vp_cursor_line_is("*the hottest line*"));
