@@ -127,7 +127,7 @@ static void opened(gpointer workbench, gpointer data, const GError *error)
     if (error && !g_file_test(job->path, G_FILE_TEST_EXISTS))
         vp_settings_remove(vp_workbench_get_settings(workbench), "recent-files", job->path);
     if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED) &&
-        is_left_behind(job->path))
+        !g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOMEM) && is_left_behind(job->path))
         vp_workbench_tell_recovery_failed(workbench, job->path);
     if (report_failure(workbench, error))
         return;
