@@ -76,13 +76,16 @@ static void read_hottest_line(void)
     vp_until(shows_thumb_code_of_line());
 }
 
-static double share_on_show(const char *name)
+static double share_on_show(const char *name, gboolean with_inlined_code)
 {
     const VpSelection *selection = vp_workbench_get_selection(vp_workbench());
     VpCost cost = {0};
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         const VpBucket *bucket = &selection->buckets[i];
-        if (strstr(vp_profile_stack_function(selection->profile, bucket->stack)->name, name))
+        guint32 stack = bucket->stack;
+        while (with_inlined_code && selection->profile->calls[stack].inlined)
+            stack = vp_selection_caller(selection, stack);
+        if (strstr(vp_profile_stack_function(selection->profile, stack)->name, name))
             vp_cost_add(&cost, bucket->cost);
     }
     return 100 * vp_cost_share(cost, selection->total);
@@ -105,7 +108,7 @@ static void run_offered_command(void)
     for (guint i = 0; i < G_N_ELEMENTS(viewers); i++) {
         g_autofree char *row =
             g_strdup_printf("%s %.2f Anki::Vector::LatticeEnvironment::IsInCollision", viewers[i],
-                            share_on_show("::IsInCollision("));
+                            share_on_show("::IsInCollision(", g_str_equal(viewers[i], "perf")));
         vp_assert_contains(seen, row);
     }
     /* Neither an inlined function after a call, nor a library without names. */
