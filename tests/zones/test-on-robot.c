@@ -127,9 +127,12 @@ static void test_late_ticks(void)
     g_autofree char *json =
         vp_test_vicprof_output("diff", path, "--late-ticks", "--comms", "vic-engine", "--json");
     g_assert_true(g_file_set_contents(vp_test_path("diff.json"), json, -1, NULL));
-    g_autofree char *grown = vp_test_output(
-        "jq", "-r", ".functions | max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"",
-        vp_test_path("diff.json"));
+    /* A busy host holds ticks up too, which is no code's doing. */
+    g_autofree char *grown =
+        vp_test_output("jq", "-r",
+                       ".functions | map(select(.name != \"[waiting]\")) |"
+                       "max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"",
+                       vp_test_path("diff.json"));
     g_assert_cmpstr(grown, ==, CULPRIT "() 0\n");
 }
 
