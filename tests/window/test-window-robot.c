@@ -126,10 +126,13 @@ static void check_exports(void)
 
     g_autofree char *perf_path = vp_export_as("Linux perf.data…", "it's a \"job\".data");
     run_offered_command();
-    g_autofree char *lines = vp_test_output("perf", "script", "-i", perf_path, "-F", "tid", "-G");
+    g_autofree char *script =
+        vp_test_output("perf", "script", "-i", perf_path, "-F", "ip,dso", "-G");
+    g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
     guint64 samples = 0;
-    for (const char *end = lines; (end = strchr(end, '\n')); end++)
-        samples++;
+    /* What a busy computer left unsampled is written as further samples. */
+    for (char **line = lines; *line; line++)
+        samples += **line && !strstr(*line, "[unsampled]");
     g_assert_cmpuint(samples, ==, vp_samples_on_show());
 }
 
