@@ -143,7 +143,10 @@ static void spin_in_zone(void)
         int64_t until = read_clock(CLOCK_THREAD_CPUTIME_ID) + 5 * MILLISECOND;
         while (read_clock(CLOCK_THREAD_CPUTIME_ID) < until)
             continue;
-        usleep(5000);
+        /* An emulator that stalls on the way into a sleep counts it all as CPU time. */
+        int64_t off_cpu = now() - read_clock(CLOCK_THREAD_CPUTIME_ID);
+        while (now() - read_clock(CLOCK_THREAD_CPUTIME_ID) < off_cpu + 9 * MILLISECOND / 2)
+            usleep(5000);
     }
     VP_COUNTER("longest spin", read_clock(CLOCK_THREAD_CPUTIME_ID) - before);
 }

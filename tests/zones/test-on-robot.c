@@ -128,11 +128,9 @@ static void test_late_ticks(void)
         vp_test_vicprof_output("diff", path, "--late-ticks", "--comms", "vic-engine", "--json");
     g_assert_true(g_file_set_contents(vp_test_path("diff.json"), json, -1, NULL));
     /* A busy host holds ticks up too, which is no code's doing. */
-    g_autofree char *grown =
-        vp_test_output("jq", "-r",
-                       ".functions | map(select(.name != \"[waiting]\")) |"
-                       "max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"",
-                       vp_test_path("diff.json"));
+    const char *query = ".functions | map(select(.name != \"[waiting]\")) | "
+                        "max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"";
+    g_autofree char *grown = vp_test_output("jq", "-r", query, vp_test_path("diff.json"));
     g_assert_cmpstr(grown, ==, CULPRIT "() 0\n");
 }
 
