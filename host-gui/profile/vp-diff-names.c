@@ -79,7 +79,7 @@ static Kin *find_kin(const Side *side)
         g_hash_table_add(known, identity_of(binary) ?: g_strdup(""));
     }
     const VpProfile *profile = side->selection->profile;
-    Kin *kin = g_new(Kin, profile->binaries.len);
+    Kin *kin = g_new0(Kin, profile->binaries.len);
     for (guint32 i = 0; i < profile->binaries.len; i++) {
         g_autofree char *build = identity_of(&profile->binaries.at[i]);
         g_autofree char *name = vp_stable_name_of_binary(profile->binaries.at[i].name);

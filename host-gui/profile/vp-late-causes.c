@@ -35,10 +35,10 @@ typedef struct {
 static Owner *find_owners(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
-    g_autofree gboolean *own = g_new(gboolean, profile->functions.len);
+    g_autofree gboolean *own = g_new0(gboolean, profile->functions.len);
     for (guint32 id = 0; id < profile->functions.len; id++)
         own[id] = is_own(profile, &profile->functions.at[id]);
-    Owner *owners = g_new(Owner, profile->stacks.len);
+    Owner *owners = g_new0(Owner, profile->stacks.len);
     for (guint32 id = 0; id < profile->stacks.len; id++) {
         guint32 parent = profile->stacks.at[id].parent;
         VpCall call = profile->calls[id];
