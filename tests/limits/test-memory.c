@@ -88,11 +88,9 @@ static void test_recording_is_saved(void)
     g_assert_cmpint(run->status, ==, 1);
 
     /* It opens under the same cap, and a good part of the memory has been used. */
-    g_autofree char *count = vp_test_output(
-        "sh", "-c",
-        "cd; ulimit -v 409600 && \"$0\" export profile.vprof --format folded -o - >f &&"
-        " awk '{ print $NF }' f",
-        vp_test_vicprof_path());
+    g_autoptr(VpTestRun) export = run_capped(400, "export profile.vprof -o a.folded", "");
+    g_assert_cmpint(export->status, ==, 0);
+    g_autofree char *count = vp_test_output("sh", "-c", "awk '{ print $NF }' ~/a.folded");
     g_assert_cmpuint(g_ascii_strtoull(count, NULL, 10), >, 500000);
 }
 

@@ -10,8 +10,8 @@ formats_sources += files(
   'vp-vprof-places.c',
   'vp-vprof-reader.c',
   'vp-vprof-samples.c',
-  'vp-vprof-walks.c',
   'vp-vprof-sources.c',
+  'vp-vprof-walks.c',
   'vp-vprof-writer.c',
   'vp-vprof-zones.c',
 )
