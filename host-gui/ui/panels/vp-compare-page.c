@@ -6,6 +6,11 @@
 #include "vp-recording-picker.h"
 #include "vp-text.h"
 
+#include <math.h>
+
+/* A smaller one is not worth a line of a small window. */
+#define NOTABLE_CORRECTION 0.02
+
 struct _VpComparePage {
     VpPanel parent;
     VpPicker *baseline;
@@ -48,7 +53,9 @@ static char *describe_unit(const VpDiff *diff)
     if (vp_diff_is_of_late_ticks(diff) && diff->loop)
         g_string_printf(text, "%.0f late against %.0f punctual. ", diff->ticks.after,
                         diff->ticks.before);
-    g_autofree char *machine = vp_diff_describe_machine(diff);
+    g_autofree char *machine = fabs(diff->machine.slowness - 1) >= NOTABLE_CORRECTION
+                                   ? vp_diff_describe_machine(diff)
+                                   : NULL;
     g_string_append_printf(text, "Compared in %s. %s", printable, machine ?: "");
     return g_strchomp(g_string_free(text, FALSE));
 }
