@@ -179,14 +179,14 @@ static GPtrArray *our_chains(const VpSelection *selection)
             if (vp_profile_stack_frame(profile, stack)->flags & VP_FRAME_INLINED ||
                 function->flags & VP_FUNCTION_LABEL)
                 continue;
-            gboolean named = binary->quality == VP_NAMES_DEBUG &&
-                             !(function->flags & VP_FUNCTION_UNNAMED) &&
-                             !g_str_has_suffix(function->raw_name, "@plt");
-            /* perf calls the vDSO of a 32-bit process by a name of its own. */
-            const char *name = g_str_equal(binary->name, "[vdso]") ? "[vdso32]" : binary->name;
+            /* The vDSO is no file, so its names come from a stand-in. */
+            gboolean named =
+                (binary->quality == VP_NAMES_DEBUG || g_str_equal(binary->name, "[vdso]")) &&
+                !(function->flags & VP_FUNCTION_UNNAMED) &&
+                !g_str_has_suffix(function->raw_name, "@plt");
             g_string_append_printf(chain, "\\s+[0-9a-f]+ %s%s%s \\(\\S*\\Q%s\\E\\)\n",
                                    named ? "\\Q" : "", named ? function->raw_name : "\\S+",
-                                   named ? "\\E" : "", name);
+                                   named ? "\\E" : "", binary->name);
         }
         g_ptr_array_add(chains, g_string_free(chain, FALSE));
     }
