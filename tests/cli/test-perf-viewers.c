@@ -168,6 +168,23 @@ static void test_stand_ins_name_nothing_else(void)
     g_assert_null(strstr(names, "hidden"));
 }
 
+/* These inputs' events have no number in the kernel. */
+static void test_perf_script_shows_frames(void)
+{
+    vp_test_write_file(vp_test_path("a.folded"), "outer;inner 3\n");
+    vp_test_write_file(vp_test_path("a.txt"), "app 7 [000] 1.000000: 1 sched:sched_switch: \n"
+                                              "\t1010 inner+0x10 (/opt/app)\n"
+                                              "\t2010 outer+0x10 (/opt/app)\n\n");
+    const char *inputs[] = {"a.folded", "a.txt"};
+    for (guint i = 0; i < G_N_ELEMENTS(inputs); i++) {
+        g_autofree char *command =
+            g_strdup_printf("vicprof export %s -o perf.data --binaries symfs;"
+                            "perf script -i perf.data --symfs symfs",
+                            inputs[i]);
+        vp_assert_matches(vp_test_shell_output(command), " inner\\+0x.*\\n.* outer\\+0x");
+    }
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -179,5 +196,6 @@ int main(int argc, char **argv)
     g_test_add_func("/perf-viewers/documented-lines", test_documented_lines);
     g_test_add_func("/perf-viewers/arm-recording-alone", test_arm_recording_alone);
     g_test_add_func("/perf-viewers/stand-ins-name-nothing-else", test_stand_ins_name_nothing_else);
+    g_test_add_func("/perf-viewers/perf-script-shows-frames", test_perf_script_shows_frames);
     return g_test_run();
 }

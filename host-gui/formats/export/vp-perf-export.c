@@ -56,10 +56,12 @@ static void put_attr(GString *out, const VpEvent *event)
         .freq = event->frequency != 0,
         .sample_id_all = 1,
     };
-    /* perf refuses a tracepoint whose format is not in the file. The event keeps its name. */
-    if (attr.type == PERF_TYPE_TRACEPOINT) {
-        attr.type = PERF_TYPE_SOFTWARE;
-        attr.config = PERF_COUNT_SW_DUMMY;
+    /* perf refuses a tracepoint whose format is not in the file, and perf script prints no frames
+     * for the dummy, which stands for any event without a number. The event keeps its name. */
+    if (attr.type == PERF_TYPE_TRACEPOINT ||
+        (attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY)) {
+        attr.type = PERF_TYPE_RAW;
+        attr.config = 0;
     }
     g_string_append_len(out, (const char *)&attr, ATTR_SIZE);
 }
