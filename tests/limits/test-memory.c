@@ -22,6 +22,7 @@ static const Case CASES[] = {
     {"samples/diff", vp_many_vprof_samples, 1000000, "diff $1 $1", 450},
     {"stacks/svg", vp_many_stacks, 300000, "export --format svg -o - $1", 450},
     {"stacks/inlined", vp_many_inlined_stacks, 8000000, "info $1", 900},
+    {"bones", vp_many_bones, 4500000, "info $1", 700},
     {"names", vp_many_names, 100 << 20, "info $1", 500},
 };
 
@@ -66,6 +67,19 @@ static void test_fifty_million_samples(void)
         run_capped(6000, "report $1", write_input(vp_many_vprof_samples, 50000000));
     vp_assert_contains(run->err, REFUSAL);
     g_assert_cmpint(run->status, ==, 1);
+}
+
+/* As from a program that keeps ever changing pointers on its stack. All at once take 250 MB. */
+static void test_skeletons_pass_through(void)
+{
+    const char *path = write_input(vp_many_passing_bones, 9000000);
+    g_autoptr(VpTestRun) saving = run_capped(450, "export $1 -o a.vprof", path);
+    g_assert_cmpstr(saving->err, ==, "");
+    g_autoptr(VpTestRun) opening = run_capped(450, "export a.vprof -o a.folded", "");
+    g_assert_cmpstr(opening->err, ==, "");
+    g_autofree char *count =
+        vp_test_output("sh", "-c", "awk '{ n += $NF } END { print n }' ~/a.folded");
+    g_assert_cmpuint(g_ascii_strtoull(count, NULL, 10), ==, 9000);
 }
 
 static void write_file(const char *name, const char *text)
@@ -145,6 +159,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, c, test_caps);
     }
     g_test_add_func("/memory/recording-is-saved", test_recording_is_saved);
+    g_test_add_func("/memory/skeletons-pass-through", test_skeletons_pass_through);
     g_test_add_func("/memory/computer-and-cgroups", test_computer_and_cgroups);
     g_test_add_func("/memory/last-resort", test_last_resort);
     if (g_test_slow())

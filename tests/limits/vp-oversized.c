@@ -3,6 +3,7 @@
 #include "vp-import-check.h"
 #include "vp-limits.h"
 #include "vp-perfdata-format.h"
+#include "vp-skeleton-writer.h"
 #include "vp-vprof-writer.h"
 
 #include <linux/perf_event.h>
@@ -248,6 +249,34 @@ void vp_many_generated_names(struct vp_buffer *file, guint64 count)
         vp_buffer_bytes(&writer.buffer, "1 1 f\n", 6);
     }
     end_vprof(writer, file);
+}
+
+static void put_bones(struct vp_buffer *file, guint64 count, guint32 capacity)
+{
+    static struct vp_skeleton skeleton = {
+        {VP_ARCH_X86_64, .known = 1 << 7, .regs[7] = MIB}, .size = 8000, .bone_count = 1000};
+    struct vp_skeleton_writer *skeletons = vp_skeleton_writer_new(capacity);
+    VpVprofWriter writer = begin_vprof("a");
+    for (guint64 sample = 0; sample * skeleton.bone_count < count; sample++) {
+        for (guint64 i = 0; i < skeleton.bone_count; i++)
+            skeleton.bones[i] = (struct vp_bone){MIB + 8 * i, 2 * (guint64)MIB + sample};
+        ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_PERIOD | VP_WALK_DEFERRED, 0, 0, 2);
+        struct vp_buffer *out = vp_vprof_entry(&writer, VP_CHUNK_SKELETONS);
+        vp_skeleton_writer_use(skeletons, vp_skeleton_writer_define(skeletons, &skeleton, 0, out),
+                               sample, out);
+    }
+    vp_skeleton_writer_free(skeletons);
+    end_vprof(writer, file);
+}
+
+void vp_many_bones(struct vp_buffer *file, guint64 count)
+{
+    put_bones(file, count, G_MAXUINT32);
+}
+
+void vp_many_passing_bones(struct vp_buffer *file, guint64 count)
+{
+    put_bones(file, count, 512 << 10);
 }
 
 void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)

@@ -5,6 +5,10 @@
 
 #define NO_BONE G_MAXUINT32
 
+enum {
+    MUCH_MEMORY = 16 << 20
+};
+
 static const char NOT_DEFINED[] = "a part of an unfinished stack is not defined";
 static const char MISSHAPEN[] = "an unfinished stack is misshapen";
 
@@ -15,6 +19,25 @@ void vp_skeletons_clear(VpSkeletons *skeletons)
     g_free(skeletons->bones.at);
     g_free(skeletons->registers.at);
     g_free(skeletons->numbers.at);
+}
+
+guint64 vp_skeletons_size(const VpSkeletons *skeletons)
+{
+    return skeletons->uses.len * sizeof *skeletons->uses.at +
+           skeletons->tops.len * sizeof *skeletons->tops.at +
+           skeletons->bones.len * sizeof *skeletons->bones.at +
+           skeletons->registers.len * sizeof *skeletons->registers.at +
+           skeletons->numbers.len * sizeof *skeletons->numbers.at;
+}
+
+gboolean vp_skeletons_are_spent(const VpSkeletons *skeletons)
+{
+    return !skeletons->numbers.len && vp_skeletons_size(skeletons) > MUCH_MEMORY;
+}
+
+void vp_skeletons_empty(VpSkeletons *skeletons)
+{
+    skeletons->uses.len = skeletons->tops.len = skeletons->bones.len = skeletons->registers.len = 0;
 }
 
 static guint64 read_value(VpSkeletons *skeletons, struct vp_reader *payload, guint64 base)

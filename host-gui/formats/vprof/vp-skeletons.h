@@ -45,4 +45,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSkeletons, vp_skeletons_clear)
 const char *vp_skeletons_decode(VpSkeletons *skeletons, struct vp_reader *payload,
                                 guint64 sample_count);
 
+/* The bytes that they take. As many again let their tables double. */
+guint64 vp_skeletons_size(const VpSkeletons *skeletons);
+
+/* Whether they take much memory, and no later entry can refer to any of them. So it is now and then
+ * where a program keeps ever changing pointers on its stack. The owner should then deal with the
+ * uses, and empty them. */
+gboolean vp_skeletons_are_spent(const VpSkeletons *skeletons);
+void vp_skeletons_empty(VpSkeletons *skeletons);
+
 void vp_skeletons_get(const VpSkeletons *skeletons, guint32 top, struct vp_skeleton *skeleton);

@@ -58,11 +58,19 @@ static struct vp_buffer *skeleton_entry(Copy *copy)
     return vp_vprof_entry(&copy->writer, VP_CHUNK_SKELETONS);
 }
 
-static void sift_skeletons(Copy *copy, struct vp_reader payload)
+/* Its table never fills, so its numbers stay good until the next call. */
+static void start_afresh(Copy *copy)
+{
+    vp_skeletons_empty(&copy->skeletons);
+    g_array_set_size(copy->numbers, 0);
+    vp_skeleton_writer_free(copy->skeleton_writer);
+    if (!(copy->skeleton_writer = vp_skeleton_writer_new(G_MAXUINT32)))
+        g_error("failed to allocate a table of stacks");
+}
+
+static void copy_unfinished_uses(Copy *copy)
 {
     VpSkeletons *skeletons = &copy->skeletons;
-    while (vp_reader_left(&payload) && !vp_skeletons_decode(skeletons, &payload, VP_MAX_SAMPLES))
-        continue;
     g_array_set_size(copy->numbers, skeletons->tops.len);
     for (guint32 i = 0; i < skeletons->uses.len; i++) {
         VpSkeletonUse use = skeletons->uses.at[i];
@@ -77,6 +85,16 @@ static void sift_skeletons(Copy *copy, struct vp_reader payload)
         vp_skeleton_writer_use(copy->skeleton_writer, *number, use.sample, skeleton_entry(copy));
     }
     skeletons->uses.len = 0;
+}
+
+static void sift_skeletons(Copy *copy, struct vp_reader payload)
+{
+    while (vp_reader_left(&payload) &&
+           !vp_skeletons_decode(&copy->skeletons, &payload, VP_MAX_SAMPLES)) {
+        copy_unfinished_uses(copy);
+        if (vp_skeletons_are_spent(&copy->skeletons))
+            start_afresh(copy);
+    }
 }
 
 /* No skeleton serves two of these samples, as nothing here tells whether the mappings changed. */
@@ -136,12 +154,9 @@ gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, VpVprofReader *reader,
         .reader = reader,
         .finished = g_array_new(FALSE, TRUE, 1),
         .numbers = g_array_new(FALSE, TRUE, sizeof(guint32)),
-        /* It never starts afresh, so its numbers stay good. */
-        .skeleton_writer = vp_skeleton_writer_new(G_MAXUINT32),
         .skeleton = g_new(struct vp_skeleton, 1),
     };
-    if (!copy.skeleton_writer)
-        g_error("out of memory");
+    start_afresh(&copy);
     survey_walks(&copy, content);
     survey_walks(&copy, appendix);
 

@@ -88,7 +88,7 @@ void vp_vprof_decode_origins(VpVprofReader *reader, struct vp_reader *payload);
 void vp_vprof_decode_callee(VpVprofReader *reader, struct vp_reader *payload);
 
 /* Walks the skeletons that have come since the last call, each once. That waits until a profile is
- * wanted, as later chunks may say that their walks are finished. */
+ * wanted or they are spent, as later chunks may say that their walks are finished. */
 void vp_vprof_finish_walks(VpVprofReader *reader);
 
 /* Steps over text between chunks, but not over a damaged one. */

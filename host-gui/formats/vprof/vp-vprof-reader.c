@@ -43,6 +43,7 @@ guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk 
     gboolean is_dense = next && (next->type == VP_CHUNK_SAMPLES || next->type == VP_CHUNK_NODES ||
                                  next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS);
     return vp_resolver_need(reader->resolver) + reader->text_bytes +
+           vp_skeletons_size(&reader->skeletons) +
            PER_DEFINITION * (reader->space_changes + reader->accounts.counts.len) +
            (is_dense ? PER_DENSE_BYTE * vp_reader_left(&next->payload) : 0);
 }

@@ -84,7 +84,8 @@ void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload)
         vp_vprof_read_below(reader, payload, draft->samples.len, "a sample is not defined");
     enum vp_walk_end end = known_end(vp_reader_varint(payload));
     guint32 node = read_node(reader, payload);
-    if (payload->failed)
+    /* Its skeleton may have been walked already, and with better files. */
+    if (payload->failed || (draft->samples.at[number].end == VP_WALK_WHOLE && end != VP_WALK_WHOLE))
         return;
     draft->samples.at[number].end = end;
     draft->samples.at[number].stack = node;

@@ -89,7 +89,14 @@ void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload)
 {
     const char *problem =
         vp_skeletons_decode(&reader->skeletons, payload, reader->draft->samples.len);
-    vp_vprof_require(reader, payload, !problem, problem);
+    if (!vp_vprof_require(reader, payload, !problem, problem) ||
+        !vp_skeletons_are_spent(&reader->skeletons))
+        return;
+    vp_vprof_finish_walks(reader);
+    if (!reader->skeletons.uses.len) {
+        vp_skeletons_empty(&reader->skeletons);
+        reader->walked.len = 0;
+    }
 }
 
 void vp_vprof_finish_walks(VpVprofReader *reader)
