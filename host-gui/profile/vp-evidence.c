@@ -19,7 +19,7 @@ static gboolean has_error(const VpProfile *profile)
 static gboolean command_failed(const VpProfile *profile)
 {
     const char *end = vp_profile_get_info(profile, "command_end");
-    return end ? !g_str_equal(end, "exit 0") && !g_str_equal(end, "stopped")
+    return end ? !g_strv_contains((const char *[]){"exit 0", "ended", "stopped", NULL}, end)
                : vp_profile_has_notice(profile, "command-status");
 }
 

@@ -52,6 +52,26 @@ static void test_a_slower_job(void)
     vp_test_shell_fails("vicprof diff old.vprof slow.vprof --per day", 2, "--per takes run");
 }
 
+#define PERF "perf record -q -N -e cpu-clock:u -F 2000 "
+
+static void test_a_job_that_perf_launched(void)
+{
+    if (!vp_test_can_record())
+        return;
+    build("g++");
+    run(PERF "-o old.data ./old 10 10;" PERF "-o slow.data ./old 60 60");
+    vp_assert_contains(run("! vicprof diff old.data slow.data --fail-above 100 2>&1"),
+                       "grew by more");
+    vp_assert_contains(run("vicprof diff slow.data old.data --fail-above 10"), "per run.");
+    vp_assert_contains(run("vicprof export slow.data --time ,0.02 -o part.vprof;"
+                           "vicprof diff part.vprof part.vprof"),
+                       "per second.");
+    vp_assert_contains(run("./old 9999 9999 & job=$!; trap 'kill $job' EXIT;" PERF
+                           "-o attached.data -p $job sleep 0.3;"
+                           "vicprof diff attached.data attached.data"),
+                       "per second.");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -59,5 +79,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/builds/clang", "clang++ -g", test_moved_code);
     g_test_add_data_func("/builds/stripped", "g++ -s", test_moved_code);
     g_test_add_func("/builds/a-slower-job", test_a_slower_job);
+    g_test_add_func("/builds/launched-by-perf", test_a_job_that_perf_launched);
     return g_test_run();
 }

@@ -18,8 +18,9 @@ static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
         vp_vprof_write_info(writer, "end_ns", end);
     }
     /* A span of a run must not be compared as a whole one. */
-    if (selection->duration_ns < profile->end_ns - profile->start_ns &&
-        g_strcmp0(vp_profile_get_info(profile, "command_end"), "exit 0") == 0)
+    const char *ending = vp_profile_get_info(profile, "command_end");
+    if (selection->duration_ns < profile->end_ns - profile->start_ns && ending &&
+        g_strv_contains((const char *[]){"exit 0", "ended", NULL}, ending))
         vp_vprof_write_info(writer, "command_end", "stopped");
     for (guint32 i = 0; i < profile->notices.len; i++)
         vp_vprof_write_notice(writer, &profile->notices.at[i]);

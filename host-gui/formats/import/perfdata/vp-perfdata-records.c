@@ -32,6 +32,23 @@ static gboolean add_sample(VpPerfData *data, const VpRecord *record)
     return TRUE;
 }
 
+static void look_for_command(VpPerfData *data, gint32 pid, gboolean is_exec)
+{
+    if (data->is_launched)
+        return;
+    data->first_pid =
+        (!data->first_pid || data->first_pid == pid) && !data->draft->samples.len ? pid : -1;
+    data->is_launched = is_exec && data->first_pid > 0;
+}
+
+/* The kernel's record does not have the status. */
+static void end_task(VpPerfData *data, struct vp_reader body)
+{
+    vp_reader_u64(&body); /* its process and that one's parent */
+    if (data->is_launched && (gint32)vp_reader_u32(&body) == data->first_pid)
+        vp_profile_set_info(data->draft, "command_end", "ended");
+}
+
 static gboolean rename_task(VpPerfData *data, guint16 misc, struct vp_reader body)
 {
     gint32 pid = (gint32)vp_reader_u32(&body);
@@ -40,6 +57,7 @@ static gboolean rename_task(VpPerfData *data, guint16 misc, struct vp_reader bod
     if (body.failed)
         return vp_input_fail(data->input, "a thread's name has no end");
     vp_tasks_rename(data->tasks, pid, tid, name);
+    look_for_command(data, pid, (misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
         vp_resolver_exec(data->resolver, pid, ++data->changes);
     return TRUE;
@@ -106,6 +124,9 @@ static gboolean dispatch(VpPerfData *data, const VpRecord *record)
         return rename_task(data, record->misc, record->body);
     case PERF_RECORD_FORK:
         return fork_task(data, record->misc, record->body);
+    case PERF_RECORD_EXIT:
+        end_task(data, record->body);
+        return TRUE;
     case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
     case PERF_RECORD_THROTTLE:

@@ -54,6 +54,10 @@ typedef struct {
     guint64 kernel_anchor_addr;
     gboolean has_kernel_frames;
 
+    /* A launched command is the only process that the file knows until it execs. */
+    gint32 first_pid; /* 0 until one is named; -1 once it is known to be no such command */
+    gboolean is_launched;
+
     VP_TABLE(struct vp_walk_frame) chain; /* of the current sample, innermost first */
     guint64 strays;                       /* samples of events that the file does not define */
     guint64 lost_in_ring;
