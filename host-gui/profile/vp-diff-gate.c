@@ -94,6 +94,16 @@ static void append_lacks(GString *text, const VpDiff *diff, gboolean is_after, g
                            was_stopped && words ? "; " : "", words ? words : "");
 }
 
+static void append_absent_loops(GString *text, const VpDiff *diff)
+{
+    for (guint i = 0; i < diff->zones->len; i++) {
+        const VpDiffZone *zone = &g_array_index(diff->zones, VpDiffZone, i);
+        if (zone->never_began)
+            g_string_append_printf(text, "%sin the new one, %s never ticked", text->len ? "; " : "",
+                                   zone->name);
+    }
+}
+
 typedef struct {
     guint count;
     const char *name; /* of the worst */
@@ -152,6 +162,8 @@ char *vp_diff_hold(const VpDiff *diff, double limit, VpGrowth *growth)
     g_autoptr(GString) lacks = g_string_new(NULL);
     for (int is_after = FALSE; is_after <= TRUE && isfinite(limit); is_after++)
         append_lacks(lacks, diff, is_after, unsure->count > 0);
+    if (isfinite(limit))
+        append_absent_loops(lacks, diff);
     if (growth)
         *growth = above->count                  ? VP_GROWTH_ABOVE
                   : unsure->count || lacks->len ? VP_GROWTH_UNSURE

@@ -6,6 +6,10 @@
 
 /* Of its time, a thread or a machine that runs for this much cannot run for more. */
 #define FLAT_OUT 0.9
+/* Two runs that last a set time differ in length by less than this. */
+#define SAME_LENGTH 0.05
+/* By less than this, their numbers of ticks may differ without moving a verdict. */
+#define SAME_TICKS 0.02
 
 const char *vp_per_name(VpPer per)
 {
@@ -95,6 +99,24 @@ static const char *try_unit(VpDiff *diff, VpPer per)
     return NULL;
 }
 
+static double count_ticks(const VpProfile *profile)
+{
+    double count = 0;
+    for (guint32 i = 0; i < profile->loops.len; i++)
+        count += profile->loops.at[i].count;
+    return count;
+}
+
+/* A command that stops itself after a set time does as much work as it can in that: its runs agree
+ * in length, and far less in their numbers of ticks. */
+static gboolean runs_for_set_time(const VpDiff *diff)
+{
+    VpChange duration = {(double)diff->before->duration_ns, (double)diff->after->duration_ns};
+    double lengths = fabs(log1p(vp_change_growth(duration)));
+    VpChange ticks = {count_ticks(diff->before->profile), count_ticks(diff->after->profile)};
+    return lengths < SAME_LENGTH && fabs(log1p(vp_change_growth(ticks))) > SAME_TICKS + 2 * lengths;
+}
+
 /* A job that ended on one side and was stopped on the other is still compared by run: it is the
  * slower build that does not get to its end. */
 static void choose_default(VpDiff *diff)
@@ -105,9 +127,9 @@ static void choose_default(VpDiff *diff)
         VpPer per;
         gboolean fits;
     } choices[] = {
-        {VP_PER_RUN, MIN(old, new) == RUN_WHOLE},
+        {VP_PER_RUN, MIN(old, new) == RUN_WHOLE && !runs_for_set_time(diff)},
         {VP_PER_TICK, TRUE},
-        {VP_PER_RUN, MIN(old, new) == RUN_PARTIAL && MAX(old, new) == RUN_WHOLE},
+        {VP_PER_RUN, MIN(old, new) != RUN_NONE && MAX(old, new) == RUN_WHOLE},
         {VP_PER_SECOND, TRUE},
         {VP_PER_SHARE, TRUE},
     };

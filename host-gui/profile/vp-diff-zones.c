@@ -16,6 +16,7 @@
  * as long as any on the older side, and this long. */
 #define HANG_FACTOR 4
 #define LEAST_HANG_NS 100e6
+#define NOTEWORTHY_CROWDING 0.2
 
 enum {
     BATCHES = 16,
@@ -28,8 +29,9 @@ typedef struct {
     gboolean is_cpu_timed;
     double total_ns;
     double running_ns;
-    double longest_ns, open_ns;      /* of any run, and of one that had not ended */
-    double longest_gap_ns, stall_ns; /* after any tick, and after one that had no next in time */
+    gboolean has_period;
+    double longest_ns, open_ns;        /* of a run that had ended, and of one that had not */
+    double longest_gap_ns, silence_ns; /* between two ticks, and after a loop's last */
 } Runs;
 
 typedef struct {
@@ -52,12 +54,11 @@ static void add_run(Runs *runs, const VpProfile *profile, const VpZone *zone)
     VpBeat beat = vp_profile_zone_beat(profile, zone);
     runs->is_cpu_timed = (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_CPU_TIMED) != 0;
     runs->total_ns += time_ns;
-    runs->longest_ns = MAX(runs->longest_ns, length_ns);
-    runs->longest_gap_ns = MAX(runs->longest_gap_ns, (double)beat.gap_ns);
-    if (beat.flags & VP_BEAT_STALLED)
-        runs->stall_ns = MAX(runs->stall_ns, (double)beat.gap_ns);
-    if (zone->flags & VP_RUN_OPEN)
-        runs->open_ns = MAX(runs->open_ns, length_ns);
+    runs->has_period |= zone->beat != VP_NONE && profile->loops.at[beat.loop].period_ns;
+    double *length = zone->flags & VP_RUN_OPEN ? &runs->open_ns : &runs->longest_ns;
+    *length = MAX(*length, length_ns);
+    double *gap = beat.flags & VP_BEAT_LAST ? &runs->silence_ns : &runs->longest_gap_ns;
+    *gap = MAX(*gap, (double)beat.gap_ns);
     if (!zone->flags)
         vp_table_add(runs->times, time_ns);
 }
@@ -112,7 +113,7 @@ static void add_side(const VpDiff *diff, GHashTable *pairs, gboolean is_after)
         const VpZone *zone = &profile->zones.at[g_array_index(selected, guint32, i)];
         add_run(by_kind[zone->kind], profile, zone);
     }
-    if (is_after && selected->len && diff->machine.source != VP_MACHINE_UNKNOWN)
+    if (is_after && selected->len)
         add_running(profile, selected, by_kind);
 }
 
@@ -180,17 +181,37 @@ static VpDiffFinding judge(Figure old, Figure new, double other_variance, guint 
     return (VpDiffFinding){score, beyond, growth, growth};
 }
 
-static double find_hang(const Runs *old, const Runs *new)
+static gboolean outlasts(double length_ns, double usual_ns)
 {
-    if (old->longest_ns <= 0)
-        return 0;
-    if (new->open_ns > MAX(HANG_FACTOR * old->longest_ns, LEAST_HANG_NS))
-        return new->open_ns;
-    return new->stall_ns > MAX(HANG_FACTOR * old->longest_gap_ns, LEAST_HANG_NS) ? new->stall_ns
-                                                                                 : 0;
+    return length_ns > MAX(HANG_FACTOR * usual_ns, LEAST_HANG_NS);
 }
 
-static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, guint tested)
+/* What lasts to the end on the older side too is only as long as its recording. */
+static double hang_of(double old_ended_ns, double old_unended_ns, double new_unended_ns)
+{
+    return old_ended_ns > 0 && !outlasts(old_unended_ns, old_ended_ns) &&
+                   outlasts(new_unended_ns, MAX(old_ended_ns, old_unended_ns))
+               ? new_unended_ns
+               : 0;
+}
+
+/* A loop may stop before it has shown its period, so the older side's counts too. */
+static double find_hang(const Runs *old, const Runs *new)
+{
+    double open_ns = hang_of(old->longest_ns, old->open_ns, new->open_ns);
+    return open_ns > 0 || !(old->has_period || new->has_period)
+               ? open_ns
+               : hang_of(old->longest_gap_ns, old->silence_ns, new->silence_ns);
+}
+
+/* On a crowded machine some runs wait for a core, which moves the mean. Such waits are part of the
+ * time in which a zone did not run, and come with its running. */
+static double crowding_variance(double crowding, double running)
+{
+    return pow(crowding * MIN(1 - running, running), 2);
+}
+
+static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, double crowding, guint tested)
 {
     Runs *before = &pair->sides[0], *after = &pair->sides[1];
     Figure old[FIGURES] = {0}, new[FIGURES] = {0};
@@ -211,8 +232,9 @@ static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, guint tested)
         /* As for functions: could punctual ticks have had such runs? */
         if (vp_diff_is_of_late_ticks(diff))
             new[k].variance = old[k].variance *zone.runs.before / zone.runs.after;
-        VpDiffFinding finding =
-            judge(old[k], new[k], running * running * diff->machine.variance, runs, tested);
+        double variance = running * running * diff->machine.variance +
+                          (k == 0 ? crowding_variance(crowding, running) : 0);
+        VpDiffFinding finding = judge(old[k], new[k], variance, runs, tested);
         if (k == 0 || (finding.beyond_noise && (!zone.finding.beyond_noise ||
                                                 finding.sure_growth > zone.finding.sure_growth))) {
             zone.finding = finding;
@@ -233,14 +255,42 @@ static int compare_zones(gconstpointer left, gconstpointer right)
                       ?: strcmp(a->name, b->name);
 }
 
+static gboolean has_runs(const Runs *runs)
+{
+    return runs->longest_ns > 0 || runs->open_ns > 0;
+}
+
+/* A loop that the newer side lacks may only have another name, or no marks. Without marks, its cost
+ * would still be there. */
+static gboolean should_have_all_loops(const VpDiff *diff, const GList *pairs)
+{
+    for (const GList *link = pairs; link; link = link->next) {
+        const Pair *pair = link->data;
+        if (pair->is_tick && !has_runs(&pair->sides[0]) && has_runs(&pair->sides[1]))
+            return FALSE;
+    }
+    return !vp_diff_is_of_late_ticks(diff) &&
+           (diff->after->profile->zones.len || diff->all.finding.sure_growth < 0);
+}
+
 void vp_diff_compare_zones(VpDiff *diff)
 {
     g_autoptr(GHashTable) pairs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, pair_free);
     add_side(diff, pairs, FALSE);
     add_side(diff, pairs, TRUE);
     g_autoptr(GList) all = g_hash_table_get_values(pairs);
+    gboolean needs_loops = should_have_all_loops(diff, all);
+    double crowding =
+        all && !vp_diff_is_of_late_ticks(diff) ? vp_machine_crowding(diff->after->profile) : 0;
+    if (crowding > NOTEWORTHY_CROWDING)
+        VP_DIFF_WARN(diff, "Other programs kept every core busy on the new side, so a wait that "
+                           "only some runs of a zone have may count as noise.");
     for (GList *link = all; link; link = link->next) {
-        VpDiffZone zone = compare_pair(diff, link->data, FIGURES * g_hash_table_size(pairs));
+        Pair *pair = link->data;
+        VpDiffZone zone = compare_pair(diff, pair, crowding, FIGURES * g_hash_table_size(pairs));
+        zone.never_began = needs_loops && pair->sides[0].has_period && !has_runs(&pair->sides[1]);
+        if (zone.never_began)
+            zone.finding.possible_growth = INFINITY;
         if (zone.runs.before > 0 || zone.runs.after > 0 || zone.hang_ns > 0)
             g_array_append_val(diff->zones, zone);
     }

@@ -62,6 +62,7 @@ typedef struct {
     VpChange median;
     gboolean by_median;    /* the finding is the median's */
     double hang_ns;        /* for how long it had hung by the newer side's end, or 0 */
+    gboolean never_began;  /* it is a loop with a period, which the newer side should have had */
     VpDiffFinding finding; /* of whichever of these grew most */
 } VpDiffZone;
 

@@ -10,6 +10,8 @@
  * at all. So a correction is itself in doubt, by this standard deviation. */
 #define DOUBT_PER_CORRECTION 0.5
 #define MOST_DOUBT 0.03
+/* With this much of a core idle, a thread seldom waits for one. */
+#define ROOM 0.25
 
 enum {
     FEWEST_READINGS = 3,
@@ -153,6 +155,34 @@ VpMachine vp_machine_compare(const VpSelection *before, const VpSelection *after
         return (VpMachine){source, slowness, old.variance + new.variance + doubt *doubt};
     }
     return (VpMachine){VP_MACHINE_UNKNOWN, 1, 0};
+}
+
+/* The sum, over the tracks of this kind, of their mean readings. */
+static double sum_of_means(const VpProfile *profile, enum vp_track_kind kind)
+{
+    g_autofree Moments *tracks = g_new0(Moments, profile->tracks.len);
+    for (guint32 i = 0; i < profile->readings.len; i++)
+        add_value(&tracks[profile->readings.at[i].track], (double)profile->readings.at[i].value, 1);
+    double sum = 0;
+    for (guint32 i = 0; i < profile->tracks.len; i++)
+        if (profile->tracks.at[i].kind == kind && tracks[i].weight > 0)
+            sum += tracks[i].sum / tracks[i].weight;
+    return sum;
+}
+
+double vp_machine_crowding(const VpProfile *profile)
+{
+    guint32 event = vp_profile_default_event(profile);
+    double ns_per_period = vp_machine_ns_per_period(profile, event), own = 0;
+    double busy = sum_of_means(profile, VP_TRACK_LOAD) / 1000;
+    double idle = sum_of_means(profile, VP_TRACK_ONLINE) - busy;
+    if (ns_per_period <= 0 || idle >= ROOM || profile->end_ns <= profile->start_ns)
+        return 0;
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        if (profile->samples.at[i].event == event)
+            own += (double)profile->samples.at[i].period;
+    own *= ns_per_period / (double)(profile->end_ns - profile->start_ns);
+    return (1 - MAX(idle, 0) / ROOM) * CLAMP(busy - own, 0, 1);
 }
 
 double vp_machine_ns_per_period(const VpProfile *profile, guint32 event)

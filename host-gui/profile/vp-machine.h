@@ -17,5 +17,9 @@ typedef struct {
 
 VpMachine vp_machine_compare(const VpSelection *before, const VpSelection *after);
 
+/* How far programs that were not recorded left no core free: from 0 to 1, which is a whole core's
+ * work on a full machine. 0 if the recording does not say. */
+double vp_machine_crowding(const VpProfile *profile);
+
 /* The CPU time that one unit of the event stood for; 0 where it does not measure running. */
 double vp_machine_ns_per_period(const VpProfile *profile, guint32 event);

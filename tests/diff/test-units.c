@@ -77,6 +77,26 @@ static void test_loops_go_by_tick(void)
     assert_gate(oftener, 1, NULL);
 }
 
+/* Its run costs the same however slow it is, and a faster function makes the others run oftener. */
+static void test_a_run_of_a_set_time_goes_by_tick(void)
+{
+    TakeLoop usual = {"engine", 200, 0, JOB};
+    g_autoptr(VpDiff) faster = take_compare(
+        take_of(usual, "exit 0"),
+        take_of((TakeLoop){"engine", 350, 0, "main;see=1|main;plan=2|main;act=1"}, "exit 0"));
+    assert_growth(faster, "plan", 0);
+    assert_gate(faster, 10, NULL);
+    g_autoptr(VpDiff) slower = take_compare(
+        take_of(usual, "exit 0"), take_of((TakeLoop){"engine", 100, 0, JOB_DOUBLED}, "exit 0"));
+    assert_growth(slower, "main", 1);
+
+    g_autoptr(VpDiff) longer = take_compare(take_of(usual, "exit 0"),
+                                            take_of((TakeLoop){"engine", 240, 0, JOB}, "exit 0"));
+    assert_growth(longer, "main", 0.2);
+    g_autoptr(VpDiff) same = take_compare(take_of(usual, "exit 0"), take_of(usual, "exit 0"));
+    g_assert_cmpint(same->per, ==, VP_PER_RUN);
+}
+
 static VpProfile *robot(guint engine_ticks, guint motor_ticks, const char *motor, const char *log)
 {
     VpProfile *take = take_new("cpu-clock", FALSE);
@@ -172,6 +192,74 @@ static void test_a_hang_fails(void)
     assert_gate(diff, 500, "the tick engine, which hung for 2.80 s, grew*");
 }
 
+/* Its thread lives on until then, in a zone that is open all the time. */
+static VpProfile *watched(guint ticks, guint64 length_ms)
+{
+    VpProfile *take = take_of((TakeLoop){"engine", ticks, 20, JOB}, NULL);
+    vp_table_add(take->zone_watches, (VpZoneWatch){TAKE_START + length_ms * MILLISECOND});
+    vp_profile_add_zone(take,
+                        &(VpZone){TAKE_START, length_ms * MILLISECOND, .flags = VP_RUN_OPEN,
+                                  .kind = vp_profile_add_zone_kind(take, &(VpZoneKind){"main"})});
+    return take;
+}
+
+static void test_a_loop_that_stops_at_once_fails(void)
+{
+    g_autoptr(VpDiff) diff = take_compare(watched(100, 2000), watched(3, 2000));
+    assert_gate(diff, 10, "the tick engine, which hung for 1.96 s, grew*");
+}
+
+static void test_a_longer_recording_is_no_hang(void)
+{
+    g_autoptr(VpDiff) open = take_compare(watched(50, 1000), watched(250, 5000));
+    assert_gate(open, 10, NULL);
+    g_autoptr(VpDiff) over = take_compare(watched(30, 1000), watched(30, 5000));
+    assert_gate(over, 10, NULL);
+}
+
+static VpProfile *engine_and_log(const char *tick, guint rounds)
+{
+    VpProfile *take = take_of((TakeLoop){NULL, 100, 20, "log=1"}, NULL);
+    take_loop(take, (TakeLoop){tick, rounds, 20, JOB});
+    return take;
+}
+
+static void test_a_loop_that_never_starts_fails(void)
+{
+    g_autoptr(VpDiff) dead = take_compare(engine_and_log("engine", 100), engine_and_log(NULL, 0));
+    assert_gate(dead, 10, "*cannot show*the tick engine*in the new one, engine never ticked");
+    g_autoptr(VpDiff) renamed =
+        take_compare(engine_and_log("engine", 100), engine_and_log("motor", 100));
+    assert_gate(renamed, 10, NULL);
+    g_autoptr(VpDiff) unmarked =
+        take_compare(engine_and_log("engine", 100), engine_and_log(NULL, 100));
+    assert_gate(unmarked, 10, NULL);
+}
+
+static VpDiff *compare_under_load(TakeLoop new_loop, double per_mille)
+{
+    VpProfile *new = take_of(new_loop, NULL);
+    take_readings(new, VP_TRACK_ONLINE, 1, 1);
+    take_readings(new, VP_TRACK_LOAD, per_mille, 1);
+    return take_compare(take_of((TakeLoop){"engine", 200, 30, JOB}, NULL), new);
+}
+
+/* Where other programs fill every core, some ticks wait for one. */
+static void test_a_crowded_machine(void)
+{
+    TakeLoop some = {"engine", 200, 30, JOB, .rare_every = 4, .rare_work = JOB "|~main=6"};
+    g_autoptr(VpDiff) crowded = compare_under_load(some, 1000);
+    assert_gate(crowded, 10, NULL);
+    vp_assert_contains(crowded->warnings->pdata[0], "Other programs kept every core busy");
+    g_autoptr(VpDiff) roomy = compare_under_load(some, 600);
+    assert_gate(roomy, 10, "the tick engine grew*");
+    some.rare_work = JOB "|~main;read=80";
+    g_autoptr(VpDiff) long_waits = compare_under_load(some, 1000);
+    assert_gate(long_waits, 10, "the tick engine grew*");
+    g_autoptr(VpDiff) all = compare_under_load((TakeLoop){"engine", 200, 30, JOB "|~main=2"}, 1000);
+    assert_gate(all, 10, "the tick engine grew*");
+}
+
 static VpDiff *compare_machines(const char *event, const char *old_work, const char *new_work,
                                 enum vp_track_kind kind, double slowness, double wobble)
 {
@@ -236,12 +324,17 @@ int main(int argc, char **argv)
     g_test_add_func("/units/only-the-command-line", test_files_that_have_only_the_command_line);
     g_test_add_func("/units/part-of-a-run", test_part_of_a_run);
     g_test_add_func("/units/loops-go-by-tick", test_loops_go_by_tick);
+    g_test_add_func("/units/a-set-time", test_a_run_of_a_set_time_goes_by_tick);
     g_test_add_func("/units/several-loops", test_several_loops);
     g_test_add_func("/units/ticks-follow-the-filter", test_ticks_follow_the_filter);
     g_test_add_func("/units/asking", test_asking_for_a_unit);
     g_test_add_func("/zones/a-longer-wait", test_a_longer_wait_fails_its_tick);
     g_test_add_func("/zones/rare-slow-ticks", test_rare_slow_ticks);
     g_test_add_func("/zones/a-hang", test_a_hang_fails);
+    g_test_add_func("/zones/stops-at-once", test_a_loop_that_stops_at_once_fails);
+    g_test_add_func("/zones/a-longer-recording", test_a_longer_recording_is_no_hang);
+    g_test_add_func("/zones/never-starts", test_a_loop_that_never_starts_fails);
+    g_test_add_func("/zones/a-crowded-machine", test_a_crowded_machine);
     g_test_add_func("/machine/only-it-is-taken-out", test_only_the_machine_is_taken_out);
     g_test_add_func("/machine/counts-and-waits", test_counts_and_waits_are_not_corrected);
     g_test_add_func("/machine/unsteady", test_an_unsteady_machine_is_noise);

@@ -47,7 +47,8 @@ static const char *function_verdict(const VpDiffFunction *function, double fail_
 
 static const char *zone_verdict(const VpDiffZone *zone, double fail_above)
 {
-    if (zone->hang_ns <= 0 && (zone->runs.before <= 0 || zone->runs.after <= 0))
+    if (zone->hang_ns <= 0 && (zone->runs.before <= 0 || zone->runs.after <= 0) &&
+        vp_diff_finding_hold(&zone->finding, fail_above) == VP_GROWTH_WITHIN)
         return zone->runs.before > 0 ? "gone" : "new";
     return verdict(&zone->finding, fail_above);
 }
