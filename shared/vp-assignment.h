@@ -9,11 +9,12 @@
 static inline size_t vp_length_before_value(const char *argument)
 {
     static const char NAME[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
-    for (const char *word = argument; *word; word += strspn(word, " \t\n;(&|")) {
+    static const char BREAKS[] = " \t\n;(&|\"'`";
+    for (const char *word = argument; *word; word += strspn(word, BREAKS)) {
         size_t length = strspn(word, NAME);
         if (length && word[length] == '=')
             return (size_t)(word - argument) + length + 1;
-        word += strcspn(word, " \t\n;(&|");
+        word += strcspn(word, BREAKS);
     }
     return strlen(argument);
 }
