@@ -39,6 +39,18 @@ static gboolean lay_out_binaries(const VpSelection *selection, GError **error)
     return TRUE;
 }
 
+/* Whoever gets a whole recording may have the debug files that finish its walks. */
+static gboolean needs_skeletons(const VpProfile *profile, const VpExportFormat *format)
+{
+    if (format != vp_export_format_for_name("vprof") || vp_filter_options_are_given() ||
+        g_strcmp0(vp_profile_get_info(profile, "format"), "vprof") != 0)
+        return FALSE;
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        if (vp_sample_is_unfinished(&profile->samples.at[i]))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean vp_command_export(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
@@ -56,9 +68,18 @@ gboolean vp_command_export(GStrv *args, GError **error)
     if (binaries && format != vp_export_format_for_name("perf"))
         return vp_usage_error(error, "--binaries goes with the perf format");
 
-    g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
+    g_autoptr(VpDocument) document =
+        vp_filter_options_check(error) ? vp_load_document((*args)[1], error) : NULL;
+    if (!document)
+        return FALSE;
+    g_autoptr(VpProfile) profile = vp_profile_ref(vp_document_get_profile(document));
+    if (needs_skeletons(profile, format))
+        return vp_document_write(document, output, NULL, vp_interrupt_first(), error) ||
+               vp_console_forgive_closed_pipe(error);
+    g_clear_pointer(&document, vp_document_free);
+
     g_autoptr(VpSelection) selection =
-        profile ? vp_load_select(profile, vp_export_format_events(format, profile), error) : NULL;
+        vp_load_select(profile, vp_export_format_events(format, profile), error);
     if (!selection)
         return FALSE;
     if (profile->events.len > 1 && selection->event != VP_ALL_EVENTS &&

@@ -101,6 +101,13 @@ gboolean vp_filter_options_check(GError **error)
     return filter != NULL;
 }
 
+gboolean vp_filter_options_are_given(void)
+{
+    return given.event || given.time || given.zone || given.focus || given.focus_dso ||
+           given.comms || given.pids || given.tids || given.dsos || given.symbols || given.hide ||
+           given.hide_dsos || given.late_ticks || given.no_inline || given.collapse_recursion;
+}
+
 gboolean vp_filter_options_name_event(void)
 {
     return given.event != NULL;

@@ -6,6 +6,7 @@
 void vp_filter_options_add(GOptionContext *context);
 /* Checks their spelling, before a large file is read. */
 gboolean vp_filter_options_check(GError **error);
+gboolean vp_filter_options_are_given(void);
 gboolean vp_filter_options_name_event(void);
 gboolean vp_filter_options_want_late_ticks(void);
 

@@ -154,6 +154,19 @@ static gboolean write_document(const VpDocument *document, GOutputStream *stream
                : copy_with_names(document, stream, progress, cancellable, error);
 }
 
+gboolean vp_document_write(const VpDocument *document, const char *path, const VpProgress *progress,
+                           GCancellable *cancellable, GError **error)
+{
+    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    if (!output)
+        return FALSE;
+    if (!write_document(document, vp_output_get_stream(output), progress, cancellable, error)) {
+        g_prefix_error(error, "Cannot write %s: ", path);
+        return FALSE;
+    }
+    return vp_output_commit(output, cancellable, error);
+}
+
 gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,
                           GCancellable *cancellable, GError **error)
 {
@@ -165,14 +178,7 @@ gboolean vp_document_save(VpDocument *document, const char *path, const VpProgre
                     path);
         return FALSE;
     }
-    g_autoptr(VpOutput) output = vp_output_open(path, error);
-    if (!output)
-        return FALSE;
-    if (!write_document(document, vp_output_get_stream(output), progress, cancellable, error)) {
-        g_prefix_error(error, "Cannot write %s: ", path);
-        return FALSE;
-    }
-    if (!vp_output_commit(output, cancellable, error))
+    if (!vp_document_write(document, path, progress, cancellable, error))
         return FALSE;
 
     /* Of two hard links, only the one that was written has the new content. */

@@ -36,7 +36,10 @@ gboolean vp_document_is_unsaved(const VpDocument *document);
 gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
                             GCancellable *cancellable, GError **error);
 
-/* Atomically writes a .vprof with all the names found so far. The document then stands for it. */
+/* Atomically writes a .vprof with all the names found so far. */
+gboolean vp_document_write(const VpDocument *document, const char *path, const VpProgress *progress,
+                           GCancellable *cancellable, GError **error);
+/* Likewise, and the document then stands for that file. */
 gboolean vp_document_save(VpDocument *document, const char *path, const VpProgress *progress,
                           GCancellable *cancellable, GError **error);
 

@@ -55,6 +55,30 @@ static void test_a_stack_is_stored_once(void)
                     ==, "true\ntrue\n");
 }
 
+static void test_a_quoted_assignment(void)
+{
+    if (!vp_test_can_record())
+        return;
+    g_assert_cmpstr(run(RECORD "-o a.vprof -- sh -c 'export \"PIN=staple\"' 2>log;" RECORD
+                               "-o b.vprof -- sh -c \"env 'PIN=staple' true\" 2>log;"
+                               "grep -l PIN= ?.vprof; ! grep -l staple ?.vprof"),
+                    ==, "a.vprof\nb.vprof\n");
+}
+
+/* The program is gone when the recording ends, so only its later return can finish the walks. */
+static void test_an_export_can_be_finished_later(void)
+{
+    if (!vp_test_can_record())
+        return;
+    compile_vault();
+    g_assert_cmpstr(run(RECORD "--no-collect -- sh -c './vault 200; mkdir later; mv vault later'"
+                               " 2>log; vicprof export profile.vprof -o sent.vprof 2>log;"
+                               "mkdir none; for symfs in none later; do"
+                               " vicprof info --json sent.vprof --symfs $symfs |"
+                               " jq '.complete_stacks > 0.9'; done 2>log"),
+                    ==, "false\ntrue\n");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -63,5 +87,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/privacy/nor-with-raw-stacks", "--raw-stacks --ssh-key=id_of_mine",
                          test_no_file_holds_a_secret);
     g_test_add_func("/privacy/a-stack-is-stored-once", test_a_stack_is_stored_once);
+    g_test_add_func("/privacy/a-quoted-assignment", test_a_quoted_assignment);
+    g_test_add_func("/privacy/an-export-can-be-finished-later",
+                    test_an_export_can_be_finished_later);
     return g_test_run();
 }
