@@ -26,6 +26,7 @@ static gpointer tid_of(const VpProfile *profile, const VpZone *zone)
 
 typedef struct {
     guint late;
+    gboolean has_punctual;
     gboolean has_zone;
 } Candidate;
 
@@ -41,7 +42,10 @@ static Candidate *find_candidates(const VpProfile *profile, const VpFilter *filt
         const VpZone *zone = run_at(profile, runs, i);
         if (is_tick(profile, zone)) {
             g_hash_table_insert(latest_ticks, tid_of(profile, zone), (gpointer)zone);
-            candidates[zone->kind].late += vp_profile_zone_is_late(profile, zone);
+            if (vp_profile_zone_is_late(profile, zone))
+                candidates[zone->kind].late++;
+            else if (!zone->flags)
+                candidates[zone->kind].has_punctual = TRUE;
         }
         const VpZone *tick = g_hash_table_lookup(latest_ticks, tid_of(profile, zone));
         if (tick && (!filter->zone || is_named(profile, zone, filter->zone)) &&
@@ -51,13 +55,21 @@ static Candidate *find_candidates(const VpProfile *profile, const VpFilter *filt
     return candidates;
 }
 
+/* A loop that is always late has nothing to be compared with. */
+static int compare_candidates(const Candidate *a, const Candidate *b)
+{
+    return VP_COMPARE(a->has_punctual, b->has_punctual) ?: VP_COMPARE(a->late, b->late);
+}
+
 const char *vp_late_ticks_choose_loop(const VpProfile *profile, const VpFilter *filter)
 {
     g_autofree Candidate *candidates = find_candidates(profile, filter);
     const char *name = NULL;
-    for (guint32 kind = 0, most = 0; kind < profile->zone_kinds.len; kind++) {
-        if (candidates[kind].has_zone && candidates[kind].late > most) {
-            most = candidates[kind].late;
+    Candidate best = {0};
+    for (guint32 kind = 0; kind < profile->zone_kinds.len; kind++) {
+        if (candidates[kind].has_zone && candidates[kind].late &&
+            compare_candidates(&candidates[kind], &best) > 0) {
+            best = candidates[kind];
             name = profile->zone_kinds.at[kind].name;
         }
     }
@@ -72,13 +84,13 @@ static void mention_other_loops(VpDiff *diff, const VpFilter *filter, const char
     for (guint32 kind = 0; kind < profile->zone_kinds.len; kind++) {
         const char *name = profile->zone_kinds.at[kind].name;
         if (candidates[kind].has_zone && candidates[kind].late && !g_str_equal(name, loop))
-            g_string_append_printf(others, "%s%s (%u)", others->len ? ", " : "", name,
+            g_string_append_printf(others, "%s%s (%s%u)", others->len ? ", " : "", name,
+                                   candidates[kind].has_punctual ? "" : "all ",
                                    candidates[kind].late);
     }
     if (others->len)
-        VP_DIFF_WARN(diff,
-                     "This is %s, the loop with the most late ticks. Others have some too: %s.",
-                     loop, others->str);
+        VP_DIFF_WARN(diff, "These are the late ticks of %s. Others have some too: %s.", loop,
+                     others->str);
 }
 
 /* A zone of that name may run in other loops' threads too. */

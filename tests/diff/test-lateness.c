@@ -67,6 +67,19 @@ static void test_choosing_the_loop(void)
     g_assert_null(compare(profile, "calm", 0));
 }
 
+static void test_a_loop_that_is_always_late(void)
+{
+    g_autoptr(VpProfile) profile = take_new("cpu-clock", TRUE);
+    take_loop(profile, (TakeLoop){"swamped", 100, 60, NAVIGATE, 2});
+    take_loop(profile, (TakeLoop){"nav", 100, 60, NAVIGATE, 20, 50, NAVIGATE "|main;compact=50"});
+    vp_profile_finish(profile);
+    g_autoptr(VpDiff) diff = compare(profile, NULL, 0);
+    g_assert_cmpstr(diff->loop, ==, "nav");
+    vp_assert_contains(diff->warnings->pdata[0], "swamped (all 100)");
+    g_autoptr(VpDiff) asked = compare(profile, "swamped", 0);
+    vp_assert_contains(asked->refusal, "no punctual ticks");
+}
+
 static void test_waits_that_were_not_recorded(void)
 {
     g_autoptr(VpProfile) profile = rover("cpu-clock", FALSE);
@@ -118,6 +131,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/lateness/a-wait", test_a_wait);
     g_test_add_func("/lateness/choosing-the-loop", test_choosing_the_loop);
+    g_test_add_func("/lateness/always-late", test_a_loop_that_is_always_late);
     g_test_add_func("/lateness/waits-not-recorded", test_waits_that_were_not_recorded);
     g_test_add_func("/lateness/a-late-start", test_a_late_start);
     g_test_add_func("/lateness/cycles-become-time", test_cycles_become_time);
