@@ -4,8 +4,8 @@
 
 enum {
     READ_SIZE = 256 * 1024,
-    /* Beyond this the link waits for whoever reads the text. */
-    MAX_WAITING_TEXT = 16 * 1024 * 1024,
+    /* Beyond this the link waits for whoever takes the text or the skeletons. */
+    MAX_WAITING = 16 * 1024 * 1024,
 };
 
 struct VpPump {
@@ -14,33 +14,40 @@ struct VpPump {
     GThread *thread;
     GCancellable *cancellable;
     guint64 link_bytes;
-    guint64 stored, max_size;
+    guint64 max_size;
     gboolean holds_files, lingers; /* the recorder does, so no end of file will come */
     GError *error;
 
     GMutex mutex; /* for the rest */
     GCond changed;
     gboolean ended;
-    GByteArray *text;
+    guint64 stored;
+    GByteArray *text, *skeletons;
 };
+
+static void hand_over(VpPump *pump, GByteArray *queue, const guint8 *bytes, gsize size)
+{
+    if (!size)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    while (queue->len > MAX_WAITING && !g_cancellable_is_cancelled(pump->cancellable))
+        g_cond_wait(&pump->changed, &pump->mutex);
+    g_byte_array_append(queue, bytes, size);
+}
 
 static void keep_text(VpPump *pump, struct vp_buffer *text)
 {
-    if (!text->size)
-        return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
-    while (pump->text->len > MAX_WAITING_TEXT && !g_cancellable_is_cancelled(pump->cancellable))
-        g_cond_wait(&pump->changed, &pump->mutex);
-    g_byte_array_append(pump->text, text->bytes, text->size);
+    hand_over(pump, pump->text, text->bytes, text->size);
     text->size = 0;
 }
 
-static gboolean store(VpPump *pump, const struct vp_chunk *chunk, GError **error)
+gboolean vp_pump_store(VpPump *pump, const void *chunks, gsize size, GError **error)
 {
-    gsize size = VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk->payload);
-    pump->stored += size;
-    if (pump->stored <= pump->max_size)
-        return vp_spool_append(pump->spool, chunk->payload.at - VP_CHUNK_HEADER_SIZE, size, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
+    if (size <= pump->max_size - pump->stored) {
+        pump->stored += size;
+        return vp_spool_append(pump->spool, chunks, size, error);
+    }
     g_autofree char *limit = g_format_size(pump->max_size);
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
                 "It reached %s, the most that one recording may take of this disk. Record at a "
@@ -57,7 +64,11 @@ static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
     struct vp_chunk chunk;
     while (vp_chunk_next(&stream, &chunk, &text) && !vp_chunk_has_magic(text.bytes, text.size)) {
         keep_text(pump, &text);
-        if (!store(pump, &chunk, error))
+        gsize size = vp_reader_left(&chunk.payload);
+        if (chunk.type == VP_CHUNK_SKELETONS)
+            hand_over(pump, pump->skeletons, chunk.payload.at, size);
+        else if (!vp_pump_store(pump, chunk.payload.at - VP_CHUNK_HEADER_SIZE,
+                                VP_CHUNK_HEADER_SIZE + size, error))
             return FALSE;
         pump->holds_files |= chunk.type == VP_CHUNK_HELD;
         pump->lingers |= pump->holds_files && chunk.type == VP_CHUNK_END;
@@ -104,6 +115,7 @@ VpPump *vp_pump_start(VpRecordSession *session, VpSpool *spool, guint64 max_size
     pump->max_size = max_size;
     pump->cancellable = g_cancellable_new();
     pump->text = g_byte_array_new();
+    pump->skeletons = g_byte_array_new();
     g_mutex_init(&pump->mutex);
     g_cond_init(&pump->changed);
     vp_record_session_ask_to_linger(session);
@@ -119,13 +131,23 @@ gboolean vp_pump_wait(VpPump *pump, gint64 microseconds)
     return pump->ended;
 }
 
-GBytes *vp_pump_take_text(VpPump *pump)
+static GBytes *take(VpPump *pump, GByteArray *queue)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pump->mutex);
     gsize size = 0;
-    guint8 *text = g_byte_array_steal(pump->text, &size);
+    guint8 *bytes = g_byte_array_steal(queue, &size);
     g_cond_signal(&pump->changed);
-    return g_bytes_new_take(text, size);
+    return g_bytes_new_take(bytes, size);
+}
+
+GBytes *vp_pump_take_text(VpPump *pump)
+{
+    return take(pump, pump->text);
+}
+
+GBytes *vp_pump_take_skeletons(VpPump *pump)
+{
+    return take(pump, pump->skeletons);
 }
 
 gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error)
@@ -139,6 +161,7 @@ gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error)
     *link_bytes = pump->link_bytes;
     g_object_unref(pump->cancellable);
     g_byte_array_unref(pump->text);
+    g_byte_array_unref(pump->skeletons);
     g_mutex_clear(&pump->mutex);
     g_cond_clear(&pump->changed);
     g_free(pump);

@@ -17,5 +17,11 @@ gboolean vp_pump_wait(VpPump *pump, gint64 microseconds);
  * shell's complaint. It is here before any later chunk is in the spool, and is never stored. */
 GBytes *vp_pump_take_text(VpPump *pump);
 
+/* The entries of the SKELETONS chunks that have come since the last call. They are left to the
+ * caller to store, and their samples are in the spool. */
+GBytes *vp_pump_take_skeletons(VpPump *pump);
+/* Appends whole chunks to the spool, between the pump's own and within its bound. */
+gboolean vp_pump_store(VpPump *pump, const void *chunks, gsize size, GError **error);
+
 /* Stops and frees the pump. Fails if the link or the spool did. */
 gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error);

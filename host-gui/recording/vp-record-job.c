@@ -9,6 +9,7 @@
 #include "vp-vprof-writer.h"
 
 #define USUAL_MAX_SIZE (G_GUINT64_CONSTANT(8) << 30)
+#define UNUSABLE "The robot's data is unusable: "
 
 enum {
     /* Enough for the recorder's largest backlog on ARM to cross a poor link. */
@@ -140,9 +141,25 @@ static gboolean catch_up(Run *run, GError **error)
         return TRUE;
     run->unusable = TRUE;
     if (!g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOMEM))
-        g_prefix_error(&failure, "The robot's data is unusable: ");
+        g_prefix_error(&failure, UNUSABLE);
     g_propagate_error(error, g_steal_pointer(&failure));
     return FALSE;
+}
+
+/* Skeletons are walked before they are stored, so that the spool grows with the distinct stacks. */
+static gboolean catch_up_with_pump(Run *run, VpPump *pump, VpSkeletonSieve *sieve, GError **error)
+{
+    g_autoptr(GBytes) entries = vp_pump_take_skeletons(pump);
+    if (!catch_up(run, error))
+        return FALSE;
+    if (!g_bytes_get_size(entries))
+        return TRUE;
+    g_autoptr(GBytes) chunks = vp_vprof_reader_sift(run->reader, sieve, entries, error);
+    if (!chunks)
+        g_prefix_error(error, UNUSABLE);
+    return chunks &&
+           vp_pump_store(pump, g_bytes_get_data(chunks, NULL), g_bytes_get_size(chunks), error) &&
+           catch_up(run, error);
 }
 
 /* Adds chunks of our own, once the pump has stopped. They reach the profile even on a full disk. */
@@ -268,6 +285,7 @@ static guint64 choose_max_size(const Run *run)
 static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes, GError **error)
 {
     VpPump *pump = vp_pump_start(session, run->spool, choose_max_size(run));
+    g_autoptr(VpSkeletonSieve) sieve = vp_skeleton_sieve_new();
     gboolean good = TRUE;
     for (gboolean ended = FALSE; good && !ended;) {
         ended = vp_pump_wait(pump, POLL_US);
@@ -277,7 +295,8 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
             vp_record_session_stop(session);
             run->stopped_at = g_get_monotonic_time();
         }
-        good = (ended || check_overdue(run, error)) && catch_up(run, error) &&
+        good = catch_up_with_pump(run, pump, sieve, error) &&
+               (ended || check_overdue(run, error)) &&
                !g_cancellable_set_error_if_cancelled(run->cancellable, error);
         tell_sampling_progress(run);
         /* How a command ended is told after its last words. */

@@ -55,6 +55,32 @@ static void test_a_stack_is_stored_once(void)
                     ==, "true\ntrue\n");
 }
 
+/* It has few stacks, but nearly every sample's skeleton is new, and takes over 500 bytes. */
+static void test_moving_pointers_are_not_stored(void)
+{
+    if (!vp_test_can_record())
+        return;
+    run("cat >parser.c <<'E'\n"
+        "#include <time.h>\n"
+        "int descend(long *at, int n) {\n"
+        "  if (n) return descend(at, n - 1) + 1;\n"
+        "  for (int i = 0; i < 50000; i++) *at += i;\n"
+        "  return 0;\n"
+        "}\n"
+        "int main(void) {\n"
+        "  long items[2000] = {0};\n"
+        "  while (clock() < 700000)\n"
+        "    for (int i = 0; i < 2000; i++) descend(items + i, 100);\n"
+        "}\nE\n"
+        "gcc parser.c -o parser");
+    g_assert_cmpstr(run(RECORD "--stack-size 32768 -- sh -c './parser; sleep 1; cp " UNSAVED
+                               " unsaved.vprof'"
+                               " 2>log; vicprof info --json unsaved.vprof 2>log |"
+                               "jq --argjson size $(stat -c %s unsaved.vprof) '.samples > 500,"
+                               " .complete_stacks > 0.9, $size < 200000 + 25 * .samples'"),
+                    ==, "true\ntrue\ntrue\n");
+}
+
 static void test_a_quoted_assignment(void)
 {
     if (!vp_test_can_record())
@@ -87,6 +113,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/privacy/nor-with-raw-stacks", "--raw-stacks --ssh-key=id_of_mine",
                          test_no_file_holds_a_secret);
     g_test_add_func("/privacy/a-stack-is-stored-once", test_a_stack_is_stored_once);
+    g_test_add_func("/privacy/moving-pointers-are-not-stored", test_moving_pointers_are_not_stored);
     g_test_add_func("/privacy/a-quoted-assignment", test_a_quoted_assignment);
     g_test_add_func("/privacy/an-export-can-be-finished-later",
                     test_an_export_can_be_finished_later);

@@ -1,7 +1,7 @@
 /* Copies a stored .vprof, with no more of its stacks than later walks can use. */
 #include "vp-command-line.h"
 #include "vp-limits.h"
-#include "vp-skeleton-writer.h"
+#include "vp-skeleton-sieve.h"
 #include "vp-vprof-file.h"
 #include "vp-vprof-private.h"
 #include "vp-vprof-writer.h"
@@ -9,9 +9,7 @@
 typedef struct {
     VpVprofReader *reader;
     GArray *finished; /* a byte for each sample */
-    VpSkeletons skeletons;
-    GArray *numbers; /* of guint32, by skeleton: its number in the copy, or 0 */
-    struct vp_skeleton_writer *skeleton_writer;
+    VpSkeletonSieve *sieve;
     struct vp_skeleton *skeleton; /* the one at hand */
     VpVprofWriter writer;
 } Copy;
@@ -19,9 +17,7 @@ typedef struct {
 static void copy_clear(Copy *copy)
 {
     g_array_unref(copy->finished);
-    vp_skeletons_clear(&copy->skeletons);
-    g_array_unref(copy->numbers);
-    vp_skeleton_writer_free(copy->skeleton_writer);
+    vp_skeleton_sieve_free(copy->sieve);
     g_free(copy->skeleton);
     vp_vprof_writer_clear(&copy->writer);
 }
@@ -41,60 +37,15 @@ static void survey_walks(Copy *copy, GBytes *bytes)
                 continue;
             if (sample >= copy->finished->len)
                 g_array_set_size(copy->finished, sample + 1);
-            /* A walk that has used up its copy can get no more from it. */
-            copy->finished->data[sample] =
-                end == VP_WALK_WHOLE || end == VP_WALK_COPY_TOO_SMALL || end == VP_WALK_TOO_DEEP;
+            copy->finished->data[sample] = vp_walk_end_is_final(end);
         }
     }
 }
 
-static gboolean is_finished(const Copy *copy, guint64 sample)
+static gboolean is_finished(gpointer data, guint64 sample)
 {
+    const Copy *copy = data;
     return sample < copy->finished->len && copy->finished->data[sample];
-}
-
-static struct vp_buffer *skeleton_entry(Copy *copy)
-{
-    return vp_vprof_entry(&copy->writer, VP_CHUNK_SKELETONS);
-}
-
-/* Its table never fills, so its numbers stay good until the next call. */
-static void start_afresh(Copy *copy)
-{
-    vp_skeletons_empty(&copy->skeletons);
-    g_array_set_size(copy->numbers, 0);
-    vp_skeleton_writer_free(copy->skeleton_writer);
-    if (!(copy->skeleton_writer = vp_skeleton_writer_new(G_MAXUINT32)))
-        g_error("failed to allocate a table of stacks");
-}
-
-static void copy_unfinished_uses(Copy *copy)
-{
-    VpSkeletons *skeletons = &copy->skeletons;
-    g_array_set_size(copy->numbers, skeletons->tops.len);
-    for (guint32 i = 0; i < skeletons->uses.len; i++) {
-        VpSkeletonUse use = skeletons->uses.at[i];
-        guint32 *number = &g_array_index(copy->numbers, guint32, use.top);
-        if (is_finished(copy, use.sample))
-            continue;
-        if (!*number) {
-            vp_skeletons_get(skeletons, use.top, copy->skeleton);
-            *number = vp_skeleton_writer_define(copy->skeleton_writer, copy->skeleton,
-                                                ~(guint64)use.top, skeleton_entry(copy));
-        }
-        vp_skeleton_writer_use(copy->skeleton_writer, *number, use.sample, skeleton_entry(copy));
-    }
-    skeletons->uses.len = 0;
-}
-
-static void sift_skeletons(Copy *copy, struct vp_reader payload)
-{
-    while (vp_reader_left(&payload) &&
-           !vp_skeletons_decode(&copy->skeletons, &payload, VP_MAX_SAMPLES)) {
-        copy_unfinished_uses(copy);
-        if (vp_skeletons_are_spent(&copy->skeletons))
-            start_afresh(copy);
-    }
 }
 
 /* No skeleton serves two of these samples, as nothing here tells whether the mappings changed. */
@@ -106,13 +57,9 @@ static void sift_raw_stacks(Copy *copy, struct vp_reader payload)
         if (payload.failed || raw.sample >= draft->samples.len || is_finished(copy, raw.sample))
             continue;
         const VpSample *sample = &draft->samples.at[raw.sample];
-        if (!vp_resolver_take_skeleton(copy->reader->resolver,
-                                       draft->threads.at[sample->thread].pid, sample->time_ns,
-                                       &raw.state, &raw.stack, copy->skeleton))
-            continue;
-        guint32 number = vp_skeleton_writer_define(copy->skeleton_writer, copy->skeleton,
-                                                   raw.sample, skeleton_entry(copy));
-        vp_skeleton_writer_use(copy->skeleton_writer, number, raw.sample, skeleton_entry(copy));
+        if (vp_resolver_take_skeleton(copy->reader->resolver, draft->threads.at[sample->thread].pid,
+                                      sample->time_ns, &raw.state, &raw.stack, copy->skeleton))
+            vp_skeleton_sieve_add(copy->sieve, raw.sample, copy->skeleton, &copy->writer);
     }
 }
 
@@ -128,7 +75,9 @@ static void sift_facts(Copy *copy, struct vp_reader payload)
 static GBytes *sift(Copy *copy, const struct vp_chunk *chunk)
 {
     if (chunk->type == VP_CHUNK_SKELETONS)
-        sift_skeletons(copy, chunk->payload);
+        vp_skeleton_sieve_pass(copy->sieve, chunk->payload, VP_MAX_SAMPLES,
+                               &(VpSieveJudge){.is_finished = is_finished, .data = copy},
+                               &copy->writer);
     else if (chunk->type == VP_CHUNK_STACKS)
         sift_raw_stacks(copy, chunk->payload);
     else if (chunk->type == VP_CHUNK_INFO)
@@ -153,10 +102,9 @@ gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, VpVprofReader *reader,
     g_auto(Copy) copy = {
         .reader = reader,
         .finished = g_array_new(FALSE, TRUE, 1),
-        .numbers = g_array_new(FALSE, TRUE, sizeof(guint32)),
+        .sieve = vp_skeleton_sieve_new(),
         .skeleton = g_new(struct vp_skeleton, 1),
     };
-    start_afresh(&copy);
     survey_walks(&copy, content);
     survey_walks(&copy, appendix);
 

@@ -18,6 +18,12 @@ typedef struct {
     enum vp_walk_end end;
 } VpWalked;
 
+/* A walk that has used up its copy can get no more from it. */
+static inline gboolean vp_walk_end_is_final(guint64 end)
+{
+    return end == VP_WALK_WHOLE || end == VP_WALK_COPY_TOO_SMALL || end == VP_WALK_TOO_DEEP;
+}
+
 /* The tables turn the stream's numbers into the resolver's ids. */
 struct VpVprofReader {
     VpResolver *resolver;

@@ -4,6 +4,7 @@
 
 #include "vp-chunk.h"
 #include "vp-resolver.h"
+#include "vp-skeleton-sieve.h"
 
 typedef struct VpVprofReader VpVprofReader;
 
@@ -18,6 +19,12 @@ gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chun
 /* The memory that it takes to finish, as in vp-memory-need.h, and first to take `next` unless that
  * is NULL. */
 guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk *next);
+
+/* The chunks to store for a recorder's next SKELETONS entries, whose samples have been taken. Of
+ * the skeletons that lead to one finished stack they keep the first, as the rest differ only in
+ * pointers that no walk follows. */
+GBytes *vp_vprof_reader_sift(VpVprofReader *reader, VpSkeletonSieve *sieve, GBytes *entries,
+                             GError **error);
 
 /* Holds all that has been read. */
 VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader);

@@ -60,6 +60,14 @@ static VpWalked walk(VpVprofReader *reader, const VpSample *sample,
     return walked;
 }
 
+static VpWalked walk_skeleton(VpVprofReader *reader, const VpSample *sample,
+                              const struct vp_skeleton *skeleton)
+{
+    g_autofree guint8 *bytes = g_malloc(VP_SKELETON_MAX_SIZE);
+    struct vp_walk_stack stack = vp_skeleton_flesh_out(skeleton, bytes);
+    return walk(reader, sample, &skeleton->state, &stack);
+}
+
 static void keep_if_better(VpVprofReader *reader, guint32 number, VpWalked walked)
 {
     VpSample *sample = &reader->draft->samples.at[number];
@@ -105,7 +113,6 @@ void vp_vprof_finish_walks(VpVprofReader *reader)
     while (reader->walked.len < skeletons->tops.len)
         vp_table_add(reader->walked, ((VpWalked){VP_NONE}));
     g_autofree struct vp_skeleton *skeleton = g_new(struct vp_skeleton, 1);
-    g_autofree guint8 *bytes = g_malloc(VP_SKELETON_MAX_SIZE);
 
     guint32 done = 0;
     for (; done < skeletons->uses.len && !g_cancellable_is_cancelled(reader->cancellable); done++) {
@@ -117,11 +124,37 @@ void vp_vprof_finish_walks(VpVprofReader *reader)
             continue;
         if (walked->node == VP_NONE) {
             vp_skeletons_get(skeletons, use.top, skeleton);
-            struct vp_walk_stack stack = vp_skeleton_flesh_out(skeleton, bytes);
-            *walked = walk(reader, sample, &skeleton->state, &stack);
+            *walked = walk_skeleton(reader, sample, skeleton);
         }
         keep_if_better(reader, use.sample, *walked);
     }
     if (done == skeletons->uses.len)
         skeletons->uses.len = 0;
+}
+
+/* The process is part of it, as a skeleton is walked among the mappings of its first sample. */
+static guint64 name_final_walk(gpointer data, guint32 number, const struct vp_skeleton *skeleton)
+{
+    VpVprofReader *reader = data;
+    const VpSample *sample = &reader->draft->samples.at[number];
+    if (vp_resolver_node_count(reader->resolver) >= VP_MAX_STACKS)
+        return 0;
+    VpWalked walked = walk_skeleton(reader, sample, skeleton);
+    guint64 pid = (guint32)reader->draft->threads.at[sample->thread].pid;
+    return vp_walk_end_is_final(walked.end)
+               ? pid << 36 | (guint64)walked.end << 32 | (walked.node + 1)
+               : 0;
+}
+
+GBytes *vp_vprof_reader_sift(VpVprofReader *reader, VpSkeletonSieve *sieve, GBytes *entries,
+                             GError **error)
+{
+    g_auto(VpVprofWriter) writer = {0};
+    const char *problem =
+        vp_skeleton_sieve_pass(sieve, vp_vprof_reader_of(entries), reader->draft->samples.len,
+                               &(VpSieveJudge){.walk = name_final_walk, .data = reader}, &writer);
+    if (!problem)
+        return vp_vprof_writer_steal(&writer);
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, problem);
+    return NULL;
 }
