@@ -38,7 +38,7 @@ static void append_button(GtkWidget *banner, GtkWidget *button)
     gtk_widget_set_valign(button, GTK_ALIGN_CENTER);
     g_signal_connect_object(button, "clicked", G_CALLBACK(dismiss), banner,
                             G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-    gtk_box_append(GTK_BOX(banner), button);
+    gtk_box_append(GTK_BOX(gtk_widget_get_last_child(banner)), button);
 }
 
 static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWidget *button)
@@ -55,6 +55,9 @@ static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWi
                                 "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", 4,
                                 "ellipsize", PANGO_ELLIPSIZE_END, "selectable", TRUE, "can-focus",
                                 FALSE, NULL));
+    /* Beside a label that wraps, their unequal baselines would give the banner two least heights.
+     */
+    gtk_box_append(GTK_BOX(banner), gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12));
     if (button)
         append_button(banner, button);
     GtkWidget *close = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
