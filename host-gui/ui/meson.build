@@ -50,6 +50,7 @@ app_sources = files(
   'widgets/vp-output-view.c',
   'widgets/vp-picker.c',
   'widgets/vp-recording-picker.c',
+  'widgets/vp-text-scroller.c',
 )
 
 app_resources = gnome.compile_resources('vp-resources', 'vp.gresource.xml', c_name: 'vp')

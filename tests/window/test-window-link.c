@@ -83,6 +83,17 @@ static char *record_script(const char *script)
     return text;
 }
 
+static gboolean shows_end_of_output(void)
+{
+    GtkTextView *view = vp_find_type(GTK_TYPE_TEXT_VIEW);
+    GtkTextIter end;
+    GdkRectangle place, in_view;
+    gtk_text_buffer_get_end_iter(gtk_text_view_get_buffer(view), &end);
+    gtk_text_view_get_iter_location(view, &end, &place);
+    gtk_text_view_get_visible_rect(view, &in_view);
+    return place.y >= in_view.y && place.y < in_view.y + in_view.height;
+}
+
 static void read_output_and_close(void)
 {
     g_autofree char *all = record_script("echo '<b>out'; printf '\\033[31merr\\033[m\\t\\377' >&2");
@@ -110,9 +121,22 @@ static void read_output_and_close(void)
     vp_until(!gtk_window_get_transient_for(dialog));
 }
 
+/* Under a banner with a button, whose height GTK checks once the output shares the window. */
+static void read_last_words(void)
+{
+    /* As users have it. An animated scroll misses a line that moves. */
+    g_object_set(gtk_settings_get_default(), "gtk-enable-animations", TRUE, NULL);
+    vp_see("Recover");
+    g_free(record_script("for i in $(seq 100); do seq 700; sleep 0.01; done; echo failed; exit 2"));
+    vp_see("*exited with status 2*");
+    vp_settle();
+    vp_until(shows_end_of_output());
+}
+
 static void test_output_and_closing(void)
 {
     vp_drive_fresh(read_output_and_close, "--robot", "local");
+    vp_drive_again(read_last_words, "--robot", "local");
 }
 
 static void break_files(void)

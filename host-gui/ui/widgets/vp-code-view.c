@@ -1,10 +1,9 @@
 #include "vp-code-view.h"
 
 #include "vp-cost-gutter.h"
+#include "vp-text-scroller.h"
 #include "vp-text.h"
 #include "vp-widget.h"
-
-#include <math.h>
 
 enum {
     BEFORE_LINE_NUMBERS = GTK_SOURCE_VIEW_GUTTER_POSITION_LINES - 1,
@@ -13,23 +12,15 @@ enum {
     FILL_PRIORITY = GTK_TEXT_VIEW_PRIORITY_VALIDATE - 1,
 };
 
-typedef enum {
-    SCROLL_NONE,
-    SCROLL_INTO_VIEW,
-    SCROLL_TO_MIDDLE,
-} Scroll;
-
 struct _VpCodeView {
     AdwBin parent;
     VpListing *listing;
     VpCostGutter *gutter;
     GtkTextTag *marked_tag;
     GtkTextTag *note_tag;
-    GtkTextMark *scroll_mark;
-    Scroll scroll;  /* what is yet to be done to show that mark */
-    guint scroller; /* the tick callback that does it */
-    gsize filled;   /* how much of the listing's text is in the buffer */
-    guint filler;   /* the idle source that adds the rest */
+    VpTextScroller *scroller;
+    gsize filled; /* how much of the listing's text is in the buffer */
+    guint filler; /* the idle source that adds the rest */
 
     GtkStack *stack;
     GtkLabel *gutter_heading;
@@ -167,58 +158,6 @@ static guint cursor_index(VpCodeView *self)
     return gtk_text_iter_get_line(&cursor);
 }
 
-/* Returns whether the mark's line was in place already. */
-static gboolean approach_mark(VpCodeView *self)
-{
-    GtkTextView *view = GTK_TEXT_VIEW(self->view);
-    GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment(GTK_SCROLLABLE(view));
-    GtkTextIter place;
-    int y, height;
-    gtk_text_buffer_get_iter_at_mark(self->buffer, &place, self->scroll_mark);
-    gtk_text_view_get_line_yrange(view, &place, &y, &height);
-    if (height == 0) {
-        /* This has the lines around it measured first. */
-        gtk_text_view_scroll_mark_onscreen(view, self->scroll_mark);
-        return FALSE;
-    }
-    double page = gtk_adjustment_get_page_size(adjustment);
-    double before = gtk_adjustment_get_value(adjustment);
-    gtk_adjustment_set_value(adjustment,
-                             self->scroll == SCROLL_TO_MIDDLE
-                                 ? round(y - 0.4 * page)
-                                 : round(CLAMP(before, y - 0.8 * page, y - 0.2 * page)));
-    return gtk_adjustment_get_value(adjustment) == before &&
-           y + height <= gtk_adjustment_get_upper(adjustment);
-}
-
-/* GtkTextView's own scrolling misses when it is asked before it has a size, and when lines are
- * measured during its animation. So the place is corrected at every frame until it holds. */
-static gboolean keep_scrolling(GtkWidget *view, GdkFrameClock *clock, gpointer data)
-{
-    VpCodeView *self = data;
-    if (gtk_widget_get_mapped(view)) {
-        if (gtk_widget_get_height(view) == 0 || !approach_mark(self))
-            return G_SOURCE_CONTINUE;
-        self->scroll = SCROLL_NONE;
-    }
-    self->scroller = 0;
-    return G_SOURCE_REMOVE;
-}
-
-static void resume_scrolling(VpCodeView *self)
-{
-    if (self->scroll && !self->scroller)
-        self->scroller =
-            gtk_widget_add_tick_callback(GTK_WIDGET(self->view), keep_scrolling, self, NULL);
-}
-
-static void scroll_to(VpCodeView *self, const GtkTextIter *place, Scroll scroll)
-{
-    gtk_text_buffer_move_mark(self->buffer, self->scroll_mark, place);
-    self->scroll = scroll;
-    resume_scrolling(self);
-}
-
 static void go_to_hot_line(VpCodeView *self, guint rank)
 {
     const GArray *hot = self->listing->hot_lines;
@@ -226,7 +165,7 @@ static void go_to_hot_line(VpCodeView *self, guint rank)
     gtk_text_buffer_get_iter_at_line(self->buffer, &place,
                                      hot->len ? (int)g_array_index(hot, guint, rank) : 0);
     gtk_text_buffer_place_cursor(self->buffer, &place);
-    scroll_to(self, &place, SCROLL_TO_MIDDLE);
+    vp_text_scroller_show(self->scroller, &place, VP_SCROLL_TO_MIDDLE);
 }
 
 void vp_code_view_go_to_hottest(VpCodeView *self)
@@ -271,7 +210,7 @@ void vp_code_view_mark_source_line(VpCodeView *self, guint source_line)
         }
     }
     if (hottest)
-        scroll_to(self, &start, SCROLL_INTO_VIEW);
+        vp_text_scroller_show(self->scroller, &start, VP_SCROLL_INTO_VIEW);
 }
 
 static void on_cursor_moved(VpCodeView *self)
@@ -335,12 +274,9 @@ static void vp_code_view_init(VpCodeView *self)
     gtk_source_gutter_insert(gtk_source_view_get_gutter(self->view, GTK_TEXT_WINDOW_LEFT),
                              GTK_SOURCE_GUTTER_RENDERER(self->gutter), BEFORE_LINE_NUMBERS);
 
-    GtkTextIter start;
-    gtk_text_buffer_get_start_iter(self->buffer, &start);
-    self->scroll_mark = gtk_text_buffer_create_mark(self->buffer, NULL, &start, TRUE);
+    self->scroller = vp_text_scroller_attach(GTK_TEXT_VIEW(self->view));
     self->marked_tag = gtk_text_buffer_create_tag(self->buffer, "marked", NULL);
     self->note_tag = gtk_text_buffer_create_tag(self->buffer, "note", NULL);
-    vp_connect(self->view, "map", resume_scrolling, self);
     vp_connect(adw_style_manager_get_default(), "notify::dark", follow_style, self);
     follow_style(self);
 }

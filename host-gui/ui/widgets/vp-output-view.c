@@ -1,12 +1,13 @@
 #include "vp-output-view.h"
 
+#include "vp-text-scroller.h"
 #include "vp-widget.h"
 
 struct _VpOutputView {
     AdwBin parent;
     GtkExpander *expander;
     GtkTextView *text;
-    GtkTextMark *last_line;
+    VpTextScroller *scroller;
 };
 
 G_DEFINE_FINAL_TYPE(VpOutputView, vp_output_view, ADW_TYPE_BIN)
@@ -28,8 +29,7 @@ static void append(VpOutputView *self, const char *text, gboolean after_gap)
     gtk_text_buffer_get_end_iter(buffer, &end);
     gtk_text_buffer_insert(buffer, &end, text, -1);
     gtk_text_iter_set_line_offset(&end, 0);
-    gtk_text_buffer_move_mark(buffer, self->last_line, &end);
-    gtk_text_view_scroll_mark_onscreen(self->text, self->last_line);
+    vp_text_scroller_show(self->scroller, &end, VP_SCROLL_TO_MIDDLE);
     gtk_widget_set_visible(GTK_WIDGET(self), TRUE);
 }
 
@@ -53,9 +53,6 @@ static void vp_output_view_class_init(VpOutputViewClass *class)
 static void vp_output_view_init(VpOutputView *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->text);
-    gtk_text_buffer_set_enable_undo(buffer, FALSE);
-    GtkTextIter start;
-    gtk_text_buffer_get_start_iter(buffer, &start);
-    self->last_line = gtk_text_buffer_create_mark(buffer, NULL, &start, TRUE);
+    gtk_text_buffer_set_enable_undo(gtk_text_view_get_buffer(self->text), FALSE);
+    self->scroller = vp_text_scroller_attach(self->text);
 }
