@@ -91,18 +91,20 @@ static void test_a_quoted_assignment(void)
                     ==, "a.vprof\nb.vprof\n");
 }
 
-/* The program is gone when the recording ends, so only its later return can finish the walks. */
+/* The program's file is gone when it runs, so only its later return can finish the walks. */
 static void test_an_export_can_be_finished_later(void)
 {
     if (!vp_test_can_record())
         return;
     compile_vault();
-    g_assert_cmpstr(run(RECORD "--no-collect -- sh -c './vault 200; mkdir later; mv vault later'"
-                               " 2>log; vicprof export profile.vprof -o sent.vprof 2>log;"
-                               "mkdir none; for symfs in none later; do"
-                               " vicprof info --json sent.vprof --symfs $symfs |"
-                               " jq '.complete_stacks > 0.9'; done 2>log"),
-                    ==, "false\ntrue\n");
+    g_assert_cmpstr(
+        run(RECORD "--no-collect -- sh -c 'mkdir later; cp vault later; exec 3<vault; rm vault;"
+                   " /proc/self/fd/3 200'"
+                   " 2>log; vicprof export profile.vprof -o sent.vprof 2>log;"
+                   "mkdir none; for symfs in none later; do"
+                   " vicprof info --json sent.vprof --symfs $symfs |"
+                   " jq '.complete_stacks > 0.9'; done 2>log"),
+        ==, "false\ntrue\n");
 }
 
 int main(int argc, char **argv)
