@@ -14,19 +14,17 @@ take() {
 for ((i = 0; i < repeats; i++)); do take "same-$i.vprof" 0; done
 for ((i = 0; i < dearer; i++)); do take "dearer-$i.vprof" 30; done
 
-# The program runs flat out for a set time, so its cost per run is only the CPU time that it was given.
 pairs=0 false_alarms=0 found=0
 for ((i = 0; i < repeats; i++)); do
     for ((j = i + 1; j < repeats; j++)); do
         pairs=$((pairs + 1))
-        vicprof diff "same-$i.vprof" "same-$j.vprof" --per share --json >diff.json 2>/dev/null
+        vicprof diff "same-$i.vprof" "same-$j.vprof" --json >diff.json 2>/dev/null
         if jq -e 'any(.functions[]; .beyond_noise)' diff.json >/dev/null; then
             false_alarms=$((false_alarms + 1))
         fi
     done
     for ((j = 0; j < dearer; j++)); do
-        vicprof diff "same-$i.vprof" "dearer-$j.vprof" --per share --fail-above 10 \
-            >diff.txt 2>/dev/null || true
+        vicprof diff "same-$i.vprof" "dearer-$j.vprof" --fail-above 10 >diff.txt 2>/dev/null || true
         if grep -q 'FAIL.*work::Budgeted' diff.txt; then found=$((found + 1)); fi
     done
 done
