@@ -127,6 +127,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpDiff, vp_diff_unref)
 guint vp_diff_count_changes(const VpDiff *diff);
 /* How figures are shown. The name is such as "milliseconds of cpu-clock per run"; free it. */
 char *vp_diff_describe_unit(const VpDiff *diff, double *factor);
+/* Whether a cost is how long one run or tick took. */
+static inline gboolean vp_diff_gives_durations(const VpDiff *diff)
+{
+    return diff->is_time && (diff->per == VP_PER_RUN || diff->per == VP_PER_TICK);
+}
 /* A sentence on what was taken out as the machine's speed, or NULL. */
 char *vp_diff_describe_machine(const VpDiff *diff);
 /* A sentence on the causes, or NULL. */

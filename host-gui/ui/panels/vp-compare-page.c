@@ -56,7 +56,10 @@ static char *describe_unit(const VpDiff *diff)
     g_autofree char *machine = fabs(diff->machine.slowness - 1) >= NOTABLE_CORRECTION
                                    ? vp_diff_describe_machine(diff)
                                    : NULL;
-    g_string_append_printf(text, "Compared in %s. %s", printable, machine ?: "");
+    gboolean in_unit = vp_diff_gives_durations(diff) || diff->per == VP_PER_SHARE;
+    g_string_append_printf(text, "Compared in %s%s. %s", printable,
+                           in_unit ? "" : ", and shown as shares of the baseline's total",
+                           machine ?: "");
     return g_strchomp(g_string_free(text, FALSE));
 }
 

@@ -252,7 +252,7 @@ void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded)
 
 gboolean vp_rows_show_times(const VpRows *rows)
 {
-    return rows->diff->is_time && (rows->diff->per == VP_PER_RUN || rows->diff->per == VP_PER_TICK);
+    return vp_diff_gives_durations(rows->diff);
 }
 
 /* Both sides' shares are of the baseline's whole, so that they can be compared. */
