@@ -10,6 +10,11 @@
  * at all. So a correction is itself in doubt, by this standard deviation. */
 #define DOUBT_PER_CORRECTION 0.5
 #define MOST_DOUBT 0.03
+/* A core that has just woken for the recorder is slow for a moment, which the program hardly feels:
+ * on an idle EPYC by 25%, in most calibrations. So those that are this much slower than the fast
+ * ones are left out, where the rest agree within that standard deviation. */
+#define JUST_WOKEN 1.12
+#define STEADY 0.02
 /* With this much of a core idle, a thread seldom waits for one. */
 #define ROOM 0.25
 
@@ -34,10 +39,14 @@ static void add_value(Moments *moments, double value, double weight)
     moments->squares += weight * value * value;
 }
 
+static double relative_variance(Moments moments)
+{
+    return MAX(moments.squares * moments.weight / (moments.sum * moments.sum) - 1, 0);
+}
+
 static double variance_of_mean(Moments moments, guint readings)
 {
-    double scatter = moments.squares * moments.weight / (moments.sum * moments.sum) - 1;
-    return MAX(scatter, 0) * (1.0 / readings + LASTING_PART);
+    return relative_variance(moments) * (1.0 / readings + LASTING_PART);
 }
 
 static gboolean is_of_kind(const VpProfile *profile, const VpReading *reading,
@@ -118,6 +127,15 @@ static GArray *list_calibrations(const VpSelection *selection, gboolean in_range
 }
 
 /* The outermost readings count as their neighbours do, so that one stall decides nothing. */
+static Moments trimmed_moments(const gint64 *sorted, guint count)
+{
+    guint trimmed = MAX(count / TRIMMED_PART, count > FEWEST_READINGS);
+    Moments moments = {0};
+    for (guint i = 0; i < count; i++)
+        add_value(&moments, (double)sorted[CLAMP(i, trimmed, count - 1 - trimmed)], 1);
+    return moments;
+}
+
 static Estimate estimate_by_calibration(const VpSelection *selection)
 {
     g_autoptr(GArray) values = list_calibrations(selection, TRUE);
@@ -128,13 +146,15 @@ static Estimate estimate_by_calibration(const VpSelection *selection)
     if (values->len < FEWEST_READINGS)
         return (Estimate){0};
     g_array_sort(values, compare_values);
-    guint trimmed = MAX(values->len / TRIMMED_PART, values->len > FEWEST_READINGS);
-    Moments moments = {0};
-    for (guint i = 0; i < values->len; i++)
-        add_value(
-            &moments,
-            (double)g_array_index(values, gint64, CLAMP(i, trimmed, values->len - 1 - trimmed)), 1);
-    return (Estimate){moments.sum / moments.weight, variance_of_mean(moments, values->len)};
+    const gint64 *sorted = &g_array_index(values, gint64, 0);
+    guint count = values->len, awake = count;
+    while ((double)sorted[awake - 1] > JUST_WOKEN * (double)sorted[count / TRIMMED_PART])
+        awake--;
+    if (awake >= FEWEST_READINGS &&
+        relative_variance(trimmed_moments(sorted, awake)) < STEADY * STEADY)
+        count = awake;
+    Moments moments = trimmed_moments(sorted, count);
+    return (Estimate){moments.sum / moments.weight, variance_of_mean(moments, count)};
 }
 
 VpMachine vp_machine_compare(const VpSelection *before, const VpSelection *after)

@@ -307,6 +307,20 @@ static void test_an_unsteady_machine_is_noise(void)
     g_assert_cmpuint(vp_diff_count_changes(diff), ==, 0);
 }
 
+static void test_slow_awakenings_are_no_noise(void)
+{
+    VpProfile *sides[] = {batch(JOB, "exit 0"), batch(JOB_A_FIFTH_DEARER, "exit 0")};
+    for (guint side = 0; side < G_N_ELEMENTS(sides); side++) {
+        take_readings(sides[side], VP_TRACK_CALIBRATION, 2400, 1);
+        for (guint32 i = 0; i < sides[side]->readings.len; i++)
+            if ((i % 3 == 0) != side)
+                sides[side]->readings.at[i].value = 3000;
+    }
+    g_autoptr(VpDiff) diff = take_compare(sides[0], sides[1]);
+    g_assert_cmpfloat_with_epsilon(diff->machine.slowness, 1, 0.001);
+    assert_gate(diff, 10, "see and * grew*");
+}
+
 /* It has a core's whole time, however fast that is. */
 static void test_flat_out_on_a_faster_machine(void)
 {
@@ -335,6 +349,7 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/a-longer-recording", test_a_longer_recording_is_no_hang);
     g_test_add_func("/zones/never-starts", test_a_loop_that_never_starts_fails);
     g_test_add_func("/zones/a-crowded-machine", test_a_crowded_machine);
+    g_test_add_func("/machine/slow-awakenings", test_slow_awakenings_are_no_noise);
     g_test_add_func("/machine/only-it-is-taken-out", test_only_the_machine_is_taken_out);
     g_test_add_func("/machine/counts-and-waits", test_counts_and_waits_are_not_corrected);
     g_test_add_func("/machine/unsteady", test_an_unsteady_machine_is_noise);

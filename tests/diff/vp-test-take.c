@@ -2,6 +2,8 @@
 
 #include "vp-perf-names.h"
 
+#include <math.h>
+
 enum {
     PERIOD_NS = 100 * 1000,
     WAITS = 1, /* the event */
@@ -108,7 +110,8 @@ void take_readings(VpProfile *take, enum vp_track_kind kind, double value, doubl
     guint32 track = vp_profile_add_track(take, &(VpTrack){kind});
     for (guint i = 0; i < READINGS; i++)
         vp_profile_add_reading(take, &(VpReading){TAKE_START + i * 200 * MILLISECOND,
-                                                  (gint64)(value * (i % 2 ? wobble : 1)), track});
+                                                  (gint64)(value * pow(wobble, 2.0 * i / READINGS)),
+                                                  track});
 }
 
 VpProfile *take_of(TakeLoop loop, const char *command_end)
