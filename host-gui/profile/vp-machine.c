@@ -148,7 +148,8 @@ static Estimate estimate_by_calibration(const VpSelection *selection)
     g_array_sort(values, compare_values);
     const gint64 *sorted = &g_array_index(values, gint64, 0);
     guint count = values->len, awake = count;
-    while ((double)sorted[awake - 1] > JUST_WOKEN * (double)sorted[count / TRIMMED_PART])
+    gint64 fast = sorted[count / TRIMMED_PART];
+    while ((double)sorted[awake - 1] > JUST_WOKEN * (double)fast)
         awake--;
     if (awake >= FEWEST_READINGS &&
         relative_variance(trimmed_moments(sorted, awake)) < STEADY * STEADY)

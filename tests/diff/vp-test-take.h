@@ -25,7 +25,8 @@ typedef struct {
 VpProfile *take_new(const char *event, gboolean with_waits);
 /* Adds a thread. */
 void take_loop(VpProfile *take, TakeLoop loop);
-/* Readings of core 0 or of the calibration, every 0.2 s. They rise from `value` by `wobble` twice. */
+/* Readings of core 0 or of the calibration, every 0.2 s, rising from `value` by `wobble` squared.
+ */
 void take_readings(VpProfile *take, enum vp_track_kind kind, double value, double wobble);
 
 /* A recording of cpu-clock with one thread. `command_end` may be NULL. */
