@@ -57,9 +57,9 @@ static char *describe_unit(const VpDiff *diff)
                                    ? vp_diff_describe_machine(diff)
                                    : NULL;
     gboolean in_unit = vp_diff_gives_durations(diff) || diff->per == VP_PER_SHARE;
-    g_string_append_printf(text, "Compared in %s%s. %s", printable,
-                           in_unit ? "" : ", and shown as shares of the baseline's total",
-                           machine ?: "");
+    g_string_append_printf(text, "%s in %s. %s",
+                           in_unit ? "Compared" : "Shown as shares of the baseline, and compared",
+                           printable, machine ?: "");
     return g_strchomp(g_string_free(text, FALSE));
 }
 
