@@ -15,9 +15,8 @@ add_project_arguments(
 )
 
 subdir('shared')
-
+subdir('device')
 if get_option('side') == 'device'
-  subdir('device')
   subdir_done()
 endif
 
@@ -35,7 +34,7 @@ math_dep = cc.find_library('m')
 gnome = import('gnome')
 
 subdir('cross')
-subdir('device/zones')
+subdir('io')
 subdir('adb')
 subdir('host-gui')
 subdir('packaging')

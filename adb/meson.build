@@ -1,15 +1,14 @@
 adb_sources = files(
   'vp-adb-connection.c', 'vp-adb-device.c', 'vp-adb-handshake.c', 'vp-adb-key.c',
   'vp-adb-listing.c', 'vp-adb-message.c', 'vp-adb-server.c', 'vp-adb-shell.c', 'vp-adb-sync.c',
-  'vp-adb-usb.c', 'vp-command.c', 'vp-deadline.c', 'vp-download.c', 'vp-printable.c',
-  'vp-socket-stream.c', 'vp-stream.c',
+  'vp-adb-usb.c',
 )
 crypto_dep = dependency('libcrypto', version: '>= 3.0', include_type: 'system')
 usb_dep = dependency('libusb-1.0', include_type: 'system')
 
 adb_dep = declare_dependency(
   link_with: static_library('vp-adb', adb_sources,
-    dependencies: [gio_dep, shared_dep, crypto_dep, usb_dep]),
+    dependencies: [io_dep, shared_dep, crypto_dep, usb_dep]),
   include_directories: include_directories('.'),
-  dependencies: gio_dep,
+  dependencies: io_dep,
 )

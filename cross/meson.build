@@ -28,14 +28,15 @@ foreach cpu, machine_options : recorder_machines
 endforeach
 
 # The robot's build of the zones library and of ezp_control, which its recorder's build has made.
-armv7_zones_files = {'libvicprof-zones.a': 'rw-r--r--', 'libezp.a': 'rw-r--r--',
-                     'ezp_control': 'rwxr-xr-x'}
+armv7_zones_files = {'zones/libvicprof-zones.a': 'rw-r--r--', 'zones/libezp.a': 'rw-r--r--',
+                     'zone-control/ezp_control': 'rwxr-xr-x'}
 armv7_zones = []
-foreach name, mode : armv7_zones_files
+foreach path, mode : armv7_zones_files
+  name = path.split('/')[1]
   armv7_zones += custom_target('armv7-' + name,
     input: recorders[0],
     output: name,
-    command: ['cp', meson.current_build_dir() / 'armv7/device/zones' / name, '@OUTPUT@'],
+    command: ['cp', meson.current_build_dir() / 'armv7/device' / path, '@OUTPUT@'],
     build_always_stale: true,
     build_by_default: true,
     install: true,

@@ -1,2 +1,4 @@
+subdir('os')
 subdir('zones')
+subdir('zone-control')
 subdir('record')

@@ -1,5 +1,7 @@
 # Bottom layer first. Each is a library whose dependency carries only what the layer may use.
+subdir('base')
 subdir('profile')
+subdir('analysis')
 subdir('symbols')
 subdir('resolve')
 subdir('render')

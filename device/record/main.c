@@ -56,25 +56,25 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     flock(folder, LOCK_SH);
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 
-    struct vp_sender *sender = vp_sender_new(fd, options->output != NULL);
-    struct vp_control *control = vp_control_new(sender, options->heartbeat);
-    vp_system_write_info(sender);
+    struct vp_stream_writer *stream = vp_stream_writer_new(fd, options->output != NULL);
+    struct vp_control *control = vp_control_new(stream, options->heartbeat);
+    vp_system_write_info(stream);
     if (options->error[0])
-        vp_sender_notice(sender, VP_NOTICE_ERROR, "usage", "%s", options->error);
+        vp_stream_writer_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
     else if (record)
-        vp_session_run(options, sender, control);
+        vp_session_run(options, stream, control);
     else
-        vp_ps_write(sender);
-    bool holds_files = options->heartbeat && vp_held_files_offer(sender);
-    vp_sender_end(sender);
+        vp_ps_write(stream);
+    bool holds_files = options->heartbeat && vp_held_files_offer(stream);
+    vp_stream_writer_end(stream);
 
-    int status = vp_control_finish(control) && !vp_sender_failed(sender) ? 0 : EXIT_FAILURE;
-    if (options->output && vp_sender_outbox(sender)->error)
-        complain_of_output(options->output, vp_sender_outbox(sender)->error);
+    int status = vp_control_finish(control) && !vp_stream_writer_failed(stream) ? 0 : EXIT_FAILURE;
+    if (options->output && vp_stream_writer_queue(stream)->error)
+        complain_of_output(options->output, vp_stream_writer_queue(stream)->error);
     if (holds_files)
         vp_control_linger(control);
     vp_control_free(control);
-    vp_sender_free(sender);
+    vp_stream_writer_free(stream);
     return options->error[0] ? EXIT_USAGE : status;
 }
 

@@ -1,20 +1,40 @@
 recorder_sources = files(
-  'main.c', 'vp-binaries.c', 'vp-clock.c', 'vp-collector.c', 'vp-control.c', 'vp-cores.c',
-  'vp-calibration.c', 'vp-core-loans.c', 'vp-kallsyms.c', 'vp-pmu.c',
-  'vp-event-choice.c', 'vp-event.c', 'vp-file.c', 'vp-id-table.c', 'vp-kernel.c', 'vp-launch.c',
-  'vp-family.c', 'vp-ledger.c', 'vp-period.c', 'vp-pipeline-upkeep.c', 'vp-reach.c',
-  'vp-mapped-file.c', 'vp-memory.c', 'vp-nodes.c', 'vp-options.c', 'vp-outbox.c', 'vp-peek.c',
-  'vp-perf.c', 'vp-pipeline.c', 'vp-priority.c', 'vp-proc.c', 'vp-process-name.c', 'vp-ps.c', 'vp-rate.c',
-  'vp-ring.c', 'vp-rings.c', 'vp-sampler.c', 'vp-samples.c', 'vp-sender.c', 'vp-sensors.c',
-  'vp-session.c', 'vp-space.c', 'vp-stack-size.c', 'vp-system.c', 'vp-targets.c', 'vp-tasks.c',
-  'vp-tracks.c', 'vp-undo.c', 'vp-unwinder.c', 'vp-wait.c', 'vp-zone-command.c',
-  'vp-held-files.c', 'vp-perf-maps.c',
-  'vp-zone-feed.c', 'vp-zone-peer.c', 'vp-zone-source.c',
+  'vp-control.c', 'vp-options.c', 'vp-ps.c', 'vp-session.c',
+  'stream/vp-nodes.c', 'stream/vp-sample-writer.c', 'stream/vp-send-queue.c',
+  'stream/vp-stream-writer.c', 'stream/vp-tracks.c',
+  'machine/vp-core-loans.c', 'machine/vp-cores.c', 'machine/vp-priority.c', 'machine/vp-system.c',
+  'machine/vp-undo.c',
+  'perf/vp-clock.c', 'perf/vp-event-choice.c', 'perf/vp-event-set.c', 'perf/vp-event.c',
+  'perf/vp-perf.c', 'perf/vp-period.c', 'perf/vp-pmu.c', 'perf/vp-rate.c', 'perf/vp-reach.c',
+  'perf/vp-ring.c', 'perf/vp-rings.c',
+  'code/vp-binaries.c', 'code/vp-held-files.c', 'code/vp-kallsyms.c', 'code/vp-kernel.c',
+  'code/vp-mapped-file.c', 'code/vp-peek.c', 'code/vp-perf-maps.c', 'code/vp-stack-size.c',
+  'code/vp-unwinder.c',
+  'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
+  'targets/vp-tasks.c',
+  'sampling/vp-ledger.c', 'sampling/vp-pipeline-upkeep.c', 'sampling/vp-pipeline.c',
+  'sampling/vp-ring-reader.c', 'sampling/vp-wait.c',
+  'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-zone-feed.c',
+  'sources/vp-zone-reader.c',
 )
+recorder_includes = include_directories(
+  '.', 'stream', 'machine', 'perf', 'code', 'targets', 'sampling', 'sources')
+recorder_deps = [shared_dep, zone_control_dep]
+
+# A host's build has it too, for tests to run under their sanitizers.
+recorder_dep = declare_dependency(
+  link_with: static_library('vp-recorder', recorder_sources,
+    include_directories: recorder_includes, dependencies: recorder_deps, build_by_default: false),
+  include_directories: recorder_includes,
+  dependencies: recorder_deps,
+)
+if get_option('side') != 'device'
+  subdir_done()
+endif
 
 # Kept beside the stripped program, for debuggers and for profiling the recorder itself.
-unstripped = executable('vicprof-record.full', recorder_sources,
-  dependencies: [shared_dep, zone_table_dep],
+unstripped = executable('vicprof-record.full', 'main.c',
+  dependencies: recorder_dep,
   link_args: ['-static', '-Wl,--gc-sections', '-Wl,--build-id'],
 )
 custom_target('vicprof-record',

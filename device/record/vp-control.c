@@ -1,7 +1,7 @@
 #include "vp-control.h"
 
+#include "vp-alloc.h"
 #include "vp-file.h"
-#include "vp-memory.h"
 #include "vp-time.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@
 #define DELIVERY_POLL_TIME (20 * VP_MILLISECOND)
 
 struct vp_control {
-    struct vp_outbox *outbox;
+    struct vp_send_queue *queue;
     int signal_fd;
     int host_fd; /* -1 without a heartbeat, or after its end */
     uint64_t last_heard;
@@ -23,7 +23,7 @@ struct vp_control {
     bool asked_to_linger;
 };
 
-struct vp_control *vp_control_new(struct vp_sender *sender, bool heartbeat)
+struct vp_control *vp_control_new(struct vp_stream_writer *stream, bool heartbeat)
 {
     static const int ENDING[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t signals;
@@ -36,7 +36,7 @@ struct vp_control *vp_control_new(struct vp_sender *sender, bool heartbeat)
     }
 
     struct vp_control *control = VP_NEW(struct vp_control);
-    control->outbox = vp_sender_outbox(sender);
+    control->queue = vp_stream_writer_queue(stream);
     control->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     control->host_fd = heartbeat ? STDIN_FILENO : -1;
     control->last_heard = vp_time_now();
@@ -83,11 +83,11 @@ static int milliseconds_until(uint64_t deadline)
 void vp_control_wait(struct vp_control *control, struct pollfd *fds, size_t count,
                      uint64_t deadline)
 {
-    struct vp_outbox *outbox = control->outbox;
+    struct vp_send_queue *queue = control->queue;
     struct pollfd *signals = &fds[count], *host = signals + 1, *link = signals + 2;
     *signals = (struct pollfd){control->signal_fd, POLLIN};
     *host = (struct pollfd){control->host_fd, POLLIN};
-    *link = (struct pollfd){vp_outbox_backlog(outbox) ? outbox->fd : -1, POLLOUT};
+    *link = (struct pollfd){vp_send_queue_backlog(queue) ? queue->fd : -1, POLLOUT};
     poll(fds, count + VP_CONTROL_POLL_COUNT, milliseconds_until(deadline));
 
     struct signalfd_siginfo signal;
@@ -98,8 +98,8 @@ void vp_control_wait(struct vp_control *control, struct pollfd *fds, size_t coun
     else if (control->host_fd >= 0 && vp_time_now() - control->last_heard > SILENCE_LIMIT)
         stop_for(control, VP_STOP_HOST_GONE);
     if (link->revents)
-        vp_outbox_send(outbox);
-    if (outbox->error)
+        vp_send_queue_send(queue);
+    if (queue->error)
         stop_for(control, VP_STOP_HOST_GONE);
 }
 
@@ -110,24 +110,24 @@ enum vp_stop vp_control_stop(const struct vp_control *control)
 
 /* Leaving is safe only once the socket is empty, too: an old adbd that cannot deliver a heartbeat
  * closes the stream, and drops what it has not yet read. */
-static size_t undelivered(const struct vp_outbox *outbox)
+static size_t undelivered(const struct vp_send_queue *queue)
 {
-    return vp_outbox_backlog(outbox) + vp_outbox_in_flight(outbox);
+    return vp_send_queue_backlog(queue) + vp_send_queue_in_flight(queue);
 }
 
 bool vp_control_finish(struct vp_control *control)
 {
-    struct vp_outbox *outbox = control->outbox;
+    struct vp_send_queue *queue = control->queue;
     uint64_t last_progress = vp_time_now();
-    for (size_t left; (left = undelivered(outbox));) {
+    for (size_t left; (left = undelivered(queue));) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
         vp_control_wait(control, fds, 0, vp_time_now() + DELIVERY_POLL_TIME);
-        if (undelivered(outbox) != left)
+        if (undelivered(queue) != left)
             last_progress = vp_time_now();
         else if (control->stop >= VP_STOP_SIGNAL && vp_time_now() - last_progress > PARTING_TIME)
             return false;
     }
-    return !outbox->error;
+    return !queue->error;
 }
 
 void vp_control_linger(struct vp_control *control)

@@ -2,7 +2,7 @@
  * heartbeat on stdin, and a stream that can no longer be written. */
 #pragma once
 
-#include "vp-sender.h"
+#include "vp-stream-writer.h"
 
 #include <poll.h>
 
@@ -21,7 +21,7 @@ enum {
 struct vp_control;
 
 /* Blocks the signals that would end the process. A child must unblock them. */
-struct vp_control *vp_control_new(struct vp_sender *sender, bool heartbeat);
+struct vp_control *vp_control_new(struct vp_stream_writer *stream, bool heartbeat);
 void vp_control_free(struct vp_control *control);
 
 /* Sleeps until something happens to one of `fds` or to the link, at most until `deadline` by

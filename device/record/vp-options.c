@@ -1,8 +1,8 @@
 #include "vp-options.h"
 
+#include "vp-alloc.h"
 #include "vp-assignment.h"
-#include "vp-memory.h"
-#include "vp-text.h"
+#include "vp-fixed-text.h"
 #include "vp-time.h"
 
 #include <errno.h>

@@ -41,7 +41,7 @@ static void write_process(struct vp_buffer *section, const struct first_look *fi
     vp_buffer_cstr(section, executable);
 }
 
-void vp_ps_write(struct vp_sender *sender)
+void vp_ps_write(struct vp_stream_writer *stream)
 {
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY(struct first_look) looks = {0};
@@ -52,7 +52,7 @@ void vp_ps_write(struct vp_sender *sender)
     }
     usleep(WATCH_TIME / 1000);
     VP_ARRAY_EACH (look, looks)
-        write_process(vp_sender_section(sender, VP_CHUNK_PROCESSES), look);
+        write_process(vp_stream_writer_section(stream, VP_CHUNK_PROCESSES), look);
     free(looks.items);
     free(pids.items);
 }

@@ -29,7 +29,7 @@ enum {
 
 struct session {
     const struct vp_options *options;
-    struct vp_sender *sender;
+    struct vp_stream_writer *stream;
     struct vp_control *control;
 
     struct vp_launch *launch;
@@ -62,7 +62,7 @@ static bool find_targets(struct session *session)
         return vp_targets_check_present(&session->targets);
     }
     vp_zone_feed_announce();
-    session->launch = vp_launch_new(options, session->sender);
+    session->launch = vp_launch_new(options, session->stream);
     if (session->launch)
         vp_targets_add(&session->targets, vp_launch_pid(session->launch));
     return session->launch != NULL;
@@ -72,17 +72,17 @@ static bool await_targets(struct session *session, const char *description)
 {
     if (!session->options->wait || session->targets.live.count)
         return true;
-    vp_sender_notice(session->sender, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
-                     description);
-    vp_sender_flush(session->sender);
+    vp_stream_writer_notice(session->stream, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
+                            description);
+    vp_stream_writer_flush(session->stream);
     while (!vp_targets_search(&session->targets)) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
         vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
-        vp_sender_keep_alive(session->sender);
+        vp_stream_writer_keep_alive(session->stream);
         if (vp_control_stop(session->control)) {
-            vp_sender_notice(session->sender, VP_NOTICE_ERROR, "no-process",
-                             "Stopped before %s had started, so nothing was recorded.",
-                             description);
+            vp_stream_writer_notice(session->stream, VP_NOTICE_ERROR, "no-process",
+                                    "Stopped before %s had started, so nothing was recorded.",
+                                    description);
             return false;
         }
     }
@@ -111,14 +111,14 @@ static void index_targets(struct session *session)
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY_EACH (pid, pids) {
         vp_pipeline_add_process(session->pipeline, *pid, false);
-        vp_sender_keep_alive(session->sender);
+        vp_stream_writer_keep_alive(session->stream);
     }
     free(pids.items);
 }
 
 static void read_tracks(struct session *session, const cpu_set_t *online, bool with_temperatures)
 {
-    if (vp_samples_congested(session->pipeline->samples))
+    if (vp_sample_writer_congested(session->pipeline->samples))
         return;
     uint64_t time = sample_time(session);
     vp_sensors_read_cores(session->sensors, time, online);
@@ -132,7 +132,7 @@ static void read_tracks(struct session *session, const cpu_set_t *online, bool w
 static bool start(struct session *session)
 {
     const struct vp_options *options = session->options;
-    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->sender)))
+    if (options->keep_cores_online && !(session->cores = vp_cores_hold(session->stream)))
         return false;
     index_targets(session);
     vp_clock_calibrate(&session->pipeline->clock);
@@ -152,10 +152,10 @@ static bool start(struct session *session)
     session->deadline = options->duration_ns ? now + options->duration_ns : UINT64_MAX;
     session->next_tick = now + TICK;
     session->next_peek = vp_event_choice_peeks(&session->pipeline->choice) ? now : UINT64_MAX;
-    vp_sender_info_number(session->sender, "recorder_start_cpu_ns", vp_time_used());
-    vp_sender_info_number(session->sender, "start_ns", start_ns);
-    vp_sender_info_number(session->sender, "start_unix_ns", start_unix_ns);
-    vp_sender_flush(session->sender);
+    vp_stream_writer_info_number(session->stream, "recorder_start_cpu_ns", vp_time_used());
+    vp_stream_writer_info_number(session->stream, "start_ns", start_ns);
+    vp_stream_writer_info_number(session->stream, "start_unix_ns", start_unix_ns);
+    vp_stream_writer_flush(session->stream);
     return true;
 }
 
@@ -188,20 +188,21 @@ static void every_second(struct session *session)
 /* A program that forks away has ended, and its work has only begun. */
 static void watch_children(struct session *session)
 {
-    vp_collector_drain(session->pipeline->collector);
+    vp_ring_reader_drain(session->pipeline->ring_reader);
     vp_id_array pids = vp_family_list_living(session->pipeline->tasks, session->launch);
     /* One may have started another and ended since that drain, or while records were lost. */
     if (!pids.count) {
-        vp_collector_drain(session->pipeline->collector);
+        vp_ring_reader_drain(session->pipeline->ring_reader);
         vp_family_search(&session->pipeline->family, session->pipeline->tasks, false);
         pids = vp_family_list_living(session->pipeline->tasks, session->launch);
     }
     session->children_live = pids.count > 0;
     if (session->children_live && !session->said_children)
-        vp_sender_notice(session->sender, VP_NOTICE_INFO, "children-followed",
-                         "The program has ended, but has left %zu running. The recording goes on "
-                         "until %s too.",
-                         pids.count, pids.count == 1 ? "that process ends" : "those processes end");
+        vp_stream_writer_notice(
+            session->stream, VP_NOTICE_INFO, "children-followed",
+            "The program has ended, but has left %zu running. The recording goes on "
+            "until %s too.",
+            pids.count, pids.count == 1 ? "that process ends" : "those processes end");
     session->said_children |= session->children_live;
     free(pids.items);
 }
@@ -220,9 +221,9 @@ static void watch_targets(struct session *session)
         return;
     VP_ARRAY_EACH (target, session->targets.live)
         if (target->is_new)
-            vp_sender_notice(session->sender, VP_NOTICE_INFO, "target-started",
-                             "%s (%d) started during the recording.", target->last.name,
-                             target->pid);
+            vp_stream_writer_notice(session->stream, VP_NOTICE_INFO, "target-started",
+                                    "%s (%d) started during the recording.", target->last.name,
+                                    target->pid);
     add_new_targets(session);
     vp_pipeline_miss(session->pipeline, since);
 }
@@ -241,20 +242,20 @@ static void tick(struct session *session)
     if (++session->tick_count % TICKS_A_SECOND == 0)
         every_second(session);
 
-    vp_samples_write_losses(pipeline->samples);
-    vp_sender_flush(session->sender);
-    vp_sender_keep_alive(session->sender);
-    if (vp_samples_overwhelmed(pipeline->samples))
-        vp_sender_notice(session->sender, VP_NOTICE_ERROR, "link-stalled",
-                         "The recording ended early, as the link took nothing for too long. "
-                         "Record on the robot with --output, or use a better link.");
+    vp_sample_writer_write_losses(pipeline->samples);
+    vp_stream_writer_flush(session->stream);
+    vp_stream_writer_keep_alive(session->stream);
+    if (vp_sample_writer_overwhelmed(pipeline->samples))
+        vp_stream_writer_notice(session->stream, VP_NOTICE_ERROR, "link-stalled",
+                                "The recording ended early, as the link took nothing for too long. "
+                                "Record on the robot with --output, or use a better link.");
 }
 
 /* At uneven times, so as not to keep step with a thread's loop. */
 static void peek(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
-    vp_collector_peek(pipeline->collector);
+    vp_ring_reader_peek(pipeline->ring_reader);
     uint64_t interval = PEEK_INTERVAL * pipeline->rate.wait_stride;
     session->next_peek = vp_time_now() + interval * 3 / 4 + (uint64_t)random() % (interval / 2);
 }
@@ -271,7 +272,7 @@ static void sample_until_stopped(struct session *session)
     size_t ring_count = vp_rings_count(pipeline->rings);
     VP_AUTO_FREE struct pollfd *fds = vp_alloc(ring_count + 1 + VP_CONTROL_POLL_COUNT, sizeof *fds);
 
-    while (!targets_ended(session) && !vp_sender_failed(session->sender)) {
+    while (!targets_ended(session) && !vp_stream_writer_failed(session->stream)) {
         vp_rings_prepare_poll(pipeline->rings, fds);
         fds[ring_count] =
             (struct pollfd){session->launch ? vp_launch_output_fd(session->launch) : -1, POLLIN};
@@ -283,12 +284,12 @@ static void sample_until_stopped(struct session *session)
         if (now >= session->deadline || vp_control_stop(session->control))
             return;
 
-        vp_collector_drain(pipeline->collector);
+        vp_ring_reader_drain(pipeline->ring_reader);
         vp_perf_maps_poll(vp_binaries_perf_maps(pipeline->binaries), &pipeline->clock);
         if (now >= session->next_peek)
             peek(session);
         vp_zone_feed_poll(session->zones, now);
-        if (!vp_samples_congested(pipeline->samples))
+        if (!vp_sample_writer_congested(pipeline->samples))
             vp_calibration_poll(&session->calibration, &session->tracks, &pipeline->clock, now);
         if (session->launch && (fds[ring_count].revents || now >= session->next_tick))
             vp_launch_relay(session->launch);
@@ -305,20 +306,21 @@ static void sample_until_stopped(struct session *session)
 
 static void write_costs(struct session *session)
 {
-    struct vp_sender *sender = session->sender;
+    struct vp_stream_writer *stream = session->stream;
     struct vp_cpu_time used = vp_ledger_total(session->pipeline->ledger);
-    vp_sender_info_number(sender, "target_user_ns", (uint64_t)VP_MAX(used.user_ns, 0));
-    vp_sender_info_number(sender, "target_system_ns", (uint64_t)VP_MAX(used.system_ns, 0));
-    vp_sender_info_number(sender, "stack_size", session->pipeline->stack_sizes.largest);
-    vp_sender_info_number(sender, "recorder_cpu_ns", vp_time_used());
+    vp_stream_writer_info_number(stream, "target_user_ns", (uint64_t)VP_MAX(used.user_ns, 0));
+    vp_stream_writer_info_number(stream, "target_system_ns", (uint64_t)VP_MAX(used.system_ns, 0));
+    vp_stream_writer_info_number(stream, "stack_size", session->pipeline->stack_sizes.largest);
+    vp_stream_writer_info_number(stream, "recorder_cpu_ns", vp_time_used());
     /* getrusage() would give the peak of the program that started us, if that was higher. */
     int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM");
     if (peak_kb >= 0)
-        vp_sender_info_number(sender, "recorder_max_rss_kb", (uint64_t)peak_kb);
+        vp_stream_writer_info_number(stream, "recorder_max_rss_kb", (uint64_t)peak_kb);
 
-    vp_sender_flush(sender);
-    const struct vp_outbox *outbox = vp_sender_outbox(sender);
-    vp_sender_info_number(sender, "link_bytes", outbox->total_sent + vp_outbox_backlog(outbox));
+    vp_stream_writer_flush(stream);
+    const struct vp_send_queue *queue = vp_stream_writer_queue(stream);
+    vp_stream_writer_info_number(stream, "link_bytes",
+                                 queue->total_sent + vp_send_queue_backlog(queue));
 }
 
 /* A host that is still there, or back, must not take this for the recording that it asked for. */
@@ -326,18 +328,18 @@ static void report_cut(struct session *session)
 {
     enum vp_stop stop = vp_control_stop(session->control);
     if (session->options->heartbeat && stop >= VP_STOP_SIGNAL)
-        vp_sender_notice(session->sender, VP_NOTICE_WARNING, "cut-short",
-                         "The recording ended early, as %s. What was recorded until then is kept.",
-                         stop == VP_STOP_SIGNAL
-                             ? "the recorder was told to end by a signal on the robot"
-                             : "the robot stopped hearing from this computer");
+        vp_stream_writer_notice(
+            session->stream, VP_NOTICE_WARNING, "cut-short",
+            "The recording ended early, as %s. What was recorded until then is kept.",
+            stop == VP_STOP_SIGNAL ? "the recorder was told to end by a signal on the robot"
+                                   : "the robot stopped hearing from this computer");
 }
 
 static void finish(struct session *session)
 {
     struct vp_pipeline *pipeline = session->pipeline;
     vp_ledger_write(pipeline->ledger);
-    vp_sampler_stop(pipeline->sampler);
+    vp_event_set_stop(pipeline->event_set);
     uint64_t stopped = vp_time_now(), end_ns = sample_time(session);
     if (!targets_ended(session)) {
         cpu_set_t online;
@@ -345,15 +347,15 @@ static void finish(struct session *session)
         vp_targets_update(&session->targets);
         read_tracks(session, &online, true);
     }
-    vp_collector_finish(pipeline->collector, end_ns);
+    vp_ring_reader_finish(pipeline->ring_reader, end_ns);
     vp_zone_feed_finish(session->zones, stopped);
-    vp_samples_write_losses(pipeline->samples);
+    vp_sample_writer_write_losses(pipeline->samples);
     vp_perf_maps_finish(vp_binaries_perf_maps(pipeline->binaries), &pipeline->clock);
 
     /* The end of a target is noticed only at the next tick. */
-    uint64_t last_time = vp_collector_last_time(pipeline->collector);
-    vp_sender_info_number(session->sender, "end_ns",
-                          targets_ended(session) && last_time ? last_time : end_ns);
+    uint64_t last_time = vp_ring_reader_last_time(pipeline->ring_reader);
+    vp_stream_writer_info_number(session->stream, "end_ns",
+                                 targets_ended(session) && last_time ? last_time : end_ns);
     write_costs(session);
 }
 
@@ -363,15 +365,15 @@ static void record(struct session *session)
     /* A host tells of its own command line. */
     if (session->options->output) {
         vp_options_describe_command(session->options, description, sizeof description);
-        vp_sender_info(session->sender, "cmdline", description);
+        vp_stream_writer_info(session->stream, "cmdline", description);
     }
     vp_options_describe_target(session->options, description, sizeof description);
-    vp_sender_info(session->sender, "target", description);
-    vp_sender_flush(session->sender);
+    vp_stream_writer_info(session->stream, "target", description);
+    vp_stream_writer_flush(session->stream);
     if (!find_targets(session))
         return;
     vp_priority_step_back();
-    session->pipeline = vp_pipeline_new(session->options, session->sender);
+    session->pipeline = vp_pipeline_new(session->options, session->stream);
     if (!session->pipeline || !await_targets(session, description) || !start(session))
         return;
     sample_until_stopped(session);
@@ -379,15 +381,15 @@ static void record(struct session *session)
     report_cut(session);
 }
 
-void vp_session_run(const struct vp_options *options, struct vp_sender *sender,
+void vp_session_run(const struct vp_options *options, struct vp_stream_writer *stream,
                     struct vp_control *control)
 {
     struct session session = {
         .options = options,
-        .sender = sender,
+        .stream = stream,
         .control = control,
-        .targets = {.options = options, .sender = sender},
-        .tracks.sender = sender,
+        .targets = {.options = options, .stream = stream},
+        .tracks.stream = stream,
     };
     record(&session);
     vp_zone_feed_free(session.zones);

@@ -27,16 +27,6 @@ zone_table_dep = declare_dependency(
   include_directories: include_directories('include', 'lib'),
 )
 
-record_dir = '..' / 'record'
-ezp_control = executable('ezp_control', 'ezp-control.c',
-  record_dir / 'vp-file.c', record_dir / 'vp-memory.c', record_dir / 'vp-proc.c',
-  record_dir / 'vp-process-name.c', record_dir / 'vp-zone-command.c', record_dir / 'vp-zone-peer.c',
-  include_directories: record_dir,
-  dependencies: zone_table_dep,
-  link_args: get_option('side') == 'device' ? ['-static', '-s', '-Wl,--gc-sections'] : [],
-  install: true,
-)
-
 if get_option('side') != 'device'
   install_headers('include/ezp.hpp')
   install_headers('include/vicprof/anki.hpp', 'include/vicprof/zones.h', subdir: 'vicprof')

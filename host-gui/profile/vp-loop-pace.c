@@ -6,7 +6,7 @@
  * has the period 5 ms. Events that come in bursts look like a loop that is starved nearly always,
  * so the gaps that agree must also fill a fair part of the time, unless they are the budget.
  *
- * A loop that is starved all the time never shows its period. It gives itself away by hurrying
+ * A loop that is starved all the time never shows its period. It gives itself away by catching up
  * after each long rest, and its budget is then taken for the period. */
 #include "vp-loop-pace.h"
 
@@ -23,7 +23,7 @@
 #define LEAST_TIME 0.25
 /* Few loops are allowed to take longer than their period. */
 #define LEAST_TIME_UNDER_BUDGET 0.45
-#define LEAST_HURRIED 0.8
+#define LEAST_CATCHING_UP 0.8
 #define NEAR_EXACTLY 0.03
 #define LEAST_BACK_TO_BACK 0.95
 
@@ -108,28 +108,28 @@ static VpPace pace_of_most(GArray *steps, guint64 budget_ns)
 
 /* Whether the ticks after this rest are those of a loop that has fallen behind. One that starts
  * afresh runs one more at once, and goes on while they overrun. Another makes up for all. */
-static gboolean hurries_after(const VpStep *rest, const VpStep *end, guint64 period_ns)
+static gboolean catches_up_after(const VpStep *rest, const VpStep *end, guint64 period_ns)
 {
-    guint hurried = 0, within_period = 0;
+    guint catching_up = 0, within_period = 0;
     double behind = (double)rest->gap_ns / (double)period_ns - 1;
     for (const VpStep *step = rest + 1; step < end && !rests(step); step++) {
-        within_period += hurried++ > 0 && step->gap_ns < period_ns;
+        within_period += catching_up++ > 0 && step->gap_ns < period_ns;
         behind += (double)step->gap_ns / (double)period_ns - 1;
     }
-    return hurried > 0 && (within_period == 0 || fabs(behind) < 1.5);
+    return catching_up > 0 && (within_period == 0 || fabs(behind) < 1.5);
 }
 
 static VpPace pace_if_starved(const VpStep *steps, guint32 count, guint64 budget_ns)
 {
-    guint long_rests = 0, hurried = 0;
+    guint long_rests = 0, catching_up = 0;
     for (const VpStep *step = steps; budget_ns && step < steps + count; step++) {
         if (rests(step) && rest_of(step) / 2 > budget_ns) {
             long_rests++;
-            hurried += hurries_after(step, steps + count, budget_ns);
+            catching_up += catches_up_after(step, steps + count, budget_ns);
         }
     }
-    return are_many(hurried, long_rests, LEAST_HURRIED) ? (VpPace){budget_ns, budget_ns}
-                                                        : (VpPace){0};
+    return are_many(catching_up, long_rests, LEAST_CATCHING_UP) ? (VpPace){budget_ns, budget_ns}
+                                                                : (VpPace){0};
 }
 
 /* As when a timer brings events in pairs. No starvation is so even. */

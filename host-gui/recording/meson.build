@@ -1,5 +1,5 @@
 recording_sources = files(
-  'vp-collect.c',
+  'vp-binary-puller.c',
   'vp-command-text.c',
   'vp-document.c',
   'vp-fetch.c',

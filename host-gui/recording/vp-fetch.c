@@ -1,6 +1,6 @@
 #include "vp-fetch.h"
 
-#include "vp-collect.h"
+#include "vp-binary-puller.h"
 
 typedef struct {
     const VpOpenOptions *options;
@@ -32,12 +32,12 @@ gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, const VpOpenOpt
                            guint *arrived, GCancellable *cancellable, GError **error)
 {
     Fetch fetch = {options};
-    const VpCollectorWatcher watcher = {on_progress, on_arrived, on_failed, &fetch};
+    const VpBinaryPullerWatcher watcher = {on_progress, on_arrived, on_failed, &fetch};
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
-    g_autoptr(VpCollector) collector = vp_collector_new(robot, finder, &watcher, cancellable);
+    g_autoptr(VpBinaryPuller) puller = vp_binary_puller_new(robot, finder, &watcher, cancellable);
     /* Finishing walks with new binaries can reach further ones. */
     gboolean readable = TRUE;
-    while (readable && vp_collector_pull_missing(collector, vp_document_get_profile(document)))
+    while (readable && vp_binary_puller_pull_missing(puller, vp_document_get_profile(document)))
         readable = vp_document_reload(document, options, cancellable, error);
 
     g_autofree char *complaint = fetch.first_complaint;

@@ -1,6 +1,6 @@
 #include "vp-record-job.h"
 
-#include "vp-collect.h"
+#include "vp-binary-puller.h"
 #include "vp-document-private.h"
 #include "vp-memory.h"
 #include "vp-perf-symfs.h"
@@ -433,14 +433,15 @@ static void on_pull_failed(const char *message, gpointer run)
 /* Finishing walks with new binaries can reach further ones, hence the rounds. */
 static void collect(Run *run)
 {
-    const VpCollectorWatcher watcher = {on_pull_progress, on_binary_arrived, on_pull_failed, run};
-    g_autoptr(VpCollector) collector =
-        vp_collector_new(run->robot, run->finder, &watcher, run->cancellable);
+    const VpBinaryPullerWatcher watcher = {on_pull_progress, on_binary_arrived, on_pull_failed,
+                                           run};
+    g_autoptr(VpBinaryPuller) puller =
+        vp_binary_puller_new(run->robot, run->finder, &watcher, run->cancellable);
     if (run->session)
-        vp_collector_use_held_files(collector);
+        vp_binary_puller_use_held_files(puller);
     do {
         g_autoptr(VpProfile) profile = vp_profile_ref(run->profile);
-        if (!vp_collector_pull_missing(collector, profile))
+        if (!vp_binary_puller_pull_missing(puller, profile))
             return;
         read_again(run, run->cancellable);
     } while (take_snapshot(run));

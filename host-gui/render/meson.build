@@ -1,7 +1,6 @@
-render_deps = [profile_dep, math_dep, dependency('pangocairo', include_type: 'system')]
+render_deps = [analysis_dep, dependency('pangocairo', include_type: 'system')]
 render_dep = declare_dependency(
   link_with: static_library('vp-render',
-    'vp-amount.c',
     'vp-card.c',
     'vp-coverage.c',
     'vp-flame-layout.c',
@@ -19,7 +18,6 @@ render_dep = declare_dependency(
     'vp-pie-chart.c',
     'vp-pie.c',
     'vp-span.c',
-    'vp-text.c',
     'vp-timeline-card.c',
     'vp-timeline-paint.c',
     'vp-timeline-viewport.c',

@@ -86,21 +86,21 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
 {
     if (lane->kind == VP_LANE_GAUGE)
         return vp_gauge_card(lane->gauge, vp_span_at(span, 0.5));
-    const VpStrand *strand = lane->strand;
-    const VpThread *thread = strand->thread;
+    const VpThreadHistory *history = lane->history;
+    const VpThread *thread = history->thread;
     g_autofree char *title =
         g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
                         *thread->process_name ? " of " : "", thread->process_name);
     VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
-    vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&strand->running.all, span)),
+    vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&history->running.all, span)),
                 g_strdup("of the time, by its samples"));
-    double unsampled = vp_coverage_share(&strand->unsampled.all, span);
+    double unsampled = vp_coverage_share(&history->unsampled.all, span);
     if (unsampled > 0)
         vp_card_add(card, "Unsampled", vp_text_share(unsampled),
                     g_strdup("running too, by the kernel's accounts"));
-    if (strand->waiting.all.stretches)
-        vp_card_add(card, "Waiting", vp_text_share(vp_coverage_share(&strand->waiting.all, span)),
-                    vp_coverage_share(&strand->unsampled_waiting, span) > 0
+    if (history->waiting.all.stretches)
+        vp_card_add(card, "Waiting", vp_text_share(vp_coverage_share(&history->waiting.all, span)),
+                    vp_coverage_share(&history->unsampled_waiting, span) > 0
                         ? g_strdup("not all of it sampled")
                         : NULL);
     return card;

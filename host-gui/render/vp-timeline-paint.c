@@ -64,7 +64,7 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
 {
     switch (lane->kind) {
     case VP_LANE_THREAD:
-        return vp_text_share(timeline->period ? (double)lane->strand->period / timeline->period
+        return vp_text_share(timeline->period ? (double)lane->history->period / timeline->period
                                               : 0);
     case VP_LANE_ZONES:
         return lane->late->len ? g_strdup_printf("%u late", lane->late->len) : NULL;
@@ -83,7 +83,7 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
     gboolean zones = lane->kind == VP_LANE_ZONES;
     gboolean pickable = lane->kind != VP_LANE_GAUGE;
     gboolean picked =
-        pickable && vp_timeline_viewport_is_picked(viewport, lane->strand->thread->tid);
+        pickable && vp_timeline_viewport_is_picked(viewport, lane->history->thread->tid);
     gboolean dim = zones || (pickable && viewport->tids->len && !picked);
     if (picked) {
         vp_painter_tint(painter, (VpRect){0, rect.y, rect.x - 1, rect.height}, theme->accent, 0.14);

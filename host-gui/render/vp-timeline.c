@@ -9,47 +9,47 @@
 #define GAUGE_HEIGHT 2.5
 
 typedef struct {
-    VpStrand strand;
+    VpThreadHistory history;
     double last_sample;
     GArray *zones[DEEPEST_ZONES];
-} Strand;
+} History;
 
 typedef struct {
     VpTimeline *timeline;
     GHashTable *by_tid;
-    Strand **by_thread;
+    History **by_thread;
 } Builder;
 
-static void strand_free(gpointer data)
+static void history_free(gpointer data)
 {
-    Strand *strand = data;
-    vp_coverage_clear(&strand->strand.running.all);
-    vp_coverage_clear(&strand->strand.running.selected);
-    vp_coverage_clear(&strand->strand.waiting.all);
-    vp_coverage_clear(&strand->strand.waiting.selected);
-    vp_coverage_clear(&strand->strand.unsampled.all);
-    vp_coverage_clear(&strand->strand.unsampled.selected);
-    vp_coverage_clear(&strand->strand.unsampled_waiting);
+    History *history = data;
+    vp_coverage_clear(&history->history.running.all);
+    vp_coverage_clear(&history->history.running.selected);
+    vp_coverage_clear(&history->history.waiting.all);
+    vp_coverage_clear(&history->history.waiting.selected);
+    vp_coverage_clear(&history->history.unsampled.all);
+    vp_coverage_clear(&history->history.unsampled.selected);
+    vp_coverage_clear(&history->history.unsampled_waiting);
     for (int depth = 0; depth < DEEPEST_ZONES; depth++)
-        g_clear_pointer(&strand->zones[depth], g_array_unref);
-    g_free(strand);
+        g_clear_pointer(&history->zones[depth], g_array_unref);
+    g_free(history);
 }
 
-static Strand *strand_of(Builder *builder, guint32 id)
+static History *history_of(Builder *builder, guint32 id)
 {
     if (builder->by_thread[id])
         return builder->by_thread[id];
     const VpThread *thread = &builder->timeline->profile->threads.at[id];
-    Strand *strand =
+    History *history =
         thread->tid < 0 ? NULL : g_hash_table_lookup(builder->by_tid, GINT_TO_POINTER(thread->tid));
-    if (!strand) {
-        strand = g_new0(Strand, 1);
-        strand->strand.thread = thread;
-        strand->last_sample = -G_MAXDOUBLE;
-        g_ptr_array_add(builder->timeline->strands, strand);
-        g_hash_table_insert(builder->by_tid, GINT_TO_POINTER(thread->tid), strand);
+    if (!history) {
+        history = g_new0(History, 1);
+        history->history.thread = thread;
+        history->last_sample = -G_MAXDOUBLE;
+        g_ptr_array_add(builder->timeline->histories, history);
+        g_hash_table_insert(builder->by_tid, GINT_TO_POINTER(thread->tid), history);
     }
-    return builder->by_thread[id] = strand;
+    return builder->by_thread[id] = history;
 }
 
 static int compare_doubles(gconstpointer a, gconstpointer b)
@@ -77,7 +77,7 @@ static double sampling_interval(const VpProfile *profile, guint32 event)
     return gaps->len ? g_array_index(gaps, double, gaps->len / 4) : 1e6;
 }
 
-static void add_activity(VpActivity *activity, VpSpan stretch, gboolean selected)
+static void add_stretch(VpStateCoverage *activity, VpSpan stretch, gboolean selected)
 {
     vp_coverage_add(&activity->all, stretch);
     if (selected)
@@ -86,24 +86,25 @@ static void add_activity(VpActivity *activity, VpSpan stretch, gboolean selected
 
 /* A sample stands for the interval before it, or for all the time since the last if that was about
  * as long, so that jitter does not look like idleness. */
-static VpSpan running_stretch(Strand *strand, double time, double interval)
+static VpSpan running_stretch(History *history, double time, double interval)
 {
-    VpSpan stretch = {
-        time - strand->last_sample < 1.5 * interval ? strand->last_sample : time - interval, time};
-    strand->last_sample = time;
+    VpSpan stretch = {time - history->last_sample < 1.5 * interval ? history->last_sample
+                                                                   : time - interval,
+                      time};
+    history->last_sample = time;
     return stretch;
 }
 
 static void add_wait(Builder *builder, const VpSample *wait, gboolean selected)
 {
-    VpStrand *strand = &strand_of(builder, wait->thread)->strand;
+    VpThreadHistory *history = &history_of(builder, wait->thread)->history;
     if (!wait->time_ns)
         return;
     double time = vp_time_since_start(builder->timeline->profile, wait->time_ns);
     VpSpan stretch = {time, time + wait->period};
-    vp_coverage_add(selected ? &strand->waiting.selected : &strand->waiting.all, stretch);
+    vp_coverage_add(selected ? &history->waiting.selected : &history->waiting.all, stretch);
     if (!selected && wait->end == VP_WALK_UNSAMPLED)
-        vp_coverage_add(&strand->unsampled_waiting, stretch);
+        vp_coverage_add(&history->unsampled_waiting, stretch);
 }
 
 /* Adds the selection's waits on the way, which are not the profile's once they are clipped. */
@@ -140,8 +141,8 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         gboolean waits = vp_profile_sample_is_wait(profile, sample);
         if (!waits && sample->event != event)
             continue;
-        Strand *strand = strand_of(builder, sample->thread);
-        strand->strand.thread = &profile->threads.at[sample->thread];
+        History *history = history_of(builder, sample->thread);
+        history->history.thread = &profile->threads.at[sample->thread];
         if (waits) {
             add_wait(builder, sample, FALSE);
             continue;
@@ -149,12 +150,12 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         double time = vp_time_since_start(profile, sample->time_ns);
         double length = sample->period * ns_per_period;
         if (sample->end == VP_WALK_UNSAMPLED)
-            add_activity(&strand->strand.unsampled, (VpSpan){time - length / 2, time + length / 2},
-                         selected);
+            add_stretch(&history->history.unsampled, (VpSpan){time - length / 2, time + length / 2},
+                        selected);
         else
-            add_activity(&strand->strand.running,
-                         running_stretch(strand, time, timed ? length : interval), selected);
-        strand->strand.period += sample->period;
+            add_stretch(&history->history.running,
+                        running_stretch(history, time, timed ? length : interval), selected);
+        history->history.period += sample->period;
         builder->timeline->period += sample->period;
     }
 }
@@ -166,7 +167,7 @@ static void add_zones(Builder *builder)
         const VpZone *zone = &profile->zones.at[i];
         if (zone->depth >= DEEPEST_ZONES)
             continue;
-        GArray **zones = &strand_of(builder, zone->thread)->zones[zone->depth];
+        GArray **zones = &history_of(builder, zone->thread)->zones[zone->depth];
         if (!*zones)
             *zones = g_array_new(FALSE, FALSE, sizeof(guint32));
         g_array_append_val(*zones, i);
@@ -187,11 +188,11 @@ static void clear_lane(gpointer data)
     g_clear_pointer(&lane->late, g_array_unref);
 }
 
-static void add_zone_lane(VpTimeline *timeline, const Strand *strand, GArray *zones)
+static void add_zone_lane(VpTimeline *timeline, const History *history, GArray *zones)
 {
     const VpProfile *profile = timeline->profile;
-    VpLane lane = {VP_LANE_ZONES, .height = ZONES_HEIGHT, .strand = &strand->strand, .zones = zones,
-                   .late = g_array_new(FALSE, FALSE, sizeof(guint32))};
+    VpLane lane = {VP_LANE_ZONES, .height = ZONES_HEIGHT, .history = &history->history,
+                   .zones = zones, .late = g_array_new(FALSE, FALSE, sizeof(guint32))};
     guint32 kind = profile->zones.at[g_array_index(zones, guint32, 0)].kind;
     for (guint i = 0; i < zones->len; i++) {
         guint32 zone = g_array_index(zones, guint32, i);
@@ -204,55 +205,55 @@ static void add_zone_lane(VpTimeline *timeline, const Strand *strand, GArray *zo
     add_lane(timeline, lane);
 }
 
-static int compare_strands(gconstpointer a, gconstpointer b)
+static int compare_histories(gconstpointer a, gconstpointer b)
 {
-    const VpStrand *first = *(VpStrand *const *)a;
-    const VpStrand *second = *(VpStrand *const *)b;
+    const VpThreadHistory *first = *(VpThreadHistory *const *)a;
+    const VpThreadHistory *second = *(VpThreadHistory *const *)b;
     return (first->period < second->period) - (first->period > second->period);
 }
 
-static void add_strand_lanes(VpTimeline *timeline, const Strand *strand, GHashTable *shared_names)
+static void add_thread_lanes(VpTimeline *timeline, const History *history, GHashTable *shared_names)
 {
-    const VpThread *thread = strand->strand.thread;
+    const VpThread *thread = history->history.thread;
     g_autofree char *name = vp_text_printable(thread->name);
     gboolean ambiguous = !*name || GPOINTER_TO_INT(g_hash_table_lookup(shared_names, thread->name));
     char *label = ambiguous
                       ? g_strdup_printf("%d %s", thread->tid < 0 ? thread->pid : thread->tid, name)
                       : g_steal_pointer(&name);
-    add_lane(timeline,
-             (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT, .strand = &strand->strand});
+    add_lane(timeline, (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT,
+                                .history = &history->history});
     for (int depth = 0; depth < DEEPEST_ZONES; depth++)
-        if (strand->zones[depth])
-            add_zone_lane(timeline, strand, strand->zones[depth]);
+        if (history->zones[depth])
+            add_zone_lane(timeline, history, history->zones[depth]);
 }
 
-static gboolean is_major(const VpTimeline *timeline, const Strand *strand)
+static gboolean is_major(const VpTimeline *timeline, const History *history)
 {
-    return strand->zones[0] || strand->strand.period > timeline->period / 20;
+    return history->zones[0] || history->history.period > timeline->period / 20;
 }
 
 static void add_lanes(VpTimeline *timeline)
 {
-    GPtrArray *strands = timeline->strands;
-    g_ptr_array_sort(strands, compare_strands);
+    GPtrArray *histories = timeline->histories;
+    g_ptr_array_sort(histories, compare_histories);
     g_autoptr(GHashTable) shared_names = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < strands->len; i++) {
-        char *name = (char *)((const VpStrand *)strands->pdata[i])->thread->name;
+    for (guint i = 0; i < histories->len; i++) {
+        char *name = (char *)((const VpThreadHistory *)histories->pdata[i])->thread->name;
         g_hash_table_insert(shared_names, name,
                             GINT_TO_POINTER(g_hash_table_contains(shared_names, name)));
     }
 
-    for (guint i = 0; i < strands->len; i++)
-        if (is_major(timeline, strands->pdata[i]))
-            add_strand_lanes(timeline, strands->pdata[i], shared_names);
+    for (guint i = 0; i < histories->len; i++)
+        if (is_major(timeline, histories->pdata[i]))
+            add_thread_lanes(timeline, histories->pdata[i], shared_names);
     for (guint i = 0; i < timeline->gauges->len; i++) {
         const VpGauge *gauge = timeline->gauges->pdata[i];
         add_lane(timeline, (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name),
                                     .height = GAUGE_HEIGHT, .gauge = gauge});
     }
-    for (guint i = 0; i < strands->len; i++)
-        if (!is_major(timeline, strands->pdata[i]))
-            add_strand_lanes(timeline, strands->pdata[i], shared_names);
+    for (guint i = 0; i < histories->len; i++)
+        if (!is_major(timeline, histories->pdata[i]))
+            add_thread_lanes(timeline, histories->pdata[i], shared_names);
 }
 
 VpTimeline *vp_timeline_new(const VpSelection *selection)
@@ -261,7 +262,7 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
     VpTimeline *timeline = g_atomic_rc_box_new0(VpTimeline);
     timeline->profile = vp_profile_ref(profile);
     timeline->span = (VpSpan){0, profile->end_ns - profile->start_ns};
-    timeline->strands = g_ptr_array_new_with_free_func(strand_free);
+    timeline->histories = g_ptr_array_new_with_free_func(history_free);
     timeline->gauges = vp_gauges_new(profile);
     timeline->lanes = g_array_new(FALSE, FALSE, sizeof(VpLane));
     g_array_set_clear_func(timeline->lanes, clear_lane);
@@ -269,7 +270,7 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
         return timeline;
 
     g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-    g_autofree Strand **by_thread = g_new0(Strand *, profile->threads.len);
+    g_autofree History **by_thread = g_new0(History *, profile->threads.len);
     Builder builder = {timeline, by_tid, by_thread};
     add_samples(&builder, selection);
     add_zones(&builder);
@@ -286,7 +287,7 @@ static void timeline_clear(gpointer data)
 {
     VpTimeline *timeline = data;
     g_array_unref(timeline->lanes);
-    g_ptr_array_unref(timeline->strands);
+    g_ptr_array_unref(timeline->histories);
     g_ptr_array_unref(timeline->gauges);
     vp_profile_unref(timeline->profile);
 }

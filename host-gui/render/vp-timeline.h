@@ -10,17 +10,17 @@
 typedef struct {
     VpCoverage all;
     VpCoverage selected;
-} VpActivity;
+} VpStateCoverage;
 
 /* A thread under all its names. */
 typedef struct {
     const VpThread *thread; /* as it was last called */
-    VpActivity running;
-    VpActivity waiting;
-    VpActivity unsampled;         /* on a CPU */
+    VpStateCoverage running;
+    VpStateCoverage waiting;
+    VpStateCoverage unsampled;    /* on a CPU */
     VpCoverage unsampled_waiting; /* a part of `waiting` */
     guint64 period;               /* on a CPU, sampled or not */
-} VpStrand;
+} VpThreadHistory;
 
 typedef enum {
     VP_LANE_THREAD,
@@ -33,7 +33,7 @@ typedef struct {
     char *label; /* printable */
     double top;  /* in lines of text */
     double height;
-    const VpStrand *strand; /* NULL for a gauge */
+    const VpThreadHistory *history; /* NULL for a gauge */
     const VpGauge *gauge;
     GArray *zones; /* of guint32, indexes into the profile's, by start */
     GArray *late;  /* the late ticks among them */
@@ -46,8 +46,8 @@ typedef struct VpTimeline {
      * there may be hundreds. */
     GArray *lanes;
     double height;
-    guint64 period; /* of all strands */
-    GPtrArray *strands;
+    guint64 period; /* of all threads */
+    GPtrArray *histories;
     GPtrArray *gauges;
 } VpTimeline;
 

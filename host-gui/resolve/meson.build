@@ -16,7 +16,7 @@ resolve_sources = files(
   'vp-trust-walks.c',
   'vp-variants.c',
 )
-resolve_deps = [gio_dep, profile_dep, symbols_dep]
+resolve_deps = [profile_dep, symbols_dep]
 resolve_dep = declare_dependency(
   link_with: static_library('vp-resolve', resolve_sources, dependencies: resolve_deps),
   include_directories: include_directories('.'),

@@ -46,7 +46,7 @@ symbols_sources = files(
 
 symbols_dep = declare_dependency(
   link_with: static_library('vp-symbols', symbols_sources,
-                            dependencies: [gio_dep, shared_dep, symbols_libraries]),
+                            dependencies: [base_dep, shared_dep, symbols_libraries]),
   include_directories: include_directories('.'),
-  dependencies: [gio_dep, shared_dep],
+  dependencies: [base_dep, shared_dep],
 )

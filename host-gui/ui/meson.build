@@ -19,13 +19,15 @@ subdir('state')
 subdir('charts')
 
 app_sources = files(
-  'vp-add-robot-dialog.c',
   'vp-application.c',
   'vp-closing.c',
   'vp-dialog-parents.c',
   'vp-file-actions.c',
   'vp-preferences.c',
   'vp-window.c',
+)
+panels_sources = files(
+  'panels/vp-add-robot-dialog.c',
   'panels/vp-compare-page.c',
   'panels/vp-cost-table.c',
   'panels/vp-filter-bar.c',
@@ -54,15 +56,22 @@ app_sources = files(
 )
 
 app_resources = gnome.compile_resources('vp-resources', 'vp.gresource.xml', c_name: 'vp')
-app_includes = include_directories('.', 'charts', 'panels', 'widgets')
-app_deps = [app_state_dep, toolkit_dep]
+
+# Without this folder's headers, so that no panel can include the window.
+panels_includes = include_directories('charts', 'panels', 'widgets')
+panels_deps = [app_state_dep, toolkit_dep]
+panels_dep = declare_dependency(
+  link_with: static_library('vp-panels', panels_sources, charts_sources, dependencies: panels_deps,
+    include_directories: panels_includes, implicit_include_directories: false),
+  include_directories: panels_includes,
+  dependencies: panels_deps,
+)
 
 # Whole, since nothing refers to the resources.
 app_dep = declare_dependency(
-  link_whole: static_library('vp-app', app_sources, charts_sources, app_resources,
-    include_directories: app_includes, dependencies: app_deps),
-  include_directories: app_includes,
-  dependencies: app_deps,
+  link_whole: static_library('vp-app', app_sources, app_resources, dependencies: panels_dep),
+  include_directories: include_directories('.'),
+  dependencies: panels_dep,
 )
 
 victor_profiler = executable('victor-profiler', 'main.c', dependencies: app_dep, install: true)

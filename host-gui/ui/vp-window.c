@@ -352,6 +352,7 @@ static void vp_window_init(VpWindow *self)
 {
     /* Before the template, whose panels ask for it. */
     self->workbench = g_object_new(VP_TYPE_WORKBENCH, NULL);
+    g_object_set_data(G_OBJECT(self), VP_PANEL_WORKBENCH, self->workbench);
     GSettings *settings = vp_workbench_get_settings(self->workbench);
     vp_connect(settings, "changed::style", follow_style, self);
     follow_style(self);

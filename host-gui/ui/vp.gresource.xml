@@ -4,7 +4,7 @@
     <file alias="style.css">data/style.css</file>
     <file alias="gtk/help-overlay.ui">data/shortcuts.ui</file>
     <file>data/function-menu.ui</file>
-    <file>vp-add-robot-dialog.ui</file>
+    <file>panels/vp-add-robot-dialog.ui</file>
     <file>vp-preferences.ui</file>
     <file>vp-window.ui</file>
     <file>panels/vp-compare-page.ui</file>

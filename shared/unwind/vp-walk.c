@@ -4,7 +4,7 @@ _Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the
 
 enum {
     CPSR_THUMB = 1 << 5,
-    MAX_DEBTS = 64,
+    MAX_PASSED_FRAMES = 64,
     ARM_PC = 15,
     ALL_ARM_REGISTERS = 0xffff,
     LARGEST_FUNCTION = 64 * 1024,
@@ -325,17 +325,18 @@ static const struct vp_cached_rule *enter_known_mapping(struct walk *walk, uint6
     return rule;
 }
 
-/* A frame that hurry() has left without yet restoring the registers that it saved. */
-struct debt {
+/* A frame that follow_plain_rules() has left without yet restoring the registers that it saved. */
+struct passed_frame {
     const struct vp_cached_rule *rule;
     uintptr_t top; /* its CFA, as an index into the stack */
 };
 
 /* Restores the `wanted` registers, each from the outermost frame that saved it. */
-INLINED void repay(struct vp_walk_state *state, const uint8_t *bytes, const struct debt *debts,
-                   const struct debt *end, uint32_t wanted, size_t word_size)
+INLINED void restore_registers(struct vp_walk_state *state, const uint8_t *bytes,
+                               const struct passed_frame *passed, const struct passed_frame *end,
+                               uint32_t wanted, size_t word_size)
 {
-    while (wanted && end-- != debts) {
+    while (wanted && end-- != passed) {
         uint32_t found = end->rule->restores & wanted;
         wanted &= ~found;
         for (const struct vp_place *place = end->rule->rule.places; found; place++) {
@@ -350,8 +351,9 @@ INLINED void repay(struct vp_walk_state *state, const uint8_t *bytes, const stru
  * as vp_walk_step() would, but in machine-sized arithmetic, without copying rules, and reading a
  * saved register only when it is needed. It leaves whatever is unusual to that, and returns the end
  * of the frames that it wrote. */
-INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *frame,
-                                    const struct vp_walk_frame *limit, size_t word_size)
+INLINED struct vp_walk_frame *follow_plain_rules(struct walk *walk, struct vp_walk_frame *frame,
+                                                 const struct vp_walk_frame *limit,
+                                                 size_t word_size)
 {
     struct vp_walk_state *state = walk->state;
     const struct vp_rule_cache *cache = &walk->mapping.module->cache;
@@ -361,20 +363,21 @@ INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *fra
     uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
     uintptr_t bias = walk->mapping.file_offset - start;
     uintptr_t sp = state->regs[sp_reg], pc = state->pc;
-    uint32_t known = state->known, owed = 0;
+    uint32_t known = state->known, unrestored = 0;
     unsigned flags = state->flags;
     const struct vp_cached_rule *rule =
         vp_rule_cache_known_return(cache, pc + bias, flags & VP_WALK_THUMB);
 
-    struct debt debts[MAX_DEBTS], *debt = debts;
-    if (limit - frame > MAX_DEBTS)
-        limit = frame + MAX_DEBTS;
+    struct passed_frame passed[MAX_PASSED_FRAMES], *next_passed = passed;
+    if (limit - frame > MAX_PASSED_FRAMES)
+        limit = frame + MAX_PASSED_FRAMES;
     while (rule && rule->plain && frame < limit) {
         unsigned cfa_reg = rule->rule.cfa_reg;
         if (!(known >> cfa_reg & 1))
             break;
         if (cfa_reg != sp_reg)
-            repay(state, bytes, debts, debt, owed & 1U << cfa_reg, word_size);
+            restore_registers(state, bytes, passed, next_passed, unrestored & 1U << cfa_reg,
+                              word_size);
         uintptr_t cfa = (cfa_reg == sp_reg ? sp : state->regs[cfa_reg]) + rule->rule.cfa_offset;
         uintptr_t top = cfa - base, index = top + rule->rule.return_address.offset;
         if (cfa <= sp || top > last + word_size || top < rule->depth || index > last)
@@ -396,8 +399,8 @@ INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *fra
         if (!next)
             break;
 
-        *debt++ = (struct debt){rule, top};
-        owed |= rule->restores;
+        *next_passed++ = (struct passed_frame){rule, top};
+        unrestored |= rule->restores;
         known = (known & kept) | rule->restores | 1U << sp_reg;
         sp = cfa;
         pc = caller_pc;
@@ -405,8 +408,8 @@ INLINED struct vp_walk_frame *hurry(struct walk *walk, struct vp_walk_frame *fra
         *frame++ = (struct vp_walk_frame){pc + bias, walk->mapping.binary, flags};
         rule = next;
     }
-    if (debt != debts) {
-        repay(state, bytes, debts, debt, owed, word_size);
+    if (next_passed != passed) {
+        restore_registers(state, bytes, passed, next_passed, unrestored, word_size);
         state->known = known;
         state->regs[sp_reg] = sp;
         state->pc = pc;
@@ -428,8 +431,8 @@ static struct vp_walk_frame *write_frames(struct walk *walk, struct vp_walk_fram
     if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack.size < 8)
         return frame;
     if (state->arch == VP_ARCH_ARM)
-        return hurry(walk, frame, limit, 4);
-    return sizeof(uintptr_t) == 8 ? hurry(walk, frame, limit, 8) : frame;
+        return follow_plain_rules(walk, frame, limit, 4);
+    return sizeof(uintptr_t) == 8 ? follow_plain_rules(walk, frame, limit, 8) : frame;
 }
 
 enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk_stack *stack,

@@ -32,13 +32,9 @@ fuzz_profile_dep = declare_dependency(
     dependencies: [formats_dep, random_profile_dep]),
   dependencies: [formats_dep, random_profile_dep],
 )
-fuzz_recorder_sources = ['vp-fuzz-recorder.c']
-foreach name : ['id-table', 'tasks', 'tracks', 'zone-peer', 'zone-source']
-  fuzz_recorder_sources += '../../device/record/vp-@0@.c'.format(name)
-endforeach
 fuzz_recorder_dep = declare_dependency(
-  link_with: static_library('vp-fuzz-recorder', fuzz_recorder_sources,
-    dependencies: [gio_dep, recorder_parts_dep, zone_table_dep]),
+  link_with: static_library('vp-fuzz-recorder', 'vp-fuzz-recorder.c',
+    dependencies: [gio_dep, recorder_dep]),
   link_args: '-Wl,--wrap=vp_socket_stream_connect,--wrap=vp_robot_run_recorder',
   dependencies: robot_dep,
 )

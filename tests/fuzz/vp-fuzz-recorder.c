@@ -1,6 +1,6 @@
 #include "vp-fuzz-recorder.h"
 
-#include "vp-zone-source.h"
+#include "vp-zone-reader.h"
 #include "vp-zone-table.h"
 
 #include <fcntl.h>
@@ -17,23 +17,23 @@ static Recorder recorder_make(void)
 {
     Recorder recorder = {memfd_create("stream", MFD_CLOEXEC)};
     struct vp_pipeline *pipeline = &recorder.pipeline;
-    pipeline->sender = vp_sender_new(recorder.fd, false);
-    pipeline->binaries = vp_binaries_new(pipeline->sender, false);
-    pipeline->kernel = vp_kernel_new(pipeline->sender, pipeline->binaries);
-    pipeline->tasks = vp_tasks_new(pipeline->sender, pipeline->binaries);
-    pipeline->samples = vp_samples_new(pipeline->sender, false);
+    pipeline->stream = vp_stream_writer_new(recorder.fd, false);
+    pipeline->binaries = vp_binaries_new(pipeline->stream, false);
+    pipeline->kernel = vp_kernel_new(pipeline->stream, pipeline->binaries);
+    pipeline->tasks = vp_tasks_new(pipeline->stream, pipeline->binaries);
+    pipeline->samples = vp_sample_writer_new(pipeline->stream, false);
     return recorder;
 }
 
 static void recorder_clear(Recorder *recorder)
 {
     struct vp_pipeline *pipeline = &recorder->pipeline;
-    vp_sender_flush(pipeline->sender);
-    vp_samples_free(pipeline->samples);
+    vp_stream_writer_flush(pipeline->stream);
+    vp_sample_writer_free(pipeline->samples);
     vp_tasks_free(pipeline->tasks);
     vp_kernel_free(pipeline->kernel);
     vp_binaries_free(pipeline->binaries);
-    vp_sender_free(pipeline->sender);
+    vp_stream_writer_free(pipeline->stream);
     close(recorder->fd);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
@@ -93,14 +93,14 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
     region->pid = getpid();
 
     g_auto(Recorder) recorder = recorder_make();
-    struct vp_tracks tracks = {recorder.pipeline.sender};
+    struct vp_tracks tracks = {recorder.pipeline.stream};
     struct vp_zone_sink sink = {&recorder.pipeline, &tracks, .started = 1};
-    struct vp_zone_source *source = NULL;
-    g_assert_cmpint(vp_zone_source_open(&source, &sink, getpid()), ==, 0);
+    struct vp_zone_reader *source = NULL;
+    g_assert_cmpint(vp_zone_reader_open(&source, &sink, getpid()), ==, 0);
     write_region(region, input);
-    g_assert_cmpuint(vp_zone_source_drain(source), <=, 100);
-    vp_zone_source_finish(source);
-    vp_zone_source_close(source);
+    g_assert_cmpuint(vp_zone_reader_drain(source), <=, 100);
+    vp_zone_reader_finish(source);
+    vp_zone_reader_close(source);
     vp_tracks_clear(&tracks);
 
     gboolean printed = print_table(region);

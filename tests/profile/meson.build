@@ -2,7 +2,7 @@ random_profile_dep = declare_dependency(
   link_with: static_library('vp-test-random-profile', 'vp-test-random-profile.c',
     dependencies: profile_dep),
   include_directories: include_directories('.'),
-  dependencies: profile_dep,
+  dependencies: analysis_dep,
 )
 
 foreach name : ['profile', 'waits']

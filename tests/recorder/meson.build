@@ -1,21 +1,9 @@
 subdir('programs')
 
-# Built again here, so that they run under this build's sanitizers.
-recorder_parts = []
-foreach name : ['binaries', 'control', 'event', 'file', 'kernel', 'mapped-file', 'memory', 'nodes', 'options',
-                'outbox', 'peek', 'perf', 'period', 'proc', 'reach', 'process-name', 'rate', 'ring', 'samples', 'sender', 'space',
-                'clock', 'held-files', 'kallsyms', 'perf-maps', 'system', 'undo', 'wait']
-  recorder_parts += '../../device/record/vp-@0@.c'.format(name)
-endforeach
-recorder_parts_dep = declare_dependency(
-  link_with: static_library('vp-recorder-parts', recorder_parts, dependencies: shared_dep),
-  include_directories: include_directories('../../device/record'),
-  dependencies: shared_dep,
-)
 foreach name : ['pacing', 'parts', 'sending']
   test('recorder-' + name,
     executable('test-' + name, 'test-@0@.c'.format(name),
-      dependencies: [recorder_parts_dep, support_dep],
+      dependencies: [recorder_dep, support_dep],
     ),
     suite: 'unit', kwargs: test_defaults,
   )

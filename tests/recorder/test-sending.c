@@ -4,7 +4,7 @@
 #include "vp-mapped-file.h"
 #include "vp-nodes.h"
 #include "vp-rate.h"
-#include "vp-samples.h"
+#include "vp-sample-writer.h"
 #include "vp-test.h"
 
 #include <fcntl.h>
@@ -16,7 +16,7 @@
 
 typedef struct {
     int ends[2];
-    struct vp_sender *sender;
+    struct vp_stream_writer *stream;
     GByteArray *received;
 } Link;
 
@@ -24,13 +24,13 @@ static Link link_open(void)
 {
     Link link = {.received = g_byte_array_new()};
     g_assert_no_errno(pipe2(link.ends, O_NONBLOCK));
-    link.sender = vp_sender_new(link.ends[1], false);
+    link.stream = vp_stream_writer_new(link.ends[1], false);
     return link;
 }
 
 static void link_close(Link *link)
 {
-    vp_sender_free(link->sender);
+    vp_stream_writer_free(link->stream);
     close(link->ends[0]);
     close(link->ends[1]);
     g_byte_array_unref(link->received);
@@ -42,7 +42,7 @@ static struct vp_reader receive(Link *link)
 {
     guint8 bytes[64 << 10];
     for (;;) {
-        vp_sender_flush(link->sender);
+        vp_stream_writer_flush(link->stream);
         ssize_t size = read(link->ends[0], bytes, sizeof bytes);
         if (size <= 0)
             return vp_reader_make(link->received->data, link->received->len);
@@ -52,10 +52,10 @@ static struct vp_reader receive(Link *link)
 
 static struct vp_reader first_payload(Link *link, enum vp_chunk_type type)
 {
-    struct vp_reader stream = receive(link);
+    struct vp_reader received = receive(link);
     struct vp_chunk chunk;
     do
-        g_assert_true(vp_chunk_next(&stream, &chunk, NULL));
+        g_assert_true(vp_chunk_next(&received, &chunk, NULL));
     while (chunk.type != type);
     return chunk.payload;
 }
@@ -74,8 +74,8 @@ typedef struct {
 
 static void read_nodes(Link *link, Table *table)
 {
-    struct vp_reader stream = receive(link);
-    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+    struct vp_reader received = receive(link);
+    for (struct vp_chunk chunk; vp_chunk_next(&received, &chunk, NULL);) {
         if (chunk.type == VP_CHUNK_RESET)
             *table = (Table){.resets = table->resets + 1};
         while (chunk.type == VP_CHUNK_NODES && vp_reader_left(&chunk.payload)) {
@@ -94,7 +94,7 @@ static void test_nodes_across_resets(void)
 {
     g_auto(Link) link = link_open();
     g_autoptr(GRand) rand = vp_test_rand_new();
-    struct vp_nodes *nodes = vp_nodes_new(link.sender, SMALL_CAPACITY);
+    struct vp_nodes *nodes = vp_nodes_new(link.stream, SMALL_CAPACITY);
     Table table = {0};
     for (int round = 0; round < 2000; round++) {
         struct vp_walk_frame frames[8];
@@ -143,7 +143,7 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
     static const struct vp_walk_state STATE = {VP_ARCH_X86_64, .known = 1 << 7, .regs[7] = 1 << 30};
     guint64 stack[512];
     g_auto(Link) link = link_open();
-    struct vp_samples *samples = vp_samples_new(link.sender, false);
+    struct vp_sample_writer *samples = vp_sample_writer_new(link.stream, false);
     for (guint64 i = 1; i <= count; i++) {
         for (gsize word = 0; word < stack_size / sizeof *stack; word++)
             stack[word] = 0x10000 + i;
@@ -152,18 +152,19 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
                                    .frame_count = 1,
                                    .state = &STATE,
                                    .stack = {1 << 30, (const guint8 *)stack, stack_size}};
-        if (vp_samples_add(samples, 0, &sample) && stack_size)
-            vp_samples_leave_walk(samples, &sample, &(struct vp_walk_space){find_code_anywhere}, 0);
+        if (vp_sample_writer_add(samples, 0, &sample) && stack_size)
+            vp_sample_writer_leave_walk(samples, &sample,
+                                        &(struct vp_walk_space){find_code_anywhere}, 0);
         if (!stalled)
             receive(&link);
     }
-    g_assert_cmpuint(vp_sender_outbox(link.sender)->queue.capacity, <=, 2 << 20);
-    vp_samples_write_losses(samples);
-    vp_samples_free(samples);
+    g_assert_cmpuint(vp_stream_writer_queue(link.stream)->pending.capacity, <=, 2 << 20);
+    vp_sample_writer_write_losses(samples);
+    vp_sample_writer_free(samples);
 
     Totals totals = {0};
-    struct vp_reader stream = receive(&link);
-    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
+    struct vp_reader received = receive(&link);
+    for (struct vp_chunk chunk; vp_chunk_next(&received, &chunk, NULL);) {
         if (chunk.type == VP_CHUNK_SAMPLES)
             add_samples_chunk(&totals, chunk.payload);
         if (chunk.type == VP_CHUNK_SKELETONS)
@@ -215,15 +216,15 @@ static void test_stays_until_socket_is_read(void)
 {
     int ends[2];
     g_assert_no_errno(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-    struct vp_sender *sender = vp_sender_new(ends[0], false);
-    struct vp_control *control = vp_control_new(sender, false);
-    vp_sender_end(sender);
+    struct vp_stream_writer *stream = vp_stream_writer_new(ends[0], false);
+    struct vp_control *control = vp_control_new(stream, false);
+    vp_stream_writer_end(stream);
     GThread *reader = g_thread_new("reader", read_late, GINT_TO_POINTER(ends[1]));
     g_assert_true(vp_control_finish(control));
     g_assert_true(g_atomic_int_get(&has_read));
     g_thread_join(reader);
     vp_control_free(control);
-    vp_sender_free(sender);
+    vp_stream_writer_free(stream);
 }
 
 static void read_symbols(struct vp_kernel *kernel, const char *text)
@@ -237,8 +238,8 @@ static void read_symbols(struct vp_kernel *kernel, const char *text)
 static void test_kernel_symbols(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_binaries *binaries = vp_binaries_new(link.sender, false);
-    struct vp_kernel *kernel = vp_kernel_new(link.sender, binaries);
+    struct vp_binaries *binaries = vp_binaries_new(link.stream, false);
+    struct vp_kernel *kernel = vp_kernel_new(link.stream, binaries);
     read_symbols(kernel,
                  "c0008000 T stext\nc0008000 t alias\nc0008040 T schedule\nc0008100 D data\n"
                  "bf000000 t $a\t[wlan]\nbf000000 t wlan_rx\t[wlan]\n");
@@ -284,8 +285,8 @@ static void check_chain(struct vp_kernel *kernel, const char *addresses, const c
 static void test_kernel_chains(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_binaries *binaries = vp_binaries_new(link.sender, false);
-    struct vp_kernel *kernel = vp_kernel_new(link.sender, binaries);
+    struct vp_binaries *binaries = vp_binaries_new(link.stream, false);
+    struct vp_kernel *kernel = vp_kernel_new(link.stream, binaries);
     check_chain(kernel, "c0184010 c8275f38", "c0184010 <c8275f38");
     read_symbols(kernel, "c000d830 T arm_elf_read_implies_exec\nc000d860 t ret_fast_syscall\n"
                          "c0011300 t __irq_svc\nc0020000 T SyS_exit_group\n"
@@ -317,7 +318,7 @@ static void test_kernel_chains(void)
 static void test_rate_for_deep_stacks(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_rate rate = vp_rate_make(&(struct vp_options){.frequency = 2000}, link.sender);
+    struct vp_rate rate = vp_rate_make(&(struct vp_options){.frequency = 2000}, link.stream);
     g_assert_cmpuint(vp_rate_for_stack(&rate, VP_FIRST_STACK_SIZE, 128 << 10), ==, 2000);
     g_assert_cmpuint(vp_rate_for_stack(&rate, 64 << 10, 2 << 20), ==, 640);
 

@@ -121,8 +121,8 @@ static void test_only_the_selected_part_of_a_wait_stands_out(void)
     filter->from_ns = 200 * MS;
     filter->to_ns = 250 * MS;
     g_autoptr(VpTimelineViewport) viewport = open_viewport(filter);
-    const VpActivity *waiting =
-        &g_array_index(viewport->timeline->lanes, VpLane, AUDIO).strand->waiting;
+    const VpStateCoverage *waiting =
+        &g_array_index(viewport->timeline->lanes, VpLane, AUDIO).history->waiting;
     g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 200 * MS), ==, 0);
     g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 1000 * MS), ==, 50 * MS);
     g_assert_cmpfloat(vp_coverage_until(&waiting->all, 1000 * MS), ==, 600 * MS);
@@ -239,7 +239,7 @@ static void test_cycles_show_as_time(void)
     vp_fixture_add(profile, "second;f", 100);
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
     g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
-    const VpStrand *second = timeline->strands->pdata[1];
+    const VpThreadHistory *second = timeline->histories->pdata[1];
     g_assert_cmpfloat(vp_coverage_share(&second->running.all, timeline->span), ==, 0.25);
 }
 

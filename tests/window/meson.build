@@ -13,7 +13,7 @@ x11_deps = [dependency('gtk4-x11', include_type: 'system'),
             dependency('x11', include_type: 'system')]
 driver_dep = declare_dependency(
   link_with: static_library('vp-driver', 'vp-driver.c', 'vp-window-checks.c',
-    include_directories: app_includes, dependencies: [app_deps, x11_deps]),
+    dependencies: [app_dep.partial_dependency(includes: true), panels_dep, x11_deps]),
   dependencies: [app_dep, x11_deps],
 )
 

@@ -19,7 +19,7 @@ static const char *subject_path(void)
 
 static const char *control_path(void)
 {
-    return g_test_get_filename(G_TEST_BUILT, "device", "zones", "ezp_control", NULL);
+    return g_test_get_filename(G_TEST_BUILT, "device", "zone-control", "ezp_control", NULL);
 }
 
 static const char *recorder_path(void)

@@ -73,9 +73,9 @@ static void report_threads(VpTimelineView *view)
 
 static void pick_thread(VpTimelineView *view, const VpLane *lane, gboolean as_well)
 {
-    if (!lane || !lane->strand)
+    if (!lane || !lane->history)
         return;
-    vp_timeline_viewport_pick_thread(view->viewport, lane->strand->thread->tid, as_well);
+    vp_timeline_viewport_pick_thread(view->viewport, lane->history->thread->tid, as_well);
     report_threads(view);
 }
 

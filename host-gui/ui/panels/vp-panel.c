@@ -1,7 +1,5 @@
 #include "vp-panel.h"
 
-#include "vp-window.h"
-
 typedef struct {
     VpWorkbench *workbench;
     VpWorker *worker;
@@ -160,7 +158,7 @@ static void root(GtkWidget *widget)
     if (private->workbench)
         return;
     private->workbench =
-        g_object_ref(vp_window_get_workbench(VP_WINDOW(gtk_widget_get_root(widget))));
+        g_object_ref(g_object_get_data(G_OBJECT(gtk_widget_get_root(widget)), VP_PANEL_WORKBENCH));
     private->worker = vp_worker_new(class->work, widget);
     vp_connect(private->workbench, "selection-changed", follow_selection, widget);
     if (class->attach)

@@ -9,6 +9,9 @@
 #include "vp-workbench.h"
 #include "vp-worker.h"
 
+/* The key of the object data under which a panel finds its workbench on its window. */
+#define VP_PANEL_WORKBENCH "vp-workbench"
+
 #define VP_TYPE_PANEL (vp_panel_get_type())
 G_DECLARE_DERIVABLE_TYPE(VpPanel, vp_panel, VP, PANEL, AdwBin)
 

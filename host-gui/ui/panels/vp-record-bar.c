@@ -3,8 +3,8 @@
 #include "vp-add-robot-dialog.h"
 #include "vp-connection.h"
 #include "vp-discovery.h"
+#include "vp-live-recording.h"
 #include "vp-picker.h"
-#include "vp-take.h"
 #include "vp-zone-remote.h"
 
 struct _VpRecordBar {
@@ -15,7 +15,7 @@ struct _VpRecordBar {
     GPtrArray *problems;
     gboolean wants_default; /* connect when the first list of robots comes */
     char *process;          /* the one wanted, which the robot may not have */
-    VpTake *take;
+    VpLiveRecording *live;
 
     GtkWidget *choices;
     VpPicker *robots;
@@ -34,20 +34,20 @@ struct _VpRecordBar {
 
 G_DEFINE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP_TYPE_PANEL)
 
-static guint starting_signal, recovered_signal, taking_signal;
+static guint starting_signal, recovered_signal, started_signal;
 
 static void show_button(VpRecordBar *self)
 {
     guint seconds = g_settings_get_uint(vp_panel_get_settings(self), "duration");
     g_autofree char *label = seconds ? g_strdup_printf("Record %u s", seconds) : g_strdup("Record");
     GtkWidget *button = GTK_WIDGET(self->record);
-    gtk_button_set_label(self->record, self->take ? "Stop" : label);
-    gtk_widget_remove_css_class(button, self->take ? "suggested-action" : "destructive-action");
-    gtk_widget_add_css_class(button, self->take ? "destructive-action" : "suggested-action");
-    gtk_widget_set_sensitive(button, self->take
-                                         ? vp_take_can_stop(self->take)
+    gtk_button_set_label(self->record, self->live ? "Stop" : label);
+    gtk_widget_remove_css_class(button, self->live ? "suggested-action" : "destructive-action");
+    gtk_widget_add_css_class(button, self->live ? "destructive-action" : "suggested-action");
+    gtk_widget_set_sensitive(button, self->live
+                                         ? vp_live_recording_can_stop(self->live)
                                          : vp_connection_get_robot(self->connection) != NULL);
-    gtk_widget_set_sensitive(self->choices, !self->take);
+    gtk_widget_set_sensitive(self->choices, !self->live);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.zones",
                                   vp_connection_get_robot(self->connection) != NULL);
 }
@@ -226,7 +226,7 @@ static void on_unknown_host(VpRecordBar *self, const char *host, const char *fin
 /* Listing again also notices a dropped link. */
 static void on_finished(VpRecordBar *self)
 {
-    g_clear_object(&self->take);
+    g_clear_object(&self->live);
     vp_connection_set_in_use(self->connection, FALSE);
     vp_connection_refresh(self->connection);
 }
@@ -242,17 +242,17 @@ static void start(VpRecordBar *self, VpRobot *robot)
         on_failed(self, error->message);
         return;
     }
-    self->take = vp_take_start(vp_panel_get_workbench(self), robot, plan);
-    vp_connect(self->take, "sampled", show_button, self);
-    vp_connect(self->take, "finished", on_finished, self);
+    self->live = vp_live_recording_start(vp_panel_get_workbench(self), robot, plan);
+    vp_connect(self->live, "sampled", show_button, self);
+    vp_connect(self->live, "finished", on_finished, self);
     vp_connection_set_in_use(self->connection, TRUE);
-    g_signal_emit(self, taking_signal, 0, self->take);
+    g_signal_emit(self, started_signal, 0, self->live);
 }
 
 void vp_record_bar_toggle(VpRecordBar *self)
 {
-    if (self->take)
-        vp_take_stop(self->take);
+    if (self->live)
+        vp_live_recording_stop(self->live);
     else if (vp_connection_get_robot(self->connection))
         start(self, vp_connection_get_robot(self->connection));
     show_button(self);
@@ -306,7 +306,7 @@ static void dispose(GObject *object)
     g_clear_pointer(&self->problems, g_ptr_array_unref);
     g_clear_pointer(&self->process, g_free);
     g_clear_object(&self->connection);
-    g_clear_object(&self->take);
+    g_clear_object(&self->live);
     G_OBJECT_CLASS(vp_record_bar_parent_class)->dispose(object);
 }
 
@@ -319,8 +319,8 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
                                    NULL, G_TYPE_NONE, 0);
     recovered_signal = g_signal_new("recovered", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL,
                                     NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
-    taking_signal = g_signal_new("taking", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                 NULL, G_TYPE_NONE, 1, VP_TYPE_TAKE);
+    started_signal = g_signal_new("started", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
+                                  NULL, G_TYPE_NONE, 1, VP_TYPE_LIVE_RECORDING);
     gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
     gtk_widget_class_install_action(widget_class, "record.zones", "s", control_zones);
 

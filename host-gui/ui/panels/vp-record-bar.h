@@ -3,7 +3,7 @@
  * Signals
  *   starting   a connection or a recording, which makes earlier errors old news
  *   recovered (const char *message)   that error is over
- *   taking (VpTake *take)             a recording has been started */
+ *   started (VpLiveRecording *live)   a recording has been started */
 #pragma once
 
 #include "vp-panel.h"

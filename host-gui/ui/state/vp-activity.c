@@ -108,7 +108,7 @@ double vp_activity_get_fraction(VpActivity *self)
 
 gboolean vp_activity_is_open_ended(VpActivity *self)
 {
-    return self->kind->hurry != NULL;
+    return self->kind->finish_early != NULL;
 }
 
 GCancellable *vp_activity_get_cancellable(VpActivity *self)
@@ -127,8 +127,8 @@ void vp_activity_wind_down(GListModel *list)
         g_autoptr(VpActivity) activity = g_list_model_get_item(list, i);
         if (!activity->kind->outlasts_window)
             vp_activity_cancel(activity);
-        else if (activity->kind->hurry && activity->job)
-            activity->kind->hurry(activity->job);
+        else if (activity->kind->finish_early && activity->job)
+            activity->kind->finish_early(activity->job);
     }
 }
 

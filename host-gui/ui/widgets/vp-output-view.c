@@ -17,10 +17,10 @@ static void append(VpOutputView *self, const char *text, gboolean after_gap)
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(self->text);
     int count = gtk_text_buffer_get_char_count(buffer);
     GtkTextIter start, end;
-    if (after_gap || count > VP_TAKE_OUTPUT_KEPT) {
+    if (after_gap || count > VP_LIVE_RECORDING_OUTPUT_KEPT) {
         gtk_text_buffer_get_start_iter(buffer, &start);
-        gtk_text_buffer_get_iter_at_offset(buffer, &end,
-                                           after_gap ? count : count - VP_TAKE_OUTPUT_KEPT);
+        gtk_text_buffer_get_iter_at_offset(
+            buffer, &end, after_gap ? count : count - VP_LIVE_RECORDING_OUTPUT_KEPT);
         gtk_text_iter_forward_line(&end);
         gtk_text_buffer_delete(buffer, &start, &end);
         gtk_expander_set_label(self->expander,
@@ -33,12 +33,12 @@ static void append(VpOutputView *self, const char *text, gboolean after_gap)
     gtk_widget_set_visible(GTK_WIDGET(self), TRUE);
 }
 
-void vp_output_view_follow(VpOutputView *self, VpTake *take)
+void vp_output_view_follow(VpOutputView *self, VpLiveRecording *live)
 {
     gtk_widget_set_visible(GTK_WIDGET(self), FALSE);
     gtk_text_buffer_set_text(gtk_text_view_get_buffer(self->text), "", 0);
     gtk_expander_set_label(self->expander, "Command Output");
-    vp_connect(take, "printed", append, self);
+    vp_connect(live, "printed", append, self);
 }
 
 static void vp_output_view_class_init(VpOutputViewClass *class)

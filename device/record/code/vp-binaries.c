@@ -1,0 +1,299 @@
+#include "vp-binaries.h"
+
+#include "vp-crc32.h"
+#include "vp-elf.h"
+#include "vp-held-files.h"
+#include "vp-mapped-file.h"
+#include "vp-system.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    CRC_STEP = 1 << 20,
+};
+
+struct binary {
+    enum vp_binary_kind kind;
+    char *path;
+    uint64_t device, inode;
+    struct timespec modified; /* tells a file that was overwritten in place */
+    struct vp_mapped_file content;
+    struct vp_module *module;
+    bool module_tried;
+    bool is_missing; /* its process had gone before it could be read */
+};
+
+/* Pages that the kernel provides. They are alike in every process, so ours serve as images. */
+enum {
+    VECTORS,
+    PROVIDED_COUNT = 5
+};
+static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
+    [VECTORS] = "[vectors]", "[vdso]", "[sigpage]", "[vsyscall]", "[uprobes]"};
+
+struct vp_binaries {
+    struct vp_stream_writer *stream;
+    bool for_walking;
+    struct vp_perf_maps *perf_maps;
+    VP_ARRAY(struct binary) all;
+    struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
+};
+
+static int provided_index(const char *path)
+{
+    for (int index = 0; index < PROVIDED_COUNT; index++)
+        if (strcmp(path, PROVIDED_NAMES[index]) == 0)
+            return index;
+    return -1;
+}
+
+struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream, bool for_walking)
+{
+    struct vp_binaries *binaries = VP_NEW(struct vp_binaries);
+    binaries->stream = stream;
+    binaries->for_walking = for_walking;
+    binaries->perf_maps = vp_perf_maps_new(stream);
+    vp_mapped_file_survive_truncation();
+
+    VP_AUTO_LINES lines = vp_lines_open("/proc/self/maps");
+    for (struct vp_proc_map map; vp_proc_next_map(&lines, &map);) {
+        int index = provided_index(map.path);
+        if (index >= 0) {
+            map.path = PROVIDED_NAMES[index];
+            binaries->own_pages[index] = map;
+        }
+    }
+    return binaries;
+}
+
+void vp_binaries_free(struct vp_binaries *binaries)
+{
+    if (!binaries)
+        return;
+    VP_ARRAY_EACH (binary, binaries->all) {
+        if (binary->module)
+            vp_module_free(binary->module);
+        if (binary->kind == VP_BINARY_FILE)
+            vp_mapped_file_unload(&binary->content);
+        free(binary->path);
+    }
+    vp_perf_maps_free(binaries->perf_maps);
+    free(binaries->all.items);
+    free(binaries);
+}
+
+const struct vp_proc_map *vp_binaries_vectors(const struct vp_binaries *binaries)
+{
+    return binaries->own_pages[VECTORS].path ? &binaries->own_pages[VECTORS] : NULL;
+}
+
+static uint32_t checksum(struct vp_binaries *binaries, const struct binary *binary)
+{
+    const struct vp_mapped_file *content = &binary->content;
+    uint32_t crc = 0;
+    for (size_t done = 0; done < content->size; done += CRC_STEP) {
+        crc = vp_crc32(crc, content->bytes + done, VP_MIN(content->size - done, CRC_STEP));
+        if (binary->kind == VP_BINARY_FILE)
+            vp_mapped_file_release_pages(content);
+        vp_stream_writer_keep_alive(binaries->stream);
+    }
+    return crc;
+}
+
+/* In a chunk of its own, so that it comes before any sample. */
+static void send_layout(struct vp_binaries *binaries, const struct vp_mapped_file *content)
+{
+    uint64_t text_offset = vp_mapped_file_text_offset(content);
+    if (!text_offset)
+        return;
+    VP_AUTO_BUFFER payload = {0};
+    vp_buffer_varint(&payload, binaries->all.count);
+    vp_buffer_varint(&payload, text_offset);
+    vp_stream_writer_chunk(binaries->stream, VP_CHUNK_LAYOUTS, payload.bytes, payload.size);
+}
+
+static uint32_t define(struct vp_binaries *binaries, struct binary binary, const char *path,
+                       const char *source)
+{
+    const struct vp_mapped_file *content = &binary.content;
+    struct vp_elf elf;
+    if (!content->bytes || !vp_elf_parse(&elf, content->bytes, content->size))
+        elf = (struct vp_elf){.arch = VP_NATIVE_ARCH};
+    uint32_t crc = elf.build_id || content->partial ? 0 : checksum(binaries, &binary);
+
+    struct vp_buffer *section = vp_stream_writer_section(binaries->stream, VP_CHUNK_BINARIES);
+    vp_buffer_varint(section, binary.kind);
+    vp_buffer_varint(section, elf.arch);
+    vp_buffer_cstr(section, path);
+    vp_buffer_blob(section, elf.build_id, elf.build_id_size);
+    vp_buffer_varint(section, content->partial ? 0 : content->size);
+    vp_buffer_varint(section, crc);
+    vp_buffer_cstr(section, source);
+    if (binary.kind == VP_BINARY_FILE && elf.build_id)
+        send_layout(binaries, content);
+
+    if (binary.kind == VP_BINARY_FILE && !binaries->for_walking)
+        vp_mapped_file_unload(&binary.content);
+    binary.path = vp_strdup(path);
+    *VP_ARRAY_ADD(binaries->all) = binary;
+    return (uint32_t)binaries->all.count - 1;
+}
+
+static void send_bytes(struct vp_binaries *binaries, size_t number, const void *bytes, size_t size)
+{
+    VP_AUTO_BUFFER payload = {0};
+    vp_buffer_varint(&payload, number);
+    vp_buffer_bytes(&payload, bytes, size);
+    vp_stream_writer_chunk(binaries->stream, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
+}
+
+/* Finds the latest binary that is like `key` but for its path. */
+static bool find(const struct vp_binaries *binaries, const struct binary *key, const char *path,
+                 uint32_t *number)
+{
+    for (*number = (uint32_t)binaries->all.count; (*number)--;) {
+        const struct binary *binary = &binaries->all.items[*number];
+        if (binary->inode == key->inode && binary->device == key->device &&
+            binary->kind == key->kind && strcmp(binary->path, path) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* False if the file cannot be seen by its name. */
+static bool read_modified(int pid, const struct vp_proc_map *map, struct timespec *modified)
+{
+    char path[VP_SOURCE_SIZE];
+    snprintf(path, sizeof path, "/proc/%d/root%s", pid, map->path);
+    struct stat status;
+    if ((stat(map->path, &status) || status.st_ino != map->inode) &&
+        (stat(path, &status) || status.st_ino != map->inode))
+        return false;
+    *modified = status.st_mtim;
+    return true;
+}
+
+/* Runtimes write their code through one mapping of such a file, and run it through another. */
+static bool is_shared_memory(const struct vp_proc_map *map)
+{
+    return map->deleted || strncmp(map->path, "/dev/shm/", strlen("/dev/shm/")) == 0;
+}
+
+/* False if it is no binary, but memory for generated code. */
+static bool for_file(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
+                     uint32_t *number)
+{
+    struct binary binary = {.kind = VP_BINARY_FILE, .device = map->device, .inode = map->inode};
+    bool has_name = read_modified(pid, map, &binary.modified);
+    const struct binary *known =
+        find(binaries, &binary, map->path, number) ? &binaries->all.items[*number] : NULL;
+    if (known && !known->is_missing &&
+        (!has_name || (known->modified.tv_sec == binary.modified.tv_sec &&
+                       known->modified.tv_nsec == binary.modified.tv_nsec)))
+        return true;
+
+    char source[VP_SOURCE_SIZE];
+    binary.content = vp_mapped_file_load(pid, map, source);
+    binary.is_missing = !binary.content.bytes;
+    if (known && known->is_missing && binary.is_missing)
+        return true;
+    int fd = binary.content.fd;
+    if (is_shared_memory(map) && vp_mapped_file_is_foreign(&binary.content)) {
+        vp_mapped_file_unload(&binary.content);
+        vp_fd_close(&fd);
+        return false;
+    }
+    *number = define(binaries, binary, map->path, source);
+    if (fd >= 0)
+        vp_held_files_add(*number, map->path, fd);
+    return true;
+}
+
+static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_map *map,
+                             const struct vp_proc_map *own)
+{
+    /* A 32-bit program on a 64-bit system gets other pages than we do. */
+    bool like_ours = (map->runtime_start > UINT32_MAX) == (own->runtime_start > UINT32_MAX);
+    struct binary binary = {.kind = VP_BINARY_PROVIDED, .inode = like_ours};
+    uint32_t number;
+    if (find(binaries, &binary, map->path, &number))
+        return number;
+
+    if (like_ours && own->readable) {
+        binary.content.bytes = (const uint8_t *)(uintptr_t)own->runtime_start;
+        binary.content.size = (size_t)(own->runtime_end - own->runtime_start);
+    }
+    number = define(binaries, binary, map->path, NULL);
+    if (binary.content.bytes)
+        send_bytes(binaries, number, binary.content.bytes, binary.content.size);
+    return number;
+}
+
+static bool is_anonymous(const struct vp_proc_map *map)
+{
+    static const char *const PREFIXES[] = {"//", "/dev/zero", "/anon_hugepage", "/SYSV"};
+    for (size_t i = 0; i < VP_COUNT_OF(PREFIXES); i++)
+        if (strncmp(map->path, PREFIXES[i], strlen(PREFIXES[i])) == 0)
+            return true;
+    return map->path[0] != '/';
+}
+
+uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
+                             uint64_t *file_offset)
+{
+    uint32_t number;
+    if (!is_anonymous(map) && for_file(binaries, pid, map, &number)) {
+        *file_offset = map->file_offset;
+        return number;
+    }
+    int index = provided_index(map->path);
+    if (index >= 0) {
+        *file_offset = 0;
+        return for_provided(binaries, map, &binaries->own_pages[index]);
+    }
+    char name[32];
+    snprintf(name, sizeof name, "[anon:%d]", pid);
+    *file_offset = map->runtime_start;
+    vp_perf_maps_watch(binaries->perf_maps, pid);
+    return vp_binaries_named(binaries, VP_BINARY_ANONYMOUS, name);
+}
+
+uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kind, const char *name)
+{
+    struct binary binary = {.kind = kind};
+    uint32_t number;
+    return find(binaries, &binary, name, &number) ? number : define(binaries, binary, name, NULL);
+}
+
+struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
+{
+    struct binary *binary = &binaries->all.items[number];
+    if (VP_CAN_WALK && !binary->module_tried && binaries->for_walking && binary->content.bytes) {
+        binary->module = vp_module_new(binary->content.bytes, binary->content.size);
+        if (!binary->module && binary->kind == VP_BINARY_PROVIDED)
+            binary->module =
+                vp_module_new_bare(VP_NATIVE_ARCH, binary->content.bytes, binary->content.size);
+    }
+    binary->module_tried = true;
+    return binary->module;
+}
+
+void vp_binaries_prepare(struct vp_binaries *binaries)
+{
+    for (uint32_t number = 0; number < binaries->all.count; number++) {
+        const struct binary *binary = &binaries->all.items[number];
+        struct vp_module *module =
+            binary->module_tried ? NULL : vp_binaries_module(binaries, number);
+        if (VP_CAN_WALK && module)
+            vp_module_prepare(module);
+        if (module && binary->kind == VP_BINARY_FILE)
+            vp_mapped_file_release_pages(&binary->content);
+        vp_stream_writer_keep_alive(binaries->stream);
+    }
+}
+
+struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries)
+{
+    return binaries->perf_maps;
+}

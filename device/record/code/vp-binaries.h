@@ -1,0 +1,31 @@
+/* Everything that holds code: defined in the stream once, and kept at hand for walking. */
+#pragma once
+
+#include "vp-perf-maps.h"
+#include "vp-proc.h"
+#include "vp-stream-writer.h"
+#include "vp-walk.h"
+
+struct vp_binaries;
+
+/* Without `for_walking` it keeps no code, and gives no modules. */
+struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream, bool for_walking);
+void vp_binaries_free(struct vp_binaries *binaries);
+
+/* The binary's number in the stream, and in `file_offset` that of the map's first byte. */
+uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
+                             uint64_t *file_offset);
+/* One that is only a name: the kernel, a module, or the place of addresses in no mapping. */
+uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kind,
+                           const char *name);
+
+/* NULL where the code is not at hand. */
+struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t binary);
+/* Indexes the binaries known so far, so that their first samples need not wait. */
+void vp_binaries_prepare(struct vp_binaries *binaries);
+
+/* Those of the processes with anonymous code. */
+struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries);
+
+/* ARM's vectors page, which is in every process, though no map record tells of it. Or NULL. */
+const struct vp_proc_map *vp_binaries_vectors(const struct vp_binaries *binaries);

@@ -1,0 +1,204 @@
+#include "vp-event-choice.h"
+
+#include "vp-file.h"
+#include "vp-peek.h"
+#include "vp-perf.h"
+#include "vp-ring.h"
+#include "vp-time.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <unistd.h>
+
+/* Even a core at 200 MHz runs through dozens of such periods in that time. */
+#define PROBE_CPU_TIME (40 * VP_MILLISECOND)
+enum {
+    PROBE_PERIOD = 100000,
+    PROBE_SPIN = 20000,
+};
+
+enum pmu {
+    PMU_UNTRIED,
+    PMU_WORKING,
+    PMU_ABSENT,
+    PMU_MUTE,
+    PMU_TAKEN,
+    PMU_FOR_ROOT,
+};
+
+static const struct {
+    const char *code, *reason;
+} FALLBACKS[] = {
+    [PMU_ABSENT] = {"pmu-absent", "This machine offers no hardware counters"},
+    [PMU_MUTE] = {"pmu-mute", "The CPU's counters open but give no samples, as on a robot with "
+                              "blown debug fuses"},
+    [PMU_TAKEN] = {"pmu-taken", "Another recording holds the CPU's counters, which this kernel "
+                                "cannot share safely"},
+    [PMU_FOR_ROOT] = {"pmu-for-root", "On this kernel only root can use the CPU's counters without "
+                                      "the risk of disabling them"},
+};
+
+static int open_on_self(const struct vp_event *event, bool disabled)
+{
+    struct perf_event_attr attr = vp_perf_event_attr(event);
+    attr.sample_period = PROBE_PERIOD;
+    attr.disabled = disabled;
+    return vp_perf_open(&attr, 0, -1);
+}
+
+static int try_event(const struct vp_event *event)
+{
+    VP_AUTO_FD fd = open_on_self(event, true);
+    return fd < 0 ? fd : 0;
+}
+
+/* With its debug fuses blown, a robot's PMU may open and then never interrupt. */
+static enum pmu probe_pmu(void)
+{
+    struct vp_event cycles = {
+        .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .user = true};
+    VP_AUTO_FD fd = open_on_self(&cycles, false);
+    struct vp_ring ring;
+    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
+        return PMU_ABSENT;
+
+    uint64_t deadline = vp_time_used() + PROBE_CPU_TIME;
+    do {
+        for (volatile int spin = 0; spin < PROBE_SPIN; spin++)
+            ;
+        vp_ring_look(&ring);
+    } while (!vp_ring_unread(&ring) && vp_time_used() < deadline);
+    enum pmu pmu = vp_ring_unread(&ring) ? PMU_WORKING : PMU_MUTE;
+    vp_ring_unmap(&ring);
+    return pmu;
+}
+
+/* Where the counters are fragile, even the probe must not be the last event. */
+static enum pmu prepare_pmu(struct vp_event_choice *choice, bool fragile,
+                            struct vp_stream_writer *stream)
+{
+    if (fragile && geteuid() != 0)
+        return PMU_FOR_ROOT;
+    if (fragile && !(choice->pmu = vp_pmu_hold(stream)))
+        return errno == EWOULDBLOCK ? PMU_TAKEN : PMU_ABSENT;
+    enum pmu pmu = probe_pmu();
+    if (pmu != PMU_WORKING) {
+        vp_pmu_release(choice->pmu);
+        choice->pmu = NULL;
+    }
+    return pmu;
+}
+
+static void add_once(struct vp_event_choice *choice, const struct vp_event *event)
+{
+    for (const struct vp_event *other = choice->events; other < choice->events + choice->count;
+         other++)
+        if (other->type == event->type && other->config == event->config &&
+            vp_event_flags(other) == vp_event_flags(event))
+            return;
+    choice->events[choice->count++] = *event;
+}
+
+static void fall_back(struct vp_event *event, enum pmu pmu, struct vp_stream_writer *stream)
+{
+    struct vp_event clock = vp_event_clock_like(event);
+    vp_stream_writer_notice(stream, VP_NOTICE_WARNING, FALLBACKS[pmu].code,
+                            "%s, so %s is sampled in place of %s.", FALLBACKS[pmu].reason,
+                            clock.name, event->name);
+    *event = clock;
+}
+
+/* Leaves the kernel out of an event that did not ask for it, if that is what it takes. */
+static int fit_permission(struct vp_event *event, struct vp_stream_writer *stream)
+{
+    int error = try_event(event);
+    if (error != -EACCES || event->levels_named)
+        return error;
+    *event = vp_event_user_only(event);
+    vp_stream_writer_notice(
+        stream, VP_NOTICE_WARNING, "kernel-excluded",
+        "This user may not record kernel code, so %s is sampled. To include it, run "
+        "'sudo sysctl kernel.perf_event_paranoid=1'.",
+        event->name);
+    return try_event(event);
+}
+
+static bool add_event(struct vp_event_choice *choice, struct vp_event event,
+                      const struct vp_options *options, struct vp_stream_writer *stream)
+{
+    int error = fit_permission(&event, stream);
+    if (error)
+        vp_perf_explain(stream, &event, options->whole_system, error);
+    else
+        add_once(choice, &event);
+    return !error;
+}
+
+/* Tries what takes the most privilege first, so that one change of the setting is enough. */
+static bool check_permission(const struct vp_options *options, struct vp_stream_writer *stream)
+{
+    struct vp_event event = options->off_cpu ? vp_event_off_cpu() : options->events[0];
+    event.kernel &= event.levels_named;
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    attr.disabled = 1;
+    bool all_processes = options->whole_system || options->off_cpu;
+    VP_AUTO_FD fd =
+        all_processes ? vp_perf_open(&attr, -1, sched_getcpu()) : vp_perf_open(&attr, 0, -1);
+    if (fd >= 0 || fd == -ENODEV)
+        return true;
+    vp_perf_explain(stream, &event, options->whole_system, fd);
+    return false;
+}
+
+static struct vp_event choose_off_cpu(struct vp_stream_writer *stream)
+{
+    struct vp_event event = vp_event_off_cpu();
+    event.peeked = vp_peek_is_needed();
+    if (event.peeked && vp_peek_is_possible())
+        vp_stream_writer_notice(
+            stream, VP_NOTICE_INFO, "off-cpu-peeked",
+            "This kernel gives no stack at a context switch, so the recorder looks at "
+            "sleeping threads 100 times a second. Longer waits are exact; shorter "
+            "ones are estimated from those that it sees.");
+    else if (event.peeked)
+        vp_stream_writer_notice(stream, VP_NOTICE_WARNING, "off-cpu-no-stacks",
+                                "This kernel gives no stack at a context switch and has no "
+                                "/proc/PID/syscall, so waits have only their thread and length.");
+    return event;
+}
+
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+                     struct vp_stream_writer *stream)
+{
+    *choice = (struct vp_event_choice){0};
+    if (!check_permission(options, stream))
+        return false;
+
+    bool fragile = vp_pmu_is_fragile();
+    enum pmu pmu = PMU_UNTRIED;
+    for (size_t i = 0; i < options->event_count; i++) {
+        struct vp_event event = options->events[i];
+        if (event.automatic && fragile)
+            event = vp_event_clock_like(&event);
+        if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)
+            pmu = prepare_pmu(choice, fragile, stream);
+        if (vp_event_needs_pmu(&event) && pmu != PMU_WORKING)
+            fall_back(&event, pmu, stream);
+        if (!add_event(choice, event, options, stream))
+            return false;
+    }
+    return !options->off_cpu || add_event(choice, choose_off_cpu(stream), options, stream);
+}
+
+bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)
+{
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->events[i].kernel && !choice->events[i].peeked)
+            return true;
+    return false;
+}
+
+bool vp_event_choice_peeks(const struct vp_event_choice *choice)
+{
+    return choice->events[choice->count - 1].peeked;
+}

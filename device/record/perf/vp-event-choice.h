@@ -1,0 +1,18 @@
+/* Turns the events that were asked for into those that this machine can sample. */
+#pragma once
+
+#include "vp-options.h"
+#include "vp-pmu.h"
+
+struct vp_event_choice {
+    struct vp_event events[VP_MAX_EVENTS];
+    size_t count;
+    /* Only where the events need it. Whoever opens them releases it, also after an error. */
+    struct vp_pmu *pmu;
+};
+
+/* Says what it changes. False after an error, which it has reported. */
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+                     struct vp_stream_writer *stream);
+bool vp_event_choice_has_kernel(const struct vp_event_choice *choice);
+bool vp_event_choice_peeks(const struct vp_event_choice *choice);

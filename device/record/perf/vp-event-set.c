@@ -1,0 +1,386 @@
+#include "vp-event-set.h"
+
+#include "vp-alloc.h"
+#include "vp-file.h"
+#include "vp-time.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* By how much the time of a live event may lag the recorder's clock between two looks. */
+#define CLOCK_LAG (2 * VP_MILLISECOND)
+
+enum {
+    /* More take too long to open, and to open again. */
+    MOST_FILES = 1000
+};
+
+struct entry {
+    struct vp_open_event origin;
+    int fd; /* -1 once retired */
+    unsigned cpu;
+    unsigned siblings; /* the events, itself included, that are enabled for the same time */
+    struct vp_perf_reading reading;
+    uint64_t read_at; /* by vp_time_now() */
+};
+
+struct vp_event_set {
+    const struct vp_event_choice *choice;
+    struct vp_rate *rate;
+    struct vp_rings *rings;
+    unsigned cpu_count;
+    bool whole_system, by_cores, sparing;
+    bool may_use_cores, sees_kernel;
+
+    /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
+     * the current generation. */
+    VP_ARRAY(struct entry) entries;
+    size_t retired_count;
+    size_t first_current;
+
+    uint32_t attachment;
+    cpu_set_t missed;
+    /* The events are defined by the highest frequency of this generation. */
+    bool events_defined;
+    uint64_t defined_frequency;
+    struct vp_perf_reading counts[VP_MAX_EVENTS];
+};
+
+static bool may_open(int tid, int cpu, bool with_kernel)
+{
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    attr.disabled = 1;
+    attr.exclude_kernel = !with_kernel;
+    VP_AUTO_FD fd = vp_perf_open(&attr, tid, cpu);
+    return fd >= 0 || fd == -ENODEV;
+}
+
+struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, struct vp_rate *rate,
+                                      struct vp_rings *rings, bool whole_system)
+{
+    struct vp_event_set *set = VP_NEW(struct vp_event_set);
+    set->choice = choice;
+    set->rate = rate;
+    set->rings = rings;
+    set->cpu_count = vp_rings_count(rings);
+    set->whole_system = whole_system;
+    set->may_use_cores = may_open(VP_ALL_CORES, sched_getcpu(), false);
+    set->sees_kernel = may_open(0, -1, true);
+    return set;
+}
+
+void vp_event_set_free(struct vp_event_set *set)
+{
+    if (!set)
+        return;
+    vp_event_set_retire_all(set);
+    free(set->entries.items);
+    free(set);
+}
+
+bool vp_event_set_may_use_cores(const struct vp_event_set *set)
+{
+    return set->may_use_cores;
+}
+
+bool vp_event_set_sees_kernel(const struct vp_event_set *set)
+{
+    return set->sees_kernel;
+}
+
+bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
+{
+    size_t files = 0;
+    for (size_t i = 0; i < set->choice->count; i++)
+        files += vp_event_is_clock(&set->choice->events[i]) ? VP_CLOCK_PARTS : 1;
+    return files * set->cpu_count * threads > MOST_FILES;
+}
+
+int vp_event_set_wait_event(const struct vp_event_set *set)
+{
+    int last = (int)set->choice->count - 1;
+    return set->choice->events[last].off_cpu ? last : -1;
+}
+
+static int open_entry(struct vp_event_set *set, struct perf_event_attr *attr,
+                      struct vp_open_event origin, int tid, unsigned cpu)
+{
+    int ring_fd = vp_rings_fd(set->rings, cpu);
+    VP_AUTO_FD fd = ring_fd < 0 ? -ENODEV : vp_perf_open(attr, tid, (int)cpu);
+    if (fd == -ENODEV) {
+        CPU_SET(cpu, &set->missed);
+        return 0;
+    }
+    if (fd < 0)
+        return fd;
+
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &origin.id) || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd))
+        return -errno;
+    *VP_ARRAY_ADD(set->entries) =
+        (struct entry){.origin = origin, .fd = fd, .cpu = cpu, .read_at = vp_time_now()};
+    fd = -1;
+    return 0;
+}
+
+/* An event that is inherited can be mapped only if it is bound to a core. */
+static int open_on_all_cores(struct vp_event_set *set, struct perf_event_attr *attr,
+                             struct vp_open_event origin, int tid)
+{
+    attr->read_format = VP_PERF_READ_FORMAT;
+    origin.attachment = set->attachment;
+    origin.on_core = tid == VP_ALL_CORES;
+    size_t first = set->entries.count;
+    int error = 0;
+    for (unsigned cpu = 0; cpu < set->cpu_count && !error; cpu++)
+        error = open_entry(set, attr, origin, tid, cpu);
+    for (size_t i = first; i < set->entries.count; i++)
+        set->entries.items[i].siblings =
+            origin.on_core ? 1 : (unsigned)(set->entries.count - first);
+    return error;
+}
+
+/* These tell whether a core's events still live, so they are there even without waits. A clock
+ * cannot: the robot's kernel does not update an event that excludes idleness when it is read. */
+static int watch_cores(struct vp_event_set *set)
+{
+    struct vp_event switches = vp_event_off_cpu();
+    struct perf_event_attr attr = vp_perf_event_attr(&switches);
+    attr.sample_period = 1;
+    if (vp_event_set_wait_event(set) < 0)
+        attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_CORE_SWITCHES},
+                             VP_ALL_CORES);
+}
+
+int vp_event_set_begin_generation(struct vp_event_set *set, bool by_cores, size_t threads)
+{
+    if (set->retired_count) {
+        set->entries.count -= set->retired_count;
+        memmove(set->entries.items, set->entries.items + set->retired_count,
+                set->entries.count * sizeof(struct entry));
+    }
+    set->retired_count = 0;
+    set->first_current = set->entries.count;
+    set->events_defined = false;
+    set->by_cores = by_cores;
+    set->sparing = vp_event_set_is_crowd(set, threads);
+    CPU_ZERO(&set->missed);
+    set->attachment++;
+    return by_cores || vp_event_set_wait_event(set) >= 0 ? watch_cores(set) : 0;
+}
+
+static bool goes_on_cores(const struct vp_event_set *set, const struct vp_event *event)
+{
+    return set->by_cores && (set->whole_system || !event->off_cpu);
+}
+
+bool vp_event_set_uses_cores(const struct vp_event_set *set)
+{
+    return set->by_cores;
+}
+
+bool vp_event_set_uses_threads(const struct vp_event_set *set)
+{
+    return !goes_on_cores(set, &set->choice->events[set->choice->count - 1]);
+}
+
+/* Sets how often the event samples, and what a sample holds. */
+static struct vp_open_event set_sampling(struct vp_event_set *set, const struct vp_event *event,
+                                         uint64_t frequency, struct perf_event_attr *attr)
+{
+    struct vp_open_event origin = {
+        .period = vp_rate_period(set->rate, event, frequency),
+        .parts = 1,
+        .has_chain = event->kernel && !event->peeked,
+        .off_cpu = event->off_cpu,
+        .peeked = event->peeked,
+    };
+    /* Asked for its period, a software event with a fixed one would sample every occurrence. */
+    attr->freq = !origin.period;
+    attr->sample_period = origin.period ? origin.period : frequency;
+    attr->sample_type |= origin.period ? 0 : PERF_SAMPLE_PERIOD;
+    if (!event->peeked) {
+        attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+        attr->sample_regs_user = VP_REGISTER_MASK;
+    }
+    if (origin.has_chain) {
+        attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attr->exclude_callchain_user = 1;
+    }
+    if (vp_event_is_clock(event) && set->sees_kernel) {
+        origin.leaves_out_user = !event->user;
+        origin.leaves_out_kernel = !event->kernel;
+        attr->exclude_user = attr->exclude_kernel = 0;
+        attr->exclude_idle = !(set->whole_system && event->kernel);
+    }
+    return origin;
+}
+
+/* See vp-period.c. The first also tells of the threads and their maps. */
+static int open_split_clock(struct vp_event_set *set, struct perf_event_attr *attr,
+                            struct vp_open_event origin, int tid, uint64_t frequency)
+{
+    const struct vp_period *period = vp_rate_clock_period(set->rate, frequency);
+    origin.period = period->joint_ns;
+    origin.parts = VP_CLOCK_PARTS;
+    int error = 0;
+    for (int i = 0; i < VP_CLOCK_PARTS && !error; i++) {
+        attr->sample_period = period->parts_ns[i];
+        error = open_on_all_cores(set, attr, origin, tid);
+        attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 0;
+    }
+    return error;
+}
+
+static int attach_once(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec)
+{
+    const struct vp_event_choice *choice = set->choice;
+    uint64_t frequency = vp_rate_for_stack(set->rate, stack_size, vp_rings_size(set->rings));
+    bool only_waits = set->by_cores && tid != VP_ALL_CORES;
+    if (!only_waits && (!set->events_defined || frequency > set->defined_frequency)) {
+        set->events_defined = true;
+        set->defined_frequency = frequency;
+        vp_rate_write_events(set->rate, choice, frequency);
+    }
+
+    set->attachment++;
+    int error = 0;
+    for (size_t index = 0; index < choice->count && !error; index++) {
+        const struct vp_event *event = &choice->events[index];
+        if (goes_on_cores(set, event) != (tid == VP_ALL_CORES))
+            continue;
+        struct perf_event_attr attr = vp_perf_event_attr(event);
+        struct vp_open_event origin = set_sampling(set, event, frequency, &attr);
+        origin.event = (int)index;
+        attr.sample_stack_user = stack_size;
+        attr.inherit = tid != VP_ALL_CORES;
+        attr.disabled = attr.enable_on_exec = at_exec;
+        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = index == 0;
+        bool splits =
+            frequency && vp_event_is_clock(event) && (tid == VP_ALL_CORES || !set->sparing);
+        error = splits ? open_split_clock(set, &attr, origin, tid, frequency)
+                       : open_on_all_cores(set, &attr, origin, tid);
+    }
+    return error == -ESRCH ? 0 : error;
+}
+
+int vp_event_set_attach(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec)
+{
+    for (;;) {
+        int error = attach_once(set, tid, stack_size, at_exec);
+        /* The kernel may lower its limit at any moment. */
+        if (error != -EINVAL || !vp_rate_obey_limit(set->rate, vp_perf_max_rate()))
+            return error;
+        set->events_defined = false;
+    }
+}
+
+/* A live event's time falls behind too, while the kernel adds others to its core. */
+static bool stands_still(const struct entry *entry)
+{
+    struct vp_perf_reading again;
+    return !vp_perf_read(entry->fd, &again) || again.enabled_ns == entry->reading.enabled_ns;
+}
+
+/* Adds what the event has counted since it was last read. A core may have left and returned
+ * unseen; the time of its event has then stood still. */
+static void read_entry(struct vp_event_set *set, struct entry *entry)
+{
+    struct vp_perf_reading was = entry->reading, *now = &entry->reading;
+    uint64_t elapsed = vp_time_now() - entry->read_at;
+    if (!vp_perf_read(entry->fd, now))
+        *now = was;
+    entry->read_at = vp_time_now();
+    uint64_t enabled_ns = vp_growth(was.enabled_ns, now->enabled_ns);
+    bool is_current = entry >= set->entries.items + set->first_current;
+    if (entry->origin.event == VP_CORE_SWITCHES && is_current &&
+        enabled_ns + CLOCK_LAG + elapsed / 100 < elapsed && stands_still(entry))
+        CPU_SET(entry->cpu, &set->missed);
+
+    /* A clock on a core counts idleness too. */
+    int event = entry->origin.event;
+    if (event == VP_CORE_SWITCHES ||
+        (entry->origin.on_core && vp_event_is_clock(&set->choice->events[event])))
+        return;
+    set->counts[event].count += vp_growth(was.count, now->count) / entry->origin.parts;
+    set->counts[event].enabled_ns += enabled_ns / entry->siblings;
+    set->counts[event].running_ns += vp_growth(was.running_ns, now->running_ns);
+}
+
+/* On Linux 3.18 an inherited event that is merely closed goes on in the threads that have it. */
+static void retire(struct vp_event_set *set, struct entry *entry)
+{
+    ioctl(entry->fd, PERF_EVENT_IOC_DISABLE, 0);
+    read_entry(set, entry);
+    vp_fd_close(&entry->fd);
+}
+
+bool vp_event_set_retire_one(struct vp_event_set *set)
+{
+    if (set->retired_count == set->first_current)
+        return false;
+    struct entry *entries = set->entries.items;
+    uint32_t attachment = entries[set->retired_count].origin.attachment;
+    while (set->retired_count < set->first_current &&
+           entries[set->retired_count].origin.attachment == attachment)
+        retire(set, &entries[set->retired_count++]);
+    return true;
+}
+
+void vp_event_set_retire_all(struct vp_event_set *set)
+{
+    set->first_current = set->entries.count;
+    while (vp_event_set_retire_one(set))
+        ;
+}
+
+void vp_event_set_stop(struct vp_event_set *set)
+{
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+}
+
+void vp_event_set_check_cores(struct vp_event_set *set)
+{
+    VP_ARRAY_EACH (entry, set->entries)
+        if (entry->origin.event == VP_CORE_SWITCHES && entry->fd >= 0)
+            read_entry(set, entry);
+}
+
+bool vp_event_set_misses_core(struct vp_event_set *set, const cpu_set_t *online)
+{
+    bool has_core_events = set->by_cores || vp_event_set_wait_event(set) >= 0;
+    bool misses = false;
+    for (unsigned cpu = 0; cpu < set->cpu_count; cpu++) {
+        if (CPU_ISSET(cpu, online))
+            misses |= CPU_ISSET(cpu, &set->missed);
+        else if (has_core_events)
+            CPU_SET(cpu, &set->missed);
+    }
+    return misses;
+}
+
+void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *counts)
+{
+    VP_ARRAY_EACH (entry, set->entries)
+        if (entry->fd >= 0 && !entry->origin.off_cpu)
+            read_entry(set, entry);
+    memcpy(counts, set->counts, sizeof set->counts);
+    memset(set->counts, 0, sizeof set->counts);
+}
+
+const struct vp_open_event *vp_event_set_find(const struct vp_event_set *set, uint64_t id)
+{
+    for (size_t low = 0, high = set->entries.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        const struct vp_open_event *origin = &set->entries.items[middle].origin;
+        if (origin->id == id)
+            return origin;
+        if (origin->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}

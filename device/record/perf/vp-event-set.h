@@ -1,0 +1,82 @@
+/* The kernel's events that make samples.
+ *
+ * An attachment is a set of events, on every core, for one thread and all that it starts from then
+ * on; or for the cores themselves. On Linux 3.18 neither its stack size nor its rate can be changed
+ * safely. So every change opens a new generation of attachments and then closes the old one. */
+#pragma once
+
+#include "vp-perf.h"
+#include "vp-rate.h"
+#include "vp-rings.h"
+#include "vp-system.h"
+
+#include <sched.h>
+
+enum {
+    VP_ALL_CORES = -1,
+    /* In place of an event: a core's context switches, with nothing but thread and time. Unless
+     * waits are recorded, it has no samples. */
+    VP_CORE_SWITCHES = -1,
+};
+
+/* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, the
+ * kernel's call chain if it counts there, the registers and the stack. Those of a peeked
+ * event hold nothing more. */
+struct vp_open_event {
+    uint64_t id;
+    int event;           /* an index into the choice, or VP_CORE_SWITCHES */
+    uint32_t attachment; /* later ones have higher numbers */
+    uint64_t period;     /* what a sample stands for; 0 unless it is fixed */
+    unsigned parts;      /* the events, this one included, that a clock is split into */
+    bool has_chain;
+    bool off_cpu, peeked;
+    bool on_core; /* it samples strangers too, and dies when its core goes offline */
+    /* A clock also fires where the user did not ask, so that all CPU time can be accounted for. */
+    bool leaves_out_user, leaves_out_kernel;
+};
+
+struct vp_event_set;
+
+/* Borrows all three. */
+struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, struct vp_rate *rate,
+                                      struct vp_rings *rings, bool whole_system);
+void vp_event_set_free(struct vp_event_set *set);
+
+/* Whether this user may put events on the cores. */
+bool vp_event_set_may_use_cores(const struct vp_event_set *set);
+/* Whether a clock's samples cover the kernel, if only to be counted. */
+bool vp_event_set_sees_kernel(const struct vp_event_set *set);
+
+/* Whether so many threads are too many for each to have all its events. Their clocks are then not
+ * split. */
+bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads);
+/* The index of the event whose samples begin waits, or -1. */
+int vp_event_set_wait_event(const struct vp_event_set *set);
+
+/* Returns 0 or a negative errno. Unless the whole system is recorded, waits stay with the threads
+ * even `by_cores`, as no wait is too short for them. */
+int vp_event_set_begin_generation(struct vp_event_set *set, bool by_cores, size_t threads);
+/* Whether this generation has events for VP_ALL_CORES, and for threads. */
+bool vp_event_set_uses_cores(const struct vp_event_set *set);
+bool vp_event_set_uses_threads(const struct vp_event_set *set);
+/* With `at_exec`, sampling starts when the thread executes a program. Returns 0, also for a thread
+ * that has ended, or a negative errno. */
+int vp_event_set_attach(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec);
+/* Closes one attachment of the old generation, so that the rings can be drained in between. False
+ * when none was left. */
+bool vp_event_set_retire_one(struct vp_event_set *set);
+/* Closes every event. The next generation then follows a gap. */
+void vp_event_set_retire_all(struct vp_event_set *set);
+/* Stops all events at once. */
+void vp_event_set_stop(struct vp_event_set *set);
+
+/* Gives up the cores whose events have died, by what the kernel says of those. */
+void vp_event_set_check_cores(struct vp_event_set *set);
+/* Whether one of the cores is not being sampled, because it has been offline. */
+bool vp_event_set_misses_core(struct vp_event_set *set, const cpu_set_t *online);
+
+/* Sets, by event, what the kernel has counted since the last call. */
+void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *counts);
+
+/* By the id in a sample. Valid until the next attachment; NULL if it was closed long ago. */
+const struct vp_open_event *vp_event_set_find(const struct vp_event_set *set, uint64_t id);

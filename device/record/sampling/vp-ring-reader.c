@@ -1,0 +1,423 @@
+#include "vp-ring-reader.h"
+
+#include "vp-time.h"
+
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+/* The kernel ends a throttle at its next tick, or when the thread next runs. */
+#define LONGEST_THROTTLE (10 * VP_MILLISECOND)
+
+struct core {
+    uint64_t throttled_at[VP_MAX_EVENTS];
+    uint64_t last_record_time;
+    struct vp_switch last_switch;
+};
+
+struct vp_ring_reader {
+    struct vp_ring_reader_parts parts;
+    int own_pid;
+    struct core *cores;
+    uint64_t last_time;
+    uint64_t peeked_at;
+    uint64_t missed_since, detached_at;
+};
+
+struct vp_ring_reader *vp_ring_reader_new(struct vp_ring_reader_parts parts)
+{
+    struct vp_ring_reader *reader = VP_NEW(struct vp_ring_reader);
+    reader->parts = parts;
+    reader->own_pid = getpid();
+    reader->cores = vp_alloc(vp_rings_count(parts.rings), sizeof *reader->cores);
+    return reader;
+}
+
+void vp_ring_reader_free(struct vp_ring_reader *reader)
+{
+    if (reader)
+        free(reader->cores);
+    free(reader);
+}
+
+static void add_sample(struct vp_ring_reader *reader, struct vp_thread *thread,
+                       const struct vp_sample *sample)
+{
+    struct vp_sample_writer *samples = reader->parts.samples;
+    if (sample &&
+        vp_sample_writer_add(samples, vp_tasks_thread_number(reader->parts.tasks, thread),
+                             sample) &&
+        sample->state) {
+        struct vp_walk_space space = vp_unwinder_space(reader->parts.unwinder, thread->process);
+        vp_sample_writer_leave_walk(samples, sample, &space, thread->process->space_id);
+    }
+}
+
+static void seen_running(struct vp_ring_reader *reader, struct vp_thread *thread, unsigned cpu)
+{
+    if (thread)
+        thread->seen_running = true;
+    if (thread && thread->wait.pending)
+        add_sample(
+            reader, thread,
+            vp_wait_seen_running(&thread->wait, thread->entry.id, &reader->cores[cpu].last_switch));
+}
+
+/* For a moment around each renewal, and when it was started while we attached, a thread is covered
+ * twice. Only its latest attachment counts. */
+static bool is_latest(struct vp_thread *thread, const struct vp_open_event *origin)
+{
+    uint32_t *latest = origin->off_cpu ? &thread->wait_attachment : &thread->attachment;
+    *latest = VP_MAX(*latest, origin->attachment);
+    return *latest == origin->attachment;
+}
+
+bool vp_ring_reader_can_wait(const struct vp_ring_reader *reader, const struct vp_thread *thread)
+{
+    int pid = thread->process->entry.id;
+    return pid > 0 && pid != reader->own_pid && !thread->sweeps_since_end;
+}
+
+/* The targets and what they have started are the known processes. Whatever has inherited an event
+ * belongs to them too. */
+static bool is_stranger(struct vp_ring_reader *reader, const struct vp_open_event *origin, int pid)
+{
+    return !reader->parts.whole_system && (!origin || origin->on_core) &&
+           !vp_tasks_find_process(reader->parts.tasks, pid);
+}
+
+/* Returns whether the sample is one to send. */
+static bool tally_sample(struct vp_ring_reader *reader, const struct vp_record *record,
+                         const struct vp_open_event *origin, struct vp_thread *thread,
+                         uint64_t period)
+{
+    struct vp_tally *tally = reader->parts.tally;
+    bool counts = thread && !thread->process->before_exec && is_latest(thread, origin);
+    if (origin->off_cpu)
+        return counts && vp_ring_reader_can_wait(reader, thread);
+    if (origin->event == 0 && !thread)
+        tally->cores[record->cpu].strangers += period;
+    if (!counts) {
+        tally->passed_over[origin->event] += period;
+        return false;
+    }
+
+    bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+    bool left_out = in_user ? origin->leaves_out_user : origin->leaves_out_kernel;
+    if (origin->event == 0 && (thread->entry.id || in_user)) {
+        tally->samples++;
+        tally->cores[record->cpu].samples++;
+        tally->cores[record->cpu].periods += period;
+    }
+    thread->books.sampled = true;
+    thread->books.left_out[origin->event] += left_out ? period : 0;
+    return !left_out;
+}
+
+static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    struct vp_reader *body = &record->body;
+    const struct vp_open_event *origin = vp_event_set_find(parts->event_set, vp_reader_u64(body));
+    uint64_t ip = vp_reader_u64(body);
+    int pid = (int)vp_reader_u32(body);
+    int tid = (int)vp_reader_u32(body);
+    vp_reader_u64(body); /* the time */
+    if (!origin)
+        return;
+
+    if (origin->event == VP_CORE_SWITCHES) {
+        seen_running(reader, vp_tasks_find_thread(parts->tasks, tid), record->cpu);
+        reader->cores[record->cpu].last_switch = (struct vp_switch){tid, record->time};
+        return;
+    }
+    uint64_t period = origin->period ? origin->period : vp_reader_u64(body);
+    struct vp_thread *thread =
+        is_stranger(reader, origin, pid) ? NULL : vp_tasks_thread(parts->tasks, pid, tid);
+    seen_running(reader, thread, record->cpu);
+    if (!tally_sample(reader, record, origin, thread, period))
+        return;
+    reader->last_time = record->time;
+    if (vp_sample_writer_congested(parts->samples)) {
+        vp_sample_writer_lose(parts->samples, VP_LOSS_LINK, record->time, record->time, 1);
+        return;
+    }
+
+    struct vp_sample sample = {
+        .time = record->time,
+        .period = period,
+        .event = (unsigned)origin->event,
+        .cpu = record->cpu,
+    };
+    if (origin->peeked) {
+        vp_wait_begin_blind(&thread->wait, &sample);
+        return;
+    }
+    vp_unwinder_unwind(parts->unwinder, record, origin->has_chain, ip, thread, &sample);
+    if (origin->off_cpu)
+        vp_wait_begin(&thread->wait, &sample);
+    else
+        add_sample(reader, thread, &sample);
+}
+
+/* The event that wrote a record other than a sample: its id comes last. */
+static const struct vp_open_event *origin_of(const struct vp_ring_reader *reader,
+                                             const struct vp_record *record)
+{
+    struct vp_reader body = record->body;
+    vp_reader_bytes(&body, vp_reader_left(&body) - sizeof(uint64_t));
+    return vp_event_set_find(reader->parts.event_set, vp_reader_u64(&body));
+}
+
+/* NULL for a stranger's. */
+static struct vp_thread *take_thread(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    int pid = (int)vp_reader_u32(&record->body);
+    int tid = (int)vp_reader_u32(&record->body);
+    return is_stranger(reader, origin_of(reader, record), pid)
+               ? NULL
+               : vp_tasks_thread(reader->parts.tasks, pid, tid);
+}
+
+static void on_map(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    struct vp_reader *body = &record->body;
+    struct vp_thread *thread = take_thread(reader, record);
+    if (!thread)
+        return;
+    struct vp_proc_map map = {.runtime_start = vp_reader_u64(body)};
+    map.runtime_end = map.runtime_start + vp_reader_u64(body);
+    map.file_offset = vp_reader_u64(body);
+    unsigned major = vp_reader_u32(body);
+    unsigned minor = vp_reader_u32(body);
+    map.device = makedev(major, minor);
+    map.inode = vp_reader_u64(body);
+    vp_reader_bytes(body, 2 * sizeof(uint64_t)); /* generation, protection and flags */
+
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", vp_reader_cstr(body));
+    map.deleted = vp_proc_strip_deleted(path);
+    map.path = path;
+    if (!body->failed)
+        vp_tasks_map(reader->parts.tasks, record->time, thread->process, &map);
+}
+
+static void on_name(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    struct vp_thread *thread = take_thread(reader, record);
+    if (!thread)
+        return;
+    if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
+        vp_tasks_exec(reader->parts.tasks, record->time, thread);
+    vp_tasks_rename(thread, vp_reader_cstr(&record->body));
+}
+
+static void on_fork(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    struct vp_tasks *tasks = reader->parts.tasks;
+    const struct vp_open_event *origin = origin_of(reader, record);
+    int pid = (int)vp_reader_u32(&record->body);
+    int parent_pid = (int)vp_reader_u32(&record->body);
+    int tid = (int)vp_reader_u32(&record->body);
+    int parent_tid = (int)vp_reader_u32(&record->body);
+    /* What happens outside our pid namespace has no ids. */
+    if (tid <= 0)
+        return;
+    if (is_stranger(reader, origin, parent_pid)) {
+        /* A command, or a target that was found early, is known from before its fork's record. */
+        struct vp_thread *former = pid == tid ? vp_tasks_find_thread(tasks, tid) : NULL;
+        if (former && former->sweeps_since_end && former->process->entry.id == pid)
+            former->process->is_stranger = true;
+        return;
+    }
+    struct vp_thread *creator = vp_tasks_thread(tasks, parent_pid, parent_tid);
+    vp_tasks_fork(tasks, record->time, pid, tid, creator);
+    if (origin && !origin->on_core && !vp_event_set_uses_cores(reader->parts.event_set))
+        vp_tasks_keep_apart(creator);
+}
+
+/* The kernel takes a thread's own events away when it executes a setuid or unreadable program, and
+ * tells of that as of its end. */
+static bool follow_hidden_exec(struct vp_ring_reader *reader, struct vp_thread *thread,
+                               uint64_t time)
+{
+    struct vp_proc_stat stat;
+    if (thread->entry.id != thread->process->entry.id ||
+        !vp_proc_read_stat(thread->entry.id, &stat) || stat.is_exiting)
+        return false;
+    vp_tasks_exec(reader->parts.tasks, time, thread);
+    vp_tasks_rename(thread, stat.name);
+    thread->process->maps_in_doubt = true;
+    reader->detached_at = reader->detached_at ? reader->detached_at : time;
+    return true;
+}
+
+static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    const struct vp_open_event *origin = origin_of(reader, record);
+    bool inherited = origin && !origin->on_core;
+    vp_reader_u64(&record->body); /* its process, and that one's parent */
+    struct vp_thread *thread =
+        vp_tasks_find_thread(reader->parts.tasks, (int)vp_reader_u32(&record->body));
+    if (!thread || thread->process->is_stranger)
+        return;
+    seen_running(reader, thread, record->cpu);
+    if (inherited && follow_hidden_exec(reader, thread, record->time))
+        return;
+    vp_tasks_exit(thread);
+    reader->last_time = thread->ended_at = record->time;
+    reader->parts.tally->ended_threads++;
+    if (inherited)
+        vp_sample_writer_lose(reader->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,
+                              origin->parts);
+}
+
+uint64_t vp_ring_reader_take_detached(struct vp_ring_reader *reader)
+{
+    uint64_t time = reader->detached_at;
+    reader->detached_at = 0;
+    return time;
+}
+
+/* Any thread may have woken meanwhile, so no wait is known to have gone on. */
+void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
+{
+    reader->missed_since = reader->missed_since ? VP_MIN(reader->missed_since, time) : time;
+    vp_tasks_doubt_maps(reader->parts.tasks);
+    const struct vp_id_table *threads = &reader->parts.tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (!thread->sweeps_since_end)
+            add_sample(reader, thread, vp_wait_end(&thread->wait, time));
+        thread->wait.pending = false;
+        thread->seen_running = true;
+    }
+}
+
+uint64_t vp_ring_reader_take_missed(struct vp_ring_reader *reader)
+{
+    uint64_t since = reader->missed_since;
+    reader->missed_since = 0;
+    return since;
+}
+
+static void on_lost(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    uint64_t since = VP_MIN(reader->cores[record->cpu].last_record_time, record->time);
+    vp_reader_u64(&record->body); /* the event's id */
+    vp_sample_writer_lose(reader->parts.samples, VP_LOSS_RING, since, record->time,
+                          vp_reader_u64(&record->body));
+    vp_ring_reader_miss_records(reader, since);
+}
+
+static void on_throttle(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    vp_reader_u64(&record->body); /* the time */
+    const struct vp_open_event *origin =
+        vp_event_set_find(reader->parts.event_set, vp_reader_u64(&record->body));
+    if (!origin || origin->event == VP_CORE_SWITCHES)
+        return;
+    uint64_t *throttled_at = &reader->cores[record->cpu].throttled_at[origin->event];
+    if (record->type == PERF_RECORD_THROTTLE)
+        vp_sample_writer_lose(reader->parts.samples, VP_LOSS_THROTTLE, record->time, record->time,
+                              1);
+    else if (*throttled_at)
+        reader->parts.tally->throttled_ns[origin->event] +=
+            VP_MIN(vp_growth(*throttled_at, record->time), LONGEST_THROTTLE);
+    *throttled_at = record->type == PERF_RECORD_THROTTLE ? record->time : 0;
+}
+
+static void on_record(void *data, struct vp_record *record)
+{
+    struct vp_ring_reader *reader = data;
+    switch (record->type) {
+    case PERF_RECORD_SAMPLE:
+        on_sample(reader, record);
+        break;
+    case PERF_RECORD_MMAP2:
+        on_map(reader, record);
+        break;
+    case PERF_RECORD_COMM:
+        on_name(reader, record);
+        break;
+    case PERF_RECORD_FORK:
+        on_fork(reader, record);
+        break;
+    case PERF_RECORD_EXIT:
+        on_task_end(reader, record);
+        break;
+    case PERF_RECORD_LOST:
+        on_lost(reader, record);
+        break;
+    case PERF_RECORD_THROTTLE:
+    case PERF_RECORD_UNTHROTTLE:
+        on_throttle(reader, record);
+        break;
+    default:
+        break;
+    }
+    reader->cores[record->cpu].last_record_time = record->time;
+    /* A drain is long while new code is walked, and that is when runtimes generate theirs. */
+    vp_perf_maps_poll(vp_binaries_perf_maps(reader->parts.tasks->binaries), reader->parts.clock);
+}
+
+void vp_ring_reader_drain(struct vp_ring_reader *reader)
+{
+    vp_rings_drain(reader->parts.rings, on_record, reader);
+}
+
+void vp_ring_reader_peek(struct vp_ring_reader *reader)
+{
+    const struct vp_clock *clock = reader->parts.clock;
+    uint64_t now = vp_clock_now(clock);
+    uint64_t gap_ns = reader->peeked_at ? now - VP_MIN(now, reader->peeked_at) : 0;
+    reader->peeked_at = now;
+    vp_ring_reader_drain(reader);
+
+    const struct vp_id_table *threads = &reader->parts.tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (!thread->wait.pending || !thread->wait.blind || thread->sweeps_since_end)
+            continue;
+        struct vp_sample sample = thread->wait.sample;
+        uint64_t time = vp_unwinder_peek(reader->parts.unwinder, thread, clock, &sample);
+        vp_wait_peeked(&thread->wait, &sample, time, gap_ns);
+    }
+}
+
+void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    const struct vp_id_table *threads = &parts->tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+        if (thread->wait.pending || thread->process->before_exec ||
+            !vp_ring_reader_can_wait(reader, thread))
+            continue;
+        vp_ring_reader_drain(reader);
+        struct vp_sample sample = {
+            .time = thread->seen_running || !since ? vp_clock_now(parts->clock)
+                                                   : VP_MAX(since, thread->books.born_at),
+            .period = 1,
+            .event = (unsigned)vp_event_set_wait_event(parts->event_set),
+        };
+        struct vp_proc_stat stat;
+        if (!thread->wait.pending &&
+            vp_proc_read_thread_stat(thread->process->entry.id, thread->entry.id, &stat) &&
+            stat.asleep)
+            vp_wait_peeked(&thread->wait, &sample,
+                           vp_unwinder_peek(parts->unwinder, thread, parts->clock, &sample), 0);
+    }
+}
+
+void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time)
+{
+    vp_ring_reader_drain(reader);
+    vp_rings_elicit_losses(reader->parts.rings);
+    vp_ring_reader_drain(reader);
+    const struct vp_id_table *threads = &reader->parts.tasks->threads;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));)
+        if (!thread->sweeps_since_end)
+            add_sample(reader, thread, vp_wait_end(&thread->wait, time));
+}
+
+uint64_t vp_ring_reader_last_time(const struct vp_ring_reader *reader)
+{
+    return reader->last_time;
+}

@@ -1,0 +1,52 @@
+/* The work is a chain of multiplications, each of which waits for the one before. It touches no
+ * memory and leaves most of the core idle, so its time follows the core's clock, and not what the
+ * recorded program does to the caches or to the core's other hardware thread. It is written in
+ * assembly, as every build of the recorder must time the same instructions. */
+#include "vp-calibration.h"
+
+#include "vp-alloc.h"
+#include "vp-time.h"
+
+#if defined(__x86_64__)
+#define SQUARE "imul %0, %0"
+#elif defined(__aarch64__)
+#define SQUARE "mul %w0, %w0, %w0"
+#else
+#define SQUARE "mul %0, %0, %0"
+#endif
+
+/* A reading takes 8,000 instructions. The first come faster, so that a short run has several. */
+#define EARLY_INTERVAL (40 * VP_MILLISECOND)
+#define INTERVAL (250 * VP_MILLISECOND)
+
+enum {
+    EARLY_READINGS = 10,
+    ROUNDS = 40, /* of 64 multiplications */
+    /* The fastest counts: another may have met a cold cache or an interrupt. */
+    ATTEMPTS = 3,
+};
+
+static void multiply(void)
+{
+    uint32_t value = 3;
+    for (unsigned round = 0; round < ROUNDS; round++)
+        __asm__ volatile(".rept 64\n" SQUARE "\n.endr" : "+r"(value) : : "cc", "memory");
+}
+
+void vp_calibration_poll(struct vp_calibration *calibration, struct vp_tracks *tracks,
+                         const struct vp_clock *clock, uint64_t now)
+{
+    if (now < calibration->due)
+        return;
+    calibration->due = now + (++calibration->count < EARLY_READINGS ? EARLY_INTERVAL : INTERVAL);
+
+    uint64_t fastest = UINT64_MAX, time = vp_time_now();
+    for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint64_t before = time;
+        multiply();
+        time = vp_time_now();
+        fastest = VP_MIN(fastest, time - before);
+    }
+    vp_tracks_put(tracks, VP_TRACK_CALIBRATION, 0, "calibration", time + clock->offset,
+                  (int64_t)fastest);
+}

@@ -1,0 +1,323 @@
+#include "vp-zone-reader.h"
+
+#include "vp-proc.h"
+#include "vp-time.h"
+#include "vp-zone-peer.h"
+
+#include <sys/file.h>
+
+enum {
+    BATCH = 128,
+    /* Threads that only the process tells of, in one drain. Each costs a look into /proc. */
+    MAX_STRANGERS = 64,
+};
+
+struct known_kind {
+    char *name; /* NULL until it is met */
+    uint32_t options;
+    uint32_t number; /* in the stream */
+};
+
+struct vp_zone_reader {
+    struct vp_zone_sink *sink;
+    struct vp_zone_peer peer;
+    uint32_t tails[VP_ZONE_MAX_THREADS];
+    int last_tids[VP_ZONE_MAX_THREADS];
+    uint64_t seen_alive_at, seen_dead_at;
+    uint32_t unrecorded; /* as last seen */
+    struct known_kind kinds[VP_ZONE_MAX_KINDS];
+    size_t name_bytes;
+    uint64_t drained_at;
+
+    /* Of the present drain. */
+    uint64_t lost;
+    unsigned strangers;
+    struct vp_zone_glimpse *glimpse; /* in the last one, of the ring at hand */
+};
+
+static uint32_t ring_count(const struct vp_zone_region *region)
+{
+    uint32_t count = VP_LOAD(region->ring_count);
+    return VP_MIN(count, VP_ZONE_MAX_THREADS);
+}
+
+static void renew_lease(struct vp_zone_region *region, uint64_t now)
+{
+    VP_STORE(region->lease, vp_zone_lease(now));
+    if (!(VP_LOAD(*region->switch_page) & VP_ZONES_RECORDED))
+        vp_zone_switch_on(region->switch_page, VP_ZONES_RECORDED);
+}
+
+int vp_zone_reader_open(struct vp_zone_reader **result, struct vp_zone_sink *sink, int pid)
+{
+    struct vp_zone_peer peer;
+    int error = vp_zone_peer_open(&peer, pid);
+    if (error)
+        return error;
+    struct vp_zone_reader *reader = *result = VP_NEW(struct vp_zone_reader);
+    reader->sink = sink;
+    reader->peer = peer;
+    reader->drained_at = sink->started;
+    reader->seen_alive_at = vp_time_now();
+
+    /* All that a process has written belongs to the recording only if it started during it. */
+    if (VP_LOAD(peer.region->born) < sink->started) {
+        reader->unrecorded = VP_LOAD(peer.region->unrecorded);
+        for (uint32_t i = 0, count = ring_count(peer.region); i < count; i++)
+            reader->tails[i] = VP_LOAD(peer.region->rings[i].head);
+    }
+    /* The lock tells recorders of each other. */
+    flock(peer.fd, LOCK_SH | LOCK_NB);
+    renew_lease(peer.region, vp_time_now());
+    VP_STORE(peer.region->attached, true);
+    return 0;
+}
+
+void vp_zone_reader_close(struct vp_zone_reader *reader)
+{
+    if (flock(reader->peer.fd, LOCK_EX | LOCK_NB) == 0)
+        vp_zone_switch_off(reader->peer.region->switch_page, VP_ZONES_RECORDED);
+    vp_zone_peer_close(&reader->peer);
+    for (unsigned i = 0; i < VP_ZONE_MAX_KINDS; i++)
+        free(reader->kinds[i].name);
+    free(reader);
+}
+
+int vp_zone_reader_pid(const struct vp_zone_reader *reader)
+{
+    return reader->peer.pid;
+}
+
+bool vp_zone_reader_is_alive(struct vp_zone_reader *reader)
+{
+    uint64_t now = vp_time_now();
+    if (!reader->seen_dead_at)
+        *(vp_zone_peer_is_alive(&reader->peer) ? &reader->seen_alive_at : &reader->seen_dead_at) =
+            now;
+    return !reader->seen_dead_at;
+}
+
+uint64_t vp_zone_reader_died_unawares(const struct vp_zone_reader *reader)
+{
+    const struct vp_zone_region *region = reader->peer.region;
+    for (uint32_t i = 0; reader->peer.has_lanes && i < ring_count(region); i++)
+        if (VP_LOAD(region->lanes[i].tid))
+            return reader->seen_dead_at;
+    return 0;
+}
+
+static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind *kind,
+                            const char *name)
+{
+    struct vp_buffer *section =
+        vp_stream_writer_section(sink->pipeline->stream, VP_CHUNK_ZONE_KINDS);
+    vp_buffer_varint(section, (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
+                                  (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0));
+    vp_buffer_varint(section, kind->budget_ns);
+    vp_buffer_cstr(section, name);
+    return sink->kind_count++;
+}
+
+/* NULL for one that the library cannot have made. */
+static const struct known_kind *find_kind(struct vp_zone_reader *reader, uint32_t number)
+{
+    if (number < VP_ZONE_MAX_KINDS && reader->kinds[number].name)
+        return &reader->kinds[number];
+    struct vp_zone_kind kind;
+    if (!vp_zone_region_kind(reader->peer.region, number, &kind) ||
+        reader->name_bytes + kind.name_length > VP_ZONE_NAME_BYTES)
+        return NULL;
+    reader->name_bytes += kind.name_length;
+
+    struct known_kind *known = &reader->kinds[number];
+    known->options = kind.options;
+    known->name = vp_alloc(kind.name_length + 1, 1);
+    memcpy(known->name, reader->peer.region->names + kind.name_offset, kind.name_length);
+    if (!(kind.options & VP_ZONE_COUNTER_))
+        known->number = define_kind(reader->sink, &kind, known->name);
+    return known;
+}
+
+/* NULL for a thread that is not the process's own. */
+static struct vp_thread *find_thread(struct vp_zone_reader *reader, int tid)
+{
+    struct vp_tasks *tasks = reader->sink->pipeline->tasks;
+    struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
+    if (thread)
+        return thread->process->entry.id == reader->peer.pid ? thread : NULL;
+    if (tid <= 0 || reader->strangers++ >= MAX_STRANGERS)
+        return NULL;
+    return vp_tasks_thread(tasks, reader->peer.pid, tid);
+}
+
+static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
+                       struct vp_thread *thread, const struct vp_zone_record *run)
+{
+    uint32_t thread_number = vp_tasks_thread_number(sink->pipeline->tasks, thread);
+    uint64_t before = vp_growth(run->start, sink->started), duration = run->duration - before;
+    unsigned flags = (run->is_open ? VP_RUN_OPEN : 0) | (before ? VP_RUN_BEGAN_EARLIER : 0);
+    struct vp_buffer *section = vp_stream_writer_section(
+        sink->pipeline->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES);
+    uint64_t start = run->start + before + sink->pipeline->clock.offset;
+    uint64_t previous_start = section->size && !flags ? sink->previous_start : 0;
+    if (flags)
+        vp_buffer_varint(section, flags);
+    else
+        sink->previous_start = start;
+    vp_buffer_varint(section, kind->number);
+    vp_buffer_varint(section, thread_number);
+    vp_buffer_varint(section, run->depth);
+    vp_buffer_zigzag(section, (int64_t)(start - previous_start));
+    vp_buffer_varint(section, duration);
+    if (kind->options & VP_ZONE_CPU_TIME)
+        vp_buffer_varint(section, VP_MIN(vp_growth(before, (uint64_t)run->value), duration));
+}
+
+/* False if the record makes no sense. */
+static bool write_record(struct vp_zone_reader *reader, const struct vp_zone_record *run,
+                         uint64_t now)
+{
+    struct vp_zone_sink *sink = reader->sink;
+    if (reader->glimpse)
+        vp_zone_glimpse_forget(reader->glimpse, run);
+    if (run->start + run->duration < sink->started || (sink->stopped && run->start > sink->stopped))
+        return true;
+    if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
+        return false;
+    const struct known_kind *kind = find_kind(reader, run->kind);
+    if (kind && kind->options & VP_ZONE_COUNTER_) {
+        vp_tracks_put(sink->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid, kind->name,
+                      run->start + sink->pipeline->clock.offset, run->value);
+        return true;
+    }
+    struct vp_thread *thread = kind ? find_thread(reader, run->tid) : NULL;
+    if (thread)
+        write_zone(sink, kind, thread, run);
+    return thread != NULL;
+}
+
+static void drain_batch(struct vp_zone_reader *reader, const struct vp_zone_ring *ring,
+                        uint32_t tail, uint32_t count)
+{
+    struct vp_zone_record runs[BATCH];
+    for (uint32_t i = 0; i < count; i++)
+        runs[i] = ring->records[(tail + i) % VP_ZONE_RING_SIZE];
+    /* The copies are good as far as the writer had not come round to them meanwhile. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    uint32_t head = VP_LOAD(ring->head);
+    uint64_t now = vp_time_now();
+    for (uint32_t i = 0; i < count; i++)
+        reader->lost +=
+            head - (tail + i) >= VP_ZONE_RING_SIZE || !write_record(reader, &runs[i], now);
+}
+
+/* Returns how many records were waiting, at most a ring's worth. */
+static uint32_t drain_ring(struct vp_zone_reader *reader, uint32_t index)
+{
+    const struct vp_zone_ring *ring = &reader->peer.region->rings[index];
+    uint32_t head = VP_ACQUIRE(ring->head), waiting = head - reader->tails[index];
+    bool congested = vp_sample_writer_congested(reader->sink->pipeline->samples);
+    uint32_t left = congested ? 0 : VP_MIN(waiting, VP_ZONE_RING_SIZE);
+    reader->lost += waiting - left;
+    reader->tails[index] = head;
+    if (waiting)
+        reader->last_tids[index] = ring->records[(head - 1) % VP_ZONE_RING_SIZE].tid;
+    for (uint32_t count; (count = VP_MIN(left, BATCH)); left -= count)
+        drain_batch(reader, ring, head - left, count);
+    return VP_MIN(waiting, VP_ZONE_RING_SIZE);
+}
+
+/* By vp_time_now(): until when the thread is known to have lived. */
+static uint64_t lived_until(const struct vp_zone_reader *reader, const struct vp_thread *thread)
+{
+    const struct vp_zone_sink *sink = reader->sink;
+    uint64_t until = thread->sweeps_since_end && thread->ended_at
+                         ? thread->ended_at - sink->pipeline->clock.offset
+                     : thread->sweeps_since_end && !reader->seen_dead_at ? 0
+                                                                         : reader->seen_alive_at;
+    /* A main thread outlives the program that it ran before an exec. */
+    until = reader->seen_dead_at ? VP_MIN(until, reader->seen_dead_at) : until;
+    return sink->stopped ? VP_MIN(until, sink->stopped) : until;
+}
+
+/* Of a thread that may be gone; then it is 0. */
+static uint64_t cpu_time(int pid, int tid)
+{
+    struct vp_proc_stat stat;
+    return vp_proc_read_thread_stat(pid, tid, &stat) ? stat.user_ns + stat.system_ns : 0;
+}
+
+static void write_open_runs(struct vp_zone_reader *reader, int tid, uint64_t until)
+{
+    for (unsigned depth = 0; depth < reader->glimpse->depth; depth++) {
+        const struct vp_zone_open_run *open = &reader->glimpse->runs[depth];
+        const struct known_kind *kind = find_kind(reader, open->kind);
+        if (!kind)
+            continue;
+        uint64_t cpu = kind->options & VP_ZONE_CPU_TIME ? cpu_time(reader->peer.pid, tid) : 0;
+        struct vp_zone_record run = {
+            open->start, vp_growth(open->start, until), (int64_t)vp_growth(open->start_cpu, cpu),
+            tid,         (uint16_t)open->kind,          (uint8_t)depth,
+            true};
+        reader->lost += !write_record(reader, &run, vp_time_now());
+    }
+}
+
+static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
+{
+    struct vp_pipeline *pipeline = reader->sink->pipeline;
+    bool has_lanes = reader->peer.has_lanes;
+    int tid = has_lanes ? reader->glimpse->tid : reader->last_tids[index];
+    struct vp_thread *thread = find_thread(reader, tid);
+    /* Without a lane, nothing tells whether it chose to end. */
+    if (!tid || !thread || (!has_lanes && (thread->sweeps_since_end || reader->seen_dead_at)))
+        return;
+    uint64_t until = lived_until(reader, thread);
+    if (!until)
+        return;
+    write_open_runs(reader, tid, until);
+    uint32_t number = vp_tasks_thread_number(pipeline->tasks, thread);
+    struct vp_buffer *section = vp_stream_writer_section(pipeline->stream, VP_CHUNK_ZONE_WATCHES);
+    vp_buffer_varint(section, number);
+    vp_buffer_varint(section, until + pipeline->clock.offset);
+    vp_buffer_varint(section, has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS);
+}
+
+unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
+{
+    struct vp_zone_region *region = reader->peer.region;
+    struct vp_pipeline *pipeline = reader->sink->pipeline;
+    uint64_t now = vp_time_now();
+    renew_lease(region, now);
+
+    uint32_t unrecorded = VP_LOAD(region->unrecorded), fullest = 0;
+    reader->lost = unrecorded - reader->unrecorded;
+    reader->unrecorded = unrecorded;
+    reader->strangers = 0;
+    for (uint32_t i = 0, count = ring_count(region); i < count; i++) {
+        if (reader->glimpse)
+            vp_zone_peer_glimpse(&reader->peer, i, reader->glimpse);
+        uint32_t waiting = drain_ring(reader, i);
+        if (reader->glimpse)
+            finish_thread(reader, i);
+        fullest = VP_MAX(fullest, waiting);
+        /* Sections do not count as the link's backlog, nor may they outgrow a chunk. */
+        if (waiting > VP_ZONE_RING_SIZE / 4)
+            vp_stream_writer_flush(pipeline->stream);
+    }
+    if (reader->lost)
+        vp_sample_writer_lose(pipeline->samples, VP_LOSS_ZONES,
+                              reader->drained_at + pipeline->clock.offset,
+                              now + pipeline->clock.offset, reader->lost);
+    reader->drained_at = now;
+    return fullest * 100 / VP_ZONE_RING_SIZE;
+}
+
+void vp_zone_reader_finish(struct vp_zone_reader *reader)
+{
+    struct vp_zone_glimpse glimpse;
+    vp_zone_reader_is_alive(reader);
+    reader->glimpse = &glimpse;
+    vp_zone_reader_drain(reader);
+    reader->glimpse = NULL;
+}

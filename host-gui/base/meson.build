@@ -1,0 +1,9 @@
+base_sources = files(
+  'vp-heap.c', 'vp-id-index.c', 'vp-memory.c', 'vp-text.c',
+)
+base_deps = [gio_dep, math_dep]
+base_dep = declare_dependency(
+  link_with: static_library('vp-base', base_sources, dependencies: base_deps),
+  include_directories: include_directories('.'),
+  dependencies: base_deps,
+)

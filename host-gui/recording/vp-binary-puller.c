@@ -1,0 +1,204 @@
+#include "vp-binary-puller.h"
+
+#include "vp-binary-cache.h"
+#include "vp-costs.h"
+#include "vp-namer.h"
+
+#include <glib/gstdio.h>
+#include <stdatomic.h>
+
+/* What one recording may add to the cache, whatever sizes the robot claims. */
+#define MAX_COLLECTED_BYTES (G_GUINT64_CONSTANT(4) << 30)
+
+enum {
+    /* The old adbd sends 4 KiB per round trip and stream. sshd allows ten sessions. */
+    PULLS_AT_ONCE = 4,
+    MAX_UNKNOWN_SIZE = 256 << 20,
+    PROGRESS_US = 50 * 1000,
+};
+
+struct VpBinaryPuller {
+    VpRobot *robot;
+    VpFinder *finder;
+    const VpBinaryPullerWatcher *watcher;
+    GCancellable *cancellable;
+    GHashTable *tried; /* of cache paths */
+    guint64 room;
+    gboolean uses_held_files;
+    GAsyncQueue *finished; /* of Pull */
+    atomic_bool given_up;
+};
+
+typedef struct {
+    guint32 id;
+    const VpBinary *binary;
+    guint64 max_size;
+    _Atomic guint64 received;
+    gboolean arrived;
+    char *complaint;
+    gboolean reported;
+} Pull;
+
+VpBinaryPuller *vp_binary_puller_new(VpRobot *robot, VpFinder *finder,
+                                     const VpBinaryPullerWatcher *watcher,
+                                     GCancellable *cancellable)
+{
+    VpBinaryPuller *puller = g_new(VpBinaryPuller, 1);
+    *puller = (VpBinaryPuller){
+        .robot = robot,
+        .finder = finder,
+        .watcher = watcher,
+        .cancellable = cancellable,
+        .tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .room = MAX_COLLECTED_BYTES,
+        .finished = g_async_queue_new(),
+    };
+    return puller;
+}
+
+void vp_binary_puller_free(VpBinaryPuller *puller)
+{
+    g_hash_table_unref(puller->tried);
+    g_async_queue_unref(puller->finished);
+    g_free(puller);
+}
+
+void vp_binary_puller_use_held_files(VpBinaryPuller *puller)
+{
+    puller->uses_held_files = TRUE;
+}
+
+static gboolean is_wanted(VpBinaryPuller *puller, const VpBinary *binary)
+{
+    VpIdentity identity = vp_binary_identity(binary);
+    char *key = binary->kind == VP_BINARY_FILE ? vp_binary_cache_path(&identity) : NULL;
+    /* A file that was found on this computer is gone too if that is the robot. */
+    return key && g_hash_table_add(puller->tried, key) && (!*binary->code_file || *binary->held) &&
+           !vp_finder_has_code(puller->finder, &identity, puller->cancellable);
+}
+
+/* An array of Pull, the hottest first. */
+static GArray *plan_pulls(VpBinaryPuller *puller, const VpProfile *profile)
+{
+    g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
+    g_autoptr(GArray) costs = vp_costs_by_binary(selection);
+    GArray *pulls = g_array_new(FALSE, FALSE, sizeof(Pull));
+    for (guint i = 0; i < costs->len && !puller->given_up; i++) {
+        guint32 id = g_array_index(costs, VpBinaryCost, i).binary;
+        const VpBinary *binary = &profile->binaries.at[id];
+        if (!is_wanted(puller, binary))
+            continue;
+        Pull pull = {id, binary, MIN(binary->size ? binary->size : MAX_UNKNOWN_SIZE, puller->room)};
+        puller->room -= pull.max_size;
+        g_array_append_val(pulls, pull);
+    }
+    return pulls;
+}
+
+static void note_received(guint64 bytes_so_far, gpointer pull)
+{
+    ((Pull *)pull)->received = bytes_so_far;
+}
+
+static gboolean pull_from(const VpBinaryPuller *puller, Pull *pull, const char *path,
+                          GError **error)
+{
+    const VpBinary *binary = pull->binary;
+    g_autofree char *pulled = vp_binary_cache_begin(error);
+    if (!pulled)
+        return FALSE;
+    if (!vp_robot_pull(puller->robot, path, pulled, pull->max_size, note_received, pull,
+                       VP_NO_DEADLINE, puller->cancellable, error)) {
+        g_unlink(pulled);
+        return FALSE;
+    }
+    VpIdentity identity = vp_binary_identity(binary);
+    return vp_binary_cache_adopt(pulled, &identity, error);
+}
+
+static gboolean concerns_one_binary(const GError *error)
+{
+    return g_error_matches(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_FILENAME_TOO_LONG) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT) ||
+           g_error_matches(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA);
+}
+
+/* A file that only its process could reach may be back at its path by now. */
+static gboolean pull_into_cache(const VpBinaryPuller *puller, Pull *pull, GError **error)
+{
+    const VpBinary *binary = pull->binary;
+    const char *others[] = {puller->uses_held_files ? binary->held : "", binary->source};
+    for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autoptr(GError) failure = NULL;
+        if (*others[i] && pull_from(puller, pull, others[i], &failure))
+            return TRUE;
+        if (failure && !concerns_one_binary(failure)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+    }
+    return pull_from(puller, pull, binary->path, error);
+}
+
+/* On a thread of the pool. Of the pulls that one cause ends, only the first complains. */
+static void run_pull(gpointer item, gpointer data)
+{
+    Pull *pull = item;
+    VpBinaryPuller *puller = data;
+    g_autoptr(GError) failure = NULL;
+    pull->arrived = !puller->given_up && pull_into_cache(puller, pull, &failure);
+    gboolean alone = concerns_one_binary(failure);
+    if (failure && (alone || !atomic_exchange(&puller->given_up, true)))
+        pull->complaint =
+            g_strdup_printf("%s%s could not be fetched from the robot. %s", pull->binary->name,
+                            alone ? "" : " and the remaining binaries", failure->message);
+    g_async_queue_push(puller->finished, pull);
+}
+
+static void tell_progress(const VpBinaryPullerWatcher *watcher, const GArray *pulls)
+{
+    const char *name = NULL;
+    double done = 0, total = 0;
+    for (guint i = 0; i < pulls->len; i++) {
+        const Pull *pull = &g_array_index(pulls, Pull, i);
+        guint64 size = pull->binary->size, received = pull->received;
+        total += (double)size;
+        done += (double)(pull->reported ? size : MIN(received, size));
+        if (!name && !pull->reported)
+            name = pull->binary->name;
+    }
+    watcher->progress(done / MAX(total, 1), name, watcher->data);
+}
+
+static void report(const VpBinaryPullerWatcher *watcher, Pull *pull)
+{
+    g_autofree char *complaint = g_steal_pointer(&pull->complaint);
+    pull->reported = TRUE;
+    if (pull->arrived)
+        watcher->arrived(pull->id, watcher->data);
+    else if (complaint)
+        watcher->failed(complaint, watcher->data);
+}
+
+guint vp_binary_puller_pull_missing(VpBinaryPuller *puller, const VpProfile *profile)
+{
+    g_autoptr(GArray) pulls = plan_pulls(puller, profile);
+    GThreadPool *pool = g_thread_pool_new(run_pull, puller, PULLS_AT_ONCE, FALSE, NULL);
+    for (guint i = 0; i < pulls->len; i++)
+        g_thread_pool_push(pool, &g_array_index(pulls, Pull, i), NULL);
+
+    guint arrived = 0;
+    for (guint left = pulls->len; left > 0;) {
+        tell_progress(puller->watcher, pulls);
+        Pull *pull = g_async_queue_timeout_pop(puller->finished, PROGRESS_US);
+        if (pull) {
+            report(puller->watcher, pull);
+            arrived += pull->arrived;
+            left--;
+        }
+    }
+    g_thread_pool_free(pool, FALSE, TRUE);
+    return arrived;
+}
