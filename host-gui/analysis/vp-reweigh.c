@@ -6,17 +6,9 @@
 /* Keeps the sums of a file with absurd periods from overflowing. */
 #define MOST_PERIOD 1e15
 
-static int compare_buckets(gconstpointer left, gconstpointer right)
-{
-    const VpBucket *a = left, *b = right;
-    return VP_COMPARE(a->thread, b->thread) ?: VP_COMPARE(a->stack, b->stack);
-}
-
 static void add_sample(VpSelection *selection, const VpSample *sample)
 {
-    VpBucket key = {sample->thread, vp_selection_stack(selection, sample)};
-    VpBucket *bucket =
-        bsearch(&key, selection->buckets, selection->bucket_count, sizeof key, compare_buckets);
+    VpBucket *bucket = &selection->buckets[vp_selection_bucket_of(selection, sample)];
     VpCost cost = {sample->period, sample->count};
     vp_cost_add(&bucket->cost, cost);
     vp_cost_add(&selection->total, cost);

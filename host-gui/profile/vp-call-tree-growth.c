@@ -2,6 +2,7 @@
  * to be opened holds its share of the selection's buckets as runs. Buckets are in the order of
  * their stacks, and those are numbered depth first, so all that pass through one stack are one run,
  * whose cost is the difference of two sums. */
+#include "vp-bisect.h"
 #include "vp-call-tree.h"
 
 enum {
@@ -76,11 +77,7 @@ static guint32 split_run(const VpBucket *buckets, Run run, guint32 limit)
 {
     if (buckets[run.to - 1].stack < limit)
         return run.to;
-    while (run.to - run.from > 1) {
-        guint32 middle = run.from + (run.to - run.from) / 2;
-        *(buckets[middle].stack < limit ? &run.from : &run.to) = middle;
-    }
-    return run.to;
+    return VP_BISECT(i, run.from + 1, run.to - 1, buckets[i].stack < limit);
 }
 
 static void step_to_callees(Builder *builder, guint32 node, Run run)

@@ -6,6 +6,7 @@
  *     0  5  20  21  22  25    the third and fourth are 10 and 6 ms late, and none is missed. */
 #include "vp-loops.h"
 
+#include "vp-bisect.h"
 #include "vp-loop-pace.h"
 
 enum {
@@ -52,15 +53,9 @@ static GArray *find_losses(const VpProfile *profile)
 
 static gboolean meets_loss(const Track *track, guint64 from_ns, guint64 length_ns)
 {
-    guint low = 0, high = track->losses->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(track->losses, Loss, middle).from_ns <= from_ns + length_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && g_array_index(track->losses, Loss, low - 1).to_ns >= from_ns;
+    const Loss *losses = (const Loss *)track->losses->data;
+    guint begun = VP_BISECT(i, 0, track->losses->len, losses[i].from_ns <= from_ns + length_ns);
+    return begun && losses[begun - 1].to_ns >= from_ns;
 }
 
 static guint64 less(guint64 a, guint64 b)

@@ -1,5 +1,6 @@
 #include "vp-selection.h"
 
+#include "vp-bisect.h"
 #include "vp-sampling-period.h"
 #include "vp-wait-clip.h"
 
@@ -291,4 +292,12 @@ static void clear_selection(gpointer data)
 void vp_selection_unref(VpSelection *selection)
 {
     g_atomic_rc_box_release_full(selection, clear_selection);
+}
+
+guint32 vp_selection_bucket_of(const VpSelection *selection, const VpSample *sample)
+{
+    const VpBucket *all = selection->buckets;
+    guint32 thread = sample->thread, stack = vp_selection_stack(selection, sample);
+    return VP_BISECT(i, 0, selection->bucket_count,
+                     all[i].thread == thread ? all[i].stack < stack : all[i].thread < thread);
 }

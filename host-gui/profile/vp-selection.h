@@ -70,6 +70,9 @@ static inline const VpSample *vp_selection_sample(const VpSelection *selection, 
                         : &selection->pieces.at[pick - whole];
 }
 
+/* The index of the bucket that holds one of the selection's samples. */
+guint32 vp_selection_bucket_of(const VpSelection *selection, const VpSample *sample);
+
 /* The cost that has stacks. */
 static inline VpCost vp_selection_sampled(const VpSelection *selection)
 {

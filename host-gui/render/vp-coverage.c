@@ -1,5 +1,7 @@
 #include "vp-coverage.h"
 
+#include "vp-bisect.h"
+
 typedef struct {
     VpSpan span;
     double before; /* covered by the earlier stretches */
@@ -28,18 +30,12 @@ void vp_coverage_add(VpCoverage *coverage, VpSpan stretch)
 
 double vp_coverage_until(const VpCoverage *coverage, double time)
 {
-    guint low = 0;
-    guint high = coverage->stretches ? coverage->stretches->len : 0;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(coverage->stretches, Stretch, middle).span.from <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0)
+    const GArray *stretches = coverage->stretches;
+    guint begun = VP_BISECT(i, 0, stretches ? stretches->len : 0,
+                            g_array_index(stretches, Stretch, i).span.from <= time);
+    if (begun == 0)
         return 0;
-    const Stretch *last = &g_array_index(coverage->stretches, Stretch, low - 1);
+    const Stretch *last = &g_array_index(stretches, Stretch, begun - 1);
     return last->before + MIN(time, last->span.to) - last->span.from;
 }
 

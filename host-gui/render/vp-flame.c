@@ -1,5 +1,6 @@
 #include "vp-flame.h"
 
+#include "vp-bisect.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -212,16 +213,8 @@ const char *vp_flame_node_label(const VpFlame *flame, guint32 node)
 
 guint32 vp_flame_seek_child(const VpFlame *flame, guint32 node, double position)
 {
-    guint32 low = flame->first_child[node];
-    guint32 high = flame->first_child[node + 1];
-    while (low < high) {
-        guint32 middle = low + (high - low) / 2;
-        if (vp_flame_node_span(flame, flame->children[middle]).to > position)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return VP_BISECT(i, flame->first_child[node], flame->first_child[node + 1],
+                     vp_flame_node_span(flame, flame->children[i]).to <= position);
 }
 
 static char *growth_text(double growth)

@@ -1,5 +1,6 @@
 #include "vp-gauge.h"
 
+#include "vp-bisect.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -151,16 +152,8 @@ char *vp_gauge_format(const VpGauge *gauge, double value)
 
 guint vp_series_seek(const VpSeries *series, double time)
 {
-    guint low = 0;
-    guint high = series->points->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(series->points, VpPoint, middle).time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return VP_BISECT(i, 0, series->points->len,
+                     g_array_index(series->points, VpPoint, i).time <= time);
 }
 
 static char *format_at(const VpGauge *gauge, const VpSeries *series, double time)

@@ -1,5 +1,6 @@
 #include "vp-timeline.h"
 
+#include "vp-bisect.h"
 #include "vp-sampling-period.h"
 #include "vp-text.h"
 
@@ -306,16 +307,9 @@ VpSpan vp_timeline_zone_span(const VpTimeline *timeline, guint32 zone)
 
 guint vp_timeline_seek_zone(const VpTimeline *timeline, const GArray *zones, double time)
 {
-    guint low = 0;
-    guint high = zones->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (vp_timeline_zone_span(timeline, g_array_index(zones, guint32, middle)).from <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return VP_BISECT(i, 0, zones->len,
+                     vp_timeline_zone_span(timeline, g_array_index(zones, guint32, i)).from <=
+                         time);
 }
 
 VpSpan vp_timeline_zone_reach(const VpTimeline *timeline, guint32 zone)

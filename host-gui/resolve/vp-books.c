@@ -1,5 +1,7 @@
 #include "vp-books.h"
 
+#include "vp-bisect.h"
+
 #include <math.h>
 
 enum {
@@ -94,15 +96,8 @@ static const VpStretch *stretch_of(const VpBooks *books, const VpEntry *entry)
 /* The line's first entry that ends after that time, or its end. */
 static VpEntry *entry_after(const VpBooks *books, const VpLine *line, guint64 time_ns)
 {
-    guint32 low = line->first, high = line->first + line->count;
-    while (low < high) {
-        guint32 middle = low + (high - low) / 2;
-        if (stretch_of(books, &books->entries[middle])->to_ns > time_ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return &books->entries[low];
+    VpEntry *entries = &books->entries[line->first];
+    return entries + VP_BISECT(i, 0, line->count, stretch_of(books, &entries[i])->to_ns <= time_ns);
 }
 
 VpEntry *vp_books_find(const VpBooks *books, const VpSample *sample)

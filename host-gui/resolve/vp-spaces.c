@@ -1,5 +1,6 @@
 #include "vp-spaces.h"
 
+#include "vp-bisect.h"
 #include "vp-table.h"
 
 /* One program image of one process, from its fork or exec to the next. */
@@ -107,15 +108,7 @@ static VpMapping *piece(const Space *space, guint index)
 
 static guint first_ending_after(const Space *space, guint64 runtime_addr)
 {
-    guint low = 0, high = space->current->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (piece(space, middle)->runtime_end <= runtime_addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return VP_BISECT(i, 0, space->current->len, piece(space, i)->runtime_end <= runtime_addr);
 }
 
 static VpMapping clip(VpMapping mapping, guint64 runtime_start, guint64 runtime_end)

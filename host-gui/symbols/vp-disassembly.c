@@ -1,5 +1,6 @@
 #include "vp-disassembly.h"
 
+#include "vp-bisect.h"
 #include "vp-image-private.h"
 
 #include <capstone.h>
@@ -262,19 +263,10 @@ void vp_disassembly_free(VpDisassembly *disassembly)
     g_free(disassembly);
 }
 
-static int compare_with_instruction(const void *key, const void *element)
-{
-    guint64 file_offset = *(const guint64 *)key;
-    const VpInstruction *instruction = element;
-    if (file_offset < instruction->file_offset)
-        return -1;
-    return file_offset - instruction->file_offset >= instruction->size;
-}
-
 int vp_disassembly_index(const VpDisassembly *disassembly, guint64 file_offset)
 {
     const VpInstruction *all = (const VpInstruction *)disassembly->instructions->data;
-    const VpInstruction *found = bsearch(&file_offset, all, disassembly->instructions->len,
-                                         sizeof *all, compare_with_instruction);
-    return found ? (int)(found - all) : -1;
+    int at =
+        (int)VP_BISECT(i, 0, disassembly->instructions->len, all[i].file_offset <= file_offset) - 1;
+    return at >= 0 && file_offset - all[at].file_offset < all[at].size ? at : -1;
 }

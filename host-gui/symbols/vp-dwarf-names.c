@@ -1,5 +1,7 @@
 #include "vp-dwarf-names.h"
 
+#include "vp-bisect.h"
+
 #include <dwarf.h>
 
 /* A bound on damaged files, whose references may form loops. */
@@ -40,15 +42,8 @@ static const GPtrArray *children_of(VpDwarfNames *names, Dwarf_Die *parent)
 /* The child that is `die` or holds it: the last that does not lie behind it. */
 static void *child_towards(const GPtrArray *children, const Dwarf_Die *die)
 {
-    guint low = 0;
-    for (guint high = children->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (children->pdata[middle] <= die->addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? children->pdata[low - 1] : NULL;
+    guint behind = VP_BISECT(i, 0, children->len, children->pdata[i] <= die->addr);
+    return behind ? children->pdata[behind - 1] : NULL;
 }
 
 /* False at the top of the unit. */

@@ -16,6 +16,7 @@
  * In doubt it starts a function, as two rows for one mislead less than one row for two. */
 #include "vp-function-starts.h"
 
+#include "vp-bisect.h"
 #include "vp-code-steps.h"
 
 enum {
@@ -92,12 +93,6 @@ static void begin_function(Reading *reading, guint first)
         reading->limit++;
 }
 
-static int compare_with_step(const void *elf_vaddr, const void *step)
-{
-    guint64 wanted = *(const guint64 *)elf_vaddr, found = ((const VpStep *)step)->elf_vaddr;
-    return (wanted > found) - (wanted < found);
-}
-
 /* Whether the code from a step on belongs to the function before it. */
 static gboolean goes_on(const Reading *reading, guint from)
 {
@@ -134,13 +129,12 @@ static gboolean goes_on(const Reading *reading, guint from)
 static void note_target(Reading *reading, guint index)
 {
     const VpStep *step = &reading->steps[index];
-    const VpStep *target =
-        bsearch(&step->target, step, reading->limit - index, sizeof *step, compare_with_step);
-    if (!target)
+    guint target = VP_BISECT(i, index, reading->limit, reading->steps[i].elf_vaddr < step->target);
+    if (target == reading->limit || reading->steps[target].elf_vaddr != step->target)
         return;
     gboolean may_be_tail_call = step->kind == VP_STEP_JUMP &&
                                 (!reading->has_frame || reading->has_released) &&
-                                reading->openings[target - reading->steps] != OPENING_NONE;
+                                reading->openings[target] != OPENING_NONE;
     if (!may_be_tail_call)
         reading->reach = MAX(reading->reach, step->target);
 }
@@ -244,14 +238,8 @@ void vp_function_starts_narrow(VpFunctionStarts *starts, guint64 file_offset,
         offsets = find_starts(starts, *span);
         g_hash_table_insert(starts->found, GSIZE_TO_POINTER(span->start), offsets);
     }
-    guint low = 0;
-    for (guint high = offsets->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(offsets, guint64, middle) <= file_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    span->start = low > 0 ? g_array_index(offsets, guint64, low - 1) : span->start;
-    span->end = low < offsets->len ? g_array_index(offsets, guint64, low) : span->end;
+    const guint64 *found = (const guint64 *)offsets->data;
+    guint next = VP_BISECT(i, 0, offsets->len, found[i] <= file_offset);
+    span->start = next > 0 ? found[next - 1] : span->start;
+    span->end = next < offsets->len ? found[next] : span->end;
 }

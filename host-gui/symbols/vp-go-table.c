@@ -1,5 +1,7 @@
 #include "vp-go-table.h"
 
+#include "vp-bisect.h"
+
 typedef enum {
     GO_UNKNOWN,
     GO_1_2,
@@ -167,17 +169,10 @@ VpGoTable *vp_go_table_find(const VpElfFile *file, GString *remarks)
 
 static gboolean find_function(const VpGoTable *table, guint64 elf_vaddr, Function *function)
 {
-    guint64 low = 0;
-    for (guint64 high = table->count; high - low > 1;) {
-        guint64 middle = low + (high - low) / 2;
-        if (entry_at(table, middle) <= elf_vaddr)
-            low = middle;
-        else
-            high = middle;
-    }
-    *function = (Function){entry_at(table, low), entry_at(table, low + 1)};
+    guint64 at = VP_BISECT(i, 1, table->count, entry_at(table, i) <= elf_vaddr) - 1;
+    *function = (Function){entry_at(table, at), entry_at(table, at + 1)};
     struct vp_reader record =
-        from(table->records, number_at(table->index, 2 * low + 1, table->entry_size));
+        from(table->records, number_at(table->index, 2 * at + 1, table->entry_size));
     vp_reader_bytes(&record, table->entry_size);
     function->name = string_at(table->names, vp_reader_u32(&record));
     vp_reader_bytes(&record, 8); /* the arguments' size, the place of deferreturn */

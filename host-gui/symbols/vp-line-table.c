@@ -1,5 +1,6 @@
 #include "vp-line-table.h"
 
+#include "vp-bisect.h"
 #include "vp-ranges.h"
 
 #include <dwarf.h>
@@ -352,16 +353,8 @@ static const Row *find_row(VpLineTable *table, const VpElfFile *layout, guint64 
     if (!sequence)
         return NULL;
     const GArray *rows = sequence->data;
-    guint low = 0;
-    for (guint high = rows->len; high - low > 1;) {
-        guint middle = low + (high - low) / 2;
-        if (g_array_index(rows, Row, middle).elf_vaddr <= elf_vaddr)
-            low = middle;
-        else
-            high = middle;
-    }
     *first = &g_array_index(rows, Row, 0);
-    return *first + low;
+    return *first + VP_BISECT(i, 1, rows->len, (*first)[i].elf_vaddr <= elf_vaddr) - 1;
 }
 
 void vp_line_table_lookup(VpLineTable *table, const VpElfFile *layout, guint64 elf_vaddr,

@@ -1,5 +1,7 @@
 #include "vp-ranges.h"
 
+#include "vp-bisect.h"
+
 typedef struct {
     VpRange range;
     guint64 reach; /* the highest end so far, which tells a backward search when to stop */
@@ -63,16 +65,7 @@ static guint count_until(VpRanges *ranges, guint64 address)
 {
     if (!ranges->sorted)
         sort(ranges);
-    guint low = 0;
-    guint high = ranges->entries->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (entry_at(ranges, middle)->range.start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return VP_BISECT(i, 0, ranges->entries->len, entry_at(ranges, i)->range.start <= address);
 }
 
 const VpRange *vp_ranges_find(VpRanges *ranges, guint64 address)

@@ -1,6 +1,7 @@
 #include "vp-exidx.h"
 
 #include "vp-arm-forms.h"
+#include "vp-bisect.h"
 
 enum {
     ENTRY_SIZE = 8,
@@ -23,19 +24,12 @@ static uint32_t entry_start(const struct vp_elf *elf, size_t index)
 
 struct vp_exidx_entry vp_exidx_find(const struct vp_elf *elf, uint32_t elf_vaddr)
 {
-    struct vp_exidx_entry entry = {.end = UINT32_MAX};
-    size_t low = 0, high = elf->exidx.size / ENTRY_SIZE;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        uint32_t start = entry_start(elf, middle);
-        if (start <= elf_vaddr) {
-            entry.start = start;
-            entry.content_addr = elf->exidx.elf_vaddr + middle * ENTRY_SIZE + 4;
-            low = middle + 1;
-        } else {
-            entry.end = start;
-            high = middle;
-        }
+    size_t count = elf->exidx.size / ENTRY_SIZE;
+    size_t next = VP_BISECT(i, 0, count, entry_start(elf, i) <= elf_vaddr);
+    struct vp_exidx_entry entry = {.end = next < count ? entry_start(elf, next) : UINT32_MAX};
+    if (next > 0) {
+        entry.start = entry_start(elf, next - 1);
+        entry.content_addr = elf->exidx.elf_vaddr + (next - 1) * ENTRY_SIZE + 4;
     }
     return entry;
 }

@@ -1,5 +1,6 @@
 #include "vp-kernel.h"
 
+#include "vp-bisect.h"
 #include "vp-kallsyms.h"
 #include "vp-time.h"
 
@@ -172,15 +173,9 @@ static uint64_t size_of(const struct vp_kernel *kernel, const struct symbol *sym
 
 static struct symbol *search(struct vp_kernel *kernel, uint64_t runtime_addr)
 {
-    size_t low = 0;
-    for (size_t high = kernel->symbols.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (kernel->symbols.items[middle].runtime_addr <= runtime_addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    struct symbol *symbol = low ? &kernel->symbols.items[low - 1] : NULL;
+    struct symbol *symbols = kernel->symbols.items;
+    size_t above = VP_BISECT(i, 0, kernel->symbols.count, symbols[i].runtime_addr <= runtime_addr);
+    struct symbol *symbol = above ? &symbols[above - 1] : NULL;
     bool reaches = symbol && runtime_addr - symbol->runtime_addr < MAX_SYMBOL_SIZE &&
                    symbol->runtime_addr != kernel->boot_code_end;
     return reaches ? symbol : NULL;

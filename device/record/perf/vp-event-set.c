@@ -1,6 +1,7 @@
 #include "vp-event-set.h"
 
 #include "vp-alloc.h"
+#include "vp-bisect.h"
 #include "vp-file.h"
 #include "vp-time.h"
 
@@ -372,15 +373,7 @@ void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *
 
 const struct vp_open_event *vp_event_set_find(const struct vp_event_set *set, uint64_t id)
 {
-    for (size_t low = 0, high = set->entries.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        const struct vp_open_event *origin = &set->entries.items[middle].origin;
-        if (origin->id == id)
-            return origin;
-        if (origin->id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    size_t at = VP_BISECT(i, 0, set->entries.count, set->entries.items[i].origin.id < id);
+    bool found = at < set->entries.count && set->entries.items[at].origin.id == id;
+    return found ? &set->entries.items[at].origin : NULL;
 }

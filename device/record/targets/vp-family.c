@@ -1,5 +1,6 @@
 #include "vp-family.h"
 
+#include "vp-bisect.h"
 #include "vp-time.h"
 
 #include <unistd.h>
@@ -34,7 +35,8 @@ static bool has_known_parent(struct vp_tasks *tasks, const struct vp_proc_stat *
 static bool is_ours(const struct vp_family *family, struct vp_tasks *tasks, int pid)
 {
     const vp_id_array *elders = &family->elders;
-    if (elders->count && bsearch(&pid, elders->items, elders->count, sizeof pid, compare_ids))
+    size_t at = VP_BISECT(i, 0, elders->count, elders->items[i] < pid);
+    if (at < elders->count && elders->items[at] == pid)
         return false;
     struct vp_proc_stat stat;
     return vp_proc_read_stat(pid, &stat) && stat.started >= family->since &&

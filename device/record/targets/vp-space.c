@@ -1,5 +1,7 @@
 #include "vp-space.h"
 
+#include "vp-bisect.h"
+
 #include <string.h>
 
 void vp_space_clear(struct vp_space *space)
@@ -18,15 +20,8 @@ void vp_space_copy(struct vp_space *space, const struct vp_space *from)
 /* The index of the first mapping that ends above the address. */
 static size_t first_above(const struct vp_space *space, uint64_t runtime_addr)
 {
-    size_t low = 0;
-    for (size_t high = space->mappings.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (space->mappings.items[middle].runtime_end <= runtime_addr)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return VP_BISECT(i, 0, space->mappings.count,
+                     space->mappings.items[i].runtime_end <= runtime_addr);
 }
 
 /* Puts `count` mappings in the place of those from `first` to before `end`. */

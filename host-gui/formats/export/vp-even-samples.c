@@ -51,6 +51,6 @@ VpEvenSamples *vp_even_samples_share_out(const VpSelection *selection, VpEvenSam
 
 guint64 vp_even_samples_take_share(VpEvenSamples *shares, const VpSampleCursor *cursor)
 {
-    return vp_even_samples_take(&shares[vp_sample_bucket(cursor->selection, cursor->sample)],
+    return vp_even_samples_take(&shares[vp_selection_bucket_of(cursor->selection, cursor->sample)],
                                 cursor->period);
 }

@@ -43,7 +43,8 @@ static void add_up(VpPprofColumns *columns, const VpSelection *selection)
     columns->values = g_new0(gint64, width * selection->bucket_count);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(selection, i);
-        guint64 *row = (guint64 *)columns->values + width * vp_sample_bucket(selection, sample);
+        guint64 *row =
+            (guint64 *)columns->values + width * vp_selection_bucket_of(selection, sample);
         guint32 end = ends[sample->event];
         if (end > 0)
             row[end - 1] += sample->period;

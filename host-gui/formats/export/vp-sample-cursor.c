@@ -68,17 +68,3 @@ VpThread vp_sample_thread(const VpProfile *profile, guint32 thread)
         result.process_name = result.name;
     return result;
 }
-
-static int compare_buckets(const void *a, const void *b)
-{
-    const VpBucket *first = a, *second = b;
-    return VP_COMPARE(first->thread, second->thread) ?: VP_COMPARE(first->stack, second->stack);
-}
-
-guint32 vp_sample_bucket(const VpSelection *selection, const VpSample *sample)
-{
-    const VpBucket *bucket =
-        bsearch(&(VpBucket){sample->thread, vp_selection_stack(selection, sample)},
-                selection->buckets, selection->bucket_count, sizeof *bucket, compare_buckets);
-    return bucket - selection->buckets;
-}

@@ -29,5 +29,3 @@ gboolean vp_sample_cursor_next(VpSampleCursor *cursor);
 
 /* The thread, with ids and names made up where they are unknown. */
 VpThread vp_sample_thread(const VpProfile *profile, guint32 thread);
-/* The index of the bucket that holds one of the selection's samples. */
-guint32 vp_sample_bucket(const VpSelection *selection, const VpSample *sample);

@@ -72,25 +72,14 @@ static Tally **assign_tallies(const VpBudget *budget, const VpProfile *profile, 
     return tallies;
 }
 
-static int compare_buckets(gconstpointer a, gconstpointer b)
-{
-    const VpBucket *first = a, *second = b;
-    int order = VP_COMPARE(first->thread, second->thread);
-    return order ? order : VP_COMPARE(first->stack, second->stack);
-}
-
 /* By bucket, the cost of its unfinished stacks. */
 static guint64 *find_unfinished(const VpSelection *selection)
 {
     guint64 *costs = g_new0(guint64, selection->bucket_count);
     for (guint32 i = 0; selection->unfinished.period && i < selection->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(selection, i);
-        if (!vp_sample_is_unfinished(sample))
-            continue;
-        VpBucket key = {sample->thread, vp_selection_stack(selection, sample)};
-        const VpBucket *bucket =
-            bsearch(&key, selection->buckets, selection->bucket_count, sizeof key, compare_buckets);
-        costs[bucket - selection->buckets] += sample->period;
+        if (vp_sample_is_unfinished(sample))
+            costs[vp_selection_bucket_of(selection, sample)] += sample->period;
     }
     return costs;
 }

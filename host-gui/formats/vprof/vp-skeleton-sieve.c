@@ -1,5 +1,6 @@
 #include "vp-skeleton-sieve.h"
 
+#include "vp-bisect.h"
 #include "vp-skeleton-writer.h"
 #include "vp-skeletons.h"
 
@@ -63,12 +64,12 @@ static gboolean points_into_stack(const struct vp_skeleton *skeleton, const stru
     return bone->value - bone->runtime_addr <= skeleton->size;
 }
 
-/* For bsearch(): a frame pointer points at a return address, or at the word below it. */
-static int compare_to_record(const void *pointer, const void *element)
+/* A frame pointer points at a return address, or at the word below it. */
+static gboolean points_at_record(const struct vp_skeleton *skeleton, guint64 pointer)
 {
-    guint64 value = *(const guint64 *)pointer;
-    const struct vp_bone *bone = element;
-    return value + sizeof(guint64) < bone->runtime_addr ? -1 : value > bone->runtime_addr;
+    const struct vp_bone *bones = skeleton->bones;
+    size_t at = VP_BISECT(i, 0, skeleton->bone_count, bones[i].runtime_addr < pointer);
+    return at < skeleton->bone_count && bones[at].runtime_addr - pointer <= sizeof(guint64);
 }
 
 /* Leaves out the pointers that look like no frame pointers, so that more bones are shared. */
@@ -78,9 +79,7 @@ static void make_lean(const struct vp_skeleton *skeleton, struct vp_skeleton *le
     lean->bone_count = 0;
     for (const struct vp_bone *bone = skeleton->bones;
          bone < skeleton->bones + skeleton->bone_count; bone++)
-        if (!points_into_stack(skeleton, bone) ||
-            bsearch(&bone->value, skeleton->bones, skeleton->bone_count, sizeof *bone,
-                    compare_to_record))
+        if (!points_into_stack(skeleton, bone) || points_at_record(skeleton, bone->value))
             lean->bones[lean->bone_count++] = *bone;
 }
 
