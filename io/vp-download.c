@@ -12,7 +12,5 @@ gboolean vp_download_append(VpDownload *download, const void *bytes, gsize size,
     if (!g_output_stream_write_all(download->output, bytes, size, NULL, cancellable, error))
         return FALSE;
     download->size += size;
-    if (download->progress)
-        download->progress(download->size, download->user_data);
     return TRUE;
 }

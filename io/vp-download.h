@@ -3,15 +3,10 @@
 
 #include <gio/gio.h>
 
-/* Called in the thread that pulls. */
-typedef void (*VpPullProgress)(guint64 bytes_so_far, gpointer user_data);
-
 typedef struct {
     GOutputStream *output;
     guint64 max_size;
-    VpPullProgress progress; /* may be NULL */
-    gpointer user_data;
-    guint64 size; /* so far */
+    _Atomic guint64 size; /* so far; any thread may look */
 } VpDownload;
 
 /* Fails with G_IO_ERROR_MESSAGE_TOO_LARGE past the limit. */

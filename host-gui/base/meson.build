@@ -1,5 +1,6 @@
 base_sources = files(
-  'vp-heap.c', 'vp-id-index.c', 'vp-memory.c', 'vp-text.c',
+  'vp-file-tree.c', 'vp-heap.c', 'vp-id-index.c', 'vp-inputs.c', 'vp-memory.c', 'vp-output.c',
+  'vp-text.c',
 )
 base_deps = [gio_dep, math_dep]
 base_dep = declare_dependency(

@@ -1,4 +1,4 @@
-/* Who is told how far a long write has come. NULL stands for nobody. */
+/* Who is told how far long work has come, on the thread that does it. NULL stands for nobody. */
 #pragma once
 
 #include <glib.h>
@@ -7,12 +7,13 @@
 #define VP_PROGRESS_STEP 4096
 
 typedef struct {
-    void (*report)(double fraction, gpointer data);
+    /* `fraction` is from 0 to 1. `awaited` names what the work waits for, or is NULL. */
+    void (*report)(double fraction, const char *awaited, gpointer data);
     gpointer data;
 } VpProgress;
 
 static inline void vp_progress_report(const VpProgress *progress, double fraction)
 {
     if (progress)
-        progress->report(fraction, progress->data);
+        progress->report(fraction, NULL, progress->data);
 }

@@ -6,7 +6,7 @@
 #include "vp-load.h"
 #include "vp-options.h"
 
-static void show_progress(double fraction, gpointer unused)
+static void show_progress(double fraction, const char *awaited, gpointer unused)
 {
     vp_console_progress(FALSE, "Collecting binaries, %.0f%%", 100 * fraction);
 }
@@ -26,7 +26,7 @@ gboolean vp_command_fetch(GStrv *args, GError **error)
     VpOpenOptions options = {(const char *const *)folders};
     g_autoptr(VpDocument) document = vp_document_open((*args)[1], &options, cancellable, error);
     g_autoptr(VpRobot) robot = document ? vp_connection_open(cancellable, error) : NULL;
-    options.progress = show_progress;
+    options.progress = &(VpProgress){show_progress};
     guint arrived = 0;
     if (!robot || !vp_fetch_binaries(document, robot, &options, &arrived, cancellable, error))
         return FALSE;

@@ -45,7 +45,7 @@ void vp_load_add_options(GOptionContext *context)
     vp_filter_options_add(context);
 }
 
-static void show_progress(double fraction, gpointer path)
+static void show_progress(double fraction, const char *awaited, gpointer path)
 {
     vp_console_progress(FALSE, "Reading %s: %.0f%%", (const char *)path, 100 * fraction);
 }
@@ -66,7 +66,8 @@ VpDocument *vp_load_document(const char *path, GError **error)
     vp_inputs_add(path, "the profile that is being read");
     vp_inputs_add(kallsyms, "the file that --kallsyms names");
     g_auto(GStrv) folders = vp_load_symbol_folders(NULL);
-    VpOpenOptions options = {(const char *const *)folders, kallsyms, show_progress, (gpointer)path};
+    const VpProgress progress = {show_progress, (gpointer)path};
+    VpOpenOptions options = {(const char *const *)folders, kallsyms, &progress};
     g_autoptr(VpDocument) document = vp_document_open(path, &options, NULL, error);
     vp_console_end_progress();
     if (!document || !check_memory(vp_document_get_profile(document), path, error))

@@ -4,7 +4,6 @@
 #include "vp-costs.h"
 #include "vp-namer.h"
 
-#include <glib/gstdio.h>
 #include <stdatomic.h>
 
 /* What one recording may add to the cache, whatever sizes the robot claims. */
@@ -32,8 +31,7 @@ struct VpBinaryPuller {
 typedef struct {
     guint32 id;
     const VpBinary *binary;
-    guint64 max_size;
-    _Atomic guint64 received;
+    VpDownload download;
     gboolean arrived;
     char *complaint;
     gboolean reported;
@@ -88,32 +86,26 @@ static GArray *plan_pulls(VpBinaryPuller *puller, const VpProfile *profile)
         const VpBinary *binary = &profile->binaries.at[id];
         if (!is_wanted(puller, binary))
             continue;
-        Pull pull = {id, binary, MIN(binary->size ? binary->size : MAX_UNKNOWN_SIZE, puller->room)};
-        puller->room -= pull.max_size;
+        guint64 max_size = MIN(binary->size ? binary->size : MAX_UNKNOWN_SIZE, puller->room);
+        puller->room -= max_size;
+        Pull pull = {id, binary, {.max_size = max_size}};
         g_array_append_val(pulls, pull);
     }
     return pulls;
 }
 
-static void note_received(guint64 bytes_so_far, gpointer pull)
-{
-    ((Pull *)pull)->received = bytes_so_far;
-}
-
 static gboolean pull_from(const VpBinaryPuller *puller, Pull *pull, const char *path,
                           GError **error)
 {
-    const VpBinary *binary = pull->binary;
-    g_autofree char *pulled = vp_binary_cache_begin(error);
-    if (!pulled)
+    VpIdentity identity = vp_binary_identity(pull->binary);
+    g_autoptr(VpOutput) output = vp_binary_cache_begin(&identity, error);
+    if (!output)
         return FALSE;
-    if (!vp_robot_pull(puller->robot, path, pulled, pull->max_size, note_received, pull,
-                       VP_NO_DEADLINE, puller->cancellable, error)) {
-        g_unlink(pulled);
-        return FALSE;
-    }
-    VpIdentity identity = vp_binary_identity(binary);
-    return vp_binary_cache_adopt(pulled, &identity, error);
+    pull->download.output = vp_output_get_stream(output);
+    pull->download.size = 0;
+    return vp_robot_pull(puller->robot, path, &pull->download, VP_NO_DEADLINE, puller->cancellable,
+                         error) &&
+           vp_binary_cache_adopt(output, &identity, error);
 }
 
 static gboolean concerns_one_binary(const GError *error)
@@ -157,19 +149,20 @@ static void run_pull(gpointer item, gpointer data)
     g_async_queue_push(puller->finished, pull);
 }
 
-static void tell_progress(const VpBinaryPullerWatcher *watcher, const GArray *pulls)
+static void tell_progress(const VpProgress *progress, const GArray *pulls)
 {
     const char *name = NULL;
     double done = 0, total = 0;
     for (guint i = 0; i < pulls->len; i++) {
         const Pull *pull = &g_array_index(pulls, Pull, i);
-        guint64 size = pull->binary->size, received = pull->received;
+        guint64 size = pull->binary->size, received = pull->download.size;
         total += (double)size;
         done += (double)(pull->reported ? size : MIN(received, size));
         if (!name && !pull->reported)
             name = pull->binary->name;
     }
-    watcher->progress(done / MAX(total, 1), name, watcher->data);
+    if (progress)
+        progress->report(done / MAX(total, 1), name, progress->data);
 }
 
 static void report(const VpBinaryPullerWatcher *watcher, Pull *pull)
@@ -191,7 +184,7 @@ guint vp_binary_puller_pull_missing(VpBinaryPuller *puller, const VpProfile *pro
 
     guint arrived = 0;
     for (guint left = pulls->len; left > 0;) {
-        tell_progress(puller->watcher, pulls);
+        tell_progress(puller->watcher->progress, pulls);
         Pull *pull = g_async_queue_timeout_pop(puller->finished, PROGRESS_US);
         if (pull) {
             report(puller->watcher, pull);

@@ -3,14 +3,14 @@
 
 #include "vp-finder.h"
 #include "vp-profile.h"
+#include "vp-progress.h"
 #include "vp-robot.h"
 
 typedef struct VpBinaryPuller VpBinaryPuller;
 
 /* Called on the thread of vp_binary_puller_pull_missing(), while the pulling goes on. */
 typedef struct {
-    /* `name` is that of the hottest binary still to come. */
-    void (*progress)(double fraction, const char *name, gpointer data);
+    const VpProgress *progress; /* awaits the hottest binary still to come */
     void (*arrived)(guint32 binary, gpointer data);
     void (*failed)(const char *message, gpointer data);
     gpointer data;

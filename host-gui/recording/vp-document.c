@@ -65,7 +65,7 @@ gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
                                     : vp_import_load(document->path, cancellable, error);
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
     vp_finder_set_recorded_by(finder, document->written_unix_ns);
-    VpImportOptions import = {finder, kallsyms, options->progress, options->data};
+    VpImportOptions import = {finder, kallsyms, options->progress};
     VpProfile *profile = content ? vp_import(content, &import, cancellable, error) : NULL;
     if (!profile) {
         name_file(error, document->path);
@@ -124,8 +124,7 @@ static gboolean copy_with_names(const VpDocument *document, GOutputStream *strea
     if (document->kallsyms)
         vp_resolver_add_kallsyms(resolver, g_bytes_get_data(document->kallsyms, NULL),
                                  g_bytes_get_size(document->kallsyms));
-    if (!vp_vprof_read(reader, document->content, progress ? progress->report : NULL,
-                       progress ? progress->data : NULL, cancellable, error))
+    if (!vp_vprof_read(reader, document->content, progress, cancellable, error))
         return FALSE;
     g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, error);
     if (!profile)

@@ -10,9 +10,7 @@
 typedef struct {
     const char *const *symbol_folders; /* --symfs; may be NULL */
     const char *kallsyms;              /* a file, or NULL */
-    /* Called on the working thread with a fraction from 0 to 1. May be NULL. */
-    void (*progress)(double fraction, gpointer data);
-    gpointer data;
+    const VpProgress *progress;
 } VpOpenOptions;
 
 typedef struct VpDocument VpDocument;

@@ -3,18 +3,10 @@
 #include "vp-binary-puller.h"
 
 typedef struct {
-    const VpOpenOptions *options;
     guint arrived;
     guint failed;
     char *first_complaint;
 } Fetch;
-
-static void on_progress(double fraction, const char *name, gpointer data)
-{
-    const VpOpenOptions *options = ((Fetch *)data)->options;
-    if (options->progress)
-        options->progress(fraction, options->data);
-}
 
 static void on_arrived(guint32 binary, gpointer data)
 {
@@ -31,8 +23,8 @@ static void on_failed(const char *message, gpointer data)
 gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, const VpOpenOptions *options,
                            guint *arrived, GCancellable *cancellable, GError **error)
 {
-    Fetch fetch = {options};
-    const VpBinaryPullerWatcher watcher = {on_progress, on_arrived, on_failed, &fetch};
+    Fetch fetch = {0};
+    const VpBinaryPullerWatcher watcher = {options->progress, on_arrived, on_failed, &fetch};
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
     g_autoptr(VpBinaryPuller) puller = vp_binary_puller_new(robot, finder, &watcher, cancellable);
     /* Finishing walks with new binaries can reach further ones. */

@@ -433,8 +433,8 @@ static void on_pull_failed(const char *message, gpointer run)
 /* Finishing walks with new binaries can reach further ones, hence the rounds. */
 static void collect(Run *run)
 {
-    const VpBinaryPullerWatcher watcher = {on_pull_progress, on_binary_arrived, on_pull_failed,
-                                           run};
+    const VpProgress progress = {on_pull_progress, run};
+    const VpBinaryPullerWatcher watcher = {&progress, on_binary_arrived, on_pull_failed, run};
     g_autoptr(VpBinaryPuller) puller =
         vp_binary_puller_new(run->robot, run->finder, &watcher, run->cancellable);
     if (run->session)

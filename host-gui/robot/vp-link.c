@@ -2,10 +2,6 @@
 
 #include "vp-printable.h"
 
-#include <fcntl.h>
-#include <gio/gunixoutputstream.h>
-#include <glib/gstdio.h>
-
 void vp_link_free(VpLink *link)
 {
     link->class->free(link);
@@ -56,12 +52,6 @@ static gboolean fail_on_file(GError **error, const char *verb, const char *path)
     return FALSE;
 }
 
-static gboolean fail_to_write(GError **error, const char *path)
-{
-    g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(errno), g_strerror(errno));
-    return fail_on_file(error, "write", path);
-}
-
 gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
                       GCancellable *cancellable, GError **error)
 {
@@ -70,25 +60,10 @@ gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 de
            fail_on_file(error, "send", path);
 }
 
-gboolean vp_link_pull(VpLink *link, const char *path, const char *destination, guint64 max_size,
-                      VpPullProgress progress, gpointer user_data, gint64 deadline,
+gboolean vp_link_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
                       GCancellable *cancellable, GError **error)
 {
-    g_autofree char *partial = g_strconcat(destination, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return fail_to_write(error, destination);
-    g_autoptr(GOutputStream) output = g_unix_output_stream_new(fd, TRUE);
-    VpDownload download = {output, max_size, progress, user_data};
-
-    if (!check_absolute(path, error) ||
-        !link->class->pull(link, path, &download, deadline, cancellable, error) ||
-        !g_output_stream_close(output, NULL, error))
-        fail_on_file(error, "fetch", path);
-    else if (g_rename(partial, destination) != 0)
-        fail_to_write(error, destination);
-    else
-        return TRUE;
-    g_unlink(partial);
-    return FALSE;
+    return (check_absolute(path, error) &&
+            link->class->pull(link, path, download, deadline, cancellable, error)) ||
+           fail_on_file(error, "fetch", path);
 }

@@ -38,9 +38,7 @@ GString *vp_link_output(VpLink *link, const char *const *argv, gsize max_size, g
 gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
                       GCancellable *cancellable, GError **error);
 
-/* Copies the file at an absolute path to `destination`, which appears whole or not at all. A file
- * larger than `max_size` fails with G_IO_ERROR_MESSAGE_TOO_LARGE, and one that the robot cannot
- * read with G_IO_ERROR_NOT_FOUND. */
-gboolean vp_link_pull(VpLink *link, const char *path, const char *destination, guint64 max_size,
-                      VpPullProgress progress, gpointer user_data, gint64 deadline,
+/* Reads the file at an absolute path. One that is larger than the download allows fails with
+ * G_IO_ERROR_MESSAGE_TOO_LARGE, and one that the robot cannot read with G_IO_ERROR_NOT_FOUND. */
+gboolean vp_link_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
                       GCancellable *cancellable, GError **error);

@@ -158,12 +158,10 @@ VpRecordSession *vp_robot_record(VpRobot *robot, const VpRecordRequest *request,
                                  (GDestroyNotify)vp_robot_unref);
 }
 
-gboolean vp_robot_pull(VpRobot *robot, const char *path, const char *destination, guint64 max_size,
-                       VpPullProgress progress, gpointer user_data, gint64 deadline,
+gboolean vp_robot_pull(VpRobot *robot, const char *path, VpDownload *download, gint64 deadline,
                        GCancellable *cancellable, GError **error)
 {
-    return vp_link_pull(robot->link, path, destination, max_size, progress, user_data, deadline,
-                        cancellable, error);
+    return vp_link_pull(robot->link, path, download, deadline, cancellable, error);
 }
 
 gboolean vp_robot_clean(VpRobot *robot, gint64 deadline, GCancellable *cancellable, GError **error)

@@ -41,11 +41,10 @@ GArray *vp_robot_list_processes(VpRobot *robot, gint64 deadline, GCancellable *c
 GBytes *vp_robot_run_recorder(VpRobot *robot, const char *const *args, gint64 deadline,
                               GCancellable *cancellable, GError **error);
 
-/* Copies the robot's file at the absolute `path` to `destination`, which appears whole or not at
- * all. A file larger than `max_size` fails with G_IO_ERROR_MESSAGE_TOO_LARGE and one that the robot
- * cannot read with G_IO_ERROR_NOT_FOUND; the link survives both. */
-gboolean vp_robot_pull(VpRobot *robot, const char *path, const char *destination, guint64 max_size,
-                       VpPullProgress progress, gpointer user_data, gint64 deadline,
+/* Reads the robot's file at the absolute `path`. One that is larger than the download allows fails
+ * with G_IO_ERROR_MESSAGE_TOO_LARGE and one that the robot cannot read with G_IO_ERROR_NOT_FOUND;
+ * the link survives both. */
+gboolean vp_robot_pull(VpRobot *robot, const char *path, VpDownload *download, gint64 deadline,
                        GCancellable *cancellable, GError **error);
 
 /* Removes all that was put on the robot. Fails with G_IO_ERROR_BUSY while anyone is recording. */

@@ -26,7 +26,6 @@ symbols_sources = files(
   'vp-elf-outline.c',
   'vp-elf-symbols.c',
   'vp-fde-index.c',
-  'vp-file-tree.c',
   'vp-finder.c',
   'vp-function-starts.c',
   'vp-go-table.c',

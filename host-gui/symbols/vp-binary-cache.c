@@ -3,8 +3,9 @@
 #include "vp-identity.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <glib/gstdio.h>
+
+#define REMEDY ". Check the folder, or set XDG_CACHE_HOME to another"
 
 static char *path_in_cache(const char *name)
 {
@@ -14,8 +15,7 @@ static char *path_in_cache(const char *name)
 static gboolean fail(GError **error, const char *action, const char *path)
 {
     int code = errno;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code),
-                "Cannot %s %s: %s. Check the folder, or set XDG_CACHE_HOME to another", action,
+    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot %s %s: %s" REMEDY, action,
                 path, g_strerror(code));
     return FALSE;
 }
@@ -30,18 +30,25 @@ char *vp_binary_cache_path(const VpIdentity *identity)
     return name ? path_in_cache(name) : NULL;
 }
 
-char *vp_binary_cache_begin(GError **error)
+static gboolean refuse(const VpIdentity *identity, const char *reason, GError **error)
+{
+    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
+                identity->path, reason);
+    return FALSE;
+}
+
+VpOutput *vp_binary_cache_begin(const VpIdentity *identity, GError **error)
 {
     g_autofree char *folder = path_in_cache(NULL);
-    g_autofree char *path = path_in_cache("pull-XXXXXX");
-    int fd = -1;
-    if (g_mkdir_with_parents(folder, 0700) != 0 ||
-        (fd = g_mkstemp_full(path, O_WRONLY | O_CLOEXEC, 0600)) < 0) {
+    g_autofree char *path = vp_binary_cache_path(identity);
+    if (!path)
+        refuse(identity, "the recording does not identify it", error);
+    else if (g_mkdir_with_parents(folder, 0700) != 0)
         fail(error, "write to", folder);
-        return NULL;
-    }
-    close(fd);
-    return g_steal_pointer(&path);
+    else
+        return vp_output_open_own(path, REMEDY, error);
+    return NULL;
 }
 
 /* A build id lies at the start of a file, so it also matches one that was cut short. */
@@ -65,21 +72,13 @@ static char *why_refused(const char *pulled_path, const VpIdentity *identity)
     return is_whole(file) ? vp_identity_mismatch(identity, file) : g_strdup("it is cut short");
 }
 
-gboolean vp_binary_cache_adopt(const char *pulled_path, const VpIdentity *identity, GError **error)
+gboolean vp_binary_cache_adopt(VpOutput *pulled, const VpIdentity *identity, GError **error)
 {
-    g_autofree char *path = vp_binary_cache_path(identity);
-    g_autofree char *reason =
-        path ? why_refused(pulled_path, identity) : g_strdup("the recording does not identify it");
-    if (reason)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
-                    identity->path, reason);
-    else if (g_rename(pulled_path, path) == 0)
-        return TRUE;
-    else
-        fail(error, "write", path);
-    g_unlink(pulled_path);
-    return FALSE;
+    const char *draft = vp_output_flush_draft(pulled, error);
+    if (!draft)
+        return FALSE;
+    g_autofree char *reason = why_refused(draft, identity);
+    return reason ? refuse(identity, reason, error) : vp_output_commit(pulled, NULL, error);
 }
 
 gboolean vp_binary_cache_empty(guint64 *freed_bytes, GError **error)

@@ -3,13 +3,13 @@
 #pragma once
 
 #include "vp-finder.h"
+#include "vp-output.h"
 
-/* Makes an empty file to pull into, and returns its path. Adopt it or remove it. */
-char *vp_binary_cache_begin(GError **error);
+/* Opens the file to pull into. Freeing it removes it, unless it was adopted. */
+VpOutput *vp_binary_cache_begin(const VpIdentity *identity, GError **error);
 
-/* Moves the pulled file into the cache if it has this identity. Otherwise removes it and fails,
- * with G_IO_ERROR_INVALID_DATA for a file that differs. */
-gboolean vp_binary_cache_adopt(const char *pulled_path, const VpIdentity *identity, GError **error);
+/* Puts the pulled file into the cache. One that lacks this identity is G_IO_ERROR_INVALID_DATA. */
+gboolean vp_binary_cache_adopt(VpOutput *pulled, const VpIdentity *identity, GError **error);
 
 /* Where the cache keeps a binary, whether it has it or not. NULL without an identity. */
 char *vp_binary_cache_path(const VpIdentity *identity);

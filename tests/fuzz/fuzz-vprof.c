@@ -10,7 +10,7 @@ static void save(GBytes *content)
 {
     g_autoptr(VpFinder) finder = vp_finder_new(NULL);
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, NULL);
-    if (!vp_vprof_read(reader, content, NULL, NULL, NULL, NULL))
+    if (!vp_vprof_read(reader, content, NULL, NULL, NULL))
         return;
     g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(reader, profile);

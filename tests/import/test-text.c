@@ -194,7 +194,7 @@ static void test_gzip(void)
     vp_check_refusal(both->data, size, "gzip data are damaged");
 }
 
-static void cancel_midway(double fraction, gpointer cancellable)
+static void cancel_midway(double fraction, const char *awaited, gpointer cancellable)
 {
     g_assert_true(fraction > 0 && fraction < 1);
     g_cancellable_cancel(cancellable);
@@ -209,7 +209,7 @@ static void test_cancel(void)
     g_autoptr(GBytes) content = g_bytes_new_static(text->str, text->len);
     g_autoptr(GCancellable) cancellable = g_cancellable_new();
     g_autoptr(GError) error = NULL;
-    VpImportOptions options = {.progress = cancel_midway, .data = cancellable};
+    VpImportOptions options = {.progress = &(VpProgress){cancel_midway, cancellable}};
     g_assert_null(vp_import(content, &options, cancellable, &error));
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
     g_assert_cmpuint(strlen(text->str), ==, text->len);

@@ -1,7 +1,5 @@
 #include "link-checks.h"
 
-#include <glib/gstdio.h>
-
 #define AWKWARD_NAME "-n it's \"$(exit 1)\" `x`; *,1\\\n\xff"
 
 GBytes *make_content(gsize size)
@@ -21,30 +19,15 @@ char *run_scriptv(VpLink *link, const char *const *argv)
     return g_string_free(output, FALSE);
 }
 
-static void note_progress(guint64 bytes, gpointer data)
-{
-    guint64 *last = data;
-    g_assert_cmpuint(bytes, >, *last);
-    *last = bytes;
-}
-
-/* Also checks that a failure leaves no file, and that progress ends at the size. */
 static GBytes *pull(VpLink *link, const char *path, guint64 max_size, GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-    g_autofree char *copy = g_build_filename(folder, "copy", NULL);
-    guint64 progress = 0;
-    GBytes *content = NULL;
-    if (vp_link_pull(link, path, copy, max_size, note_progress, &progress, VP_NO_DEADLINE, NULL,
-                     error)) {
-        char *bytes;
-        gsize size;
-        g_assert_true(g_file_get_contents(copy, &bytes, &size, NULL));
-        g_assert_cmpuint(progress, ==, size);
-        content = g_bytes_new_take(bytes, size);
-        g_unlink(copy);
-    }
-    g_assert_no_errno(g_rmdir(folder));
+    g_autoptr(GOutputStream) copy = g_memory_output_stream_new_resizable();
+    VpDownload download = {copy, max_size};
+    if (!vp_link_pull(link, path, &download, VP_NO_DEADLINE, NULL, error))
+        return NULL;
+    g_output_stream_close(copy, NULL, NULL);
+    GBytes *content = g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(copy));
+    g_assert_cmpuint(download.size, ==, g_bytes_get_size(content));
     return content;
 }
 

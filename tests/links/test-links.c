@@ -105,15 +105,15 @@ static void test_cut_anywhere(void)
     g_autoptr(VpTestRelay) relay = vp_test_relay_new(vp_test_server_get_address(adbd), NULL);
     g_autoptr(GRand) rand = vp_test_rand_new();
     g_autofree char *text = g_strnfill(20000, 'x');
-    const char *original = vp_test_path("original"), *copy = vp_test_path("copy");
+    const char *original = vp_test_path("original");
+    g_autoptr(GOutputStream) copy = g_memory_output_stream_new_resizable();
     write_file(original, text);
     for (int i = 0; i < 20; i++) {
         g_autoptr(VpRobot) robot = connect_robot(vp_test_relay_get_address(relay), NULL);
         vp_test_relay_cut_after(relay, g_rand_int_range(rand, 0, i % 2 ? 100 : 20000));
         g_autoptr(GError) error = NULL;
-        vp_robot_pull(robot, original, copy, 20000, NULL, NULL, VP_NO_DEADLINE, NULL, &error);
+        vp_robot_pull(robot, original, &(VpDownload){copy, 20000}, VP_NO_DEADLINE, NULL, &error);
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
-        g_assert_false(g_file_test(copy, G_FILE_TEST_EXISTS));
     }
 }
 

@@ -136,14 +136,12 @@ static void test_several_people(void)
 
 static gpointer pull_often(gpointer robot)
 {
-    g_autofree char *path =
-        g_strdup_printf("%s/pulled-%p", g_get_tmp_dir(), (void *)g_thread_self());
+    g_autoptr(GOutputStream) copy = g_memory_output_stream_new_resizable();
     for (int i = 0; i < 10; i++) {
         g_autoptr(GError) error = NULL;
-        vp_robot_pull(robot, "/anki/bin/vic-robot", path, 1 << 20, NULL, NULL, VP_NO_DEADLINE, NULL,
-                      &error);
+        vp_robot_pull(robot, "/anki/bin/vic-robot", &(VpDownload){copy, 1 << 20}, VP_NO_DEADLINE,
+                      NULL, &error);
         g_assert_no_error(error);
-        g_assert_no_errno(unlink(path));
     }
     return NULL;
 }

@@ -185,10 +185,11 @@ static void test_cut(Fixture *fixture)
         g_strdup_printf("ssh://%s@%s", g_get_user_name(), vp_test_relay_get_address(relay));
     g_autoptr(VpRobot) robot = connect_robot(address, &fixture->options);
     vp_test_relay_cut_after(relay, 100000);
+    g_autoptr(GOutputStream) copy = g_memory_output_stream_new_resizable();
     for (int attempt = 0; attempt < 2; attempt++) {
         g_autoptr(GError) error = NULL;
-        vp_robot_pull(robot, "/dev/zero", vp_test_path("copy"), G_MAXUINT32, NULL, NULL,
-                      VP_NO_DEADLINE, NULL, &error);
+        vp_robot_pull(robot, "/dev/zero", &(VpDownload){copy, G_MAXUINT32}, VP_NO_DEADLINE, NULL,
+                      &error);
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
     }
     g_assert_cmpuint(vp_test_server_count_connections(fixture->sshd), ==, 1);

@@ -142,7 +142,7 @@ static GBytes *copy_and_describe(GBytes *file, char **samples)
 {
     g_autoptr(VpFinder) finder = vp_finder_new(NULL);
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(finder, NULL);
-    g_assert_true(vp_vprof_read(reader, file, NULL, NULL, NULL, NULL));
+    g_assert_true(vp_vprof_read(reader, file, NULL, NULL, NULL));
     g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
     g_assert_cmpstr(vp_profile_get_info(profile, "cmdline"), ==, "vicprof record --ssh-key … -d 5");
     g_assert_cmpuint(profile->frames.len, ==, 4);

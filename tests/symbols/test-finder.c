@@ -175,11 +175,10 @@ static gboolean pull(const char *path, gsize cut, const VpIdentity *identity, GE
     g_autofree char *bytes = NULL;
     gsize size = 0;
     g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
-    g_autofree char *pulled = vp_binary_cache_begin(NULL);
-    g_assert_true(g_file_set_contents(pulled, bytes, (gssize)(size - cut), NULL));
-    gboolean adopted = vp_binary_cache_adopt(pulled, identity, error);
-    g_assert_false(g_file_test(pulled, G_FILE_TEST_EXISTS));
-    return adopted;
+    g_autoptr(VpOutput) pulled = vp_binary_cache_begin(identity, NULL);
+    g_assert_true(g_output_stream_write_all(vp_output_get_stream(pulled), bytes, size - cut, NULL,
+                                            NULL, NULL));
+    return vp_binary_cache_adopt(pulled, identity, error);
 }
 
 static void test_cache(gconstpointer build)
@@ -193,10 +192,14 @@ static void test_cache(gconstpointer build)
     g_assert_false(pull(code, 100, &identity, NULL));
     g_assert_null(find(&identity, NULL));
 
-    g_assert_true(pull(code, 0, &identity, NULL));
+    /* A link in the cache is replaced, not followed. */
     g_autofree char *cached = vp_binary_cache_path(&identity);
+    g_assert_no_errno(symlink(vp_test_path("elsewhere"), cached));
+    g_assert_true(pull(code, 0, &identity, NULL));
+    g_assert_false(g_file_test(cached, G_FILE_TEST_IS_SYMLINK));
     assert_finds(&identity, cached, cached);
 
+    /* The pulls that failed left nothing. */
     guint64 freed = 0;
     GStatBuf status;
     g_assert_no_errno(g_stat(code, &status));

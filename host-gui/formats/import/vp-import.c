@@ -21,7 +21,7 @@ static VpProfile *import_vprof(VpInput *input)
     g_autoptr(VpVprofReader) reader = vp_vprof_reader_new(options->finder, input->cancellable);
     VpResolver *resolver = vp_vprof_reader_resolver(reader);
     vp_input_add_kallsyms(input, resolver);
-    if (!vp_vprof_read(reader, input->content, options->progress, options->data, input->cancellable,
+    if (!vp_vprof_read(reader, input->content, options->progress, input->cancellable,
                        &input->error))
         return NULL;
     return vp_vprof_reader_finish(reader, &input->error);
@@ -131,7 +131,6 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
             profile, VP_NOTICE_WARNING, "no-kallsyms",
             "The --kallsyms file holds no addresses. Copy /proc/kallsyms as root, "
             "with kernel.kptr_restrict below 2.");
-    if (options->progress)
-        options->progress(1, options->data);
+    vp_progress_report(options->progress, 1);
     return g_steal_pointer(&profile);
 }

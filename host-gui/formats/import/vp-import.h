@@ -5,13 +5,12 @@
 #include "vp-content.h"
 #include "vp-finder.h"
 #include "vp-profile.h"
+#include "vp-progress.h"
 
 typedef struct {
     VpFinder *finder;
     GBytes *kallsyms; /* the text of /proc/kallsyms, or NULL */
-    /* Called with a fraction from 0 to 1. May be NULL. */
-    void (*progress)(double fraction, gpointer data);
-    gpointer data;
+    const VpProgress *progress;
 } VpImportOptions;
 
 /* Errors give the place and the cause; the caller adds the file's name. What was wrong with a file

@@ -36,9 +36,8 @@ gboolean vp_input_advance(VpInput *input, gsize size)
         return !input->error;
     input->work = 0;
     vp_content_release_pages(input->content);
-    if (input->options->progress)
-        input->options->progress((double)input->offset / (double)vp_reader_left(&input->bytes),
-                                 input->options->data);
+    vp_progress_report(input->options->progress,
+                       (double)input->offset / (double)vp_reader_left(&input->bytes));
     /* Names and definitions take memory too, about as much as they took of the input. */
     return !g_cancellable_set_error_if_cancelled(input->cancellable, &input->error) &&
            (vp_memory_check(input->memory.granted + 2 * (guint64)WORK_BETWEEN_PAUSES,

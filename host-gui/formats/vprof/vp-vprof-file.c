@@ -45,8 +45,7 @@ typedef struct {
     const guint8 *start;
     gsize size;
     gsize done;
-    void (*progress)(double fraction, gpointer data);
-    gpointer data;
+    const VpProgress *progress;
     GCancellable *cancellable;
     VpMemoryGauge memory;
 } Reading;
@@ -67,8 +66,7 @@ static gboolean take(Reading *reading, const struct vp_chunk *chunk, GError **er
         return FALSE;
     }
     reading->done += VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk->payload);
-    if (reading->progress)
-        reading->progress((double)reading->done / (double)reading->size, reading->data);
+    vp_progress_report(reading->progress, (double)reading->done / (double)reading->size);
     return TRUE;
 }
 
@@ -90,12 +88,11 @@ static gboolean take_all(Reading *reading, struct vp_reader *stream, GError **er
     return good;
 }
 
-gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content,
-                       void (*progress)(double fraction, gpointer data), gpointer data,
+gboolean vp_vprof_read(VpVprofReader *reader, GBytes *content, const VpProgress *progress,
                        GCancellable *cancellable, GError **error)
 {
     struct vp_reader stream = vp_vprof_reader_of(content);
-    Reading reading = {reader, stream.at, vp_reader_left(&stream), 0, progress, data, cancellable};
+    Reading reading = {reader, stream.at, vp_reader_left(&stream), 0, progress, cancellable};
     g_autoptr(GError) damage = NULL;
     if (take_all(&reading, &stream, &damage) && has_damage(stream))
         g_set_error(&damage, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,

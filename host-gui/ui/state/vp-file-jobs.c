@@ -64,7 +64,7 @@ static void remember_file(VpWorkbench *workbench, const char *path)
                             RECENT_FILES);
 }
 
-static void report_fraction(double fraction, gpointer activity)
+static void report_fraction(double fraction, const char *awaited, gpointer activity)
 {
     vp_activity_report(activity, fraction, NULL);
 }
@@ -73,11 +73,8 @@ static void read_document(gpointer data, VpActivity *activity, GError **error)
 {
     DocumentJob *job = data;
     GCancellable *cancellable = vp_activity_get_cancellable(activity);
-    VpOpenOptions options = {
-        .symbol_folders = (const char *const *)job->folders,
-        .progress = report_fraction,
-        .data = activity,
-    };
+    VpProgress progress = {report_fraction, activity};
+    VpOpenOptions options = {(const char *const *)job->folders, .progress = &progress};
     if (job->robot)
         vp_fetch_binaries(job->document, job->robot, &options, &job->fetched, cancellable, error);
     else if (job->document)

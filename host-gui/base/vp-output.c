@@ -25,6 +25,7 @@ struct VpOutput {
     int fd;
     GOutputStream *stream;
     VpOutputKeeper keeper; /* may be NULL */
+    const char *remedy;    /* for any error; NULL where the user chose the place */
 };
 
 static VpOutputKeeper usual_keeper;
@@ -53,17 +54,19 @@ void vp_output_set_keeper(VpOutputKeeper keeper)
     usual_keeper = keeper;
 }
 
-static gboolean fail(const char *path, int code, GError **error)
+static const char *usual_remedy(int code)
 {
-    const char *remedy = "";
     if (code == ENOENT)
-        remedy = ". Create its folder, or choose another place";
-    else if (code == EACCES || code == EPERM || code == EROFS || code == ENOSPC)
-        remedy = ". Choose another place";
-    else if (code == EISDIR)
-        remedy = ". Name a file";
+        return ". Create its folder, or choose another place";
+    if (code == EACCES || code == EPERM || code == EROFS || code == ENOSPC)
+        return ". Choose another place";
+    return code == EISDIR ? ". Name a file" : "";
+}
+
+static gboolean fail(const char *path, int code, const char *remedy, GError **error)
+{
     g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot write %s: %s%s", path,
-                g_strerror(code), remedy);
+                g_strerror(code), remedy ?: usual_remedy(code));
     return FALSE;
 }
 
@@ -112,11 +115,11 @@ static gboolean find_target(const char *path, char **target, GError **error)
     struct stat status;
     gboolean exists = stat(path, &status) == 0;
     if (!exists && (errno != ENOENT || !*path))
-        return fail(path, errno, error);
+        return fail(path, errno, NULL, error);
     if (exists ? S_ISDIR(status.st_mode) : g_str_has_suffix(path, "/"))
-        return fail(path, EISDIR, error);
+        return fail(path, EISDIR, NULL, error);
     if (exists && access(path, W_OK) != 0)
-        return fail(path, errno, error);
+        return fail(path, errno, NULL, error);
     if (!exists || S_ISREG(status.st_mode))
         *target = follow_links(path);
     return TRUE;
@@ -150,17 +153,16 @@ static int open_beside_target(VpOutput *output)
     return fd;
 }
 
-static VpOutput *open_output(const char *path, VpOutputKeeper keeper, GError **error)
+/* Takes `target`. */
+static VpOutput *open_output(const char *path, char *target, VpOutputKeeper keeper,
+                             const char *remedy, GError **error)
 {
-    g_autoptr(VpOutput) output = g_new0(VpOutput, 1);
-    output->keeper = keeper;
-    output->fd = -1;
-    output->name = g_strdup(is_standard_output(path) ? "standard output" : path);
-    if (!find_target(path, &output->target, error))
-        return NULL;
+    g_autoptr(VpOutput) output = g_new(VpOutput, 1);
+    *output = (VpOutput){g_strdup(is_standard_output(path) ? "standard output" : path), target,
+                         .keeper = keeper, .remedy = remedy};
     output->fd = output->target ? open_beside_target(output) : open_directly(path);
     if (output->fd < 0) {
-        fail(output->name, errno, error);
+        fail(output->name, errno, output->remedy, error);
         return NULL;
     }
     g_autoptr(GOutputStream) raw = g_unix_output_stream_new(output->fd, FALSE);
@@ -170,7 +172,15 @@ static VpOutput *open_output(const char *path, VpOutputKeeper keeper, GError **e
 
 VpOutput *vp_output_open(const char *path, GError **error)
 {
-    return spare(path, TRUE, error) ? open_output(path, usual_keeper, error) : NULL;
+    char *target;
+    if (!spare(path, TRUE, error) || !find_target(path, &target, error))
+        return NULL;
+    return open_output(path, target, usual_keeper, NULL, error);
+}
+
+VpOutput *vp_output_open_own(const char *path, const char *remedy, GError **error)
+{
+    return open_output(path, g_strdup(path), NULL, remedy, error);
 }
 
 void vp_output_free(VpOutput *output)
@@ -203,24 +213,34 @@ void vp_output_explain(const VpOutput *output, GError **error)
     g_prefix_error(error, "Cannot write %s: ", output->name);
 }
 
+static gboolean flush(VpOutput *output, GCancellable *cancellable, GError **error)
+{
+    if (g_output_stream_flush(output->stream, cancellable, error))
+        return TRUE;
+    vp_output_explain(output, error);
+    return FALSE;
+}
+
+const char *vp_output_flush_draft(VpOutput *output, GError **error)
+{
+    return flush(output, NULL, error) ? output->temporary : NULL;
+}
+
 gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **error)
 {
-    if (g_cancellable_set_error_if_cancelled(cancellable, error))
+    if (g_cancellable_set_error_if_cancelled(cancellable, error) ||
+        !flush(output, cancellable, error))
         return FALSE;
-    if (!g_output_stream_flush(output->stream, cancellable, error)) {
-        vp_output_explain(output, error);
-        return FALSE;
-    }
     if (!output->target)
         return TRUE;
     /* A crash must not leave an empty file in the place of a whole one. */
     gboolean replaces = g_file_test(output->target, G_FILE_TEST_EXISTS);
     if (replaces && fdatasync(output->fd) != 0)
-        return fail(output->name, errno, error);
+        return fail(output->name, errno, output->remedy, error);
     if (replaces && output->keeper && !output->keeper(output->target, output->temporary, error))
         return FALSE;
     if (rename(output->temporary, output->target) != 0)
-        return fail(output->name, errno, error);
+        return fail(output->name, errno, output->remedy, error);
     forget_temporary(output);
     return TRUE;
 }
@@ -257,7 +277,7 @@ char *vp_output_move_aside(const char *path, const char *aside, GError **error)
 {
     if (rename(path, aside) == 0)
         return g_strdup(aside);
-    fail(aside, errno, error);
+    fail(aside, errno, NULL, error);
     return NULL;
 }
 
@@ -281,8 +301,10 @@ gboolean vp_output_place_bytes(const char *path, GBytes *bytes, GCancellable *ca
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? map_file(path, NULL) : NULL;
     if (there && g_bytes_equal(there, bytes))
         return TRUE;
-    g_autoptr(VpOutput) output =
-        spare(path, FALSE, error) ? open_output(path, keep_as_old, error) : NULL;
+    char *target;
+    if (!spare(path, FALSE, error) || !find_target(path, &target, error))
+        return FALSE;
+    g_autoptr(VpOutput) output = open_output(path, target, keep_as_old, NULL, error);
     return output && write_and_commit(output, g_bytes_get_data(bytes, NULL),
                                       g_bytes_get_size(bytes), cancellable, error);
 }

@@ -12,6 +12,9 @@
 typedef struct VpOutput VpOutput;
 
 VpOutput *vp_output_open(const char *path, GError **error);
+/* For a file of our own, as in a cache: it replaces whatever is there, be it a link or a program.
+ * `remedy` must last, and ends every error. */
+VpOutput *vp_output_open_own(const char *path, const char *remedy, GError **error);
 /* Abandons an output that was not committed. */
 void vp_output_free(VpOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpOutput, vp_output_free)
@@ -20,6 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpOutput, vp_output_free)
 GOutputStream *vp_output_get_stream(VpOutput *output);
 /* Names the output in an error from its stream. */
 void vp_output_explain(const VpOutput *output, GError **error);
+/* The path of what a file of our own holds so far, to check it before the commit. NULL on error. */
+const char *vp_output_flush_draft(VpOutput *output, GError **error);
 gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **error);
 
 /* Opens, writes and commits. */
