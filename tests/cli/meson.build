@@ -11,3 +11,6 @@ foreach name, needs : {'commands': [], 'unsampled': [], 'evidence': [], 'report'
   test('cli-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: cli_test_dep),
     depends: [vicprof, needs], suite: 'tools', kwargs: test_defaults)
 endforeach
+test('cli-released',
+  executable('test-released', 'test-released.c', dependencies: [cli_test_dep, recording_dep]),
+  depends: vicprof, suite: 'unit', kwargs: test_defaults)
