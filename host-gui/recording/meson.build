@@ -3,9 +3,11 @@ recording_sources = files(
   'vp-command-text.c',
   'vp-document.c',
   'vp-fetch.c',
+  'vp-intake.c',
   'vp-kept.c',
   'vp-pump.c',
   'vp-record-job.c',
+  'vp-sampling.c',
   'vp-spool.c',
   'vp-worth.c',
 )

@@ -153,7 +153,9 @@ GBytes *vp_pump_take_skeletons(VpPump *pump)
 gboolean vp_pump_finish(VpPump *pump, guint64 *link_bytes, GError **error)
 {
     g_cancellable_cancel(pump->cancellable);
-    g_bytes_unref(vp_pump_take_text(pump)); /* to wake the thread */
+    g_mutex_lock(&pump->mutex);
+    g_cond_signal(&pump->changed);
+    g_mutex_unlock(&pump->mutex);
     g_thread_join(pump->thread);
     gboolean good = !pump->error;
     if (!good)
