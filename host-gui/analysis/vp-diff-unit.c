@@ -31,7 +31,8 @@ static gboolean events_agree(const VpDiff *diff)
     gboolean is_numbered = a.type == PERF_TYPE_HARDWARE ||
                            (a.type == PERF_TYPE_SOFTWARE && a.config != PERF_COUNT_SW_DUMMY);
     return g_str_equal(a.name, b.name) ||
-           (is_numbered && a.type == b.type && a.config == b.config && a.flags == b.flags);
+           (is_numbered && a.type == b.type && a.config == b.config && a.flags == b.flags &&
+            a.unit == b.unit);
 }
 
 typedef enum {
@@ -164,7 +165,7 @@ static void allow_for_machine(VpDiff *diff)
         VP_DIFF_WARN(diff, "Both sides run flat out, so their cost per second cannot grow as a "
                            "whole. Launch a job that ends, or mark its ticks.");
     } else if (diff->per != VP_PER_SHARE && diff->machine.source != VP_MACHINE_UNKNOWN &&
-               event.flags & VP_EVENT_NANOSECONDS && !(event.flags & VP_EVENT_OFF_CPU)) {
+               event.unit == VP_UNIT_NANOSECONDS && vp_event_follows_cpu(&event)) {
         diff->is_corrected = TRUE;
         diff->scale.after /= diff->machine.slowness;
         diff->common_variance += diff->machine.variance;
@@ -186,7 +187,7 @@ void vp_diff_choose_unit(VpDiff *diff)
 {
     diff->weighed = vp_selection_ref(diff->after);
     diff->machine = (VpMachine){VP_MACHINE_UNKNOWN, 1, 0};
-    diff->is_time = (event_of(diff->after).flags & VP_EVENT_NANOSECONDS) != 0;
+    diff->is_time = event_of(diff->after).unit == VP_UNIT_NANOSECONDS;
     if (diff->per == VP_PER_DEFAULT && vp_diff_is_of_late_ticks(diff))
         diff->per = VP_PER_TICK;
     const char *obstacle = diff->per == VP_PER_DEFAULT ? NULL : try_unit(diff, diff->per);

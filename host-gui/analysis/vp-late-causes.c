@@ -78,7 +78,7 @@ static void add_times(GHashTable *causes, const VpSelection *side, const Owner *
         gboolean has_host = owner.host != VP_NONE && owner.host != function;
         VpDiffCause key = {profile->functions.at[function].name,
                            has_host ? profile->functions.at[owner.host].name : NULL,
-                           vp_profile_sample_is_wait(profile, sample)};
+                           vp_profile_sample_lasts(profile, sample)};
         VpDiffCause *cause = g_hash_table_lookup(causes, &key);
         if (!cause)
             g_hash_table_add(causes, cause = g_memdup2(&key, sizeof key));

@@ -119,7 +119,7 @@ static Clocks find_clocks(const VpProfile *profile)
     Clocks clocks = {vp_profile_default_event(profile), VP_NONE};
     clocks.ns_per_period = vp_machine_ns_per_period(profile, clocks.running);
     for (guint32 i = profile->events.len; i-- > 0;)
-        if (profile->events.at[i].flags & VP_EVENT_OFF_CPU)
+        if (vp_event_lasts(&profile->events.at[i]))
             clocks.waiting = i;
     return clocks;
 }

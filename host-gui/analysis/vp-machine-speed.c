@@ -209,9 +209,9 @@ double vp_machine_crowding(const VpProfile *profile)
 double vp_machine_ns_per_period(const VpProfile *profile, guint32 event)
 {
     const VpEvent *described = event < profile->events.len ? &profile->events.at[event] : NULL;
-    if (!described || described->flags & VP_EVENT_OFF_CPU)
+    if (!described || !vp_event_follows_cpu(described))
         return 0;
-    if (described->flags & VP_EVENT_NANOSECONDS)
+    if (described->unit == VP_UNIT_NANOSECONDS)
         return 1;
     if (described->type != PERF_TYPE_HARDWARE || described->config > PERF_COUNT_HW_INSTRUCTIONS)
         return 0;

@@ -122,7 +122,7 @@ gboolean vp_filter_options_want_late_ticks(void)
 static gboolean event_resembles(const VpEvent *event, const char *name)
 {
     return (g_str_has_prefix(event->name, name) && event->name[strlen(name)] == ':') ||
-           (event->flags & VP_EVENT_OFF_CPU && g_str_equal(name, "off-cpu"));
+           (vp_event_lasts(event) && g_str_equal(name, "off-cpu"));
 }
 
 static gboolean choose_event(const VpProfile *profile, VpFilter *filter, GError **error)

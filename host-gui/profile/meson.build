@@ -3,7 +3,10 @@ profile_sources = files(
   'vp-call-tree-growth.c',
   'vp-call-tree.c',
   'vp-costs.c',
+  'vp-event.c',
   'vp-filter.c',
+  'vp-interval-clip.c',
+  'vp-interval-layout.c',
   'vp-loop-pace.c',
   'vp-loops.c',
   'vp-namesakes.c',
@@ -13,8 +16,7 @@ profile_sources = files(
   'vp-selection.c',
   'vp-stack-sweep.c',
   'vp-strings.c',
-  'vp-wait-clip.c',
-  'vp-wait-layout.c',
+  'vp-track-kind.c',
   'vp-zone-cover.c',
 )
 profile_deps = [base_dep, shared_dep]

@@ -2,18 +2,23 @@
 
 #include "vp-text.h"
 
-char *vp_amount_text(VpCost cost, const VpSelection *selection)
+char *vp_amount_text(VpUnit unit, double amount)
 {
-    if (selection->event >= selection->profile->events.len)
-        return NULL;
-    const VpEvent *event = &selection->profile->events.at[selection->event];
-    if (event->flags & VP_EVENT_NANOSECONDS)
-        return vp_text_duration((double)cost.period);
-    if (!*event->unit)
-        return NULL;
-    if (g_str_equal(event->unit, "bytes"))
-        return g_format_size_full(cost.period, G_FORMAT_SIZE_IEC_UNITS);
-    g_autofree char *count = vp_text_count(cost.period);
-    g_autofree char *unit = vp_text_printable(event->unit);
-    return g_strjoin(" ", count, unit, NULL);
+    switch (unit) {
+    case VP_UNIT_NANOSECONDS:
+        return vp_text_duration(amount);
+    case VP_UNIT_BYTES:
+        return g_format_size_full(amount < 0x1p64 ? (guint64)MAX(amount, 0) : G_MAXUINT64,
+                                  G_FORMAT_SIZE_IEC_UNITS);
+    case VP_UNIT_KIBIBYTES:
+        return vp_text_number(amount / 1024, 1, " MiB");
+    case VP_UNIT_PER_MILLE:
+        return vp_text_number(amount / 10, 0, "%");
+    case VP_UNIT_KILOHERTZ:
+        return vp_text_number(amount / 1000, 0, " MHz");
+    case VP_UNIT_MILLICELSIUS:
+        return vp_text_number(amount / 1000, 1, " °C");
+    default:
+        return vp_text_number(amount, 0, "");
+    }
 }

@@ -14,7 +14,7 @@ typedef enum {
 
 /* Owns its lists; NULL means no limit. It holds names, not ids, so it carries over to another
  * profile, such as the next snapshot of a growing recording. Function names match demangled or
- * raw; binaries match by path or by name. The time range, the zone and the ticks clip waits. */
+ * raw; binaries match by path or by name. The time range, zone and ticks clip intervals. */
 typedef struct {
     guint32 event;   /* VP_NONE for the profile's default */
     guint64 from_ns; /* from the profile's start; inclusive */

@@ -1,11 +1,11 @@
 #include "vp-profile.h"
 
 #include "vp-id-index.h"
+#include "vp-interval-layout.h"
 #include "vp-loops.h"
 #include "vp-namesakes.h"
 #include "vp-sample-groups.h"
 #include "vp-strings.h"
-#include "vp-wait-layout.h"
 
 struct VpProfileIndex {
     VpStrings *strings;
@@ -76,9 +76,10 @@ const char *vp_profile_intern(VpProfile *profile, const char *text)
 
 guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event)
 {
+    g_warn_if_fail(!(event->flags & (VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS)));
     VpEvent copy = *event;
     copy.name = vp_profile_intern(profile, event->name);
-    copy.unit = vp_profile_intern(profile, event->unit);
+    copy.other_unit = vp_profile_intern(profile, event->other_unit);
     return vp_table_add(profile->events, copy);
 }
 
@@ -447,7 +448,7 @@ void vp_profile_finish(VpProfile *profile)
         widen_span(profile, stated_ns);
     for (guint32 i = 0; i < profile->samples.len; i++)
         widen_span(profile, profile->samples.at[i].time_ns);
-    if (vp_profile_lay_out_waits(profile))
+    if (vp_profile_lay_out_intervals(profile))
         sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
     vp_profile_group_samples(profile);
     vp_profile_find_loops(profile);
@@ -455,14 +456,29 @@ void vp_profile_finish(VpProfile *profile)
 
 guint32 vp_profile_default_event(const VpProfile *profile)
 {
-    guint32 first_on_cpu = VP_NONE, first = VP_NONE;
-    for (guint32 i = 0; i < profile->samples.len && first_on_cpu != 0; i++) {
+    guint32 first_of_points = VP_NONE, first = VP_NONE;
+    for (guint32 i = 0; i < profile->samples.len && first_of_points != 0; i++) {
         guint32 event = profile->samples.at[i].event;
         first = MIN(first, event);
-        if (!(profile->events.at[event].flags & VP_EVENT_OFF_CPU))
-            first_on_cpu = MIN(first_on_cpu, event);
+        if (profile->events.at[event].shape == VP_SHAPE_POINT)
+            first_of_points = MIN(first_of_points, event);
     }
-    if (first_on_cpu != VP_NONE)
-        return first_on_cpu;
+    if (first_of_points != VP_NONE)
+        return first_of_points;
     return first != VP_NONE ? first : 0;
+}
+
+const VpEvent *vp_profile_event(const VpProfile *profile, guint32 event)
+{
+    static const VpEvent none = {""};
+    return event < profile->events.len ? &profile->events.at[event] : &none;
+}
+
+const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event)
+{
+    for (guint32 i = 0; i < profile->balances.len; i++)
+        if (profile->balances.at[i].scope == VP_BALANCE_EVENT &&
+            profile->balances.at[i].event == event)
+            return &profile->balances.at[i];
+    return NULL;
 }

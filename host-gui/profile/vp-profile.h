@@ -9,6 +9,7 @@
 #include "vp-arch.h"
 #include "vp-balance.h"
 #include "vp-beat.h"
+#include "vp-event.h"
 #include "vp-kinds.h"
 #include "vp-table.h"
 #include "vp-walk-end.h"
@@ -18,16 +19,6 @@
 /* No id, such as the parent of an outermost frame. */
 #define VP_NONE G_MAXUINT32
 #define VP_CPU_UNKNOWN G_MAXUINT16
-
-typedef struct {
-    const char *name; /* "cpu-cycles:u" */
-    guint32 type;     /* perf's */
-    guint64 config;
-    guint64 frequency; /* in Hz, or 0 where the period is fixed or unknown */
-    guint64 period;
-    guint32 flags;    /* enum vp_event_flag */
-    const char *unit; /* of its periods, such as "bytes"; empty for a count or nanoseconds */
-} VpEvent;
 
 /* A thread under one name: one that is renamed has several entries. */
 typedef struct {
@@ -282,16 +273,13 @@ void vp_profile_finish(VpProfile *profile);
  * gives each sample its stack. */
 VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 
-/* The event to show first: the first on-CPU one that has samples. */
+/* The event to show first: the first of points that has samples. */
 guint32 vp_profile_default_event(const VpProfile *profile);
 
-/* By pprof's names. */
-static inline const char *vp_event_unit(const VpEvent *event)
-{
-    return *event->unit                          ? event->unit
-           : event->flags & VP_EVENT_NANOSECONDS ? "nanoseconds"
-                                                 : "count";
-}
+/* A nameless count for an id that is none of the profile's, which may have no event at all. */
+const VpEvent *vp_profile_event(const VpProfile *profile, guint32 event);
+/* NULL for a profile that has none. */
+const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event);
 
 /* Whether its walk is known to have stopped short of the outermost frame. */
 static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
@@ -300,10 +288,10 @@ static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
            sample->end != VP_WALK_UNSAMPLED;
 }
 
-/* A wait is an interval: it starts at its time and lasts its period. See vp-wait-layout.h. */
-static inline gboolean vp_profile_sample_is_wait(const VpProfile *profile, const VpSample *sample)
+/* Whether it starts at its time and lasts its period. See vp-interval-layout.h. */
+static inline gboolean vp_profile_sample_lasts(const VpProfile *profile, const VpSample *sample)
 {
-    return (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU) != 0;
+    return vp_event_lasts(&profile->events.at[sample->event]);
 }
 
 static inline gboolean vp_function_is_unsampled(const VpFunction *function)

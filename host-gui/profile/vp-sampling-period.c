@@ -2,12 +2,8 @@
 
 double vp_sampling_period_stated(const VpProfile *profile, guint32 event)
 {
-    for (guint32 i = 0; i < profile->balances.len; i++) {
-        const VpBalance *balance = &profile->balances.at[i];
-        if (balance->scope == VP_BALANCE_EVENT && balance->event == event && balance->samples)
-            return (double)balance->sampled / (double)balance->samples;
-    }
-    return 0;
+    const VpBalance *balance = vp_balance_of_event(profile, event);
+    return balance && balance->samples ? (double)balance->sampled / (double)balance->samples : 0;
 }
 
 double vp_sampling_period(const VpProfile *profile, guint32 event)

@@ -1,8 +1,8 @@
 #include "vp-selection.h"
 
 #include "vp-bisect.h"
+#include "vp-interval-clip.h"
 #include "vp-sampling-period.h"
-#include "vp-wait-clip.h"
 
 /* What the filter says of a function. */
 enum {
@@ -116,14 +116,14 @@ static inline void add_cost(VpSelection *selection, guint32 group, const VpSampl
 }
 
 /* Returns whether any of it passes. */
-static gboolean pick_wait(VpSelection *selection, VpZoneCover *cover, guint32 index)
+static gboolean pick_interval(VpSelection *selection, VpZoneCover *cover, guint32 index)
 {
     const VpProfile *profile = selection->profile;
-    const VpSample *wait = &profile->samples.at[index];
-    VpWaitClip clip = vp_wait_clip_make(profile, selection->filter, cover, wait);
-    while (vp_wait_clip_next(&clip)) {
+    const VpSample *interval = &profile->samples.at[index];
+    VpIntervalClip clip = vp_interval_clip_make(profile, selection->filter, cover, interval);
+    while (vp_interval_clip_next(&clip)) {
         add_cost(selection, profile->sample_groups[index], &clip.piece);
-        if (clip.piece.period == wait->period)
+        if (clip.piece.period == interval->period)
             selection->picks[selection->sample_count++] = index;
         else
             vp_table_add(selection->pieces, clip.piece);
@@ -131,11 +131,11 @@ static gboolean pick_wait(VpSelection *selection, VpZoneCover *cover, guint32 in
     return clip.counted;
 }
 
-static gboolean has_waits(const VpSelection *selection)
+static gboolean has_lasting_samples(const VpSelection *selection)
 {
     for (guint32 i = 0; i < selection->profile->events.len; i++)
         if ((selection->event == i || selection->event == VP_ALL_EVENTS) &&
-            selection->profile->events.at[i].flags & VP_EVENT_OFF_CPU)
+            vp_event_lasts(&selection->profile->events.at[i]))
             return TRUE;
     return FALSE;
 }
@@ -148,8 +148,8 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
     g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
-    gboolean clips =
-        (cover || filter->from_ns || filter->to_ns != G_MAXUINT64) && has_waits(selection);
+    gboolean clips = (cover || filter->from_ns || filter->to_ns != G_MAXUINT64) &&
+                     has_lasting_samples(selection);
 
     selection->picks = g_new(guint32, profile->samples.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {
@@ -160,8 +160,8 @@ static void pick_samples(VpSelection *selection, guint8 *states)
         guint64 elapsed_ns = sample->time_ns - MIN(sample->time_ns, profile->start_ns);
         if (selection->event != VP_ALL_EVENTS && sample->event != selection->event)
             continue;
-        if (clips && vp_profile_sample_is_wait(profile, sample) && sample->period) {
-            if (states[group] != GROUP_REFUSED && pick_wait(selection, cover, i))
+        if (clips && vp_profile_sample_lasts(profile, sample) && sample->period) {
+            if (states[group] != GROUP_REFUSED && pick_interval(selection, cover, i))
                 states[group] = GROUP_HIT;
         } else if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
                    states[group] != GROUP_REFUSED &&

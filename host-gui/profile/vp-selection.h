@@ -48,7 +48,7 @@ typedef struct {
     VpBucket *buckets;      /* by thread, then by stack */
     guint32 bucket_count;
     guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
-    VP_TABLE(VpSample) pieces; /* private; what is left of the waits that were clipped */
+    VP_TABLE(VpSample) pieces; /* private; what is left of the clipped intervals */
     guint32 *kept;             /* private; NULL if the filter drops no frames */
     guint32 *callers;          /* private; NULL unless it collapses recursion */
 } VpSelection;
@@ -61,8 +61,14 @@ VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)
 
-/* By time. A wait has the time and period of its part that passes the filter. Where that is in
- * several pieces, only the first has a count. */
+/* A nameless count where all events are selected, or the profile has none. */
+static inline const VpEvent *vp_selection_event(const VpSelection *selection)
+{
+    return vp_profile_event(selection->profile, selection->event);
+}
+
+/* By time. One that lasts has the time and period of its part that passes the filter. Where that is
+ * in several pieces, only the first has a count. */
 static inline const VpSample *vp_selection_sample(const VpSelection *selection, guint32 index)
 {
     guint32 pick = selection->picks[index], whole = selection->profile->samples.len;

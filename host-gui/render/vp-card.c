@@ -1,6 +1,5 @@
 #include "vp-card.h"
 
-#include "vp-amount.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -43,7 +42,8 @@ void vp_card_add(VpCard *card, const char *label, char *value, char *remark)
 void vp_card_add_cost(VpCard *card, const char *label, VpCost cost, const VpSelection *selection)
 {
     g_autofree char *samples = vp_text_counted(cost.samples, "sample");
-    g_autofree char *amount = cost.period ? vp_amount_text(cost, selection) : NULL;
+    g_autofree char *amount =
+        cost.period ? vp_event_amount_text(vp_selection_event(selection), cost.period) : NULL;
     vp_card_add(card, label, vp_text_share(vp_cost_share(cost, selection->total)),
                 g_strjoin(" · ", samples, amount, NULL));
 }

@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCard, vp_card_free)
 
 /* Takes `value`, and `remark`, which may be NULL. */
 void vp_card_add(VpCard *card, const char *label, char *value, char *remark);
-/* A row with the share of the selection, the samples and, for an event that counts it, the time. */
+/* A row with the share of the selection, the samples and, unless it is a count, the amount. */
 void vp_card_add_cost(VpCard *card, const char *label, VpCost cost, const VpSelection *selection);
 
 /* As one line, for a screen reader. */

@@ -1,28 +1,9 @@
 #include "vp-gauge.h"
 
 #include "vp-bisect.h"
-#include "vp-text.h"
-
 #include <math.h>
 
 #define MOST_ROWS_IN_CARD 4
-
-static const struct {
-    const char *name;
-    const char *part; /* what a track's index counts */
-    const char *unit;
-    double divisor;
-    int decimals;
-    gboolean adds_up;
-} kinds[VP_TRACK_KIND_COUNT] = {
-    [VP_TRACK_LOAD] = {"CPU load", "core", "%", 10, 0, TRUE},
-    [VP_TRACK_FREQUENCY] = {"Frequency", "core", " MHz", 1000, 0, FALSE},
-    [VP_TRACK_ONLINE] = {"Cores online", "core", "", 1, 0, TRUE},
-    [VP_TRACK_TEMPERATURE] = {"Temperature", "sensor", " °C", 1000, 1, FALSE},
-    [VP_TRACK_MEMORY] = {"Memory", "process", " MiB", 1024, 1, FALSE},
-    [VP_TRACK_COUNTER] = {"Counter", "process", "", 1, 0, FALSE},
-    [VP_TRACK_FREQUENCY_LIMIT] = {.part = "limit of core"},
-};
 
 static VpSeries *series_new(char *name, gboolean limit)
 {
@@ -47,35 +28,41 @@ static void gauge_free(gpointer data)
     g_free(gauge);
 }
 
-/* Each counter has a gauge to itself; other tracks join those of their kind. */
+/* The kind of the lane that a track is drawn in. */
+static enum vp_track_kind lane_kind(const VpTrack *track)
+{
+    const VpTrackKind *own = &VP_TRACK_KINDS[track->kind];
+    return own->flags & VP_LEVEL_LIMIT ? own->limited : track->kind;
+}
+
+/* Each of a program's tracks has a gauge to itself; others join those of their kind. */
 static VpGauge *find_gauge(GPtrArray *gauges, VpGauge **by_kind, const VpTrack *track)
 {
-    enum vp_track_kind kind =
-        track->kind == VP_TRACK_FREQUENCY_LIMIT ? VP_TRACK_FREQUENCY : track->kind;
-    if (by_kind[kind] && kind != VP_TRACK_COUNTER)
-        return by_kind[kind];
+    const VpTrackKind *kind = &VP_TRACK_KINDS[lane_kind(track)];
+    VpGauge **shared = &by_kind[lane_kind(track)];
+    gboolean alone = kind->flags & VP_LEVEL_OF_PROGRAM;
+    if (*shared && !alone)
+        return *shared;
     VpGauge *gauge = g_new(VpGauge, 1);
     *gauge = (VpGauge){
-        .name = kind == VP_TRACK_COUNTER && *track->name ? track->name : kinds[kind].name,
+        .name = alone && *track->name ? track->name : kind->name,
         .kind = kind,
         .series = g_ptr_array_new_with_free_func(series_free),
-        .sum = kinds[kind].adds_up ? series_new(NULL, FALSE) : NULL,
-        /* Nothing is at zero degrees, so that scale starts where the readings do. */
-        .low = kind == VP_TRACK_TEMPERATURE ? INFINITY : 0,
+        .sum = kind->flags & VP_LEVEL_ADDS_UP ? series_new(NULL, FALSE) : NULL,
+        .low = kind->flags & VP_LEVEL_NO_ZERO ? INFINITY : 0,
         .high = -INFINITY,
     };
     g_ptr_array_add(gauges, gauge);
-    return by_kind[kind] = gauge;
+    return *shared = gauge;
 }
 
 static VpSeries *add_series(VpGauge *gauge, const VpTrack *track)
 {
-    gboolean named =
-        *track->name && (track->kind == VP_TRACK_TEMPERATURE || track->kind == VP_TRACK_MEMORY);
-    VpSeries *series =
-        series_new(named ? g_strdup(track->name)
-                         : g_strdup_printf("%s %u", kinds[track->kind].part, track->index),
-                   track->kind == VP_TRACK_FREQUENCY_LIMIT);
+    const VpTrackKind *kind = &VP_TRACK_KINDS[track->kind];
+    char *name = *track->name && kind->flags & VP_LEVEL_NAMED
+                     ? g_strdup(track->name)
+                     : g_strdup_printf("%s %u", kind->part, track->index);
+    VpSeries *series = series_new(name, (kind->flags & VP_LEVEL_LIMIT) != 0);
     g_ptr_array_add(gauge->series, series);
     return series;
 }
@@ -112,7 +99,7 @@ static void widen_scale(gpointer series, gpointer data)
 
 static int compare_kinds(gconstpointer a, gconstpointer b)
 {
-    return (int)(*(VpGauge *const *)a)->kind - (int)(*(VpGauge *const *)b)->kind;
+    return VP_COMPARE((*(VpGauge *const *)a)->kind, (*(VpGauge *const *)b)->kind);
 }
 
 GPtrArray *vp_gauges_new(const VpProfile *profile)
@@ -124,7 +111,7 @@ GPtrArray *vp_gauges_new(const VpProfile *profile)
     for (guint32 i = 0; i < profile->readings.len; i++) {
         const VpReading *reading = &profile->readings.at[i];
         const VpTrack *track = &profile->tracks.at[reading->track];
-        if (track->kind >= VP_TRACK_KIND_COUNT || track->kind == VP_TRACK_CALIBRATION)
+        if (track->kind >= VP_TRACK_KIND_COUNT || !VP_TRACK_KINDS[lane_kind(track)].name)
             continue;
         if (!gauge_of[reading->track]) {
             gauge_of[reading->track] = find_gauge(gauges, by_kind, track);
@@ -144,12 +131,6 @@ GPtrArray *vp_gauges_new(const VpProfile *profile)
     return gauges;
 }
 
-char *vp_gauge_format(const VpGauge *gauge, double value)
-{
-    return vp_text_number(value / kinds[gauge->kind].divisor, kinds[gauge->kind].decimals,
-                          kinds[gauge->kind].unit);
-}
-
 guint vp_series_seek(const VpSeries *series, double time)
 {
     return VP_BISECT(i, 0, series->points->len,
@@ -159,7 +140,8 @@ guint vp_series_seek(const VpSeries *series, double time)
 static char *format_at(const VpGauge *gauge, const VpSeries *series, double time)
 {
     guint passed = vp_series_seek(series, time);
-    return passed ? vp_gauge_format(gauge, g_array_index(series->points, VpPoint, passed - 1).value)
+    return passed ? vp_amount_text(gauge->kind->unit,
+                                   g_array_index(series->points, VpPoint, passed - 1).value)
                   : g_strdup("–");
 }
 
@@ -176,12 +158,11 @@ VpCard *vp_gauge_card(const VpGauge *gauge, double time)
                     g_string_free(parts, FALSE));
         return card;
     }
-    /* Cores often share a clock, and then one row tells all. */
     g_autofree char *previous = NULL;
     for (guint i = 0, rows = 0; i < gauge->series->len && rows < MOST_ROWS_IN_CARD; i++) {
         const VpSeries *series = gauge->series->pdata[i];
         g_autofree char *value = format_at(gauge, series, time);
-        if (gauge->kind == VP_TRACK_FREQUENCY && g_strcmp0(value, previous) == 0)
+        if (gauge->kind->flags & VP_LEVEL_OFTEN_EQUAL && g_strcmp0(value, previous) == 0)
             continue;
         vp_card_add(card, series->name, g_strdup(value), NULL);
         g_free(previous);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "vp-card.h"
+#include "vp-track-kind.h"
 
 /* Negative for a time before the start. */
 static inline double vp_time_since_start(const VpProfile *profile, guint64 time_ns)
@@ -23,7 +24,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    enum vp_track_kind kind;
+    const VpTrackKind *kind;
     GPtrArray *series;
     VpSeries *sum; /* drawn in their place where they add up, as cores' loads do; else NULL */
     double low;
@@ -33,8 +34,6 @@ typedef struct {
 /* Of VpGauge, which it owns. They borrow from the profile. */
 GPtrArray *vp_gauges_new(const VpProfile *profile);
 
-/* With its unit. */
-char *vp_gauge_format(const VpGauge *gauge, double value);
 VpCard *vp_gauge_card(const VpGauge *gauge, double time);
 
 /* How many points are not after `time`. */

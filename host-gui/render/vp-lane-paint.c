@@ -215,10 +215,6 @@ static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *pa
 
 static void paint_gauge(const VpGauge *gauge, VpSpan span, VpRect rect, VpPainter *painter)
 {
-    static const guint hues[VP_TRACK_KIND_COUNT] = {
-        [VP_TRACK_LOAD] = 2,        [VP_TRACK_FREQUENCY] = 3, [VP_TRACK_ONLINE] = 2,
-        [VP_TRACK_TEMPERATURE] = 5, [VP_TRACK_MEMORY] = 7,    [VP_TRACK_COUNTER] = 1,
-    };
     enum {
         MOST_SERIES = 16
     };
@@ -226,7 +222,7 @@ static void paint_gauge(const VpGauge *gauge, VpSpan span, VpRect rect, VpPainte
         {rect.x, rect.y + 4, rect.width, rect.height - 7}, span, {gauge->low, gauge->high}};
     if (plot.values.from >= plot.values.to)
         plot.values = (VpSpan){gauge->high - 1, gauge->high + 1};
-    VpColor color = vp_palette_series(painter->theme, hues[gauge->kind]);
+    VpColor color = vp_palette_series(painter->theme, gauge->kind->hue);
     if (gauge->sum) {
         paint_series(gauge->sum, &plot, painter, color, TRUE);
         return;

@@ -69,7 +69,7 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
     case VP_LANE_ZONES:
         return lane->late->len ? g_strdup_printf("%u late", lane->late->len) : NULL;
     case VP_LANE_GAUGE: {
-        g_autofree char *high = vp_gauge_format(lane->gauge, lane->gauge->high);
+        g_autofree char *high = vp_amount_text(lane->gauge->kind->unit, lane->gauge->high);
         return g_strconcat("≤ ", high, NULL);
     }
     }

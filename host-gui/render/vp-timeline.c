@@ -113,7 +113,7 @@ static const VpSample *next_selected(Builder *builder, const VpSelection *select
 {
     while (*next < selection->sample_count) {
         const VpSample *sample = vp_selection_sample(selection, (*next)++);
-        if (!vp_profile_sample_is_wait(selection->profile, sample))
+        if (!vp_profile_sample_lasts(selection->profile, sample))
             return sample;
         add_wait(builder, sample, TRUE);
     }
@@ -126,9 +126,9 @@ static void add_samples(Builder *builder, const VpSelection *selection)
     if (profile->samples.len == 0)
         return;
     guint32 event = selection->event;
-    if (event >= profile->events.len || profile->events.at[event].flags & VP_EVENT_OFF_CPU)
+    if (event >= profile->events.len || vp_event_lasts(&profile->events.at[event]))
         event = vp_profile_default_event(profile);
-    gboolean timed = (profile->events.at[event].flags & VP_EVENT_NANOSECONDS) != 0;
+    gboolean timed = profile->events.at[event].unit == VP_UNIT_NANOSECONDS;
     double interval = timed ? 0 : sampling_interval(profile, event);
     double ns_per_period = timed ? 1 : interval / vp_sampling_period(profile, event);
 
@@ -139,7 +139,7 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         gboolean selected = awaited && sample == awaited;
         if (selected)
             awaited = next_selected(builder, selection, &next);
-        gboolean waits = vp_profile_sample_is_wait(profile, sample);
+        gboolean waits = vp_profile_sample_lasts(profile, sample);
         if (!waits && sample->event != event)
             continue;
         History *history = history_of(builder, sample->thread);

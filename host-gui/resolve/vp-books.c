@@ -227,15 +227,15 @@ static void raise_ended_to_samples(VpBooks *books)
 
 void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profile, guint32 event)
 {
-    guint32 flags = profile->events.at[event].flags;
+    const VpEvent *described = &profile->events.at[event];
     *books = (VpBooks){
         accounts,
         profile,
         event,
-        flags,
-        .measure = flags & VP_EVENT_OFF_CPU       ? VP_MEASURE_WAITS
-                   : flags & VP_EVENT_NANOSECONDS ? VP_MEASURE_CPU_TIME
-                                                  : VP_MEASURE_COUNT,
+        described->flags,
+        .measure = vp_event_lasts(described)                ? VP_MEASURE_WAITS
+                   : described->unit == VP_UNIT_NANOSECONDS ? VP_MEASURE_CPU_TIME
+                                                            : VP_MEASURE_COUNT,
         .sees_kernel = accounts->stretches.at[0].flags & VP_ACCOUNTS_SEES_KERNEL,
         .entries = g_new(VpEntry, accounts->accounts.len),
         .entry_of_account = g_new(guint32, accounts->accounts.len),
@@ -257,7 +257,7 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
         vp_sums_add(&books->lines.at[books->entries[i].line].sums, &books->entries[i].sums);
         vp_sums_add(&books->sums, &books->entries[i].sums);
     }
-    books->sums.period = fmax(books->sums.period, (double)profile->events.at[event].period);
+    books->sums.period = fmax(books->sums.period, (double)described->period);
 }
 
 void vp_books_clear(VpBooks *books)

@@ -49,7 +49,7 @@ char *vp_balance_subject(const VpProfile *profile, const VpBalance *balance)
 
 char *vp_balance_amount(const VpProfile *profile, const VpBalance *balance, guint64 cost)
 {
-    return profile->events.at[balance->event].flags & VP_EVENT_NANOSECONDS
+    return profile->events.at[balance->event].unit == VP_UNIT_NANOSECONDS
                ? g_strdup_printf("%.3f s", (double)cost / 1e9)
                : g_strdup_printf("%" G_GUINT64_FORMAT, cost);
 }
@@ -69,15 +69,6 @@ double vp_balance_coverage(const VpBalance *balance)
 double vp_balance_rate(const VpBalance *balance)
 {
     return balance->cpu_ns ? (double)balance->samples * 1e9 / (double)balance->cpu_ns : NAN;
-}
-
-const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event)
-{
-    for (guint32 i = 0; i < profile->balances.len; i++)
-        if (profile->balances.at[i].scope == VP_BALANCE_EVENT &&
-            profile->balances.at[i].event == event)
-            return &profile->balances.at[i];
-    return NULL;
 }
 
 static double share_of_shown(const VpBalance *balance, double cost)
@@ -119,7 +110,7 @@ static void word_losses(VpTrust *trust)
 static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *balance)
 {
     GString *text = g_string_new(event->name);
-    if (event->flags & VP_EVENT_OFF_CPU)
+    if (vp_event_lasts(event))
         g_string_append_printf(text, ": each wait's start is exact, and its length is %s.",
                                event->flags & VP_EVENT_ESTIMATED ? "estimated" : "measured");
     else if (event->frequency)
@@ -128,7 +119,7 @@ static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *bal
         g_string_append_printf(text, " was sampled once in %" G_GUINT64_FORMAT ".", event->period);
     else
         g_string_truncate(text, 0);
-    if (text->len && balance && balance->cpu_ns && !(event->flags & VP_EVENT_OFF_CPU))
+    if (text->len && balance && balance->cpu_ns && vp_event_follows_cpu(event))
         g_string_append_printf(text,
                                " It achieved %.0f Hz: %" G_GUINT64_FORMAT
                                " samples in the %.3f s of CPU time that it looks at.",
@@ -254,7 +245,7 @@ void vp_trust_word_balance(VpTrust *trust)
     word_losses(trust);
     for (guint32 id = 0; id < profile->events.len; id++) {
         const VpEvent *event = &profile->events.at[id];
-        if (id != trust->event && !(event->flags & VP_EVENT_OFF_CPU))
+        if (id != trust->event && !vp_event_lasts(event))
             continue;
         const VpBalance *balance = vp_balance_of_event(profile, id);
         word_rate(trust, event, balance);

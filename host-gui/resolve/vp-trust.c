@@ -16,14 +16,14 @@ static void word_kernel_time(VpTrust *trust, const VpEvent *event)
 {
     const VpProfile *profile = trust->selection->profile;
     guint64 user_ns = 0, system_ns = 0;
-    if (event->flags & (VP_EVENT_KERNEL | VP_EVENT_OFF_CPU) ||
+    if (event->flags & VP_EVENT_KERNEL || !vp_event_follows_cpu(event) ||
         !vp_profile_get_info_number(profile, "target_user_ns", &user_ns) ||
         !vp_profile_get_info_number(profile, "target_system_ns", &system_ns) || !system_ns)
         return;
     double share = (double)system_ns / ((double)user_ns + (double)system_ns);
     /* A clock's own count of it is finer than the kernel's ticks. */
     const VpBalance *balance = vp_balance_of_event(profile, trust->event);
-    if (balance && balance->counted && event->flags & VP_EVENT_NANOSECONDS)
+    if (balance && balance->counted && event->unit == VP_UNIT_NANOSECONDS)
         share = (double)balance->left_out / (double)balance->counted;
     vp_trust_add_finding(
         trust, share >= NOTEWORTHY_KERNEL_SHARE, "kernel-time",

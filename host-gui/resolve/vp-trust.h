@@ -48,8 +48,6 @@ const char *vp_walk_end_code(enum vp_walk_end end);
 /* "no file", "stripped", "symbols" or "debug info". */
 const char *vp_names_quality_text(VpNamesQuality quality);
 
-/* NULL for a profile that has none. */
-const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event);
 /* Such as "core 1" or "vic-engine (2041)". */
 char *vp_balance_subject(const VpProfile *profile, const VpBalance *balance);
 /* One of its costs, with the event's unit. */

@@ -235,7 +235,7 @@ static void test_check(void)
 static void save_with_cost(const char *name, guint64 plan_samples)
 {
     g_autoptr(VpProfile) profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .flags = VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .unit = VP_UNIT_NANOSECONDS});
     vp_profile_add_thread(profile, &(VpThread){1, 1, "engine"});
     const char *functions[] = {"plan", "see", "hear", "move"};
     for (guint i = 0; i < G_N_ELEMENTS(functions); i++) {

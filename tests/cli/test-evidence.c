@@ -9,7 +9,7 @@
 static VpProfile *begin_profile(void)
 {
     VpProfile *profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .flags = VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .unit = VP_UNIT_NANOSECONDS});
     vp_profile_add_thread(profile, &(VpThread){1, 1, "engine", "engine"});
     for (guint i = 0; i < 1000; i++) {
         const char *names[] = {"main", i % 4 ? "see" : "plan", NULL};

@@ -73,7 +73,8 @@ static void test_through(void)
     g_autoptr(GBytes) content = vp_import_load(vp_test_path("heap.pb.gz"), NULL, NULL);
     g_autoptr(VpProfile) heap = vp_import(content, &(VpImportOptions){0}, NULL, NULL);
     g_autoptr(VpSelection) selection = vp_selection_new(heap, NULL);
-    g_autofree char *amount = vp_amount_text(selection->total, selection);
+    g_autofree char *amount =
+        vp_event_amount_text(vp_selection_event(selection), selection->total.period);
     vp_assert_matches(amount, "^4\\.\\d.+MiB$");
 }
 

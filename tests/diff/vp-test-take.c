@@ -17,7 +17,7 @@ VpProfile *take_new(const char *event, gboolean with_waits)
     vp_profile_add_event(take, &described);
     if (with_waits)
         vp_profile_add_event(
-            take, &(VpEvent){"off-cpu", .flags = VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS});
+            take, &(VpEvent){"off-cpu", .unit = VP_UNIT_NANOSECONDS, .shape = VP_SHAPE_INTERVAL});
     return take;
 }
 

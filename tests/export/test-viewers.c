@@ -68,8 +68,11 @@ static VpProfile *run(const Program *program)
     const char *event = program->flags == WAITS ? "off-cpu"
                         : program->flags        ? "cpu-clock"
                                                 : "cycles";
-    vp_profile_add_event(profile, &(VpEvent){event, .flags = program->flags});
-    vp_profile_add_event(profile, &(VpEvent){"offcpu-time", .flags = WAITS});
+    VpEvent described = {event};
+    vp_event_set_stored_flags(&described, program->flags);
+    vp_profile_add_event(profile, &described);
+    vp_profile_add_event(profile, &(VpEvent){"offcpu-time", .unit = VP_UNIT_NANOSECONDS,
+                                             .shape = VP_SHAPE_INTERVAL});
     vp_profile_set_info(profile, "end_ns", "20000000000");
     for (int i = 0; i < THREADS; i++)
         add_rounds(profile, program,
@@ -123,7 +126,7 @@ static void assert_shares(const VpProfile *profile, const char *stacks)
 static void assert_threads(const VpProfile *profile, const char *stacks)
 {
     double us_per_unit =
-        profile->events.at[0].flags ? 1e-3 : sum_of(stacks, "") / cost_of(profile, 0, NULL);
+        profile->events.at[0].unit ? 1e-3 : sum_of(stacks, "") / cost_of(profile, 0, NULL);
     for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++) {
         for (guint f = 0; f < G_N_ELEMENTS(FUNCTIONS); f++) {
             g_autofree char *part = g_strdup_printf("%d;main;%s ", tid, FUNCTIONS[f]);

@@ -67,9 +67,8 @@ static void add_samples(VpProfile *profile, guint count, VpSample sample)
 static VpProfile *begin_profile(void)
 {
     VpProfile *profile = vp_profile_new();
-    vp_profile_add_event(profile,
-                         &(VpEvent){"cpu-clock", 1, 0, 1000, 0,
-                                    VP_EVENT_USER | VP_EVENT_KERNEL | VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", 1, 0, 1000, 0,
+                                             VP_EVENT_USER | VP_EVENT_KERNEL, VP_UNIT_NANOSECONDS});
     vp_profile_set_info(profile, "arch", "armv7l");
     return profile;
 }
@@ -89,8 +88,8 @@ VpProfile *vp_test_known_profile(const char *source)
     };
     VpProfile *profile = begin_profile();
     vp_profile_set_info(profile, "cmdline", "vicprof record --off-cpu");
-    vp_profile_add_event(
-        profile, &(VpEvent){"off-cpu", 1, 3, 0, 1, VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){"off-cpu", 1, 3, 0, 1, .unit = VP_UNIT_NANOSECONDS,
+                                             .shape = VP_SHAPE_INTERVAL});
     vp_profile_add_thread(profile, &(VpThread){100, 100, "engine", "engine"});
     vp_profile_add_thread(profile, &(VpThread){100, 101, "worker", "engine"});
     vp_profile_add_loss(profile, &(VpLoss){VP_LOSS_RING, 1000000000, 1001000000, 3});

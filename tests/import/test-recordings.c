@@ -120,7 +120,7 @@ static void test_off_cpu(void)
         guint64 waited_ns = 0;
         for (guint32 i = 0; i < profile->samples.len; i++) {
             const VpSample *sample = &profile->samples.at[i];
-            if (profile->events.at[sample->event].flags & VP_EVENT_OFF_CPU)
+            if (vp_profile_sample_lasts(profile, sample))
                 waited_ns += sample->period;
         }
         g_assert_cmpuint(waited_ns, >, 1000 * 1000);

@@ -180,7 +180,7 @@ static void test_go(void)
                    "{print $1}'");
     g_autoptr(VpProfile) profile = vp_check_import_file(vp_test_path("cpu.pprof"));
     g_assert_cmpuint(profile->events.len, ==, 1);
-    g_assert_true(profile->events.at[0].flags & VP_EVENT_NANOSECONDS);
+    g_assert_true(profile->events.at[0].unit == VP_UNIT_NANOSECONDS);
     guint64 count = 0;
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];

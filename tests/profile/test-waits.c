@@ -19,8 +19,10 @@ static VpProfile *begin_profile(guint32 wait_flags, gboolean states_span)
 {
     VpProfile *profile = vp_profile_new();
     vp_profile_add_event(profile, &(VpEvent){.name = "cycles"});
-    vp_profile_add_event(profile,
-                         &(VpEvent){.name = "off-cpu", .flags = VP_EVENT_OFF_CPU | wait_flags});
+    vp_profile_add_event(profile, &(VpEvent){.name = "off-cpu",
+                                             .flags = wait_flags,
+                                             .unit = VP_UNIT_NANOSECONDS,
+                                             .shape = VP_SHAPE_INTERVAL});
     for (int i = 0; i < THREADS; i++)
         vp_profile_add_thread(profile, &(VpThread){7, 7 + i, "thread"});
     if (states_span) {

@@ -54,7 +54,9 @@ VpProfile *vp_test_random_profile(GRand *rand)
 {
     VpProfile *profile = vp_profile_new();
     vp_profile_add_event(profile, &(VpEvent){.name = "cycles", .frequency = 1000});
-    vp_profile_add_event(profile, &(VpEvent){.name = "off-cpu", .flags = VP_EVENT_OFF_CPU});
+    vp_profile_add_event(
+        profile,
+        &(VpEvent){.name = "off-cpu", .unit = VP_UNIT_NANOSECONDS, .shape = VP_SHAPE_INTERVAL});
     guint32 tick = vp_profile_add_zone_kind(profile, &(VpZoneKind){"tick", VP_ZONE_IS_TICK, 50});
     for (int i = 0; i < THREADS; i++) {
         guint32 thread =

@@ -94,7 +94,7 @@ static void check_shares(const Mixture *mixture, const Recording *recording,
     g_assert_cmpfloat(unsampled / shown, >=, mixture->least_unsampled);
     g_assert_cmpfloat(unsampled / shown, <=, mixture->most_unsampled + 0.02);
     /* Without root, the start and end of short threads in the kernel cannot be told from them. */
-    if (profile->events.at[0].flags & VP_EVENT_NANOSECONDS && !mixture->as_nobody)
+    if (profile->events.at[0].unit == VP_UNIT_NANOSECONDS && !mixture->as_nobody)
         g_assert_cmpfloat_with_epsilon(shown / true_ns, 1, mixture->total_error ?: TOTAL_ERROR);
 }
 

@@ -168,8 +168,9 @@ static void test_off_cpu(void)
     g_autoptr(Recording) recording =
         recording_run("$RECORDER record --off-cpu " CLOCK " -- $WORKLOAD naps");
     const VpProfile *profile = recording_finish(recording, 0);
-    g_assert_cmpuint(profile->events.at[1].flags & ~(VP_EVENT_USER | VP_EVENT_KERNEL), ==,
-                     VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS);
+    g_assert_cmpuint(vp_event_stored_flags(&profile->events.at[1]) &
+                         ~(VP_EVENT_USER | VP_EVENT_KERNEL),
+                     ==, VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS);
 
     /* A nap's wait lies within the program's own measure of it, and is most of what was asked. */
     char *rest = strstr(recording_errors(recording), "naps ") + strlen("naps ");

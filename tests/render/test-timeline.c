@@ -33,7 +33,8 @@ static VpProfile *make_profile(void)
     VpProfile *profile = vp_fixture_new();
     vp_fixture_add(profile, "engine;update", 601);
     vp_fixture_add(profile, "audio;mix", 400);
-    guint32 waits = vp_profile_add_event(profile, &(VpEvent){"off-cpu", .flags = VP_EVENT_OFF_CPU});
+    guint32 waits = vp_profile_add_event(
+        profile, &(VpEvent){"off-cpu", .unit = VP_UNIT_NANOSECONDS, .shape = VP_SHAPE_INTERVAL});
     vp_profile_add_sample(profile, &(VpSample){at(0), 600 * MS, 1, .thread = 1, .event = waits});
     add_ticks(profile);
     for (guint32 core = 0; core < 2; core++) {

@@ -22,7 +22,7 @@ static VpSelection *select_gapped(gboolean timed)
     }
     vp_profile_set_info(profile, "end_ns", "5200000000");
     if (!timed) {
-        profile->events.at[0].flags = 0;
+        profile->events.at[0].unit = VP_UNIT_COUNT;
         for (guint32 i = 0; i < profile->samples.len; i++)
             profile->samples.at[i].period *= 2;
     }

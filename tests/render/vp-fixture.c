@@ -5,7 +5,7 @@
 VpProfile *vp_fixture_new(void)
 {
     VpProfile *profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){.name = "cpu-clock", .flags = VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){.name = "cpu-clock", .unit = VP_UNIT_NANOSECONDS});
     return profile;
 }
 

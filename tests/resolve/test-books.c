@@ -140,9 +140,9 @@ static void run_stretch(Run *run, int index)
 static Run simulate(GRand *rand, Trouble trouble)
 {
     Run run = {trouble, rand, vp_profile_new(), {.event_count = 1}};
-    guint32 unit = trouble.counts_cycles ? 0 : VP_EVENT_NANOSECONDS;
-    vp_profile_add_event(run.profile,
-                         &(VpEvent){"event:u", .frequency = 1000, .flags = VP_EVENT_USER | unit});
+    VpUnit unit = trouble.counts_cycles ? VP_UNIT_COUNT : VP_UNIT_NANOSECONDS;
+    vp_profile_add_event(run.profile, &(VpEvent){"event:u", .frequency = 1000,
+                                                 .flags = VP_EVENT_USER, .unit = unit});
     for (int thread = 0; thread < THREADS; thread++) {
         vp_profile_add_thread(run.profile, &(VpThread){PID, PID + thread, "worker", "program"});
         run.busy[thread] =
@@ -223,8 +223,9 @@ static void test_hole(gconstpointer data)
 static void test_missing_waits(void)
 {
     g_auto(Run) run = {.profile = vp_profile_new(), .accounts.event_count = 1};
-    vp_profile_add_event(run.profile, &(VpEvent){"off-cpu", .period = 1,
-                                                 .flags = VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(run.profile,
+                         &(VpEvent){"off-cpu", .period = 1, .unit = VP_UNIT_NANOSECONDS,
+                                    .shape = VP_SHAPE_INTERVAL});
     vp_profile_add_thread(run.profile, &(VpThread){PID, PID, "sleeper", "program"});
     vp_profile_add_sample(run.profile,
                           &(VpSample){(guint64)(START_NS + 0.1 * SECOND), 1800000000, 1});

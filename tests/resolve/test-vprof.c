@@ -212,7 +212,7 @@ static void test_version_1_opens_whole(void)
     g_assert_cmpuint(profile->readings.len, ==, 28);
     g_assert_cmpuint(profile->end_ns - profile->start_ns, ==, 1798185248);
     g_assert_cmpstr(vp_profile_get_info(profile, "hostname"), ==, "Vector-V1RT");
-    g_assert_true(profile->events.at[1].flags & VP_EVENT_OFF_CPU);
+    g_assert_true(vp_event_lasts(&profile->events.at[1]));
 
     g_autoptr(VpSelection) all = vp_selection_new_all(profile);
     g_assert_cmpuint(all->total.samples, ==, 262);

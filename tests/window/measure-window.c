@@ -55,7 +55,7 @@ static void write_large(const char *path)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(1);
     g_autoptr(VpProfile) profile = vp_profile_new();
-    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .flags = VP_EVENT_NANOSECONDS});
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .unit = VP_UNIT_NANOSECONDS});
     for (int tid = 1; tid <= 4; tid++)
         vp_profile_add_thread(profile, &(VpThread){1, tid, "worker", "large"});
     add_frames(profile);

@@ -26,8 +26,8 @@ static void assert_rows(const VpRows *rows, VpColumn figure, const char *expecte
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < vp_rows_count(rows); i++) {
-        g_autofree char *name = vp_rows_text(rows, i, VP_COLUMN_NAME, VP_UNIT_SAMPLES);
-        g_autofree char *cost = vp_rows_text(rows, i, figure, VP_UNIT_SAMPLES);
+        g_autofree char *name = vp_rows_text(rows, i, VP_COLUMN_NAME, VP_COST_AS_SAMPLES);
+        g_autofree char *cost = vp_rows_text(rows, i, figure, VP_COST_AS_SAMPLES);
         g_string_append_printf(text, "%s%.*s%s=%s", i ? " " : "", (int)vp_rows_at(rows, i)->depth,
                                "....", name, cost);
     }
@@ -158,7 +158,7 @@ static void test_changes(void)
     g_assert_cmpfloat(vp_rows_bar(rows, 1, VP_COLUMN_CHANGE), ==, 0);
 }
 
-static void assert_cost_text(const VpSelection *selection, VpUnit unit, const char *expected)
+static void assert_cost_text(const VpSelection *selection, VpCostForm unit, const char *expected)
 {
     g_autofree char *text = vp_cost_text(selection->total, selection, unit);
     g_assert_cmpstr(text, ==, expected);
@@ -167,15 +167,15 @@ static void assert_cost_text(const VpSelection *selection, VpUnit unit, const ch
 static void test_units(void)
 {
     g_autoptr(VpSelection) clock = select_sample(FALSE, NULL);
-    assert_cost_text(clock, VP_UNIT_SAMPLES, "1,000");
-    assert_cost_text(clock, VP_UNIT_TIME, "5.00 s");
+    assert_cost_text(clock, VP_COST_AS_SAMPLES, "1,000");
+    assert_cost_text(clock, VP_COST_AS_TIME, "5.00 s");
 
     g_autoptr(VpFilter) filter = vp_filter_new();
     filter->event = 1;
     g_autoptr(VpSelection) faults = select_sample(FALSE, filter);
-    assert_cost_text(faults, VP_UNIT_TIME, "–");
+    assert_cost_text(faults, VP_COST_AS_TIME, "–");
     faults->profile->events.at[1].frequency = 1000;
-    assert_cost_text(faults, VP_UNIT_TIME, "≈7.00 ms");
+    assert_cost_text(faults, VP_COST_AS_TIME, "≈7.00 ms");
 }
 
 /* Ten samples of 100 cycles at 1000 Hz, which were weighted up by half, and 500 cycles more. */
@@ -200,11 +200,11 @@ static void test_unsampled(void)
     g_autoptr(VpSelection) selection = select_gapped();
     g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_FUNCTIONS, selection}, NULL);
     assert_rows(rows, VP_COLUMN_SELF, "[unknown]=10 [unsampled]=0");
-    g_autofree char *share = vp_rows_text(rows, 1, VP_COLUMN_SELF, VP_UNIT_PERCENT);
+    g_autofree char *share = vp_rows_text(rows, 1, VP_COLUMN_SELF, VP_COST_AS_PERCENT);
     g_assert_cmpstr(share, ==, "25.0%");
     assert_rows(rows, VP_COLUMN_BINARY, "[unknown]=[unknown] [unsampled]=[unsampled]");
-    assert_cost_text(selection, VP_UNIT_SAMPLES, "10");
-    assert_cost_text(selection, VP_UNIT_TIME, "≈20.0 ms");
+    assert_cost_text(selection, VP_COST_AS_SAMPLES, "10");
+    assert_cost_text(selection, VP_COST_AS_TIME, "≈20.0 ms");
     g_autofree char *summary = vp_selection_text(selection);
     g_assert_cmpstr(summary, ==, "10 samples, 25.0% unsampled");
 

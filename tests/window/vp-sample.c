@@ -49,7 +49,7 @@ VpProfile *vp_sample_new(gboolean slow)
 {
     VpProfile *profile = vp_profile_new();
     vp_profile_add_event(profile, &(VpEvent){"cpu-clock:u", .frequency = 200,
-                                             .flags = VP_EVENT_USER | VP_EVENT_NANOSECONDS});
+                                             .flags = VP_EVENT_USER, .unit = VP_UNIT_NANOSECONDS});
     vp_profile_add_event(profile, &(VpEvent){"page-faults", .period = 1});
     vp_profile_set_info(profile, "start_ns", "1000000000");
     vp_profile_set_info(profile, "end_ns", "11000000000");

@@ -9,6 +9,7 @@
 #include "vp-sample-cursor.h"
 #include "vp-slots.h"
 #include "vp-stack-table.h"
+#include "vp-track-kind.h"
 #include "vp-writer.h"
 #include "vp-zone-stats.h"
 
@@ -64,7 +65,7 @@ static void write_counters(VpWriter *writer, const VpSelection *selection, guint
     for (guint32 i = 0; i < profile->readings.len && vp_writer_spill(writer); i++) {
         const VpReading *reading = &profile->readings.at[i];
         const VpTrack *track = &profile->tracks.at[reading->track];
-        if (track->kind != VP_TRACK_COUNTER ||
+        if (!(VP_TRACK_KINDS[track->kind].flags & VP_LEVEL_OF_PROGRAM) ||
             !vp_selection_overlaps(selection, reading->time_ns, reading->time_ns))
             continue;
         vp_json_append_separator(writer->text, count++);
@@ -145,8 +146,7 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(GString) event = g_string_new(NULL);
-    vp_json_append_string(event,
-                          profile->events.len ? profile->events.at[selection->event].name : "");
+    vp_json_append_string(event, vp_selection_event(selection)->name);
     SampleList list = {writer, profile, event->str};
     g_autoptr(VpSlots) slots = vp_slots_new(selection, selection->event);
     g_autofree VpEvenSamples *shares =

@@ -43,8 +43,8 @@ static double interval_ns(const VpSelection *selection, VpEvenSamples even)
 {
     if (selection->sample_count == 0)
         return 1e6;
-    const VpEvent *event = &selection->profile->events.at[selection->event];
-    if (event->flags & VP_EVENT_NANOSECONDS)
+    const VpEvent *event = vp_selection_event(selection);
+    if (event->unit == VP_UNIT_NANOSECONDS)
         return (double)even.period;
     return 1e9 / (event->frequency ? (double)event->frequency : 1000) * (double)even.period /
            selection->sampling_period;

@@ -8,8 +8,8 @@ static void add_event(VpPprofColumns *columns, const VpProfile *profile, guint32
 {
     if (count_type)
         vp_table_add(columns->list, ((VpPprofColumn){count_type, "count", id, TRUE}));
-    VpEvent event = id < profile->events.len ? profile->events.at[id] : (VpEvent){.unit = ""};
-    vp_table_add(columns->list, ((VpPprofColumn){type, vp_event_unit(&event), id}));
+    const char *unit = vp_event_unit_name(vp_profile_event(profile, id));
+    vp_table_add(columns->list, ((VpPprofColumn){type, unit, id}));
 }
 
 static void add_original_columns(VpPprofColumns *columns, const VpSelection *selection)
@@ -61,7 +61,7 @@ VpPprofColumns vp_pprof_columns_make(const VpSelection *selection)
     add_original_columns(&columns, selection);
     if (columns.list.len == 0) {
         guint32 id = selection->event == VP_ALL_EVENTS ? 0 : selection->event;
-        const char *name = id < profile->events.len ? profile->events.at[id].name : "";
+        const char *name = vp_profile_event(profile, id)->name;
         add_event(&columns, profile, id, "samples",
                   *name && !g_str_equal(name, "samples") ? name : "events");
     }

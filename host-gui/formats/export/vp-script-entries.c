@@ -42,14 +42,13 @@ static void begin_idling(GArray *entries, Lane *lane, guint64 idle_ns)
     add_spacer(entries, lane, lane->last.sample, VP_NONE, time_ns);
 }
 
-/* A wait is listed where it starts, as readers take it for an interval. Any other sample lies in
+/* An interval is listed where it starts, as readers take it so. Any other sample lies in
  * the middle of its slot, so that a run of equal ones needs no spacers. */
 static void add_sample(GArray *entries, Lane *lanes, VpSlots *slots, const VpSampleCursor *cursor)
 {
     const VpSample *sample = cursor->sample;
-    gboolean is_wait = vp_profile_sample_is_wait(cursor->selection->profile, sample);
-    guint64 lead_ns =
-        is_wait ? 0 : MIN(vp_slots_length(slots, cursor->period), cursor->time_ns) / 2;
+    gboolean lasts = vp_profile_sample_lasts(cursor->selection->profile, sample);
+    guint64 lead_ns = lasts ? 0 : MIN(vp_slots_length(slots, cursor->period), cursor->time_ns) / 2;
     VpSlot slot = vp_slots_take(slots, cursor, cursor->time_ns - lead_ns);
     lead_ns = MIN(lead_ns, slot.start_ns);
     Lane *lane = &lanes[slot.lane];
@@ -62,7 +61,7 @@ static void add_sample(GArray *entries, Lane *lanes, VpSlots *slots, const VpSam
                    MAX(slot.start_ns - lead_ns, lane->last.time_ns));
         lane->end_ns = slot.start_ns;
     }
-    guint64 time_ns = cross_border(entries, lane, is_wait ? 0 : slot.length_ns, lead_ns);
+    guint64 time_ns = cross_border(entries, lane, lasts ? 0 : slot.length_ns, lead_ns);
     add(entries, lane, (VpScriptEntry){time_ns, cursor->period, sample, cursor->stack});
     lane->end_ns = slot.start_ns + slot.length_ns;
 }

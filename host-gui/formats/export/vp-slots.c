@@ -60,8 +60,7 @@ VpSlots *vp_slots_new(const VpSelection *selection, guint32 event)
     slots->longest_ns = G_MAXINT64 / MAX(vp_sample_cursor_make(selection).step_count, 2);
     slots->lanes = find_lanes(profile);
     slots->ends_ns = g_new0(guint64, profile->threads.len);
-    gboolean is_time =
-        event < profile->events.len && profile->events.at[event].flags & VP_EVENT_NANOSECONDS;
+    gboolean is_time = vp_profile_event(profile, event)->unit == VP_UNIT_NANOSECONDS;
     slots->ns_per_unit = is_time ? 1 : measure_pace(slots, selection, event);
     return slots;
 }
@@ -83,8 +82,8 @@ VpSlot vp_slots_take(VpSlots *slots, const VpSampleCursor *cursor, guint64 wante
     guint32 lane = slots->lanes[cursor->sample->thread];
     VpSlot slot = {lane, wanted_ns, vp_slots_length(slots, cursor->period)};
     guint64 *end_ns = &slots->ends_ns[lane];
-    gboolean is_wait = vp_profile_sample_is_wait(cursor->selection->profile, cursor->sample);
-    if (*end_ns && wanted_ns < *end_ns + (is_wait ? 0 : slot.length_ns))
+    gboolean lasts = vp_profile_sample_lasts(cursor->selection->profile, cursor->sample);
+    if (*end_ns && wanted_ns < *end_ns + (lasts ? 0 : slot.length_ns))
         slot.start_ns = *end_ns;
     *end_ns = slot.start_ns + slot.length_ns;
     return slot;

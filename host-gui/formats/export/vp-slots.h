@@ -22,6 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSlots, vp_slots_free)
 guint64 vp_slots_length(const VpSlots *slots, guint64 period);
 
 /* The slot of the cursor's sample, which should start at `wanted_ns`. It starts at the end of the
- * lane's last one instead if that is later or, except for a wait, earlier by less than its length.
+ * lane's last one instead if that is later or, unless it lasts, earlier by less than its length.
  */
 VpSlot vp_slots_take(VpSlots *slots, const VpSampleCursor *cursor, guint64 wanted_ns);

@@ -68,18 +68,15 @@ VpEvent vp_event_from_name(const char *name)
             event.config = EVENTS[i].config;
         }
     }
-    if (vp_event_is_clock(&event))
-        event.flags |= VP_EVENT_NANOSECONDS;
     /* perf's name for waits, and ours. */
     if (g_str_has_prefix(name, "offcpu-time") || g_str_has_prefix(name, "off-cpu"))
-        event.flags |= VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS;
+        event.shape = VP_SHAPE_INTERVAL;
+    gboolean is_clock =
+        event.type == PERF_TYPE_SOFTWARE &&
+        (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
+    if (is_clock || event.shape == VP_SHAPE_INTERVAL)
+        event.unit = VP_UNIT_NANOSECONDS;
     return event;
-}
-
-gboolean vp_event_is_clock(const VpEvent *event)
-{
-    return event->type == PERF_TYPE_SOFTWARE &&
-           (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
 enum vp_binary_kind vp_binary_kind_from_path(const char *path)

@@ -9,7 +9,6 @@ const char *vp_event_space_suffix(const VpEvent *event);
 char *vp_event_make_name(const VpEvent *event);
 /* What a name such as "cpu-clock:u" tells of an event. It borrows the name. */
 VpEvent vp_event_from_name(const char *name);
-gboolean vp_event_is_clock(const VpEvent *event);
 
 /* 0 for the times just below 2^64 with which `perf record --off-cpu` stamps its sums. */
 static inline guint64 vp_perf_true_time(guint64 time_ns)

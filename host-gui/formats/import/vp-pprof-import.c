@@ -240,10 +240,7 @@ static void add_event(Pprof *pprof, guint column)
     g_autofree char *name = get_type_name(pprof, column);
     g_autofree char *unit = get_string(pprof, type->unit);
     VpEvent event = vp_event_from_name(name);
-    event.flags &= ~VP_EVENT_NANOSECONDS;
-    event.flags |= g_str_equal(unit, "nanoseconds") ? VP_EVENT_NANOSECONDS : 0;
-    if (!g_str_equal(unit, "nanoseconds") && !g_str_equal(unit, "count"))
-        event.unit = unit;
+    vp_event_set_unit(&event, unit);
     vp_profile_add_event(pprof->profile, &event);
 
     Columns columns = {column, VP_NONE};

@@ -61,7 +61,8 @@ void vp_waits_finish(VpWaits *waits)
 {
     VpEvent *event = &waits->profile->events.at[waits->event];
     event->period = 0;
-    event->flags |=
-        VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS | (waits->saw_switch_in ? 0 : VP_EVENT_ESTIMATED);
+    event->unit = VP_UNIT_NANOSECONDS;
+    event->shape = VP_SHAPE_INTERVAL;
+    event->flags |= waits->saw_switch_in ? 0 : VP_EVENT_ESTIMATED;
     vp_set_info_number(waits->profile, "raw_period_sum", waits->raw_period_sum);
 }

@@ -32,8 +32,8 @@ static char *summarize(const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     g_autofree char *samples = vp_text_counted(selection->total.samples, "sample");
     g_autoptr(GString) text = g_string_new(samples);
-    if (selection->event < profile->events.len && *profile->events.at[selection->event].name)
-        g_string_append_printf(text, " of %s", profile->events.at[selection->event].name);
+    if (*vp_selection_event(selection)->name)
+        g_string_append_printf(text, " of %s", vp_selection_event(selection)->name);
     if (selection->duration_ns) {
         g_autofree char *duration = vp_text_duration(selection->duration_ns);
         g_string_append_printf(text, " in %s", duration);

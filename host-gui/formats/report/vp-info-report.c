@@ -98,7 +98,7 @@ static void append_events(GString *out, const VpSelection *all)
     for (guint32 i = 0; i < all->profile->events.len; i++) {
         vp_columns_add(table, "%s", all->profile->events.at[i].name);
         vp_columns_add(table, "%" PRIu64, costs[i].samples);
-        const char *unit = all->profile->events.at[i].unit;
+        const char *unit = vp_event_stated_unit(&all->profile->events.at[i]);
         vp_columns_add(table, "%" PRIu64 "%s%s", costs[i].period, *unit ? " " : "", unit);
     }
     g_string_append_c(out, '\n');
@@ -205,14 +205,14 @@ static void add_events(JsonObject *root, const VpSelection *all)
         json_object_set_string_member(object, "name", event->name);
         vp_json_set_count(object, "samples", costs[i].samples);
         vp_json_set_count(object, "period_sum", costs[i].period);
-        json_object_set_string_member(object, "unit", vp_event_unit(event));
+        json_object_set_string_member(object, "unit", vp_event_unit_name(event));
         vp_json_set_count(object, "frequency_hz", event->frequency);
         const VpBalance *balance = vp_balance_of_event(all->profile, i);
-        if (balance && balance->cpu_ns && !(event->flags & VP_EVENT_OFF_CPU))
+        if (balance && balance->cpu_ns && vp_event_follows_cpu(event))
             vp_json_set_number(object, "achieved_hz", vp_balance_rate(balance));
         else
             json_object_set_null_member(object, "achieved_hz");
-        json_object_set_boolean_member(object, "off_cpu", (event->flags & VP_EVENT_OFF_CPU) != 0);
+        json_object_set_boolean_member(object, "off_cpu", vp_event_lasts(event));
     }
 }
 

@@ -74,7 +74,7 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
                                                        : NULL);
     append_text(out, "unit",
                 selection->event < profile->events.len
-                    ? vp_event_unit(&profile->events.at[selection->event])
+                    ? vp_event_unit_name(&profile->events.at[selection->event])
                     : NULL);
     append_share(out, "unsampled", vp_selection_unsampled_share(selection));
     g_string_append_printf(out,

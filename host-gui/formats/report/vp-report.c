@@ -155,8 +155,9 @@ static void append_event_heading(GString *out, const VpSelection *selection)
     }
     g_string_append_printf(out, "Samples: %" PRIu64 "\nEvent count: %" PRIu64 "\n",
                            selection->total.samples, selection->total.period);
-    if (selection->event < profile->events.len && *profile->events.at[selection->event].unit)
-        vp_append_line(out, "Unit: %s", profile->events.at[selection->event].unit);
+    const char *unit = vp_event_stated_unit(vp_selection_event(selection));
+    if (*unit)
+        vp_append_line(out, "Unit: %s", unit);
     if (selection->unsampled.period)
         vp_append_line(out, "Unsampled: %.2f%%",
                        vp_percent(vp_selection_unsampled_share(selection), 2));

@@ -33,8 +33,7 @@ static void decode_event(VpVprofReader *reader, struct vp_reader *payload)
     event.config = vp_reader_varint(payload);
     event.frequency = vp_reader_varint(payload);
     event.period = vp_reader_varint(payload);
-    event.flags = (guint32)vp_reader_varint(payload);
-    event.unit = vp_profile_intern(draft, "");
+    vp_event_set_stored_flags(&event, (guint32)vp_reader_varint(payload));
     if (payload->failed)
         return;
     if (number < draft->events.len)
@@ -50,7 +49,7 @@ static void decode_unit(VpVprofReader *reader, struct vp_reader *payload)
         vp_vprof_read_below(reader, payload, draft->events.len, "a unit's event is not defined");
     const char *unit = vp_vprof_read_text(reader, payload);
     if (!payload->failed)
-        draft->events.at[event].unit = vp_profile_intern(draft, unit);
+        vp_event_set_unit(&draft->events.at[event], vp_profile_intern(draft, unit));
 }
 
 static void decode_binary(VpVprofReader *reader, struct vp_reader *payload)

@@ -34,11 +34,11 @@ static void write_definitions(const VpProfile *profile, VpVprofWriter *writer)
         vp_buffer_varint(out, i);
         vp_buffer_cstr(out, event->name);
         VP_VPROF_NUMBERS(out, event->type, event->config, event->frequency, event->period,
-                         event->flags);
-        if (*event->unit) {
+                         vp_event_stored_flags(event));
+        if (*vp_event_stated_unit(event)) {
             out = vp_vprof_entry(writer, VP_CHUNK_UNITS);
             vp_buffer_varint(out, i);
-            vp_buffer_cstr(out, event->unit);
+            vp_buffer_cstr(out, vp_event_stated_unit(event));
         }
     }
     for (guint32 i = 0; i < profile->binaries.len; i++)

@@ -44,7 +44,7 @@ struct _VpCostTable {
     gboolean brief;
     char *search;
     VpRows *rows;
-    VpUnit unit;
+    VpCostForm unit;
     Column columns[VP_COLUMN_COUNT];
     VpColumn compared;  /* see read_order() */
     GHashTable *items;  /* each bound GtkListItem, to its Column */

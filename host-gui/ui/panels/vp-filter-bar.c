@@ -54,7 +54,7 @@ static void list_events(VpFilterBar *self, const VpSelection *selection)
         g_autofree char *value = g_strdup_printf("%u", id);
         const VpEvent *event = &profile->events.at[id];
         vp_choices_add(choices, value, event->name,
-                       event->flags & VP_EVENT_OFF_CPU ? "Where threads wait" : NULL, FALSE);
+                       vp_event_lasts(event) ? "Where threads wait" : NULL, FALSE);
     }
     g_autofree char *chosen = g_strdup_printf("%u", selection->event);
     vp_picker_set_choices(self->events, choices, chosen);

@@ -85,7 +85,7 @@ static void tie_lines(VpSourcePage *self, guint source_line, VpCodeView *moved)
 static void show_listings(VpSourcePage *self, const char *function, VpListing *source,
                           VpListing *assembly)
 {
-    VpUnit unit = g_settings_get_enum(vp_panel_get_settings(self), "unit");
+    VpCostForm unit = g_settings_get_enum(vp_panel_get_settings(self), "unit");
     guint line_before = vp_code_view_get_source_line(self->source);
     gboolean had_assembly = has_text(self->assembly);
     gtk_widget_set_visible(GTK_WIDGET(self->assembly), assembly != NULL);

@@ -1,30 +1,27 @@
 #include "vp-cost-text.h"
 
-#include "vp-amount.h"
 #include "vp-text.h"
 
 static char *time_text(VpCost cost, const VpSelection *selection)
 {
-    const VpProfile *profile = selection->profile;
-    const VpEvent *event =
-        selection->event < profile->events.len ? &profile->events.at[selection->event] : NULL;
-    char *amount = vp_amount_text(cost, selection);
+    const VpEvent *event = vp_selection_event(selection);
+    char *amount = vp_event_amount_text(event, cost.period);
     if (amount)
         return amount;
-    if (!event || !event->frequency)
+    if (!event->frequency)
         return g_strdup("–");
     g_autofree char *estimate =
         vp_text_duration(cost.period / selection->sampling_period * 1e9 / event->frequency);
     return g_strconcat("≈", estimate, NULL);
 }
 
-char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit)
+char *vp_cost_text(VpCost cost, const VpSelection *selection, VpCostForm unit)
 {
     if (!cost.samples && !cost.period)
         return g_strdup("");
-    if (unit == VP_UNIT_SAMPLES)
+    if (unit == VP_COST_AS_SAMPLES)
         return vp_text_count(cost.samples);
-    if (unit == VP_UNIT_TIME)
+    if (unit == VP_COST_AS_TIME)
         return time_text(cost, selection);
     return vp_text_share(vp_cost_share(cost, selection->total));
 }

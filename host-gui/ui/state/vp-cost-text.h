@@ -5,14 +5,14 @@
 
 /* The values of the setting "unit". */
 typedef enum {
-    VP_UNIT_PERCENT,
-    VP_UNIT_SAMPLES,
-    VP_UNIT_TIME,
-} VpUnit;
+    VP_COST_AS_PERCENT,
+    VP_COST_AS_SAMPLES,
+    VP_COST_AS_TIME,
+} VpCostForm;
 
 /* Empty for no cost. Where the event is no clock, a time is estimated from the rate and marked
  * with ≈; without a rate there is only a dash. An event with a unit of its own is given in that. */
-char *vp_cost_text(VpCost cost, const VpSelection *selection, VpUnit unit);
+char *vp_cost_text(VpCost cost, const VpSelection *selection, VpCostForm unit);
 
 /* "12,345 samples in 10.0 s", and the share that is unsampled if there is one. */
 char *vp_selection_text(const VpSelection *selection);

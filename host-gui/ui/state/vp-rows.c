@@ -282,7 +282,7 @@ static char *name_text(const VpRow *row)
     return g_strconcat(name, row->inlined ? " (inlined)" : "", NULL);
 }
 
-char *vp_rows_text(const VpRows *rows, guint position, VpColumn column, VpUnit unit)
+char *vp_rows_text(const VpRows *rows, guint position, VpColumn column, VpCostForm unit)
 {
     const VpRow *row = vp_rows_at(rows, position);
     switch (column) {

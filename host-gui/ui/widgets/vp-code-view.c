@@ -131,7 +131,7 @@ static void show_problem(VpCodeView *self)
     gtk_stack_set_visible_child_name(self->stack, "problem");
 }
 
-void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpUnit unit)
+void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpCostForm unit)
 {
     g_autoptr(VpListing) old = self->listing;
     self->listing = listing;

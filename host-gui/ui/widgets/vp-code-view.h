@@ -13,7 +13,7 @@
 G_DECLARE_FINAL_TYPE(VpCodeView, vp_code_view, VP, CODE_VIEW, AdwBin)
 
 /* Takes the listing, which may be NULL. The cursor stays where the text is the same. */
-void vp_code_view_set_listing(VpCodeView *view, VpListing *listing, VpUnit unit);
+void vp_code_view_set_listing(VpCodeView *view, VpListing *listing, VpCostForm unit);
 const VpListing *vp_code_view_get_listing(VpCodeView *view);
 
 /* Puts the cursor on the hottest line, or a step on in the order of heat. */

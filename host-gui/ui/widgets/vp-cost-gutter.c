@@ -9,12 +9,12 @@ enum {
 struct _VpCostGutter {
     GtkSourceGutterRenderer parent;
     const VpListing *listing;
-    VpUnit unit;
+    VpCostForm unit;
 };
 
 G_DEFINE_FINAL_TYPE(VpCostGutter, vp_cost_gutter, GTK_SOURCE_TYPE_GUTTER_RENDERER)
 
-void vp_cost_gutter_set_listing(VpCostGutter *self, const VpListing *listing, VpUnit unit)
+void vp_cost_gutter_set_listing(VpCostGutter *self, const VpListing *listing, VpCostForm unit)
 {
     self->listing = listing;
     self->unit = unit;

@@ -13,4 +13,4 @@ G_DECLARE_FINAL_TYPE(VpCostGutter, vp_cost_gutter, VP, COST_GUTTER, GtkSourceGut
 #define VP_COST_GUTTER_HEADING "    Self    Total "
 
 /* Borrows the listing, which may be NULL. */
-void vp_cost_gutter_set_listing(VpCostGutter *gutter, const VpListing *listing, VpUnit unit);
+void vp_cost_gutter_set_listing(VpCostGutter *gutter, const VpListing *listing, VpCostForm unit);

@@ -55,7 +55,7 @@ void vp_attrs_add(VpAttrs *attrs, struct vp_reader attr, struct vp_reader ids)
     };
     g_autofree char *name = vp_event_make_name(&event);
     event.name = name;
-    event.flags |= vp_event_is_clock(&event) ? VP_EVENT_NANOSECONDS : 0;
+    event.unit = vp_event_from_name(name).unit;
     vp_profile_add_event(attrs->profile, &event);
 }
 
@@ -83,7 +83,11 @@ void vp_attrs_name(VpAttrs *attrs, guint32 event, const char *name)
     attrs->all.at[event].named = TRUE;
     VpEvent *named = &attrs->profile->events.at[event];
     named->name = vp_profile_intern(attrs->profile, name);
-    named->flags |= vp_event_from_name(name).flags & (VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS);
+    VpEvent meant = vp_event_from_name(name);
+    if (meant.unit != VP_UNIT_COUNT) {
+        named->unit = meant.unit;
+        named->shape = meant.shape;
+    }
 }
 
 void vp_attrs_name_config(VpAttrs *attrs, guint32 type, guint64 config, const char *name)

@@ -83,8 +83,10 @@ static guint32 find_event(Script *script, const VpHeading *heading)
         return number;
     g_autofree char *name = vp_slice_dup(heading->event);
     VpEvent event = vp_event_from_name(*name ? name : "samples");
-    if (!(heading->columns & VP_COLUMN_PERIOD))
-        event.flags &= ~(VP_EVENT_NANOSECONDS | VP_EVENT_OFF_CPU);
+    if (!(heading->columns & VP_COLUMN_PERIOD)) {
+        event.unit = VP_UNIT_COUNT;
+        event.shape = VP_SHAPE_POINT;
+    }
     return vp_profile_add_event(script->profile, &event);
 }
 

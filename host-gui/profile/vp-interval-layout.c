@@ -1,17 +1,18 @@
-/* An estimated wait stands for several, so it may reach over its thread's next ones. Cutting it
- * there would take weight from long waits only. Instead they queue: each starts when the one before
- * has ended, and those that then pass the end of the recording are pushed back. In a span of 400:
+/* An estimated interval stands for several, so it may reach over its thread's next ones. Cutting it
+ * there would take weight from long intervals only. Instead they queue: each starts when the one
+ * before has ended, and those that then pass the end of the recording are pushed back. In a span of
+ * 400:
  *
  *   recorded   0+90   50+30   390+60
  *   laid out   0+90   90+30   340+60
  *
- * If a thread's waits add up to more than the span, all are shortened alike. Measured waits do not
- * overlap, and so stay as they are. */
-#include "vp-wait-layout.h"
+ * If a thread's intervals add up to more than the span, all are shortened alike. Measured intervals
+ * do not overlap, and so stay as they are. */
+#include "vp-interval-layout.h"
 
 #include "vp-id-index.h"
 
-/* The waits of one thread, under all its names, and one event. */
+/* The intervals of one thread, under all its names, and one event. */
 typedef struct {
     gint32 tid;
     guint32 event;
@@ -23,11 +24,11 @@ typedef struct {
 typedef struct {
     VpSample *sample;
     guint32 queue;
-} Wait;
+} Queued;
 
 typedef struct {
     VP_TABLE(Queue) queues;
-    VP_TABLE(Wait) waits; /* that have a time */
+    VP_TABLE(Queued) intervals; /* that have a time */
 } Layout;
 
 static guint64 add_saturating(guint64 a, guint64 b)
@@ -41,26 +42,27 @@ static gboolean same_queue(gconstpointer table, guint32 id, gconstpointer wanted
     return a->tid == b->tid && a->event == b->event;
 }
 
-/* A thread without a tid may be several, which can wait at once: each wait is its own queue. */
+/* A thread without a tid may be several, whose intervals can overlap: each interval is its own
+ * queue. */
 static void gather(Layout *layout, VpProfile *profile)
 {
     g_auto(VpIdIndex) index = {0};
     for (guint32 i = 0; i < profile->samples.len; i++) {
         VpSample *sample = &profile->samples.at[i];
-        if (!vp_profile_sample_is_wait(profile, sample))
+        if (!vp_profile_sample_lasts(profile, sample))
             continue;
         Queue key = {profile->threads.at[sample->thread].tid, sample->event};
-        Wait wait = {sample, layout->queues.len};
+        Queued queued = {sample, layout->queues.len};
         if (key.tid >= 0)
-            wait.queue = vp_id_index_intern(&index, vp_id_hash((guint32)key.tid, key.event),
-                                            same_queue, layout->queues.at, &key, wait.queue);
-        if (wait.queue == layout->queues.len)
+            queued.queue = vp_id_index_intern(&index, vp_id_hash((guint32)key.tid, key.event),
+                                              same_queue, layout->queues.at, &key, queued.queue);
+        if (queued.queue == layout->queues.len)
             vp_table_add(layout->queues, key);
-        Queue *queue = &layout->queues.at[wait.queue];
+        Queue *queue = &layout->queues.at[queued.queue];
         if (sample->time_ns) {
             queue->period += sample->period;
             queue->edge_ns = add_saturating(MAX(queue->edge_ns, sample->time_ns), sample->period);
-            vp_table_add(layout->waits, wait);
+            vp_table_add(layout->intervals, queued);
         } else if (key.tid >= 0) {
             queue->untimed += sample->period;
         }
@@ -73,14 +75,14 @@ static gboolean push_forwards(Layout *layout, const VpProfile *profile)
     gboolean moved = FALSE;
     for (guint32 i = 0; i < layout->queues.len; i++)
         layout->queues.at[i].edge_ns = 0;
-    for (guint32 i = 0; i < layout->waits.len; i++) {
-        VpSample *wait = layout->waits.at[i].sample;
-        Queue *queue = &layout->queues.at[layout->waits.at[i].queue];
+    for (guint32 i = 0; i < layout->intervals.len; i++) {
+        VpSample *interval = layout->intervals.at[i].sample;
+        Queue *queue = &layout->queues.at[layout->intervals.at[i].queue];
         if (queue->period > span_ns)
-            wait->period = vp_scale(wait->period, span_ns, queue->period);
-        moved |= wait->time_ns < queue->edge_ns;
-        wait->time_ns = MAX(wait->time_ns, queue->edge_ns);
-        queue->edge_ns = add_saturating(wait->time_ns, wait->period);
+            interval->period = vp_scale(interval->period, span_ns, queue->period);
+        moved |= interval->time_ns < queue->edge_ns;
+        interval->time_ns = MAX(interval->time_ns, queue->edge_ns);
+        queue->edge_ns = add_saturating(interval->time_ns, interval->period);
     }
     return moved;
 }
@@ -101,17 +103,17 @@ static gboolean push_backwards(Layout *layout, const VpProfile *profile)
     gboolean moved = FALSE;
     for (guint32 i = 0; i < layout->queues.len; i++)
         layout->queues.at[i].edge_ns = profile->end_ns;
-    for (guint32 i = layout->waits.len; i-- > 0;) {
-        VpSample *wait = layout->waits.at[i].sample;
-        Queue *queue = &layout->queues.at[layout->waits.at[i].queue];
-        guint64 latest_ns = queue->edge_ns - wait->period;
-        moved |= wait->time_ns > latest_ns;
-        queue->edge_ns = wait->time_ns = MIN(wait->time_ns, latest_ns);
+    for (guint32 i = layout->intervals.len; i-- > 0;) {
+        VpSample *interval = layout->intervals.at[i].sample;
+        Queue *queue = &layout->queues.at[layout->intervals.at[i].queue];
+        guint64 latest_ns = queue->edge_ns - interval->period;
+        moved |= interval->time_ns > latest_ns;
+        queue->edge_ns = interval->time_ns = MIN(interval->time_ns, latest_ns);
     }
     return moved;
 }
 
-gboolean vp_profile_lay_out_waits(VpProfile *profile)
+gboolean vp_profile_lay_out_intervals(VpProfile *profile)
 {
     if (!profile->end_ns)
         return FALSE;
@@ -122,6 +124,6 @@ gboolean vp_profile_lay_out_waits(VpProfile *profile)
     gboolean moved = push_forwards(&layout, profile);
     moved |= push_backwards(&layout, profile);
     g_free(layout.queues.at);
-    g_free(layout.waits.at);
+    g_free(layout.intervals.at);
     return moved;
 }

@@ -1,0 +1,14 @@
+#include "vp-track-kind.h"
+
+const VpTrackKind VP_TRACK_KINDS[VP_TRACK_KIND_COUNT] = {
+    [VP_TRACK_LOAD] = {"CPU load", "core", VP_UNIT_PER_MILLE, 2, VP_LEVEL_ADDS_UP},
+    [VP_TRACK_FREQUENCY] = {"Frequency", "core", VP_UNIT_KILOHERTZ, 3, VP_LEVEL_OFTEN_EQUAL},
+    [VP_TRACK_ONLINE] = {"Cores online", "core", VP_UNIT_COUNT, 2, VP_LEVEL_ADDS_UP},
+    [VP_TRACK_TEMPERATURE] = {"Temperature", "sensor", VP_UNIT_MILLICELSIUS, 5,
+                              VP_LEVEL_NAMED | VP_LEVEL_NO_ZERO},
+    [VP_TRACK_MEMORY] = {"Memory", "process", VP_UNIT_KIBIBYTES, 7, VP_LEVEL_NAMED},
+    [VP_TRACK_COUNTER] = {"Counter", "process", VP_UNIT_COUNT, 1, VP_LEVEL_OF_PROGRAM},
+    [VP_TRACK_FREQUENCY_LIMIT] = {NULL, "limit of core", VP_UNIT_KILOHERTZ, .flags = VP_LEVEL_LIMIT,
+                                  .limited = VP_TRACK_FREQUENCY},
+    [VP_TRACK_CALIBRATION] = {NULL, "core", VP_UNIT_NANOSECONDS},
+};
