@@ -1,4 +1,4 @@
-shared_sources = files('vp-buffer.c')
+shared_sources = files('vp-buffer.c', 'vp-option-table.c')
 subdir('unwind')
 subdir('vprof')
 

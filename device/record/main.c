@@ -56,8 +56,8 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     flock(folder, LOCK_SH);
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 
-    struct vp_stream_writer *stream = vp_stream_writer_new(fd, options->output != NULL);
-    struct vp_control *control = vp_control_new(stream, options->heartbeat);
+    struct vp_stream_writer *stream = vp_stream_writer_new(fd, options->request.output != NULL);
+    struct vp_control *control = vp_control_new(stream, options->request.heartbeat);
     vp_system_write_info(stream);
     if (options->error[0])
         vp_stream_writer_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
@@ -65,12 +65,12 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
         vp_session_run(options, stream, control);
     else
         vp_ps_write(stream);
-    bool holds_files = options->heartbeat && vp_held_files_offer(stream);
+    bool holds_files = options->request.heartbeat && vp_held_files_offer(stream);
     vp_stream_writer_end(stream);
 
     int status = vp_control_finish(control) && !vp_stream_writer_failed(stream) ? 0 : EXIT_FAILURE;
-    if (options->output && vp_stream_writer_queue(stream)->error)
-        complain_of_output(options->output, vp_stream_writer_queue(stream)->error);
+    if (options->request.output && vp_stream_writer_queue(stream)->error)
+        complain_of_output(options->request.output, vp_stream_writer_queue(stream)->error);
     if (holds_files)
         vp_control_linger(control);
     vp_control_free(control);
@@ -80,16 +80,17 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
 
 static int run(const struct vp_options *options, bool record)
 {
-    bool by_hand = options->output || isatty(STDOUT_FILENO);
+    bool by_hand = options->request.output || isatty(STDOUT_FILENO);
     if (by_hand && options->error[0])
         return complain(EXIT_USAGE, options->error);
     if (!by_hand)
         return write_stream(STDOUT_FILENO, options, record);
-    if (!options->output)
+    if (!options->request.output)
         return complain(EXIT_USAGE, "The output is binary. Redirect it, or record with --output.");
 
-    VP_AUTO_FD fd = open(options->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    return fd < 0 ? complain_of_output(options->output, errno) : write_stream(fd, options, record);
+    VP_AUTO_FD fd = open(options->request.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return fd < 0 ? complain_of_output(options->request.output, errno)
+                  : write_stream(fd, options, record);
 }
 
 int main(int argc, char **argv)
@@ -98,7 +99,9 @@ int main(int argc, char **argv)
     struct vp_options options = {0};
     if (strcmp(verb, "record") == 0) {
         vp_options_parse(&options, argc - 1, argv + 1);
-        return run(&options, true);
+        int status = run(&options, true);
+        free(options.lists);
+        return status;
     }
     if (argc == 2 && strcmp(verb, "ps") == 0)
         return run(&options, false);
@@ -110,6 +113,6 @@ int main(int argc, char **argv)
     if (strcmp(verb, "--version") == 0)
         return puts("vicprof-record " VP_VERSION) < 0;
     bool asked = strcmp(verb, "--help") == 0;
-    fputs(VP_USAGE, asked ? stdout : stderr);
+    vp_options_print_usage(asked ? stdout : stderr);
     return asked ? EXIT_SUCCESS : EXIT_USAGE;
 }

@@ -5,20 +5,20 @@ recorder_sources = files(
   'machine/vp-core-loans.c', 'machine/vp-cores.c', 'machine/vp-priority.c', 'machine/vp-system.c',
   'machine/vp-undo.c',
   'perf/vp-clock.c', 'perf/vp-event-choice.c', 'perf/vp-event-set.c', 'perf/vp-event.c',
-  'perf/vp-perf.c', 'perf/vp-period.c', 'perf/vp-pmu.c', 'perf/vp-rate.c', 'perf/vp-reach.c',
-  'perf/vp-ring.c', 'perf/vp-rings.c',
+  'perf/vp-peek.c', 'perf/vp-perf.c', 'perf/vp-period.c', 'perf/vp-pmu.c', 'perf/vp-rate.c',
+  'perf/vp-reach.c', 'perf/vp-ring.c', 'perf/vp-rings.c',
   'code/vp-binaries.c', 'code/vp-held-files.c', 'code/vp-kallsyms.c', 'code/vp-kernel.c',
-  'code/vp-mapped-file.c', 'code/vp-peek.c', 'code/vp-perf-maps.c', 'code/vp-stack-size.c',
-  'code/vp-unwinder.c',
+  'code/vp-mapped-file.c', 'code/vp-perf-maps.c',
   'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
-  'targets/vp-tasks.c',
-  'sampling/vp-ledger.c', 'sampling/vp-pipeline-upkeep.c', 'sampling/vp-pipeline.c',
-  'sampling/vp-ring-reader.c', 'sampling/vp-wait.c',
-  'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-zone-feed.c',
-  'sources/vp-zone-reader.c',
+  'targets/vp-tasks.c', 'targets/vp-wait.c',
+  'sources/vp-calibration.c', 'sources/vp-perf-map-source.c', 'sources/vp-sensors.c',
+  'sources/vp-sources.c', 'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
+  'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-ledger.c',
+  'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
 )
+# A room uses only those before it. Nothing outside sources/cpu can include its headers.
 recorder_includes = include_directories(
-  '.', 'stream', 'machine', 'perf', 'code', 'targets', 'sampling', 'sources')
+  'stream', 'machine', 'perf', 'code', 'targets', 'sources', '.')
 recorder_deps = [shared_dep, zone_control_dep]
 
 # A host's build has it too, for tests to run under their sanitizers.

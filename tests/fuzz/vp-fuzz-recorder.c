@@ -1,5 +1,6 @@
 #include "vp-fuzz-recorder.h"
 
+#include "vp-kernel.h"
 #include "vp-zone-reader.h"
 #include "vp-zone-table.h"
 
@@ -10,30 +11,22 @@
 /* The recorder's stream goes to a file in memory. */
 typedef struct {
     int fd;
-    struct vp_pipeline pipeline;
+    struct vp_context *context;
 } Recorder;
 
 static Recorder recorder_make(void)
 {
-    Recorder recorder = {memfd_create("stream", MFD_CLOEXEC)};
-    struct vp_pipeline *pipeline = &recorder.pipeline;
-    pipeline->stream = vp_stream_writer_new(recorder.fd, false);
-    pipeline->binaries = vp_binaries_new(pipeline->stream, false);
-    pipeline->kernel = vp_kernel_new(pipeline->stream, pipeline->binaries);
-    pipeline->tasks = vp_tasks_new(pipeline->stream, pipeline->binaries);
-    pipeline->samples = vp_sample_writer_new(pipeline->stream, false);
-    return recorder;
+    static const struct vp_record_request options;
+    int fd = memfd_create("stream", MFD_CLOEXEC);
+    return (Recorder){fd, vp_sources_new(&options, vp_stream_writer_new(fd, false))};
 }
 
 static void recorder_clear(Recorder *recorder)
 {
-    struct vp_pipeline *pipeline = &recorder->pipeline;
-    vp_stream_writer_flush(pipeline->stream);
-    vp_sample_writer_free(pipeline->samples);
-    vp_tasks_free(pipeline->tasks);
-    vp_kernel_free(pipeline->kernel);
-    vp_binaries_free(pipeline->binaries);
-    vp_stream_writer_free(pipeline->stream);
+    struct vp_stream_writer *stream = recorder->context->stream;
+    vp_stream_writer_flush(stream);
+    vp_sources_free(recorder->context);
+    vp_stream_writer_free(stream);
     close(recorder->fd);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
@@ -93,15 +86,13 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
     region->pid = getpid();
 
     g_auto(Recorder) recorder = recorder_make();
-    struct vp_tracks tracks = {recorder.pipeline.stream};
-    struct vp_zone_sink sink = {&recorder.pipeline, &tracks, .started = 1};
-    struct vp_zone_reader *source = NULL;
-    g_assert_cmpint(vp_zone_reader_open(&source, &sink, getpid()), ==, 0);
+    struct vp_zone_sink sink = {recorder.context, .started = 1};
+    struct vp_zone_reader *reader = NULL;
+    g_assert_cmpint(vp_zone_reader_open(&reader, &sink, getpid()), ==, 0);
     write_region(region, input);
-    g_assert_cmpuint(vp_zone_reader_drain(source), <=, 100);
-    vp_zone_reader_finish(source);
-    vp_zone_reader_close(source);
-    vp_tracks_clear(&tracks);
+    g_assert_cmpuint(vp_zone_reader_drain(reader), <=, 100);
+    vp_zone_reader_finish(reader);
+    vp_zone_reader_close(reader);
 
     gboolean printed = print_table(region);
     munmap(region, sizeof *region);
@@ -150,8 +141,10 @@ gboolean vp_fuzz_proc_files(struct vp_reader input, GError **error)
         vp_fuzz_touch(map.path);
     rewind(lines.file);
     g_auto(Recorder) recorder = recorder_make();
-    gboolean has_symbols = vp_kernel_read(recorder.pipeline.kernel, &lines);
+    struct vp_kernel *kernel = vp_kernel_new(recorder.context->stream, recorder.context->binaries);
+    gboolean has_symbols = vp_kernel_read(kernel, &lines);
     for (guint64 runtime_addr = 0xbffffffc; runtime_addr < 0xc0000040; runtime_addr += 8)
-        vp_kernel_frame(recorder.pipeline.kernel, runtime_addr, 0);
+        vp_kernel_frame(kernel, runtime_addr, 0);
+    vp_kernel_free(kernel);
     return has_stat && has_map && has_symbols;
 }

@@ -1,4 +1,5 @@
 /* The recorder's parts that need no kernel: spellings, /proc's texts, names, spaces and rings. */
+#include "vp-event.h"
 #include "vp-options.h"
 #include "vp-peek.h"
 #include "vp-proc.h"
@@ -47,24 +48,29 @@ static void test_event_spellings(void)
 static void test_options(void)
 {
     struct vp_options options;
-    char *plain[] = {"record", "--process=-x", "-d", "1.5", "--stack-size=1001", NULL};
+    const struct vp_record_request *request = &options.request;
+    struct vp_event events[VP_MAX_EVENTS];
+    char *plain[] = {"record", "--process=-x", "-d", "1.5", "--stack-size=1001", "-py", NULL};
     g_assert_true(vp_options_parse(&options, G_N_ELEMENTS(plain) - 1, plain));
-    g_assert_cmpstr(options.processes[0], ==, "-x");
-    g_assert_cmpuint(options.duration_ns, ==, 1500000000);
-    g_assert_cmpuint(options.stack_size, ==, 1008);
-    g_assert_cmpuint(options.frequency, ==, 4000);
-    g_assert_cmpstr(options.events[0].name, ==, "cpu-cycles:u");
-    g_assert_true(options.events[0].automatic);
+    g_assert_cmpstrv(request->processes, ((const char *[]){"-x", "y", NULL}));
+    g_assert_cmpfloat(request->duration_s, ==, 1.5);
+    g_assert_cmpuint(request->stack_size, ==, 1008);
+    g_assert_cmpuint(request->frequency_hz, ==, 4000);
+    g_assert_cmpuint(request->cpu_ceiling_percent, ==, 50);
+    g_assert_cmpuint(vp_event_parse_lists(request->events, events, NULL, 0), ==, 1);
+    g_assert_cmpstr(events[0].name, ==, "cpu-cycles:u");
+    g_assert_true(events[0].automatic);
+    free(options.lists);
 
-    char *named[] = {"record", "-a", "-e", "auto,cpu-cycles:u", NULL};
-    g_assert_true(vp_options_parse(&options, G_N_ELEMENTS(named) - 1, named));
-    g_assert_true(options.events[0].automatic && options.events[0].kernel);
-    g_assert_false(options.events[1].automatic);
-
-    char *command[] = {"record", "-e", "cs,faults:u", "--", "-p", "--all", NULL};
+    char *command[] = {"record", "-e", "auto,cpu-cycles:u", "-ecs", "-c9", "--", "-p",
+                       "--all",  NULL};
     g_assert_true(vp_options_parse(&options, G_N_ELEMENTS(command) - 1, command));
-    g_assert_cmpuint(options.event_count, ==, 2);
-    g_assert_true(options.command == command + 4);
+    g_assert_cmpuint(vp_event_parse_lists(request->events, events, NULL, 0), ==, 3);
+    g_assert_true(events[0].automatic && events[0].kernel);
+    g_assert_false(events[1].automatic);
+    g_assert_cmpuint(request->frequency_hz, ==, 0);
+    g_assert_cmpstrv(request->command, command + 6);
+    free(options.lists);
 }
 
 static void test_wrong_options(void)
@@ -72,6 +78,7 @@ static void test_wrong_options(void)
     static const char *const CASES[][2] = {
         {"record", "Say what to record"},
         {"record -a -p 1", "only one"},
+        {"record --process=", "cannot be empty"},
         {"record -a -f 0", "'0'"},
         {"record -a -f -1", "'-1'"},
         {"record -a -f 9 -c 9", "not both"},
@@ -89,6 +96,7 @@ static void test_wrong_options(void)
         struct vp_options options;
         g_assert_false(vp_options_parse(&options, (int)g_strv_length(argv), argv));
         vp_assert_contains(options.error, CASES[i][1]);
+        free(options.lists);
     }
 }
 

@@ -318,7 +318,8 @@ static void test_kernel_chains(void)
 static void test_rate_for_deep_stacks(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_rate rate = vp_rate_make(&(struct vp_options){.frequency = 2000}, link.stream);
+    struct vp_rate rate =
+        vp_rate_make(&(struct vp_record_request){.frequency_hz = 2000}, link.stream);
     g_assert_cmpuint(vp_rate_for_stack(&rate, VP_FIRST_STACK_SIZE, 128 << 10), ==, 2000);
     g_assert_cmpuint(vp_rate_for_stack(&rate, 64 << 10, 2 << 20), ==, 640);
 

@@ -69,8 +69,6 @@ struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream, bool for_wa
 
 void vp_binaries_free(struct vp_binaries *binaries)
 {
-    if (!binaries)
-        return;
     VP_ARRAY_EACH (binary, binaries->all) {
         if (binary->module)
             vp_module_free(binary->module);

@@ -124,7 +124,7 @@ static int fit_permission(struct vp_event *event, struct vp_stream_writer *strea
 }
 
 static bool add_event(struct vp_event_choice *choice, struct vp_event event,
-                      const struct vp_options *options, struct vp_stream_writer *stream)
+                      const struct vp_record_request *options, struct vp_stream_writer *stream)
 {
     int error = fit_permission(&event, stream);
     if (error)
@@ -135,9 +135,10 @@ static bool add_event(struct vp_event_choice *choice, struct vp_event event,
 }
 
 /* Tries what takes the most privilege first, so that one change of the setting is enough. */
-static bool check_permission(const struct vp_options *options, struct vp_stream_writer *stream)
+static bool check_permission(struct vp_event first, const struct vp_record_request *options,
+                             struct vp_stream_writer *stream)
 {
-    struct vp_event event = options->off_cpu ? vp_event_off_cpu() : options->events[0];
+    struct vp_event event = options->off_cpu ? vp_event_off_cpu() : first;
     event.kernel &= event.levels_named;
     struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     attr.disabled = 1;
@@ -167,17 +168,19 @@ static struct vp_event choose_off_cpu(struct vp_stream_writer *stream)
     return event;
 }
 
-bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_request *options,
                      struct vp_stream_writer *stream)
 {
     *choice = (struct vp_event_choice){0};
-    if (!check_permission(options, stream))
+    struct vp_event asked[VP_MAX_EVENTS];
+    size_t count = vp_event_parse_lists(options->events, asked, NULL, 0);
+    if (!check_permission(asked[0], options, stream))
         return false;
 
     bool fragile = vp_pmu_is_fragile();
     enum pmu pmu = PMU_UNTRIED;
-    for (size_t i = 0; i < options->event_count; i++) {
-        struct vp_event event = options->events[i];
+    for (size_t i = 0; i < count; i++) {
+        struct vp_event event = asked[i];
         if (event.automatic && fragile)
             event = vp_event_clock_like(&event);
         if (vp_event_needs_pmu(&event) && pmu == PMU_UNTRIED)

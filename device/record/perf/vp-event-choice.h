@@ -1,7 +1,7 @@
 /* Turns the events that were asked for into those that this machine can sample. */
 #pragma once
 
-#include "vp-options.h"
+#include "vp-event.h"
 #include "vp-pmu.h"
 
 struct vp_event_choice {
@@ -12,7 +12,7 @@ struct vp_event_choice {
 };
 
 /* Says what it changes. False after an error, which it has reported. */
-bool vp_event_choose(struct vp_event_choice *choice, const struct vp_options *options,
+bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_request *options,
                      struct vp_stream_writer *stream);
 bool vp_event_choice_has_kernel(const struct vp_event_choice *choice);
 bool vp_event_choice_peeks(const struct vp_event_choice *choice);

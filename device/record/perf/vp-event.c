@@ -132,6 +132,40 @@ bool vp_event_parse(const char *text, size_t length, struct vp_event *event)
            parse_modifiers(at, event);
 }
 
+static bool parse_asked(const char *text, size_t length, struct vp_event *event)
+{
+    size_t prefix = strlen("auto");
+    if (strncmp(text, "auto", prefix) != 0)
+        return vp_event_parse(text, length, event);
+    char cycles[2 * VP_EVENT_NAME_SIZE];
+    snprintf(cycles, sizeof cycles, "cpu-cycles%.*s", (int)(length - prefix), text + prefix);
+    bool known = vp_event_parse(cycles, strlen(cycles), event);
+    event->automatic = true;
+    return known;
+}
+
+size_t vp_event_parse_lists(vp_words lists, struct vp_event events[VP_MAX_EVENTS], char *error,
+                            size_t error_size)
+{
+    size_t count = 0;
+    for (const char *at = *lists; at; at = *at ? at + 1 : *++lists) {
+        size_t length = strcspn(at, ",");
+        if (count == VP_MAX_EVENTS - 1) {
+            snprintf(error, error_size, "At most %zu events can be recorded at once.", count);
+            return 0;
+        }
+        if (!parse_asked(at, length, &events[count++])) {
+            snprintf(error, error_size,
+                     "There is no event '%.*s'. Use one of perf's names, such as cpu-cycles, "
+                     "cpu-clock, cache-misses or page-faults, with :u or :k if you like.",
+                     (int)VP_MIN(length, VP_EVENT_NAME_SIZE), at);
+            return 0;
+        }
+        at += length;
+    }
+    return count;
+}
+
 static struct vp_event respell(const char *name, const char *levels)
 {
     char text[2 * VP_EVENT_NAME_SIZE];

@@ -1,9 +1,7 @@
 /* Events, as perf spells them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "vp-option-table.h"
 
 enum {
     VP_EVENT_NAME_SIZE = 48,
@@ -24,6 +22,10 @@ struct vp_event {
 
 /* Such as "cycles", "L1-dcache-load-misses:u" or "r11:kp". False if it is no known spelling. */
 bool vp_event_parse(const char *text, size_t length, struct vp_event *event);
+/* Lists of those and of "auto", with commas. Returns their count, which leaves room for off-cpu; or
+ * 0, with a sentence in `error`. */
+size_t vp_event_parse_lists(vp_words lists, struct vp_event events[VP_MAX_EVENTS], char *error,
+                            size_t error_size);
 
 /* The CPU clock, counting where `event` does. */
 struct vp_event vp_event_clock_like(const struct vp_event *event);

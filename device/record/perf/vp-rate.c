@@ -14,11 +14,12 @@ enum {
 /* Aiming below the ceiling spares a second lowering. */
 #define CEILING_MARGIN 1.25
 
-struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_stream_writer *stream)
+struct vp_rate vp_rate_make(const struct vp_record_request *options,
+                            struct vp_stream_writer *stream)
 {
     return (struct vp_rate){
         .stream = stream,
-        .frequency = options->frequency,
+        .frequency = options->frequency_hz,
         .period = options->period,
         .wait_stride = 1,
         .slowdown = 1,

@@ -24,7 +24,8 @@ struct vp_rate {
     double cycles_a_ns;
 };
 
-struct vp_rate vp_rate_make(const struct vp_options *options, struct vp_stream_writer *stream);
+struct vp_rate vp_rate_make(const struct vp_record_request *options,
+                            struct vp_stream_writer *stream);
 
 /* These return whether the rate changed. */
 bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);

@@ -127,12 +127,6 @@ size_t vp_rings_size(const struct vp_rings *rings)
     return rings->size;
 }
 
-void vp_rings_prepare_poll(const struct vp_rings *rings, struct pollfd *fds)
-{
-    for (unsigned cpu = 0; cpu < rings->count; cpu++)
-        fds[cpu] = (struct pollfd){rings->cores[cpu].fd, POLLIN};
-}
-
 static void peek(struct core *core)
 {
     core->next_time = vp_ring_unread(&core->ring) ? vp_ring_time(&core->ring) : UINT64_MAX;

@@ -4,8 +4,6 @@
 
 #include "vp-ring.h"
 
-#include <poll.h>
-
 struct vp_record {
     uint32_t type; /* PERF_RECORD_* */
     uint16_t misc;
@@ -24,13 +22,11 @@ void vp_rings_free(struct vp_rings *rings);
 /* Opens those that are missing. A core that is offline may stay without one. Returns 0 or a
  * negative errno. */
 int vp_rings_open(struct vp_rings *rings);
-/* What to send a core's events to, or -1. */
+/* What to send a core's events to, or -1. It is readable when the ring is an eighth full. */
 int vp_rings_fd(const struct vp_rings *rings, unsigned cpu);
 unsigned vp_rings_count(const struct vp_rings *rings);
 size_t vp_rings_size(const struct vp_rings *rings);
 
-/* Fills an entry for each core. One is ready when its ring is an eighth full. */
-void vp_rings_prepare_poll(const struct vp_rings *rings, struct pollfd *fds);
 /* Hands over at least all that was written before the call. */
 void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *data);
 

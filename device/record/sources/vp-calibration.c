@@ -1,11 +1,11 @@
-/* The work is a chain of multiplications, each of which waits for the one before. It touches no
+/* Times a fixed piece of work now and then, so that a comparison of two recordings can tell a
+ * slower machine from a slower program.
+ *
+ * The work is a chain of multiplications, each of which waits for the one before. It touches no
  * memory and leaves most of the core idle, so its time follows the core's clock, and not what the
  * recorded program does to the caches or to the core's other hardware thread. It is written in
  * assembly, as every build of the recorder must time the same instructions. */
-#include "vp-calibration.h"
-
-#include "vp-alloc.h"
-#include "vp-time.h"
+#include "vp-source.h"
 
 #if defined(__x86_64__)
 #define SQUARE "imul %0, %0"
@@ -26,6 +26,11 @@ enum {
     ATTEMPTS = 3,
 };
 
+struct calibration {
+    uint64_t due; /* by vp_time_now() */
+    unsigned count;
+};
+
 static void multiply(void)
 {
     uint32_t value = 3;
@@ -33,10 +38,11 @@ static void multiply(void)
         __asm__ volatile(".rept 64\n" SQUARE "\n.endr" : "+r"(value) : : "cc", "memory");
 }
 
-void vp_calibration_poll(struct vp_calibration *calibration, struct vp_tracks *tracks,
-                         const struct vp_clock *clock, uint64_t now)
+static void measure(void *state, struct vp_context *context)
 {
-    if (now < calibration->due)
+    struct calibration *calibration = state;
+    uint64_t now = context->now;
+    if (now < calibration->due || vp_sample_writer_congested(context->samples))
         return;
     calibration->due = now + (++calibration->count < EARLY_READINGS ? EARLY_INTERVAL : INTERVAL);
 
@@ -47,6 +53,9 @@ void vp_calibration_poll(struct vp_calibration *calibration, struct vp_tracks *t
         time = vp_time_now();
         fastest = VP_MIN(fastest, time - before);
     }
-    vp_tracks_put(tracks, VP_TRACK_CALIBRATION, 0, "calibration", time + clock->offset,
-                  (int64_t)fastest);
+    vp_tracks_put(&context->tracks, VP_TRACK_CALIBRATION, 0, "calibration",
+                  time + context->clock.offset, (int64_t)fastest);
 }
+
+const struct vp_source vp_calibration_source = {sizeof(struct calibration),
+                                                {[VP_AT_POLL] = measure}};

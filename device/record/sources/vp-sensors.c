@@ -1,6 +1,5 @@
-#include "vp-sensors.h"
-
-#include "vp-proc.h"
+/* The machine's load, clock speeds and temperatures, and the targets' memory, as tracks. */
+#include "vp-source.h"
 #include "vp-system.h"
 
 #define THERMAL_ZONE "/sys/class/thermal/thermal_zone%u"
@@ -23,7 +22,7 @@ struct zone {
     char name[32];
 };
 
-struct vp_sensors {
+struct sensors {
     struct vp_tracks *tracks;
     unsigned cpu_count;
     struct core *cores;
@@ -31,8 +30,7 @@ struct vp_sensors {
 };
 
 /* Hotplug can set a counter back. */
-static void put_load(struct vp_sensors *sensors, unsigned cpu, struct vp_core_times now,
-                     uint64_t time)
+static void put_load(struct sensors *sensors, unsigned cpu, struct vp_core_times now, uint64_t time)
 {
     struct core *core = &sensors->cores[cpu];
     struct vp_core_times was = core->times;
@@ -47,7 +45,7 @@ static void put_load(struct vp_sensors *sensors, unsigned cpu, struct vp_core_ti
                       (int64_t)((user + system) * 1000 / all));
 }
 
-static void read_loads(struct vp_sensors *sensors, uint64_t time)
+static void read_loads(struct sensors *sensors, uint64_t time)
 {
     VP_AUTO_FREE struct vp_core_times *times = vp_alloc(sensors->cpu_count, sizeof *times);
     vp_proc_read_core_times(times, sensors->cpu_count);
@@ -56,31 +54,7 @@ static void read_loads(struct vp_sensors *sensors, uint64_t time)
             put_load(sensors, cpu, times[cpu], time);
 }
 
-struct vp_sensors *vp_sensors_new(struct vp_tracks *tracks, unsigned cpu_count)
-{
-    struct vp_sensors *sensors = VP_NEW(struct vp_sensors);
-    sensors->tracks = tracks;
-    sensors->cpu_count = cpu_count;
-    sensors->cores = vp_alloc(cpu_count, sizeof *sensors->cores);
-    for (unsigned cpu = 0; cpu < cpu_count; cpu++)
-        snprintf(sensors->cores[cpu].name, sizeof sensors->cores[cpu].name, "cpu%u", cpu);
-    for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
-        if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
-            *VP_ARRAY_ADD(sensors->zones) = zone;
-    read_loads(sensors, 0);
-    return sensors;
-}
-
-void vp_sensors_free(struct vp_sensors *sensors)
-{
-    if (!sensors)
-        return;
-    free(sensors->zones.items);
-    free(sensors->cores);
-    free(sensors);
-}
-
-static void report_frequency_limit(const struct vp_sensors *sensors, const cpu_set_t *online)
+static void report_frequency_limit(const struct sensors *sensors, const cpu_set_t *online)
 {
     int64_t lowest = INT64_MAX, its_top = 0;
     for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++) {
@@ -105,7 +79,8 @@ static void report_frequency_limit(const struct vp_sensors *sensors, const cpu_s
                                 (int)(lowest / 1000), (int)(its_top / 1000));
 }
 
-void vp_sensors_report_limits(const struct vp_sensors *sensors)
+/* Says what thermal control has already taken away, which no track would show as a change. */
+static void report_limits(const struct sensors *sensors)
 {
     cpu_set_t online;
     vp_system_online_cpus(&online);
@@ -118,7 +93,7 @@ void vp_sensors_report_limits(const struct vp_sensors *sensors)
             CPU_COUNT(&online), sensors->cpu_count);
 }
 
-static bool put_frequency(struct vp_sensors *sensors, enum vp_track_kind kind, unsigned cpu,
+static bool put_frequency(struct sensors *sensors, enum vp_track_kind kind, unsigned cpu,
                           const char *file, uint64_t time)
 {
     int64_t khz;
@@ -128,20 +103,22 @@ static bool put_frequency(struct vp_sensors *sensors, enum vp_track_kind kind, u
     return true;
 }
 
-void vp_sensors_read_cores(struct vp_sensors *sensors, uint64_t time, const cpu_set_t *online)
+static void read_cores(struct sensors *sensors, uint64_t time)
 {
+    cpu_set_t online;
+    vp_system_online_cpus(&online);
     read_loads(sensors, time);
     for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++) {
         const char *name = sensors->cores[cpu].name;
-        vp_tracks_put(sensors->tracks, VP_TRACK_ONLINE, cpu, name, time, !!CPU_ISSET(cpu, online));
-        if (!CPU_ISSET(cpu, online))
+        vp_tracks_put(sensors->tracks, VP_TRACK_ONLINE, cpu, name, time, !!CPU_ISSET(cpu, &online));
+        if (!CPU_ISSET(cpu, &online))
             vp_tracks_put(sensors->tracks, VP_TRACK_LOAD, cpu, name, time, 0);
         else if (put_frequency(sensors, VP_TRACK_FREQUENCY, cpu, "scaling_cur_freq", time))
             put_frequency(sensors, VP_TRACK_FREQUENCY_LIMIT, cpu, "scaling_max_freq", time);
     }
 }
 
-void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time)
+static void read_temperatures(struct sensors *sensors, uint64_t time)
 {
     VP_ARRAY_EACH (zone, sensors->zones) {
         int64_t value;
@@ -150,3 +127,54 @@ void vp_sensors_read_temperatures(struct vp_sensors *sensors, uint64_t time)
                           llabs(value) <= MOST_WHOLE_DEGREES ? value * 1000 : value);
     }
 }
+
+/* Load counts from here. */
+static void prepare(void *state, struct vp_context *context)
+{
+    struct sensors *sensors = state;
+    sensors->tracks = &context->tracks;
+    sensors->cpu_count = vp_system_cpu_count();
+    sensors->cores = vp_alloc(sensors->cpu_count, sizeof *sensors->cores);
+    for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++)
+        snprintf(sensors->cores[cpu].name, sizeof sensors->cores[cpu].name, "cpu%u", cpu);
+    for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
+        if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
+            *VP_ARRAY_ADD(sensors->zones) = zone;
+    read_loads(sensors, 0);
+    report_limits(sensors);
+}
+
+/* Temperatures only once a second and at the end, as some sensors are slow to answer. */
+static void read_all(void *state, struct vp_context *context)
+{
+    if (vp_sample_writer_congested(context->samples))
+        return;
+    uint64_t time = vp_clock_now(&context->clock);
+    read_cores(state, time);
+    if (context->tick == 0 || context->stopped_at)
+        read_temperatures(state, time);
+    VP_ARRAY_EACH (target, context->targets.live)
+        vp_tracks_put(&context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,
+                      time, (int64_t)target->last.resident_kb);
+}
+
+static void finish(void *state, struct vp_context *context)
+{
+    if (!context->targets_ended)
+        read_all(state, context);
+}
+
+static void close_all(void *state, struct vp_context *context)
+{
+    struct sensors *sensors = state;
+    free(sensors->zones.items);
+    free(sensors->cores);
+}
+
+const struct vp_source vp_sensor_source = {
+    sizeof(struct sensors),
+    {[VP_AT_PREPARE] = prepare,
+     [VP_AT_TICK] = read_all,
+     [VP_AT_FINISH] = finish,
+     [VP_AT_CLOSE] = close_all},
+};

@@ -1,6 +1,5 @@
-#include "vp-zone-feed.h"
-
-#include "vp-time.h"
+/* Finds the zones of the recorded processes as those come and go, and keeps their rings empty. */
+#include "vp-zone-reader.h"
 #include "vp-zone-region.h"
 
 #include <errno.h>
@@ -17,12 +16,12 @@
 
 enum {
     /* Each takes 14 MB of a 32-bit address space. */
-    MAX_SOURCES = 64,
+    MAX_READERS = 64,
     /* The share of a ring, in percent, that may fill in one hasty interval without haste. */
     CALM_FILLING = 2,
 };
 
-struct vp_zone_feed {
+struct feed {
     struct vp_zone_sink sink;
     VP_ARRAY(struct vp_zone_reader *) readers;
     /* By vp_time_now(). */
@@ -30,14 +29,15 @@ struct vp_zone_feed {
     bool warned;
 };
 
-void vp_zone_feed_announce(void)
+/* Has a launched program record its zones from its start. */
+static void announce(void *state, struct vp_context *context)
 {
     char pid[16];
     snprintf(pid, sizeof pid, "%d", getpid());
     setenv(VP_ZONE_RECORDER_VARIABLE, pid, true);
 }
 
-static bool has_source(const struct vp_zone_feed *feed, int pid)
+static bool has_reader(const struct feed *feed, int pid)
 {
     VP_ARRAY_EACH (reader, feed->readers)
         if (vp_zone_reader_pid(*reader) == pid && !vp_zone_reader_died_unawares(*reader))
@@ -45,11 +45,11 @@ static bool has_source(const struct vp_zone_feed *feed, int pid)
     return false;
 }
 
-static void add_source(struct vp_zone_feed *feed, const struct vp_process *process, uint64_t now)
+static void add_reader(struct feed *feed, const struct vp_process *process, uint64_t now)
 {
     struct vp_zone_reader *reader;
     int error = vp_zone_reader_open(&reader, &feed->sink, process->entry.id);
-    if (!error && feed->readers.count < MAX_SOURCES) {
+    if (!error && feed->readers.count < MAX_READERS) {
         *VP_ARRAY_ADD(feed->readers) = reader;
         feed->hasty_until = now + HASTE_TIME;
         return;
@@ -58,7 +58,7 @@ static void add_source(struct vp_zone_feed *feed, const struct vp_process *proce
         vp_zone_reader_close(reader);
     if ((!error || error == -EPROTO) && !feed->warned) {
         feed->warned = true;
-        vp_stream_writer_notice(feed->sink.pipeline->stream, VP_NOTICE_WARNING, "zones-missed",
+        vp_stream_writer_notice(feed->sink.context->stream, VP_NOTICE_WARNING, "zones-missed",
                                 "The zones of %s (%d) are left out. %s", process->name,
                                 process->entry.id,
                                 error ? "Build it with this version of the zones library."
@@ -67,59 +67,43 @@ static void add_source(struct vp_zone_feed *feed, const struct vp_process *proce
 }
 
 /* Looks at the processes whose code has changed since a time on the samples' clock. */
-static void search(struct vp_zone_feed *feed, uint64_t since, uint64_t now)
+static void search(struct feed *feed, uint64_t since, uint64_t now)
 {
-    const struct vp_id_table *processes = &feed->sink.pipeline->tasks->processes;
+    const struct vp_id_table *processes = &feed->sink.context->tasks->processes;
     for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
         if (process->changed_at >= since && !process->is_kernel_thread &&
-            !has_source(feed, process->entry.id))
-            add_source(feed, process, now);
+            !has_reader(feed, process->entry.id))
+            add_reader(feed, process, now);
 }
 
-static void search_where_likely(struct vp_zone_feed *feed, uint64_t now)
+static void search_where_likely(struct feed *feed, uint64_t now)
 {
-    const struct vp_pipeline *pipeline = feed->sink.pipeline;
+    const struct vp_context *context = feed->sink.context;
     /* For a program that was slow to start. The whole system has too many files for that. */
-    if (!pipeline->options->whole_system && now >= feed->searched_all_at + SEARCH_TIME) {
+    if (!context->options->whole_system && now >= feed->searched_all_at + SEARCH_TIME) {
         feed->searched_all_at = now;
         search(feed, 0, now);
     } else {
         uint64_t since = VP_MAX(now, feed->sink.started + SEARCH_TIME) - SEARCH_TIME;
-        search(feed, since + pipeline->clock.offset, now);
+        search(feed, since + context->clock.offset, now);
     }
 }
 
-struct vp_zone_feed *vp_zone_feed_new(struct vp_pipeline *pipeline, struct vp_tracks *tracks)
+static void start(void *state, struct vp_context *context)
 {
-    struct vp_zone_feed *feed = VP_NEW(struct vp_zone_feed);
+    struct feed *feed = state;
     uint64_t now = vp_time_now();
-    feed->sink = (struct vp_zone_sink){.pipeline = pipeline, .tracks = tracks, .started = now};
+    feed->sink = (struct vp_zone_sink){.context = context, .started = now};
     feed->polled_at = feed->searched_all_at = now;
-    if (pipeline->options->command)
+    if (context->options->command)
         feed->hasty_until = now + HASTE_TIME;
     search(feed, 0, now);
-    return feed;
 }
 
-void vp_zone_feed_free(struct vp_zone_feed *feed)
+static void drain(void *state, struct vp_context *context)
 {
-    if (!feed)
-        return;
-    VP_ARRAY_EACH (reader, feed->readers)
-        vp_zone_reader_close(*reader);
-    free(feed->readers.items);
-    free(feed);
-}
-
-void vp_zone_feed_finish(struct vp_zone_feed *feed, uint64_t stopped)
-{
-    feed->sink.stopped = stopped;
-    VP_ARRAY_EACH (reader, feed->readers)
-        vp_zone_reader_finish(*reader);
-}
-
-void vp_zone_feed_poll(struct vp_zone_feed *feed, uint64_t now)
-{
+    struct feed *feed = state;
+    uint64_t now = context->now;
     uint64_t elapsed = now - feed->polled_at;
     if (elapsed < (feed->polled_at < feed->hasty_until ? HASTY_INTERVAL : CALM_INTERVAL))
         return;
@@ -138,7 +122,37 @@ void vp_zone_feed_poll(struct vp_zone_feed *feed, uint64_t now)
     search_where_likely(feed, now);
 }
 
-uint64_t vp_zone_feed_deadline(const struct vp_zone_feed *feed)
+static void before_sleep(void *state, struct vp_context *context)
 {
-    return feed->polled_at < feed->hasty_until ? feed->polled_at + HASTY_INTERVAL : UINT64_MAX;
+    const struct feed *feed = state;
+    if (feed->polled_at < feed->hasty_until)
+        context->wake_at = VP_MIN(context->wake_at, feed->polled_at + HASTY_INTERVAL);
 }
+
+/* The last drain, of the zones that began before the stop. */
+static void finish(void *state, struct vp_context *context)
+{
+    struct feed *feed = state;
+    feed->sink.stopped = context->stopped_at;
+    VP_ARRAY_EACH (reader, feed->readers)
+        vp_zone_reader_finish(*reader);
+}
+
+/* Leaves the processes as they were. */
+static void close_all(void *state, struct vp_context *context)
+{
+    struct feed *feed = state;
+    VP_ARRAY_EACH (reader, feed->readers)
+        vp_zone_reader_close(*reader);
+    free(feed->readers.items);
+}
+
+const struct vp_source vp_zone_source = {
+    sizeof(struct feed),
+    {[VP_AT_LAUNCH] = announce,
+     [VP_AT_START] = start,
+     [VP_AT_POLL] = drain,
+     [VP_AT_SLEEP] = before_sleep,
+     [VP_AT_FINISH] = finish,
+     [VP_AT_CLOSE] = close_all},
+};

@@ -110,7 +110,7 @@ static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind
                             const char *name)
 {
     struct vp_buffer *section =
-        vp_stream_writer_section(sink->pipeline->stream, VP_CHUNK_ZONE_KINDS);
+        vp_stream_writer_section(sink->context->stream, VP_CHUNK_ZONE_KINDS);
     vp_buffer_varint(section, (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
                                   (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0));
     vp_buffer_varint(section, kind->budget_ns);
@@ -141,7 +141,7 @@ static const struct known_kind *find_kind(struct vp_zone_reader *reader, uint32_
 /* NULL for a thread that is not the process's own. */
 static struct vp_thread *find_thread(struct vp_zone_reader *reader, int tid)
 {
-    struct vp_tasks *tasks = reader->sink->pipeline->tasks;
+    struct vp_tasks *tasks = reader->sink->context->tasks;
     struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
     if (thread)
         return thread->process->entry.id == reader->peer.pid ? thread : NULL;
@@ -153,12 +153,12 @@ static struct vp_thread *find_thread(struct vp_zone_reader *reader, int tid)
 static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
                        struct vp_thread *thread, const struct vp_zone_record *run)
 {
-    uint32_t thread_number = vp_tasks_thread_number(sink->pipeline->tasks, thread);
+    uint32_t thread_number = vp_tasks_thread_number(sink->context->tasks, thread);
     uint64_t before = vp_growth(run->start, sink->started), duration = run->duration - before;
     unsigned flags = (run->is_open ? VP_RUN_OPEN : 0) | (before ? VP_RUN_BEGAN_EARLIER : 0);
     struct vp_buffer *section = vp_stream_writer_section(
-        sink->pipeline->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES);
-    uint64_t start = run->start + before + sink->pipeline->clock.offset;
+        sink->context->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES);
+    uint64_t start = run->start + before + sink->context->clock.offset;
     uint64_t previous_start = section->size && !flags ? sink->previous_start : 0;
     if (flags)
         vp_buffer_varint(section, flags);
@@ -186,8 +186,8 @@ static bool write_record(struct vp_zone_reader *reader, const struct vp_zone_rec
         return false;
     const struct known_kind *kind = find_kind(reader, run->kind);
     if (kind && kind->options & VP_ZONE_COUNTER_) {
-        vp_tracks_put(sink->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid, kind->name,
-                      run->start + sink->pipeline->clock.offset, run->value);
+        vp_tracks_put(&sink->context->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid,
+                      kind->name, run->start + sink->context->clock.offset, run->value);
         return true;
     }
     struct vp_thread *thread = kind ? find_thread(reader, run->tid) : NULL;
@@ -216,7 +216,7 @@ static uint32_t drain_ring(struct vp_zone_reader *reader, uint32_t index)
 {
     const struct vp_zone_ring *ring = &reader->peer.region->rings[index];
     uint32_t head = VP_ACQUIRE(ring->head), waiting = head - reader->tails[index];
-    bool congested = vp_sample_writer_congested(reader->sink->pipeline->samples);
+    bool congested = vp_sample_writer_congested(reader->sink->context->samples);
     uint32_t left = congested ? 0 : VP_MIN(waiting, VP_ZONE_RING_SIZE);
     reader->lost += waiting - left;
     reader->tails[index] = head;
@@ -232,7 +232,7 @@ static uint64_t lived_until(const struct vp_zone_reader *reader, const struct vp
 {
     const struct vp_zone_sink *sink = reader->sink;
     uint64_t until = thread->sweeps_since_end && thread->ended_at
-                         ? thread->ended_at - sink->pipeline->clock.offset
+                         ? thread->ended_at - sink->context->clock.offset
                      : thread->sweeps_since_end && !reader->seen_dead_at ? 0
                                                                          : reader->seen_alive_at;
     /* A main thread outlives the program that it ran before an exec. */
@@ -265,7 +265,7 @@ static void write_open_runs(struct vp_zone_reader *reader, int tid, uint64_t unt
 
 static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
 {
-    struct vp_pipeline *pipeline = reader->sink->pipeline;
+    struct vp_context *context = reader->sink->context;
     bool has_lanes = reader->peer.has_lanes;
     int tid = has_lanes ? reader->glimpse->tid : reader->last_tids[index];
     struct vp_thread *thread = find_thread(reader, tid);
@@ -276,17 +276,17 @@ static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
     if (!until)
         return;
     write_open_runs(reader, tid, until);
-    uint32_t number = vp_tasks_thread_number(pipeline->tasks, thread);
-    struct vp_buffer *section = vp_stream_writer_section(pipeline->stream, VP_CHUNK_ZONE_WATCHES);
+    uint32_t number = vp_tasks_thread_number(context->tasks, thread);
+    struct vp_buffer *section = vp_stream_writer_section(context->stream, VP_CHUNK_ZONE_WATCHES);
     vp_buffer_varint(section, number);
-    vp_buffer_varint(section, until + pipeline->clock.offset);
+    vp_buffer_varint(section, until + context->clock.offset);
     vp_buffer_varint(section, has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS);
 }
 
 unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
 {
     struct vp_zone_region *region = reader->peer.region;
-    struct vp_pipeline *pipeline = reader->sink->pipeline;
+    struct vp_context *context = reader->sink->context;
     uint64_t now = vp_time_now();
     renew_lease(region, now);
 
@@ -303,12 +303,12 @@ unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
         fullest = VP_MAX(fullest, waiting);
         /* Sections do not count as the link's backlog, nor may they outgrow a chunk. */
         if (waiting > VP_ZONE_RING_SIZE / 4)
-            vp_stream_writer_flush(pipeline->stream);
+            vp_stream_writer_flush(context->stream);
     }
     if (reader->lost)
-        vp_sample_writer_lose(pipeline->samples, VP_LOSS_ZONES,
-                              reader->drained_at + pipeline->clock.offset,
-                              now + pipeline->clock.offset, reader->lost);
+        vp_sample_writer_lose(context->samples, VP_LOSS_ZONES,
+                              reader->drained_at + context->clock.offset,
+                              now + context->clock.offset, reader->lost);
     reader->drained_at = now;
     return fullest * 100 / VP_ZONE_RING_SIZE;
 }

@@ -1,13 +1,11 @@
 /* Copies one process's zones and counters from its rings to the stream. */
 #pragma once
 
-#include "vp-pipeline.h"
-#include "vp-tracks.h"
+#include "vp-source.h"
 
-/* What the sources of one recording share. */
+/* What the readers of one recording share. */
 struct vp_zone_sink {
-    struct vp_pipeline *pipeline;
-    struct vp_tracks *tracks;
+    struct vp_context *context;
     uint64_t started, stopped; /* by vp_time_now(); the latter is 0 until then */
     uint32_t kind_count;
     uint64_t previous_start; /* in the section of whole runs */

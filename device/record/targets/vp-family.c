@@ -15,13 +15,27 @@ static int compare_ids(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-struct vp_family vp_family_begin(void)
+struct vp_family vp_family_begin(struct vp_tasks *tasks, bool of_running)
 {
     struct vp_family family = {vp_family_now()};
     family.elders = vp_proc_list_processes();
     if (family.elders.count)
         qsort(family.elders.items, family.elders.count, sizeof(int), compare_ids);
+    if (!of_running)
+        return family;
+    struct vp_proc_stat stat;
+    VP_ARRAY_EACH (pid, family.elders)
+        if (!vp_tasks_find_process(tasks, *pid) && vp_proc_read_stat(*pid, &stat) &&
+            vp_tasks_find_process(tasks, stat.parent))
+            *VP_ARRAY_ADD(family.outsiders) = (struct vp_outsider){*pid, stat.parent};
+    vp_family_search(&family, tasks, false);
     return family;
+}
+
+void vp_family_clear(struct vp_family *family)
+{
+    free(family->elders.items);
+    free(family->outsiders.items);
 }
 
 /* The recorder inherits the orphans of its command. Its other children are copies of itself. */
@@ -85,15 +99,4 @@ vp_id_array vp_family_list_living(struct vp_tasks *tasks, bool of_command)
             *VP_ARRAY_ADD(pids) = pid;
     }
     return pids;
-}
-
-vp_outsiders vp_family_list_outsiders(const struct vp_family *family, struct vp_tasks *tasks)
-{
-    vp_outsiders outsiders = {0};
-    struct vp_proc_stat stat;
-    VP_ARRAY_EACH (pid, family->elders)
-        if (!vp_tasks_find_process(tasks, *pid) && vp_proc_read_stat(*pid, &stat) &&
-            vp_tasks_find_process(tasks, stat.parent))
-            *VP_ARRAY_ADD(outsiders) = (struct vp_outsider){*pid, stat.parent};
-    return outsiders;
 }

@@ -36,9 +36,9 @@ struct vp_launch {
     uint64_t started; /* by vp_family_now() */
 
     int output_fd;
-    struct vp_send_queue own_outbox;
+    struct vp_send_queue own_queue;
     struct vp_send_queue *queue; /* its own, or the stream's; NULL if nothing is relayed */
-    size_t unsent;               /* at most this much output waits in the outbox, */
+    size_t unsent;               /* at most this much output waits in the queue, */
     uint64_t all_sent_at;        /* until its total_sent reaches this */
     uint32_t last_bytes;
     bool dropped_output;
@@ -67,7 +67,7 @@ static _Noreturn void run_child(char **argv, int gate, int output)
 }
 
 /* Output goes between the stream's chunks for a host, and where stderr is that channel anyway. */
-static void choose_outbox(struct vp_launch *launch, bool for_host)
+static void choose_queue(struct vp_launch *launch, bool for_host)
 {
     struct stat output, errors;
     launch->queue = vp_stream_writer_queue(launch->stream);
@@ -75,7 +75,7 @@ static void choose_outbox(struct vp_launch *launch, bool for_host)
         return;
     if (fstat(launch->queue->fd, &output) || fstat(STDERR_FILENO, &errors) ||
         output.st_dev != errors.st_dev || output.st_ino != errors.st_ino) {
-        launch->queue = &launch->own_outbox;
+        launch->queue = &launch->own_queue;
         vp_send_queue_open(launch->queue, STDERR_FILENO);
     }
 }
@@ -88,9 +88,10 @@ static void report_failure(struct vp_stream_writer *stream, const char *name, in
                         : "Check the path on the machine that is recorded.");
 }
 
-struct vp_launch *vp_launch_new(const struct vp_options *options, struct vp_stream_writer *stream)
+struct vp_launch *vp_launch_new(const struct vp_record_request *options,
+                                struct vp_stream_writer *stream)
 {
-    char **argv = options->command;
+    char **argv = (char **)options->command;
     bool detached = !options->output;
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
@@ -117,7 +118,7 @@ struct vp_launch *vp_launch_new(const struct vp_options *options, struct vp_stre
     *launch = (struct vp_launch){stream, argv[0], pid, detached, gate[0], .output_fd = output[0]};
     if (detached) {
         fcntl(launch->output_fd, F_SETFL, O_NONBLOCK);
-        choose_outbox(launch, options->heartbeat);
+        choose_queue(launch, options->heartbeat);
     }
     return launch;
 }
@@ -148,7 +149,7 @@ static size_t count_unsent(const struct vp_launch *launch)
  * stalls ends the recording, but nothing would release a command whose stderr nobody reads. */
 static bool must_wait(const struct vp_launch *launch)
 {
-    return launch->queue != &launch->own_outbox && count_unsent(launch) > RELAY_BACKLOG;
+    return launch->queue != &launch->own_queue && count_unsent(launch) > RELAY_BACKLOG;
 }
 
 int vp_launch_output_fd(const struct vp_launch *launch)
@@ -178,7 +179,7 @@ static size_t relay_step(struct vp_launch *launch)
     if (result <= 0)
         return 0;
     size_t size = (size_t)result;
-    if (queue != &launch->own_outbox) {
+    if (queue != &launch->own_queue) {
         spoil_magic(launch, bytes, size);
     } else if (vp_send_queue_backlog(queue) > RELAY_BACKLOG) {
         launch->dropped_output = true;
@@ -228,9 +229,9 @@ static bool signal_living(struct vp_launch *launch, struct vp_tasks *tasks, int 
     pid_t group = launch->detached && launch->released ? launch->pid : 0;
     if (group || runs)
         kill(group ? -group : launch->pid, signal);
-    if (tasks)
+    if (launch->released)
         vp_family_search(&(struct vp_family){launch->started}, tasks, false);
-    vp_id_array pids = tasks ? vp_family_list_living(tasks, true) : (vp_id_array){0};
+    vp_id_array pids = vp_family_list_living(tasks, true);
     VP_ARRAY_EACH (pid, pids)
         if (*pid != launch->pid && (!group || getpgid(*pid) != group))
             kill(*pid, signal);
@@ -291,7 +292,7 @@ void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks)
     if (!launch)
         return;
     end_and_report(launch, tasks);
-    if (launch->queue == &launch->own_outbox) {
+    if (launch->queue == &launch->own_queue) {
         launch->dropped_output |= vp_send_queue_backlog(launch->queue) > 0;
         vp_send_queue_close(launch->queue);
     }

@@ -1,7 +1,7 @@
 /* A command that is recorded from its first instruction. */
 #pragma once
 
-#include "vp-options.h"
+#include "vp-option-table.h"
 #include "vp-tasks.h"
 
 struct vp_launch;
@@ -10,9 +10,9 @@ struct vp_launch;
  * recorder changes its own priority and limits. With an output file, the command shares the
  * terminal. Otherwise it gets no input, and what it prints is relayed: between the stream's chunks
  * to a host, else to stderr. NULL after an error, which it has reported. */
-struct vp_launch *vp_launch_new(const struct vp_options *options, struct vp_stream_writer *stream);
-/* Ends the command and those of `tasks`, which may be NULL, if they still run; and records how the
- * command ended. */
+struct vp_launch *vp_launch_new(const struct vp_record_request *options,
+                                struct vp_stream_writer *stream);
+/* Ends the command and those of `tasks` if they still run; and records how the command ended. */
 void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks);
 /* The recorder inherits the command's orphans, so that their CPU time can be read to the end. This
  * lets go of those that have ended. */

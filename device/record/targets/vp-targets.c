@@ -9,11 +9,6 @@ enum {
     MAX_NEAR_NAMES = 6
 };
 
-void vp_targets_clear(struct vp_targets *targets)
-{
-    free(targets->live.items);
-}
-
 /* 0 for a name. */
 static int pid_in(const char *wanted)
 {
@@ -56,7 +51,7 @@ static bool is_candidate(int pid, struct vp_proc_stat *stat)
 }
 
 /* The bits of those `names` that mean this process. */
-static uint64_t names_for(const struct vp_options *options, uint64_t names, int pid)
+static uint64_t names_for(const struct vp_record_request *options, uint64_t names, int pid)
 {
     struct vp_proc_stat stat;
     if (!is_candidate(pid, &stat))
@@ -64,7 +59,7 @@ static uint64_t names_for(const struct vp_options *options, uint64_t names, int 
     char executable[PATH_MAX] = "";
     if (!stat.is_kernel_thread)
         vp_proc_read_executable(pid, executable);
-    for (size_t i = 0; i < options->process_count; i++)
+    for (size_t i = 0; options->processes && options->processes[i]; i++)
         if (!vp_process_name_matches(options->processes[i], stat.name, executable))
             names &= ~(UINT64_C(1) << i);
     return names;
@@ -72,10 +67,10 @@ static uint64_t names_for(const struct vp_options *options, uint64_t names, int 
 
 bool vp_targets_search(struct vp_targets *targets)
 {
-    const struct vp_options *options = targets->options;
+    const struct vp_record_request *options = targets->options;
     uint64_t present = present_names(targets), names = 0;
     bool found = false;
-    for (size_t i = 0; i < options->process_count; i++) {
+    for (size_t i = 0; options->processes && options->processes[i]; i++) {
         uint64_t bit = UINT64_C(1) << i;
         int pid = pid_in(options->processes[i]);
         if (!pid)
@@ -138,9 +133,9 @@ static void report_absent(struct vp_stream_writer *stream, const char *wanted)
 
 bool vp_targets_check_present(const struct vp_targets *targets)
 {
-    const struct vp_options *options = targets->options;
+    const struct vp_record_request *options = targets->options;
     uint64_t present = present_names(targets);
-    for (size_t i = 0; i < options->process_count; i++) {
+    for (size_t i = 0; options->processes && options->processes[i]; i++) {
         if (!(present >> i & 1) && (!options->wait || pid_in(options->processes[i]))) {
             report_absent(targets->stream, options->processes[i]);
             return false;
@@ -151,8 +146,8 @@ bool vp_targets_check_present(const struct vp_targets *targets)
 
 bool vp_targets_awaited(const struct vp_targets *targets)
 {
-    const struct vp_options *options = targets->options;
-    for (size_t i = 0; i < options->process_count; i++)
+    const struct vp_record_request *options = targets->options;
+    for (size_t i = 0; options->processes && options->processes[i]; i++)
         if (!pid_in(options->processes[i]))
             return options->wait;
     return false;

@@ -1,9 +1,11 @@
 /* The processes that the user named or launched: finding them, and watching them live and end. */
 #pragma once
 
-#include "vp-options.h"
+#include "vp-option-table.h"
 #include "vp-proc.h"
 #include "vp-stream-writer.h"
+
+#define VP_MAX_TARGETS 64
 
 struct vp_target {
     int pid;
@@ -13,13 +15,11 @@ struct vp_target {
 };
 
 struct vp_targets {
-    const struct vp_options *options;
+    const struct vp_record_request *options;
     struct vp_stream_writer *stream;
-    VP_ARRAY(struct vp_target) live;
+    VP_ARRAY(struct vp_target) live; /* the owner frees the items */
     bool searched;
 };
-
-void vp_targets_clear(struct vp_targets *targets);
 
 void vp_targets_add(struct vp_targets *targets, int pid);
 /* Looks for the names that have no live process. Returns whether it found any. */

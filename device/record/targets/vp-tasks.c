@@ -42,8 +42,6 @@ static void remove_empty_processes(struct vp_tasks *tasks)
 
 void vp_tasks_free(struct vp_tasks *tasks)
 {
-    if (!tasks)
-        return;
     for (struct vp_thread *thread; (thread = vp_id_table_next(&tasks->threads, NULL));)
         remove_thread(tasks, thread);
     remove_empty_processes(tasks);

@@ -1,5 +1,5 @@
-/* What has come out of the rings, beside the samples that were sent. The collector adds to it, and
- * the ledger takes from it. */
+/* What has come out of the rings, beside the samples that were sent. The ring reader adds to it,
+ * and the ledger takes from it. */
 #pragma once
 
 #include "vp-event.h"

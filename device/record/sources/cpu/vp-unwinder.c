@@ -20,11 +20,6 @@ struct vp_unwinder {
     uint8_t peeked_stack[VP_MAX_STACK_SIZE];
 };
 
-bool vp_unwinder_walks(const struct vp_options *options)
-{
-    return VP_CAN_WALK && !options->raw_stacks;
-}
-
 struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
                                     struct vp_stack_size *stack_sizes)
 {

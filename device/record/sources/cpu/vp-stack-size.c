@@ -1,6 +1,5 @@
 #include "vp-stack-size.h"
 
-#include "vp-options.h"
 #include "vp-rate.h"
 #include "vp-time.h"
 

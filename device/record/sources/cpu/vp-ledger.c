@@ -17,7 +17,7 @@ struct vp_ledger {
     const struct vp_event_choice *choice;
     unsigned cpu_count;
     struct vp_core_times *cores;
-    vp_outsiders outsiders;
+    vp_outsiders *outsiders;
     bool is_open;
     struct vp_cpu_time total;
 
@@ -45,7 +45,6 @@ void vp_ledger_free(struct vp_ledger *ledger)
     if (!ledger)
         return;
     vp_buffer_clear(&ledger->accounts);
-    free(ledger->outsiders.items);
     free(ledger->cores);
     free(ledger);
 }
@@ -153,15 +152,15 @@ static void credit_ancestor(struct vp_ledger *ledger, const struct vp_process *p
 
 static void notice_outsiders_ends(struct vp_ledger *ledger)
 {
-    for (size_t i = ledger->outsiders.count; i--;) {
+    for (size_t i = ledger->outsiders->count; i--;) {
         uint64_t cpu_ns;
-        if (vp_proc_read_cpu_time(ledger->outsiders.items[i].pid, &cpu_ns))
+        if (vp_proc_read_cpu_time(ledger->outsiders->items[i].pid, &cpu_ns))
             continue;
         struct vp_process *parent =
-            vp_tasks_find_process(ledger->parts.tasks, ledger->outsiders.items[i].parent);
+            vp_tasks_find_process(ledger->parts.tasks, ledger->outsiders->items[i].parent);
         if (parent)
             parent->books.has_reaped_outsider = true;
-        VP_ARRAY_REMOVE(ledger->outsiders, i);
+        VP_ARRAY_REMOVE(*ledger->outsiders, i);
     }
 }
 
@@ -341,13 +340,9 @@ void vp_ledger_write(struct vp_ledger *ledger)
     ledger->from = ledger->to;
 }
 
-void vp_ledger_watch_outsiders(struct vp_ledger *ledger, vp_outsiders outsiders)
+void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders *outsiders)
 {
     ledger->outsiders = outsiders;
-}
-
-void vp_ledger_open(struct vp_ledger *ledger)
-{
     vp_ledger_write(ledger);
     ledger->is_open = true;
 }

@@ -4,15 +4,11 @@
 #include "vp-clock.h"
 #include "vp-event-set.h"
 #include "vp-kernel.h"
-#include "vp-options.h"
 #include "vp-stack-size.h"
 
 struct vp_unwinder;
 
-/* Only ARM code is walked here; the rest, and all with --raw-stacks, is left to the host. */
-bool vp_unwinder_walks(const struct vp_options *options);
-
-/* Borrows everything. */
+/* Borrows everything. Unless it `walks`, that is left to the host. */
 struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
                                     struct vp_stack_size *stack_sizes);
 void vp_unwinder_free(struct vp_unwinder *unwinder);

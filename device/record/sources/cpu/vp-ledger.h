@@ -13,10 +13,9 @@ struct vp_ledger *vp_ledger_new(struct vp_ring_reader *ring_reader,
                                 const struct vp_event_choice *choice);
 void vp_ledger_free(struct vp_ledger *ledger);
 
-/* Leaves out what has happened so far. Of a process that is added later, all CPU time counts. */
-void vp_ledger_open(struct vp_ledger *ledger);
-/* Takes the array. */
-void vp_ledger_watch_outsiders(struct vp_ledger *ledger, vp_outsiders outsiders);
+/* Leaves out what has happened so far. Of a process that is added later, all CPU time counts.
+ * Borrows the outsiders, and removes those that end. */
+void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders *outsiders);
 /* Writes the accounts since the last call. It must come between any two vp_tasks_sweep(). */
 void vp_ledger_write(struct vp_ledger *ledger);
 /* Of all that has been written. */

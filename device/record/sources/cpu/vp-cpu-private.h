@@ -1,0 +1,40 @@
+/* What vp-cpu-source.c and vp-cpu-upkeep.c share. */
+#pragma once
+
+#include "vp-ledger.h"
+#include "vp-reach.h"
+#include "vp-source.h"
+
+struct sampling {
+    struct vp_context *context;
+    struct vp_event_choice choice;
+    struct vp_rate rate;
+    struct vp_stack_size stack_sizes;
+    struct vp_rings *rings;
+    struct vp_event_set *event_set;
+    struct vp_kernel *kernel;
+    struct vp_unwinder *unwinder;
+    struct vp_ring_reader *ring_reader;
+    struct vp_tally tally;
+    struct vp_ledger *ledger;
+
+    struct vp_reach reach;
+    unsigned generation;
+    bool must_renew, misses_threads, said_threads_missed;
+    /* By vp_time_now(). */
+    uint64_t renewed_at, searched_at, next_glance, next_peek;
+    uint64_t load_measured_at, cpu_time_then;
+    /* On the samples' clock. */
+    uint64_t checked_at, looked_at; /* when the cores' events, and the cores, were found in order */
+    uint64_t unwatched_since;       /* 0 unless something runs without events */
+};
+
+/* Opens the first events, or reports why not. */
+void vp_upkeep_start(struct sampling *sampling);
+/* Something has run without events since this time on the samples' clock. */
+void vp_upkeep_miss(struct sampling *sampling, uint64_t since);
+/* Asks the kernel whether the cores' events still live. */
+void vp_upkeep_check_cores(struct sampling *sampling);
+/* To be called often. Renews the events if they no longer fit the cores, the threads or the stacks,
+ * or if `must_renew` is set. */
+void vp_upkeep_glance(struct sampling *sampling);

@@ -1,0 +1,202 @@
+/* The source of samples and waits: the kernel's events, their rings, and the accounts that they are
+ * held against. Its records also keep the context's tasks up to date, and it sets the clock. */
+#include "vp-cpu-private.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+/* How soon a core that returns, short threads or a deep stack are noticed. */
+#define GLANCE_INTERVAL (25 * VP_MILLISECOND)
+#define PEEK_INTERVAL (10 * VP_MILLISECOND)
+
+enum {
+    /* Up to here other programs hardly feel events on the cores, and a thread would miss much. */
+    HARMLESS_FREQUENCY = 250,
+};
+
+/* There is a descriptor for each thread, core and event. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool open_kernel_side(struct sampling *sampling, struct vp_context *context)
+{
+    if (!vp_event_choose(&sampling->choice, context->options, context->stream))
+        return false;
+    int error = vp_clock_open(&context->clock);
+    if (!error)
+        error = vp_rings_open(sampling->rings);
+    if (error == -EPERM || error == -ENOMEM)
+        vp_stream_writer_notice(
+            context->stream, VP_NOTICE_ERROR, "no-memory",
+            "The kernel has no room for the recorder's buffers. End other recordings, "
+            "or raise kernel.perf_event_mlock_kb with sysctl.");
+    else if (error)
+        vp_stream_writer_notice(
+            context->stream, VP_NOTICE_ERROR, "no-perf-events",
+            "This kernel's perf events do not work as those of Linux 3.18 or later "
+            "do (%s), so it cannot be recorded.",
+            strerror(-error));
+    return !error;
+}
+
+/* A rate that the kernel must find would be found for other programs' events, so the cores get
+ * such an event only once there are short threads. And no thread is too short for a period of 1. */
+static struct vp_reach first_reach(const struct sampling *sampling,
+                                   const struct vp_record_request *options)
+{
+    if (options->whole_system || sampling->choice.pmu)
+        return (struct vp_reach){.by_cores = true, .settled = true};
+    if (!vp_event_set_may_use_cores(sampling->event_set) || options->period == 1)
+        return (struct vp_reach){.settled = true};
+    bool all_fixed = true;
+    for (size_t i = 0; i < sampling->choice.count && !options->period; i++) {
+        const struct vp_event *event = &sampling->choice.events[i];
+        all_fixed &= event->off_cpu || vp_event_is_clock(event) || vp_event_is_cycles(event);
+    }
+    uint64_t frequency = options->frequency_hz;
+    return (struct vp_reach){.by_cores = all_fixed,
+                             .settled = all_fixed && frequency && frequency <= HARMLESS_FREQUENCY};
+}
+
+static void open_all(void *state, struct vp_context *context)
+{
+    const struct vp_record_request *options = context->options;
+    struct sampling *sampling = state;
+    sampling->context = context;
+    sampling->rate = vp_rate_make(options, context->stream);
+    sampling->stack_sizes = vp_stack_size_make(options->stack_size);
+    sampling->rings = vp_rings_new(vp_system_cpu_count());
+    sampling->tally.cores = vp_alloc(vp_rings_count(sampling->rings), sizeof(struct vp_core_tally));
+    allow_many_files();
+    if (!open_kernel_side(sampling, context))
+        return;
+
+    sampling->event_set = vp_event_set_new(&sampling->choice, &sampling->rate, sampling->rings,
+                                           options->whole_system);
+    sampling->kernel = vp_kernel_new(context->stream, context->binaries);
+    sampling->unwinder =
+        vp_unwinder_new(context->walks, context->tasks, sampling->kernel, &sampling->stack_sizes);
+    struct vp_ring_reader_parts parts = {
+        sampling->rings,  sampling->event_set, context->tasks,   sampling->unwinder,
+        context->samples, &context->clock,     &sampling->tally, options->whole_system,
+    };
+    sampling->ring_reader = vp_ring_reader_new(parts);
+    sampling->ledger = vp_ledger_new(sampling->ring_reader, parts, &sampling->choice);
+    sampling->reach = first_reach(sampling, options);
+    sampling->next_peek = vp_event_choice_peeks(&sampling->choice) ? 0 : UINT64_MAX;
+    if (vp_event_choice_has_kernel(&sampling->choice))
+        vp_kernel_load(sampling->kernel);
+}
+
+static void prepare(void *state, struct vp_context *context)
+{
+    vp_clock_calibrate(&context->clock);
+}
+
+static void start(void *state, struct vp_context *context)
+{
+    vp_upkeep_start(state);
+}
+
+static void drain(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    vp_ring_reader_drain(sampling->ring_reader);
+    if (context->now < sampling->next_peek)
+        return;
+    vp_ring_reader_peek(sampling->ring_reader);
+    /* At uneven times, so as not to keep step with a thread's loop. */
+    uint64_t interval = PEEK_INTERVAL * sampling->rate.wait_stride;
+    sampling->next_peek = vp_time_now() + interval * 3 / 4 + (uint64_t)random() % (interval / 2);
+}
+
+/* The first second, in which every stack is new, is not held against the recorder. */
+static void watch_own_load(struct sampling *sampling, unsigned ceiling_percent)
+{
+    uint64_t now = vp_time_now(), cpu_time = vp_time_used();
+    if (sampling->load_measured_at) {
+        double percent = 100.0 * (double)(cpu_time - sampling->cpu_time_then) /
+                         (double)(now - sampling->load_measured_at);
+        sampling->must_renew |= vp_rate_obey_ceiling(&sampling->rate, percent, ceiling_percent);
+    }
+    sampling->load_measured_at = now;
+    sampling->cpu_time_then = cpu_time;
+}
+
+static void tick(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    vp_upkeep_check_cores(sampling);
+    if (context->joined_since)
+        vp_upkeep_miss(sampling, context->joined_since);
+    if (context->tick != VP_TICKS_A_SECOND - 1)
+        return;
+    vp_clock_calibrate(&context->clock);
+    vp_ledger_write(sampling->ledger);
+    sampling->must_renew |= vp_rate_obey_limit(&sampling->rate, vp_perf_max_rate());
+    watch_own_load(sampling, context->options->cpu_ceiling_percent);
+}
+
+static void before_sleep(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    if (context->now >= sampling->next_glance || sampling->must_renew) {
+        sampling->next_glance = context->now + GLANCE_INTERVAL;
+        vp_upkeep_glance(sampling);
+    }
+    context->wake_at = VP_MIN(context->wake_at, VP_MIN(sampling->next_glance, sampling->next_peek));
+    for (unsigned cpu = 0; cpu < vp_rings_count(sampling->rings); cpu++)
+        *VP_ARRAY_ADD(context->wake_on) =
+            (struct pollfd){vp_rings_fd(sampling->rings, cpu), POLLIN};
+}
+
+static void finish(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    vp_ledger_write(sampling->ledger);
+    vp_event_set_stop(sampling->event_set);
+    context->stopped_at = vp_time_now();
+    context->end_ns = vp_clock_now(&context->clock);
+    vp_ring_reader_finish(sampling->ring_reader, context->end_ns);
+    /* The end of a target is noticed only at the next tick. */
+    if (context->targets_ended)
+        context->end_ns = vp_ring_reader_last_time(sampling->ring_reader) ?: context->end_ns;
+
+    struct vp_stream_writer *stream = context->stream;
+    struct vp_cpu_time used = vp_ledger_total(sampling->ledger);
+    vp_stream_writer_info_number(stream, "target_user_ns", (uint64_t)VP_MAX(used.user_ns, 0));
+    vp_stream_writer_info_number(stream, "target_system_ns", (uint64_t)VP_MAX(used.system_ns, 0));
+    vp_stream_writer_info_number(stream, "stack_size", sampling->stack_sizes.largest);
+}
+
+static void close_all(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    vp_ledger_free(sampling->ledger);
+    vp_ring_reader_free(sampling->ring_reader);
+    vp_unwinder_free(sampling->unwinder);
+    vp_kernel_free(sampling->kernel);
+    vp_event_set_free(sampling->event_set);
+    vp_pmu_release(sampling->choice.pmu);
+    vp_rings_free(sampling->rings);
+    vp_clock_close(&context->clock);
+    free(sampling->tally.cores);
+}
+
+const struct vp_source vp_cpu_source = {
+    sizeof(struct sampling),
+    {[VP_AT_OPEN] = open_all,
+     [VP_AT_PREPARE] = prepare,
+     [VP_AT_START] = start,
+     [VP_AT_POLL] = drain,
+     [VP_AT_TICK] = tick,
+     [VP_AT_SLEEP] = before_sleep,
+     [VP_AT_FINISH] = finish,
+     [VP_AT_CLOSE] = close_all},
+};

@@ -1,0 +1,71 @@
+/* A source of data: a function for each moment of a recording at which it has work to do, and a row
+ * in the table of vp-sources.c. All run on the recorder's one thread, and none may block. A source
+ * ends the recording by writing a notice of an error. */
+#pragma once
+
+#include "vp-clock.h"
+#include "vp-family.h"
+#include "vp-targets.h"
+#include "vp-time.h"
+#include "vp-tracks.h"
+
+#include <poll.h>
+
+#define VP_TICK_INTERVAL (200 * VP_MILLISECOND)
+#define VP_TICKS_A_SECOND (VP_SECOND / VP_TICK_INTERVAL)
+
+enum vp_moment {
+    VP_AT_LAUNCH,  /* a command is about to be started, with the recorder's environment */
+    VP_AT_OPEN,    /* the targets may have yet to start: the time to find what cannot work */
+    VP_AT_PREPARE, /* they are known: the time for slow work */
+    VP_AT_START,
+    VP_AT_POLL,  /* after every wake-up, and whenever the tasks must be up to date */
+    VP_AT_TICK,  /* five times a second, after a poll */
+    VP_AT_SLEEP, /* after those: the time to say what must wake the recorder */
+    VP_AT_FINISH,
+    VP_AT_CLOSE, /* always, however far the recording came */
+    VP_MOMENT_COUNT,
+};
+
+/* What the sources of one recording share. */
+struct vp_context {
+    const struct vp_record_request *options;
+    struct vp_stream_writer *stream;
+    struct vp_sample_writer *samples; /* also knows of congestion, and counts losses */
+    struct vp_tracks tracks;
+    struct vp_targets targets;
+    struct vp_family family;
+    struct vp_binaries *binaries;
+    struct vp_tasks *tasks;
+    bool walks; /* stacks are walked here, not left to the host */
+
+    /* From the session. */
+    uint64_t now;          /* of the start, then of the last wake-up, by vp_time_now() */
+    uint64_t start_ns;     /* on the samples' clock; 0 until then */
+    unsigned tick;         /* within its second */
+    uint64_t joined_since; /* at a tick, a new target may have run unseen since then; or 0 */
+    bool targets_ended;
+
+    /* From the first source, which keeps the time. */
+    struct vp_clock clock;
+    uint64_t stopped_at; /* by vp_time_now() */
+    uint64_t end_ns;     /* on the samples' clock */
+
+    /* For VP_AT_SLEEP to lower, and to add to. */
+    uint64_t wake_at; /* by vp_time_now() */
+    VP_ARRAY(struct pollfd) wake_on;
+
+    void *states[]; /* of the sources, by row */
+};
+
+struct vp_source {
+    size_t state_size; /* of what its functions get first, which starts zeroed */
+    void (*at[VP_MOMENT_COUNT])(void *state, struct vp_context *context);
+};
+
+/* Borrows both, and calls no source. */
+struct vp_context *vp_sources_new(const struct vp_record_request *options,
+                                  struct vp_stream_writer *stream);
+void vp_sources_run(struct vp_context *context, enum vp_moment moment);
+/* Closes the sources first. */
+void vp_sources_free(struct vp_context *context);
