@@ -174,10 +174,11 @@ void vp_intake_warn(VpIntake *intake, const char *code, const char *format, ...)
     add_chunks(intake, &writer);
 }
 
-gboolean vp_intake_take_snapshot(VpIntake *intake)
+static gboolean take_snapshot(VpIntake *intake, gboolean thinned)
 {
     gint64 began = g_get_monotonic_time();
-    VpProfile *profile = vp_vprof_reader_finish(intake->reader, NULL);
+    VpProfile *profile = thinned ? vp_vprof_reader_finish_thinned(intake->reader)
+                                 : vp_vprof_reader_finish(intake->reader, NULL);
     if (!profile)
         return FALSE;
     g_clear_pointer(&intake->profile, vp_profile_unref);
@@ -189,9 +190,14 @@ gboolean vp_intake_take_snapshot(VpIntake *intake)
     return TRUE;
 }
 
+gboolean vp_intake_take_snapshot(VpIntake *intake)
+{
+    return take_snapshot(intake, FALSE);
+}
+
 void vp_intake_show_if_due(VpIntake *intake)
 {
     if (intake->job->snapshot && vp_intake_draft(intake)->samples.len &&
         g_get_monotonic_time() >= intake->next_snapshot)
-        vp_intake_take_snapshot(intake);
+        take_snapshot(intake, intake->job->may_thin && g_atomic_int_get(intake->job->may_thin));
 }

@@ -40,7 +40,8 @@ static void collect(VpIntake *intake, gboolean recorder_lingers)
         g_autoptr(VpProfile) profile = vp_profile_ref(intake->profile);
         if (!vp_binary_puller_pull_missing(puller, profile))
             return;
-        vp_intake_read_again(intake, intake->cancellable);
+        if (!vp_vprof_reader_use_new_files(intake->reader))
+            vp_intake_read_again(intake, intake->cancellable);
     } while (vp_intake_take_snapshot(intake));
 }
 

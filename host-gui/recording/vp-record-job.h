@@ -32,6 +32,8 @@ typedef struct {
 
     /* Cancelling this ends the sampling early, and the job goes on to collect. May be NULL. */
     GCancellable *stop;
+    /* While this atomic is true, a snapshot before the last may be thinned (vp-thinning.h). */
+    const gboolean *may_thin;
 
     /* Called on the job's thread; each may be NULL. */
     void (*progress)(const VpRecordProgress *progress, gpointer data);

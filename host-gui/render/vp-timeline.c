@@ -86,9 +86,14 @@ static void add_stretch(VpStateCoverage *activity, VpSpan stretch, gboolean sele
 }
 
 /* A sample stands for the interval before it, or for all the time since the last if that was about
- * as long, so that jitter does not look like idleness. */
-static VpSpan running_stretch(History *history, double time, double interval)
+ * as long, so that jitter does not look like idleness. Merged samples may overlap, so they queue.
+ */
+static VpSpan running_stretch(History *history, double time, double interval, gboolean is_merged)
 {
+    if (is_merged || time < history->last_sample) {
+        double from = MAX(history->last_sample, time - interval);
+        return (VpSpan){from, history->last_sample = from + interval};
+    }
     VpSpan stretch = {time - history->last_sample < 1.5 * interval ? history->last_sample
                                                                    : time - interval,
                       time};
@@ -150,12 +155,15 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         }
         double time = vp_time_since_start(profile, sample->time_ns);
         double length = sample->period * ns_per_period;
+        gboolean is_merged = sample->count > 1 && sample->time_ns;
         if (sample->end == VP_WALK_UNSAMPLED)
             add_stretch(&history->history.unsampled, (VpSpan){time - length / 2, time + length / 2},
                         selected);
         else
-            add_stretch(&history->history.running,
-                        running_stretch(history, time, timed ? length : interval), selected);
+            add_stretch(
+                &history->history.running,
+                running_stretch(history, time, timed || is_merged ? length : interval, is_merged),
+                selected);
         history->history.period += sample->period;
         builder->timeline->period += sample->period;
     }

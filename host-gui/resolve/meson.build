@@ -10,6 +10,7 @@ resolve_sources = files(
   'vp-resolver-finish.c',
   'vp-spaces.c',
   'vp-stored-names.c',
+  'vp-thinning.c',
   'vp-trust.c',
   'vp-trust-balance.c',
   'vp-trust-names.c',

@@ -7,6 +7,7 @@
 /* Unsampled cost is cut into slices, so that a range of time gets its part of it. */
 #define SLICE_NS 10e6
 #define MOST_SLICES 1e6
+#define MOST_SLICES_IF_THINNED 3e4
 /* A sum of periods must fit in 64 bits, for all events together. */
 #define MOST_COST 1e17
 
@@ -78,11 +79,12 @@ static void add_unsampled(VpBooks *books, const VpEntry *entry, double most_slic
 static void add_all_unsampled(VpBooks *books)
 {
     guint32 count = books->accounts->accounts.len, with_gap = 0;
+    double most = books->accounts->earlier.stand_ins ? MOST_SLICES_IF_THINNED : MOST_SLICES;
     for (guint32 i = 0; i < count; i++)
         with_gap += books->entries[i].unsampled >= 1;
     for (guint32 i = 0; i < count; i++)
         if (books->entries[i].unsampled >= 1)
-            add_unsampled(books, &books->entries[i], MOST_SLICES / with_gap);
+            add_unsampled(books, &books->entries[i], most / with_gap);
 }
 
 /* Of the first `count` samples. */
@@ -94,9 +96,10 @@ static void weight_samples(VpBooks *books, guint32 count)
         any |= books->entries[i].weight > 1 || books->lines.at[books->entries[i].line].is_brief;
     if (!any)
         return;
-    g_autofree guint32 *by_thread = g_new0(guint32, profile->threads.len);
+    g_autofree guint64 *by_thread = g_new0(guint64, profile->threads.len);
     for (guint32 i = 0; i < count; i++)
-        by_thread[profile->samples.at[i].thread] += profile->samples.at[i].event == books->event;
+        if (profile->samples.at[i].event == books->event)
+            by_thread[profile->samples.at[i].thread] += profile->samples.at[i].count;
     for (guint32 i = 0; i < count; i++) {
         VpSample *sample = &profile->samples.at[i];
         VpEntry *entry = sample->event == books->event ? vp_books_find(books, sample) : NULL;

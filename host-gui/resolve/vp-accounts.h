@@ -39,6 +39,16 @@ typedef struct {
     guint32 first_account, first_core;
 } VpStretch;
 
+typedef struct {
+    double samples, sampled, period; /* as in VpSums */
+} VpPosting;
+
+/* Samples that were posted earlier, and that the profile no longer has one by one. */
+typedef struct {
+    VP_TABLE(VpPosting) postings; /* by account, then event */
+    guint32 stand_ins;            /* the profile's first samples, which stand for them */
+} VpBroughtForward;
+
 /* Starts zeroed. */
 typedef struct {
     guint32 event_count;
@@ -47,6 +57,7 @@ typedef struct {
     VP_TABLE(VpCoreAccount) cores;
     VP_TABLE(VpAccount) accounts;
     VP_TABLE(guint64) left_out; /* by account, then event: periods in code that it leaves out */
+    VpBroughtForward earlier;   /* borrowed */
 } VpAccounts;
 
 void vp_accounts_clear(VpAccounts *accounts);

@@ -76,8 +76,14 @@ static void make_entries(VpBooks *books)
             guint32 line = books->entry_of_account[i];
             VpSums sums = {(double)account->cpu_ns, (double)account->user_ns,
                            (double)account->system_ns, (double)account->switches};
-            sums.left_out =
-                (double)accounts->left_out.at[(gsize)i * accounts->event_count + books->event];
+            gsize slot = (gsize)i * accounts->event_count + books->event;
+            sums.left_out = (double)accounts->left_out.at[slot];
+            if (slot < accounts->earlier.postings.len) {
+                const VpPosting *posting = &accounts->earlier.postings.at[slot];
+                sums.samples = posting->samples;
+                sums.sampled = posting->sampled;
+                sums.period = posting->period;
+            }
             if (books->measure == VP_MEASURE_WAITS && account->life_ns)
                 sums.counted = (double)account->life_ns - sums.cpu_ns;
             books->entry_of_account[i] =
@@ -151,7 +157,7 @@ static void post_samples(VpBooks *books)
 {
     guint32 count = books->accounts->accounts.len;
     g_autofree gint64 *covers = g_new0(gint64, count);
-    for (guint32 i = 0; i < books->profile->samples.len; i++) {
+    for (guint32 i = books->accounts->earlier.stand_ins; i < books->profile->samples.len; i++) {
         const VpSample *sample = &books->profile->samples.at[i];
         if (sample->event != books->event)
             continue;
@@ -258,6 +264,22 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
         vp_sums_add(&books->sums, &books->entries[i].sums);
     }
     books->sums.period = fmax(books->sums.period, (double)described->period);
+}
+
+void vp_books_bring_forward(VpBroughtForward *earlier, VpAccounts accounts, VpProfile *profile)
+{
+    while (earlier->postings.len < accounts.left_out.len)
+        vp_table_add(earlier->postings, (VpPosting){0});
+    accounts.earlier = (VpBroughtForward){earlier->postings};
+    for (guint32 event = 0; event < accounts.event_count; event++) {
+        g_auto(VpBooks) books;
+        vp_books_open(&books, &accounts, profile, event);
+        for (guint32 i = 0; i < accounts.accounts.len; i++) {
+            const VpSums *sums = &books.entries[books.entry_of_account[i]].sums;
+            earlier->postings.at[i * accounts.event_count + event] =
+                (VpPosting){sums->samples, sums->sampled, sums->period};
+        }
+    }
 }
 
 void vp_books_clear(VpBooks *books)

@@ -15,6 +15,7 @@ typedef struct {
     VpSymbolTable *kallsyms;
     VpGenerated *generated;
     gboolean may_be_local; /* see VpIdentity */
+    gboolean is_repeated;  /* so it pays to remember what the files say */
 } VpNaming;
 
 typedef struct VpNamer VpNamer;
@@ -37,8 +38,10 @@ void vp_namer_set_text_offset(VpNamer *namer, guint64 file_offset);
 /* Says where a kernel had a symbol, such as _text. Only then can its vmlinux be used. */
 void vp_namer_set_anchor(VpNamer *namer, const char *raw_name, guint64 runtime_addr);
 
-/* Looks for a missing file once more when it is next needed, as after pulling it. */
+/* Looks for its file once more when it is next needed, as after pulling it. */
 void vp_namer_search_again(VpNamer *namer);
+/* Whether it is a file whose code has not been found so far. */
+gboolean vp_namer_lacks_file(const VpNamer *namer);
 
 /* NULL where the code is not at hand. */
 struct vp_module *vp_namer_module(VpNamer *namer);

@@ -33,4 +33,5 @@ struct VpResolver {
     VpIdIndex node_index;
 
     struct vp_walk_frame walked[VP_WALK_MAX_FRAMES];
+    guint32 lack; /* of that walk */
 };

@@ -1,5 +1,8 @@
 #include "vp-resolver-private.h"
 
+/* Any other lack is the one binary that was missing. */
+#define SEVERAL_BINARIES (VP_NONE - 1)
+
 VpResolver *vp_resolver_new(VpFinder *finder, GCancellable *cancellable)
 {
     VpResolver *resolver = g_new0(VpResolver, 1);
@@ -210,17 +213,20 @@ typedef struct {
 static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *found)
 {
     const Moment *moment = data;
-    const VpMapping *mapping =
-        mapping_at(moment->resolver, moment->pid, moment->time_ns, runtime_addr);
+    VpResolver *resolver = moment->resolver;
+    const VpMapping *mapping = mapping_at(resolver, moment->pid, moment->time_ns, runtime_addr);
     if (!mapping)
         return false;
+    VpNamer *namer = vp_resolver_namer(resolver, mapping->binary);
     *found = (struct vp_walk_mapping){
         mapping->runtime_start,
         mapping->runtime_end,
         mapping->file_offset,
         mapping->binary,
-        vp_namer_module(vp_resolver_namer(moment->resolver, mapping->binary)),
-        moment->resolver->draft->binaries.at[mapping->binary].kind == VP_BINARY_ANONYMOUS};
+        vp_namer_module(namer),
+        resolver->draft->binaries.at[mapping->binary].kind == VP_BINARY_ANONYMOUS};
+    if (resolver->lack != mapping->binary && vp_namer_lacks_file(namer))
+        resolver->lack = resolver->lack == VP_NONE ? mapping->binary : SEVERAL_BINARIES;
     return true;
 }
 
@@ -239,6 +245,7 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
     struct vp_walk_space space = {find_mapping, &(Moment){resolver, pid, time_ns}};
     struct vp_walk_state moving = *state;
     size_t count = 0;
+    resolver->lack = VP_NONE;
     enum vp_walk_end end = vp_walk(&space, stack, &moving, resolver->walked, &count);
     if (!count)
         resolver->walked[count++] =
@@ -247,4 +254,27 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
     while (count)
         *node = vp_resolver_add_node(resolver, *node, resolver->walked[--count]);
     return end;
+}
+
+guint32 vp_resolver_last_lack(const VpResolver *resolver)
+{
+    return resolver->lack;
+}
+
+gboolean vp_resolver_still_lacks(VpResolver *resolver, guint32 lack)
+{
+    if (lack == SEVERAL_BINARIES)
+        return FALSE;
+    VpNamer *namer = vp_resolver_namer(resolver, lack);
+    vp_namer_module(namer);
+    return vp_namer_lacks_file(namer);
+}
+
+void vp_resolver_search_again(VpResolver *resolver)
+{
+    for (guint32 id = 0; id < resolver->namers->len; id++) {
+        VpNamer *namer = vp_resolver_namer(resolver, id);
+        if (vp_namer_lacks_file(namer) || *resolver->draft->binaries.at[id].held)
+            vp_namer_search_again(namer);
+    }
 }

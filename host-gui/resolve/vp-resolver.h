@@ -55,6 +55,13 @@ enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time
                                   const struct vp_walk_state *state,
                                   const struct vp_walk_stack *stack, guint32 *node);
 
+/* The files that the last walk had to do without: VP_NONE, or a token for the next function. */
+guint32 vp_resolver_last_lack(const VpResolver *resolver);
+/* Whether that walk would certainly still end alike. */
+gboolean vp_resolver_still_lacks(VpResolver *resolver, guint32 lack);
+/* Looks again for the files that were missing, or about to go, when each is next needed. */
+void vp_resolver_search_again(VpResolver *resolver);
+
 /* Keeps of such a stack only what a walk needs. False if none can be made. */
 gboolean vp_resolver_take_skeleton(VpResolver *resolver, gint32 pid, guint64 time_ns,
                                    const struct vp_walk_state *state,

@@ -1,8 +1,8 @@
 /* The reader's state, shared by the files that decode its chunks. */
 #pragma once
 
-#include "vp-accounts.h"
 #include "vp-skeletons.h"
+#include "vp-thinning.h"
 #include "vp-vprof-reader.h"
 
 #define TOO_MANY_DEFINITIONS "it defines over a million of one kind of thing"
@@ -16,7 +16,15 @@ typedef struct {
 typedef struct {
     guint32 node; /* the resolver's, or VP_NONE before the walk */
     enum vp_walk_end end;
+    guint32 lack; /* see vp_resolver_last_lack() */
 } VpWalked;
+
+/* A sample whose skeleton was walked without some file, as it was before that. */
+typedef struct {
+    VpSkeletonUse use;
+    guint32 stack;
+    enum vp_walk_end end;
+} VpProvisional;
 
 /* A walk that has used up its copy can get no more from it. */
 static inline gboolean vp_walk_end_is_final(guint64 end)
@@ -37,7 +45,10 @@ struct VpVprofReader {
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
     VpSkeletons skeletons;
     VP_TABLE(VpWalked) walked; /* by skeleton */
+    VP_TABLE(VpProvisional) provisional;
+    gboolean dropped_provisional; /* along with their skeletons */
     VpAccounts accounts;
+    VpThinning thinning;
     guint64 node_count; /* of all generations */
     guint64 space_changes;
     guint64 text_bytes;

@@ -25,7 +25,9 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->improved.at);
     vp_skeletons_clear(&reader->skeletons);
     g_free(reader->walked.at);
+    g_free(reader->provisional.at);
     vp_accounts_clear(&reader->accounts);
+    vp_thinning_clear(&reader->thinning);
     g_free(reader);
 }
 
@@ -43,7 +45,7 @@ guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk 
     gboolean is_dense = next && (next->type == VP_CHUNK_SAMPLES || next->type == VP_CHUNK_NODES ||
                                  next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS);
     return vp_resolver_need(reader->resolver) + reader->text_bytes +
-           vp_skeletons_size(&reader->skeletons) +
+           vp_skeletons_size(&reader->skeletons) + reader->provisional.len * sizeof(VpProvisional) +
            PER_DEFINITION * (reader->space_changes + reader->accounts.counts.len) +
            (is_dense ? PER_DENSE_BYTE * vp_reader_left(&next->payload) : 0);
 }
@@ -54,6 +56,12 @@ VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
     VpProfile *copy = vp_profile_copy_without_stacks(reader->draft);
     vp_accounts_settle(&reader->accounts, copy);
     return vp_resolver_finish_copy(reader->resolver, copy, error);
+}
+
+VpProfile *vp_vprof_reader_finish_thinned(VpVprofReader *reader)
+{
+    vp_vprof_finish_walks(reader);
+    return vp_thinning_finish(&reader->thinning, reader->resolver, &reader->accounts);
 }
 
 gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader)

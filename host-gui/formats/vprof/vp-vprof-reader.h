@@ -32,6 +32,13 @@ VpResolver *vp_vprof_reader_resolver(VpVprofReader *reader);
  * again. NULL only when cancelled. */
 VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error);
 
+/* Likewise for a live view, at a cost that does not grow with the samples: see vp-thinning.h. */
+VpProfile *vp_vprof_reader_finish_thinned(VpVprofReader *reader);
+
+/* After files have arrived: the next profile is as a new reader would make it. Fails, and changes
+ * nothing, where the skeletons were too many to keep. */
+gboolean vp_vprof_reader_use_new_files(VpVprofReader *reader);
+
 /* Whether the recorder's last chunk has come. */
 gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader);
 

@@ -57,6 +57,7 @@ static VpWalked walk(VpVprofReader *reader, const VpSample *sample,
     VpWalked walked = {VP_NONE};
     walked.end = vp_resolver_walk(reader->resolver, reader->draft->threads.at[sample->thread].pid,
                                   sample->time_ns, state, stack, &walked.node);
+    walked.lack = vp_resolver_last_lack(reader->resolver);
     return walked;
 }
 
@@ -76,6 +77,8 @@ static void keep_if_better(VpVprofReader *reader, guint32 number, VpWalked walke
         sample->stack = node;
         sample->end = walked.end;
         vp_table_add(reader->improved, number);
+        if (number < reader->thinning.taken)
+            vp_thinning_clear(&reader->thinning);
     }
 }
 
@@ -103,7 +106,8 @@ void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload)
     vp_vprof_finish_walks(reader);
     if (!reader->skeletons.uses.len) {
         vp_skeletons_empty(&reader->skeletons);
-        reader->walked.len = 0;
+        reader->dropped_provisional |= reader->provisional.len > 0;
+        reader->walked.len = reader->provisional.len = 0;
     }
 }
 
@@ -126,10 +130,44 @@ void vp_vprof_finish_walks(VpVprofReader *reader)
             vp_skeletons_get(skeletons, use.top, skeleton);
             *walked = walk_skeleton(reader, sample, skeleton);
         }
+        if (walked->lack != VP_NONE)
+            vp_table_add(reader->provisional, ((VpProvisional){use, sample->stack, sample->end}));
         keep_if_better(reader, use.sample, *walked);
     }
     if (done == skeletons->uses.len)
         skeletons->uses.len = 0;
+}
+
+/* Takes back the walks that may now go further, and leaves them for vp_vprof_finish_walks(). */
+gboolean vp_vprof_reader_use_new_files(VpVprofReader *reader)
+{
+    if (reader->dropped_provisional)
+        return FALSE;
+    vp_resolver_search_again(reader->resolver);
+    vp_thinning_clear(&reader->thinning);
+    g_autofree guint8 *taken_back = g_new0(guint8, reader->draft->samples.len);
+    guint32 kept = 0;
+    for (guint32 i = 0; i < reader->provisional.len; i++) {
+        VpProvisional before = reader->provisional.at[i];
+        VpWalked *walked = &reader->walked.at[before.use.top];
+        if (vp_resolver_still_lacks(reader->resolver, walked->lack)) {
+            reader->provisional.at[kept++] = before;
+            continue;
+        }
+        walked->node = VP_NONE;
+        reader->draft->samples.at[before.use.sample].stack = before.stack;
+        reader->draft->samples.at[before.use.sample].end = before.end;
+        taken_back[before.use.sample] = TRUE;
+        vp_table_add(reader->skeletons.uses, before.use);
+    }
+    reader->provisional.len = kept;
+
+    kept = 0;
+    for (guint32 i = 0; i < reader->improved.len; i++)
+        if (!taken_back[reader->improved.at[i]])
+            reader->improved.at[kept++] = reader->improved.at[i];
+    reader->improved.len = kept;
+    return TRUE;
 }
 
 /* The process is part of it, as a skeleton is walked among the mappings of its first sample. */

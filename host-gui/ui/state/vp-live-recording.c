@@ -19,6 +19,7 @@ struct _VpLiveRecording {
     VpActivity *activity;
     VpRecordPhase phase;
     VpDocument *document;
+    gboolean may_thin; /* atomic */
 
     GMutex lock; /* for what the command has printed, until the main thread takes it */
     GString *output;
@@ -108,6 +109,16 @@ static void on_snapshot(const VpProfile *profile, gpointer self)
     post(self, (News){.profile = vp_profile_ref(profile)});
 }
 
+/* A range, a zone, ticks and a comparison's noise all go by each sample's own time. */
+static void choose_detail(VpLiveRecording *self)
+{
+    const VpFilter *filter = vp_recording_get_filter(self->recording);
+    gboolean needs_times = filter->from_ns || filter->to_ns != G_MAXUINT64 || filter->zone ||
+                           filter->ticks != VP_TICKS_ANY ||
+                           vp_workbench_get_baseline(self->workbench);
+    g_atomic_int_set(&self->may_thin, !needs_times);
+}
+
 static void tell_output(VpLiveRecording *self, VpCommandTextFlags flags)
 {
     g_mutex_lock(&self->lock);
@@ -150,6 +161,7 @@ static void record(gpointer data, VpActivity *activity, GError **error)
         .request = self->plan->request,
         .symbol_folders = (const char *const *)self->folders,
         .stop = self->stop,
+        .may_thin = &self->may_thin,
         .progress = on_progress,
         .notice = on_notice,
         .snapshot = on_snapshot,
@@ -196,6 +208,8 @@ VpLiveRecording *vp_live_recording_start(VpWorkbench *workbench, VpRobot *robot,
     g_autofree char *title = g_strdup_printf("%s %s", plan->subject, time);
     self->recording = vp_recording_new(title);
     vp_workbench_add(workbench, self->recording);
+    g_signal_connect_object(workbench, "selection-changed", G_CALLBACK(choose_detail), self,
+                            G_CONNECT_SWAPPED);
     vp_workbench_set_current(workbench, self->recording);
 
     vp_activity_start(vp_workbench_get_activities(workbench), &kind, workbench, g_object_ref(self),

@@ -1,0 +1,171 @@
+/* Samples of one kind (event, thread, stack and end of the walk) are merged in the order in which
+ * they came, a few into one, so that each kind's total stays exact. With at most three in one, and
+ * the kinds a and b:
+ *
+ *     a  b  a  a  a  b  a
+ *     .  . 3a  .  . 2b 2a
+ *
+ * Of two that are merged, one keeps its time: that which leaves the thread's cost in both columns
+ * of the timeline nearer to the truth. Whenever the recording has doubled, twice as many may be
+ * merged, and the full ones go through the same again. So there are never many more than the kinds
+ * plus a fixed number.
+ *
+ * The books go by time, so each sample is posted to them before it is merged. */
+#include "vp-thinning.h"
+
+#include "vp-books.h"
+#include "vp-resolver-private.h"
+
+enum {
+    /* At least so many of the latest samples stay as they are, and of the older ones remain. */
+    KEPT = 1 << 15,
+    COLUMNS = 256,
+    INTERVALS_A_COLUMN = 8, /* merged ones fit in, at least */
+};
+
+typedef struct {
+    guint64 key;    /* of event, thread and time */
+    double surplus; /* the cost that has been moved here, less that moved away */
+} Column;
+
+void vp_thinning_clear(VpThinning *thinning)
+{
+    g_free(thinning->full.at);
+    g_free(thinning->open.at);
+    vp_id_index_clear(&thinning->open_index);
+    g_clear_pointer(&thinning->columns, g_hash_table_unref);
+    g_free(thinning->books.postings.at);
+    *thinning = (VpThinning){0};
+}
+
+static guint64 end_of(const VpProfile *profile, const VpSample *sample)
+{
+    guint64 length_ns = vp_event_lasts(&profile->events.at[sample->event]) ? sample->period : 0;
+    return sample->time_ns + MIN(length_ns, G_MAXUINT64 - sample->time_ns);
+}
+
+static gboolean same_kind(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const VpSample *a = (const VpSample *)table + id, *b = wanted;
+    return a->stack == b->stack && a->thread == b->thread && a->event == b->event &&
+           a->end == b->end;
+}
+
+static double *surplus_at(VpThinning *thinning, const VpSample *sample)
+{
+    Column wanted = {vp_id_hash(sample->thread, sample->event) +
+                     sample->time_ns / thinning->column_ns};
+    Column *column = g_hash_table_lookup(thinning->columns, &wanted);
+    if (!column)
+        g_hash_table_add(thinning->columns, column = g_memdup2(&wanted, sizeof wanted));
+    return &column->surplus;
+}
+
+static void merge(VpThinning *thinning, const VpProfile *draft, const VpSample *sample)
+{
+    guint32 id =
+        vp_id_index_intern(&thinning->open_index, vp_id_hash(sample->stack, sample->thread),
+                           same_kind, thinning->open.at, sample, thinning->open.len);
+    if (id == thinning->open.len) {
+        vp_table_add(thinning->open, *sample);
+        return;
+    }
+    VpSample *open = &thinning->open.at[id];
+    guint64 period = open->period + sample->period, count = open->count + sample->count;
+    if (count > thinning->most_count || (vp_event_lasts(&draft->events.at[sample->event]) &&
+                                         period > thinning->column_ns / INTERVALS_A_COLUMN)) {
+        vp_table_add(thinning->full, *open);
+        *open = *sample;
+        return;
+    }
+    double *earlier = surplus_at(thinning, open), *later = surplus_at(thinning, sample);
+    *earlier -= (double)open->period;
+    *later -= (double)sample->period;
+    gboolean moves = *later < *earlier;
+    *(moves ? later : earlier) += (double)period;
+    if (moves)
+        *open = *sample;
+    open->period = period;
+    open->count = count;
+}
+
+static void coarsen(VpThinning *thinning, const VpProfile *draft, guint64 span_ns)
+{
+    thinning->most_count = thinning->taken / KEPT;
+    thinning->column_ns = span_ns / COLUMNS + 1;
+    g_clear_pointer(&thinning->columns, g_hash_table_unref);
+    thinning->columns = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autofree VpSample *full = g_steal_pointer(&thinning->full.at);
+    guint32 count = thinning->full.len;
+    thinning->full.len = thinning->full.capacity = 0;
+    for (guint32 i = 0; i < count; i++)
+        merge(thinning, draft, &full[i]);
+}
+
+/* Takes all but the latest samples, as far as their accounts have come. */
+static void take_older(VpThinning *thinning, const VpProfile *draft, const VpAccounts *accounts)
+{
+    const VpStretch *stretches = accounts->stretches.at;
+    guint64 accounted_ns = stretches[accounts->stretches.len - 1].to_ns;
+    VpProfile older = *draft;
+    older.samples.at += thinning->taken;
+    older.samples.len = 0;
+    while (thinning->taken + KEPT < draft->samples.len &&
+           end_of(draft, &draft->samples.at[thinning->taken]) < accounted_ns) {
+        thinning->taken++;
+        older.samples.len++;
+    }
+    vp_books_bring_forward(&thinning->books, *accounts, &older);
+
+    if (thinning->taken / KEPT >= 2 * thinning->most_count)
+        coarsen(thinning, draft, accounted_ns - stretches[0].from_ns);
+    for (guint32 i = 0; i < older.samples.len; i++)
+        merge(thinning, draft, &older.samples.at[i]);
+}
+
+/* Merged intervals may queue up to beyond the end, which must not move it. */
+static void state_end(VpProfile *profile, guint32 first_unmerged)
+{
+    guint64 end_ns = 0;
+    for (guint32 i = first_unmerged; i < profile->samples.len; i++) {
+        const VpSample *sample = &profile->samples.at[i];
+        gboolean is_estimated = profile->events.at[sample->event].flags & VP_EVENT_ESTIMATED;
+        end_ns = MAX(end_ns, is_estimated ? sample->time_ns : end_of(profile, sample));
+    }
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, end_ns);
+    if (!vp_profile_get_info(profile, "end_ns"))
+        vp_profile_set_info(profile, "end_ns", text);
+}
+
+VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
+                              const VpAccounts *accounts)
+{
+    const VpProfile *draft = resolver->draft;
+    /* What generated code is called depends on each sample's own time. */
+    if (!vp_generated_is_empty(resolver->naming.generated))
+        vp_thinning_clear(thinning);
+    else if (accounts->stretches.len && draft->samples.len - thinning->taken >= 3 * KEPT)
+        take_older(thinning, draft, accounts);
+
+    VpProfile rest = *draft;
+    rest.samples.len = 0;
+    VpProfile *profile = vp_profile_copy_without_stacks(&rest);
+    for (guint32 i = 0; i < thinning->full.len; i++)
+        vp_profile_add_sample(profile, &thinning->full.at[i]);
+    for (guint32 i = 0; i < thinning->open.len; i++)
+        vp_profile_add_sample(profile, &thinning->open.at[i]);
+    thinning->books.stand_ins = profile->samples.len;
+    for (guint32 i = thinning->taken; i < draft->samples.len; i++)
+        vp_profile_add_sample(profile, &draft->samples.at[i]);
+
+    VpAccounts carried = *accounts;
+    carried.earlier = thinning->books;
+    vp_accounts_settle(&carried, profile);
+    if (thinning->taken) {
+        state_end(profile, thinning->books.stand_ins);
+        vp_profile_add_notice(profile, VP_NOTICE_INFO, "thinned",
+                              "Until the recording ends, its older samples are merged. That keeps "
+                              "their totals, but not their exact times.");
+    }
+    return vp_resolver_finish_copy(resolver, profile, NULL);
+}

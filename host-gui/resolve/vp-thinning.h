@@ -1,0 +1,27 @@
+/* Keeps the snapshots of a long recording small, by merging its older samples. Starts zeroed. */
+#pragma once
+
+#include "vp-accounts.h"
+#include "vp-id-index.h"
+#include "vp-resolver.h"
+
+typedef struct {
+    guint32 taken; /* the draft's first samples. Clear the thinning if one of those changes */
+
+    /* Private. */
+    guint64 most_count; /* of a merged sample */
+    guint64 column_ns;
+    GHashTable *columns;
+    VP_TABLE(VpSample) full;
+    VP_TABLE(VpSample) open; /* one of each kind */
+    VpIdIndex open_index;
+    VpBroughtForward books;
+} VpThinning;
+
+/* Leaves it zeroed. */
+void vp_thinning_clear(VpThinning *thinning);
+
+/* Like vp_resolver_finish() after vp_accounts_settle(), but reads only the samples that are new or
+ * recent. If it has merged any, the profile has a notice that says so. */
+VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
+                              const VpAccounts *accounts);
