@@ -8,7 +8,7 @@ usb_dep = dependency('libusb-1.0', include_type: 'system')
 
 adb_dep = declare_dependency(
   link_with: static_library('vp-adb', adb_sources,
-    dependencies: [io_dep, shared_dep, crypto_dep, usb_dep]),
+    c_args: '-DG_LOG_DOMAIN="vp-adb"', dependencies: [io_dep, shared_dep, crypto_dep, usb_dep]),
   include_directories: include_directories('.'),
   dependencies: io_dep,
 )

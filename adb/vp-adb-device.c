@@ -81,6 +81,7 @@ static VpAdbDevice *dial_until(const char *host, guint16 port, const VpAdbAuth *
         VpAdbDevice *device = dial(host, port, auth, patience, deadline, cancellable, &failure);
         if (device)
             return device;
+        g_debug("%s, port %u: %s", host, port, failure->message);
         gboolean dropped = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED);
         gboolean refused = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_REFUSED);
         was_dropped |= dropped;
@@ -117,6 +118,7 @@ VpAdbDevice *vp_adb_device_connect_through_server(const char *serial, gint64 dea
         serial, vp_deadline_unless_stalled(deadline), cancellable, error);
     if (!features)
         return NULL;
+    g_debug("The adb server holds %s, so it is the way in. Features: %s", serial, features);
     VpAdbDevice *device = g_new0(VpAdbDevice, 1);
     device->serial_at_server = g_strdup(serial);
     device->has_shell_v2 = vp_adb_features_have_shell_v2(features);

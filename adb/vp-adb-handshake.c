@@ -67,6 +67,8 @@ static gboolean answer_challenge(Handshake *self, GBytes *token, GError **error)
     if (!self->keys && !load_keys(self, error))
         return FALSE;
     self->deadline = vp_deadline_within(self->callers_deadline, GREETING_TIMEOUT_S);
+    g_debug("The device asks for a key, having refused %u of our %u", self->keys_tried,
+            self->keys->len);
     if (self->keys_tried == self->keys->len)
         return ask_for_approval(self, error);
     g_autoptr(GBytes) signature =
@@ -91,6 +93,8 @@ static gboolean read_terms(const VpAdbMessage *greeting, VpAdbTerms *terms, GErr
     }
     g_autofree char *banner =
         g_strndup(g_bytes_get_data(greeting->payload, NULL), g_bytes_get_size(greeting->payload));
+    g_debug("The device has protocol %#x and messages of %u bytes: %s", greeting->arg0,
+            greeting->arg1, banner ?: "");
     const char *features = banner ? strstr(banner, "features=") : NULL;
     terms->has_shell_v2 = features && vp_adb_features_have_shell_v2(strchr(features, '=') + 1);
     terms->has_checksums = greeting->arg0 < VP_ADB_VERSION_WITHOUT_CHECKSUMS;

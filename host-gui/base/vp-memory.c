@@ -1,11 +1,7 @@
 #include "vp-memory.h"
 
-#include <errno.h>
 #include <malloc.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define UNKNOWN G_MAXUINT64
 
@@ -158,26 +154,4 @@ gboolean vp_memory_gauge_renew(VpMemoryGauge *gauge, guint64 bytes, GError **err
         return FALSE;
     gauge->granted = bytes + step;
     return TRUE;
-}
-
-static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
-                           gpointer tidy)
-{
-    if (!strstr(message, "failed to allocate") && !strstr(message, "creating thread")) {
-        g_log_default_handler(domain, level, message, NULL);
-        return;
-    }
-    ((void (*)(void))tidy)();
-    fprintf(stderr,
-            "%s: There is not enough memory to go on. If a recording was under way, 'vicprof "
-            "recover' lists it\n",
-            program_invocation_short_name);
-    _exit(EXIT_FAILURE);
-}
-
-void vp_memory_exit_when_exhausted(void (*tidy)(void))
-{
-    const char *domains[] = {"GLib", NULL};
-    for (gsize i = 0; i < G_N_ELEMENTS(domains); i++)
-        g_log_set_handler(domains[i], G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, tidy);
 }

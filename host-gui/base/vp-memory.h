@@ -31,7 +31,3 @@ static inline gboolean vp_memory_gauge_check(VpMemoryGauge *gauge, guint64 bytes
 
 /* Whether `ulimit -v` or `-d` is in force. */
 gboolean vp_memory_has_address_limit(void);
-
-/* GLib aborts where an allocation fails all the same. This has it call `tidy`, say what happened,
- * and exit with status 1. */
-void vp_memory_exit_when_exhausted(void (*tidy)(void));

@@ -241,6 +241,7 @@ gboolean vp_output_commit(VpOutput *output, GCancellable *cancellable, GError **
         return FALSE;
     if (rename(output->temporary, output->target) != 0)
         return fail(output->name, errno, output->remedy, error);
+    g_debug("Wrote %s", output->target);
     forget_temporary(output);
     return TRUE;
 }

@@ -1,5 +1,7 @@
 #include "vp-interrupt.h"
 
+#include "vp-output.h"
+
 #include <glib-unix.h>
 
 /* `timeout` signals a command and then its group, which must count as once. */
@@ -14,8 +16,10 @@ static gboolean on_signal(gpointer data)
     if (count > 0 && g_get_monotonic_time() - last_us < ECHO_US)
         return G_SOURCE_CONTINUE;
     last_us = g_get_monotonic_time();
-    if (count == G_N_ELEMENTS(stages))
+    if (count == G_N_ELEMENTS(stages)) {
+        vp_output_abandon_all();
         _exit(EXIT_FAILURE);
+    }
     g_cancellable_cancel(stages[count++]);
     return G_SOURCE_CONTINUE;
 }

@@ -3,9 +3,8 @@
 #include "vp-console.h"
 #include "vp-earlier.h"
 #include "vp-heap.h"
-#include "vp-memory.h"
+#include "vp-log.h"
 #include "vp-options.h"
-#include "vp-output.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -82,10 +81,14 @@ static int report_failure(const GError *error)
     return EXIT_WRONG_USAGE;
 }
 
+static void print_log_line(const char *line)
+{
+    vp_console_note("%s", line);
+}
+
 int main(int argc, char **argv)
 {
     vp_heap_set_up();
-    vp_memory_exit_when_exhausted(vp_output_abandon_all);
     /* Results are for scripts too, so they do not follow the user's locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A write that fails must come back as an error, so that nothing is left half done. */
@@ -94,14 +97,17 @@ int main(int argc, char **argv)
     vp_earlier_keep_recordings();
 
     g_auto(GStrv) args = g_strdupv(argv + (argc > 0));
-    if (g_strcmp0(args[0], "help") == 0 && find_command(args[1])) {
+    /* Two words may come before the command, and become its options. */
+    gboolean is_help = g_strcmp0(args[0], "help") == 0;
+    if ((is_help || g_strcmp0(args[0], "--debug") == 0) && find_command(args[1])) {
         g_free(args[0]);
         args[0] = args[1];
-        args[1] = g_strdup("--help");
+        args[1] = g_strdup(is_help ? "--help" : "--debug");
     }
     const Command *command = find_command(args[0]);
     g_autofree char *name = g_strjoin(" ", "vicprof", command ? command->name : NULL, NULL);
     g_set_prgname(name);
+    vp_log_set_up(print_log_line);
 
     g_autoptr(GError) error = NULL;
     gboolean done = command ? command->run(&args, &error) : run_without_command(args[0], &error);

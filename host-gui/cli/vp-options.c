@@ -1,5 +1,7 @@
 #include "vp-options.h"
 
+#include "vp-log.h"
+
 #include <math.h>
 
 GOptionContext *vp_options_new(const char *operands, const char *summary,
@@ -14,6 +16,7 @@ GOptionContext *vp_options_new(const char *operands, const char *summary,
 
 gboolean vp_options_parse(GOptionContext *context, GStrv *args, GError **error)
 {
+    g_option_context_add_main_entries(context, vp_log_options, NULL);
     if (!g_option_context_parse_strv(context, args, error))
         return FALSE;
     /* GOption keeps "--" where an operand starts with a dash. */

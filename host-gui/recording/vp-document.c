@@ -55,6 +55,7 @@ gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
     static const VpOpenOptions DEFAULTS = {0};
     if (!options)
         options = &DEFAULTS;
+    g_debug("Reading %s", document->path);
     g_autoptr(GBytes) kallsyms = NULL;
     if (options->kallsyms && !(kallsyms = vp_import_load(options->kallsyms, cancellable, error))) {
         name_file(error, options->kallsyms);

@@ -53,6 +53,7 @@ void vp_intake_tell_notices(VpIntake *intake)
     const VpProfile *draft = vp_intake_draft(intake);
     for (; intake->told_notices < draft->notices.len; intake->told_notices++) {
         const VpNotice *notice = &draft->notices.at[intake->told_notices];
+        g_debug("Notice %s: %s", notice->code, notice->message);
         if (intake->job->notice && (notice->level != VP_NOTICE_ERROR || draft->samples.len))
             intake->job->notice(notice, intake->job->data);
     }
@@ -158,6 +159,10 @@ void vp_intake_add_facts(VpIntake *intake, guint64 link_bytes)
 {
     g_auto(VpVprofWriter) writer = {0};
     g_autofree char *byte_count = g_strdup_printf("%" G_GUINT64_FORMAT, link_bytes);
+    const VpProfile *draft = vp_intake_draft(intake);
+    g_debug("Sampling is over: %u samples in %s bytes, from Linux %s on %s", draft->samples.len,
+            byte_count, vp_profile_get_info(draft, "kernel") ?: "?",
+            vp_profile_get_info(draft, "arch") ?: "?");
     write_facts(intake, &writer);
     vp_vprof_write_info(&writer, "link_bytes", byte_count);
     add_chunks(intake, &writer);

@@ -80,6 +80,7 @@ static VpDocument *conclude(VpIntake *intake, GError **error)
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(intake->reader, intake->profile);
     gboolean named = vp_spool_append(intake->spool, g_bytes_get_data(appendix, NULL),
                                      g_bytes_get_size(appendix), NULL);
+    g_debug("Named the recording, in %s", vp_spool_path(intake->spool));
     if (intake->job->snapshot)
         learn_sources(intake, appendix);
     return vp_document_new_recorded(g_steal_pointer(&intake->spool), intake->profile, named,

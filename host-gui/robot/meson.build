@@ -20,7 +20,7 @@ endforeach
 
 robot_dep = declare_dependency(
   link_with: static_library('vp-robot', robot_sources, robot_scripts,
-    dependencies: [adb_dep, base_dep, shared_dep, avahi_dep],
+    c_args: '-DG_LOG_DOMAIN="vp-robot"', dependencies: [adb_dep, base_dep, shared_dep, avahi_dep],
   ),
   include_directories: include_directories('.'),
   dependencies: [adb_dep, base_dep, shared_dep],

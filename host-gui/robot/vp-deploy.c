@@ -90,7 +90,9 @@ static char *ask(VpLink *link, const char *verb, const char *sum, const char *up
     const char *argv[] = {"sh", "-c", script, "deploy", verb, sum, upload, NULL};
     g_autoptr(GString) output =
         script ? vp_link_output(link, argv, MAX_ANSWER_SIZE, deadline, cancellable, error) : NULL;
-    return output ? g_strchomp(g_strdup(output->str)) : NULL;
+    char *answer = output ? g_strchomp(g_strdup(output->str)) : NULL;
+    g_debug("deploy.sh %s: %s", verb, answer ?: "failed");
+    return answer;
 }
 
 static const char *last_line(const char *output)

@@ -155,6 +155,7 @@ char *vp_discovery_default_address(gint64 deadline, GCancellable *cancellable, G
     char *address = vp_named_robot_in_environment(&problem);
     if (!address && !problem)
         address = vp_named_robot_in_file(&problem);
+    g_debug(VP_ADDRESS_VARIABLE " or " VP_ADDRESS_FILE " names %s", address ?: "no robot");
     if (address)
         return address;
     if (problem && !g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_NOT_FOUND)) {

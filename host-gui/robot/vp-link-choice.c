@@ -38,6 +38,7 @@ static VpLink *connect_either(const VpAddress *address, const VpConnectOptions *
                        : vp_adb_link_try(address, options, deadline, cancellable, &at_first);
     if (link || g_cancellable_set_error_if_cancelled(cancellable, error))
         return link;
+    g_debug("Trying SSH, since %s", at_first ? "ADB failed" : "there is a key file");
     link = vp_ssh_link_connect(address, options, deadline, cancellable, &by_ssh);
     if (link)
         return link;

@@ -63,7 +63,12 @@ gboolean vp_link_push(VpLink *link, GBytes *content, const char *path, gint64 de
 gboolean vp_link_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
                       GCancellable *cancellable, GError **error)
 {
-    return (check_absolute(path, error) &&
-            link->class->pull(link, path, download, deadline, cancellable, error)) ||
-           fail_on_file(error, "fetch", path);
+    g_debug("Pulling %s", path);
+    gboolean whole = check_absolute(path, error) &&
+                     link->class->pull(link, path, download, deadline, cancellable, error);
+    g_debug("Pulled %" G_GUINT64_FORMAT " bytes of %s: %s", download->size, path,
+            whole   ? "whole"
+            : error ? (*error)->message
+                    : "failed");
+    return whole || fail_on_file(error, "fetch", path);
 }

@@ -81,6 +81,8 @@ VpSessionStatus vp_record_session_read(VpRecordSession *self, void *buffer, gsiz
         self->given_up_at = vp_deadline_in(self->patience_s);
         return VP_SESSION_DATA;
     }
+    if (count == 0 || !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+        g_debug("The recorder's stream is over: %s", count ? failure->message : "it ended");
     /* A recorder that got as far as speaking has said in its chunks why it failed. */
     if (count == 0 || (self->heard && failure->domain == VP_COMMAND_ERROR))
         return VP_SESSION_ENDED;

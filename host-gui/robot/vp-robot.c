@@ -1,5 +1,6 @@
 #include "vp-robot.h"
 
+#include "vp-assignment.h"
 #include "vp-command.h"
 #include "vp-deploy.h"
 #include "vp-link-choice.h"
@@ -27,11 +28,13 @@ VpRobot *vp_robot_connect(const char *text, const VpConnectOptions *options, gin
     if (!options)
         options = &defaults;
 
+    g_debug("Connecting to %s", text);
     VpLink *link = vp_link_connect(text, address, options, deadline, cancellable, error);
     if (!link) {
         g_prefix_error(error, "Cannot connect to %s: ", text);
         return NULL;
     }
+    g_debug("Connected");
     VpRobot *robot = g_atomic_rc_box_new0(VpRobot);
     robot->address = g_strdup(text);
     robot->is_local = address->kind == VP_ADDRESS_LOCAL;
@@ -108,12 +111,24 @@ static char *place_recorder(VpRobot *robot, gint64 deadline, GCancellable *cance
     return vp_deploy(robot->link, program, deadline, cancellable, error);
 }
 
+/* Of a command to launch it tells only the program, as any argument may be a password. */
+static void log_command(const char *path, const char *const *args)
+{
+    g_autoptr(GString) line = g_string_new(path);
+    for (; *args && !g_str_equal(*args, "--"); args++)
+        g_string_append_printf(line, " %s", *args);
+    if (*args && args[1])
+        g_string_append_printf(line, " -- %.*s …", (int)vp_length_before_value(args[1]), args[1]);
+    g_debug("Running %s", line->str);
+}
+
 static VpStream *start_recorder(VpRobot *robot, const char *const *args, gint64 deadline,
                                 GCancellable *cancellable, GError **error)
 {
     g_autofree char *path = place_recorder(robot, deadline, cancellable, error);
     if (!path)
         return NULL;
+    log_command(path, args);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, path);
     g_strv_builder_addv(builder, (const char **)args);

@@ -241,6 +241,9 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
     g_autoptr(VpAskpass) askpass = vp_askpass_new(self->folder, error);
     if (!askpass || !write_config(self->config, address->host, error))
         return FALSE;
+    g_auto(GStrv) shown = build_master_argv(self, address, options->ssh_key_file ? "…" : NULL);
+    g_autofree char *line = g_strjoinv(" ", shown);
+    g_debug("Running %s", line);
     g_auto(GStrv) argv = build_master_argv(self, address, options->ssh_key_file);
     self->master =
         vp_child_spawn((const char *const *)argv, vp_askpass_get_environment(askpass), 0, error);
@@ -251,6 +254,7 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
     g_autoptr(GError) failure = NULL;
     if (await_greeting(self->master, askpass, options, deadline, cancellable, &failure))
         return TRUE;
+    g_debug("ssh failed: %s", failure->message);
     explain_failure(error, failure, vp_askpass_get_declined_key(askpass), address,
                     options->ssh_key_file);
     return FALSE;

@@ -45,7 +45,7 @@ symbols_sources = files(
 
 symbols_dep = declare_dependency(
   link_with: static_library('vp-symbols', symbols_sources,
-                            dependencies: [base_dep, shared_dep, symbols_libraries]),
+    c_args: '-DG_LOG_DOMAIN="vp-symbols"', dependencies: [base_dep, shared_dep, symbols_libraries]),
   include_directories: include_directories('.'),
   dependencies: [base_dep, shared_dep],
 )

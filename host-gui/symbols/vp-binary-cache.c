@@ -32,6 +32,7 @@ char *vp_binary_cache_path(const VpIdentity *identity)
 
 static gboolean refuse(const VpIdentity *identity, const char *reason, GError **error)
 {
+    g_debug("Refused the robot's %s: %s", identity->path, reason);
     g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                 "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
                 identity->path, reason);

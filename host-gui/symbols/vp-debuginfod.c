@@ -22,6 +22,7 @@ char *vp_debuginfod_fetch(const char *build_id, VpDebuginfodKind kind, GCancella
     int result = kind == VP_DEBUGINFOD_DEBUG ? debuginfod_find_debuginfo(client, id, 0, &path)
                                              : debuginfod_find_executable(client, id, 0, &path);
     debuginfod_end(client);
+    g_debug("debuginfod, for %s: %s", build_id, result >= 0 ? path : g_strerror(-result));
     if (result >= 0) {
         close(result);
         return path;

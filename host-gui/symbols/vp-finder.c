@@ -114,6 +114,7 @@ static gboolean is_identified(const Search *search)
 
 static void refuse(Search *search, const char *path, const char *reason)
 {
+    g_debug("Refused %s: %s", path, reason);
     g_ptr_array_add(search->refusals, g_strdup_printf("Refused %s: %s\n", path, reason));
 }
 
@@ -162,6 +163,8 @@ static void try_path(Search *search, const char *path)
             refuse(search, path, "it may not be read");
         else if (error->code == G_IO_ERROR_INVALID_DATA)
             refuse(search, path, "it is not an ELF file");
+        else
+            g_debug("No file %s", path);
         return;
     }
     if (search->code && file->quality <= search->debug->quality)
@@ -308,6 +311,8 @@ static void try_this_computer(Search *search)
 
 static void run_search(Search *search)
 {
+    g_debug("Looking for %s, build id %s", search->path,
+            vp_identity_has_build_id(&search->identity) ? search->identity.build_id : "unknown");
     if (is_identified(search))
         try_this_computer(search);
     else
@@ -323,6 +328,10 @@ static void run_search(Search *search)
         try_debuginfod(search, VP_DEBUGINFOD_DEBUG);
     if (search->goal == GOAL_CODE_AND_DEBUG && !search->code)
         try_debuginfod(search, VP_DEBUGINFOD_CODE);
+    g_debug("For %s: code from %s, names from %s, %s lines", search->path,
+            search->code ? search->code->path : "nowhere",
+            search->debug ? search->debug->path : "nowhere",
+            has_debug(search) ? "with" : "without");
     for (guint i = 0; search->remarks && i < MIN(search->refusals->len, MAX_REFUSALS); i++)
         g_string_append(search->remarks, search->refusals->pdata[i]);
 }

@@ -180,7 +180,15 @@ GStrv vp_source_finder_find(VpSourceFinder *finder, const char *compile_path, Vp
         g_strv_builder_add(found, compile_path);
     else if (place >= VP_SOURCE_CLOSEST)
         find_by_suffix(finder, path, place == VP_SOURCE_CLOSEST, found, cancellable);
-    return g_strv_builder_end(found);
+    GStrv paths = g_strv_builder_end(found);
+    static const char *const WHERE[VP_SOURCE_PLACE_COUNT] = {
+        [VP_SOURCE_MAPPED] = "where others were found",
+        [VP_SOURCE_IN_PLACE] = "at its own path",
+        [VP_SOURCE_CLOSEST] = "in the source folders",
+        [VP_SOURCE_NAMESAKES] = "among namesakes",
+    };
+    g_debug("Looked for %s %s: %u found", compile_path, WHERE[place], g_strv_length(paths));
+    return paths;
 }
 
 char *vp_source_compiled_md5(VpImage *image, guint64 file_offset, const char *compile_path)

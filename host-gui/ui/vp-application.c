@@ -3,8 +3,7 @@
 #include "vp-dialog-parents.h"
 #include "vp-file-jobs.h"
 #include "vp-heap.h"
-#include "vp-memory.h"
-#include "vp-output.h"
+#include "vp-log.h"
 #include "vp-robot.h"
 #include "vp-settings.h"
 #include "vp-window.h"
@@ -83,9 +82,10 @@ static int handle_local_options(GApplication *application, GVariantDict *options
 static void startup(GApplication *application)
 {
     vp_heap_set_up();
-    vp_memory_exit_when_exhausted(vp_output_abandon_all);
     mallopt(M_ARENA_MAX, 1); /* so that the workers, which make the large arrays, use that heap */
     G_APPLICATION_CLASS(vp_application_parent_class)->startup(application);
+    g_log("vp-ui", G_LOG_LEVEL_DEBUG, "GTK %u.%u on %s", gtk_get_major_version(),
+          gtk_get_minor_version(), G_OBJECT_TYPE_NAME(gdk_display_get_default()));
     gtk_source_init();
     vp_dialog_parents_watch(application);
     gtk_window_set_default_icon_name(VP_APP_ID);
@@ -159,6 +159,7 @@ static void vp_application_init(VpApplication *self)
         G_OPTION_ENTRY_NULL,
     };
     g_application_add_main_option_entries(G_APPLICATION(self), entries);
+    g_application_add_main_option_entries(G_APPLICATION(self), vp_log_options);
     g_application_set_option_context_summary(
         G_APPLICATION(self), "Records a program on a robot, and shows where its time goes.");
 }

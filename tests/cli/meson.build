@@ -14,3 +14,5 @@ endforeach
 test('cli-released',
   executable('test-released', 'test-released.c', dependencies: [cli_test_dep, recording_dep]),
   depends: vicprof, suite: 'unit', kwargs: test_defaults)
+test('cli-log', executable('test-log', 'test-log.c', dependencies: [cli_test_dep, link_test_dep]),
+  depends: [vicprof, recorders], suite: 'tools', kwargs: test_defaults)

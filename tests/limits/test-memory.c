@@ -1,9 +1,13 @@
 /* Past the memory that there is, work is refused in words. Nothing aborts, and nothing is killed.
  */
+#include "vp-log.h"
 #include "vp-memory.h"
+#include "vp-output.h"
 #include "vp-oversized.h"
 #include "vp-test-job.h"
 #include "vp-test-server.h"
+
+#include <sys/stat.h>
 
 #define REFUSAL "there is not enough memory"
 
@@ -135,20 +139,19 @@ static void test_computer_and_cgroups(void)
     assert_room(1050, "cgroup");
 }
 
-static void tidy(void)
-{
-    g_printerr("tidied\n");
-}
-
 static void test_last_resort(void)
 {
     if (g_test_subprocess()) {
-        vp_memory_exit_when_exhausted(tidy);
+        vp_log_set_up(NULL);
+        g_assert_nonnull(vp_output_open(g_getenv("VP_TEST_OUTPUT"), NULL));
         g_print("%p", g_malloc(G_MAXSSIZE));
     }
+    g_assert_no_errno(mkdir(vp_test_path("out"), 0700));
+    g_setenv("VP_TEST_OUTPUT", vp_test_path("out/file"), TRUE);
     g_test_trap_subprocess(NULL, 0, 0);
     g_test_trap_assert_failed();
-    g_test_trap_assert_stderr("tidied\n*not enough memory to go on*");
+    g_test_trap_assert_stderr("*not enough memory to go on*");
+    g_assert_no_errno(rmdir(vp_test_path("out")));
 }
 
 int main(int argc, char **argv)

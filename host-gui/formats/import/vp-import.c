@@ -28,18 +28,19 @@ static VpProfile *import_vprof(VpInput *input)
 }
 
 typedef struct {
+    const char *name;
     gboolean (*recognise)(struct vp_reader head);
     VpProfile *(*import)(VpInput *input);
 } Format;
 
 /* Those with a magic number come first. */
 static const Format FORMATS[] = {
-    {vp_perfdata_recognise, vp_perfdata_import},
-    {vp_trace_recognise, vp_trace_import},
-    {recognise_vprof, import_vprof},
-    {vp_pprof_recognise, vp_pprof_import},
-    {vp_script_recognise, vp_script_import},
-    {vp_folded_recognise, vp_folded_import},
+    {"perf.data", vp_perfdata_recognise, vp_perfdata_import},
+    {"a simpleperf trace", vp_trace_recognise, vp_trace_import},
+    {".vprof", recognise_vprof, import_vprof},
+    {"pprof", vp_pprof_recognise, vp_pprof_import},
+    {"perf script", vp_script_recognise, vp_script_import},
+    {"folded stacks", vp_folded_recognise, vp_folded_import},
 };
 
 static const Format *find_format(GBytes *content, GError **error)
@@ -114,6 +115,7 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
     if (!format)
         return NULL;
 
+    g_debug("Importing %zu bytes as %s", g_bytes_get_size(plain), format->name);
     input.content = plain;
     input.bytes = vp_reader_make(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
     g_autoptr(VpProfile) profile = format->import(&input);
@@ -131,6 +133,7 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
             profile, VP_NOTICE_WARNING, "no-kallsyms",
             "The --kallsyms file holds no addresses. Copy /proc/kallsyms as root, "
             "with kernel.kptr_restrict below 2.");
+    g_debug("Imported %u samples in %u binaries", profile->samples.len, profile->binaries.len);
     vp_progress_report(options->progress, 1);
     return g_steal_pointer(&profile);
 }

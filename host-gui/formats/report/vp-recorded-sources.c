@@ -185,6 +185,10 @@ VpSourceText vp_recorded_sources_read(VpRecordedSources *sources, VpSourceFinder
         g_auto(GStrv) paths = vp_source_finder_find(finder, compile_path, place, cancellable);
         for (char **path = paths; *path && best.state < VP_SOURCE_OLDER; path++) {
             VpSourceText text = read_one(sources, uses, *path);
+            g_debug("%s: %s", *path,
+                    text.problem
+                        ?: text.state == VP_SOURCE_SAME ? "its checksum fits"
+                                                        : "it has no checksum to go by");
             /* A mere namesake needs a checksum to vouch for it. */
             gboolean is_better = text.state > best.state &&
                                  (place != VP_SOURCE_NAMESAKES || text.state == VP_SOURCE_SAME);

@@ -72,6 +72,7 @@ static void finish_job(GObject *owner, GAsyncResult *result, gpointer data)
     g_autoptr(VpActivity) self = data;
     g_autoptr(GError) error = NULL;
     g_task_propagate_boolean(G_TASK(result), &error);
+    g_debug("%s: %s", self->text, error ? error->message : "done");
     self->kind->done(owner, self->job, error);
     self->kind->free(g_steal_pointer(&self->job));
 
@@ -89,6 +90,7 @@ void vp_activity_start(GListStore *list, const VpActivityKind *kind, gpointer ow
     self->list = g_object_ref(list);
     self->text = g_strdup(text);
     g_list_store_append(list, self);
+    g_debug("%s", text);
 
     /* The task gets no cancellable: a cancelled recording still has a result. */
     g_autoptr(GTask) task = g_task_new(owner, NULL, finish_job, self);

@@ -140,6 +140,7 @@ void vp_workbench_tell(VpWorkbench *self, enum vp_notice_level level, const char
     g_autofree char *bytes = g_strdup_vprintf(format, args);
     va_end(args);
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
+    g_debug("Shown: %s", text);
     g_signal_emit(self, signals[MESSAGE], 0, level, text);
 }
 
