@@ -43,29 +43,22 @@ typedef struct {
 
 /* Down to the threads, every function needs the lock held. */
 
-static void fail_take(VpAdbConnection *self, GError *failure)
+/* The first reason counts. */
+static void fail(VpAdbConnection *self, const char *reason)
 {
-    if (self->failure) {
-        g_error_free(failure);
+    if (self->failure)
         return;
-    }
     self->failure = g_error_new(G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED,
-                                "The connection was lost: %s", failure->message);
-    g_error_free(failure);
+                                "The connection was lost: %s", reason);
     g_cancellable_cancel(self->closing);
     g_cond_broadcast(&self->changed);
-}
-
-static void fail_on_breach(VpAdbConnection *self, const char *breach)
-{
-    fail_take(self, g_error_new_literal(G_IO_ERROR, G_IO_ERROR_INVALID_DATA, breach));
 }
 
 static void post(VpAdbConnection *self, guint32 command, guint32 local_id, guint32 remote_id,
                  const void *payload, gsize size)
 {
     if (self->outbox.length >= MAX_OUTBOX)
-        fail_on_breach(self, "The device has stopped listening");
+        fail(self, "The device has stopped listening");
     if (self->failure)
         return;
     g_queue_push_tail(&self->outbox,
@@ -104,7 +97,7 @@ static void acknowledge_if_room(Channel *channel)
 static void deliver(Channel *channel, GBytes *payload)
 {
     if (count_unread(channel) > MAX_UNREAD) {
-        fail_on_breach(channel->connection, "The device ignores flow control");
+        fail(channel->connection, "The device ignores flow control");
         return;
     }
     if (channel->inbox_read >= count_unread(channel) && channel->inbox_read > 0) {
@@ -120,9 +113,9 @@ static void dispatch(VpAdbConnection *self, const VpAdbMessage *message)
 {
     Channel *channel = g_hash_table_lookup(self->channels, GUINT_TO_POINTER(message->arg1));
     if (self->terms.has_checksums && !message->checksum_matches) {
-        fail_on_breach(self, "A message arrived damaged");
+        fail(self, "A message arrived damaged");
     } else if (message->command == VP_ADB_CNXN || message->command == VP_ADB_AUTH) {
-        fail_on_breach(self, "The device's ADB daemon restarted");
+        fail(self, "The device's ADB daemon restarted");
     } else if (!channel) {
         /* The device may be accepting a stream whose opener gave up. */
         if (message->command == VP_ADB_OKAY)
@@ -143,12 +136,12 @@ static gpointer receive_messages(gpointer data)
     VpAdbConnection *self = data;
     for (;;) {
         g_auto(VpAdbMessage) message = {0};
-        GError *failure = NULL;
+        g_autoptr(GError) failure = NULL;
         gboolean received =
             vp_adb_message_read(self->wire, &message, VP_NO_DEADLINE, self->closing, &failure);
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
         if (!received) {
-            fail_take(self, failure);
+            fail(self, failure->message);
             return NULL;
         }
         dispatch(self, &message);
@@ -165,7 +158,7 @@ static gpointer send_messages(gpointer data)
             g_cond_wait(&self->changed, &self->lock);
             continue;
         }
-        GError *failure = NULL;
+        g_autoptr(GError) failure = NULL;
         g_mutex_unlock(&self->lock);
         vp_stream_write(self->wire, g_bytes_get_data(message, NULL), g_bytes_get_size(message),
                         vp_deadline_unless_stalled(VP_NO_DEADLINE), self->closing, &failure);
@@ -173,7 +166,7 @@ static gpointer send_messages(gpointer data)
         g_bytes_unref(g_queue_pop_head(&self->outbox));
         g_cond_broadcast(&self->changed);
         if (failure)
-            fail_take(self, failure);
+            fail(self, failure->message);
     }
     g_mutex_unlock(&self->lock);
     return NULL;

@@ -19,6 +19,11 @@ typedef struct {
     double silent;
 } Patience;
 
+static const Patience patiences[] = {
+    [VP_ADB_PATIENT] = {.connecting = 8, .refused = 4, .dropped = 4, .silent = 8},
+    [VP_ADB_BRIEF] = {.connecting = 2, .refused = 0.6, .dropped = 4, .silent = 2},
+};
+
 struct VpAdbDevice {
     /* One of these two. */
     VpAdbConnection *connection;
@@ -39,7 +44,8 @@ VpAdbDevice *vp_adb_device_connect_wire(VpStream *wire, const VpAdbAuth *auth, g
                                         GCancellable *cancellable, GError **error)
 {
     VpAdbTerms terms;
-    if (vp_adb_handshake(wire, auth, &terms, deadline, cancellable, error))
+    if (vp_adb_handshake(wire, auth, &terms, VP_ADB_GREETING_TIMEOUT_S, deadline, cancellable,
+                         error))
         return device_new(wire, &terms);
     vp_stream_free(wire);
     return NULL;
@@ -55,8 +61,7 @@ static VpAdbDevice *dial(const char *host, guint16 port, const VpAdbAuth *auth,
         return NULL;
     VpAdbTerms terms;
     g_autoptr(GError) failure = NULL;
-    if (vp_adb_handshake_within(wire, auth, &terms, patience->silent, deadline, cancellable,
-                                &failure))
+    if (vp_adb_handshake(wire, auth, &terms, patience->silent, deadline, cancellable, &failure))
         return device_new(g_steal_pointer(&wire), &terms);
     if (g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT) &&
         vp_deadline_check(deadline, NULL, NULL))
@@ -70,10 +75,11 @@ static VpAdbDevice *dial(const char *host, guint16 port, const VpAdbAuth *auth,
 
 /* An old adbd crashes at each disconnect, and is started again. A new one names a connection after
  * its descriptor, and hangs up on one that gets the number of another which it is still closing. */
-static VpAdbDevice *dial_until(const char *host, guint16 port, const VpAdbAuth *auth,
-                               const Patience *patience, gint64 deadline, GCancellable *cancellable,
-                               GError **error)
+VpAdbDevice *vp_adb_device_connect_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
+                                       VpAdbPatience how_long, gint64 deadline,
+                                       GCancellable *cancellable, GError **error)
 {
+    const Patience *patience = &patiences[how_long];
     gint64 first_failure = 0;
     gboolean was_dropped = FALSE;
     for (gulong pause = FIRST_PAUSE_US;; pause = MIN(2 * pause, LONGEST_PAUSE_US)) {
@@ -95,20 +101,6 @@ static VpAdbDevice *dial_until(const char *host, guint16 port, const VpAdbAuth *
         }
         g_usleep(pause);
     }
-}
-
-VpAdbDevice *vp_adb_device_connect_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
-                                       gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    static const Patience full = {.connecting = 8, .refused = 4, .dropped = 4, .silent = 8};
-    return dial_until(host, port, auth, &full, deadline, cancellable, error);
-}
-
-VpAdbDevice *vp_adb_device_try_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
-                                   gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    static const Patience brief = {.connecting = 2, .refused = 0.6, .dropped = 4, .silent = 2};
-    return dial_until(host, port, auth, &brief, deadline, cancellable, error);
 }
 
 VpAdbDevice *vp_adb_device_connect_through_server(const char *serial, gint64 deadline,

@@ -7,13 +7,16 @@
 
 typedef struct VpAdbDevice VpAdbDevice;
 
+typedef enum {
+    VP_ADB_PATIENT,
+    VP_ADB_BRIEF, /* for a caller that has another way to try */
+} VpAdbPatience;
+
 /* Waits some seconds for a daemon that is restarting. One that serves another client gives
  * G_IO_ERROR_BUSY. */
 VpAdbDevice *vp_adb_device_connect_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
-                                       gint64 deadline, GCancellable *cancellable, GError **error);
-/* Likewise but briefly, for a caller that has another way to try. */
-VpAdbDevice *vp_adb_device_try_tcp(const char *host, guint16 port, const VpAdbAuth *auth,
-                                   gint64 deadline, GCancellable *cancellable, GError **error);
+                                       VpAdbPatience how_long, gint64 deadline,
+                                       GCancellable *cancellable, GError **error);
 
 /* `wire` comes from vp_adb_usb_open() or is any other stream to a daemon. It is taken. */
 VpAdbDevice *vp_adb_device_connect_wire(VpStream *wire, const VpAdbAuth *auth, gint64 deadline,

@@ -7,7 +7,6 @@ enum {
     AUTH_SIGNATURE = 2,
     AUTH_PUBLIC_KEY = 3,
     OLDEST_MAX_PAYLOAD = 4096,
-    GREETING_TIMEOUT_S = 20,
 };
 
 typedef struct {
@@ -66,7 +65,7 @@ static gboolean answer_challenge(Handshake *self, GBytes *token, GError **error)
         return TRUE;
     if (!self->keys && !load_keys(self, error))
         return FALSE;
-    self->deadline = vp_deadline_within(self->callers_deadline, GREETING_TIMEOUT_S);
+    self->deadline = vp_deadline_within(self->callers_deadline, VP_ADB_GREETING_TIMEOUT_S);
     g_debug("The device asks for a key, having refused %u of our %u", self->keys_tried,
             self->keys->len);
     if (self->keys_tried == self->keys->len)
@@ -128,16 +127,9 @@ static gboolean converse(Handshake *self, VpAdbTerms *terms, GError **error)
     return FALSE;
 }
 
-gboolean vp_adb_handshake(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms, gint64 deadline,
-                          GCancellable *cancellable, GError **error)
-{
-    return vp_adb_handshake_within(wire, auth, terms, GREETING_TIMEOUT_S, deadline, cancellable,
-                                   error);
-}
-
-gboolean vp_adb_handshake_within(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms,
-                                 double silence_s, gint64 deadline, GCancellable *cancellable,
-                                 GError **error)
+gboolean vp_adb_handshake(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms,
+                          double silence_s, gint64 deadline, GCancellable *cancellable,
+                          GError **error)
 {
     Handshake self = {
         .wire = wire,

@@ -4,7 +4,8 @@
 #include "vp-stream.h"
 
 enum {
-    VP_ADB_APPROVAL_TIMEOUT_S = 120
+    VP_ADB_GREETING_TIMEOUT_S = 20,
+    VP_ADB_APPROVAL_TIMEOUT_S = 120,
 };
 
 typedef struct {
@@ -22,13 +23,11 @@ typedef struct {
     gboolean has_shell_v2;
 } VpAdbTerms;
 
-/* A key that is refused, or not approved in time, gives G_IO_ERROR_PERMISSION_DENIED. */
-gboolean vp_adb_handshake(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms, gint64 deadline,
-                          GCancellable *cancellable, GError **error);
-/* Likewise, with `silence_s` for the device's first answer. */
-gboolean vp_adb_handshake_within(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms,
-                                 double silence_s, gint64 deadline, GCancellable *cancellable,
-                                 GError **error);
+/* Waits `silence_s` for the device's first answer. A key that is refused, or not approved in time,
+ * gives G_IO_ERROR_PERMISSION_DENIED. */
+gboolean vp_adb_handshake(VpStream *wire, const VpAdbAuth *auth, VpAdbTerms *terms,
+                          double silence_s, gint64 deadline, GCancellable *cancellable,
+                          GError **error);
 
 /* Whether a comma-separated list of features offers the shell protocol. */
 gboolean vp_adb_features_have_shell_v2(const char *features);

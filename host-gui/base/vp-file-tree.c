@@ -13,19 +13,13 @@ typedef struct {
     GHashTable *seen;
 } Scan;
 
-const char *vp_path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static void add_file(VpFileTree *tree, char *path)
 {
     g_ptr_array_add(tree->paths, path);
-    GPtrArray *paths = g_hash_table_lookup(tree->by_name, vp_path_name(path));
+    GPtrArray *paths = g_hash_table_lookup(tree->by_name, basename(path));
     if (!paths) {
         paths = g_ptr_array_new();
-        g_hash_table_insert(tree->by_name, (gpointer)vp_path_name(path), paths);
+        g_hash_table_insert(tree->by_name, (gpointer)basename(path), paths);
     }
     g_ptr_array_add(paths, path);
 }

@@ -12,7 +12,5 @@ typedef struct {
 VpFileTree *vp_file_tree_scan(const char *const *folders, GCancellable *cancellable);
 void vp_file_tree_free(VpFileTree *tree);
 
-/* The part after the last slash, in place. */
-const char *vp_path_name(const char *path);
 /* Whether a regular file starts with these bytes. */
 gboolean vp_file_starts_with(const char *path, const char *start);

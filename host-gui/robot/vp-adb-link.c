@@ -1,6 +1,5 @@
 #include "vp-adb-link.h"
 
-#include "vp-adb-device.h"
 #include "vp-adb-server.h"
 #include "vp-adb-usb.h"
 #include "vp-paths.h"
@@ -79,8 +78,9 @@ static char *find_tcp_remedy(const VpAddress *address, const GError *failure)
 }
 
 /* The robot's daemon takes one client, so a server that holds it is the way in. */
-static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth, gboolean briefly,
-                                gint64 deadline, GCancellable *cancellable, GError **error)
+static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth,
+                                VpAdbPatience patience, gint64 deadline, GCancellable *cancellable,
+                                GError **error)
 {
     guint16 port = address->port ? address->port : DEFAULT_PORT;
     g_autofree char *serial = vp_adb_server_find_tcp(address->host, port, deadline, cancellable);
@@ -88,8 +88,8 @@ static VpAdbDevice *connect_tcp(const VpAddress *address, const VpAdbAuth *auth,
         return vp_adb_device_connect_through_server(serial, deadline, cancellable, error);
 
     g_autoptr(GError) failure = NULL;
-    VpAdbDevice *device = (briefly ? vp_adb_device_try_tcp : vp_adb_device_connect_tcp)(
-        address->host, port, auth, deadline, cancellable, &failure);
+    VpAdbDevice *device = vp_adb_device_connect_tcp(address->host, port, auth, patience, deadline,
+                                                    cancellable, &failure);
     if (!device) {
         g_autofree char *remedy = find_tcp_remedy(address, failure);
         propagate_with_remedy(error, failure, remedy);
@@ -167,8 +167,8 @@ static VpAdbDevice *connect_usb(const VpAddress *address, const VpAdbAuth *auth,
     return NULL;
 }
 
-static VpLink *connect_link(const VpAddress *address, const VpConnectOptions *options,
-                            gboolean briefly, gint64 deadline, GCancellable *cancellable,
+VpLink *vp_adb_link_connect(const VpAddress *address, const VpConnectOptions *options,
+                            VpAdbPatience patience, gint64 deadline, GCancellable *cancellable,
                             GError **error)
 {
     static const VpLinkClass class = {adb_run, adb_push, adb_pull, adb_free};
@@ -176,22 +176,10 @@ static VpLink *connect_link(const VpAddress *address, const VpConnectOptions *op
     const VpAdbAuth auth = {key_file, report_awaiting_approval, (gpointer)options};
     VpAdbDevice *device = address->kind == VP_ADDRESS_USB
                               ? connect_usb(address, &auth, deadline, cancellable, error)
-                              : connect_tcp(address, &auth, briefly, deadline, cancellable, error);
+                              : connect_tcp(address, &auth, patience, deadline, cancellable, error);
     if (!device)
         return NULL;
     AdbLink *self = g_new(AdbLink, 1);
     *self = (AdbLink){{&class}, device};
     return &self->link;
-}
-
-VpLink *vp_adb_link_connect(const VpAddress *address, const VpConnectOptions *options,
-                            gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    return connect_link(address, options, FALSE, deadline, cancellable, error);
-}
-
-VpLink *vp_adb_link_try(const VpAddress *address, const VpConnectOptions *options, gint64 deadline,
-                        GCancellable *cancellable, GError **error)
-{
-    return connect_link(address, options, TRUE, deadline, cancellable, error);
 }

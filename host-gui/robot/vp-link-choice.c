@@ -33,9 +33,9 @@ static VpLink *connect_either(const VpAddress *address, const VpConnectOptions *
                               gint64 deadline, GCancellable *cancellable, GError **error)
 {
     g_autoptr(GError) at_first = NULL, by_ssh = NULL, by_adb = NULL;
-    VpLink *link = options->ssh_key_file
-                       ? NULL
-                       : vp_adb_link_try(address, options, deadline, cancellable, &at_first);
+    VpLink *link = options->ssh_key_file ? NULL
+                                         : vp_adb_link_connect(address, options, VP_ADB_BRIEF,
+                                                               deadline, cancellable, &at_first);
     if (link || g_cancellable_set_error_if_cancelled(cancellable, error))
         return link;
     g_debug("Trying SSH, since %s", at_first ? "ADB failed" : "there is a key file");
@@ -45,7 +45,8 @@ static VpLink *connect_either(const VpAddress *address, const VpConnectOptions *
     if (at_first && is_denial(at_first))
         by_adb = g_steal_pointer(&at_first);
     else
-        link = vp_adb_link_connect(address, options, deadline, cancellable, &by_adb);
+        link =
+            vp_adb_link_connect(address, options, VP_ADB_PATIENT, deadline, cancellable, &by_adb);
     if (!link && !g_cancellable_set_error_if_cancelled(cancellable, error))
         fail_on_both(error, by_adb, by_ssh);
     return link;
@@ -57,7 +58,7 @@ VpLink *vp_link_connect(const char *text, const VpAddress *address, const VpConn
     if (address->kind == VP_ADDRESS_LOCAL)
         return vp_shell_link_new_local();
     if (!vp_address_may_use_ssh(address))
-        return vp_adb_link_connect(address, given, deadline, cancellable, error);
+        return vp_adb_link_connect(address, given, VP_ADB_PATIENT, deadline, cancellable, error);
 
     g_autofree char *remembered_key = recall_key_file(text);
     VpConnectOptions options = *given;

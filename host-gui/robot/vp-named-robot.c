@@ -1,6 +1,7 @@
 #include "vp-named-robot.h"
 
 #include "vp-address.h"
+#include "vp-robot.h"
 #include "vp-text-file.h"
 
 /* Without the spaces around it, also those that a web page or a spreadsheet adds. */
@@ -12,18 +13,12 @@ static char *take_address(const char *line)
     return *g_strstrip(text->str) ? g_strdup(text->str) : NULL;
 }
 
-static gboolean check_address(const char *text, GError **error)
-{
-    g_autoptr(VpAddress) address = vp_address_parse(text, error);
-    return address != NULL;
-}
-
 char *vp_named_robot_in_environment(GError **error)
 {
     /* It may have been filled from the file, blank lines and all. */
     g_autofree char *value = g_strchug(g_strdup(g_getenv(VP_ADDRESS_VARIABLE) ?: ""));
     g_autofree char *address = take_address(value);
-    if (!address || check_address(address, error))
+    if (!address || vp_robot_check_address(address, error))
         return g_steal_pointer(&address);
     g_prefix_error(error, VP_ADDRESS_VARIABLE ": ");
     return NULL;
@@ -39,7 +34,7 @@ char *vp_named_robot_in_file(GError **error)
         g_autofree char *address = take_address(file.lines->pdata[i]);
         if (!address)
             continue;
-        if (check_address(address, error))
+        if (vp_robot_check_address(address, error))
             return g_steal_pointer(&address);
         g_prefix_error(error, VP_ADDRESS_FILE ", line %u: ", i + 1);
         return NULL;

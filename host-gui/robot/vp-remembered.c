@@ -2,9 +2,9 @@
  * a URI because of the brackets of an IPv6 address. */
 #include "vp-remembered.h"
 
-#include "vp-address.h"
 #include "vp-discovery.h"
 #include "vp-ini.h"
+#include "vp-robot.h"
 
 #define KEY_FILE "ssh-key-file"
 
@@ -20,8 +20,7 @@ static const char *judge(const char *group, const char *key, const char *value, 
 {
     if (!key) {
         g_autofree char *text = g_uri_unescape_string(group, NULL);
-        g_autoptr(VpAddress) address = text ? vp_address_parse(text, NULL) : NULL;
-        return address ? NULL : "is not a robot's address";
+        return text && vp_robot_check_address(text, NULL) ? NULL : "is not a robot's address";
     }
     if (!g_str_equal(key, KEY_FILE))
         return "is not " KEY_FILE "=PATH, the only key that a robot has";
@@ -73,8 +72,7 @@ char *vp_remembered_get_key_file(const char *address)
 
 gboolean vp_discovery_remember(const char *address, const char *ssh_key_file, GError **error)
 {
-    g_autoptr(VpAddress) parsed = vp_address_parse(address, error);
-    if (!parsed)
+    if (!vp_robot_check_address(address, error))
         return FALSE;
     g_autoptr(VpIni) robots = load();
     g_autoptr(GFile) key = ssh_key_file ? g_file_new_for_path(ssh_key_file) : NULL;

@@ -1,6 +1,7 @@
 #include "vp-cfi.h"
 
 #include "vp-fde-index.h"
+#include "vp-machine.h"
 
 #include <dwarf.h>
 #include <stdlib.h>
@@ -70,21 +71,6 @@ gboolean vp_cfi_function(VpCfi *cfi, guint64 elf_vaddr, guint64 *start, guint64 
     *start = entry->start + shift;
     *end = entry->end + shift;
     return TRUE;
-}
-
-/* A bit for each DWARF register number. */
-static guint32 callee_saved(enum vp_arch arch)
-{
-    switch (arch) {
-    case VP_ARCH_ARM:
-        return 0x00000ff0; /* r4 to r11 */
-    case VP_ARCH_AARCH64:
-        return 0x3ff80000; /* x19 to x29 */
-    case VP_ARCH_X86_64:
-        return 0x0000f048; /* rbx, rbp, r12 to r15 */
-    default:
-        return 0;
-    }
 }
 
 static gboolean is_register_plus_offset(const Dwarf_Op *op, unsigned *reg, gint64 *offset)
@@ -161,7 +147,7 @@ static gboolean reduce(Dwarf_Frame *frame, enum vp_arch arch, struct vp_rule *ru
         vp_rule_place(rule, VP_RULE_RETURN, VP_PLACE_IN_REGISTER, (unsigned)return_reg, 0);
 
     /* It also says "undefined" of some that were never mentioned, such as rbx and r9. */
-    guint32 saved = callee_saved(arch);
+    guint32 saved = vp_machine_of(arch) ? vp_machine_of(arch)->callee_saved : 0;
     for (int reg = 0; reg < VP_REG_COUNT; reg++) {
         if ((saved >> reg & 1) && dwarf_frame_register(frame, reg, storage, &ops, &count) == 0 &&
             count)

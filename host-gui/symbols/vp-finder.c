@@ -2,7 +2,6 @@
 
 #include "vp-binary-cache.h"
 #include "vp-debuginfod.h"
-#include "vp-file-tree.h"
 #include "vp-identity.h"
 #include "vp-image-private.h"
 #include "vp-symbol-folders.h"
@@ -223,7 +222,7 @@ static void try_unverified(Search *search)
 
 static void try_likely_names(Search *search)
 {
-    const char *name = vp_path_name(search->path);
+    const char *name = basename(search->path);
     for (const char *const *root = roots_of(search); *root; root++) {
         static const char *const endings[] = {"", ".full"};
         for (gsize i = 0; i < G_N_ELEMENTS(endings); i++) {
@@ -276,8 +275,8 @@ static void try_named(Search *search, const char *name)
 
 static void try_whole_folders(Search *search)
 {
-    g_autofree char *full = g_strconcat(vp_path_name(search->path), ".full", NULL);
-    try_named(search, vp_path_name(search->path));
+    g_autofree char *full = g_strconcat(basename(search->path), ".full", NULL);
+    try_named(search, basename(search->path));
     try_named(search, full);
     try_named(search, search->debuglink);
     if (!is_over(search) && is_identified(search))

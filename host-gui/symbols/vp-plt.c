@@ -1,5 +1,6 @@
 #include "vp-plt.h"
 
+#include "vp-arm-forms.h"
 #include "vp-ranges.h"
 
 /* Each decoder is at an instruction. If a stub starts there, it consumes the stub and gives the
@@ -47,9 +48,7 @@ static guint64 decode_aarch64(struct vp_reader *code, VpPltStub *stub)
 
 static guint32 arm_immediate(guint32 instruction)
 {
-    guint32 value = instruction & 0xff;
-    guint32 rotation = (instruction >> 8 & 0xf) * 2;
-    return value >> rotation | value << ((32 - rotation) % 32);
+    return vp_rotate_right(instruction & 0xff, 2 * vp_bits(instruction, 11, 8));
 }
 
 static guint64 decode_arm(struct vp_reader *code, VpPltStub *stub)

@@ -154,7 +154,7 @@ static void find_by_suffix(VpSourceFinder *finder, const char *path, gboolean cl
     if (!finder->tree)
         finder->tree = vp_file_tree_scan((const char *const *)finder->folders, cancellable);
     const GPtrArray *all =
-        finder->tree ? g_hash_table_lookup(finder->tree->by_name, vp_path_name(path)) : NULL;
+        finder->tree ? g_hash_table_lookup(finder->tree->by_name, basename(path)) : NULL;
     g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
     gsize longest = 0;
     for (guint i = 0; all && i < all->len; i++) {

@@ -25,8 +25,8 @@ static guint count_approvals_to_connect(const VpTestServer *adbd)
     guint approvals = 0;
     const VpAdbAuth auth = {vp_test_path("own/adbkey"), count_call, &approvals};
     g_autoptr(GError) error = NULL;
-    g_autoptr(VpAdbDevice) device =
-        vp_adb_device_connect_tcp("127.0.0.1", port_of(adbd), &auth, VP_NO_DEADLINE, NULL, &error);
+    g_autoptr(VpAdbDevice) device = vp_adb_device_connect_tcp(
+        "127.0.0.1", port_of(adbd), &auth, VP_ADB_PATIENT, VP_NO_DEADLINE, NULL, &error);
     g_assert_no_error(error);
     return approvals;
 }
@@ -72,8 +72,8 @@ static void test_cancel_awaiting_approval(void)
     g_autoptr(GCancellable) cancellable = g_cancellable_new();
     const VpAdbAuth auth = {vp_test_path("key"), (GDestroyNotify)g_cancellable_cancel, cancellable};
     g_autoptr(GError) error = NULL;
-    vp_adb_device_connect_tcp("127.0.0.1", port_of(adbd), &auth, VP_NO_DEADLINE, cancellable,
-                              &error);
+    vp_adb_device_connect_tcp("127.0.0.1", port_of(adbd), &auth, VP_ADB_PATIENT, VP_NO_DEADLINE,
+                              cancellable, &error);
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 }
 
@@ -81,7 +81,7 @@ static void test_command_length(void)
 {
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
     g_autoptr(VpAdbDevice) device = vp_adb_device_connect_tcp(
-        "127.0.0.1", port_of(adbd), &(VpAdbAuth){0}, VP_NO_DEADLINE, NULL, NULL);
+        "127.0.0.1", port_of(adbd), &(VpAdbAuth){0}, VP_ADB_PATIENT, VP_NO_DEADLINE, NULL, NULL);
     gsize longest = 4096 - sizeof "exec:";
     g_autofree char *command = g_strnfill(longest + 1, '#');
     g_autoptr(GError) error = NULL;
@@ -173,9 +173,9 @@ static Actor actor_make(const char *banner)
 static void actor_connect(Actor *actor, GError **error)
 {
     actor->listener = vp_test_listener_new(act, actor);
-    actor->device =
-        vp_adb_device_connect_tcp("127.0.0.1", vp_test_listener_get_port(actor->listener),
-                                  &(VpAdbAuth){vp_test_path("key")}, VP_NO_DEADLINE, NULL, error);
+    actor->device = vp_adb_device_connect_tcp(
+        "127.0.0.1", vp_test_listener_get_port(actor->listener), &(VpAdbAuth){vp_test_path("key")},
+        VP_ADB_PATIENT, VP_NO_DEADLINE, NULL, error);
 }
 
 static void check_greeting_refused(Actor *actor, const char *reason)

@@ -117,7 +117,8 @@ static gboolean read_messages(struct vp_reader input, GError **error)
     g_autoptr(VpStream) wire = peer_new(vp_reader_make(bytes.bytes, bytes.size));
     g_autofree char *key = g_build_filename(g_get_user_cache_dir(), "adbkey", NULL);
     VpAdbTerms terms;
-    if (!vp_adb_handshake(wire, &(VpAdbAuth){key}, &terms, VP_NO_DEADLINE, NULL, error))
+    if (!vp_adb_handshake(wire, &(VpAdbAuth){key}, &terms, VP_ADB_GREETING_TIMEOUT_S,
+                          VP_NO_DEADLINE, NULL, error))
         return FALSE;
     ((Peer *)wire)->turn = g_async_queue_new();
     VpAdbConnection *connection = vp_adb_connection_new(g_steal_pointer(&wire), &terms);

@@ -15,8 +15,11 @@ VpLink *connect_link(const char *text, const VpConnectOptions *options)
     g_autoptr(GError) error = NULL;
     g_autoptr(VpAddress) address = vp_address_parse(text, &error);
     g_assert_no_error(error);
-    VpLink *link = (address->kind == VP_ADDRESS_SSH ? vp_ssh_link_connect : vp_adb_link_connect)(
-        address, options ? options : &defaults, VP_NO_DEADLINE, NULL, &error);
+    options = options ?: &defaults;
+    VpLink *link =
+        address->kind == VP_ADDRESS_SSH
+            ? vp_ssh_link_connect(address, options, VP_NO_DEADLINE, NULL, &error)
+            : vp_adb_link_connect(address, options, VP_ADB_PATIENT, VP_NO_DEADLINE, NULL, &error);
     g_assert_no_error(error);
     return link;
 }

@@ -19,7 +19,7 @@ static VpLink *try_to_connect(void)
 {
     g_autoptr(GError) error = NULL;
     VpLink *link = vp_adb_link_connect(&(VpAddress){VP_ADDRESS_USB}, &(VpConnectOptions){0},
-                                       VP_NO_DEADLINE, NULL, &error);
+                                       VP_ADB_PATIENT, VP_NO_DEADLINE, NULL, &error);
     if (!link)
         puts(error->message);
     return link;
