@@ -1,3 +1,9 @@
+/* An address lies in a function and in a chain of calls inlined into it, and each is a frame. The
+ * line table tells only the innermost frame's line. Each other has that of the call inside it:
+ *
+ *     subprogram main                                main   line 40
+ *       inlined_subroutine step, call_line 40        step   line 12
+ *         inlined_subroutine clamp, call_line 12     clamp  the table's line */
 #include "vp-alias.h"
 #include "vp-dwarf-private.h"
 #include "vp-libdw.h"

@@ -1,7 +1,13 @@
 /* Follows every path through ARM or Thumb code from one instruction, tracking the frame.
  *
  * Nothing says whether a call returns, so the code after calls is explored last, a stretch at a
- * time, and a stretch that contradicts what is known is taken back. */
+ * time, and a stretch that contradicts what is known is taken back. In
+ *
+ *     f:  push {r4, lr}; cbz r0, 1f; pop {r4, pc}
+ *     1:  bl abort
+ *     g:  push {r4, lr}
+ *
+ * the stretch after the call saves an lr that the call has destroyed, so it is no part of f. */
 #pragma once
 
 #include "vp-arm-state.h"

@@ -1,5 +1,13 @@
 /* ARM's registers and saved stack slots, in terms of what the registers held at a starting point.
- */
+ * With SP for the starting sp, a run from a function's entry gives the rule at each instruction:
+ *
+ *     push {r4, lr}     sp = SP - 8, and r4 and lr are saved at SP - 8 and SP - 4
+ *     sub sp, #8        sp = SP - 16, so the CFA is now sp + 16
+ *
+ * A run from anywhere to a return gives the rule at its start:
+ *
+ *     add sp, #8        sp = SP + 8
+ *     pop {r4, pc}      pc = [SP + 12] and sp = SP + 16, so the CFA was sp + 16 */
 #pragma once
 
 #include "vp-arm-insn.h"

@@ -1,3 +1,5 @@
+/* An entry is a program that undoes a frame on a virtual sp. Run on offsets in place of values, it
+ * gives a rule: 01 a8 b0 says "add 8; pop {r4, lr}; finish", so the CFA is sp + 16. */
 #include "vp-exidx.h"
 
 #include "vp-arm-forms.h"

@@ -1,3 +1,12 @@
+/* A step takes the rule at pc, finds the caller with it, checks that, and enters it. After
+ *
+ *     push {r4, lr}; sub sp, #8
+ *
+ * the rule puts the CFA, which is the caller's sp, at sp + 16, the return address 4 below it and r4
+ * 8 below. That address counts only if a call comes before it. If none does, a table's rule is
+ * overruled by the code's; else the walk ends, with a reason. docs/unwinding.md lists those.
+ *
+ * follow_plain_rules() takes the same steps faster, through frames that were met before. */
 #include "vp-walk-private.h"
 
 _Static_assert(VP_WALK_AFTER_CALL == 1, "the flag is also the step back into the call");
