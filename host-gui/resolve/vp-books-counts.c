@@ -1,4 +1,8 @@
-/* An event's count says nothing of threads. This shares it out among their entries. */
+/* An event's count says nothing of threads. This shares it out among their entries.
+ *
+ * Of a count of 1000, two threads have sampled 600 and 300. In an ordinary stretch the gap goes
+ * with the samples, which makes 667 and 333. After a mishap it goes to whoever has less than their
+ * CPU time usually yields: if that is 600 and 400, all to the second. */
 #include "vp-books-due.h"
 
 #include <math.h>

@@ -1,3 +1,6 @@
+/* What is due is a range, as a clock cannot interrupt all of a thread's CPU time. One that looks
+ * everywhere owes 0.9 to 1 s for a thread that ran for 1 s and was switched 400 times. With `:u`
+ * the range narrows to the share of user code, which the samples or the kernel's ticks tell. */
 #include "vp-books-due.h"
 
 #include <math.h>

@@ -1,4 +1,8 @@
-/* One event's samples, posted to the kernel's accounts. Costs are in the event's unit. */
+/* One event's samples, posted to the kernel's accounts. Costs are in the event's unit.
+ *
+ * The books are a table. A line is a thread, a process's rest or the ended processes; a stretch is
+ * the time between two readings of the accounts; an entry is where they cross. A sample goes to its
+ * thread's entry, else to its process's, else to the ended processes'. See docs/balance.md. */
 #pragma once
 
 #include "vp-accounts.h"
