@@ -143,7 +143,7 @@ static void test_cancelled_export_leaves_nothing(void)
     }
 }
 
-static void note_fraction(double fraction, gpointer fractions)
+static void note_fraction(double fraction, const char *awaited, gpointer fractions)
 {
     g_array_append_val((GArray *)fractions, fraction);
 }
