@@ -33,13 +33,13 @@ struct vp_record_request {
     vp_words command; /* in place of processes or the whole system */
 };
 
-/* How the window keeps and shows an option. A number without a step is a check button, which stands
- * for the option's largest value. */
+/* How the window keeps and shows an option. A list is a text with commas. A count without a step is
+ * a check button, which stands for the option's largest value. */
 struct vp_option_setting {
     const char *key;   /* NULL if the window lacks the option */
     const char *label; /* NULL if the record bar has a widget of its own for it */
     const char *tooltip, *warning;
-    const char *initial; /* where that is not the option's usual value */
+    const char *initial; /* of a number, where that is not the option's usual value */
     unsigned least, most, step;
     bool adds_data; /* it goes under "Include", not under "Sampling" */
 };

@@ -11,39 +11,22 @@
 #include <unistd.h>
 
 #define DEFAULT_PROCESS "vic-engine"
-#define DEFAULT_SECONDS 10
+#define DEFAULT_SECONDS "10"
 
-enum {
-    HIGHEST_FREQUENCY = 1000000,
-    SMALLEST_STACK_COPY = 8,
-    LARGEST_STACK_COPY = 65528,
-};
+/* By the option's kind. */
+typedef union {
+    gboolean flag;
+    char *text;
+    GStrv list;
+} Given;
 
 static struct {
-    GStrv processes, events;
-    char *duration, *frequency, *period, *stack_size, *cpu_ceiling, *binary_cache, *output;
-    gboolean all, wait, off_cpu, raw_stacks, keep_cores_online, no_collect, report;
+    Given rows[VP_OPTION_COUNT];
+    char *binary_cache, *output;
+    gboolean no_collect, report;
 } given;
 
 static const GOptionEntry entries[] = {
-    VP_OPTION_LIST("process", 'p', &given.processes, "NAME|PID,…",
-                   "The processes; by default " DEFAULT_PROCESS),
-    VP_OPTION_FLAG("all", 'a', &given.all, "The whole system"),
-    VP_OPTION_FLAG("wait", 0, &given.wait, "Wait for the process to start, and follow restarts"),
-    VP_OPTION_TEXT("duration", 'd', &given.duration, "SECONDS",
-                   "By default 10, or until a command ends; 0 is until Ctrl-C"),
-    VP_OPTION_TEXT("frequency", 'f', &given.frequency, "HZ", "Samples a second; by default 4000"),
-    VP_OPTION_TEXT("period", 'c', &given.period, "COUNT", "Sample once in so many events instead"),
-    VP_OPTION_LIST("event", 'e', &given.events, "EVENT,…",
-                   "As perf spells it; by default auto:u, the cycles or the clock"),
-    VP_OPTION_FLAG("off-cpu", 0, &given.off_cpu, "Also record where threads wait"),
-    VP_OPTION_TEXT("stack-size", 0, &given.stack_size, "BYTES",
-                   "A fixed stack copy; by default it grows as needed"),
-    VP_OPTION_FLAG("raw-stacks", 0, &given.raw_stacks, "Walk all stacks on this computer"),
-    VP_OPTION_FLAG("keep-cores-online", 0, &given.keep_cores_online,
-                   "Override thermal control meanwhile; the robot may get hot"),
-    VP_OPTION_TEXT("cpu-ceiling", 0, &given.cpu_ceiling, "PERCENT",
-                   "Of one core; past it the recorder lowers its rate"),
     VP_OPTION_FLAG("no-collect", 0, &given.no_collect, "Pull no binaries from the robot"),
     VP_OPTION_TEXT("binary-cache", 0, &given.binary_cache, "DIR",
                    "Also lay out the binaries here, by their paths on the robot"),
@@ -52,6 +35,21 @@ static const GOptionEntry entries[] = {
                    "In any format of 'export'; by default profile.vprof"),
     {0},
 };
+
+static void add_table_options(GOptionContext *context)
+{
+    static char helps[VP_OPTION_COUNT][VP_OPTION_HELP_SIZE];
+    for (int row = 0; row < VP_OPTION_COUNT; row++) {
+        const struct vp_option *option = &VP_OPTIONS[row];
+        GOptionEntry entry = VP_OPTION_TEXT(option->name, option->letter, &given.rows[row],
+                                            option->value, vp_option_help(option, helps[row]));
+        entry.arg = option->kind == VP_IS_FLAG   ? G_OPTION_ARG_NONE
+                    : option->kind == VP_IS_LIST ? G_OPTION_ARG_FILENAME_ARRAY
+                                                 : entry.arg;
+        if (!option->recorder_only)
+            g_option_context_add_main_entries(context, (GOptionEntry[]){entry, {0}}, NULL);
+    }
+}
 
 /* An option's value, else the variable's, else NULL; and which it was, for messages. */
 static const char *or_variable(const char *value, const char **name, const char *variable)
@@ -63,63 +61,72 @@ static const char *or_variable(const char *value, const char **name, const char 
     return from_variable;
 }
 
-static gboolean choose_target(VpRecordOptions *options, GError **error)
+/* `name` is how it was given, for messages. */
+static gboolean take(VpRecordOptions *options, int row, Given value, const char *name,
+                     GError **error)
 {
-    if ((given.processes != NULL) + given.all + (options->command != NULL) > 1)
-        return vp_usage_error(error, "Choose one of -p, -a and a command");
-    if (options->command && !options->command[0])
-        return vp_usage_error(error, "A command is missing after --");
-    if (given.wait && (given.all || options->command))
-        return vp_usage_error(error, "--wait goes with a process's name");
-    if (!given.all && !options->command) {
-        const char *unused, *name = or_variable(NULL, &unused, "ANKI_PROFILE_PROCNAME");
-        char *usual[] = {(char *)(name ? name : DEFAULT_PROCESS), NULL};
-        options->processes = vp_options_split(given.processes ? given.processes : usual, ",");
-        if (g_strv_contains((const char *const *)options->processes, ""))
-            return vp_usage_error(error, "-p has an empty name");
+    const struct vp_option *option = &VP_OPTIONS[row];
+    void *field = vp_option_field(option, &options->job.request);
+    switch (option->kind) {
+    case VP_IS_COUNT:
+        return vp_options_integer(name, value.text, option->least, option->most, field, error);
+    case VP_IS_SECONDS:
+        return vp_options_number(name, value.text, field, error);
+    case VP_IS_FLAG:
+        *(bool *)field = value.flag;
+        break;
+    case VP_IS_TEXT:
+        *(char **)field = value.text;
+        break;
+    case VP_IS_LIST:
+        *(GStrv *)field = options->lists[row] = vp_options_split(value.list, ",");
     }
-    VpRecordRequest *request = &options->job.request;
-    request->processes = (const char *const *)options->processes;
-    request->command = (const char *const *)options->command;
-    request->whole_system = given.all;
-    request->wait = given.wait;
     return TRUE;
 }
 
-static gboolean choose_duration(VpRecordRequest *request, GError **error)
+static gboolean take_given(VpRecordOptions *options, GError **error)
 {
-    const char *name = "-d";
-    const char *text = request->command
-                           ? given.duration
-                           : or_variable(given.duration, &name, "ANKI_PROFILE_DURATION");
-    request->duration_s = request->command ? 0 : DEFAULT_SECONDS;
-    return vp_options_number(name, text, &request->duration_s, error);
+    for (int row = 0; row < VP_OPTION_COUNT; row++) {
+        const struct vp_option *option = &VP_OPTIONS[row];
+        g_autofree char *name = option->letter ? g_strdup_printf("-%c", option->letter)
+                                               : g_strconcat("--", option->name, NULL);
+        if (!take(options, row, given.rows[row], name, error))
+            return FALSE;
+    }
+    return TRUE;
 }
 
-static gboolean choose_sampling(VpRecordOptions *options, GError **error)
+/* For an option that was not given: from Anki's variable, else `usual`, which may be NULL. */
+static gboolean take_default(VpRecordOptions *options, int row, const char *variable,
+                             const char *usual, GError **error)
 {
-    if (given.frequency && given.period)
+    char *text = (char *)(or_variable(NULL, &variable, variable) ?: usual);
+    Given value = VP_OPTIONS[row].kind == VP_IS_LIST ? (Given){.list = (char *[]){text, NULL}}
+                                                     : (Given){.text = text};
+    return given.rows[row].text || take(options, row, value, variable, error);
+}
+
+static gboolean complete_request(VpRecordOptions *options, GError **error)
+{
+    VpRecordRequest *request = &options->job.request;
+    request->command = (vp_words)options->command;
+    gboolean by_name = !request->whole_system && !request->command;
+    if ((request->processes != NULL) + request->whole_system + (request->command != NULL) > 1)
+        return vp_usage_error(error, "Choose one of -p, -a and a command");
+    if (request->command && !request->command[0])
+        return vp_usage_error(error, "A command is missing after --");
+    if (request->wait && !by_name)
+        return vp_usage_error(error, "--wait goes with a process's name");
+    if (request->frequency_hz && request->period)
         return vp_usage_error(error, "Choose one of -f and -c");
-    VpRecordRequest *request = &options->job.request;
-    const char *name = "-f";
-    const char *frequency_text =
-        given.period ? NULL : or_variable(given.frequency, &name, "ANKI_PROFILE_FREQUENCY");
-    guint64 frequency = 0, stack_size = 0, cpu_ceiling = 0;
-    if (!vp_options_integer(name, frequency_text, 1, HIGHEST_FREQUENCY, &frequency, error) ||
-        !vp_options_integer("-c", given.period, 1, G_MAXUINT32, &request->period, error) ||
-        !vp_options_integer("--stack-size", given.stack_size, SMALLEST_STACK_COPY,
-                            LARGEST_STACK_COPY, &stack_size, error) ||
-        !vp_options_integer("--cpu-ceiling", given.cpu_ceiling, 1, 100, &cpu_ceiling, error))
-        return FALSE;
-    options->events = vp_options_split(given.events, ",");
-    request->events = (const char *const *)options->events;
-    request->frequency_hz = frequency;
-    request->stack_size = stack_size;
-    request->cpu_ceiling_percent = cpu_ceiling;
-    request->off_cpu = given.off_cpu;
-    request->raw_stacks = given.raw_stacks;
-    request->keep_cores_online = given.keep_cores_online;
-    return TRUE;
+    if (by_name &&
+        take_default(options, VP_ROW_processes, "ANKI_PROFILE_PROCNAME", DEFAULT_PROCESS, error) &&
+        g_strv_contains(request->processes, ""))
+        return vp_usage_error(error, "-p has an empty name");
+    return (request->command || take_default(options, VP_ROW_duration_s, "ANKI_PROFILE_DURATION",
+                                             DEFAULT_SECONDS, error)) &&
+           (request->period ||
+            take_default(options, VP_ROW_frequency_hz, "ANKI_PROFILE_FREQUENCY", NULL, error));
 }
 
 static gboolean choose_output(VpRecordOptions *options, GError **error)
@@ -157,8 +164,12 @@ gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **
     g_autoptr(GOptionContext) context = vp_options_new(
         "[-- COMMAND…]",
         "Records processes, the whole system, or a command that it launches on the robot.\n"
-        "Ctrl-C stops early and keeps the recording.",
-        entries);
+        "By default it records " DEFAULT_PROCESS " for " DEFAULT_SECONDS
+        " s, and a command until that ends.\n"
+        "-p takes names with commas between them. Ctrl-C stops early and keeps the recording.",
+        NULL);
+    add_table_options(context);
+    g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_description(
         context, VP_OLD_SPELLINGS_HELP
         "\nANKI_PROFILE_PROCNAME, _DURATION, _FREQUENCY, _SYMBOLCACHE and _BINARYCACHE give\n"
@@ -177,15 +188,14 @@ gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **
                               "'%s' was not expected. Name a process with -p, or put -- "
                               "before a command to launch",
                               ours[1]);
-    return choose_target(options, error) && choose_duration(&options->job.request, error) &&
-           choose_sampling(options, error) && choose_output(options, error) &&
-           choose_folders(options, error);
+    return take_given(options, error) && complete_request(options, error) &&
+           choose_output(options, error) && choose_folders(options, error);
 }
 
 void vp_record_options_clear(VpRecordOptions *options)
 {
-    g_strfreev(options->processes);
-    g_strfreev(options->events);
+    for (int row = 0; row < VP_OPTION_COUNT; row++)
+        g_strfreev(options->lists[row]);
     g_strfreev(options->command);
     g_strfreev(options->symbol_folders);
     g_free(options->cmdline);

@@ -10,7 +10,7 @@ typedef struct {
     const VpExportFormat *format;
     gboolean report;
 
-    GStrv processes, events, command, symbol_folders;
+    GStrv lists[VP_OPTION_COUNT], command, symbol_folders;
     char *cmdline;
 } VpRecordOptions;
 

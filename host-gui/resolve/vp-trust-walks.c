@@ -1,13 +1,11 @@
 /* The trust report on stacks: how many are whole, and why the others stop. */
 #include "vp-trust-private.h"
 
+#include "vp-option-table.h"
 #include "vp-percent.h"
 
 #define GOOD_WHOLE_SHARE 0.99
-
-enum {
-    LARGEST_STACK_COPY = 65528 /* the kernel's limit */
-};
+#define LARGEST_COPY G_STRINGIFY(VP_MAX_STACK_SIZE)
 
 static const struct {
     const char *code;
@@ -31,7 +29,7 @@ static const struct {
     [VP_WALK_BAD_RETURN] = {"bad-return", "the return address follows no fitting call",
                             VP_SYMBOLS_ADVICE, VP_REMEDY_ADD_SYMBOLS},
     [VP_WALK_COPY_TOO_SMALL] = {"copy-too-small", "the stack is deeper than the part copied",
-                                "Record with the largest copy (--stack-size 65528).",
+                                "Record with the largest copy (--stack-size " LARGEST_COPY ").",
                                 VP_REMEDY_LARGER_STACKS},
     [VP_WALK_UNTOUCHED_PAGE] = {"untouched-page",
                                 "the kernel's copy stops at a stack page that was never written",
@@ -66,7 +64,7 @@ static Advice advice_for(const VpProfile *profile, const VpTrustEnding *ending)
     Advice advice = {ENDS[ending->end].advice, ENDS[ending->end].remedy};
     guint64 size = 0;
     vp_profile_get_info_number(profile, "stack_size", &size);
-    if (ending->end == VP_WALK_COPY_TOO_SMALL && size >= LARGEST_STACK_COPY)
+    if (ending->end == VP_WALK_COPY_TOO_SMALL && size >= VP_MAX_STACK_SIZE)
         return (Advice){"The copy had reached the kernel's limit of 64 KiB. Stacks deeper "
                         "than that keep only their innermost frames."};
     if (ending->end == VP_WALK_NO_CODE && binary->kind == VP_BINARY_ANONYMOUS)

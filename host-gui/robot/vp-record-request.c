@@ -1,47 +1,40 @@
 #include "vp-record-request.h"
 
-static void add_each(GPtrArray *args, const char *prefix, const char *const *values)
+/* A value is joined to its option, so that it cannot be taken for one. */
+static void add(GStrvBuilder *args, const struct vp_option *option, const char *value)
 {
-    for (; values && *values; values++)
-        g_ptr_array_add(args, g_strconcat(prefix, *values, NULL));
+    g_autofree char *arg = g_strconcat("--", option->name, value ? "=" : NULL, value, NULL);
+    g_strv_builder_add(args, arg);
 }
 
-static void add_flag(GPtrArray *args, const char *flag, gboolean wanted)
+static void add_if_set(GStrvBuilder *args, const struct vp_option *option, const void *field)
 {
-    if (wanted)
-        g_ptr_array_add(args, g_strdup(flag));
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    if (option->kind == VP_IS_FLAG && *(const bool *)field) {
+        add(args, option, NULL);
+    } else if (option->kind == VP_IS_COUNT && *(const guint64 *)field) {
+        g_snprintf(text, sizeof text, "%" G_GUINT64_FORMAT, *(const guint64 *)field);
+        add(args, option, text);
+    } else if (option->kind == VP_IS_SECONDS && *(const double *)field > 0) {
+        add(args, option, g_ascii_formatd(text, sizeof text, "%.9g", *(const double *)field));
+    } else if (option->kind == VP_IS_TEXT && *(const char *const *)field) {
+        add(args, option, *(const char *const *)field);
+    } else if (option->kind == VP_IS_LIST) {
+        for (vp_words word = *(const vp_words *)field; word && *word; word++)
+            add(args, option, *word);
+    }
 }
 
-static void add_number(GPtrArray *args, const char *option, guint64 value)
-{
-    if (value)
-        g_ptr_array_add(args, g_strdup_printf("%s=%" G_GUINT64_FORMAT, option, value));
-}
-
-/* Each value is joined to its option, so none can be taken for one. */
 GStrv vp_record_request_to_args(const VpRecordRequest *request)
 {
-    GPtrArray *args = g_ptr_array_new();
-    g_ptr_array_add(args, g_strdup("record"));
-    g_ptr_array_add(args, g_strdup("--heartbeat"));
-    add_each(args, "--process=", request->processes);
-    add_flag(args, "--all", request->whole_system);
-    add_flag(args, "--wait", request->wait);
-    if (request->duration_s > 0) {
-        char seconds[G_ASCII_DTOSTR_BUF_SIZE];
-        g_ascii_formatd(seconds, sizeof seconds, "%.9g", request->duration_s);
-        g_ptr_array_add(args, g_strconcat("--duration=", seconds, NULL));
+    g_autoptr(GStrvBuilder) args = g_strv_builder_new();
+    g_strv_builder_add_many(args, "record", "--heartbeat", NULL);
+    VP_EACH_OPTION (option)
+        if (option != &VP_OPTIONS[VP_ROW_frequency_hz] || !request->period)
+            add_if_set(args, option, vp_option_field(option, request));
+    if (request->command && request->command[0]) {
+        g_strv_builder_add(args, "--");
+        g_strv_builder_addv(args, (const char **)request->command);
     }
-    add_number(args, "--frequency", request->period ? 0 : request->frequency_hz);
-    add_number(args, "--period", request->period);
-    add_each(args, "--event=", request->events);
-    add_flag(args, "--off-cpu", request->off_cpu);
-    add_number(args, "--stack-size", request->stack_size);
-    add_flag(args, "--raw-stacks", request->raw_stacks);
-    add_flag(args, "--keep-cores-online", request->keep_cores_online);
-    add_number(args, "--cpu-ceiling", request->cpu_ceiling_percent);
-    add_flag(args, "--", request->command && request->command[0]);
-    add_each(args, "", request->command);
-    g_ptr_array_add(args, NULL);
-    return (GStrv)g_ptr_array_free(args, FALSE);
+    return g_strv_builder_end(args);
 }

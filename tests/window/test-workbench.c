@@ -171,6 +171,32 @@ static void test_plan_events(void)
     g_assert_cmpuint(remedied->request.frequency_hz, ==, 500);
 }
 
+static char *plan_arguments(GSettings *settings)
+{
+    g_autoptr(VpRecordPlan) plan = vp_record_plan_new(settings, "a", NULL);
+    g_auto(GStrv) args = vp_record_request_to_args(&plan->request);
+    return g_strjoinv(" ", args + 2);
+}
+
+/* Users' files hold these keys. */
+static void test_plan_stored_settings(void)
+{
+    g_autoptr(GSettings) settings = vp_settings_new();
+    g_autofree char *usual = plan_arguments(settings);
+    g_assert_cmpstr(usual, ==, "--process=a --duration=10 --frequency=4000");
+    for (const char **key =
+             (const char *[]){"wait", "off-cpu", "large-stacks", "keep-cores-online", NULL};
+         *key; key++)
+        g_settings_set_boolean(settings, *key, TRUE);
+    g_settings_set_uint(settings, "duration", 0);
+    g_settings_set_uint(settings, "rate", 100000);
+    g_settings_set_uint(settings, "cpu-ceiling", 7);
+    g_autofree char *changed = plan_arguments(settings);
+    g_assert_cmpstr(changed, ==,
+                    "--process=a --frequency=100000 --off-cpu --stack-size=65528 "
+                    "--keep-cores-online --cpu-ceiling=7");
+}
+
 static void assert_refused(GSettings *settings, const char *advice)
 {
     g_autoptr(GError) error = NULL;
@@ -225,6 +251,7 @@ int main(int argc, char **argv)
     g_test_add_func("/workbench/last-snapshot", test_the_last_snapshot_is_shown);
     g_test_add_func("/workbench/failed-save", test_failed_save_loses_nothing);
     g_test_add_func("/plan/events", test_plan_events);
+    g_test_add_func("/plan/stored-settings", test_plan_stored_settings);
     g_test_add_func("/plan/targets", test_plan_targets);
     g_test_add_func("/plan/process-selector", test_process_selector);
     g_test_add_func("/workbench/originals-are-spared", test_originals_are_spared);

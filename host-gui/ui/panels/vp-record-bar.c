@@ -25,8 +25,8 @@ struct _VpRecordBar {
     GtkWidget *command;
     GtkWidget *duration;
     GtkWidget *events;
-    GtkWidget *rate;
-    GtkWidget *cpu_ceiling;
+    GtkBox *included, *sampling;
+    GtkGrid *numbers;
     GtkButton *record;
     GtkSpinner *spinner;
     GtkLabel *status;
@@ -274,6 +274,41 @@ static void control_zones(GtkWidget *widget, const char *name, GVariant *verb)
                        of_one ? vp_picker_get_chosen(self->processes) : NULL);
 }
 
+static void bind_number(VpRecordBar *self, GtkWidget *spin, const struct vp_option_setting *setting)
+{
+    gtk_spin_button_set_range(GTK_SPIN_BUTTON(spin), setting->least, setting->most);
+    gtk_spin_button_set_increments(GTK_SPIN_BUTTON(spin), setting->step, 10 * setting->step);
+    g_settings_bind(vp_panel_get_settings(self), setting->key, spin, "value",
+                    G_SETTINGS_BIND_DEFAULT);
+}
+
+static void add_option(VpRecordBar *self, const struct vp_option_setting *setting)
+{
+    GtkBox *box = setting->adds_data ? self->included : self->sampling;
+    GtkWidget *widget;
+    if (setting->step) {
+        widget = g_object_new(GTK_TYPE_SPIN_BUTTON, "numeric", TRUE, NULL);
+        gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                       setting->label, -1);
+        bind_number(self, widget, setting);
+        GtkWidget *label =
+            g_object_new(GTK_TYPE_LABEL, "label", setting->label, "xalign", 0.0, NULL);
+        gtk_grid_attach_next_to(self->numbers, label, NULL, GTK_POS_BOTTOM, 1, 1);
+        gtk_grid_attach_next_to(self->numbers, widget, label, GTK_POS_RIGHT, 1, 1);
+    } else {
+        widget = gtk_check_button_new_with_label(setting->label);
+        g_settings_bind(vp_panel_get_settings(self), setting->key, widget, "active",
+                        G_SETTINGS_BIND_DEFAULT);
+        gtk_box_append(box, widget);
+    }
+    gtk_widget_set_tooltip_text(widget, setting->tooltip);
+    if (setting->warning)
+        gtk_box_append(box, g_object_new(GTK_TYPE_LABEL, "label", setting->warning, "xalign", 0.0,
+                                         "wrap", TRUE, "max-width-chars", 34, "margin-start", 28,
+                                         "css-classes",
+                                         (const char *[]){"dim-label", "caption", NULL}, NULL));
+}
+
 static void attach(VpPanel *panel)
 {
     VpRecordBar *self = VP_RECORD_BAR(panel);
@@ -283,9 +318,10 @@ static void attach(VpPanel *panel)
                     G_SETTINGS_BIND_DEFAULT);
     g_settings_bind(settings, "command", self->command, "text", G_SETTINGS_BIND_DEFAULT);
     g_settings_bind(settings, "events", self->events, "text", G_SETTINGS_BIND_DEFAULT);
-    g_settings_bind(settings, "duration", self->duration, "value", G_SETTINGS_BIND_DEFAULT);
-    g_settings_bind(settings, "rate", self->rate, "value", G_SETTINGS_BIND_DEFAULT);
-    g_settings_bind(settings, "cpu-ceiling", self->cpu_ceiling, "value", G_SETTINGS_BIND_DEFAULT);
+    bind_number(self, self->duration, &VP_OPTIONS[VP_ROW_duration_s].setting);
+    VP_EACH_OPTION (option)
+        if (option->setting.label)
+            add_option(self, &option->setting);
     vp_connect(settings, "changed::duration", show_button, self);
 
     vp_connect(self->connection, "changed", follow_connection, self);
@@ -335,8 +371,9 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, command);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, duration);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, events);
-    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, rate);
-    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, cpu_ceiling);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, included);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, sampling);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, numbers);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, record);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, spinner);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, status);

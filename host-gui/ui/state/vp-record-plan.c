@@ -1,9 +1,5 @@
 #include "vp-record-plan.h"
 
-enum {
-    LARGEST_STACK_COPY = 65528 /* the kernel's limit */
-};
-
 void vp_record_plan_free(VpRecordPlan *plan)
 {
     g_strfreev(plan->processes);
@@ -82,7 +78,6 @@ static gboolean plan_target(VpRecordPlan *plan, GSettings *settings, const char 
         plan->processes = split_setting(settings, "process-names");
         if (!plan->processes)
             return refuse(error, "Type the names or pids to record, with commas between them.");
-        plan->request.wait = g_settings_get_boolean(settings, "wait");
         break;
     case VP_TARGET_PROCESS:
         if (!process)
@@ -94,6 +89,21 @@ static gboolean plan_target(VpRecordPlan *plan, GSettings *settings, const char 
     return TRUE;
 }
 
+static void take_setting(VpRecordRequest *request, const struct vp_option *option,
+                         GSettings *settings)
+{
+    const char *key = option->setting.key;
+    void *field = vp_option_field(option, request);
+    if (option->kind == VP_IS_FLAG)
+        *(bool *)field = g_settings_get_boolean(settings, key);
+    else if (option->kind == VP_IS_SECONDS)
+        *(double *)field = g_settings_get_uint(settings, key);
+    else if (option->kind == VP_IS_COUNT)
+        *(guint64 *)field = option->setting.step ? g_settings_get_uint(settings, key)
+                            : g_settings_get_boolean(settings, key) ? option->most
+                                                                    : 0;
+}
+
 VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GError **error)
 {
     g_autoptr(VpRecordPlan) plan = g_new0(VpRecordPlan, 1);
@@ -102,15 +112,13 @@ VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GErro
     plan->events = list_events(settings);
 
     VpRecordRequest *request = &plan->request;
-    request->processes = (const char *const *)plan->processes;
-    request->command = (const char *const *)plan->command;
-    request->events = (const char *const *)plan->events;
-    request->duration_s = g_settings_get_uint(settings, "duration");
-    request->frequency_hz = g_settings_get_uint(settings, "rate");
-    request->off_cpu = g_settings_get_boolean(settings, "off-cpu");
-    request->stack_size = g_settings_get_boolean(settings, "large-stacks") ? LARGEST_STACK_COPY : 0;
-    request->keep_cores_online = g_settings_get_boolean(settings, "keep-cores-online");
-    request->cpu_ceiling_percent = g_settings_get_uint(settings, "cpu-ceiling");
+    VP_EACH_OPTION (option)
+        if (option->setting.key)
+            take_setting(request, option, settings);
+    request->processes = (vp_words)plan->processes;
+    request->command = (vp_words)plan->command;
+    request->events = (vp_words)plan->events;
+    request->wait &= g_settings_get_enum(settings, "target") == VP_TARGET_NAMES;
     return g_steal_pointer(&plan);
 }
 

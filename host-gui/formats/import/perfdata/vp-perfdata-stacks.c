@@ -1,4 +1,5 @@
 /* A sample's stack: from its call chain, or by walking its copy of the user's stack. */
+#include "vp-option-table.h"
 #include "vp-perfdata-tasks.h"
 #include "vp-perfdata.h"
 
@@ -141,7 +142,7 @@ static enum vp_walk_end walk(VpPerfData *data, const VpRawSample *raw, gint32 pi
     /* The kernel shortens the largest copy to what fits in a record. */
     if (end == VP_WALK_COPY_TOO_SMALL && stack.size > NEARLY_LARGEST_COPY &&
         !vp_profile_get_info_number(data->draft, "stack_size", &(guint64){0}))
-        vp_profile_set_info(data->draft, "stack_size", "65528");
+        vp_profile_set_info(data->draft, "stack_size", G_STRINGIFY(VP_MAX_STACK_SIZE));
     return end;
 }
 
