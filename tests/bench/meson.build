@@ -5,6 +5,7 @@ bench_programs = [
   bench_zones,
   measure_window,
   executable('generate-work', 'generate-work.c', dependencies: glib_dep),
+  executable('bench-snapshots', 'bench-snapshots.c', dependencies: long_recording_dep),
   executable('slow-link', 'slow-link.c', dependencies: relay_dep),
   executable('bench-window', 'bench-window.c', dependencies: driver_dep,
     include_directories: '../window'),

@@ -1,11 +1,15 @@
 /* The main job from the command line, on the virtual robot's own programs. */
 #include "vp-binary-cache.h"
+#include "vp-binary-puller.h"
 #include "vp-costs.h"
+#include "vp-import.h"
 #include "vp-namer.h"
 #include "vp-record-job.h"
 #include "vp-source-finder.h"
 #include "vp-test-job.h"
+#include "vp-test-random-profile.h"
 #include "vp-test-relay.h"
+#include "vp-vprof-file.h"
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -284,6 +288,73 @@ static void test_the_host_finishes_raw_stacks_later(void)
     g_assert_cmpfloat(vp_test_whole_share(finished), >, 0.9);
 }
 
+static void assert_same_samples(const VpProfile *a, const VpProfile *b)
+{
+    g_autoptr(VpSelection) all_a = vp_selection_new_all(a), all_b = vp_selection_new_all(b);
+    g_autofree char *text_a = vp_test_describe_samples(all_a);
+    g_autofree char *text_b = vp_test_describe_samples(all_b);
+    g_assert_cmpstr(text_a, ==, text_b);
+}
+
+static VpVprofReader *read_file(const char *path, VpFinder *finder)
+{
+    g_autoptr(GBytes) content = vp_import_load(path, NULL, NULL);
+    VpVprofReader *reader = vp_vprof_reader_new(finder, NULL);
+    g_assert_true(vp_vprof_read(reader, content, NULL, NULL, NULL));
+    return reader;
+}
+
+static void ignore_arrival(guint32 binary, gpointer data)
+{
+}
+
+static void fail_to_pull(const char *message, gpointer data)
+{
+    g_error("%s", message);
+}
+
+static void test_each_round_of_fetching_equals_a_fresh_read(void)
+{
+    const char *path = vp_test_path("raw.vprof");
+    vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-d", "1", "-f", "500",
+                       "--raw-stacks", "-nb", "-o", path);
+    g_autoptr(VpRobot) robot =
+        vp_robot_connect(vp_test_robot_address(), NULL, VP_NO_DEADLINE, NULL, NULL);
+    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
+    const VpBinaryPullerWatcher watcher = {NULL, ignore_arrival, fail_to_pull};
+    g_autoptr(VpBinaryPuller) puller = vp_binary_puller_new(robot, finder, &watcher, NULL);
+    g_autoptr(VpVprofReader) reader = read_file(path, finder);
+    for (guint round = 0;; round++) {
+        g_autoptr(VpVprofReader) fresh = read_file(path, finder);
+        g_autoptr(VpProfile) expected = vp_vprof_reader_finish(fresh, NULL);
+        g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
+        assert_same_samples(profile, expected);
+        if (!vp_binary_puller_pull_missing(puller, profile)) {
+            g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+            g_assert_cmpuint(round, >, 0);
+            g_assert_cmpfloat(vp_test_whole_share(selection), >, 0.9);
+            return;
+        }
+        g_assert_true(vp_vprof_reader_use_new_files(reader));
+    }
+}
+
+static void test_the_last_profile_is_the_saved_files(void)
+{
+    g_autoptr(VpRobot) robot =
+        vp_robot_connect(vp_test_robot_address(), NULL, VP_NO_DEADLINE, NULL, NULL);
+    VpRecordJob job = {.request = {.processes = (const char *const[]){"vic-engine", NULL},
+                                   .frequency_hz = 500,
+                                   .duration_s = 1,
+                                   .raw_stacks = TRUE}};
+    g_autoptr(VpDocument) document = vp_record_job_run(&job, robot, NULL, NULL);
+    const char *path = vp_test_path("saved.vprof");
+    g_assert_true(vp_document_save(document, path, NULL, NULL, NULL));
+    g_autoptr(VpSelection) saved = vp_test_open(path, NULL);
+    g_assert_cmpfloat(vp_test_whole_share(saved), >, 0.9);
+    assert_same_samples(vp_document_get_profile(document), saved->profile);
+}
+
 static void test_binaries_are_fetched_later(void)
 {
     const char *path = vp_test_path("raw.vprof");
@@ -375,6 +446,10 @@ int main(int argc, char **argv)
     g_test_add_func("/job/symbols-mend-a-saved-recording", test_symbols_mend_a_saved_recording);
     g_test_add_func("/job/the-host-finishes-raw-stacks-later",
                     test_the_host_finishes_raw_stacks_later);
+    g_test_add_func("/job/each-round-of-fetching-equals-a-fresh-read",
+                    test_each_round_of_fetching_equals_a_fresh_read);
+    g_test_add_func("/job/the-last-profile-is-the-saved-files",
+                    test_the_last_profile_is_the_saved_files);
     g_test_add_func("/job/binaries-are-fetched-later", test_binaries_are_fetched_later);
     g_test_add_func("/job/kernel-frames-sit-on-user-stacks", test_kernel_frames_sit_on_user_stacks);
     g_test_add_func("/job/the-whole-job-works-over-ssh", test_the_whole_job_works_over_ssh);
