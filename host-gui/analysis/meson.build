@@ -1,4 +1,5 @@
 analysis_sources = files(
+  'vp-budget.c',
   'vp-diff-functions.c',
   'vp-diff-gate.c',
   'vp-diff-names.c',
@@ -10,11 +11,13 @@ analysis_sources = files(
   'vp-evidence.c',
   'vp-late-causes.c',
   'vp-late-ticks.c',
+  'vp-limit.c',
   'vp-machine-speed.c',
   'vp-noise.c',
   'vp-pairing.c',
   'vp-reweigh.c',
   'vp-stable-name.c',
+  'vp-tick-limit.c',
   'vp-zone-stats.c',
 )
 analysis_deps = [profile_dep]

@@ -1,4 +1,14 @@
-/* Which functions changed beyond noise, and how far what the recordings lack could move that. */
+/* Which functions changed beyond noise, and how far what the recordings lack could move that.
+ *
+ * A function's score is the change of its total over the root of a variance, which is the sum of
+ *
+ *     counting    n independent samples vary by sqrt(n); times the dispersion that vp-noise.c sees
+ *     the runs    what differs between two runs of one build: RUN_TO_RUN_SPREAD
+ *     the unit    the doubt in what moves all costs alike, such as the machine's speed
+ *
+ * Of 10,000 samples, 400 become 480. Counting gives 400 + 480 and the runs 440, so the score is
+ * 80 / sqrt(1320) = 2.2. Among 100 tested functions it would need 3.7, so that is noise; 400 to 560
+ * scores 4.2. As the dispersion is an estimate, vp_noise_score() takes a little off both. */
 #include "vp-diff-private.h"
 #include "vp-noise.h"
 

@@ -1,3 +1,5 @@
+/* A finding has a sure growth and a possible one. A limit below the first fails, one above the
+ * second passes, and between them the recordings cannot tell. */
 #include "vp-diff-gate.h"
 
 #include "vp-diff-private.h"

@@ -1,4 +1,13 @@
-/* What a comparison divides costs by: whatever stays the same between builds. */
+/* What a comparison divides costs by: whatever stays the same between builds. It is the first of
+ *
+ *     run     a launched job that ends by itself does the same work, however long that takes
+ *     tick    a loop does the same work in each, however many it got to: see vp-diff-ticks.c
+ *     second  a program that runs on is taken to get the same work each second
+ *     share   all that is left without times, or with different events
+ *
+ * A job that takes 2 s and then 3 s, flat out, is 50% dearer per run and no dearer per second. Once
+ * the unit is chosen, the newer side's running time is divided by how much slower its machine was.
+ */
 #include "vp-diff-private.h"
 
 #include <linux/perf_event.h>

@@ -1,4 +1,13 @@
-/* Where late ticks spend the time by which they differ from punctual ones. */
+/* Where late ticks spend the time by which they differ from punctual ones.
+ *
+ * Each sample or wait is charged to the innermost function that is the program's own, as that is
+ * the one to change. A cause's excess is its time per late tick less its time per punctual one:
+ *
+ *                            punctual   late   excess
+ *     plan, running              8 ms   9 ms     1 ms   under LEAST_SHARE of the 21 ms
+ *     load > read, waiting       0 ms  20 ms    20 ms   "waiting in load"
+ *
+ * Where waits were not recorded, the ticks' time that no sample covers is one cause, [waiting]. */
 #include "vp-diff-private.h"
 #include "vp-zone-stats.h"
 

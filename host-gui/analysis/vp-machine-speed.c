@@ -1,3 +1,7 @@
+/* The machine's speed is never taken from the program's own costs, as a build in which everything
+ * became dearer would then pass for a slow machine. It is the cores' frequency, averaged over the
+ * samples: from 800 to 640 MHz is a slowness of 1.25. Where a side has no frequencies, it is the
+ * time that the recorder took for a fixed piece of work. Their scatter becomes its variance. */
 #include "vp-machine-speed.h"
 
 #include <linux/perf_event.h>

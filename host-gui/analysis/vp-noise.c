@@ -1,6 +1,14 @@
-/* A function's cost is followed through time in blocks. Each sample is shared between the two
- * blocks whose centres it lies between, since with hard edges a program's ticks would beat against
- * the blocks and look like noise. */
+/* How much a function's cost would differ in a repeat, from how it scatters within one recording.
+ *
+ * Its cost is followed through time in blocks. Each sample is shared between the two blocks whose
+ * centres it lies between, since with hard edges a program's ticks would beat against the blocks
+ * and look like noise. Only a block that stands out from both its neighbours adds variance:
+ *
+ *     10 14 10   (14 - 10) * (14 - 10) =  16   noise
+ *     10 10 50   (10 - 10) * (10 - 50) =   0   a new phase
+ *
+ * With the samples ordered by stack, all that pass through one frame are a range. Running sums give
+ * a range's blocks at once, so the work does not grow with the depth of the stacks. */
 #include "vp-noise.h"
 
 #include "vp-stack-sweep.h"

@@ -222,19 +222,36 @@ VpZoneStats *vp_zone_stats_new(const VpSelection *selection)
 {
     g_autoptr(GArray) runs = vp_zone_runs_select(selection);
     g_autofree guint64 *self = find_self_times(selection->profile);
-    VpZoneStats *stats = g_new(VpZoneStats, 1);
+    VpZoneStats *stats = g_atomic_rc_box_new0(VpZoneStats);
     stats->selection = vp_selection_ref(selection);
     stats->overall = make_rows(selection->profile, runs, self, FALSE);
     stats->by_thread = make_rows(selection->profile, runs, self, TRUE);
+    for (guint i = 0; i < stats->overall->len; i++) {
+        const VpZoneRow *row = stats->overall->pdata[i];
+        stats->ticks +=
+            vp_zone_row_has(selection->profile, row, VP_ZONE_LATE) ? row->times->len : 0;
+        stats->late += row->late;
+        stats->missed += row->missed;
+    }
     return stats;
 }
 
-void vp_zone_stats_free(VpZoneStats *stats)
+VpZoneStats *vp_zone_stats_ref(const VpZoneStats *stats)
 {
+    return g_atomic_rc_box_acquire((VpZoneStats *)stats);
+}
+
+static void stats_clear(gpointer data)
+{
+    VpZoneStats *stats = data;
     vp_selection_unref(stats->selection);
     g_ptr_array_unref(stats->overall);
     g_ptr_array_unref(stats->by_thread);
-    g_free(stats);
+}
+
+void vp_zone_stats_unref(VpZoneStats *stats)
+{
+    g_atomic_rc_box_release_full(stats, stats_clear);
 }
 
 guint64 vp_percentile_rank(guint64 count, double percent)
@@ -242,11 +259,6 @@ guint64 vp_percentile_rank(guint64 count, double percent)
     /* A percentage such as 99.9 is not exact, and must not tip a whole rank over. */
     double rank = ceil(percent * (double)count / 100 - 1e-7);
     return (guint64)CLAMP(rank, 1, (double)count) - 1;
-}
-
-guint64 vp_zone_row_percentile(const VpZoneRow *row, double percent)
-{
-    return percentile(row->times, percent);
 }
 
 static const struct {

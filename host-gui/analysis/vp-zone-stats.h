@@ -40,7 +40,6 @@ typedef struct {
 
 /* By nearest rank, so 0 gives the first and 100 the last; counted from 0. */
 guint64 vp_percentile_rank(guint64 count, double percent);
-guint64 vp_zone_row_percentile(const VpZoneRow *row, double percent);
 
 typedef enum {
     VP_ZONE_COUNT,
@@ -74,8 +73,12 @@ typedef struct {
     VpSelection *selection;
     GPtrArray *overall;   /* of VpZoneRow, by falling total */
     GPtrArray *by_thread; /* likewise, within each thread */
+    guint64 ticks;        /* in all: the runs that can be late */
+    guint64 late;
+    guint64 missed;
 } VpZoneStats;
 
 VpZoneStats *vp_zone_stats_new(const VpSelection *selection);
-void vp_zone_stats_free(VpZoneStats *stats);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneStats, vp_zone_stats_free)
+VpZoneStats *vp_zone_stats_ref(const VpZoneStats *stats);
+void vp_zone_stats_unref(VpZoneStats *stats);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneStats, vp_zone_stats_unref)

@@ -1,11 +1,10 @@
-#include "vp-budget.h"
+#include "vp-check-report.h"
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-filter-options.h"
 #include "vp-load.h"
 #include "vp-options.h"
 #include "vp-percent.h"
-#include "vp-tick-limit.h"
 
 /* A caller's total leaves out the stacks that stop short of it, and the unsampled cost. */
 #define NOTEWORTHY_SHARE 0.02
@@ -29,31 +28,30 @@ static const GOptionEntry entries[] = {
     {0},
 };
 
-static gboolean add_budget(GPtrArray *budgets, const char *text, GError **error)
+static gboolean add_limits(GPtrArray *parsed, VpLimitKind kind, GStrv texts, GError **error)
 {
-    VpBudget *budget = vp_budget_parse(text, error);
-    if (budget)
-        g_ptr_array_add(budgets, budget);
-    return budget != NULL;
+    for (char **text = texts; text && *text; text++) {
+        VpLimit *limit = vp_limit_parse(kind, *text, error);
+        if (!limit)
+            return FALSE;
+        g_ptr_array_add(parsed, limit);
+    }
+    return TRUE;
 }
 
 /* Operands after the file are further budgets, as in "--max a=1 b=2". */
-static GPtrArray *parse_budgets(GStrv args, GError **error)
+static gboolean parse_limits(GStrv args, GPtrArray *budgets, GPtrArray *ticks, GError **error)
 {
     gboolean has_limits = FALSE;
     for (VpLimitKind kind = 0; kind < VP_LIMIT_KIND_COUNT; kind++)
         has_limits |= limits[kind] != NULL;
-    if (!args[1] || !has_limits) {
-        vp_usage_error(error, "%s is missing", args[1] ? "--max PATTERN=PERCENT" : "FILE");
-        return NULL;
-    }
-    g_autoptr(GPtrArray) budgets = g_ptr_array_new_with_free_func((GDestroyNotify)vp_budget_free);
-    char **lists[] = {limits[VP_LIMIT_SHARE], args + 2};
-    for (guint i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (char **text = lists[i]; text && *text; text++)
-            if (!add_budget(budgets, *text, error))
-                return NULL;
-    return g_steal_pointer(&budgets);
+    if (!args[1] || !has_limits)
+        return vp_usage_error(error, "%s is missing", args[1] ? "--max PATTERN=PERCENT" : "FILE");
+    gboolean parsed = add_limits(budgets, VP_LIMIT_SHARE, limits[VP_LIMIT_SHARE], error) &&
+                      add_limits(budgets, VP_LIMIT_SHARE, args + 2, error);
+    for (VpLimitKind kind = VP_LIMIT_TICK; parsed && kind < VP_LIMIT_KIND_COUNT; kind++)
+        parsed = add_limits(ticks, kind, limits[kind], error);
+    return parsed;
 }
 
 static void warn_of_missing_cost(const VpSelection *selection)
@@ -70,39 +68,37 @@ static void warn_of_missing_cost(const VpSelection *selection)
                         vp_percent(unsampled, 1));
 }
 
-static GPtrArray *parse_tick_limits(GError **error)
+static gboolean print_verdicts(const VpVerdicts *verdicts, GError **error)
 {
-    g_autoptr(GPtrArray) parsed =
-        g_ptr_array_new_with_free_func((GDestroyNotify)vp_tick_limit_free);
-    for (VpLimitKind kind = VP_LIMIT_TICK; kind < VP_LIMIT_KIND_COUNT; kind++) {
-        for (char **text = limits[kind]; text && *text; text++) {
-            VpTickLimit *limit = vp_tick_limit_parse(kind, *text, error);
-            if (!limit)
-                return NULL;
-            g_ptr_array_add(parsed, limit);
-        }
-    }
-    return g_steal_pointer(&parsed);
+    g_autoptr(GString) out = g_string_new(NULL);
+    (json ? vp_check_append_json : vp_check_append_text)(out, verdicts);
+    if (!vp_console_print(out, error))
+        return FALSE;
+    g_autofree char *failure = vp_check_word_failure(verdicts);
+    if (failure)
+        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, failure);
+    return !failure;
 }
 
-static gboolean judge(const VpSelection *selection, const GPtrArray *budgets,
-                      const GPtrArray *ticks, VpVerdicts *verdicts, GError **error)
+static gboolean check(const VpSelection *selection, const GPtrArray *budgets,
+                      const GPtrArray *ticks, GError **error)
 {
+    g_auto(VpVerdicts) verdicts = {vp_evidence_of(selection)};
     for (guint i = 0; i < budgets->len; i++)
-        if (!vp_budget_judge(budgets->pdata[i], selection, together, verdicts, error))
+        if (!vp_budget_judge(budgets->pdata[i], selection, together, &verdicts, error))
             return FALSE;
-    if (budgets->len && vp_verdicts_pass(verdicts, NULL))
+    if (budgets->len && vp_verdicts_pass(&verdicts))
         warn_of_missing_cost(selection);
     if (ticks->len == 0)
-        return TRUE;
+        return print_verdicts(&verdicts, error);
     gboolean may_have_none =
-        verdicts->evidence.lacks & (VP_LACKS_THE_END | VP_LACKS(VP_LACK_LOST_ZONES));
+        verdicts.evidence.lacks & (VP_LACKS_THE_END | VP_LACKS(VP_LACK_LOST_ZONES));
     g_autoptr(VpZoneStats) stats =
         may_have_none ? vp_zone_stats_new(selection) : vp_load_zones(selection->profile, error);
     for (guint i = 0; stats && i < ticks->len; i++)
-        if (!vp_tick_limit_judge(ticks->pdata[i], stats, verdicts, error))
+        if (!vp_tick_limit_judge(ticks->pdata[i], stats, &verdicts, error))
             return FALSE;
-    return stats != NULL;
+    return stats && print_verdicts(&verdicts, error);
 }
 
 /* Limits on ticks need no samples, and a recording that lacks its end has a reason to have none. */
@@ -126,18 +122,12 @@ gboolean vp_command_check(GStrv *args, GError **error)
                        "or if what the recording lacks could put it over.",
                        entries);
     vp_load_add_options(context);
-    if (!vp_options_parse(context, args, error))
+    g_autoptr(GPtrArray) budgets = g_ptr_array_new_with_free_func((GDestroyNotify)vp_limit_free);
+    g_autoptr(GPtrArray) ticks = g_ptr_array_new_with_free_func((GDestroyNotify)vp_limit_free);
+    if (!vp_options_parse(context, args, error) || !parse_limits(*args, budgets, ticks, error))
         return FALSE;
-    g_autoptr(GPtrArray) budgets = parse_budgets(*args, error);
-    g_autoptr(GPtrArray) ticks = budgets ? parse_tick_limits(error) : NULL;
-    g_autoptr(VpProfile) profile = ticks ? vp_load_profile((*args)[1], error) : NULL;
+    g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
     g_autoptr(VpSelection) selection =
         profile ? select_samples(profile, (*args)[1], budgets->len > 0, error) : NULL;
-    g_autoptr(VpVerdicts) verdicts = selection ? vp_verdicts_new(selection) : NULL;
-    if (!verdicts || !judge(selection, budgets, ticks, verdicts, error))
-        return FALSE;
-
-    g_autoptr(GString) out = g_string_new(NULL);
-    (json ? vp_verdicts_append_json : vp_verdicts_append_text)(out, verdicts);
-    return vp_console_print(out, error) && vp_verdicts_pass(verdicts, error);
+    return selection && check(selection, budgets, ticks, error);
 }

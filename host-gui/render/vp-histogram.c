@@ -2,36 +2,13 @@
 
 #include "vp-span.h"
 #include "vp-text.h"
-#include "vp-zone-stats.h"
 
 #define MOST_BINS 100
 
-static gboolean passes(const VpProfile *profile, const VpZone *zone, const VpFilter *filter)
+VpHistogram *vp_histogram_new(const GArray *durations, guint64 budget_ns)
 {
-    guint64 start = zone->start_ns - MIN(zone->start_ns, profile->start_ns);
-    gboolean picked = !filter->tids;
-    for (guint i = 0; !picked && i < filter->tids->len; i++)
-        picked = g_array_index(filter->tids, gint32, i) == profile->threads.at[zone->thread].tid;
-    return picked && start >= filter->from_ns && start < filter->to_ns;
-}
-
-static GArray *gather_durations(const VpProfile *profile, guint32 kind, const VpFilter *filter)
-{
-    GArray *durations = g_array_new(FALSE, FALSE, sizeof(guint64));
-    for (guint32 i = 0; i < profile->zones.len; i++) {
-        const VpZone *zone = &profile->zones.at[i];
-        guint64 duration = vp_zone_time_ns(profile, zone);
-        if (zone->kind == kind && (!filter || passes(profile, zone, filter)))
-            g_array_append_val(durations, duration);
-    }
-    return durations;
-}
-
-VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFilter *filter)
-{
-    g_autoptr(GArray) durations = gather_durations(profile, kind, filter);
     VpHistogram *histogram = g_atomic_rc_box_new0(VpHistogram);
-    histogram->budget_ns = profile->zone_kinds.at[kind].budget_ns;
+    histogram->budget_ns = budget_ns;
 
     guint64 longest = histogram->budget_ns;
     for (guint i = 0; i < durations->len; i++)

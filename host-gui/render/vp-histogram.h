@@ -17,9 +17,8 @@ typedef struct VpHistogram {
     guint64 tallest;
 } VpHistogram;
 
-/* Of the runs of zone kind `kind` that start in the filter's time range, with its tids. `filter`
- * may be NULL. */
-VpHistogram *vp_histogram_new(const VpProfile *profile, guint32 kind, const VpFilter *filter);
+/* `durations` are of guint64, as a VpZoneRow has them. */
+VpHistogram *vp_histogram_new(const GArray *durations, guint64 budget_ns);
 VpHistogram *vp_histogram_ref(const VpHistogram *histogram);
 void vp_histogram_unref(VpHistogram *histogram);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpHistogram, vp_histogram_unref)

@@ -9,6 +9,7 @@
 #include "vp-filter-actions.h"
 #include "vp-filter-bar.h"
 #include "vp-flame-page.h"
+#include "vp-flame-panel.h"
 #include "vp-functions-page.h"
 #include "vp-output-view.h"
 #include "vp-overview-page.h"
@@ -73,16 +74,17 @@ static void offer_discarding(VpWindow *self, const char *path)
     vp_banners_offer(self->banners, text, "Discard", action);
 }
 
-static VpPanel *visible_page(VpWindow *self)
+/* NULL if the page has none. */
+static gpointer page_child(gpointer page, const char *id)
 {
-    return VP_PANEL(adw_view_stack_get_visible_child(self->pages));
+    return gtk_widget_get_template_child(page, G_OBJECT_TYPE(page), id);
 }
 
 VpPictureOptions vp_window_describe_picture(VpWindow *self)
 {
     VpPictureOptions picture = {0};
-    if (!vp_panel_describe_picture(visible_page(self), &picture))
-        vp_panel_describe_picture(VP_PANEL(self->flame_page), &picture);
+    VpFlamePanel *graph = page_child(adw_view_stack_get_visible_child(self->pages), "graph");
+    vp_flame_panel_describe_picture(graph ?: page_child(self->flame_page, "graph"), &picture);
     return picture;
 }
 
@@ -175,7 +177,10 @@ static void fetch_binaries(GtkWidget *widget, const char *name, GVariant *parame
 
 static void find(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    vp_panel_find(visible_page(VP_WINDOW(widget)));
+    GtkWidget *search =
+        page_child(adw_view_stack_get_visible_child(VP_WINDOW(widget)->pages), "search");
+    if (search)
+        gtk_widget_grab_focus(search);
 }
 
 /* The keys then go to the page's content, which follows its toolbar. */
@@ -204,14 +209,9 @@ static void show_comparison(GtkWidget *widget, const char *name, GVariant *param
     adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "compare");
 }
 
-static void show_source(GtkWidget *widget, const char *name, GVariant *parameter)
+static void show_named_page(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    turn_to(widget, "source");
-}
-
-static void show_overview(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    turn_to(widget, "overview");
+    turn_to(widget, name + strlen("win.show-"));
 }
 
 static void show_callers(GtkWidget *widget, const char *name, GVariant *parameter)
@@ -304,8 +304,8 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.find", NULL, find);
     gtk_widget_class_install_action(class, "win.show-comparison", NULL, show_comparison);
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
-    gtk_widget_class_install_action(class, "win.show-source", NULL, show_source);
-    gtk_widget_class_install_action(class, "win.show-overview", NULL, show_overview);
+    gtk_widget_class_install_action(class, "win.show-source", NULL, show_named_page);
+    gtk_widget_class_install_action(class, "win.show-overview", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-callers", NULL, show_callers);
     gtk_widget_class_install_action(class, "win.copy-name", NULL, copy_name);
     gtk_widget_class_install_action(class, "win.preferences", NULL, preferences);

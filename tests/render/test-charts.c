@@ -3,6 +3,7 @@
 #include "vp-histogram-paint.h"
 #include "vp-pie-chart.h"
 #include "vp-test.h"
+#include "vp-zone-stats.h"
 
 #define WIDTH 500
 #define HEIGHT 240
@@ -90,6 +91,13 @@ static void test_a_wedge_is_picked_where_it_is_painted(void)
     vp_pie_chart_set_pie(&chart, NULL);
 }
 
+static VpHistogram *histogram_of(const VpSelection *selection)
+{
+    g_autoptr(VpZoneStats) stats = vp_zone_stats_new(selection);
+    const VpZoneRow *row = stats->overall->pdata[0];
+    return vp_histogram_new(row->times, selection->profile->zone_kinds.at[row->kind].budget_ns);
+}
+
 static void test_histogram(void)
 {
     VpProfile *profile = vp_fixture_new();
@@ -101,7 +109,7 @@ static void test_histogram(void)
                             &(VpZone){VP_FIXTURE_START_NS + i * 10000, duration, .kind = kind});
     }
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
-    g_autoptr(VpHistogram) histogram = vp_histogram_new(selection->profile, kind, NULL);
+    g_autoptr(VpHistogram) histogram = histogram_of(selection);
     g_assert_cmpuint(histogram->total.runs, ==, 2000);
     g_assert_cmpuint(histogram->total.late, ==, 1);
     g_autoptr(VpCard) card = vp_histogram_card(histogram, 20);
@@ -118,7 +126,8 @@ static void test_histogram(void)
 
     g_autoptr(VpFilter) filter = vp_filter_new();
     filter->to_ns = 1000 * 10000;
-    g_autoptr(VpHistogram) early = vp_histogram_new(selection->profile, kind, filter);
+    g_autoptr(VpSelection) part = vp_selection_new(selection->profile, filter);
+    g_autoptr(VpHistogram) early = histogram_of(part);
     g_assert_cmpuint(early->total.runs, ==, 1000);
     g_assert_cmpuint(early->total.late, ==, 0);
 }

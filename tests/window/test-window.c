@@ -405,7 +405,7 @@ static gpointer make_slowly(const VpSelection *selection)
     return vp_profile_ref(selection->profile);
 }
 
-static void note_shown(VpPanel *panel, gconstpointer profile)
+static void note_shown(VpPanel *panel, gpointer profile)
 {
     g_ptr_array_add(slow_shown, (gpointer)profile);
 }

@@ -1,6 +1,6 @@
 /* Simulated loops, which know by their own schedule which ticks were late and which never ran. */
+#include "vp-limit.h"
 #include "vp-test-zones.h"
-#include "vp-tick-limit.h"
 
 #include <math.h>
 
@@ -166,11 +166,10 @@ static void assert_outcome(const VpZoneStats *stats, VpLimitKind kind, const cha
                            VpOutcome outcome)
 {
     g_test_message("limit %d, %s", kind, text);
-    VpTickLimit *limit = vp_tick_limit_parse(kind, text, NULL);
-    g_autoptr(VpVerdicts) verdicts = vp_verdicts_new(stats->selection);
-    g_assert_true(vp_tick_limit_judge(limit, stats, verdicts, NULL));
-    g_assert_cmpint(vp_verdict_outcome(&g_array_index(verdicts->all, VpVerdict, 0)), ==, outcome);
-    vp_tick_limit_free(limit);
+    g_autoptr(VpLimit) limit = vp_limit_parse(kind, text, NULL);
+    g_auto(VpVerdicts) verdicts = {vp_evidence_of(stats->selection)};
+    g_assert_true(vp_tick_limit_judge(limit, stats, &verdicts, NULL));
+    g_assert_cmpint(vp_verdict_outcome(verdicts.all.at), ==, outcome);
 }
 
 static VpZoneStats *filter_stats(const VpZoneStats *all, guint64 from_ns, guint64 to_ns,

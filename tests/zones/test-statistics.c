@@ -1,8 +1,8 @@
 /* Statistics, reports and exports of a profile whose zones are known. */
 #include "vp-exporters.h"
 #include "vp-late-ticks.h"
+#include "vp-limit.h"
 #include "vp-test-zones.h"
-#include "vp-tick-limit.h"
 #include "vp-zone-report.h"
 
 #define MS G_GUINT64_CONSTANT(1000000)
@@ -56,18 +56,17 @@ static void test_late_ticks(void)
 static void test_limits(void)
 {
     g_autoptr(VpZoneStats) stats = make_stats(NULL);
-    VpTickLimit *limit = vp_tick_limit_parse(VP_LIMIT_TICK, "a:tick:p97.5=60", NULL);
-    g_autoptr(VpVerdicts) verdicts = vp_verdicts_new(stats->selection);
-    g_assert_true(vp_tick_limit_judge(limit, stats, verdicts, NULL));
-    g_assert_cmpfloat(g_array_index(verdicts->all, VpVerdict, 0).value, ==, 98);
-    g_assert_cmpfloat(limit->limit, ==, 60);
-    vp_tick_limit_free(limit);
+    g_autoptr(VpLimit) limit = vp_limit_parse(VP_LIMIT_TICK, "a:tick:p97.5=60", NULL);
+    g_auto(VpVerdicts) verdicts = {vp_evidence_of(stats->selection)};
+    g_assert_true(vp_tick_limit_judge(limit, stats, &verdicts, NULL));
+    g_assert_cmpfloat(verdicts.all.at->value, ==, 98);
+    g_assert_cmpfloat(limit->budget, ==, 60);
 
     const char *wrong[] = {"",         "a",     "a:",      "a:p",    "a:99=1",
                            "a:p101=1", "a:p9=", "a:p9=-1", "a:p9=1x"};
     for (guint i = 0; i < G_N_ELEMENTS(wrong); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_null(vp_tick_limit_parse(VP_LIMIT_TICK, wrong[i], &error));
+        g_assert_null(vp_limit_parse(VP_LIMIT_TICK, wrong[i], &error));
         g_assert_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE);
     }
 }

@@ -1,9 +1,10 @@
 formats_sources += files(
   'vp-annotate-function.c',
   'vp-annotate-tree.c',
-  'vp-budget.c',
+  'vp-check-report.c',
   'vp-columns.c',
   'vp-diff-report.c',
+  'vp-diff-words.c',
   'vp-function-name.c',
   'vp-info-report.c',
   'vp-recorded-sources.c',
@@ -11,7 +12,5 @@ formats_sources += files(
   'vp-report-json.c',
   'vp-report-rows.c',
   'vp-report.c',
-  'vp-tick-limit.c',
-  'vp-verdict.c',
   'vp-zone-report.c',
 )

@@ -2,6 +2,7 @@
 
 #include "vp-columns.h"
 #include "vp-diff-gate.h"
+#include "vp-diff-words.h"
 #include "vp-json.h"
 
 #include <inttypes.h>
@@ -30,27 +31,6 @@ static void add_growth(VpColumns *table, VpChange change)
         vp_columns_add(table, "%+.1f%%", 100 * vp_change_growth(change));
     else
         vp_columns_add(table, "new");
-}
-
-static const char *verdict(const VpDiffFinding *finding, double fail_above)
-{
-    VpGrowth growth = vp_diff_finding_hold(finding, fail_above);
-    if (growth != VP_GROWTH_WITHIN)
-        return growth == VP_GROWTH_ABOVE ? "FAIL" : "unsure";
-    return !finding->beyond_noise ? "noise" : finding->score > 0 ? "dearer" : "cheaper";
-}
-
-static const char *function_verdict(const VpDiffFunction *function, double fail_above)
-{
-    return vp_diff_function_is_gap(function) ? "gap" : verdict(&function->finding, fail_above);
-}
-
-static const char *zone_verdict(const VpDiffZone *zone, double fail_above)
-{
-    if (zone->hang_ns <= 0 && (zone->runs.before <= 0 || zone->runs.after <= 0) &&
-        vp_diff_finding_hold(&zone->finding, fail_above) == VP_GROWTH_WITHIN)
-        return zone->runs.before > 0 ? "gone" : "new";
-    return verdict(&zone->finding, fail_above);
 }
 
 static void append_heading(GString *out, const VpDiff *diff, const char *unit, double factor)
@@ -100,7 +80,7 @@ static void append_zones(GString *out, const VpDiff *diff, double fail_above, gu
         const VpDiffZone *zone = &g_array_index(diff->zones, VpDiffZone, i);
         if (!is_listed(&zone->finding, fail_above, i, rows))
             continue;
-        vp_columns_add(table, "%s", zone_verdict(zone, fail_above));
+        vp_columns_add(table, "%s", vp_diff_zone_verdict(zone, fail_above));
         vp_columns_add(table, "%.3f", zone->mean.before / 1e6);
         vp_columns_add(table, "%.3f", zone->mean.after / 1e6);
         add_growth(table, zone->mean);
@@ -124,7 +104,7 @@ void vp_diff_append_text(GString *out, const VpDiff *diff, double fail_above, gu
         VpChange total = function->total;
         if (!is_listed(&function->finding, fail_above, i, rows))
             continue;
-        vp_columns_add(table, "%s", function_verdict(function, fail_above));
+        vp_columns_add(table, "%s", vp_diff_function_verdict(function, fail_above));
         vp_columns_add(table, "%.2f", total.before * factor);
         vp_columns_add(table, "%.2f", total.after * factor);
         vp_columns_add(table, "%+.2f", (total.after - total.before) * factor);

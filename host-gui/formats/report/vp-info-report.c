@@ -51,7 +51,7 @@ static double stack_share(const VpTrust *trust, VpCost cost)
     return vp_cost_share(cost, vp_selection_sampled(trust->selection));
 }
 
-static const char *chosen_file(const VpBinary *binary)
+const char *vp_info_binary_file(const VpBinary *binary)
 {
     return *binary->debug_file ? binary->debug_file : binary->code_file;
 }
@@ -157,8 +157,8 @@ static void append_findings(GString *out, const VpTrust *trust)
 
 static void append_binary_notes(GString *out, const VpBinary *binary, int indent)
 {
-    if (*chosen_file(binary) && chosen_file(binary) != binary->path)
-        vp_append_line(out, "%*sfrom %s", indent, "", chosen_file(binary));
+    if (*vp_info_binary_file(binary) && vp_info_binary_file(binary) != binary->path)
+        vp_append_line(out, "%*sfrom %s", indent, "", vp_info_binary_file(binary));
     else if (binary->quality == VP_NAMES_NONE && *binary->build_id)
         vp_append_line(out, "%*sbuild id %s", indent, "", binary->build_id);
     g_auto(GStrv) remarks = g_strsplit(binary->remarks, "\n", -1);

@@ -7,3 +7,6 @@
 void vp_info_append_text(GString *out, const VpSelection *all, const VpTrust *trust);
 /* docs/commands.md lists the keys. */
 void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *trust);
+
+/* The file on this computer that gave it its names; may be empty. */
+const char *vp_info_binary_file(const VpBinary *binary);

@@ -4,6 +4,7 @@
 #include "vp-evidence.h"
 #include "vp-json.h"
 #include "vp-percent.h"
+#include "vp-text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -83,6 +84,16 @@ char *vp_zone_row_word_trouble(const VpZoneRow *row)
         g_string_append_printf(text, "; no tick for the last %.1f ms",
                                (double)row->stalled_ns / 1e6);
     return text->len ? g_strdup(text->str) : NULL;
+}
+
+char *vp_zone_stats_word_lateness(const VpZoneStats *stats)
+{
+    if (!stats->ticks)
+        return NULL;
+    g_autofree char *late = vp_text_count(stats->late), *missed = vp_text_count(stats->missed);
+    g_autofree char *all = vp_text_counted(stats->ticks, "tick");
+    return stats->missed ? g_strdup_printf("%s of %s late, %s missed", late, all, missed)
+                         : g_strdup_printf("%s of %s late", late, all);
 }
 
 static const VpThread *thread_at(const VpZoneStats *stats, guint index)

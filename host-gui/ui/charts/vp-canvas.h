@@ -71,10 +71,3 @@ gboolean vp_canvas_shows_focus(VpCanvas *canvas);
 GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas);
 /* In pixels from the top. It hides unless `most` is positive. */
 void vp_canvas_place_scrollbar(VpCanvas *canvas, double value, double most);
-
-/* For the dispose function of a widget that holds a canvas. */
-static inline void vp_unparent_children(GtkWidget *widget)
-{
-    while (gtk_widget_get_first_child(widget))
-        gtk_widget_unparent(gtk_widget_get_first_child(widget));
-}

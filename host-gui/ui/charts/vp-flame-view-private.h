@@ -6,10 +6,8 @@
 #include "vp-flame-view.h"
 #include "vp-flame-viewport.h"
 
-#include <adwaita.h>
-
 struct _VpFlameView {
-    GtkWidget parent_instance;
+    AdwBin parent_instance;
     VpCanvas *canvas;
     VpCanvas *legend;
     VpFlameBar *bar;

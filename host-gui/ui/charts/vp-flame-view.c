@@ -2,7 +2,7 @@
 
 #define GLIDE_MS 160
 
-G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, GTK_TYPE_WIDGET)
+G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, ADW_TYPE_BIN)
 
 enum {
     PROP_SEARCH = 1,
@@ -280,7 +280,6 @@ static void vp_flame_view_dispose(GObject *object)
     if (view->glide)
         adw_animation_reset(view->glide);
     g_clear_object(&view->glide);
-    vp_unparent_children(GTK_WIDGET(view));
     G_OBJECT_CLASS(vp_flame_view_parent_class)->dispose(object);
 }
 
@@ -322,7 +321,6 @@ static void vp_flame_view_class_init(VpFlameViewClass *class)
 
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     widget_class->grab_focus = vp_flame_view_grab_focus;
-    gtk_widget_class_set_layout_manager_type(widget_class, GTK_TYPE_BIN_LAYOUT);
     gtk_widget_class_set_accessible_role(widget_class, GTK_ACCESSIBLE_ROLE_GROUP);
     gtk_widget_class_install_action(widget_class, "flame.back", NULL, on_navigate);
     gtk_widget_class_install_action(widget_class, "flame.forward", NULL, on_navigate);
@@ -364,6 +362,6 @@ static void vp_flame_view_init(VpFlameView *view)
     gtk_box_append(GTK_BOX(box), vp_canvas_add_scrollbar(view->canvas));
     gtk_box_append(GTK_BOX(box), GTK_WIDGET(view->legend));
     gtk_widget_add_css_class(box, "view");
-    gtk_widget_set_parent(box, GTK_WIDGET(view));
+    adw_bin_set_child(ADW_BIN(view), box);
     vp_flame_view_refresh(view);
 }

@@ -23,10 +23,10 @@
 #include "vp-flame.h"
 #include "vp-palette.h"
 
-#include <gtk/gtk.h>
+#include <adwaita.h>
 
 #define VP_TYPE_FLAME_VIEW (vp_flame_view_get_type())
-G_DECLARE_FINAL_TYPE(VpFlameView, vp_flame_view, VP, FLAME_VIEW, GtkWidget)
+G_DECLARE_FINAL_TYPE(VpFlameView, vp_flame_view, VP, FLAME_VIEW, AdwBin)
 
 /* Keeps the zoom and the selection where the new graph has them. NULL forgets them. */
 void vp_flame_view_set_flame(VpFlameView *view, const VpFlame *flame);

@@ -4,13 +4,13 @@
 #include "vp-histogram-paint.h"
 
 struct _VpHistogramView {
-    GtkWidget parent_instance;
+    AdwBin parent_instance;
     VpCanvas *canvas;
     VpHistogram *histogram;
     VpRect plot;
 };
 
-G_DEFINE_FINAL_TYPE(VpHistogramView, vp_histogram_view, GTK_TYPE_WIDGET)
+G_DEFINE_FINAL_TYPE(VpHistogramView, vp_histogram_view, ADW_TYPE_BIN)
 
 static guint32 bin_at(VpHistogramView *view, double x, double y)
 {
@@ -55,7 +55,6 @@ void vp_histogram_view_set_histogram(VpHistogramView *view, const VpHistogram *h
 
 static void vp_histogram_view_dispose(GObject *object)
 {
-    vp_unparent_children(GTK_WIDGET(object));
     g_clear_pointer(&VP_HISTOGRAM_VIEW(object)->histogram, vp_histogram_unref);
     G_OBJECT_CLASS(vp_histogram_view_parent_class)->dispose(object);
 }
@@ -63,7 +62,6 @@ static void vp_histogram_view_dispose(GObject *object)
 static void vp_histogram_view_class_init(VpHistogramViewClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = vp_histogram_view_dispose;
-    gtk_widget_class_set_layout_manager_type(GTK_WIDGET_CLASS(class), GTK_TYPE_BIN_LAYOUT);
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_GROUP);
 }
 
@@ -77,5 +75,5 @@ static void vp_histogram_view_init(VpHistogramView *view)
     };
     view->canvas = vp_canvas_new("Histogram of durations", &handlers, view);
     gtk_widget_set_size_request(GTK_WIDGET(view->canvas), 240, 130);
-    gtk_widget_set_parent(GTK_WIDGET(view->canvas), GTK_WIDGET(view));
+    adw_bin_set_child(ADW_BIN(view), GTK_WIDGET(view->canvas));
 }

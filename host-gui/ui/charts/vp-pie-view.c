@@ -4,13 +4,13 @@
 #include "vp-pie-chart.h"
 
 struct _VpPieView {
-    GtkWidget parent_instance;
+    AdwBin parent_instance;
     VpCanvas *canvas;
     VpPieChart chart;
     int focus; /* the wedge that the keyboard is on */
 };
 
-G_DEFINE_FINAL_TYPE(VpPieView, vp_pie_view, GTK_TYPE_WIDGET)
+G_DEFINE_FINAL_TYPE(VpPieView, vp_pie_view, ADW_TYPE_BIN)
 
 static guint function_activated;
 
@@ -94,7 +94,6 @@ void vp_pie_view_set_pie(VpPieView *view, const VpPie *pie)
 
 static void vp_pie_view_dispose(GObject *object)
 {
-    vp_unparent_children(GTK_WIDGET(object));
     vp_pie_chart_set_pie(&VP_PIE_VIEW(object)->chart, NULL);
     G_OBJECT_CLASS(vp_pie_view_parent_class)->dispose(object);
 }
@@ -102,7 +101,6 @@ static void vp_pie_view_dispose(GObject *object)
 static void vp_pie_view_class_init(VpPieViewClass *class)
 {
     G_OBJECT_CLASS(class)->dispose = vp_pie_view_dispose;
-    gtk_widget_class_set_layout_manager_type(GTK_WIDGET_CLASS(class), GTK_TYPE_BIN_LAYOUT);
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_GROUP);
     function_activated = g_signal_new("function-activated", VP_TYPE_PIE_VIEW, G_SIGNAL_RUN_LAST, 0,
                                       NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
@@ -120,5 +118,5 @@ static void vp_pie_view_init(VpPieView *view)
     };
     view->canvas = vp_canvas_new("Pie chart of where the time went", &handlers, view);
     gtk_widget_set_size_request(GTK_WIDGET(view->canvas), 300, 200);
-    gtk_widget_set_parent(GTK_WIDGET(view->canvas), GTK_WIDGET(view));
+    adw_bin_set_child(ADW_BIN(view), GTK_WIDGET(view->canvas));
 }

@@ -8,10 +8,10 @@
 
 #include "vp-pie.h"
 
-#include <gtk/gtk.h>
+#include <adwaita.h>
 
 #define VP_TYPE_PIE_VIEW (vp_pie_view_get_type())
-G_DECLARE_FINAL_TYPE(VpPieView, vp_pie_view, VP, PIE_VIEW, GtkWidget)
+G_DECLARE_FINAL_TYPE(VpPieView, vp_pie_view, VP, PIE_VIEW, AdwBin)
 
 /* Stays in the open slice where the new pie has it. NULL forgets it. */
 void vp_pie_view_set_pie(VpPieView *view, const VpPie *pie);

@@ -25,7 +25,6 @@ G_DEFINE_FINAL_TYPE(VpTimelineView, vp_timeline_view, GTK_TYPE_WIDGET)
 enum {
     RANGE_CHANGED,
     THREADS_CHANGED,
-    ZONE_ACTIVATED,
     SIGNAL_COUNT
 };
 static guint signals[SIGNAL_COUNT];
@@ -128,9 +127,7 @@ static void on_click(gpointer owner, const VpClick *click)
                     (click->modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)) != 0);
     else if (click->count == 2)
         on_double_click(view, zone, time);
-    else if (zone != VP_NONE)
-        g_signal_emit(view, signals[ZONE_ACTIVATED], 0, zone);
-    else if (time < viewport->range.from || time > viewport->range.to)
+    else if (zone == VP_NONE && (time < viewport->range.from || time > viewport->range.to))
         clear_range(view);
 }
 
@@ -276,7 +273,8 @@ static void vp_timeline_view_finalize(GObject *object)
 
 static void vp_timeline_view_dispose(GObject *object)
 {
-    vp_unparent_children(GTK_WIDGET(object));
+    GtkWidget *child = gtk_widget_get_first_child(GTK_WIDGET(object));
+    g_clear_pointer(&child, gtk_widget_unparent);
     G_OBJECT_CLASS(vp_timeline_view_parent_class)->dispose(object);
 }
 
@@ -293,9 +291,6 @@ static void vp_timeline_view_class_init(VpTimelineViewClass *class)
     signals[THREADS_CHANGED] =
         g_signal_new("threads-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                      NULL, G_TYPE_NONE, 1, G_TYPE_ARRAY);
-    signals[ZONE_ACTIVATED] =
-        g_signal_new("zone-activated", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
 }
 
 static void vp_timeline_view_init(VpTimelineView *view)

@@ -3,7 +3,6 @@
  * Signals, for what the user does; the setters emit none
  *   range-changed (guint64 from_ns, guint64 to_ns)   as in VpFilter; 0 and G_MAXUINT64 when cleared
  *   threads-changed (GArray *tids)                   of gint32, as in VpFilter; NULL for all
- *   zone-activated (guint zone)                      an index into the profile's zones
  *
  * Pointer: a drag selects a range or moves its edge, and a click beside it clears it; a click on a
  * thread's name picks it, with Ctrl as well as others; Ctrl+wheel zooms and Shift+wheel pans; a

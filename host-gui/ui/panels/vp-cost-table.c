@@ -169,28 +169,17 @@ static void show_rows(VpCostTable *self)
     fill_cells(self);
 }
 
-static void set_rows(VpCostTable *self, VpRows *rows)
+static void show(VpPanel *panel, gpointer rows)
 {
-    g_autoptr(VpRows) old = self->rows;
+    VpCostTable *self = VP_COST_TABLE(panel);
     self->rows = rows;
     show_rows(self);
     follow_function(self);
 }
 
-static void job_run(gpointer data, GCancellable *cancellable)
+static void finish(gpointer rows, GCancellable *cancellable)
 {
-    vp_rows_fill(*(VpRows **)data);
-}
-
-static void job_done(gpointer panel, gpointer data)
-{
-    set_rows(panel, g_steal_pointer((VpRows **)data));
-}
-
-static void job_free(gpointer data)
-{
-    g_clear_pointer((VpRows **)data, vp_rows_free);
-    g_free(data);
+    vp_rows_fill(rows);
 }
 
 static int note_comparison(gconstpointer left, gconstpointer right, gpointer data)
@@ -213,14 +202,10 @@ static void read_order(VpCostTable *self, VpRowsQuery *query)
     query->descending = (order == GTK_ORDERING_SMALLER) != (query->sort < VP_COLUMN_NAME);
 }
 
-static void update(VpPanel *panel, const VpSelection *selection)
+static gpointer begin(VpPanel *panel, const VpSelection *selection)
 {
     VpCostTable *self = VP_COST_TABLE(panel);
     VpWorkbench *workbench = vp_panel_get_workbench(panel);
-    if (!selection) {
-        set_rows(self, NULL);
-        return;
-    }
     VpRowsQuery query = {
         .kind = self->kind,
         .selection = selection,
@@ -229,8 +214,7 @@ static void update(VpPanel *panel, const VpSelection *selection)
         .search = self->search,
     };
     read_order(self, &query);
-    VpRows *rows = vp_rows_new(&query, self->rows);
-    vp_panel_submit(panel, g_memdup2(&rows, sizeof rows));
+    return vp_rows_new(&query, self->rows);
 }
 
 static void on_selected(VpCostTable *self)
@@ -396,17 +380,17 @@ static void finalize(GObject *object)
 {
     VpCostTable *self = VP_COST_TABLE(object);
     g_free(self->search);
-    g_clear_pointer(&self->rows, vp_rows_free);
     g_hash_table_unref(self->items);
     G_OBJECT_CLASS(vp_cost_table_parent_class)->finalize(object);
 }
 
 static void vp_cost_table_class_init(VpCostTableClass *class)
 {
-    static const VpWork work = {job_run, job_done, job_free};
-    VP_PANEL_CLASS(class)->work = &work;
     VP_PANEL_CLASS(class)->attach = attach;
-    VP_PANEL_CLASS(class)->update = update;
+    VP_PANEL_CLASS(class)->begin = begin;
+    VP_PANEL_CLASS(class)->finish = finish;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_rows_free;
 
     GObjectClass *object_class = G_OBJECT_CLASS(class);
     object_class->set_property = set_property;

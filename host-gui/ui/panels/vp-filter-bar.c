@@ -82,7 +82,7 @@ static gpointer make(const VpSelection *selection)
     return vp_trust_new(selection);
 }
 
-static void show(VpPanel *panel, gconstpointer made)
+static void show(VpPanel *panel, gpointer made)
 {
     VpFilterBar *self = VP_FILTER_BAR(panel);
     const VpTrust *trust = made;

@@ -11,21 +11,9 @@ struct _VpFlamePage {
 
 G_DEFINE_FINAL_TYPE(VpFlamePage, vp_flame_page, VP_TYPE_PANEL)
 
-static void find(VpPanel *panel)
-{
-    gtk_widget_grab_focus(GTK_WIDGET(VP_FLAME_PAGE(panel)->search));
-}
-
-static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
-{
-    return vp_panel_describe_picture(VP_PANEL(VP_FLAME_PAGE(panel)->graph), picture);
-}
-
 static void vp_flame_page_class_init(VpFlamePageClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    VP_PANEL_CLASS(class)->find = find;
-    VP_PANEL_CLASS(class)->describe_picture = describe_picture;
     g_type_ensure(VP_TYPE_FLAME_PANEL);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-flame-page.ui"));

@@ -17,7 +17,8 @@ typedef struct {
     VpSelection *selection;
     VpDiff *diff;
     VpCallTreeFlags flags;
-    VpCallTreeDetail detail; /* holds a reference to its tree */
+    VpCallTreeDetail detail;
+    VpCallTree *zoom_tree; /* the reference to the detail's, until the work is done */
     VpFlame *flame;
 } Job;
 
@@ -34,11 +35,11 @@ static void follow_function(VpFlamePanel *self)
             vp_workbench_find_function(vp_panel_get_workbench(self), shown_profile(self)));
 }
 
-static void set_flame(VpFlamePanel *self, VpFlame *flame)
+static void show(VpPanel *panel, gpointer job)
 {
-    g_autoptr(VpFlame) old = self->flame;
-    self->flame = flame;
-    vp_flame_view_set_flame(self->view, flame);
+    VpFlamePanel *self = VP_FLAME_PANEL(panel);
+    self->flame = job ? ((Job *)job)->flame : NULL;
+    vp_flame_view_set_flame(self->view, self->flame);
     follow_function(self);
 }
 
@@ -46,14 +47,9 @@ static void job_run(gpointer data, GCancellable *cancellable)
 {
     Job *job = data;
     g_autoptr(VpCallTree) tree = vp_call_tree_new_partial(job->selection, job->flags, &job->detail);
+    g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
     if (!g_cancellable_is_cancelled(cancellable))
         job->flame = vp_flame_new(tree, job->diff);
-}
-
-static void job_done(gpointer panel, gpointer data)
-{
-    Job *job = data;
-    set_flame(panel, g_steal_pointer(&job->flame));
 }
 
 static void job_free(gpointer data)
@@ -62,8 +58,7 @@ static void job_free(gpointer data)
     vp_selection_unref(job->selection);
     g_clear_pointer(&job->diff, vp_diff_unref);
     g_clear_pointer(&job->flame, vp_flame_unref);
-    if (job->detail.zoom_tree)
-        vp_call_tree_unref((VpCallTree *)job->detail.zoom_tree);
+    g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
     g_free(job);
 }
 
@@ -79,27 +74,23 @@ static const VpDiff *diff_of(VpFlamePanel *self)
     return self->differential ? vp_workbench_get_diff(vp_panel_get_workbench(self)) : NULL;
 }
 
-static void update(VpPanel *panel, const VpSelection *selection)
+static gpointer begin(VpPanel *panel, const VpSelection *selection)
 {
     VpFlamePanel *self = VP_FLAME_PANEL(panel);
     const VpDiff *diff = diff_of(self);
-    if (!selection || (self->differential && !diff)) {
-        set_flame(self, NULL);
-        return;
-    }
+    if (self->differential && !diff)
+        return NULL;
     Job *job = g_new0(Job, 1);
     job->selection = vp_selection_ref(diff ? diff->after : selection);
     job->diff = diff ? vp_diff_ref(diff) : NULL;
     job->flags = tree_flags(self);
     job->detail = vp_flame_view_get_detail(self->view);
-    if (job->detail.zoom_tree)
-        vp_call_tree_ref(job->detail.zoom_tree);
-    vp_panel_submit(panel, job);
+    job->zoom_tree = job->detail.zoom_tree ? vp_call_tree_ref(job->detail.zoom_tree) : NULL;
+    return job;
 }
 
-static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
+void vp_flame_panel_describe_picture(VpFlamePanel *self, VpPictureOptions *picture)
 {
-    VpFlamePanel *self = VP_FLAME_PANEL(panel);
     picture->tree_flags = tree_flags(self);
     picture->colors = g_settings_get_enum(vp_panel_get_settings(self), "colors");
     picture->diff = diff_of(self);
@@ -109,7 +100,6 @@ static gboolean describe_picture(VpPanel *panel, VpPictureOptions *picture)
         picture->zoom_tree = vp_flame_get_tree(self->flame);
         picture->zoom_node = vp_flame_view_get_zoom_node(self->view);
     }
-    return TRUE;
 }
 
 static gboolean describe_share(GBinding *binding, const GValue *from, GValue *to, gpointer data)
@@ -170,25 +160,18 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
     VP_FLAME_PANEL(object)->differential = g_value_get_boolean(value);
 }
 
-static void finalize(GObject *object)
-{
-    g_clear_pointer(&VP_FLAME_PANEL(object)->flame, vp_flame_unref);
-    G_OBJECT_CLASS(vp_flame_panel_parent_class)->finalize(object);
-}
-
 static void vp_flame_panel_class_init(VpFlamePanelClass *class)
 {
-    static const VpWork work = {job_run, job_done, job_free};
     G_OBJECT_CLASS(class)->set_property = set_property;
-    G_OBJECT_CLASS(class)->finalize = finalize;
     g_object_class_install_property(
         G_OBJECT_CLASS(class), 1,
         g_param_spec_boolean("differential", NULL, NULL, FALSE,
                              G_PARAM_WRITABLE | G_PARAM_CONSTRUCT_ONLY));
-    VP_PANEL_CLASS(class)->work = &work;
     VP_PANEL_CLASS(class)->attach = attach;
-    VP_PANEL_CLASS(class)->update = update;
-    VP_PANEL_CLASS(class)->describe_picture = describe_picture;
+    VP_PANEL_CLASS(class)->begin = begin;
+    VP_PANEL_CLASS(class)->finish = job_run;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = job_free;
 }
 
 static void vp_flame_panel_init(VpFlamePanel *self)

@@ -5,9 +5,12 @@
 #pragma once
 
 #include "vp-panel.h"
+#include "vp-picture.h"
 
 #define VP_TYPE_FLAME_PANEL (vp_flame_panel_get_type())
 G_DECLARE_FINAL_TYPE(VpFlamePanel, vp_flame_panel, VP, FLAME_PANEL, VpPanel)
 
 /* Keeps the graph's search equal to the text of `entry`, and the matched share in `share`. */
 void vp_flame_panel_bind_search(VpFlamePanel *panel, GtkEditable *entry, GtkLabel *share);
+/* Fills in how it looks, borrowing from it. */
+void vp_flame_panel_describe_picture(VpFlamePanel *panel, VpPictureOptions *picture);

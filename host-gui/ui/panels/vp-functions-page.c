@@ -17,8 +17,9 @@ void vp_functions_page_show_callers(VpFunctionsPage *self)
     gtk_stack_set_visible_child_name(self->tables, "functions");
 }
 
-static void update(VpPanel *panel, const VpSelection *selection)
+static void show(VpPanel *panel, gpointer nothing)
 {
+    const VpSelection *selection = vp_workbench_get_selection(vp_panel_get_workbench(panel));
     guint32 id = selection
                      ? vp_workbench_find_function(vp_panel_get_workbench(panel), selection->profile)
                      : VP_NONE;
@@ -33,17 +34,11 @@ static void attach(VpPanel *panel)
     vp_connect(vp_panel_get_workbench(panel), "function-changed", vp_panel_invalidate, panel);
 }
 
-static void find(VpPanel *panel)
-{
-    gtk_widget_grab_focus(GTK_WIDGET(VP_FUNCTIONS_PAGE(panel)->search));
-}
-
 static void vp_functions_page_class_init(VpFunctionsPageClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     VP_PANEL_CLASS(class)->attach = attach;
-    VP_PANEL_CLASS(class)->update = update;
-    VP_PANEL_CLASS(class)->find = find;
+    VP_PANEL_CLASS(class)->show = show;
     g_type_ensure(VP_TYPE_COST_TABLE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-functions-page.ui"));

@@ -17,7 +17,7 @@ static gpointer make(const VpSelection *selection)
     return vp_pie_new(selection);
 }
 
-static void show(VpPanel *panel, gconstpointer pie)
+static void show(VpPanel *panel, gpointer pie)
 {
     VpOverviewPage *self = VP_OVERVIEW_PAGE(panel);
     self->pie = pie;

@@ -1,5 +1,7 @@
 #include "vp-panel.h"
 
+#include "vp-worker.h"
+
 typedef struct {
     VpWorkbench *workbench;
     VpWorker *worker;
@@ -44,7 +46,10 @@ static void show_made(VpPanel *panel, gpointer made)
 static void make_job_run(gpointer data, GCancellable *cancellable)
 {
     MakeJob *job = data;
-    job->made = job->class->make(job->selection);
+    if (job->made)
+        job->class->finish(job->made, cancellable);
+    else
+        job->made = job->class->make(job->selection);
 }
 
 static void make_job_done(gpointer panel, gpointer data)
@@ -62,13 +67,15 @@ static void make_job_free(gpointer data)
     g_free(job);
 }
 
-static void update_by_making(VpPanel *panel, const VpSelection *selection)
+static void update(VpPanel *panel, const VpSelection *selection)
 {
     VpPanelClass *class = VP_PANEL_GET_CLASS(panel);
-    if (class->make && selection)
-        vp_panel_submit(panel,
-                        g_memdup2(&(MakeJob){class, vp_selection_ref(selection)}, sizeof(MakeJob)));
-    else if (class->make)
+    gpointer begun = selection && class->begin ? class->begin(panel, selection) : NULL;
+    if (begun || (selection && class->make))
+        vp_worker_submit(
+            private_of(panel)->worker,
+            g_memdup2(&(MakeJob){class, vp_selection_ref(selection), begun}, sizeof(MakeJob)));
+    else if (class->show)
         show_made(panel, NULL);
 }
 
@@ -83,7 +90,7 @@ void vp_panel_invalidate(gpointer panel)
     private->profile = selection ? selection->profile : NULL;
     private->stale = selection && !gtk_widget_get_mapped(panel);
     if (!private->stale)
-        VP_PANEL_GET_CLASS(panel)->update(panel, selection);
+        update(panel, selection);
 }
 
 void vp_panel_invalidate_when_idle(gpointer panel)
@@ -107,11 +114,6 @@ static void follow_selection(VpPanel *panel)
         vp_panel_invalidate_when_idle(panel);
     else
         vp_panel_invalidate(panel);
-}
-
-void vp_panel_submit(gpointer panel, gpointer job)
-{
-    vp_worker_submit(private_of(panel)->worker, job);
 }
 
 void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 function)
@@ -138,20 +140,9 @@ void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, do
     gtk_popover_popup(GTK_POPOVER(private->menu));
 }
 
-void vp_panel_find(VpPanel *panel)
-{
-    if (VP_PANEL_GET_CLASS(panel)->find)
-        VP_PANEL_GET_CLASS(panel)->find(panel);
-}
-
-gboolean vp_panel_describe_picture(VpPanel *panel, VpPictureOptions *picture)
-{
-    VpPanelClass *class = VP_PANEL_GET_CLASS(panel);
-    return class->describe_picture && class->describe_picture(panel, picture);
-}
-
 static void root(GtkWidget *widget)
 {
+    static const VpWork make_work = {make_job_run, make_job_done, make_job_free};
     GTK_WIDGET_CLASS(vp_panel_parent_class)->root(widget);
     VpPanelPrivate *private = private_of(widget);
     VpPanelClass *class = VP_PANEL_GET_CLASS(widget);
@@ -159,7 +150,7 @@ static void root(GtkWidget *widget)
         return;
     private->workbench =
         g_object_ref(g_object_get_data(G_OBJECT(gtk_widget_get_root(widget)), VP_PANEL_WORKBENCH));
-    private->worker = vp_worker_new(class->work, widget);
+    private->worker = vp_worker_new(&make_work, widget);
     vp_connect(private->workbench, "selection-changed", follow_selection, widget);
     if (class->attach)
         class->attach(VP_PANEL(widget));
@@ -185,9 +176,6 @@ static void dispose(GObject *object)
 
 static void vp_panel_class_init(VpPanelClass *class)
 {
-    static const VpWork make_work = {make_job_run, make_job_done, make_job_free};
-    class->work = &make_work;
-    class->update = update_by_making;
     G_OBJECT_CLASS(class)->dispose = dispose;
     GTK_WIDGET_CLASS(class)->root = root;
     GTK_WIDGET_CLASS(class)->map = map;

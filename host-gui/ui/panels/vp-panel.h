@@ -1,13 +1,12 @@
 /* A part of the window that follows its workbench. A panel does no work while it is hidden.
  *
  * To add a page, derive from this, name the type in vp-window.c, and add it to the stack "pages"
- * in vp-window.ui. vp-timeline-panel.c is a short example. */
+ * in vp-window.ui. vp-timeline-panel.c is a short example. Of a page's template children, "search"
+ * gets Ctrl+F, and a VpFlamePanel "graph" says how an exported picture looks. */
 #pragma once
 
-#include "vp-picture.h"
 #include "vp-widget.h"
 #include "vp-workbench.h"
-#include "vp-worker.h"
 
 /* The key of the object data under which a panel finds its workbench on its window. */
 #define VP_PANEL_WORKBENCH "vp-workbench"
@@ -22,22 +21,15 @@ struct _VpPanelClass {
     /* Once, when the panel has its workbench: the place to connect to signals. */
     void (*attach)(VpPanel *panel);
 
-    /* A panel that shows one thing made from the selection alone needs only these. A worker makes
-     * it; `show` borrows it, or gets NULL, and it lasts until the next. */
+    /* What a panel shows is made by a worker, when the selection changes or it is invalidated. */
     gpointer (*make)(const VpSelection *selection);
-    void (*show)(VpPanel *panel, gconstpointer made);
+    /* In place of `make`, where it depends on more than the selection: `begin` gathers that on the
+     * main thread, or returns NULL, and the worker does `finish`. */
+    gpointer (*begin)(VpPanel *panel, const VpSelection *selection);
+    void (*finish)(gpointer made, GCancellable *cancellable);
+    /* Borrows the newest, which lasts until the next call has returned; or gets NULL. */
+    void (*show)(VpPanel *panel, gpointer made);
     GDestroyNotify free_made;
-
-    /* Others are told that the selection, which may be NULL, has changed, or that they were
-     * invalidated, and may then submit a job. */
-    void (*update)(VpPanel *panel, const VpSelection *selection);
-    /* What vp_panel_submit() runs, with the panel as its owner. */
-    const VpWork *work;
-
-    /* For a page: puts the focus in its search. */
-    void (*find)(VpPanel *panel);
-    /* For a page: fills in how it looks, borrowing from it, and says whether it is a picture. */
-    gboolean (*describe_picture)(VpPanel *panel, VpPictureOptions *picture);
 };
 
 /* These take any panel. */
@@ -48,13 +40,8 @@ GSettings *vp_panel_get_settings(gpointer panel);
 void vp_panel_invalidate(gpointer panel);
 /* The same, but a running job is first finished and shown. */
 void vp_panel_invalidate_when_idle(gpointer panel);
-/* Takes the job. A job that an earlier update submitted is never delivered. */
-void vp_panel_submit(gpointer panel, gpointer job);
 
 /* Selects a function of `profile` and shows its source. */
 void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 function);
 /* The menu of the selected function, at a point of a widget inside the panel. */
 void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y);
-
-void vp_panel_find(VpPanel *panel);
-gboolean vp_panel_describe_picture(VpPanel *panel, VpPictureOptions *picture);

@@ -6,20 +6,6 @@
 #include "vp-file-chooser.h"
 #include "vp-text.h"
 
-struct _VpSourcePage {
-    VpPanel parent;
-    VpSourceFinder *finder; /* made when first needed, and again when the folders change */
-    char *shown_function;
-    VpProfile *profile;    /* the one on show */
-    gboolean trusts_newer; /* the user has vouched for its sources */
-
-    GtkLabel *name;
-    VpCodeView *source;
-    VpCodeView *assembly;
-};
-
-G_DEFINE_FINAL_TYPE(VpSourcePage, vp_source_page, VP_TYPE_PANEL)
-
 typedef struct {
     VpSelection *selection;
     guint32 function;
@@ -29,6 +15,19 @@ typedef struct {
     VpListing *source;
     VpListing *assembly;
 } Job;
+
+struct _VpSourcePage {
+    VpPanel parent;
+    VpSourceFinder *finder; /* made when first needed, and again when the folders change */
+    const Job *shown;       /* the views have taken its listings */
+    gboolean trusts_newer;  /* the user has vouched for its sources */
+
+    GtkLabel *name;
+    VpCodeView *source;
+    VpCodeView *assembly;
+};
+
+G_DEFINE_FINAL_TYPE(VpSourcePage, vp_source_page, VP_TYPE_PANEL)
 
 static guint32 find_hottest(const VpSelection *selection)
 {
@@ -82,9 +81,19 @@ static void tie_lines(VpSourcePage *self, guint source_line, VpCodeView *moved)
                                   source_line);
 }
 
-static void show_listings(VpSourcePage *self, const char *function, VpListing *source,
-                          VpListing *assembly)
+static const char *function_name(const Job *job)
 {
+    return job && job->function != VP_NONE
+               ? job->selection->profile->functions.at[job->function].name
+               : "";
+}
+
+static void show(VpPanel *panel, gpointer made)
+{
+    VpSourcePage *self = VP_SOURCE_PAGE(panel);
+    Job *job = made;
+    VpListing *source = job ? g_steal_pointer(&job->source) : NULL;
+    VpListing *assembly = job ? g_steal_pointer(&job->assembly) : NULL;
     VpCostForm unit = g_settings_get_enum(vp_panel_get_settings(self), "unit");
     guint line_before = vp_code_view_get_source_line(self->source);
     gboolean had_assembly = has_text(self->assembly);
@@ -92,7 +101,7 @@ static void show_listings(VpSourcePage *self, const char *function, VpListing *s
     vp_code_view_set_listing(self->assembly, assembly, unit);
     vp_code_view_set_listing(self->source, source, unit);
 
-    gboolean is_another = g_strcmp0(function, self->shown_function) != 0;
+    gboolean is_another = !g_str_equal(function_name(job), function_name(self->shown));
     if (is_another) {
         vp_code_view_go_to_hottest(self->assembly);
         vp_code_view_go_to_hottest(self->source);
@@ -101,22 +110,13 @@ static void show_listings(VpSourcePage *self, const char *function, VpListing *s
     if (is_another || !had_assembly || line != line_before)
         tie_lines(self, line, self->source);
 
-    g_free(self->shown_function);
-    self->shown_function = g_strdup(function);
-    g_autofree char *name = vp_text_printable(function ?: "");
+    self->shown = job;
+    g_autofree char *name = vp_text_printable(function_name(job));
     gtk_label_set_text(self->name, name);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), name);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.edit", has_text(self->source));
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.locate",
                                   source && source->compile_path);
-}
-
-static void job_done(gpointer panel, gpointer data)
-{
-    Job *job = data;
-    const char *function =
-        job->source ? job->selection->profile->functions.at[job->function].name : NULL;
-    show_listings(panel, function, g_steal_pointer(&job->source), g_steal_pointer(&job->assembly));
 }
 
 static VpSourceFinder *get_finder(VpSourcePage *self)
@@ -132,23 +132,17 @@ static VpSourceFinder *get_finder(VpSourcePage *self)
     return self->finder;
 }
 
-static void update(VpPanel *panel, const VpSelection *selection)
+static gpointer begin(VpPanel *panel, const VpSelection *selection)
 {
     VpSourcePage *self = VP_SOURCE_PAGE(panel);
-    g_autoptr(VpProfile) before = self->profile;
-    self->profile = selection ? vp_profile_ref(selection->profile) : NULL;
-    self->trusts_newer &= self->profile == before;
-    if (!selection) {
-        show_listings(self, NULL, NULL, NULL);
-        return;
-    }
+    self->trusts_newer &= self->shown && self->shown->selection->profile == selection->profile;
     Job *job = g_new0(Job, 1);
     job->selection = vp_selection_ref(selection);
     job->function = vp_workbench_find_function(vp_panel_get_workbench(panel), selection->profile);
     job->finder = vp_source_finder_ref(get_finder(self));
     job->trusts_newer = self->trusts_newer;
     job->wants_assembly = g_settings_get_boolean(vp_panel_get_settings(panel), "disassembly");
-    vp_panel_submit(panel, job);
+    return job;
 }
 
 static void follow_folders(VpSourcePage *self)
@@ -212,26 +206,24 @@ static void attach(VpPanel *panel)
     vp_connect(workbench, "folders-changed", follow_folders, panel);
     vp_connect(vp_panel_get_settings(panel), "changed::disassembly", vp_panel_invalidate, panel);
     vp_connect(vp_panel_get_settings(panel), "changed::unit", vp_panel_invalidate, panel);
-    update(panel, NULL);
+    show(panel, NULL);
 }
 
 static void finalize(GObject *object)
 {
-    VpSourcePage *self = VP_SOURCE_PAGE(object);
-    g_clear_pointer(&self->finder, vp_source_finder_unref);
-    g_clear_pointer(&self->profile, vp_profile_unref);
-    g_free(self->shown_function);
+    g_clear_pointer(&VP_SOURCE_PAGE(object)->finder, vp_source_finder_unref);
     G_OBJECT_CLASS(vp_source_page_parent_class)->finalize(object);
 }
 
 static void vp_source_page_class_init(VpSourcePageClass *class)
 {
-    static const VpWork work = {job_run, job_done, job_free};
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
-    VP_PANEL_CLASS(class)->work = &work;
     VP_PANEL_CLASS(class)->attach = attach;
-    VP_PANEL_CLASS(class)->update = update;
+    VP_PANEL_CLASS(class)->begin = begin;
+    VP_PANEL_CLASS(class)->finish = job_run;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = job_free;
     gtk_widget_class_install_action(widget_class, "source.step", "i", step_hot_line);
     gtk_widget_class_install_action(widget_class, "source.edit", NULL, edit);
     gtk_widget_class_install_action(widget_class, "source.locate", NULL, locate);

@@ -14,7 +14,7 @@ static gpointer make(const VpSelection *selection)
     return vp_timeline_new(selection);
 }
 
-static void show(VpPanel *panel, gconstpointer timeline)
+static void show(VpPanel *panel, gpointer timeline)
 {
     vp_timeline_view_set_timeline(VP_TIMELINE_PANEL(panel)->view, timeline);
 }

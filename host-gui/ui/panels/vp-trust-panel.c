@@ -2,6 +2,7 @@
 
 #include "vp-banners.h"
 #include "vp-costs.h"
+#include "vp-info-report.h"
 #include "vp-percent.h"
 #include "vp-record-plan.h"
 #include "vp-text.h"
@@ -118,9 +119,8 @@ static void show_binary(VpTrustPanel *self, guint index, const VpBinaryCost *ent
     g_autofree char *share = vp_text_share(vp_cost_share(entry->self, selection->total));
     g_autofree char *name = vp_text_printable(binary->name);
     g_autofree char *text = g_strdup_printf("%s: %s", name, vp_names_quality_text(binary->quality));
-    RowContent content = {.text = text,
-                          .detail = binary->remarks,
-                          .path = *binary->debug_file ? binary->debug_file : binary->code_file};
+    RowContent content = {
+        .text = text, .detail = binary->remarks, .path = vp_info_binary_file(binary)};
     gtk_label_set_text(set_row(self->binaries, index, &content), share);
 }
 
@@ -196,7 +196,7 @@ static void free_report(gpointer data)
     g_free(report);
 }
 
-static void show(VpPanel *panel, gconstpointer made)
+static void show(VpPanel *panel, gpointer made)
 {
     VpTrustPanel *self = VP_TRUST_PANEL(panel);
     const Report *report = made;

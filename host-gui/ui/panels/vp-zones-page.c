@@ -40,63 +40,40 @@ struct _VpZonesPage {
 
 G_DEFINE_FINAL_TYPE(VpZonesPage, vp_zones_page, VP_TYPE_PANEL)
 
-/* Each item of the list is a bare object that carries one. GTK may keep it past its statistics. */
-typedef struct {
-    guint64 figures[VP_ZONE_FIGURE_COUNT];
-    guint32 kind;
-    gint32 tid; /* -1 for all */
-    gboolean has[VP_ZONE_FIGURE_COUNT];
-    char *name, *title, *thread, *trouble;
-} Row;
+/* Each item of the list is a bare object with a row. GTK may keep it, so it holds its statistics.
+ */
+static GObject *item_new(const VpZoneStats *stats, VpZoneRow *row)
+{
+    GObject *item = g_object_new(G_TYPE_OBJECT, NULL);
+    g_object_set_data(item, "row", row);
+    g_object_set_data_full(item, "stats", vp_zone_stats_ref(stats),
+                           (GDestroyNotify)vp_zone_stats_unref);
+    return item;
+}
 
-static const Row *row_of(gconstpointer item)
+static const VpZoneRow *row_of(gconstpointer item)
 {
     return item ? g_object_get_data(G_OBJECT(item), "row") : NULL;
 }
 
-static void row_free(gpointer data)
+static char *cell_text(gconstpointer item, guint column)
 {
-    Row *row = data;
-    g_free(row->name);
-    g_free(row->title);
-    g_free(row->thread);
-    g_free(row->trouble);
-    g_free(row);
-}
-
-static GObject *item_new(const VpProfile *profile, const VpZoneRow *source)
-{
-    const VpZoneKind *kind = &profile->zone_kinds.at[source->kind];
-    const VpThread *thread =
-        source->thread == VP_NONE ? NULL : &profile->threads.at[source->thread];
-    g_autofree char *title = vp_zone_kind_describe(kind);
-    g_autofree char *thread_name = vp_text_printable(thread ? thread->name : "");
-    Row *row = g_new(Row, 1);
-    *row = (Row){
-        .kind = source->kind,
-        .tid = thread ? thread->tid : -1,
-        .trouble = vp_zone_row_word_trouble(source),
-        .name = g_strdup(kind->name),
-        .title = vp_text_printable(title),
-        .thread = thread ? g_strdup_printf("%s (%d)", thread_name, thread->tid) : g_strdup(""),
-    };
-    for (VpZoneFigure figure = 0; figure < VP_ZONE_FIGURE_COUNT; figure++) {
-        row->figures[figure] = vp_zone_row_figure(source, figure);
-        row->has[figure] = vp_zone_row_has(profile, source, figure);
+    const VpZoneStats *stats = g_object_get_data(G_OBJECT(item), "stats");
+    const VpProfile *profile = stats->selection->profile;
+    const VpZoneRow *row = row_of(item);
+    if (column == COLUMN_NAME) {
+        g_autofree char *title = vp_zone_kind_describe(&profile->zone_kinds.at[row->kind]);
+        return vp_text_printable(title);
     }
-    GObject *item = g_object_new(G_TYPE_OBJECT, NULL);
-    g_object_set_data_full(item, "row", row, row_free);
-    return item;
-}
-
-static char *cell_text(const Row *row, guint column)
-{
-    if (column >= COLUMN_NAME)
-        return g_strdup(column == COLUMN_NAME ? row->title : row->thread);
-    if (!row->has[column])
+    if (column == COLUMN_THREAD ? row->thread == VP_NONE : !vp_zone_row_has(profile, row, column))
         return g_strdup("");
-    return !vp_zone_figure_is_time(column) ? vp_text_count(row->figures[column])
-                                           : vp_text_duration((double)row->figures[column]);
+    if (column == COLUMN_THREAD) {
+        g_autofree char *name = vp_text_printable(profile->threads.at[row->thread].name);
+        return g_strdup_printf("%s (%d)", name, profile->threads.at[row->thread].tid);
+    }
+    guint64 figure = vp_zone_row_figure(row, column);
+    return vp_zone_figure_is_time(column) ? vp_text_duration((double)figure)
+                                          : vp_text_count(figure);
 }
 
 static void setup_cell(GtkListItemFactory *factory, GtkListItem *item)
@@ -107,14 +84,14 @@ static void setup_cell(GtkListItemFactory *factory, GtkListItem *item)
 static void bind_cell(GtkListItemFactory *factory, GtkListItem *item, gpointer data)
 {
     guint column = GPOINTER_TO_UINT(data);
-    const Row *row = row_of(gtk_list_item_get_item(item));
-    g_autofree char *text = cell_text(row, column);
+    const VpZoneRow *row = row_of(gtk_list_item_get_item(item));
+    g_autofree char *text = cell_text(gtk_list_item_get_item(item), column);
     VpCellContent content = {
         .text = text,
         .tooltip = column == COLUMN_NAME ? text : NULL,
         .is_figure = column < COLUMN_NAME,
         .dim = column == COLUMN_THREAD,
-        .bar = (column == VP_ZONE_LATE || column == VP_ZONE_MISSED) && row->figures[column] ? 1 : 0,
+        .bar = (column == VP_ZONE_LATE && row->late) || (column == VP_ZONE_MISSED && row->missed),
         .bar_color = vp_palette_change(vp_current_theme(), 0.7),
     };
     vp_cell_set_content(VP_CELL(gtk_list_item_get_child(item)), &content);
@@ -123,12 +100,12 @@ static void bind_cell(GtkListItemFactory *factory, GtkListItem *item, gpointer d
 /* The first click on a column of figures puts the greatest on top. */
 static int compare_items(gconstpointer left, gconstpointer right, gpointer data)
 {
-    const Row *a = row_of(left), *b = row_of(right);
     guint column = GPOINTER_TO_UINT(data);
     if (column < COLUMN_NAME)
-        return VP_COMPARE(b->figures[column], a->figures[column]);
-    return gtk_ordering_from_cmpfunc(column == COLUMN_NAME ? g_utf8_collate(a->title, b->title)
-                                                           : g_utf8_collate(a->thread, b->thread));
+        return VP_COMPARE(vp_zone_row_figure(row_of(right), column),
+                          vp_zone_row_figure(row_of(left), column));
+    g_autofree char *a = cell_text(left, column), *b = cell_text(right, column);
+    return gtk_ordering_from_cmpfunc(g_utf8_collate(a, b));
 }
 
 static GtkColumnViewColumn *add_column(VpZonesPage *self, guint id, const char *title, int width)
@@ -145,56 +122,68 @@ static GtkColumnViewColumn *add_column(VpZonesPage *self, guint id, const char *
     return column;
 }
 
-static const Row *selected_row(VpZonesPage *self)
+static const VpZoneRow *selected_row(VpZonesPage *self)
 {
     return row_of(gtk_single_selection_get_selected_item(self->selection));
 }
 
-static void limit_to_thread(VpFilter *filter, const Row *row)
+static const VpZoneKind *kind_of(VpZonesPage *self, const VpZoneRow *row)
 {
-    if (row->tid < 0)
+    return &self->stats->selection->profile->zone_kinds.at[row->kind];
+}
+
+/* -1 for a row of all threads. */
+static gint32 tid_of(VpZonesPage *self, const VpZoneRow *row)
+{
+    return row->thread == VP_NONE ? -1
+                                  : self->stats->selection->profile->threads.at[row->thread].tid;
+}
+
+static void limit_to_thread(VpFilter *filter, gint32 tid)
+{
+    if (tid < 0)
         return;
     g_clear_pointer(&filter->tids, g_array_unref);
     filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
-    g_array_append_val(filter->tids, row->tid);
+    g_array_append_val(filter->tids, tid);
 }
 
 /* The selected row's tick, or the one around its zone; NULL unless that is ever late. */
 static const char *selected_loop(VpZonesPage *self)
 {
-    const Row *row = selected_row(self);
-    if (!row || !self->stats)
+    const VpZoneRow *row = selected_row(self);
+    if (!row)
         return NULL;
     g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
-    limit_to_thread(filter, row);
+    limit_to_thread(filter, tid_of(self, row));
     g_free(filter->zone);
-    filter->zone = g_strdup(row->name);
+    filter->zone = g_strdup(kind_of(self, row)->name);
     return vp_late_ticks_choose_loop(self->stats->selection->profile, filter);
 }
 
 static void show_row(VpZonesPage *self)
 {
-    const Row *row = selected_row(self);
-    g_autoptr(VpHistogram) histogram = NULL;
-    if (row && self->stats) {
-        g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
-        limit_to_thread(filter, row);
-        histogram = vp_histogram_new(self->stats->selection->profile, row->kind, filter);
-    }
+    const VpZoneRow *row = selected_row(self);
+    g_autoptr(VpHistogram) histogram =
+        row ? vp_histogram_new(row->times, kind_of(self, row)->budget_ns) : NULL;
     gtk_widget_set_sensitive(self->compare, selected_loop(self) != NULL);
     vp_histogram_view_set_histogram(self->histogram, histogram);
-    g_autofree char *caption = row ? g_strjoin(": ", row->title, row->trouble, NULL) : g_strdup("");
+    g_autofree char *title =
+        row ? cell_text(gtk_single_selection_get_selected_item(self->selection), COLUMN_NAME)
+            : NULL;
+    g_autofree char *trouble = row ? vp_zone_row_word_trouble(row) : NULL;
+    g_autofree char *caption = g_strjoin(": ", title, trouble, NULL);
     gtk_label_set_text(self->caption, caption);
 }
 
 static void on_selected(VpZonesPage *self)
 {
-    const Row *row = selected_row(self);
+    const VpZoneRow *row = selected_row(self);
     if (self->filling || !row)
         return;
     g_free(self->chosen_name);
-    self->chosen_name = g_strdup(row->name);
-    self->chosen_tid = row->tid;
+    self->chosen_name = g_strdup(kind_of(self, row)->name);
+    self->chosen_tid = tid_of(self, row);
     show_row(self);
 }
 
@@ -205,10 +194,10 @@ static guint find_row_to_select(VpZonesPage *self)
     guint64 best_score = 0;
     for (guint i = 0; i < g_list_model_get_n_items(G_LIST_MODEL(self->sorted)); i++) {
         g_autoptr(GObject) item = g_list_model_get_item(G_LIST_MODEL(self->sorted), i);
-        const Row *row = row_of(item);
-        guint64 score = g_strcmp0(row->name, self->chosen_name) == 0
-                            ? G_MAXUINT64 - (row->tid != self->chosen_tid)
-                            : row->figures[VP_ZONE_LATE];
+        const VpZoneRow *row = row_of(item);
+        guint64 score = g_strcmp0(kind_of(self, row)->name, self->chosen_name) == 0
+                            ? G_MAXUINT64 - (tid_of(self, row) != self->chosen_tid)
+                            : row->late;
         if (score > best_score) {
             best_score = score;
             best = i;
@@ -224,7 +213,7 @@ static void fill(VpZonesPage *self)
     const GPtrArray *rows = !stats ? NULL : by_thread ? stats->by_thread : stats->overall;
     g_autoptr(GPtrArray) items = g_ptr_array_new_with_free_func(g_object_unref);
     for (guint i = 0; rows && i < rows->len; i++)
-        g_ptr_array_add(items, item_new(stats->selection->profile, rows->pdata[i]));
+        g_ptr_array_add(items, item_new(stats, rows->pdata[i]));
 
     self->filling = TRUE;
     g_list_store_splice(self->rows, 0, g_list_model_get_n_items(G_LIST_MODEL(self->rows)),
@@ -237,39 +226,22 @@ static void fill(VpZonesPage *self)
     show_row(self);
 }
 
-static void show_verdict(VpZonesPage *self)
-{
-    const VpZoneStats *stats = self->stats;
-    guint64 ticks = 0, late = 0, missed = 0;
-    for (guint i = 0; stats && i < stats->overall->len; i++) {
-        const VpZoneRow *row = stats->overall->pdata[i];
-        ticks +=
-            vp_zone_row_has(stats->selection->profile, row, VP_ZONE_LATE) ? row->times->len : 0;
-        late += row->late;
-        missed += row->missed;
-    }
-    g_autofree char *late_text = vp_text_count(late), *all_text = vp_text_counted(ticks, "tick");
-    g_autofree char *missed_text = vp_text_count(missed);
-    g_autofree char *verdict =
-        missed ? g_strdup_printf("%s of %s late, %s missed", late_text, all_text, missed_text)
-               : g_strdup_printf("%s of %s late", late_text, all_text);
-    gtk_label_set_text(self->verdict, ticks ? verdict : "");
-    gtk_widget_set_sensitive(GTK_WIDGET(self->only_late),
-                             late > 0 || gtk_toggle_button_get_active(self->only_late));
-}
-
 static gpointer make(const VpSelection *selection)
 {
     return selection->profile->zones.len ? vp_zone_stats_new(selection) : NULL;
 }
 
-static void show(VpPanel *panel, gconstpointer stats)
+static void show(VpPanel *panel, gpointer stats)
 {
     VpZonesPage *self = VP_ZONES_PAGE(panel);
     self->stats = stats;
     gtk_stack_set_visible_child_name(self->stack, stats ? "zones" : "empty");
     fill(self);
-    show_verdict(self);
+    g_autofree char *verdict = stats ? vp_zone_stats_word_lateness(stats) : NULL;
+    gtk_label_set_text(self->verdict, verdict ?: "");
+    gtk_widget_set_sensitive(GTK_WIDGET(self->only_late),
+                             (stats && self->stats->late) ||
+                                 gtk_toggle_button_get_active(self->only_late));
 }
 
 static void follow_filter(VpZonesPage *self, VpWorkbench *workbench)
@@ -279,12 +251,12 @@ static void follow_filter(VpZonesPage *self, VpWorkbench *workbench)
     gtk_toggle_button_set_active(self->only_late, filter && filter->ticks == VP_TICKS_LATE);
 }
 
-static void limit_to_zone(VpZonesPage *self, const Row *row)
+static void limit_to_zone(VpZonesPage *self, const VpZoneRow *row)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(self);
     VpFilter *filter = vp_workbench_get_filter(workbench);
     g_free(filter->zone);
-    filter->zone = row ? g_strdup(row->name) : NULL;
+    filter->zone = row ? g_strdup(kind_of(self, row)->name) : NULL;
     on_selected(self);
     vp_workbench_apply_filter(workbench);
 }
@@ -318,7 +290,7 @@ static void on_compare(VpZonesPage *self)
     g_free(filter->zone);
     filter->zone = g_strdup(selected_loop(self));
     filter->event = VP_NONE;
-    limit_to_thread(filter, selected_row(self));
+    limit_to_thread(filter, tid_of(self, selected_row(self)));
     on_selected(self);
     limit_to_ticks(self, VP_TICKS_LATE);
     vp_workbench_set_baseline(vp_panel_get_workbench(self), NULL);
@@ -351,7 +323,7 @@ static void vp_zones_page_class_init(VpZonesPageClass *class)
     VP_PANEL_CLASS(class)->attach = attach;
     VP_PANEL_CLASS(class)->make = make;
     VP_PANEL_CLASS(class)->show = show;
-    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_zone_stats_free;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_zone_stats_unref;
 
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     g_type_ensure(VP_TYPE_HISTOGRAM_VIEW);

@@ -14,36 +14,21 @@ static void change_part(VpWorkbench *workbench, VpPartKind kind, const char *nam
     vp_workbench_apply_filter(workbench);
 }
 
-static void add_for_selected(VpWorkbench *workbench, VpPartKind kind)
+static void add_for_selected(GSimpleAction *action, GVariant *parameter, gpointer workbench)
 {
     const VpSelection *selection = vp_workbench_get_selection(workbench);
     guint32 id = selection ? vp_workbench_find_function(workbench, selection->profile) : VP_NONE;
     if (id == VP_NONE)
         return;
     const VpFunction *function = &selection->profile->functions.at[id];
-    gboolean of_binary = kind == VP_PART_FOCUS_BINARY || kind == VP_PART_HIDDEN_BINARY;
     const char *binary = selection->profile->binaries.at[function->binary].name;
-    change_part(workbench, kind, of_binary ? binary : function->name, TRUE);
-}
-
-static void focus_function(GSimpleAction *action, GVariant *parameter, gpointer workbench)
-{
-    add_for_selected(workbench, VP_PART_FOCUS_FUNCTION);
-}
-
-static void focus_binary(GSimpleAction *action, GVariant *parameter, gpointer workbench)
-{
-    add_for_selected(workbench, VP_PART_FOCUS_BINARY);
-}
-
-static void hide_function(GSimpleAction *action, GVariant *parameter, gpointer workbench)
-{
-    add_for_selected(workbench, VP_PART_HIDDEN_FUNCTION);
-}
-
-static void hide_binary(GSimpleAction *action, GVariant *parameter, gpointer workbench)
-{
-    add_for_selected(workbench, VP_PART_HIDDEN_BINARY);
+    const char *name = g_action_get_name(G_ACTION(action));
+    gboolean hides = g_str_has_prefix(name, "hide-");
+    if (g_str_has_suffix(name, "-binary"))
+        change_part(workbench, hides ? VP_PART_HIDDEN_BINARY : VP_PART_FOCUS_BINARY, binary, TRUE);
+    else
+        change_part(workbench, hides ? VP_PART_HIDDEN_FUNCTION : VP_PART_FOCUS_FUNCTION,
+                    function->name, TRUE);
 }
 
 static void hide_inlined(GSimpleAction *action, GVariant *state, gpointer workbench)
@@ -89,10 +74,10 @@ static void follow_filter(VpWorkbench *workbench, GActionMap *actions)
 GActionGroup *vp_filter_actions_new(VpWorkbench *workbench)
 {
     static const GActionEntry entries[] = {
-        {"focus-function", focus_function},
-        {"focus-binary", focus_binary},
-        {"hide-function", hide_function},
-        {"hide-binary", hide_binary},
+        {"focus-function", add_for_selected},
+        {"focus-binary", add_for_selected},
+        {"hide-function", add_for_selected},
+        {"hide-binary", add_for_selected},
         {"hide-inlined", NULL, NULL, "false", hide_inlined},
         {"collapse-recursion", NULL, NULL, "false", collapse_recursion},
         {"remove", remove_part, "(us)"},

@@ -1,6 +1,7 @@
 #include "vp-rows.h"
 
 #include "vp-costs.h"
+#include "vp-diff-words.h"
 #include "vp-outline.h"
 #include "vp-text.h"
 
@@ -266,7 +267,7 @@ static char *side_text(const VpRows *rows, double cost)
 static char *change_text(const VpDiffFunction *change)
 {
     if (!change->finding.beyond_noise)
-        return g_strdup(vp_diff_function_is_gap(change) ? "gap" : "noise");
+        return g_strdup(vp_diff_function_verdict(change, INFINITY));
     double growth = vp_change_growth(change->total);
     if (isinf(growth))
         return g_strdup("new");

@@ -21,7 +21,6 @@ struct _VpWorkbench {
     GPtrArray *passing_folders[G_N_ELEMENTS(folder_keys)];
 
     VpWorker *worker;
-    gboolean select_again; /* a newer snapshot came while the worker was busy */
     VpSelection *selection;
     VpDiff *diff;
     VpPer per;
@@ -96,9 +95,9 @@ static void set_selections(VpWorkbench *self, VpSelection *selection, VpDiff *di
     g_signal_emit(self, signals[SELECTION_CHANGED], 0);
 }
 
-static void select_samples(VpWorkbench *self)
+static void select_samples(gpointer owner)
 {
-    self->select_again = FALSE;
+    VpWorkbench *self = owner;
     const VpProfile *profile = self->current ? vp_recording_get_profile(self->current) : NULL;
     if (!profile) {
         vp_worker_cancel(self->worker);
@@ -114,11 +113,8 @@ static void select_samples(VpWorkbench *self)
 
 static void select_job_done(gpointer owner, gpointer data)
 {
-    VpWorkbench *self = owner;
     SelectJob *job = data;
-    set_selections(self, g_steal_pointer(&job->selection), g_steal_pointer(&job->diff));
-    if (self->select_again)
-        select_samples(self);
+    set_selections(owner, g_steal_pointer(&job->selection), g_steal_pointer(&job->diff));
 }
 
 static const VpWork select_work = {select_job_run, select_job_done, select_job_free};
@@ -185,7 +181,7 @@ static void follow_profile(VpWorkbench *self, VpRecording *recording, const VpSe
 {
     /* Snapshots must not make each other stale, or a slow computer would show none. */
     if (vp_worker_is_busy(self->worker))
-        self->select_again = TRUE;
+        vp_worker_when_idle(self->worker, select_samples);
     else if (!shown || shown->profile != vp_recording_get_profile(recording))
         select_samples(self);
 }

@@ -1,6 +1,7 @@
-#include "vp-budget.h"
-
-#include <math.h>
+/* A share passes only if it would with all that the recording lacks counted against it. With 20% in
+ * the function and 8% of the other stacks unfinished, it is between 20% and 28%: a budget of 30%
+ * is met, one of 15% is exceeded, and on one of 25% there is no verdict. */
+#include "vp-limit.h"
 
 typedef struct {
     const char *name;
@@ -11,58 +12,26 @@ typedef struct {
     guint32 last_bucket; /* counted from 1, so that recursion adds a sample once */
 } Tally;
 
-static gboolean parse_percent(const char *text, double *percent)
-{
-    char *end;
-    *percent = g_ascii_strtod(text, &end);
-    return end != text && (!*end || g_str_equal(end, "%")) && isfinite(*percent) && *percent >= 0;
-}
-
-VpBudget *vp_budget_parse(const char *text, GError **error)
-{
-    const char *equals = strrchr(text, '=');
-    VpBudget budget;
-    if (!equals || equals == text || !parse_percent(equals + 1, &budget.percent)) {
-        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "'%s' is no budget. Write PATTERN=PERCENT, such as 'Vision::Update=25'", text);
-        return NULL;
-    }
-    g_autofree char *pattern = g_utf8_make_valid(text, equals - text);
-    g_autoptr(GError) problem = NULL;
-    budget.pattern = g_regex_new(pattern, 0, 0, &problem);
-    if (!budget.pattern) {
-        g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, problem->message);
-        return NULL;
-    }
-    return g_memdup2(&budget, sizeof budget);
-}
-
-void vp_budget_free(VpBudget *budget)
-{
-    g_regex_unref(budget->pattern);
-    g_free(budget);
-}
-
 /* [unsampled] is no function, so a pattern must spell it out. */
-static gboolean limits_unsampled(const VpBudget *budget)
+static gboolean limits_unsampled(const VpLimit *limit)
 {
-    return strstr(g_regex_get_pattern(budget->pattern), "unsampled") &&
-           g_regex_match(budget->pattern, VP_UNSAMPLED_LABEL, 0, NULL);
+    return strstr(limit->subject, "unsampled") &&
+           g_regex_match(limit->pattern, VP_UNSAMPLED_LABEL, 0, NULL);
 }
 
 /* Each function's tally, or NULL. Namesakes in different binaries share one. */
-static Tally **assign_tallies(const VpBudget *budget, const VpProfile *profile, gboolean together,
+static Tally **assign_tallies(const VpLimit *limit, const VpProfile *profile, gboolean together,
                               GHashTable *by_name)
 {
     Tally **tallies = g_new0(Tally *, profile->functions.len);
     for (guint32 i = 0; i < profile->functions.len; i++) {
         const char *name = profile->functions.at[i].name;
         if (vp_function_is_unsampled(&profile->functions.at[i])
-                ? !limits_unsampled(budget)
-                : !g_regex_match(budget->pattern, name, 0, NULL) &&
-                      !g_regex_match(budget->pattern, profile->functions.at[i].plain_name, 0, NULL))
+                ? !limits_unsampled(limit)
+                : !g_regex_match(limit->pattern, name, 0, NULL) &&
+                      !g_regex_match(limit->pattern, profile->functions.at[i].plain_name, 0, NULL))
             continue;
-        gpointer key = (gpointer)(together ? g_regex_get_pattern(budget->pattern) : name);
+        gpointer key = (gpointer)(together ? limit->subject : name);
         if (!g_hash_table_contains(by_name, key))
             g_hash_table_insert(by_name, key, g_new0(Tally, 1));
         tallies[i] = g_hash_table_lookup(by_name, key);
@@ -109,7 +78,7 @@ static void add_up(Tally **tallies, const VpSelection *selection, Tally *togethe
 }
 
 /* At worst, all that is missing is the function's. */
-static VpVerdict judge(const VpBudget *budget, const Tally *tally, const VpEvidence *evidence)
+static VpVerdict judge(const VpLimit *limit, const Tally *tally, const VpEvidence *evidence)
 {
     const guint64 doubts[VP_LACK_COUNT] = {
         [VP_LACK_LOST] = evidence->lost,
@@ -118,8 +87,7 @@ static VpVerdict judge(const VpBudget *budget, const Tally *tally, const VpEvide
             tally->is_unsampled && tally->name ? 0 : evidence->unfinished - tally->unfinished,
         [VP_LACK_UNNAMED] = tally->unnamed,
     };
-    VpVerdict verdict = {VP_LIMIT_SHARE, g_regex_get_pattern(budget->pattern), tally->name,
-                         .limit = budget->percent, .lacks = evidence->lacks & VP_LACKS_THE_END};
+    VpVerdict verdict = {limit, tally->name, .lacks = evidence->lacks & VP_LACKS_THE_END};
     gboolean is_bounded = !verdict.lacks;
     double most = (double)tally->cost;
     for (VpLack lack = 0; is_bounded && lack < VP_LACK_COUNT; lack++) {
@@ -141,31 +109,30 @@ static int compare_verdicts(gconstpointer a, gconstpointer b)
     return order ? order : g_strcmp0(first->function, second->function);
 }
 
-gboolean vp_budget_judge(const VpBudget *budget, const VpSelection *selection, gboolean together,
+gboolean vp_budget_judge(const VpLimit *limit, const VpSelection *selection, gboolean together,
                          VpVerdicts *verdicts, GError **error)
 {
-    const char *pattern = g_regex_get_pattern(budget->pattern);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autofree Tally **tallies = assign_tallies(budget, selection->profile, together, by_name);
-    add_up(tallies, selection, together ? g_hash_table_lookup(by_name, pattern) : NULL);
+    g_autofree Tally **tallies = assign_tallies(limit, selection->profile, together, by_name);
+    add_up(tallies, selection, together ? g_hash_table_lookup(by_name, limit->subject) : NULL);
 
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(VpVerdict));
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, by_name);
     for (gpointer tally; g_hash_table_iter_next(&iterator, NULL, &tally);) {
-        VpVerdict verdict = judge(budget, tally, &verdicts->evidence);
+        VpVerdict verdict = judge(limit, tally, &verdicts->evidence);
         if (((const Tally *)tally)->last_bucket)
             g_array_append_val(all, verdict);
     }
     if (all->len == 0) {
-        Tally none = {limits_unsampled(budget) ? VP_UNSAMPLED_LABEL : "(none with samples)",
-                      .is_unsampled = limits_unsampled(budget)};
-        VpVerdict verdict = judge(budget, &none, &verdicts->evidence);
+        Tally none = {limits_unsampled(limit) ? VP_UNSAMPLED_LABEL : "(none with samples)",
+                      .is_unsampled = limits_unsampled(limit)};
+        VpVerdict verdict = judge(limit, &none, &verdicts->evidence);
         if (!none.is_unsampled && vp_verdict_outcome(&verdict) == VP_OUTCOME_OK) {
             g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                         "The pattern '%s' matches no function with samples. It is a regex, so "
                         "write \\( for a bracket; if names are missing, add --symfs",
-                        pattern);
+                        limit->subject);
             return FALSE;
         }
         g_array_append_val(all, verdict);
@@ -173,6 +140,6 @@ gboolean vp_budget_judge(const VpBudget *budget, const VpSelection *selection, g
     g_array_sort(all, compare_verdicts);
     for (guint i = 0; i < all->len; i++)
         if (i == 0 || vp_verdict_outcome(&g_array_index(all, VpVerdict, i)) == VP_OUTCOME_OVER)
-            vp_verdicts_add(verdicts, g_array_index(all, VpVerdict, i));
+            vp_table_add(verdicts->all, g_array_index(all, VpVerdict, i));
     return TRUE;
 }
