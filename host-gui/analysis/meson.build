@@ -16,6 +16,7 @@ analysis_sources = files(
   'vp-noise.c',
   'vp-pairing.c',
   'vp-reweigh.c',
+  'vp-search.c',
   'vp-stable-name.c',
   'vp-tick-limit.c',
   'vp-zone-stats.c',

@@ -1,50 +1,16 @@
 #include "vp-flame-search.h"
 
-#include <string.h>
-
-/* A name matches as it is drawn, too. FALSE if the expression does not compile, or if PCRE gives up
- * on it, which would take as long again for every further name. */
-static gboolean try_matching(const VpFlame *flame, const char *expression, GRegexCompileFlags flags,
-                             guint8 *matches)
-{
-    const VpProfile *profile = flame->tree->selection->profile;
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GRegex) regex = g_regex_new(expression, flags, 0, &error);
-    for (guint32 i = 0; !error && i < profile->functions.len; i++) {
-        const char *names[] = {profile->functions.at[i].name, flame->labels[i]};
-        matches[i] = FALSE;
-        for (size_t j = 0; flame->labels[i] && !error && !matches[i] && j < G_N_ELEMENTS(names);
-             j++)
-            matches[i] = g_regex_match_full(regex, names[j], -1, 0, 0, NULL, &error);
-    }
-    return !error;
-}
+#include "vp-search.h"
 
 /* By function. */
-static guint8 *match_functions(const VpFlame *flame, const char *pattern)
+static guint8 *match_functions(const VpFlame *flame, VpSearch *rule)
 {
-    guint8 *matches = g_new0(guint8, flame->tree->selection->profile->functions.len);
-    g_autofree char *valid = g_utf8_make_valid(pattern, -1);
-    g_autofree char *lower = g_utf8_strdown(valid, -1);
-    GRegexCompileFlags flags = strcmp(lower, valid) == 0 ? G_REGEX_CASELESS : G_REGEX_DEFAULT;
-    if (!try_matching(flame, valid, flags, matches)) {
-        g_autofree char *literal = g_regex_escape_string(valid, -1);
-        try_matching(flame, literal, flags, matches);
-    }
+    const VpProfile *profile = flame->tree->selection->profile;
+    guint8 *matches = g_new(guint8, profile->functions.len);
+    for (guint32 i = 0; i < profile->functions.len; i++)
+        matches[i] = flame->labels[i] && vp_search_finds_function(
+                                             rule, profile->functions.at[i].name, flame->labels[i]);
     return matches;
-}
-
-/* By stack: how many of its frames match. */
-static guint32 *count_in_stacks(const VpSelection *selection, const guint8 *functions)
-{
-    const VpProfile *profile = selection->profile;
-    guint32 *counts = g_new(guint32, profile->stacks.len);
-    for (guint32 stack = 0; stack < profile->stacks.len; stack++) {
-        guint32 caller = vp_selection_caller(selection, stack);
-        counts[stack] =
-            (caller == VP_NONE ? 0 : counts[caller]) + functions[profile->calls[stack].function];
-    }
-    return counts;
 }
 
 static void mark_beyond(VpFlameSearch *search, const VpCallTree *tree, guint32 node)
@@ -58,11 +24,12 @@ static void mark_beyond(VpFlameSearch *search, const VpCallTree *tree, guint32 n
  * way to its last node has some in the part that was left out. */
 VpFlameSearch *vp_flame_search_new(const VpFlame *flame, const char *pattern)
 {
-    if (!pattern || !*pattern)
+    g_autoptr(VpSearch) rule = vp_search_new(pattern);
+    if (!rule)
         return NULL;
     const VpCallTree *tree = flame->tree;
     const VpSelection *selection = tree->selection;
-    g_autofree guint8 *functions = match_functions(flame, pattern);
+    g_autofree guint8 *functions = match_functions(flame, rule);
     VpFlameSearch *search = g_new(VpFlameSearch, 1);
     search->nodes = g_new0(guint8, tree->node_count);
 
@@ -77,7 +44,7 @@ VpFlameSearch *vp_flame_search_new(const VpFlame *flame, const char *pattern)
         }
     }
 
-    g_autofree guint32 *in_stacks = count_in_stacks(selection, functions);
+    g_autofree guint32 *in_stacks = vp_search_count_in_stacks(selection, functions);
     VpCost matched = {0};
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         guint32 count = in_stacks[selection->buckets[i].stack];

@@ -13,8 +13,7 @@ typedef struct {
     double share;  /* of the stacks that have a match, each counted once */
 } VpFlameSearch;
 
-/* `pattern` is a regular expression, or plain text if it does not compile, as while it is being
- * typed. It ignores case unless it has a capital. NULL if the pattern is NULL or empty. */
+/* By the rule of vp-search.h. NULL if the pattern is NULL or empty. */
 VpFlameSearch *vp_flame_search_new(const VpFlame *flame, const char *pattern);
 void vp_flame_search_free(VpFlameSearch *search);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFlameSearch, vp_flame_search_free)

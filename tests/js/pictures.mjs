@@ -44,7 +44,8 @@ async function checkSearch() {
     assert.equal(await page.locator(".matched").textContent(), "Matched: 45.0%");
     assert.equal(await page.locator(".match").count(), 3);
     assert.notEqual(await fillOf(frame("Plan")), before);
-    for (const [pattern, expected] of [["tiny", "Matched: 0.01%"], ["Detect(", "Matched: 40.0%"], ["", ""]]) {
+    for (const [pattern, expected] of [["tiny", "Matched: 0.01%"], ["Tiny", "Matched: 0%"], ["Detect(", "Matched: 40.0%"],
+        ["detect(image const&)", "Matched: 40.0%"], ["", ""]]) {
         await page.locator("input").fill(pattern);
         assert.equal(await page.locator(".matched").textContent(), expected);
     }

@@ -1,5 +1,6 @@
 /* What the tables, listings and filter bar show, without a display. */
 #include "vp-filter-edit.h"
+#include "vp-flame-search.h"
 #include "vp-import.h"
 #include "vp-listing.h"
 #include "vp-row-model.h"
@@ -37,7 +38,7 @@ static void assert_rows(const VpRows *rows, VpColumn figure, const char *expecte
 static void test_search_and_sort(void)
 {
     g_autoptr(VpSelection) selection = select_sample(FALSE, NULL);
-    VpRowsQuery query = {VP_ROWS_FUNCTIONS, selection, .search = "^plan::|LIBC"};
+    VpRowsQuery query = {VP_ROWS_FUNCTIONS, selection, .search = "^plan::|libc"};
     query.sort = VP_COLUMN_TOTAL;
     g_autoptr(VpRows) rising = fill(query, NULL);
     assert_rows(rising, VP_COLUMN_TOTAL, "memcpy=100 Plan::cost=500 Plan::search=600");
@@ -52,13 +53,51 @@ static void test_search_and_sort(void)
     assert_rows(plain, VP_COLUMN_SELF, "Plan::cost=500");
 }
 
-static void test_namesakes(void)
+static VpSelection *select_folded(const char *stacks)
 {
-    static const char STACKS[] = "main;step<1>(int) 3\nmain;step<2>(int) 2\nmain;mix<2>(int) 1\n";
-    g_autoptr(GBytes) text = g_bytes_new_static(STACKS, strlen(STACKS));
+    g_autoptr(GBytes) text = g_bytes_new_static(stacks, strlen(stacks));
     g_autoptr(VpFinder) finder = vp_finder_new(NULL);
     g_autoptr(VpProfile) profile = vp_import(text, &(VpImportOptions){finder}, NULL, NULL);
-    g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
+    return vp_selection_new(profile, NULL);
+}
+
+/* Each function's samples are a bit of their own, so a sum tells which were found. */
+static void test_graph_and_tables_agree(void)
+{
+    static const struct {
+        const char *pattern;
+        guint found;
+    } CASES[] = {
+        {"walk", 1 + 2},  {"Walk", 1},       {"^Walk$|er$", 1 + 2},
+        {"Walk(int)", 1}, {"walk(", 1},      {"operator[](int)", 4},
+        {"v<…>::op", 4},  {"größe", 8 + 16}, {"GRÖ", 16},
+        {"*", 32},        {"(?", 0},         {"\xff", 0},
+        {"(\\w+)+!$", 0},
+    };
+    g_autoptr(VpSelection) selection =
+        select_folded("Walk(int) 1\nwalker 2\nV<int>::operator[](int) 4\ngröße 8\nGRÖßE 16\n"
+                      "a_name_that_is_long_enough_for_pcre_to_give_up_on(char*)!? 32\n");
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, 0);
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, NULL);
+    for (guint i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_test_message("case %u", i);
+        for (VpRowsKind kind = VP_ROWS_FUNCTIONS; kind <= VP_ROWS_BOTTOM_UP; kind++) {
+            g_autoptr(VpRows) rows =
+                fill((VpRowsQuery){kind, selection, .search = CASES[i].pattern}, NULL);
+            guint found = 0;
+            for (guint row = 0; row < vp_rows_count(rows); row++)
+                found += vp_rows_at(rows, row)->total.samples;
+            g_assert_cmpuint(found, ==, CASES[i].found);
+        }
+        g_autoptr(VpFlameSearch) search = vp_flame_search_new(flame, CASES[i].pattern);
+        g_assert_cmpfloat(search->share, ==, CASES[i].found / 63.0);
+    }
+}
+
+static void test_namesakes(void)
+{
+    g_autoptr(VpSelection) selection =
+        select_folded("main;step<1>(int) 3\nmain;step<2>(int) 2\nmain;mix<2>(int) 1\n");
     g_autoptr(VpRows) rows = fill((VpRowsQuery){VP_ROWS_FUNCTIONS, selection, .search = "<"}, NULL);
     assert_rows(rows, VP_COLUMN_SELF, "step<1>(int)=3 step<2>(int)=2 mix<…>=1");
 }
@@ -333,6 +372,7 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/rows/search-and-sort", test_search_and_sort);
+    g_test_add_func("/rows/graph-and-tables-agree", test_graph_and_tables_agree);
     g_test_add_func("/rows/namesakes", test_namesakes);
     g_test_add_func("/rows/neighbours", test_neighbours);
     g_test_add_func("/rows/folding", test_folding);

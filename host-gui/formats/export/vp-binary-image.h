@@ -10,3 +10,9 @@ char *vp_binary_why_absent(const VpBinary *binary);
 
 /* Fails for those reasons, with the remedy. */
 VpImage *vp_binary_image_open(const VpBinary *binary, GError **error);
+
+/* Of the frame's instruction: a return address stands for the call before it. */
+static inline guint64 vp_frame_code_offset(const VpFrame *frame)
+{
+    return frame->file_offset - (frame->flags & VP_FRAME_AFTER_CALL && frame->file_offset);
+}

@@ -39,12 +39,14 @@ function formatSamples(count) {
     return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} sample${count === 1 ? "" : "s"}`;
 }
 
-// As in the app: case matters only with a capital, and what does not compile is plain text.
+// The rule of vp-search.h: the text as it is typed, or as a regular expression if it is one. Case
+// matters only with a capital.
 function compilePattern(pattern) {
     const flags = pattern === pattern.toLowerCase() ? "i" : "";
+    const asTyped = pattern.replace(/[^\w\s]/g, "\\$&");
     try {
-        return new RegExp(pattern, flags);
+        return new RegExp(`${asTyped}|${pattern}`, flags);
     } catch {
-        return new RegExp(pattern.replace(/[^\w\s]/g, "\\$&"), flags);
+        return new RegExp(asTyped, flags);
     }
 }

@@ -7,6 +7,7 @@ formats_sources += files(
   'vp-diff-words.c',
   'vp-function-name.c',
   'vp-info-report.c',
+  'vp-listing.c',
   'vp-recorded-sources.c',
   'vp-report-graph.c',
   'vp-report-json.c',

@@ -2,8 +2,6 @@
 #include "vp-annotate.h"
 #include "vp-binary-image.h"
 #include "vp-columns.h"
-#include "vp-costs.h"
-#include "vp-disassembly.h"
 #include "vp-percent.h"
 
 #include <inttypes.h>
@@ -14,12 +12,8 @@ enum {
     TAB_WIDTH = 8,
 };
 
-typedef struct {
-    VpCost self;
-    VpCost total;
-} Costs;
-
-VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile_path)
+VpListing *vp_annotator_list(const VpAnnotator *annotator, const char *compile_path,
+                             const GArray *costs)
 {
     VpSourceText text =
         vp_recorded_sources_read(annotator->sources, annotator->finder, compile_path,
@@ -31,21 +25,15 @@ VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile
         remedy = " Its text is left out. If it is unchanged, give --trust-sources.";
     if (text.problem)
         g_ptr_array_add(annotator->warnings, g_strconcat(text.problem, remedy, NULL));
-    return text;
+    return vp_listing_of_file(annotator->selection, compile_path, text, costs);
 }
 
-static void add_share(VpColumns *table, const VpSelection *selection, VpCost cost)
+static void add_shares(VpColumns *table, const VpListing *listing, const VpListingLine *line)
 {
-    if (cost.samples)
-        vp_columns_add(table, "%.2f%%", vp_percent(vp_cost_share(cost, selection->total), 2));
-    else
-        vp_columns_add(table, "%s", "");
-}
-
-static void add_shares(VpColumns *table, const VpSelection *selection, Costs costs)
-{
-    add_share(table, selection, costs.total);
-    add_share(table, selection, costs.self);
+    const VpCost costs[] = {line->total, line->self};
+    for (guint i = 0; i < G_N_ELEMENTS(costs); i++)
+        vp_columns_add(table, costs[i].samples ? "%.2f%%" : "",
+                       vp_percent(vp_cost_share(costs[i], listing->selection->total), 2));
 }
 
 static void add_source_text(VpColumns *table, const char *text)
@@ -75,58 +63,52 @@ static void append_heading(GString *out, const VpSelection *selection, guint32 i
     }
 }
 
-typedef struct {
-    const VpSelection *selection;
-    VpColumns *table;
-    GStrv lines; /* may be NULL */
-    guint line_count;
-} Listing;
-
-static void add_line(const Listing *listing, guint line, Costs costs)
+static void add_line(VpColumns *table, const VpListing *listing, guint index)
 {
-    add_shares(listing->table, listing->selection, costs);
-    vp_columns_add(listing->table, "%u", line);
-    add_source_text(listing->table,
-                    listing->lines && line <= listing->line_count ? listing->lines[line - 1] : "");
+    const VpListingLine *line = vp_listing_line(listing, index);
+    add_shares(table, listing, line);
+    vp_columns_add(table, "%u", line->source_line);
+    add_source_text(table, line->text ?: "");
 }
 
 /* Lines without samples, from `first` to before `end`, as far as the file has them. */
-static void add_quiet_lines(const Listing *listing, guint first, guint end)
+static void add_quiet_lines(VpColumns *table, const VpListing *listing, guint first, guint end)
 {
-    end = MIN(end, listing->line_count + 1);
+    end = MIN(end, listing->text_lines + 1);
     for (guint line = first; line < end; line++) {
         if (end - first > LONGEST_GAP && line == first + CONTEXT_LINES) {
-            vp_columns_add_list(listing->table, "|||...");
+            vp_columns_add_list(table, "|||...");
             line = end - CONTEXT_LINES;
         }
-        add_line(listing, line, (Costs){0});
+        add_line(table, listing, line - 1);
     }
 }
 
-/* `costs` are those of one file. */
+/* `first` is the first of `costs` in its file. */
 static void append_file(const VpAnnotator *annotator, const VpFunction *function,
-                        const VpLineCost *costs, guint count, GString *out)
+                        const GArray *costs, const VpLineCost *first, GString *out)
 {
-    g_auto(VpSourceText) text = vp_annotator_read(annotator, costs->file);
-    GStrv lines = text.lines;
-    if (text.state == VP_SOURCE_MISSING)
+    g_autoptr(VpListing) listing = vp_annotator_list(annotator, first->file, costs);
+    if (listing->source.state == VP_SOURCE_MISSING)
         g_ptr_array_add(
             annotator->warnings,
-            g_strdup_printf("%s was not found. Name its folder with --source.", costs->file));
+            g_strdup_printf("%s was not found. Name its folder with --source.", first->file));
     g_autoptr(VpColumns) table = vp_columns_new("rrrl");
-    Listing listing = {annotator->selection, table, lines, lines ? g_strv_length(lines) : 0};
     vp_columns_add_list(table, "Total|Self|Line");
-    vp_columns_add(table, "%s", lines ? text.local_path : costs->file);
+    vp_columns_add(table, "%s", listing->source.lines ? listing->source.local_path : first->file);
 
-    guint next = costs->line - MIN(costs->line - 1, CONTEXT_LINES);
-    if (function->file == costs->file && function->line && function->line <= costs->line)
+    guint next = first->line - MIN(first->line - 1, CONTEXT_LINES);
+    if (function->file == first->file && function->line && function->line <= first->line)
         next = function->line;
-    for (guint i = 0; i < count; i++) {
-        add_quiet_lines(&listing, next, costs[i].line);
-        add_line(&listing, costs[i].line, (Costs){costs[i].self, costs[i].total});
-        next = costs[i].line + 1;
+    for (guint i = 0; i < listing->lines->len; i++) {
+        const VpListingLine *line = vp_listing_line(listing, i);
+        if (!vp_listing_line_costs(line))
+            continue;
+        add_quiet_lines(table, listing, next, line->source_line);
+        add_line(table, listing, i);
+        next = line->source_line + 1;
     }
-    add_quiet_lines(&listing, MAX(next, 1), next + CONTEXT_LINES);
+    add_quiet_lines(table, listing, MAX(next, 1), next + CONTEXT_LINES);
     g_string_append_c(out, '\n');
     vp_columns_append(table, out);
 }
@@ -145,59 +127,26 @@ gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 id, GString *o
     }
     append_heading(out, annotator->selection, id);
     const VpLineCost *at = &g_array_index(costs, VpLineCost, 0);
-    for (guint first = 0, end = 0; first < costs->len; first = end) {
-        while (end < costs->len && at[end].file == at[first].file)
-            end++;
-        append_file(annotator, function, at + first, end - first, out);
-    }
+    for (guint i = 0; i < costs->len; i++)
+        if (i == 0 || at[i].file != at[i - 1].file)
+            append_file(annotator, function, costs, &at[i], out);
     return TRUE;
 }
 
-static guint64 instruction_offset(const VpProfile *profile, const VpAddressCost *cost)
+static void append_code(const VpListing *listing, GString *out)
 {
-    const VpFrame *frame = &profile->frames.at[cost->frame];
-    return frame->file_offset - !!(frame->flags & VP_FRAME_AFTER_CALL);
-}
-
-static void add_instruction(VpColumns *table, const VpInstruction *instruction,
-                            const VpInstruction *previous)
-{
-    vp_columns_add(table, "%" PRIx64, instruction->elf_vaddr);
-    if (instruction->line && (!previous || previous->line != instruction->line ||
-                              !g_str_equal(previous->file, instruction->file))) {
-        g_autofree char *name = g_path_get_basename(instruction->file);
-        vp_columns_add(table, "%s:%u", name, instruction->line);
-    } else {
-        vp_columns_add(table, "%s", "");
-    }
-    if (*instruction->target)
-        vp_columns_add(table, "%s <%s>", instruction->text, instruction->target);
-    else
-        vp_columns_add(table, "%s", instruction->text);
-}
-
-/* Takes out of `costs` those that lie in this code. */
-static void append_code(const VpSelection *selection, const VpDisassembly *code, GArray *costs,
-                        GString *out)
-{
-    g_autofree Costs *sums = g_new0(Costs, code->instructions->len);
-    for (guint i = costs->len; i-- > 0;) {
-        const VpAddressCost *cost = &g_array_index(costs, VpAddressCost, i);
-        int index = vp_disassembly_index(code, instruction_offset(selection->profile, cost));
-        if (index >= 0) {
-            vp_cost_add(&sums[index].self, cost->self);
-            vp_cost_add(&sums[index].total, cost->total);
-        }
-        if (index >= 0 || i == 0)
-            g_array_remove_index(costs, i);
-    }
     g_autoptr(VpColumns) table = vp_columns_new("rrrll");
     vp_columns_add_list(table, "Total|Self|Address|Line");
-    vp_columns_add(table, "%s instruction", code->mode);
-    const VpInstruction *at = &g_array_index(code->instructions, VpInstruction, 0);
-    for (guint i = 0; i < code->instructions->len; i++) {
-        add_shares(table, selection, sums[i]);
-        add_instruction(table, &at[i], i ? &at[i - 1] : NULL);
+    vp_columns_add(table, "%s instruction", listing->code->mode);
+    for (guint i = 0; i < listing->lines->len; i++) {
+        const char *note =
+            vp_listing_line(listing, i)->is_note ? vp_listing_line(listing, i++)->text : "";
+        const VpListingLine *line = vp_listing_line(listing, i);
+        const char *target = line->instruction->target;
+        add_shares(table, listing, line);
+        vp_columns_add(table, "%" PRIx64, line->instruction->elf_vaddr);
+        vp_columns_add(table, "%s", note);
+        vp_columns_add(table, *target ? "%s <%s>" : "%s", line->text, target);
     }
     g_string_append_c(out, '\n');
     vp_columns_append(table, out);
@@ -215,13 +164,11 @@ gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 id, GStr
     /* An inlined function lies in several others. */
     g_autoptr(GArray) costs = vp_costs_by_address(annotator->selection, id);
     while (costs->len > 0) {
-        const VpAddressCost *first = &g_array_index(costs, VpAddressCost, 0);
-        gboolean thumb = (profile->frames.at[first->frame].flags & VP_FRAME_THUMB) != 0;
-        g_autoptr(VpDisassembly) code =
-            vp_disassembly_new(image, instruction_offset(profile, first), thumb, error);
-        if (!code)
+        g_autoptr(VpListing) listing =
+            vp_listing_of_code(annotator->selection, NULL, image, costs, 0, error);
+        if (!listing)
             return FALSE;
-        append_code(annotator->selection, code, costs, out);
+        append_code(listing, out);
     }
     return TRUE;
 }

@@ -1,7 +1,6 @@
 /* The annotated_files tree and its summary. */
 #include "vp-annotate.h"
 #include "vp-columns.h"
-#include "vp-costs.h"
 #include "vp-folder.h"
 #include "vp-inputs.h"
 #include "vp-output.h"
@@ -21,7 +20,7 @@ typedef struct {
     guint32 last_bucket; /* counted from 1, so that a sample is added once */
     GArray *functions;   /* of VpFunctionCost: those declared here */
     GArray *lines;       /* of VpLineCost */
-    VpSourceText text;
+    VpListing *listing;
     const char *copy_path;
 } File;
 
@@ -38,7 +37,7 @@ static void file_free(gpointer data)
     File *file = data;
     g_array_unref(file->functions);
     g_array_unref(file->lines);
-    vp_source_text_clear(&file->text);
+    g_clear_pointer(&file->listing, vp_listing_free);
     g_free(file);
 }
 
@@ -121,35 +120,33 @@ static void add_remark(GPtrArray *remarks, guint line, const char *label, Shares
         g_strconcat(earlier ? earlier : "", earlier ? "; " : "", label, figures.text, NULL);
 }
 
-/* For each line a text, or NULL. */
-static GPtrArray *make_remarks(const Tree *tree, const File *file, guint line_count)
+/* For each line, the shares of the file or the functions that begin there, or NULL. */
+static GPtrArray *make_remarks(const Tree *tree, const File *file)
 {
     GPtrArray *remarks = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_set_size(remarks, (int)line_count);
+    g_ptr_array_set_size(remarks, (int)file->listing->text_lines);
     add_remark(remarks, 1, VP_ANNOTATED_FILE_LABEL, shares(tree, file->total, file->self));
     for (guint i = 0; i < file->functions->len; i++) {
         const VpFunctionCost *cost = &g_array_index(file->functions, VpFunctionCost, i);
         add_remark(remarks, tree->selection->profile->functions.at[cost->function].line, "[func] ",
                    shares(tree, cost->total, cost->self));
     }
-    for (guint i = 0; i < file->lines->len; i++) {
-        const VpLineCost *cost = &g_array_index(file->lines, VpLineCost, i);
-        add_remark(remarks, cost->line, "", shares(tree, cost->total, cost->self));
-    }
     return remarks;
 }
 
 static GString *annotate_lines(const Tree *tree, const File *file)
 {
-    GStrv lines = file->text.lines;
-    g_autoptr(GPtrArray) remarks = make_remarks(tree, file, g_strv_length(lines));
+    g_autoptr(GPtrArray) remarks = make_remarks(tree, file);
     GString *out = g_string_new(NULL);
-    for (guint i = 0; lines[i]; i++) {
+    for (guint i = 0; i < file->listing->text_lines; i++) {
+        const VpListingLine *line = vp_listing_line(file->listing, i);
+        if (vp_listing_line_costs(line))
+            add_remark(remarks, i + 1, "", shares(tree, line->total, line->self));
         if (remarks->pdata[i])
             g_string_append_printf(out, "/* %-*s */ ", REMARK_WIDTH, (char *)remarks->pdata[i]);
-        else if (*lines[i])
+        else if (*line->text)
             g_string_append_printf(out, "   %*s    ", REMARK_WIDTH, "");
-        g_string_append(out, lines[i]);
+        g_string_append(out, line->text);
         g_string_append_c(out, '\n');
     }
     return out;
@@ -185,13 +182,13 @@ static const char *place(Tree *tree, const char *folder, const char *name, const
 /* Before anything is written. */
 static gboolean read_and_place(Tree *tree, File *file, const char *folder, GError **error)
 {
-    file->text = vp_annotator_read(tree->annotator, file->path);
+    file->listing = vp_annotator_list(tree->annotator, file->path, file->lines);
     if (g_cancellable_set_error_if_cancelled(tree->annotator->cancellable, error))
         return FALSE;
-    vp_inputs_add(file->text.local_path, "a source file");
-    if (file->text.state == VP_SOURCE_MISSING)
+    vp_inputs_add(file->listing->source.local_path, "a source file");
+    if (file->listing->source.state == VP_SOURCE_MISSING)
         return TRUE;
-    gboolean is_shown = file->text.lines != NULL;
+    gboolean is_shown = file->listing->source.lines != NULL;
     file->copy_path =
         place(tree, folder, file->path, VP_ANNOTATED_FILE_START, is_shown ? error : NULL);
     return file->copy_path || !is_shown;
@@ -200,7 +197,7 @@ static gboolean read_and_place(Tree *tree, File *file, const char *folder, GErro
 /* An earlier run's copy of a file that is now left out would pass for part of this run. */
 static gboolean write_file(const Tree *tree, const File *file, GError **error)
 {
-    if (file->text.lines) {
+    if (file->listing->source.lines) {
         g_autoptr(GString) text = annotate_lines(tree, file);
         return vp_output_write_text(file->copy_path, text, error);
     }
@@ -256,7 +253,7 @@ static void warn_of_missing(const Tree *tree)
     guint missing = 0;
     for (guint i = tree->files->len; i-- > 0;) {
         const File *file = tree->files->pdata[i];
-        if (file->text.state == VP_SOURCE_MISSING) {
+        if (file->listing->source.state == VP_SOURCE_MISSING) {
             dearest_missing = file->path;
             missing++;
         }
@@ -293,7 +290,7 @@ gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guin
         if (g_cancellable_set_error_if_cancelled(annotator->cancellable, error) ||
             !write_file(&tree, file, error))
             return FALSE;
-        *file_count += file->text.lines != NULL;
+        *file_count += file->listing->source.lines != NULL;
     }
     warn_of_missing(&tree);
     return TRUE;

@@ -1,8 +1,7 @@
 /* Source and instructions with their share of the cost. */
 #pragma once
 
-#include "vp-recorded-sources.h"
-#include "vp-selection.h"
+#include "vp-listing.h"
 
 typedef struct {
     const VpSelection *selection;
@@ -25,4 +24,5 @@ gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 function
                                   GError **error);
 
 /* A file that the compiler named. Warns of its problem, if it has one. */
-VpSourceText vp_annotator_read(const VpAnnotator *annotator, const char *compile_path);
+VpListing *vp_annotator_list(const VpAnnotator *annotator, const char *compile_path,
+                             const GArray *costs);

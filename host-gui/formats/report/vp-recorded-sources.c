@@ -43,7 +43,7 @@ static void add_use(VpRecordedSources *sources, const VpFrame *frame, const char
     guint32 binary = sources->profile->functions.at[frame->function].binary;
     Use *known = find_use(uses, binary);
     Use use = {{binary, path, "", sources->profile->binaries.at[binary].built_unix_ns},
-               frame->file_offset - (frame->flags & VP_FRAME_AFTER_CALL && frame->file_offset),
+               vp_frame_code_offset(frame),
                line};
     if (known)
         known->last_line = MAX(known->last_line, line);

@@ -1,7 +1,7 @@
 /* The flame graph, with back, forward and reset buttons, breadcrumbs, a scroll bar and a legend.
  *
  * Properties
- *   search         string: a regular expression; one that does not compile is taken as plain text
+ *   search         string: see vp-search.h
  *   matched-share  double, read-only: of the samples with a match, 0 to 1; -1 without a search
  *   colors         uint: a VpColors; a differential graph has its own
  *

@@ -166,7 +166,7 @@ static void edit(GtkWidget *widget, const char *name, GVariant *parameter)
     VpSourcePage *self = VP_SOURCE_PAGE(widget);
     g_autofree char *command = g_settings_get_string(vp_panel_get_settings(self), "editor");
     g_autoptr(GError) error = NULL;
-    if (!vp_editor_open(command, vp_code_view_get_listing(self->source)->local_path,
+    if (!vp_editor_open(command, vp_code_view_get_listing(self->source)->source.local_path,
                         MAX(1, vp_code_view_get_source_line(self->source)), &error))
         vp_workbench_tell(vp_panel_get_workbench(self), VP_NOTICE_ERROR,
                           "Cannot open an editor: %s. Set its command in Preferences.",

@@ -5,7 +5,7 @@ data_from_bin = run_command('realpath', '-m', '--relative-to',
 app_state_dep = declare_dependency(
   link_with: static_library('vp-app-state',
     'vp-activity.c', 'vp-connection.c', 'vp-cost-text.c', 'vp-editor.c', 'vp-file-jobs.c',
-    'vp-filter-actions.c', 'vp-filter-edit.c', 'vp-listing.c', 'vp-record-plan.c',
+    'vp-filter-actions.c', 'vp-filter-edit.c', 'vp-record-plan.c',
     'vp-outline.c', 'vp-recording.c', 'vp-row-model.c', 'vp-rows.c', 'vp-settings.c',
     'vp-live-recording.c', 'vp-settings-file.c', 'vp-workbench.c', 'vp-worker.c', app_schemas,
     c_args: ['-DG_LOG_DOMAIN="vp-ui"',

@@ -1,5 +1,7 @@
 #include "vp-outline.h"
 
+#include "vp-search.h"
+
 enum {
     ROOT = 0,
     MOST_FINDS_UNFOLDED = 100,
@@ -13,7 +15,7 @@ struct VpOutline {
     gboolean is_first;
     GHashTable *folds;       /* from fold_key() to its number */
     GByteArray *is_unfolded; /* by fold */
-    guint8 *stack_matches;   /* by stack: whether any of its frames does; NULL without a search */
+    guint32 *stack_matches;  /* by stack: how many of its frames do; NULL without a search */
 
     VpCallTree *tree;
     VP_TABLE(guint32) node_folds; /* VP_NONE for a node that has none */
@@ -123,20 +125,9 @@ static void grow(VpOutline *outline)
     outline->shown = g_new0(guint8, tree->node_count);
     for (guint32 i = 0; i < tree->selection->bucket_count; i++)
         outline->shown[tree->bucket_nodes[i]] |=
-            outline->stack_matches[tree->selection->buckets[i].stack];
+            outline->stack_matches[tree->selection->buckets[i].stack] > 0;
     for (guint32 node = tree->node_count; node-- > 1;)
         outline->shown[tree->nodes[node].parent] |= outline->shown[node];
-}
-
-static guint8 *match_stacks(const VpSelection *selection, const guint8 *found)
-{
-    guint8 *matches = g_new(guint8, selection->profile->stacks.len);
-    for (guint32 id = 0; id < selection->profile->stacks.len; id++) {
-        guint32 caller = vp_selection_caller(selection, id);
-        matches[id] =
-            found[selection->profile->calls[id].function] || (caller != VP_NONE && matches[caller]);
-    }
-    return matches;
 }
 
 /* From the tree's root to just before the first match on a stack that has one. */
@@ -189,7 +180,7 @@ static void unfold_hottest_path(VpOutline *outline)
 void vp_outline_fill(VpOutline *outline, const guint8 *found)
 {
     if (found)
-        outline->stack_matches = match_stacks(outline->selection, found);
+        outline->stack_matches = vp_search_count_in_stacks(outline->selection, found);
     if (found && outline->is_first)
         unfold_dearest_finds(outline, found);
     grow(outline);

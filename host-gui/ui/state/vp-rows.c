@@ -3,6 +3,7 @@
 #include "vp-costs.h"
 #include "vp-diff-words.h"
 #include "vp-outline.h"
+#include "vp-search.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -44,19 +45,10 @@ void vp_rows_free(VpRows *rows)
     g_free(rows);
 }
 
-static GRegex *compile_search(const char *search)
+static gboolean matches(VpSearch *search, const VpRow *row)
 {
-    if (!search)
-        return NULL;
-    GRegex *regex = g_regex_new(search, G_REGEX_CASELESS, 0, NULL);
-    g_autofree char *plain = g_regex_escape_string(search, -1);
-    return regex ? regex : g_regex_new(plain, G_REGEX_CASELESS, 0, NULL);
-}
-
-static gboolean matches(const GRegex *regex, const VpRow *row)
-{
-    return !regex || g_regex_match(regex, row->name, 0, NULL) ||
-           g_regex_match(regex, row->binary, 0, NULL);
+    return vp_search_finds(search, row->binary) ||
+           vp_search_finds_function(search, row->name, NULL);
 }
 
 static VpRow function_row(const VpRows *rows, guint32 id, VpCost self, VpCost total)
@@ -101,7 +93,7 @@ static void sort_rows(VpRows *rows, GArray *array)
         g_array_sort_with_data(array, compare_rows, &rows->query);
 }
 
-static void fill_functions(VpRows *rows, const GRegex *regex)
+static void fill_functions(VpRows *rows, VpSearch *search)
 {
     const VpRowsQuery *query = &rows->query;
     if (query->kind != VP_ROWS_FUNCTIONS && query->function == VP_NONE)
@@ -113,13 +105,13 @@ static void fill_functions(VpRows *rows, const GRegex *regex)
     for (guint i = 0; i < costs->len; i++) {
         const VpFunctionCost *cost = &g_array_index(costs, VpFunctionCost, i);
         VpRow row = function_row(rows, cost->function, cost->self, cost->total);
-        if (matches(regex, &row))
+        if (matches(search, &row))
             g_array_append_val(rows->rows, row);
     }
     sort_rows(rows, rows->rows);
 }
 
-static void fill_changes(VpRows *rows, const GRegex *regex)
+static void fill_changes(VpRows *rows, VpSearch *search)
 {
     if (!rows->diff)
         return;
@@ -136,7 +128,7 @@ static void fill_changes(VpRows *rows, const GRegex *regex)
         VpRow row = {change->name, change->binary,
                      function ? (guint32)(function - profile->functions.at) : VP_NONE,
                      .change = change};
-        if (matches(regex, &row))
+        if (matches(search, &row))
             g_array_append_val(rows->rows, row);
     }
     sort_rows(rows, rows->rows);
@@ -178,13 +170,13 @@ static void list_tree(VpRows *rows)
     }
 }
 
-static void fill_tree(VpRows *rows, const GRegex *regex)
+static void fill_tree(VpRows *rows, VpSearch *search)
 {
     guint32 count = rows->selection->profile->functions.len;
-    g_autofree guint8 *found = regex ? g_new(guint8, count) : NULL;
+    g_autofree guint8 *found = search ? g_new(guint8, count) : NULL;
     for (guint32 id = 0; found && id < count; id++) {
         VpRow row = function_row(rows, id, (VpCost){0}, (VpCost){0});
-        found[id] = matches(regex, &row);
+        found[id] = matches(search, &row);
     }
     vp_outline_fill(rows->outline, found);
     list_tree(rows);
@@ -207,13 +199,13 @@ static void mark_namesakes(GArray *rows)
 
 void vp_rows_fill(VpRows *rows)
 {
-    g_autoptr(GRegex) regex = compile_search(rows->query.search);
+    g_autoptr(VpSearch) search = vp_search_new(rows->query.search);
     if (rows->outline)
-        fill_tree(rows, regex);
+        fill_tree(rows, search);
     else if (rows->query.kind == VP_ROWS_CHANGES)
-        fill_changes(rows, regex);
+        fill_changes(rows, search);
     else
-        fill_functions(rows, regex);
+        fill_functions(rows, search);
     if (!rows->outline)
         mark_namesakes(rows->rows);
 }

@@ -48,7 +48,7 @@ typedef struct {
     const VpSelection *selection;
     const VpDiff *diff; /* for VP_ROWS_CHANGES; may be pending */
     guint32 function;   /* whose callers or callees; may be VP_NONE */
-    const char *search; /* a regular expression, or else plain text; may be NULL */
+    const char *search; /* see vp-search.h; may be NULL */
     VpColumn sort;      /* VP_COLUMN_NONE keeps the most notable first */
     gboolean descending;
 } VpRowsQuery;

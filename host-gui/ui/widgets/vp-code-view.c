@@ -89,10 +89,10 @@ static gboolean fill(gpointer data)
 
 static void set_text(VpCodeView *self, const VpListing *listing)
 {
-    gtk_source_view_set_show_line_numbers(self->view, listing->local_path != NULL);
-    gtk_source_buffer_set_language(GTK_SOURCE_BUFFER(self->buffer),
-                                   listing->local_path ? guess_language(listing->local_path)
-                                                       : NULL);
+    gtk_source_view_set_show_line_numbers(self->view, listing->source.local_path != NULL);
+    gtk_source_buffer_set_language(
+        GTK_SOURCE_BUFFER(self->buffer),
+        listing->source.local_path ? guess_language(listing->source.local_path) : NULL);
     gtk_text_buffer_set_text(self->buffer, "", 0);
     self->filled = 0;
     fill(self);
@@ -102,7 +102,7 @@ static void show_text(VpCodeView *self, const VpListing *old)
 {
     const VpListing *listing = self->listing;
     g_autofree char *heading = vp_text_printable(listing->heading);
-    g_autofree char *path = g_filename_display_name(listing->local_path ?: "");
+    g_autofree char *path = g_filename_display_name(listing->source.local_path ?: "");
     gtk_label_set_text(self->heading, heading);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->heading), path);
     gtk_label_set_text(self->doubt, listing->problem ?: "");

@@ -1,5 +1,6 @@
 #include "vp-picker.h"
 
+#include "vp-search.h"
 #include "vp-text.h"
 #include "vp-widget.h"
 
@@ -127,17 +128,16 @@ static GtkWidget *row_new(VpPicker *self, const Choice *choice)
     return row;
 }
 
-static gboolean matches(const Choice *choice, const char *folded_search)
+static gboolean matches(const Choice *choice, VpSearch *search)
 {
-    g_autofree char *text = g_strconcat(choice->title, " ", choice->detail, NULL);
-    g_autofree char *folded = g_utf8_casefold(text, -1);
-    return strstr(folded, folded_search) != NULL;
+    g_autofree char *both = g_strconcat(choice->title, " ", choice->detail, NULL);
+    return vp_search_finds(search, choice->title) || vp_search_finds(search, both);
 }
 
 static void fill_list(VpPicker *self)
 {
     vp_list_box_clear(self->list);
-    g_autofree char *search = g_utf8_casefold(gtk_editable_get_text(self->search), -1);
+    g_autoptr(VpSearch) search = vp_search_new(gtk_editable_get_text(self->search));
     guint limit = gtk_widget_get_visible(GTK_WIDGET(self->search)) ? MOST_ROWS : G_MAXUINT;
     guint found = 0;
     for (guint i = 0; i < self->choices->len; i++) {
