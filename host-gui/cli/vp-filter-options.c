@@ -121,12 +121,13 @@ gboolean vp_filter_options_want_late_ticks(void)
 /* "cpu-clock" stands for "cpu-clock:u" too. */
 static gboolean event_resembles(const VpEvent *event, const char *name)
 {
-    return (g_str_has_prefix(event->name, name) && event->name[strlen(name)] == ':') ||
-           (vp_event_lasts(event) && g_str_equal(name, "off-cpu"));
+    return g_str_has_prefix(event->name, name) && event->name[strlen(name)] == ':';
 }
 
 static gboolean choose_event(const VpProfile *profile, VpFilter *filter, GError **error)
 {
+    if (g_str_equal(given.event, "off-cpu"))
+        filter->event = vp_profile_wait_event(profile);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint32 i = 0; i < profile->events.len; i++) {
         const VpEvent *event = &profile->events.at[i];

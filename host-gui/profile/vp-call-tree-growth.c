@@ -1,7 +1,9 @@
 /* The tree grows from the root, so that it can stop at any level of detail. Each node that is yet
  * to be opened holds its share of the selection's buckets as runs. Buckets are in the order of
  * their stacks, and those are numbered depth first, so all that pass through one stack are one run,
- * whose cost is the difference of two sums. */
+ * whose cost is the difference of two sums. With the stacks 0 main, 1 main;a, 2 main;a;b, 3 main;c
+ * and a bucket each, opening main ends the run [0] as self cost, and splits the rest into a [1, 2]
+ * and c [3]. Nothing looks at b until a is opened. */
 #include "vp-bisect.h"
 #include "vp-call-tree.h"
 

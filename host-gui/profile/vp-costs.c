@@ -4,10 +4,7 @@
 #include "vp-stack-sweep.h"
 
 /* Every table here sums costs by a key of a stack's frame: a function, a line or an address. */
-typedef struct {
-    VpCost self;
-    VpCost total;
-} Tally;
+typedef VpFunctionCost Tally;
 
 /* A key below the key count, or VP_NONE for a frame that does not count. */
 typedef guint32 (*KeyFunc)(const VpSelection *selection, guint32 stack, gconstpointer data);
@@ -47,9 +44,19 @@ static Tally *tally(const VpSelection *selection, KeyFunc key_of, gconstpointer 
     return tallies;
 }
 
-static gboolean occurs(const Tally *tally)
+/* Of those that occur, each with its key. Takes `tallies`. */
+static GArray *list_tallies(Tally *tallies, guint32 key_count, GCompareDataFunc compare,
+                            gpointer data)
 {
-    return tally->total.samples || tally->total.period;
+    GArray *costs = g_array_new(FALSE, FALSE, sizeof(Tally));
+    for (guint32 key = 0; key < key_count; key++) {
+        Tally cost = {{key}, tallies[key].self, tallies[key].total};
+        if (cost.total.samples || cost.total.period)
+            g_array_append_val(costs, cost);
+    }
+    g_free(tallies);
+    g_array_sort_with_data(costs, compare, data);
+    return costs;
 }
 
 static guint32 function_key(const VpSelection *selection, guint32 stack, gconstpointer unused)
@@ -84,37 +91,24 @@ static guint32 frame_key(const VpSelection *selection, guint32 stack, gconstpoin
     return ((const guint32 *)keys)[selection->profile->stacks.at[stack].frame];
 }
 
-static int dearer_first(VpCost a, VpCost b, VpCost a_then, VpCost b_then)
+static int compare_by_self(gconstpointer a, gconstpointer b, gpointer unused)
 {
-    return a.period != b.period ? VP_COMPARE(b.period, a.period)
-                                : VP_COMPARE(b_then.period, a_then.period);
+    const Tally *first = a, *second = b;
+    return VP_COMPARE(second->self.period, first->self.period)
+               ?: VP_COMPARE(second->total.period, first->total.period);
 }
 
-static int compare_by_self(gconstpointer a, gconstpointer b)
+static int compare_by_total(gconstpointer a, gconstpointer b, gpointer unused)
 {
-    const VpFunctionCost *first = a, *second = b;
-    return dearer_first(first->self, second->self, first->total, second->total);
-}
-
-static int compare_by_total(gconstpointer a, gconstpointer b)
-{
-    const VpFunctionCost *first = a, *second = b;
-    return dearer_first(first->total, second->total, first->self, second->self);
+    const Tally *first = a, *second = b;
+    return VP_COMPARE(second->total.period, first->total.period) ?: compare_by_self(a, b, NULL);
 }
 
 static GArray *function_costs(const VpSelection *selection, KeyFunc key_of, guint32 function,
-                              GCompareFunc compare)
+                              GCompareDataFunc compare)
 {
     guint32 count = selection->profile->functions.len;
-    g_autofree Tally *tallies = tally(selection, key_of, &function, count);
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpFunctionCost));
-    for (guint32 id = 0; id < count; id++) {
-        VpFunctionCost cost = {id, tallies[id].self, tallies[id].total};
-        if (occurs(&tallies[id]))
-            g_array_append_val(costs, cost);
-    }
-    g_array_sort(costs, compare);
-    return costs;
+    return list_tallies(tally(selection, key_of, &function, count), count, compare, NULL);
 }
 
 GArray *vp_costs_by_function(const VpSelection *selection)
@@ -132,24 +126,10 @@ GArray *vp_costs_of_callees(const VpSelection *selection, guint32 function)
     return function_costs(selection, callee_key, function, compare_by_total);
 }
 
-static int compare_binaries(gconstpointer a, gconstpointer b)
-{
-    const VpBinaryCost *first = a, *second = b;
-    return dearer_first(first->self, second->self, first->total, second->total);
-}
-
 GArray *vp_costs_by_binary(const VpSelection *selection)
 {
     guint32 count = selection->profile->binaries.len;
-    g_autofree Tally *tallies = tally(selection, binary_key, NULL, count);
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpBinaryCost));
-    for (guint32 id = 0; id < count; id++) {
-        VpBinaryCost cost = {id, tallies[id].self, tallies[id].total};
-        if (occurs(&tallies[id]))
-            g_array_append_val(costs, cost);
-    }
-    g_array_sort(costs, compare_binaries);
-    return costs;
+    return list_tallies(tally(selection, binary_key, NULL, count), count, compare_by_self, NULL);
 }
 
 static gboolean same_line(gconstpointer frames, guint32 id, gconstpointer wanted)
@@ -186,7 +166,7 @@ GArray *vp_costs_by_line(const VpSelection *selection, guint32 function, const c
     GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpLineCost));
     for (guint32 id = 0; id < count; id++) {
         VpLineCost cost = {frames[id].file, frames[id].line, tallies[id].self, tallies[id].total};
-        if (occurs(&tallies[id]))
+        if (cost.total.samples || cost.total.period)
             g_array_append_val(costs, cost);
     }
     g_array_sort(costs, compare_lines);
@@ -231,19 +211,12 @@ GArray *vp_costs_by_address(const VpSelection *selection, guint32 function)
                        : VP_NONE;
     }
 
-    g_autofree Tally *tallies = g_new0(Tally, count);
+    Tally *tallies = g_new0(Tally, count);
     tally_totals(selection, frame_key, keys, tallies, count);
     for (guint32 i = 0; i < selection->bucket_count; i++) {
         guint32 key = sampled_address_key(selection, selection->buckets[i].stack, keys);
         if (key != VP_NONE)
             vp_cost_add(&tallies[key].self, selection->buckets[i].cost);
     }
-    GArray *costs = g_array_new(FALSE, FALSE, sizeof(VpAddressCost));
-    for (guint32 id = 0; id < count; id++) {
-        VpAddressCost cost = {id, tallies[id].self, tallies[id].total};
-        if (occurs(&tallies[id]))
-            g_array_append_val(costs, cost);
-    }
-    g_array_sort_with_data(costs, compare_addresses, frames);
-    return costs;
+    return list_tallies(tallies, count, compare_addresses, frames);
 }

@@ -6,10 +6,14 @@
 #include "vp-selection.h"
 
 typedef struct {
-    guint32 function;
+    union {
+        guint32 function;
+        guint32 binary;
+        guint32 frame;
+    };
     VpCost self;
     VpCost total;
-} VpFunctionCost;
+} VpFunctionCost, VpBinaryCost, VpAddressCost;
 
 /* Of VpFunctionCost: each function that occurs, by falling self cost, then total. */
 GArray *vp_costs_by_function(const VpSelection *selection);
@@ -18,12 +22,6 @@ GArray *vp_costs_by_function(const VpSelection *selection);
  * the cost of stacks with that call; self is the part spent in the called function itself. */
 GArray *vp_costs_of_callers(const VpSelection *selection, guint32 function);
 GArray *vp_costs_of_callees(const VpSelection *selection, guint32 function);
-
-typedef struct {
-    guint32 binary;
-    VpCost self;
-    VpCost total;
-} VpBinaryCost;
 
 /* Of VpBinaryCost: each binary whose code occurs, by falling self cost, then total. */
 GArray *vp_costs_by_binary(const VpSelection *selection);
@@ -40,11 +38,6 @@ typedef struct {
  * `file` to that file, unless NULL. */
 GArray *vp_costs_by_line(const VpSelection *selection, guint32 function, const char *file);
 
-typedef struct {
-    guint32 frame; /* one with this address; a return address stands for the call before it */
-    VpCost self;   /* of samples taken at this address, in code inlined here too */
-    VpCost total;
-} VpAddressCost;
-
-/* Of VpAddressCost, by file offset: the addresses at which `function` occurs. */
+/* Of VpAddressCost, by file offset: the addresses at which `function` occurs, each by one of its
+ * frames. A return address stands for the call before it. Self has the code inlined there too. */
 GArray *vp_costs_by_address(const VpSelection *selection, guint32 function);

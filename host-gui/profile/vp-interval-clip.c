@@ -13,38 +13,26 @@ static guint64 part_before(const VpProfile *profile, const VpSample *interval, g
                interval->period);
 }
 
-VpIntervalClip vp_interval_clip_make(const VpProfile *profile, const VpFilter *filter,
-                                     VpZoneCover *cover, const VpSample *interval)
+void vp_interval_clip(VpSelection *selection, VpZoneCover *cover, const VpSample *interval)
 {
-    static const VpInterval always = {0, G_MAXUINT64};
-    VpIntervalClip clip = {
-        .interval = interval,
-        .within = {interval->time_ns + part_before(profile, interval, filter->from_ns),
-                   interval->time_ns + part_before(profile, interval, filter->to_ns)},
-        .stretches = &always,
-        .stretch_count = !cover,
-    };
+    const VpProfile *profile = selection->profile;
+    VpInterval within = {
+        interval->time_ns + part_before(profile, interval, selection->filter->from_ns),
+        interval->time_ns + part_before(profile, interval, selection->filter->to_ns)};
+    const VpInterval *runs = &within;
+    guint32 run_count = !cover;
     if (cover && interval->time_ns && profile->threads.at[interval->thread].tid >= 0)
-        clip.stretches =
-            vp_zone_cover_from(cover, interval->thread, interval->time_ns, &clip.stretch_count);
-    return clip;
-}
+        runs = vp_zone_cover_from(cover, interval->thread, interval->time_ns, &run_count);
 
-gboolean vp_interval_clip_next(VpIntervalClip *clip)
-{
-    while (clip->stretch_count && clip->stretches->from_ns < clip->within.to_ns) {
-        guint64 from_ns = MAX(clip->stretches->from_ns, clip->within.from_ns);
-        guint64 to_ns = MIN(clip->stretches->to_ns, clip->within.to_ns);
-        clip->stretches++;
-        clip->stretch_count--;
+    VpSample piece = *interval;
+    for (guint32 i = 0; i < run_count && runs[i].from_ns < within.to_ns; i++) {
+        guint64 from_ns = MAX(runs[i].from_ns, within.from_ns);
+        guint64 to_ns = MIN(runs[i].to_ns, within.to_ns);
         if (from_ns >= to_ns)
             continue;
-        clip->piece = *clip->interval;
-        clip->piece.time_ns = clip->interval->time_ns ? from_ns : 0;
-        clip->piece.period = to_ns - from_ns;
-        clip->piece.count = clip->counted ? 0 : clip->interval->count;
-        clip->counted = TRUE;
-        return TRUE;
+        piece.time_ns = interval->time_ns ? from_ns : 0;
+        piece.period = to_ns - from_ns;
+        vp_table_add(selection->pieces, piece);
+        piece.count = 0;
     }
-    return FALSE;
 }

@@ -1,7 +1,6 @@
 /* An estimated interval stands for several, so it may reach over its thread's next ones. Cutting it
- * there would take weight from long intervals only. Instead they queue: each starts when the one
- * before has ended, and those that then pass the end of the recording are pushed back. In a span of
- * 400:
+ * there would take weight from long ones only. Instead they queue: each starts when the one before
+ * has ended, and those that then pass the end of the recording are pushed back. In a span of 400:
  *
  *   recorded   0+90   50+30   390+60
  *   laid out   0+90   90+30   340+60

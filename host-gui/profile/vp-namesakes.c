@@ -1,3 +1,9 @@
+/* Sorted by name, and then by path from its end, each namesake lies beside those whose paths are
+ * most like its own. Its tag has one part more than it shares with either neighbour:
+ *
+ *   src/audio.c  a/left/util.c  a/right/util.c   ->   [audio.c]  [left/util.c]  [right/util.c]
+ *
+ * Between builds, two are paired where each is the other's likeliest; see likeness(). */
 #include "vp-namesakes.h"
 
 enum {

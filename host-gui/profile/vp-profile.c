@@ -53,7 +53,7 @@ static void clear_profile(gpointer data)
         profile->notices.at,       profile->stack_ends,      profile->calls,
         profile->groups.at,        profile->sample_groups,   profile->balances.at,
         profile->source_stamps.at, profile->zone_watches.at, profile->loops.at,
-        profile->beats.at,
+        profile->beats.at,         profile->first_names,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -431,12 +431,25 @@ static void note_calls(VpProfile *profile)
         profile->calls[id] = by_frame[profile->stacks.at[id].frame];
 }
 
+static void find_first_names(VpProfile *profile)
+{
+    profile->first_names = g_new(guint32, profile->threads.len);
+    g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        gpointer tid = GINT_TO_POINTER(profile->threads.at[i].tid);
+        if (profile->threads.at[i].tid < 0 || !g_hash_table_contains(by_tid, tid))
+            g_hash_table_insert(by_tid, tid, GUINT_TO_POINTER(i));
+        profile->first_names[i] = GPOINTER_TO_UINT(g_hash_table_lookup(by_tid, tid));
+    }
+}
+
 void vp_profile_finish(VpProfile *profile)
 {
     drop_id_indexes(profile->index);
     vp_namesakes_tag(profile);
     renumber_stacks(profile);
     note_calls(profile);
+    find_first_names(profile);
     sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
     sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
     sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);
@@ -466,6 +479,14 @@ guint32 vp_profile_default_event(const VpProfile *profile)
     if (first_of_points != VP_NONE)
         return first_of_points;
     return first != VP_NONE ? first : 0;
+}
+
+guint32 vp_profile_wait_event(const VpProfile *profile)
+{
+    for (guint32 i = 0; i < profile->events.len; i++)
+        if (vp_event_lasts(&profile->events.at[i]))
+            return i;
+    return VP_NONE;
 }
 
 const VpEvent *vp_profile_event(const VpProfile *profile, guint32 event)

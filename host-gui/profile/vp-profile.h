@@ -205,7 +205,8 @@ typedef struct {
 
     /* Once finished. */
     VP_TABLE(VpSampleGroup) groups; /* by thread, then by stack */
-    guint32 *sample_groups;         /* by sample */
+    guint32 *first_names;   /* by thread: the first entry with its tid, or itself if it has none */
+    guint32 *sample_groups; /* by sample */
     VP_TABLE(VpLoop) loops;
     VP_TABLE(VpBeat) beats; /* by loop, then by start */
 
@@ -275,6 +276,8 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 
 /* The event to show first: the first of points that has samples. */
 guint32 vp_profile_default_event(const VpProfile *profile);
+/* The event that stands for the threads' waits: the first that lasts, or VP_NONE. */
+guint32 vp_profile_wait_event(const VpProfile *profile);
 
 /* A nameless count for an id that is none of the profile's, which may have no event at all. */
 const VpEvent *vp_profile_event(const VpProfile *profile, guint32 event);

@@ -120,24 +120,17 @@ static gboolean pick_interval(VpSelection *selection, VpZoneCover *cover, guint3
 {
     const VpProfile *profile = selection->profile;
     const VpSample *interval = &profile->samples.at[index];
-    VpIntervalClip clip = vp_interval_clip_make(profile, selection->filter, cover, interval);
-    while (vp_interval_clip_next(&clip)) {
-        add_cost(selection, profile->sample_groups[index], &clip.piece);
-        if (clip.piece.period == interval->period)
-            selection->picks[selection->sample_count++] = index;
-        else
-            vp_table_add(selection->pieces, clip.piece);
+    guint32 first = selection->pieces.len;
+    vp_interval_clip(selection, cover, interval);
+    if (selection->pieces.len == first)
+        return FALSE;
+    for (guint32 i = first; i < selection->pieces.len; i++)
+        add_cost(selection, profile->sample_groups[index], &selection->pieces.at[i]);
+    if (selection->pieces.at[first].period == interval->period) {
+        selection->pieces.len = first;
+        selection->picks[selection->sample_count++] = index;
     }
-    return clip.counted;
-}
-
-static gboolean has_lasting_samples(const VpSelection *selection)
-{
-    for (guint32 i = 0; i < selection->profile->events.len; i++)
-        if ((selection->event == i || selection->event == VP_ALL_EVENTS) &&
-            vp_event_lasts(&selection->profile->events.at[i]))
-            return TRUE;
-    return FALSE;
+    return TRUE;
 }
 
 static void pick_samples(VpSelection *selection, guint8 *states)
@@ -148,8 +141,9 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
     g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
-    gboolean clips = (cover || filter->from_ns || filter->to_ns != G_MAXUINT64) &&
-                     has_lasting_samples(selection);
+    gboolean clips =
+        (cover || filter->from_ns || filter->to_ns != G_MAXUINT64) &&
+        (selection->event == VP_ALL_EVENTS || vp_event_lasts(vp_selection_event(selection)));
 
     selection->picks = g_new(guint32, profile->samples.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {

@@ -6,19 +6,6 @@ typedef struct VpZoneLane {
     guint32 passed; /* how many have ended */
 } Lane;
 
-static guint32 *find_first_entries(const VpProfile *profile)
-{
-    guint32 *first_entries = g_new(guint32, profile->threads.len);
-    g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-    for (guint32 i = 0; i < profile->threads.len; i++) {
-        gpointer tid = GINT_TO_POINTER(profile->threads.at[i].tid);
-        if (!g_hash_table_contains(by_tid, tid))
-            g_hash_table_insert(by_tid, tid, GUINT_TO_POINTER(i));
-        first_entries[i] = GPOINTER_TO_UINT(g_hash_table_lookup(by_tid, tid));
-    }
-    return first_entries;
-}
-
 static gboolean is_wanted_tick(const VpProfile *profile, const VpZone *zone, VpTicks ticks)
 {
     return ticks != VP_TICKS_ANY && profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK &&
@@ -69,8 +56,8 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     if (!filter->zone && filter->ticks == VP_TICKS_ANY)
         return NULL;
     VpZoneCover *cover = g_new(VpZoneCover, 1);
-    *cover = (VpZoneCover){g_new0(VpInterval, profile->threads.len), profile->threads.len,
-                           find_first_entries(profile), g_new0(Lane, profile->threads.len)};
+    *cover = (VpZoneCover){g_new0(VpInterval, profile->threads.len), profile,
+                           g_new0(Lane, profile->threads.len)};
     g_autofree gboolean *is_named = g_new(gboolean, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
         is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
@@ -79,7 +66,7 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     g_autofree Lane *ticks = g_new0(Lane, profile->threads.len);
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        guint32 lane = cover->first_entries[zone->thread];
+        guint32 lane = profile->first_names[zone->thread];
         VpInterval run = {zone->start_ns, zone->start_ns + zone->duration_ns};
         /* What held a tick up is part of it. */
         if (filter->ticks == VP_TICKS_LATE)
@@ -100,18 +87,17 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
 
 void vp_zone_cover_free(VpZoneCover *cover)
 {
-    for (guint32 i = 0; i < cover->thread_count; i++)
+    for (guint32 i = 0; i < cover->profile->threads.len; i++)
         g_free(cover->lanes[i].stretches.at);
     g_free(cover->current);
     g_free(cover->lanes);
-    g_free(cover->first_entries);
     g_free(cover);
 }
 
 const VpInterval *vp_zone_cover_from(VpZoneCover *cover, guint32 thread, guint64 time_ns,
                                      guint32 *count)
 {
-    Lane *lane = &cover->lanes[cover->first_entries[thread]];
+    Lane *lane = &cover->lanes[cover->profile->first_names[thread]];
     while (lane->passed < lane->stretches.len && lane->stretches.at[lane->passed].to_ns <= time_ns)
         lane->passed++;
     *count = lane->stretches.len - lane->passed;

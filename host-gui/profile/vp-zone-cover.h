@@ -6,9 +6,8 @@
 /* All private. */
 typedef struct {
     VpInterval *current; /* by thread: the first that had not ended when it was last asked for */
-    guint32 thread_count;
-    guint32 *first_entries;   /* for each thread, the first entry with its tid */
-    struct VpZoneLane *lanes; /* by first entry */
+    const VpProfile *profile;
+    struct VpZoneLane *lanes; /* by first name */
 } VpZoneCover;
 
 /* NULL if the filter asks for none. */

@@ -1,3 +1,6 @@
+/* Breadth first, through only the children that are in view. Neighbours under a pixel wide become
+ * one crowd, which gets no children: widths of 40, 0.6, 0.7, 9 and 0.2 give a frame, a crowd of
+ * two, and a frame. The last, a crowd that is itself too narrow, is left out. */
 #include "vp-flame-layout.h"
 
 VpFlameBox vp_flame_layout_box(const VpFlame *flame, guint32 node, VpSpan span, double width)

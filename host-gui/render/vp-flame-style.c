@@ -18,7 +18,7 @@ VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
     const VpProfile *profile = flame->tree->selection->profile;
     const VpFunction *function = vp_flame_node_function(flame, node);
     guint32 id = flame->tree->nodes[node].function;
-    if (vp_flame_node_is_unsampled(flame, node))
+    if (vp_flame_node_mark(flame, node) == VP_MARK_UNSAMPLED)
         return theme->stripe;
     if (flame->changes) {
         const VpDiffNode *change = &flame->changes[node];
@@ -35,15 +35,6 @@ VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
                         ? vp_palette_space(theme, vp_profile_function_is_kernel(profile, id))
                         : vp_palette_binary(theme, binary);
     return vp_palette_vary(theme, color, flame->labels[id]);
-}
-
-VpFrameMark vp_flame_node_mark(const VpFlame *flame, guint32 node)
-{
-    if (vp_flame_node_is_unfinished(flame, node))
-        return VP_MARK_UNFINISHED;
-    if (vp_flame_node_is_unsampled(flame, node))
-        return VP_MARK_UNSAMPLED;
-    return flame->tree->nodes[node].inlined ? VP_MARK_INLINED : VP_MARK_NONE;
 }
 
 static void add_entry(GArray *legend, const char *label, VpColor color, VpFrameMark mark)

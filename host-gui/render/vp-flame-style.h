@@ -6,15 +6,6 @@
 VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
                             const VpTheme *theme);
 
-typedef enum {
-    VP_MARK_NONE,
-    VP_MARK_INLINED,    /* a folded corner and italics */
-    VP_MARK_UNFINISHED, /* hatching in the alert colour */
-    VP_MARK_UNSAMPLED,  /* grey hatching on hardly any fill */
-} VpFrameMark;
-
-VpFrameMark vp_flame_node_mark(const VpFlame *flame, guint32 node);
-
 typedef struct {
     char *label;
     VpColor color;

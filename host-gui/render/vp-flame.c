@@ -76,7 +76,7 @@ static int compare_labels(gconstpointer a, gconstpointer b, gpointer data)
     guint32 first = label_index(flame, *(const guint32 *)a);
     guint32 second = label_index(flame, *(const guint32 *)b);
     int order = strcmp(flame->labels[first], flame->labels[second]);
-    return order ? order : (first > second) - (first < second);
+    return order ? order : VP_COMPARE(first, second);
 }
 
 static void place_nodes(VpFlame *flame)
@@ -103,11 +103,10 @@ static void place_nodes(VpFlame *flame)
     }
 }
 
-static int compare_shares(gconstpointer a, gconstpointer b, gpointer shares)
+static int compare_shares(gconstpointer a, gconstpointer b, gpointer data)
 {
-    double first = ((double *)shares)[*(const guint32 *)a];
-    double second = ((double *)shares)[*(const guint32 *)b];
-    return (first < second) - (first > second);
+    const double *shares = data;
+    return VP_COMPARE(shares[*(const guint32 *)b], shares[*(const guint32 *)a]);
 }
 
 static void weigh_functions(VpFlame *flame)
@@ -194,16 +193,12 @@ const VpFunction *vp_flame_node_function(const VpFlame *flame, guint32 node)
     return function == VP_NONE ? NULL : &profile_of(flame)->functions.at[function];
 }
 
-gboolean vp_flame_node_is_unfinished(const VpFlame *flame, guint32 node)
+VpFrameMark vp_flame_node_mark(const VpFlame *flame, guint32 node)
 {
     const VpFunction *function = vp_flame_node_function(flame, node);
-    return function && is_unfinished(function);
-}
-
-gboolean vp_flame_node_is_unsampled(const VpFlame *flame, guint32 node)
-{
-    const VpFunction *function = vp_flame_node_function(flame, node);
-    return function && vp_function_is_unsampled(function);
+    if (function && function->flags & VP_FUNCTION_LABEL)
+        return is_unfinished(function) ? VP_MARK_UNFINISHED : VP_MARK_UNSAMPLED;
+    return flame->tree->nodes[node].inlined ? VP_MARK_INLINED : VP_MARK_NONE;
 }
 
 const char *vp_flame_node_label(const VpFlame *flame, guint32 node)
@@ -227,7 +222,7 @@ static char *growth_text(double growth)
 
 static const char *verdict_text(const VpFlame *flame, guint32 node)
 {
-    if (vp_flame_node_is_unsampled(flame, node))
+    if (vp_flame_node_mark(flame, node) == VP_MARK_UNSAMPLED)
         return "a gap, not code";
     return flame->changes[node].beyond_noise ? "beyond noise" : "within noise";
 }

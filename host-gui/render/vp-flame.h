@@ -7,6 +7,13 @@
 #include "vp-diff.h"
 #include "vp-span.h"
 
+typedef enum {
+    VP_MARK_NONE,
+    VP_MARK_INLINED,    /* a folded corner and italics */
+    VP_MARK_UNFINISHED, /* hatching in the alert colour */
+    VP_MARK_UNSAMPLED,  /* grey hatching on hardly any fill */
+} VpFrameMark;
+
 typedef struct VpFlame {
     VpCallTree *tree;
     VpDiff *diff;        /* NULL unless the graph is differential */
@@ -32,11 +39,6 @@ VpFlame *vp_flame_ref(const VpFlame *flame);
 void vp_flame_unref(VpFlame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFlame, vp_flame_unref)
 
-static inline const VpCallTree *vp_flame_get_tree(const VpFlame *flame)
-{
-    return flame->tree;
-}
-
 static inline gboolean vp_flame_is_empty(const VpFlame *flame)
 {
     return flame->tree->nodes[0].total.period == 0;
@@ -52,8 +54,7 @@ static inline gboolean vp_flame_hangs(const VpFlame *flame)
 VpSpan vp_flame_node_span(const VpFlame *flame, guint32 node);
 /* NULL for the root and for a thread. */
 const VpFunction *vp_flame_node_function(const VpFlame *flame, guint32 node);
-gboolean vp_flame_node_is_unfinished(const VpFlame *flame, guint32 node);
-gboolean vp_flame_node_is_unsampled(const VpFlame *flame, guint32 node);
+VpFrameMark vp_flame_node_mark(const VpFlame *flame, guint32 node);
 const char *vp_flame_node_label(const VpFlame *flame, guint32 node);
 
 /* The index into `children` of the node's first child that ends after `position`, which is that of

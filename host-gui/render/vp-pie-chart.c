@@ -18,6 +18,11 @@ typedef struct {
 } Wedge;
 
 typedef struct {
+    Wedge wedges[VP_PALETTE_SERIES];
+    VpCost cost;
+} Ring;
+
+typedef struct {
     VpRect heading;
     VpRect first_row;
     double center_x;
@@ -32,29 +37,21 @@ int vp_pie_chart_wedge_count(const VpPieChart *chart)
     return MIN(chart->pie->slices[chart->open].child_count - chart->skipped, VP_PALETTE_SERIES);
 }
 
-/* Fills `wedges`, and returns the cost of them all. */
-static VpCost make_wedges(const VpPieChart *chart, Wedge wedges[VP_PALETTE_SERIES])
+static Ring make_ring(const VpPieChart *chart)
 {
     const VpPieSlice *open = &chart->pie->slices[chart->open];
-    VpCost sum = {0};
+    Ring ring = {0};
     for (guint32 i = chart->skipped; i < open->child_count; i++) {
-        Wedge *wedge = &wedges[MIN(i - chart->skipped, PAGE)];
+        Wedge *wedge = &ring.wedges[MIN(i - chart->skipped, PAGE)];
         wedge->slice = wedge->count++ ? VP_NONE : open->first_child + i;
         vp_cost_add(&wedge->cost, chart->pie->slices[open->first_child + i].cost);
-        vp_cost_add(&sum, chart->pie->slices[open->first_child + i].cost);
+        vp_cost_add(&ring.cost, chart->pie->slices[open->first_child + i].cost);
     }
     for (int i = 0; i < VP_PALETTE_SERIES; i++) {
-        wedges[i].from = i ? wedges[i - 1].to : 0;
-        wedges[i].to = wedges[i].from + vp_cost_share(wedges[i].cost, sum);
+        ring.wedges[i].from = i ? ring.wedges[i - 1].to : 0;
+        ring.wedges[i].to = ring.wedges[i].from + vp_cost_share(ring.wedges[i].cost, ring.cost);
     }
-    return sum;
-}
-
-static Wedge get_wedge(const VpPieChart *chart, int index)
-{
-    Wedge wedges[VP_PALETTE_SERIES] = {0};
-    make_wedges(chart, wedges);
-    return wedges[index];
+    return ring;
 }
 
 static Geometry measure(const VpPieChart *chart)
@@ -106,12 +103,11 @@ int vp_pie_chart_pick(const VpPieChart *chart, double x, double y)
     if (distance < HOLE || vp_rect_contains(geometry.heading, x, y))
         return can_go_back(chart) ? VP_PIE_BACK : VP_PIE_NOTHING;
 
-    Wedge wedges[VP_PALETTE_SERIES] = {0};
-    make_wedges(chart, wedges);
+    Ring ring = make_ring(chart);
     double turn = fmod(atan2(x - geometry.center_x, geometry.center_y - y) / (2 * G_PI) + 1, 1);
     for (int i = 0; i < count; i++)
         if (vp_rect_contains(row_rect(&geometry, i), x, y) ||
-            (distance <= 1 && turn < wedges[i].to))
+            (distance <= 1 && turn < ring.wedges[i].to))
             return i;
     return VP_PIE_NOTHING;
 }
@@ -127,7 +123,7 @@ guint32 vp_pie_chart_activate(VpPieChart *chart, int wedge)
     if (wedge < 0 || wedge >= vp_pie_chart_wedge_count(chart))
         return VP_NONE;
 
-    guint32 slice = get_wedge(chart, wedge).slice;
+    guint32 slice = make_ring(chart).wedges[wedge].slice;
     if (slice == VP_NONE) {
         chart->skipped += PAGE;
     } else if (chart->pie->slices[slice].level == VP_PIE_FUNCTION) {
@@ -153,7 +149,7 @@ static char *wedge_label(const VpPieChart *chart, Wedge wedge)
 
 VpCard *vp_pie_chart_card(const VpPieChart *chart, int index)
 {
-    Wedge wedge = get_wedge(chart, index);
+    Wedge wedge = make_ring(chart).wedges[index];
     g_autofree char *label = wedge_label(chart, wedge);
     const VpPieSlice *slices = chart->pie->slices;
     gboolean function = wedge.slice != VP_NONE && slices[wedge.slice].level == VP_PIE_FUNCTION;
@@ -234,18 +230,17 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
         return;
     }
     Geometry geometry = measure(chart);
-    Wedge wedges[VP_PALETTE_SERIES] = {0};
-    VpCost sum = make_wedges(chart, wedges);
+    Ring ring = make_ring(chart);
     paint_heading(chart, painter, geometry.heading);
     for (int i = 0; i < count; i++) {
-        VpColor color = wedge_color(chart, theme, wedges[i], i);
+        VpColor color = wedge_color(chart, theme, ring.wedges[i], i);
         vp_painter_set_color(painter, color, 1);
-        paint_arc(painter, &geometry, wedges[i], HOLE, 1);
-        paint_row(chart, painter, row_rect(&geometry, i), wedges[i], color);
+        paint_arc(painter, &geometry, ring.wedges[i], HOLE, 1);
+        paint_row(chart, painter, row_rect(&geometry, i), ring.wedges[i], color);
     }
 
-    g_autofree char *share = vp_text_share(vp_cost_share(sum, chart->pie->slices[0].cost));
-    g_autofree char *samples = vp_text_counted(sum.samples, "sample");
+    g_autofree char *share = vp_text_share(vp_cost_share(ring.cost, chart->pie->slices[0].cost));
+    g_autofree char *samples = vp_text_counted(ring.cost.samples, "sample");
     double reach = geometry.radius * HOLE - 2;
     VpRect line = {geometry.center_x - reach, geometry.center_y - chart->font_size * 1.6, 2 * reach,
                    chart->font_size * 2};
@@ -266,7 +261,7 @@ void vp_pie_chart_paint_highlight(const VpPieChart *chart, VpPainter *painter, i
     cairo_fill(painter->cr);
     if (index == VP_PIE_BACK)
         return;
-    Wedge wedge = get_wedge(chart, index);
+    Wedge wedge = make_ring(chart).wedges[index];
     vp_painter_set_color(painter, wedge_color(chart, painter->theme, wedge, index), 0.5);
     paint_arc(painter, &geometry, wedge, 1 + 1 / geometry.radius, 1 + 6 / geometry.radius);
 }

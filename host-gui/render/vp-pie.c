@@ -18,8 +18,7 @@ typedef struct {
 
 static int compare_entries(const void *a, const void *b)
 {
-    const Entry *first = a;
-    const Entry *second = b;
+    const Entry *first = a, *second = b;
     for (int level = VP_PIE_PROCESS; level <= VP_PIE_FUNCTION; level++)
         if (first->ids[level] != second->ids[level])
             return first->ids[level] < second->ids[level] ? -1 : 1;
@@ -28,11 +27,8 @@ static int compare_entries(const void *a, const void *b)
 
 static int compare_parts(const void *a, const void *b)
 {
-    const VpPieSlice *first = a;
-    const VpPieSlice *second = b;
-    if (first->cost.period != second->cost.period)
-        return first->cost.period > second->cost.period ? -1 : 1;
-    return (first->id > second->id) - (first->id < second->id);
+    const VpPieSlice *first = a, *second = b;
+    return VP_COMPARE(second->cost.period, first->cost.period) ?: VP_COMPARE(first->id, second->id);
 }
 
 /* By thread: the first thread of the same process. */

@@ -1,5 +1,6 @@
 #include "vp-timeline-card.h"
 
+#include "vp-bisect.h"
 #include "vp-text.h"
 
 /* A thread's figures are averaged over this many pixels on each side of the pointer. */
@@ -82,6 +83,12 @@ static VpCard *zone_card(const VpTimeline *timeline, guint32 id)
     return card;
 }
 
+static double sum_until(const VpThreadHistory *history, double time)
+{
+    guint passed = VP_BISECT(i, 0, history->sums.len, history->sums.at[i].time <= time);
+    return passed ? history->sums.at[passed - 1].value : 0;
+}
+
 VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
 {
     if (lane->kind == VP_LANE_GAUGE)
@@ -92,15 +99,23 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
         g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
                         *thread->process_name ? " of " : "", thread->process_name);
     VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
-    vp_card_add(card, "Running", vp_text_share(vp_coverage_share(&history->running.all, span)),
-                g_strdup("of the time, by its samples"));
-    double unsampled = vp_coverage_share(&history->unsampled.all, span);
+    guint64 amount =
+        MIN(sum_until(history, span.to) - sum_until(history, span.from - 1), G_MAXINT64);
+    if (!vp_event_follows_cpu(history->event) && !vp_event_lasts(history->event))
+        vp_card_add(card, history->event->name,
+                    vp_event_amount_text(history->event, amount) ?: vp_text_count(amount), NULL);
+    else
+        vp_card_add(card, "Running",
+                    vp_text_share(vp_coverage_share(&history->all[VP_STATE_RUNNING], span)),
+                    g_strdup("of the time, by its samples"));
+    double unsampled = vp_coverage_share(&history->all[VP_STATE_UNSAMPLED], span);
     if (unsampled > 0)
         vp_card_add(card, "Unsampled", vp_text_share(unsampled),
                     g_strdup("running too, by the kernel's accounts"));
-    if (history->waiting.all.stretches)
-        vp_card_add(card, "Waiting", vp_text_share(vp_coverage_share(&history->waiting.all, span)),
-                    vp_coverage_share(&history->unsampled_waiting, span) > 0
+    if (history->all[VP_STATE_WAITING].stretches)
+        vp_card_add(card, history->band_name,
+                    vp_text_share(vp_coverage_share(&history->all[VP_STATE_WAITING], span)),
+                    vp_coverage_share(&history->all[VP_STATE_UNSAMPLED_WAITING], span) > 0
                         ? g_strdup("not all of it sampled")
                         : NULL);
     return card;

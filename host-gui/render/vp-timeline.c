@@ -17,20 +17,19 @@ typedef struct {
 
 typedef struct {
     VpTimeline *timeline;
-    GHashTable *by_tid;
-    History **by_thread;
+    History **by_thread; /* by first name */
+    guint32 bar_event;
+    guint32 band_event;
 } Builder;
 
 static void history_free(gpointer data)
 {
     History *history = data;
-    vp_coverage_clear(&history->history.running.all);
-    vp_coverage_clear(&history->history.running.selected);
-    vp_coverage_clear(&history->history.waiting.all);
-    vp_coverage_clear(&history->history.waiting.selected);
-    vp_coverage_clear(&history->history.unsampled.all);
-    vp_coverage_clear(&history->history.unsampled.selected);
-    vp_coverage_clear(&history->history.unsampled_waiting);
+    for (int state = 0; state < VP_STATE_COUNT; state++) {
+        vp_coverage_clear(&history->history.all[state]);
+        vp_coverage_clear(&history->history.selected[state]);
+    }
+    g_free(history->history.sums.at);
     for (int depth = 0; depth < DEEPEST_ZONES; depth++)
         g_clear_pointer(&history->zones[depth], g_array_unref);
     g_free(history);
@@ -38,24 +37,23 @@ static void history_free(gpointer data)
 
 static History *history_of(Builder *builder, guint32 id)
 {
-    if (builder->by_thread[id])
-        return builder->by_thread[id];
-    const VpThread *thread = &builder->timeline->profile->threads.at[id];
-    History *history =
-        thread->tid < 0 ? NULL : g_hash_table_lookup(builder->by_tid, GINT_TO_POINTER(thread->tid));
-    if (!history) {
-        history = g_new0(History, 1);
-        history->history.thread = thread;
-        history->last_sample = -G_MAXDOUBLE;
-        g_ptr_array_add(builder->timeline->histories, history);
-        g_hash_table_insert(builder->by_tid, GINT_TO_POINTER(thread->tid), history);
-    }
-    return builder->by_thread[id] = history;
+    const VpProfile *profile = builder->timeline->profile;
+    History **history = &builder->by_thread[profile->first_names[id]];
+    if (*history)
+        return *history;
+    VpThreadHistory empty = {&profile->threads.at[id],
+                             vp_profile_event(profile, builder->bar_event),
+                             builder->band_event == vp_profile_wait_event(profile)
+                                 ? "Waiting"
+                                 : profile->events.at[builder->band_event].name};
+    *history = g_memdup2(&(History){empty, -G_MAXDOUBLE}, sizeof(History));
+    g_ptr_array_add(builder->timeline->histories, *history);
+    return *history;
 }
 
 static int compare_doubles(gconstpointer a, gconstpointer b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return VP_COMPARE(*(const double *)a, *(const double *)b);
 }
 
 /* The usual time between two samples of a running thread. */
@@ -78,13 +76,6 @@ static double sampling_interval(const VpProfile *profile, guint32 event)
     return gaps->len ? g_array_index(gaps, double, gaps->len / 4) : 1e6;
 }
 
-static void add_stretch(VpStateCoverage *activity, VpSpan stretch, gboolean selected)
-{
-    vp_coverage_add(&activity->all, stretch);
-    if (selected)
-        vp_coverage_add(&activity->selected, stretch);
-}
-
 /* A sample stands for the interval before it, or for all the time since the last if that was about
  * as long, so that jitter does not look like idleness. Merged samples may overlap, so they queue.
  */
@@ -101,26 +92,28 @@ static VpSpan running_stretch(History *history, double time, double interval, gb
     return stretch;
 }
 
-static void add_wait(Builder *builder, const VpSample *wait, gboolean selected)
+static void add_to_band(Builder *builder, const VpSample *interval, gboolean selected)
 {
-    VpThreadHistory *history = &history_of(builder, wait->thread)->history;
-    if (!wait->time_ns)
+    VpThreadHistory *history = &history_of(builder, interval->thread)->history;
+    if (!interval->time_ns)
         return;
-    double time = vp_time_since_start(builder->timeline->profile, wait->time_ns);
-    VpSpan stretch = {time, time + wait->period};
-    vp_coverage_add(selected ? &history->waiting.selected : &history->waiting.all, stretch);
-    if (!selected && wait->end == VP_WALK_UNSAMPLED)
-        vp_coverage_add(&history->unsampled_waiting, stretch);
+    double time = vp_time_since_start(builder->timeline->profile, interval->time_ns);
+    VpSpan stretch = {time, time + interval->period};
+    VpCoverage *coverages = selected ? history->selected : history->all;
+    vp_coverage_add(&coverages[VP_STATE_WAITING], stretch);
+    if (!selected && interval->end == VP_WALK_UNSAMPLED)
+        vp_coverage_add(&coverages[VP_STATE_UNSAMPLED_WAITING], stretch);
 }
 
-/* Adds the selection's waits on the way, which are not the profile's once they are clipped. */
+/* Of the bars' event. The band's are added on the way, as clipped ones are not the profile's. */
 static const VpSample *next_selected(Builder *builder, const VpSelection *selection, guint32 *next)
 {
     while (*next < selection->sample_count) {
         const VpSample *sample = vp_selection_sample(selection, (*next)++);
-        if (!vp_profile_sample_lasts(selection->profile, sample))
+        if (sample->event == builder->band_event)
+            add_to_band(builder, sample, TRUE);
+        else if (sample->event == builder->bar_event)
             return sample;
-        add_wait(builder, sample, TRUE);
     }
     return NULL;
 }
@@ -130,10 +123,9 @@ static void add_samples(Builder *builder, const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     if (profile->samples.len == 0)
         return;
-    guint32 event = selection->event;
-    if (event >= profile->events.len || vp_event_lasts(&profile->events.at[event]))
-        event = vp_profile_default_event(profile);
+    guint32 event = builder->bar_event;
     gboolean timed = profile->events.at[event].unit == VP_UNIT_NANOSECONDS;
+    gboolean adds_up = !vp_event_follows_cpu(&profile->events.at[event]);
     double interval = timed ? 0 : sampling_interval(profile, event);
     double ns_per_period = timed ? 1 : interval / vp_sampling_period(profile, event);
 
@@ -144,28 +136,31 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         gboolean selected = awaited && sample == awaited;
         if (selected)
             awaited = next_selected(builder, selection, &next);
-        gboolean waits = vp_profile_sample_lasts(profile, sample);
-        if (!waits && sample->event != event)
+        if (sample->event != event && sample->event != builder->band_event)
             continue;
-        History *history = history_of(builder, sample->thread);
-        history->history.thread = &profile->threads.at[sample->thread];
-        if (waits) {
-            add_wait(builder, sample, FALSE);
+        History *whole = history_of(builder, sample->thread);
+        VpThreadHistory *history = &whole->history;
+        history->thread = &profile->threads.at[sample->thread];
+        if (sample->event == builder->band_event) {
+            add_to_band(builder, sample, FALSE);
             continue;
         }
         double time = vp_time_since_start(profile, sample->time_ns);
         double length = sample->period * ns_per_period;
         gboolean is_merged = sample->count > 1 && sample->time_ns;
-        if (sample->end == VP_WALK_UNSAMPLED)
-            add_stretch(&history->history.unsampled, (VpSpan){time - length / 2, time + length / 2},
-                        selected);
-        else
-            add_stretch(
-                &history->history.running,
-                running_stretch(history, time, timed || is_merged ? length : interval, is_merged),
-                selected);
-        history->history.period += sample->period;
+        VpThreadState state =
+            sample->end == VP_WALK_UNSAMPLED ? VP_STATE_UNSAMPLED : VP_STATE_RUNNING;
+        VpSpan stretch =
+            state == VP_STATE_UNSAMPLED
+                ? (VpSpan){time - length / 2, time + length / 2}
+                : running_stretch(whole, time, timed || is_merged ? length : interval, is_merged);
+        vp_coverage_add(&history->all[state], stretch);
+        if (selected)
+            vp_coverage_add(&history->selected[state], stretch);
+        history->period += sample->period;
         builder->timeline->period += sample->period;
+        if (adds_up)
+            vp_table_add(history->sums, ((VpPoint){time, history->period}));
     }
 }
 
@@ -218,7 +213,7 @@ static int compare_histories(gconstpointer a, gconstpointer b)
 {
     const VpThreadHistory *first = *(VpThreadHistory *const *)a;
     const VpThreadHistory *second = *(VpThreadHistory *const *)b;
-    return (first->period < second->period) - (first->period > second->period);
+    return VP_COMPARE(second->period, first->period);
 }
 
 static void add_thread_lanes(VpTimeline *timeline, const History *history, GHashTable *shared_names)
@@ -278,9 +273,14 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
     if (timeline->span.to == 0)
         return timeline;
 
-    g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
     g_autofree History **by_thread = g_new0(History *, profile->threads.len);
-    Builder builder = {timeline, by_tid, by_thread};
+    Builder builder = {timeline, by_thread, selection->event, vp_profile_wait_event(profile)};
+    if (vp_event_lasts(vp_selection_event(selection)))
+        builder.band_event = selection->event;
+    if (selection->event == builder.band_event || selection->event == VP_ALL_EVENTS)
+        builder.bar_event = vp_profile_default_event(profile);
+    if (vp_event_lasts(vp_profile_event(profile, builder.bar_event)))
+        builder.bar_event = builder.band_event; /* there is nothing else, and so no bars */
     add_samples(&builder, selection);
     add_zones(&builder);
     add_lanes(timeline);

@@ -7,19 +7,25 @@
 #include "vp-coverage.h"
 #include "vp-gauge.h"
 
-typedef struct {
-    VpCoverage all;
-    VpCoverage selected;
-} VpStateCoverage;
+typedef enum {
+    VP_STATE_RUNNING,
+    VP_STATE_UNSAMPLED, /* on a CPU */
+    VP_STATE_WAITING,
+    VP_STATE_UNSAMPLED_WAITING, /* a part of that */
+    VP_STATE_COUNT
+} VpThreadState;
 
-/* A thread under all its names. */
+/* A thread under all its names. Its lane has bars for the running states, and below them a band for
+ * the waiting ones. The selected event goes into the band if it lasts, and else into the bars; the
+ * other shows the profile's default event or its waits. */
 typedef struct {
     const VpThread *thread; /* as it was last called */
-    VpStateCoverage running;
-    VpStateCoverage waiting;
-    VpStateCoverage unsampled;    /* on a CPU */
-    VpCoverage unsampled_waiting; /* a part of `waiting` */
-    guint64 period;               /* on a CPU, sampled or not */
+    const VpEvent *event;   /* of the bars */
+    const char *band_name;
+    VpCoverage all[VP_STATE_COUNT];
+    VpCoverage selected[VP_STATE_COUNT];
+    guint64 period;         /* of the bars, sampled or not */
+    VP_TABLE(VpPoint) sums; /* that period up to each sample, unless the event follows the CPU */
 } VpThreadHistory;
 
 typedef enum {

@@ -109,7 +109,7 @@ static void word_losses(VpTrust *trust)
 
 static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *balance)
 {
-    GString *text = g_string_new(event->name);
+    g_autoptr(GString) text = g_string_new(event->name);
     if (vp_event_lasts(event))
         g_string_append_printf(text, ": each wait's start is exact, and its length is %s.",
                                event->flags & VP_EVENT_ESTIMATED ? "estimated" : "measured");
@@ -118,16 +118,14 @@ static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *bal
     else if (event->period)
         g_string_append_printf(text, " was sampled once in %" G_GUINT64_FORMAT ".", event->period);
     else
-        g_string_truncate(text, 0);
-    if (text->len && balance && balance->cpu_ns && vp_event_follows_cpu(event))
+        return;
+    if (balance && balance->cpu_ns && vp_event_follows_cpu(event))
         g_string_append_printf(text,
                                " It achieved %.0f Hz: %" G_GUINT64_FORMAT
                                " samples in the %.3f s of CPU time that it looks at.",
                                vp_balance_rate(balance), balance->samples,
                                (double)balance->cpu_ns / 1e9);
-    if (text->len)
-        vp_trust_add_finding(trust, FALSE, "event", g_strdup(text->str), NULL, VP_REMEDY_NONE);
-    g_string_free(text, TRUE);
+    vp_trust_add_finding(trust, FALSE, "event", g_strdup(text->str), NULL, VP_REMEDY_NONE);
 }
 
 static void word_balance(VpTrust *trust, const VpEvent *event, const VpBalance *balance)

@@ -4,7 +4,7 @@ cli_test_dep = declare_dependency(
   dependencies: fixture_dep,
 )
 
-foreach name, needs : {'commands': [], 'unsampled': [], 'evidence': [], 'report': [],
+foreach name, needs : {'commands': [], 'unsampled': [], 'evidence': [], 'report': [], 'events': [],
                        'record': recorders, 'keeping': recorders, 'rebuilds': recorders,
                        'names': recorders, 'privacy': recorders,
                        'perf-viewers': recorders, 'units': []}

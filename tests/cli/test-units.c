@@ -1,5 +1,4 @@
 /* pprof's sample types and units on the way through, with Go as the writer and the reader. */
-#include "vp-amount.h"
 #include "vp-import.h"
 #include "vp-test-cli.h"
 

@@ -127,5 +127,5 @@ void vp_fuzz_seed(GPtrArray *seeds)
     write_definitions(&writer);
     write_measurements(&writer);
     g_ptr_array_add(seeds, vp_vprof_writer_steal(&writer));
-    g_ptr_array_add(seeds, vp_fuzz_export(vp_vprof_export));
+    g_ptr_array_add(seeds, vp_fuzz_export(vp_fuzz_save));
 }

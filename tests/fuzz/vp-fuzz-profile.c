@@ -1,7 +1,6 @@
 #include "vp-fuzz-profile.h"
 
 #include "vp-costs.h"
-#include "vp-exporters.h"
 #include "vp-import.h"
 #include "vp-info-report.h"
 #include "vp-picture.h"
@@ -23,9 +22,16 @@ static GBytes *export(VpFuzzExporter exporter, const VpSelection *selection)
 {
     static char room[256 << 10];
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new(room, sizeof room, NULL, NULL);
-    if (!exporter(selection, stream, NULL, NULL, NULL))
+    g_auto(VpWriter) writer = vp_writer_make(stream, NULL, NULL);
+    exporter(selection, &writer);
+    if (!vp_writer_finish(&writer, NULL))
         return NULL;
     return g_bytes_new(room, g_memory_output_stream_get_data_size(G_MEMORY_OUTPUT_STREAM(stream)));
+}
+
+void vp_fuzz_save(const VpSelection *selection, VpWriter *writer)
+{
+    vp_vprof_export(selection, writer->stream, NULL, NULL, &writer->error);
 }
 
 GBytes *vp_fuzz_export(VpFuzzExporter exporter)
@@ -78,7 +84,7 @@ static void report(const VpSelection *all, const VpSelection *selection, guint c
 /* Whatever opens can be saved, and then opens with the same samples. */
 static void check_saving(const VpSelection *all)
 {
-    g_autoptr(GBytes) saved = export(vp_vprof_export, all);
+    g_autoptr(GBytes) saved = export(vp_fuzz_save, all);
     if (!saved)
         return;
     g_autoptr(GError) error = NULL;

@@ -4,8 +4,7 @@
 #include "vp-picture.h"
 #include "vp-test.h"
 
-typedef gboolean (*Exporter)(const VpSelection *, const VpPictureOptions *, GOutputStream *,
-                             GCancellable *, GError **);
+typedef void (*Exporter)(const VpSelection *, const VpPictureOptions *, VpWriter *);
 
 static const Exporter exporters[] = {vp_svg_export, vp_html_export, vp_png_export, vp_pdf_export};
 
@@ -23,12 +22,20 @@ static const VpFixtureStack stacks[] = {
     {0},
 };
 
+static gboolean draw(Exporter export, const VpSelection *selection, const VpPictureOptions *options,
+                     GOutputStream *stream, GCancellable *cancellable, GError **error)
+{
+    g_auto(VpWriter) writer = vp_writer_make(stream, NULL, cancellable);
+    export(selection, options, &writer);
+    return vp_writer_finish(&writer, error);
+}
+
 static const char *export_to(const char *name, Exporter export, const VpSelection *selection,
                              const VpPictureOptions *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
-    g_assert_true(export(selection, options, stream, NULL, &error));
+    g_assert_true(draw(export, selection, options, stream, NULL, &error));
     g_assert_no_error(error);
     const char *path = vp_test_path(name);
     GMemoryOutputStream *memory = G_MEMORY_OUTPUT_STREAM(stream);
@@ -142,11 +149,11 @@ static void test_errors_reach_the_caller(void)
         char room[100];
         g_autoptr(GError) error = NULL;
         g_autoptr(GOutputStream) small = g_memory_output_stream_new(room, sizeof room, NULL, NULL);
-        g_assert_false(exporters[i](selection, NULL, small, NULL, &error));
+        g_assert_false(draw(exporters[i], selection, NULL, small, NULL, &error));
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE);
         g_clear_error(&error);
         g_autoptr(GOutputStream) large = g_memory_output_stream_new_resizable();
-        g_assert_false(exporters[i](selection, NULL, large, cancelled, &error));
+        g_assert_false(draw(exporters[i], selection, NULL, large, cancelled, &error));
         g_assert_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
     }
 }

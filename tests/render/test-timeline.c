@@ -122,11 +122,11 @@ static void test_only_the_selected_part_of_a_wait_stands_out(void)
     filter->from_ns = 200 * MS;
     filter->to_ns = 250 * MS;
     g_autoptr(VpTimelineViewport) viewport = open_viewport(filter);
-    const VpStateCoverage *waiting =
-        &g_array_index(viewport->timeline->lanes, VpLane, AUDIO).history->waiting;
-    g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 200 * MS), ==, 0);
-    g_assert_cmpfloat(vp_coverage_until(&waiting->selected, 1000 * MS), ==, 50 * MS);
-    g_assert_cmpfloat(vp_coverage_until(&waiting->all, 1000 * MS), ==, 600 * MS);
+    const VpThreadHistory *audio = g_array_index(viewport->timeline->lanes, VpLane, AUDIO).history;
+    const VpCoverage *selected = &audio->selected[VP_STATE_WAITING];
+    g_assert_cmpfloat(vp_coverage_until(selected, 200 * MS), ==, 0);
+    g_assert_cmpfloat(vp_coverage_until(selected, 1000 * MS), ==, 50 * MS);
+    g_assert_cmpfloat(vp_coverage_until(&audio->all[VP_STATE_WAITING], 1000 * MS), ==, 600 * MS);
 }
 
 static void test_lanes(void)
@@ -241,7 +241,7 @@ static void test_cycles_show_as_time(void)
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
     g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
     const VpThreadHistory *second = timeline->histories->pdata[1];
-    g_assert_cmpfloat(vp_coverage_share(&second->running.all, timeline->span), ==, 0.25);
+    g_assert_cmpfloat(vp_coverage_share(&second->all[VP_STATE_RUNNING], timeline->span), ==, 0.25);
 }
 
 static void test_every_zoom_paints(void)

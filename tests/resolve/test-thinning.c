@@ -52,8 +52,9 @@ static void assert_lanes_alike(const VpSelection *a, const VpSelection *b)
         const VpThreadHistory *x = first->histories->pdata[i], *y = second->histories->pdata[i];
         for (int column = 0; column < 50; column++) {
             VpSpan span = {first->span.to * column / 50, first->span.to * (column + 1) / 50};
-            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->running.all, span),
-                                           vp_coverage_share(&y->running.all, span), 0.05);
+            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_STATE_RUNNING], span),
+                                           vp_coverage_share(&y->all[VP_STATE_RUNNING], span),
+                                           0.05);
             g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->waiting.all, span),
                                            vp_coverage_share(&y->waiting.all, span), 0.1);
         }

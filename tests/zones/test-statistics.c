@@ -1,5 +1,5 @@
 /* Statistics, reports and exports of a profile whose zones are known. */
-#include "vp-exporters.h"
+#include "vp-export.h"
 #include "vp-late-ticks.h"
 #include "vp-limit.h"
 #include "vp-test-zones.h"
@@ -74,14 +74,14 @@ static void test_limits(void)
 static void test_chrome_trace(void)
 {
     g_autoptr(VpZoneStats) stats = make_stats(NULL);
-    g_autoptr(GFile) file = g_file_new_for_path(vp_test_path("trace.json"));
-    g_autoptr(GFileOutputStream) stream = g_file_create(file, 0, NULL, NULL);
-    g_assert_true(vp_chrome_export(stats->selection, G_OUTPUT_STREAM(stream), NULL, NULL, NULL));
+    const char *path = vp_test_path("trace.json");
+    g_assert_true(
+        vp_export(stats->selection, vp_export_format_for_path(path), NULL, path, NULL, NULL, NULL));
     const char *query =
         ".traceEvents | [(map(select(.ph == \"X\")) | length), (map(select(.args.late)) | length),"
         "(.[] | select(.name == \"inner\") | [.tid, .ts, .dur, .tdur]),"
         "(.[] | select(.ph == \"C\") | [.name, .ts, .args.value])]";
-    g_autofree char *found = vp_test_output("jq", "-c", query, g_file_peek_path(file));
+    g_autofree char *found = vp_test_output("jq", "-c", query, path);
     g_assert_cmpstr(found, ==, "[204,10,[2,3000,20000,10000],[\"queue\",5000,-7]]\n");
 }
 

@@ -10,7 +10,6 @@
 #include "vp-slots.h"
 #include "vp-stack-table.h"
 #include "vp-track-kind.h"
-#include "vp-writer.h"
 #include "vp-zone-stats.h"
 
 #include <inttypes.h>
@@ -170,12 +169,13 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
 }
 
 /* Numbered from 1, since speedscope takes 0 for none. */
-static void write_stack_frames(VpWriter *writer, const VpProfile *profile, const GArray *rows)
+static void write_stack_frames(VpWriter *writer, const VpProfile *profile,
+                               const VpStackTable *stacks)
 {
     g_string_append(writer->text, "\"0\":{\"name\":\"[idle]\",\"category\":\"\"}");
-    for (guint i = 0; i < rows->len && vp_writer_advance(writer, i, rows->len); i++) {
+    for (guint i = 0; i < stacks->rows.len && vp_writer_advance(writer, i, stacks->rows.len); i++) {
         GString *out = writer->text;
-        const VpStackRow *row = &g_array_index(rows, VpStackRow, i);
+        const VpStackRow *row = &stacks->rows.at[i];
         const VpFunction *function = &profile->functions.at[row->function];
         vp_json_append_separator(out, i + 1);
         g_string_append_printf(out, "\"%u\":{\"name\":", i + 1);
@@ -188,21 +188,16 @@ static void write_stack_frames(VpWriter *writer, const VpProfile *profile, const
     }
 }
 
-gboolean vp_chrome_export(const VpSelection *selection, GOutputStream *stream,
-                          const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_chrome_export(const VpSelection *selection, VpWriter *writer)
 {
-    if (!vp_sample_cursor_check(selection, error))
-        return FALSE;
-    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
-    g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
-    g_string_append(writer.text, "{\"displayTimeUnit\":\"ms\",\n\"traceEvents\":[\n");
-    write_trace_events(&writer, selection);
-    g_string_append(writer.text, "],\n\"samples\":[\n");
-    vp_writer_begin_stage(&writer, 0.5);
-    write_samples(&writer, selection, stacks);
-    g_string_append(writer.text, "],\n\"stackFrames\":{\n");
-    vp_writer_begin_stage(&writer, 0.5);
-    write_stack_frames(&writer, selection->profile, stacks->rows);
-    g_string_append(writer.text, "}}\n");
-    return vp_writer_finish(&writer, error);
+    g_auto(VpStackTable) stacks = vp_stack_table_make(selection);
+    g_string_append(writer->text, "{\"displayTimeUnit\":\"ms\",\n\"traceEvents\":[\n");
+    write_trace_events(writer, selection);
+    g_string_append(writer->text, "],\n\"samples\":[\n");
+    vp_writer_begin_stage(writer, 0.5);
+    write_samples(writer, selection, &stacks);
+    g_string_append(writer->text, "],\n\"stackFrames\":{\n");
+    vp_writer_begin_stage(writer, 0.5);
+    write_stack_frames(writer, selection->profile, &stacks);
+    g_string_append(writer->text, "}}\n");
 }

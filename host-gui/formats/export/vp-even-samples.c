@@ -1,3 +1,6 @@
+/* What a sample has beyond a whole number is carried to the next, starting from a half. At 100
+ * each, periods of 30, 30, 250 and 90 make the sums 80, 110, 360 and 450, and so become 0, 1, 2
+ * and 1 samples. */
 #include "vp-even-samples.h"
 
 enum {

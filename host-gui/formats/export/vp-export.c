@@ -5,32 +5,42 @@
 #include "vp-memory.h"
 #include "vp-output.h"
 #include "vp-pprof-info.h"
+#include "vp-sample-cursor.h"
 #include "vp-vprof-export.h"
 
 typedef struct {
     VpExportFormat format; /* first, so that a format's address is its entry's */
     const char *other_extensions[3];
     /* One of these two. */
-    gboolean (*draw)(const VpSelection *, const VpPictureOptions *, GOutputStream *, GCancellable *,
-                     GError **);
-    gboolean (*write)(const VpSelection *, GOutputStream *, const VpProgress *, GCancellable *,
-                      GError **);
+    void (*draw)(const VpSelection *, const VpPictureOptions *, VpWriter *);
+    void (*write)(const VpSelection *, VpWriter *);
+    gboolean lists_samples; /* one by one, with a VpSampleCursor */
 } Entry;
+
+static void write_vprof(const VpSelection *selection, VpWriter *writer)
+{
+    vp_vprof_export(selection, writer->stream, writer->progress, writer->cancellable,
+                    &writer->error);
+}
 
 static const Entry entries[] = {
     {{"svg", ".svg", "Interactive flame graph (SVG)"}, .draw = vp_svg_export},
     {{"png", ".png", "Flame graph (PNG)"}, .draw = vp_png_export},
     {{"pdf", ".pdf", "Flame graph (PDF)"}, .draw = vp_pdf_export},
     {{"html", ".html", "Report page (HTML)"}, {".htm"}, .draw = vp_html_export},
-    {{"perf", ".data", "Linux perf.data", TRUE}, .write = vp_perf_export},
-    {{"script", ".txt", "perf script text", TRUE}, {".script", ".perf"}, .write = vp_script_export},
+    {{"perf", ".data", "Linux perf.data", TRUE}, .write = vp_perf_export, TRUE},
+    {{"script", ".txt", "perf script text", TRUE},
+     {".script", ".perf"},
+     .write = vp_script_export,
+     TRUE},
     {{"folded", ".folded", "Folded stacks"}, {".collapsed"}, .write = vp_folded_export},
     {{"pprof", ".pb.gz", "pprof profile"}, {".pprof", ".pprof.gz"}, .write = vp_pprof_export},
-    {{"firefox", ".json", "Firefox Profiler JSON"}, .write = vp_firefox_export},
+    {{"firefox", ".json", "Firefox Profiler JSON"}, .write = vp_firefox_export, TRUE},
     {{"chrome", ".trace.json", "Chrome trace JSON"},
      {".chrome.json", ".trace"},
-     .write = vp_chrome_export},
-    {{"vprof", ".vprof", "Victor Profiler recording", TRUE}, .write = vp_vprof_export},
+     .write = vp_chrome_export,
+     TRUE},
+    {{"vprof", ".vprof", "Victor Profiler recording", TRUE}, .write = write_vprof},
 };
 
 const VpExportFormat *vp_export_format_nth(guint index)
@@ -99,10 +109,15 @@ gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
     g_autoptr(VpOutput) output = vp_output_open(path, error);
     if (!output)
         return FALSE;
-    GOutputStream *stream = vp_output_get_stream(output);
-    if (check_memory(entry, selection, options, error) &&
-        (entry->draw ? entry->draw(selection, options, stream, cancellable, error)
-                     : entry->write(selection, stream, progress, cancellable, error)))
+    g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), progress, cancellable);
+    if (check_memory(entry, selection, options, &writer.error) &&
+        (!entry->lists_samples || vp_sample_cursor_check(selection, &writer.error))) {
+        if (entry->draw)
+            entry->draw(selection, options, &writer);
+        else
+            entry->write(selection, &writer);
+    }
+    if (vp_writer_finish(&writer, error))
         return vp_output_commit(output, cancellable, error);
     vp_output_explain(output, error);
     return FALSE;

@@ -4,7 +4,6 @@
 #include "vp-json.h"
 #include "vp-sample-cursor.h"
 #include "vp-stack-table.h"
-#include "vp-writer.h"
 
 enum {
     CATEGORY_OTHER,
@@ -26,16 +25,13 @@ typedef struct {
 
 /* A thread under all its names. */
 typedef struct {
-    gint64 key;
-    VpThread thread; /* as last seen */
+    guint32 thread; /* as last seen */
     GArray *moments;
 } Lane;
 
-static void lane_free(gpointer data)
+static void lane_clear(gpointer lane)
 {
-    Lane *lane = data;
-    g_array_unref(lane->moments);
-    g_free(lane);
+    g_array_unref(((Lane *)lane)->moments);
 }
 
 /* The viewer counts samples, and turns counts into times by this. */
@@ -55,39 +51,30 @@ static int compare_moments(gconstpointer a, gconstpointer b)
     return VP_COMPARE(((const Moment *)a)->time_ns, ((const Moment *)b)->time_ns);
 }
 
-static Lane *find_lane(GPtrArray *lanes, GHashTable *by_key, VpThread thread)
-{
-    gint64 key = (gint64)thread.pid << 32 | thread.tid;
-    Lane *lane = g_hash_table_lookup(by_key, &key);
-    if (!lane) {
-        lane = g_new(Lane, 1);
-        *lane = (Lane){.key = key, .moments = g_array_new(FALSE, FALSE, sizeof(Moment))};
-        g_ptr_array_add(lanes, lane);
-        g_hash_table_insert(by_key, &lane->key, lane);
-    }
-    lane->thread = thread;
-    return lane;
-}
-
 /* The several that a heavy sample becomes lie an interval apart. */
-static GPtrArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
+static GArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
 {
-    GPtrArray *lanes = g_ptr_array_new_with_free_func(lane_free);
-    g_autoptr(GHashTable) by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    GArray *lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
+    g_array_set_clear_func(lanes, lane_clear);
+    g_autofree guint32 *firsts = vp_sample_lanes(selection->profile);
+    g_autofree guint *numbers = g_new0(guint, selection->profile->threads.len); /* from 1 */
     g_autofree VpEvenSamples *shares = vp_even_samples_share_out(selection, even);
     guint64 step_ns = (guint64)MIN(interval_ns(selection, even), G_MAXINT64);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_sample_cursor_next(&cursor)) {
         guint64 count = vp_even_samples_take_share(shares, &cursor);
-        Lane *lane =
-            find_lane(lanes, by_key, vp_sample_thread(selection->profile, cursor.sample->thread));
+        guint *number = &numbers[firsts[cursor.sample->thread]];
+        if (!*number) {
+            Lane added = {.moments = g_array_new(FALSE, FALSE, sizeof(Moment))};
+            *number = g_array_append_val(lanes, added)->len;
+        }
+        Lane *lane = &g_array_index(lanes, Lane, *number - 1);
+        lane->thread = cursor.sample->thread;
         for (Moment moment = {cursor.elapsed_ns, cursor.stack}; count > 0; count--) {
             g_array_append_val(lane->moments, moment);
             moment.time_ns += step_ns;
         }
     }
-    for (guint i = 0; i < lanes->len; i++)
-        g_array_sort(((Lane *)lanes->pdata[i])->moments, compare_moments);
     return lanes;
 }
 
@@ -116,13 +103,13 @@ static void write_samples(VpWriter *writer, const Lane *lane, VpStackTable *stac
 }
 
 /* Appends to `functions` the function of each frame that it refers to. */
-static void write_stacks(VpWriter *writer, const GArray *rows, GArray *functions)
+static void write_stacks(VpWriter *writer, const VpStackTable *stacks, GArray *functions)
 {
     GString *out = writer->text;
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL); /* frames, counted from 1 */
     begin_table(out, "stackTable", "prefix frame");
-    for (guint i = 0; i < rows->len && vp_writer_advance(writer, i, rows->len); i++) {
-        const VpStackRow *row = &g_array_index(rows, VpStackRow, i);
+    for (guint i = 0; i < stacks->rows.len && vp_writer_advance(writer, i, stacks->rows.len); i++) {
+        const VpStackRow *row = &stacks->rows.at[i];
         gpointer key = GUINT_TO_POINTER(row->function);
         if (!g_hash_table_contains(numbers, key)) {
             g_array_append_val(functions, row->function);
@@ -175,23 +162,24 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
                        double share)
 {
     GString *out = writer->text;
+    VpThread thread = vp_sample_thread(selection->profile, lane->thread);
     g_string_append(out, "{\"name\":");
-    vp_json_append_string(out, lane->thread.name);
+    vp_json_append_string(out, thread.name);
     g_string_append(out, ",\"processName\":");
-    vp_json_append_string(out, lane->thread.process_name);
+    vp_json_append_string(out, thread.process_name);
     g_string_append_printf(out,
                            ",\"pid\":%d,\"tid\":%d,\"processType\":\"default\","
                            "\"registerTime\":0,\"unregisterTime\":null",
-                           lane->thread.pid, lane->thread.tid);
+                           thread.pid, thread.tid);
     begin_table(out, "markers", "name startTime endTime phase category data");
     g_string_append(out, "]}");
 
-    g_autoptr(VpStackTable) stacks = vp_stack_table_new(selection);
+    g_auto(VpStackTable) stacks = vp_stack_table_make(selection);
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(guint32));
     vp_writer_begin_stage(writer, share / 2);
-    write_samples(writer, lane, stacks);
+    write_samples(writer, lane, &stacks);
     vp_writer_begin_stage(writer, share / 2);
-    write_stacks(writer, stacks->rows, functions);
+    write_stacks(writer, &stacks, functions);
     write_frames(writer, selection->profile, functions);
     g_string_append_c(out, '}');
 }
@@ -210,24 +198,20 @@ static void append_meta(GString *out, const VpSelection *selection, VpEvenSample
     g_string_append_c(out, '}');
 }
 
-gboolean vp_firefox_export(const VpSelection *selection, GOutputStream *stream,
-                           const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_firefox_export(const VpSelection *selection, VpWriter *writer)
 {
-    if (!vp_sample_cursor_check(selection, error))
-        return FALSE;
     VpEvenSamples even = vp_even_samples_make(selection);
-    g_autoptr(GPtrArray) lanes = sort_into_lanes(selection, even);
+    g_autoptr(GArray) lanes = sort_into_lanes(selection, even);
     double moments = (double)MAX(selection->total.period / even.period, 1);
-    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
-    g_string_append_c(writer.text, '{');
-    append_meta(writer.text, selection, even);
-    g_string_append(writer.text,
+    g_string_append_c(writer->text, '{');
+    append_meta(writer->text, selection, even);
+    g_string_append(writer->text,
                     ",\n\"libs\":[],\"processes\":[],\"pausedRanges\":[],\"threads\":[\n");
-    for (guint i = 0; i < lanes->len && vp_writer_spill(&writer); i++) {
-        vp_json_append_separator(writer.text, i);
-        const Lane *lane = lanes->pdata[i];
-        write_lane(&writer, selection, lane, lane->moments->len / moments);
+    for (guint i = 0; i < lanes->len && vp_writer_spill(writer); i++) {
+        vp_json_append_separator(writer->text, i);
+        const Lane *lane = &g_array_index(lanes, Lane, i);
+        g_array_sort(lane->moments, compare_moments);
+        write_lane(writer, selection, lane, lane->moments->len / moments);
     }
-    g_string_append(writer.text, "]}\n");
-    return vp_writer_finish(&writer, error);
+    g_string_append(writer->text, "]}\n");
 }

@@ -2,7 +2,6 @@
 #include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-text.h"
-#include "vp-writer.h"
 
 /* Rows hold interned names, not their text, which for deep C++ stacks is a hundred times larger. */
 typedef struct {
@@ -78,8 +77,7 @@ static void append_row(GString *out, const Folder *folder, const Row *row, guint
     g_string_append_printf(out, " %" G_GUINT64_FORMAT "\n", samples);
 }
 
-gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
-                          const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_folded_export(const VpSelection *selection, VpWriter *writer)
 {
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autofree const char **names = g_new0(const char *, selection->profile->functions.len);
@@ -93,12 +91,11 @@ gboolean vp_folded_export(const VpSelection *selection, GOutputStream *stream,
     g_qsort_with_data(rows, (int)count, sizeof *rows, compare_rows, &folder);
 
     VpEvenSamples even = vp_even_samples_make(selection);
-    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
-    for (guint32 i = 0; i < count && vp_writer_advance(&writer, i, count); i++) {
+    for (guint32 i = 0; i < count && vp_writer_advance(writer, i, count); i++) {
         if (i + 1 < count && compare_rows(&rows[i], &rows[i + 1], &folder) == 0)
             rows[i + 1].period += rows[i].period;
         else
-            append_row(writer.text, &folder, &rows[i], vp_even_samples_take(&even, rows[i].period));
+            append_row(writer->text, &folder, &rows[i],
+                       vp_even_samples_take(&even, rows[i].period));
     }
-    return vp_writer_finish(&writer, error);
 }

@@ -253,18 +253,13 @@ static void write_file(VpWriter *writer, const Perf *perf)
     g_string_append_len(out, trailer->str, (gssize)trailer->len);
 }
 
-gboolean vp_perf_export(const VpSelection *selection, GOutputStream *stream,
-                        const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_perf_export(const VpSelection *selection, VpWriter *writer)
 {
-    if (!vp_sample_cursor_check(selection, error))
-        return FALSE;
     g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
     Perf perf = {selection, selection->profile, layout, selection->event, 1};
     if (selection->event == VP_ALL_EVENTS) {
         perf.first_event = 0;
         perf.event_count = MAX(selection->profile->events.len, 1);
     }
-    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
-    write_file(&writer, &perf);
-    return vp_writer_finish(&writer, error);
+    write_file(writer, &perf);
 }

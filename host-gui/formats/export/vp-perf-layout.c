@@ -1,3 +1,7 @@
+/* For each binary, the frames that were hit are sorted by offset; where offsets are missing or do
+ * not tell functions apart, they are invented. Each function's run of them becomes a symbol. Then
+ * binaries whose addresses are fixed (the kernel, anonymous code, a program that is no PIE) are
+ * mapped where they were, and the others get the first free room from FIRST_BASE on. */
 #include "vp-perf-layout.h"
 
 #include "vp-binary-image.h"

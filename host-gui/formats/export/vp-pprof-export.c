@@ -3,7 +3,6 @@
 #include "vp-pprof-columns.h"
 #include "vp-pprof-info.h"
 #include "vp-pprof.pb-c.h"
-#include "vp-writer.h"
 
 /* Repeated fields may come in any order and interleaved, and messages that follow each other are
  * read as one. So each entry is packed as a Profile of its own when it is first needed, and nothing
@@ -224,13 +223,13 @@ static void put_heading(Pprof *pprof)
     put(pprof, &part);
 }
 
-gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
-                         const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_pprof_export(const VpSelection *selection, VpWriter *file)
 {
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
-    g_autoptr(GOutputStream) packed = g_converter_output_stream_new(stream, G_CONVERTER(gzip));
+    g_autoptr(GOutputStream) packed =
+        g_converter_output_stream_new(file->stream, G_CONVERTER(gzip));
     g_filter_output_stream_set_close_base_stream(G_FILTER_OUTPUT_STREAM(packed), FALSE);
-    g_auto(VpWriter) writer = vp_writer_make(packed, progress, cancellable);
+    g_auto(VpWriter) writer = vp_writer_make(packed, file->progress, file->cancellable);
 
     const VpProfile *profile = selection->profile;
     g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
@@ -248,5 +247,6 @@ gboolean vp_pprof_export(const VpSelection *selection, GOutputStream *stream,
     for (guint32 i = 0;
          i < selection->bucket_count && vp_writer_advance(&writer, i, selection->bucket_count); i++)
         put_sample(&pprof, i);
-    return vp_writer_finish(&writer, error) && g_output_stream_close(packed, cancellable, error);
+    if (vp_writer_finish(&writer, &file->error))
+        g_output_stream_close(packed, file->cancellable, &file->error);
 }

@@ -68,3 +68,18 @@ VpThread vp_sample_thread(const VpProfile *profile, guint32 thread)
         result.process_name = result.name;
     return result;
 }
+
+guint32 *vp_sample_lanes(const VpProfile *profile)
+{
+    guint32 *lanes = g_new(guint32, profile->threads.len);
+    g_autofree gint64 *keys = g_new(gint64, profile->threads.len);
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        VpThread thread = vp_sample_thread(profile, i);
+        keys[i] = (gint64)thread.pid << 32 | thread.tid;
+        if (!g_hash_table_contains(firsts, &keys[i]))
+            g_hash_table_add(firsts, &keys[i]);
+        lanes[i] = (const gint64 *)g_hash_table_lookup(firsts, &keys[i]) - keys;
+    }
+    return lanes;
+}

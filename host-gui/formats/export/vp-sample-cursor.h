@@ -29,3 +29,5 @@ gboolean vp_sample_cursor_next(VpSampleCursor *cursor);
 
 /* The thread, with ids and names made up where they are unknown. */
 VpThread vp_sample_thread(const VpProfile *profile, guint32 thread);
+/* By thread: the first that gets the same ids from that. Free it. */
+guint32 *vp_sample_lanes(const VpProfile *profile);

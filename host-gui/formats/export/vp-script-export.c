@@ -4,7 +4,6 @@
 #include "vp-script-entries.h"
 #include "vp-script-marks.h"
 #include "vp-text.h"
-#include "vp-writer.h"
 
 #include <inttypes.h>
 
@@ -102,11 +101,8 @@ static void append_heading(GString *out, const VpScriptEntry *entry, const char 
                            us % G_USEC_PER_SEC, period, event);
 }
 
-gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
-                          const VpProgress *progress, GCancellable *cancellable, GError **error)
+void vp_script_export(const VpSelection *selection, VpWriter *writer)
 {
-    if (!vp_sample_cursor_check(selection, error))
-        return FALSE;
     const VpProfile *profile = selection->profile;
     g_autoptr(GPtrArray) events = texts_new(profile->events.len);
     g_autoptr(GPtrArray) threads = texts_new(profile->threads.len);
@@ -115,19 +111,17 @@ gboolean vp_script_export(const VpSelection *selection, GOutputStream *stream,
         events->pdata[i] = format_event(&profile->events.at[i]);
     format_threads(threads, profile);
 
-    g_auto(VpWriter) writer = vp_writer_make(stream, progress, cancellable);
     g_autoptr(GArray) entries = vp_script_entries_new(selection);
-    for (guint i = 0; i < entries->len && vp_writer_advance(&writer, i, entries->len); i++) {
+    for (guint i = 0; i < entries->len && vp_writer_advance(writer, i, entries->len); i++) {
         const VpScriptEntry *entry = &g_array_index(entries, VpScriptEntry, i);
-        append_heading(writer.text, entry, threads->pdata[entry->sample->thread],
+        append_heading(writer->text, entry, threads->pdata[entry->sample->thread],
                        events->pdata[entry->sample->event]);
         for (guint32 s = entry->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
             guint32 frame = profile->stacks.at[s].frame;
             if (!frames->pdata[frame])
                 frames->pdata[frame] = format_frame(profile, &profile->frames.at[frame]);
-            g_string_append(writer.text, frames->pdata[frame]);
+            g_string_append(writer->text, frames->pdata[frame]);
         }
-        g_string_append_c(writer.text, '\n');
+        g_string_append_c(writer->text, '\n');
     }
-    return vp_writer_finish(&writer, error);
 }

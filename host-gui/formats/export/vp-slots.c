@@ -11,21 +11,6 @@ struct VpSlots {
     guint64 *ends_ns;   /* by lane; 0 before its first slot */
 };
 
-static guint32 *find_lanes(const VpProfile *profile)
-{
-    guint32 *lanes = g_new(guint32, profile->threads.len);
-    g_autofree gint64 *keys = g_new(gint64, profile->threads.len);
-    g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint32 i = 0; i < profile->threads.len; i++) {
-        VpThread thread = vp_sample_thread(profile, i);
-        keys[i] = (gint64)thread.pid << 32 | thread.tid;
-        if (!g_hash_table_contains(firsts, &keys[i]))
-            g_hash_table_add(firsts, &keys[i]);
-        lanes[i] = (const gint64 *)g_hash_table_lookup(firsts, &keys[i]) - keys;
-    }
-    return lanes;
-}
-
 static int compare_paces(gconstpointer a, gconstpointer b)
 {
     return VP_COMPARE(*(const float *)a, *(const float *)b);
@@ -58,7 +43,7 @@ VpSlots *vp_slots_new(const VpSelection *selection, guint32 event)
     const VpProfile *profile = selection->profile;
     VpSlots *slots = g_new(VpSlots, 1);
     slots->longest_ns = G_MAXINT64 / MAX(vp_sample_cursor_make(selection).step_count, 2);
-    slots->lanes = find_lanes(profile);
+    slots->lanes = vp_sample_lanes(profile);
     slots->ends_ns = g_new0(guint64, profile->threads.len);
     gboolean is_time = vp_profile_event(profile, event)->unit == VP_UNIT_NANOSECONDS;
     slots->ns_per_unit = is_time ? 1 : measure_pace(slots, selection, event);

@@ -1,5 +1,5 @@
-/* Output that is put together in a string and passed on in pieces. The first failure sticks, so an
- * exporter checks once, at its end. */
+/* Output that is put together in a string and passed on in pieces. The first failure sticks, so it
+ * is checked once, at the end. */
 #pragma once
 
 #include "vp-progress.h"

@@ -1,6 +1,5 @@
 /* PNG and PDF. */
 #include "vp-figure.h"
-#include "vp-flame-paint.h"
 #include "vp-text.h"
 
 #include <cairo-pdf.h>
@@ -9,37 +8,25 @@
 #define MOST_ROWS 1000
 #define POINTS_PER_PIXEL 0.75
 
-typedef struct {
-    GOutputStream *stream;
-    GCancellable *cancellable;
-    GError *error;
-} Sink;
-
-static cairo_status_t write_to_sink(void *closure, const unsigned char *data, unsigned int length)
+static cairo_status_t write_bytes(void *closure, const unsigned char *data, unsigned int length)
 {
-    Sink *sink = closure;
-    return !sink->error && !g_cancellable_set_error_if_cancelled(sink->cancellable, &sink->error) &&
-                   g_output_stream_write_all(sink->stream, data, length, NULL, sink->cancellable,
-                                             &sink->error)
-               ? CAIRO_STATUS_SUCCESS
-               : CAIRO_STATUS_WRITE_ERROR;
+    VpWriter *writer = closure;
+    g_string_append_len(writer->text, (const char *)data, length);
+    return vp_writer_spill(writer) ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
 }
 
-static gboolean report(Sink *sink, cairo_status_t status, GError **error)
+/* Takes the surface. */
+static void conclude(VpWriter *writer, cairo_surface_t *surface, cairo_status_t status)
 {
-    if (sink->error) {
-        g_propagate_error(error, sink->error);
-        return FALSE;
-    }
-    if (status != CAIRO_STATUS_SUCCESS)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "cannot draw the picture: %s",
+    cairo_surface_destroy(surface);
+    if (!writer->error && status != CAIRO_STATUS_SUCCESS)
+        g_set_error(&writer->error, G_IO_ERROR, G_IO_ERROR_FAILED, "cannot draw the picture: %s",
                     cairo_status_to_string(status));
-    return status == CAIRO_STATUS_SUCCESS;
 }
 
 static double graph_height(const VpFigure *figure)
 {
-    return CLAMP(vp_flame_layout_rows(figure->boxes), 2, MOST_ROWS) * VP_FIGURE_ROW_HEIGHT;
+    return MIN(figure->rows.height, MOST_ROWS * VP_FIGURE_ROW_HEIGHT);
 }
 
 static double page_height(const VpFigure *figure)
@@ -50,7 +37,7 @@ static double page_height(const VpFigure *figure)
 static void paint_heading(const VpFigure *figure, const VpFlameSearch *search, VpPainter *painter)
 {
     const VpTheme *theme = painter->theme;
-    VpRect line = {VP_FIGURE_MARGIN, VP_FIGURE_MARGIN, figure->graph_width, VP_FIGURE_TITLE_HEIGHT};
+    VpRect line = {VP_FIGURE_MARGIN, VP_FIGURE_MARGIN, figure->rows.width, VP_FIGURE_TITLE_HEIGHT};
     g_autoptr(GString) note = g_string_new(NULL);
     if (vp_flame_layout_rows(figure->boxes) > MOST_ROWS)
         g_string_append_printf(note, "Cut at %d levels. ", MOST_ROWS);
@@ -75,7 +62,7 @@ static void paint_page(const VpFigure *figure, cairo_surface_t *surface, double 
 {
     g_autoptr(VpPainter) painter = vp_painter_new("sans-serif", VP_DEFAULT_FONT_SIZE);
     g_autoptr(VpFlameSearch) search = vp_flame_search_new(figure->flame, figure->options.search);
-    painter->theme = vp_theme_get(figure->options.dark);
+    painter->theme = figure->theme;
     painter->cr = cairo_create(surface);
     cairo_scale(painter->cr, scale, scale);
     vp_painter_fill(painter, (VpRect){0, 0, figure->width, page_height(figure)},
@@ -85,44 +72,36 @@ static void paint_page(const VpFigure *figure, cairo_surface_t *surface, double 
     VpFlameScene scene = {
         .flame = figure->flame,
         .boxes = figure->boxes,
-        .rows = {figure->graph_width, graph_height(figure), VP_FIGURE_ROW_HEIGHT,
-                 .hanging = vp_flame_hangs(figure->flame)},
+        .rows = figure->rows,
         .colors = figure->options.colors,
         .search = search,
         .zoom_depth = figure->flame->tree->nodes[figure->zoom].depth,
         .marked_function = VP_NONE,
     };
+    scene.rows.height = graph_height(figure);
     cairo_translate(painter->cr, VP_FIGURE_MARGIN, figure->graph_top);
     vp_flame_paint(&scene, painter);
     cairo_destroy(painter->cr);
 }
 
-gboolean vp_png_export(const VpSelection *selection, const VpPictureOptions *options,
-                       GOutputStream *stream, GCancellable *cancellable, GError **error)
+void vp_png_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer)
 {
     g_autoptr(VpFigure) figure = vp_figure_new(selection, options, 0);
-    Sink sink = {stream, cancellable};
     cairo_surface_t *surface =
         cairo_image_surface_create(CAIRO_FORMAT_RGB24, figure->width, page_height(figure));
     paint_page(figure, surface, 1);
-    cairo_status_t status = cairo_surface_write_to_png_stream(surface, write_to_sink, &sink);
-    cairo_surface_destroy(surface);
-    return report(&sink, status, error);
+    conclude(writer, surface, cairo_surface_write_to_png_stream(surface, write_bytes, writer));
 }
 
-gboolean vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options,
-                       GOutputStream *stream, GCancellable *cancellable, GError **error)
+void vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer)
 {
     g_autoptr(VpFigure) figure = vp_figure_new(selection, options, 0);
-    Sink sink = {stream, cancellable};
     cairo_surface_t *surface =
-        cairo_pdf_surface_create_for_stream(write_to_sink, &sink, figure->width * POINTS_PER_PIXEL,
+        cairo_pdf_surface_create_for_stream(write_bytes, writer, figure->width * POINTS_PER_PIXEL,
                                             page_height(figure) * POINTS_PER_PIXEL);
     cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_TITLE, figure->title);
     cairo_pdf_surface_set_metadata(surface, CAIRO_PDF_METADATA_CREATOR, "Victor Profiler");
     paint_page(figure, surface, POINTS_PER_PIXEL);
     cairo_surface_finish(surface);
-    cairo_status_t status = cairo_surface_status(surface);
-    cairo_surface_destroy(surface);
-    return report(&sink, status, error);
+    conclude(writer, surface, cairo_surface_status(surface));
 }

@@ -1,6 +1,5 @@
 #include "vp-figure.h"
 
-#include "vp-flame-layout.h"
 #include "vp-text.h"
 
 enum {
@@ -78,8 +77,11 @@ static VpFigure *compose(const VpFlame *flame, guint32 zoom, const VpPictureOpti
     figure->zoom = flame->tree->nodes[zoom].total.period ? zoom : 0;
     figure->span = vp_flame_node_span(flame, figure->zoom);
     figure->width = page_width(options);
-    figure->graph_width = figure->width - 2 * VP_FIGURE_MARGIN;
-    figure->boxes = vp_flame_layout(flame, figure->span, figure->graph_width);
+    figure->theme = vp_theme_get(options->dark);
+    double width = figure->width - 2 * VP_FIGURE_MARGIN;
+    figure->boxes = vp_flame_layout(flame, figure->span, width);
+    double height = MAX(vp_flame_layout_rows(figure->boxes), 2) * VP_FIGURE_ROW_HEIGHT;
+    figure->rows = (VpFlameRows){width, height, VP_FIGURE_ROW_HEIGHT, 0, vp_flame_hangs(flame)};
     figure->title = title;
     figure->lines = lines;
     figure->legend_top =

@@ -1,7 +1,7 @@
 /* A flame graph with its heading, as every picture format sets it on a page. */
 #pragma once
 
-#include "vp-flame.h"
+#include "vp-flame-paint.h"
 #include "vp-picture.h"
 
 enum {
@@ -17,8 +17,9 @@ typedef struct {
     VpFlame *flame;
     guint32 zoom;
     VpSpan span;
-    double width;       /* of the page */
-    double graph_width; /* within the margins */
+    const VpTheme *theme;
+    double width;     /* of the page */
+    VpFlameRows rows; /* within the margins */
     double legend_top;
     double graph_top;
     GArray *boxes;

@@ -1,7 +1,5 @@
 #include "vp-flame-json.h"
 
-#include "vp-flame-layout.h"
-#include "vp-flame-style.h"
 #include "vp-id-index.h"
 #include "vp-markup.h"
 
@@ -16,7 +14,7 @@ static GArray *lay_out_finely(const VpFigure *figure, guint most_frames)
     if (figure->flame->tree->node_count <= most_frames)
         return vp_flame_layout(figure->flame, figure->span, widest);
     GArray *boxes = g_array_ref(figure->boxes);
-    double width = figure->graph_width;
+    double width = figure->rows.width;
     while (boxes->len < most_frames / 2 && width < widest) {
         width *= boxes->len < most_frames / 16 ? 4 : 2;
         g_array_unref(boxes);
@@ -49,9 +47,8 @@ static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
     const VpFlame *flame = figure->flame;
     const VpCallNode *call = &flame->tree->nodes[node];
     VpColors colors = figure->options.colors;
-    const VpTheme *theme = vp_theme_get(figure->options.dark);
     Kind kind = {call->function, call->function == VP_NONE ? call->thread : 0,
-                 flame->changes ? vp_flame_node_color(flame, node, colors, theme) : 0,
+                 flame->changes ? vp_flame_node_color(flame, node, colors, figure->theme) : 0,
                  vp_flame_node_mark(flame, node)};
     guint index =
         vp_id_index_intern(&kinds->index, vp_id_hash(kind.function, kind.thread ^ kind.change),
@@ -69,7 +66,7 @@ static guint intern_kind(Kinds *kinds, const VpFigure *figure, guint32 node)
     g_string_append_c(out, ',');
     vp_markup_json_string(out, place);
     g_string_append_printf(out, ",\"#%06x\",\"#%06x\",%d,%d]",
-                           vp_flame_node_color(flame, node, colors, theme),
+                           vp_flame_node_color(flame, node, colors, figure->theme),
                            vp_flame_node_color(flame, node, colors, vp_theme_get(TRUE)), kind.mark,
                            call->function != VP_NONE);
     return index;

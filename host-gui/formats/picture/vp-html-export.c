@@ -35,8 +35,10 @@ static void append_head(GString *out, const VpFigure *figure)
 static void append_pie(GString *out, const VpSelection *selection)
 {
     g_autoptr(VpPie) pie = vp_pie_new(selection);
-    g_string_append(out, "<h2>Where the time went</h2>\n<section id=\"pie\">"
-                         "<script type=\"application/json\">[");
+    append_element(out, "h2",
+                   vp_selection_event(selection)->unit == VP_UNIT_BYTES ? "Where the bytes went"
+                                                                        : "Where the time went");
+    g_string_append(out, "\n<section id=\"pie\"><script type=\"application/json\">[");
     for (guint32 i = 0; i < pie->slice_count; i++) {
         const VpPieSlice *slice = &pie->slices[i];
         g_autofree char *label = vp_pie_label(pie, i);
@@ -111,14 +113,13 @@ static void append_thread(GString *out, const VpFigure *whole, guint32 node, gbo
     g_string_append(out, "</svg></details>\n");
 }
 
-gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *options,
-                        GOutputStream *stream, GCancellable *cancellable, GError **error)
+void vp_html_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer)
 {
     VpPictureOptions by_thread = options ? *options : (VpPictureOptions){0};
     by_thread.tree_flags |= VP_CALL_TREE_BY_THREAD;
     by_thread.zoom_tree = NULL;
     g_autoptr(VpFigure) figure = vp_figure_new(selection, &by_thread, VP_FIGURE_ALL_FRAMES);
-    g_autoptr(GString) out = g_string_new(NULL);
+    GString *out = writer->text;
     append_head(out, figure);
     append_pie(out, selection);
     append_table(out, selection);
@@ -126,17 +127,14 @@ gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *op
     g_string_append(out, "<h2>Threads</h2>\n");
     const VpCallNode *nodes = figure->flame->tree->nodes;
     guint count = 0;
-    for (guint32 node = nodes[0].first_child; node != VP_NONE && nodes[node].total.period;
-         node = nodes[node].next_sibling) {
-        if (g_cancellable_set_error_if_cancelled(cancellable, error))
-            return FALSE;
+    for (guint32 node = nodes[0].first_child;
+         node != VP_NONE && nodes[node].total.period && vp_writer_spill(writer);
+         node = nodes[node].next_sibling)
         append_thread(out, figure, node, count++ < THREADS_OPEN);
-    }
 
     g_string_append(out, "<script>\n");
     vp_markup_resource(out, "common.js");
     vp_markup_resource(out, "flame.js");
     vp_markup_resource(out, "page.js");
     g_string_append(out, "</script>\n</body>\n</html>\n");
-    return vp_markup_write(out, stream, cancellable, error);
 }

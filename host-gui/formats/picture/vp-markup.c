@@ -58,10 +58,3 @@ void vp_markup_resource(GString *out, const char *name)
     g_autoptr(GBytes) bytes = g_resource_lookup_data(vp_picture_get_resource(), path, 0, NULL);
     g_string_append_len(out, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
-
-gboolean vp_markup_write(const GString *out, GOutputStream *stream, GCancellable *cancellable,
-                         GError **error)
-{
-    return !g_cancellable_set_error_if_cancelled(cancellable, error) &&
-           g_output_stream_write_all(stream, out->str, out->len, NULL, cancellable, error);
-}

@@ -14,6 +14,3 @@ void vp_markup_style(GString *out, gboolean dark, const char *const *names);
 
 /* The contents of a file of vp-picture.gresource.xml. */
 void vp_markup_resource(GString *out, const char *name);
-
-gboolean vp_markup_write(const GString *out, GOutputStream *stream, GCancellable *cancellable,
-                         GError **error);

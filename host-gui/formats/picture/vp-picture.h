@@ -1,10 +1,9 @@
-/* Pictures of a selection. Each may run on any thread, and leaves the stream open. */
+/* Pictures of a selection. Each may run on any thread. The caller finishes the writer. */
 #pragma once
 
 #include "vp-diff.h"
 #include "vp-palette.h"
-
-#include <gio/gio.h>
+#include "vp-writer.h"
 
 /* Zeroed, or NULL in its place, this gives the defaults. It owns nothing. */
 typedef struct {
@@ -21,12 +20,9 @@ typedef struct {
 } VpPictureOptions;
 
 /* A flame graph with its own zoom, search and tooltips. */
-gboolean vp_svg_export(const VpSelection *selection, const VpPictureOptions *options,
-                       GOutputStream *stream, GCancellable *cancellable, GError **error);
-gboolean vp_png_export(const VpSelection *selection, const VpPictureOptions *options,
-                       GOutputStream *stream, GCancellable *cancellable, GError **error);
-gboolean vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options,
-                       GOutputStream *stream, GCancellable *cancellable, GError **error);
+void vp_svg_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer);
+void vp_png_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer);
+void vp_pdf_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer);
 /* One page that needs no other file: a pie chart, a table and a flame graph for each thread. */
-gboolean vp_html_export(const VpSelection *selection, const VpPictureOptions *options,
-                        GOutputStream *stream, GCancellable *cancellable, GError **error);
+void vp_html_export(const VpSelection *selection, const VpPictureOptions *options,
+                    VpWriter *writer);

@@ -1,6 +1,5 @@
 #include "vp-svg-figure.h"
 
-#include "vp-flame-paint.h"
 #include "vp-markup.h"
 #include "vp-text.h"
 
@@ -8,18 +7,7 @@
 #define CHARACTER_WIDTH 7
 #define BASELINE 13
 
-/* The theme of the attributes, and that of a reader who prefers the dark. */
-typedef struct {
-    const VpTheme *first;
-    const VpTheme *dark;
-} Themes;
-
-static Themes themes_of(const VpFigure *figure)
-{
-    return (Themes){vp_theme_get(figure->options.dark), vp_theme_get(TRUE)};
-}
-
-/* An attribute, which every reader knows, and a variable that flame.css may prefer. */
+/* An attribute, which every reader knows, and a variable for one who prefers the dark. */
 static void append_fill(GString *out, VpColor first, VpColor dark)
 {
     g_string_append_printf(out, " fill=\"#%06x\" style=\"--dark:#%06x\"", first, dark);
@@ -50,9 +38,9 @@ static void append_text(GString *out, double x, double y, const char *attributes
 
 static void append_legend(GString *out, const VpFigure *figure)
 {
-    Themes themes = themes_of(figure);
-    g_autoptr(GArray) first = vp_flame_legend(figure->flame, figure->options.colors, themes.first);
-    g_autoptr(GArray) dark = vp_flame_legend(figure->flame, figure->options.colors, themes.dark);
+    g_autoptr(GArray) first = vp_flame_legend(figure->flame, figure->options.colors, figure->theme);
+    g_autoptr(GArray) dark =
+        vp_flame_legend(figure->flame, figure->options.colors, vp_theme_get(TRUE));
     VpRect swatch = {VP_FIGURE_MARGIN, figure->legend_top + 9, 12, 12};
     for (guint i = 0; i < first->len; i++) {
         const VpLegendEntry *entry = &g_array_index(first, VpLegendEntry, i);
@@ -63,11 +51,6 @@ static void append_legend(GString *out, const VpFigure *figure)
         g_string_append(out, "</g>\n");
         swatch.x += 31 + g_utf8_strlen(entry->label, -1) * CHARACTER_WIDTH;
     }
-}
-
-static double graph_height(const VpFigure *figure)
-{
-    return MAX(vp_flame_layout_rows(figure->boxes), 2) * VP_FIGURE_ROW_HEIGHT;
 }
 
 static void append_hatching(GString *out, const char *id, VpColor color)
@@ -82,26 +65,25 @@ static void append_hatching(GString *out, const char *id, VpColor color)
 
 void vp_svg_figure_begin(GString *out, const VpFigure *figure, const char *attributes)
 {
-    Themes themes = themes_of(figure);
-    int height = figure->graph_top + graph_height(figure) + VP_FIGURE_MARGIN;
+    int height = figure->graph_top + figure->rows.height + VP_FIGURE_MARGIN;
     g_string_append_printf(out,
                            "<svg%s class=\"flame\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\""
                            " font-family=\"system-ui, sans-serif\" font-size=\"%d\"",
                            attributes, (int)figure->width, height, (int)figure->width, height,
                            VP_DEFAULT_FONT_SIZE);
-    append_fill(out, themes.first->text, themes.dark->text);
+    append_fill(out, figure->theme->text, vp_theme_get(TRUE)->text);
     g_string_append(out, ">\n<defs>");
-    append_hatching(out, "hatch", themes.first->alert);
-    append_hatching(out, "gap", themes.first->dim_text);
+    append_hatching(out, "hatch", figure->theme->alert);
+    append_hatching(out, "gap", figure->theme->dim_text);
     g_string_append(out, "</defs>\n<rect width=\"100%\" height=\"100%\"");
-    append_fill(out, themes.first->background, themes.dark->background);
+    append_fill(out, figure->theme->background, vp_theme_get(TRUE)->background);
     g_string_append(out, "/>\n");
 
     double y = VP_FIGURE_MARGIN + VP_FIGURE_TITLE_HEIGHT;
     append_text(out, VP_FIGURE_MARGIN, y - 7,
                 " class=\"heading\" font-size=\"17\" font-weight=\"bold\"", figure->title);
     g_string_append(out, "\n<g");
-    append_fill(out, themes.first->dim_text, themes.dark->dim_text);
+    append_fill(out, figure->theme->dim_text, vp_theme_get(TRUE)->dim_text);
     g_string_append(out, ">\n");
     for (guint i = 0; i < figure->lines->len; i++, y += VP_FIGURE_LINE_HEIGHT)
         append_text(out, VP_FIGURE_MARGIN, y + BASELINE, "", figure->lines->pdata[i]);
@@ -130,19 +112,19 @@ static void append_frame(GString *out, const VpFigure *figure, guint32 node, VpR
 {
     const VpFlame *flame = figure->flame;
     const VpCallNode *nodes = flame->tree->nodes;
-    Themes themes = themes_of(figure);
+    VpFrameMark mark = vp_flame_node_mark(flame, node);
     g_autofree char *samples = vp_text_counted(nodes[node].total.samples, "sample");
     g_autofree char *share = vp_text_share(vp_cost_share(nodes[node].total, nodes[0].total));
     g_autofree char *title =
         g_strdup_printf("%s (%s, %s)%s", vp_call_tree_node_name(flame->tree, node), samples, share,
-                        vp_flame_node_is_unsampled(flame, node) ? ". " VP_UNSAMPLED_MEANING : "");
+                        mark == VP_MARK_UNSAMPLED ? ". " VP_UNSAMPLED_MEANING : "");
     g_string_append(out, "<g class=\"frame\"><title>");
     vp_markup_text(out, title);
     g_string_append(out, "</title>");
 
-    append_shape(out, rect, vp_flame_node_color(flame, node, figure->options.colors, themes.first),
-                 vp_flame_node_color(flame, node, figure->options.colors, themes.dark),
-                 vp_flame_node_mark(flame, node));
+    append_shape(out, rect, vp_flame_node_color(flame, node, figure->options.colors, figure->theme),
+                 vp_flame_node_color(flame, node, figure->options.colors, vp_theme_get(TRUE)),
+                 mark);
     g_autofree char *label = fit_label(vp_flame_node_label(flame, node), rect.width);
     if (label)
         append_text(out, rect.x + 4, rect.y + BASELINE,
@@ -152,16 +134,14 @@ static void append_frame(GString *out, const VpFigure *figure, guint32 node, VpR
 
 void vp_svg_figure_frames(GString *out, const VpFigure *figure)
 {
-    Themes themes = themes_of(figure);
-    VpFlameRows rows = {figure->graph_width, graph_height(figure), VP_FIGURE_ROW_HEIGHT,
-                        .hanging = vp_flame_hangs(figure->flame)};
     g_string_append_printf(out, "<g class=\"frames\" transform=\"translate(%d %d)\">\n",
                            VP_FIGURE_MARGIN, (int)figure->graph_top);
     for (guint i = 0; i < figure->boxes->len; i++) {
         const VpFlameBox *box = &g_array_index(figure->boxes, VpFlameBox, i);
-        VpRect rect = vp_flame_rows_rect(&rows, box);
+        VpRect rect = vp_flame_rows_rect(&figure->rows, box);
         if (box->crowd)
-            append_shape(out, rect, themes.first->neutral, themes.dark->neutral, VP_MARK_NONE);
+            append_shape(out, rect, figure->theme->neutral, vp_theme_get(TRUE)->neutral,
+                         VP_MARK_NONE);
         else
             append_frame(out, figure, box->node, rect);
     }

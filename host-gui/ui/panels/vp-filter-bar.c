@@ -49,12 +49,12 @@ static void follow_filter(VpFilterBar *self, VpWorkbench *workbench)
 static void list_events(VpFilterBar *self, const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
+    guint32 waits = vp_profile_wait_event(profile);
     GArray *choices = vp_choices_new();
     for (guint32 id = 0; id < profile->events.len; id++) {
         g_autofree char *value = g_strdup_printf("%u", id);
-        const VpEvent *event = &profile->events.at[id];
-        vp_choices_add(choices, value, event->name,
-                       vp_event_lasts(event) ? "Where threads wait" : NULL, FALSE);
+        vp_choices_add(choices, value, profile->events.at[id].name,
+                       id == waits ? "Where threads wait" : NULL, FALSE);
     }
     g_autofree char *chosen = g_strdup_printf("%u", selection->event);
     vp_picker_set_choices(self->events, choices, chosen);

@@ -24,7 +24,7 @@ typedef struct {
 
 static const VpProfile *shown_profile(VpFlamePanel *self)
 {
-    return vp_flame_get_tree(self->flame)->selection->profile;
+    return self->flame->tree->selection->profile;
 }
 
 static void follow_function(VpFlamePanel *self)
@@ -97,7 +97,7 @@ void vp_flame_panel_describe_picture(VpFlamePanel *self, VpPictureOptions *pictu
     if (*gtk_editable_get_text(self->search))
         picture->search = gtk_editable_get_text(self->search);
     if (self->flame) {
-        picture->zoom_tree = vp_flame_get_tree(self->flame);
+        picture->zoom_tree = self->flame->tree;
         picture->zoom_node = vp_flame_view_get_zoom_node(self->view);
     }
 }

@@ -71,12 +71,10 @@ static void read_build_id(VpPerfData *data, guint16 misc, struct vp_reader *body
 {
     vp_reader_u32(body); /* pid */
     const guint8 *id = vp_reader_bytes(body, VP_BUILD_ID_FIELD);
-    char *path = rest_as_text(*body);
+    g_autofree char *path = rest_as_text(*body);
     guint mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    if (!id || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
-        g_free(path);
+    if (!id || mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
         return;
-    }
     gboolean has_size = misc & VP_MISC_BUILD_ID_HAS_SIZE;
     g_autofree char *hex =
         vp_hex(id, has_size ? MIN(id[VP_BUILD_ID_MAX], VP_BUILD_ID_MAX) : VP_BUILD_ID_MAX);
@@ -84,10 +82,8 @@ static void read_build_id(VpPerfData *data, guint16 misc, struct vp_reader *body
     if (mode == PERF_RECORD_MISC_KERNEL && strstr(path, "/vmlinux"))
         g_hash_table_insert(data->build_ids, g_strdup("[kernel.kallsyms]"), g_strdup(hex));
     if (hex[strspn(hex, "0")])
-        g_hash_table_insert(data->build_ids, path,
+        g_hash_table_insert(data->build_ids, g_steal_pointer(&path),
                             has_size ? g_strdup(hex) : vp_build_id_unpad(hex));
-    else
-        g_free(path);
 }
 
 static void read_build_ids(VpPerfData *data, struct vp_reader *content)
