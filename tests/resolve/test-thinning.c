@@ -55,8 +55,8 @@ static void assert_lanes_alike(const VpSelection *a, const VpSelection *b)
             g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_STATE_RUNNING], span),
                                            vp_coverage_share(&y->all[VP_STATE_RUNNING], span),
                                            0.05);
-            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->waiting.all, span),
-                                           vp_coverage_share(&y->waiting.all, span), 0.1);
+            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_STATE_WAITING], span),
+                                           vp_coverage_share(&y->all[VP_STATE_WAITING], span), 0.1);
         }
     }
 }
