@@ -238,7 +238,7 @@ static void read_symbols(struct vp_kernel *kernel, const char *text)
 static void test_kernel_symbols(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_binaries *binaries = vp_binaries_new(link.stream, false);
+    struct vp_binaries *binaries = vp_binaries_new(link.stream);
     struct vp_kernel *kernel = vp_kernel_new(link.stream, binaries);
     read_symbols(kernel,
                  "c0008000 T stext\nc0008000 t alias\nc0008040 T schedule\nc0008100 D data\n"
@@ -285,7 +285,7 @@ static void check_chain(struct vp_kernel *kernel, const char *addresses, const c
 static void test_kernel_chains(void)
 {
     g_auto(Link) link = link_open();
-    struct vp_binaries *binaries = vp_binaries_new(link.stream, false);
+    struct vp_binaries *binaries = vp_binaries_new(link.stream);
     struct vp_kernel *kernel = vp_kernel_new(link.stream, binaries);
     check_chain(kernel, "c0184010 c8275f38", "c0184010 <c8275f38");
     read_symbols(kernel, "c000d830 T arm_elf_read_implies_exec\nc000d860 t ret_fast_syscall\n"

@@ -34,7 +34,6 @@ static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
 
 struct vp_binaries {
     struct vp_stream_writer *stream;
-    bool for_walking;
     struct vp_perf_maps *perf_maps;
     VP_ARRAY(struct binary) all;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
@@ -48,11 +47,10 @@ static int provided_index(const char *path)
     return -1;
 }
 
-struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream, bool for_walking)
+struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream)
 {
     struct vp_binaries *binaries = VP_NEW(struct vp_binaries);
     binaries->stream = stream;
-    binaries->for_walking = for_walking;
     binaries->perf_maps = vp_perf_maps_new(stream);
     vp_mapped_file_survive_truncation();
 
@@ -131,7 +129,7 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
     if (binary.kind == VP_BINARY_FILE && elf.build_id)
         send_layout(binaries, content);
 
-    if (binary.kind == VP_BINARY_FILE && !binaries->for_walking)
+    if (binary.kind == VP_BINARY_FILE && !VP_CAN_WALK)
         vp_mapped_file_unload(&binary.content);
     binary.path = vp_strdup(path);
     *VP_ARRAY_ADD(binaries->all) = binary;
@@ -267,7 +265,7 @@ uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kin
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
 {
     struct binary *binary = &binaries->all.items[number];
-    if (VP_CAN_WALK && !binary->module_tried && binaries->for_walking && binary->content.bytes) {
+    if (VP_CAN_WALK && !binary->module_tried && binary->content.bytes) {
         binary->module = vp_module_new(binary->content.bytes, binary->content.size);
         if (!binary->module && binary->kind == VP_BINARY_PROVIDED)
             binary->module =

@@ -8,8 +8,8 @@
 
 struct vp_binaries;
 
-/* Without `for_walking` it keeps no code, and gives no modules. */
-struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream, bool for_walking);
+/* Where the recorder cannot walk, it keeps no code, and gives no modules. */
+struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream);
 void vp_binaries_free(struct vp_binaries *binaries);
 
 /* The binary's number in the stream, and in `file_offset` that of the map's first byte. */

@@ -1,3 +1,6 @@
+/* A runtime may append to its map, write it anew or replace it, and use an address again for other
+ * code. So whole lines are sent as they appear, with their time. If the file has shrunk, or the end
+ * of what was sent no longer has its checksum, all is sent again from the start. */
 #include "vp-perf-maps.h"
 
 #include "vp-alloc.h"

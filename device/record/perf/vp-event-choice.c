@@ -96,6 +96,8 @@ static void add_once(struct vp_event_choice *choice, const struct vp_event *even
         if (other->type == event->type && other->config == event->config &&
             vp_event_flags(other) == vp_event_flags(event))
             return;
+    choice->has_chains |= event->kernel && !event->peeked;
+    choice->wait_event = event->off_cpu ? (int)choice->count : -1;
     choice->events[choice->count++] = *event;
 }
 
@@ -134,21 +136,23 @@ static bool add_event(struct vp_event_choice *choice, struct vp_event event,
     return !error;
 }
 
+/* Returns 0 or a negative errno. A core that has just gone offline is no refusal. */
+static int try_idle(bool on_core, bool with_kernel)
+{
+    VP_AUTO_FD fd = vp_perf_open_idle(on_core ? -1 : 0, on_core ? sched_getcpu() : -1, with_kernel);
+    return fd >= 0 || fd == -ENODEV ? 0 : fd;
+}
+
 /* Tries what takes the most privilege first, so that one change of the setting is enough. */
 static bool check_permission(struct vp_event first, const struct vp_record_request *options,
                              struct vp_stream_writer *stream)
 {
     struct vp_event event = options->off_cpu ? vp_event_off_cpu() : first;
     event.kernel &= event.levels_named;
-    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
-    attr.disabled = 1;
-    bool all_processes = options->whole_system || options->off_cpu;
-    VP_AUTO_FD fd =
-        all_processes ? vp_perf_open(&attr, -1, sched_getcpu()) : vp_perf_open(&attr, 0, -1);
-    if (fd >= 0 || fd == -ENODEV)
-        return true;
-    vp_perf_explain(stream, &event, options->whole_system, fd);
-    return false;
+    int error = try_idle(options->whole_system || options->off_cpu, false);
+    if (error)
+        vp_perf_explain(stream, &event, options->whole_system, error);
+    return !error;
 }
 
 static struct vp_event choose_off_cpu(struct vp_stream_writer *stream)
@@ -171,7 +175,8 @@ static struct vp_event choose_off_cpu(struct vp_stream_writer *stream)
 bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_request *options,
                      struct vp_stream_writer *stream)
 {
-    *choice = (struct vp_event_choice){0};
+    *choice = (struct vp_event_choice){.may_use_cores = !try_idle(true, false),
+                                       .sees_kernel = !try_idle(false, true)};
     struct vp_event asked[VP_MAX_EVENTS];
     size_t count = vp_event_parse_lists(options->events, asked, NULL, 0);
     if (!check_permission(asked[0], options, stream))
@@ -191,17 +196,4 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_requ
             return false;
     }
     return !options->off_cpu || add_event(choice, choose_off_cpu(stream), options, stream);
-}
-
-bool vp_event_choice_has_kernel(const struct vp_event_choice *choice)
-{
-    for (size_t i = 0; i < choice->count; i++)
-        if (choice->events[i].kernel && !choice->events[i].peeked)
-            return true;
-    return false;
-}
-
-bool vp_event_choice_peeks(const struct vp_event_choice *choice)
-{
-    return choice->events[choice->count - 1].peeked;
 }

@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* By how much the time of a live event may lag the recorder's clock between two looks. */
@@ -33,7 +32,6 @@ struct vp_event_set {
     struct vp_rings *rings;
     unsigned cpu_count;
     bool whole_system, by_cores, sparing;
-    bool may_use_cores, sees_kernel;
 
     /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
      * the current generation. */
@@ -49,15 +47,6 @@ struct vp_event_set {
     struct vp_perf_reading counts[VP_MAX_EVENTS];
 };
 
-static bool may_open(int tid, int cpu, bool with_kernel)
-{
-    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
-    attr.disabled = 1;
-    attr.exclude_kernel = !with_kernel;
-    VP_AUTO_FD fd = vp_perf_open(&attr, tid, cpu);
-    return fd >= 0 || fd == -ENODEV;
-}
-
 struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, struct vp_rate *rate,
                                       struct vp_rings *rings, bool whole_system)
 {
@@ -67,8 +56,6 @@ struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, stru
     set->rings = rings;
     set->cpu_count = vp_rings_count(rings);
     set->whole_system = whole_system;
-    set->may_use_cores = may_open(VP_ALL_CORES, sched_getcpu(), false);
-    set->sees_kernel = may_open(0, -1, true);
     return set;
 }
 
@@ -81,28 +68,12 @@ void vp_event_set_free(struct vp_event_set *set)
     free(set);
 }
 
-bool vp_event_set_may_use_cores(const struct vp_event_set *set)
-{
-    return set->may_use_cores;
-}
-
-bool vp_event_set_sees_kernel(const struct vp_event_set *set)
-{
-    return set->sees_kernel;
-}
-
 bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
 {
     size_t files = 0;
     for (size_t i = 0; i < set->choice->count; i++)
         files += vp_event_is_clock(&set->choice->events[i]) ? VP_CLOCK_PARTS : 1;
     return files * set->cpu_count * threads > MOST_FILES;
-}
-
-int vp_event_set_wait_event(const struct vp_event_set *set)
-{
-    int last = (int)set->choice->count - 1;
-    return set->choice->events[last].off_cpu ? last : -1;
 }
 
 static int open_entry(struct vp_event_set *set, struct perf_event_attr *attr,
@@ -149,7 +120,7 @@ static int watch_cores(struct vp_event_set *set)
     struct vp_event switches = vp_event_off_cpu();
     struct perf_event_attr attr = vp_perf_event_attr(&switches);
     attr.sample_period = 1;
-    if (vp_event_set_wait_event(set) < 0)
+    if (set->choice->wait_event < 0)
         attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_CORE_SWITCHES},
                              VP_ALL_CORES);
@@ -169,7 +140,7 @@ int vp_event_set_begin_generation(struct vp_event_set *set, bool by_cores, size_
     set->sparing = vp_event_set_is_crowd(set, threads);
     CPU_ZERO(&set->missed);
     set->attachment++;
-    return by_cores || vp_event_set_wait_event(set) >= 0 ? watch_cores(set) : 0;
+    return by_cores || set->choice->wait_event >= 0 ? watch_cores(set) : 0;
 }
 
 static bool goes_on_cores(const struct vp_event_set *set, const struct vp_event *event)
@@ -210,7 +181,7 @@ static struct vp_open_event set_sampling(struct vp_event_set *set, const struct 
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
         attr->exclude_callchain_user = 1;
     }
-    if (vp_event_is_clock(event) && set->sees_kernel) {
+    if (vp_event_is_clock(event) && set->choice->sees_kernel) {
         origin.leaves_out_user = !event->user;
         origin.leaves_out_kernel = !event->kernel;
         attr->exclude_user = attr->exclude_kernel = 0;
@@ -337,11 +308,6 @@ void vp_event_set_retire_all(struct vp_event_set *set)
         ;
 }
 
-void vp_event_set_stop(struct vp_event_set *set)
-{
-    prctl(PR_TASK_PERF_EVENTS_DISABLE);
-}
-
 void vp_event_set_check_cores(struct vp_event_set *set)
 {
     VP_ARRAY_EACH (entry, set->entries)
@@ -351,7 +317,7 @@ void vp_event_set_check_cores(struct vp_event_set *set)
 
 bool vp_event_set_misses_core(struct vp_event_set *set, const cpu_set_t *online)
 {
-    bool has_core_events = set->by_cores || vp_event_set_wait_event(set) >= 0;
+    bool has_core_events = set->by_cores || set->choice->wait_event >= 0;
     bool misses = false;
     for (unsigned cpu = 0; cpu < set->cpu_count; cpu++) {
         if (CPU_ISSET(cpu, online))

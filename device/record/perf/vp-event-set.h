@@ -42,16 +42,9 @@ struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, stru
                                       struct vp_rings *rings, bool whole_system);
 void vp_event_set_free(struct vp_event_set *set);
 
-/* Whether this user may put events on the cores. */
-bool vp_event_set_may_use_cores(const struct vp_event_set *set);
-/* Whether a clock's samples cover the kernel, if only to be counted. */
-bool vp_event_set_sees_kernel(const struct vp_event_set *set);
-
 /* Whether so many threads are too many for each to have all its events. Their clocks are then not
  * split. */
 bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads);
-/* The index of the event whose samples begin waits, or -1. */
-int vp_event_set_wait_event(const struct vp_event_set *set);
 
 /* Returns 0 or a negative errno. Unless the whole system is recorded, waits stay with the threads
  * even `by_cores`, as no wait is too short for them. */
@@ -67,8 +60,6 @@ int vp_event_set_attach(struct vp_event_set *set, int tid, uint32_t stack_size, 
 bool vp_event_set_retire_one(struct vp_event_set *set);
 /* Closes every event. The next generation then follows a gap. */
 void vp_event_set_retire_all(struct vp_event_set *set);
-/* Stops all events at once. */
-void vp_event_set_stop(struct vp_event_set *set);
 
 /* Gives up the cores whose events have died, by what the kernel says of those. */
 void vp_event_set_check_cores(struct vp_event_set *set);

@@ -38,11 +38,12 @@ bool vp_perf_read(int fd, struct vp_perf_reading *reading)
     return read(fd, reading, sizeof *reading) == sizeof *reading;
 }
 
-int vp_perf_keep_apart(int tid)
+int vp_perf_open_idle(int tid, int cpu, bool with_kernel)
 {
     struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     attr.disabled = 1;
-    return vp_perf_open(&attr, tid, -1);
+    attr.exclude_kernel = !with_kernel;
+    return vp_perf_open(&attr, tid, cpu);
 }
 
 uint64_t vp_perf_max_rate(void)

@@ -16,6 +16,8 @@ struct perf_event_attr vp_perf_event_attr(const struct vp_event *event);
 
 /* A descriptor or a negative errno. */
 int vp_perf_open(const struct perf_event_attr *attr, int tid, int cpu);
+/* Likewise, for an event that counts nothing and is not inherited. */
+int vp_perf_open_idle(int tid, int cpu, bool with_kernel);
 
 #define VP_PERF_READ_FORMAT (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
@@ -26,12 +28,6 @@ struct vp_perf_reading {
 
 /* For an event with VP_PERF_READ_FORMAT. It includes those that were inherited from it. */
 bool vp_perf_read(int fd, struct vp_perf_reading *reading);
-
-/* Between threads whose events were all inherited from one place, the kernel hands the events over
- * instead of switching them. A thread that ends then takes along what the other had counted toward
- * its next sample. This opens an event that is not inherited, which prevents that for the thread
- * and those that it starts. Returns a descriptor or a negative errno. */
-int vp_perf_keep_apart(int tid);
 
 /* The kernel lowers this by itself when sampling proves slow. */
 uint64_t vp_perf_max_rate(void);

@@ -23,7 +23,7 @@ struct vp_context *vp_sources_new(const struct vp_record_request *options,
     context->stream = context->targets.stream = context->tracks.stream = stream;
     context->walks = VP_CAN_WALK && !options->raw_stacks;
     context->samples = vp_sample_writer_new(stream, !context->walks);
-    context->binaries = vp_binaries_new(stream, VP_CAN_WALK);
+    context->binaries = vp_binaries_new(stream);
     context->tasks = vp_tasks_new(stream, context->binaries);
     context->clock.fd = -1;
     for (size_t row = 0; row < VP_COUNT_OF(TABLE); row++)
@@ -49,8 +49,9 @@ void vp_sources_free(struct vp_context *context)
     vp_tasks_free(context->tasks);
     vp_binaries_free(context->binaries);
     vp_sample_writer_free(context->samples);
-    vp_family_clear(&context->family);
     vp_tracks_clear(&context->tracks);
+    free(context->family.elders.items);
+    free(context->family.outsiders.items);
     free(context->targets.live.items);
     free(context->wake_on.items);
     free(context);

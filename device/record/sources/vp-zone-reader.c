@@ -1,3 +1,8 @@
+/* A thread writes its ring and never waits for us. So records are copied first, and believed only
+ * if the head, read again afterwards, shows that it had not come round to them; the others are
+ * losses. A run that has not ended is only in the thread's lane. The last drain looks at the lane
+ * before the ring, and forgets each run that it then meets in the ring, so none is missed or sent
+ * twice. */
 #include "vp-zone-reader.h"
 
 #include "vp-proc.h"

@@ -32,12 +32,6 @@ struct vp_family vp_family_begin(struct vp_tasks *tasks, bool of_running)
     return family;
 }
 
-void vp_family_clear(struct vp_family *family)
-{
-    free(family->elders.items);
-    free(family->outsiders.items);
-}
-
 /* The recorder inherits the orphans of its command. Its other children are copies of itself. */
 static bool has_known_parent(struct vp_tasks *tasks, const struct vp_proc_stat *stat)
 {

@@ -22,9 +22,8 @@ struct vp_family {
 };
 
 /* Notes which processes are there already; `of_running`, also how they stand to the known ones. It
- * is slow, and comes just before the start. */
+ * is slow, and comes just before the start. The caller frees the items of both arrays. */
 struct vp_family vp_family_begin(struct vp_tasks *tasks, bool of_running);
-void vp_family_clear(struct vp_family *family);
 
 /* Adds the threads that known processes have gained, and the processes that they or a launched
  * command have started after `since`. Returns whether there were any such processes. */

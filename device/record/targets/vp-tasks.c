@@ -237,7 +237,7 @@ void vp_tasks_exit(struct vp_thread *thread)
 void vp_tasks_keep_apart(struct vp_thread *thread)
 {
     if (!thread->kept_apart)
-        thread->apart_fd = vp_perf_keep_apart(thread->entry.id);
+        thread->apart_fd = vp_perf_open_idle(thread->entry.id, -1, false);
     thread->kept_apart = true;
 }
 

@@ -79,7 +79,7 @@ struct vp_thread {
 
     unsigned generation;                  /* of its own attachment */
     uint32_t attachment, wait_attachment; /* the latest that have given a sample */
-    bool kept_apart;                      /* by vp_perf_keep_apart(), which gave: */
+    bool kept_apart;                      /* by this event: */
     int apart_fd;
     bool seen_running;
 
@@ -119,7 +119,10 @@ void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
 void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread);
 void vp_tasks_rename(struct vp_thread *thread, const char *name);
 void vp_tasks_exit(struct vp_thread *thread);
-/* Once for each thread: see vp_perf_keep_apart(). */
+/* Between threads whose events were all inherited from one place, the kernel hands the events over
+ * instead of switching them. A thread that ends then takes along what the other had counted toward
+ * its next sample. An idle event of its own prevents that for the thread and those that it starts.
+ */
 void vp_tasks_keep_apart(struct vp_thread *thread);
 void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
                   const struct vp_proc_map *map);

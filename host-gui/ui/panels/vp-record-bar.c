@@ -25,6 +25,7 @@ struct _VpRecordBar {
     GtkWidget *command;
     GtkWidget *duration;
     GtkWidget *events;
+    GMenu *event_menu;
     GtkBox *included, *sampling;
     GtkGrid *numbers;
     GtkButton *record;
@@ -33,6 +34,9 @@ struct _VpRecordBar {
 };
 
 G_DEFINE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP_TYPE_PANEL)
+
+static const char *const USUAL_EVENTS[] = {
+    "", "cpu-clock", "instructions", "cache-misses", "branch-misses", "page-faults", NULL};
 
 static guint starting_signal, recovered_signal, started_signal;
 
@@ -371,6 +375,7 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, command);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, duration);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, events);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, event_menu);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, included);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, sampling);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, numbers);
@@ -388,4 +393,8 @@ static void vp_record_bar_init(VpRecordBar *self)
     self->connection = g_object_new(VP_TYPE_CONNECTION, NULL);
     self->process = g_strdup(g_getenv("ANKI_PROFILE_PROCNAME") ?: "vic-engine");
     gtk_widget_init_template(GTK_WIDGET(self));
+    for (const char *const *event = USUAL_EVENTS; *event; event++) {
+        g_autofree char *action = g_strconcat("settings.events::", *event, NULL);
+        g_menu_append(self->event_menu, **event ? *event : "Default", action);
+    }
 }

@@ -3,6 +3,7 @@
 #include "vp-cpu-private.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 /* How soon a core that returns, short threads or a deep stack are noticed. */
@@ -52,7 +53,7 @@ static struct vp_reach first_reach(const struct sampling *sampling,
 {
     if (options->whole_system || sampling->choice.pmu)
         return (struct vp_reach){.by_cores = true, .settled = true};
-    if (!vp_event_set_may_use_cores(sampling->event_set) || options->period == 1)
+    if (!sampling->choice.may_use_cores || options->period == 1)
         return (struct vp_reach){.settled = true};
     bool all_fixed = true;
     for (size_t i = 0; i < sampling->choice.count && !options->period; i++) {
@@ -70,7 +71,8 @@ static void open_all(void *state, struct vp_context *context)
     struct sampling *sampling = state;
     sampling->context = context;
     sampling->rate = vp_rate_make(options, context->stream);
-    sampling->stack_sizes = vp_stack_size_make(options->stack_size);
+    sampling->stack_sizes.fixed = options->stack_size;
+    sampling->stack_sizes.largest = options->stack_size ?: VP_FIRST_STACK_SIZE;
     sampling->rings = vp_rings_new(vp_system_cpu_count());
     sampling->tally.cores = vp_alloc(vp_rings_count(sampling->rings), sizeof(struct vp_core_tally));
     allow_many_files();
@@ -83,14 +85,16 @@ static void open_all(void *state, struct vp_context *context)
     sampling->unwinder =
         vp_unwinder_new(context->walks, context->tasks, sampling->kernel, &sampling->stack_sizes);
     struct vp_ring_reader_parts parts = {
-        sampling->rings,  sampling->event_set, context->tasks,   sampling->unwinder,
-        context->samples, &context->clock,     &sampling->tally, options->whole_system,
+        sampling->rings, &sampling->choice,  sampling->event_set,
+        context->tasks,  sampling->unwinder, context->samples,
+        &context->clock, &sampling->tally,   options->whole_system,
     };
     sampling->ring_reader = vp_ring_reader_new(parts);
-    sampling->ledger = vp_ledger_new(sampling->ring_reader, parts, &sampling->choice);
+    sampling->ledger = vp_ledger_new(sampling->ring_reader, parts);
     sampling->reach = first_reach(sampling, options);
-    sampling->next_peek = vp_event_choice_peeks(&sampling->choice) ? 0 : UINT64_MAX;
-    if (vp_event_choice_has_kernel(&sampling->choice))
+    sampling->next_peek =
+        sampling->choice.events[sampling->choice.count - 1].peeked ? 0 : UINT64_MAX;
+    if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
 }
 
@@ -160,13 +164,13 @@ static void finish(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ledger_write(sampling->ledger);
-    vp_event_set_stop(sampling->event_set);
+    prctl(PR_TASK_PERF_EVENTS_DISABLE); /* all at once */
     context->stopped_at = vp_time_now();
     context->end_ns = vp_clock_now(&context->clock);
     vp_ring_reader_finish(sampling->ring_reader, context->end_ns);
     /* The end of a target is noticed only at the next tick. */
-    if (context->targets_ended)
-        context->end_ns = vp_ring_reader_last_time(sampling->ring_reader) ?: context->end_ns;
+    if (context->targets_ended && sampling->tally.last_time)
+        context->end_ns = sampling->tally.last_time;
 
     struct vp_stream_writer *stream = context->stream;
     struct vp_cpu_time used = vp_ledger_total(sampling->ledger);
@@ -179,8 +183,8 @@ static void close_all(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ledger_free(sampling->ledger);
-    vp_ring_reader_free(sampling->ring_reader);
-    vp_unwinder_free(sampling->unwinder);
+    free(sampling->ring_reader);
+    free(sampling->unwinder);
     vp_kernel_free(sampling->kernel);
     vp_event_set_free(sampling->event_set);
     vp_pmu_release(sampling->choice.pmu);

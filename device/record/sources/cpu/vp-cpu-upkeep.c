@@ -103,7 +103,7 @@ static void search(struct sampling *sampling, uint64_t since)
         vp_event_set_uses_cores(sampling->event_set))
         vp_sample_writer_lose(context->samples, VP_LOSS_UNWATCHED, since,
                               vp_clock_now(&context->clock), 1);
-    if (vp_event_set_wait_event(sampling->event_set) >= 0)
+    if (sampling->choice.wait_event >= 0)
         vp_ring_reader_find_sleepers(sampling->ring_reader, sampling->searched_at ? 0 : since);
     sampling->searched_at = vp_time_now();
 }
@@ -163,8 +163,7 @@ static void renew(struct sampling *sampling)
 
 void vp_upkeep_miss(struct sampling *sampling, uint64_t since)
 {
-    uint64_t earlier = sampling->unwatched_since;
-    sampling->unwatched_since = earlier ? VP_MIN(earlier, since) : since;
+    sampling->unwatched_since = VP_MIN(sampling->unwatched_since ?: since, since);
     sampling->must_renew = true;
 }
 
@@ -198,27 +197,24 @@ void vp_upkeep_check_cores(struct sampling *sampling)
 void vp_upkeep_glance(struct sampling *sampling)
 {
     uint64_t now = vp_time_now();
-    struct vp_reach_facts facts = {
-        now,
-        sampling->tally.samples,
-        sampling->context->tasks->thread_count,
-        sampling->tally.ended_threads,
-        vp_event_set_is_crowd(sampling->event_set, sampling->context->tasks->thread_count),
-    };
+    struct vp_tally *tally = &sampling->tally;
+    size_t threads = sampling->context->tasks->thread_count;
+    struct vp_reach_facts facts = {now, tally->samples, threads, tally->ended_threads,
+                                   vp_event_set_is_crowd(sampling->event_set, threads)};
     if (vp_reach_update(&sampling->reach, &facts)) {
         vp_ledger_write(sampling->ledger); /* a stretch is sampled one way or the other */
         sampling->must_renew = true;
     }
-    uint64_t detached_at = vp_ring_reader_take_detached(sampling->ring_reader);
-    if (detached_at)
-        vp_upkeep_miss(sampling, detached_at);
+    if (tally->detached_at)
+        vp_upkeep_miss(sampling, tally->detached_at);
+    tally->detached_at = 0;
     look_at_cores(sampling, sampling->looked_at);
     if (sampling->must_renew ||
         (sampling->stack_sizes.grown && now >= sampling->renewed_at + RENEWAL_INTERVAL))
         renew(sampling);
-    if (now >= sampling->searched_at + SEARCH_INTERVAL) {
-        uint64_t since = vp_ring_reader_take_missed(sampling->ring_reader);
-        if (since)
-            search(sampling, since);
+    uint64_t since = tally->missed_since;
+    if (since && now >= sampling->searched_at + SEARCH_INTERVAL) {
+        tally->missed_since = 0;
+        search(sampling, since);
     }
 }

@@ -31,11 +31,10 @@ struct vp_ledger {
 };
 
 struct vp_ledger *vp_ledger_new(struct vp_ring_reader *ring_reader,
-                                struct vp_ring_reader_parts parts,
-                                const struct vp_event_choice *choice)
+                                struct vp_ring_reader_parts parts)
 {
     struct vp_ledger *ledger = VP_NEW(struct vp_ledger);
-    *ledger = (struct vp_ledger){ring_reader, parts, choice, vp_rings_count(parts.rings)};
+    *ledger = (struct vp_ledger){ring_reader, parts, parts.choice, vp_rings_count(parts.rings)};
     ledger->cores = vp_alloc(ledger->cpu_count, sizeof *ledger->cores);
     return ledger;
 }
@@ -195,8 +194,7 @@ static void account_for_thread(struct vp_ledger *ledger, struct vp_thread *threa
     struct vp_process_books *process = &thread->process->books;
     struct account account = {VP_ACCOUNT_THREAD, thread};
     bool has_account = thread->entry.id > 0 && read_thread(ledger, thread, &account);
-    if (vp_event_set_wait_event(ledger->parts.event_set) >= 0 &&
-        vp_ring_reader_can_wait(ledger->ring_reader, thread))
+    if (ledger->choice->wait_event >= 0 && vp_ring_reader_can_wait(ledger->ring_reader, thread))
         account.life_ns = vp_growth(VP_MAX(ledger->from, books->born_at), ledger->to);
 
     if (process->has_past || books->has_past)
@@ -328,7 +326,7 @@ void vp_ledger_write(struct vp_ledger *ledger)
     vp_buffer_varint(out, ledger->from);
     vp_buffer_varint(out, ledger->to - ledger->from);
     vp_buffer_varint(out, (vp_event_set_uses_cores(event_set) ? VP_ACCOUNTS_BY_CORES : 0) |
-                              (vp_event_set_sees_kernel(event_set) ? VP_ACCOUNTS_SEES_KERNEL : 0));
+                              (ledger->choice->sees_kernel ? VP_ACCOUNTS_SEES_KERNEL : 0));
     put_events(ledger, counts);
     put_cores(ledger);
     account_for_tasks(ledger, counts);

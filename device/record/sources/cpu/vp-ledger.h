@@ -9,8 +9,7 @@ struct vp_ledger;
 
 /* Borrows everything. */
 struct vp_ledger *vp_ledger_new(struct vp_ring_reader *ring_reader,
-                                struct vp_ring_reader_parts parts,
-                                const struct vp_event_choice *choice);
+                                struct vp_ring_reader_parts parts);
 void vp_ledger_free(struct vp_ledger *ledger);
 
 /* Leaves out what has happened so far. Of a process that is added later, all CPU time counts.

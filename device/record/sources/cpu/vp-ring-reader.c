@@ -1,3 +1,8 @@
+/* Records come in the order of their times, so the tasks are always as they were at the sample in
+ * hand: forks, maps and ends change them, and a sample is walked in its process's mappings of that
+ * moment. One that is not sent, as it is a stranger's, a replaced event's or on the side of the
+ * kernel that was not asked for, is still tallied, so that the accounts balance. Any record of a
+ * thread on a core also ends its wait: see vp-wait.h. */
 #include "vp-ring-reader.h"
 
 #include "vp-time.h"
@@ -17,26 +22,17 @@ struct core {
 struct vp_ring_reader {
     struct vp_ring_reader_parts parts;
     int own_pid;
-    struct core *cores;
-    uint64_t last_time;
     uint64_t peeked_at;
-    uint64_t missed_since, detached_at;
+    struct core cores[];
 };
 
 struct vp_ring_reader *vp_ring_reader_new(struct vp_ring_reader_parts parts)
 {
-    struct vp_ring_reader *reader = VP_NEW(struct vp_ring_reader);
+    struct vp_ring_reader *reader =
+        vp_alloc(1, sizeof *reader + vp_rings_count(parts.rings) * sizeof *reader->cores);
     reader->parts = parts;
     reader->own_pid = getpid();
-    reader->cores = vp_alloc(vp_rings_count(parts.rings), sizeof *reader->cores);
     return reader;
-}
-
-void vp_ring_reader_free(struct vp_ring_reader *reader)
-{
-    if (reader)
-        free(reader->cores);
-    free(reader);
 }
 
 static void add_sample(struct vp_ring_reader *reader, struct vp_thread *thread,
@@ -136,7 +132,7 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
     seen_running(reader, thread, record->cpu);
     if (!tally_sample(reader, record, origin, thread, period))
         return;
-    reader->last_time = record->time;
+    parts->tally->last_time = record->time;
     if (vp_sample_writer_congested(parts->samples)) {
         vp_sample_writer_lose(parts->samples, VP_LOSS_LINK, record->time, record->time, 1);
         return;
@@ -247,7 +243,7 @@ static bool follow_hidden_exec(struct vp_ring_reader *reader, struct vp_thread *
     vp_tasks_exec(reader->parts.tasks, time, thread);
     vp_tasks_rename(thread, stat.name);
     thread->process->maps_in_doubt = true;
-    reader->detached_at = reader->detached_at ? reader->detached_at : time;
+    reader->parts.tally->detached_at = reader->parts.tally->detached_at ?: time;
     return true;
 }
 
@@ -264,24 +260,17 @@ static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
     if (inherited && follow_hidden_exec(reader, thread, record->time))
         return;
     vp_tasks_exit(thread);
-    reader->last_time = thread->ended_at = record->time;
+    reader->parts.tally->last_time = thread->ended_at = record->time;
     reader->parts.tally->ended_threads++;
     if (inherited)
         vp_sample_writer_lose(reader->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,
                               origin->parts);
 }
 
-uint64_t vp_ring_reader_take_detached(struct vp_ring_reader *reader)
-{
-    uint64_t time = reader->detached_at;
-    reader->detached_at = 0;
-    return time;
-}
-
 /* Any thread may have woken meanwhile, so no wait is known to have gone on. */
 void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
 {
-    reader->missed_since = reader->missed_since ? VP_MIN(reader->missed_since, time) : time;
+    reader->parts.tally->missed_since = VP_MIN(reader->parts.tally->missed_since ?: time, time);
     vp_tasks_doubt_maps(reader->parts.tasks);
     const struct vp_id_table *threads = &reader->parts.tasks->threads;
     for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
@@ -290,13 +279,6 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
         thread->wait.pending = false;
         thread->seen_running = true;
     }
-}
-
-uint64_t vp_ring_reader_take_missed(struct vp_ring_reader *reader)
-{
-    uint64_t since = reader->missed_since;
-    reader->missed_since = 0;
-    return since;
 }
 
 static void on_lost(struct vp_ring_reader *reader, struct vp_record *record)
@@ -395,7 +377,7 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
             .time = thread->seen_running || !since ? vp_clock_now(parts->clock)
                                                    : VP_MAX(since, thread->books.born_at),
             .period = 1,
-            .event = (unsigned)vp_event_set_wait_event(parts->event_set),
+            .event = (unsigned)parts->choice->wait_event,
         };
         struct vp_proc_stat stat;
         if (!thread->wait.pending &&
@@ -415,9 +397,4 @@ void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time)
     for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));)
         if (!thread->sweeps_since_end)
             add_sample(reader, thread, vp_wait_end(&thread->wait, time));
-}
-
-uint64_t vp_ring_reader_last_time(const struct vp_ring_reader *reader)
-{
-    return reader->last_time;
 }

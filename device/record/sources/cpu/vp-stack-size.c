@@ -12,11 +12,6 @@ enum {
     READS_APART = 20
 };
 
-struct vp_stack_size vp_stack_size_make(uint32_t fixed)
-{
-    return (struct vp_stack_size){.fixed = fixed, .largest = fixed ? fixed : VP_FIRST_STACK_SIZE};
-}
-
 uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread)
 {
     return sizes->fixed || !thread ? sizes->largest

@@ -1,4 +1,8 @@
-/* How much of each thread's stack the kernel should copy. It starts modest and grows with need. */
+/* How much of each thread's stack the kernel should copy. It starts modest and grows with need.
+ *
+ * Every change costs a renewal of all events, so the size is found in one step: a thread's stack
+ * ends where the mapping that holds its stack pointer does. A stack that is 20 KiB deep, with an
+ * eighth to spare, takes a copy of 8 KiB to 32 KiB. Without a mapping the copy grows fourfold. */
 #pragma once
 
 #include "vp-tasks.h"
@@ -9,8 +13,6 @@ struct vp_stack_size {
     uint32_t largest; /* that any thread needs */
     bool grown;       /* attachments must be renewed; whoever does so clears this */
 };
-
-struct vp_stack_size vp_stack_size_make(uint32_t fixed);
 
 /* For a thread, or with NULL for the cores. */
 uint32_t vp_stack_size_of(const struct vp_stack_size *sizes, const struct vp_thread *thread);

@@ -1,5 +1,5 @@
 /* What has come out of the rings, beside the samples that were sent. The ring reader adds to it,
- * and the ledger takes from it. */
+ * and the ledger and the upkeep take from it. */
 #pragma once
 
 #include "vp-event.h"
@@ -18,4 +18,8 @@ struct vp_tally {
     struct vp_core_tally *cores;
     /* Since the start. */
     uint64_t samples, ended_threads;
+    uint64_t last_time; /* when a thread that is being recorded last ran or ended; 0 if none has */
+    /* When records were first missed, and when a live thread first lost its events; 0 once that has
+     * been made up for. */
+    uint64_t missed_since, detached_at;
 };

@@ -31,11 +31,6 @@ struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct v
     return unwinder;
 }
 
-void vp_unwinder_free(struct vp_unwinder *unwinder)
-{
-    free(unwinder);
-}
-
 static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *body)
 {
     struct vp_reader chain = vp_reader_sub(body, vp_reader_u64(body) * sizeof(uint64_t));

@@ -8,10 +8,9 @@
 
 struct vp_unwinder;
 
-/* Borrows everything. Unless it `walks`, that is left to the host. */
+/* For free(). Borrows everything. Unless it `walks`, that is left to the host. */
 struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
                                     struct vp_stack_size *stack_sizes);
-void vp_unwinder_free(struct vp_unwinder *unwinder);
 
 /* The mappings of a process, until the unwinder is next used. */
 struct vp_walk_space vp_unwinder_space(struct vp_unwinder *unwinder, struct vp_process *process);
