@@ -77,6 +77,8 @@ VpSessionStatus vp_record_session_read(VpRecordSession *self, void *buffer, gsiz
                                   cancellable, &failure);
     *length = (gsize)MAX(count, 0);
     if (count > 0) {
+        if (!self->heard)
+            g_debug("The recorder answers");
         self->heard = TRUE;
         self->given_up_at = vp_deadline_in(self->patience_s);
         return VP_SESSION_DATA;
