@@ -17,20 +17,23 @@ static uint32_t prel31(uint32_t word, uint32_t addr)
     return addr + vp_sign_extend(vp_bits(word, 30, 0), 31);
 }
 
-static uint32_t entry_start(const struct vp_elf *elf, size_t index)
+/* `index` is that of a whole entry in `table`. */
+static uint32_t entry_start(const struct vp_elf *elf, struct vp_reader table, size_t index)
 {
     size_t offset = index * ENTRY_SIZE;
-    struct vp_reader entry = vp_reader_slice(elf->file, elf->exidx.file_offset + offset, 4);
+    struct vp_reader entry = vp_reader_make(table.at + offset, 4);
     return prel31(vp_reader_u32(&entry), elf->exidx.elf_vaddr + offset) & ~1U;
 }
 
 struct vp_exidx_entry vp_exidx_find(const struct vp_elf *elf, uint32_t elf_vaddr)
 {
-    size_t count = elf->exidx.size / ENTRY_SIZE;
-    size_t next = VP_BISECT(i, 0, count, entry_start(elf, i) <= elf_vaddr);
-    struct vp_exidx_entry entry = {.end = next < count ? entry_start(elf, next) : UINT32_MAX};
+    struct vp_reader table = vp_reader_slice(elf->file, elf->exidx.file_offset, elf->exidx.size);
+    size_t count = vp_reader_left(&table) / ENTRY_SIZE;
+    size_t next = VP_BISECT(i, 0, count, entry_start(elf, table, i) <= elf_vaddr);
+    struct vp_exidx_entry entry = {.end =
+                                       next < count ? entry_start(elf, table, next) : UINT32_MAX};
     if (next > 0) {
-        entry.start = entry_start(elf, next - 1);
+        entry.start = entry_start(elf, table, next - 1);
         entry.content_addr = elf->exidx.elf_vaddr + (next - 1) * ENTRY_SIZE + 4;
     }
     return entry;
