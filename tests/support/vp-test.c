@@ -2,9 +2,18 @@
 
 #include <sys/wait.h>
 
+static GLogFunc log_to_tap;
+
+/* GTest would put every debug message, odd bytes and all, among the results. */
+static void on_message(const char *domain, GLogLevelFlags level, const char *message, gpointer data)
+{
+    (level & G_LOG_LEVEL_DEBUG ? g_log_default_handler : log_to_tap)(domain, level, message, data);
+}
+
 void vp_test_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    log_to_tap = g_log_set_default_handler(on_message, NULL);
 }
 
 /* A copy that stays reachable to the program's end. */
