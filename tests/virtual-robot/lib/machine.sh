@@ -48,32 +48,50 @@ make_disks() {
     rm -rf root
 }
 
-# QEMU emulates the PMU but describes it to 64-bit guests only.
-make_pmu_device_tree() {
-    local cores=$1 per_cpu=1 irq=7 level_high=4
-    qemu-system-arm "${@:2}" -machine dumpdtb=robot.dtb 2>/dev/null
-    fdtput -p -t s robot.dtb /pmu compatible arm,cortex-a7-pmu
-    fdtput robot.dtb /pmu interrupts $per_cpu $irq $((((1 << cores) - 1) << 8 | level_high))
+# make_snapshot SYSTEM_FOLDER pmu|no-pmu CORES QEMU_OPTION... FOLDER boots a board without disks, and
+# saves its state while guest/init waits for them.
+make_snapshot() (
+    local folder=${*: -1} board=("${@:4:$#-4}") per_cpu=1 irq=7 level_high=4
+    say "booting the kernel, to keep for later starts"
+    cd "$folder" || exit
+    qemu-system-arm "${board[@]}" -machine dumpdtb=robot.dtb 2>/dev/null
+    if [[ $2 == pmu ]]; then
+        # QEMU emulates the PMU but describes it to 64-bit guests only.
+        fdtput -p -t s robot.dtb /pmu compatible arm,cortex-a7-pmu
+        fdtput robot.dtb /pmu interrupts $per_cpu $irq $((((1 << $3) - 1) << 8 | level_high))
+    fi
+    trap halt EXIT
+    run_qemu "${board[@]}" -dtb robot.dtb
+    await_console 'init: waiting' 1
+    monitor 'migrate_set_parameter max-bandwidth 10G'
+    monitor "migrate \"exec:cat >${folder@Q}/memory\""
+    until monitor info migrate | grep -E 'status: (completed|failed)' >outcome; do sleep 0.05; done
+    [[ $(<outcome) == *completed && -s memory ]] || die "QEMU could not save the board's state"
+)
+
+run_qemu() {
+    qemu-system-arm "$@" -daemonize -pidfile "$PWD/qemu.pid" -serial file:console.log \
+        -monitor unix:monitor,server=on,wait=off </dev/null 8>&- 9>&-
 }
 
-# launch SYSTEM_FOLDER CORES pmu|no-pmu KERNEL_ARGUMENTS [QEMU_OPTION...]
+# launch SYSTEM_FOLDER pmu|no-pmu CORES [QEMU_OPTION...]
 launch() {
-    local board=(-machine "virt,highmem=off" -cpu cortex-a7 -smp "$2" -m 512 -nodefaults -display none)
-    if [[ $3 == pmu ]]; then
-        make_pmu_device_tree "$2" "${board[@]}"
-        board+=(-dtb robot.dtb)
-    fi
+    local snapshot disk=if=none,format=raw,cache=unsafe,file=${PWD//,/,,}
+    local board=(-machine "virt,highmem=off" -cpu cortex-a7 -smp "$3" -m 512 "${@:4}"
+        -nodefaults -display none -kernel "$1/vmlinuz" -initrd "$1/initramfs"
+        -append "console=ttyAMA0 quiet cryptomgr.notests")
+    snapshot=$({ qemu-system-arm --version && echo "$2 ${board[*]}"; } | digest)
+    snapshot=$(cached "snapshot-$snapshot" make_snapshot "${@:1:3}" "${board[@]}")
     # The guest numbers its disks from the last. Port 0 has the host's kernel choose a free one.
-    qemu-system-arm "${board[@]}" "${@:5}" -daemonize -pidfile "$PWD/qemu.pid" \
-        -kernel "$1/vmlinuz" -initrd "$1/initramfs" \
-        -append "console=ttyAMA0 quiet cryptomgr.notests $4" \
-        -drive if=none,id=data,format=raw,cache=unsafe,file=data.img -device virtio-blk-device,drive=data \
-        -drive if=none,id=root,format=raw,cache=unsafe,file=root.img -device virtio-blk-device,drive=root \
+    run_qemu "${board[@]}" -dtb "$snapshot/robot.dtb" -incoming "exec:cat ${snapshot@Q}/memory" \
+        -drive "id=data,$disk/data.img" -device virtio-blk-device,drive=data \
+        -drive "id=root,$disk/root.img" -device virtio-blk-device,drive=root \
         -netdev user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:0-:5555,hostfwd=tcp:127.0.0.1:0-:22 \
-        -device virtio-net-device,netdev=net \
-        -serial file:console.log -monitor unix:monitor,server=on,wait=off </dev/null 8>&-
-    # QEMU holds the disks open, and their space comes back however it ends.
-    rm -f root.img data.img robot.dtb
+        -device virtio-net-device,netdev=net
+    while [[ $(monitor info status) == *inmigrate* ]]; do sleep 0.05; done
+    # From now on QEMU holds the disks open, and their space comes back however it ends.
+    rm -f root.img data.img
+    [[ $(monitor info status) == *running ]] || { halt; die "QEMU could not start from $snapshot"; }
 }
 
 host_port() {
@@ -99,20 +117,20 @@ Host robot 127.0.0.1
 END
 }
 
-boot_count() {
-    grep -c '^robot: ready' console.log || true
+count_on_console() {
+    grep -c "^$1" console.log || true
 }
 
-# wait_for_boot N waits until the guest has come up N times.
-wait_for_boot() {
+# await_console TEXT N waits until the guest has printed TEXT N times.
+await_console() {
     local deadline=$((SECONDS + boot_deadline_s))
-    until (($(boot_count) >= $1)); do
+    until (($(count_on_console "$1") >= $2)); do
         if ! is_running || ((SECONDS > deadline)) || grep -q 'Kernel panic' console.log; then
             tail -n 20 console.log >&2
             halt
             die "the virtual robot did not boot; the end of its console is above"
         fi
-        sleep 0.2
+        sleep 0.1
     done
 }
 
