@@ -1,5 +1,5 @@
 # A folder for each part. Every test prints TAP and belongs to one suite:
-#   unit    needs nothing but the build
+#   unit    needs nothing but the build, and compilers for its fixtures
 #   tools   host code against other programs: perf, readelf, Chromium, sshd
 #   robot   host code with the virtual robot
 #   window  the real window under Xvfb
@@ -21,6 +21,8 @@ test_env = {
   'ANKI_ROBOT_USER': '',
 }
 test_defaults = {'protocol': 'tap', 'env': test_env, 'timeout': 600}
+# For a test that keeps time with a two-core robot, or records the whole computer. These come last.
+test_alone = test_defaults + {'is_parallel': false, 'priority': -1}
 
 subdir('support')
 subdir('virtual-robot')

@@ -1,8 +1,11 @@
 /* bench-window FILE opens a recording in the real window, works it with the pointer and keys, and
- * prints a name, a step and its milliseconds on each line. Run it under on-display. */
+ * prints a name, a step and its milliseconds on each line. Then it goes through the pages of a
+ * generated profile with more functions. Run it under on-display. */
 #include "vp-driver.h"
+#include "vp-export.h"
 #include "vp-file-jobs.h"
 #include "vp-flame-view.h"
+#include "vp-timeline-view.h"
 #include "vp-worker.h"
 
 #include <gdk/x11/gdkx.h>
@@ -10,10 +13,16 @@
 enum {
     REPEATS = 15,
     QUIET_US = 150 * 1000,
+    /* Of the generated profile. */
+    SAMPLES = 400000,
+    FUNCTIONS = 4000,
+    LEVELS = 40,
+    STACKS = 40000,
 };
 
 static const char *file;
 static double longest_hold_ms;
+static double woke_ms, longest_cpu_ms; /* by the main thread's CPU time */
 static gint64 last_paint;
 static gint64 finished_paint; /* the first with every worker's result; 0 before it */
 
@@ -176,10 +185,104 @@ static void script(void)
     filter_on_other_pages();
 }
 
+/* From 0 to below `limit`, mostly low: a few hot paths and a long tail. */
+static guint skewed(GRand *rand, guint limit, int power)
+{
+    double draw = g_rand_double(rand), result = 1;
+    while (power--)
+        result *= draw;
+    return (guint)(limit * result);
+}
+
+/* Frames have the ids of their functions, and each level of a stack has functions of its own. */
+static void add_frames(VpProfile *profile)
+{
+    guint32 binary = vp_profile_binary_for_path(profile, "/anki/bin/large", VP_BINARY_FILE);
+    for (guint i = 0; i < FUNCTIONS; i++) {
+        g_autofree char *name = g_strdup_printf("Large::Part%u<int>::Step%u(float)", i / 100, i);
+        VpFunction function = {.name = name, .binary = binary};
+        vp_profile_add_frame(profile, &(VpFrame){vp_profile_add_function(profile, &function),
+                                                 .file_offset = 64 + 64 * i});
+    }
+}
+
+static void write_large(const char *path)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(1);
+    g_autoptr(VpProfile) profile = vp_profile_new();
+    vp_profile_add_event(profile, &(VpEvent){"cpu-clock", .unit = VP_UNIT_NANOSECONDS});
+    for (int tid = 1; tid <= 4; tid++)
+        vp_profile_add_thread(profile, &(VpThread){1, tid, "worker", "large"});
+    add_frames(profile);
+
+    g_autofree guint32 *stacks = g_new(guint32, STACKS);
+    for (guint i = 0; i < STACKS; i++) {
+        stacks[i] = VP_NONE;
+        for (int level = 0, depth = g_rand_int_range(rand, 15, LEVELS + 1); level < depth; level++)
+            stacks[i] = vp_profile_add_stack(profile, stacks[i],
+                                             level * (FUNCTIONS / LEVELS) +
+                                                 skewed(rand, FUNCTIONS / LEVELS, 60));
+    }
+    for (guint64 i = 0; i < SAMPLES; i++)
+        vp_profile_add_sample(profile, &(VpSample){(i + 1) * 62500, 250000, 1, i % 4,
+                                                   stacks[skewed(rand, STACKS, 3)]});
+    vp_profile_finish(profile);
+    g_autoptr(VpSelection) all = vp_selection_new(profile, NULL);
+    g_assert_true(vp_export(all, vp_export_format_for_name("vprof"), NULL, path, NULL, NULL, NULL));
+}
+
+static double thread_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
+
+static int timed_poll(GPollFD *fds, guint count, int timeout)
+{
+    longest_cpu_ms = MAX(longest_cpu_ms, thread_ms() - woke_ms);
+    int ready = g_poll(fds, count, timeout);
+    woke_ms = thread_ms();
+    return ready;
+}
+
+static void type_search(const char *text)
+{
+    vp_press("ctrl+f");
+    vp_type(text);
+    vp_settle();
+}
+
+static void go_through_pages(void)
+{
+    g_autofree char *path = vp_home_path("large.vprof");
+    write_large(path);
+    vp_settle();
+    woke_ms = thread_ms();
+    g_main_context_set_poll_func(NULL, timed_poll);
+
+    gtk_widget_activate_action(GTK_WIDGET(vp_window()), "file.open-path", "s", path);
+    vp_settle();
+    type_search("Step1.00");
+    vp_drag(vp_see_type(VP_TYPE_TIMELINE_VIEW), 0.3, 0.8, 0.5);
+    static const char *const clicks[] = {"Source",   "Overview",  "Functions",
+                                         "Top Down", "Bottom Up", "Function and callers"};
+    for (guint i = 0; i < G_N_ELEMENTS(clicks); i++) {
+        vp_settle();
+        vp_click(clicks[i]);
+    }
+    vp_settle();
+    type_search("Step39");
+    vp_press("ctrl+0");
+    vp_settle();
+    g_print("pages 0 %.1f\n", longest_cpu_ms);
+}
+
 int main(int argc, char **argv)
 {
     g_assert_cmpint(argc, ==, 2);
     file = argv[1];
     vp_drive_fresh(script, NULL);
+    vp_drive_fresh(go_through_pages, NULL);
     return 0;
 }

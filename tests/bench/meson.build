@@ -3,7 +3,6 @@ bench_programs = [
   vicprof,
   recorders,
   bench_zones,
-  measure_window,
   executable('generate-work', 'generate-work.c', dependencies: glib_dep),
   executable('bench-snapshots', 'bench-snapshots.c', dependencies: long_recording_dep),
   executable('slow-link', 'slow-link.c', dependencies: relay_dep),

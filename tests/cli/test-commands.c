@@ -19,9 +19,7 @@ static void save_known(void)
 
 static const char *rows_of(const char *options)
 {
-    g_autofree char *command =
-        g_strdup_printf("vicprof report a.vprof --event cpu-clock %s | tail -n +7", options);
-    return run(command);
+    return run_format("vicprof report a.vprof --event cpu-clock %s | tail -n +7", options);
 }
 
 static void test_report(void)
@@ -124,9 +122,9 @@ static void test_filters(void)
     };
     save_known();
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *command =
-            g_strdup_printf("vicprof info a.vprof --json %s | jq -j .samples", cases[i].options);
-        g_assert_cmpstr(run(command), ==, cases[i].samples);
+        g_assert_cmpstr(
+            run_format("vicprof info a.vprof --json %s | jq -j .samples", cases[i].options), ==,
+            cases[i].samples);
     }
     g_assert_cmpstr(
         run("vicprof export a.vprof --tids 101 --collapse-recursion --format folded -o -"), ==,
@@ -142,12 +140,12 @@ static void test_filters_clip_waits(void)
 {
     const char *path =
         g_test_get_filename(G_TEST_DIST, "tests/resolve/released/version-1.vprof", NULL);
-    g_autofree char *command = g_strdup_printf("for time in 0.52,0.53 0.53,0.54 0.52,0.54; do"
-                                               " vicprof report '%s' --event off-cpu --time $time "
-                                               "--sort tid | sed -n 's/Event count: //p';"
-                                               " done",
-                                               path);
-    g_assert_cmpstr(run(command), ==, "14320560\n10000000\n24320560\n");
+    g_assert_cmpstr(run_format("for time in 0.52,0.53 0.53,0.54 0.52,0.54; do"
+                               " vicprof report '%s' --event off-cpu --time $time "
+                               "--sort tid | sed -n 's/Event count: //p';"
+                               " done",
+                               path),
+                    ==, "14320560\n10000000\n24320560\n");
 }
 
 static void test_info(void)

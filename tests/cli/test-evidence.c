@@ -35,7 +35,7 @@ static void test_whole_recording(void)
                     "\"function\":\"plan\",\"percentile\":null,\"verdict\":\"ok\",\"unit\":"
                     "\"share\",\"value\":0.25,\"limit\":0.25,\"most\":0.25,\"why\":null}],"
                     "\"lacks\":[]}\n");
-    g_assert_cmpstr(run("! vicprof check a.vprof --max 'plan|see=20' --json >out;"
+    g_assert_cmpstr(run("vicprof check a.vprof --max 'plan|see=20' --json >out && exit 9;"
                         "jq -c '[.passed, (.verdicts[] | .function, .verdict)]' out"),
                     ==, "[false,\"see\",\"over\",\"plan\",\"over\"]\n");
 }
@@ -114,7 +114,7 @@ static void test_truncated_files(void)
     run("vicprof export a.vprof -o a.data");
     g_assert_cmpstr(
         run("for file in a.vprof a.data; do head -c $(($(wc -c <$file) * 2 / 3)) $file >cut;"
-            "! vicprof check cut --max plan=99 --json >out;"
+            "vicprof check cut --max plan=99 --json >out && exit 9;"
             "jq -r '.verdicts[0].verdict, .lacks[0].code' out; done"),
         ==, "unknown\ncut-short\nunknown\ncut-short\n");
 }

@@ -21,17 +21,6 @@ static void save_known(void)
     run("cp a.vprof reference");
 }
 
-static gboolean can_record(void)
-{
-    if (!vp_test_can_record())
-        return FALSE;
-    g_autofree char *source =
-        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests", "cli", "workload.c", NULL));
-    g_autofree char *command = g_strdup_printf("gcc -Os %s -o workload", source);
-    run(command);
-    return TRUE;
-}
-
 static void test_inputs_are_spared(void)
 {
     save_known();
@@ -98,8 +87,6 @@ static void test_annotate_spares_other_files(void)
 
 static void test_poor_recordings_cost_no_good_one(void)
 {
-    if (!can_record())
-        return;
     g_assert_cmpstr(run(RECORD GOOD("g1") RECORD GOOD("g2") MARKS "profile.vprof*"), ==, "g2 g1 ");
     vp_assert_contains(run("cat log"), "The earlier profile.vprof is kept as profile.vprof.old.");
     g_assert_cmpstr(run(RECORD EMPTY("e1") RECORD FAILED("f1") RECORD FAILED("f2") MARKS
@@ -112,8 +99,6 @@ static void test_poor_recordings_cost_no_good_one(void)
 
 static void test_failed_command_fails(void)
 {
-    if (!can_record())
-        return;
     static const char *const cases[][2] = {{"exit 3", "exited with status 3"},
                                            {"kill -SEGV $$", "was ended by signal 11"}};
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -129,8 +114,6 @@ static void test_failed_command_fails(void)
 
 static void test_pictures_keep_their_recordings(void)
 {
-    if (!can_record())
-        return;
     const char *said = run(RECORD "-o x.svg" GOOD("g1") MARKS
                            "$(sed -n 's/^The recording itself is kept as //p' log)");
     g_assert_cmpstr(said, ==, "g1 ");
@@ -151,8 +134,6 @@ static void test_pictures_keep_their_recordings(void)
 
 static void test_recover_and_clean(void)
 {
-    if (!can_record())
-        return;
     const char *list = run("./workload 600000 & pid=$!; trap 'kill $pid' EXIT;"
                            "until [ $(cat /proc/$pid/comm) = workload ]; do sleep 0.02; done;" CRASH
                            "vicprof recover");
@@ -169,8 +150,6 @@ static void test_recover_and_clean(void)
 /* The folder holds another build, which may be the only copy of it. */
 static void test_binary_folders(void)
 {
-    if (!can_record())
-        return;
     run("here=$(pwd -P); mkdir -p cache$here out$here; cp /bin/true cache$here/workload;"
         "cp /bin/true out$here/workload;"
         "for i in 1 2; do " RECORD "--binary-cache cache" GOOD(
@@ -187,6 +166,7 @@ int main(int argc, char **argv)
     g_test_add_func("/keeping/programs-and-keys", test_programs_and_keys_are_spared);
     g_test_add_func("/keeping/replaced-recordings", test_replaced_recordings_are_kept);
     g_test_add_func("/keeping/annotate", test_annotate_spares_other_files);
+    vp_test_require(vp_test_has_workload);
     g_test_add_func("/keeping/poor-recordings", test_poor_recordings_cost_no_good_one);
     g_test_add_func("/keeping/failed-command", test_failed_command_fails);
     g_test_add_func("/keeping/pictures", test_pictures_keep_their_recordings);

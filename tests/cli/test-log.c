@@ -18,8 +18,6 @@ static void test_stays_out_of_results(void)
 
 static void test_tells_why_a_file_was_refused(void)
 {
-    if (!vp_test_can_record())
-        return;
     const char *log =
         run("spin() { echo \"int main() { for (volatile int i = 0; i < $1; i++); }\" >spin.c;"
             " gcc -g spin.c -o spin; }; spin 1e8;"
@@ -31,8 +29,6 @@ static void test_tells_why_a_file_was_refused(void)
 
 static void test_holds_no_secret(void)
 {
-    if (!vp_test_can_record())
-        return;
     const char *key = make_key("id_of_mine", "");
     g_autoptr(VpTestServer) sshd = start_sshd(key);
     g_autofree char *command = g_strdup_printf(
@@ -52,6 +48,7 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/log/stays-out-of-results", test_stays_out_of_results);
+    vp_test_require(vp_test_can_record);
     g_test_add_func("/log/tells-why-a-file-was-refused", test_tells_why_a_file_was_refused);
     g_test_add_func("/log/holds-no-secret", test_holds_no_secret);
     return g_test_run();

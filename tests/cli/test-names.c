@@ -21,20 +21,8 @@ static gboolean prepare(void)
 {
     if (!vp_test_can_record())
         return FALSE;
-    g_autofree char *folder =
-        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests", "cli", "names", NULL));
-    g_autofree char *command = g_strdup_printf("cp %s/* .", folder);
-    run(command);
+    run("cp \"$G_TEST_SRCDIR\"/tests/cli/names/* .");
     return TRUE;
-}
-
-G_GNUC_PRINTF(1, 2) static const char *run_format(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *command = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return run(command);
 }
 
 static const char *report(const char *arguments)
@@ -74,8 +62,6 @@ static void build_parts(const char *compiler, const char *folder, const char *ed
 static void test_namesakes(gconstpointer data)
 {
     const Case *build = data;
-    if (!prepare())
-        return;
     build_parts(build->text, "one", ":");
     run(RECORD "-o a.vprof -- ./program 40 100 200;" FORGET_BINARIES
                "vicprof export a.vprof -o b.vprof; vicprof export a.vprof -o a.folded;"
@@ -96,8 +82,6 @@ static void test_namesakes(gconstpointer data)
 
 static void test_namesakes_by_name(void)
 {
-    if (!prepare())
-        return;
     build_parts("gcc -g", "one", ":");
     run(RECORD "-o a.vprof -- ./program 40 100 200;" RECORD "-o lone.vprof -- ./program 100 0 0");
     assert_share(report("a.vprof --symbols update"), "update [right/util.c]", 59);
@@ -116,8 +100,6 @@ static void test_namesakes_by_name(void)
 /* As in the robot's programs without their .dwo files. */
 static void test_short_names(void)
 {
-    if (!prepare())
-        return;
     run("cc='clang -O2 -g -gsplit-dwarf -fsplit-dwarf-inlining';"
         "for f in first second third; do $cc -DENTRY=$f -c classes.cpp -o $f.o; done;"
         "clang parts.c first.o second.o third.o -o program; rm *.dwo;" RECORD
@@ -139,8 +121,6 @@ static const char *compare(const char *files)
 
 static void test_namesakes_across_builds(void)
 {
-    if (!prepare())
-        return;
     build_parts("gcc -g", "one", ":");
     run(RECORD "-o all.vprof -- ./program 50 50 50;" RECORD
                "-o audio.vprof -- ./program 50 0 0;" RECORD "-o left.vprof -- ./program 0 50 0");
@@ -158,8 +138,6 @@ static void test_namesakes_across_builds(void)
 static void test_folded(gconstpointer data)
 {
     const Case *build = data;
-    if (!prepare())
-        return;
     run_format("%s -O2 -ffunction-sections -Wl,--icf=all,--build-id twins.c -o program;" RECORD
                "-o a.vprof -- ./program;" FORGET_BINARIES
                "vicprof export a.vprof --hide 'focus;soften' -o b.vprof",
@@ -178,8 +156,6 @@ static void test_folded(gconstpointer data)
 
 static void test_generated(gconstpointer mode)
 {
-    if (!prepare())
-        return;
     gboolean is_apart = g_str_equal(mode, "container");
     g_autoptr(VpTestRun) trial = vp_test_shell(is_apart ? "unshare -Urmpf true" : ":");
     if (trial->status != 0) {
@@ -203,8 +179,6 @@ static void test_generated(gconstpointer mode)
 static void test_fleeting(gconstpointer data)
 {
     const Case *way = data;
-    if (!prepare())
-        return;
     g_autoptr(VpTestRun) trial = vp_test_shell(way->more ? way->more : ":");
     if (trial->status != 0) {
         g_test_skip("user namespaces are not allowed here");
@@ -223,8 +197,6 @@ static void test_fleeting(gconstpointer data)
 /* One object, linked at two addresses with one build id. */
 static void test_prelinked(void)
 {
-    if (!prepare())
-        return;
     run("gcc -O1 -g -fPIC -DWORK=early -DSTATIC -c fleeting.c; mkdir before;"
         "cc='gcc -shared fleeting.o -z noseparate-code "
         "-Wl,--build-id=0x0123456789abcdef0123456789abcdef01234567';"
@@ -276,6 +248,7 @@ int main(int argc, char **argv)
     static const char *const MODES[] = {"append", "overlap", "rewrite", "replace",
                                         "fork",   "exec",    "memfd",   "container"};
     vp_test_init(&argc, &argv);
+    vp_test_require(prepare);
     add_cases("/names/namesakes/", NAMESAKES, G_N_ELEMENTS(NAMESAKES), test_namesakes);
     g_test_add_func("/names/namesakes/by-name", test_namesakes_by_name);
     g_test_add_func("/names/namesakes/across-builds", test_namesakes_across_builds);

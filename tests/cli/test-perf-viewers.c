@@ -104,16 +104,12 @@ static void check_export(const char *folder)
 
 static void test_way(gconstpointer way)
 {
-    if (!vp_test_can_record())
-        return;
     record(way);
     check_export("out");
 }
 
 static void test_awkward_paths(void)
 {
-    if (!vp_test_can_record())
-        return;
     record(&WAYS[0]);
     check_export("$'-it\\'s a \"$(exit 1)\" `b`; \\\\ 12:30 gr\\xc3\\xb6\\xc3\\x9fe!'");
     check_export("$'two\\nlines %s'");
@@ -121,8 +117,6 @@ static void test_awkward_paths(void)
 
 static void test_documented_lines(void)
 {
-    if (!vp_test_can_record())
-        return;
     record(&WAYS[0]);
     check_line(vp_test_shell_output(
         "vicprof export a.vprof --symfs debug -o perf.data --binaries symfs;"
@@ -154,8 +148,6 @@ static void test_arm_recording_alone(void)
 /* A stand-in has only the functions that one recording hit. */
 static void test_stand_ins_name_nothing_else(void)
 {
-    if (!vp_test_can_record())
-        return;
     record(&WAYS[0]);
     const char *names = vp_test_shell_output(
         "rm debug/*; for i in 1 2; do"
@@ -188,14 +180,15 @@ static void test_perf_script_shows_frames(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    g_test_add_func("/perf-viewers/arm-recording-alone", test_arm_recording_alone);
+    g_test_add_func("/perf-viewers/perf-script-shows-frames", test_perf_script_shows_frames);
+    vp_test_require(vp_test_can_record);
     for (guint i = 0; i < G_N_ELEMENTS(WAYS); i++) {
         g_autofree char *name = g_strconcat("/perf-viewers/", WAYS[i].name, NULL);
         g_test_add_data_func(name, &WAYS[i], test_way);
     }
     g_test_add_func("/perf-viewers/awkward-paths", test_awkward_paths);
     g_test_add_func("/perf-viewers/documented-lines", test_documented_lines);
-    g_test_add_func("/perf-viewers/arm-recording-alone", test_arm_recording_alone);
     g_test_add_func("/perf-viewers/stand-ins-name-nothing-else", test_stand_ins_name_nothing_else);
-    g_test_add_func("/perf-viewers/perf-script-shows-frames", test_perf_script_shows_frames);
     return g_test_run();
 }

@@ -27,8 +27,6 @@ static void compile_vault(void)
 
 static void test_no_file_holds_a_secret(gconstpointer options)
 {
-    if (!vp_test_can_record())
-        return;
     compile_vault();
     g_autofree char *command = g_strdup_printf(
         "touch id_of_mine; PIN=staple-4711 " RECORD "%s -- env DOOR=battery-0815 sh -c "
@@ -46,8 +44,6 @@ static void test_no_file_holds_a_secret(gconstpointer options)
 /* The stream that the recorder sent is what the unsaved file held. A copy of this stack is 4 KB. */
 static void test_a_stack_is_stored_once(void)
 {
-    if (!vp_test_can_record())
-        return;
     compile_vault();
     g_assert_cmpstr(run(RECORD "-- ./vault 1000 2>log; vicprof info --json profile.vprof |"
                                "jq --argjson size $(stat -c %s profile.vprof) '.samples > 1000,"
@@ -58,8 +54,6 @@ static void test_a_stack_is_stored_once(void)
 /* It has few stacks, but nearly every sample's skeleton is new, and takes over 500 bytes. */
 static void test_moving_pointers_are_not_stored(void)
 {
-    if (!vp_test_can_record())
-        return;
     run("cat >parser.c <<'E'\n"
         "#include <time.h>\n"
         "int descend(long *at, int n) {\n"
@@ -83,8 +77,6 @@ static void test_moving_pointers_are_not_stored(void)
 
 static void test_a_quoted_assignment(void)
 {
-    if (!vp_test_can_record())
-        return;
     g_assert_cmpstr(run(RECORD "-o a.vprof -- sh -c 'export \"PIN=staple\"' 2>log;" RECORD
                                "-o b.vprof -- sh -c \"env 'PIN=staple' true\" 2>log;"
                                "grep -l PIN= ?.vprof; ! grep -l staple ?.vprof"),
@@ -94,8 +86,6 @@ static void test_a_quoted_assignment(void)
 /* The program's file is gone when it runs, so only its later return can finish the walks. */
 static void test_an_export_can_be_finished_later(void)
 {
-    if (!vp_test_can_record())
-        return;
     compile_vault();
     g_assert_cmpstr(
         run(RECORD "--no-collect -- sh -c 'mkdir later; cp vault later; exec 3<vault; rm vault;"
@@ -110,6 +100,7 @@ static void test_an_export_can_be_finished_later(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    vp_test_require(vp_test_can_record);
     g_test_add_data_func("/privacy/no-file-holds-a-secret", "--ssh-key id_of_mine",
                          test_no_file_holds_a_secret);
     g_test_add_data_func("/privacy/nor-with-raw-stacks", "--raw-stacks --ssh-key=id_of_mine",

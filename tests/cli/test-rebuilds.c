@@ -10,27 +10,19 @@
 #define EDIT "sed -i 's/sink ^= i;/sink |= i + 77;/' workload.c;"
 #define NEW_TEXT "77;"
 
-static gboolean build(const char *compiler)
+static void build(const char *compiler)
 {
-    if (!vp_test_can_record())
-        return FALSE;
-    g_autofree char *source =
-        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests", "cli", "workload.c", NULL));
-    g_autofree char *command = g_strdup_printf("cp %s .; echo '%s' >compiler;" BUILD
-                                               "mkdir saved; cp workload workload.c saved",
-                                               source, compiler);
-    run(command);
-    return TRUE;
+    run_format("cp \"$G_TEST_SRCDIR\"/tests/cli/workload.c .; echo '%s' >compiler;" BUILD
+               "mkdir saved; cp workload workload.c saved",
+               compiler);
 }
 
 /* All that both kinds of annotation print and write. */
 static const char *annotate(const char *arguments)
 {
-    g_autofree char *command =
-        g_strdup_printf("vicprof annotate %s --function heavy 2>&1; vicprof annotate %s 2>&1;"
-                        "find annotated_files -name workload.c | xargs -r cat",
-                        arguments, arguments);
-    return run(command);
+    return run_format("vicprof annotate %s --function heavy 2>&1; vicprof annotate %s 2>&1;"
+                      "find annotated_files -name workload.c | xargs -r cat",
+                      arguments, arguments);
 }
 
 static void assert_shown(const char *arguments)
@@ -51,8 +43,7 @@ static void assert_left_out(const char *arguments, const char *reason)
 
 static void test_rebuild(gconstpointer compiler)
 {
-    if (!build(compiler))
-        return;
+    build(compiler);
     run(RECORD "touch workload.c");
     assert_shown("old.vprof");
     /* Not even its date gives it away. */
@@ -70,8 +61,7 @@ static void test_rebuild(gconstpointer compiler)
 /* The checksum of a file that was edited between building and recording would vouch for it. */
 static void test_edit_before_recording(void)
 {
-    if (!build("gcc"))
-        return;
+    build("gcc");
     run("touch -d '1 minute ago' workload;" EDIT RECORD);
     assert_left_out("old.vprof", "is newer than");
     run(BUILD);
@@ -83,8 +73,7 @@ static void test_edit_before_recording(void)
 /* As when it was built in a container: there is only the binary's date to keep. */
 static void test_sources_elsewhere(void)
 {
-    if (!build("gcc -fdebug-prefix-map=/=/builder/"))
-        return;
+    build("gcc -fdebug-prefix-map=/=/builder/");
     run("rm -r saved;" RECORD "rm workload");
     assert_shown("old.vprof --source .");
     run(EDIT BUILD);
@@ -94,8 +83,7 @@ static void test_sources_elsewhere(void)
 /* The new file may well get the old one's inode. */
 static void test_perf_data_without_build_id(void)
 {
-    if (!build("gcc -Wl,--build-id=none"))
-        return;
+    build("gcc -Wl,--build-id=none");
     run("perf record -q -N -e cpu-clock:u -o old.data ./workload 60");
     assert_shown("old.data");
     run(EDIT "gcc -Wl,--build-id=none -O1 -g workload.c -o new; cat new >workload");
@@ -106,6 +94,7 @@ static void test_perf_data_without_build_id(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    vp_test_require(vp_test_can_record);
     g_test_add_data_func("/rebuilds/gcc", "gcc -Wl,--build-id", test_rebuild);
     g_test_add_data_func("/rebuilds/clang-without-build-id", "clang -gdwarf-5 -Wl,--build-id=none",
                          test_rebuild);

@@ -10,27 +10,8 @@
     "name=work$$; cp workload $name; ./$name 600000 & pid=$!; trap 'kill $pid' EXIT;"              \
     "until [ $(cat /proc/$pid/comm) = $name ]; do sleep 0.02; done;"
 
-static void compile_workload(const char *flags)
-{
-    g_autofree char *source =
-        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests", "cli", "workload.c", NULL));
-    g_autofree char *command = g_strdup_printf(
-        "cp %s .; gcc -Os -g -Wl,--build-id %s workload.c -o workload", source, flags);
-    run(command);
-}
-
-static gboolean can_record(void)
-{
-    if (!vp_test_can_record())
-        return FALSE;
-    compile_workload("");
-    return TRUE;
-}
-
 static void test_command_to_flame_graph(void)
 {
-    if (!can_record())
-        return;
     const char *out =
         run("ANKI_PROFILE_DURATION=0.01 " RECORD "-o perf.svg --report -- ./workload 300 2>log");
     vp_assert_contains(run("cat log"), "workload done\n");
@@ -42,8 +23,6 @@ static void test_command_to_flame_graph(void)
 
 static void test_old_spellings(void)
 {
-    if (!can_record())
-        return;
     g_assert_cmpstr(
         run(START_WORKLOAD RECORD
             "-nc -np $name -r '-e cpu-clock:u -f 500 --duration 1 -g --call-graph dwarf,4096'"
@@ -57,8 +36,6 @@ static void test_old_spellings(void)
 /* Each of its 200 samples comes with 64 KiB, from which no symbol folder could get more. */
 static void test_stacks_past_any_copy_are_not_saved(void)
 {
-    if (!vp_test_can_record())
-        return;
     g_assert_cmpstr(
         run("echo '#include <time.h>\n int down(int n) { if (n) return down(n - 1) + 1;"
             " while (clock() < 200000) for (int i = 0; i < 100000; i++); return 0; }"
@@ -72,8 +49,6 @@ static void test_stacks_past_any_copy_are_not_saved(void)
 
 static void test_variables(void)
 {
-    if (!can_record())
-        return;
     g_assert_cmpstr(run(START_WORKLOAD "ANKI_PROFILE_PROCNAME=$name ANKI_PROFILE_DURATION=0.5 "
                                        "ANKI_PROFILE_FREQUENCY=300 " RECORD "-nb -o - |"
                                        "vicprof info - --json | jq .event_details[0].frequency_hz"),
@@ -84,8 +59,6 @@ static void test_variables(void)
 /* As from a terminal, the signal goes to the whole process group. */
 static void test_interrupt_keeps_the_recording(void)
 {
-    if (!can_record())
-        return;
     const char *out =
         run(START_WORKLOAD "touch log; setsid " RECORD "-p $pid -d 0 2>log & job=$!;"
                            "until grep -q Ctrl-C log; do kill -0 $job; sleep 0.02; done;"
@@ -99,8 +72,6 @@ static void test_interrupt_keeps_the_recording(void)
 
 static void test_failed_write_keeps_the_recording(void)
 {
-    if (!can_record())
-        return;
     const char *names[] = {"a.vprof", "a.svg"};
     for (guint i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *command = g_strdup_printf(
@@ -117,7 +88,7 @@ static void test_refusals(void)
     fails(RECORD "-o nowhere/a.vprof -- touch ran", 1, "Cannot write nowhere/a.vprof");
     run("[ ! -e ran ]");
     fails("vicprof record -s 127.0.0.1:1", 1, "127.0.0.1");
-    if (!can_record())
+    if (!vp_test_has_workload())
         return;
     fails(RECORD "-p -nb", 1, "-nb");
     fails(RECORD "-e no-such-event -- true", 1, "no-such-event");
@@ -134,7 +105,7 @@ static void test_refusals(void)
 
 static void check_perf_export(const char *flags)
 {
-    compile_workload(flags);
+    vp_test_build_workload(vp_test_format("gcc -g -Wl,--build-id %s", flags));
     run("rm -rf symfs; mkdir -p debug; objcopy --only-keep-debug workload debug/workload.full;"
         "strip workload;" RECORD "-e cpu-clock:u --symfs debug -- ./workload 200;"
         "vicprof export profile.vprof --symfs debug -o perf.data --binaries symfs; rm workload");
@@ -167,14 +138,12 @@ static void check_perf_export(const char *flags)
 static void test_perf_export_of_each_layout(void)
 {
     const char *layouts[] = {"-pie", "-no-pie", "-pie -fuse-ld=lld"};
-    for (guint i = 0; i < G_N_ELEMENTS(layouts) && can_record(); i++)
+    for (guint i = 0; i < G_N_ELEMENTS(layouts); i++)
         check_perf_export(layouts[i]);
 }
 
 static void test_annotate(void)
 {
-    if (!can_record())
-        return;
     run(RECORD "-- ./workload 200");
     vp_assert_matches(run("vicprof annotate profile.vprof --function heavy"),
                       "% +\\d+ +(for \\(int i = 0; i < 300000|sink \\^= i)");
@@ -184,7 +153,7 @@ static void test_annotate(void)
 
 static void test_ps(void)
 {
-    compile_workload("");
+    vp_test_build_workload("gcc -g -Wl,--build-id");
     run(START_WORKLOAD "vicprof ps -s local >list; grep -E \"^ *$pid .* $name +/.*/$name$\" list");
 }
 
@@ -207,17 +176,19 @@ static void test_clean_cache_needs_no_robot(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
-    g_test_add_func("/record/command-to-flame-graph", test_command_to_flame_graph);
-    g_test_add_func("/record/old-spellings", test_old_spellings);
-    g_test_add_func("/record/variables", test_variables);
-    g_test_add_func("/record/stacks-past-any-copy", test_stacks_past_any_copy_are_not_saved);
-    g_test_add_func("/record/interrupt-keeps-the-recording", test_interrupt_keeps_the_recording);
-    g_test_add_func("/record/failed-write-keeps-it", test_failed_write_keeps_the_recording);
     g_test_add_func("/record/refusals", test_refusals);
-    g_test_add_func("/record/perf-export-of-each-layout", test_perf_export_of_each_layout);
-    g_test_add_func("/record/annotate", test_annotate);
     g_test_add_func("/record/ps", test_ps);
     g_test_add_func("/record/remembered-robots", test_remembered_robots);
     g_test_add_func("/record/clean-cache-needs-no-robot", test_clean_cache_needs_no_robot);
+    vp_test_require(vp_test_has_workload);
+    g_test_add_func("/record/command-to-flame-graph", test_command_to_flame_graph);
+    g_test_add_func("/record/old-spellings", test_old_spellings);
+    g_test_add_func("/record/variables", test_variables);
+    g_test_add_func("/record/interrupt-keeps-the-recording", test_interrupt_keeps_the_recording);
+    g_test_add_func("/record/failed-write-keeps-it", test_failed_write_keeps_the_recording);
+    g_test_add_func("/record/annotate", test_annotate);
+    vp_test_require(vp_test_can_record);
+    g_test_add_func("/record/stacks-past-any-copy", test_stacks_past_any_copy_are_not_saved);
+    g_test_add_func("/record/perf-export-of-each-layout", test_perf_export_of_each_layout);
     return g_test_run();
 }

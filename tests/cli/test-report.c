@@ -5,9 +5,8 @@
 
 static void assert_json(const char *arguments, const char *query, const char *expected)
 {
-    g_autofree char *command =
-        g_strdup_printf("vicprof report --json %s >out; jq -cj '%s' out", arguments, query);
-    g_assert_cmpstr(run(command), ==, expected);
+    g_assert_cmpstr(run_format("vicprof report --json %s >out; jq -cj '%s' out", arguments, query),
+                    ==, expected);
 }
 
 static void test_json(void)

@@ -12,9 +12,8 @@ static void save_gapped(void)
 
 static void assert_rows(const char *arguments, const char *expected)
 {
-    g_autofree char *command =
-        g_strdup_printf("vicprof report %s | grep '^[0-9].*%%' | tr -s ' '", arguments);
-    g_assert_cmpstr(run(command), ==, expected);
+    g_assert_cmpstr(run_format("vicprof report %s | grep '^[0-9].*%%' | tr -s ' '", arguments), ==,
+                    expected);
 }
 
 static void test_report(void)

@@ -1,8 +1,5 @@
 #include "vp-test-cli.h"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
-
 VpTestRun *vp_test_shell(const char *command)
 {
     static const char prelude[] = "set -e -o pipefail; cd; PATH=$1:$PATH; unset ${!ANKI_PROFILE_*};"
@@ -29,14 +26,14 @@ void vp_test_shell_fails(const char *command, int status, const char *message)
                 command, status, message, run->status, run->err);
 }
 
-gboolean vp_test_can_record(void)
+void vp_test_build_workload(const char *compiler)
 {
-    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, .exclude_kernel = 1};
-    long fd = syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-    if (fd < 0) {
-        g_test_skip("perf_event_open is not allowed here");
-        return FALSE;
-    }
-    close((int)fd);
-    return TRUE;
+    run_format("cp \"$G_TEST_SRCDIR\"/tests/cli/workload.c .; %s -Os workload.c -o workload",
+               compiler);
+}
+
+gboolean vp_test_has_workload(void)
+{
+    vp_test_build_workload("gcc -g -Wl,--build-id");
+    return vp_test_can_record();
 }

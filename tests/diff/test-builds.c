@@ -6,38 +6,33 @@
 
 static void build(const char *compiler)
 {
-    g_autofree char *source =
-        g_shell_quote(g_test_get_filename(G_TEST_DIST, "tests/diff/job.cpp", NULL));
-    g_autofree char *command = g_strdup_printf("%s -O2 %s -o old && %s -O2 -DMOVED %s -o new",
-                                               compiler, source, compiler, source);
-    run(command);
+    run_format("job=$G_TEST_SRCDIR/tests/diff/job.cpp; %s -O2 \"$job\" -o old; %s -O2 -DMOVED "
+               "\"$job\" -o new",
+               compiler, compiler);
 }
 
 /* The limits leave room for a busy computer. A function that counts as new is over any. */
 static void test_moved_code(gconstpointer compiler)
 {
-    if (!vp_test_can_record())
-        return;
     build(compiler);
     run(RECORD "-o old.vprof -- ./old 40 160;" RECORD "-o same.vprof -- ./new 40 160;" RECORD
                "-o dearer.vprof -- ./new 160 40");
     vp_assert_contains(run("vicprof diff old.vprof same.vprof --fail-above 100 2>&1"),
                        "in milliseconds of cpu-clock:u per run.\nBy the ");
-    g_assert_cmpstr(run("! vicprof diff old.vprof dearer.vprof --fail-above 100 --json >diff.json;"
-                        "jq -c '[.verdict, .all.fails, any(.functions[]; .fails and .old_self > 0),"
-                        " any(.functions[]; .fails and .old_total == 0)]' diff.json"),
-                    ==, "[\"fail\",false,true,false]\n");
+    g_assert_cmpstr(
+        run("vicprof diff old.vprof dearer.vprof --fail-above 100 --json >diff.json && exit 9;"
+            "jq -c '[.verdict, .all.fails, any(.functions[]; .fails and .old_self > 0),"
+            " any(.functions[]; .fails and .old_total == 0)]' diff.json"),
+        ==, "[\"fail\",false,true,false]\n");
 }
 
 static void test_a_slower_job(void)
 {
-    if (!vp_test_can_record())
-        return;
     build("g++");
     run(RECORD "-o old.vprof -- ./old 40 40;" RECORD "-o slow.vprof -- ./old 160 160;" RECORD
                "-d 0.3 -o endless.vprof -- ./old 9999 9999");
     g_assert_cmpstr(
-        run("! vicprof diff old.vprof slow.vprof --fail-above 50 --json >diff.json;"
+        run("vicprof diff old.vprof slow.vprof --fail-above 50 --json >diff.json && exit 9;"
             "jq -c '[.unit, .all.fails, .machine.slowness > 0.5 and .machine.slowness < 2,"
             " .machine.source != null]' diff.json"),
         ==, "[\"per_run\",true,true,true]\n");
@@ -56,8 +51,6 @@ static void test_a_slower_job(void)
 
 static void test_a_job_that_perf_launched(void)
 {
-    if (!vp_test_can_record())
-        return;
     build("g++");
     run(PERF "-o old.data ./old 10 10;" PERF "-o slow.data ./old 60 60");
     vp_assert_contains(run("! vicprof diff old.data slow.data --fail-above 100 2>&1"),
@@ -75,6 +68,7 @@ static void test_a_job_that_perf_launched(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    vp_test_require(vp_test_can_record);
     g_test_add_data_func("/builds/gcc", "g++ -g", test_moved_code);
     g_test_add_data_func("/builds/clang", "clang++ -g", test_moved_code);
     g_test_add_data_func("/builds/stripped", "g++ -s", test_moved_code);

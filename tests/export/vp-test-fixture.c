@@ -171,22 +171,6 @@ const char *vp_test_export(const VpProfile *profile, const char *name)
     return path;
 }
 
-char *vp_test_read_file(const char *path)
-{
-    g_autoptr(GError) error = NULL;
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, &error);
-    g_assert_no_error(error);
-    return text;
-}
-
-void vp_test_write_file(const char *path, const char *text)
-{
-    g_autoptr(GError) error = NULL;
-    g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error);
-    g_assert_no_error(error);
-}
-
 static int compare_texts(gconstpointer a, gconstpointer b, gpointer data)
 {
     return strcmp(a, b);

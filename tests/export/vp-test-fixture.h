@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vp-selection.h"
+#include "vp-test.h"
 
 /* The stack of these functions, outermost first and NULL-terminated, in /anki/bin/vic-engine. A
  * name may start with "i:" for an inlined function, "l:" for libc or "k:" for the kernel. The n-th
@@ -34,9 +35,6 @@ VpProfile *vp_test_awkward_profile(void);
 
 /* Exports to a file in the test's folder, by its extension, and returns the path. */
 const char *vp_test_export(const VpProfile *profile, const char *name);
-
-char *vp_test_read_file(const char *path);
-void vp_test_write_file(const char *path, const char *text);
 
 /* The lines, sorted, with the counts at their ends added up where the rest is the same. */
 char *vp_test_sum_lines(const char *text);

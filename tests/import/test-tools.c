@@ -6,28 +6,17 @@
 #define RECORD "perf record -q -N -F 500 --user-callchains "
 
 /* Runs a script in the test's folder, with $1 the folder of the programs' sources. */
-static VpTestRun *try_script(const char *script)
-{
-    g_autofree char *line = g_strconcat("set -e; cd \"$0\"; ", script, NULL);
-    return vp_test_run("sh", "-c", line, vp_test_path("."),
-                       g_test_get_filename(G_TEST_DIST, "tests", "import", "programs", NULL));
-}
-
 static char *run_script(const char *script)
 {
-    g_autoptr(VpTestRun) run = try_script(script);
-    if (run->status != 0)
-        g_error("%s: %s", script, run->err);
-    return g_steal_pointer(&run->out);
+    return vp_test_output("sh", "-c", vp_test_format("set -e; cd \"$0\"; %s", script),
+                          vp_test_path("."),
+                          g_test_get_filename(G_TEST_DIST, "tests", "import", "programs", NULL));
 }
 
 static gboolean prepare(void)
 {
     g_free(run_script("cc -g -O0 -fno-omit-frame-pointer -o busy \"$1/busy.c\""));
-    g_autoptr(VpTestRun) probe = try_script(RECORD "-e cpu-clock:u -o probe true");
-    if (probe->status != 0)
-        g_test_skip("perf may not record here");
-    return probe->status == 0;
+    return vp_test_can_record();
 }
 
 static guint count_stacks(const VpProfile *profile, const char *ending)
@@ -60,8 +49,6 @@ static void compare_with_perf(const VpProfile *profile)
 
 static void test_recording(gconstpointer options)
 {
-    if (!prepare())
-        return;
     g_autofree char *script = g_strconcat(RECORD "-e cpu-clock:u ", options, " ./busy", NULL);
     g_free(run_script(script));
     g_autoptr(VpProfile) profile = vp_check_import_file(vp_test_path("data"));
@@ -80,8 +67,6 @@ static void test_recording(gconstpointer options)
 /* The program kills its parent, perf, once that has written a megabyte. */
 static void test_killed(void)
 {
-    if (!prepare())
-        return;
     g_free(run_script(
         RECORD "-e cpu-clock:u --call-graph dwarf -o data sh -c 'for i in $(seq 50); do "
                "./busy; [ $(wc -c <data) -lt 1000000 ] || break; done; kill -9 $PPID' || true"));
@@ -160,8 +145,6 @@ static VpProfile *check_common_columns(void)
 
 static void test_columns(void)
 {
-    if (!prepare())
-        return;
     g_free(run_script(RECORD "-e cpu-clock:u -g -d --sample-cpu -o data ./busy"));
     g_autoptr(VpProfile) whole = check_common_columns();
     check_columns(whole, "+addr,+insn", "--no-inline");
@@ -199,6 +182,8 @@ static void test_go(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    g_test_add_func("/go/cpu", test_go);
+    vp_test_require(prepare);
     g_test_add_data_func("/perf/file", "-g -o data", test_recording);
     g_test_add_data_func("/perf/pipe", "-g -o - >data", test_recording);
     g_test_add_data_func("/perf/events", "-e task-clock:u -g --buildid-mmap -o data",
@@ -207,6 +192,5 @@ int main(int argc, char **argv)
     g_test_add_data_func("/perf/zstd", "--call-graph dwarf -z -o data", test_recording);
     g_test_add_func("/perf/killed", test_killed);
     g_test_add_func("/perf/columns", test_columns);
-    g_test_add_func("/go/cpu", test_go);
     return g_test_run();
 }

@@ -8,7 +8,7 @@ job_support_dep = declare_dependency(
 foreach name : ['job', 'mishaps']
   test(name, executable('test-' + name, 'test-' + name + '.c',
       dependencies: [job_support_dep, random_profile_dep]),
-    depends: [vicprof, recorders], suite: 'robot', is_parallel: false, kwargs: test_defaults)
+    depends: [vicprof, recorders], suite: 'robot', kwargs: test_alone)
 endforeach
 
 test('endless',

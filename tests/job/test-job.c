@@ -27,33 +27,25 @@ static const char *record(const char *name, const char *address, const char *sec
 
 static const char *symfs_option(void)
 {
-    char *option = g_strconcat("--symfs=", vp_test_symbols(), NULL);
-    g_test_queue_free(option);
-    return option;
+    return vp_test_format("--symfs=%s", vp_test_symbols());
 }
 
 static GStrv lines_of(const char *path)
 {
-    g_autofree char *text = NULL;
-    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_autofree char *text = vp_test_read_file(path);
     return g_strsplit(text, "\n", -1);
 }
 
 /* A gzipped perf.data with stack copies, from the robot's own perf, once vic-engine is up. */
 static const char *record_with_perf(void)
 {
-    g_autofree char *text = vp_test_robot_output(
+    vp_test_robot_do(
         "set -e; until pid=$(pidof vic-engine) && grep -qs VisionSystem /proc/$pid/task/*/comm; "
         "do usleep 50000; done; "
         "LD_LIBRARY_PATH=/perf/lib/arm-linux-gnueabihf:/perf/usr/lib/arm-linux-gnueabihf "
         "/perf/usr/bin/perf record -q -N -e cpu-clock:u -F 300 --call-graph dwarf,16384 "
-        "-p $pid -o /tmp/perf.data -- sleep 3; "
-        "gzip </tmp/perf.data | base64; rm /tmp/perf.data");
-    gsize size = 0;
-    g_base64_decode_inplace(text, &size);
-    const char *path = vp_test_path("perf.data.gz");
-    g_assert_true(g_file_set_contents(path, text, (gssize)size, NULL));
-    return path;
+        "-p $pid -o /tmp/perf.data -- sleep 3; gzip /tmp/perf.data");
+    return vp_test_robot_fetch("/tmp/perf.data.gz", "perf.data.gz");
 }
 
 /* It comes first, so that the robot boots with perf. */

@@ -145,12 +145,8 @@ static void test_disk_fills(void)
 
 static GSubprocess *start_recording(const char *path)
 {
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-    g_auto(GStrv) env = vp_test_environ();
-    g_subprocess_launcher_set_environ(launcher, env);
-    return g_subprocess_launcher_spawn(launcher, NULL, vp_test_vicprof_path(), "record", "-s",
-                                       vp_test_robot_address(), "-d", "500", "-o", path, NULL);
+    return vp_test_start(VP_TEST_SILENT, vp_test_vicprof_path(), "record", "-s",
+                         vp_test_robot_address(), "-d", "500", "-o", path);
 }
 
 static void wait_for_samples(guint recordings)

@@ -37,8 +37,6 @@ static void test_cut_anywhere(void)
 /* The reader starts late, so that the host, the link and the recorder all fill up. */
 static void test_slow_reader(void)
 {
-    if (!vp_test_can_record())
-        return;
     g_assert_cmpstr(run(RECORD
                         "-s local -- seq -f %099.0f 300000 2>&1 | { sleep 1; grep '^0'; } | "
                         "cmp - <(seq -f %099.0f 300000); grep -c 0000000299999 a.vprof || true"),
@@ -47,15 +45,12 @@ static void test_slow_reader(void)
 
 static void test_from_robot(void)
 {
-    if (!vp_test_can_record())
-        return;
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
-    g_autofree char *command = g_strdup_printf(
+    run_format(
         "job() { " RECORD "-s %s -d 1 -- sh -c "
         "\"trap 'printf bye; exit' TERM; printf 'a\\tµ\\033[2J\\377\\n'; sleep 600 & wait\"; };"
         "job 2>file; job 2>&1 | cat >piped",
         vp_test_server_get_address(adbd));
-    run(command);
     run("grep -qaF $'a\\tµ\\033[2J\\377' file");
     vp_assert_contains(run("cat piped"), "\na\tµ␛[2J�\nbye\n");
 }
@@ -73,11 +68,10 @@ static void test_command_end(void)
     if (!vp_test_can_record())
         return;
     for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *command =
-            g_strdup_printf("rm -f a.vprof; " RECORD "-s local %s 2>log || true;"
-                            "vicprof info a.vprof --json | jq -r .info.command_end",
-                            cases[i][0]);
-        g_assert_cmpstr(run(command), ==, cases[i][1]);
+        g_assert_cmpstr(run_format("rm -f a.vprof; " RECORD "-s local %s 2>log || true;"
+                                   "vicprof info a.vprof --json | jq -r .info.command_end",
+                                   cases[i][0]),
+                        ==, cases[i][1]);
     }
 }
 
@@ -85,8 +79,9 @@ int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/output/cut-anywhere", test_cut_anywhere);
+    g_test_add_func("/output/command-end", test_command_end);
+    vp_test_require(vp_test_can_record);
     g_test_add_func("/output/slow-reader", test_slow_reader);
     g_test_add_func("/output/from-robot", test_from_robot);
-    g_test_add_func("/output/command-end", test_command_end);
     return g_test_run();
 }

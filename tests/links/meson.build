@@ -16,7 +16,7 @@ endforeach
 
 test('links-robot',
   executable('test-robot', 'test-robot.c', dependencies: [link_test_dep, test_robot_dep]),
-  suite: 'robot', depends: recorders, is_parallel: false, kwargs: test_defaults,
+  suite: 'robot', depends: recorders, kwargs: test_alone,
 )
 
 # Declared for this computer only so that lint knows its flags; usb/build makes the real one.

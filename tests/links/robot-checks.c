@@ -5,8 +5,6 @@
 #include "vp-ssh-link.h"
 #include "vp-test.h"
 
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 VpLink *connect_link(const char *text, const VpConnectOptions *options)
@@ -166,16 +164,4 @@ void check_whole_job(VpRobot *robot)
     finish_recording(session, received);
     vp_robot_clean(robot, VP_NO_DEADLINE, NULL, &error);
     g_assert_no_error(error);
-}
-
-gboolean can_record_here(void)
-{
-    struct perf_event_attr clock = {
-        .type = PERF_TYPE_SOFTWARE, .size = sizeof clock, .exclude_kernel = 1, .disabled = 1};
-    int fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0)
-        g_test_skip("this user may not use perf_event_open");
-    else
-        close(fd);
-    return fd >= 0;
 }

@@ -31,6 +31,3 @@ char *record_output(VpRobot *robot, const char *script);
 /* Lists processes, records, gets a command's output, is refused a cleaning meanwhile, and cleans.
  */
 void check_whole_job(VpRobot *robot);
-
-/* Whether a recorder on this computer may record a command; else it marks the test as skipped. */
-gboolean can_record_here(void);

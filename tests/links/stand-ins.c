@@ -8,25 +8,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
-#include <sys/prctl.h>
-
-static void die_with_test(gpointer unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-GSubprocess *start_daemonv(const char *const *argv)
-{
-    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(
-        G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-    g_auto(GStrv) environment = vp_test_environ();
-    g_subprocess_launcher_set_environ(launcher, environment);
-    g_subprocess_launcher_set_child_setup(launcher, die_with_test, NULL, NULL);
-    g_autoptr(GError) error = NULL;
-    GSubprocess *daemon = g_subprocess_launcher_spawnv(launcher, argv, &error);
-    g_assert_no_error(error);
-    return daemon;
-}
 
 void stop_daemon(GSubprocess *daemon)
 {
@@ -64,13 +45,10 @@ GSubprocess *start_adb_server(void)
 
 gboolean enter_own_network(void)
 {
-    if (unshare(CLONE_NEWNET | CLONE_NEWNS) != 0)
+    if (unshare(CLONE_NEWNS) != 0 || !vp_test_enter_own_network())
         return FALSE;
     g_assert_no_errno(mount("none", "/", "none", MS_REC | MS_PRIVATE, NULL));
     g_assert_no_errno(mount("run", "/run", "tmpfs", 0, "mode=0755"));
-    int status;
-    g_assert_true(g_spawn_command_line_sync("ip link set lo up", NULL, NULL, &status, NULL));
-    g_assert_cmpint(status, ==, 0);
     return TRUE;
 }
 

@@ -2,15 +2,12 @@
 #pragma once
 
 #include "vp-test-server.h"
-
-#include <gio/gio.h>
+#include "vp-test.h"
 
 /* One with nothing but loopback, and an empty /run. FALSE unless root. Call it first of all. */
 gboolean enter_own_network(void);
 
-/* It dies with the test. */
-GSubprocess *start_daemonv(const char *const *argv);
-#define start_daemon(...) start_daemonv((const char *const[]){__VA_ARGS__, NULL})
+#define start_daemon(...) vp_test_start(VP_TEST_SILENT, __VA_ARGS__)
 void stop_daemon(GSubprocess *daemon);
 
 /* Each sets ANDROID_ADB_SERVER_PORT. The server leaves this computer's USB, emulators and mDNS

@@ -137,7 +137,7 @@ static void test_adb_server(void)
     check_transfers(link, make_folder("far"), 65537);
     check_behaviour(link, make_folder("far"));
     g_autoptr(VpRobot) robot = connect_robot(address, NULL);
-    if (can_record_here())
+    if (vp_test_can_record())
         check_whole_job(robot);
     g_autoptr(GError) error = fail_to_connect("usb:absent", NULL);
     g_assert_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND);

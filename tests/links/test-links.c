@@ -30,7 +30,7 @@ static void test_local(void)
 static void test_local_job(void)
 {
     g_autoptr(VpRobot) robot = connect_robot("local", NULL);
-    if (can_record_here())
+    if (vp_test_can_record())
         check_whole_job(robot);
 }
 
@@ -38,7 +38,7 @@ static void test_local_job(void)
  * another. */
 static void test_local_recorder_has_own_group(void)
 {
-    if (!can_record_here())
+    if (!vp_test_can_record())
         return;
     g_autoptr(VpRobot) robot = connect_robot("local", NULL);
     g_autofree char *printed = record_output(robot, "cut -d' ' -f5 /proc/$PPID/stat");
@@ -59,14 +59,14 @@ static void test_old_adbd_job(void)
 {
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
     g_autoptr(VpRobot) robot = connect_robot(vp_test_server_get_address(adbd), NULL);
-    if (can_record_here())
+    if (vp_test_can_record())
         check_whole_job(robot);
 }
 
 /* The command's output leaves the daemon more than a heartbeat's interval of work when it ends. */
 static void test_old_adbd_gets_the_tail(void)
 {
-    if (!can_record_here())
+    if (!vp_test_can_record())
         return;
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd(NULL);
     g_autoptr(VpRobot) direct = connect_robot(vp_test_server_get_address(adbd), NULL);

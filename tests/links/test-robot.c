@@ -25,12 +25,6 @@ static void test_boot(void)
     vp_test_robot_do("mkdir /data/tcp /data/usb && /opt/usb/gadget plug");
 }
 
-static void check_robot_says(const char *command, const char *expected)
-{
-    g_autofree char *output = vp_test_robot_output("%s", command);
-    g_assert_cmpstr(output, ==, expected);
-}
-
 static char *describe_robot(void)
 {
     return vp_test_robot_output("cat /proc/mounts; ls -A / /run /tmp /data /dev/shm ~");
@@ -87,8 +81,8 @@ static void test_deploy_only_when_different(void)
     vp_test_robot_do("echo damage >>" MOUNT_POINT "/vicprof-record");
     g_assert_cmpuint(list_through(robot, relay), >, no_upload);
 
-    check_robot_says("stat -Lc '%a %u' " MOUNT_POINT " " MOUNT_POINT "/vicprof-record",
-                     "700 0\n700 0");
+    vp_test_robot_expect("stat -Lc '%a %u' " MOUNT_POINT " " MOUNT_POINT "/vicprof-record",
+                         "700 0\n700 0");
     vp_test_robot_do("grep ' /data .*noexec' /proc/mounts");
     g_assert_true(vp_robot_clean(robot, VP_NO_DEADLINE, NULL, NULL));
 }
@@ -113,7 +107,7 @@ static void test_several_people(void)
         people[i] = g_thread_new(NULL, deploy_and_run_version, GINT_TO_POINTER(1 + i % 2));
     for (guint i = 0; i < G_N_ELEMENTS(people); i++)
         g_thread_join(people[i]);
-    check_robot_says("grep -c victor-profiler /proc/mounts", "1");
+    vp_test_robot_expect("grep -c victor-profiler /proc/mounts", "1");
 
     g_autoptr(VpRobot) one = connect_robot(vp_test_robot_address(), NULL);
     g_autoptr(VpRobot) other = connect_robot(vp_test_robot_address(), NULL);
@@ -123,7 +117,7 @@ static void test_several_people(void)
     g_autoptr(VpRecordSession) second = start_recording(other, others);
     for (int version = 3; version < 7; version++)
         deploy_and_run_version(GINT_TO_POINTER(version));
-    check_robot_says("ls " MOUNT_POINT " | grep -c vicprof-record-", "4");
+    vp_test_robot_expect("ls " MOUNT_POINT " | grep -c vicprof-record-", "4");
     /* The recorder was pruned as it ran. Its next use brings it back. */
     g_array_unref(vp_robot_list_processes(one, VP_NO_DEADLINE, NULL, NULL));
     g_autoptr(GError) error = NULL;
@@ -186,7 +180,7 @@ static void test_usb(void)
     check_usb_client_says("as-nobody", "00e20100, ADB device, no permission");
     check_usb_client_says("as-nobody", "70-victor-profiler.rules");
     check_usb_client_says("unplug '/opt/usb/gadget unplug'", "The connection was lost");
-    check_robot_says("/opt/usb/bin/usb-client list", "");
+    vp_test_robot_expect("/opt/usb/bin/usb-client list", "");
 }
 
 int main(int argc, char **argv)

@@ -70,7 +70,7 @@ static void test_link(Fixture *fixture)
 static void test_job(Fixture *fixture)
 {
     g_autoptr(VpRobot) robot = connect_robot(fixture->address, &fixture->options);
-    if (can_record_here())
+    if (vp_test_can_record())
         check_whole_job(robot);
 }
 

@@ -12,9 +12,7 @@
 static char *write_robots(const char *text)
 {
     char *path = vp_path_of_setting("robots.ini");
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
-    write_file(path, text);
+    vp_test_write_file(path, text);
     return path;
 }
 

@@ -4,7 +4,7 @@
 
 #define ROBOT_FOLDER "/opt/test"
 
-static gboolean is_robot;
+static gboolean is_robot, counts_instructions;
 static char *folder; /* with the programs, under the names that they have on the machine */
 static char *sysroot;
 static char *scratch;
@@ -19,15 +19,10 @@ static void add_program(const char *name, const char *built)
     g_assert_true(g_file_copy(source, copy, G_FILE_COPY_NONE, NULL, NULL, NULL, NULL));
 }
 
-static void configure_robot(const char *option, const char *another)
-{
-    g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
-    vp_test_robot_configure("--idle", "--overlay", overlay, option, another);
-}
-
 void machine_init(int argc, char **argv)
 {
-    is_robot = argc > 1 && g_str_equal(argv[1], "--robot");
+    is_robot = argc > 1 && g_str_has_suffix(argv[1], "-robot");
+    counts_instructions = is_robot && g_str_equal(argv[1], "--counting-robot");
     folder = g_dir_make_tmp("recorder-test-XXXXXX", NULL);
     g_assert_no_errno(g_chmod(folder, 0755));
     workload_pids = g_string_new(NULL);
@@ -37,7 +32,9 @@ void machine_init(int argc, char **argv)
         add_program("mixture", "tests/recorder/programs/mixture-armv7");
         add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
-        configure_robot(NULL, NULL);
+        g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
+        vp_test_robot_configure("--idle", "--overlay", overlay,
+                                counts_instructions ? "--no-pmu" : NULL, "--count-instructions");
     } else {
         add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
         add_program("workload", "tests/recorder/programs/workload-native");
@@ -61,14 +58,9 @@ gboolean machine_is_robot(void)
     return is_robot;
 }
 
-void machine_change_robot(void)
+gboolean machine_counts_instructions(void)
 {
-    static gboolean changed;
-    if (changed)
-        return;
-    changed = TRUE;
-    vp_test_robot_stop();
-    configure_robot("--no-pmu", "--count-instructions");
+    return counts_instructions;
 }
 
 static void run_test(gconstpointer test)
@@ -86,48 +78,27 @@ void machine_add_test(const char *path, GTestFunc test)
     g_test_add_data_func(path, (gconstpointer)test, run_test);
 }
 
-GStrv machine_command(const char *script)
+const char *const *machine_command(const char *script)
 {
     g_autofree char *programs = g_shell_quote(is_robot ? ROBOT_FOLDER : folder);
     g_autofree char *quoted_scratch = g_shell_quote(scratch);
-    g_autofree char *whole = g_strdup_printf(
+    const char *whole = vp_test_format(
         "cd %s; PLAIN=./vicprof-record WORKLOAD=./workload PLUGIN=./plugin SCRATCH=%s; %s; %s",
         programs, quoted_scratch,
         is_robot ? "RECORDER=\"./as-linux-3.18 $PLAIN\"; "
                    "[ -d $SCRATCH ] || { mkdir $SCRATCH; mount -t tmpfs scratch $SCRATCH; }"
                  : "RECORDER=$PLAIN",
         script);
-    if (!is_robot)
-        return g_strdupv((char *[]){"sh", "-c", whole, NULL});
-    g_autofree char *config = vp_test_robot_file("ssh_config");
+    g_autofree char *config = is_robot ? vp_test_robot_file("ssh_config") : NULL;
     /* One connection for all commands, as a key exchange takes the emulated robot a second. */
-    g_autofree char *shared = g_strdup_printf("-oControlPath=%s/ssh-%%p", folder);
-    return g_strdupv((char *[]){"ssh", "-F", config, "-oControlMaster=auto", "-oControlPersist=20",
-                                shared, "robot", whole, NULL});
-}
-
-G_GNUC_PRINTF(1, 0) static GStrv format_command(const char *format, va_list values)
-{
-    g_autofree char *script = g_strdup_vprintf(format, values);
-    return machine_command(script);
-}
-
-VpTestRun *machine_run(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_auto(GStrv) command = format_command(format, values);
-    va_end(values);
-    return vp_test_runv((const char *const *)command);
-}
-
-char *machine_output(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_auto(GStrv) command = format_command(format, values);
-    va_end(values);
-    return g_strchomp(vp_test_outputv((const char *const *)command));
+    const char *shared = vp_test_format("-oControlPath=%s/ssh-%%p", folder);
+    const char *here[] = {"sh", "-c", whole, NULL};
+    const char *there[] = {
+        "ssh",   "-F",  config, "-oControlMaster=auto", "-oControlPersist=20", shared,
+        "robot", whole, NULL};
+    GStrv command = g_strdupv((char **)(is_robot ? there : here));
+    g_test_queue_destroy((GDestroyNotify)g_strfreev, command);
+    return (const char *const *)command;
 }
 
 void machine_assert_output(const char *command, const char *expected)

@@ -9,23 +9,22 @@
 
 #include "vp-test-robot.h"
 
-/* Reads --robot from the arguments; call it after vp_test_init(). */
+/* Reads --robot or --counting-robot from the arguments; call it after vp_test_init(). */
 void machine_init(int argc, char **argv);
 void machine_finish(void);
 gboolean machine_is_robot(void);
-
-/* From now on the robot has one core, no hardware counters, and a clock that counts instructions.
- */
-void machine_change_robot(void);
+/* The counting robot has one core, no hardware counters, and a clock that counts instructions. */
+gboolean machine_counts_instructions(void);
 
 /* Adds a test, after which its workloads are ended. */
 void machine_add_test(const char *path, GTestFunc test);
 
-/* The command line that runs a shell command on the machine. */
-GStrv machine_command(const char *script);
-VpTestRun *machine_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* The command line that runs a shell command on the machine. The test owns it. */
+const char *const *machine_command(const char *script);
+#define machine_run(...) vp_test_runv(machine_command(vp_test_format(__VA_ARGS__)))
 /* For a command that must succeed; returns its output without trailing white space. */
-char *machine_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define machine_output(...)                                                                        \
+    g_strchomp(vp_test_outputv(machine_command(vp_test_format(__VA_ARGS__))))
 #define machine_do(...) g_free(machine_output(__VA_ARGS__))
 void machine_assert_output(const char *command, const char *expected);
 /* Repeats a command until it succeeds. */

@@ -16,12 +16,11 @@ test_recorder = executable('test-recorder',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
   dependencies: [test_robot_dep, formats_dep],
 )
-test('recorder-native', test_recorder,
-  depends: [recorders, recorder_test_programs],
-  suite: 'guest', is_parallel: false, kwargs: test_defaults,
-)
-test('recorder-on-robot', test_recorder,
-  args: '--robot',
-  depends: [recorders, recorder_test_programs],
-  suite: 'guest', is_parallel: false, kwargs: test_defaults + {'timeout': 1200},
-)
+foreach name, way : {
+  'counting': test_defaults + {'args': '--counting-robot'},
+  'on-robot': test_alone + {'args': '--robot'},
+  'native': test_alone,
+}
+  test('recorder-' + name, test_recorder, depends: [recorders, recorder_test_programs],
+    suite: 'guest', kwargs: way)
+endforeach

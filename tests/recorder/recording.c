@@ -19,11 +19,10 @@ struct Recording {
     VpProfile *profile;
 };
 
-static Recording *spawn(const char *script)
+Recording *recording_run_text(const char *script)
 {
     static int count;
     g_autofree char *name = g_strdup_printf("stderr-%d", count++);
-    g_auto(GStrv) command = machine_command(script);
     g_auto(GStrv) environment = vp_test_environ();
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE);
@@ -34,28 +33,15 @@ static Recording *spawn(const char *script)
     recording->errors_path = g_strdup(vp_test_path(name));
     g_subprocess_launcher_set_environ(launcher, environment);
     g_subprocess_launcher_set_stderr_file_path(launcher, recording->errors_path);
-    recording->process = g_subprocess_launcher_spawnv(launcher, (const char **)command, &error);
+    recording->process = g_subprocess_launcher_spawnv(launcher, machine_command(script), &error);
     g_assert_no_error(error);
     recording->unread = g_byte_array_new();
     recording->reader = vp_vprof_reader_new(finder, NULL);
     return recording;
 }
 
-Recording *recording_run(const char *format, ...)
+Recording *recording_start_text(const char *options)
 {
-    va_list values;
-    va_start(values, format);
-    g_autofree char *script = g_strdup_vprintf(format, values);
-    va_end(values);
-    return spawn(script);
-}
-
-Recording *recording_start(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    g_autofree char *options = g_strdup_vprintf(format, values);
-    va_end(values);
     Recording *recording = recording_run("exec $RECORDER record --heartbeat %s", options);
     recording_await_start(recording);
     return recording;

@@ -8,9 +8,11 @@
 typedef struct Recording Recording;
 
 /* Runs a shell command that writes a stream; it gets the heartbeat on stdin. */
-Recording *recording_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Recording *recording_run_text(const char *script);
+#define recording_run(...) recording_run_text(vp_test_format(__VA_ARGS__))
 /* Runs `$RECORDER record --heartbeat` with these options, until sampling has started. */
-Recording *recording_start(const char *format, ...) G_GNUC_PRINTF(1, 2);
+Recording *recording_start_text(const char *options);
+#define recording_start(...) recording_start_text(vp_test_format(__VA_ARGS__))
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 

@@ -33,7 +33,6 @@ static void test_pmu(void)
 
 static void test_no_pmu(void)
 {
-    machine_change_robot();
     check_event("$PLAIN record", "cpu-clock:u", "pmu-absent");
     check_event("$RECORDER record -e cycles:u", "cpu-clock:u", "pmu-absent");
 }
@@ -42,7 +41,6 @@ static void test_no_pmu(void)
  * the length that it has on a robot, however slowly the host emulates. */
 static void test_off_cpu_without_registers(void)
 {
-    machine_change_robot();
     g_autoptr(Recording) recording =
         recording_run("./as-linux-3.18 --blank-switches $PLAIN record --off-cpu -e cpu-clock:u "
                       "-f 100 --cpu-ceiling=100 -- $WORKLOAD blinks");
@@ -240,6 +238,10 @@ void add_robot_tests(void)
     machine_add_test("/robot/sensors", test_sensors);
     /* Last, as an emulated PMU makes the kernel lower its limit on the rate. */
     machine_add_test("/robot/pmu", test_pmu);
+}
+
+void add_counting_robot_tests(void)
+{
     machine_add_test("/robot/no-pmu", test_no_pmu);
     machine_add_test("/robot/off-cpu-without-registers", test_off_cpu_without_registers);
 }

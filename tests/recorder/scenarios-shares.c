@@ -138,8 +138,6 @@ static void record_mixture(const Mixture *mixture)
 static void test_mixture(void)
 {
     const char *name = strrchr(g_test_get_path(), '/') + 1;
-    if (machine_is_robot())
-        machine_change_robot();
     for (gsize i = 0; i < G_N_ELEMENTS(MIXTURES); i++)
         if (g_str_equal(MIXTURES[i].name, name))
             record_mixture(&MIXTURES[i]);
@@ -155,8 +153,6 @@ static void test_no_time_is_booked_twice(void)
     };
     if (!may_record_everything())
         return;
-    if (machine_is_robot())
-        machine_change_robot();
     machine_do("P=\"$SCRATCH\"/setgid; cp $WORKLOAD \"$P\"; chgrp 65534 \"$P\"; chmod g+s \"$P\"");
     for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++) {
         g_autoptr(Recording) recording =
@@ -173,7 +169,6 @@ static void test_no_time_is_booked_twice(void)
 /* No thread runs for a whole period of a split clock. The robot's one core is theirs alone. */
 static void test_low_rate(void)
 {
-    machine_change_robot();
     g_autoptr(Recording) recording = recording_run(
         "$RECORDER record " CLOCK " --frequency=4 -- ./mixture 1 4000 flat,flat,flat,flat,flat");
     g_assert_cmpuint(tally(recording_finish(recording, 0), (Query){0}).count, >=, 12);

@@ -79,8 +79,7 @@ static void test_deleted_and_replaced(void)
 {
     machine_do("cp $PLUGIN \"$SCRATCH\"/replaced");
     int pid = machine_start("deleted", "plugin \"$SCRATCH\"/replaced");
-    g_autofree char *loaded = g_strdup_printf("grep -q replaced /proc/%d/maps", pid);
-    machine_await(loaded);
+    machine_await(vp_test_format("grep -q replaced /proc/%d/maps", pid));
     machine_do("cp $PLAIN \"$SCRATCH\"/new; cd \"$SCRATCH\"; rm deleted; mv new replaced");
 
     /* Names come only from files with the right build id. */

@@ -133,8 +133,7 @@ static void test_command_endings(void)
     g_autoptr(Recording) endless = recording_start(CLOCK " -- $WORKLOAD spin");
     int pid = recording_await_samples(endless, 1, .function = "spin")->threads.at[0].pid;
     recording_stop(endless);
-    g_autofree char *gone = g_strdup_printf("[ ! -e /proc/%d/exe ]", pid);
-    machine_await(gone);
+    machine_await(vp_test_format("[ ! -e /proc/%d/exe ]", pid));
 }
 
 static void test_whole_system(void)
@@ -193,8 +192,7 @@ static void test_waits_from_before(void)
     if (!may_record_everything())
         return;
     int pid = machine_start("deadlock", "deadlock");
-    g_autofree char *stuck = g_strdup_printf("grep -q '(stuck) S' /proc/%d/task/*/stat", pid);
-    machine_await(stuck);
+    machine_await(vp_test_format("grep -q '(stuck) S' /proc/%d/task/*/stat", pid));
     g_autoptr(Recording) recording =
         recording_run("$RECORDER record --off-cpu -d 1.5 " CLOCK " -p %d", pid);
     const VpProfile *profile = recording_finish(recording, 0);
@@ -215,8 +213,7 @@ static void test_command_forks_away(void)
     const VpProfile *profile = recording_await_samples(recording, 300, .function = "spin");
     int pid = profile->threads.at[profile->samples.at[profile->samples.len - 1].thread].pid;
     recording_stop(recording);
-    g_autofree char *gone = g_strdup_printf("[ ! -e /proc/%d/exe ]", pid);
-    machine_await(gone);
+    machine_await(vp_test_format("[ ! -e /proc/%d/exe ]", pid));
 }
 
 /* While the cores are sampled, the rings hold every process's records. */

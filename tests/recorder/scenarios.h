@@ -18,7 +18,8 @@ void add_link_tests(void);
 void add_two_core_share_tests(void);
 void add_kernel_tests(void);
 void add_robot_tests(void);
-/* On the robot these count instructions, so they come last. */
+void add_counting_robot_tests(void);
+/* On a robot these need the clock that counts instructions. */
 void add_share_tests(void);
 
 /* Skips the test if it needs more than this user may do. */

@@ -1,5 +1,11 @@
 #include "vp-test.h"
 
+#include <linux/perf_event.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 static GLogFunc log_to_tap;
@@ -38,12 +44,17 @@ typedef struct {
     GTestDataFunc test;
     gconstpointer data;
     GTestFunc plain_test;
+    gboolean (*is_ready)(void);
 } Case;
+
+static gboolean (*requirement)(void);
 
 static void run_case(gconstpointer data)
 {
     const Case *test_case = data;
     keep_folder_names();
+    if (test_case->is_ready && !test_case->is_ready())
+        return;
     if (test_case->test)
         test_case->test(test_case->data);
     else
@@ -52,6 +63,7 @@ static void run_case(gconstpointer data)
 
 static void add_case(const char *path, Case test_case)
 {
+    test_case.is_ready = requirement;
     g_test_add_data_func_full(path, keep(&test_case, sizeof test_case), run_case, NULL);
 }
 
@@ -65,12 +77,74 @@ void vp_test_add_plain(const char *path, GTestFunc test)
     add_case(path, (Case){.plain_test = test});
 }
 
+void vp_test_require(gboolean (*is_ready)(void))
+{
+    requirement = is_ready;
+}
+
+gboolean vp_test_can_record(void)
+{
+    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, PERF_ATTR_SIZE_VER0, .exclude_kernel = 1};
+    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
+    if (fd < 0)
+        g_test_skip("perf_event_open is not allowed here");
+    return fd >= 0 && close(fd) == 0;
+}
+
+gboolean vp_test_enter_own_network(void)
+{
+    g_autofree char *user = g_strdup_printf("%1$u %1$u 1", geteuid());
+    g_autofree char *group = g_strdup_printf("%1$u %1$u 1", getegid());
+    if (unshare(CLONE_NEWNET) != 0) {
+        if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
+            return FALSE;
+        vp_test_write_file("/proc/self/uid_map", user);
+        vp_test_write_file("/proc/self/setgroups", "deny");
+        vp_test_write_file("/proc/self/gid_map", group);
+    }
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    g_assert_no_errno(ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){{"lo"}, .ifr_flags = IFF_UP}));
+    return close(fd) == 0;
+}
+
+static const char *in_its_folder(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+    return path;
+}
+
 const char *vp_test_path(const char *name)
 {
     char *path = g_build_filename(g_get_home_dir(), name, NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
     g_test_queue_free(path);
+    return in_its_folder(path);
+}
+
+const char *vp_test_format(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_test_queue_free(text);
+    return text;
+}
+
+char *vp_test_read_file(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, &error);
+    g_assert_no_error(error);
+    return text;
+}
+
+const char *vp_test_write_file(const char *path, const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    g_file_set_contents_full(in_its_folder(path), text, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error);
+    g_assert_no_error(error);
     return path;
 }
 
@@ -128,6 +202,23 @@ char *vp_test_outputv(const char *const *argv)
         g_error("%s ended with status %d:\n%s", command, run->status, run->err);
     }
     return g_steal_pointer(&run->out);
+}
+
+static void die_with_test(gpointer unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+GSubprocess *vp_test_startv(GSubprocessFlags flags, const char *const *argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) env = vp_test_environ();
+    g_autoptr(GSubprocessLauncher) launcher = g_subprocess_launcher_new(flags);
+    g_subprocess_launcher_set_environ(launcher, env);
+    g_subprocess_launcher_set_child_setup(launcher, die_with_test, NULL, NULL);
+    GSubprocess *process = g_subprocess_launcher_spawnv(launcher, argv, &error);
+    g_assert_no_error(error);
+    return process;
 }
 
 void vp_test_check_contains(const char *text, const char *part, const char *where)

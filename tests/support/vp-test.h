@@ -13,8 +13,20 @@ void vp_test_add_plain(const char *path, GTestFunc test);
 #define g_test_add_data_func vp_test_add
 #define g_test_add_func vp_test_add_plain
 
-/* A path in a folder that is removed after the test. The test owns neither. */
+/* Tests that are added from now on begin with `is_ready`, which skips them if it returns FALSE. */
+void vp_test_require(gboolean (*is_ready)(void));
+/* Whether the kernel lets this user record. If not, it skips the test. */
+gboolean vp_test_can_record(void);
+/* Moves to a network that has nothing but loopback, if the kernel allows. Call it first of all. */
+gboolean vp_test_enter_own_network(void);
+
+/* These strings last until the test ends. The path is in a folder that is then removed. */
 const char *vp_test_path(const char *name);
+const char *vp_test_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+char *vp_test_read_file(const char *path);
+/* It makes the folder too, and returns `path`. */
+const char *vp_test_write_file(const char *path, const char *text);
 
 /* The same numbers in every run, unless VP_TEST_SEED asks for others. */
 GRand *vp_test_rand_new(void);
@@ -37,6 +49,11 @@ VpTestRun *vp_test_runv(const char *const *argv);
 /* Likewise for a program that must succeed; returns its output. */
 char *vp_test_outputv(const char *const *argv);
 #define vp_test_output(...) vp_test_outputv((const char *const[]){__VA_ARGS__, NULL})
+
+/* Likewise without waiting. It dies with the test program. */
+GSubprocess *vp_test_startv(GSubprocessFlags flags, const char *const *argv);
+#define vp_test_start(flags, ...) vp_test_startv(flags, (const char *const[]){__VA_ARGS__, NULL})
+#define VP_TEST_SILENT (G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE)
 
 /* The environment of those programs, for starting one by other means. */
 GStrv vp_test_environ(void);

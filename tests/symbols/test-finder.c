@@ -248,18 +248,19 @@ static void use_server(guint16 port)
     g_setenv("no_proxy", "127.0.0.1", TRUE);
 }
 
+static gboolean has_own_network;
+
 static void test_debuginfod(void)
 {
+    if (!has_own_network) {
+        g_test_skip("debuginfod listens on every address, and a network namespace is not allowed");
+        return;
+    }
     VpIdentity identity = identity_of(vp_fixture_copy(vp_fixture_stripped("gcc"), "served/code"));
     split_debug("gcc", "served/debug");
-    guint16 port = 0;
-    g_object_unref(listen_on_loopback(&port));
-    g_autofree char *port_option = g_strdup_printf("--port=%u", port);
-    g_autoptr(GSubprocess) server =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE,
-                         NULL, "setpriv", "--pdeathsig", "KILL", "debuginfod", port_option, "-d",
-                         ":memory:", "-F", vp_test_path("served"), NULL);
-    g_assert_nonnull(server);
+    const guint16 port = 8002;
+    g_autoptr(GSubprocess) server = vp_test_start(VP_TEST_SILENT, "debuginfod", "--port=8002", "-d",
+                                                  ":memory:", "-F", vp_test_path("served"));
 
     /* It answers before it has scanned its folder, and the client remembers a miss. */
     g_autoptr(VpImage) image = NULL;
@@ -315,6 +316,7 @@ static void test_debuginfod_cancelled(void)
 
 int main(int argc, char **argv)
 {
+    has_own_network = vp_test_enter_own_network();
     vp_test_init(&argc, &argv);
     g_unsetenv("DEBUGINFOD_URLS");
     g_unsetenv("ANKI_PROFILE_SYMBOLCACHE");

@@ -4,9 +4,7 @@
 
 static const char *write_file(const char *name, const char *text)
 {
-    const char *path = vp_test_path(name);
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
-    return path;
+    return vp_test_write_file(vp_test_path(name), text);
 }
 
 static void assert_finds(VpSourceFinder *finder, const char *compile_path, const char *expected)

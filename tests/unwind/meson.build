@@ -9,16 +9,10 @@ oracles = static_library('vp-unwind-oracles',
   dependencies: oracle_deps,
 )
 
-foreach name, boots_robot : {'cfi-oracle': false, 'flat-oracle': false, 'stepped': false,
-                             'generated': true, 'real-programs': true}
+foreach name : ['generated', 'real-programs', 'stepped', 'flat-oracle', 'cfi-oracle']
   test('unwind-' + name,
-    executable('test-' + name, 'test-@0@.c'.format(name),
-      link_with: oracles,
-      dependencies: oracle_deps,
-    ),
-    depends: recorders,
-    suite: 'guest', is_parallel: not boots_robot, kwargs: test_defaults,
-  )
+    executable('test-' + name, 'test-' + name + '.c', link_with: oracles, dependencies: oracle_deps),
+    depends: recorders, suite: 'guest', kwargs: test_defaults)
 endforeach
 
 cases = []
@@ -33,9 +27,9 @@ foreach mode : ['arm', 'thumb']
   )
 endforeach
 
-foreach name : ['rules', 'walk']
+foreach name, link_args : {'rules': '-Wl,--wrap=vp_a32_decode,--wrap=vp_t32_decode', 'walk': []}
   test('unwind-' + name,
-    executable('test-' + name, 'test-@0@.c'.format(name),
+    executable('test-' + name, 'test-@0@.c'.format(name), link_args: link_args,
       dependencies: [shared_dep, support_dep, elfutils_deps],
     ),
     depends: cases,

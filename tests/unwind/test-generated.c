@@ -3,7 +3,6 @@
 #include "vp-debian.h"
 #include "vp-generator.h"
 #include "vp-guest.h"
-#include "vp-test-robot.h"
 #include "vp-truth.h"
 
 #include <glib/gstdio.h>
@@ -11,7 +10,6 @@
 enum {
     SAMPLES_PER_PROGRAM = 2000,
     MAX_RECORDINGS = 30,
-    MAX_PASSES = 4,
 };
 
 static const char *const PORTS[] = {"armhf", "armel"};
@@ -176,12 +174,6 @@ static void measure(const Program *program, Score *stripped, Score *with_debug)
     }
 }
 
-static gboolean meets(const Score *score, double least_right)
-{
-    return 100.0 * score->right >= least_right * score->samples &&
-           100.0 * score->invented <= 0.1 * score->samples;
-}
-
 static void check(const Group *group, const char *how, const Score *score, double least_right)
 {
     double right = 100.0 * score->right / score->samples;
@@ -192,23 +184,18 @@ static void check(const Group *group, const char *how, const Score *score, doubl
         "%s %s, %s: %u samples, %.2f%% whole and right, %.3f%% invented, %.0f%% of leaves "
         "in libraries without tables, %.0f%% in prologues and epilogues",
         group->compiler, group->mode, how, score->samples, right, invented, tableless, mid_frame);
-    if (!meets(score, least_right) || tableless < 40 || mid_frame < 2)
+    if (right < least_right || invented > 0.1 || tableless < 40 || mid_frame < 2)
         g_test_fail();
 }
 
 static void check_group(const Group *group)
 {
     Score stripped = {0}, with_debug = {0};
-    /* A handful of samples decides a limit of 0.1%, so a miss is judged on a larger total. */
-    for (int pass = 0; pass < MAX_PASSES; pass++) {
-        for (size_t port = 0; port < G_N_ELEMENTS(PORTS); port++) {
-            Program program;
-            program_init(&program, group, port);
-            measure(&program, &stripped, &with_debug);
-            program_clear(&program);
-        }
-        if (meets(&stripped, 99) && meets(&with_debug, 99.9))
-            break;
+    for (size_t port = 0; port < G_N_ELEMENTS(PORTS); port++) {
+        Program program;
+        program_init(&program, group, port);
+        measure(&program, &stripped, &with_debug);
+        program_clear(&program);
     }
     check(group, "stripped", &stripped, 99);
     check(group, "with debug files", &with_debug, 99.9);
@@ -238,7 +225,6 @@ static void test_generated(void)
     vp_guest_configure(vp_test_path("work/programs"), NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(GROUPS); i++)
         check_group(&GROUPS[i]);
-    vp_test_robot_stop();
     g_assert_no_errno(g_chdir(started_in));
 }
 

@@ -82,7 +82,6 @@ static void test_real_programs(void)
     vp_guest_configure(vp_test_path("programs"), packages);
     for (size_t i = 0; i < G_N_ELEMENTS(WORKLOADS); i++)
         check_workload(&WORKLOADS[i]);
-    vp_test_robot_stop();
 }
 
 int main(int argc, char **argv)

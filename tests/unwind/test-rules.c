@@ -1,4 +1,5 @@
 /* The rules of programs/cases.S, and hostile variations of it. */
+#include "vp-arm-insn.h"
 #include "vp-module.h"
 #include "vp-test.h"
 
@@ -8,6 +9,9 @@ enum {
     IN_LR = 0,
     ROOT = -1,
     NOTHING = -2,
+    /* Instructions, for one address's rule and span. The budgets allow about 600,000 steps, and a
+     * step may look at its neighbours. Without them the work is quadratic. */
+    MOST_DECODED = 5 * 1000 * 1000,
 };
 
 typedef struct {
@@ -87,6 +91,23 @@ static void test_cases(gconstpointer mode)
     elf_end(elf);
 }
 
+/* The linker sends the analyses' calls of the two decoders through these. */
+typedef void Decoder(const struct vp_arm_code *code, uint32_t addr, struct vp_arm_insn *insn);
+Decoder __real_vp_a32_decode, __real_vp_t32_decode, __wrap_vp_a32_decode, __wrap_vp_t32_decode;
+static guint decoded; /* for the present address */
+
+void __wrap_vp_a32_decode(const struct vp_arm_code *code, uint32_t addr, struct vp_arm_insn *insn)
+{
+    g_assert_cmpuint(++decoded, <=, MOST_DECODED);
+    __real_vp_a32_decode(code, addr, insn);
+}
+
+void __wrap_vp_t32_decode(const struct vp_arm_code *code, uint32_t addr, struct vp_arm_insn *insn)
+{
+    g_assert_cmpuint(++decoded, <=, MOST_DECODED);
+    __real_vp_t32_decode(code, addr, insn);
+}
+
 static void ask_everywhere(struct vp_module *module, GRand *rand, size_t from, size_t to)
 {
     vp_module_prepare(module);
@@ -94,6 +115,7 @@ static void ask_everywhere(struct vp_module *module, GRand *rand, size_t from, s
         size_t file_offset = g_rand_int_range(rand, (int)from, (int)to);
         struct vp_rule rule;
         struct vp_function_span span;
+        decoded = 0;
         vp_module_rule(module, file_offset, g_rand_int_range(rand, 0, 4), &rule);
         g_assert_cmpuint(rule.place_count, <=, VP_RULE_MAX_PLACES);
         vp_module_reconsider(module, file_offset, VP_WALK_AFTER_CALL, &rule);

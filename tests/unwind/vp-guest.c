@@ -3,21 +3,20 @@
 #include "vp-debian.h"
 #include "vp-test-robot.h"
 
-static char *library_overlay(const char *port)
+static const char *library_overlay(const char *port)
 {
     g_autofree char *root = vp_debian_root(port);
-    return g_strdup_printf("%s/lib:/%s/lib", root, port);
+    return vp_test_format("%s/lib:/%s/lib", root, port);
 }
 
 void vp_guest_configure(const char *programs, const char *packages)
 {
-    g_autofree char *armhf = library_overlay("armhf");
-    g_autofree char *armel = library_overlay("armel");
-    g_autofree char *own = g_strconcat(programs, ":/programs", NULL);
     g_free(vp_test_output(
         "cp", g_test_get_filename(G_TEST_BUILT, "cross/vicprof-record-armv7", NULL), programs));
-    vp_test_robot_configure("--idle", "--slow-cpu", "--overlay", armhf, "--overlay", armel,
-                            "--overlay", own, packages ? "--overlay" : NULL, packages);
+    vp_test_robot_configure("--idle", "--slow-cpu", "--overlay", library_overlay("armhf"),
+                            "--overlay", library_overlay("armel"), "--overlay",
+                            vp_test_format("%s:/programs", programs), packages ? "--overlay" : NULL,
+                            packages);
 }
 
 VpDocument *vp_guest_record(const char *options, const char *command)
@@ -30,25 +29,15 @@ VpDocument *vp_guest_record(const char *options, const char *command)
         options, quoted);
     vp_test_robot_set_singlestep(FALSE);
 
-    g_autofree char *text = vp_test_robot_output("base64 /tmp/recording && rm /tmp/recording");
-    gsize size;
-    g_base64_decode_inplace(text, &size);
-    const char *path = vp_test_path("recording.vprof");
-    g_assert_true(g_file_set_contents(path, text, (gssize)size, NULL));
-
+    const char *path = vp_test_robot_fetch("/tmp/recording", "recording.vprof");
     g_autoptr(GError) error = NULL;
     VpDocument *document = vp_document_open(path, &(VpOpenOptions){0}, NULL, &error);
     g_assert_no_error(error);
     return document;
 }
 
-void vp_guest_compile(const char *compiler, const char *port, const char *format, ...)
+void vp_guest_compile_text(const char *compiler, const char *port, const char *arguments)
 {
-    va_list list;
-    va_start(list, format);
-    g_autofree char *arguments = g_strdup_vprintf(format, list);
-    va_end(list);
-
     gboolean hard = g_str_equal(port, "armhf");
     const char *target = hard ? "arm-linux-gnueabihf" : "arm-linux-gnueabi";
     g_autofree char *driver = g_str_equal(compiler, "gcc")

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "vp-document.h"
+#include "vp-test.h"
 
 /* The robot will have the two C libraries under /armhf and /armel, `programs` under /programs, and
  * `packages` (which may be NULL) laid over its root. */
@@ -18,5 +19,6 @@ VpDocument *vp_guest_record(const char *options, const char *command);
 
 /* Compiles with "gcc" or "clang" for a port's C library. The arguments are split as a shell would.
  */
-void vp_guest_compile(const char *compiler, const char *port, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+void vp_guest_compile_text(const char *compiler, const char *port, const char *arguments);
+#define vp_guest_compile(compiler, port, ...)                                                      \
+    vp_guest_compile_text(compiler, port, vp_test_format(__VA_ARGS__))

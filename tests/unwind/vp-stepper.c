@@ -76,9 +76,8 @@ VpStepper *vp_stepper_new(enum vp_arch arch, const char *root, const char *progr
     g_autofree char *path = g_build_filename(folder, "gdb", NULL);
     g_autofree char *base = g_strdup_printf("%" G_GUINT64_FORMAT, GUEST_BASE);
     stepper->arch = arch;
-    stepper->qemu = g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL, qemu, "-B", base,
-                                     "-L", root, "-g", path, program, NULL);
-    g_assert_nonnull(stepper->qemu);
+    stepper->qemu = vp_test_start(G_SUBPROCESS_FLAGS_STDOUT_SILENCE, qemu, "-B", base, "-L", root,
+                                  "-g", path, program);
     stepper->socket = connect_to(path);
     unlink(path);
     rmdir(folder);

@@ -20,5 +20,5 @@ test('virtual-robot',
     c_args: robot_args,
     dependencies: test_robot_dep,
   ),
-  suite: 'guest', is_parallel: false, kwargs: test_defaults,
+  suite: 'guest', kwargs: test_alone,
 )

@@ -3,12 +3,6 @@
 
 #define DEADLINE_S 120
 
-static void assert_output(const char *command, const char *expected)
-{
-    g_autofree char *output = vp_test_robot_output("%s", command);
-    g_assert_cmpstr(output, ==, expected);
-}
-
 static void test_commands(void)
 {
     g_autoptr(VpTestRun) run = vp_test_robot_run("id -u; echo %s >&2; exit 7", "oops");
@@ -28,14 +22,21 @@ static void test_locked_down(void)
         g_autoptr(VpTestRun) run = vp_test_robot_run("%s/copy", writable[i]);
         vp_assert_contains(run->err, "Permission denied");
     }
-    assert_output("cat /proc/sys/kernel/perf_event_paranoid", "3");
+    vp_test_robot_expect("cat /proc/sys/kernel/perf_event_paranoid", "3");
 }
 
 static void test_hardware(void)
 {
     vp_test_robot_do("test -d /sys/bus/event_source/devices/armv7_cortex_a7");
-    assert_output("modprobe -a dummy_hcd libcomposite usb_f_fs && ls /sys/class/udc",
-                  "dummy_udc.0");
+    vp_test_robot_expect("modprobe -a dummy_hcd libcomposite usb_f_fs && ls /sys/class/udc",
+                         "dummy_udc.0");
+}
+
+/* It starts from a snapshot, which may be old. */
+static void test_date(void)
+{
+    g_autofree char *date = vp_test_robot_output("date +%%s");
+    g_assert_cmpfloat_with_epsilon(g_ascii_strtod(date, NULL), g_get_real_time() / 1e6, DEADLINE_S);
 }
 
 static void test_overlay(void)
@@ -66,11 +67,11 @@ static void test_adbd_answers(void)
 
 static void test_programs(void)
 {
-    assert_output("for name in vic-engine vic-anim vic-robot; do"
-                  "  set -- $(cat /proc/$(pidof $name)/stat);"
-                  "  echo $(stat -c %U /proc/$1) ${19} $(cat /proc/$4/comm);"
-                  "done",
-                  "engine 0 logwrapper\nroot 0 logwrapper\nrobot -20 logwrapper");
+    vp_test_robot_expect("for name in vic-engine vic-anim vic-robot; do"
+                         "  set -- $(cat /proc/$(pidof $name)/stat);"
+                         "  echo $(stat -c %U /proc/$1) ${19} $(cat /proc/$4/comm);"
+                         "done",
+                         "engine 0 logwrapper\nroot 0 logwrapper\nrobot -20 logwrapper");
 }
 
 static void test_late_library(void)
@@ -129,16 +130,11 @@ static void wait_for_file(const char *path, gboolean exists)
 
 static void test_ends_with_owner(void)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GSubprocess) owner =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDIN_PIPE, &error, "cat", NULL);
-    g_assert_no_error(error);
+    g_autoptr(GSubprocess) owner = vp_test_start(G_SUBPROCESS_FLAGS_STDIN_PIPE, "cat");
     const char *state = vp_test_path("state");
     g_autoptr(GSubprocess) start =
-        g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE,
-                         &error, "env", "VP_ROBOT_CACHE=" ROBOT_CACHE, ROBOT_SCRIPT, "--state",
-                         state, "start", "--owner", g_subprocess_get_identifier(owner), NULL);
-    g_assert_no_error(error);
+        vp_test_start(VP_TEST_SILENT, "env", "VP_ROBOT_CACHE=" ROBOT_CACHE, ROBOT_SCRIPT, "--state",
+                      state, "start", "--owner", g_subprocess_get_identifier(owner));
 
     g_autofree char *last_written = g_build_filename(state, "ssh_config", NULL);
     wait_for_file(last_written, TRUE);
@@ -163,6 +159,7 @@ int main(int argc, char **argv)
     g_test_add_func("/virtual-robot/commands", test_commands);
     g_test_add_func("/virtual-robot/locked-down", test_locked_down);
     g_test_add_func("/virtual-robot/hardware", test_hardware);
+    g_test_add_func("/virtual-robot/date", test_date);
     g_test_add_func("/virtual-robot/overlay", test_overlay);
     g_test_add_func("/virtual-robot/adbd-answers", test_adbd_answers);
     g_test_add_func("/virtual-robot/programs", test_programs);

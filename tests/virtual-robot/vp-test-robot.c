@@ -5,7 +5,6 @@
 static struct {
     GStrv options;
     char *state; /* NULL until it has booted */
-    gboolean borrowed;
     char *address;
     char *ssh_address;
 } robot;
@@ -31,12 +30,7 @@ static char *script_outputv(const char *const *command)
 
 static char *read_state(const char *name)
 {
-    g_autoptr(GError) error = NULL;
-    g_autofree char *path = g_build_filename(robot.state, name, NULL);
-    char *text = NULL;
-    g_file_get_contents(path, &text, NULL, &error);
-    g_assert_no_error(error);
-    return g_strchomp(text);
+    return g_strchomp(vp_test_read_file(vp_test_format("%s/%s", robot.state, name)));
 }
 
 static void start(void)
@@ -55,7 +49,6 @@ static void ensure_booted(void)
     if (robot.state)
         return;
     const char *running = g_getenv("VP_TEST_ROBOT");
-    robot.borrowed = running != NULL;
     if (running) {
         robot.state = g_canonicalize_filename(running, NULL);
     } else {
@@ -70,17 +63,8 @@ static void ensure_booted(void)
 
 void vp_test_robot_configurev(const char *const *options)
 {
-    g_strfreev(robot.options);
+    g_assert_null(robot.state);
     robot.options = g_strdupv((char **)options);
-}
-
-void vp_test_robot_stop(void)
-{
-    if (robot.state && !robot.borrowed)
-        g_free(script_output("stop"));
-    g_clear_pointer(&robot.state, g_free);
-    g_clear_pointer(&robot.address, g_free);
-    g_clear_pointer(&robot.ssh_address, g_free);
 }
 
 const char *vp_test_robot_address(void)
@@ -101,27 +85,32 @@ char *vp_test_robot_file(const char *name)
     return g_build_filename(robot.state, name, NULL);
 }
 
-VpTestRun *vp_test_robot_run(const char *format, ...)
+VpTestRun *vp_test_robot_run_text(const char *command)
 {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *command = g_strdup_vprintf(format, args);
-    va_end(args);
-
     ensure_booted();
     g_auto(GStrv) argv = script_argv((const char *const[]){"run", command, NULL});
     return vp_test_runv((const char *const *)argv);
 }
 
-char *vp_test_robot_output(const char *format, ...)
+char *vp_test_robot_output_text(const char *command)
 {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *command = g_strdup_vprintf(format, args);
-    va_end(args);
-
     ensure_booted();
     return script_output("run", command);
+}
+
+void vp_test_robot_expect(const char *command, const char *expected)
+{
+    g_autofree char *output = vp_test_robot_output_text(command);
+    g_assert_cmpstr(output, ==, expected);
+}
+
+const char *vp_test_robot_fetch(const char *path, const char *name)
+{
+    g_autofree char *text = vp_test_robot_output("base64 %s && rm %s", path, path);
+    gsize size = 0;
+    g_base64_decode_inplace(text, &size);
+    g_assert_true(g_file_set_contents(vp_test_path(name), text, (gssize)size, NULL));
+    return vp_test_path(name);
 }
 
 void vp_test_robot_set_singlestep(gboolean on)

@@ -5,17 +5,12 @@
 
 #include "vp-test.h"
 
-/* Names the options of `robot start`, such as "--idle", or "--overlay" and a folder. Call it from
- * main(). The robot boots when a test first needs it. */
+/* Names the options of `robot start`, such as "--idle", or "--overlay" and a folder. Call it before
+ * a test first needs the robot, which then boots. */
 void vp_test_robot_configurev(const char *const *options);
 #define vp_test_robot_configure(...)                                                               \
     vp_test_robot_configurev((const char *const[]){__VA_ARGS__, NULL})
 
-/* Ends the robot, from inside a test. The next use boots another, with the options given by then.
- */
-void vp_test_robot_stop(void);
-
-/* These strings last until the robot is stopped. */
 const char *vp_test_robot_address(void);     /* of adbd: 127.0.0.1:PORT */
 const char *vp_test_robot_ssh_address(void); /* ssh://root@127.0.0.1:PORT */
 
@@ -24,13 +19,17 @@ char *vp_test_robot_file(const char *name);
 
 /* Runs a shell command on the robot as root, through the system's ssh: none of our code takes part.
  * Quote what is formatted into it with g_shell_quote(). */
-VpTestRun *vp_test_robot_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
+VpTestRun *vp_test_robot_run_text(const char *command);
+#define vp_test_robot_run(...) vp_test_robot_run_text(vp_test_format(__VA_ARGS__))
 
 /* Likewise for a command that must succeed; returns its output without trailing white space. */
-char *vp_test_robot_output(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
-/* Likewise, ignoring the output. */
+char *vp_test_robot_output_text(const char *command);
+#define vp_test_robot_output(...) vp_test_robot_output_text(vp_test_format(__VA_ARGS__))
 #define vp_test_robot_do(...) g_free(vp_test_robot_output(__VA_ARGS__))
+void vp_test_robot_expect(const char *command, const char *expected);
+
+/* Moves a file from the robot to the test's folder, and returns its path there. */
+const char *vp_test_robot_fetch(const char *path, const char *name);
 
 /* Lets samples land on every instruction, at a tenth of the speed. */
 void vp_test_robot_set_singlestep(gboolean on);

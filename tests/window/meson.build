@@ -21,8 +21,7 @@ foreach name : ['window', 'window-link', 'window-rebuild', 'window-robot']
   test(name, find_program('on-display'),
     args: executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [driver_dep, sample_dep, test_robot_dep, relay_dep]),
-    suite: 'window', is_parallel: false, kwargs: test_defaults)
+    suite: 'window', kwargs: name == 'window-robot' ? test_alone : test_defaults)
 endforeach
 
 executable('take-screenshots', 'take-screenshots.c', dependencies: driver_dep)
-measure_window = executable('measure-window', 'measure-window.c', dependencies: driver_dep)

@@ -9,16 +9,13 @@
 static char *write_settings(const char *text)
 {
     char *path = vp_path_of_setting("settings.ini");
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
-    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+    vp_test_write_file(path, text);
     return path;
 }
 
 static void assert_holds(const char *path, const char *expected)
 {
-    g_autofree char *text = NULL;
-    g_assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    g_autofree char *text = vp_test_read_file(path);
     g_assert_cmpstr(text, ==, expected);
 }
 

@@ -2,6 +2,7 @@
 #include "vp-paths.h"
 #include "vp-test-relay.h"
 #include "vp-test-server.h"
+#include "vp-test.h"
 #include "vp-window-checks.h"
 
 #define RECORD "Record 10 s"
@@ -143,10 +144,8 @@ static void break_files(void)
 {
     g_autofree char *settings = vp_path_of_setting("settings.ini");
     g_autofree char *robots = vp_path_of_setting("robots.ini");
-    g_autofree char *folder = g_path_get_dirname(settings);
-    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
-    g_assert_true(g_file_set_contents(settings, "[settings]\noops\n", -1, NULL));
-    g_assert_true(g_file_set_contents(robots, "# lab\n[one\n", -1, NULL));
+    vp_test_write_file(settings, "[settings]\noops\n");
+    vp_test_write_file(robots, "# lab\n[one\n");
 }
 
 static void read_complaints(void)
@@ -156,7 +155,7 @@ static void read_complaints(void)
     vp_press("ctrl+q");
     vp_until(!vp_window());
     g_autofree char *path = vp_path_of_setting("settings.ini");
-    g_autofree char *text = vp_read_text(path);
+    g_autofree char *text = vp_test_read_file(path);
     g_assert_cmpstr(text, ==, "[settings]\noops\n");
 }
 

@@ -1,6 +1,7 @@
 /* Recording the virtual robot from the real window, by pointer and keys. */
 #include "vp-code-view.h"
 #include "vp-flame-view.h"
+#include "vp-test-listener.h"
 #include "vp-test-robot.h"
 #include "vp-test-server.h"
 #include "vp-window-checks.h"
@@ -121,7 +122,7 @@ static void check_exports(void)
 {
     g_autofree char *svg_path = vp_export_as("Interactive flame graph*", "job.svg");
     g_free(vp_test_output("xmllint", "--noout", "--huge", svg_path));
-    g_autofree char *svg = vp_read_text(svg_path);
+    g_autofree char *svg = vp_test_read_file(svg_path);
     vp_assert_contains(svg, "IsInCollision");
 
     g_autofree char *perf_path = vp_export_as("Linux perf.data…", "it's a \"job\".data");
@@ -330,16 +331,10 @@ static void meet_wrong_address(void)
     g_assert_null(vp_find("Record 10 s"));
 }
 
-/* The port is bound, so it is no one else's, but it does not listen. */
 static void test_wrong_address(void)
 {
-    g_autoptr(GSocket) socket =
-        g_socket_new(G_SOCKET_FAMILY_IPV4, G_SOCKET_TYPE_STREAM, G_SOCKET_PROTOCOL_TCP, NULL);
-    g_autoptr(GSocketAddress) any_port = g_inet_socket_address_new_from_string("127.0.0.1", 0);
-    g_assert_true(g_socket_bind(socket, any_port, FALSE, NULL));
-    g_autoptr(GSocketAddress) bound = g_socket_get_local_address(socket, NULL);
-    g_autofree char *address = g_socket_connectable_to_string(G_SOCKET_CONNECTABLE(bound));
-    vp_drive_fresh(meet_wrong_address, "--robot", address);
+    g_autoptr(VpTestListener) closed = vp_test_listener_new_closed();
+    vp_drive_fresh(meet_wrong_address, "--robot", vp_test_listener_get_address(closed));
 }
 
 int main(int argc, char **argv)

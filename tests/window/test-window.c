@@ -38,7 +38,7 @@ static void read_flame_graph(void)
     vp_until(vp_flame_view_get_zoom_node(view) != 0);
 
     g_autofree char *path = vp_export_as("Interactive flame graph*", "zoomed.svg");
-    g_autofree char *svg = vp_read_text(path);
+    g_autofree char *svg = vp_test_read_file(path);
     vp_assert_contains(svg, "Plan::cost");
     g_assert_null(strstr(svg, "Vision::detect"));
 
@@ -205,7 +205,7 @@ static void locate_source(void)
     vp_until(vp_cursor_line_is("// line 13"));
     GtkTextBuffer *buffer = gtk_text_view_get_buffer(vp_see_type(GTK_TYPE_TEXT_VIEW));
     vp_until(gtk_text_buffer_get_line_count(buffer) >= 12000);
-    g_autofree char *written = vp_read_text(source), *shown = NULL;
+    g_autofree char *written = vp_test_read_file(source), *shown = NULL;
     g_object_get(buffer, "text", &shown, NULL);
     g_assert_true(g_str_equal(g_strchomp(shown), g_strchomp(written)));
     vp_press("ctrl+g");

@@ -50,9 +50,3 @@ char *vp_export_as(const char *menu_item, const char *name)
     vp_until(g_file_test(path, G_FILE_TEST_EXISTS));
     return path;
 }
-
-char *vp_read_text(const char *path)
-{
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}

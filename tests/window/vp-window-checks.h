@@ -14,5 +14,3 @@ gboolean vp_first_row_has(const char *pattern);
 
 /* Chooses a format from the Export menu, and waits until the file is written. Returns its path. */
 char *vp_export_as(const char *menu_item, const char *name);
-/* Empty if there is no such file. */
-char *vp_read_text(const char *path);

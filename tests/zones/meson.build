@@ -18,48 +18,29 @@ zones_test_dep = declare_dependency(
   dependencies: job_support_dep,
 )
 
-test('zones-library',
-  executable('test-library', 'test-library.c',
-    include_directories: '../../device/zones/lib',
-    dependencies: [zones_dep, support_dep, math_dep],
-  ),
-  suite: 'unit', kwargs: test_defaults,
-)
-test('zones-statistics',
-  executable('test-statistics', 'test-statistics.c', dependencies: zones_test_dep),
-  depends: vicprof,
-  suite: 'unit', kwargs: test_defaults,
-)
-test('zones-loops',
-  executable('test-loops', 'test-loops.c', dependencies: [zones_test_dep, math_dep]),
-  suite: 'unit', kwargs: test_defaults,
-)
-test('zones-open-runs',
-  executable('test-open-runs', 'test-open-runs.c', dependencies: cli_test_dep),
-  depends: [vicprof, recorders, zones_stuck],
-  suite: 'tools', kwargs: test_defaults,
-)
-test('zones-as-source', find_program('test-as-source'),
-  suite: 'guest', kwargs: test_defaults,
-)
-test('zones-outside',
-  executable('test-outside', 'test-outside.c',
-    c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
-    include_directories: ['../../device/zones/lib', zones_includes],
-    dependencies: zones_test_dep,
-  ),
-  depends: [vicprof, recorders, ezp_control, zones_subject],
-  suite: 'tools', kwargs: test_defaults,
-)
-test('zones-on-robot', executable('test-on-robot', 'test-on-robot.c', dependencies: zones_test_dep),
-  depends: [vicprof, recorders, armv7_zones, zones_arm_subject],
-  suite: 'robot', is_parallel: false, kwargs: test_defaults,
-)
+foreach name, needs : {
+  'library': ['unit', [zones_dep, support_dep], []],
+  'statistics': ['unit', zones_test_dep, vicprof],
+  'loops': ['unit', zones_test_dep, []],
+  'open-runs': ['tools', cli_test_dep, [vicprof, recorders, zones_stuck]],
+  'outside': ['tools', zones_test_dep, [vicprof, recorders, ezp_control, zones_subject]],
+  'on-robot': ['robot', zones_test_dep, [vicprof, recorders, armv7_zones, zones_arm_subject]],
+}
+  test('zones-' + name,
+    executable('test-' + name, 'test-' + name + '.c',
+      c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
+      include_directories: ['../../device/zones/lib', zones_includes],
+      dependencies: [needs[1], math_dep],
+    ),
+    suite: needs[0], depends: needs[2], kwargs: test_defaults)
+endforeach
+
+test('zones-as-source', find_program('test-as-source'), suite: 'guest', kwargs: test_defaults)
 test('zones-page', find_program('../window/on-display'),
   args: executable('test-page', 'test-page.c',
     include_directories: '../window',
     dependencies: [zones_test_dep, driver_dep],
   ),
   depends: [recorders, zones_subject],
-  suite: 'window', is_parallel: false, kwargs: test_defaults,
+  suite: 'window', kwargs: test_defaults,
 )

@@ -1,14 +1,12 @@
-/* Zones on the virtual robot, whose vic-engine overruns one tick in fifty. */
+/* Zones on the virtual robot, whose vic-engine overruns one tick in fifty. Its clock counts
+ * instructions, so the host's load changes no tick. */
 #include "vp-test-zones.h"
 
 #define CULPRIT "Anki::Vector::QuadTree::Rebalance"
 
 enum {
-    MAX_ATTEMPTS = 3,
     FEWEST_TICKS = 100,
-    PERIOD_MS = 60,
-    /* The usual budget is this many ordinary ticks. */
-    TICKS_IN_BUDGET = 5,
+    BUDGET_NS = 60 * 1000 * 1000,
 };
 
 static void install(const char *folder, const char *name, const char *as)
@@ -22,8 +20,8 @@ static void test_control(void)
 {
     install("tests/zones", "arm-subject", "subject");
     install("cross", "ezp_control", "ezp_control");
-    g_autofree char *overlay = g_strconcat(vp_test_path("overlay"), ":/zones", NULL);
-    vp_test_robot_configure("--overlay", overlay);
+    vp_test_robot_configure("--count-instructions", "--overlay",
+                            vp_test_format("%s:/zones", vp_test_path("overlay")));
 
     g_autofree char *all = vp_test_vicprof_output("zones", "enable", "-s", vp_test_robot_address());
     vp_assert_contains(all, "vic-engine (");
@@ -40,7 +38,6 @@ static void test_control(void)
     g_assert_true(g_pattern_match_simple("vic-engine (*): zones are off", own));
     g_autofree char *state = vp_test_robot_output("/zones/ezp_control -p vic-robot");
     vp_assert_contains(state, "zones are on");
-    vp_test_robot_do("anki-service stop vic-robot; anki-service stop vic-anim");
 }
 
 static char *first_symbol(const char *path, const char *filter)
@@ -51,22 +48,24 @@ static char *first_symbol(const char *path, const char *filter)
     return g_strndup(rows, strcspn(rows, "\n"));
 }
 
-static VpZoneStats *record_engine(const char *path, guint64 tick_ms)
+/* While the core idles, the clock goes by the host's. A humble vic-anim keeps it busy. */
+static VpZoneStats *record_engine(const char *path)
 {
-    g_autofree char *seconds = g_strdup_printf("%d", (int)MIN(FEWEST_TICKS * tick_ms / 800, 15));
+    vp_test_robot_do("anki-service stop vic-robot && anki-service restart vic-anim --flat-out && "
+                     "renice 19 -p $(ls /proc/$(pidof vic-anim)/task)");
     vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-p", "vic-engine", "-f", "400",
-                       "-e", "cpu-clock:u", "-d", seconds, "--symfs", vp_test_symbols(), "-o",
-                       path);
+                       "-e", "cpu-clock:u", "-d", "7", "--symfs", vp_test_symbols(), "-o", path);
+    vp_test_robot_do("anki-service stop vic-anim");
     g_autoptr(VpSelection) all = vp_test_open(path, NULL);
     g_assert_cmpuint(vp_test_count_lost_zones(all->profile), ==, 0);
     return vp_zone_stats_new(all);
 }
 
-/* What holds under any load, so that a fault cannot pass for a busy host. */
-static void check_ticks(const VpProfile *profile, const VpZoneRow *ticks, guint64 budget_ms)
+static void check_ticks(const VpProfile *profile, const VpZoneRow *ticks)
 {
-    guint64 budget_ns = budget_ms * 1000000, late = 0, previous_end = 0;
-    g_assert_cmpuint(profile->zone_kinds.at[ticks->kind].budget_ns, ==, budget_ns);
+    guint64 late = 0, previous_end = 0;
+    g_assert_nonnull(ticks);
+    g_assert_cmpuint(profile->zone_kinds.at[ticks->kind].budget_ns, ==, BUDGET_NS);
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
         if (zone->kind != ticks->kind)
@@ -76,47 +75,20 @@ static void check_ticks(const VpProfile *profile, const VpZoneRow *ticks, guint6
         previous_end = zone->start_ns + zone->duration_ns;
         VpInterval reach = vp_profile_zone_reach(profile, zone);
         gboolean was_held_up = reach.to_ns - reach.from_ns > zone->duration_ns;
-        late += zone->duration_ns > budget_ns || was_held_up;
+        late += zone->duration_ns > BUDGET_NS || was_held_up;
     }
     g_assert_cmpuint(ticks->late, ==, late);
-}
-
-/* A busy host slows the emulator, and so makes all ticks late. The engine then gets a budget that
- * is as far above its ordinary tick as usual. */
-static gboolean record_with_few_late_ticks(const char *path)
-{
-    guint64 tick_ms = PERIOD_MS, budget_ms = PERIOD_MS;
-    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-        g_autoptr(VpZoneStats) stats = record_engine(path, tick_ms);
-        const VpZoneRow *ticks = vp_test_find_zone(stats, "CozmoEngine");
-        g_assert_nonnull(ticks);
-        check_ticks(stats->selection->profile, ticks, budget_ms);
-        guint count = ticks->times->len, culprits = count / 50;
-        g_test_message("%u of %u ticks were late", (guint)ticks->late, count);
-        g_assert_cmpuint(ticks->late, >=, culprits);
-        if (culprits) {
-            g_autofree char *late = vp_test_vicprof_output("report", path, "--sort", "symbol",
-                                                           "--comms", "vic-engine", "--late-ticks");
-            vp_assert_contains(late, CULPRIT);
-        }
-        if (count >= FEWEST_TICKS && ticks->late <= 2 * culprits + 1)
-            return TRUE;
-
-        tick_ms = MAX(PERIOD_MS, vp_zone_row_figure(ticks, VP_ZONE_MEAN) / 1000000) * 5 / 4;
-        budget_ms = TICKS_IN_BUDGET * vp_zone_row_figure(ticks, VP_ZONE_P50) / 1000000;
-        budget_ms = MAX(budget_ms, PERIOD_MS) * (attempt + 1);
-        vp_test_robot_do("anki-service restart vic-engine --budget %u", (guint)budget_ms);
-    }
-    return FALSE;
+    g_test_message("%u of %u ticks were late", (guint)late, ticks->times->len);
+    g_assert_cmpuint(ticks->times->len, >=, FEWEST_TICKS);
+    g_assert_cmpuint(late, >=, ticks->times->len / 50);
+    g_assert_cmpuint(late, <=, ticks->times->len / 50 + 1);
 }
 
 static void test_late_ticks(void)
 {
     const char *path = vp_test_path("engine.vprof");
-    if (!record_with_few_late_ticks(path)) {
-        g_test_skip("the culprit is in the late ticks, but this computer is too busy to rank it");
-        return;
-    }
+    g_autoptr(VpZoneStats) stats = record_engine(path);
+    check_ticks(stats->selection->profile, vp_test_find_zone(stats, "CozmoEngine"));
     g_autofree char *late = first_symbol(path, "--late-ticks");
     g_autofree char *overall = first_symbol(path, NULL);
     g_test_message("late ticks: %s", late);
@@ -126,19 +98,16 @@ static void test_late_ticks(void)
 
     g_autofree char *json =
         vp_test_vicprof_output("diff", path, "--late-ticks", "--comms", "vic-engine", "--json");
-    g_assert_true(g_file_set_contents(vp_test_path("diff.json"), json, -1, NULL));
-    /* A busy host holds ticks up too, which is no code's doing. */
-    const char *query = ".functions | map(select(.name != \"[waiting]\")) | "
-                        "max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"";
-    g_autofree char *grown = vp_test_output("jq", "-r", query, vp_test_path("diff.json"));
+    const char *query = ".functions | max_by(.new_self - .old_self) | \"\\(.name) \\(.old_self)\"";
+    g_autofree char *grown =
+        vp_test_output("jq", "-r", query, vp_test_write_file(vp_test_path("diff.json"), json));
     g_assert_cmpstr(grown, ==, CULPRIT "() 0\n");
 }
 
 static void test_restart(void)
 {
-    const char *path = vp_test_path("restart.vprof");
     vp_test_vicprof_do("zones", "clear", "-s", vp_test_robot_address());
-    g_autofree char *recording = vp_test_robot_output(
+    vp_test_robot_do(
         "await() { until /zones/ezp_control -p vic-engine 2>&1 | grep -q \"$1\"; do usleep 50000; "
         "done; }; "
         "tick() { await recorded; /zones/ezp_control -e vic-engine >&2; await Cozmo; "
@@ -146,16 +115,11 @@ static void test_restart(void)
         "await Cozmo; }; "
         "/run/victor-profiler/vicprof-record record -p vic-engine --wait -e cpu-clock:u -f 50 "
         "-o /tmp/restart.vprof & "
-        "tick; anki-service restart vic-engine >&2; tick; kill $!; wait; base64 "
-        "/tmp/restart.vprof");
-    gsize size = 0;
-    g_base64_decode_inplace(recording, &size);
-    g_assert_true(g_file_set_contents(path, recording, (gssize)size, NULL));
-
+        "tick; anki-service restart vic-engine >&2; tick; kill $!; wait");
+    const char *path = vp_test_robot_fetch("/tmp/restart.vprof", "restart.vprof");
     g_autoptr(VpSelection) all = vp_test_open(path, NULL);
     g_autoptr(VpZoneStats) stats = vp_zone_stats_new(all);
     guint engines = 0;
-    /* By name, since the first engine may have been given another budget, and so another kind. */
     for (guint i = 0; i < stats->by_thread->len; i++) {
         const VpZoneRow *row = stats->by_thread->pdata[i];
         engines += g_str_equal(all->profile->zone_kinds.at[row->kind].name, "CozmoEngine");

@@ -8,11 +8,11 @@
 
 static void assert_zone(const char *file, const char *name, const char *condition)
 {
-    g_autofree char *command =
-        g_strdup_printf("vicprof report %s --zones --json | jq '.zones[] | select(.name == \"%s\")'"
-                        " | tee /dev/stderr | jq -e '%s'",
-                        file, name, condition);
-    g_assert_cmpstr(run(command), ==, "true\n");
+    g_assert_cmpstr(
+        run_format("vicprof report %s --zones --json | jq '.zones[] | select(.name == \"%s\")'"
+                   " | tee /dev/stderr | jq -e '%s'",
+                   file, name, condition),
+        ==, "true\n");
 }
 
 static void assert_stuck(const char *file)
@@ -25,8 +25,6 @@ static void assert_stuck(const char *file)
 
 static void test_at_the_end(void)
 {
-    if (!vp_test_can_record())
-        return;
     run(RECORD "-- " STUCK " 2>log & " AWAIT_STUCK "sleep 0.3; kill -TERM $!; wait $!;"
                "vicprof export a.vprof -o b.vprof");
     assert_stuck("b.vprof");
@@ -41,8 +39,6 @@ static void test_at_the_end(void)
 /* The shell goes on for a second, which is no part of the tick. */
 static void test_at_death(void)
 {
-    if (!vp_test_can_record())
-        return;
     run("date +%s%N >born;" RECORD "-- sh -c '" STUCK " die; date +%s%N >died; sleep 1'");
     assert_stuck("a.vprof");
     g_autofree char *bound =
@@ -52,8 +48,6 @@ static void test_at_death(void)
 
 static void test_before_the_start(void)
 {
-    if (!vp_test_can_record())
-        return;
     run("VICPROF_ZONES=collect " STUCK " >log & trap \"kill $!\" EXIT; " AWAIT_STUCK RECORD
         "-p $! -d 0.5");
     assert_zone("a.vprof", "hangs", ".count == 1 and .open == 1 and .max_ms >= 450");
@@ -62,6 +56,7 @@ static void test_before_the_start(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
+    vp_test_require(vp_test_can_record);
     g_test_add_func("/open-runs/at-the-end", test_at_the_end);
     g_test_add_func("/open-runs/at-death", test_at_death);
     g_test_add_func("/open-runs/before-the-start", test_before_the_start);

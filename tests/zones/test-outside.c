@@ -3,9 +3,7 @@
 #include "vp-zone-region.h"
 
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 enum {
@@ -27,23 +25,8 @@ static const char *recorder_path(void)
     return g_test_get_filename(G_TEST_BUILT, "cross", "vicprof-record-" NATIVE_CPU, NULL);
 }
 
-static void die_with_test(gpointer unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-static GSubprocess *startv(const char *const *argv)
-{
-    g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE);
-    g_subprocess_launcher_set_child_setup(launcher, die_with_test, NULL, NULL);
-    GSubprocess *child = g_subprocess_launcher_spawnv(launcher, argv, NULL);
-    g_assert_nonnull(child);
-    return child;
-}
-
 typedef GSubprocess Child;
-#define start(...) startv((const char *const[]){__VA_ARGS__, NULL})
+#define start(...) vp_test_start(G_SUBPROCESS_FLAGS_STDOUT_PIPE, __VA_ARGS__)
 #define pid_of g_subprocess_get_identifier
 
 static void end_child(Child *child)
@@ -108,27 +91,14 @@ static void test_refusals(void)
     g_assert_cmpint(wrong->status, ==, 2);
 }
 
-static gboolean can_record(void)
-{
-    struct perf_event_attr attr = {PERF_TYPE_SOFTWARE, sizeof attr, .exclude_kernel = 1};
-    int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-    if (fd < 0)
-        g_test_skip("this user may not use perf events");
-    return fd >= 0 && close(fd) == 0;
-}
-
 static void test_known_times(void)
 {
-    if (!can_record())
-        return;
     g_autoptr(VpZoneStats) stats = vp_test_record_subject("local", subject_path(), "known");
     vp_test_check_known_times(stats);
 }
 
 static void test_short_lives(void)
 {
-    if (!can_record())
-        return;
     g_autoptr(VpZoneStats) brief = vp_test_record_subject("local", subject_path(), "brief");
     g_assert_cmpuint(vp_test_count_runs(brief, "brief"), ==, 1);
     g_autoptr(VpZoneStats) family = vp_test_record_subject("local", subject_path(), "family");
@@ -139,8 +109,6 @@ static void test_short_lives(void)
 
 static void test_every_run_is_kept_or_counted(void)
 {
-    if (!can_record())
-        return;
     g_autoptr(VpZoneStats) stats = vp_test_record_subject("local", subject_path(), "flood");
     guint kept = vp_test_count_runs(stats, "brief");
     g_assert_cmpuint(kept, >=, VP_ZONE_RING_SIZE - 1);
@@ -161,8 +129,6 @@ static void stop_recorder(Child *recorder)
 
 static void test_state_is_restored(void)
 {
-    if (!can_record())
-        return;
     g_autoptr(Child) subject = start_loop();
     g_autoptr(Child) recorder = start_recorder(pid_of(subject), "whole.vprof");
     await_print(subject, "zones are off, and being recorded\nNo zones have been collected.");
@@ -223,8 +189,6 @@ static void corrupt(GRand *rand, struct vp_zone_region *region)
 /* As after a stray write in the program. This process plays that program. */
 static void test_corrupt_memory(void)
 {
-    if (!can_record())
-        return;
     g_autoptr(GRand) rand = vp_test_rand_new();
     int fd = make_own_region(TRUE);
     struct vp_zone_region *region =
@@ -258,8 +222,6 @@ static void test_corrupt_memory(void)
 /* This process plays a program with the first release's library, whose loop has fallen silent. */
 static void test_region_without_lanes(void)
 {
-    if (!can_record())
-        return;
     int fd = make_own_region(FALSE);
     g_assert_no_errno(ftruncate(fd, 13922368));
     g_assert_no_errno(fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
@@ -292,11 +254,12 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/zones/control", test_control);
     g_test_add_func("/zones/refusals", test_refusals);
+    g_test_add_func("/zones/unsealed-memory-is-refused", test_unsealed_memory_is_refused);
+    vp_test_require(vp_test_can_record);
     g_test_add_func("/zones/known-times", test_known_times);
     g_test_add_func("/zones/short-lives", test_short_lives);
     g_test_add_func("/zones/every-run-is-kept-or-counted", test_every_run_is_kept_or_counted);
     g_test_add_func("/zones/state-is-restored", test_state_is_restored);
-    g_test_add_func("/zones/unsealed-memory-is-refused", test_unsealed_memory_is_refused);
     g_test_add_func("/zones/corrupt-memory", test_corrupt_memory);
     g_test_add_func("/zones/region-without-lanes", test_region_without_lanes);
     return g_test_run();

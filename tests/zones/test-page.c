@@ -2,8 +2,6 @@
 #include "vp-driver.h"
 #include "vp-test-zones.h"
 
-#include <sys/prctl.h>
-
 static const VpFilter *filter(void)
 {
     return vp_workbench_get_filter(vp_workbench());
@@ -62,11 +60,6 @@ static void use_menu(void)
     vp_see_main_window();
 }
 
-static void die_with_test(gpointer unused)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
 static void script(void)
 {
     use_page();
@@ -80,12 +73,9 @@ static void test_window(void)
     g_autofree char *program = vp_home_path(g_getenv("ANKI_PROFILE_PROCNAME"));
     g_assert_no_errno(
         symlink(g_test_get_filename(G_TEST_BUILT, "tests", "zones", "subject", NULL), program));
-    GPid pid = 0;
-    g_assert_true(g_spawn_async(NULL, (char *[]){program, "loop", NULL}, NULL,
-                                G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_DO_NOT_REAP_CHILD,
-                                die_with_test, NULL, &pid, NULL));
+    g_autoptr(GSubprocess) subject = vp_test_start(VP_TEST_SILENT, program, "loop");
     vp_drive_fresh(script, "--robot", "local", path);
-    kill(pid, SIGKILL);
+    g_subprocess_force_exit(subject);
 }
 
 int main(int argc, char **argv)
