@@ -26,17 +26,10 @@ const char *vp_per_name(VpPer per)
     return NAMES[per];
 }
 
-static VpEvent event_of(const VpSelection *selection)
-{
-    const VpProfile *profile = selection->profile;
-    return selection->event < profile->events.len ? profile->events.at[selection->event]
-                                                  : (VpEvent){""};
-}
-
 /* Tools spell one event in several ways: cycles:u, cpu-cycles:u, cycles:uppp. */
 static gboolean events_agree(const VpDiff *diff)
 {
-    VpEvent a = event_of(diff->before), b = event_of(diff->after);
+    VpEvent a = *vp_selection_event(diff->before), b = *vp_selection_event(diff->after);
     gboolean is_numbered = a.type == PERF_TYPE_HARDWARE ||
                            (a.type == PERF_TYPE_SOFTWARE && a.config != PERF_COUNT_SW_DUMMY);
     return g_str_equal(a.name, b.name) ||
@@ -167,7 +160,7 @@ static gboolean runs_flat_out(const VpSelection *side)
 static void allow_for_machine(VpDiff *diff)
 {
     diff->machine = vp_machine_compare(diff->before, diff->after);
-    VpEvent event = event_of(diff->after);
+    VpEvent event = *vp_selection_event(diff->after);
     if (diff->per == VP_PER_SECOND && runs_flat_out(diff->before) && runs_flat_out(diff->after)) {
         /* A slower machine gives such a job no more time a second, but fewer cycles. */
         diff->common_variance += pow(log(diff->machine.slowness) / 2, 2);
@@ -196,7 +189,7 @@ void vp_diff_choose_unit(VpDiff *diff)
 {
     diff->weighed = vp_selection_ref(diff->after);
     diff->machine = (VpMachine){VP_MACHINE_UNKNOWN, 1, 0};
-    diff->is_time = event_of(diff->after).unit == VP_UNIT_NANOSECONDS;
+    diff->is_time = vp_selection_event(diff->after)->unit == VP_UNIT_NANOSECONDS;
     if (diff->per == VP_PER_DEFAULT && vp_diff_is_of_late_ticks(diff))
         diff->per = VP_PER_TICK;
     const char *obstacle = diff->per == VP_PER_DEFAULT ? NULL : try_unit(diff, diff->per);
@@ -209,7 +202,7 @@ void vp_diff_choose_unit(VpDiff *diff)
         VP_DIFF_WARN(diff, "%s.", diff->refusal);
     if (!events_agree(diff))
         VP_DIFF_WARN(diff, "The events differ (%s before, %s after), so only shares are compared.",
-                     event_of(diff->before).name, event_of(diff->after).name);
+                     vp_selection_event(diff->before)->name, vp_selection_event(diff->after)->name);
     if (vp_diff_is_of_late_ticks(diff))
         convert_to_time(diff);
     else
@@ -228,7 +221,7 @@ char *vp_diff_describe_unit(const VpDiff *diff, double *factor)
                          diff->after->filter->event >= diff->after->profile->events.len;
     if (!has_waits)
         g_string_append_printf(name, "%s%s ", diff->is_time ? "of " : "",
-                               event_of(diff->after).name);
+                               vp_selection_event(diff->after)->name);
     g_string_append_printf(name, "per %s", vp_per_name(diff->per));
     if (diff->per == VP_PER_TICK)
         g_string_append_printf(name, " of %s%s", diff->loop, has_waits ? ", waits included" : "");

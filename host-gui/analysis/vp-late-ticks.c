@@ -116,11 +116,8 @@ typedef struct {
 
 static Clocks find_clocks(const VpProfile *profile)
 {
-    Clocks clocks = {vp_profile_default_event(profile), VP_NONE};
+    Clocks clocks = {vp_profile_default_event(profile), vp_profile_wait_event(profile)};
     clocks.ns_per_period = vp_machine_ns_per_period(profile, clocks.running);
-    for (guint32 i = profile->events.len; i-- > 0;)
-        if (vp_event_lasts(&profile->events.at[i]))
-            clocks.waiting = i;
     return clocks;
 }
 

@@ -13,15 +13,10 @@ enum {
     CATCHING_UP_PART = 10 /* a tick that follows within this part of the usual rest catches up */
 };
 
-typedef struct {
-    guint64 from_ns;
-    guint64 to_ns; /* the latest end of this loss and all that begin before it */
-} Loss;
-
 /* The ticks of one loop. */
 typedef struct {
     VpProfile *profile;
-    const GArray *losses; /* of Loss, by start */
+    const GArray *losses; /* of VpInterval, by start; each ends no earlier than the one before */
     VpLoop *loop;
     VpZone **ticks;
     VpBeat *beats;
@@ -32,20 +27,20 @@ typedef struct {
 
 static int compare_losses(gconstpointer a, gconstpointer b)
 {
-    return VP_COMPARE(((const Loss *)a)->from_ns, ((const Loss *)b)->from_ns);
+    return VP_COMPARE(((const VpInterval *)a)->from_ns, ((const VpInterval *)b)->from_ns);
 }
 
 static GArray *find_losses(const VpProfile *profile)
 {
-    GArray *losses = g_array_new(FALSE, FALSE, sizeof(Loss));
+    GArray *losses = g_array_new(FALSE, FALSE, sizeof(VpInterval));
     for (guint32 i = 0; i < profile->losses.len; i++) {
         const VpLoss *loss = &profile->losses.at[i];
         if (loss->kind == VP_LOSS_ZONES)
-            g_array_append_vals(losses,
-                                &(Loss){loss->from_ns, loss->to_ns ? loss->to_ns : G_MAXUINT64}, 1);
+            g_array_append_vals(
+                losses, &(VpInterval){loss->from_ns, loss->to_ns ? loss->to_ns : G_MAXUINT64}, 1);
     }
     g_array_sort(losses, compare_losses);
-    Loss *at = (Loss *)losses->data;
+    VpInterval *at = (VpInterval *)losses->data;
     for (guint i = 1; i < losses->len; i++)
         at[i].to_ns = MAX(at[i].to_ns, at[i - 1].to_ns);
     return losses;
@@ -53,7 +48,7 @@ static GArray *find_losses(const VpProfile *profile)
 
 static gboolean meets_loss(const Track *track, guint64 from_ns, guint64 length_ns)
 {
-    const Loss *losses = (const Loss *)track->losses->data;
+    const VpInterval *losses = (const VpInterval *)track->losses->data;
     guint begun = VP_BISECT(i, 0, track->losses->len, losses[i].from_ns <= from_ns + length_ns);
     return begun && losses[begun - 1].to_ns >= from_ns;
 }

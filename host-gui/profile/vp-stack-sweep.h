@@ -1,7 +1,7 @@
 /* Totals by a key of a frame, such as its function, without a walk for each sample. Stacks are
  * numbered depth first, so once items are in the order of their stacks, all that pass through a
- * frame are one range. With an item each in 0 f, 1 f;g, 2 f;g;f and 3 h, f claims
- * [0, 2] at stack 0 and finds [2] covered already at stack 2: recursion counts once. */
+ * frame are one range. With an item in each of the stacks 0 f, 1 f;g and 2 f;g;f, the key f claims
+ * the items 0 to 2 at stack 0, and finds item 2 covered at stack 2. So recursion counts once. */
 #pragma once
 
 #include "vp-selection.h"

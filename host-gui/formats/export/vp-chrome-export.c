@@ -147,14 +147,14 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
     g_autoptr(GString) event = g_string_new(NULL);
     vp_json_append_string(event, vp_selection_event(selection)->name);
     SampleList list = {writer, profile, event->str};
-    g_autoptr(VpSlots) slots = vp_slots_new(selection, selection->event);
+    g_auto(VpSlots) slots = vp_slots_make(selection, selection->event);
     g_autofree VpEvenSamples *shares =
         vp_even_samples_share_out(selection, vp_even_samples_make(selection));
     g_autofree Entry *idling = g_new0(Entry, profile->threads.len); /* after each lane's last */
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
-        VpSlot slot = vp_slots_take(slots, &cursor, cursor.elapsed_ns);
+        VpSlot slot = vp_slots_take(&slots, &cursor, cursor.elapsed_ns);
         Entry *idle = &idling[slot.lane];
         if (idle->sample && idle->time_ns < slot.start_ns)
             append_entry(&list, *idle);

@@ -2,7 +2,6 @@
 #include "vp-exporters.h"
 #include "vp-perf-writer.h"
 #include "vp-perfdata-format.h"
-#include "vp-sample-cursor.h"
 
 enum {
     HEADER_SIZE = 104,
@@ -224,15 +223,21 @@ static guint64 measure_records(const Perf *perf, const VpWriter *writer)
     return counter.size + counter.text->len;
 }
 
-static void write_file(VpWriter *writer, const Perf *perf)
+void vp_perf_export(const VpSelection *selection, VpWriter *writer)
 {
-    guint64 attrs_offset = HEADER_SIZE + perf->event_count * sizeof(guint64);
-    guint64 attrs_size = (guint64)perf->event_count * (ATTR_SIZE + SECTION_SIZE);
+    g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
+    Perf perf = {selection, selection->profile, layout, selection->event, 1};
+    if (selection->event == VP_ALL_EVENTS) {
+        perf.first_event = 0;
+        perf.event_count = MAX(selection->profile->events.len, 1);
+    }
+    guint64 attrs_offset = HEADER_SIZE + perf.event_count * sizeof(guint64);
+    guint64 attrs_size = (guint64)perf.event_count * (ATTR_SIZE + SECTION_SIZE);
     guint64 data_offset = attrs_offset + attrs_size;
     vp_writer_begin_stage(writer, 0.5);
-    guint64 data_size = measure_records(perf, writer);
+    guint64 data_size = measure_records(&perf, writer);
     guint8 bits[VP_FEATURE_COUNT / 8] = {0};
-    g_autoptr(GString) trailer = make_features(perf, data_offset + data_size, bits);
+    g_autoptr(GString) trailer = make_features(&perf, data_offset + data_size, bits);
 
     GString *out = writer->text;
     g_string_append(out, "PERFILE2");
@@ -242,24 +247,13 @@ static void write_file(VpWriter *writer, const Perf *perf)
     put_section(out, data_offset, data_size);
     put_section(out, 0, 0);
     g_string_append_len(out, (const char *)bits, sizeof bits);
-    for (guint32 i = 0; i < perf->event_count; i++)
-        vp_perf_put_u64(out, vp_perf_event_id(perf->first_event + i));
-    for (guint32 i = 0; i < perf->event_count; i++) {
-        put_attr(out, nth_event(perf, i));
+    for (guint32 i = 0; i < perf.event_count; i++)
+        vp_perf_put_u64(out, vp_perf_event_id(perf.first_event + i));
+    for (guint32 i = 0; i < perf.event_count; i++) {
+        put_attr(out, nth_event(&perf, i));
         put_section(out, HEADER_SIZE + i * sizeof(guint64), sizeof(guint64));
     }
     vp_writer_begin_stage(writer, 0.5);
-    vp_perf_write_records(writer, perf->selection, perf->layout);
+    vp_perf_write_records(writer, selection, layout);
     g_string_append_len(out, trailer->str, (gssize)trailer->len);
-}
-
-void vp_perf_export(const VpSelection *selection, VpWriter *writer)
-{
-    g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
-    Perf perf = {selection, selection->profile, layout, selection->event, 1};
-    if (selection->event == VP_ALL_EVENTS) {
-        perf.first_event = 0;
-        perf.event_count = MAX(selection->profile->events.len, 1);
-    }
-    write_file(writer, &perf);
 }

@@ -201,7 +201,8 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) mapped = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(guint64));
-    Records records = {selection, layout, writer->text, names, mapped, chain};
+    GString *out = writer->text;
+    Records records = {selection, layout, out, names, mapped, chain};
     records.event_id = vp_perf_event_id(selection->event == VP_ALL_EVENTS ? 0 : selection->event);
 
     put_kernel_maps(&records);
@@ -211,11 +212,9 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
         put_sample(&records, &cursor);
         /* Records are in time order, so readers need not hold them all to sort them. */
         if (cursor.index % SAMPLES_PER_ROUND == SAMPLES_PER_ROUND - 1)
-            vp_perf_end_record(writer->text,
-                               vp_perf_begin_record(writer->text, VP_RECORD_FINISHED_ROUND, 0));
+            vp_perf_end_record(out, vp_perf_begin_record(out, VP_RECORD_FINISHED_ROUND, 0));
     }
     put_losses(&records);
     /* perf takes an empty data section for the mark of a recorder that was killed. */
-    vp_perf_end_record(writer->text,
-                       vp_perf_begin_record(writer->text, VP_RECORD_FINISHED_ROUND, 0));
+    vp_perf_end_record(out, vp_perf_begin_record(out, VP_RECORD_FINISHED_ROUND, 0));
 }

@@ -96,14 +96,14 @@ static void put_first(GArray *entries, guint32 event)
 GArray *vp_script_entries_new(const VpSelection *selection)
 {
     guint32 event = event_to_show(selection);
-    g_autoptr(VpSlots) slots = vp_slots_new(selection, event);
+    g_auto(VpSlots) slots = vp_slots_make(selection, event);
     g_autofree Lane *lanes = g_new0(Lane, selection->profile->threads.len);
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(VpScriptEntry));
     for (VpSampleCursor cursor = vp_sample_cursor_make(selection);
          vp_sample_cursor_next(&cursor);) {
         VpScriptEntry entry = {cursor.time_ns, cursor.period, cursor.sample, cursor.stack};
         if (cursor.sample->event == event)
-            add_sample(entries, lanes, slots, &cursor);
+            add_sample(entries, lanes, &slots, &cursor);
         else
             g_array_append_val(entries, entry);
     }

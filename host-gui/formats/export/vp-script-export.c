@@ -43,11 +43,11 @@ static char *find_number(char *name)
 
 /* Viewers take the 2 of "worker 2" for the thread's id, and so mix all threads whose names agree up
  * to there. Where several do, they become "worker_2". */
-static void keep_apart(GPtrArray *names)
+static void keep_apart(GStrv names)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < names->len; i++) {
-        char *name = names->pdata[i], *space = find_number(name);
+    for (guint i = 0; names[i]; i++) {
+        char *name = names[i], *space = find_number(name);
         if (!space)
             continue;
         char *misread = g_strndup(name, (gsize)(space - name) + 1 + strcspn(space + 1, " "));
@@ -60,31 +60,26 @@ static void keep_apart(GPtrArray *names)
     }
 }
 
-static void format_threads(GPtrArray *texts, const VpProfile *profile)
+static GStrv format_threads(const VpProfile *profile)
 {
-    for (guint32 i = 0; i < texts->len; i++)
-        texts->pdata[i] = vp_text_printable(vp_sample_thread(profile, i).name);
+    GStrv texts = g_new0(char *, profile->threads.len + 1);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        texts[i] = vp_text_printable(vp_sample_thread(profile, i).name);
     keep_apart(texts);
-    for (guint32 i = 0; i < texts->len; i++) {
+    for (guint32 i = 0; i < profile->threads.len; i++) {
         VpThread thread = vp_sample_thread(profile, i);
-        g_autofree char *name = texts->pdata[i];
+        g_autofree char *name = texts[i];
         if (name[0] == '#' || name[0] == ' ') /* a comment, or a frame */
             name[0] = '_';
         /* speedscope misreads a name of one letter, unless two spaces follow. */
-        texts->pdata[i] = g_strdup_printf("%-2s %5d/%-5d ", name, thread.pid, thread.tid);
+        texts[i] = g_strdup_printf("%-2s %5d/%-5d ", name, thread.pid, thread.tid);
     }
+    return texts;
 }
 
 static char *format_event(const VpEvent *event)
 {
     return g_strdelimit(vp_text_printable(*event->name ? event->name : "samples"), " ", '_');
-}
-
-static GPtrArray *texts_new(guint32 count)
-{
-    GPtrArray *texts = g_ptr_array_new_full(count, g_free);
-    g_ptr_array_set_size(texts, (int)count);
-    return texts;
 }
 
 static void append_heading(GString *out, const VpScriptEntry *entry, const char *thread,
@@ -104,18 +99,18 @@ static void append_heading(GString *out, const VpScriptEntry *entry, const char 
 void vp_script_export(const VpSelection *selection, VpWriter *writer)
 {
     const VpProfile *profile = selection->profile;
-    g_autoptr(GPtrArray) events = texts_new(profile->events.len);
-    g_autoptr(GPtrArray) threads = texts_new(profile->threads.len);
-    g_autoptr(GPtrArray) frames = texts_new(profile->frames.len);
-    for (guint32 i = 0; i < events->len; i++)
-        events->pdata[i] = format_event(&profile->events.at[i]);
-    format_threads(threads, profile);
+    g_auto(GStrv) events = g_new0(char *, profile->events.len + 1);
+    g_auto(GStrv) threads = format_threads(profile);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new_full(profile->frames.len, g_free);
+    g_ptr_array_set_size(frames, (int)profile->frames.len);
+    for (guint32 i = 0; i < profile->events.len; i++)
+        events[i] = format_event(&profile->events.at[i]);
 
     g_autoptr(GArray) entries = vp_script_entries_new(selection);
     for (guint i = 0; i < entries->len && vp_writer_advance(writer, i, entries->len); i++) {
         const VpScriptEntry *entry = &g_array_index(entries, VpScriptEntry, i);
-        append_heading(writer->text, entry, threads->pdata[entry->sample->thread],
-                       events->pdata[entry->sample->event]);
+        append_heading(writer->text, entry, threads[entry->sample->thread],
+                       events[entry->sample->event]);
         for (guint32 s = entry->stack; s != VP_NONE; s = vp_selection_caller(selection, s)) {
             guint32 frame = profile->stacks.at[s].frame;
             if (!frames->pdata[frame])

@@ -4,13 +4,6 @@ enum {
     SHORTEST_MEAN_NS = 4000, /* perf script has whole microseconds */
 };
 
-struct VpSlots {
-    double ns_per_unit;
-    guint64 longest_ns; /* so that their sum cannot overflow */
-    guint32 *lanes;     /* by thread */
-    guint64 *ends_ns;   /* by lane; 0 before its first slot */
-};
-
 static int compare_paces(gconstpointer a, gconstpointer b)
 {
     return VP_COMPARE(*(const float *)a, *(const float *)b);
@@ -38,23 +31,20 @@ static double measure_pace(const VpSlots *slots, const VpSelection *selection, g
     return MAX(paces->len ? g_array_index(paces, float, paces->len / 10) : 0, slowest);
 }
 
-VpSlots *vp_slots_new(const VpSelection *selection, guint32 event)
+VpSlots vp_slots_make(const VpSelection *selection, guint32 event)
 {
     const VpProfile *profile = selection->profile;
-    VpSlots *slots = g_new(VpSlots, 1);
-    slots->longest_ns = G_MAXINT64 / MAX(vp_sample_cursor_make(selection).step_count, 2);
-    slots->lanes = vp_sample_lanes(profile);
-    slots->ends_ns = g_new0(guint64, profile->threads.len);
-    gboolean is_time = vp_profile_event(profile, event)->unit == VP_UNIT_NANOSECONDS;
-    slots->ns_per_unit = is_time ? 1 : measure_pace(slots, selection, event);
+    VpSlots slots = {1, G_MAXINT64 / MAX(vp_sample_cursor_make(selection).step_count, 2),
+                     vp_sample_lanes(profile), g_new0(guint64, profile->threads.len)};
+    if (vp_profile_event(profile, event)->unit != VP_UNIT_NANOSECONDS)
+        slots.ns_per_unit = measure_pace(&slots, selection, event);
     return slots;
 }
 
-void vp_slots_free(VpSlots *slots)
+void vp_slots_clear(VpSlots *slots)
 {
     g_free(slots->lanes);
     g_free(slots->ends_ns);
-    g_free(slots);
 }
 
 guint64 vp_slots_length(const VpSlots *slots, guint64 period)

@@ -11,12 +11,17 @@ typedef struct {
     guint64 length_ns;
 } VpSlot;
 
-typedef struct VpSlots VpSlots;
+typedef struct {
+    double ns_per_unit;
+    guint64 longest_ns; /* so that their sum cannot overflow */
+    guint32 *lanes;     /* by thread */
+    guint64 *ends_ns;   /* by lane; 0 before its first slot */
+} VpSlots;
 
 /* For the selection's samples of one event. */
-VpSlots *vp_slots_new(const VpSelection *selection, guint32 event);
-void vp_slots_free(VpSlots *slots);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSlots, vp_slots_free)
+VpSlots vp_slots_make(const VpSelection *selection, guint32 event);
+void vp_slots_clear(VpSlots *slots);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSlots, vp_slots_clear)
 
 /* The period itself if that is a time. Other events get a scale at which nearly all samples fit. */
 guint64 vp_slots_length(const VpSlots *slots, guint64 period);

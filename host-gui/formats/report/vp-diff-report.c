@@ -8,13 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const VpEvent *event_of(const VpSelection *selection)
-{
-    static const VpEvent none = {""};
-    const VpProfile *profile = selection->profile;
-    return selection->event < profile->events.len ? &profile->events.at[selection->event] : &none;
-}
-
 static void append_side(GString *out, const char *label, const VpSelection *selection, double ticks)
 {
     g_string_append_printf(out, "%s %" PRIu64 " samples", label, selection->total.samples);
@@ -127,7 +120,7 @@ static JsonObject *add_object(JsonObject *parent, const char *key)
 static void describe_side(JsonObject *side, const VpDiff *diff, gboolean is_after)
 {
     const VpSelection *selection = is_after ? diff->after : diff->before;
-    vp_json_set_text(side, "event", event_of(selection)->name);
+    vp_json_set_text(side, "event", vp_selection_event(selection)->name);
     vp_json_set_count(side, "samples", selection->total.samples);
     vp_json_set_number(side, "duration_s", (double)selection->duration_ns / 1e9);
     vp_json_set_number(side, "ticks",

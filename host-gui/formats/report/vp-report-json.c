@@ -69,13 +69,9 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
 {
     const VpProfile *profile = selection->profile;
     GString *out = writer->text;
-    append_text(out, "name",
-                selection->event < profile->events.len ? profile->events.at[selection->event].name
-                                                       : NULL);
-    append_text(out, "unit",
-                selection->event < profile->events.len
-                    ? vp_event_unit_name(&profile->events.at[selection->event])
-                    : NULL);
+    const VpEvent *event = vp_selection_event(selection);
+    append_text(out, "name", event->name);
+    append_text(out, "unit", profile->events.len ? vp_event_unit_name(event) : NULL);
     append_share(out, "unsampled", vp_selection_unsampled_share(selection));
     g_string_append_printf(out,
                            "\"samples\": %" PRIu64 ", \"period_sum\": %" PRIu64 ", \"rows\": [",

@@ -28,11 +28,10 @@ char *vp_cost_text(VpCost cost, const VpSelection *selection, VpCostForm unit)
 
 char *vp_selection_text(const VpSelection *selection)
 {
-    g_autofree char *count = vp_text_count(selection->total.samples);
-    const char *noun = selection->total.samples == 1 ? "sample" : "samples";
+    g_autofree char *count = vp_text_counted(selection->total.samples, "sample");
     g_autofree char *unsampled = vp_text_unsampled(vp_selection_unsampled_share(selection));
     if (!selection->duration_ns)
-        return g_strdup_printf("%s %s%s", count, noun, unsampled);
+        return g_strdup_printf("%s%s", count, unsampled);
     g_autofree char *duration = vp_text_duration(selection->duration_ns);
-    return g_strdup_printf("%s %s in %s%s", count, noun, duration, unsampled);
+    return g_strdup_printf("%s in %s%s", count, duration, unsampled);
 }

@@ -2,7 +2,6 @@
 #include "vp-importers.h"
 #include "vp-limits.h"
 #include "vp-perfdata-carried.h"
-#include "vp-perfdata-order.h"
 #include "vp-perfdata-tasks.h"
 
 #define MAGIC "PERFILE2"
@@ -184,7 +183,6 @@ static void conclude(VpPerfData *data)
 
 static void data_clear(VpPerfData *data)
 {
-    vp_order_free(data->order);
     vp_attrs_free(data->attrs);
     vp_tasks_free(data->tasks);
     vp_carried_free(data->carried);
@@ -206,7 +204,6 @@ VpProfile *vp_perfdata_import(VpInput *input)
         .resolver = resolver,
         .draft = draft,
         .attrs = vp_attrs_new(draft),
-        .order = vp_order_new(&data),
         .tasks = vp_tasks_new(draft),
         .carried = vp_carried_new(),
         .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),

@@ -22,15 +22,9 @@ typedef struct {
     guint64 file_offset;
     guint64 inode;
     guint32 protection;
-    char *build_id;
+    struct vp_reader build_id; /* empty unless the record has one */
     const char *path;
 } Map;
-
-static void map_clear(Map *map)
-{
-    g_free(map->build_id);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Map, map_clear)
 
 static gboolean read_map(const VpRecord *record, Map *map)
 {
@@ -45,7 +39,7 @@ static gboolean read_map(const VpRecord *record, Map *map)
         if (record->misc & MISC_HAS_BUILD_ID) {
             guint8 size = (guint8)vp_reader_u32(&identity);
             if (size && size <= VP_BUILD_ID_MAX)
-                map->build_id = vp_hex(identity.at, size);
+                map->build_id = vp_reader_sub(&identity, size);
         } else {
             vp_reader_u64(&identity); /* the device */
             map->inode = vp_reader_u64(&identity);
@@ -99,8 +93,8 @@ static guint32 find_binary(VpPerfData *data, const Map *map, enum vp_binary_kind
         if (binary != VP_NONE)
             return binary;
     }
-    const char *build_id =
-        map->build_id ? map->build_id : g_hash_table_lookup(data->build_ids, map->path);
+    g_autofree char *own = vp_hex(map->build_id.at, vp_reader_left(&map->build_id));
+    const char *build_id = *own ? own : g_hash_table_lookup(data->build_ids, map->path);
     /* Without a build id, the suffix keeps the file that replaced it from being used. */
     gboolean drop_suffix = build_id && g_str_has_suffix(map->path, DELETED);
     g_autofree char *path =
@@ -179,7 +173,7 @@ static void map_user(VpPerfData *data, const Map *map, gboolean is_code)
 
 gboolean vp_perfdata_map(VpPerfData *data, const VpRecord *record)
 {
-    g_auto(Map) map = {0};
+    Map map = {0};
     if (!read_map(record, &map))
         return vp_input_fail(data->input, "the record of a mapping is too short");
     guint mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;

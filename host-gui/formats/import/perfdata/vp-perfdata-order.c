@@ -5,21 +5,6 @@ enum {
     MAX_RECORDS_IN_ROUND = 500 * 1000
 };
 
-struct VpOrder {
-    VpPerfData *data;
-    VP_TABLE(VpRecord) waiting;
-    guint32 added_in_round;
-    guint64 newest_ns;
-    guint64 settled_ns; /* the newest at the last round's end; nothing older follows this round */
-};
-
-VpOrder *vp_order_new(VpPerfData *data)
-{
-    VpOrder *order = g_new0(VpOrder, 1);
-    order->data = data;
-    return order;
-}
-
 static void drop_first(VpOrder *order, guint32 count)
 {
     if (count == 0)
@@ -30,11 +15,10 @@ static void drop_first(VpOrder *order, guint32 count)
     memmove(order->waiting.at, order->waiting.at + count, order->waiting.len * sizeof(VpRecord));
 }
 
-void vp_order_free(VpOrder *order)
+void vp_order_clear(VpOrder *order)
 {
     drop_first(order, order->waiting.len);
     g_free(order->waiting.at);
-    g_free(order);
 }
 
 static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)

@@ -15,6 +15,7 @@ typedef struct {
     VpPerfData *data;
     VpInput *input;
     GByteArray *pieces; /* of a split record */
+    VpOrder order;
 
     ZSTD_DStream *zstd; /* one for the whole file */
     guint8 *block;      /* a GRcBox */
@@ -27,6 +28,7 @@ typedef struct {
 static void stream_clear(Stream *stream)
 {
     g_byte_array_unref(stream->pieces);
+    vp_order_clear(&stream->order);
     ZSTD_freeDStream(stream->zstd);
     g_clear_pointer(&stream->block, g_rc_box_release);
 }
@@ -77,7 +79,7 @@ static gboolean take_whole(Stream *stream, VpRecord *record)
     VpPerfData *data = stream->data;
     if (record->type == VP_RECORD_FINISHED_ROUND) {
         stream->blocks_in_round = 0;
-        return vp_order_end_round(data->order);
+        return vp_order_end_round(&stream->order);
     }
     if (record->type >= VP_RECORD_ATTR)
         return vp_perfdata_apply_header(data, record);
@@ -85,7 +87,7 @@ static gboolean take_whole(Stream *stream, VpRecord *record)
         return record->type != PERF_RECORD_SAMPLE ||
                vp_input_fail(stream->input, "a sample comes before any event is defined");
     record->id = vp_attrs_identify(data->attrs, record->type, record->body);
-    return vp_order_add(data->order, record);
+    return vp_order_add(&stream->order, record);
 }
 
 static gboolean take_joined(Stream *stream)
@@ -136,8 +138,7 @@ static gboolean start_block(Stream *stream)
     if (!vp_input_within(stream->input, ++stream->blocks * BLOCK_SIZE >> 30, VP_MAX_GIB_STREAMED,
                          "GiB of unpacked records"))
         return FALSE;
-    return ++stream->blocks_in_round % MAX_BLOCKS_IN_ROUND ||
-           vp_order_end_round(stream->data->order);
+    return ++stream->blocks_in_round % MAX_BLOCKS_IN_ROUND || vp_order_end_round(&stream->order);
 }
 
 static gboolean take_unpacked(Stream *stream)
@@ -197,7 +198,7 @@ static gboolean skip_message(struct vp_reader *records)
 gboolean vp_perfdata_read_stream(VpPerfData *data, struct vp_reader records)
 {
     VpInput *input = data->input;
-    g_auto(Stream) stream = {data, input, g_byte_array_new()};
+    g_auto(Stream) stream = {data, input, g_byte_array_new(), {data}};
     while (vp_reader_left(&records)) {
         input->offset = (guint64)(records.at - input->bytes.at);
         if (data->is_pipe && skip_message(&records))
@@ -214,5 +215,5 @@ gboolean vp_perfdata_read_stream(VpPerfData *data, struct vp_reader records)
         vp_input_fail(input, "a record runs past the end of its section");
     if (vp_reader_left(&records) || stream.taken < stream.filled || stream.pieces->len)
         input->cut_short = TRUE;
-    return !input->error && vp_order_flush(data->order);
+    return !input->error && vp_order_flush(&stream.order);
 }

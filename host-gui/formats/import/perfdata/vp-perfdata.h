@@ -32,7 +32,6 @@ typedef struct {
     VpResolver *resolver;
     VpProfile *draft;
     VpAttrs *attrs;
-    struct VpOrder *order;
     struct VpTasks *tasks;
     struct VpCarried *carried;
     VpWaits *waits; /* NULL unless it is simpleperf's off-CPU recording */
