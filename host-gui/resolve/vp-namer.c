@@ -2,19 +2,12 @@
 
 #include "vp-demangle.h"
 
-typedef struct {
-    guint64 file_offset;
-    VpImagePlace place;
-    VpImageFrame frames[];
-} Answer;
-
 struct VpNamer {
     const VpNaming *naming;
     VpBinary binary;
 
     gboolean searched;
     VpImage *image;
-    GHashTable *answers; /* that the image has given, by file offset */
     GString *refusals;
     guint64 bias; /* of a kernel's image, or of a file that was not found */
     char *anchor;
@@ -35,7 +28,6 @@ VpNamer *vp_namer_new(const VpNaming *naming, const VpBinary *binary)
     namer->naming = naming;
     namer->binary = *binary;
     namer->stored = vp_stored_names_new();
-    namer->answers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     namer->refusals = g_string_new(NULL);
     return namer;
 }
@@ -46,7 +38,6 @@ void vp_namer_free(VpNamer *namer)
     g_clear_pointer(&namer->bytes, g_byte_array_unref);
     g_clear_pointer(&namer->symbols, vp_symbol_table_free);
     vp_stored_names_free(namer->stored);
-    g_hash_table_unref(namer->answers);
     g_string_free(namer->refusals, TRUE);
     g_free(namer->anchor);
     g_free(namer->frames);
@@ -147,7 +138,6 @@ static void search(VpNamer *namer)
         return;
     namer->searched = TRUE;
     g_clear_pointer(&namer->image, vp_image_free);
-    g_hash_table_remove_all(namer->answers);
     g_string_truncate(namer->refusals, 0);
     if (namer->binary.kind == VP_BINARY_FILE)
         namer->image = find_file(namer);
@@ -196,28 +186,12 @@ static gboolean prefers_stored(VpNamer *namer)
            vp_stored_names_quality(namer->stored) > image_quality(namer);
 }
 
-static VpImagePlace ask_image(VpNamer *namer, guint64 file_offset, guint32 variant)
-{
-    if (variant || !namer->naming->is_repeated)
-        return vp_image_lookup_variant(namer->image, file_offset, variant);
-    Answer *answer = g_hash_table_lookup(namer->answers, &file_offset);
-    if (!answer) {
-        VpImagePlace place = vp_image_lookup(namer->image, file_offset);
-        gsize size = place.frame_count * sizeof *place.frames;
-        answer = g_malloc(sizeof *answer + size);
-        *answer = (Answer){file_offset, place};
-        answer->place.frames = memcpy(answer->frames, place.frames, size);
-        g_hash_table_add(namer->answers, answer);
-    }
-    return answer->place;
-}
-
 static VpPlace place_in_image(VpNamer *namer, guint64 file_offset, guint32 variant)
 {
     gboolean kernel = namer->binary.kind == VP_BINARY_KERNEL;
     if (kernel)
         file_offset = vp_image_file_offset(namer->image, file_offset + namer->bias);
-    VpImagePlace found = ask_image(namer, file_offset, variant);
+    VpImagePlace found = vp_image_lookup_variant(namer->image, file_offset, variant);
     g_free(namer->frames);
     namer->frames = g_memdup2(found.frames, found.frame_count * sizeof *found.frames);
     if (kernel)

@@ -15,7 +15,6 @@ typedef struct {
     VpSymbolTable *kallsyms;
     VpGenerated *generated;
     gboolean may_be_local; /* see VpIdentity */
-    gboolean is_repeated;  /* so it pays to remember what the files say */
 } VpNaming;
 
 typedef struct VpNamer VpNamer;

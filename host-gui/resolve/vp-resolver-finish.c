@@ -278,7 +278,6 @@ VpProfile *vp_resolver_finish_copy(VpResolver *resolver, VpProfile *copy, GError
                               "and open it with more.");
     for (guint32 binary = 0; binary < resolver->namers->len; binary++)
         vp_namer_describe(vp_resolver_namer(resolver, binary), profile, binary);
-    resolver->naming.is_repeated = TRUE;
     vp_profile_finish(profile);
     return g_steal_pointer(&profile);
 }
