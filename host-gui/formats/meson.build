@@ -1,5 +1,9 @@
 formats_sources = []
 formats_deps = [gio_dep, json_dep, math_dep]
+protoc_command = [
+  find_program('protoc'), '--plugin=' + find_program('protoc-gen-c').full_path(),
+  '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@',
+]
 subdir('vprof')
 subdir('import')
 subdir('export')

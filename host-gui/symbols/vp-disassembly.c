@@ -6,6 +6,11 @@
 #include <capstone.h>
 #include <gio/gio.h>
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#define aarch64 arm64
+#endif
+
 enum {
     /* How much is shown where nothing tells the function's bounds. */
     UNBOUNDED_SIZE = 256,
@@ -35,7 +40,7 @@ static const Mode *mode_for(enum vp_arch arch, gboolean thumb)
     static const Mode thumb_mode = {"Thumb", CS_ARCH_ARM, CS_MODE_THUMB, 2};
     static const Mode modes[] = {
         [VP_ARCH_ARM] = {"ARM", CS_ARCH_ARM, CS_MODE_ARM, 4},
-        [VP_ARCH_AARCH64] = {"AArch64", CS_ARCH_ARM64, CS_MODE_ARM, 4},
+        [VP_ARCH_AARCH64] = {"AArch64", CS_ARCH_AARCH64, CS_MODE_ARM, 4},
         [VP_ARCH_X86_64] = {"x86-64", CS_ARCH_X86, CS_MODE_64, 1},
         [VP_ARCH_X86] = {"x86", CS_ARCH_X86, CS_MODE_32, 1},
     };
@@ -111,8 +116,8 @@ static gboolean find_target(const Decoder *decoder, guint64 *elf_vaddr)
     int last = cs_op_index(decoder->capstone, decoded, CS_OP_IMM, (unsigned)count);
     if (decoder->mode->arch == CS_ARCH_ARM)
         *elf_vaddr = (guint32)detail->arm.operands[last].imm;
-    else if (decoder->mode->arch == CS_ARCH_ARM64)
-        *elf_vaddr = (guint64)detail->arm64.operands[last].imm;
+    else if (decoder->mode->arch == CS_ARCH_AARCH64)
+        *elf_vaddr = (guint64)detail->aarch64.operands[last].imm;
     else
         *elf_vaddr = (guint64)detail->x86.operands[last].imm;
     return TRUE;

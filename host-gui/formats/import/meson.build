@@ -1,8 +1,7 @@
 formats_sources += custom_target('simpleperf-messages',
   input: 'vp-simpleperf.proto',
   output: ['vp-simpleperf.pb-c.c', 'vp-simpleperf.pb-c.h'],
-  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@',
-            '@INPUT@'],
+  command: protoc_command,
 )
 formats_deps += dependency('libzstd', include_type: 'system')
 

@@ -39,8 +39,11 @@ static void snapshot_line(GtkSourceGutterRenderer *renderer, GtkSnapshot *snapsh
         return;
 
     int y = 0, height = 0;
-    gtk_source_gutter_lines_get_line_yrange(
-        lines, index, GTK_SOURCE_GUTTER_RENDERER_ALIGNMENT_MODE_CELL, &y, &height);
+    GtkTextView *view = gtk_source_gutter_lines_get_view(lines);
+    GtkTextIter start;
+    gtk_source_gutter_lines_get_iter_at_line(lines, &start, index);
+    gtk_text_view_get_line_yrange(view, &start, &y, &height);
+    gtk_text_view_buffer_to_window_coords(view, GTK_TEXT_WINDOW_LEFT, 0, y, NULL, &y);
     const VpTheme *theme = vp_current_theme();
     GdkRGBA heat = vp_rgba(
         vp_palette_heat(theme, vp_cost_share(line->total, self->listing->selection->total)));
