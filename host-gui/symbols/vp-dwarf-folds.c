@@ -38,7 +38,7 @@ gboolean vp_dwarf_is_named(VpDwarf *dwarf, Dwarf_Die *die, const char *raw_name,
     /* The variants of a constructor differ only in their raw names. */
     g_autofree char *own = linkage && vp_alias_is_mangled(linkage)
                                ? vp_demangle(linkage)
-                               : vp_dwarf_names_qualify(dwarf->names, die);
+                               : vp_dwarf_qualified_name(dwarf, die);
     return *own && g_str_has_prefix(name, own) && strchr("(", name[strlen(own)]);
 }
 
@@ -166,7 +166,7 @@ static void add_function(VpDwarf *dwarf, GArray *fold, VpFolded folded)
 static void add_definition(VpDwarf *dwarf, GArray *fold, Dwarf_Die *die)
 {
     const char *linkage = vp_dwarf_linkage_name(die);
-    g_autofree char *qualified = vp_dwarf_names_qualify(dwarf->names, die);
+    g_autofree char *qualified = vp_dwarf_qualified_name(dwarf, die);
     VpFolded folded = folded_make(dwarf, linkage ? linkage : qualified, NULL);
     folded.die = *die;
     if (*folded.name)

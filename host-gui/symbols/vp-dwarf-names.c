@@ -1,6 +1,7 @@
-#include "vp-dwarf-names.h"
-
+/* Qualified names, such as ns::Type::method, for functions that have no linkage name. DWARF leads
+ * only from parents to children, so the children of each scope on the way are listed once. */
 #include "vp-bisect.h"
+#include "vp-dwarf-private.h"
 
 #include <dwarf.h>
 
@@ -9,30 +10,13 @@ enum {
     MAX_STEPS = 64
 };
 
-struct VpDwarfNames {
-    GHashTable *children; /* a GPtrArray of DIE addresses, by the parent's */
-};
-
-VpDwarfNames *vp_dwarf_names_new(void)
+static const GPtrArray *children_of(VpDwarf *dwarf, Dwarf_Die *parent)
 {
-    VpDwarfNames *names = g_new0(VpDwarfNames, 1);
-    names->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    return names;
-}
-
-void vp_dwarf_names_free(VpDwarfNames *names)
-{
-    g_hash_table_unref(names->children);
-    g_free(names);
-}
-
-static const GPtrArray *children_of(VpDwarfNames *names, Dwarf_Die *parent)
-{
-    GPtrArray *children = g_hash_table_lookup(names->children, parent->addr);
+    GPtrArray *children = g_hash_table_lookup(dwarf->children, parent->addr);
     if (children)
         return children;
     children = g_ptr_array_new();
-    g_hash_table_insert(names->children, parent->addr, children);
+    g_hash_table_insert(dwarf->children, parent->addr, children);
     Dwarf_Die die;
     for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die))
         g_ptr_array_add(children, die.addr);
@@ -47,13 +31,13 @@ static void *child_towards(const GPtrArray *children, const Dwarf_Die *die)
 }
 
 /* False at the top of the unit. */
-static gboolean step_to_parent(VpDwarfNames *names, Dwarf_Die *die)
+static gboolean step_to_parent(VpDwarf *dwarf, Dwarf_Die *die)
 {
     Dwarf_Die parent;
     if (!dwarf_diecu(die, &parent, NULL, NULL))
         return FALSE;
     for (guint depth = 0;; depth++) {
-        void *child = child_towards(children_of(names, &parent), die);
+        void *child = child_towards(children_of(dwarf, &parent), die);
         if (!child)
             return FALSE;
         if (child == die->addr) {
@@ -99,14 +83,14 @@ static void prepend_scope(GString *name, Dwarf_Die *scope)
     g_string_prepend(name, own);
 }
 
-char *vp_dwarf_names_qualify(VpDwarfNames *names, Dwarf_Die *function)
+char *vp_dwarf_qualified_name(VpDwarf *dwarf, Dwarf_Die *function)
 {
     GString *name = g_string_new(dwarf_diename(function));
     Dwarf_Die die = *function;
     for (int step = 0; name->len && step < MAX_STEPS; step++) {
         if (step_to_declaration(&die))
             continue;
-        if (!step_to_parent(names, &die))
+        if (!step_to_parent(dwarf, &die))
             break;
         prepend_scope(name, &die);
     }

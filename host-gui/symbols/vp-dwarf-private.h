@@ -1,7 +1,6 @@
 /* The state of a binary's DWARF, shared by the files that name functions, folds and callees. */
 #pragma once
 
-#include "vp-dwarf-names.h"
 #include "vp-dwarf-unit.h"
 #include "vp-dwarf.h"
 #include "vp-ranges.h"
@@ -23,7 +22,7 @@ struct VpDwarf {
     GHashTable *declarations; /* a VpImageFrame, by the address of the origin's DIE */
     GHashTable
         *extents; /* of functions with only a short name: a GArray of lines, by name and file */
-    VpDwarfNames *names;
+    GHashTable *children; /* a GPtrArray of DIE addresses, by the parent's */
     GStringChunk *strings;
     GArray *chain; /* of Dwarf_Die, for one lookup */
     gboolean linker_folds;
@@ -47,6 +46,8 @@ VpDwarfUnit *vp_dwarf_unit_of(VpDwarf *dwarf, Dwarf_CU *cu);
 /* NULL where there is none. */
 VpDwarfUnit *vp_dwarf_unit_at(VpDwarf *dwarf, guint64 elf_vaddr);
 const char *vp_dwarf_linkage_name(Dwarf_Die *die);
+/* Empty for a function without any name. */
+char *vp_dwarf_qualified_name(VpDwarf *dwarf, Dwarf_Die *function);
 /* Whether two functions are declared on one line of one file. */
 gboolean vp_dwarf_is_declared_alike(VpDwarf *dwarf, Dwarf_Die *a, Dwarf_Die *b);
 /* Whether a function of this raw and demangled name is the one that a DIE defines or declares. */

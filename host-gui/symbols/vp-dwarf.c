@@ -33,7 +33,7 @@ VpDwarf *vp_dwarf_new(const VpElfFile *code, VpElfFile *debug, VpElfFile *shared
     dwarf->units = g_ptr_array_new_with_free_func((GDestroyNotify)vp_dwarf_unit_free);
     dwarf->unit_by_cu = g_hash_table_new(NULL, NULL);
     dwarf->declarations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    dwarf->names = vp_dwarf_names_new();
+    dwarf->children = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     dwarf->strings = g_string_chunk_new(4096);
     dwarf->chain = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     return dwarf;
@@ -50,7 +50,7 @@ void vp_dwarf_free(VpDwarf *dwarf)
     g_ptr_array_unref(dwarf->thinned);
     g_clear_pointer(&dwarf->homeless, g_hash_table_unref);
     vp_symbol_functions_free(dwarf->symbol_functions);
-    vp_dwarf_names_free(dwarf->names);
+    g_hash_table_unref(dwarf->children);
     g_string_chunk_free(dwarf->strings);
     g_array_unref(dwarf->chain);
     dwarf_end(dwarf->handle);
@@ -232,7 +232,7 @@ static gboolean name_declaration(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die *o
         declaration->raw_name = g_string_chunk_insert_len(
             dwarf->strings, symbol.name, (gssize)vp_alias_origin_length(symbol.name));
     } else {
-        g_autofree char *qualified = vp_dwarf_names_qualify(dwarf->names, origin);
+        g_autofree char *qualified = vp_dwarf_qualified_name(dwarf, origin);
         declaration->raw_name = g_string_chunk_insert(dwarf->strings, qualified);
     }
     return listed.origin_order != 0;

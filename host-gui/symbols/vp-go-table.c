@@ -124,11 +124,6 @@ VpGoTable *vp_go_table_new(struct vp_reader bytes, guint64 text)
     return g_memdup2(&table, sizeof table);
 }
 
-void vp_go_table_free(VpGoTable *table)
-{
-    g_free(table);
-}
-
 static guint64 entry_at(const VpGoTable *table, guint64 index)
 {
     return table->text + number_at(table->index, 2 * index, table->entry_size);

@@ -12,8 +12,7 @@ typedef struct VpGoTable VpGoTable;
 VpGoTable *vp_go_table_find(const VpElfFile *file, GString *remarks);
 /* From the table's own bytes, which it borrows. `text` is where the code starts. */
 VpGoTable *vp_go_table_new(struct vp_reader bytes, guint64 text);
-void vp_go_table_free(VpGoTable *table);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpGoTable, vp_go_table_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpGoTable, g_free)
 
 typedef struct {
     guint64 start;

@@ -101,7 +101,7 @@ VpImage *vp_image_new_from_bytes(GBytes *bytes, enum vp_arch arch)
 void vp_image_free(VpImage *image)
 {
     g_clear_pointer(&image->module, vp_module_free);
-    g_clear_pointer(&image->go, vp_go_table_free);
+    g_free(image->go);
     g_clear_pointer(&image->starts, vp_function_starts_free);
     g_clear_pointer(&image->cfi, vp_cfi_free);
     g_clear_pointer(&image->dwarf, vp_dwarf_free);
