@@ -7,7 +7,7 @@
 
 VpHistogram *vp_histogram_new(const GArray *durations, guint64 budget_ns)
 {
-    VpHistogram *histogram = g_atomic_rc_box_new0(VpHistogram);
+    VpHistogram *histogram = g_new0(VpHistogram, 1);
     histogram->budget_ns = budget_ns;
 
     guint64 longest = histogram->budget_ns;
@@ -30,19 +30,10 @@ VpHistogram *vp_histogram_new(const GArray *durations, guint64 budget_ns)
     return histogram;
 }
 
-VpHistogram *vp_histogram_ref(const VpHistogram *histogram)
+void vp_histogram_free(VpHistogram *histogram)
 {
-    return g_atomic_rc_box_acquire((VpHistogram *)histogram);
-}
-
-static void histogram_clear(gpointer histogram)
-{
-    g_free(((VpHistogram *)histogram)->bins);
-}
-
-void vp_histogram_unref(VpHistogram *histogram)
-{
-    g_atomic_rc_box_release_full(histogram, histogram_clear);
+    g_free(histogram->bins);
+    g_free(histogram);
 }
 
 VpCard *vp_histogram_card(const VpHistogram *histogram, guint index)

@@ -19,8 +19,7 @@ typedef struct VpHistogram {
 
 /* `durations` are of guint64, as a VpZoneRow has them. */
 VpHistogram *vp_histogram_new(const GArray *durations, guint64 budget_ns);
-VpHistogram *vp_histogram_ref(const VpHistogram *histogram);
-void vp_histogram_unref(VpHistogram *histogram);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpHistogram, vp_histogram_unref)
+void vp_histogram_free(VpHistogram *histogram);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpHistogram, vp_histogram_free)
 
 VpCard *vp_histogram_card(const VpHistogram *histogram, guint bin);

@@ -24,6 +24,7 @@ app_sources = files(
   'vp-dialog-parents.c',
   'vp-file-actions.c',
   'vp-preferences.c',
+  'vp-shortcuts.c',
   'vp-window.c',
 )
 panels_sources = files(

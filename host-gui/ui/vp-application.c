@@ -6,6 +6,7 @@
 #include "vp-log.h"
 #include "vp-robot.h"
 #include "vp-settings.h"
+#include "vp-shortcuts.h"
 #include "vp-window.h"
 #include "vp-worker.h"
 
@@ -27,23 +28,6 @@ struct _VpApplication {
 };
 
 G_DEFINE_FINAL_TYPE(VpApplication, vp_application, ADW_TYPE_APPLICATION)
-
-/* data/shortcuts.ui lists these for the user. */
-static const struct {
-    const char *action;
-    const char *keys[3];
-} shortcuts[] = {
-    {"win.record", {"<Control>r"}},        {"win.find", {"<Control>f"}},
-    {"win.show-source", {"<Control>u"}},   {"win.preferences", {"<Control>comma"}},
-    {"win.show-page(1)", {"<Alt>1"}},      {"win.show-page(2)", {"<Alt>2"}},
-    {"win.show-page(3)", {"<Alt>3"}},      {"win.show-page(4)", {"<Alt>4"}},
-    {"win.show-page(5)", {"<Alt>5"}},      {"win.show-page(6)", {"<Alt>6"}},
-    {"file.open", {"<Control>o"}},         {"file.save", {"<Control>s"}},
-    {"file.export::svg", {"<Control>e"}},  {"file.close", {"<Control>w"}},
-    {"filter.clear", {"<Control>0"}},      {"settings.timeline", {"<Control>t"}},
-    {"settings.inverted", {"<Control>i"}}, {"settings.disassembly", {"<Control>d"}},
-    {"window.close", {"<Control>q"}},
-};
 
 VpApplication *vp_application_new(void)
 {
@@ -89,9 +73,6 @@ static void startup(GApplication *application)
     gtk_source_init();
     vp_dialog_parents_watch(application);
     gtk_window_set_default_icon_name(VP_APP_ID);
-    for (guint i = 0; i < G_N_ELEMENTS(shortcuts); i++)
-        gtk_application_set_accels_for_action(GTK_APPLICATION(application), shortcuts[i].action,
-                                              shortcuts[i].keys);
 }
 
 static void add_folders(VpWorkbench *workbench, VpFolders kind, GStrv folders)
@@ -106,6 +87,7 @@ static void activate(GApplication *application)
 {
     VpApplication *self = VP_APPLICATION(application);
     VpWindow *window = g_object_new(VP_TYPE_WINDOW, "application", application, NULL);
+    vp_shortcuts_install(GTK_APPLICATION(application), GTK_APPLICATION_WINDOW(window));
     VpWorkbench *workbench = vp_window_get_workbench(window);
     add_folders(workbench, VP_FOLDERS_SYMBOLS, self->symbol_folders);
     add_folders(workbench, VP_FOLDERS_SOURCES, self->source_folders);

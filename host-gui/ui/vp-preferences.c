@@ -6,8 +6,9 @@
 struct _VpPreferences {
     AdwPreferencesWindow parent;
     VpWorkbench *workbench;
-    GtkListBox *symbol_folders;
-    GtkListBox *source_folders;
+    AdwPreferencesGroup *symbol_group;
+    AdwPreferencesGroup *source_group;
+    GtkListBox *lists[VP_FOLDERS_SOURCES + 1];
     AdwEntryRow *editor;
 };
 
@@ -20,27 +21,21 @@ static GtkWidget *folder_row_new(VpFolders kind, const char *path)
     adw_preferences_row_set_use_markup(ADW_PREFERENCES_ROW(row), FALSE);
     adw_preferences_row_set_title(ADW_PREFERENCES_ROW(row), name);
 
-    GtkWidget *remove = g_object_new(GTK_TYPE_BUTTON, "icon-name", "list-remove-symbolic",
-                                     "has-frame", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
-    vp_widget_name(remove, "Remove Folder");
+    GtkWidget *remove = vp_icon_button_new("list-remove-symbolic", "Remove Folder");
     gtk_actionable_set_action_target(GTK_ACTIONABLE(remove), "(u^ay)", kind, path);
     gtk_actionable_set_action_name(GTK_ACTIONABLE(remove), "folders.remove");
     adw_action_row_add_suffix(ADW_ACTION_ROW(row), remove);
     return row;
 }
 
-static void list_folders(VpPreferences *self, GtkListBox *list, VpFolders kind)
-{
-    vp_list_box_clear(list);
-    g_auto(GStrv) folders = vp_workbench_list_folders(self->workbench, kind);
-    for (char **folder = folders; *folder; folder++)
-        gtk_list_box_append(list, folder_row_new(kind, *folder));
-}
-
 static void follow_folders(VpPreferences *self)
 {
-    list_folders(self, self->symbol_folders, VP_FOLDERS_SYMBOLS);
-    list_folders(self, self->source_folders, VP_FOLDERS_SOURCES);
+    for (VpFolders kind = 0; kind < G_N_ELEMENTS(self->lists); kind++) {
+        vp_list_box_clear(self->lists[kind]);
+        g_auto(GStrv) folders = vp_workbench_list_folders(self->workbench, kind);
+        for (char **folder = folders; *folder; folder++)
+            gtk_list_box_append(self->lists[kind], folder_row_new(kind, *folder));
+    }
 }
 
 static void folder_chosen(gpointer self, const char *path, gpointer kind)
@@ -86,12 +81,31 @@ static void vp_preferences_class_init(VpPreferencesClass *class)
     gtk_widget_class_install_action(widget_class, "folders.add", "u", add_folder);
     gtk_widget_class_install_action(widget_class, "folders.remove", "(uay)", remove_folder);
     gtk_widget_class_set_template_from_resource(widget_class, VP_RESOURCE("vp-preferences.ui"));
-    gtk_widget_class_bind_template_child(widget_class, VpPreferences, symbol_folders);
-    gtk_widget_class_bind_template_child(widget_class, VpPreferences, source_folders);
+    gtk_widget_class_bind_template_child(widget_class, VpPreferences, symbol_group);
+    gtk_widget_class_bind_template_child(widget_class, VpPreferences, source_group);
     gtk_widget_class_bind_template_child(widget_class, VpPreferences, editor);
+}
+
+static void fill_group(VpPreferences *self, AdwPreferencesGroup *group, VpFolders kind,
+                       const char *adding)
+{
+    GtkWidget *add = vp_icon_button_new("list-add-symbolic", adding);
+    gtk_actionable_set_action_target(GTK_ACTIONABLE(add), "u", kind);
+    gtk_actionable_set_action_name(GTK_ACTIONABLE(add), "folders.add");
+    adw_preferences_group_set_header_suffix(group, add);
+
+    GtkWidget *none =
+        g_object_new(GTK_TYPE_LABEL, "label", "None", "margin-top", 14, "margin-bottom", 14, NULL);
+    gtk_widget_add_css_class(none, "dim-label");
+    self->lists[kind] = g_object_new(GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
+    gtk_widget_add_css_class(GTK_WIDGET(self->lists[kind]), "boxed-list");
+    gtk_list_box_set_placeholder(self->lists[kind], none);
+    adw_preferences_group_add(group, GTK_WIDGET(self->lists[kind]));
 }
 
 static void vp_preferences_init(VpPreferences *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    fill_group(self, self->symbol_group, VP_FOLDERS_SYMBOLS, "Add Symbol Folder");
+    fill_group(self, self->source_group, VP_FOLDERS_SOURCES, "Add Source Folder");
 }

@@ -2,7 +2,6 @@
 <gresources>
   <gresource prefix="/org/victorprofiler/VictorProfiler">
     <file alias="style.css">data/style.css</file>
-    <file alias="gtk/help-overlay.ui">data/shortcuts.ui</file>
     <file>data/function-menu.ui</file>
     <file>panels/vp-add-robot-dialog.ui</file>
     <file>vp-preferences.ui</file>

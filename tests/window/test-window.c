@@ -211,8 +211,14 @@ static void locate_source(void)
     vp_press("ctrl+g");
     vp_until(vp_cursor_line_is("// line 14"));
 
+    vp_press("ctrl+question");
+    vp_see("Next hot line");
+    vp_press("Escape");
+    vp_see_main_window();
+
     vp_press("ctrl+comma");
     vp_see_dialog("Preferences");
+    vp_see("Add Source Folder");
     vp_click_at(vp_see_type(ADW_TYPE_ENTRY_ROW), 0.5, 0.5, VP_LEFT);
     vp_type("touch %f.at-%l");
     vp_press("Escape");

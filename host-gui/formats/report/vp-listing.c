@@ -147,6 +147,18 @@ static VpListing *make_ready(VpListing *listing)
     return listing;
 }
 
+guint32 vp_listing_choose_function(const VpSelection *selection)
+{
+    g_autoptr(GArray) costs = vp_costs_by_function(selection);
+    for (guint i = 0; i < costs->len; i++) {
+        guint32 function = g_array_index(costs, VpFunctionCost, i).function;
+        if (i + 1 == costs->len ||
+            !vp_function_is_unsampled(&selection->profile->functions.at[function]))
+            return function;
+    }
+    return VP_NONE;
+}
+
 /* The file that holds the function's dearest line, or NULL. */
 static const char *find_file(const VpSelection *selection, guint32 function, const GArray *costs)
 {

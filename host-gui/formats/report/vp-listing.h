@@ -48,6 +48,8 @@ VpListing *vp_listing_of_file(const VpSelection *selection, const char *compile_
 VpListing *vp_listing_of_code(const VpSelection *selection, const char *compile_path,
                               VpImage *image, GArray *costs, guint around, GError **error);
 
+/* The one to list until the user picks one: the dearest that is code. VP_NONE without samples. */
+guint32 vp_listing_choose_function(const VpSelection *selection);
 /* Ready for a window: the file with the function's dearest line. With `trusts_newer`, the user
  * vouches for a file that is newer than the build. */
 VpListing *vp_listing_new_source(const VpSelection *selection, guint32 function,

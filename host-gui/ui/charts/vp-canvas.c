@@ -1,6 +1,7 @@
 #include "vp-canvas.h"
 
-#include <adwaita.h>
+#include "vp-widget.h"
+
 #include <math.h>
 
 /* A press that moves less is a click. */
@@ -44,8 +45,7 @@ static VpPainter *get_painter(VpCanvas *canvas)
         canvas->painter = vp_painter_new(pango_font_description_get_family(font),
                                          MAX(round(size * 0.84), VP_DEFAULT_FONT_SIZE));
     }
-    canvas->painter->theme =
-        vp_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));
+    canvas->painter->theme = vp_current_theme();
     return canvas->painter;
 }
 
@@ -309,8 +309,7 @@ static void on_scrollbar(VpCanvas *canvas, GtkAdjustment *adjustment)
 GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas)
 {
     GtkAdjustment *adjustment = gtk_adjustment_new(0, 0, 0, 0, 0, 0);
-    g_signal_connect_object(adjustment, "value-changed", G_CALLBACK(on_scrollbar), canvas,
-                            G_CONNECT_SWAPPED);
+    vp_connect(adjustment, "value-changed", on_scrollbar, canvas);
     canvas->scrollbar = gtk_scrollbar_new(GTK_ORIENTATION_VERTICAL, adjustment);
     gtk_widget_set_halign(canvas->scrollbar, GTK_ALIGN_END);
     gtk_widget_add_css_class(canvas->scrollbar, "overlay-indicator");
@@ -354,7 +353,6 @@ static void vp_canvas_init(VpCanvas *canvas)
 {
     canvas->width = -1;
     canvas->pointer_x = canvas->pointer_y = canvas->hover_x = canvas->hover_y = -1;
-    g_signal_connect_object(adw_style_manager_get_default(), "notify::dark",
-                            G_CALLBACK(vp_canvas_invalidate), canvas, G_CONNECT_SWAPPED);
+    vp_connect(adw_style_manager_get_default(), "notify::dark", vp_canvas_invalidate, canvas);
     g_signal_connect(canvas, "notify::scale-factor", G_CALLBACK(vp_canvas_invalidate), NULL);
 }

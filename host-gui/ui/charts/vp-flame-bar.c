@@ -1,6 +1,7 @@
 #include "vp-flame-bar.h"
 
 #include "vp-text.h"
+#include "vp-widget.h"
 
 /* The root, a crumb that stands for those left out, and the last few. The buttons are made once, so
  * that a live recording does not take one from under the pointer. */
@@ -49,10 +50,8 @@ static void vp_flame_bar_class_init(VpFlameBarClass *class)
 
 static void add_button(VpFlameBar *bar, const char *icon, const char *name, const char *action)
 {
-    GtkWidget *button =
-        g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "tooltip-text", name, "action-name",
-                     action, "has-frame", FALSE, "focus-on-click", FALSE, NULL);
-    gtk_accessible_update_property(GTK_ACCESSIBLE(button), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
+    GtkWidget *button = vp_icon_button_new(icon, name);
+    g_object_set(button, "action-name", action, "focus-on-click", FALSE, NULL);
     gtk_box_append(GTK_BOX(bar), button);
 }
 

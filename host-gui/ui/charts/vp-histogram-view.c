@@ -45,17 +45,16 @@ static VpCard *on_describe(gpointer owner, double x, double y)
     return bin == VP_NONE ? NULL : vp_histogram_card(view->histogram, bin);
 }
 
-void vp_histogram_view_set_histogram(VpHistogramView *view, const VpHistogram *histogram)
+void vp_histogram_view_set_histogram(VpHistogramView *view, VpHistogram *histogram)
 {
-    VpHistogram *kept = histogram ? vp_histogram_ref(histogram) : NULL;
-    g_clear_pointer(&view->histogram, vp_histogram_unref);
-    view->histogram = kept;
+    g_clear_pointer(&view->histogram, vp_histogram_free);
+    view->histogram = histogram;
     vp_canvas_invalidate(view->canvas);
 }
 
 static void vp_histogram_view_dispose(GObject *object)
 {
-    g_clear_pointer(&VP_HISTOGRAM_VIEW(object)->histogram, vp_histogram_unref);
+    g_clear_pointer(&VP_HISTOGRAM_VIEW(object)->histogram, vp_histogram_free);
     G_OBJECT_CLASS(vp_histogram_view_parent_class)->dispose(object);
 }
 

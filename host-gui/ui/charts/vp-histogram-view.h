@@ -8,5 +8,5 @@
 #define VP_TYPE_HISTOGRAM_VIEW (vp_histogram_view_get_type())
 G_DECLARE_FINAL_TYPE(VpHistogramView, vp_histogram_view, VP, HISTOGRAM_VIEW, AdwBin)
 
-/* `histogram` may be NULL. */
-void vp_histogram_view_set_histogram(VpHistogramView *view, const VpHistogram *histogram);
+/* Takes the histogram, which may be NULL. */
+void vp_histogram_view_set_histogram(VpHistogramView *view, VpHistogram *histogram);

@@ -7,6 +7,7 @@ struct _VpFunctionsPage {
     VpPanel parent;
     GtkEditable *search;
     GtkStack *tables;
+    GtkBox *cost_forms;
     GtkLabel *subject;
 };
 
@@ -42,6 +43,7 @@ static void vp_functions_page_class_init(VpFunctionsPageClass *class)
     g_type_ensure(VP_TYPE_COST_TABLE);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-functions-page.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, cost_forms);
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, search);
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, tables);
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, subject);
@@ -51,4 +53,5 @@ static void vp_functions_page_class_init(VpFunctionsPageClass *class)
 static void vp_functions_page_init(VpFunctionsPage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    vp_panel_offer_cost_forms(self->cost_forms);
 }

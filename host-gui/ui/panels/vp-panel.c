@@ -140,6 +140,24 @@ void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, do
     gtk_popover_popup(GTK_POPOVER(private->menu));
 }
 
+void vp_panel_offer_cost_forms(GtkBox *box)
+{
+    static const struct {
+        const char *label, *action, *tooltip;
+    } FORMS[] = {
+        {"%", "settings.unit::percent", "Costs in percent"},
+        {"Samples", "settings.unit::samples", "Costs in samples"},
+        {"Time", "settings.unit::time", "Costs as time"},
+    };
+    gtk_widget_add_css_class(GTK_WIDGET(box), "linked");
+    for (guint i = 0; i < G_N_ELEMENTS(FORMS); i++) {
+        GtkWidget *button = gtk_toggle_button_new_with_label(FORMS[i].label);
+        gtk_widget_set_tooltip_text(button, FORMS[i].tooltip);
+        gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), FORMS[i].action);
+        gtk_box_append(box, button);
+    }
+}
+
 static void root(GtkWidget *widget)
 {
     static const VpWork make_work = {make_job_run, make_job_done, make_job_free};

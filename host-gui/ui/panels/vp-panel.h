@@ -45,3 +45,5 @@ void vp_panel_invalidate_when_idle(gpointer panel);
 void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 function);
 /* The menu of the selected function, at a point of a widget inside the panel. */
 void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y);
+/* Fills a box with the buttons that choose between percent, samples and time. */
+void vp_panel_offer_cost_forms(GtkBox *box);

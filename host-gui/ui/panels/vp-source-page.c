@@ -1,7 +1,6 @@
 #include "vp-source-page.h"
 
 #include "vp-code-view.h"
-#include "vp-costs.h"
 #include "vp-editor.h"
 #include "vp-file-chooser.h"
 #include "vp-text.h"
@@ -22,6 +21,7 @@ struct _VpSourcePage {
     const Job *shown;       /* the views have taken its listings */
     gboolean trusts_newer;  /* the user has vouched for its sources */
 
+    GtkBox *cost_forms;
     GtkLabel *name;
     VpCodeView *source;
     VpCodeView *assembly;
@@ -29,24 +29,12 @@ struct _VpSourcePage {
 
 G_DEFINE_FINAL_TYPE(VpSourcePage, vp_source_page, VP_TYPE_PANEL)
 
-static guint32 find_hottest(const VpSelection *selection)
-{
-    g_autoptr(GArray) costs = vp_costs_by_function(selection);
-    for (guint i = 0; i < costs->len; i++) {
-        guint32 function = g_array_index(costs, VpFunctionCost, i).function;
-        if (i + 1 == costs->len ||
-            !vp_function_is_unsampled(&selection->profile->functions.at[function]))
-            return function;
-    }
-    return VP_NONE;
-}
-
 /* Without source, machine code is all that there is to see. */
 static void job_run(gpointer data, GCancellable *cancellable)
 {
     Job *job = data;
     if (job->function == VP_NONE)
-        job->function = find_hottest(job->selection);
+        job->function = vp_listing_choose_function(job->selection);
     if (job->function == VP_NONE)
         return;
     job->source = vp_listing_new_source(job->selection, job->function, job->finder,
@@ -232,6 +220,7 @@ static void vp_source_page_class_init(VpSourcePageClass *class)
     g_type_ensure(VP_TYPE_CODE_VIEW);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-source-page.ui"));
+    gtk_widget_class_bind_template_child(widget_class, VpSourcePage, cost_forms);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, name);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, source);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, assembly);
@@ -241,4 +230,5 @@ static void vp_source_page_class_init(VpSourcePageClass *class)
 static void vp_source_page_init(VpSourcePage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    vp_panel_offer_cost_forms(self->cost_forms);
 }

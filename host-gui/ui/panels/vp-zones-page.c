@@ -164,7 +164,7 @@ static const char *selected_loop(VpZonesPage *self)
 static void show_row(VpZonesPage *self)
 {
     const VpZoneRow *row = selected_row(self);
-    g_autoptr(VpHistogram) histogram =
+    VpHistogram *histogram =
         row ? vp_histogram_new(row->times, kind_of(self, row)->budget_ns) : NULL;
     gtk_widget_set_sensitive(self->compare, selected_loop(self) != NULL);
     vp_histogram_view_set_histogram(self->histogram, histogram);

@@ -17,13 +17,6 @@ struct _VpActivity {
 
 G_DEFINE_FINAL_TYPE(VpActivity, vp_activity, G_TYPE_OBJECT)
 
-enum {
-    PROP_TEXT = 1,
-    PROP_FRACTION,
-    PROP_COUNT
-};
-static GParamSpec *properties[PROP_COUNT];
-
 static gboolean take_report(gpointer data)
 {
     VpActivity *self = data;
@@ -36,9 +29,8 @@ static gboolean take_report(gpointer data)
     if (text) {
         g_free(self->text);
         self->text = text;
-        g_object_notify_by_pspec(G_OBJECT(self), properties[PROP_TEXT]);
     }
-    g_object_notify_by_pspec(G_OBJECT(self), properties[PROP_FRACTION]);
+    g_signal_emit_by_name(self, "changed");
     return G_SOURCE_REMOVE;
 }
 
@@ -134,15 +126,6 @@ void vp_activity_wind_down(GListModel *list)
     }
 }
 
-static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    VpActivity *self = VP_ACTIVITY(object);
-    if (id == PROP_TEXT)
-        g_value_set_string(value, self->text);
-    else
-        g_value_set_double(value, self->fraction);
-}
-
 static void finalize(GObject *object)
 {
     VpActivity *self = VP_ACTIVITY(object);
@@ -156,13 +139,9 @@ static void finalize(GObject *object)
 
 static void vp_activity_class_init(VpActivityClass *class)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(class);
-    object_class->get_property = get_property;
-    object_class->finalize = finalize;
-    properties[PROP_TEXT] = g_param_spec_string("text", NULL, NULL, NULL, G_PARAM_READABLE);
-    properties[PROP_FRACTION] =
-        g_param_spec_double("fraction", NULL, NULL, -1, 1, -1, G_PARAM_READABLE);
-    g_object_class_install_properties(object_class, PROP_COUNT, properties);
+    G_OBJECT_CLASS(class)->finalize = finalize;
+    g_signal_new("changed", VP_TYPE_ACTIVITY, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                 0);
 }
 
 static void vp_activity_init(VpActivity *self)

@@ -1,6 +1,7 @@
 /* A long job that the user sees and can cancel: loading, recording, saving or exporting.
  *
- * Properties, read-only: text, and fraction, which is negative while the end is unknown. */
+ * The signal "changed" tells of its text, and of its fraction: negative while the end is unknown.
+ */
 #pragma once
 
 #include <gio/gio.h>

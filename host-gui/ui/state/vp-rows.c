@@ -83,8 +83,7 @@ static int compare_rows(gconstpointer left, gconstpointer right, gpointer data)
         return g_ascii_strcasecmp(a->name, b->name);
     if (query->sort == VP_COLUMN_BINARY)
         return g_ascii_strcasecmp(a->binary, b->binary);
-    double difference = sort_value(a, query->sort) - sort_value(b, query->sort);
-    return (difference > 0) - (difference < 0);
+    return VP_COMPARE(sort_value(a, query->sort), sort_value(b, query->sort));
 }
 
 static void sort_rows(VpRows *rows, GArray *array)

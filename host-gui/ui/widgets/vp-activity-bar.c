@@ -19,7 +19,7 @@ G_DEFINE_FINAL_TYPE(VpActivityBar, vp_activity_bar, GTK_TYPE_BOX)
 
 /* A recording without an end gets no bar: pulsing would redraw the window for as long as it is on.
  */
-static void show_progress(GtkProgressBar *bar, GParamSpec *spec, VpActivity *activity)
+static void show_progress(GtkProgressBar *bar, VpActivity *activity)
 {
     double fraction = vp_activity_get_fraction(activity);
     gtk_widget_set_visible(GTK_WIDGET(bar), fraction >= 0 || !vp_activity_is_open_ended(activity));
@@ -48,11 +48,16 @@ static GtkWidget *progress_bar_new(VpActivity *activity)
     GtkProgressBar *bar = g_object_new(GTK_TYPE_PROGRESS_BAR, "width-request", PROGRESS_WIDTH,
                                        "valign", GTK_ALIGN_CENTER, NULL);
     vp_widget_name(GTK_WIDGET(bar), "Progress");
-    vp_connect(activity, "notify::fraction", show_progress, bar);
-    show_progress(bar, NULL, activity);
+    vp_connect(activity, "changed", show_progress, bar);
+    show_progress(bar, activity);
     if (!vp_activity_is_open_ended(activity))
         pulse_while_end_is_unknown(bar, activity);
     return GTK_WIDGET(bar);
+}
+
+static void show_text(GtkLabel *label, VpActivity *activity)
+{
+    gtk_label_set_text(label, vp_activity_get_text(activity));
 }
 
 static GtkWidget *line_new(VpActivity *activity)
@@ -60,7 +65,8 @@ static GtkWidget *line_new(VpActivity *activity)
     GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "hexpand", TRUE, "ellipsize",
                                     PANGO_ELLIPSIZE_MIDDLE, NULL);
     gtk_widget_add_css_class(label, "numeric");
-    g_object_bind_property(activity, "text", label, "label", G_BINDING_SYNC_CREATE);
+    vp_connect(activity, "changed", show_text, label);
+    show_text(GTK_LABEL(label), activity);
     GtkWidget *cancel = g_object_new(GTK_TYPE_BUTTON, "label", "Cancel", "has-frame", FALSE, NULL);
     vp_connect(cancel, "clicked", vp_activity_cancel, activity);
 

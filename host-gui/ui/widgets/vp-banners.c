@@ -60,10 +60,7 @@ static GtkWidget *banner_new(enum vp_notice_level level, const char *text, GtkWi
     gtk_box_append(GTK_BOX(banner), gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 12));
     if (button)
         append_button(banner, button);
-    GtkWidget *close = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
-                                    "has-frame", FALSE, NULL);
-    vp_widget_name(close, "Dismiss");
-    append_button(banner, close);
+    append_button(banner, vp_icon_button_new("window-close-symbolic", "Dismiss"));
     return banner;
 }
 

@@ -95,10 +95,8 @@ static GtkWidget *line_new(const char *text)
 
 static GtkWidget *remove_button_new(VpPicker *self, const Choice *choice)
 {
-    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", "window-close-symbolic",
-                                     "has-frame", FALSE, "valign", GTK_ALIGN_CENTER, NULL);
+    GtkWidget *button = vp_icon_button_new("window-close-symbolic", self->remove_label);
     gtk_widget_add_css_class(button, "remove");
-    vp_widget_name(button, self->remove_label);
     gtk_actionable_set_action_target(GTK_ACTIONABLE(button), "s", choice->value);
     gtk_actionable_set_action_name(GTK_ACTIONABLE(button), "picker.remove");
     return button;

@@ -19,6 +19,14 @@ static inline void vp_widget_name(GtkWidget *widget, const char *name)
     gtk_accessible_update_property(GTK_ACCESSIBLE(widget), GTK_ACCESSIBLE_PROPERTY_LABEL, name, -1);
 }
 
+static inline GtkWidget *vp_icon_button_new(const char *icon, const char *name)
+{
+    GtkWidget *button = g_object_new(GTK_TYPE_BUTTON, "icon-name", icon, "has-frame", FALSE,
+                                     "valign", GTK_ALIGN_CENTER, NULL);
+    vp_widget_name(button, name);
+    return button;
+}
+
 static inline void vp_box_clear(GtkBox *box)
 {
     GtkWidget *child = NULL;
