@@ -4,8 +4,7 @@
 #include <string.h>
 
 enum {
-    FIRST_CAPACITY = 256,
-    VARINT_MAX_SIZE = 10,
+    FIRST_CAPACITY = 256
 };
 
 void vp_buffer_clear(struct vp_buffer *buffer)
@@ -46,31 +45,6 @@ void vp_buffer_bytes(struct vp_buffer *buffer, const void *bytes, size_t size)
 void vp_buffer_uint(struct vp_buffer *buffer, uint64_t value, size_t size)
 {
     vp_buffer_bytes(buffer, &value, size);
-}
-
-void vp_buffer_varint(struct vp_buffer *buffer, uint64_t value)
-{
-    uint8_t *to = vp_buffer_extend(buffer, VARINT_MAX_SIZE);
-    if (!to)
-        return;
-    for (; value > UINT32_MAX; value >>= 7)
-        *to++ = (uint8_t)(value | 0x80);
-    uint32_t rest = (uint32_t)value; /* which the robot shifts in one instruction */
-    for (; rest >= 0x80; rest >>= 7)
-        *to++ = (uint8_t)(rest | 0x80);
-    *to++ = (uint8_t)rest;
-    buffer->size = (size_t)(to - buffer->bytes);
-}
-
-void vp_buffer_zigzag(struct vp_buffer *buffer, int64_t value)
-{
-    vp_buffer_varint(buffer, (uint64_t)value << 1 ^ (value < 0 ? UINT64_MAX : 0));
-}
-
-void vp_buffer_blob(struct vp_buffer *buffer, const void *bytes, size_t size)
-{
-    vp_buffer_varint(buffer, size);
-    vp_buffer_bytes(buffer, bytes, size);
 }
 
 void vp_buffer_cstr(struct vp_buffer *buffer, const char *text)

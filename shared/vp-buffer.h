@@ -32,9 +32,6 @@ static inline uint8_t *vp_buffer_extend(struct vp_buffer *buffer, size_t size)
 void vp_buffer_bytes(struct vp_buffer *buffer, const void *bytes, size_t size);
 /* The low `size` bytes of `value`, little-endian. */
 void vp_buffer_uint(struct vp_buffer *buffer, uint64_t value, size_t size);
-void vp_buffer_varint(struct vp_buffer *buffer, uint64_t value);
-void vp_buffer_zigzag(struct vp_buffer *buffer, int64_t value);
-void vp_buffer_blob(struct vp_buffer *buffer, const void *bytes, size_t size);
 /* The text and its NUL. NULL is written as empty text. */
 void vp_buffer_cstr(struct vp_buffer *buffer, const char *text);
 

@@ -19,7 +19,7 @@ static uint64_t cpu_ns(const struct vp_proc_stat *stat)
     return stat->user_ns + stat->system_ns;
 }
 
-static void write_process(struct vp_buffer *section, const struct first_look *first)
+static void write_process(struct vp_stream_writer *stream, const struct first_look *first)
 {
     struct vp_proc_stat stat;
     if (!vp_proc_read_stat(first->pid, &stat) || stat.ended || stat.started != first->stat.started)
@@ -31,14 +31,9 @@ static void write_process(struct vp_buffer *section, const struct first_look *fi
         return;
     char executable[PATH_MAX];
     vp_proc_read_executable(first->pid, executable);
-
-    vp_buffer_varint(section, (uint64_t)first->pid);
-    vp_buffer_varint(section, (uint64_t)uid);
-    vp_buffer_varint(section, stat.threads);
-    vp_buffer_varint(section, used * 1000 / elapsed);
-    vp_buffer_varint(section, stat.resident_kb);
-    vp_buffer_cstr(section, stat.name);
-    vp_buffer_cstr(section, executable);
+    VP_STREAM_PUT(stream, VP_CHUNK_PROCESSES,
+                  .process = {first->pid, uid, stat.threads, used * 1000 / elapsed,
+                              stat.resident_kb, stat.name, executable});
 }
 
 void vp_ps_write(struct vp_stream_writer *stream)
@@ -52,7 +47,7 @@ void vp_ps_write(struct vp_stream_writer *stream)
     }
     usleep(WATCH_TIME / 1000);
     VP_ARRAY_EACH (look, looks)
-        write_process(vp_stream_writer_section(stream, VP_CHUNK_PROCESSES), look);
+        write_process(stream, look);
     free(looks.items);
     free(pids.items);
 }

@@ -1,14 +1,11 @@
 /* How the ticks of a loop follow each other. vp-loops.c has the rules. */
 #pragma once
 
+#include "vp-kinds.h"
+
 #include <glib.h>
 
-/* A thread with ticks was alive until then, and had not chosen to end. */
-typedef struct {
-    guint64 until_ns;
-    guint32 thread;
-    guint32 flags; /* enum vp_watch_flag */
-} VpZoneWatch;
+typedef struct vp_zone_watch_entry VpZoneWatch;
 
 /* The ticks of one kind in one thread. */
 typedef struct {

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "vp-arch.h"
-#include "vp-balance.h"
 #include "vp-beat.h"
 #include "vp-event.h"
 #include "vp-kinds.h"
@@ -20,13 +19,16 @@
 #define VP_NONE G_MAXUINT32
 #define VP_CPU_UNKNOWN G_MAXUINT16
 
-/* A thread under one name: one that is renamed has several entries. */
-typedef struct {
-    gint32 pid; /* -1 if unknown */
-    gint32 tid; /* -1 if unknown */
-    const char *name;
-    const char *process_name;
-} VpThread;
+/* These are kept as a recording has them; see vp-kinds.h. */
+typedef struct vp_notice_entry VpNotice;
+typedef struct vp_thread_entry VpThread;
+typedef struct vp_sample_entry VpSample;
+typedef struct vp_loss_entry VpLoss;
+typedef struct vp_balance_entry VpBalance;
+typedef struct vp_track_entry VpTrack;
+typedef struct vp_reading_entry VpReading;
+typedef struct vp_zone_kind_entry VpZoneKind;
+typedef struct vp_source_entry VpSourceStamp;
 
 typedef enum {
     VP_NAMES_NONE,     /* no file was found */
@@ -52,14 +54,6 @@ typedef struct {
     const char *remarks;    /* why other files were refused, and oddities; one a line */
     guint64 built_unix_ns;  /* when the older of those two files was written, or 0 */
 } VpBinary;
-
-/* What was known of a source file of a binary when the recording was named. */
-typedef struct {
-    guint32 binary;
-    const char *path;      /* as the compiler named it */
-    const char *md5;       /* in hex, of the text that was compiled; empty if unknown */
-    guint64 built_unix_ns; /* as the binary's was then */
-} VpSourceStamp;
 
 typedef enum {
     VP_FUNCTION_UNNAMED = 1 << 0, /* the name is made up: library+offset */
@@ -115,47 +109,11 @@ typedef struct {
     guint32 inlined : 1;
 } VpCall;
 
-typedef struct {
-    guint64 time_ns; /* 0 where the file has no times */
-    guint64 period;  /* the weight */
-    guint64 count;   /* of samples that it stands for: 1, more if aggregated, 0 if unsampled */
-    guint32 thread;
-    guint32 stack; /* the innermost frame's; never VP_NONE */
-    guint16 event;
-    guint16 cpu;
-    guint8 end; /* enum vp_walk_end */
-} VpSample;
-
 /* Stands for all samples of one thread with one stack. */
 typedef struct {
     guint32 thread;
     guint32 stack;
 } VpSampleGroup;
-
-typedef struct {
-    enum vp_loss_kind kind;
-    guint64 from_ns;
-    guint64 to_ns;
-    guint64 count;
-} VpLoss;
-
-typedef struct {
-    enum vp_track_kind kind;
-    guint32 index; /* the core, the sensor or the pid */
-    const char *name;
-} VpTrack;
-
-typedef struct {
-    guint64 time_ns;
-    gint64 value;
-    guint32 track;
-} VpReading;
-
-typedef struct {
-    const char *name;
-    guint32 flags;     /* enum vp_zone_flag */
-    guint64 budget_ns; /* of a tick */
-} VpZoneKind;
 
 typedef struct {
     guint64 from_ns; /* inclusive */
@@ -173,13 +131,6 @@ typedef struct {
     guint16 flags; /* enum vp_run_flag */
     guint32 beat;  /* of a tick, or VP_NONE; vp_profile_finish() sets it */
 } VpZone;
-
-/* Something that the recorder or the importer has to tell the user. */
-typedef struct {
-    enum vp_notice_level level;
-    const char *code;
-    const char *message;
-} VpNotice;
 
 typedef struct {
     VP_TABLE(VpEvent) events;

@@ -30,7 +30,7 @@ gboolean vp_intake_open(VpIntake *intake, GError **error)
     intake->reader = vp_vprof_reader_new(intake->finder, intake->cancellable);
     intake->unstored = g_byte_array_new();
     g_auto(VpVprofWriter) writer = {0};
-    vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION);
+    VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     write_facts(intake, &writer);
     g_autoptr(GBytes) bytes = vp_vprof_writer_steal(&writer);
     intake->spool = vp_spool_new(error);
@@ -175,7 +175,7 @@ void vp_intake_warn(VpIntake *intake, const char *code, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_auto(VpVprofWriter) writer = {0};
-    vp_vprof_write_notice(&writer, &(VpNotice){VP_NOTICE_WARNING, code, message});
+    VP_PUT(&writer, VP_CHUNK_NOTICE, .notice = {VP_NOTICE_WARNING, code, message});
     add_chunks(intake, &writer);
 }
 

@@ -1,6 +1,6 @@
 #include "vp-worth.h"
 
-#include "vp-chunk.h"
+#include "vp-codec.h"
 #include "vp-import.h"
 #include "vp-vprof-file.h"
 
@@ -25,11 +25,11 @@ VpWorth vp_worth_of_profile(const VpProfile *profile)
     return worth_of(has_data, failed);
 }
 
-static gboolean tells_of_failure(struct vp_reader payload)
+static gboolean tells_of_failure(struct vp_chunk notice)
 {
-    VpNotice notice = {.level = (enum vp_notice_level)vp_reader_varint(&payload)};
-    notice.code = vp_reader_cstr(&payload);
-    return vp_notice_is_failure(&notice);
+    VP_AUTO_CODEC codec = {notice};
+    struct vp_entry entry;
+    return vp_codec_read(&codec, &entry) && vp_notice_is_failure(&entry.notice);
 }
 
 VpWorth vp_worth_of_file(const char *path)
@@ -44,7 +44,7 @@ VpWorth vp_worth_of_file(const char *path)
     for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
         has_data |= chunk.type == VP_CHUNK_SAMPLES || chunk.type == VP_CHUNK_ZONES;
         ended |= chunk.type == VP_CHUNK_END;
-        failed |= chunk.type == VP_CHUNK_NOTICE && tells_of_failure(chunk.payload);
+        failed |= chunk.type == VP_CHUNK_NOTICE && tells_of_failure(chunk);
     }
     return worth_of(has_data, failed || !ended);
 }

@@ -144,7 +144,8 @@ static Figures with_accounts(const VpBooks *books, Figures figures, const VpSums
     return figures;
 }
 
-static void add_balance(VpBooks *books, VpBalanceScope scope, guint32 subject, Figures figures)
+static void add_balance(VpBooks *books, enum vp_balance_scope scope, guint32 subject,
+                        Figures figures)
 {
     VpBalance balance = {
         scope,

@@ -4,33 +4,9 @@
 
 #include "vp-profile.h"
 
-enum {
-    VP_MAX_ACCOUNTED_EVENTS = 16
-};
-
-/* Of an event, over one stretch. */
-typedef struct {
-    guint64 counted;
-    guint64 passed_over; /* periods of samples that were other processes' */
-    guint64 enabled_ns, running_ns;
-} VpEventCount;
-
-/* Samples and periods are of the first event. */
-typedef struct {
-    guint64 busy_ns;
-    guint64 samples, periods; /* in the targets, whether kept or left out */
-    guint64 strangers;        /* periods in other processes */
-} VpCoreAccount;
-
-/* CPU time over one stretch. That of a rest may be negative, as its threads' is rounded. */
-typedef struct {
-    enum vp_account_kind kind;
-    guint32 thread; /* for a rest, any of its process; VP_NONE for ended processes */
-    gint64 cpu_ns;
-    gint64 user_ns, system_ns; /* as the kernel's ticks have split it */
-    guint64 switches;
-    guint64 life_ns; /* the time that it lived, if its waits are recorded */
-} VpAccount;
+typedef struct vp_event_count VpEventCount;
+typedef struct vp_core_account VpCoreAccount;
+typedef struct vp_account VpAccount;
 
 /* The time between two readings. Its entries start at these indexes and end at the next one's. */
 typedef struct {

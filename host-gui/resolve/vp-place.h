@@ -25,7 +25,7 @@ typedef struct {
     const VpImageFrame *frames;
 } VpPlace;
 
-/* The flags of a frame, and of a stored place, have its variant (vp-image.h) from this bit up. */
+/* The flags of a frame, and of a stored place, have its variant (vp-kinds.h) from this bit up. */
 enum {
     VP_VARIANT_SHIFT = 8
 };
@@ -41,8 +41,4 @@ static inline guint64 vp_frame_byte(struct vp_walk_frame frame)
     return frame.file_offset - (frame.flags & VP_WALK_AFTER_CALL && frame.file_offset ? 1 : 0);
 }
 
-typedef struct {
-    guint32 binary;
-    guint64 file_offset; /* of the byte before the return address */
-    guint32 variant;
-} VpCallSite;
+typedef struct vp_call_site VpCallSite;

@@ -1,7 +1,6 @@
 #include "vp-process-list.h"
 
-#include "vp-chunk.h"
-#include "vp-kinds.h"
+#include "vp-codec.h"
 #include "vp-printable.h"
 
 enum {
@@ -27,34 +26,31 @@ static int compare_processes(gconstpointer left, gconstpointer right)
     return (a->pid > b->pid) - (a->pid < b->pid);
 }
 
-static char *read_text(struct vp_reader *reader)
+static char *printable(const char *text)
 {
-    const char *text = vp_reader_cstr(reader);
     return vp_printable_line(text, (gssize)strnlen(text, MAX_TEXT_SIZE));
 }
 
-static gboolean read_processes(struct vp_reader *reader, GArray *processes)
+/* Returns the recorder's complaint, or NULL. */
+static char *read_chunk(struct vp_chunk chunk, GArray *processes)
 {
-    while (vp_reader_left(reader) && processes->len < MAX_PROCESSES) {
-        VpProcess process;
-        process.pid = (guint)vp_reader_varint(reader);
-        process.uid = (guint)vp_reader_varint(reader);
-        process.threads = (guint)vp_reader_varint(reader);
-        process.cpu_percent = (double)vp_reader_varint(reader) / 10;
-        process.resident_kb = vp_reader_varint(reader);
-        process.name = read_text(reader);
-        process.executable = read_text(reader);
+    VP_AUTO_CODEC codec = {chunk};
+    for (struct vp_entry entry; processes->len < MAX_PROCESSES && vp_codec_read(&codec, &entry);) {
+        const struct vp_process_entry *from = &entry.process;
+        if (entry.type == VP_CHUNK_NOTICE && entry.notice.level == VP_NOTICE_ERROR)
+            return printable(entry.notice.message);
+        if (entry.type != VP_CHUNK_PROCESSES)
+            continue;
+        VpProcess process = {.pid = from->pid,
+                             .uid = from->uid,
+                             .threads = from->threads,
+                             .cpu_percent = (double)from->cpu_per_mille / 10,
+                             .resident_kb = from->resident_kb,
+                             .name = printable(from->name),
+                             .executable = printable(from->executable)};
         g_array_append_val(processes, process);
     }
-    return !reader->failed;
-}
-
-/* The message of a NOTICE chunk, if it is an error. */
-static char *read_complaint(struct vp_reader *reader)
-{
-    guint64 level = vp_reader_varint(reader);
-    vp_reader_cstr(reader);
-    return level == VP_NOTICE_ERROR ? read_text(reader) : NULL;
+    return codec.problem ? g_strdup("the recorder's answer is damaged") : NULL;
 }
 
 GArray *vp_process_list_parse(GBytes *output, GError **error)
@@ -66,12 +62,8 @@ GArray *vp_process_list_parse(GBytes *output, GError **error)
     VP_AUTO_BUFFER stray = {0};
     g_autofree char *complaint = NULL;
     struct vp_chunk chunk;
-    while (!complaint && vp_chunk_next(&stream, &chunk, &stray)) {
-        if (chunk.type == VP_CHUNK_NOTICE)
-            complaint = read_complaint(&chunk.payload);
-        else if (chunk.type == VP_CHUNK_PROCESSES && !read_processes(&chunk.payload, processes))
-            complaint = g_strdup("the recorder's answer is damaged");
-    }
+    while (!complaint && vp_chunk_next(&stream, &chunk, &stray))
+        complaint = read_chunk(chunk, processes);
     if (!complaint && processes->len == 0) {
         /* What is not a chunk is the shell's account of why the recorder did not run. */
         vp_buffer_bytes(&stray, stream.at, vp_reader_left(&stream));

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "vp-arch.h"
+#include "vp-kinds.h"
 #include "vp-walk.h"
 
 #include <glib.h>
@@ -74,11 +75,6 @@ typedef struct {
 
 /* For a return address, look up the byte before it. */
 VpImagePlace vp_image_lookup(VpImage *image, guint64 file_offset);
-
-/* A variant is one of the functions that an address can mean, numbered from 1; 0 is none. */
-enum {
-    VP_MAX_VARIANT = (1 << 24) - 1
-};
 
 /* Whether several functions were folded into the code at an offset. */
 gboolean vp_image_is_folded(VpImage *image, guint64 file_offset);

@@ -19,33 +19,14 @@ static uint16_t size_check(const struct header *header)
     return (uint16_t) ~(header->type ^ header->size ^ header->size >> 16);
 }
 
-size_t vp_chunk_begin(struct vp_buffer *buffer, enum vp_chunk_type type)
-{
-    size_t begin = buffer->size;
-    struct header header = {.type = (uint16_t)type};
-    memcpy(header.magic, MAGIC, sizeof MAGIC);
-    vp_buffer_bytes(buffer, &header, sizeof header);
-    return begin;
-}
-
-void vp_chunk_end(struct vp_buffer *buffer, size_t begin)
-{
-    if (buffer->failed)
-        return;
-    struct header header;
-    memcpy(&header, buffer->bytes + begin, sizeof header);
-    header.size = (uint32_t)(buffer->size - begin - sizeof header);
-    header.size_check = size_check(&header);
-    header.crc = vp_crc32(0, buffer->bytes + begin + sizeof header, header.size);
-    memcpy(buffer->bytes + begin, &header, sizeof header);
-}
-
 void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const void *payload,
                     size_t size)
 {
-    size_t begin = vp_chunk_begin(buffer, type);
+    struct header header = {.type = type, .size = size, .crc = vp_crc32(0, payload, size)};
+    memcpy(header.magic, MAGIC, sizeof MAGIC);
+    header.size_check = size_check(&header);
+    vp_buffer_bytes(buffer, &header, sizeof header);
     vp_buffer_bytes(buffer, payload, size);
-    vp_chunk_end(buffer, begin);
 }
 
 enum candidate {

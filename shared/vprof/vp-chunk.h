@@ -1,4 +1,4 @@
-/* The chunks of a .vprof stream. docs/vprof-format.md gives each payload. */
+/* The chunks of a .vprof stream. vp-codec.h reads their payloads. */
 #pragma once
 
 #include "vp-buffer.h"
@@ -48,29 +48,11 @@ enum vp_chunk_type {
     VP_CHUNK_TYPE_END
 };
 
-enum vp_space_change {
-    VP_SPACE_MAP = 0,
-    VP_SPACE_FORK = 1,
-    VP_SPACE_EXEC = 2,
-};
-
-/* A sample's first byte: its enum vp_walk_end, and which of the optional fields follow. */
-enum vp_sample_head {
-    VP_SAMPLE_END_MASK = 0x0f,
-    VP_SAMPLE_NEW_THREAD = 1 << 4,
-    VP_SAMPLE_NEW_SOURCE = 1 << 5,
-    VP_SAMPLE_NEW_PERIOD = 1 << 6,
-    VP_SAMPLE_EXTRA = 1 << 7,
-};
-
 struct vp_chunk {
     uint32_t type;
     struct vp_reader payload;
 };
 
-/* Writes a header and returns its place, for vp_chunk_end() once the payload is appended. */
-size_t vp_chunk_begin(struct vp_buffer *buffer, enum vp_chunk_type type);
-void vp_chunk_end(struct vp_buffer *buffer, size_t begin);
 void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const void *payload,
                     size_t size);
 

@@ -1,5 +1,16 @@
-/* What both ends call things. The numbers are stored in .vprof files: append only. */
+/* What both ends call things, and the entries of chunks that a profile keeps as they are. The
+ * numbers are stored in .vprof files: append only. */
 #pragma once
+
+#include <stdint.h>
+
+enum {
+    VP_MAX_ACCOUNTED_EVENTS = 16,
+    VP_MAX_PLACE_FRAMES = 1024, /* at one address */
+    VP_MAX_ZONE_DEPTH = 16 * 1024,
+    /* A variant is one of the functions that an address can mean, numbered from 1; 0 is none. */
+    VP_MAX_VARIANT = (1 << 24) - 1,
+};
 
 enum vp_event_flag {
     VP_EVENT_USER = 1 << 0,   /* counts in user code */
@@ -16,6 +27,19 @@ enum vp_binary_kind {
     VP_BINARY_PROVIDED = 2,  /* [vdso], [vectors], [sigpage] */
     VP_BINARY_ANONYMOUS = 3, /* generated or unpacked code; offsets are runtime addresses */
     VP_BINARY_UNKNOWN = 4,   /* no mapping; offsets are runtime addresses */
+};
+
+enum vp_space_change {
+    VP_SPACE_MAP = 0,
+    VP_SPACE_FORK = 1,
+    VP_SPACE_EXEC = 2,
+};
+
+enum vp_skeleton_part {
+    VP_SKELETON_BONE = 0,
+    VP_SKELETON_TOP = 1,
+    VP_SKELETON_USE = 2,
+    VP_SKELETON_RESET = 3,
 };
 
 enum vp_notice_level {
@@ -74,4 +98,121 @@ enum vp_run_flag {
 
 enum vp_watch_flag {
     VP_WATCH_HIDES_OPEN_RUNS = 1 << 0, /* the thread's zones library does not tell of them */
+};
+
+/* Something that the recorder or the importer has to tell the user. */
+struct vp_notice_entry {
+    enum vp_notice_level level;
+    const char *code;
+    const char *message;
+};
+
+/* A thread under one name: one that is renamed has several entries. */
+struct vp_thread_entry {
+    int32_t pid; /* -1 if unknown */
+    int32_t tid; /* -1 if unknown */
+    const char *name;
+    const char *process_name;
+};
+
+struct vp_sample_entry {
+    uint64_t time_ns; /* 0 where the file has no times */
+    uint64_t period;  /* the weight */
+    uint64_t count;   /* of samples that it stands for: 1, more if aggregated, 0 if unsampled */
+    uint32_t thread;
+    uint32_t stack; /* in a stream its node; in a profile the innermost frame's, never VP_NONE */
+    uint16_t event;
+    uint16_t cpu; /* UINT16_MAX if unknown */
+    uint8_t end;  /* enum vp_walk_end */
+};
+
+struct vp_loss_entry {
+    enum vp_loss_kind kind;
+    uint64_t from_ns;
+    uint64_t to_ns;
+    uint64_t count;
+};
+
+struct vp_track_entry {
+    enum vp_track_kind kind;
+    uint32_t index; /* the core, the sensor or the pid */
+    const char *name;
+};
+
+struct vp_reading_entry {
+    uint64_t time_ns;
+    int64_t value;
+    uint32_t track;
+};
+
+struct vp_zone_kind_entry {
+    const char *name;
+    uint32_t flags;     /* enum vp_zone_flag */
+    uint64_t budget_ns; /* of a tick */
+};
+
+/* What was known of a source file of a binary when the recording was named. */
+struct vp_source_entry {
+    uint32_t binary;
+    const char *path;       /* as the compiler named it */
+    const char *md5;        /* in hex, of the text that was compiled; empty if unknown */
+    uint64_t built_unix_ns; /* as the binary's was then */
+};
+
+/* A thread with ticks was alive until then, and had not chosen to end. */
+struct vp_zone_watch_entry {
+    uint64_t until_ns;
+    uint32_t thread;
+    uint32_t flags; /* enum vp_watch_flag */
+};
+
+/* Of an event, over one stretch. */
+struct vp_event_count {
+    uint64_t counted;
+    uint64_t passed_over; /* periods of samples that were other processes' */
+    uint64_t enabled_ns, running_ns;
+};
+
+/* Samples and periods are of the first event. */
+struct vp_core_account {
+    uint64_t busy_ns;
+    uint64_t samples, periods; /* in the targets, whether kept or left out */
+    uint64_t strangers;        /* periods in other processes */
+};
+
+/* CPU time over one stretch. That of a rest may be negative, as its threads' is rounded. */
+struct vp_account {
+    enum vp_account_kind kind;
+    uint32_t thread; /* for a rest, any of its process; UINT32_MAX for ended processes */
+    int64_t cpu_ns;
+    int64_t user_ns, system_ns; /* as the kernel's ticks have split it */
+    uint64_t switches;
+    uint64_t life_ns; /* the time that it lived, if its waits are recorded */
+};
+
+enum vp_balance_scope {
+    VP_BALANCE_EVENT = 0,  /* all that was recorded */
+    VP_BALANCE_THREAD = 1, /* one thread; or those of a process that ended between two readings */
+    VP_BALANCE_CORE = 2,   /* one core, with the processes that were not recorded */
+    VP_BALANCE_SCOPE_COUNT
+};
+
+/* One line of the books, over the whole recording. Costs are in the event's unit. */
+struct vp_balance_entry {
+    enum vp_balance_scope scope;
+    uint32_t subject; /* the thread or the core */
+    uint32_t event;
+    uint64_t cpu_ns;    /* by the kernel's accounts, where the event looks */
+    uint64_t samples;   /* that were taken in that time */
+    uint64_t counted;   /* what the kernel says there was; of a core, while it was sampled */
+    uint64_t sampled;   /* the samples' own periods */
+    uint64_t left_out;  /* where the event does not look; for a core, in other processes */
+    uint64_t weighted;  /* added to the samples, for a gap that is spread evenly */
+    uint64_t unsampled; /* shown as [unsampled] */
+};
+
+struct vp_call_site {
+    uint32_t binary;
+    uint64_t file_offset; /* of the byte that names it: for a caller, before the return address */
+    uint32_t variant;
 };

@@ -75,43 +75,33 @@ static bool make_room(struct vp_skeleton_writer *writer, size_t entries)
     return true;
 }
 
-static void start_afresh(struct vp_skeleton_writer *writer, struct vp_buffer *out)
+static void start_afresh(struct vp_skeleton_writer *writer, struct vp_chunk_writer *out)
 {
-    vp_buffer_varint(out, VP_SKELETON_RESET);
+    VP_PUT(out, VP_CHUNK_SKELETONS, .skeleton = {VP_SKELETON_RESET});
     free(writer->slots);
     writer->slots = NULL;
     writer->slot_count = writer->count = 0;
     writer->last_code = writer->last_sample = 0;
 }
 
-static uint32_t begin_entry(struct vp_skeleton_writer *writer, enum vp_skeleton_entry kind,
-                            uint64_t key, uint32_t parent, struct vp_buffer *out)
+/* Returns its number. */
+static uint32_t put_part(struct vp_skeleton_writer *writer, struct vp_entry *entry, uint64_t key,
+                         uint32_t parent, struct vp_chunk_writer *out)
 {
     *slot_for(writer, key) = (struct slot){key, ++writer->count};
-    vp_buffer_varint(out, (uint64_t)(writer->count - parent) << VP_SKELETON_ENTRY_BITS | kind);
+    entry->skeleton.number = writer->count - parent;
+    vp_chunk_writer_put(out, entry);
     return writer->count;
 }
 
-/* A pointer into the stack is small when counted from `base`, and one into code from the last. */
-static void write_value(struct vp_skeleton_writer *writer, uint64_t value, uint64_t base,
-                        struct vp_buffer *out)
+static struct vp_skeleton_word word_for(struct vp_skeleton_writer *writer, uint64_t value,
+                                        uint64_t place)
 {
-    if (value - base < 2 * (uint64_t)VP_SKELETON_MAX_SIZE) {
-        vp_buffer_varint(out, value - base + 1);
-    } else {
-        vp_buffer_varint(out, 0);
-        vp_buffer_zigzag(out, (int64_t)(value - writer->last_code));
-        writer->last_code = value;
-    }
-}
-
-static uint32_t kept_registers(const struct vp_walk_state *state)
-{
-    uint32_t kept = 0;
-    for (uint32_t rest = state->known; rest; rest &= rest - 1)
-        if (state->regs[__builtin_ctz(rest)] != VP_SKELETON_BLANK)
-            kept |= rest & -rest;
-    return kept;
+    if (value - place < 2 * (uint64_t)VP_SKELETON_MAX_SIZE)
+        return (struct vp_skeleton_word){value - place + 1};
+    struct vp_skeleton_word word = {.step = (int64_t)(value - writer->last_code)};
+    writer->last_code = value;
+    return word;
 }
 
 static uint64_t facts_of(const struct vp_skeleton *skeleton)
@@ -138,27 +128,28 @@ static uint64_t hash_all(struct vp_skeleton_writer *writer, const struct vp_skel
 
 /* Returns the number of the innermost, or 0. */
 static uint32_t define_bones(struct vp_skeleton_writer *writer, const struct vp_skeleton *skeleton,
-                             struct vp_buffer *out)
+                             struct vp_chunk_writer *out)
 {
     size_t fresh = 0;
     uint32_t parent = 0;
     while (fresh < skeleton->bone_count &&
            !(parent = slot_for(writer, writer->keys[fresh])->number))
         fresh++;
+    struct vp_entry entry = {VP_CHUNK_SKELETONS, .skeleton = {VP_SKELETON_BONE}};
     while (fresh--) {
         const struct vp_bone *bone = &skeleton->bones[fresh];
-        uint64_t place = parent ? bone[1].runtime_addr - bone->runtime_addr : bone->runtime_addr;
-        parent = begin_entry(writer, VP_SKELETON_BONE, writer->keys[fresh], parent, out);
-        vp_buffer_varint(out, place);
-        write_value(writer, bone->value, bone->runtime_addr, out);
-        vp_buffer_varint(out, bone->zeros);
+        entry.skeleton.place =
+            parent ? bone[1].runtime_addr - bone->runtime_addr : bone->runtime_addr;
+        entry.skeleton.value = word_for(writer, bone->value, bone->runtime_addr);
+        entry.skeleton.zeros = bone->zeros;
+        parent = put_part(writer, &entry, writer->keys[fresh], parent, out);
     }
     return parent;
 }
 
 uint32_t vp_skeleton_writer_define(struct vp_skeleton_writer *writer,
                                    const struct vp_skeleton *skeleton, uint64_t space_id,
-                                   struct vp_buffer *out)
+                                   struct vp_chunk_writer *out)
 {
     uint64_t key = hash_all(writer, skeleton, space_id);
     uint32_t number = writer->count ? slot_for(writer, key)->number : 0;
@@ -167,30 +158,42 @@ uint32_t vp_skeleton_writer_define(struct vp_skeleton_writer *writer,
     if (!writer->count || skeleton->bone_count >= writer->capacity - writer->count)
         start_afresh(writer, out);
     if (!make_room(writer, writer->count + skeleton->bone_count + 1)) {
-        out->failed = true;
+        out->chunks.failed = true;
         return 0;
     }
 
     const struct vp_walk_state *state = &skeleton->state;
     uint64_t sp = vp_walk_state_sp(state);
-    uint32_t parent = define_bones(writer, skeleton, out), kept = kept_registers(state);
-    number = begin_entry(writer, VP_SKELETON_TOP, key, parent, out);
-    vp_buffer_varint(out, parent ? skeleton->bones[0].runtime_addr - sp : sp);
-    vp_buffer_varint(out, skeleton->size);
-    vp_buffer_varint(out, skeleton->zeros);
-    vp_buffer_varint(out, facts_of(skeleton));
-    write_value(writer, state->pc, sp, out);
-    vp_buffer_varint(out, state->known);
-    vp_buffer_varint(out, kept);
-    for (; kept; kept &= kept - 1)
-        write_value(writer, state->regs[__builtin_ctz(kept)], sp, out);
-    return number;
+    uint32_t parent = define_bones(writer, skeleton, out);
+    struct vp_skeleton_word registers[VP_REG_COUNT], *next = registers;
+    struct vp_skeleton_entry top = {
+        .part = VP_SKELETON_TOP,
+        .place = parent ? skeleton->bones[0].runtime_addr - sp : sp,
+        .size = skeleton->size,
+        .zeros = skeleton->zeros,
+        .arch = state->arch,
+        .filled = skeleton->filled,
+        .flags = state->flags & (VP_WALK_AFTER_CALL | VP_WALK_THUMB),
+        .value = word_for(writer, state->pc, sp),
+        .known = state->known,
+        .registers = registers,
+    };
+    for (uint32_t rest = state->known; rest; rest &= rest - 1) {
+        uint64_t value = state->regs[__builtin_ctz(rest)];
+        if (value != VP_SKELETON_BLANK) {
+            top.kept |= rest & -rest;
+            *next++ = word_for(writer, value, sp);
+        }
+    }
+    return put_part(writer, &(struct vp_entry){VP_CHUNK_SKELETONS, .skeleton = top}, key, parent,
+                    out);
 }
 
 void vp_skeleton_writer_use(struct vp_skeleton_writer *writer, uint32_t number, uint64_t sample,
-                            struct vp_buffer *out)
+                            struct vp_chunk_writer *out)
 {
-    vp_buffer_varint(out, (uint64_t)number << VP_SKELETON_ENTRY_BITS | VP_SKELETON_USE);
-    vp_buffer_zigzag(out, (int64_t)(sample - writer->last_sample));
+    VP_PUT(out, VP_CHUNK_SKELETONS,
+           .skeleton = {VP_SKELETON_USE, .number = number,
+                        .sample_step = (int64_t)(sample - writer->last_sample)});
     writer->last_sample = sample;
 }

@@ -2,17 +2,7 @@
  * skeletons share once. docs/vprof-format.md gives the entries. */
 #pragma once
 
-#include "vp-buffer.h"
-#include "vp-skeleton.h"
-
-/* The low bits of an entry's first number. */
-enum vp_skeleton_entry {
-    VP_SKELETON_BONE = 0,
-    VP_SKELETON_TOP = 1,
-    VP_SKELETON_USE = 2,
-    VP_SKELETON_RESET = 3,
-    VP_SKELETON_ENTRY_BITS = 2,
-};
+#include "vp-chunk-writer.h"
 
 struct vp_skeleton_writer;
 
@@ -25,7 +15,7 @@ void vp_skeleton_writer_free(struct vp_skeleton_writer *writer);
  * `space_id` must differ wherever the mappings may. Without memory, it fails `out`. */
 uint32_t vp_skeleton_writer_define(struct vp_skeleton_writer *writer,
                                    const struct vp_skeleton *skeleton, uint64_t space_id,
-                                   struct vp_buffer *out);
+                                   struct vp_chunk_writer *out);
 /* Gives a sample that skeleton. */
 void vp_skeleton_writer_use(struct vp_skeleton_writer *writer, uint32_t number, uint64_t sample,
-                            struct vp_buffer *out);
+                            struct vp_chunk_writer *out);

@@ -2,6 +2,7 @@
 #include "vp-content.h"
 #include "vp-exporters.h"
 #include "vp-fuzz-profile.h"
+#include "vp-test-bytes.h"
 
 gboolean vp_fuzz_run(struct vp_reader input)
 {
@@ -13,8 +14,8 @@ gboolean vp_fuzz_run(struct vp_reader input)
 static void put_record(struct vp_buffer *trace, guint field, const char *message)
 {
     vp_buffer_uint(trace, 2 + strlen(message), 4);
-    vp_buffer_varint(trace, field << 3 | 2);
-    vp_buffer_blob(trace, message, strlen(message));
+    vp_test_put_varint(trace, field << 3 | 2);
+    vp_test_put_blob(trace, message, strlen(message));
 }
 
 static void add_trace(GPtrArray *seeds)

@@ -8,6 +8,7 @@
 #include "vp-address.h"
 #include "vp-chunk.h"
 #include "vp-fuzz-recorder.h"
+#include "vp-test-bytes.h"
 #include "vp-zone-control.h"
 
 enum {
@@ -201,7 +202,7 @@ static void put_message(struct vp_buffer *seed, guint32 command, guint32 arg0, g
                         const char *payload)
 {
     VP_FUZZ_PUT(seed, 4, command, arg0, arg1);
-    vp_buffer_blob(seed, payload, strlen(payload));
+    vp_test_put_blob(seed, payload, strlen(payload));
 }
 
 static void add_conversation(GPtrArray *seeds, gboolean is_old)

@@ -4,6 +4,7 @@
 #include "vp-go-table.h"
 #include "vp-line-table.h"
 #include "vp-symbol-table.h"
+#include "vp-test-bytes.h"
 
 enum {
     LINES,
@@ -106,8 +107,8 @@ static void add_lines(GPtrArray *seeds, GBytes *program)
         return;
     struct vp_buffer seed = {0};
     vp_buffer_uint(&seed, LINES, 1);
-    vp_buffer_blob(&seed, names.at, vp_reader_left(&names));
-    vp_buffer_blob(&seed, "a.c", 4);
+    vp_test_put_blob(&seed, names.at, vp_reader_left(&names));
+    vp_test_put_blob(&seed, "a.c", 4);
     vp_buffer_bytes(&seed, lines.at, vp_reader_left(&lines));
     vp_fuzz_add_buffer(seeds, &seed);
 }

@@ -26,8 +26,8 @@ gboolean vp_fuzz_run(struct vp_reader input)
     return vp_fuzz_profile(content);
 }
 
-#define ENTRY(type, ...) VP_VPROF_NUMBERS(vp_vprof_entry(writer, type), __VA_ARGS__)
-#define TEXT(text) vp_buffer_cstr(&writer->buffer, text)
+#define PUT(...) VP_PUT(writer, __VA_ARGS__)
+#define BYTES(array) vp_reader_make(array, sizeof(array))
 
 enum {
     PID = 7,
@@ -38,94 +38,102 @@ enum {
 
 static void write_definitions(VpVprofWriter *writer)
 {
-    ENTRY(VP_CHUNK_START, VP_FORMAT_VERSION);
-    vp_vprof_write_info(writer, "start_ns", "5");
-    vp_vprof_write_info(writer, "end_ns", "900");
-    vp_vprof_write_notice(writer, &(VpNotice){VP_NOTICE_WARNING, "code", "A message."});
-    for (guint event = 0; event < 2; event++) {
-        ENTRY(VP_CHUNK_EVENTS, event);
-        TEXT(event ? "off-cpu" : "cpu-clock");
-        ENTRY(VP_CHUNK_EVENTS, 1, 0, 1000, 0, VP_EVENT_NANOSECONDS | event * VP_EVENT_OFF_CPU);
-    }
-    static const VpBinary BINARIES[] = {
-        {VP_FUZZ_PROGRAM, .kind = VP_BINARY_FILE},
-        {"[kernel.kallsyms]", .kind = VP_BINARY_KERNEL},
-        {"[sigpage]", .kind = VP_BINARY_PROVIDED},
-        {"/tmp/perf-7.map", .kind = VP_BINARY_ANONYMOUS},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(BINARIES); i++) {
-        VpBinary binary = BINARIES[i];
-        binary.arch = VP_ARCH_ARM;
-        binary.build_id = binary.source = "";
-        vp_vprof_write_binary(writer, &binary);
-    }
-    ENTRY(VP_CHUNK_BINARY_BYTES, 2);
-    VP_FUZZ_PUT(&writer->buffer, 4, 0xe3a07077, 0xef000000, 0xe12fff1e);
-    vp_vprof_end_chunk(writer);
-    ENTRY(VP_CHUNK_BINARY_BYTES, 3);
-    TEXT("30000 10 made at run time\n");
-    ENTRY(VP_CHUNK_PERF_MAP, PID, 25);
-    TEXT("30002 10 made again\n");
-    ENTRY(VP_CHUNK_LAYOUTS, 0, 0x300);
-    ENTRY(VP_CHUNK_HELD, 0);
-    TEXT("/proc/1/fd/9");
-    ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, PID, 1, CODE, 0x1000, 0, 0);
-    ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, PID, 2, PAGE, 0x1000, 0, 2);
-    ENTRY(VP_CHUNK_SPACES, VP_SPACE_FORK, PID + 1, 3, PID, VP_SPACE_EXEC, PID + 1, 4);
-    ENTRY(VP_CHUNK_THREADS, PID, PID);
-    TEXT("thread");
-    TEXT("process");
-    ENTRY(VP_CHUNK_SYMBOLS, 1, 0xc000, 0x10);
-    TEXT("_stext");
-    ENTRY(VP_CHUNK_TRACKS, VP_TRACK_LOAD, 0);
-    TEXT("load");
-    ENTRY(VP_CHUNK_ZONE_KINDS, VP_ZONE_IS_TICK | VP_ZONE_IS_CPU_TIMED, 10);
-    TEXT("tick");
+    static const guint32 SIGRETURN[] = {0xe3a07077, 0xef000000, 0xe12fff1e};
+    PUT(VP_CHUNK_START, .version = VP_FORMAT_VERSION);
+    PUT(VP_CHUNK_INFO, .info = {"start_ns", "5"});
+    PUT(VP_CHUNK_INFO, .info = {"end_ns", "900"});
+    PUT(VP_CHUNK_NOTICE, .notice = {VP_NOTICE_WARNING, "code", "A message."});
+    PUT(VP_CHUNK_EVENTS, .event = {0, "cpu-clock", 1, VP_EVENT_NANOSECONDS, 0, 1000});
+    PUT(VP_CHUNK_EVENTS, .event = {1, "off-cpu", 1, VP_EVENT_NANOSECONDS | VP_EVENT_OFF_CPU});
+    PUT(VP_CHUNK_BINARIES, .binary = {VP_BINARY_FILE, VP_ARCH_ARM, VP_FUZZ_PROGRAM});
+    PUT(VP_CHUNK_BINARIES, .binary = {VP_BINARY_KERNEL, VP_ARCH_ARM, "[kernel.kallsyms]"});
+    PUT(VP_CHUNK_BINARIES, .binary = {VP_BINARY_PROVIDED, VP_ARCH_ARM, "[sigpage]"});
+    PUT(VP_CHUNK_BINARIES, .binary = {VP_BINARY_ANONYMOUS, VP_ARCH_ARM, "/tmp/perf-7.map"});
+    PUT(VP_CHUNK_BINARY_BYTES, .detail = {2, .bytes = BYTES(SIGRETURN)});
+    PUT(VP_CHUNK_BINARY_BYTES, .detail = {3, .bytes = BYTES("30000 10 made at run time\n")});
+    PUT(VP_CHUNK_PERF_MAP, .perf_map = {PID, 25, BYTES("30002 10 made again\n")});
+    PUT(VP_CHUNK_LAYOUTS, .detail = {0, 0x300});
+    PUT(VP_CHUNK_HELD, .detail = {0, .text = "/proc/1/fd/9"});
+    PUT(VP_CHUNK_SPACES, .space = {VP_SPACE_MAP, PID, .binary = 0, 1, CODE, 0x1000});
+    PUT(VP_CHUNK_SPACES, .space = {VP_SPACE_MAP, PID, .binary = 2, 2, PAGE, 0x1000});
+    PUT(VP_CHUNK_SPACES, .space = {VP_SPACE_FORK, PID + 1, PID, .time_ns = 3});
+    PUT(VP_CHUNK_SPACES, .space = {VP_SPACE_EXEC, PID + 1, .time_ns = 4});
+    PUT(VP_CHUNK_THREADS, .thread = {PID, PID, "thread", "process"});
+    PUT(VP_CHUNK_SYMBOLS, .detail = {1, 0xc000, 0x10, "_stext"});
+    PUT(VP_CHUNK_TRACKS, .track = {VP_TRACK_LOAD, 0, "load"});
+    PUT(VP_CHUNK_ZONE_KINDS, .zone_kind = {"tick", VP_ZONE_IS_TICK | VP_ZONE_IS_CPU_TIMED, 10});
+}
+
+static void write_samples(VpVprofWriter *writer)
+{
+    static const guint32 WORDS[] = {CODE + 0x311, CODE + 0x321, PAGE, CODE + 0x341};
+    static struct vp_skeleton skeleton = {
+        {VP_ARCH_ARM, VP_WALK_THUMB, CODE + 0x300, 3 << 13, {[13] = 0x8000, PAGE}},
+        .size = 32,
+        .zeros = 2,
+        .bone_count = 2,
+        {{0x8004, 0x800c}, {0x800c, CODE + 0x341, 1}}};
+    PUT(VP_CHUNK_NODES, .node = {1, {0x300, 0, VP_WALK_THUMB}});
+    PUT(VP_CHUNK_NODES, .node = {1, {0xc004, 1}});
+    PUT(VP_CHUNK_NODES, .node = {3, {GENERATED + 4, 3}});
+    PUT(VP_CHUNK_NODES, .node = {1, {8, 2}});
+    PUT(VP_CHUNK_SAMPLES, .sample = {10, 50, 1, .stack = 2, .end = VP_WALK_DEFERRED});
+    PUT(VP_CHUNK_SAMPLES, .sample = {20, 50, 1, .stack = 4, 1, 1, VP_WALK_NO_RULE});
+    PUT(VP_CHUNK_STACKS,
+        .raw_stack = {0, &skeleton.state, {0x8000, (const guint8 *)WORDS, sizeof WORDS, true}});
+    struct vp_skeleton_writer *skeletons = vp_skeleton_writer_new(100);
+    vp_skeleton_writer_use(skeletons, vp_skeleton_writer_define(skeletons, &skeleton, 0, writer), 1,
+                           writer);
+    vp_skeleton_writer_free(skeletons);
 }
 
 static void write_measurements(VpVprofWriter *writer)
 {
-    ENTRY(VP_CHUNK_NODES, 1, 0, 2, 0x300, 1, 1, 0, 0xc004, 3, 3, 0, GENERATED + 4, 1, 2, 0, 8);
-    ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_PERIOD | VP_WALK_DEFERRED, 20, 2, 100);
-    ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_SOURCE | VP_WALK_NO_RULE, 20, 4, 1, 2);
-    ENTRY(VP_CHUNK_STACKS, 0, VP_ARCH_ARM, VP_WALK_THUMB, CODE + 0x300, 3 << 13, 0x8000, PAGE,
-          0x8000, 1, 16);
-    VP_FUZZ_PUT(&writer->buffer, 4, CODE + 0x311, CODE + 0x321, PAGE, CODE + 0x341);
-    ENTRY(VP_CHUNK_SKELETONS, VP_SKELETON_RESET);
-    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_BONE, 0x800c, 0, (guint64)2 * (CODE + 0x341), 1);
-    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_BONE, 8, 9, 0);
-    ENTRY(VP_CHUNK_SKELETONS, 1 << 2 | VP_SKELETON_TOP, 4, 32, 2, VP_ARCH_ARM << 3 | VP_WALK_THUMB,
-          0, 0x81, 3 << 13, 3 << 13, 1, 0, 0x22);
-    ENTRY(VP_CHUNK_SKELETONS, 3 << 2 | VP_SKELETON_USE, 2);
-    ENTRY(VP_CHUNK_LOSSES, VP_LOSS_RING, 10, 20, 3, VP_LOSS_REMAINDERS, 110, 120, 9);
-    ENTRY(VP_CHUNK_READINGS, 0, 20, 500, 0, 40, 900);
-    ENTRY(VP_CHUNK_CUT_ZONES, VP_RUN_OPEN, 0, 0, 0, 200, 30, 20);
-    ENTRY(VP_CHUNK_ZONE_WATCHES, 0, 130, 0);
-    ENTRY(VP_CHUNK_ZONES, 0, 0, 0, 10, 30, 20, 0, 0, 1, 4, 5, 2);
+    PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_RING, 10, 20, 3});
+    PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_REMAINDERS, 110, 120, 9});
+    PUT(VP_CHUNK_READINGS, .reading = {10, 250});
+    PUT(VP_CHUNK_READINGS, .reading = {30, 450});
+    PUT(VP_CHUNK_CUT_ZONES, .zone = {VP_RUN_OPEN, .start_ns = 100, 30, 20, true});
+    PUT(VP_CHUNK_ZONE_WATCHES, .zone_watch = {130});
+    PUT(VP_CHUNK_ZONES, .zone = {.depth = 0, 5, 30, 20, true});
+    PUT(VP_CHUNK_ZONES, .zone = {.depth = 1, 7, 5, 2, true});
+    struct vp_account accounts[] = {
+        {VP_ACCOUNT_THREAD, 0, 1 << 29, 1 << 29, 0, 3, 1 << 30},
+        {VP_ACCOUNT_ENDED_THREADS, 0, 2000, 1000, 1000},
+        {VP_ACCOUNT_ENDED_PROCESSES, 0, 300, 300},
+    };
     for (guint64 from = 5; from < 200; from += 100) {
-        ENTRY(VP_CHUNK_ACCOUNTS, from, 100, VP_ACCOUNTS_SEES_KERNEL, 2, 900, 0, 9, 8, 0, 0, 0, 0);
-        ENTRY(VP_CHUNK_ACCOUNTS, 1, 90, 1, 100, 0);
-        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_THREAD, 0, 1 << 30, 1 << 30, 0, 3, 1 << 30, 50, 0);
-        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_ENDED_THREADS, 0, 4000, 2000, 2000, 0, 0, 0, 0);
-        ENTRY(VP_CHUNK_ACCOUNTS, VP_ACCOUNT_ENDED_PROCESSES, 600, 600, 0, 0, 0, 0, 0);
-        vp_vprof_end_chunk(writer);
+        for (gsize i = 0; i < G_N_ELEMENTS(accounts); i++)
+            PUT(VP_CHUNK_ACCOUNTS, .account = {accounts[i], 2, (guint64[2]){i ? 0 : 50}});
+        PUT(VP_CHUNK_ACCOUNTS, true,
+            .stretch = {from, 100, VP_ACCOUNTS_SEES_KERNEL, 2, 1,
+                        (struct vp_event_count[2]){{900, 0, 9, 8}},
+                        &(struct vp_core_account){90, 1, 100}});
     }
-    ENTRY(VP_CHUNK_BALANCES, VP_BALANCE_THREAD, 0, 0, 90, 1, 100, 80, 10, 5, 5);
-    ENTRY(VP_CHUNK_END, 0);
-    vp_vprof_entry(writer, VP_CHUNK_RESET);
-    ENTRY(VP_CHUNK_NODES, 1, 0, 1, 0x320);
-    ENTRY(VP_CHUNK_WALKS, 1, VP_WALK_WHOLE, 1);
-    ENTRY(VP_CHUNK_NAMES, 0, VP_NAMES_FINAL, 1, 'f', 0, 0x31f, 0x31f, 5 << VP_VARIANT_SHIFT, 1, 0,
-          0, 0x300, 0, 1, 0, 2);
-    ENTRY(VP_CHUNK_ORIGINS, 0, 1, 'a', 0, 0x31f, 5, 0, 0, 1);
-    ENTRY(VP_CHUNK_CALLEES, 0, 0x31f, 5, 0, 0x2ff, 0);
+    PUT(VP_CHUNK_BALANCES, .balance = {VP_BALANCE_THREAD, 0, 0, 90, 1, 100, 80, 10, 5, 5});
+}
+
+static void write_appendix(VpVprofWriter *writer)
+{
+    PUT(VP_CHUNK_END);
+    PUT(VP_CHUNK_RESET);
+    PUT(VP_CHUNK_NODES, .node = {1, {0x320, 0, VP_WALK_AFTER_CALL}});
+    PUT(VP_CHUNK_WALKS, .walk = {1, VP_WALK_WHOLE, 1});
+    PUT(VP_CHUNK_NAMES, .place = {0x31f, 0x31f, 5 << VP_VARIANT_SHIFT, 1,
+                                  &(struct vp_named_frame){.function_line = 1, .line = 2, 0x300}});
+    PUT(VP_CHUNK_NAMES, true, .strings = {0, VP_NAMES_FINAL, 1, (const char *[]){"f"}});
+    PUT(VP_CHUNK_ORIGINS, .origin = {0x31f, .order = 1, .variant = 5});
+    PUT(VP_CHUNK_ORIGINS, true, .strings = {.count = 1, (const char *[]){"a"}});
+    PUT(VP_CHUNK_CALLEES, .call = {{0, 0x31f, 5}, {0, 0x2ff}});
 }
 
 void vp_fuzz_seed(GPtrArray *seeds)
 {
     g_auto(VpVprofWriter) writer = {0};
     write_definitions(&writer);
+    write_samples(&writer);
     write_measurements(&writer);
+    write_appendix(&writer);
     g_ptr_array_add(seeds, vp_vprof_writer_steal(&writer));
     g_ptr_array_add(seeds, vp_fuzz_export(vp_fuzz_save));
 }

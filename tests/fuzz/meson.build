@@ -25,6 +25,7 @@ endforeach
 
 fuzz_dep = declare_dependency(
   link_with: static_library('vp-fuzz', 'vp-fuzz.c', dependencies: [gio_dep, shared_dep]),
+  include_directories: include_directories('../support'),
   dependencies: [gio_dep, shared_dep],
 )
 fuzz_profile_dep = declare_dependency(
@@ -33,7 +34,7 @@ fuzz_profile_dep = declare_dependency(
   dependencies: [formats_dep, random_profile_dep],
 )
 fuzz_recorder_dep = declare_dependency(
-  link_with: static_library('vp-fuzz-recorder', 'vp-fuzz-recorder.c',
+  link_with: static_library('vp-fuzz-recorder', 'vp-fuzz-recorder.c', include_directories: '../support',
     dependencies: [gio_dep, recorder_dep]),
   link_args: '-Wl,--wrap=vp_socket_stream_connect,--wrap=vp_robot_run_recorder',
   dependencies: robot_dep,

@@ -1,6 +1,7 @@
 #include "vp-fuzz-recorder.h"
 
 #include "vp-kernel.h"
+#include "vp-test-bytes.h"
 #include "vp-zone-reader.h"
 #include "vp-zone-table.h"
 
@@ -96,15 +97,16 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
 
     gboolean printed = print_table(region);
     munmap(region, sizeof *region);
-    return printed && sink.kind_count > 0;
+    return printed &&
+           vp_stream_writer_chunks(recorder.context->stream)->counts[VP_CHUNK_ZONE_KINDS] > 0;
 }
 
 static void put_write(struct vp_buffer *seed, guint8 area, gsize offset, const void *bytes,
                       gsize size)
 {
     vp_buffer_uint(seed, area, 1);
-    vp_buffer_varint(seed, offset);
-    vp_buffer_blob(seed, bytes, size);
+    vp_test_put_varint(seed, offset);
+    vp_test_put_blob(seed, bytes, size);
 }
 
 void vp_fuzz_zone_region_seed(struct vp_buffer *seed)

@@ -25,31 +25,21 @@ static void write_chunks(const char *name, VpVprofWriter *writer)
     write_file(name, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
 }
 
-static void write_sample(VpVprofWriter *writer)
-{
-    struct vp_buffer *sample = vp_vprof_entry(writer, VP_CHUNK_SAMPLES);
-    vp_buffer_uint(sample, VP_SAMPLE_NEW_PERIOD, 1);
-    VP_VPROF_NUMBERS(sample, 2, 0, 2);
-}
-
 /* The beginning, and a round of one sample with padding that no reader's own limit counts. */
 static void write_stream(void)
 {
     g_auto(VpVprofWriter) writer = {0};
-    vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION);
+    VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     vp_vprof_write_info(&writer, "start_ns", "1");
-    struct vp_buffer *event = vp_vprof_entry(&writer, VP_CHUNK_EVENTS);
-    vp_buffer_varint(event, 0);
-    vp_buffer_cstr(event, "cpu-clock");
-    VP_VPROF_NUMBERS(event, 1, 0, 100, 0, 0);
-    struct vp_buffer *thread = vp_vprof_entry(&writer, VP_CHUNK_THREADS);
-    VP_VPROF_NUMBERS(thread, 1, 1);
-    vp_buffer_bytes(thread, "a\0a", sizeof "a\0a");
-    write_sample(&writer);
+    VP_PUT(&writer, VP_CHUNK_EVENTS, .event = {0, "cpu-clock", 1, .frequency = 100});
+    VP_PUT(&writer, VP_CHUNK_THREADS, .thread = {1, 1, "a", "a"});
+    VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {1, 1, 1});
     write_chunks("head", &writer);
 
-    write_sample(&writer);
-    memset(vp_buffer_extend(vp_vprof_entry(&writer, UNKNOWN_CHUNK), PADDING_SIZE), 0, PADDING_SIZE);
+    VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {1, 1, 1});
+    vp_chunk_writer_seal(&writer);
+    g_autofree void *padding = g_malloc0(PADDING_SIZE);
+    vp_chunk_write(&writer.chunks, (int)UNKNOWN_CHUNK, padding, PADDING_SIZE);
     write_chunks("round", &writer);
 }
 

@@ -4,6 +4,7 @@
 #include "vp-limits.h"
 #include "vp-perfdata-format.h"
 #include "vp-skeleton-writer.h"
+#include "vp-test-bytes.h"
 #include "vp-vprof-writer.h"
 
 #include <linux/perf_event.h>
@@ -55,7 +56,7 @@ void vp_deep_pprof(struct vp_buffer *file, guint64 count)
     VP_AUTO_BUFFER sample = {0};
     put_run(&sample, "\020\001", "\010\001", count, "");
     put(file, "\012\002\010\001\042\002\010\001\022");
-    vp_buffer_blob(file, sample.bytes, sample.size);
+    vp_test_put_blob(file, sample.bytes, sample.size);
     vp_buffer_bytes(file, "\062\000\062\001e", 5);
 }
 
@@ -64,7 +65,7 @@ void vp_deep_trace(struct vp_buffer *file, guint64 count)
     VP_AUTO_BUFFER sample = {0}, record = {0};
     put_run(&sample, "", "\032\002\010\001", count, "");
     put(&record, "\012");
-    vp_buffer_blob(&record, sample.bytes, sample.size);
+    vp_test_put_blob(&record, sample.bytes, sample.size);
     vp_buffer_bytes(file, "SIMPLEPERF\1", 12);
     vp_buffer_uint(file, record.size, 4);
     vp_buffer_bytes(file, record.bytes, record.size);
@@ -176,40 +177,40 @@ void vp_large_zstd(struct vp_buffer *file, guint64 count)
         put_record(file, VP_RECORD_COMPRESSED, frame, size);
 }
 
-#define ENTRY(type, ...) VP_VPROF_NUMBERS(vp_vprof_entry(&writer, type), __VA_ARGS__)
-
-static void put_vprof_thread(VpVprofWriter *writer, guint64 tid, const char *name)
+static void put_vprof_thread(VpVprofWriter *writer, gint32 tid, const char *name)
 {
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_THREADS), 1, tid);
-    vp_buffer_cstr(&writer->buffer, name);
-    vp_buffer_cstr(&writer->buffer, "");
+    VP_PUT(writer, VP_CHUNK_THREADS, .thread = {1, tid, name});
+}
+
+static void put_vprof_sample(VpVprofWriter *writer, guint32 thread, guint32 node)
+{
+    VP_PUT(writer, VP_CHUNK_SAMPLES, .sample = {0, 1, 1, thread, node});
 }
 
 /* With one event, one thread and one binary. */
 static VpVprofWriter begin_vprof(const char *path)
 {
     VpVprofWriter writer = {0};
-    ENTRY(VP_CHUNK_START, VP_FORMAT_VERSION);
-    ENTRY(VP_CHUNK_EVENTS, 0, 'e', 0, 0, 0, 0, 1, 0);
+    VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
+    VP_PUT(&writer, VP_CHUNK_EVENTS, .event = {0, "e", .period = 1});
     put_vprof_thread(&writer, 1, "a");
-    vp_vprof_write_binary(&writer, &(VpBinary){path, .kind = VP_BINARY_ANONYMOUS, .build_id = ""});
+    VP_PUT(&writer, VP_CHUNK_BINARIES, .binary = {VP_BINARY_ANONYMOUS, .path = path});
     return writer;
 }
 
 static void end_vprof(VpVprofWriter writer, struct vp_buffer *file)
 {
-    ENTRY(VP_CHUNK_END, 0);
-    g_autoptr(GBytes) bytes = vp_vprof_writer_steal(&writer);
-    vp_buffer_bytes(file, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    vp_vprof_writer_clear(&writer);
+    VP_PUT(&writer, VP_CHUNK_END);
+    vp_buffer_bytes(file, writer.chunks.bytes, writer.chunks.size);
+    vp_chunk_writer_clear(&writer);
 }
 
 void vp_deep_vprof(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
     for (guint64 i = 0; i < count; i++)
-        ENTRY(VP_CHUNK_NODES, 1, 0, 0, 1);
-    ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_PERIOD, 0, count, 2);
+        VP_PUT(&writer, VP_CHUNK_NODES, .node = {1, {1}});
+    put_vprof_sample(&writer, 0, count);
     end_vprof(writer, file);
 }
 
@@ -218,7 +219,7 @@ void vp_long_vprof_name(struct vp_buffer *file, guint64 count)
     VpVprofWriter writer = begin_vprof("a");
     g_autofree char *name = g_strnfill(count, 'x');
     put_vprof_thread(&writer, 2, name);
-    ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_PERIOD | VP_SAMPLE_NEW_THREAD, 0, 0, 1, 2);
+    put_vprof_sample(&writer, 1, 0);
     end_vprof(writer, file);
 }
 
@@ -234,20 +235,19 @@ void vp_many_mappings(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
     while (count--)
-        ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, 1, 0, 1, 1, 0, 0);
+        VP_PUT(&writer, VP_CHUNK_SPACES,
+               .space = {VP_SPACE_MAP, 1, .runtime_start = 1, .length = 1});
     end_vprof(writer, file);
 }
 
 void vp_many_generated_names(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
-    for (guint64 line = 0; line < count; line++) {
-        if (line % 4096 == 0) {
-            vp_vprof_end_chunk(&writer);
-            VP_VPROF_NUMBERS(vp_vprof_entry(&writer, VP_CHUNK_PERF_MAP), 1, line);
-        }
-        vp_buffer_bytes(&writer.buffer, "1 1 f\n", 6);
-    }
+    VP_AUTO_BUFFER lines = {0};
+    put_run(&lines, "", "1 1 f\n", 4096, "");
+    for (guint64 line = 0; line < count; line += 4096)
+        VP_PUT(&writer, VP_CHUNK_PERF_MAP,
+               .perf_map = {1, line, vp_reader_make(lines.bytes, 6 * MIN(count - line, 4096))});
     end_vprof(writer, file);
 }
 
@@ -260,10 +260,10 @@ static void put_bones(struct vp_buffer *file, guint64 count, guint32 capacity)
     for (guint64 sample = 0; sample * skeleton.bone_count < count; sample++) {
         for (guint64 i = 0; i < skeleton.bone_count; i++)
             skeleton.bones[i] = (struct vp_bone){MIB + 8 * i, 2 * (guint64)MIB + sample};
-        ENTRY(VP_CHUNK_SAMPLES, VP_SAMPLE_NEW_PERIOD | VP_WALK_DEFERRED, 0, 0, 2);
-        struct vp_buffer *out = vp_vprof_entry(&writer, VP_CHUNK_SKELETONS);
-        vp_skeleton_writer_use(skeletons, vp_skeleton_writer_define(skeletons, &skeleton, 0, out),
-                               sample, out);
+        VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {0, 1, 1, .end = VP_WALK_DEFERRED});
+        vp_skeleton_writer_use(skeletons,
+                               vp_skeleton_writer_define(skeletons, &skeleton, 0, &writer), sample,
+                               &writer);
     }
     vp_skeleton_writer_free(skeletons);
     end_vprof(writer, file);
@@ -282,13 +282,8 @@ void vp_many_passing_bones(struct vp_buffer *file, guint64 count)
 void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
-    while (count--) {
-        struct vp_buffer *out = vp_vprof_entry(&writer, VP_CHUNK_SAMPLES);
-        if (writer.fresh)
-            VP_VPROF_NUMBERS(out, VP_SAMPLE_NEW_PERIOD, 0, 0, 2);
-        else
-            VP_VPROF_NUMBERS(out, 0, 0, 0);
-    }
+    while (count--)
+        put_vprof_sample(&writer, 0, 0);
     end_vprof(writer, file);
 }
 
@@ -296,13 +291,15 @@ void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)
 void vp_many_inlined_stacks(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_vprof("a");
-    ENTRY(VP_CHUNK_NAMES, 0, VP_NAMES_DEBUG, 1, 'f', 0, 1, 1, 0, 1000);
-    for (int frame = 0; frame < 1000; frame++)
-        VP_VPROF_NUMBERS(&writer.buffer, 0, 0, 0, 0, 0, 0, 0);
-    for (guint64 node = 1; node < count / 500; node += 2)
-        ENTRY(VP_CHUNK_NODES, node % 4000 == 1 ? node : 1, 0, 0, 2 + node / 4000, 1, 0, 0, 1);
+    static struct vp_named_frame frames[1000];
+    VP_PUT(&writer, VP_CHUNK_NAMES, .place = {1, 1, 0, G_N_ELEMENTS(frames), frames});
+    VP_PUT(&writer, VP_CHUNK_NAMES, true, .strings = {0, VP_NAMES_DEBUG, 1, (const char *[]){"f"}});
+    for (guint64 node = 1; node < count / 500; node += 2) {
+        VP_PUT(&writer, VP_CHUNK_NODES, .node = {node % 4000 == 1 ? node : 1, {2 + node / 4000}});
+        VP_PUT(&writer, VP_CHUNK_NODES, .node = {1, {1}});
+    }
     for (guint64 node = 4000; node < count / 500; node += 4000)
-        ENTRY(VP_CHUNK_SAMPLES, 0, 0, node);
+        put_vprof_sample(&writer, 0, node);
     end_vprof(writer, file);
 }
 
@@ -312,9 +309,9 @@ void vp_many_made_up_names(struct vp_buffer *file, guint64 count)
     g_autofree char *path = g_strnfill(MIB / 2, 'x');
     VpVprofWriter writer = begin_vprof(path);
     for (guint64 node = 1; node <= count / (MIB / 2); node++)
-        ENTRY(VP_CHUNK_NODES, node, 0, 0, node);
+        VP_PUT(&writer, VP_CHUNK_NODES, .node = {node, {node}});
     for (guint64 node = 1; node <= count / (MIB / 2); node++)
-        ENTRY(VP_CHUNK_SAMPLES, 0, 0, node);
+        put_vprof_sample(&writer, 0, node);
     end_vprof(writer, file);
 }
 

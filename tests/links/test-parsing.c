@@ -1,6 +1,6 @@
 /* Addresses, the recorder's arguments, and its list of processes. */
 #include "vp-address.h"
-#include "vp-chunk.h"
+#include "vp-chunk-writer.h"
 #include "vp-kinds.h"
 #include "vp-robot.h"
 #include "vp-test.h"
@@ -71,13 +71,11 @@ static void test_arguments(void)
 
 static void add_process(struct vp_buffer *output, guint pid, guint per_mille, const char *name)
 {
-    size_t chunk = vp_chunk_begin(output, VP_CHUNK_PROCESSES);
-    const guint numbers[] = {pid, 7, 2, per_mille, 1024};
-    for (guint i = 0; i < G_N_ELEMENTS(numbers); i++)
-        vp_buffer_varint(output, numbers[i]);
-    vp_buffer_cstr(output, name);
-    vp_buffer_cstr(output, "/bin/x");
-    vp_chunk_end(output, chunk);
+    struct vp_chunk_writer writer = {0};
+    VP_PUT(&writer, VP_CHUNK_PROCESSES, .process = {pid, 7, 2, per_mille, 1024, name, "/bin/x"});
+    vp_chunk_writer_seal(&writer);
+    vp_buffer_bytes(output, writer.chunks.bytes, writer.chunks.size);
+    vp_chunk_writer_clear(&writer);
 }
 
 static GArray *parse(const struct vp_buffer *output, GError **error)

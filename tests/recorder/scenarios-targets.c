@@ -1,7 +1,7 @@
 /* What is recorded: processes, their threads and children, commands, the whole system. */
 #include "scenarios.h"
 
-#include "vp-chunk.h"
+#include "vp-codec.h"
 
 #include <unistd.h>
 
@@ -22,22 +22,19 @@ static void test_ps(void)
     struct vp_chunk chunk = {0};
     gboolean listed = FALSE;
     while (vp_chunk_next(&stream, &chunk, NULL)) {
-        while (chunk.type == VP_CHUNK_PROCESSES && vp_reader_left(&chunk.payload)) {
-            guint64 numbers[5];
-            for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
-                numbers[i] = vp_reader_varint(&chunk.payload);
-            const char *name = vp_reader_cstr(&chunk.payload);
-            const char *executable = vp_reader_cstr(&chunk.payload);
-            g_assert_cmpstr(name, !=, "kthreadd");
-            if (numbers[0] != (guint64)pid)
+        VP_AUTO_CODEC codec = {chunk};
+        for (struct vp_entry entry;
+             chunk.type == VP_CHUNK_PROCESSES && vp_codec_read(&codec, &entry);) {
+            g_assert_cmpstr(entry.process.name, !=, "kthreadd");
+            if (entry.process.pid != (guint32)pid)
                 continue;
             listed = TRUE;
-            g_assert_cmpuint(numbers[1], ==, machine_is_robot() ? 0 : getuid());
-            g_assert_cmpuint(numbers[2], ==, 1);
-            g_assert_cmpuint(numbers[3], >, 0);
-            g_assert_cmpuint(numbers[4], >, 0);
-            g_assert_cmpstr(name, ==, "a (b) c");
-            g_assert_true(g_str_has_suffix(executable, "/a (b) c"));
+            g_assert_cmpuint(entry.process.uid, ==, machine_is_robot() ? 0 : getuid());
+            g_assert_cmpuint(entry.process.threads, ==, 1);
+            g_assert_cmpuint(entry.process.cpu_per_mille, >, 0);
+            g_assert_cmpuint(entry.process.resident_kb, >, 0);
+            g_assert_cmpstr(entry.process.name, ==, "a (b) c");
+            g_assert_true(g_str_has_suffix(entry.process.executable, "/a (b) c"));
         }
     }
     g_assert_true(listed);

@@ -50,14 +50,14 @@ static struct vp_reader receive(Link *link)
     }
 }
 
-static struct vp_reader first_payload(Link *link, enum vp_chunk_type type)
+static struct vp_chunk first_chunk(Link *link, enum vp_chunk_type type)
 {
     struct vp_reader received = receive(link);
     struct vp_chunk chunk;
     do
         g_assert_true(vp_chunk_next(&received, &chunk, NULL));
     while (chunk.type != type);
-    return chunk.payload;
+    return chunk;
 }
 
 enum {
@@ -78,13 +78,13 @@ static void read_nodes(Link *link, Table *table)
     for (struct vp_chunk chunk; vp_chunk_next(&received, &chunk, NULL);) {
         if (chunk.type == VP_CHUNK_RESET)
             *table = (Table){.resets = table->resets + 1};
-        while (chunk.type == VP_CHUNK_NODES && vp_reader_left(&chunk.payload)) {
+        VP_AUTO_CODEC codec = {chunk};
+        for (struct vp_entry entry;
+             chunk.type == VP_CHUNK_NODES && vp_codec_read(&codec, &entry);) {
             guint32 number = ++table->count;
             g_assert_cmpuint(number, <, SMALL_CAPACITY);
-            table->at[number].parent = number - (guint32)vp_reader_varint(&chunk.payload);
-            table->at[number].frame.binary = (guint32)vp_reader_varint(&chunk.payload);
-            table->at[number].frame.flags = (guint32)vp_reader_varint(&chunk.payload);
-            table->at[number].frame.file_offset = vp_reader_varint(&chunk.payload);
+            table->at[number].parent = number - entry.node.parent_distance;
+            table->at[number].frame = entry.node.frame;
         }
     }
     g_byte_array_set_size(link->received, 0);
@@ -115,20 +115,8 @@ static void test_nodes_across_resets(void)
 
 typedef struct {
     guint64 samples, stack_bytes, last_time;
-    guint64 lost[VP_LOSS_KIND_COUNT], lost_from[VP_LOSS_KIND_COUNT], lost_to[VP_LOSS_KIND_COUNT];
+    struct vp_loss_entry lost[VP_LOSS_KIND_COUNT];
 } Totals;
-
-static void add_samples_chunk(Totals *totals, struct vp_reader payload)
-{
-    for (totals->last_time = 0; vp_reader_left(&payload); totals->samples++) {
-        guint8 head = vp_reader_u8(&payload);
-        totals->last_time += (guint64)vp_reader_zigzag(&payload);
-        int fields = 1 + !!(head & VP_SAMPLE_NEW_THREAD) + 2 * !!(head & VP_SAMPLE_NEW_SOURCE) +
-                     !!(head & VP_SAMPLE_NEW_PERIOD);
-        while (fields--)
-            vp_reader_varint(&payload);
-    }
-}
 
 static bool find_code_anywhere(void *data, uint64_t runtime_addr, struct vp_walk_mapping *mapping)
 {
@@ -158,22 +146,22 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
         if (!stalled)
             receive(&link);
     }
-    g_assert_cmpuint(vp_stream_writer_queue(link.stream)->pending.capacity, <=, 2 << 20);
+    g_assert_cmpuint(vp_stream_writer_queue(link.stream)->pending->capacity, <=, 2 << 20);
     vp_sample_writer_write_losses(samples);
     vp_sample_writer_free(samples);
 
     Totals totals = {0};
     struct vp_reader received = receive(&link);
     for (struct vp_chunk chunk; vp_chunk_next(&received, &chunk, NULL);) {
-        if (chunk.type == VP_CHUNK_SAMPLES)
-            add_samples_chunk(&totals, chunk.payload);
         if (chunk.type == VP_CHUNK_SKELETONS)
             totals.stack_bytes += vp_reader_left(&chunk.payload);
-        while (chunk.type == VP_CHUNK_LOSSES && vp_reader_left(&chunk.payload)) {
-            guint64 kind = vp_reader_varint(&chunk.payload);
-            totals.lost_from[kind] = vp_reader_varint(&chunk.payload);
-            totals.lost_to[kind] = vp_reader_varint(&chunk.payload);
-            totals.lost[kind] = vp_reader_varint(&chunk.payload);
+        VP_AUTO_CODEC codec = {chunk};
+        for (struct vp_entry entry; vp_codec_read(&codec, &entry);) {
+            totals.samples += entry.type == VP_CHUNK_SAMPLES;
+            if (entry.type == VP_CHUNK_SAMPLES)
+                totals.last_time = entry.sample.time_ns;
+            else if (entry.type == VP_CHUNK_LOSSES)
+                totals.lost[entry.loss.kind] = entry.loss;
         }
     }
     return totals;
@@ -183,10 +171,10 @@ static void test_stalled_link(void)
 {
     const guint64 count = 500000;
     Totals totals = send_samples(count, 0, TRUE);
-    g_assert_cmpuint(totals.lost[VP_LOSS_LINK], >, 0);
-    g_assert_cmpuint(totals.samples + totals.lost[VP_LOSS_LINK], ==, count);
-    g_assert_cmpuint(totals.lost_from[VP_LOSS_LINK], ==, totals.last_time + 1000000);
-    g_assert_cmpuint(totals.lost_to[VP_LOSS_LINK], ==, count * 1000000);
+    g_assert_cmpuint(totals.lost[VP_LOSS_LINK].count, >, 0);
+    g_assert_cmpuint(totals.samples + totals.lost[VP_LOSS_LINK].count, ==, count);
+    g_assert_cmpuint(totals.lost[VP_LOSS_LINK].from_ns, ==, totals.last_time + 1000000);
+    g_assert_cmpuint(totals.lost[VP_LOSS_LINK].to_ns, ==, count * 1000000);
 }
 
 /* Four seconds' worth: the burst of 512 KiB, and 128 KiB a second. A skeleton costs its bytes, and
@@ -195,7 +183,7 @@ static void test_stack_budget(void)
 {
     Totals totals = send_samples(4000, 4096, FALSE);
     g_assert_cmpuint(totals.samples, ==, 4000);
-    guint64 sent = 4000 - totals.lost[VP_LOSS_STACK_BYTES];
+    guint64 sent = 4000 - totals.lost[VP_LOSS_STACK_BYTES].count;
     g_assert_cmpuint(totals.stack_bytes / sent, >, 512);
     g_assert_cmpuint(totals.stack_bytes, <=, 1024 << 10);
     g_assert_cmpfloat_with_epsilon(totals.stack_bytes + 256 * sent, 1024 << 10, 4096);
@@ -249,13 +237,12 @@ static void test_kernel_symbols(void)
     g_assert_cmpuint(vp_kernel_frame(kernel, 0xbf000010, 0).binary, ==, 1);
     g_assert_cmpuint(vp_kernel_frame(kernel, 0xbf800000, 0).binary, ==, 0);
 
-    struct vp_reader symbols = first_payload(&link, VP_CHUNK_SYMBOLS);
+    VP_AUTO_CODEC symbols = {first_chunk(&link, VP_CHUNK_SYMBOLS)};
     g_autoptr(GString) text = g_string_new(NULL);
-    while (vp_reader_left(&symbols)) {
-        for (int field = 0; field < 3; field++)
-            g_string_append_printf(text, "%x ", (guint)vp_reader_varint(&symbols));
-        g_string_append_printf(text, "%s;", vp_reader_cstr(&symbols));
-    }
+    for (struct vp_entry entry; vp_codec_read(&symbols, &entry);)
+        g_string_append_printf(text, "%x %x %x %s;", entry.detail.binary,
+                               (guint)entry.detail.offset, (guint)entry.detail.size,
+                               entry.detail.text);
     g_assert_cmpstr(text->str, ==, "0 c0008000 40 stext;1 bf000000 10000 wlan_rx;");
     vp_kernel_free(kernel);
     vp_binaries_free(binaries);
@@ -323,10 +310,12 @@ static void test_rate_for_deep_stacks(void)
     g_assert_cmpuint(vp_rate_for_stack(&rate, VP_FIRST_STACK_SIZE, 128 << 10), ==, 2000);
     g_assert_cmpuint(vp_rate_for_stack(&rate, 64 << 10, 2 << 20), ==, 640);
 
-    struct vp_reader said = first_payload(&link, VP_CHUNK_NOTICE);
-    g_assert_cmpuint(vp_reader_varint(&said), ==, VP_NOTICE_WARNING);
-    g_assert_cmpstr(vp_reader_cstr(&said), ==, "deep-stacks");
-    vp_assert_contains(vp_reader_cstr(&said), "640 Hz");
+    VP_AUTO_CODEC codec = {first_chunk(&link, VP_CHUNK_NOTICE)};
+    struct vp_entry said;
+    g_assert_true(vp_codec_read(&codec, &said));
+    g_assert_cmpuint(said.notice.level, ==, VP_NOTICE_WARNING);
+    g_assert_cmpstr(said.notice.code, ==, "deep-stacks");
+    vp_assert_contains(said.notice.message, "640 Hz");
 
     g_assert_false(vp_rate_obey_ceiling(&rate, 50, 50));
     g_assert_true(vp_rate_obey_ceiling(&rate, 80, 50));

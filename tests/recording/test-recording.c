@@ -41,10 +41,9 @@ static const char *source_of(guint number)
 /* Binary N gets N + 1 samples, so the last is the hottest. */
 static void write_samples(VpVprofWriter *writer)
 {
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_START), VP_FORMAT_VERSION);
-    /* The zeros among these are empty names. */
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_EVENTS), 0, 0, 1, 0, 0, 1, VP_EVENT_USER);
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_THREADS), 7, 7, 0, 0);
+    VP_PUT(writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
+    VP_PUT(writer, VP_CHUNK_EVENTS, .event = {0, "", 1, VP_EVENT_USER, .period = 1});
+    VP_PUT(writer, VP_CHUNK_THREADS, .thread = {7, 7});
     for (guint number = 0; number < BINARY_COUNT; number++) {
         Elf32_Ehdr content = content_of(number);
         g_autofree char *path = g_strdup_printf("/anki/lib/lib%u.so", number);
@@ -56,18 +55,15 @@ static void write_samples(VpVprofWriter *writer)
                                                   .crc = vp_crc32(0, &content, sizeof content),
                                                   .source = source_of(number)});
         guint32 node = vp_vprof_write_node(writer, 0, (struct vp_walk_frame){.binary = number});
-        for (guint i = 0; i <= number; i++) {
-            vp_vprof_end_chunk(writer);
-            VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_SAMPLES),
-                             VP_WALK_WHOLE | VP_SAMPLE_NEW_PERIOD, 2, node, 2);
-        }
+        for (guint i = 0; i <= number; i++)
+            VP_PUT(writer, VP_CHUNK_SAMPLES, .sample = {1, 1, 1, .stack = node});
     }
 }
 
 /* Its sh answers the deploy script with a recorder that prints the stream and awaits Stop. */
 static VpTestServer *start_robot(VpVprofWriter *writer)
 {
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_END), 0);
+    VP_PUT(writer, VP_CHUNK_END);
     g_autoptr(GBytes) stream = vp_vprof_writer_steal(writer);
     g_assert_true(g_file_set_contents(vp_test_path("stream"), g_bytes_get_data(stream, NULL),
                                       (gssize)g_bytes_get_size(stream), NULL));
@@ -218,9 +214,10 @@ static void test_unusable_chunk(void)
 {
     g_auto(VpVprofWriter) writer = {0};
     write_samples(&writer);
-    vp_vprof_end_chunk(&writer);
+    vp_chunk_writer_seal(&writer);
     /* A good sample, and then one whose stack is not defined. */
-    VP_VPROF_NUMBERS(vp_vprof_entry(&writer, VP_CHUNK_SAMPLES), 0, 0, 1, 0, 0, 99);
+    VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {.count = 1, .stack = 1});
+    VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {.count = 1, .stack = 99});
     g_autoptr(VpTestServer) adbd = start_robot(&writer);
     g_autoptr(VpDocument) document = record(vp_test_server_get_address(adbd), (Script){0});
 

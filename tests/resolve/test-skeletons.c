@@ -63,13 +63,17 @@ static guint write_and_read_back(guint32 capacity, guint count)
     g_auto(VpSkeletons) skeletons = {0};
     for (guint sample = 0; sample < count; sample++) {
         take_random(rand, &written);
-        VP_AUTO_BUFFER out = {0};
+        g_auto(VpVprofWriter) out = {0};
         vp_skeleton_writer_use(writer, vp_skeleton_writer_define(writer, &written, 0, &out), sample,
                                &out);
-        struct vp_reader payload = vp_reader_make(out.bytes, out.size);
-        while (vp_reader_left(&payload))
-            g_assert_null(vp_skeletons_decode(&skeletons, &payload, count));
-        g_assert_false(payload.failed);
+        g_autoptr(GBytes) bytes = vp_vprof_writer_steal(&out);
+        struct vp_reader stream =
+            vp_reader_make(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+        VP_AUTO_CODEC codec = {0};
+        g_assert_true(vp_chunk_next(&stream, &codec.chunk, NULL));
+        for (struct vp_entry entry; vp_codec_read(&codec, &entry);)
+            g_assert_null(vp_skeletons_add(&skeletons, &entry.skeleton, count));
+        g_assert_null(codec.problem);
         g_assert_true(skeletons.uses.at && skeletons.uses.len == sample + 1);
         g_assert_cmpuint(skeletons.uses.at[sample].sample, ==, sample);
         vp_skeletons_get(&skeletons, skeletons.uses.at[sample].top, &read);
@@ -105,35 +109,25 @@ static void test_text_is_no_return_address(void)
     vp_module_free(module);
 }
 
-#define ENTRY(type, ...) VP_VPROF_NUMBERS(vp_vprof_entry(&writer, type), __VA_ARGS__)
-#define TEXT(text) vp_buffer_cstr(&writer.buffer, text)
-
 /* One sample in generated code, with two frame records and a secret on its stack. */
 static GBytes *file_with_stack_bytes(void)
 {
     guint64 words[8] = {STACK + 32, CODE + 0x200, [4] = 1, CODE + 0x300};
     g_strlcpy((char *)&words[2], "open sesame", 2 * sizeof *words);
     g_auto(VpVprofWriter) writer = {0};
-    ENTRY(VP_CHUNK_START, VP_FORMAT_VERSION);
+    VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     vp_vprof_write_info(&writer, "cmdline", "vicprof record --ssh-key '/my/own key' -d 5");
-    ENTRY(VP_CHUNK_EVENTS, 0);
-    TEXT("cpu-clock");
-    ENTRY(VP_CHUNK_EVENTS, 1, 0, 100, 0, 0);
-    vp_vprof_write_binary(&writer, &(VpBinary){.path = "[anon:7]",
-                                               .kind = VP_BINARY_ANONYMOUS,
-                                               .arch = VP_ARCH_X86_64,
-                                               .build_id = ""});
-    ENTRY(VP_CHUNK_SPACES, VP_SPACE_MAP, PID, 0, CODE, CODE_SIZE, CODE, 0);
-    ENTRY(VP_CHUNK_THREADS, PID, PID);
-    TEXT("main");
-    TEXT("main");
-    ENTRY(VP_CHUNK_NODES, 1, 0, 0, CODE + 0x100);
-    vp_buffer_uint(vp_vprof_entry(&writer, VP_CHUNK_SAMPLES),
-                   VP_SAMPLE_NEW_PERIOD | VP_WALK_DEFERRED, 1);
-    ENTRY(VP_CHUNK_SAMPLES, 20, 1, 2);
-    ENTRY(VP_CHUNK_STACKS, 0, VP_ARCH_X86_64, 0, CODE + 0x100, 3 << 6, STACK, STACK, STACK, 0);
-    vp_buffer_blob(&writer.buffer, words, sizeof words);
-    ENTRY(VP_CHUNK_END, 0);
+    VP_PUT(&writer, VP_CHUNK_EVENTS, .event = {0, "cpu-clock", 1, .frequency = 100});
+    VP_PUT(&writer, VP_CHUNK_BINARIES, .binary = {VP_BINARY_ANONYMOUS, VP_ARCH_X86_64, "[anon:7]"});
+    VP_PUT(&writer, VP_CHUNK_SPACES,
+           .space = {VP_SPACE_MAP, PID, .runtime_start = CODE, CODE_SIZE, CODE});
+    VP_PUT(&writer, VP_CHUNK_THREADS, .thread = {PID, PID, "main", "main"});
+    VP_PUT(&writer, VP_CHUNK_NODES, .node = {1, {CODE + 0x100}});
+    VP_PUT(&writer, VP_CHUNK_SAMPLES, .sample = {10, 1, 1, .stack = 1, .end = VP_WALK_DEFERRED});
+    struct vp_walk_state state = {VP_ARCH_X86_64, 0, CODE + 0x100, 3 << 6, {[6] = STACK, STACK}};
+    VP_PUT(&writer, VP_CHUNK_STACKS,
+           .raw_stack = {0, &state, {STACK, (guint8 *)words, sizeof words}});
+    VP_PUT(&writer, VP_CHUNK_END);
     return vp_vprof_writer_steal(&writer);
 }
 

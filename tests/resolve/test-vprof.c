@@ -50,7 +50,7 @@ static void test_export_keeps_the_balance(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
     g_autoptr(VpProfile) profile = vp_test_random_profile(rand);
-    for (VpBalanceScope scope = 0; scope < VP_BALANCE_SCOPE_COUNT; scope++) {
+    for (enum vp_balance_scope scope = 0; scope < VP_BALANCE_SCOPE_COUNT; scope++) {
         VpBalance line = {scope, scope, 1, 11, 12, 13, 14, 15, 16, 17};
         vp_table_add(profile->balances, line);
     }
@@ -140,13 +140,12 @@ static void test_nonsense_in_chunks_is_survived(void)
         for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
             gboolean bend = chunk.type != VP_CHUNK_START && g_rand_int_range(rand, 0, 8) == 0;
             int size = (int)vp_reader_left(&chunk.payload);
-            gsize begin = vp_chunk_begin(&bent, bend && g_rand_boolean(rand)
-                                                    ? (guint32)g_rand_int_range(rand, 2, 24)
-                                                    : chunk.type);
-            vp_buffer_bytes(&bent, chunk.payload.at, size);
+            guint32 type =
+                bend && g_rand_boolean(rand) ? (guint32)g_rand_int_range(rand, 2, 24) : chunk.type;
+            g_autofree guint8 *payload = g_memdup2(chunk.payload.at, size);
             if (bend)
-                bent.bytes[bent.size - 1 - g_rand_int_range(rand, 0, size)] = g_rand_int(rand);
-            vp_chunk_end(&bent, begin);
+                payload[g_rand_int_range(rand, 0, size)] = g_rand_int(rand);
+            vp_chunk_write(&bent, type, payload, size);
         }
         g_autoptr(GError) error = NULL;
         g_autoptr(VpProfile) profile = import(bent.bytes, bent.size, &error);
@@ -186,10 +185,9 @@ static void test_unknown_chunks_and_text_are_skipped(void)
 static void test_a_newer_version_is_refused(void)
 {
     g_auto(VpVprofWriter) writer = {0};
-    vp_buffer_varint(vp_vprof_entry(&writer, VP_CHUNK_START), VP_FORMAT_VERSION + 1);
-    vp_vprof_end_chunk(&writer);
+    VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION + 1);
     const char *path = vp_test_path("future.vprof");
-    g_assert_true(g_file_set_contents(path, (char *)writer.buffer.bytes, writer.buffer.size, NULL));
+    g_assert_true(g_file_set_contents(path, (char *)writer.chunks.bytes, writer.chunks.size, NULL));
     g_autoptr(GError) error = NULL;
     g_assert_null(vp_document_open(path, NULL, NULL, &error));
     vp_assert_contains(error->message, "future.vprof");

@@ -97,18 +97,6 @@ static uint32_t checksum(struct vp_binaries *binaries, const struct binary *bina
     return crc;
 }
 
-/* In a chunk of its own, so that it comes before any sample. */
-static void send_layout(struct vp_binaries *binaries, const struct vp_mapped_file *content)
-{
-    uint64_t text_offset = vp_mapped_file_text_offset(content);
-    if (!text_offset)
-        return;
-    VP_AUTO_BUFFER payload = {0};
-    vp_buffer_varint(&payload, binaries->all.count);
-    vp_buffer_varint(&payload, text_offset);
-    vp_stream_writer_chunk(binaries->stream, VP_CHUNK_LAYOUTS, payload.bytes, payload.size);
-}
-
 static uint32_t define(struct vp_binaries *binaries, struct binary binary, const char *path,
                        const char *source)
 {
@@ -118,30 +106,26 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
         elf = (struct vp_elf){.arch = VP_NATIVE_ARCH};
     uint32_t crc = elf.build_id || content->partial ? 0 : checksum(binaries, &binary);
 
-    struct vp_buffer *section = vp_stream_writer_section(binaries->stream, VP_CHUNK_BINARIES);
-    vp_buffer_varint(section, binary.kind);
-    vp_buffer_varint(section, elf.arch);
-    vp_buffer_cstr(section, path);
-    vp_buffer_blob(section, elf.build_id, elf.build_id_size);
-    vp_buffer_varint(section, content->partial ? 0 : content->size);
-    vp_buffer_varint(section, crc);
-    vp_buffer_cstr(section, source);
-    if (binary.kind == VP_BINARY_FILE && elf.build_id)
-        send_layout(binaries, content);
+    uint32_t number = VP_STREAM_PUT(binaries->stream, VP_CHUNK_BINARIES,
+                                    .binary = {binary.kind, elf.arch, path, source,
+                                               vp_reader_make(elf.build_id, elf.build_id_size),
+                                               content->partial ? 0 : content->size, crc});
+    uint64_t text_offset =
+        binary.kind == VP_BINARY_FILE && elf.build_id ? vp_mapped_file_text_offset(content) : 0;
+    if (text_offset)
+        VP_STREAM_PUT(binaries->stream, VP_CHUNK_LAYOUTS, .detail = {number, text_offset});
 
     if (binary.kind == VP_BINARY_FILE && !VP_CAN_WALK)
         vp_mapped_file_unload(&binary.content);
     binary.path = vp_strdup(path);
     *VP_ARRAY_ADD(binaries->all) = binary;
-    return (uint32_t)binaries->all.count - 1;
+    return number;
 }
 
 static void send_bytes(struct vp_binaries *binaries, size_t number, const void *bytes, size_t size)
 {
-    VP_AUTO_BUFFER payload = {0};
-    vp_buffer_varint(&payload, number);
-    vp_buffer_bytes(&payload, bytes, size);
-    vp_stream_writer_chunk(binaries->stream, VP_CHUNK_BINARY_BYTES, payload.bytes, payload.size);
+    VP_STREAM_PUT(binaries->stream, VP_CHUNK_BINARY_BYTES,
+                  .detail = {number, .bytes = vp_reader_make(bytes, size)});
 }
 
 /* Finds the latest binary that is like `key` but for its path. */

@@ -80,9 +80,7 @@ bool vp_held_files_offer(struct vp_stream_writer *stream)
         char path[48];
         snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(),
                  file->copy_fd >= 0 ? file->copy_fd : file->fd);
-        struct vp_buffer *section = vp_stream_writer_section(stream, VP_CHUNK_HELD);
-        vp_buffer_varint(section, file->binary);
-        vp_buffer_cstr(section, path);
+        VP_STREAM_PUT(stream, VP_CHUNK_HELD, .detail = {file->binary, .text = path});
         any = true;
     }
     return any;

@@ -199,11 +199,9 @@ struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_
         part->defined = true;
     }
     if (symbol && !symbol->sent) {
-        struct vp_buffer *section = vp_stream_writer_section(kernel->stream, VP_CHUNK_SYMBOLS);
-        vp_buffer_varint(section, part->binary);
-        vp_buffer_varint(section, symbol->runtime_addr);
-        vp_buffer_varint(section, size_of(kernel, symbol));
-        vp_buffer_cstr(section, name_of(kernel, symbol));
+        VP_STREAM_PUT(kernel->stream, VP_CHUNK_SYMBOLS,
+                      .detail = {part->binary, symbol->runtime_addr, size_of(kernel, symbol),
+                                 name_of(kernel, symbol)});
         symbol->sent = true;
     }
     return (struct vp_walk_frame){runtime_addr, part->binary, flags};

@@ -181,11 +181,9 @@ static void send_lines(struct vp_perf_maps *maps, struct watch *watch, bool last
         if (got <= 0 || (!newline && got < STEP && !last && !watch->ended))
             break;
         size_t size = newline ? (size_t)(newline + 1 - maps->bytes) : (size_t)got;
-        VP_AUTO_BUFFER payload = {0};
-        vp_buffer_varint(&payload, (uint32_t)watch->pid);
-        vp_buffer_varint(&payload, watch->written_at);
-        vp_buffer_bytes(&payload, maps->bytes, size);
-        vp_stream_writer_chunk(maps->stream, VP_CHUNK_PERF_MAP, payload.bytes, payload.size);
+        VP_STREAM_PUT(
+            maps->stream, VP_CHUNK_PERF_MAP,
+            .perf_map = {watch->pid, watch->written_at, vp_reader_make(maps->bytes, size)});
         vp_stream_writer_flush(maps->stream);
         watch->done += (off_t)size;
         watch->sent += size;

@@ -104,16 +104,13 @@ uint64_t vp_rate_period(struct vp_rate *rate, const struct vp_event *event, uint
 void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choice *choice,
                           uint64_t frequency)
 {
-    struct vp_buffer *section = vp_stream_writer_section(rate->stream, VP_CHUNK_EVENTS);
     for (size_t number = 0; number < choice->count; number++) {
         const struct vp_event *event = &choice->events[number];
         bool estimated = event->peeked || (event->off_cpu && rate->wait_stride > 1);
-        vp_buffer_varint(section, number);
-        vp_buffer_cstr(section, event->name);
-        vp_buffer_varint(section, event->type);
-        vp_buffer_varint(section, event->config);
-        vp_buffer_varint(section, event->off_cpu ? 0 : frequency);
-        vp_buffer_varint(section, event->off_cpu ? rate->wait_stride : rate->period);
-        vp_buffer_varint(section, vp_event_flags(event) | (estimated ? VP_EVENT_ESTIMATED : 0));
+        uint32_t flags = vp_event_flags(event) | (estimated ? VP_EVENT_ESTIMATED : 0);
+        VP_STREAM_PUT(rate->stream, VP_CHUNK_EVENTS,
+                      .event = {number, event->name, event->type, flags, event->config,
+                                event->off_cpu ? 0 : frequency,
+                                event->off_cpu ? rate->wait_stride : rate->period});
     }
 }

@@ -114,13 +114,10 @@ uint64_t vp_zone_reader_died_unawares(const struct vp_zone_reader *reader)
 static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind *kind,
                             const char *name)
 {
-    struct vp_buffer *section =
-        vp_stream_writer_section(sink->context->stream, VP_CHUNK_ZONE_KINDS);
-    vp_buffer_varint(section, (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
-                                  (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0));
-    vp_buffer_varint(section, kind->budget_ns);
-    vp_buffer_cstr(section, name);
-    return sink->kind_count++;
+    uint32_t flags = (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
+                     (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0);
+    return VP_STREAM_PUT(sink->context->stream, VP_CHUNK_ZONE_KINDS,
+                         .zone_kind = {name, flags, kind->budget_ns});
 }
 
 /* NULL for one that the library cannot have made. */
@@ -161,21 +158,11 @@ static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
     uint32_t thread_number = vp_tasks_thread_number(sink->context->tasks, thread);
     uint64_t before = vp_growth(run->start, sink->started), duration = run->duration - before;
     unsigned flags = (run->is_open ? VP_RUN_OPEN : 0) | (before ? VP_RUN_BEGAN_EARLIER : 0);
-    struct vp_buffer *section = vp_stream_writer_section(
-        sink->context->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES);
-    uint64_t start = run->start + before + sink->context->clock.offset;
-    uint64_t previous_start = section->size && !flags ? sink->previous_start : 0;
-    if (flags)
-        vp_buffer_varint(section, flags);
-    else
-        sink->previous_start = start;
-    vp_buffer_varint(section, kind->number);
-    vp_buffer_varint(section, thread_number);
-    vp_buffer_varint(section, run->depth);
-    vp_buffer_zigzag(section, (int64_t)(start - previous_start));
-    vp_buffer_varint(section, duration);
-    if (kind->options & VP_ZONE_CPU_TIME)
-        vp_buffer_varint(section, VP_MIN(vp_growth(before, (uint64_t)run->value), duration));
+    VP_STREAM_PUT(sink->context->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES,
+                  .zone = {flags, kind->number, thread_number, run->depth,
+                           run->start + before + sink->context->clock.offset, duration,
+                           VP_MIN(vp_growth(before, (uint64_t)run->value), duration),
+                           kind->options & VP_ZONE_CPU_TIME});
 }
 
 /* False if the record makes no sense. */
@@ -282,10 +269,9 @@ static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
         return;
     write_open_runs(reader, tid, until);
     uint32_t number = vp_tasks_thread_number(context->tasks, thread);
-    struct vp_buffer *section = vp_stream_writer_section(context->stream, VP_CHUNK_ZONE_WATCHES);
-    vp_buffer_varint(section, number);
-    vp_buffer_varint(section, until + context->clock.offset);
-    vp_buffer_varint(section, has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS);
+    VP_STREAM_PUT(context->stream, VP_CHUNK_ZONE_WATCHES,
+                  .zone_watch = {until + context->clock.offset, number,
+                                 has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS});
 }
 
 unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
@@ -306,7 +292,7 @@ unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
         if (reader->glimpse)
             finish_thread(reader, i);
         fullest = VP_MAX(fullest, waiting);
-        /* Sections do not count as the link's backlog, nor may they outgrow a chunk. */
+        /* Entries count as the link's backlog only once they are flushed. */
         if (waiting > VP_ZONE_RING_SIZE / 4)
             vp_stream_writer_flush(context->stream);
     }

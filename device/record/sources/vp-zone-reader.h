@@ -7,8 +7,6 @@
 struct vp_zone_sink {
     struct vp_context *context;
     uint64_t started, stopped; /* by vp_time_now(); the latter is 0 until then */
-    uint32_t kind_count;
-    uint64_t previous_start; /* in the section of whole runs */
 };
 
 struct vp_zone_reader;

@@ -44,7 +44,7 @@ void vp_nodes_free(struct vp_nodes *nodes)
 
 static void reset(struct vp_nodes *nodes)
 {
-    vp_stream_writer_chunk(nodes->stream, VP_CHUNK_RESET, NULL, 0);
+    VP_STREAM_PUT(nodes->stream, VP_CHUNK_RESET);
     memset(nodes->slots, 0, (size_t)nodes->capacity * SLOTS_A_NODE * sizeof *nodes->slots);
     nodes->count = 1;
     nodes->nodes[0].last_child = 0;
@@ -53,11 +53,7 @@ static void reset(struct vp_nodes *nodes)
 static uint32_t add(struct vp_nodes *nodes, const struct node *node,
                     const struct vp_walk_frame *frame)
 {
-    struct vp_buffer *section = vp_stream_writer_section(nodes->stream, VP_CHUNK_NODES);
-    vp_buffer_varint(section, nodes->count - node->parent);
-    vp_buffer_varint(section, frame->binary);
-    vp_buffer_varint(section, frame->flags);
-    vp_buffer_varint(section, frame->file_offset);
+    VP_STREAM_PUT(nodes->stream, VP_CHUNK_NODES, .node = {nodes->count - node->parent, *frame});
     nodes->nodes[nodes->count] = *node;
     return nodes->count++;
 }

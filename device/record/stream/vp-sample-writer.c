@@ -21,34 +21,19 @@ enum {
     BACKLOG_FOR_RAW_STACKS = 4 << 20,
     BACKLOG_FOR_SAMPLES = 512 << 10,
     BACKLOG_FOR_DEFINITIONS = 4 << 20,
-
-    /* Small enough to be checksummed and sent while it is still in the cache. */
-    SECTION_FLUSH_SIZE = 128 << 10,
-};
-
-struct loss {
-    uint64_t from_time, to_time, count;
-};
-
-/* What a sample need not repeat. */
-struct previous {
-    uint64_t time, period;
-    uint32_t thread;
-    unsigned event, cpu_plus_one;
 };
 
 struct vp_sample_writer {
     struct vp_stream_writer *stream;
+    struct vp_chunk_writer *chunks;
     const struct vp_send_queue *queue;
     struct vp_nodes *nodes;
     struct vp_skeleton_writer *skeletons;
     bool raw;
     size_t stack_backlog;
-    uint64_t count;
-    struct previous previous;
     uint64_t latest_time;        /* waits arrive long after their own time */
     uint64_t budget_spent_until; /* the time by which all skeletons so far are paid for */
-    struct loss losses[VP_LOSS_KIND_COUNT];
+    struct vp_loss_entry losses[VP_LOSS_KIND_COUNT];
     struct vp_skeleton skeleton; /* the one at hand */
 };
 
@@ -56,6 +41,7 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
 {
     struct vp_sample_writer *writer = VP_NEW(struct vp_sample_writer);
     writer->stream = stream;
+    writer->chunks = vp_stream_writer_chunks(stream);
     writer->queue = vp_stream_writer_queue(stream);
     writer->nodes = vp_nodes_new(stream, NODE_CAPACITY);
     if (!(writer->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY)))
@@ -88,52 +74,26 @@ bool vp_sample_writer_overwhelmed(const struct vp_sample_writer *writer)
 void vp_sample_writer_lose(struct vp_sample_writer *writer, enum vp_loss_kind kind,
                            uint64_t from_time, uint64_t to_time, uint64_t count)
 {
-    struct loss *loss = &writer->losses[kind];
-    loss->from_time = loss->count ? VP_MIN(loss->from_time, from_time) : from_time;
-    loss->to_time = VP_MAX(loss->to_time, to_time);
+    struct vp_loss_entry *loss = &writer->losses[kind];
+    loss->kind = kind;
+    loss->from_ns = loss->count ? VP_MIN(loss->from_ns, from_time) : from_time;
+    loss->to_ns = VP_MAX(loss->to_ns, to_time);
     loss->count += count;
 }
 
 void vp_sample_writer_write_losses(struct vp_sample_writer *writer)
 {
-    struct vp_buffer *section = vp_stream_writer_section(writer->stream, VP_CHUNK_LOSSES);
-    for (unsigned kind = 0; kind < VP_LOSS_KIND_COUNT; kind++) {
-        struct loss *loss = &writer->losses[kind];
-        if (loss->count) {
-            vp_buffer_varint(section, kind);
-            vp_buffer_varint(section, loss->from_time);
-            vp_buffer_varint(section, loss->to_time);
-            vp_buffer_varint(section, loss->count);
-        }
-        *loss = (struct loss){0};
-    }
+    for (unsigned kind = 0; kind < VP_LOSS_KIND_COUNT; kind++)
+        if (writer->losses[kind].count)
+            VP_PUT(writer->chunks, VP_CHUNK_LOSSES, .loss = writer->losses[kind]);
+    memset(writer->losses, 0, sizeof writer->losses);
 }
 
-static void write_sample(struct vp_sample_writer *writer, struct vp_buffer *section,
-                         uint32_t thread, uint32_t node, const struct vp_sample *sample)
+/* A full section has become a chunk, which should not wait to count as the link's backlog. */
+static void send_if_grown(struct vp_sample_writer *writer, size_t size_before)
 {
-    struct previous was = section->size ? writer->previous : (struct previous){0};
-    struct previous now = {sample->time, sample->period, thread, sample->event, sample->cpu + 1};
-    bool new_thread = now.thread != was.thread;
-    bool new_source = now.event != was.event || now.cpu_plus_one != was.cpu_plus_one;
-    bool new_period = now.period != was.period;
-
-    vp_buffer_uint(section,
-                   sample->end | (new_thread ? VP_SAMPLE_NEW_THREAD : 0) |
-                       (new_source ? VP_SAMPLE_NEW_SOURCE : 0) |
-                       (new_period ? VP_SAMPLE_NEW_PERIOD : 0),
-                   1);
-    vp_buffer_zigzag(section, (int64_t)(now.time - was.time));
-    vp_buffer_varint(section, node);
-    if (new_thread)
-        vp_buffer_varint(section, thread);
-    if (new_source) {
-        vp_buffer_varint(section, now.event);
-        vp_buffer_varint(section, now.cpu_plus_one);
-    }
-    if (new_period)
-        vp_buffer_zigzag(section, (int64_t)(now.period - was.period));
-    writer->previous = now;
+    if (writer->queue->pending->size != size_before)
+        vp_stream_writer_flush(writer->stream);
 }
 
 bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
@@ -143,13 +103,13 @@ bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
         vp_sample_writer_lose(writer, VP_LOSS_LINK, sample->time, sample->time, 1);
         return false;
     }
+    size_t size_before = writer->queue->pending->size;
     uint32_t node = vp_nodes_intern(writer->nodes, sample->frames, sample->frame_count);
-    struct vp_buffer *section = vp_stream_writer_section(writer->stream, VP_CHUNK_SAMPLES);
-    write_sample(writer, section, thread, node, sample);
+    VP_PUT(writer->chunks, VP_CHUNK_SAMPLES,
+           .sample = {sample->time, sample->period, 1, thread, node, sample->event, sample->cpu,
+                      sample->end});
     writer->latest_time = VP_MAX(writer->latest_time, sample->time);
-    writer->count++;
-    if (section->size >= SECTION_FLUSH_SIZE)
-        vp_stream_writer_flush(writer->stream);
+    send_if_grown(writer, size_before);
     return true;
 }
 
@@ -165,14 +125,13 @@ void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct v
         vp_sample_writer_lose(writer, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
         return;
     }
-    struct vp_buffer *section = vp_stream_writer_section(writer->stream, VP_CHUNK_SKELETONS);
-    size_t size_before = section->size;
+    struct vp_chunk_writer *chunks = writer->chunks;
+    size_t size_before = writer->queue->pending->size;
+    uint64_t written = chunks->size;
     uint32_t number =
-        vp_skeleton_writer_define(writer->skeletons, &writer->skeleton, space_id, section);
-    vp_skeleton_writer_use(writer->skeletons, number, writer->count - 1, section);
+        vp_skeleton_writer_define(writer->skeletons, &writer->skeleton, space_id, chunks);
+    vp_skeleton_writer_use(writer->skeletons, number, chunks->counts[VP_CHUNK_SAMPLES] - 1, chunks);
     writer->budget_spent_until =
-        spent_until +
-        (section->size - size_before + sample->stack.size / SIFTED_FOR_A_BYTE) * NS_A_BYTE;
-    if (section->size >= SECTION_FLUSH_SIZE)
-        vp_stream_writer_flush(writer->stream);
+        spent_until + (chunks->size - written + sample->stack.size / SIFTED_FOR_A_BYTE) * NS_A_BYTE;
+    send_if_grown(writer, size_before);
 }

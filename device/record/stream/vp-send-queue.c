@@ -7,16 +7,16 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-void vp_send_queue_open(struct vp_send_queue *queue, int fd)
+void vp_send_queue_open(struct vp_send_queue *queue, int fd, struct vp_buffer *pending)
 {
-    *queue = (struct vp_send_queue){.fd = fd, .original_flags = fcntl(fd, F_GETFL)};
+    *queue =
+        (struct vp_send_queue){.fd = fd, .original_flags = fcntl(fd, F_GETFL), .pending = pending};
     fcntl(fd, F_SETFL, queue->original_flags | O_NONBLOCK);
 }
 
 void vp_send_queue_close(struct vp_send_queue *queue)
 {
     fcntl(queue->fd, F_SETFL, queue->original_flags);
-    vp_buffer_clear(&queue->pending);
 }
 
 /* Returns how many bytes are dealt with. */
@@ -41,7 +41,7 @@ void vp_send_queue_send(struct vp_send_queue *queue)
 {
     if (!vp_send_queue_backlog(queue))
         return;
-    struct vp_buffer *pending = &queue->pending;
+    struct vp_buffer *pending = queue->pending;
     queue->pending_sent +=
         write_some(queue, pending->bytes + queue->pending_sent, vp_send_queue_backlog(queue));
 

@@ -10,65 +10,29 @@
 #define KEEP_ALIVE_INTERVAL (500 * VP_MILLISECOND)
 
 enum {
-    SECTION_COUNT = VP_CHUNK_TYPE_END,
-    MESSAGE_SIZE = 1024,
+    MESSAGE_SIZE = 1024
 };
 
 struct vp_stream_writer {
     struct vp_send_queue queue;
-    /* By type, which is also the order in which they depend on each other. */
-    struct vp_buffer sections[SECTION_COUNT];
+    struct vp_chunk_writer chunks;
     uint64_t last_chunk_time;
     bool echo;
     bool failed;
 };
 
-static void put_chunk(struct vp_stream_writer *writer, enum vp_chunk_type type, const void *payload,
-                      size_t size)
-{
-    vp_chunk_write(&writer->queue.pending, type, payload, size);
-    if (writer->queue.pending.failed)
-        vp_out_of_memory();
-}
-
-/* Returns whether there were any entries. */
-static bool put_sections(struct vp_stream_writer *writer)
-{
-    bool any = false;
-    for (unsigned type = 0; type < SECTION_COUNT; type++) {
-        struct vp_buffer *section = &writer->sections[type];
-        if (section->failed)
-            vp_out_of_memory();
-        if (section->size) {
-            put_chunk(writer, type, section->bytes, section->size);
-            section->size = 0;
-            any = true;
-        }
-    }
-    return any;
-}
-
-static void put_number_chunk(struct vp_stream_writer *writer, enum vp_chunk_type type,
-                             uint64_t number)
-{
-    VP_AUTO_BUFFER payload = {0};
-    vp_buffer_varint(&payload, number);
-    vp_stream_writer_chunk(writer, type, payload.bytes, payload.size);
-}
-
 struct vp_stream_writer *vp_stream_writer_new(int fd, bool echo)
 {
     struct vp_stream_writer *writer = VP_NEW(struct vp_stream_writer);
     writer->echo = echo;
-    vp_send_queue_open(&writer->queue, fd);
-    put_number_chunk(writer, VP_CHUNK_START, VP_FORMAT_VERSION);
+    vp_send_queue_open(&writer->queue, fd, &writer->chunks.chunks);
+    VP_PUT(&writer->chunks, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     return writer;
 }
 
 void vp_stream_writer_free(struct vp_stream_writer *writer)
 {
-    for (unsigned type = 0; type < SECTION_COUNT; type++)
-        vp_buffer_clear(&writer->sections[type]);
+    vp_chunk_writer_clear(&writer->chunks);
     vp_send_queue_close(&writer->queue);
     free(writer);
 }
@@ -78,22 +42,14 @@ struct vp_send_queue *vp_stream_writer_queue(struct vp_stream_writer *writer)
     return &writer->queue;
 }
 
-struct vp_buffer *vp_stream_writer_section(struct vp_stream_writer *writer, enum vp_chunk_type type)
+struct vp_chunk_writer *vp_stream_writer_chunks(struct vp_stream_writer *writer)
 {
-    return &writer->sections[type];
-}
-
-void vp_stream_writer_chunk(struct vp_stream_writer *writer, enum vp_chunk_type type,
-                            const void *payload, size_t size)
-{
-    put_sections(writer);
-    put_chunk(writer, type, payload, size);
+    return &writer->chunks;
 }
 
 void vp_stream_writer_info(struct vp_stream_writer *writer, const char *key, const char *value)
 {
-    vp_buffer_cstr(&writer->sections[VP_CHUNK_INFO], key);
-    vp_buffer_cstr(&writer->sections[VP_CHUNK_INFO], value);
+    VP_PUT(&writer->chunks, VP_CHUNK_INFO, .info = {key, value});
 }
 
 void vp_stream_writer_info_number(struct vp_stream_writer *writer, const char *key, uint64_t value)
@@ -121,11 +77,7 @@ void vp_stream_writer_notice(struct vp_stream_writer *writer, enum vp_notice_lev
     vsnprintf(message, sizeof message, format, values);
     va_end(values);
 
-    VP_AUTO_BUFFER payload = {0};
-    vp_buffer_varint(&payload, level);
-    vp_buffer_cstr(&payload, code);
-    vp_buffer_cstr(&payload, message);
-    vp_stream_writer_chunk(writer, VP_CHUNK_NOTICE, payload.bytes, payload.size);
+    VP_PUT(&writer->chunks, VP_CHUNK_NOTICE, .notice = {level, code, message});
     writer->failed |= level == VP_NOTICE_ERROR;
     if (writer->echo)
         echo_message(message);
@@ -138,7 +90,10 @@ bool vp_stream_writer_failed(const struct vp_stream_writer *writer)
 
 void vp_stream_writer_flush(struct vp_stream_writer *writer)
 {
-    if (put_sections(writer) || vp_send_queue_backlog(&writer->queue))
+    vp_chunk_writer_seal(&writer->chunks);
+    if (writer->queue.pending->failed)
+        vp_out_of_memory();
+    if (vp_send_queue_backlog(&writer->queue))
         writer->last_chunk_time = vp_time_now();
     vp_send_queue_send(&writer->queue);
 }
@@ -147,13 +102,14 @@ void vp_stream_writer_keep_alive(struct vp_stream_writer *writer)
 {
     if (vp_time_now() - writer->last_chunk_time < KEEP_ALIVE_INTERVAL)
         return;
-    if (!put_sections(writer) && !vp_send_queue_backlog(&writer->queue))
-        put_chunk(writer, VP_CHUNK_INFO, NULL, 0);
+    vp_chunk_writer_seal(&writer->chunks);
+    if (!vp_send_queue_backlog(&writer->queue))
+        vp_chunk_write(writer->queue.pending, VP_CHUNK_INFO, NULL, 0);
     vp_stream_writer_flush(writer);
 }
 
 void vp_stream_writer_end(struct vp_stream_writer *writer)
 {
-    put_number_chunk(writer, VP_CHUNK_END, writer->failed);
+    VP_PUT(&writer->chunks, VP_CHUNK_END, .status = writer->failed);
     vp_stream_writer_flush(writer);
 }

@@ -1,9 +1,7 @@
-/* Sends the .vprof stream. Entries gather in one section for each type of chunk
- * and leave together, definitions first. Nothing here blocks. */
+/* Sends the .vprof stream. Nothing here blocks. */
 #pragma once
 
-#include "vp-chunk.h"
-#include "vp-kinds.h"
+#include "vp-chunk-writer.h"
 #include "vp-send-queue.h"
 
 struct vp_stream_writer;
@@ -13,13 +11,10 @@ struct vp_stream_writer *vp_stream_writer_new(int fd, bool echo);
 void vp_stream_writer_free(struct vp_stream_writer *writer);
 
 struct vp_send_queue *vp_stream_writer_queue(struct vp_stream_writer *writer);
+struct vp_chunk_writer *vp_stream_writer_chunks(struct vp_stream_writer *writer);
 
-/* Where to append entries of a repeating chunk. An empty section is the start of a new chunk. */
-struct vp_buffer *vp_stream_writer_section(struct vp_stream_writer *writer,
-                                           enum vp_chunk_type type);
-/* A chunk that holds a single entry. It follows all that the sections hold. */
-void vp_stream_writer_chunk(struct vp_stream_writer *writer, enum vp_chunk_type type,
-                            const void *payload, size_t size);
+/* As VP_PUT(). The entry leaves with the next flush. */
+#define VP_STREAM_PUT(writer, ...) VP_PUT(vp_stream_writer_chunks(writer), __VA_ARGS__)
 
 void vp_stream_writer_info(struct vp_stream_writer *writer, const char *key, const char *value);
 void vp_stream_writer_info_number(struct vp_stream_writer *writer, const char *key, uint64_t value);
@@ -30,10 +25,10 @@ __attribute__((format(printf, 4, 5))) void vp_stream_writer_notice(struct vp_str
                                                                    const char *format, ...);
 bool vp_stream_writer_failed(const struct vp_stream_writer *writer);
 
-/* Turns the sections into chunks and sends what the link takes. */
+/* Turns the entries into chunks and sends what the link takes. */
 void vp_stream_writer_flush(struct vp_stream_writer *writer);
 /* Sends something if nothing has gone for a while, so that the host can tell a live link. To be
- * called often, also from within slow work, but between entries. */
+ * called often, also from within slow work. */
 void vp_stream_writer_keep_alive(struct vp_stream_writer *writer);
-/* Writes END. The outbox may still hold bytes afterwards. */
+/* Writes END. The queue may still hold bytes afterwards. */
 void vp_stream_writer_end(struct vp_stream_writer *writer);

@@ -4,16 +4,9 @@
 #include "vp-alloc.h"
 #include "vp-stream-writer.h"
 
-struct vp_track {
-    enum vp_track_kind kind;
-    uint32_t index;
-    char *name;
-};
-
 struct vp_tracks {
     struct vp_stream_writer *stream;
-    VP_ARRAY(struct vp_track) defined;
-    uint64_t previous_time;
+    VP_ARRAY(struct vp_track_entry) defined;
 };
 
 void vp_tracks_clear(struct vp_tracks *tracks);

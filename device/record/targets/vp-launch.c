@@ -36,6 +36,7 @@ struct vp_launch {
     uint64_t started; /* by vp_family_now() */
 
     int output_fd;
+    struct vp_buffer own_bytes;
     struct vp_send_queue own_queue;
     struct vp_send_queue *queue; /* its own, or the stream's; NULL if nothing is relayed */
     size_t unsent;               /* at most this much output waits in the queue, */
@@ -76,7 +77,7 @@ static void choose_queue(struct vp_launch *launch, bool for_host)
     if (fstat(launch->queue->fd, &output) || fstat(STDERR_FILENO, &errors) ||
         output.st_dev != errors.st_dev || output.st_ino != errors.st_ino) {
         launch->queue = &launch->own_queue;
-        vp_send_queue_open(launch->queue, STDERR_FILENO);
+        vp_send_queue_open(launch->queue, STDERR_FILENO, &launch->own_bytes);
     }
 }
 
@@ -185,7 +186,7 @@ static size_t relay_step(struct vp_launch *launch)
         launch->dropped_output = true;
         return size;
     }
-    vp_buffer_bytes(&queue->pending, bytes, size);
+    vp_buffer_bytes(queue->pending, bytes, size);
     launch->unsent = count_unsent(launch) + size;
     launch->all_sent_at = queue->total_sent + vp_send_queue_backlog(queue);
     return size;
@@ -295,6 +296,7 @@ void vp_launch_finish(struct vp_launch *launch, struct vp_tasks *tasks)
     if (launch->queue == &launch->own_queue) {
         launch->dropped_output |= vp_send_queue_backlog(launch->queue) > 0;
         vp_send_queue_close(launch->queue);
+        vp_buffer_clear(&launch->own_bytes);
     }
     if (launch->dropped_output)
         vp_stream_writer_notice(launch->stream, VP_NOTICE_INFO, "command-output",

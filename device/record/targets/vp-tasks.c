@@ -146,27 +146,20 @@ uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread
     if (thread->defined && thread->defined_version == process->name_version)
         return thread->number;
 
-    struct vp_buffer *section = vp_stream_writer_section(tasks->stream, VP_CHUNK_THREADS);
-    vp_buffer_varint(section, (uint32_t)process->entry.id);
-    vp_buffer_varint(section, (uint32_t)thread->entry.id);
-    vp_buffer_cstr(section, thread->name);
-    vp_buffer_cstr(section, process->name);
     thread->defined = true;
     thread->defined_version = process->name_version;
-    return thread->number = tasks->defined_threads++;
+    struct vp_thread_entry entry = {process->entry.id, thread->entry.id, thread->name,
+                                    process->name};
+    return thread->number = VP_STREAM_PUT(tasks->stream, VP_CHUNK_THREADS, .thread = entry);
 }
 
-/* Returns the section, for the fields that depend on the change. */
-static struct vp_buffer *write_change(struct vp_tasks *tasks, enum vp_space_change change,
-                                      struct vp_process *process, uint64_t time)
+static void write_change(struct vp_tasks *tasks, struct vp_process *process, uint64_t time,
+                         struct vp_space_entry change)
 {
-    struct vp_buffer *section = vp_stream_writer_section(tasks->stream, VP_CHUNK_SPACES);
-    process->changed_at = VP_MAX(process->changed_at, time);
+    change.pid = process->entry.id;
+    change.time_ns = process->changed_at = VP_MAX(process->changed_at, time);
     process->space_id = ++tasks->space_changes;
-    vp_buffer_varint(section, change);
-    vp_buffer_varint(section, (uint32_t)process->entry.id);
-    vp_buffer_varint(section, process->changed_at);
-    return section;
+    VP_STREAM_PUT(tasks->stream, VP_CHUNK_SPACES, .space = change);
 }
 
 static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, int pid,
@@ -183,7 +176,8 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->attached_at = 0;
     process->books = (struct vp_process_books){.parent = parent->entry.id};
     process->is_stranger = false;
-    vp_buffer_varint(write_change(tasks, VP_SPACE_FORK, process, time), (uint32_t)parent->entry.id);
+    write_change(tasks, process, time,
+                 (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
     return process;
 }
 
@@ -213,7 +207,7 @@ void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thre
     vp_space_clear(&process->space);
     process->is_kernel_thread = process->before_exec = false;
     process->maps_in_doubt = false;
-    write_change(tasks, VP_SPACE_EXEC, process, time);
+    write_change(tasks, process, time, (struct vp_space_entry){VP_SPACE_EXEC});
     const struct vp_proc_map *vectors = vp_binaries_vectors(tasks->binaries);
     if (vectors)
         vp_tasks_map(tasks, time, process, vectors);
@@ -256,12 +250,11 @@ void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *proc
     if (covers(vp_space_find(&process->space, map->runtime_start), &mapping))
         return;
     vp_space_map(&process->space, &mapping);
-
-    struct vp_buffer *section = write_change(tasks, VP_SPACE_MAP, process, time);
-    vp_buffer_varint(section, mapping.runtime_start);
-    vp_buffer_varint(section, mapping.runtime_end - mapping.runtime_start);
-    vp_buffer_varint(section, mapping.file_offset);
-    vp_buffer_varint(section, mapping.binary);
+    write_change(tasks, process, time,
+                 (struct vp_space_entry){VP_SPACE_MAP, .binary = mapping.binary,
+                                         .runtime_start = mapping.runtime_start,
+                                         .length = mapping.runtime_end - mapping.runtime_start,
+                                         .file_offset = mapping.file_offset});
 }
 
 void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process)

@@ -96,7 +96,6 @@ struct vp_tasks {
     struct vp_stream_writer *stream;
     struct vp_binaries *binaries;
     struct vp_id_table processes, threads;
-    uint32_t defined_threads;
     uint64_t space_changes;
     size_t thread_count;
 };

@@ -10,9 +10,6 @@ formats_sources += files(
   'vp-vprof-names.c',
   'vp-vprof-places.c',
   'vp-vprof-reader.c',
-  'vp-vprof-samples.c',
-  'vp-vprof-sources.c',
   'vp-vprof-walks.c',
   'vp-vprof-writer.c',
-  'vp-vprof-zones.c',
 )

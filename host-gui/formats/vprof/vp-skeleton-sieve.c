@@ -50,13 +50,8 @@ void vp_skeleton_sieve_free(VpSkeletonSieve *sieve)
 static guint32 define(VpSkeletonSieve *sieve, const struct vp_skeleton *skeleton,
                       VpVprofWriter *out)
 {
-    return sieve->last_written = vp_skeleton_writer_define(
-               sieve->writer, skeleton, sieve->space_id++, vp_vprof_entry(out, VP_CHUNK_SKELETONS));
-}
-
-static void use(VpSkeletonSieve *sieve, guint32 number, guint64 sample, VpVprofWriter *out)
-{
-    vp_skeleton_writer_use(sieve->writer, number, sample, vp_vprof_entry(out, VP_CHUNK_SKELETONS));
+    return sieve->last_written =
+               vp_skeleton_writer_define(sieve->writer, skeleton, sieve->space_id++, out);
 }
 
 static gboolean points_into_stack(const struct vp_skeleton *skeleton, const struct vp_bone *bone)
@@ -109,7 +104,7 @@ static void pass_use(VpSkeletonSieve *sieve, VpSkeletonUse entry, const VpSieveJ
     guint32 *number = &g_array_index(sieve->numbers, guint32, entry.top);
     if (!*number)
         *number = find_or_define(sieve, entry, judge, out);
-    use(sieve, *number, entry.sample, out);
+    vp_skeleton_writer_use(sieve->writer, *number, entry.sample, out);
 }
 
 const char *vp_skeleton_sieve_pass(VpSkeletonSieve *sieve, struct vp_reader entries,
@@ -117,8 +112,9 @@ const char *vp_skeleton_sieve_pass(VpSkeletonSieve *sieve, struct vp_reader entr
                                    VpVprofWriter *out)
 {
     VpSkeletons *skeletons = &sieve->skeletons;
-    while (vp_reader_left(&entries)) {
-        const char *problem = vp_skeletons_decode(skeletons, &entries, sample_count);
+    VP_AUTO_CODEC codec = {{VP_CHUNK_SKELETONS, entries}};
+    for (struct vp_entry entry; vp_codec_read(&codec, &entry);) {
+        const char *problem = vp_skeletons_add(skeletons, &entry.skeleton, sample_count);
         if (problem)
             return problem;
         if (skeletons->uses.len)
@@ -130,11 +126,11 @@ const char *vp_skeleton_sieve_pass(VpSkeletonSieve *sieve, struct vp_reader entr
         if (sieve->last_written > MANY_WRITTEN)
             start_afresh(sieve);
     }
-    return entries.failed ? "an entry is cut short" : NULL;
+    return codec.problem;
 }
 
 void vp_skeleton_sieve_add(VpSkeletonSieve *sieve, guint64 sample,
                            const struct vp_skeleton *skeleton, VpVprofWriter *out)
 {
-    use(sieve, define(sieve, skeleton, out), sample, out);
+    vp_skeleton_writer_use(sieve->writer, define(sieve, skeleton, out), sample, out);
 }

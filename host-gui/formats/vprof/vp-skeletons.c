@@ -1,7 +1,6 @@
 #include "vp-skeletons.h"
 
 #include "vp-limits.h"
-#include "vp-skeleton-writer.h"
 
 #define NO_BONE G_MAXUINT32
 
@@ -10,7 +9,6 @@ enum {
 };
 
 static const char NOT_DEFINED[] = "a part of an unfinished stack is not defined";
-static const char MISSHAPEN[] = "an unfinished stack is misshapen";
 
 void vp_skeletons_clear(VpSkeletons *skeletons)
 {
@@ -40,64 +38,43 @@ void vp_skeletons_empty(VpSkeletons *skeletons)
     skeletons->uses.len = skeletons->tops.len = skeletons->bones.len = skeletons->registers.len = 0;
 }
 
-static guint64 read_value(VpSkeletons *skeletons, struct vp_reader *payload, guint64 base)
+static guint64 value_of(VpSkeletons *skeletons, struct vp_skeleton_word word, guint64 place)
 {
-    guint64 above = vp_reader_varint(payload);
-    return above ? base + above - 1 : (skeletons->last_code += (guint64)vp_reader_zigzag(payload));
+    return word.above ? place + word.above - 1 : (skeletons->last_code += (guint64)word.step);
 }
 
-static guint64 read_place(const VpSkeletons *skeletons, struct vp_reader *payload, guint32 parent)
+static const char *add_part(VpSkeletons *skeletons, const struct vp_skeleton_entry *entry,
+                            guint32 parent)
 {
-    guint64 place = vp_reader_varint(payload);
-    return parent == NO_BONE ? place : skeletons->bones.at[parent].runtime_addr - place;
-}
-
-static const char *decode_bone(VpSkeletons *skeletons, struct vp_reader *payload, guint32 parent)
-{
-    VpSkeletonBone bone = {read_place(skeletons, payload, parent), .parent = parent};
-    bone.value = read_value(skeletons, payload, bone.runtime_addr);
-    bone.zeros = (guint32)vp_reader_varint(payload);
-    if (payload->failed)
+    guint64 parent_addr = parent == NO_BONE ? 0 : skeletons->bones.at[parent].runtime_addr;
+    guint64 place = parent == NO_BONE ? entry->place : parent_addr - entry->place;
+    guint64 value = value_of(skeletons, entry->value, place);
+    if (entry->part == VP_SKELETON_BONE) {
+        if (parent != NO_BONE && place >= parent_addr)
+            return "an unfinished stack is misshapen";
+        VpSkeletonBone bone = {place, value, entry->zeros, parent};
+        vp_table_add(skeletons->numbers, 2 * vp_table_add(skeletons->bones, bone));
         return NULL;
-    if (parent != NO_BONE && bone.runtime_addr >= skeletons->bones.at[parent].runtime_addr)
-        return MISSHAPEN;
-    guint32 index = vp_table_add(skeletons->bones, bone);
-    vp_table_add(skeletons->numbers, 2 * index);
-    return NULL;
-}
-
-static const char *decode_top(VpSkeletons *skeletons, struct vp_reader *payload, guint32 parent)
-{
-    VpSkeletonTop top = {.bone = parent, .first_register = skeletons->registers.len};
-    guint64 sp = read_place(skeletons, payload, parent), size = vp_reader_varint(payload);
-    top.size = (guint32)size;
-    top.zeros = (guint32)vp_reader_varint(payload);
-    guint64 facts = vp_reader_varint(payload);
-    top.arch = facts >> 3 <= VP_ARCH_X86 ? facts >> 3 : VP_ARCH_UNKNOWN;
-    top.filled = facts >> 2 & 1;
-    top.flags = facts & (VP_WALK_AFTER_CALL | VP_WALK_THUMB);
-    top.pc = read_value(skeletons, payload, sp);
-    top.known = (guint32)vp_reader_varint(payload);
-    top.kept = (guint32)vp_reader_varint(payload);
-    for (guint32 rest = top.kept; rest; rest &= rest - 1) {
-        guint64 value = read_value(skeletons, payload, sp);
-        vp_table_add(skeletons->registers, value);
     }
-    if (payload->failed)
-        return NULL;
-    if (size > VP_SKELETON_MAX_SIZE)
-        return MISSHAPEN;
-    guint32 index = vp_table_add(skeletons->tops, top);
-    vp_table_add(skeletons->numbers, 2 * index + 1);
+    VpSkeletonTop top = {value,
+                         parent,
+                         entry->size,
+                         entry->zeros,
+                         entry->known,
+                         entry->kept,
+                         skeletons->registers.len,
+                         entry->arch,
+                         entry->flags,
+                         entry->filled};
+    for (int i = 0; i < __builtin_popcount(top.kept); i++)
+        vp_table_add(skeletons->registers, value_of(skeletons, entry->registers[i], place));
+    vp_table_add(skeletons->numbers, 2 * vp_table_add(skeletons->tops, top) + 1);
     return NULL;
 }
 
-static const char *decode_use(VpSkeletons *skeletons, struct vp_reader *payload, guint64 number,
-                              guint64 sample_count)
+static const char *add_use(VpSkeletons *skeletons, guint64 number, guint64 sample,
+                           guint64 sample_count)
 {
-    guint64 sample = skeletons->last_sample += (guint64)vp_reader_zigzag(payload);
-    if (payload->failed)
-        return NULL;
     if (number - 1 >= skeletons->numbers.len || skeletons->numbers.at[number - 1] % 2 == 0)
         return NOT_DEFINED;
     if (sample >= sample_count)
@@ -107,19 +84,17 @@ static const char *decode_use(VpSkeletons *skeletons, struct vp_reader *payload,
     return NULL;
 }
 
-const char *vp_skeletons_decode(VpSkeletons *skeletons, struct vp_reader *payload,
-                                guint64 sample_count)
+const char *vp_skeletons_add(VpSkeletons *skeletons, const struct vp_skeleton_entry *entry,
+                             guint64 sample_count)
 {
-    guint64 head = vp_reader_varint(payload), number = head >> VP_SKELETON_ENTRY_BITS;
-    enum vp_skeleton_entry kind = head & ((1 << VP_SKELETON_ENTRY_BITS) - 1);
-    if (payload->failed)
-        return NULL;
+    guint64 number = entry->number;
     if (skeletons->bones.len >= VP_MAX_BONES || skeletons->registers.len >= VP_MAX_BONES ||
         skeletons->tops.len > VP_MAX_SAMPLES || skeletons->uses.len > VP_MAX_SAMPLES)
         return "its unfinished stacks have over 500 million parts, or outnumber its samples";
-    if (kind == VP_SKELETON_USE)
-        return decode_use(skeletons, payload, number, sample_count);
-    if (kind == VP_SKELETON_RESET) {
+    if (entry->part == VP_SKELETON_USE)
+        return add_use(skeletons, number, skeletons->last_sample += (guint64)entry->sample_step,
+                       sample_count);
+    if (entry->part == VP_SKELETON_RESET) {
         skeletons->last_code = skeletons->last_sample = skeletons->numbers.len = 0;
         return NULL;
     }
@@ -128,7 +103,7 @@ const char *vp_skeletons_decode(VpSkeletons *skeletons, struct vp_reader *payloa
     if (number - 1 > count || (number <= count && skeletons->numbers.at[count - number] % 2))
         return NOT_DEFINED;
     guint32 parent = number <= count ? skeletons->numbers.at[count - number] / 2 : NO_BONE;
-    return (kind == VP_SKELETON_BONE ? decode_bone : decode_top)(skeletons, payload, parent);
+    return add_part(skeletons, entry, parent);
 }
 
 void vp_skeletons_get(const VpSkeletons *skeletons, guint32 index, struct vp_skeleton *skeleton)

@@ -1,8 +1,7 @@
 /* The skeletons of a recording, as its SKELETONS chunks give them. Starts zeroed. */
 #pragma once
 
-#include "vp-reader.h"
-#include "vp-skeleton.h"
+#include "vp-entry.h"
 #include "vp-table.h"
 
 typedef struct {
@@ -40,10 +39,9 @@ typedef struct {
 void vp_skeletons_clear(VpSkeletons *skeletons);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSkeletons, vp_skeletons_clear)
 
-/* Decodes one entry. Returns what is wrong with it, or NULL; one that is cut short fails `payload`.
- * Neither adds anything. */
-const char *vp_skeletons_decode(VpSkeletons *skeletons, struct vp_reader *payload,
-                                guint64 sample_count);
+/* Returns what is wrong with the entry, and then adds nothing; or NULL. */
+const char *vp_skeletons_add(VpSkeletons *skeletons, const struct vp_skeleton_entry *entry,
+                             guint64 sample_count);
 
 /* The bytes that they take. As many again let their tables double. */
 guint64 vp_skeletons_size(const VpSkeletons *skeletons);

@@ -1,254 +1,298 @@
-/* Decodes the chunks that define things or hold plain measurements. */
+/* Takes a chunk's entries into the profile. The codec has checked their references, and has put the
+ * resolver's ids in place of the stream's numbers. */
 #include "vp-command-line.h"
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
-#include "vp-vprof-sources.h"
-#include "vp-vprof-zones.h"
 
-static void decode_info(VpVprofReader *reader, struct vp_reader *payload)
+gboolean vp_vprof_count_text(VpVprofReader *reader, guint64 size)
 {
-    const char *key = vp_vprof_read_text(reader, payload);
-    g_autofree char *value = vp_command_line_sift_fact(key, vp_vprof_read_text(reader, payload));
-    if (!payload->failed && !g_str_equal(key, "format"))
-        vp_profile_set_info(reader->draft, key, value);
+    reader->text_bytes += size + reader->codec.text_bytes;
+    reader->codec.text_bytes = 0;
+    vp_vprof_require(reader, reader->codec.longest_text <= VP_MAX_NAME_LENGTH,
+                     "a name is over 1 MiB long");
+    return vp_vprof_require(reader, reader->text_bytes <= VP_MAX_TEXT_BYTES,
+                            "its names take over 1 GiB");
 }
 
-static void decode_notice(VpVprofReader *reader, struct vp_reader *payload)
+static gboolean may_define(VpVprofReader *reader, guint32 count)
 {
-    guint64 level = vp_reader_varint(payload);
-    const char *code = vp_vprof_read_text(reader, payload);
-    const char *message = vp_vprof_read_text(reader, payload);
-    if (vp_vprof_require(reader, payload, reader->draft->notices.len < VP_MAX_THREADS,
-                         TOO_MANY_DEFINITIONS))
-        vp_profile_add_notice(reader->draft, MIN(level, VP_NOTICE_ERROR), code, "%s", message);
+    return vp_vprof_require(reader, count < VP_MAX_THREADS,
+                            "it defines over a million of one kind of thing");
 }
 
-static void decode_event(VpVprofReader *reader, struct vp_reader *payload)
+static gboolean may_measure(VpVprofReader *reader, guint32 count)
+{
+    return vp_vprof_require(reader, count < VP_MAX_SAMPLES,
+                            "it has over 50 million measurements of one kind");
+}
+
+static void take_info(VpProfile *draft, const char *key, const char *value)
+{
+    g_autofree char *sifted = vp_command_line_sift_fact(key, value);
+    if (!g_str_equal(key, "format"))
+        vp_profile_set_info(draft, key, sifted);
+}
+
+static void take_event(VpVprofReader *reader, const struct vp_event_entry *entry)
 {
     VpProfile *draft = reader->draft;
-    guint32 number = vp_vprof_read_below(reader, payload, MIN(draft->events.len + 1, VP_MAX_EVENTS),
-                                         "an event's number is out of range");
-    VpEvent event = {.name = vp_profile_intern(draft, vp_vprof_read_text(reader, payload))};
-    event.type = (guint32)vp_reader_varint(payload);
-    event.config = vp_reader_varint(payload);
-    event.frequency = vp_reader_varint(payload);
-    event.period = vp_reader_varint(payload);
-    vp_event_set_stored_flags(&event, (guint32)vp_reader_varint(payload));
-    if (payload->failed)
+    if (!vp_vprof_require(reader, entry->number < MIN(draft->events.len + 1, VP_MAX_EVENTS),
+                          "an event's number is out of range"))
         return;
-    if (number < draft->events.len)
-        draft->events.at[number] = event;
+    VpEvent event = {.name = vp_profile_intern(draft, entry->name),
+                     .type = entry->type,
+                     .config = entry->config,
+                     .frequency = entry->frequency,
+                     .period = entry->period};
+    vp_event_set_stored_flags(&event, entry->flags);
+    if (entry->number < draft->events.len)
+        draft->events.at[entry->number] = event;
     else
         vp_profile_add_event(draft, &event);
 }
 
-static void decode_unit(VpVprofReader *reader, struct vp_reader *payload)
+static void take_binary(VpVprofReader *reader, const struct vp_binary_entry *entry)
 {
-    VpProfile *draft = reader->draft;
-    guint32 event =
-        vp_vprof_read_below(reader, payload, draft->events.len, "a unit's event is not defined");
-    const char *unit = vp_vprof_read_text(reader, payload);
-    if (!payload->failed)
-        vp_event_set_unit(&draft->events.at[event], vp_profile_intern(draft, unit));
-}
-
-static void decode_binary(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint64 kind = vp_reader_varint(payload);
-    guint64 arch = vp_reader_varint(payload);
-    VpBinary binary = {
-        .kind = MIN(kind, VP_BINARY_UNKNOWN),
-        .arch = arch <= VP_ARCH_X86 ? arch : VP_ARCH_UNKNOWN,
-        .path = vp_vprof_read_text(reader, payload),
-    };
-    struct vp_reader id_bytes = vp_reader_blob(payload);
-    reader->text_bytes += 2 * vp_reader_left(&id_bytes);
+    if (!vp_vprof_count_text(reader, 2 * vp_reader_left(&entry->build_id)) ||
+        !may_define(reader, reader->binaries.len))
+        return;
     g_autoptr(GString) build_id = g_string_new(NULL);
-    while (vp_reader_left(&id_bytes))
-        g_string_append_printf(build_id, "%02x", vp_reader_u8(&id_bytes));
-    binary.build_id = build_id->str;
-    binary.size = vp_reader_varint(payload);
-    binary.crc = (guint32)vp_reader_varint(payload);
-    binary.source = vp_vprof_read_text(reader, payload);
-    if (!vp_vprof_require(reader, payload, reader->binaries.len < VP_MAX_THREADS,
-                          TOO_MANY_DEFINITIONS))
-        return;
-    guint32 id = vp_resolver_add_binary(reader->resolver, &binary);
-    vp_table_add(reader->binaries, id);
+    for (const guint8 *byte = entry->build_id.at; byte < entry->build_id.end; byte++)
+        g_string_append_printf(build_id, "%02x", *byte);
+    VpBinary binary = {.path = entry->path,
+                       .kind = entry->kind,
+                       .arch = entry->arch,
+                       .build_id = build_id->str,
+                       .size = entry->size,
+                       .crc = entry->crc,
+                       .source = entry->source};
+    vp_table_add(reader->binaries, vp_resolver_add_binary(reader->resolver, &binary));
 }
 
-static void decode_layout(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 binary = vp_vprof_read_binary(reader, payload);
-    guint64 text_offset = vp_reader_varint(payload);
-    if (payload->failed)
-        return;
-    reader->draft->binaries.at[binary].text_offset = text_offset;
-    vp_namer_set_text_offset(vp_resolver_namer(reader->resolver, binary), text_offset);
-}
-
-static void decode_binary_bytes(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 binary = vp_vprof_read_binary(reader, payload);
-    gsize size = vp_reader_left(payload);
-    reader->text_bytes += size;
-    if (vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
-                         "it carries over 1 GiB of binaries"))
-        vp_namer_add_bytes(vp_resolver_namer(reader->resolver, binary),
-                           vp_reader_bytes(payload, size), size);
-}
-
-static void decode_held(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 binary = vp_vprof_read_binary(reader, payload);
-    const char *path = vp_vprof_read_text(reader, payload);
-    if (!payload->failed)
-        reader->draft->binaries.at[binary].held = vp_profile_intern(reader->draft, path);
-}
-
-static void decode_perf_map(VpVprofReader *reader, struct vp_reader *payload)
-{
-    gint32 pid = (gint32)vp_reader_varint(payload);
-    guint64 time_ns = vp_reader_varint(payload);
-    gsize size = vp_reader_left(payload);
-    reader->text_bytes += size;
-    if (!vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
-                          "its names take over 1 GiB"))
-        return;
-    guint lines = vp_resolver_add_perf_map(reader->resolver, pid, time_ns,
-                                           (const char *)vp_reader_bytes(payload, size), size);
-    vp_vprof_require(reader, payload, lines <= VP_MAX_MAPPINGS,
-                     "it has over 4 million names of generated code");
-}
-
-static void decode_space_change(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 change =
-        vp_vprof_read_below(reader, payload, VP_SPACE_EXEC + 1, "a change of mappings is unknown");
-    gint32 pid = (gint32)vp_reader_varint(payload);
-    guint64 time_ns = vp_reader_varint(payload);
-    if (!vp_vprof_require(reader, payload, reader->space_changes++ < VP_MAX_MAPPINGS,
-                          "it has over 4 million mappings"))
-        return;
-    if (change == VP_SPACE_EXEC) {
-        vp_resolver_exec(reader->resolver, pid, time_ns);
-    } else if (change == VP_SPACE_FORK) {
-        gint32 parent_pid = (gint32)vp_reader_varint(payload);
-        if (!payload->failed)
-            vp_resolver_fork(reader->resolver, pid, time_ns, parent_pid);
-    } else {
-        guint64 runtime_start = vp_reader_varint(payload);
-        guint64 length = vp_reader_varint(payload);
-        guint64 file_offset = vp_reader_varint(payload);
-        guint32 binary = vp_vprof_read_binary(reader, payload);
-        if (!payload->failed)
-            vp_resolver_map(reader->resolver, pid, time_ns, runtime_start, length, file_offset,
-                            binary);
-    }
-}
-
-static void decode_thread(VpVprofReader *reader, struct vp_reader *payload)
-{
-    VpThread thread = {.pid = (gint32)vp_reader_varint(payload)};
-    thread.tid = (gint32)vp_reader_varint(payload);
-    thread.name = vp_vprof_read_text(reader, payload);
-    thread.process_name = vp_vprof_read_text(reader, payload);
-    if (!vp_vprof_require(reader, payload, reader->threads.len < VP_MAX_THREADS,
-                          TOO_MANY_DEFINITIONS))
-        return;
-    guint32 id = vp_profile_add_thread(reader->draft, &thread);
-    vp_table_add(reader->threads, id);
-}
-
-static void decode_loss(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint64 kind = vp_reader_varint(payload);
-    VpLoss loss = {.kind = kind, .from_ns = vp_reader_varint(payload)};
-    loss.to_ns = vp_reader_varint(payload);
-    loss.count = vp_reader_varint(payload);
-    if (vp_vprof_require(reader, payload, reader->draft->losses.len < VP_MAX_SAMPLES,
-                         TOO_MANY_MEASUREMENTS) &&
-        kind < VP_LOSS_KIND_COUNT)
-        vp_profile_add_loss(reader->draft, &loss);
-}
-
-static void decode_symbol(VpVprofReader *reader, struct vp_reader *payload)
+static void take_detail(VpVprofReader *reader, guint32 type, const struct vp_detail_entry *detail)
 {
     enum {
         SYMBOL_OVERHEAD = 32
     };
-    reader->text_bytes += SYMBOL_OVERHEAD;
-    guint32 binary = vp_vprof_read_binary(reader, payload);
-    guint64 start = vp_reader_varint(payload);
-    guint64 size = vp_reader_varint(payload);
-    const char *name = vp_vprof_read_text(reader, payload);
-    if (payload->failed)
-        return;
-    VpNamer *namer = vp_resolver_namer(reader->resolver, binary);
-    vp_namer_add_symbol(namer, start, size, name);
-    if (g_str_equal(name, "_stext"))
-        vp_namer_set_anchor(namer, name, start);
-}
-
-static void decode_track(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint64 kind = vp_reader_varint(payload);
-    VpTrack track = {.kind = kind < VP_TRACK_KIND_COUNT ? kind : VP_TRACK_COUNTER};
-    track.index = (guint32)vp_reader_varint(payload);
-    track.name = vp_vprof_read_text(reader, payload);
-    if (vp_vprof_require(reader, payload, reader->draft->tracks.len < VP_MAX_THREADS,
-                         TOO_MANY_DEFINITIONS))
-        vp_profile_add_track(reader->draft, &track);
-}
-
-static void decode_readings(VpVprofReader *reader, struct vp_reader *payload)
-{
-    VpProfile *draft = reader->draft;
-    VpReading reading = {0};
-    while (vp_reader_left(payload)) {
-        reading.track =
-            vp_vprof_read_below(reader, payload, draft->tracks.len, "a track is not defined");
-        reading.time_ns += (guint64)vp_reader_zigzag(payload);
-        reading.value = vp_reader_zigzag(payload);
-        if (vp_vprof_require(reader, payload, draft->readings.len < VP_MAX_SAMPLES,
-                             TOO_MANY_MEASUREMENTS))
-            vp_profile_add_reading(draft, &reading);
+    VpBinary *binary = &reader->draft->binaries.at[detail->binary];
+    VpNamer *namer = vp_resolver_namer(reader->resolver, detail->binary);
+    if (type == VP_CHUNK_LAYOUTS) {
+        binary->text_offset = detail->offset;
+        vp_namer_set_text_offset(namer, detail->offset);
+    } else if (type == VP_CHUNK_HELD) {
+        binary->held = vp_profile_intern(reader->draft, detail->text);
+    } else if (type == VP_CHUNK_BINARY_BYTES) {
+        reader->text_bytes += vp_reader_left(&detail->bytes);
+        if (vp_vprof_require(reader, reader->text_bytes <= VP_MAX_TEXT_BYTES,
+                             "it carries over 1 GiB of binaries"))
+            vp_namer_add_bytes(namer, detail->bytes.at, vp_reader_left(&detail->bytes));
+    } else if (vp_vprof_count_text(reader, SYMBOL_OVERHEAD)) {
+        vp_namer_add_symbol(namer, detail->offset, detail->size, detail->text);
+        if (g_str_equal(detail->text, "_stext"))
+            vp_namer_set_anchor(namer, detail->text, detail->offset);
     }
 }
 
-VpDecodeFunc vp_vprof_decoder(guint32 type)
+static void take_perf_map(VpVprofReader *reader, gint32 pid, guint64 time_ns, struct vp_reader text)
 {
-    static const VpDecodeFunc DECODERS[] = {
-        [VP_CHUNK_INFO] = decode_info,
-        [VP_CHUNK_NOTICE] = decode_notice,
-        [VP_CHUNK_EVENTS] = decode_event,
-        [VP_CHUNK_BINARIES] = decode_binary,
-        [VP_CHUNK_BINARY_BYTES] = decode_binary_bytes,
-        [VP_CHUNK_SPACES] = decode_space_change,
-        [VP_CHUNK_THREADS] = decode_thread,
-        [VP_CHUNK_NODES] = vp_vprof_decode_node,
-        [VP_CHUNK_SAMPLES] = vp_vprof_decode_samples,
-        [VP_CHUNK_STACKS] = vp_vprof_decode_stack,
-        [VP_CHUNK_LOSSES] = decode_loss,
-        [VP_CHUNK_SYMBOLS] = decode_symbol,
-        [VP_CHUNK_TRACKS] = decode_track,
-        [VP_CHUNK_READINGS] = decode_readings,
-        [VP_CHUNK_ZONE_KINDS] = vp_vprof_decode_zone_kind,
-        [VP_CHUNK_ZONES] = vp_vprof_decode_zones,
-        [VP_CHUNK_CUT_ZONES] = vp_vprof_decode_cut_zone,
-        [VP_CHUNK_ZONE_WATCHES] = vp_vprof_decode_zone_watch,
-        [VP_CHUNK_WALKS] = vp_vprof_decode_walk,
-        [VP_CHUNK_NAMES] = vp_vprof_decode_names,
-        [VP_CHUNK_SOURCES] = vp_vprof_decode_source,
-        [VP_CHUNK_ACCOUNTS] = vp_vprof_decode_accounts,
-        [VP_CHUNK_BALANCES] = vp_vprof_decode_balance,
-        [VP_CHUNK_LAYOUTS] = decode_layout,
-        [VP_CHUNK_ORIGINS] = vp_vprof_decode_origins,
-        [VP_CHUNK_CALLEES] = vp_vprof_decode_callee,
-        [VP_CHUNK_PERF_MAP] = decode_perf_map,
-        [VP_CHUNK_HELD] = decode_held,
-        [VP_CHUNK_UNITS] = decode_unit,
-        [VP_CHUNK_SKELETONS] = vp_vprof_decode_skeleton,
+    if (!vp_vprof_count_text(reader, vp_reader_left(&text)))
+        return;
+    guint lines = vp_resolver_add_perf_map(reader->resolver, pid, time_ns, (const char *)text.at,
+                                           vp_reader_left(&text));
+    vp_vprof_require(reader, lines <= VP_MAX_MAPPINGS,
+                     "it has over 4 million names of generated code");
+}
+
+static void take_space(VpVprofReader *reader, const struct vp_space_entry *space)
+{
+    if (!vp_vprof_require(reader, reader->space_changes++ < VP_MAX_MAPPINGS,
+                          "it has over 4 million mappings"))
+        return;
+    if (space->change == VP_SPACE_EXEC)
+        vp_resolver_exec(reader->resolver, space->pid, space->time_ns);
+    else if (space->change == VP_SPACE_FORK)
+        vp_resolver_fork(reader->resolver, space->pid, space->time_ns, space->parent_pid);
+    else
+        vp_resolver_map(reader->resolver, space->pid, space->time_ns, space->runtime_start,
+                        space->length, space->file_offset, space->binary);
+}
+
+static void take_node(VpVprofReader *reader, struct vp_node_entry *node)
+{
+    if (!vp_vprof_require(reader, node->parent_distance - 1 < reader->nodes.len,
+                          "a stack's caller is not defined"))
+        return;
+    guint32 parent = reader->nodes.len - node->parent_distance;
+    guint32 depth = reader->node_depths.at[parent] + 1;
+    vp_vprof_require(reader, depth <= VP_MAX_STACK_DEPTH, "a stack is over 16,384 frames deep");
+    if (!vp_vprof_require(reader, reader->node_count++ < VP_MAX_STACKS,
+                          "it has over 50 million stacks"))
+        return;
+    node->frame.flags &=
+        VP_WALK_AFTER_CALL | VP_WALK_THUMB | (guint32)VP_MAX_VARIANT << VP_VARIANT_SHIFT;
+    guint32 id = vp_resolver_add_node(reader->resolver, reader->nodes.at[parent], node->frame);
+    vp_table_add(reader->nodes, id);
+    vp_table_add(reader->node_depths, depth);
+}
+
+static void take_sample(VpVprofReader *reader, const VpSample *sample)
+{
+    guint64 weight = MAX(sample->period, sample->count);
+    vp_vprof_require(reader, g_uint64_checked_add(&reader->weight, reader->weight, weight),
+                     "the samples' weights add up to more than 64 bits can hold");
+    if (!vp_vprof_require(reader, reader->draft->samples.len < VP_MAX_SAMPLES,
+                          "it has over 50 million samples"))
+        return;
+    vp_profile_add_sample(reader->draft, sample);
+    vp_table_add(reader->recorded_nodes, sample->stack);
+}
+
+static void take_walk(VpVprofReader *reader, const struct vp_walk_entry *walk)
+{
+    if (!vp_vprof_require(reader, walk->sample < reader->draft->samples.len,
+                          "a sample is not defined"))
+        return;
+    VpSample *sample = &reader->draft->samples.at[walk->sample];
+    /* Its skeleton may have been walked already, and with better files. */
+    if (sample->end == VP_WALK_WHOLE && walk->end != VP_WALK_WHOLE)
+        return;
+    sample->end = walk->end;
+    sample->stack = walk->node;
+}
+
+static void take_zone(VpVprofReader *reader, const struct vp_zone_entry *entry)
+{
+    VpZone zone = {entry->start_ns,
+                   entry->duration_ns,
+                   entry->cpu_ns,
+                   entry->kind,
+                   entry->thread,
+                   entry->depth,
+                   entry->flags & (VP_RUN_OPEN | VP_RUN_BEGAN_EARLIER)};
+    if (may_measure(reader, reader->draft->zones.len))
+        vp_profile_add_zone(reader->draft, &zone);
+}
+
+static void take_callee(VpVprofReader *reader, VpCallSite callee, VpCallSite caller)
+{
+    enum {
+        CALLEE_SIZE = 96
     };
-    return type < G_N_ELEMENTS(DECODERS) ? DECODERS[type] : NULL;
+    VpStoredNames *stored = vp_namer_stored(vp_resolver_namer(reader->resolver, callee.binary));
+    if (vp_vprof_count_text(reader, CALLEE_SIZE))
+        vp_stored_names_add_callee(stored, callee.file_offset, caller, callee.variant);
+}
+
+static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
+{
+    VpProfile *draft = reader->draft;
+    switch (entry->type) {
+    case VP_CHUNK_INFO:
+        take_info(draft, entry->info.key, entry->info.value);
+        break;
+    case VP_CHUNK_NOTICE:
+        if (may_define(reader, draft->notices.len))
+            vp_profile_add_notice(draft, entry->notice.level, entry->notice.code, "%s",
+                                  entry->notice.message);
+        break;
+    case VP_CHUNK_EVENTS:
+        take_event(reader, &entry->event);
+        break;
+    case VP_CHUNK_UNITS:
+        if (vp_vprof_require(reader, entry->unit.event < draft->events.len,
+                             "a unit's event is not defined"))
+            vp_event_set_unit(&draft->events.at[entry->unit.event],
+                              vp_profile_intern(draft, entry->unit.name));
+        break;
+    case VP_CHUNK_BINARIES:
+        take_binary(reader, &entry->binary);
+        break;
+    case VP_CHUNK_BINARY_BYTES:
+    case VP_CHUNK_LAYOUTS:
+    case VP_CHUNK_SYMBOLS:
+    case VP_CHUNK_HELD:
+        take_detail(reader, entry->type, &entry->detail);
+        break;
+    case VP_CHUNK_PERF_MAP:
+        take_perf_map(reader, entry->perf_map.pid, entry->perf_map.time_ns, entry->perf_map.lines);
+        break;
+    case VP_CHUNK_SPACES:
+        take_space(reader, &entry->space);
+        break;
+    case VP_CHUNK_THREADS:
+        if (may_define(reader, reader->threads.len))
+            vp_table_add(reader->threads, vp_profile_add_thread(draft, &entry->thread));
+        break;
+    case VP_CHUNK_NODES:
+        take_node(reader, &entry->node);
+        break;
+    case VP_CHUNK_SAMPLES:
+        take_sample(reader, &entry->sample);
+        break;
+    case VP_CHUNK_STACKS:
+        vp_vprof_take_raw_stack(reader, &entry->raw_stack);
+        break;
+    case VP_CHUNK_SKELETONS:
+        vp_vprof_take_skeleton(reader, &entry->skeleton);
+        break;
+    case VP_CHUNK_WALKS:
+        take_walk(reader, &entry->walk);
+        break;
+    case VP_CHUNK_LOSSES:
+        if (may_measure(reader, draft->losses.len) && entry->loss.kind < VP_LOSS_KIND_COUNT)
+            vp_profile_add_loss(draft, &entry->loss);
+        break;
+    case VP_CHUNK_TRACKS:
+        if (may_define(reader, draft->tracks.len))
+            vp_profile_add_track(draft, &entry->track);
+        break;
+    case VP_CHUNK_READINGS:
+        if (may_measure(reader, draft->readings.len))
+            vp_profile_add_reading(draft, &entry->reading);
+        break;
+    case VP_CHUNK_ZONE_KINDS:
+        if (may_define(reader, reader->zone_kinds.len))
+            vp_table_add(reader->zone_kinds, vp_profile_add_zone_kind(draft, &entry->zone_kind));
+        break;
+    case VP_CHUNK_ZONES:
+    case VP_CHUNK_CUT_ZONES:
+        take_zone(reader, &entry->zone);
+        break;
+    case VP_CHUNK_ZONE_WATCHES:
+        if (may_define(reader, draft->zone_watches.len))
+            vp_table_add(draft->zone_watches, entry->zone_watch);
+        break;
+    case VP_CHUNK_ACCOUNTS:
+        vp_vprof_take_stretch(reader, &entry->stretch);
+        break;
+    case VP_CHUNK_BALANCES:
+        if (vp_vprof_require(reader, draft->balances.len < VP_MAX_ACCOUNTS, TOO_MANY_ACCOUNTS))
+            vp_table_add(draft->balances, entry->balance);
+        break;
+    case VP_CHUNK_NAMES:
+    case VP_CHUNK_ORIGINS:
+        vp_vprof_take_names(reader, &entry->strings);
+        break;
+    case VP_CHUNK_CALLEES:
+        take_callee(reader, entry->call.callee, entry->call.caller);
+        break;
+    case VP_CHUNK_SOURCES:
+        if (vp_vprof_require(reader, draft->source_stamps.len < VP_MAX_MAPPINGS,
+                             "it has over 4 million source files"))
+            vp_profile_add_source_stamp(draft, &entry->source);
+        break;
+    default: /* it says nothing about the profile */
+        break;
+    }
+}
+
+void vp_vprof_take_entries(VpVprofReader *reader)
+{
+    struct vp_codec *codec = &reader->codec;
+    if (codec->chunk.type == VP_CHUNK_SAMPLES && vp_reader_left(&codec->chunk.payload))
+        vp_vprof_require(reader, reader->threads.len && reader->draft->events.len,
+                         "samples come before their thread or event");
+    for (struct vp_entry entry; vp_codec_read(codec, &entry);)
+        if (!codec->text_bytes || vp_vprof_count_text(reader, 0))
+            take_entry(reader, &entry);
 }

@@ -19,7 +19,7 @@ static void copy_clear(Copy *copy)
     g_array_unref(copy->finished);
     vp_skeleton_sieve_free(copy->sieve);
     g_free(copy->skeleton);
-    vp_vprof_writer_clear(&copy->writer);
+    vp_chunk_writer_clear(&copy->writer);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Copy, copy_clear)
@@ -29,15 +29,15 @@ static void survey_walks(Copy *copy, GBytes *bytes)
     struct vp_reader stream = vp_vprof_reader_of(bytes);
     struct vp_chunk chunk;
     while (vp_vprof_next_undamaged(&stream, &chunk)) {
-        while (chunk.type == VP_CHUNK_WALKS && vp_reader_left(&chunk.payload)) {
-            guint64 sample = vp_reader_varint(&chunk.payload);
-            guint64 end = vp_reader_varint(&chunk.payload);
-            vp_reader_varint(&chunk.payload);
+        VP_AUTO_CODEC codec = {chunk};
+        for (struct vp_entry entry;
+             chunk.type == VP_CHUNK_WALKS && vp_codec_read(&codec, &entry);) {
+            guint64 sample = entry.walk.sample;
             if (sample >= VP_MAX_SAMPLES)
                 continue;
             if (sample >= copy->finished->len)
                 g_array_set_size(copy->finished, sample + 1);
-            copy->finished->data[sample] = vp_walk_end_is_final(end);
+            copy->finished->data[sample] = vp_walk_end_is_final(entry.walk.end);
         }
     }
 }
@@ -49,26 +49,27 @@ static gboolean is_finished(gpointer data, guint64 sample)
 }
 
 /* No skeleton serves two of these samples, as nothing here tells whether the mappings changed. */
-static void sift_raw_stacks(Copy *copy, struct vp_reader payload)
+static void sift_raw_stack(Copy *copy, const struct vp_raw_stack_entry *raw)
 {
-    while (copy->reader && vp_reader_left(&payload)) {
-        const VpProfile *draft = copy->reader->draft;
-        VpRawStack raw = vp_vprof_read_raw_stack(&payload);
-        if (payload.failed || raw.sample >= draft->samples.len || is_finished(copy, raw.sample))
-            continue;
-        const VpSample *sample = &draft->samples.at[raw.sample];
-        if (vp_resolver_take_skeleton(copy->reader->resolver, draft->threads.at[sample->thread].pid,
-                                      sample->time_ns, &raw.state, &raw.stack, copy->skeleton))
-            vp_skeleton_sieve_add(copy->sieve, raw.sample, copy->skeleton, &copy->writer);
-    }
+    const VpProfile *draft = copy->reader->draft;
+    if (raw->sample >= draft->samples.len || is_finished(copy, raw->sample))
+        return;
+    const VpSample *sample = &draft->samples.at[raw->sample];
+    if (vp_resolver_take_skeleton(copy->reader->resolver, draft->threads.at[sample->thread].pid,
+                                  sample->time_ns, raw->state, &raw->stack, copy->skeleton))
+        vp_skeleton_sieve_add(copy->sieve, raw->sample, copy->skeleton, &copy->writer);
 }
 
-static void sift_facts(Copy *copy, struct vp_reader payload)
+static void sift_entries(Copy *copy, struct vp_chunk chunk)
 {
-    while (vp_reader_left(&payload)) {
-        const char *key = vp_reader_cstr(&payload);
-        g_autofree char *value = vp_command_line_sift_fact(key, vp_reader_cstr(&payload));
-        vp_vprof_write_info(&copy->writer, key, value);
+    VP_AUTO_CODEC codec = {chunk};
+    for (struct vp_entry entry; vp_codec_read(&codec, &entry);) {
+        if (entry.type == VP_CHUNK_INFO) {
+            g_autofree char *value = vp_command_line_sift_fact(entry.info.key, entry.info.value);
+            vp_vprof_write_info(&copy->writer, entry.info.key, value);
+        } else if (copy->reader) {
+            sift_raw_stack(copy, &entry.raw_stack);
+        }
     }
 }
 
@@ -78,10 +79,8 @@ static GBytes *sift(Copy *copy, const struct vp_chunk *chunk)
         vp_skeleton_sieve_pass(copy->sieve, chunk->payload, VP_MAX_SAMPLES,
                                &(VpSieveJudge){.is_finished = is_finished, .data = copy},
                                &copy->writer);
-    else if (chunk->type == VP_CHUNK_STACKS)
-        sift_raw_stacks(copy, chunk->payload);
-    else if (chunk->type == VP_CHUNK_INFO)
-        sift_facts(copy, chunk->payload);
+    else if (chunk->type == VP_CHUNK_STACKS || chunk->type == VP_CHUNK_INFO)
+        sift_entries(copy, *chunk);
     else
         return g_bytes_new_static(chunk->payload.at - VP_CHUNK_HEADER_SIZE,
                                   VP_CHUNK_HEADER_SIZE + vp_reader_left(&chunk->payload));

@@ -1,7 +1,7 @@
 #include "vp-vprof-names.h"
 
 #include "vp-id-index.h"
-#include "vp-vprof-private.h"
+#include "vp-place.h"
 
 /* For frames without an address of their own. No real address of any architecture lies here. */
 #define FIRST_MADE_UP_OFFSET (G_GUINT64_CONSTANT(1) << 60)
@@ -48,7 +48,7 @@ static guint32 caller_of_run(const VpSelection *selection, guint32 stack, guint3
 static guint32 run_length(const VpSelection *selection, guint32 stack)
 {
     guint32 length = 1;
-    for (; length < VP_VPROF_MAX_RUN_LENGTH; length++) {
+    for (; length < VP_MAX_PLACE_FRAMES; length++) {
         const VpFrame *frame = vp_profile_stack_frame(selection->profile, stack);
         guint32 caller = caller_of_run(selection, stack, 1);
         if (!(frame->flags & VP_FRAME_INLINED) || caller == VP_NONE ||
@@ -165,28 +165,36 @@ gboolean vp_vprof_names_address(const VpVprofNames *names, guint32 stack,
     return TRUE;
 }
 
-/* A NAMES or ORIGINS chunk in the making. */
+/* The strings of a NAMES or ORIGINS chunk in the making. */
 typedef struct {
-    GHashTable *string_numbers; /* by address, as a profile's strings are interned */
-    struct vp_buffer strings;
-    struct vp_buffer entries;
+    GHashTable *numbers; /* by address, as a profile's strings are interned */
+    VP_TABLE(const char *) strings;
+    gsize size;
 } Page;
 
-static guint64 string_number(Page *page, const char *text)
+static void page_clear(Page *page)
+{
+    g_hash_table_unref(page->numbers);
+    g_free(page->strings.at);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Page, page_clear)
+
+static guint32 string_number(Page *page, const char *text)
 {
     gpointer number = NULL;
-    if (!g_hash_table_lookup_extended(page->string_numbers, text, NULL, &number)) {
-        number = GUINT_TO_POINTER(g_hash_table_size(page->string_numbers));
-        g_hash_table_insert(page->string_numbers, (gpointer)text, number);
-        vp_buffer_cstr(&page->strings, text);
+    if (!g_hash_table_lookup_extended(page->numbers, text, NULL, &number)) {
+        number = GUINT_TO_POINTER(vp_table_add(page->strings, text));
+        g_hash_table_insert(page->numbers, (gpointer)text, number);
+        page->size += strlen(text) + 1;
     }
     return GPOINTER_TO_UINT(number);
 }
 
-static void write_run(const VpVprofNames *names, const Run *run, Page *page, Page *origins)
+static void write_run(const VpVprofNames *names, const Run *run, Page *page, Page *origins,
+                      VpVprofWriter *writer)
 {
     const VpProfile *profile = names->selection->profile;
-    const VpFrame *frames[VP_VPROF_MAX_RUN_LENGTH] = {innermost(names, run)};
+    const VpFrame *frames[VP_MAX_PLACE_FRAMES] = {innermost(names, run)};
     guint32 stack = run->stack;
     for (guint32 i = run->length; i-- > 0; stack = vp_selection_caller(names->selection, stack))
         frames[i] = vp_profile_stack_frame(profile, stack);
@@ -199,43 +207,37 @@ static void write_run(const VpVprofNames *names, const Run *run, Page *page, Pag
         (real->flags & VP_FRAME_INLINED ? VP_PLACE_ALL_INLINED : 0) |
         (run->made_up ? VP_PLACE_MADE_UP : 0);
     guint64 back = run->made_up ? 0 : real->file_offset - run->looked_up;
-    VP_VPROF_NUMBERS(&page->entries, run->looked_up, real->elf_vaddr - back, flags, run->length);
+    struct vp_named_frame named[VP_MAX_PLACE_FRAMES];
+    guint64 size_before = writer->size;
     for (guint32 i = 0; i < run->length; i++) {
         const VpFunction *function = &profile->functions.at[frames[i]->function];
-        VP_VPROF_NUMBERS(&page->entries, string_number(page, function->plain_name),
-                         string_number(page, function->plain_raw_name), function->file_offset,
-                         string_number(page, function->file), function->line,
-                         string_number(page, frames[i]->file), frames[i]->line);
+        named[i] = (struct vp_named_frame){string_number(page, function->plain_name),
+                                           string_number(page, function->plain_raw_name),
+                                           string_number(page, function->file),
+                                           function->line,
+                                           string_number(page, frames[i]->file),
+                                           frames[i]->line,
+                                           function->file_offset};
         if (*function->origin_file || function->origin_order)
-            VP_VPROF_NUMBERS(&origins->entries, run->looked_up, run->variant, i,
-                             string_number(origins, function->origin_file), function->origin_order);
+            VP_PUT(writer, VP_CHUNK_ORIGINS,
+                   .origin = {run->looked_up, i, function->origin_order, run->variant,
+                              string_number(origins, function->origin_file)});
     }
+    VP_PUT(writer, VP_CHUNK_NAMES,
+           .place = {run->looked_up, real->elf_vaddr - back, flags, run->length, named});
+    page->size += writer->size - size_before;
 }
 
-/* Ends the chunk that `out` has begun. */
-static void write_page(Page *page, struct vp_buffer *out, VpVprofWriter *writer)
-{
-    vp_buffer_varint(out, g_hash_table_size(page->string_numbers));
-    vp_buffer_bytes(out, page->strings.bytes, page->strings.size);
-    vp_buffer_bytes(out, page->entries.bytes, page->entries.size);
-    vp_vprof_end_chunk(writer);
-    g_hash_table_remove_all(page->string_numbers);
-    vp_buffer_clear(&page->strings);
-    vp_buffer_clear(&page->entries);
-}
-
-static void write_pages(Page *page, Page *origins, const VpBinary *binary, guint32 number,
-                        VpVprofWriter *writer)
+static void end_page(Page *page, enum vp_chunk_type type, const VpBinary *binary, guint32 number,
+                     VpVprofWriter *writer)
 {
     gboolean final = binary->quality == VP_NAMES_DEBUG && !*binary->remarks;
-    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_NAMES);
-    VP_VPROF_NUMBERS(out, number, final ? VP_NAMES_FINAL : binary->quality);
-    write_page(page, out, writer);
-    if (!origins->entries.size)
-        return;
-    out = vp_vprof_entry(writer, VP_CHUNK_ORIGINS);
-    vp_buffer_varint(out, number);
-    write_page(origins, out, writer);
+    if (page->strings.len)
+        VP_PUT(writer, type, .is_heading = true,
+               .strings = {number, final ? VP_NAMES_FINAL : binary->quality, page->strings.len,
+                           page->strings.at});
+    g_hash_table_remove_all(page->numbers);
+    page->size = page->strings.len = 0;
 }
 
 /* The stream's own stacks have no variants, and folded code gets them from debug information. */
@@ -257,9 +259,10 @@ static void write_callees(const VpVprofNames *names, const guint32 *binary_numbe
             continue;
         guint64 pair = (guint64)names->run_of_stack[stack] << 32 | names->run_of_stack[caller];
         if (g_hash_table_add(written, g_memdup2(&pair, sizeof pair)))
-            VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_CALLEES), binary_numbers[run->binary],
-                             run->looked_up, run->variant, binary_numbers[site.binary],
-                             site.file_offset - 1, vp_frame_variant(site));
+            VP_PUT(writer, VP_CHUNK_CALLEES,
+                   .call = {{binary_numbers[run->binary], run->looked_up, run->variant},
+                            {binary_numbers[site.binary], site.file_offset - 1,
+                             vp_frame_variant(site)}});
     }
 }
 
@@ -280,16 +283,17 @@ void vp_vprof_names_write(const VpVprofNames *names, const guint32 *binary_numbe
             g_array_append_val(runs, names->runs.at[i]);
     g_array_sort(runs, compare_runs);
 
-    g_autoptr(GHashTable) string_numbers = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) file_numbers = g_hash_table_new(NULL, NULL);
-    Page page = {string_numbers}, origins = {file_numbers};
+    g_auto(Page) page = {g_hash_table_new(NULL, NULL)};
+    g_auto(Page) origins = {g_hash_table_new(NULL, NULL)};
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = &g_array_index(runs, Run, i);
-        write_run(names, run, &page, &origins);
-        if (i + 1 == runs->len || run[1].binary != run->binary ||
-            page.strings.size + page.entries.size >= FULL_CHUNK_SIZE)
-            write_pages(&page, &origins, &names->selection->profile->binaries.at[run->binary],
-                        binary_numbers ? binary_numbers[run->binary] : run->binary, writer);
+        write_run(names, run, &page, &origins, writer);
+        if (i + 1 < runs->len && run[1].binary == run->binary && page.size < FULL_CHUNK_SIZE)
+            continue;
+        const VpBinary *binary = &names->selection->profile->binaries.at[run->binary];
+        guint32 number = binary_numbers ? binary_numbers[run->binary] : run->binary;
+        end_page(&page, VP_CHUNK_NAMES, binary, number, writer);
+        end_page(&origins, VP_CHUNK_ORIGINS, binary, number, writer);
     }
     if (binary_numbers)
         write_callees(names, binary_numbers, writer);

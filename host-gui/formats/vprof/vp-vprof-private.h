@@ -1,17 +1,11 @@
-/* The reader's state, shared by the files that decode its chunks. */
+/* The reader's state, shared by the files that take its entries. */
 #pragma once
 
 #include "vp-skeletons.h"
 #include "vp-thinning.h"
 #include "vp-vprof-reader.h"
 
-#define TOO_MANY_DEFINITIONS "it defines over a million of one kind of thing"
-#define TOO_MANY_MEASUREMENTS "it has over 50 million measurements of one kind"
-
-typedef struct {
-    guint32 node; /* the resolver's */
-    guint32 depth;
-} VpStreamNode;
+#define TOO_MANY_ACCOUNTS "it has over 10 million of the kernel's accounts"
 
 typedef struct {
     guint32 node; /* the resolver's, or VP_NONE before the walk */
@@ -40,7 +34,8 @@ struct VpVprofReader {
     VP_TABLE(guint32) binaries;
     VP_TABLE(guint32) threads;
     VP_TABLE(guint32) zone_kinds;
-    VP_TABLE(VpStreamNode) nodes;
+    VP_TABLE(guint32) nodes;
+    VP_TABLE(guint32) node_depths;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
     VpSkeletons skeletons;
@@ -55,54 +50,25 @@ struct VpVprofReader {
     guint64 weight; /* of the samples so far: their periods or counts */
     gboolean started;
     gboolean ended;
-    const char *problem; /* why the current chunk is refused, if not for being cut short */
+    struct vp_codec codec; /* of the chunk at hand */
 };
 
-enum {
-    VP_VPROF_MAX_RUN_LENGTH = 1024 /* of the frames at one address */
-};
-
-/* Decodes one entry of a chunk, or all. It fails `payload` on bad input, and then adds nothing. */
-typedef void (*VpDecodeFunc)(VpVprofReader *reader, struct vp_reader *payload);
-
-/* Fails `payload` unless `holds`. Returns whether all that was read so far is good. */
-static inline gboolean vp_vprof_require(VpVprofReader *reader, struct vp_reader *payload,
-                                        gboolean holds, const char *problem)
+/* Refuses the chunk at hand unless `holds`. Returns whether all of it so far is good. */
+static inline gboolean vp_vprof_require(VpVprofReader *reader, gboolean holds, const char *problem)
 {
-    if (!holds && !payload->failed) {
-        reader->problem = problem;
-        vp_reader_fail(payload);
-    }
-    return !payload->failed;
+    return vp_codec_require(&reader->codec, holds, problem);
 }
 
-/* Reads a number that must be below `count`; else gives 0 and fails `payload`. */
-static inline guint32 vp_vprof_read_below(VpVprofReader *reader, struct vp_reader *payload,
-                                          guint64 count, const char *problem)
-{
-    guint64 number = vp_reader_varint(payload);
-    return vp_vprof_require(reader, payload, number < count, problem) ? (guint32)number : 0;
-}
+/* Counts memory that goes to names, with that of the entry at hand, and requires that it is little.
+ */
+gboolean vp_vprof_count_text(VpVprofReader *reader, guint64 size);
 
-const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload);
-/* These give the resolver's id for the stream's number. */
-guint32 vp_vprof_read_binary(VpVprofReader *reader, struct vp_reader *payload);
-guint32 vp_vprof_read_thread(VpVprofReader *reader, struct vp_reader *payload);
-
-/* NULL for a type that says nothing about the profile. */
-VpDecodeFunc vp_vprof_decoder(guint32 type);
-
-void vp_vprof_reset_nodes(VpVprofReader *reader);
-void vp_vprof_decode_node(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_samples(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_walk(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_accounts(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_balance(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_names(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_origins(VpVprofReader *reader, struct vp_reader *payload);
-void vp_vprof_decode_callee(VpVprofReader *reader, struct vp_reader *payload);
+/* These refuse a bad entry, and then add nothing. Those for a heading take its whole chunk. */
+void vp_vprof_take_entries(VpVprofReader *reader);
+void vp_vprof_take_raw_stack(VpVprofReader *reader, const struct vp_raw_stack_entry *raw);
+void vp_vprof_take_skeleton(VpVprofReader *reader, const struct vp_skeleton_entry *entry);
+void vp_vprof_take_stretch(VpVprofReader *reader, const struct vp_stretch_entry *heading);
+void vp_vprof_take_names(VpVprofReader *reader, const struct vp_strings_entry *heading);
 
 /* Walks the skeletons that have come since the last call, each once. That waits until a profile is
  * wanted or they are spent, as later chunks may say that their walks are finished. */
@@ -112,12 +78,3 @@ void vp_vprof_finish_walks(VpVprofReader *reader);
 gboolean vp_vprof_next_undamaged(struct vp_reader *stream, struct vp_chunk *chunk);
 /* `bytes` may be NULL. */
 struct vp_reader vp_vprof_reader_of(GBytes *bytes);
-
-/* An entry of a STACKS chunk, which only older files have. */
-typedef struct {
-    guint64 sample;
-    struct vp_walk_state state;
-    struct vp_walk_stack stack;
-} VpRawStack;
-
-VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload);

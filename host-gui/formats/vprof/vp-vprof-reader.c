@@ -1,7 +1,5 @@
-#include "vp-limits.h"
 #include "vp-vprof-names.h"
 #include "vp-vprof-private.h"
-#include "vp-vprof-sources.h"
 
 VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable)
 {
@@ -10,7 +8,8 @@ VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable)
     reader->cancellable = cancellable;
     reader->draft = vp_resolver_draft(reader->resolver);
     vp_profile_set_info(reader->draft, "format", "vprof");
-    vp_vprof_reset_nodes(reader);
+    vp_table_add(reader->nodes, VP_NONE); /* the empty stack */
+    vp_table_add(reader->node_depths, 0);
     return reader;
 }
 
@@ -21,6 +20,7 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->threads.at);
     g_free(reader->zone_kinds.at);
     g_free(reader->nodes.at);
+    g_free(reader->node_depths.at);
     g_free(reader->recorded_nodes.at);
     g_free(reader->improved.at);
     vp_skeletons_clear(&reader->skeletons);
@@ -69,36 +69,13 @@ gboolean vp_vprof_reader_has_ended(const VpVprofReader *reader)
     return reader->ended;
 }
 
-const char *vp_vprof_read_text(VpVprofReader *reader, struct vp_reader *payload)
-{
-    const char *text = vp_reader_cstr(payload);
-    gsize length = strlen(text);
-    reader->text_bytes += length;
-    vp_vprof_require(reader, payload, length <= VP_MAX_NAME_LENGTH, "a name is over 1 MiB long");
-    vp_vprof_require(reader, payload, reader->text_bytes <= VP_MAX_TEXT_BYTES,
-                     "its names take over 1 GiB");
-    return text;
-}
-
-guint32 vp_vprof_read_binary(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 number =
-        vp_vprof_read_below(reader, payload, reader->binaries.len, "a binary is not defined");
-    return payload->failed ? 0 : reader->binaries.at[number];
-}
-
-guint32 vp_vprof_read_thread(VpVprofReader *reader, struct vp_reader *payload)
-{
-    guint32 number =
-        vp_vprof_read_below(reader, payload, reader->threads.len, "a thread is not defined");
-    return payload->failed ? 0 : reader->threads.at[number];
-}
-
 static gboolean start(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error)
 {
-    struct vp_reader payload = chunk->payload;
-    guint64 version = vp_reader_varint(&payload);
-    if (chunk->type != VP_CHUNK_START || version == 0) {
+    VP_AUTO_CODEC codec = {*chunk};
+    struct vp_entry entry;
+    guint64 version =
+        chunk->type == VP_CHUNK_START && vp_codec_read(&codec, &entry) ? entry.version : 0;
+    if (version == 0) {
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
                             "the recording's first chunk is missing");
         return FALSE;
@@ -121,17 +98,25 @@ gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chun
     if (chunk->type == VP_CHUNK_END)
         reader->ended = TRUE;
     else if (chunk->type == VP_CHUNK_RESET)
-        vp_vprof_reset_nodes(reader);
+        reader->nodes.len = reader->node_depths.len = 1;
 
-    VpDecodeFunc decode = vp_vprof_decoder(chunk->type);
-    struct vp_reader payload = chunk->payload;
-    reader->problem = "an entry is cut short";
-    while (decode && vp_reader_left(&payload))
-        decode(reader, &payload);
-    if (payload.failed)
+    const VpProfile *draft = reader->draft;
+    struct vp_definitions definitions = {
+        .of[VP_CHUNK_EVENTS] = {draft->events.len},
+        .of[VP_CHUNK_BINARIES] = {reader->binaries.len, reader->binaries.at},
+        .of[VP_CHUNK_THREADS] = {reader->threads.len, reader->threads.at},
+        .of[VP_CHUNK_NODES] = {reader->nodes.len, reader->nodes.at},
+        .of[VP_CHUNK_TRACKS] = {draft->tracks.len},
+        .of[VP_CHUNK_ZONE_KINDS] = {reader->zone_kinds.len, reader->zone_kinds.at},
+        .zone_kinds = draft->zone_kinds.at,
+    };
+    reader->codec = (struct vp_codec){*chunk, &definitions};
+    vp_vprof_take_entries(reader);
+    vp_codec_clear(&reader->codec);
+    if (reader->codec.problem)
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "a chunk of type %u cannot be read: %s", chunk->type, reader->problem);
-    return !payload.failed;
+                    "a chunk of type %u cannot be read: %s", chunk->type, reader->codec.problem);
+    return !reader->codec.problem;
 }
 
 /* The stream's number for each binary. Those that the resolver added itself are defined now. */
@@ -164,7 +149,7 @@ static void write_walks(VpVprofReader *reader, const guint32 *binary_numbers, Vp
              node != VP_NONE && !numbers[node]; node = vp_resolver_node_parent(resolver, node))
             numbers[node] = 1;
 
-    vp_vprof_entry(writer, VP_CHUNK_RESET);
+    VP_PUT(writer, VP_CHUNK_RESET);
     for (guint32 node = 0; node < count; node++) {
         if (!numbers[node])
             continue;
@@ -175,8 +160,8 @@ static void write_walks(VpVprofReader *reader, const guint32 *binary_numbers, Vp
     }
     for (guint32 i = 0; i < reader->improved.len; i++) {
         const VpSample *sample = &samples[reader->improved.at[i]];
-        VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_WALKS), reader->improved.at[i],
-                         sample->end, numbers[sample->stack]);
+        VP_PUT(writer, VP_CHUNK_WALKS,
+               .walk = {reader->improved.at[i], sample->end, numbers[sample->stack]});
     }
 }
 

@@ -2,25 +2,6 @@
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 
-VpRawStack vp_vprof_read_raw_stack(struct vp_reader *payload)
-{
-    VpRawStack raw = {.sample = vp_reader_varint(payload)};
-    guint64 arch = vp_reader_varint(payload);
-    raw.state.arch = arch <= VP_ARCH_X86 ? arch : VP_ARCH_UNKNOWN;
-    raw.state.flags = (unsigned)vp_reader_varint(payload);
-    raw.state.pc = vp_reader_varint(payload);
-    raw.state.known = (guint32)vp_reader_varint(payload);
-    for (int reg = 0; reg < VP_REG_COUNT; reg++)
-        if (raw.state.known >> reg & 1)
-            raw.state.regs[reg] = vp_reader_varint(payload);
-    raw.stack.runtime_addr = vp_reader_varint(payload);
-    raw.stack.filled = vp_reader_varint(payload) != 0;
-    struct vp_reader bytes = vp_reader_blob(payload);
-    raw.stack.bytes = bytes.at;
-    raw.stack.size = vp_reader_left(&bytes);
-    return raw;
-}
-
 static guint32 depth_of(const VpResolver *resolver, guint32 node)
 {
     guint32 depth = 0;
@@ -82,26 +63,22 @@ static void keep_if_better(VpVprofReader *reader, guint32 number, VpWalked walke
     }
 }
 
-void vp_vprof_decode_stack(VpVprofReader *reader, struct vp_reader *payload)
+void vp_vprof_take_raw_stack(VpVprofReader *reader, const struct vp_raw_stack_entry *raw)
 {
     VpProfile *draft = reader->draft;
-    VpRawStack raw = vp_vprof_read_raw_stack(payload);
-    vp_vprof_require(reader, payload, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
+    vp_vprof_require(reader, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
                      "it has over 50 million stacks");
-    if (!vp_vprof_require(reader, payload, raw.sample < draft->samples.len,
-                          "a sample is not defined"))
+    if (!vp_vprof_require(reader, raw->sample < draft->samples.len, "a sample is not defined"))
         return;
-    const VpSample *sample = &draft->samples.at[raw.sample];
+    const VpSample *sample = &draft->samples.at[raw->sample];
     if (sample->end != VP_WALK_WHOLE)
-        keep_if_better(reader, (guint32)raw.sample, walk(reader, sample, &raw.state, &raw.stack));
+        keep_if_better(reader, (guint32)raw->sample, walk(reader, sample, raw->state, &raw->stack));
 }
 
-void vp_vprof_decode_skeleton(VpVprofReader *reader, struct vp_reader *payload)
+void vp_vprof_take_skeleton(VpVprofReader *reader, const struct vp_skeleton_entry *entry)
 {
-    const char *problem =
-        vp_skeletons_decode(&reader->skeletons, payload, reader->draft->samples.len);
-    if (!vp_vprof_require(reader, payload, !problem, problem) ||
-        !vp_skeletons_are_spent(&reader->skeletons))
+    const char *problem = vp_skeletons_add(&reader->skeletons, entry, reader->draft->samples.len);
+    if (!vp_vprof_require(reader, !problem, problem) || !vp_skeletons_are_spent(&reader->skeletons))
         return;
     vp_vprof_finish_walks(reader);
     if (!reader->skeletons.uses.len) {

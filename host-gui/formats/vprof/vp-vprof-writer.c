@@ -1,83 +1,48 @@
 #include "vp-vprof-writer.h"
 
-/* Small enough that a file cut short loses little. */
-enum {
-    FULL_CHUNK_SIZE = 256 * 1024
-};
-
-void vp_vprof_writer_clear(VpVprofWriter *writer)
-{
-    vp_buffer_clear(&writer->buffer);
-}
-
-void vp_vprof_end_chunk(VpVprofWriter *writer)
-{
-    if (writer->type)
-        vp_chunk_end(&writer->buffer, writer->begin);
-    writer->type = 0;
-}
-
-struct vp_buffer *vp_vprof_entry(VpVprofWriter *writer, enum vp_chunk_type type)
-{
-    writer->fresh = writer->type != type || writer->buffer.size - writer->begin >= FULL_CHUNK_SIZE;
-    if (writer->fresh) {
-        vp_vprof_end_chunk(writer);
-        writer->begin = vp_chunk_begin(&writer->buffer, type);
-        writer->type = type;
-    }
-    return &writer->buffer;
-}
+#include "vp-recorded-sources.h"
 
 GBytes *vp_vprof_writer_steal(VpVprofWriter *writer)
 {
-    vp_vprof_end_chunk(writer);
-    if (writer->buffer.failed)
+    vp_chunk_writer_seal(writer);
+    if (writer->chunks.failed)
         g_error("failed to allocate a recording's chunks");
-    GBytes *bytes = g_bytes_new_take(writer->buffer.bytes, writer->buffer.size);
-    writer->buffer = (struct vp_buffer){0};
+    GBytes *bytes = g_bytes_new_take(writer->chunks.bytes, writer->chunks.size);
+    writer->chunks = (struct vp_buffer){0};
     return bytes;
-}
-
-void vp_vprof_write_numbers(struct vp_buffer *buffer, const guint64 *numbers, gsize count)
-{
-    for (gsize i = 0; i < count; i++)
-        vp_buffer_varint(buffer, numbers[i]);
 }
 
 void vp_vprof_write_info(VpVprofWriter *writer, const char *key, const char *value)
 {
-    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_INFO);
-    vp_buffer_cstr(out, key);
-    vp_buffer_cstr(out, value);
-}
-
-void vp_vprof_write_notice(VpVprofWriter *writer, const VpNotice *notice)
-{
-    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_NOTICE);
-    vp_buffer_varint(out, notice->level);
-    vp_buffer_cstr(out, notice->code);
-    vp_buffer_cstr(out, notice->message);
-    vp_vprof_end_chunk(writer);
+    VP_PUT(writer, VP_CHUNK_INFO, .info = {key, value});
 }
 
 void vp_vprof_write_binary(VpVprofWriter *writer, const VpBinary *binary)
 {
-    struct vp_buffer *out = vp_vprof_entry(writer, VP_CHUNK_BINARIES);
-    VP_VPROF_NUMBERS(out, binary->kind, binary->arch);
-    vp_buffer_cstr(out, binary->path);
-    gsize size = strlen(binary->build_id) / 2;
-    vp_buffer_varint(out, size);
-    for (const char *hex = binary->build_id; size--; hex += 2)
-        vp_buffer_uint(out, g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]), 1);
-    VP_VPROF_NUMBERS(out, binary->size, binary->crc);
-    vp_buffer_cstr(out, binary->source);
+    VP_AUTO_BUFFER id = {0};
+    for (const char *hex = binary->build_id; hex[0] && hex[1]; hex += 2)
+        vp_buffer_uint(&id, g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]), 1);
+    VP_PUT(writer, VP_CHUNK_BINARIES,
+           .binary = {binary->kind, binary->arch, binary->path, binary->source,
+                      vp_reader_make(id.bytes, id.size), binary->size, binary->crc});
 }
 
 guint32 vp_vprof_write_node(VpVprofWriter *writer, guint32 parent_number,
                             struct vp_walk_frame frame)
 {
-    guint32 number = ++writer->node_count;
-    VP_VPROF_NUMBERS(vp_vprof_entry(writer, VP_CHUNK_NODES), number - parent_number, frame.binary,
-                     frame.flags, frame.file_offset);
+    guint32 number = writer->counts[VP_CHUNK_NODES] + 1;
+    VP_PUT(writer, VP_CHUNK_NODES, .node = {number - parent_number, frame});
     return number;
+}
+
+void vp_vprof_write_sources(VpVprofWriter *writer, const VpProfile *profile,
+                            const guint32 *binary_numbers)
+{
+    g_autoptr(VpRecordedSources) sources = vp_recorded_sources_new(profile);
+    g_autoptr(GArray) stamps = vp_recorded_sources_stamp(sources);
+    for (guint i = 0; i < stamps->len; i++) {
+        VpSourceStamp stamp = g_array_index(stamps, VpSourceStamp, i);
+        stamp.binary = binary_numbers ? binary_numbers[stamp.binary] : stamp.binary;
+        VP_PUT(writer, VP_CHUNK_SOURCES, .source = stamp);
+    }
 }

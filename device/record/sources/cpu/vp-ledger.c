@@ -23,7 +23,6 @@ struct vp_ledger {
 
     /* The stretch at hand. */
     uint64_t from, to;
-    struct vp_buffer accounts;
     struct vp_cpu_time ended; /* of processes */
     uint64_t ended_left_out[VP_MAX_EVENTS];
     int64_t accounted_ns;
@@ -43,7 +42,6 @@ void vp_ledger_free(struct vp_ledger *ledger)
 {
     if (!ledger)
         return;
-    vp_buffer_clear(&ledger->accounts);
     free(ledger->cores);
     free(ledger);
 }
@@ -88,20 +86,19 @@ struct account {
 /* Empties `left_out`. */
 static void put_account(struct vp_ledger *ledger, struct account account, uint64_t *left_out)
 {
-    struct vp_buffer *out = &ledger->accounts;
     ledger->accounted_ns += account.time.all_ns;
     if (ledger->is_open) {
         add_time(&ledger->total, account.time, 1);
-        vp_buffer_varint(out, account.kind);
-        if (account.thread)
-            vp_buffer_varint(out, vp_tasks_thread_number(ledger->parts.tasks, account.thread));
-        vp_buffer_zigzag(out, account.time.all_ns);
-        vp_buffer_zigzag(out, account.time.user_ns);
-        vp_buffer_zigzag(out, account.time.system_ns);
-        vp_buffer_varint(out, account.switches);
-        vp_buffer_varint(out, account.life_ns);
-        for (size_t event = 0; event < ledger->choice->count; event++)
-            vp_buffer_varint(out, left_out[event]);
+        struct vp_tasks *tasks = ledger->parts.tasks;
+        struct vp_account of = {account.kind,
+                                account.thread ? vp_tasks_thread_number(tasks, account.thread) : 0,
+                                account.time.all_ns,
+                                account.time.user_ns,
+                                account.time.system_ns,
+                                account.switches,
+                                account.life_ns};
+        VP_STREAM_PUT(tasks->stream, VP_CHUNK_ACCOUNTS,
+                      .account = {of, ledger->choice->count, left_out});
     }
     memset(left_out, 0, VP_MAX_EVENTS * sizeof *left_out);
 }
@@ -269,27 +266,24 @@ static void account_for_tasks(struct vp_ledger *ledger, const struct vp_perf_rea
     account_for_ended(ledger, counts);
 }
 
-static void put_events(struct vp_ledger *ledger, const struct vp_perf_reading *counts)
+static void read_events(struct vp_ledger *ledger, const struct vp_perf_reading *counts,
+                        struct vp_event_count *events)
 {
     struct vp_tally *tally = ledger->parts.tally;
-    vp_buffer_varint(&ledger->accounts, ledger->choice->count);
     for (size_t event = 0; event < ledger->choice->count; event++) {
-        vp_buffer_varint(&ledger->accounts, counts[event].count);
-        vp_buffer_varint(&ledger->accounts, tally->passed_over[event]);
-        vp_buffer_varint(&ledger->accounts, counts[event].enabled_ns);
         /* A counter stands still while it is throttled. */
         bool stops = vp_event_needs_pmu(&ledger->choice->events[event]);
-        vp_buffer_varint(&ledger->accounts, vp_growth(stops ? tally->throttled_ns[event] : 0,
-                                                      counts[event].running_ns));
+        events[event] = (struct vp_event_count){
+            counts[event].count, tally->passed_over[event], counts[event].enabled_ns,
+            vp_growth(stops ? tally->throttled_ns[event] : 0, counts[event].running_ns)};
         tally->passed_over[event] = tally->throttled_ns[event] = 0;
     }
 }
 
-static void put_cores(struct vp_ledger *ledger)
+static void read_cores(struct vp_ledger *ledger, struct vp_core_account *cores)
 {
     VP_AUTO_FREE struct vp_core_times *now = vp_alloc(ledger->cpu_count, sizeof *now);
     vp_proc_read_core_times(now, ledger->cpu_count);
-    vp_buffer_varint(&ledger->accounts, ledger->cpu_count);
     for (unsigned cpu = 0; cpu < ledger->cpu_count; cpu++) {
         struct vp_core_tally *tally = &ledger->parts.tally->cores[cpu];
         const struct vp_core_times *was = &ledger->cores[cpu];
@@ -300,11 +294,9 @@ static void put_cores(struct vp_ledger *ledger)
                                                       now[cpu].user_ns + now[cpu].system_ns)
                                           : 0;
         bool stayed = !tally->was_offline && was->idle_ns && now[cpu].idle_ns;
-        vp_buffer_varint(&ledger->accounts,
-                         stayed ? vp_growth(away_ns, ledger->to - ledger->from) : ticked_ns);
-        vp_buffer_varint(&ledger->accounts, tally->samples);
-        vp_buffer_varint(&ledger->accounts, tally->periods);
-        vp_buffer_varint(&ledger->accounts, tally->strangers);
+        uint64_t busy_ns = stayed ? vp_growth(away_ns, ledger->to - ledger->from) : ticked_ns;
+        cores[cpu] =
+            (struct vp_core_account){busy_ns, tally->samples, tally->periods, tally->strangers};
         *tally = (struct vp_core_tally){0};
         if (now[cpu].idle_ns)
             ledger->cores[cpu] = now[cpu];
@@ -321,20 +313,17 @@ void vp_ledger_write(struct vp_ledger *ledger)
     ledger->to = VP_MAX(ledger->from, vp_clock_now(ledger->parts.clock));
     vp_event_set_take_counts(event_set, counts);
 
-    struct vp_buffer *out = &ledger->accounts;
-    out->size = 0;
-    vp_buffer_varint(out, ledger->from);
-    vp_buffer_varint(out, ledger->to - ledger->from);
-    vp_buffer_varint(out, (vp_event_set_uses_cores(event_set) ? VP_ACCOUNTS_BY_CORES : 0) |
-                              (ledger->choice->sees_kernel ? VP_ACCOUNTS_SEES_KERNEL : 0));
-    put_events(ledger, counts);
-    put_cores(ledger);
+    struct vp_event_count events[VP_MAX_EVENTS];
+    VP_AUTO_FREE struct vp_core_account *cores = vp_alloc(ledger->cpu_count, sizeof *cores);
+    uint32_t flags = (vp_event_set_uses_cores(event_set) ? VP_ACCOUNTS_BY_CORES : 0) |
+                     (ledger->choice->sees_kernel ? VP_ACCOUNTS_SEES_KERNEL : 0);
+    read_events(ledger, counts, events);
+    read_cores(ledger, cores);
     account_for_tasks(ledger, counts);
-    if (out->failed)
-        vp_out_of_memory();
     if (ledger->is_open)
-        vp_stream_writer_chunk(ledger->parts.tasks->stream, VP_CHUNK_ACCOUNTS, out->bytes,
-                               out->size);
+        VP_STREAM_PUT(ledger->parts.tasks->stream, VP_CHUNK_ACCOUNTS, .is_heading = true,
+                      .stretch = {ledger->from, ledger->to - ledger->from, flags,
+                                  ledger->choice->count, ledger->cpu_count, events, cores});
     ledger->from = ledger->to;
 }
 
