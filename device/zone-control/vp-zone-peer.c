@@ -54,7 +54,11 @@ static int open_file(struct vp_zone_peer *peer)
         return -errno;
     peer->has_lanes = status.st_size == sizeof *peer->region;
     off_t size = peer->has_lanes ? sizeof *peer->region : offsetof(struct vp_zone_region, lanes);
-    if (!S_ISREG(status.st_mode) || status.st_nlink || status.st_size != size)
+    /* A library that is just starting has yet to size its file, or has moved it to another number.
+     */
+    if (!S_ISREG(status.st_mode) || status.st_nlink || !status.st_size)
+        return -ENOENT;
+    if (status.st_size != size)
         return -EPROTO;
 
     snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);

@@ -161,6 +161,16 @@ static void test_unsealed_memory_is_refused(void)
     close(fd);
 }
 
+/* As a program has it for a moment while it starts. */
+static void test_empty_memory_is_no_other_version(void)
+{
+    int fd = memfd_create(VP_ZONE_REGION_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    g_autofree char *self = g_strdup_printf("%d", getpid());
+    g_autoptr(VpTestRun) run = vp_test_run(control_path(), "-e", self);
+    vp_assert_contains(run->err, "has no zones");
+    close(fd);
+}
+
 /* Small numbers pass for indexes, so they get further than wild ones. */
 static void scribble(GRand *rand, void *start, size_t size)
 {
@@ -255,6 +265,8 @@ int main(int argc, char **argv)
     g_test_add_func("/zones/control", test_control);
     g_test_add_func("/zones/refusals", test_refusals);
     g_test_add_func("/zones/unsealed-memory-is-refused", test_unsealed_memory_is_refused);
+    g_test_add_func("/zones/empty-memory-is-no-other-version",
+                    test_empty_memory_is_no_other_version);
     vp_test_require(vp_test_can_record);
     g_test_add_func("/zones/known-times", test_known_times);
     g_test_add_func("/zones/short-lives", test_short_lives);

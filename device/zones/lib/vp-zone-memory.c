@@ -20,6 +20,7 @@
 enum {
     MEMFD_CLOEXEC_AND_SEALABLE = 3,
     ADD_SEALS = 1033,
+    SEAL_SHRINKING = 2,
     SEAL_SEALS_AND_SIZE = 7,
 };
 
@@ -54,7 +55,9 @@ static int create_file(void)
     int first = (int)syscall(__NR_memfd_create, VP_ZONE_REGION_NAME, MEMFD_CLOEXEC_AND_SEALABLE);
     if (first < 0)
         return -1;
+    /* A recorder may look at any moment, and refuses a file that has a size and could shrink. */
     bool ready = fchmod(first, S_IRUSR | S_IWUSR) == 0 &&
+                 fcntl(first, ADD_SEALS, SEAL_SHRINKING) == 0 &&
                  ftruncate(first, sizeof(struct vp_zone_region)) == 0 &&
                  fcntl(first, ADD_SEALS, SEAL_SEALS_AND_SIZE) == 0;
     int fd = ready ? fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
