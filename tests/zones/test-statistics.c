@@ -75,8 +75,8 @@ static void test_chrome_trace(void)
 {
     g_autoptr(VpZoneStats) stats = make_stats(NULL);
     const char *path = vp_test_path("trace.json");
-    g_assert_true(
-        vp_export(stats->selection, vp_export_format_for_path(path), NULL, path, NULL, NULL, NULL));
+    g_assert_true(vp_export(stats->selection, vp_export_format_for_name("chrome"), NULL, path, NULL,
+                            NULL, NULL));
     const char *query =
         ".traceEvents | [(map(select(.ph == \"X\")) | length), (map(select(.args.late)) | length),"
         "(.[] | select(.name == \"inner\") | [.tid, .ts, .dur, .tdur]),"
