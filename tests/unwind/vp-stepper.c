@@ -36,12 +36,13 @@ struct VpStepper {
     char reply[4096];
 };
 
+/* A request carries the acknowledgement of the last reply, which halves QEMU's wake-ups. */
 static const char *ask(VpStepper *stepper, const char *request)
 {
     guint8 sum = 0;
     for (const char *at = request; *at; at++)
         sum += *at;
-    g_autofree char *packet = g_strdup_printf("$%s#%02x", request, sum);
+    g_autofree char *packet = g_strdup_printf("+$%s#%02x", request, sum);
     g_assert_cmpint(g_socket_send(stepper->socket, packet, strlen(packet), NULL, NULL), >, 0);
     char *reply = stepper->reply;
     for (gsize size = 0; size < 3 || reply[size - 3] != '#';) {
@@ -51,7 +52,6 @@ static const char *ask(VpStepper *stepper, const char *request)
         size += got;
         reply[size] = '\0';
     }
-    g_socket_send(stepper->socket, "+", 1, NULL, NULL);
     return strchr(reply, '$') + 1;
 }
 
