@@ -212,14 +212,6 @@ static void test_prelinked(void)
     assert_share(report("a.vprof --symfs before"), "early", 100);
 }
 
-static void add_cases(const char *group, const Case *cases, gsize count, GTestDataFunc test)
-{
-    for (gsize i = 0; i < count; i++) {
-        g_autofree char *name = g_strconcat(group, cases[i].name, NULL);
-        g_test_add_data_func(name, &cases[i], test);
-    }
-}
-
 int main(int argc, char **argv)
 {
     static const Case NAMESAKES[] = {
@@ -249,16 +241,15 @@ int main(int argc, char **argv)
                                         "fork",   "exec",    "memfd",   "container"};
     vp_test_init(&argc, &argv);
     vp_test_require(prepare);
-    add_cases("/names/namesakes/", NAMESAKES, G_N_ELEMENTS(NAMESAKES), test_namesakes);
+    vp_test_add_rows("/names/namesakes", NAMESAKES, test_namesakes);
     g_test_add_func("/names/namesakes/by-name", test_namesakes_by_name);
     g_test_add_func("/names/namesakes/across-builds", test_namesakes_across_builds);
     g_test_add_func("/names/namesakes/short-names", test_short_names);
-    add_cases("/names/folded/", FOLDED, G_N_ELEMENTS(FOLDED), test_folded);
+    vp_test_add_rows("/names/folded", FOLDED, test_folded);
     g_test_add_func("/names/prelinked", test_prelinked);
-    add_cases("/names/fleeting/", FLEETING, G_N_ELEMENTS(FLEETING), test_fleeting);
-    for (gsize i = 0; i < G_N_ELEMENTS(MODES); i++) {
-        g_autofree char *name = g_strconcat("/names/generated/", MODES[i], NULL);
-        g_test_add_data_func(name, MODES[i], test_generated);
-    }
+    vp_test_add_rows("/names/fleeting", FLEETING, test_fleeting);
+    for (gsize i = 0; i < G_N_ELEMENTS(MODES); i++)
+        g_test_add_data_func(vp_test_format("/names/generated/%s", MODES[i]), MODES[i],
+                             test_generated);
     return g_test_run();
 }

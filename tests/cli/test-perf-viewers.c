@@ -127,15 +127,12 @@ static void test_documented_lines(void)
 /* Thumb code, with nothing but the names that the recording holds. */
 static void test_arm_recording_alone(void)
 {
-    g_autofree char *file = g_shell_quote(
-        g_test_get_filename(G_TEST_DIST, "tests/resolve/released/version-1.vprof", NULL));
-    g_autofree char *command =
-        g_strdup_printf("cp %s a.vprof; event=$(vicprof info a.vprof --json | jq -r .events[0]);"
-                        "vicprof report a.vprof --event $event --no-inline --sort symbol >ours;"
-                        "vicprof export a.vprof --event $event -o perf.data --binaries symfs 2>&1 |"
-                        " sed -n 's/^O.* with: //p'",
-                        file);
-    g_autofree char *theirs = open_in_viewers(vp_test_shell_output(command));
+    g_autofree char *theirs = open_in_viewers(vp_test_shell_output(
+        "cp \"$G_TEST_SRCDIR\"/tests/resolve/released/version-1.vprof a.vprof;"
+        "event=$(vicprof info a.vprof --json | jq -r .events[0]);"
+        "vicprof report a.vprof --event $event --no-inline --sort symbol >ours;"
+        "vicprof export a.vprof --event $event -o perf.data --binaries symfs 2>&1 |"
+        " sed -n 's/^O.* with: //p'"));
     g_auto(GStrv) rows = g_strsplit(
         vp_test_shell_output("sed -nE 's/% +(Anki[^(]*).*/ \\1/p' ours | sed -n 1,8p"), "\n", -1);
     g_assert_cmpuint(g_strv_length(rows), ==, 8 + 1);
@@ -183,10 +180,7 @@ int main(int argc, char **argv)
     g_test_add_func("/perf-viewers/arm-recording-alone", test_arm_recording_alone);
     g_test_add_func("/perf-viewers/perf-script-shows-frames", test_perf_script_shows_frames);
     vp_test_require(vp_test_can_record);
-    for (guint i = 0; i < G_N_ELEMENTS(WAYS); i++) {
-        g_autofree char *name = g_strconcat("/perf-viewers/", WAYS[i].name, NULL);
-        g_test_add_data_func(name, &WAYS[i], test_way);
-    }
+    vp_test_add_rows("/perf-viewers", WAYS, test_way);
     g_test_add_func("/perf-viewers/awkward-paths", test_awkward_paths);
     g_test_add_func("/perf-viewers/documented-lines", test_documented_lines);
     g_test_add_func("/perf-viewers/stand-ins-name-nothing-else", test_stand_ins_name_nothing_else);

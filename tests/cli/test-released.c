@@ -109,10 +109,7 @@ static void test_every_chunk_type_is_kept(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
-    for (guint i = 0; i < G_N_ELEMENTS(RELEASED); i++) {
-        g_autofree char *path = g_strconcat("/released/", RELEASED[i].name, NULL);
-        g_test_add_data_func(path, &RELEASED[i], test_reads_the_same_also_once_saved);
-    }
+    vp_test_add_rows("/released", RELEASED, test_reads_the_same_also_once_saved);
     g_test_add_func("/released/processes", test_processes);
     g_test_add_func("/released/every-chunk-type-is-kept", test_every_chunk_type_is_kept);
     return g_test_run();

@@ -13,16 +13,11 @@ enum {
     PADDING_SIZE = 20 * 1000,
 };
 
-static void write_file(const char *name, const void *bytes, gssize size)
-{
-    g_assert_true(g_file_set_contents_full(vp_test_path(name), bytes, size,
-                                           G_FILE_SET_CONTENTS_NONE, 0700, NULL));
-}
-
 static void write_chunks(const char *name, VpVprofWriter *writer)
 {
     g_autoptr(GBytes) bytes = vp_vprof_writer_steal(writer);
-    write_file(name, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes));
+    vp_test_write(vp_test_path(name), g_bytes_get_data(bytes, NULL),
+                  (gssize)g_bytes_get_size(bytes), 0600);
 }
 
 /* The beginning, and a round of one sample with padding that no reader's own limit counts. */
@@ -49,10 +44,9 @@ static VpTestServer *start_deaf_robot(const char *pause)
     write_stream();
     g_autofree char *recorder =
         g_strdup_printf("#!/bin/sh\ncat ~/head; while cat ~/round; do %s; done\n", pause);
-    write_file("recorder", recorder, -1);
-    write_file("bin/sh",
-               "#!/bin/sh\n[ \"$3\" = deploy ] || exec /bin/sh \"$@\"\necho found ~/recorder\n",
-               -1);
+    vp_test_write_script("recorder", recorder);
+    vp_test_write_script(
+        "bin/sh", "#!/bin/sh\n[ \"$3\" = deploy ] || exec /bin/sh \"$@\"\necho found ~/recorder\n");
     g_autofree char *path = g_strconcat(vp_test_path("bin"), ":/usr/bin:/bin", NULL);
     return vp_test_server_new_old_adbd("--path", path, NULL);
 }

@@ -71,11 +71,7 @@ static const Case CASES[] = {
 
 static VpTestRun *run_capped(const Case *c, guint64 count, const char *command)
 {
-    const char *path = vp_test_path("input");
-    VP_AUTO_BUFFER file = {0};
-    c->write(&file, count);
-    g_assert_true(g_file_set_contents_full(path, (const char *)file.bytes, (gssize)file.size,
-                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    const char *path = vp_oversized_write(c->write, count);
     g_autofree char *script =
         g_strdup_printf("ulimit -v %u && ulimit -t %u && exec \"$0\" %s \"$1\" >/dev/null",
                         c->cap_mib * 1024, c->cap_s, command);

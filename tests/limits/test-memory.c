@@ -30,15 +30,7 @@ static const Case CASES[] = {
     {"names", vp_many_names, 100 << 20, "info $1", 500},
 };
 
-static const char *write_input(VpOversized *write, guint64 count)
-{
-    const char *path = vp_test_path("input");
-    VP_AUTO_BUFFER file = {0};
-    write(&file, count);
-    g_assert_true(g_file_set_contents_full(path, (const char *)file.bytes, (gssize)file.size,
-                                           G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-    return path;
-}
+#define in_root(name, text) vp_test_write_file(vp_test_path("root/" name), text)
 
 static VpTestRun *run_capped(guint cap_mib, const char *command, const char *path)
 {
@@ -52,7 +44,7 @@ static VpTestRun *run_capped(guint cap_mib, const char *command, const char *pat
 static void test_caps(gconstpointer data)
 {
     const Case *c = data;
-    const char *path = write_input(c->write, c->count);
+    const char *path = vp_oversized_write(c->write, c->count);
     guint refusals = 0;
     for (guint cap_mib = 200;; cap_mib += cap_mib / 8, refusals++) {
         g_autoptr(VpTestRun) run = run_capped(MIN(cap_mib, c->enough_mib), c->command, path);
@@ -68,7 +60,7 @@ static void test_caps(gconstpointer data)
 static void test_fifty_million_samples(void)
 {
     g_autoptr(VpTestRun) run =
-        run_capped(6000, "report $1", write_input(vp_many_vprof_samples, 50000000));
+        run_capped(6000, "report $1", vp_oversized_write(vp_many_vprof_samples, 50000000));
     vp_assert_contains(run->err, REFUSAL);
     g_assert_cmpint(run->status, ==, 1);
 }
@@ -76,7 +68,7 @@ static void test_fifty_million_samples(void)
 /* As from a program that keeps ever changing pointers on its stack. All at once take 250 MB. */
 static void test_skeletons_pass_through(void)
 {
-    const char *path = write_input(vp_many_passing_bones, 9000000);
+    const char *path = vp_oversized_write(vp_many_passing_bones, 9000000);
     g_autoptr(VpTestRun) saving = run_capped(450, "export $1 -o a.vprof", path);
     g_assert_cmpstr(saving->err, ==, "");
     g_autoptr(VpTestRun) opening = run_capped(450, "export a.vprof -o a.folded", "");
@@ -86,19 +78,13 @@ static void test_skeletons_pass_through(void)
     g_assert_cmpuint(g_ascii_strtoull(count, NULL, 10), ==, 9000);
 }
 
-static void write_file(const char *name, const char *text)
-{
-    g_assert_true(g_file_set_contents_full(vp_test_path(name), text, -1, G_FILE_SET_CONTENTS_NONE,
-                                           0700, NULL));
-}
-
 /* The shell that deploys the recorder finds one that sends more than fits. */
 static void test_recording_is_saved(void)
 {
-    write_input(vp_many_vprof_samples, 5000000);
-    write_file("flood", "#!/bin/sh\ncat ~/input; exec cat >/dev/null\n");
-    write_file("bin/sh",
-               "#!/bin/sh\n[ \"$3\" != deploy ] && exec /bin/sh \"$@\"; echo found ~/flood\n");
+    vp_oversized_write(vp_many_vprof_samples, 5000000);
+    vp_test_write_script("flood", "#!/bin/sh\ncat ~/input; exec cat >/dev/null\n");
+    vp_test_write_script(
+        "bin/sh", "#!/bin/sh\n[ \"$3\" != deploy ] && exec /bin/sh \"$@\"; echo found ~/flood\n");
     g_autofree char *path = g_strconcat(vp_test_path("bin"), ":/usr/bin:/bin", NULL);
     g_autoptr(VpTestServer) adbd = vp_test_server_new_old_adbd("--path", path, NULL);
     g_autoptr(VpTestRun) run = run_capped(400, "record -a -s $1", vp_test_server_get_address(adbd));
@@ -122,20 +108,20 @@ static void assert_room(guint64 bytes, const char *bound)
 static void test_computer_and_cgroups(void)
 {
     assert_room(G_MAXUINT64, "");
-    write_file("root/proc/meminfo", "MemFree: 1 kB\nMemAvailable:   900 kB\nSwapFree: 100 kB\n");
-    write_file("root/proc/self/cgroup", "5:cpu:/c\n4:memory:/docker/1\n0::/slice/job\n");
-    write_file("root/sys/fs/cgroup/slice/job/memory.max", "max\n");
-    write_file("root/sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    in_root("proc/meminfo", "MemFree: 1 kB\nMemAvailable:   900 kB\nSwapFree: 100 kB\n");
+    in_root("proc/self/cgroup", "5:cpu:/c\n4:memory:/docker/1\n0::/slice/job\n");
+    in_root("sys/fs/cgroup/slice/job/memory.max", "max\n");
+    in_root("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
     assert_room(1024000, "computer");
 
-    write_file("root/sys/fs/cgroup/slice/memory.max", "9000\n");
-    write_file("root/sys/fs/cgroup/slice/memory.current", "5000\n");
-    write_file("root/sys/fs/cgroup/slice/memory.stat", "inactive_file 300\nactive_file 20\n");
+    in_root("sys/fs/cgroup/slice/memory.max", "9000\n");
+    in_root("sys/fs/cgroup/slice/memory.current", "5000\n");
+    in_root("sys/fs/cgroup/slice/memory.stat", "inactive_file 300\nactive_file 20\n");
     assert_room(4320, "cgroup");
 
-    write_file("root/sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
-    write_file("root/sys/fs/cgroup/memory/memory.usage_in_bytes", "2000\n");
-    write_file("root/sys/fs/cgroup/memory/memory.stat", "active_file 1\ntotal_active_file 50\n");
+    in_root("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
+    in_root("sys/fs/cgroup/memory/memory.usage_in_bytes", "2000\n");
+    in_root("sys/fs/cgroup/memory/memory.stat", "active_file 1\ntotal_active_file 50\n");
     assert_room(1050, "cgroup");
 }
 
@@ -157,10 +143,7 @@ static void test_last_resort(void)
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
-    for (const Case *c = CASES; c < CASES + G_N_ELEMENTS(CASES); c++) {
-        g_autofree char *path = g_strconcat("/memory/", c->name, NULL);
-        g_test_add_data_func(path, c, test_caps);
-    }
+    vp_test_add_rows("/memory", CASES, test_caps);
     g_test_add_func("/memory/recording-is-saved", test_recording_is_saved);
     g_test_add_func("/memory/skeletons-pass-through", test_skeletons_pass_through);
     g_test_add_func("/memory/computer-and-cgroups", test_computer_and_cgroups);

@@ -323,3 +323,10 @@ void vp_false_chunks(struct vp_buffer *file, guint64 count)
     end_vprof(begin_vprof("a"), file);
     repeat_bytes(file, chunk.bytes, VP_CHUNK_HEADER_SIZE, count);
 }
+
+const char *vp_oversized_write(VpOversized *write, guint64 count)
+{
+    VP_AUTO_BUFFER file = {0};
+    write(&file, count);
+    return vp_test_write(vp_test_path("input"), file.bytes, (gssize)file.size, 0600);
+}

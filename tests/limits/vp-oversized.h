@@ -6,6 +6,8 @@
 #include <glib.h>
 
 typedef void VpOversized(struct vp_buffer *file, guint64 count);
+/* Returns the path of ~/input. */
+const char *vp_oversized_write(VpOversized *write, guint64 count);
 
 /* Frames in one stack. */
 VpOversized vp_deep_folded, vp_deep_script, vp_deep_pprof, vp_deep_trace, vp_deep_vprof;

@@ -140,10 +140,11 @@ char *vp_test_read_file(const char *path)
     return text;
 }
 
-const char *vp_test_write_file(const char *path, const char *text)
+const char *vp_test_write(const char *path, const void *bytes, gssize size, int mode)
 {
     g_autoptr(GError) error = NULL;
-    g_file_set_contents_full(in_its_folder(path), text, -1, G_FILE_SET_CONTENTS_NONE, 0666, &error);
+    g_file_set_contents_full(in_its_folder(path), bytes, size, G_FILE_SET_CONTENTS_NONE, mode,
+                             &error);
     g_assert_no_error(error);
     return path;
 }

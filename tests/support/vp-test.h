@@ -12,6 +12,10 @@ void vp_test_add(const char *path, gconstpointer data, GTestDataFunc test);
 void vp_test_add_plain(const char *path, GTestFunc test);
 #define g_test_add_data_func vp_test_add
 #define g_test_add_func vp_test_add_plain
+/* A test for each row of a table, under the row's `name`. */
+#define vp_test_add_rows(group, rows, test)                                                        \
+    for (gsize i_ = 0; i_ < G_N_ELEMENTS(rows); i_++)                                              \
+    vp_test_add(vp_test_format("%s/%s", group, (rows)[i_].name), &(rows)[i_], test)
 
 /* Tests that are added from now on begin with `is_ready`, which skips them if it returns FALSE. */
 void vp_test_require(gboolean (*is_ready)(void));
@@ -26,7 +30,9 @@ const char *vp_test_format(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 char *vp_test_read_file(const char *path);
 /* It makes the folder too, and returns `path`. */
-const char *vp_test_write_file(const char *path, const char *text);
+const char *vp_test_write(const char *path, const void *bytes, gssize size, int mode);
+#define vp_test_write_file(path, text) vp_test_write(path, text, -1, 0666)
+#define vp_test_write_script(name, text) vp_test_write(vp_test_path(name), text, -1, 0700)
 
 /* The same numbers in every run, unless VP_TEST_SEED asks for others. */
 GRand *vp_test_rand_new(void);

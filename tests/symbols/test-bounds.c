@@ -58,9 +58,6 @@ int main(int argc, char **argv)
         {"arm-globals-kept", "arm-linux-gnueabi-gcc -O2" IN_ORDER, "--discard-all"},
     };
     vp_test_init(&argc, &argv);
-    for (gsize i = 0; i < G_N_ELEMENTS(BUILDS); i++) {
-        g_autofree char *name = g_strconcat("/bounds/", BUILDS[i].name, NULL);
-        g_test_add_data_func(name, &BUILDS[i], test_rows);
-    }
+    vp_test_add_rows("/bounds", BUILDS, test_rows);
     return g_test_run();
 }

@@ -110,10 +110,7 @@ int main(int argc, char **argv)
          TRUE},
     };
     vp_test_init(&argc, &argv);
-    for (gsize i = 0; i < G_N_ELEMENTS(WAYS); i++) {
-        g_autofree char *name = g_strconcat("/prelink/", WAYS[i].name, NULL);
-        g_test_add_data_func(name, &WAYS[i], test_found);
-    }
+    vp_test_add_rows("/prelink", WAYS, test_found);
     g_test_add_func("/prelink/rules", test_rules);
     return g_test_run();
 }

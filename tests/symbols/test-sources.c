@@ -2,10 +2,7 @@
 #include "vp-fixture.h"
 #include "vp-source-finder.h"
 
-static const char *write_file(const char *name, const char *text)
-{
-    return vp_test_write_file(vp_test_path(name), text);
-}
+#define write_file(name, text) vp_test_write_file(vp_test_path(name), text)
 
 static void assert_finds(VpSourceFinder *finder, const char *compile_path, const char *expected)
 {

@@ -38,9 +38,7 @@ GStrv vp_fixture_split(char *text)
 
 guint vp_fixture_line(const char *source, const char *mark)
 {
-    char *text = NULL;
-    g_assert_true(g_file_get_contents(vp_fixture_source(source), &text, NULL, NULL));
-    g_auto(GStrv) lines = vp_fixture_split(text);
+    g_auto(GStrv) lines = vp_fixture_split(vp_test_read_file(vp_fixture_source(source)));
     for (guint i = 0; lines[i]; i++) {
         if (strstr(lines[i], mark))
             return i + 1;
@@ -52,10 +50,8 @@ const char *vp_fixture_copy(const char *path, const char *name)
 {
     g_autofree char *bytes = NULL;
     gsize size = 0;
-    const char *copy = vp_test_path(name);
     g_assert_true(g_file_get_contents(path, &bytes, &size, NULL));
-    g_assert_true(g_file_set_contents(copy, bytes, (gssize)size, NULL));
-    return copy;
+    return vp_test_write(vp_test_path(name), bytes, (gssize)size, 0666);
 }
 
 VpImage *vp_fixture_open(const char *code_path, const char *debug_path)

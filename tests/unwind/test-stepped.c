@@ -212,9 +212,6 @@ int main(int argc, char **argv)
         {"arm", VP_ARCH_ARM, "arm-linux-gnueabihf-gcc -marm -O2"},
     };
     vp_test_init(&argc, &argv);
-    for (size_t i = 0; i < G_N_ELEMENTS(BUILDS); i++) {
-        g_autofree char *name = g_strconcat("/stepped/", BUILDS[i].name, NULL);
-        g_test_add_data_func(name, &BUILDS[i], test_build);
-    }
+    vp_test_add_rows("/stepped", BUILDS, test_build);
     return g_test_run();
 }

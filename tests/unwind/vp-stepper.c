@@ -115,8 +115,7 @@ char *vp_stepper_find_mapping(const VpStepper *stepper, guint64 runtime_addr,
 {
     g_autofree char *path =
         g_strdup_printf("/proc/%s/maps", g_subprocess_get_identifier(stepper->qemu));
-    g_autofree char *maps = NULL;
-    g_assert_true(g_file_get_contents(path, &maps, NULL, NULL));
+    g_autofree char *maps = vp_test_read_file(path);
     char *rest = maps;
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
         char *field;

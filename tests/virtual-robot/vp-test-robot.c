@@ -109,8 +109,7 @@ const char *vp_test_robot_fetch(const char *path, const char *name)
     g_autofree char *text = vp_test_robot_output("base64 %s && rm %s", path, path);
     gsize size = 0;
     g_base64_decode_inplace(text, &size);
-    g_assert_true(g_file_set_contents(vp_test_path(name), text, (gssize)size, NULL));
-    return vp_test_path(name);
+    return vp_test_write(vp_test_path(name), text, (gssize)size, 0600);
 }
 
 void vp_test_robot_set_singlestep(gboolean on)
