@@ -55,11 +55,10 @@ make_snapshot() (
     say "booting the kernel, to keep for later starts"
     cd "$folder" || exit
     qemu-system-arm "${board[@]}" -machine dumpdtb=robot.dtb 2>/dev/null
-    if [[ $2 == pmu ]]; then
-        # QEMU emulates the PMU but describes it to 64-bit guests only.
-        fdtput -p -t s robot.dtb /pmu compatible arm,cortex-a7-pmu
-        fdtput robot.dtb /pmu interrupts $per_cpu $irq $((((1 << $3) - 1) << 8 | level_high))
-    fi
+    # QEMU emulates the PMU but describes it to 64-bit guests only. Editing the tree also packs it,
+    # without which it is too large for the kernel.
+    fdtput -p robot.dtb /pmu interrupts $per_cpu $irq $((((1 << $3) - 1) << 8 | level_high))
+    [[ $2 == no-pmu ]] || fdtput -t s robot.dtb /pmu compatible arm,cortex-a7-pmu
     trap halt EXIT
     run_qemu "${board[@]}" -dtb robot.dtb
     await_console 'init: waiting' 1
@@ -80,7 +79,7 @@ launch() {
     local board=(-machine "virt,highmem=off" -cpu cortex-a7 -smp "$3" -m 512 "${@:4}"
         -nodefaults -display none -kernel "$1/vmlinuz" -initrd "$1/initramfs"
         -append "console=ttyAMA0 quiet cryptomgr.notests")
-    snapshot=$({ qemu-system-arm --version && echo "$2 ${board[*]}"; } | digest)
+    snapshot=$({ qemu-system-arm --version; declare -f make_snapshot; echo "$2 ${board[*]}"; } | digest)
     snapshot=$(cached "snapshot-$snapshot" make_snapshot "${@:1:3}" "${board[@]}")
     # The guest numbers its disks from the last. Port 0 has the host's kernel choose a free one.
     run_qemu "${board[@]}" -dtb "$snapshot/robot.dtb" -incoming "exec:cat ${snapshot@Q}/memory" \
