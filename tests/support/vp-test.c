@@ -1,5 +1,6 @@
 #include "vp-test.h"
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <net/if.h>
 #include <sched.h>
@@ -142,10 +143,12 @@ char *vp_test_read_file(const char *path)
 
 const char *vp_test_write(const char *path, const void *bytes, gssize size, int mode)
 {
-    g_autoptr(GError) error = NULL;
-    g_file_set_contents_full(in_its_folder(path), bytes, size, G_FILE_SET_CONTENTS_NONE, mode,
-                             &error);
-    g_assert_no_error(error);
+    /* In place, as /proc needs. GLib 2.74 would not truncate it. */
+    int fd = open(in_its_folder(path), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    g_assert_no_errno(fd);
+    size = size < 0 ? (gssize)strlen(bytes) : size;
+    g_assert_cmpint(write(fd, bytes, size), ==, size);
+    g_assert_no_errno(close(fd));
     return path;
 }
 
