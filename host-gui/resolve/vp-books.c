@@ -266,22 +266,6 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
     books->sums.period = fmax(books->sums.period, (double)described->period);
 }
 
-void vp_books_bring_forward(VpBroughtForward *earlier, VpAccounts accounts, VpProfile *profile)
-{
-    while (earlier->postings.len < accounts.left_out.len)
-        vp_table_add(earlier->postings, (VpPosting){0});
-    accounts.earlier = (VpBroughtForward){earlier->postings};
-    for (guint32 event = 0; event < accounts.event_count; event++) {
-        g_auto(VpBooks) books;
-        vp_books_open(&books, &accounts, profile, event);
-        for (guint32 i = 0; i < accounts.accounts.len; i++) {
-            const VpSums *sums = &books.entries[books.entry_of_account[i]].sums;
-            earlier->postings.at[i * accounts.event_count + event] =
-                (VpPosting){sums->samples, sums->sampled, sums->period};
-        }
-    }
-}
-
 void vp_books_clear(VpBooks *books)
 {
     g_free(books->lines.at);

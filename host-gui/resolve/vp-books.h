@@ -69,9 +69,6 @@ void vp_books_open(VpBooks *books, const VpAccounts *accounts, VpProfile *profil
 void vp_books_clear(VpBooks *books);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpBooks, vp_books_clear)
 
-/* Adds all of the profile's samples to the postings. Their accounts must have come. */
-void vp_books_bring_forward(VpBroughtForward *earlier, VpAccounts accounts, VpProfile *profile);
-
 /* The entry that a sample of the event was posted to, or NULL. Not for waits. */
 VpEntry *vp_books_find(const VpBooks *books, const VpSample *sample);
 

@@ -102,6 +102,23 @@ static void coarsen(VpThinning *thinning, const VpProfile *draft, guint64 span_n
         merge(thinning, draft, &full[i]);
 }
 
+/* Adds all of the profile's samples to the postings. */
+static void bring_forward(VpBroughtForward *earlier, VpAccounts accounts, VpProfile *profile)
+{
+    while (earlier->postings.len < accounts.left_out.len)
+        vp_table_add(earlier->postings, (VpPosting){0});
+    accounts.earlier = (VpBroughtForward){earlier->postings};
+    for (guint32 event = 0; event < accounts.event_count; event++) {
+        g_auto(VpBooks) books;
+        vp_books_open(&books, &accounts, profile, event);
+        for (guint32 i = 0; i < accounts.accounts.len; i++) {
+            const VpSums *sums = &books.entries[books.entry_of_account[i]].sums;
+            earlier->postings.at[i * accounts.event_count + event] =
+                (VpPosting){sums->samples, sums->sampled, sums->period};
+        }
+    }
+}
+
 /* Takes all but the latest samples, as far as their accounts have come. */
 static void take_older(VpThinning *thinning, const VpProfile *draft, const VpAccounts *accounts)
 {
@@ -115,7 +132,7 @@ static void take_older(VpThinning *thinning, const VpProfile *draft, const VpAcc
         thinning->taken++;
         older.samples.len++;
     }
-    vp_books_bring_forward(&thinning->books, *accounts, &older);
+    bring_forward(&thinning->books, *accounts, &older);
 
     if (thinning->taken / KEPT >= 2 * thinning->most_count)
         coarsen(thinning, draft, accounted_ns - stretches[0].from_ns);
