@@ -4,7 +4,8 @@
 
 struct VpSearch {
     GRegex *as_typed;
-    GRegex *either; /* that, or the expression; NULL where this adds nothing */
+    GRegex *either;   /* that, or the expression; NULL where this adds nothing */
+    gboolean is_word; /* which a short name has only if the whole one does */
 };
 
 VpSearch *vp_search_new(const char *pattern)
@@ -17,7 +18,8 @@ VpSearch *vp_search_new(const char *pattern)
     g_autofree char *either = g_strconcat(escaped, "|", valid, NULL);
     GRegexCompileFlags flags = g_str_equal(lower, valid) ? G_REGEX_CASELESS : G_REGEX_DEFAULT;
     VpSearch search = {g_regex_new(escaped, flags, 0, NULL),
-                       g_str_equal(escaped, valid) ? NULL : g_regex_new(either, flags, 0, NULL)};
+                       g_str_equal(escaped, valid) ? NULL : g_regex_new(either, flags, 0, NULL),
+                       g_regex_match_simple("^\\w+$", valid, 0, 0)};
     return g_memdup2(&search, sizeof search);
 }
 
@@ -44,8 +46,9 @@ gboolean vp_search_finds(VpSearch *search, const char *text)
 
 gboolean vp_search_finds_function(VpSearch *search, const char *name, const char *short_name)
 {
-    if (vp_search_finds(search, name))
-        return TRUE;
+    gboolean found = vp_search_finds(search, name);
+    if (found || search->is_word)
+        return found;
     g_autofree char *made = short_name ? NULL : vp_text_short_name(name);
     return !g_str_equal(name, short_name ?: made) && vp_search_finds(search, short_name ?: made);
 }

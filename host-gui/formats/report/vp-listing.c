@@ -42,7 +42,7 @@ VpListing *vp_listing_of_file(const VpSelection *selection, const char *compile_
         if (cost->line > listing->text_lines) {
             g_array_append_val(listing->lines, line);
         } else {
-            line.text = source.lines[cost->line - 1];
+            line.text = vp_listing_line(listing, cost->line - 1)->text;
             *vp_listing_line(listing, cost->line - 1) = line;
         }
     }
@@ -142,7 +142,7 @@ static VpListing *make_ready(VpListing *listing)
     /* A text view also breaks lines at these two, which would put later costs on wrong lines. */
     g_strdelimit(listing->text->str, "\r", ' ');
     for (char *at = listing->text->str; (at = strstr(at, "\u2029"));)
-        memcpy(at, "\u2002", strlen("\u2002")); /* a space of the same length */
+        at[2] = '\x82'; /* now U+2002, a space */
     g_array_sort_with_data(listing->hot_lines, compare_heat, listing);
     return listing;
 }

@@ -246,12 +246,7 @@ VpCallTreeDetail vp_flame_view_get_detail(VpFlameView *view)
 static void vp_flame_view_get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
 {
     VpFlameView *view = VP_FLAME_VIEW(object);
-    if (id == PROP_SEARCH)
-        g_value_set_string(value, view->pattern);
-    else if (id == PROP_MATCHED_SHARE)
-        g_value_set_double(value, view->search ? view->search->share : -1);
-    else
-        g_value_set_uint(value, view->colors);
+    g_value_set_double(value, view->search ? view->search->share : -1);
 }
 
 static void vp_flame_view_set_property(GObject *object, guint id, const GValue *value,
@@ -299,12 +294,12 @@ static void vp_flame_view_class_init(VpFlameViewClass *class)
     object_class->set_property = vp_flame_view_set_property;
     object_class->dispose = vp_flame_view_dispose;
     object_class->finalize = vp_flame_view_finalize;
-    properties[PROP_SEARCH] = g_param_spec_string("search", NULL, NULL, "", G_PARAM_READWRITE);
+    properties[PROP_SEARCH] = g_param_spec_string("search", NULL, NULL, "", G_PARAM_WRITABLE);
     properties[PROP_MATCHED_SHARE] =
         g_param_spec_double("matched-share", NULL, NULL, -1, 1, -1, G_PARAM_READABLE);
     properties[PROP_COLORS] =
         g_param_spec_uint("colors", NULL, NULL, VP_COLORS_BINARY, VP_COLORS_SPACE, VP_COLORS_BINARY,
-                          G_PARAM_READWRITE);
+                          G_PARAM_WRITABLE);
     g_object_class_install_properties(object_class, PROP_COUNT, properties);
 
     signals[FUNCTION_SELECTED] =
@@ -347,7 +342,6 @@ static void vp_flame_view_init(VpFlameView *view)
     static const VpCanvasHandlers legend = {.paint = on_paint_legend};
     view->viewport = vp_flame_viewport_new();
     view->marked_function = VP_NONE;
-    view->pattern = g_strdup("");
     view->bar = g_object_new(VP_TYPE_FLAME_BAR, "margin-start", 4, "margin-end", 4, NULL);
     view->canvas = vp_canvas_new("Flame graph", &graph, view);
     view->legend = vp_canvas_new("Legend", &legend, view);

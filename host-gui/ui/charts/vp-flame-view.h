@@ -1,9 +1,9 @@
 /* The flame graph, with back, forward and reset buttons, breadcrumbs, a scroll bar and a legend.
  *
  * Properties
- *   search         string: see vp-search.h
+ *   search         string, write-only: see vp-search.h
  *   matched-share  double, read-only: of the samples with a match, 0 to 1; -1 without a search
- *   colors         uint: a VpColors; a differential graph has its own
+ *   colors         uint, write-only: a VpColors; a differential graph has its own
  *
  * Signals; a function is an id in the profile on show
  *   detail-wanted ()                      the zoom needs more than the flame's partial tree has

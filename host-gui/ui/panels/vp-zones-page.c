@@ -124,7 +124,7 @@ static GtkColumnViewColumn *add_column(VpZonesPage *self, guint id, const char *
 
 static const VpZoneRow *selected_row(VpZonesPage *self)
 {
-    return row_of(gtk_single_selection_get_selected_item(self->selection));
+    return self->stats ? row_of(gtk_single_selection_get_selected_item(self->selection)) : NULL;
 }
 
 static const VpZoneKind *kind_of(VpZonesPage *self, const VpZoneRow *row)
@@ -192,7 +192,8 @@ static guint find_row_to_select(VpZonesPage *self)
 {
     guint best = 0;
     guint64 best_score = 0;
-    for (guint i = 0; i < g_list_model_get_n_items(G_LIST_MODEL(self->sorted)); i++) {
+    for (guint i = 0; self->stats && i < g_list_model_get_n_items(G_LIST_MODEL(self->sorted));
+         i++) {
         g_autoptr(GObject) item = g_list_model_get_item(G_LIST_MODEL(self->sorted), i);
         const VpZoneRow *row = row_of(item);
         guint64 score = g_strcmp0(kind_of(self, row)->name, self->chosen_name) == 0
