@@ -50,8 +50,8 @@ static void lay_out_binaries(VpIntake *intake)
     g_autoptr(VpSelection) selection = vp_selection_new_all(intake->profile);
     g_autoptr(GError) failure = NULL;
     VpSymfsResult result;
-    if (!vp_perf_symfs_write(selection, intake->job->binary_cache, &result, intake->cancellable,
-                             &failure))
+    if (!vp_perf_symfs_write(selection, intake->job->binary_cache, FALSE, &result,
+                             intake->cancellable, &failure))
         vp_intake_warn(intake, "binary-cache", "The binary cache is incomplete. %s",
                        failure->message);
 }

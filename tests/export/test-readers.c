@@ -46,7 +46,8 @@ static void test_perf_reads_chains_and_kernel_names(void)
     g_autoptr(VpProfile) profile = vp_test_known_profile(NULL);
     g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
     VpSymfsResult result;
-    g_assert_true(vp_perf_symfs_write(selection, vp_test_path("symfs"), &result, NULL, NULL));
+    g_assert_true(
+        vp_perf_symfs_write(selection, vp_test_path("symfs"), FALSE, &result, NULL, NULL));
     g_assert_cmpuint(result.missing, ==, 2);
     g_autofree char *chains =
         vp_test_output("perf", "script", "-i", vp_test_export(profile, "perf.data"), "--kallsyms",

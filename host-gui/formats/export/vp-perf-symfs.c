@@ -141,11 +141,9 @@ static void remove_stand_ins(const VpBinary *binary, const char *folder)
     }
 }
 
-gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *folder,
-                                     GCancellable *cancellable, GError **error)
+static gboolean add_stand_ins(const VpProfile *profile, const VpPerfLayout *layout,
+                              const char *folder, GCancellable *cancellable, GError **error)
 {
-    const VpProfile *profile = selection->profile;
-    g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
     for (guint32 i = 0; i < profile->binaries.len; i++) {
         const VpBinary *binary = &profile->binaries.at[i];
         const VpPerfBinary *placed = &layout->binaries[i];
@@ -177,7 +175,8 @@ static void append_kallsyms(GString *out, const VpProfile *profile, const VpBina
 }
 
 gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
-                             VpSymfsResult *result, GCancellable *cancellable, GError **error)
+                             gboolean with_stand_ins, VpSymfsResult *result,
+                             GCancellable *cancellable, GError **error)
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(VpPerfLayout) layout = vp_perf_layout_new(selection);
@@ -203,6 +202,8 @@ gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
         else
             return FALSE;
     }
+    if (with_stand_ins && !add_stand_ins(profile, layout, folder, cancellable, error))
+        return FALSE;
     result->has_kallsyms = kallsyms->len > 0;
     g_autoptr(GBytes) symbols = g_bytes_new_static(kallsyms->str, kallsyms->len);
     if (!result->has_kallsyms)

@@ -12,10 +12,7 @@ typedef struct {
 } VpSymfsResult;
 
 /* Copies the binaries that were hit to their paths under `folder`, and their debug files to where
- * both tools look for them. */
+ * both tools look for them. A stand-in has our names for a binary whose symbols are not here. */
 gboolean vp_perf_symfs_write(const VpSelection *selection, const char *folder,
-                             VpSymfsResult *result, GCancellable *cancellable, GError **error);
-
-/* Adds a stand-in with our names for each binary whose symbols are not on this computer. */
-gboolean vp_perf_symfs_add_stand_ins(const VpSelection *selection, const char *folder,
-                                     GCancellable *cancellable, GError **error);
+                             gboolean with_stand_ins, VpSymfsResult *result,
+                             GCancellable *cancellable, GError **error);

@@ -40,8 +40,7 @@ VpPerfViewers *vp_perf_viewers_new(const VpSelection *selection, const char *pat
                                    const char *folder, GCancellable *cancellable, GError **error)
 {
     VpSymfsResult result;
-    if (!vp_perf_symfs_write(selection, folder, &result, cancellable, error) ||
-        !vp_perf_symfs_add_stand_ins(selection, folder, cancellable, error))
+    if (!vp_perf_symfs_write(selection, folder, TRUE, &result, cancellable, error))
         return NULL;
     GString *perf = g_string_new(NULL), *hotspot = g_string_new(NULL);
     append_path(perf, "perf report -i", path, "");

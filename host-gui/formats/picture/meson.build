@@ -4,7 +4,6 @@ formats_sources += files(
   'vp-flame-json.c',
   'vp-html-export.c',
   'vp-markup.c',
-  'vp-svg-export.c',
   'vp-svg-figure.c',
 )
 formats_sources += gnome.compile_resources('vp-picture-resources', 'vp-picture.gresource.xml',

@@ -1,5 +1,6 @@
 #include "vp-svg-figure.h"
 
+#include "vp-flame-json.h"
 #include "vp-markup.h"
 #include "vp-text.h"
 
@@ -132,7 +133,8 @@ static void append_frame(GString *out, const VpFigure *figure, guint32 node, VpR
     g_string_append(out, "</g>\n");
 }
 
-void vp_svg_figure_frames(GString *out, const VpFigure *figure)
+/* For readers that run no script. flame.js replaces them. */
+static void append_frames(GString *out, const VpFigure *figure)
 {
     g_string_append_printf(out, "<g class=\"frames\" transform=\"translate(%d %d)\">\n",
                            VP_FIGURE_MARGIN, (int)figure->graph_top);
@@ -146,4 +148,18 @@ void vp_svg_figure_frames(GString *out, const VpFigure *figure)
             append_frame(out, figure, box->node, rect);
     }
     g_string_append(out, "</g>\n");
+}
+
+void vp_svg_export(const VpSelection *selection, const VpPictureOptions *options, VpWriter *writer)
+{
+    g_autoptr(VpFigure) figure = vp_figure_new(selection, options, VP_FLAME_JSON_MOST_FRAMES);
+    GString *out = g_string_append(writer->text, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    vp_svg_figure_begin(out, figure, " xmlns=\"http://www.w3.org/2000/svg\"");
+    vp_markup_style(out, figure->options.dark, (const char *[]){"flame.css", NULL});
+    append_frames(out, figure);
+    vp_flame_json_append(out, figure, VP_FLAME_JSON_MOST_FRAMES);
+    g_string_append(out, "<script><![CDATA[\n");
+    vp_markup_resource(out, "common.js");
+    vp_markup_resource(out, "flame.js");
+    g_string_append(out, "startFlameDocument();\n]]></script>\n</svg>\n");
 }
