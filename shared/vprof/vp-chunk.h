@@ -45,6 +45,8 @@ enum vp_chunk_type {
     VP_CHUNK_ZONE_WATCHES = 32,
     VP_CHUNK_SOURCES = 33,
     VP_CHUNK_UNITS = 34,
+    VP_CHUNK_SEGMENT = 35,
+    VP_CHUNK_APPENDIX = 36,
     VP_CHUNK_TYPE_END
 };
 

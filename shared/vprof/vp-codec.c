@@ -38,6 +38,8 @@ static const struct {
     [VP_CHUNK_HELD] = {DEFINITION},
     [VP_CHUNK_SOURCES] = {DEFINITION},
     [VP_CHUNK_UNITS] = {DEFINITION},
+    [VP_CHUNK_SEGMENT] = {DEFINITION | SINGLE},
+    [VP_CHUNK_APPENDIX] = {DEFINITION | SINGLE},
     /* All others are measurements that repeat. */
 };
 
@@ -536,6 +538,12 @@ static void code_entry(struct vp_codec *codec, struct vp_entry *entry)
         NUMBER(entry->source.built_unix_ns);
         TEXT(entry->source.path);
         TEXT(entry->source.md5);
+        break;
+    case VP_CHUNK_SEGMENT:
+    case VP_CHUNK_APPENDIX:
+        NUMBER(entry->boundary.next_sample);
+        if (entry->type == VP_CHUNK_SEGMENT)
+            NUMBER(entry->boundary.time_ns);
         break;
     case VP_CHUNK_RESET:
     case VP_CHUNK_TYPE_END:

@@ -143,6 +143,9 @@ struct vp_entry {
             uint64_t time_ns;
             struct vp_reader lines;
         } perf_map;
+        struct {
+            uint64_t next_sample, time_ns;
+        } boundary;
         struct vp_notice_entry notice;
         struct vp_event_entry event;
         struct vp_binary_entry binary;

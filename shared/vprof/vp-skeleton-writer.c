@@ -41,6 +41,11 @@ void vp_skeleton_writer_free(struct vp_skeleton_writer *writer)
     free(writer);
 }
 
+void vp_skeleton_writer_forget(struct vp_skeleton_writer *writer)
+{
+    writer->count = 0;
+}
+
 static uint64_t mix(uint64_t key, uint64_t value)
 {
     key = (key ^ value) * 0x9e3779b97f4a7c15U;

@@ -11,6 +11,9 @@ struct vp_skeleton_writer;
 struct vp_skeleton_writer *vp_skeleton_writer_new(uint32_t capacity);
 void vp_skeleton_writer_free(struct vp_skeleton_writer *writer);
 
+/* The next skeleton will start afresh, and so rest on no earlier entry. */
+void vp_skeleton_writer_forget(struct vp_skeleton_writer *writer);
+
 /* Appends what is new of a skeleton, and returns its number. A reader walks each number once, so
  * `space_id` must differ wherever the mappings may. Without memory, it fails `out`. */
 uint32_t vp_skeleton_writer_define(struct vp_skeleton_writer *writer,

@@ -115,7 +115,9 @@ static void write_measurements(VpVprofWriter *writer)
 
 static void write_appendix(VpVprofWriter *writer)
 {
+    PUT(VP_CHUNK_SEGMENT, .boundary = {2, 205});
     PUT(VP_CHUNK_END);
+    PUT(VP_CHUNK_APPENDIX, .boundary = {4});
     PUT(VP_CHUNK_RESET);
     PUT(VP_CHUNK_NODES, .node = {1, {0x320, 0, VP_WALK_AFTER_CALL}});
     PUT(VP_CHUNK_WALKS, .walk = {1, VP_WALK_WHOLE, 1});

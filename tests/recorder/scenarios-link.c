@@ -1,5 +1,7 @@
 /* The stream and its reader: losses, a host that stalls or vanishes, and output to a file. */
 #include "scenarios.h"
+#include "vp-import.h"
+#include "vp-test-segments.h"
 
 #define EVERY_FAULT "--event=page-faults:u --period=1 --cpu-ceiling=100"
 
@@ -131,6 +133,48 @@ static void test_cpu_ceiling(void)
     g_assert_cmpuint(profile->events.at[0].period, >, 1);
 }
 
+static VpProfile *open_segments(GBytes *file, guint64 kept)
+{
+    g_autoptr(GBytes) part = vp_test_keep_segments(file, kept);
+    g_autoptr(VpFinder) finder = vp_finder_new(machine_symbol_folders());
+    VpProfile *profile = vp_import(part, &(VpImportOptions){finder}, NULL, NULL);
+    g_assert_true(profile && !vp_profile_has_notice(profile, "damaged"));
+    return profile;
+}
+
+/* One program spins, and one sleeps through every boundary. */
+static void test_segments_open_alone(void)
+{
+    int spinner = machine_start("segment-spin", "spin"),
+        sleeper = machine_start("segment-nap", "deadlock");
+    g_autofree char *encoded = machine_output(
+        "$RECORDER record " CLOCK " --off-cpu --segment-size=1 --duration=3.5 -p %d -p %d | base64",
+        spinner, sleeper);
+    gsize size;
+    guchar *bytes = g_base64_decode(encoded, &size);
+    g_autoptr(GBytes) file = g_bytes_new_take(bytes, size);
+    g_autoptr(VpProfile) whole = open_segments(file, G_MAXUINT64);
+    guint64 whole_stacks = 0, counted = 0, segments = 1;
+    struct vp_reader stream = vp_reader_make(bytes, size);
+    for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);)
+        segments += chunk.type == VP_CHUNK_SEGMENT;
+    for (guint segment = 0; segment < segments; segment++) {
+        g_autoptr(VpProfile) part = open_segments(file, 1 << segment);
+        whole_stacks += count_samples(part, .end_plus_one = WHOLE);
+        counted += vp_balance_of_event(part, 0)->counted;
+        Query waits = {"off-cpu", .pid = sleeper};
+        guint64 waited_ns = tally(part, waits).period;
+        g_assert_cmpuint(waited_ns, >, 0);
+        waits.end_plus_one = VP_WALK_UNSAMPLED + 1;
+        g_assert_cmpuint(tally(part, waits).period, <=,
+                         tally(whole, waits).period + waited_ns / 10);
+    }
+    g_assert_cmpuint(segments, >=, 2);
+    g_assert_cmpuint(counted, ==, vp_balance_of_event(whole, 0)->counted);
+    g_assert_cmpuint(whole_stacks, >, 0);
+    g_assert_cmpuint(whole_stacks, ==, count_samples(whole, .end_plus_one = WHOLE));
+}
+
 void add_link_tests(void)
 {
     machine_add_test("/link/full-ring", test_full_ring);
@@ -140,6 +184,7 @@ void add_link_tests(void)
     machine_add_test("/link/host-hangs-up", test_host_hangs_up);
     machine_add_test("/link/reader-leaves", test_reader_leaves);
     machine_add_test("/link/to-a-file", test_to_a_file);
+    machine_add_test("/link/segments-open-alone", test_segments_open_alone);
     machine_add_test("/link/refusals", test_refusals);
     machine_add_test("/link/cpu-ceiling", test_cpu_ceiling);
 }

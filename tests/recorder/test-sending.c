@@ -131,7 +131,7 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
     static const struct vp_walk_state STATE = {VP_ARCH_X86_64, .known = 1 << 7, .regs[7] = 1 << 30};
     guint64 stack[512];
     g_auto(Link) link = link_open();
-    struct vp_sample_writer *samples = vp_sample_writer_new(link.stream, false);
+    struct vp_sample_writer *samples = vp_sample_writer_new(link.stream, false, G_MAXUINT32);
     for (guint64 i = 1; i <= count; i++) {
         for (gsize word = 0; word < stack_size / sizeof *stack; word++)
             stack[word] = 0x10000 + i;

@@ -5,9 +5,10 @@ long_recording_dep = declare_dependency(
   dependencies: resolve_dep,
 )
 
-foreach name : ['books', 'skeletons', 'spaces', 'thinning', 'trust', 'vprof']
+foreach name : ['books', 'segments', 'skeletons', 'spaces', 'thinning', 'trust', 'vprof']
   test(name,
     executable('test-' + name, 'test-' + name + '.c',
-      dependencies: [support_dep, random_profile_dep, long_recording_dep, recording_dep]),
+      dependencies: [support_dep, random_profile_dep, long_recording_dep, recording_dep,
+                     recorder_dep]),
     suite: 'unit', kwargs: test_defaults)
 endforeach

@@ -72,7 +72,8 @@ static guint write_and_read_back(guint32 capacity, guint count)
         VP_AUTO_CODEC codec = {0};
         g_assert_true(vp_chunk_next(&stream, &codec.chunk, NULL));
         for (struct vp_entry entry; vp_codec_read(&codec, &entry);)
-            g_assert_null(vp_skeletons_add(&skeletons, &entry.skeleton, count));
+            g_assert_null(vp_skeletons_add(&skeletons, &entry.skeleton,
+                                           &(VpSegments){.sample_count = count}));
         g_assert_null(codec.problem);
         g_assert_true(skeletons.uses.at && skeletons.uses.len == sample + 1);
         g_assert_cmpuint(skeletons.uses.at[sample].sample, ==, sample);

@@ -22,7 +22,7 @@ struct vp_context *vp_sources_new(const struct vp_record_request *options,
     context->options = context->targets.options = options;
     context->stream = context->targets.stream = context->tracks.stream = stream;
     context->walks = VP_CAN_WALK && !options->raw_stacks;
-    context->samples = vp_sample_writer_new(stream, !context->walks);
+    context->samples = vp_sample_writer_new(stream, !context->walks, options->segment_size);
     context->binaries = vp_binaries_new(stream);
     context->tasks = vp_tasks_new(stream, context->binaries);
     context->clock.fd = -1;

@@ -42,7 +42,7 @@ void vp_nodes_free(struct vp_nodes *nodes)
     free(nodes);
 }
 
-static void reset(struct vp_nodes *nodes)
+void vp_nodes_reset(struct vp_nodes *nodes)
 {
     VP_STREAM_PUT(nodes->stream, VP_CHUNK_RESET);
     memset(nodes->slots, 0, (size_t)nodes->capacity * SLOTS_A_NODE * sizeof *nodes->slots);
@@ -95,7 +95,7 @@ static uint32_t intern_frame(struct vp_nodes *nodes, uint32_t parent,
 uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count)
 {
     if (count > nodes->capacity - nodes->count)
-        reset(nodes);
+        vp_nodes_reset(nodes);
     /* Most frames call what they called last time, which spares the hash and its cache miss. */
     struct node *all = nodes->nodes;
     uint32_t node = 0;

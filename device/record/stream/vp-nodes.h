@@ -13,3 +13,5 @@ void vp_nodes_free(struct vp_nodes *nodes);
 /* The node of the innermost frame, which comes first. Defines the nodes that are new, after a RESET
  * if they might not fit: so a number is good only until the next call. */
 uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count);
+/* Writes a RESET, and forgets all. */
+void vp_nodes_reset(struct vp_nodes *nodes);

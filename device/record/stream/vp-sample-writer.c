@@ -31,13 +31,15 @@ struct vp_sample_writer {
     struct vp_skeleton_writer *skeletons;
     bool raw;
     size_t stack_backlog;
-    uint64_t latest_time;        /* waits arrive long after their own time */
-    uint64_t budget_spent_until; /* the time by which all skeletons so far are paid for */
+    uint64_t segment_size, segment_end; /* in bytes of the stream */
+    uint64_t latest_time;               /* waits arrive long after their own time */
+    uint64_t budget_spent_until;        /* the time by which all skeletons so far are paid for */
     struct vp_loss_entry losses[VP_LOSS_KIND_COUNT];
     struct vp_skeleton skeleton; /* the one at hand */
 };
 
-struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, bool raw)
+struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, bool raw,
+                                              uint64_t segment_size)
 {
     struct vp_sample_writer *writer = VP_NEW(struct vp_sample_writer);
     writer->stream = stream;
@@ -47,6 +49,7 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
     if (!(writer->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY)))
         vp_out_of_memory();
     writer->raw = raw;
+    writer->segment_end = writer->segment_size = segment_size;
     writer->stack_backlog = raw ? BACKLOG_FOR_RAW_STACKS : BACKLOG_FOR_STACKS;
     return writer;
 }
@@ -134,4 +137,19 @@ void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct v
     writer->budget_spent_until =
         spent_until + (chunks->size - written + sample->stack.size / SIFTED_FOR_A_BYTE) * NS_A_BYTE;
     send_if_grown(writer, size_before);
+}
+
+bool vp_sample_writer_segment_is_full(const struct vp_sample_writer *writer)
+{
+    return writer->chunks->size >= writer->segment_end;
+}
+
+void vp_sample_writer_begin_segment(struct vp_sample_writer *writer, uint64_t time)
+{
+    struct vp_chunk_writer *chunks = writer->chunks;
+    vp_sample_writer_write_losses(writer);
+    VP_PUT(chunks, VP_CHUNK_SEGMENT, .boundary = {chunks->counts[VP_CHUNK_SAMPLES], time});
+    vp_nodes_reset(writer->nodes);
+    vp_skeleton_writer_forget(writer->skeletons);
+    writer->segment_end = chunks->size + writer->segment_size;
 }

@@ -21,8 +21,10 @@ struct vp_sample {
 
 struct vp_sample_writer;
 
-/* With `raw`, every walk is left to the host, so skeletons have no budget. */
-struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, bool raw);
+/* With `raw`, every walk is left to the host, so skeletons have no budget. A segment is full with
+ * `segment_size` bytes. */
+struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, bool raw,
+                                              uint64_t segment_size);
 void vp_sample_writer_free(struct vp_sample_writer *writer);
 
 /* Whether the link is so far behind that all but definitions is to be dropped. */
@@ -42,3 +44,7 @@ void vp_sample_writer_lose(struct vp_sample_writer *writer, enum vp_loss_kind ki
                            uint64_t from_time, uint64_t to_time, uint64_t count);
 /* Writes one entry for each kind of loss since the last call. */
 void vp_sample_writer_write_losses(struct vp_sample_writer *writer);
+
+bool vp_sample_writer_segment_is_full(const struct vp_sample_writer *writer);
+/* `time` is where the last stretch of accounts has ended. */
+void vp_sample_writer_begin_segment(struct vp_sample_writer *writer, uint64_t time);

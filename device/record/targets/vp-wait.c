@@ -19,7 +19,7 @@ void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample)
 
     wait->pending = true;
     wait->blind = false;
-    wait->peeked_at = wait->gap_ns = 0;
+    wait->peeked_at = wait->gap_ns = wait->cut_at = 0;
     wait->sample = *sample;
     wait->sample.frames = memcpy(copy, sample->frames, frames_size);
     if (sample->state) {
@@ -43,16 +43,26 @@ void vp_wait_peeked(struct vp_wait *wait, const struct vp_sample *sample, uint64
     wait->gap_ns = gap_ns;
 }
 
+bool vp_wait_cut(struct vp_wait *wait, uint64_t time, struct vp_sample *part)
+{
+    uint64_t from = VP_MAX(wait->sample.time, wait->cut_at);
+    /* A thread that was back before the peek had ended showed some other place. */
+    if (!wait->pending || time <= from || wait->blind || time < wait->peeked_at)
+        return false;
+    *part = wait->sample;
+    part->time = from;
+    part->period *= VP_MAX(time - from, wait->cut_at ? 0 : wait->gap_ns);
+    wait->cut_at = time;
+    return true;
+}
+
 const struct vp_sample *vp_wait_end(struct vp_wait *wait, uint64_t time)
 {
-    if (!wait->pending || time <= wait->sample.time)
+    if (time <= wait->sample.time)
         return NULL;
+    bool counts = vp_wait_cut(wait, time, &wait->sample);
     wait->pending = false;
-    /* A thread that was back before the peek had ended showed some other place. */
-    if (wait->blind || time < wait->peeked_at)
-        return NULL;
-    wait->sample.period *= VP_MAX(time - wait->sample.time, wait->gap_ns);
-    return &wait->sample;
+    return counts ? &wait->sample : NULL;
 }
 
 const struct vp_sample *vp_wait_seen_running(struct vp_wait *wait, int tid,

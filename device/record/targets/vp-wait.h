@@ -21,6 +21,7 @@ struct vp_wait {
     bool pending;
     bool blind;                 /* it has no stack yet */
     uint64_t peeked_at, gap_ns; /* 0 unless its stack came from a peek */
+    uint64_t cut_at;            /* until where it has been written, or 0 */
     struct vp_sample sample;
     struct vp_walk_state state;
     struct vp_buffer storage; /* its frames and stack bytes */
@@ -36,6 +37,8 @@ void vp_wait_begin_blind(struct vp_wait *wait, const struct vp_sample *sample);
 void vp_wait_peeked(struct vp_wait *wait, const struct vp_sample *sample, uint64_t time,
                     uint64_t gap_ns);
 
+/* Gives what is new of it until `time`, and lets it go on. False if that is nothing. */
+bool vp_wait_cut(struct vp_wait *wait, uint64_t time, struct vp_sample *part);
 /* These give the finished sample, valid until the next wait; or NULL if none ends. */
 const struct vp_sample *vp_wait_seen_running(struct vp_wait *wait, int tid,
                                              const struct vp_switch *last_on_core);

@@ -1,5 +1,6 @@
 formats_sources += files(
   'vp-command-line.c',
+  'vp-segments.c',
   'vp-skeleton-sieve.c',
   'vp-skeletons.c',
   'vp-vprof-accounts.c',

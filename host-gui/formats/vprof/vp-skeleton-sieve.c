@@ -95,8 +95,8 @@ static guint32 find_or_define(VpSkeletonSieve *sieve, VpSkeletonUse first,
     return number;
 }
 
-static void pass_use(VpSkeletonSieve *sieve, VpSkeletonUse entry, const VpSieveJudge *judge,
-                     VpVprofWriter *out)
+static void pass_use(VpSkeletonSieve *sieve, VpSkeletonUse entry, const VpSegments *segments,
+                     const VpSieveJudge *judge, VpVprofWriter *out)
 {
     if (judge->is_finished && judge->is_finished(judge->data, entry.sample))
         return;
@@ -104,21 +104,21 @@ static void pass_use(VpSkeletonSieve *sieve, VpSkeletonUse entry, const VpSieveJ
     guint32 *number = &g_array_index(sieve->numbers, guint32, entry.top);
     if (!*number)
         *number = find_or_define(sieve, entry, judge, out);
-    vp_skeleton_writer_use(sieve->writer, *number, entry.sample, out);
+    vp_skeleton_writer_use(sieve->writer, *number, vp_segments_number(segments, entry.sample), out);
 }
 
 const char *vp_skeleton_sieve_pass(VpSkeletonSieve *sieve, struct vp_reader entries,
-                                   guint64 sample_count, const VpSieveJudge *judge,
+                                   const VpSegments *segments, const VpSieveJudge *judge,
                                    VpVprofWriter *out)
 {
     VpSkeletons *skeletons = &sieve->skeletons;
     VP_AUTO_CODEC codec = {{VP_CHUNK_SKELETONS, entries}};
     for (struct vp_entry entry; vp_codec_read(&codec, &entry);) {
-        const char *problem = vp_skeletons_add(skeletons, &entry.skeleton, sample_count);
+        const char *problem = vp_skeletons_add(skeletons, &entry.skeleton, segments);
         if (problem)
             return problem;
         if (skeletons->uses.len)
-            pass_use(sieve, skeletons->uses.at[--skeletons->uses.len], judge, out);
+            pass_use(sieve, skeletons->uses.at[--skeletons->uses.len], segments, judge, out);
         if (!vp_skeletons_are_spent(skeletons))
             continue;
         vp_skeletons_empty(skeletons);

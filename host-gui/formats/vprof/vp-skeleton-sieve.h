@@ -1,12 +1,12 @@
 /* Writes SKELETONS entries anew, with no more than the samples need. */
 #pragma once
 
-#include "vp-skeleton.h"
+#include "vp-segments.h"
 #include "vp-vprof-writer.h"
 
 typedef struct VpSkeletonSieve VpSkeletonSieve;
 
-/* Either function may be NULL. */
+/* Either function may be NULL. They get the index of a sample. */
 typedef struct {
     /* Whether a sample needs no skeleton any more. */
     gboolean (*is_finished)(gpointer data, guint64 sample);
@@ -21,7 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSkeletonSieve, vp_skeleton_sieve_free)
 
 /* Takes a stream's next entries. Returns what is wrong with the first bad one, or NULL. */
 const char *vp_skeleton_sieve_pass(VpSkeletonSieve *sieve, struct vp_reader entries,
-                                   guint64 sample_count, const VpSieveJudge *judge,
+                                   const VpSegments *segments, const VpSieveJudge *judge,
                                    VpVprofWriter *out);
 
 /* Adds one that no other sample shares. */

@@ -73,19 +73,20 @@ static const char *add_part(VpSkeletons *skeletons, const struct vp_skeleton_ent
 }
 
 static const char *add_use(VpSkeletons *skeletons, guint64 number, guint64 sample,
-                           guint64 sample_count)
+                           const VpSegments *segments)
 {
     if (number - 1 >= skeletons->numbers.len || skeletons->numbers.at[number - 1] % 2 == 0)
         return NOT_DEFINED;
-    if (sample >= sample_count)
+    VpSkeletonUse use = {.top = skeletons->numbers.at[number - 1] / 2};
+    if (!vp_segments_find(segments, sample, &use.sample))
         return "a sample is not defined";
-    VpSkeletonUse use = {(guint32)sample, skeletons->numbers.at[number - 1] / 2};
-    vp_table_add(skeletons->uses, use);
+    if (use.sample != VP_NONE)
+        vp_table_add(skeletons->uses, use);
     return NULL;
 }
 
 const char *vp_skeletons_add(VpSkeletons *skeletons, const struct vp_skeleton_entry *entry,
-                             guint64 sample_count)
+                             const VpSegments *segments)
 {
     guint64 number = entry->number;
     if (skeletons->bones.len >= VP_MAX_BONES || skeletons->registers.len >= VP_MAX_BONES ||
@@ -93,7 +94,7 @@ const char *vp_skeletons_add(VpSkeletons *skeletons, const struct vp_skeleton_en
         return "its unfinished stacks have over 500 million parts, or outnumber its samples";
     if (entry->part == VP_SKELETON_USE)
         return add_use(skeletons, number, skeletons->last_sample += (guint64)entry->sample_step,
-                       sample_count);
+                       segments);
     if (entry->part == VP_SKELETON_RESET) {
         skeletons->last_code = skeletons->last_sample = skeletons->numbers.len = 0;
         return NULL;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "vp-entry.h"
-#include "vp-table.h"
+#include "vp-segments.h"
 
 typedef struct {
-    guint32 sample;
+    guint32 sample; /* its index */
     guint32 top;
 } VpSkeletonUse;
 
@@ -41,7 +41,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpSkeletons, vp_skeletons_clear)
 
 /* Returns what is wrong with the entry, and then adds nothing; or NULL. */
 const char *vp_skeletons_add(VpSkeletons *skeletons, const struct vp_skeleton_entry *entry,
-                             guint64 sample_count);
+                             const VpSegments *segments);
 
 /* The bytes that they take. As many again let their tables double. */
 guint64 vp_skeletons_size(const VpSkeletons *skeletons);

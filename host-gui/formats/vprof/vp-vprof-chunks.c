@@ -145,16 +145,34 @@ static void take_sample(VpVprofReader *reader, const VpSample *sample)
         return;
     vp_profile_add_sample(reader->draft, sample);
     vp_table_add(reader->recorded_nodes, sample->stack);
+    reader->segments.sample_count++;
+}
+
+VpSample *vp_vprof_find_sample(VpVprofReader *reader, guint64 number)
+{
+    guint32 index;
+    vp_vprof_require(reader, vp_segments_find(&reader->segments, number, &index),
+                     "a sample is not defined");
+    return index == VP_NONE ? NULL : &reader->draft->samples.at[index];
+}
+
+static void take_boundary(VpVprofReader *reader, guint64 next_sample, guint64 time_ns)
+{
+    VpSegments *segments = &reader->segments;
+    VpBoundary boundary = {next_sample, segments->sample_count, time_ns};
+    vp_vprof_require(reader,
+                     next_sample >= vp_segments_number(segments, boundary.index) &&
+                         next_sample <= G_MAXINT64,
+                     "its segments are out of order");
+    if (may_measure(reader, segments->boundaries.len))
+        vp_table_add(segments->boundaries, boundary);
 }
 
 static void take_walk(VpVprofReader *reader, const struct vp_walk_entry *walk)
 {
-    if (!vp_vprof_require(reader, walk->sample < reader->draft->samples.len,
-                          "a sample is not defined"))
-        return;
-    VpSample *sample = &reader->draft->samples.at[walk->sample];
+    VpSample *sample = vp_vprof_find_sample(reader, walk->sample);
     /* Its skeleton may have been walked already, and with better files. */
-    if (sample->end == VP_WALK_WHOLE && walk->end != VP_WALK_WHOLE)
+    if (!sample || (sample->end == VP_WALK_WHOLE && walk->end != VP_WALK_WHOLE))
         return;
     sample->end = walk->end;
     sample->stack = walk->node;
@@ -280,6 +298,10 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
         if (vp_vprof_require(reader, draft->source_stamps.len < VP_MAX_MAPPINGS,
                              "it has over 4 million source files"))
             vp_profile_add_source_stamp(draft, &entry->source);
+        break;
+    case VP_CHUNK_SEGMENT:
+    case VP_CHUNK_APPENDIX:
+        take_boundary(reader, entry->boundary.next_sample, entry->boundary.time_ns);
         break;
     default: /* it says nothing about the profile */
         break;

@@ -8,7 +8,9 @@
 
 typedef struct {
     VpVprofReader *reader;
-    GArray *finished; /* a byte for each sample */
+    VpSegments segments; /* the reader's, if there is one */
+    GArray *skeletons;   /* the chunks that have them */
+    GArray *finished;    /* a byte for each sample */
     VpSkeletonSieve *sieve;
     struct vp_skeleton *skeleton; /* the one at hand */
     VpVprofWriter writer;
@@ -16,6 +18,7 @@ typedef struct {
 
 static void copy_clear(Copy *copy)
 {
+    g_array_unref(copy->skeletons);
     g_array_unref(copy->finished);
     vp_skeleton_sieve_free(copy->sieve);
     g_free(copy->skeleton);
@@ -32,8 +35,8 @@ static void survey_walks(Copy *copy, GBytes *bytes)
         VP_AUTO_CODEC codec = {chunk};
         for (struct vp_entry entry;
              chunk.type == VP_CHUNK_WALKS && vp_codec_read(&codec, &entry);) {
-            guint64 sample = entry.walk.sample;
-            if (sample >= VP_MAX_SAMPLES)
+            guint32 sample;
+            if (!vp_segments_find(&copy->segments, entry.walk.sample, &sample) || sample == VP_NONE)
                 continue;
             if (sample >= copy->finished->len)
                 g_array_set_size(copy->finished, sample + 1);
@@ -52,9 +55,11 @@ static gboolean is_finished(gpointer data, guint64 sample)
 static void sift_raw_stack(Copy *copy, const struct vp_raw_stack_entry *raw)
 {
     const VpProfile *draft = copy->reader->draft;
-    if (raw->sample >= draft->samples.len || is_finished(copy, raw->sample))
+    guint32 index;
+    if (!vp_segments_find(&copy->segments, raw->sample, &index) || index == VP_NONE ||
+        is_finished(copy, index))
         return;
-    const VpSample *sample = &draft->samples.at[raw->sample];
+    const VpSample *sample = &draft->samples.at[index];
     if (vp_resolver_take_skeleton(copy->reader->resolver, draft->threads.at[sample->thread].pid,
                                   sample->time_ns, raw->state, &raw->stack, copy->skeleton))
         vp_skeleton_sieve_add(copy->sieve, raw->sample, copy->skeleton, &copy->writer);
@@ -76,7 +81,7 @@ static void sift_entries(Copy *copy, struct vp_chunk chunk)
 static GBytes *sift(Copy *copy, const struct vp_chunk *chunk)
 {
     if (chunk->type == VP_CHUNK_SKELETONS)
-        vp_skeleton_sieve_pass(copy->sieve, chunk->payload, VP_MAX_SAMPLES,
+        vp_skeleton_sieve_pass(copy->sieve, chunk->payload, &copy->segments,
                                &(VpSieveJudge){.is_finished = is_finished, .data = copy},
                                &copy->writer);
     else if (chunk->type == VP_CHUNK_STACKS || chunk->type == VP_CHUNK_INFO)
@@ -87,10 +92,11 @@ static GBytes *sift(Copy *copy, const struct vp_chunk *chunk)
     return vp_vprof_writer_steal(&copy->writer);
 }
 
-static gboolean write_bytes(GBytes *bytes, GOutputStream *stream, GCancellable *cancellable,
-                            GError **error)
+static gboolean write_and_unref(GBytes *bytes, GOutputStream *stream, GCancellable *cancellable,
+                                GError **error)
 {
-    struct vp_reader all = vp_vprof_reader_of(bytes);
+    g_autoptr(GBytes) owned = bytes;
+    struct vp_reader all = vp_vprof_reader_of(owned);
     return g_output_stream_write_all(stream, all.at, vp_reader_left(&all), NULL, cancellable,
                                      error);
 }
@@ -100,6 +106,8 @@ gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, VpVprofReader *reader,
 {
     g_auto(Copy) copy = {
         .reader = reader,
+        .segments = reader ? reader->segments : (VpSegments){.sample_count = VP_MAX_SAMPLES},
+        .skeletons = g_array_new(FALSE, FALSE, sizeof(struct vp_chunk)),
         .finished = g_array_new(FALSE, TRUE, 1),
         .sieve = vp_skeleton_sieve_new(),
         .skeleton = g_new(struct vp_skeleton, 1),
@@ -110,9 +118,15 @@ gboolean vp_vprof_copy(GBytes *content, GBytes *appendix, VpVprofReader *reader,
     struct vp_reader chunks = vp_vprof_reader_of(content);
     struct vp_chunk chunk;
     while (vp_vprof_next_undamaged(&chunks, &chunk)) {
-        g_autoptr(GBytes) kept = sift(&copy, &chunk);
-        if (!write_bytes(kept, stream, cancellable, error))
+        if (chunk.type == VP_CHUNK_SKELETONS || chunk.type == VP_CHUNK_STACKS)
+            g_array_append_val(copy.skeletons, chunk);
+        else if (!write_and_unref(sift(&copy, &chunk), stream, cancellable, error))
             return FALSE;
     }
-    return write_bytes(appendix, stream, cancellable, error);
+    /* Sifted skeletons share their bones across segments, so their place is in the appendix. */
+    gboolean good = !appendix || write_and_unref(g_bytes_ref(appendix), stream, cancellable, error);
+    for (guint i = 0; good && i < copy.skeletons->len; i++)
+        good = write_and_unref(sift(&copy, &g_array_index(copy.skeletons, struct vp_chunk, i)),
+                               stream, cancellable, error);
+    return good;
 }

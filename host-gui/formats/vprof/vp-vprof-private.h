@@ -38,6 +38,7 @@ struct VpVprofReader {
     VP_TABLE(guint32) node_depths;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
+    VpSegments segments;
     VpSkeletons skeletons;
     VP_TABLE(VpWalked) walked; /* by skeleton */
     VP_TABLE(VpProvisional) provisional;
@@ -62,6 +63,9 @@ static inline gboolean vp_vprof_require(VpVprofReader *reader, gboolean holds, c
 /* Counts memory that goes to names, with that of the entry at hand, and requires that it is little.
  */
 gboolean vp_vprof_count_text(VpVprofReader *reader, guint64 size);
+
+/* The sample that the stream numbers so. NULL if it was dropped, or is refused. */
+VpSample *vp_vprof_find_sample(VpVprofReader *reader, guint64 number);
 
 /* These refuse a bad entry, and then add nothing. Those for a heading take its whole chunk. */
 void vp_vprof_take_entries(VpVprofReader *reader);

@@ -23,6 +23,7 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->node_depths.at);
     g_free(reader->recorded_nodes.at);
     g_free(reader->improved.at);
+    g_free(reader->segments.boundaries.at);
     vp_skeletons_clear(&reader->skeletons);
     g_free(reader->walked.at);
     g_free(reader->provisional.at);
@@ -54,6 +55,7 @@ VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
 {
     vp_vprof_finish_walks(reader);
     VpProfile *copy = vp_profile_copy_without_stacks(reader->draft);
+    vp_segments_fit(&reader->segments, &reader->accounts, copy);
     vp_accounts_settle(&reader->accounts, copy);
     return vp_resolver_finish_copy(reader->resolver, copy, error);
 }
@@ -161,13 +163,18 @@ static void write_walks(VpVprofReader *reader, const guint32 *binary_numbers, Vp
     for (guint32 i = 0; i < reader->improved.len; i++) {
         const VpSample *sample = &samples[reader->improved.at[i]];
         VP_PUT(writer, VP_CHUNK_WALKS,
-               .walk = {reader->improved.at[i], sample->end, numbers[sample->stack]});
+               .walk = {vp_segments_number(&reader->segments, reader->improved.at[i]), sample->end,
+                        numbers[sample->stack]});
     }
 }
 
 GBytes *vp_vprof_reader_appendix(VpVprofReader *reader, const VpProfile *profile)
 {
     g_auto(VpVprofWriter) writer = {0};
+    const VpSegments *segments = &reader->segments;
+    if (segments->boundaries.len)
+        VP_PUT(&writer, VP_CHUNK_APPENDIX,
+               .boundary = {vp_segments_number(segments, segments->sample_count)});
     g_autofree guint32 *binary_numbers = number_binaries(reader, profile, &writer);
     if (reader->improved.len)
         write_walks(reader, binary_numbers, &writer);

@@ -65,19 +65,17 @@ static void keep_if_better(VpVprofReader *reader, guint32 number, VpWalked walke
 
 void vp_vprof_take_raw_stack(VpVprofReader *reader, const struct vp_raw_stack_entry *raw)
 {
-    VpProfile *draft = reader->draft;
-    vp_vprof_require(reader, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
-                     "it has over 50 million stacks");
-    if (!vp_vprof_require(reader, raw->sample < draft->samples.len, "a sample is not defined"))
-        return;
-    const VpSample *sample = &draft->samples.at[raw->sample];
-    if (sample->end != VP_WALK_WHOLE)
-        keep_if_better(reader, (guint32)raw->sample, walk(reader, sample, raw->state, &raw->stack));
+    const VpSample *sample = vp_vprof_find_sample(reader, raw->sample);
+    if (vp_vprof_require(reader, vp_resolver_node_count(reader->resolver) < VP_MAX_STACKS,
+                         "it has over 50 million stacks") &&
+        sample && sample->end != VP_WALK_WHOLE)
+        keep_if_better(reader, sample - reader->draft->samples.at,
+                       walk(reader, sample, raw->state, &raw->stack));
 }
 
 void vp_vprof_take_skeleton(VpVprofReader *reader, const struct vp_skeleton_entry *entry)
 {
-    const char *problem = vp_skeletons_add(&reader->skeletons, entry, reader->draft->samples.len);
+    const char *problem = vp_skeletons_add(&reader->skeletons, entry, &reader->segments);
     if (!vp_vprof_require(reader, !problem, problem) || !vp_skeletons_are_spent(&reader->skeletons))
         return;
     vp_vprof_finish_walks(reader);
@@ -166,7 +164,7 @@ GBytes *vp_vprof_reader_sift(VpVprofReader *reader, VpSkeletonSieve *sieve, GByt
 {
     g_auto(VpVprofWriter) writer = {0};
     const char *problem =
-        vp_skeleton_sieve_pass(sieve, vp_vprof_reader_of(entries), reader->draft->samples.len,
+        vp_skeleton_sieve_pass(sieve, vp_vprof_reader_of(entries), &reader->segments,
                                &(VpSieveJudge){.walk = name_final_walk, .data = reader}, &writer);
     if (!problem)
         return vp_vprof_writer_steal(&writer);

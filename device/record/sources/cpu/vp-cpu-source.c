@@ -142,7 +142,11 @@ static void tick(void *state, struct vp_context *context)
     if (context->tick != VP_TICKS_A_SECOND - 1)
         return;
     vp_clock_calibrate(&context->clock);
-    vp_ledger_write(sampling->ledger);
+    uint64_t accounted_until = vp_ledger_write(sampling->ledger);
+    if (vp_sample_writer_segment_is_full(context->samples)) {
+        vp_ring_reader_cut_waits(sampling->ring_reader, accounted_until);
+        vp_sample_writer_begin_segment(context->samples, accounted_until);
+    }
     sampling->must_renew |= vp_rate_obey_limit(&sampling->rate, vp_perf_max_rate());
     watch_own_load(sampling, context->options->cpu_ceiling_percent);
 }

@@ -303,7 +303,7 @@ static void read_cores(struct vp_ledger *ledger, struct vp_core_account *cores)
     }
 }
 
-void vp_ledger_write(struct vp_ledger *ledger)
+uint64_t vp_ledger_write(struct vp_ledger *ledger)
 {
     struct vp_event_set *event_set = ledger->parts.event_set;
     struct vp_perf_reading counts[VP_MAX_EVENTS];
@@ -324,7 +324,7 @@ void vp_ledger_write(struct vp_ledger *ledger)
         VP_STREAM_PUT(ledger->parts.tasks->stream, VP_CHUNK_ACCOUNTS, .is_heading = true,
                       .stretch = {ledger->from, ledger->to - ledger->from, flags,
                                   ledger->choice->count, ledger->cpu_count, events, cores});
-    ledger->from = ledger->to;
+    return ledger->from = ledger->to;
 }
 
 void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders *outsiders)

@@ -15,7 +15,8 @@ void vp_ledger_free(struct vp_ledger *ledger);
 /* Leaves out what has happened so far. Of a process that is added later, all CPU time counts.
  * Borrows the outsiders, and removes those that end. */
 void vp_ledger_open(struct vp_ledger *ledger, vp_outsiders *outsiders);
-/* Writes the accounts since the last call. It must come between any two vp_tasks_sweep(). */
-void vp_ledger_write(struct vp_ledger *ledger);
+/* Writes the accounts since the last call, and returns where they end. It must come between any two
+ * vp_tasks_sweep(). */
+uint64_t vp_ledger_write(struct vp_ledger *ledger);
 /* Of all that has been written. */
 struct vp_cpu_time vp_ledger_total(const struct vp_ledger *ledger);

@@ -388,13 +388,19 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
     }
 }
 
+void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time)
+{
+    const struct vp_id_table *threads = &reader->parts.tasks->threads;
+    struct vp_sample part;
+    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));)
+        if (!thread->sweeps_since_end && vp_wait_cut(&thread->wait, time, &part))
+            add_sample(reader, thread, &part);
+}
+
 void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time)
 {
     vp_ring_reader_drain(reader);
     vp_rings_elicit_losses(reader->parts.rings);
     vp_ring_reader_drain(reader);
-    const struct vp_id_table *threads = &reader->parts.tasks->threads;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));)
-        if (!thread->sweeps_since_end)
-            add_sample(reader, thread, vp_wait_end(&thread->wait, time));
+    vp_ring_reader_cut_waits(reader, time);
 }

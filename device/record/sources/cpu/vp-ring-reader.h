@@ -36,3 +36,5 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time);
 
 /* The last drain, once sampling has stopped. Waits that go on are cut at `time`. */
 void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time);
+/* Writes the present waits as far as `time`. They go on from there. */
+void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time);
