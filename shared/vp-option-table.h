@@ -68,7 +68,7 @@ enum {
 extern const struct vp_option VP_OPTIONS[VP_OPTION_COUNT];
 
 #define VP_EACH_OPTION(option)                                                                     \
-    for (const struct vp_option *option = VP_OPTIONS; (option) < VP_OPTIONS + VP_OPTION_COUNT;     \
+    for (const struct vp_option *(option) = VP_OPTIONS; (option) < VP_OPTIONS + VP_OPTION_COUNT;   \
          (option)++)
 
 static inline void *vp_option_field(const struct vp_option *option,
