@@ -131,10 +131,10 @@ static void wait_for_file(const char *path, gboolean exists)
 static void test_ends_with_owner(void)
 {
     g_autoptr(GSubprocess) owner = vp_test_start(G_SUBPROCESS_FLAGS_STDIN_PIPE, "cat");
-    const char *state = vp_test_path("state");
+    const char *state = vp_test_path("state"), *cache = "VP_ROBOT_CACHE=" ROBOT_CACHE;
     g_autoptr(GSubprocess) start =
-        vp_test_start(VP_TEST_SILENT, "env", "VP_ROBOT_CACHE=" ROBOT_CACHE, ROBOT_SCRIPT, "--state",
-                      state, "start", "--owner", g_subprocess_get_identifier(owner));
+        vp_test_start(VP_TEST_SILENT, "env", cache, ROBOT_SCRIPT, "--state", state, "start",
+                      "--owner", g_subprocess_get_identifier(owner));
 
     g_autofree char *last_written = g_build_filename(state, "ssh_config", NULL);
     wait_for_file(last_written, TRUE);
