@@ -3,6 +3,7 @@
 #include "vp-adb-connection.h"
 
 #include "vp-adb-message.h"
+#include "vp-error.h"
 
 enum {
     /* Data is acknowledged on arrival, to keep the device sending, until this much is unread. */
@@ -197,11 +198,8 @@ static gboolean channel_write(VpStream *stream, const void *bytes, gsize size, g
     VpAdbConnection *self = channel->connection;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     for (gsize done = 0; done < size;) {
-        if (channel->closed) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_BROKEN_PIPE,
-                                "The device closed the stream");
-            return FALSE;
-        }
+        if (channel->closed)
+            return vp_fail(error, G_IO_ERROR_BROKEN_PIPE, "The device closed the stream");
         if (channel->may_write && !self->failure) {
             gsize count = MIN(size - done, self->terms.max_payload);
             post(self, VP_ADB_WRTE, channel->local_id, channel->remote_id,
@@ -237,12 +235,9 @@ static gboolean channel_open(Channel *channel, const char *service, gint64 deadl
     /* With its NUL, since old devices overwrite the last byte. */
     post(self, VP_ADB_OPEN, channel->local_id, 0, service, strlen(service) + 1);
     while (!channel->remote_id) {
-        if (channel->closed) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                        "The device refuses ADB's %.*s service", (int)strcspn(service, ",:"),
-                        service);
-            return FALSE;
-        }
+        if (channel->closed)
+            return vp_fail(error, G_IO_ERROR_NOT_SUPPORTED, "The device refuses ADB's %.*s service",
+                           (int)strcspn(service, ",:"), service);
         if (!wait_for_change(self, deadline, cancellable, error))
             return FALSE;
     }
@@ -253,13 +248,11 @@ VpStream *vp_adb_connection_open(VpAdbConnection *self, const char *service, gin
                                  GCancellable *cancellable, GError **error)
 {
     static const VpStreamClass class = {channel_read, channel_write, channel_free};
-    if (strlen(service) >= self->terms.max_payload) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                    "The command is longer than the %" G_GSIZE_FORMAT
-                    " bytes that the device takes. Put it in a script there",
-                    self->terms.max_payload);
-        return NULL;
-    }
+    if (strlen(service) >= self->terms.max_payload)
+        return vp_fail_null(error, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                            "The command is longer than the %" G_GSIZE_FORMAT
+                            " bytes that the device takes. Put it in a script there",
+                            self->terms.max_payload);
     Channel *channel = g_new0(Channel, 1);
     g_autoptr(VpStream) stream = &channel->stream;
     stream->class = &class;

@@ -2,6 +2,7 @@
 
 #include "vp-adb-key.h"
 #include "vp-adb-message.h"
+#include "vp-error.h"
 
 enum {
     AUTH_SIGNATURE = 2,
@@ -85,11 +86,9 @@ gboolean vp_adb_features_have_shell_v2(const char *features)
 
 static gboolean read_terms(const VpAdbMessage *greeting, VpAdbTerms *terms, GError **error)
 {
-    if (greeting->arg1 < OLDEST_MAX_PAYLOAD) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "The device takes messages of only %u bytes", greeting->arg1);
-        return FALSE;
-    }
+    if (greeting->arg1 < OLDEST_MAX_PAYLOAD)
+        return vp_fail(error, G_IO_ERROR_INVALID_DATA, "The device takes messages of only %u bytes",
+                       greeting->arg1);
     g_autofree char *banner =
         g_strndup(g_bytes_get_data(greeting->payload, NULL), g_bytes_get_size(greeting->payload));
     g_debug("The device has protocol %#x and messages of %u bytes: %s", greeting->arg0,
@@ -118,11 +117,9 @@ static gboolean converse(Handshake *self, VpAdbTerms *terms, GError **error)
             return read_terms(&message, terms, error);
         if (message.command == VP_ADB_AUTH && !answer_challenge(self, message.payload, error))
             return FALSE;
-        if (message.command == VP_ADB_STLS) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                                "The device wants TLS. Pair it with an adb server and use that");
-            return FALSE;
-        }
+        if (message.command == VP_ADB_STLS)
+            return vp_fail(error, G_IO_ERROR_NOT_SUPPORTED,
+                           "The device wants TLS. Pair it with an adb server and use that");
     }
     return FALSE;
 }

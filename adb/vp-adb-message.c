@@ -1,5 +1,6 @@
 #include "vp-adb-message.h"
 
+#include "vp-error.h"
 #include "vp-reader.h"
 
 /* A plain sum, although the protocol's own description calls it a CRC. */
@@ -39,11 +40,8 @@ gboolean vp_adb_message_read(VpStream *wire, VpAdbMessage *message, gint64 deadl
     message->arg1 = vp_reader_u32(&reader);
     guint32 size = vp_reader_u32(&reader);
     guint32 sum = vp_reader_u32(&reader);
-    if (vp_reader_u32(&reader) != ~message->command || size > VP_ADB_MAX_PAYLOAD) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                            "The other end does not speak ADB");
-        return FALSE;
-    }
+    if (vp_reader_u32(&reader) != ~message->command || size > VP_ADB_MAX_PAYLOAD)
+        return vp_fail(error, G_IO_ERROR_INVALID_DATA, "The other end does not speak ADB");
 
     guint8 *payload = g_malloc(size);
     message->payload = g_bytes_new_take(payload, size);

@@ -1,5 +1,6 @@
 #include "vp-adb-server.h"
 
+#include "vp-error.h"
 #include "vp-printable.h"
 #include "vp-socket-stream.h"
 
@@ -18,11 +19,9 @@ static char *read_text(VpStream *server, gint64 deadline, GCancellable *cancella
     guint64 size;
     if (!vp_stream_read_exactly(server, digits, LENGTH_DIGITS, deadline, cancellable, error))
         return NULL;
-    if (!g_ascii_string_to_unsigned(digits, 16, 0, G_MAXUINT16, &size, NULL)) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+    if (!g_ascii_string_to_unsigned(digits, 16, 0, G_MAXUINT16, &size, NULL))
+        return vp_fail_null(error, G_IO_ERROR_INVALID_DATA,
                             "The adb server's answer makes no sense");
-        return NULL;
-    }
     g_autofree char *text = g_malloc0(size + 1);
     if (!vp_stream_read_exactly(server, text, size, deadline, cancellable, error))
         return NULL;
@@ -32,11 +31,9 @@ static char *read_text(VpStream *server, gint64 deadline, GCancellable *cancella
 static gboolean request(VpStream *server, const char *text, gint64 deadline,
                         GCancellable *cancellable, GError **error)
 {
-    if (strlen(text) > MAX_REQUEST_SIZE) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                            "The command is too long for the adb server. Put it in a script");
-        return FALSE;
-    }
+    if (strlen(text) > MAX_REQUEST_SIZE)
+        return vp_fail(error, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                       "The command is too long for the adb server. Put it in a script");
     g_autofree char *framed = g_strdup_printf("%04x%s", (guint)strlen(text), text);
     char status[4];
     if (!vp_stream_write(server, framed, strlen(framed), deadline, cancellable, error) ||

@@ -1,5 +1,6 @@
 #include "vp-adb-sync.h"
 
+#include "vp-error.h"
 #include "vp-printable.h"
 #include "vp-reader.h"
 
@@ -31,11 +32,8 @@ static void append_header(GByteArray *request, guint32 id, guint32 value)
 static GByteArray *request_new(guint32 id, const char *path, GError **error)
 {
     gsize size = strlen(path);
-    if (size > MAX_PATH_SIZE) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FILENAME_TOO_LONG,
-                            "The path is too long for ADB");
-        return NULL;
-    }
+    if (size > MAX_PATH_SIZE)
+        return vp_fail_null(error, G_IO_ERROR_FILENAME_TOO_LONG, "The path is too long for ADB");
     GByteArray *request = g_byte_array_new();
     append_header(request, id, size);
     return g_byte_array_append(request, (const guint8 *)path, size);
@@ -43,9 +41,8 @@ static GByteArray *request_new(guint32 id, const char *path, GError **error)
 
 static gboolean fail_on_nonsense(GError **error)
 {
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                        "The device's answer breaks ADB's file transfer protocol");
-    return FALSE;
+    return vp_fail(error, G_IO_ERROR_INVALID_DATA,
+                   "The device's answer breaks ADB's file transfer protocol");
 }
 
 /* A FAIL reply becomes an error with the code `refusal`. */
@@ -69,8 +66,7 @@ static gboolean read_reply(VpStream *sync, Reply *reply, GIOErrorEnum refusal, g
     if (reply->id == SYNC_DATA)
         return TRUE;
     g_autofree char *reason = vp_printable_line(reply->data, MIN(reply->size, 256));
-    g_set_error_literal(error, G_IO_ERROR, refusal, reason);
-    return FALSE;
+    return vp_fail(error, refusal, "%s", reason);
 }
 
 /* The whole conversation in one piece, so that every ADB message is full. */

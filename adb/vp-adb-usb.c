@@ -1,6 +1,7 @@
 #include "vp-adb-usb.h"
 
 #include "vp-adb-message.h"
+#include "vp-error.h"
 #include "vp-printable.h"
 
 #include <libusb.h>
@@ -271,6 +272,5 @@ VpStream *vp_adb_usb_open(const char *serial, GError **error)
         if (g_str_equal(candidate, serial))
             return claim(self, devices->pdata[i], error) ? g_steal_pointer(&stream) : NULL;
     }
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "No such device is plugged in");
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "No such device is plugged in");
 }

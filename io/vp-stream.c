@@ -1,5 +1,7 @@
 #include "vp-stream.h"
 
+#include "vp-error.h"
+
 void vp_stream_free(VpStream *stream)
 {
     if (stream)
@@ -38,11 +40,9 @@ gboolean vp_stream_read_to_end(VpStream *stream, GString *output, gsize max_size
     while ((count = vp_stream_read(stream, buffer, sizeof buffer, deadline, cancellable, error))) {
         if (count < 0)
             return FALSE;
-        if (output->len + (gsize)count > max_size) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE,
-                        "The answer is longer than %" G_GSIZE_FORMAT " bytes", max_size);
-            return FALSE;
-        }
+        if (output->len + (gsize)count > max_size)
+            return vp_fail(error, G_IO_ERROR_MESSAGE_TOO_LARGE,
+                           "The answer is longer than %" G_GSIZE_FORMAT " bytes", max_size);
         g_string_append_len(output, buffer, count);
     }
     return TRUE;

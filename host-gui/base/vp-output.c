@@ -1,5 +1,6 @@
 #include "vp-output.h"
 
+#include "vp-error.h"
 #include "vp-inputs.h"
 
 #include <elf.h>
@@ -65,9 +66,8 @@ static const char *usual_remedy(int code)
 
 static gboolean fail(const char *path, int code, const char *remedy, GError **error)
 {
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot write %s: %s%s", path,
-                g_strerror(code), remedy ?: usual_remedy(code));
-    return FALSE;
+    return vp_fail(error, g_io_error_from_errno(code), "Cannot write %s: %s%s", path,
+                   g_strerror(code), remedy ?: usual_remedy(code));
 }
 
 static gboolean is_standard_output(const char *path)

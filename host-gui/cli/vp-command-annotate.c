@@ -2,6 +2,7 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-costs.h"
+#include "vp-error.h"
 #include "vp-function-name.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
@@ -42,20 +43,16 @@ static GArray *find_sampled(const VpSelection *selection, const char *name)
 static gboolean print_function(const VpAnnotator *annotator, GError **error)
 {
     g_autoptr(GArray) functions = find_sampled(annotator->selection, given.function);
-    if (functions->len == 0) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    "No function '%s' has samples. 'vicprof report --children --sort symbol' "
-                    "lists those that have",
-                    given.function);
-        return FALSE;
-    }
+    if (functions->len == 0)
+        return vp_fail(error, G_IO_ERROR_NOT_FOUND,
+                       "No function '%s' has samples. 'vicprof report --children --sort symbol' "
+                       "lists those that have",
+                       given.function);
     const VpFunction *dearest =
         &annotator->selection->profile->functions.at[g_array_index(functions, guint32, 0)];
-    if (dearest->flags & VP_FUNCTION_LABEL) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    "%s is no code. 'vicprof info' says what it stands for", dearest->name);
-        return FALSE;
-    }
+    if (dearest->flags & VP_FUNCTION_LABEL)
+        return vp_fail(error, G_IO_ERROR_NOT_FOUND,
+                       "%s is no code. 'vicprof info' says what it stands for", dearest->name);
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < functions->len; i++) {
         guint32 function = g_array_index(functions, guint32, i);

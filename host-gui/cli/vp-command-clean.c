@@ -2,6 +2,7 @@
 #include "vp-commands.h"
 #include "vp-connection.h"
 #include "vp-console.h"
+#include "vp-error.h"
 #include "vp-interrupt.h"
 #include "vp-kept.h"
 #include "vp-options.h"
@@ -36,9 +37,8 @@ static gboolean delete_recordings(GStrv (*list)(void), const char *noun, GError 
     for (char **path = paths; *path; path++) {
         if (g_unlink(*path) != 0 && errno != ENOENT) {
             int code = errno;
-            g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot delete %s: %s",
-                        *path, g_strerror(code));
-            return FALSE;
+            return vp_fail(error, g_io_error_from_errno(code), "Cannot delete %s: %s", *path,
+                           g_strerror(code));
         }
     }
     g_autofree char *count = vp_text_counted(g_strv_length(paths), noun);

@@ -3,6 +3,7 @@
 #include "vp-destination.h"
 #include "vp-diff-gate.h"
 #include "vp-diff-report.h"
+#include "vp-error.h"
 #include "vp-filter-options.h"
 #include "vp-interrupt.h"
 #include "vp-late-ticks.h"
@@ -103,8 +104,7 @@ static VpDiff *compare(GStrv args, VpPer per, GError **error)
     vp_diff_complete(diff);
     if (!diff->refusal)
         return g_steal_pointer(&diff);
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, diff->refusal);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s", diff->refusal);
 }
 
 static const char *expected_operands(GStrv args)

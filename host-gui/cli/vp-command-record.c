@@ -4,6 +4,7 @@
 #include "vp-console.h"
 #include "vp-destination.h"
 #include "vp-earlier.h"
+#include "vp-error.h"
 #include "vp-inputs.h"
 #include "vp-interrupt.h"
 #include "vp-kept.h"
@@ -120,11 +121,9 @@ static gboolean write_output(VpDocument *document, const VpRecordOptions *option
 static gboolean keep(VpDocument *document, const VpRecordOptions *options, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    if (!write_output(document, options, &problem)) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s. The recording is kept as %s",
-                    problem->message, vp_document_get_path(document));
-        return FALSE;
-    }
+    if (!write_output(document, options, &problem))
+        return vp_fail(error, G_IO_ERROR_FAILED, "%s. The recording is kept as %s",
+                       problem->message, vp_document_get_path(document));
     if (!saves_recording(options) && !vp_kept_add_document(document, &problem))
         vp_console_warn("%s", problem->message);
     return TRUE;

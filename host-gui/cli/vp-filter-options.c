@@ -1,5 +1,6 @@
 #include "vp-filter-options.h"
 
+#include "vp-error.h"
 #include "vp-function-name.h"
 #include "vp-options.h"
 
@@ -191,10 +192,8 @@ static const char *find_lack(const VpProfile *profile)
 VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error)
 {
     const char *lack = find_lack(profile);
-    if (lack) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, lack);
-        return NULL;
-    }
+    if (lack)
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s", lack);
     g_autoptr(VpFilter) filter = parse(error);
     if (!filter || (given.event && !choose_event(profile, filter, error)) ||
         (given.focus && !choose_focus(profile, filter, error)))

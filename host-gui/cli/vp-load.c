@@ -1,6 +1,7 @@
 #include "vp-load.h"
 
 #include "vp-console.h"
+#include "vp-error.h"
 #include "vp-filter-options.h"
 #include "vp-inputs.h"
 #include "vp-memory-need.h"
@@ -98,18 +99,15 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     if (selection->sample_count > 0 || profile->samples.len == 0)
         return g_steal_pointer(&selection);
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
                         "No samples pass the filters. 'vicprof report' without them shows what "
                         "there is");
-    return NULL;
 }
 
 VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error)
 {
-    if (profile->samples.len == 0) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
-        return NULL;
-    }
+    if (profile->samples.len == 0)
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
     VpSelection *selection = vp_load_select(profile, VP_NONE, error);
     if (!selection)
         g_prefix_error(error, "%s: ", path);
@@ -131,11 +129,10 @@ VpZoneStats *vp_load_zones(const VpProfile *profile, GError **error)
     g_autoptr(VpZoneStats) stats = vp_zone_stats_new(selection);
     if (stats->overall->len > 0)
         return g_steal_pointer(&stats);
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s",
                         profile->zones.len
                             ? "No zones pass the filters. 'vicprof report --zones' without them "
                               "shows what there is"
                             : "The profile has no zones. Mark the program's code with "
                               "<vicprof/zones.h>, and record it again");
-    return NULL;
 }

@@ -3,6 +3,7 @@
 #include "vp-command-line.h"
 #include "vp-connection.h"
 #include "vp-destination.h"
+#include "vp-error.h"
 #include "vp-load.h"
 #include "vp-old-spellings.h"
 #include "vp-options.h"
@@ -147,10 +148,9 @@ static gboolean choose_folders(VpRecordOptions *options, GError **error)
     if (cache && !given.no_collect &&
         (g_mkdir_with_parents(cache, 0777) != 0 || access(cache, W_OK) != 0)) {
         int code = errno;
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code),
-                    "Cannot write to the folder %s, which %s names: %s", cache, name,
-                    g_strerror(code));
-        return FALSE;
+        return vp_fail(error, g_io_error_from_errno(code),
+                       "Cannot write to the folder %s, which %s names: %s", cache, name,
+                       g_strerror(code));
     }
     options->symbol_folders = vp_load_symbol_folders(given.binary_cache);
     options->job.symbol_folders = (const char *const *)options->symbol_folders;

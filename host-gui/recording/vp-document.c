@@ -1,5 +1,6 @@
 #include "vp-document-private.h"
 #include "vp-elf-file.h"
+#include "vp-error.h"
 #include "vp-import.h"
 #include "vp-inputs.h"
 #include "vp-output.h"
@@ -171,13 +172,11 @@ gboolean vp_document_save(VpDocument *document, const char *path, const VpProgre
                           GCancellable *cancellable, GError **error)
 {
     gboolean in_place = vp_is_same_file(document->path, path);
-    if (in_place && !is_sound_vprof(document)) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_EXISTS,
-                    "Will not write over %s: it holds more than a recording made from it would. "
-                    "Choose another name",
-                    path);
-        return FALSE;
-    }
+    if (in_place && !is_sound_vprof(document))
+        return vp_fail(error, G_IO_ERROR_EXISTS,
+                       "Will not write over %s: it holds more than a recording made from it would. "
+                       "Choose another name",
+                       path);
     if (!vp_document_write(document, path, progress, cancellable, error))
         return FALSE;
 

@@ -1,6 +1,7 @@
 #include "vp-pump.h"
 
 #include "vp-chunk.h"
+#include "vp-error.h"
 
 enum {
     READ_SIZE = 256 * 1024,
@@ -49,11 +50,10 @@ gboolean vp_pump_store(VpPump *pump, const void *chunks, gsize size, GError **er
         return vp_spool_append(pump->spool, chunks, size, error);
     }
     g_autofree char *limit = g_format_size(pump->max_size);
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
-                "It reached %s, the most that one recording may take of this disk. Record at a "
-                "lower rate, or for less time.",
-                limit);
-    return FALSE;
+    return vp_fail(error, G_IO_ERROR_NO_SPACE,
+                   "It reached %s, the most that one recording may take of this disk. Record at a "
+                   "lower rate, or for less time.",
+                   limit);
 }
 
 /* Stores the whole chunks in `pending`, and leaves the start of the next one there. */
@@ -73,11 +73,8 @@ static gboolean store_chunks(VpPump *pump, GByteArray *pending, GError **error)
         pump->holds_files |= chunk.type == VP_CHUNK_HELD;
         pump->lingers |= pump->holds_files && chunk.type == VP_CHUNK_END;
     }
-    if (vp_chunk_has_magic(text.bytes, text.size)) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                            "Data from the robot arrived damaged.");
-        return FALSE;
-    }
+    if (vp_chunk_has_magic(text.bytes, text.size))
+        return vp_fail(error, G_IO_ERROR_INVALID_DATA, "Data from the robot arrived damaged.");
     keep_text(pump, &text);
     g_byte_array_remove_range(pending, 0, pending->len - vp_reader_left(&stream));
     return TRUE;

@@ -2,6 +2,7 @@
 
 #include "vp-adb-server.h"
 #include "vp-adb-usb.h"
+#include "vp-error.h"
 #include "vp-paths.h"
 
 enum {
@@ -110,8 +111,7 @@ static char *choose_only_serial(const GPtrArray *at_server, GError **error)
     for (guint i = 0; i < listings->len; i++)
         g_string_append_printf(message, " usb:%s",
                                ((const VpAdbListing *)listings->pdata[i])->serial);
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, message->str);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s", message->str);
 }
 
 static const char *find_usb_remedy(const GError *failure)

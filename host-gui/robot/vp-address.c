@@ -1,5 +1,6 @@
 #include "vp-address.h"
 
+#include "vp-error.h"
 #include "vp-printable.h"
 
 #define NAME "[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}"
@@ -45,11 +46,10 @@ VpAddress *vp_address_parse(const char *text, GError **error)
             return address;
     }
     g_autofree char *shown = vp_printable_line(text, -1);
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                "“%s” is not a robot's address. Use HOST[:PORT], ssh://[USER@]HOST[:PORT], "
-                "usb:[SERIAL] or local",
-                shown);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_INVALID_ARGUMENT,
+                        "“%s” is not a robot's address. Use HOST[:PORT], ssh://[USER@]HOST[:PORT], "
+                        "usb:[SERIAL] or local",
+                        shown);
 }
 
 void vp_address_free(VpAddress *address)

@@ -1,6 +1,7 @@
 #include "vp-child.h"
 
 #include "vp-command.h"
+#include "vp-error.h"
 #include "vp-socket-stream.h"
 
 #include <gio/gfiledescriptorbased.h>
@@ -120,11 +121,9 @@ VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFla
 {
     static const VpStreamClass class = {child_read, child_write, child_free};
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno), "Cannot start %s: %s", argv[0],
-                    g_strerror(errno));
-        return NULL;
-    }
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return vp_fail_null(error, g_io_error_from_errno(errno), "Cannot start %s: %s", argv[0],
+                            g_strerror(errno));
     g_autoptr(GSubprocessLauncher) launcher =
         g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_PIPE);
     g_subprocess_launcher_take_stdin_fd(launcher, ends[1]);

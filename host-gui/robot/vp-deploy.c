@@ -1,5 +1,6 @@
 #include "vp-deploy.h"
 
+#include "vp-error.h"
 #include "vp-paths.h"
 #include "vp-printable.h"
 #include "vp-reader.h"
@@ -38,11 +39,9 @@ static char *find_recorder(struct vp_reader header, GError **error)
     struct vp_reader field = vp_reader_slice(header, offsetof(Elf32_Ehdr, e_machine), 2);
     gboolean little_endian = vp_reader_u8(&order) == ELFDATA2LSB;
     guint16 machine = vp_reader_u16(&field);
-    if (field.failed) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+    if (field.failed)
+        return vp_fail_null(error, G_IO_ERROR_NOT_SUPPORTED,
                             "The robot's /bin/sh is not a Linux program, so it cannot be recorded");
-        return NULL;
-    }
     const char *cpu = little_endian ? "unknown" : "big-endian";
     for (guint i = 0; i < G_N_ELEMENTS(machines) && little_endian; i++) {
         if (machines[i].machine != machine)
@@ -51,11 +50,10 @@ static char *find_recorder(struct vp_reader header, GError **error)
             return vp_path_of_helper(machines[i].recorder, "cross", error);
         cpu = machines[i].cpu;
     }
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                "There is no recorder for the robot's CPU (%s). There are recorders for ARMv7 "
-                "and for this computer's CPU",
-                cpu);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_SUPPORTED,
+                        "There is no recorder for the robot's CPU (%s). There are "
+                        "recorders for ARMv7 and for this computer's CPU",
+                        cpu);
 }
 
 char *vp_deploy_choose_recorder(VpLink *link, gint64 deadline, GCancellable *cancellable,

@@ -3,6 +3,7 @@
 #include "vp-adb-server.h"
 #include "vp-adb-usb.h"
 #include "vp-address.h"
+#include "vp-error.h"
 #include "vp-mdns.h"
 #include "vp-named-robot.h"
 #include "vp-printable.h"
@@ -145,8 +146,7 @@ static char *choose_only_robot(const GPtrArray *robots, GError **error)
                 ", or use -s local for this computer");
     for (guint i = 0; i < count; i++)
         g_string_append_printf(message, " %s", ((const VpFoundRobot *)robots->pdata[i])->address);
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, message->str);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s", message->str);
 }
 
 char *vp_discovery_default_address(gint64 deadline, GCancellable *cancellable, GError **error)

@@ -1,5 +1,6 @@
 #include "vp-link.h"
 
+#include "vp-error.h"
 #include "vp-printable.h"
 
 void vp_link_free(VpLink *link)
@@ -41,8 +42,7 @@ static gboolean check_absolute(const char *path, GError **error)
 {
     if (path[0] == '/')
         return TRUE;
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, "The path is not absolute");
-    return FALSE;
+    return vp_fail(error, G_IO_ERROR_NOT_FOUND, "The path is not absolute");
 }
 
 static gboolean fail_on_file(GError **error, const char *verb, const char *path)

@@ -1,6 +1,7 @@
 #include "vp-named-robot.h"
 
 #include "vp-address.h"
+#include "vp-error.h"
 #include "vp-robot.h"
 #include "vp-text-file.h"
 
@@ -39,7 +40,6 @@ char *vp_named_robot_in_file(GError **error)
         g_prefix_error(error, VP_ADDRESS_FILE ", line %u: ", i + 1);
         return NULL;
     }
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s",
                         VP_ADDRESS_FILE " holds no address. Put the robot's in it");
-    return NULL;
 }

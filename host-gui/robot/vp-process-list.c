@@ -1,6 +1,7 @@
 #include "vp-process-list.h"
 
 #include "vp-codec.h"
+#include "vp-error.h"
 #include "vp-printable.h"
 
 enum {
@@ -70,11 +71,9 @@ GArray *vp_process_list_parse(GBytes *output, GError **error)
         complaint = stray.size ? vp_printable_line(stray.bytes, (gssize)MIN(stray.size, 512))
                                : g_strdup("the recorder gave no answer");
     }
-    if (complaint) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "Cannot list the robot's processes: %s",
-                    complaint);
-        return NULL;
-    }
+    if (complaint)
+        return vp_fail_null(error, G_IO_ERROR_FAILED, "Cannot list the robot's processes: %s",
+                            complaint);
     g_array_sort(processes, compare_processes);
     return g_steal_pointer(&processes);
 }

@@ -3,6 +3,7 @@
 #include "vp-askpass.h"
 #include "vp-child.h"
 #include "vp-command.h"
+#include "vp-error.h"
 #include "vp-shell-link.h"
 
 #include <glib/gstdio.h>
@@ -53,10 +54,8 @@ static gboolean await_beginning(VpStream *session, gint64 deadline, GCancellable
         gssize count = vp_stream_read(session, &byte, 1, deadline, cancellable, error);
         if (count < 0)
             return FALSE;
-        if (count == 0 || seen->len == MAX_LOGIN_NOISE) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, NO_SHELL);
-            return FALSE;
-        }
+        if (count == 0 || seen->len == MAX_LOGIN_NOISE)
+            return vp_fail(error, G_IO_ERROR_FAILED, "%s", NO_SHELL);
         g_string_append_c(seen, byte ? byte : ' ');
     }
     return TRUE;
@@ -168,10 +167,8 @@ static gboolean await_greeting(VpStream *master, VpAskpass *askpass,
         gssize count = vp_stream_read(master, seen + size, MAX_LOGIN_NOISE - size,
                                       vp_deadline_in(0.05), cancellable, &failure);
         size += (gsize)MAX(count, 0);
-        if (count == 0 || size == MAX_LOGIN_NOISE) {
-            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, NO_SHELL);
-            return FALSE;
-        }
+        if (count == 0 || size == MAX_LOGIN_NOISE)
+            return vp_fail(error, G_IO_ERROR_FAILED, "%s", NO_SHELL);
         if (failure && !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
@@ -222,16 +219,11 @@ static void explain_failure(GError **error, const GError *failure, const char *d
 
 static gboolean check_settings(const VpAddress *address, const char *key_file, GError **error)
 {
-    if (choose_user(address) && !vp_address_is_user_name(choose_user(address))) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                            "ANKI_ROBOT_USER is not a user's name");
-        return FALSE;
-    }
-    if (key_file && g_access(key_file, R_OK) != 0) {
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno),
-                    "Cannot read the key file %s: %s", key_file, g_strerror(errno));
-        return FALSE;
-    }
+    if (choose_user(address) && !vp_address_is_user_name(choose_user(address)))
+        return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT, "ANKI_ROBOT_USER is not a user's name");
+    if (key_file && g_access(key_file, R_OK) != 0)
+        return vp_fail(error, g_io_error_from_errno(errno), "Cannot read the key file %s: %s",
+                       key_file, g_strerror(errno));
     return TRUE;
 }
 
@@ -268,11 +260,9 @@ VpLink *vp_ssh_link_connect(const VpAddress *address, const VpConnectOptions *op
         return NULL;
     /* Not in TMPDIR, which may be too long for the path of a socket. */
     g_autofree char *folder = g_strdup("/tmp/victor-profiler-XXXXXX");
-    if (!g_mkdtemp(folder)) {
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(errno),
-                    "Cannot make a folder in /tmp: %s", g_strerror(errno));
-        return NULL;
-    }
+    if (!g_mkdtemp(folder))
+        return vp_fail_null(error, g_io_error_from_errno(errno), "Cannot make a folder in /tmp: %s",
+                            g_strerror(errno));
     SshLink *self = g_new0(SshLink, 1);
     g_autoptr(VpLink) link = &self->link;
     link->class = &class;

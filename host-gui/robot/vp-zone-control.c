@@ -1,5 +1,6 @@
 #include "vp-zone-control.h"
 
+#include "vp-error.h"
 #include "vp-printable.h"
 
 /* Keeps the lines and their indentation, which the tables need. */
@@ -43,7 +44,6 @@ char *vp_robot_control_zones(VpRobot *robot, const char *verb, const char *const
         return g_strconcat(text->str, "\n", NULL);
     gboolean answered = take_outcome(text, "\nfailed\n");
     g_autofree char *complaint = vp_printable_line(text->str, (gssize)MIN(text->len, 4096));
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "%s%s",
-                answered ? "" : "The recorder gave no whole answer. ", complaint);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_FAILED, "%s%s",
+                        answered ? "" : "The recorder gave no whole answer. ", complaint);
 }

@@ -1,5 +1,6 @@
 #include "vp-binary-cache.h"
 
+#include "vp-error.h"
 #include "vp-identity.h"
 
 #include <errno.h>
@@ -15,9 +16,8 @@ static char *path_in_cache(const char *name)
 static gboolean fail(GError **error, const char *action, const char *path)
 {
     int code = errno;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot %s %s: %s" REMEDY, action,
-                path, g_strerror(code));
-    return FALSE;
+    return vp_fail(error, g_io_error_from_errno(code), "Cannot %s %s: %s" REMEDY, action, path,
+                   g_strerror(code));
 }
 
 char *vp_binary_cache_path(const VpIdentity *identity)
@@ -33,10 +33,9 @@ char *vp_binary_cache_path(const VpIdentity *identity)
 static gboolean refuse(const VpIdentity *identity, const char *reason, GError **error)
 {
     g_debug("Refused the robot's %s: %s", identity->path, reason);
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
-                identity->path, reason);
-    return FALSE;
+    return vp_fail(error, G_IO_ERROR_INVALID_DATA,
+                   "The robot's %s is not the file that ran: %s. Put that file in a symbol folder",
+                   identity->path, reason);
 }
 
 VpOutput *vp_binary_cache_begin(const VpIdentity *identity, GError **error)

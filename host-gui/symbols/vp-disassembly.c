@@ -1,6 +1,7 @@
 #include "vp-disassembly.h"
 
 #include "vp-bisect.h"
+#include "vp-error.h"
 #include "vp-image-private.h"
 
 #include <capstone.h>
@@ -219,30 +220,25 @@ static gboolean find_span(VpImage *image, guint64 file_offset, gboolean thumb,
     return TRUE;
 }
 
-static VpDisassembly *refuse(GError **error, GIOErrorEnum code, const char *message)
-{
-    g_set_error_literal(error, G_IO_ERROR, code, message);
-    return NULL;
-}
-
 VpDisassembly *vp_disassembly_new(VpImage *image, guint64 file_offset, gboolean thumb,
                                   GError **error)
 {
     Decoder decoder = {image};
     struct vp_reader code = vp_image_bytes(image);
     if (!vp_reader_left(&code))
-        return refuse(error, G_IO_ERROR_NOT_FOUND,
-                      "Only the debug file was found, and it holds no code. Put the binary itself "
-                      "in a symbol folder");
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
+                            "Only the debug file was found, and it holds no code. Put the "
+                            "binary itself in a symbol folder");
     if (!find_span(image, file_offset, thumb, &decoder.span))
-        return refuse(error, G_IO_ERROR_INVALID_ARGUMENT, "The binary has no code at this address");
+        return vp_fail_null(error, G_IO_ERROR_INVALID_ARGUMENT,
+                            "The binary has no code at this address");
     code = vp_reader_slice(code, decoder.span.start, decoder.span.end - decoder.span.start);
     if (code.failed)
-        return refuse(error, G_IO_ERROR_INVALID_DATA, "The binary is cut short");
+        return vp_fail_null(error, G_IO_ERROR_INVALID_DATA, "The binary is cut short");
     decoder.mode = mode_for(vp_image_arch(image), decoder.span.thumb);
     if (!decoder.mode || cs_open(decoder.mode->arch, decoder.mode->mode, &decoder.capstone))
-        return refuse(error, G_IO_ERROR_NOT_SUPPORTED,
-                      "Only ARM, AArch64 and x86 code can be disassembled");
+        return vp_fail_null(error, G_IO_ERROR_NOT_SUPPORTED,
+                            "Only ARM, AArch64 and x86 code can be disassembled");
     cs_option(decoder.capstone, CS_OPT_DETAIL, CS_OPT_ON);
     /* r9 to r12 by number, as in ARM's manuals. */
     if (decoder.mode->arch == CS_ARCH_ARM)

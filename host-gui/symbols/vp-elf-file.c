@@ -1,5 +1,6 @@
 #include "vp-elf-file.h"
 
+#include "vp-error.h"
 #include "vp-stand-in.h"
 
 #include <elfutils/libdwelf.h>
@@ -168,21 +169,17 @@ static VpElfFile *open_file(const char *path, gboolean in_use, GError **error)
     if (stat(path, &status) != 0 ||
         (S_ISREG(status.st_mode) && (file->fd = open(path, O_RDONLY | O_CLOEXEC)) < 0)) {
         int code = errno;
-        g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "%s: %s", path,
-                    g_strerror(code));
-        return NULL;
+        return vp_fail_null(error, g_io_error_from_errno(code), "%s: %s", path, g_strerror(code));
     }
     file->modified_unix_ns = vp_modified_unix_ns(&status);
     if (file->fd >= 0 && status.st_size > EI_NIDENT)
         file->elf = elf_begin(
             file->fd, in_use && is_small_and_new(&status) ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE,
             NULL);
-    if (!read_headers(file)) {
-        g_set_error(error, G_IO_ERROR,
-                    file->fd < 0 ? G_IO_ERROR_NOT_REGULAR_FILE : G_IO_ERROR_INVALID_DATA,
-                    "%s: not a little-endian ELF file", path);
-        return NULL;
-    }
+    if (!read_headers(file))
+        return vp_fail_null(error,
+                            file->fd < 0 ? G_IO_ERROR_NOT_REGULAR_FILE : G_IO_ERROR_INVALID_DATA,
+                            "%s: not a little-endian ELF file", path);
     /* A recording may name hundreds of files. Only libdw needs the descriptor, to find .dwo files
      * beside this one. */
     if (file->quality != VP_IMAGE_DEBUG && elf_cntl(file->elf, ELF_C_FDDONE) == 0) {

@@ -1,5 +1,6 @@
 #include "vp-source-finder.h"
 
+#include "vp-error.h"
 #include "vp-file-tree.h"
 #include "vp-image-private.h"
 #include "vp-line-table.h"
@@ -217,11 +218,9 @@ gboolean vp_source_file_read(VpSourceFile *file, const char *local_path, GError 
 {
     GStatBuf status = {0};
     if (g_stat(local_path, &status) == 0 &&
-        (!S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_SIZE)) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                    "%s is not a source file of at most %d MiB", local_path, MAX_SOURCE_SIZE >> 20);
-        return FALSE;
-    }
+        (!S_ISREG(status.st_mode) || status.st_size > MAX_SOURCE_SIZE))
+        return vp_fail(error, G_IO_ERROR_INVALID_DATA, "%s is not a source file of at most %d MiB",
+                       local_path, MAX_SOURCE_SIZE >> 20);
     g_autofree char *bytes = NULL;
     gsize size = 0;
     if (!g_file_get_contents(local_path, &bytes, &size, error))

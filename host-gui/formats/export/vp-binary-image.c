@@ -1,5 +1,6 @@
 #include "vp-binary-image.h"
 
+#include "vp-error.h"
 #include "vp-namer.h"
 
 #include <gio/gio.h>
@@ -39,7 +40,6 @@ VpImage *vp_binary_image_open(const VpBinary *binary, GError **error)
     g_autofree char *absence = vp_binary_why_absent(binary);
     if (!absence)
         return open_files(binary, error);
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                "%s. Name a folder that has the recorded file with --symfs", absence);
-    return NULL;
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
+                        "%s. Name a folder that has the recorded file with --symfs", absence);
 }

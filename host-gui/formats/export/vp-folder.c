@@ -1,5 +1,6 @@
 #include "vp-folder.h"
 
+#include "vp-error.h"
 #include "vp-text.h"
 
 #include <errno.h>
@@ -20,7 +21,6 @@ char *vp_folder_make_path(const char *folder, const char *foreign_path, GError *
     if (g_mkdir_with_parents(parent, 0777) == 0)
         return g_steal_pointer(&path);
     int code = errno;
-    g_set_error(error, G_IO_ERROR, g_io_error_from_errno(code), "Cannot make the folder %s: %s",
-                parent, g_strerror(code));
-    return NULL;
+    return vp_fail_null(error, g_io_error_from_errno(code), "Cannot make the folder %s: %s", parent,
+                        g_strerror(code));
 }

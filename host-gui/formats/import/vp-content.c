@@ -1,5 +1,6 @@
 #include "vp-content.h"
 
+#include "vp-error.h"
 #include "vp-limits.h"
 #include "vp-memory.h"
 #include "vp-reader.h"
@@ -31,21 +32,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Heap, heap_clear)
 /* Makes room for another STEP bytes. */
 static gboolean heap_reserve(Heap *heap, const char *remedy, GError **error)
 {
-    if (heap->size > (guint64)VP_MAX_GIB_IN_MEMORY << 30) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, "it holds over %d GiB; %s",
-                    VP_MAX_GIB_IN_MEMORY, remedy);
-        return FALSE;
-    }
+    if (heap->size > (guint64)VP_MAX_GIB_IN_MEMORY << 30)
+        return vp_fail(error, G_IO_ERROR_INVALID_DATA, "it holds over %d GiB; %s",
+                       VP_MAX_GIB_IN_MEMORY, remedy);
     if (heap->capacity - heap->size >= STEP)
         return TRUE;
     gsize capacity = heap->size + heap->size / 2 + STEP;
     guint8 *bytes =
         vp_memory_check(capacity - heap->size, NULL) ? g_try_realloc(heap->bytes, capacity) : NULL;
-    if (!bytes) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NO_SPACE, "memory ran out after %zu bytes; %s",
-                    heap->size, remedy);
-        return FALSE;
-    }
+    if (!bytes)
+        return vp_fail(error, G_IO_ERROR_NO_SPACE, "memory ran out after %zu bytes; %s", heap->size,
+                       remedy);
     *heap = (Heap){bytes, heap->size, capacity};
     return TRUE;
 }
@@ -86,10 +83,8 @@ static GBytes *map(int fd, GError **error)
 GBytes *vp_import_load(const char *path, GCancellable *cancellable, GError **error)
 {
     int fd = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        g_set_error_literal(error, G_IO_ERROR, g_io_error_from_errno(errno), g_strerror(errno));
-        return NULL;
-    }
+    if (fd < 0)
+        return vp_fail_null(error, g_io_error_from_errno(errno), "%s", g_strerror(errno));
     g_autoptr(GInputStream) input = g_unix_input_stream_new(fd, TRUE);
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
@@ -139,12 +134,10 @@ GBytes *vp_content_gunzip(GBytes *content, gsize enough, gboolean *cut_short,
             gzip, packed.at, MIN(vp_reader_left(&packed), STEP), heap.bytes + heap.size,
             MIN(enough, STEP), G_CONVERTER_NO_FLAGS, &read, &written, &failure);
         *cut_short = g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT);
-        if (failure && !*cut_short) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                        "after byte %zu, the gzip data are damaged",
-                        g_bytes_get_size(content) - vp_reader_left(&packed));
-            return NULL;
-        }
+        if (failure && !*cut_short)
+            return vp_fail_null(error, G_IO_ERROR_INVALID_DATA,
+                                "after byte %zu, the gzip data are damaged",
+                                g_bytes_get_size(content) - vp_reader_left(&packed));
         vp_reader_bytes(&packed, read);
         heap.size += written;
         if (result == G_CONVERTER_FINISHED && !starts_member(packed))

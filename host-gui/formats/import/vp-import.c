@@ -1,6 +1,7 @@
 #include "vp-import.h"
 
 #include "text/vp-kallsyms-check.h"
+#include "vp-error.h"
 #include "vp-importers.h"
 #include "vp-memory-need.h"
 #include "vp-vprof-file.h"
@@ -50,12 +51,11 @@ static const Format *find_format(GBytes *content, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(FORMATS); i++)
         if (FORMATS[i].recognise(head))
             return &FORMATS[i];
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+    return vp_fail_null(error, G_IO_ERROR_INVALID_DATA, "%s",
                         size == 0 ? "it is empty"
                                   : "at byte 0, it is not a profile in a known format (.vprof, "
                                     "perf.data, simpleperf trace, pprof, or perf script or folded "
                                     "stacks as UTF-8 text)");
-    return NULL;
 }
 
 /* The head comes first, so that a large archive of something else is refused at once. */

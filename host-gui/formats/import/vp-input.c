@@ -1,5 +1,6 @@
 #include "vp-input.h"
 
+#include "vp-error.h"
 #include "vp-limits.h"
 #include "vp-memory-need.h"
 
@@ -15,10 +16,8 @@ gboolean vp_input_fail(VpInput *input, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *cause = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_set_error(&input->error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                "at %s %" G_GUINT64_FORMAT ", %s", input->line ? "line" : "byte",
-                input->line ? input->line : input->offset, cause);
-    return FALSE;
+    return vp_fail(&input->error, G_IO_ERROR_INVALID_DATA, "at %s %" G_GUINT64_FORMAT ", %s",
+                   input->line ? "line" : "byte", input->line ? input->line : input->offset, cause);
 }
 
 /* Says how far it came, which tells how much the whole would need. */

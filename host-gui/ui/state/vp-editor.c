@@ -1,5 +1,7 @@
 #include "vp-editor.h"
 
+#include "vp-error.h"
+
 static GStrv expand_command(const char *command, const char *file, guint line, GError **error)
 {
     g_auto(GStrv) words = NULL;
@@ -30,11 +32,8 @@ gboolean vp_editor_open(const char *command, const char *path, guint line, GErro
 
     /* A recording names the file, so its own type must not choose what runs. */
     g_autoptr(GAppInfo) editor = g_app_info_get_default_for_type("text/x-csrc", FALSE);
-    if (!editor) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                            "the desktop has no program for source files");
-        return FALSE;
-    }
+    if (!editor)
+        return vp_fail(error, G_IO_ERROR_NOT_FOUND, "the desktop has no program for source files");
     g_autoptr(GFile) handle = g_file_new_for_path(file);
     return g_app_info_launch(editor, &(GList){.data = handle}, NULL, error);
 }

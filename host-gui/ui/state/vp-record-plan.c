@@ -1,5 +1,7 @@
 #include "vp-record-plan.h"
 
+#include "vp-error.h"
+
 void vp_record_plan_free(VpRecordPlan *plan)
 {
     g_strfreev(plan->processes);
@@ -47,19 +49,14 @@ static GStrv list_events(GSettings *settings)
     return events;
 }
 
-static gboolean refuse(GError **error, const char *message)
-{
-    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT, message);
-    return FALSE;
-}
-
 static gboolean plan_command(VpRecordPlan *plan, GSettings *settings, GError **error)
 {
     g_autofree char *line = g_settings_get_string(settings, "command");
     if (!*g_strstrip(line))
-        return refuse(error, "Type the command to run on the robot.");
+        return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT, "Type the command to run on the robot.");
     if (!g_shell_parse_argv(line, NULL, &plan->command, NULL))
-        return refuse(error, "The command has an open quote or ends in a backslash. Close it.");
+        return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT,
+                       "The command has an open quote or ends in a backslash. Close it.");
     plan->subject = g_path_get_basename(plan->command[0]);
     return TRUE;
 }
@@ -77,11 +74,12 @@ static gboolean plan_target(VpRecordPlan *plan, GSettings *settings, const char 
     case VP_TARGET_NAMES:
         plan->processes = split_setting(settings, "process-names");
         if (!plan->processes)
-            return refuse(error, "Type the names or pids to record, with commas between them.");
+            return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT,
+                           "Type the names or pids to record, with commas between them.");
         break;
     case VP_TARGET_PROCESS:
         if (!process)
-            return refuse(error, "Choose the process to record.");
+            return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT, "Choose the process to record.");
         plan->processes = list_of_one(process);
         break;
     }

@@ -1,5 +1,6 @@
 #include "vp-kallsyms-check.h"
 
+#include "vp-error.h"
 #include "vp-lines.h"
 
 /* "ADDRESS TYPE NAME", or without an address as nm and a kernel that hides them have it. */
@@ -26,12 +27,10 @@ gboolean vp_kallsyms_check(GBytes *kallsyms, gboolean *has_addresses, GError **e
         if (!problem && !vp_slice_is_empty(vp_slice_trim(line)) && *line.at != '#' &&
             !read_symbol(line, &address))
             problem = "a symbol must be ADDRESS TYPE NAME, one space apart, as in /proc/kallsyms";
-        if (problem) {
-            g_set_error(error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-                        "in the --kallsyms file at line %" G_GUINT64_FORMAT ", %s", number,
-                        problem);
-            return FALSE;
-        }
+        if (problem)
+            return vp_fail(error, G_IO_ERROR_INVALID_DATA,
+                           "in the --kallsyms file at line %" G_GUINT64_FORMAT ", %s", number,
+                           problem);
         *has_addresses |= address != 0;
     }
     return TRUE;
