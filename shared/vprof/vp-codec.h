@@ -1,5 +1,5 @@
-/* Turns entries into the bytes of a chunk's payload, and back. No other code knows those bytes.
- * To write, use vp-chunk-writer.h. */
+/* Reads the entries of a chunk. vp-chunk-writer.h writes them, and only the layouts that these two
+ * share know their bytes. */
 #pragma once
 
 #include "vp-entry.h"
@@ -24,7 +24,7 @@ struct vp_codec {
     uint64_t text_bytes, longest_text;        /* read so far */
 
     /* Private. */
-    struct vp_buffer *out; /* NULL when reading */
+    struct vp_buffer *out; /* when writing */
     struct {
         uint64_t time_ns, period, thread, event, cpu_plus_one, reading_ns, zone_ns;
     } last;
@@ -39,7 +39,6 @@ void vp_codec_clear(struct vp_codec *codec);
 /* False at the chunk's end, on a problem, and for a chunk of unknown type. Texts and bytes lie in
  * the chunk, and lists last until the next call. */
 bool vp_codec_read(struct vp_codec *codec, struct vp_entry *entry);
-void vp_codec_write(struct vp_codec *codec, struct vp_entry *entry, struct vp_buffer *out);
 
 /* Ends the reading with `problem` unless `holds`. Returns whether there has been none. */
 static inline bool vp_codec_require(struct vp_codec *codec, bool holds, const char *problem)
