@@ -8,10 +8,13 @@
 #define THREAD_HEIGHT 2.25
 #define ZONES_HEIGHT 1.5
 #define GAUGE_HEIGHT 2.5
+/* The idle task of several cores has more than time has room for, and must not queue for ever. */
+#define MOST_LAG_NS 10e6
 
 typedef struct {
     VpThreadHistory history;
-    double last_sample;
+    double running_until;
+    gboolean has_merged;
     GArray *zones[DEEPEST_ZONES];
 } History;
 
@@ -76,20 +79,16 @@ static double sampling_interval(const VpProfile *profile, guint32 event)
     return gaps->len ? g_array_index(gaps, double, gaps->len / 4) : 1e6;
 }
 
-/* A sample stands for the interval before it, or for all the time since the last if that was about
- * as long, so that jitter does not look like idleness. Merged samples may overlap, so they queue.
+/* A sample stands for the time before it, or for all since the last if that was about as long, so
+ * that jitter does not look like idleness. Weighted and merged samples may overlap, so they queue.
  */
-static VpSpan running_stretch(History *history, double time, double interval, gboolean is_merged)
+static VpSpan running_stretch(History *history, double time, double length, double most_lag)
 {
-    if (is_merged || time < history->last_sample) {
-        double from = MAX(history->last_sample, time - interval);
-        return (VpSpan){from, history->last_sample = from + interval};
-    }
-    VpSpan stretch = {time - history->last_sample < 1.5 * interval ? history->last_sample
-                                                                   : time - interval,
-                      time};
-    history->last_sample = time;
-    return stretch;
+    double from = history->running_until;
+    if (time - from >= (history->has_merged ? 1 : 1.5) * length)
+        from = time - length;
+    double to = history->has_merged ? from + length : CLAMP(from + length, time, time + most_lag);
+    return (VpSpan){from, history->running_until = to};
 }
 
 static void add_to_band(Builder *builder, const VpSample *interval, gboolean selected)
@@ -148,12 +147,13 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         double time = vp_time_since_start(profile, sample->time_ns);
         double length = sample->period * ns_per_period;
         gboolean is_merged = sample->count > 1 && sample->time_ns;
+        whole->has_merged |= is_merged;
         VpThreadState state =
             sample->end == VP_WALK_UNSAMPLED ? VP_STATE_UNSAMPLED : VP_STATE_RUNNING;
-        VpSpan stretch =
-            state == VP_STATE_UNSAMPLED
-                ? (VpSpan){time - length / 2, time + length / 2}
-                : running_stretch(whole, time, timed || is_merged ? length : interval, is_merged);
+        VpSpan stretch = state == VP_STATE_UNSAMPLED
+                             ? (VpSpan){time - length / 2, time + length / 2}
+                             : running_stretch(whole, time, timed || is_merged ? length : interval,
+                                               timed ? MOST_LAG_NS : 0);
         vp_coverage_add(&history->all[state], stretch);
         if (selected)
             vp_coverage_add(&history->selected[state], stretch);

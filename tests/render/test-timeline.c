@@ -244,6 +244,22 @@ static void test_cycles_show_as_time(void)
     g_assert_cmpfloat(vp_coverage_share(&second->all[VP_STATE_RUNNING], timeline->span), ==, 0.25);
 }
 
+/* Bursts of samples that lie closer than their weighted periods are long. */
+static void test_weighted_samples_show_their_cost(void)
+{
+    VpProfile *profile = vp_fixture_new();
+    vp_fixture_add(profile, "light;f", 1000);
+    for (guint32 i = 0; i < profile->samples.len; i++) {
+        profile->samples.at[i].time_ns = at(i - i % 10 + i % 10 * 0.1);
+        profile->samples.at[i].period = 0.2 * MS;
+    }
+    g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
+    g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
+    const VpThreadHistory *light = timeline->histories->pdata[0];
+    g_assert_cmpfloat_with_epsilon(vp_coverage_share(&light->all[VP_STATE_RUNNING], timeline->span),
+                                   0.2, 0.001);
+}
+
 static void test_every_zoom_paints(void)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -276,6 +292,7 @@ int main(int argc, char **argv)
     g_test_add_func("/timeline/threads", test_picking_threads);
     g_test_add_func("/timeline/growing", test_a_growing_recording);
     g_test_add_func("/timeline/cycles", test_cycles_show_as_time);
+    g_test_add_func("/timeline/weighted", test_weighted_samples_show_their_cost);
     g_test_add_func("/timeline/every-zoom", test_every_zoom_paints);
     g_test_add_func("/timeline/only-the-selected-part-of-a-wait-stands-out",
                     test_only_the_selected_part_of_a_wait_stands_out);
