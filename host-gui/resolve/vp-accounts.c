@@ -212,15 +212,27 @@ static gboolean is_within_limits(const VpBooks *books)
     return cost < MOST_COST;
 }
 
-void vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile)
+static gboolean can_weigh_stand_ins(const VpBooks *books)
+{
+    const VpAccounts *accounts = books->accounts;
+    for (guint32 i = 0; i < accounts->earlier.postings.len / accounts->event_count; i++) {
+        VpPosting posting = accounts->earlier.postings.at[i * accounts->event_count + books->event];
+        if (posting.samples > 0 && posting.has_usual_weight &&
+            !vp_books_has_usual_weight(books, &books->entries[books->entry_of_account[i]]))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+gboolean vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile)
 {
     guint32 sample_count = profile->samples.len;
     for (guint32 event = 0; event < accounts->event_count && accounts->accounts.len; event++) {
         g_auto(VpBooks) books;
         vp_books_open(&books, accounts, profile, event);
-        if (books.measure == VP_MEASURE_COUNT)
-            vp_books_share_out_counts(&books);
         vp_books_find_gaps(&books);
+        if (!can_weigh_stand_ins(&books))
+            return FALSE;
         if (!is_within_limits(&books))
             continue;
         add_all_unsampled(&books);
@@ -230,4 +242,5 @@ void vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile)
         if (event == 0)
             add_core_balances(&books);
     }
+    return TRUE;
 }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     double samples, sampled, period; /* as in VpSums */
+    gboolean has_usual_weight;       /* once, so its samples are merged with the line's others */
 } VpPosting;
 
 /* Samples that were posted earlier, and that the profile no longer has one by one. */
@@ -39,5 +40,6 @@ typedef struct {
 void vp_accounts_clear(VpAccounts *accounts);
 
 /* Changes an unfinished profile so that its totals are the kernel's: weights samples, adds
- * unsampled ones, whose stack is VP_NONE, and adds its balances. */
-void vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile);
+ * unsampled ones, whose stack is VP_NONE, and adds its balances. Fails, leaving it half done, if
+ * stand-ins were merged from samples that now have different weights. */
+gboolean vp_accounts_settle(const VpAccounts *accounts, VpProfile *profile);

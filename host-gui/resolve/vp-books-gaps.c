@@ -102,10 +102,11 @@ static double weigh_by_count(const VpBooks *books)
 }
 
 /* Learns from the stretches without a hole how much of a thread's CPU time is usually sampled. */
-static void learn_reach(VpBooks *books, VpLine *line, const VpSums *sums, double weight)
+static void learn_reach(VpBooks *books, VpLine *line, const VpSums *sums)
 {
-    double seen_ns = weight * (vp_books_sees_all(books) ? sums->sampled + sums->left_out
-                                                        : sums->sampled / fmax(line->share, 0.01));
+    double seen_ns =
+        line->weight * (vp_books_sees_all(books) ? sums->sampled + sums->left_out
+                                                 : sums->sampled / fmax(line->share, 0.01));
     if (sums->samples >= VP_TELLING_SAMPLES && sums->cpu_ns > 0)
         line->reach = seen_ns / sums->cpu_ns;
 }
@@ -138,9 +139,9 @@ static void weigh_entries(VpBooks *books)
         VpLine *line = &books->lines.at[id];
         VpSums sums = sum_without_holes(books, line);
         gboolean is_thread = line->kind == VP_ACCOUNT_THREAD;
-        double weight = is_thread ? weigh_thread(books, &sums, usual) : usual;
+        double weight = line->weight = is_thread ? weigh_thread(books, &sums, usual) : usual;
         if (is_thread)
-            learn_reach(books, line, &sums, weight);
+            learn_reach(books, line, &sums);
         VP_EACH_ENTRY_OF_LINE (entry, books, line)
             entry->weight =
                 is_thread && !entry->is_hole ? weigh(books, &entry->sums, weight) : weight;
@@ -284,11 +285,13 @@ static double find_room(const VpBooks *books)
 void vp_books_find_gaps(VpBooks *books)
 {
     guint32 stretches = books->accounts->stretches.len;
+    if (books->measure == VP_MEASURE_COUNT)
+        vp_books_share_out_counts(books);
     for (guint32 id = 0; id < books->lines.len; id++) {
         VpLine *line = &books->lines.at[id];
         line->share =
             vp_books_share(books, line->kind == VP_ACCOUNT_REST ? &books->sums : &line->sums);
-        line->reach = 1;
+        line->reach = line->weight = 1;
     }
     /* A wait's period is its length, which a weight would change. */
     gboolean is_wait = books->measure == VP_MEASURE_WAITS;

@@ -30,6 +30,7 @@ typedef struct {
     enum vp_account_kind kind;
     guint32 first, count; /* entries, in time order */
     VpSums sums;
+    double weight;     /* that is usual for its entries */
     double share;      /* of its CPU time that the event looks at */
     double reach;      /* the part of its CPU time that a clock can interrupt */
     gboolean is_brief; /* its threads were too short for their own events */
@@ -72,13 +73,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpBooks, vp_books_clear)
 /* The entry that a sample of the event was posted to, or NULL. Not for waits. */
 VpEntry *vp_books_find(const VpBooks *books, const VpSample *sample);
 
-/* For VP_MEASURE_COUNT: sets what each entry has counted. */
+/* For vp_books_find_gaps(): sets what each entry has counted, of a VP_MEASURE_COUNT. */
 void vp_books_share_out_counts(VpBooks *books);
 /* Sets each entry's weight and unsampled cost. */
 void vp_books_find_gaps(VpBooks *books);
 
 VpSums vp_books_sum_stretch(const VpBooks *books, guint32 stretch);
 void vp_sums_add(VpSums *sums, const VpSums *part);
+
+static inline gboolean vp_books_has_usual_weight(const VpBooks *books, const VpEntry *entry)
+{
+    return entry->weight == books->lines.at[entry->line].weight;
+}
 
 static inline const VpEventCount *vp_books_count(const VpBooks *books, guint32 stretch)
 {

@@ -10,7 +10,8 @@
  * merged, and the full ones go through the same again. So there are never many more than the kinds
  * plus a fixed number.
  *
- * The books go by time, so each sample is posted to them before it is merged. */
+ * The books go by time, so each sample is posted to them before it is merged, and is merged only
+ * with those that get the same weight. Should later accounts part two such, all starts afresh. */
 #include "vp-thinning.h"
 
 #include "vp-books.h"
@@ -61,7 +62,17 @@ static double *surplus_at(VpThinning *thinning, const VpSample *sample)
     return &column->surplus;
 }
 
-static void merge(VpThinning *thinning, const VpProfile *draft, const VpSample *sample)
+/* The entry or the line whose weight a sample gets, if any. */
+static gconstpointer weighed_by(const VpBooks *books, const VpSample *sample)
+{
+    const VpEntry *entry = vp_books_find(books, sample);
+    return entry && vp_books_has_usual_weight(books, entry)
+               ? (gconstpointer)&books->lines.at[entry->line]
+               : entry;
+}
+
+/* `books` are those of its event. */
+static void merge(VpThinning *thinning, const VpBooks *books, const VpSample *sample)
 {
     guint32 id =
         vp_id_index_intern(&thinning->open_index, vp_id_hash(sample->stack, sample->thread),
@@ -72,8 +83,10 @@ static void merge(VpThinning *thinning, const VpProfile *draft, const VpSample *
     }
     VpSample *open = &thinning->open.at[id];
     guint64 period = open->period + sample->period, count = open->count + sample->count;
-    if (count > thinning->most_count || (vp_event_lasts(&draft->events.at[sample->event]) &&
-                                         period > thinning->column_ns / INTERVALS_A_COLUMN)) {
+    gboolean fits = books->measure == VP_MEASURE_WAITS
+                        ? period <= thinning->column_ns / INTERVALS_A_COLUMN
+                        : weighed_by(books, open) == weighed_by(books, sample);
+    if (count > thinning->most_count || !fits) {
         vp_table_add(thinning->full, *open);
         *open = *sample;
         return;
@@ -89,7 +102,7 @@ static void merge(VpThinning *thinning, const VpProfile *draft, const VpSample *
     open->count = count;
 }
 
-static void coarsen(VpThinning *thinning, const VpProfile *draft, guint64 span_ns)
+static void coarsen(VpThinning *thinning, const VpBooks *by_event, guint64 span_ns)
 {
     thinning->most_count = thinning->taken / KEPT;
     thinning->column_ns = span_ns / COLUMNS + 1;
@@ -99,45 +112,54 @@ static void coarsen(VpThinning *thinning, const VpProfile *draft, guint64 span_n
     guint32 count = thinning->full.len;
     thinning->full.len = thinning->full.capacity = 0;
     for (guint32 i = 0; i < count; i++)
-        merge(thinning, draft, &full[i]);
+        merge(thinning, &by_event[full[i].event], &full[i]);
 }
 
 /* Adds all of the profile's samples to the postings. */
-static void bring_forward(VpBroughtForward *earlier, VpAccounts accounts, VpProfile *profile)
+static void bring_forward(const VpAccounts *accounts, VpProfile *profile, const VpBooks *weighed)
 {
-    while (earlier->postings.len < accounts.left_out.len)
-        vp_table_add(earlier->postings, (VpPosting){0});
-    accounts.earlier = (VpBroughtForward){earlier->postings};
-    for (guint32 event = 0; event < accounts.event_count; event++) {
-        g_auto(VpBooks) books;
-        vp_books_open(&books, &accounts, profile, event);
-        for (guint32 i = 0; i < accounts.accounts.len; i++) {
-            const VpSums *sums = &books.entries[books.entry_of_account[i]].sums;
-            earlier->postings.at[i * accounts.event_count + event] =
-                (VpPosting){sums->samples, sums->sampled, sums->period};
-        }
+    g_auto(VpBooks) books;
+    vp_books_open(&books, accounts, profile, weighed->event);
+    for (guint32 i = 0; i < accounts->accounts.len; i++) {
+        guint32 id = books.entry_of_account[i];
+        const VpSums *sums = &books.entries[id].sums;
+        VpPosting *posting =
+            &accounts->earlier.postings.at[i * accounts->event_count + weighed->event];
+        gboolean is_usual = (posting->samples > 0 && posting->has_usual_weight) ||
+                            vp_books_has_usual_weight(weighed, &weighed->entries[id]);
+        *posting = (VpPosting){sums->samples, sums->sampled, sums->period, is_usual};
     }
 }
 
 /* Takes all but the latest samples, as far as their accounts have come. */
-static void take_older(VpThinning *thinning, const VpProfile *draft, const VpAccounts *accounts)
+static void take_older(VpThinning *thinning, const VpProfile *draft, VpAccounts accounts)
 {
-    const VpStretch *stretches = accounts->stretches.at;
-    guint64 accounted_ns = stretches[accounts->stretches.len - 1].to_ns;
-    VpProfile older = *draft;
-    older.samples.at += thinning->taken;
+    while (thinning->books.postings.len < accounts.left_out.len)
+        vp_table_add(thinning->books.postings, (VpPosting){0});
+    accounts.earlier = (VpBroughtForward){thinning->books.postings};
+    guint64 accounted_ns = accounts.stretches.at[accounts.stretches.len - 1].to_ns;
+    VpProfile unmerged = *draft;
+    unmerged.samples.at += thinning->taken;
+    unmerged.samples.len -= thinning->taken;
+    VpProfile older = unmerged;
     older.samples.len = 0;
-    while (thinning->taken + KEPT < draft->samples.len &&
-           end_of(draft, &draft->samples.at[thinning->taken]) < accounted_ns) {
-        thinning->taken++;
+    while (older.samples.len + KEPT < unmerged.samples.len &&
+           end_of(draft, &older.samples.at[older.samples.len]) < accounted_ns)
         older.samples.len++;
-    }
-    bring_forward(&thinning->books, *accounts, &older);
+    thinning->taken += older.samples.len;
 
+    g_autofree VpBooks *by_event = g_new(VpBooks, accounts.event_count);
+    for (guint32 event = 0; event < accounts.event_count; event++) {
+        vp_books_open(&by_event[event], &accounts, &unmerged, event);
+        vp_books_find_gaps(&by_event[event]);
+        bring_forward(&accounts, &older, &by_event[event]);
+    }
     if (thinning->taken / KEPT >= 2 * thinning->most_count)
-        coarsen(thinning, draft, accounted_ns - stretches[0].from_ns);
+        coarsen(thinning, by_event, accounted_ns - accounts.stretches.at[0].from_ns);
     for (guint32 i = 0; i < older.samples.len; i++)
-        merge(thinning, draft, &older.samples.at[i]);
+        merge(thinning, &by_event[older.samples.at[i].event], &older.samples.at[i]);
+    for (guint32 event = 0; event < accounts.event_count; event++)
+        vp_books_clear(&by_event[event]);
 }
 
 /* Merged intervals may queue up to beyond the end, which must not move it. */
@@ -154,19 +176,12 @@ static void state_end(VpProfile *profile, guint32 first_unmerged)
         vp_profile_set_info(profile, "end_ns", text);
 }
 
-VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
-                              const VpAccounts *accounts)
+/* Unfinished. NULL if the books no longer bear out what was merged. */
+static VpProfile *copy_and_settle(VpThinning *thinning, const VpProfile *draft, VpAccounts accounts)
 {
-    const VpProfile *draft = resolver->draft;
-    /* What generated code is called depends on each sample's own time. */
-    if (!vp_generated_is_empty(resolver->naming.generated))
-        vp_thinning_clear(thinning);
-    else if (accounts->stretches.len && draft->samples.len - thinning->taken >= 3 * KEPT)
-        take_older(thinning, draft, accounts);
-
     VpProfile rest = *draft;
     rest.samples.len = 0;
-    VpProfile *profile = vp_profile_copy_without_stacks(&rest);
+    g_autoptr(VpProfile) profile = vp_profile_copy_without_stacks(&rest);
     for (guint32 i = 0; i < thinning->full.len; i++)
         vp_profile_add_sample(profile, &thinning->full.at[i]);
     for (guint32 i = 0; i < thinning->open.len; i++)
@@ -175,12 +190,27 @@ VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
     for (guint32 i = thinning->taken; i < draft->samples.len; i++)
         vp_profile_add_sample(profile, &draft->samples.at[i]);
 
-    VpAccounts carried = *accounts;
-    carried.earlier = thinning->books;
-    vp_accounts_settle(&carried, profile);
+    accounts.earlier = thinning->books;
+    return vp_accounts_settle(&accounts, profile) ? g_steal_pointer(&profile) : NULL;
+}
+
+VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
+                              const VpAccounts *accounts)
+{
+    const VpProfile *draft = resolver->draft;
+    /* What generated code is called depends on each sample's own time. */
+    if (!vp_generated_is_empty(resolver->naming.generated))
+        vp_thinning_clear(thinning);
+    else if (accounts->accounts.len && accounts->event_count == draft->events.len &&
+             draft->samples.len - thinning->taken >= 3 * KEPT)
+        take_older(thinning, draft, *accounts);
+
+    VpProfile *profile;
+    while (!(profile = copy_and_settle(thinning, draft, *accounts)))
+        vp_thinning_clear(thinning);
     if (thinning->taken) {
         state_end(profile, thinning->books.stand_ins);
-        vp_profile_add_notice(profile, VP_NOTICE_INFO, "thinned",
+        vp_profile_add_notice(profile, VP_NOTICE_INFO, VP_NOTICE_THINNED,
                               "Until the recording ends, its older samples are merged. That keeps "
                               "their totals, but not their exact times.");
     }

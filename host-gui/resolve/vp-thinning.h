@@ -21,7 +21,9 @@ typedef struct {
 /* Leaves it zeroed. */
 void vp_thinning_clear(VpThinning *thinning);
 
+#define VP_NOTICE_THINNED "thinned"
+
 /* Like vp_resolver_finish() after vp_accounts_settle(), but reads only the samples that are new or
- * recent. If it has merged any, the profile has a notice that says so. */
+ * recent. If it has merged any, the profile has that notice. */
 VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
                               const VpAccounts *accounts);

@@ -81,6 +81,22 @@ static void test_figures_are_those_of_a_whole_read(void)
     }
 }
 
+/* The weight that is usual at first is the exception in the end. */
+static void test_weights_that_change(void)
+{
+    g_auto(VpTestLong) recording = start();
+    static const int SECONDS[] = {6, 2, 12, 3, 2, 30};
+    for (guint round = 0; round < G_N_ELEMENTS(SECONDS); round++) {
+        recording.is_overloaded = round % 2 == 0;
+        g_autoptr(VpProfile) thinned = go_on(&recording, SECONDS[round]);
+        g_autoptr(VpProfile) whole = vp_test_long_snapshot(&recording, FALSE);
+        g_autoptr(VpSelection) a = select_event(thinned, VP_TEST_LONG_CPU);
+        g_autoptr(VpSelection) b = select_event(whole, VP_TEST_LONG_CPU);
+        assert_same_totals(a, b);
+    }
+    g_assert_cmpuint(recording.thinning.taken, >, 0);
+}
+
 static void test_late_snapshots_are_no_larger(void)
 {
     g_auto(VpTestLong) recording = start();
@@ -108,6 +124,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/thinning/figures-are-those-of-a-whole-read",
                     test_figures_are_those_of_a_whole_read);
+    g_test_add_func("/thinning/weights-that-change", test_weights_that_change);
     g_test_add_func("/thinning/late-snapshots-are-no-larger", test_late_snapshots_are_no_larger);
     g_test_add_func("/thinning/generated-code-is-not-thinned", test_generated_code_is_not_thinned);
     return g_test_run();

@@ -58,7 +58,7 @@ void vp_test_long_add_second(VpTestLong *recording)
     gboolean in_phase = second / 10 % 2 == 0;
     for (int step = 0; step < STEPS; step++) {
         guint64 time_ns = from_ns + (guint64)step * PERIOD_NS;
-        if (step % 5)
+        if (step % 5 && !(recording->is_overloaded && step % 5 == 2))
             add_sample(recording, 0, VP_TEST_LONG_CPU, time_ns - (4 - step % 5) * PERIOD_NS / 4,
                        PERIOD_NS);
         if (in_phase && second != SECOND_OF_THE_HOLE)

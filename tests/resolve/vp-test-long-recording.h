@@ -15,6 +15,7 @@ typedef struct {
     VpAccounts accounts;
     VpThinning thinning;
     GRand *rand;
+    gboolean is_overloaded; /* meanwhile thread 0 misses another fifth */
 } VpTestLong;
 
 VpTestLong vp_test_long_start(guint32 seed);
