@@ -6,6 +6,7 @@
 #include "vp-sample.h"
 #include "vp-settings.h"
 #include "vp-test.h"
+#include "vp-thinning.h"
 #include "vp-worker.h"
 
 typedef struct {
@@ -150,6 +151,27 @@ static void test_originals_are_spared(void)
     g_assert_cmpstr(text, ==, "b 1\na 2\n");
 }
 
+static void test_an_export_waits_for_every_sample(void)
+{
+    g_autoptr(VpWorkbench) workbench = g_object_new(VP_TYPE_WORKBENCH, NULL);
+    g_autoptr(VpRecording) recording = vp_recording_new("live");
+    g_autoptr(VpProfile) thinned = vp_sample_new(FALSE), whole = vp_sample_new(TRUE);
+    vp_profile_add_notice(thinned, VP_NOTICE_INFO, VP_NOTICE_THINNED, "Merged.");
+    vp_recording_set_profile(recording, thinned);
+    vp_workbench_set_current(workbench, recording);
+    settle(workbench);
+
+    const char *path = vp_test_path("live.vprof");
+    vp_file_export(workbench, vp_export_format_for_path(path), &(VpPictureOptions){0}, path);
+    vp_recording_set_profile(recording, thinned);
+    g_assert_true(vp_recording_is_wanted_whole(recording));
+    vp_recording_set_profile(recording, whole);
+    g_assert_false(vp_recording_is_wanted_whole(recording));
+    settle(workbench);
+    g_autoptr(VpDocument) exported = vp_document_open(path, NULL, NULL, NULL);
+    g_assert_cmpuint(vp_document_get_profile(exported)->samples.len, ==, whole->samples.len);
+}
+
 static void test_plan_events(void)
 {
     g_autoptr(GSettings) settings = vp_settings_new();
@@ -250,6 +272,7 @@ int main(int argc, char **argv)
     g_test_add_func("/workbench/filter-per-recording", test_each_recording_keeps_its_filter);
     g_test_add_func("/workbench/last-snapshot", test_the_last_snapshot_is_shown);
     g_test_add_func("/workbench/failed-save", test_failed_save_loses_nothing);
+    g_test_add_func("/workbench/export-while-recording", test_an_export_waits_for_every_sample);
     g_test_add_func("/plan/events", test_plan_events);
     g_test_add_func("/plan/stored-settings", test_plan_stored_settings);
     g_test_add_func("/plan/targets", test_plan_targets);

@@ -9,7 +9,8 @@
 #include <glib/gstdio.h>
 
 enum {
-    RECENT_FILES = 8
+    RECENT_FILES = 8,
+    POLL_US = 50 * 1000,
 };
 
 /* The folder beside a perf.data has its name and this. */
@@ -263,7 +264,7 @@ void vp_file_close(VpWorkbench *workbench, VpRecording *recording)
 typedef struct {
     char *path;
     const VpExportFormat *format;
-    VpProfile *profile;
+    GAsyncQueue *whole; /* gets the profile */
     VpFilter *filter;
     VpPictureOptions picture; /* points at the three below */
     char *search;
@@ -276,7 +277,7 @@ static void export_job_free(gpointer data)
 {
     ExportJob *job = data;
     g_free(job->path);
-    vp_profile_unref(job->profile);
+    g_async_queue_unref(job->whole);
     vp_filter_free(job->filter);
     g_free(job->search);
     g_clear_pointer(&job->zoom_tree, vp_call_tree_unref);
@@ -288,9 +289,13 @@ static void export_job_free(gpointer data)
 static void write_export(gpointer data, VpActivity *activity, GError **error)
 {
     ExportJob *job = data;
-    g_autoptr(VpSelection) selection = vp_selection_new(job->profile, job->filter);
-    VpProgress progress = {report_fraction, activity};
     GCancellable *cancellable = vp_activity_get_cancellable(activity);
+    g_autoptr(VpProfile) profile = NULL;
+    while (!(profile = g_async_queue_timeout_pop(job->whole, POLL_US)))
+        if (g_cancellable_set_error_if_cancelled(cancellable, error))
+            return;
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, job->filter);
+    VpProgress progress = {report_fraction, activity};
     if (vp_export(selection, job->format, &job->picture, job->path, &progress, cancellable,
                   error) &&
         job->format == vp_export_format_for_name("perf") &&
@@ -348,9 +353,9 @@ void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
     ExportJob *job = g_new0(ExportJob, 1);
     job->path = g_strdup(path);
     job->format = format;
-    job->profile = vp_profile_ref(selection->profile);
+    job->whole = vp_recording_ask_for_whole(vp_workbench_get_current(workbench));
     job->filter = vp_filter_copy(vp_workbench_get_filter(workbench));
-    if (vp_export_format_events(format, job->profile) == VP_ALL_EVENTS)
+    if (vp_export_format_events(format, selection->profile) == VP_ALL_EVENTS)
         job->filter->event = VP_ALL_EVENTS;
     job->picture = *picture;
     job->picture.search = job->search = g_strdup(picture->search);

@@ -1,6 +1,7 @@
 #include "vp-recording.h"
 
 #include "vp-text.h"
+#include "vp-thinning.h"
 
 struct _VpRecording {
     GObject parent;
@@ -9,6 +10,7 @@ struct _VpRecording {
     gboolean unsaved;
     gboolean recoverable;
     VpProfile *profile;
+    GList *askers; /* of GAsyncQueue */
     VpDocument *document;
     VpFilter *filter;
     GStrv symbol_folders;
@@ -72,6 +74,24 @@ void vp_recording_set_profile(VpRecording *self, const VpProfile *profile)
 {
     g_autoptr(VpProfile) old = self->profile;
     self->profile = vp_profile_ref(profile);
+    if (vp_profile_has_notice(profile, VP_NOTICE_THINNED))
+        return;
+    for (GList *asker = self->askers; asker; asker = asker->next)
+        g_async_queue_push(asker->data, vp_profile_ref(profile));
+    g_clear_list(&self->askers, (GDestroyNotify)g_async_queue_unref);
+}
+
+GAsyncQueue *vp_recording_ask_for_whole(VpRecording *self)
+{
+    GAsyncQueue *queue = g_async_queue_new_full((GDestroyNotify)vp_profile_unref);
+    self->askers = g_list_prepend(self->askers, g_async_queue_ref(queue));
+    vp_recording_set_profile(self, self->profile);
+    return queue;
+}
+
+gboolean vp_recording_is_wanted_whole(VpRecording *self)
+{
+    return self->askers != NULL;
 }
 
 gboolean vp_recording_is_busy(VpRecording *self)
@@ -131,6 +151,7 @@ static void finalize(GObject *object)
     g_free(self->title);
     g_free(self->path);
     g_clear_pointer(&self->profile, vp_profile_unref);
+    g_clear_list(&self->askers, (GDestroyNotify)g_async_queue_unref);
     g_clear_pointer(&self->document, vp_document_free);
     vp_filter_free(self->filter);
     g_strfreev(self->symbol_folders);

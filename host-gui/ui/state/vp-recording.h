@@ -25,6 +25,10 @@ char *vp_recording_file_name(VpRecording *recording, const char *extension);
 
 /* Shows a snapshot while the document is being made. */
 void vp_recording_set_profile(VpRecording *recording, const VpProfile *profile);
+/* Returns a queue that gets a reference to the first profile, from the present one on, in which no
+ * samples are merged. The other function tells whether such a queue is still waiting. */
+GAsyncQueue *vp_recording_ask_for_whole(VpRecording *recording);
+gboolean vp_recording_is_wanted_whole(VpRecording *recording);
 
 /* A document belongs to one thread at a time, so a job takes it away and hands it back. Meanwhile
  * the recording is busy. */
