@@ -7,16 +7,12 @@
 
 static void append_processes(GString *out, const GArray *processes)
 {
-    g_autoptr(VpColumns) table = vp_columns_new("rrrrrll");
-    vp_columns_add_list(table, "PID|UID|CPU%|RSS KiB|Threads|Name|Executable");
+    g_autoptr(VpColumns) table =
+        vp_columns_new("rrrrrll", "PID|UID|CPU%|RSS KiB|Threads|Name|Executable");
     for (guint i = 0; i < processes->len; i++) {
         const VpProcess *process = &g_array_index(processes, VpProcess, i);
-        vp_columns_add(table, "%u", process->pid);
-        vp_columns_add(table, "%u", process->uid);
-        vp_columns_add(table, "%.1f", process->cpu_percent);
-        vp_columns_add(table, "%" G_GUINT64_FORMAT, process->resident_kb);
-        vp_columns_add(table, "%u", process->threads);
-        vp_columns_add(table, "%s", process->name);
+        vp_columns_add(table, "%u|%u|%.1f|%" G_GUINT64_FORMAT "|%u|%s", process->pid, process->uid,
+                       process->cpu_percent, process->resident_kb, process->threads, process->name);
         vp_columns_add(table, "%s", process->executable);
     }
     vp_columns_append(table, out);

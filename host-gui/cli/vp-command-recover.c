@@ -25,10 +25,7 @@ static void add_rows(VpColumns *table, GStrv paths, const char *state)
         GStatBuf status = {0};
         g_stat(*path, &status);
         g_autofree char *size = g_format_size((guint64)status.st_size);
-        vp_columns_add_list(table, state);
-        vp_columns_add_list(table, CONTENTS[vp_worth_of_file(*path)]);
-        vp_columns_add(table, "%s", size);
-        vp_columns_add(table, "%s", *path);
+        vp_columns_add(table, "%s|%s|%s|%s", state, CONTENTS[vp_worth_of_file(*path)], size, *path);
     }
 }
 
@@ -38,8 +35,7 @@ static gboolean print_list(GStrv unsaved, GStrv kept, GError **error)
         vp_console_note("There are no unsaved or kept recordings.");
         return TRUE;
     }
-    g_autoptr(VpColumns) table = vp_columns_new("llrl");
-    vp_columns_add_list(table, "State|Content|Size|Recording");
+    g_autoptr(VpColumns) table = vp_columns_new("llrl", "State|Content|Size|Recording");
     add_rows(table, unsaved, "unsaved");
     add_rows(table, kept, "kept");
     g_autoptr(GString) out = g_string_new(NULL);

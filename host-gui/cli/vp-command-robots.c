@@ -28,14 +28,12 @@ static gboolean list_robots(GError **error)
     g_autoptr(GPtrArray) robots = vp_discovery_list(VP_NO_DEADLINE, NULL);
     g_autoptr(GPtrArray) problems = vp_discovery_list_problems();
     vp_console_warn_all(problems);
-    g_autoptr(VpColumns) table = vp_columns_new("llll");
-    vp_columns_add_list(table, "Address|Name|Found by|");
+    g_autoptr(VpColumns) table = vp_columns_new("llll", "Address|Name|Found by|");
     for (guint i = 0; i < robots->len; i++) {
         const VpFoundRobot *robot = robots->pdata[i];
         vp_columns_add(table, "%s", robot->address);
         vp_columns_add(table, "%s", robot->name);
-        vp_columns_add(table, "%s", vp_found_by_describe(robot->found_by));
-        vp_columns_add(table, "%s", robot->problem ? robot->problem : "");
+        vp_columns_add(table, "%s|%s", vp_found_by_describe(robot->found_by), robot->problem ?: "");
     }
     g_autoptr(GString) out = g_string_new(NULL);
     vp_columns_append(table, out);

@@ -37,6 +37,13 @@ void vp_json_append_separator(GString *out, guint64 index)
         g_string_append(out, ",\n");
 }
 
+JsonObject *vp_json_add_object(JsonObject *parent, const char *key)
+{
+    JsonObject *object = json_object_new();
+    json_object_set_object_member(parent, key, object);
+    return object;
+}
+
 JsonArray *vp_json_add_array(JsonObject *parent, const char *key)
 {
     JsonArray *array = json_array_new();

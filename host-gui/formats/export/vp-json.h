@@ -13,6 +13,7 @@ void vp_json_append_thousandths(GString *out, guint64 thousandths);
 void vp_json_append_separator(GString *out, guint64 index);
 
 /* New members and elements, which their parent owns. */
+JsonObject *vp_json_add_object(JsonObject *parent, const char *key);
 JsonArray *vp_json_add_array(JsonObject *parent, const char *key);
 JsonObject *vp_json_add_element(JsonArray *parent);
 /* null where the value is not finite. */

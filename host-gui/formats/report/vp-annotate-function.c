@@ -77,7 +77,7 @@ static void add_quiet_lines(VpColumns *table, const VpListing *listing, guint fi
     end = MIN(end, listing->text_lines + 1);
     for (guint line = first; line < end; line++) {
         if (end - first > LONGEST_GAP && line == first + CONTEXT_LINES) {
-            vp_columns_add_list(table, "|||...");
+            vp_columns_add(table, "|||...");
             line = end - CONTEXT_LINES;
         }
         add_line(table, listing, line - 1);
@@ -93,8 +93,7 @@ static void append_file(const VpAnnotator *annotator, const VpFunction *function
         g_ptr_array_add(
             annotator->warnings,
             g_strdup_printf("%s was not found. Name its folder with --source.", first->file));
-    g_autoptr(VpColumns) table = vp_columns_new("rrrl");
-    vp_columns_add_list(table, "Total|Self|Line");
+    g_autoptr(VpColumns) table = vp_columns_new("rrrl", "Total|Self|Line");
     vp_columns_add(table, "%s", listing->source.lines ? listing->source.local_path : first->file);
 
     guint next = first->line - MIN(first->line - 1, CONTEXT_LINES);
@@ -135,8 +134,7 @@ gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 id, GString *o
 
 static void append_code(const VpListing *listing, GString *out)
 {
-    g_autoptr(VpColumns) table = vp_columns_new("rrrll");
-    vp_columns_add_list(table, "Total|Self|Address|Line");
+    g_autoptr(VpColumns) table = vp_columns_new("rrrll", "Total|Self|Address|Line");
     vp_columns_add(table, "%s instruction", listing->code->mode);
     for (guint i = 0; i < listing->lines->len; i++) {
         const char *note =
@@ -144,8 +142,7 @@ static void append_code(const VpListing *listing, GString *out)
         const VpListingLine *line = vp_listing_line(listing, i);
         const char *target = line->instruction->target;
         add_shares(table, listing, line);
-        vp_columns_add(table, "%" PRIx64, line->instruction->elf_vaddr);
-        vp_columns_add(table, "%s", note);
+        vp_columns_add(table, "%" PRIx64 "|%s", line->instruction->elf_vaddr, note);
         vp_columns_add(table, *target ? "%s <%s>" : "%s", line->text, target);
     }
     g_string_append_c(out, '\n');

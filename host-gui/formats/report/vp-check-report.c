@@ -48,9 +48,8 @@ static void add_cells(VpColumns *table, const VpVerdict *verdict)
     static const char *const OUTCOMES[] = {"ok", "UNKNOWN", "OVER"};
     const VpLimit *limit = verdict->limit;
     g_autofree char *value = word_amount(limit, verdict->value);
-    vp_columns_add(table, "%s", OUTCOMES[vp_verdict_outcome(verdict)]);
-    vp_columns_add(table, "%s", value);
-    vp_columns_add(table, "%.10g%s", limit->budget, KINDS[limit->kind].sign);
+    vp_columns_add(table, "%s|%s|%.10g%s", OUTCOMES[vp_verdict_outcome(verdict)], value,
+                   limit->budget, KINDS[limit->kind].sign);
     if (vp_limit_is_time(limit))
         vp_columns_add(table, "p%g", limit->percentile);
     vp_columns_add(table, "%s", limit->subject);
@@ -61,10 +60,9 @@ static void add_cells(VpColumns *table, const VpVerdict *verdict)
 void vp_check_append_text(GString *out, const VpVerdicts *verdicts)
 {
     for (VpLimitKind kind = 0; kind < VP_LIMIT_KIND_COUNT; kind++) {
-        g_autoptr(VpColumns) table = vp_columns_new(KINDS[kind].alignments);
+        g_autoptr(VpColumns) table = vp_columns_new(KINDS[kind].alignments, KINDS[kind].headings);
         g_autoptr(GString) notes = g_string_new(NULL);
         gboolean has_rows = FALSE;
-        vp_columns_add_list(table, KINDS[kind].headings);
         for (guint i = 0; i < verdicts->all.len; i++) {
             const VpVerdict *verdict = &verdicts->all.at[i];
             if (verdict->limit->kind != kind)

@@ -13,13 +13,24 @@ struct VpColumns {
     GPtrArray *cells;
 };
 
-VpColumns *vp_columns_new(const char *alignments)
+static void add_cell(VpColumns *columns, const char *text)
+{
+    char *cell = vp_text_printable(text);
+    glong *width = &columns->widths[columns->cells->len % columns->count];
+    *width = MAX(*width, g_utf8_strlen(cell, -1));
+    g_ptr_array_add(columns->cells, cell);
+}
+
+VpColumns *vp_columns_new(const char *alignments, const char *headings)
 {
     VpColumns *columns = g_new(VpColumns, 1);
     columns->alignments = g_strdup(alignments);
     columns->count = strlen(alignments);
     columns->widths = g_new0(glong, columns->count);
     columns->cells = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) cells = g_strsplit(headings, "|", -1);
+    for (char **cell = cells; *cell; cell++)
+        add_cell(columns, *cell);
     return columns;
 }
 
@@ -37,17 +48,10 @@ void vp_columns_add(VpColumns *columns, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    char *cell = vp_text_printable(text);
-    glong *width = &columns->widths[columns->cells->len % columns->count];
-    *width = MAX(*width, g_utf8_strlen(cell, -1));
-    g_ptr_array_add(columns->cells, cell);
-}
-
-void vp_columns_add_list(VpColumns *columns, const char *cells)
-{
-    g_auto(GStrv) list = g_strsplit(cells, "|", -1);
-    for (char **cell = list; *cell; cell++)
-        vp_columns_add(columns, "%s", *cell);
+    char *rest = text;
+    for (const char *bar = format; (bar = strchr(bar, '|')); bar++)
+        add_cell(columns, strsep(&rest, "|"));
+    add_cell(columns, rest);
 }
 
 void vp_columns_append_row(const VpColumns *columns, guint row, GString *out)

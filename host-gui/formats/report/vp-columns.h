@@ -5,15 +5,15 @@
 
 typedef struct VpColumns VpColumns;
 
-/* `alignments` has a letter for each column: 'l' or 'r'. */
-VpColumns *vp_columns_new(const char *alignments);
+/* `alignments` has a letter for each column: 'l' or 'r'. `headings` are the first cells, with '|'
+ * between them; it may be empty. */
+VpColumns *vp_columns_new(const char *alignments, const char *headings);
 void vp_columns_free(VpColumns *columns);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpColumns, vp_columns_free)
 
-/* The next cell, row by row. */
+/* The next cells, row by row. A '|' in the format ends a cell, so only the last cell of a call may
+ * hold foreign text. */
 void vp_columns_add(VpColumns *columns, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Several cells, such as headings, separated by '|'. */
-void vp_columns_add_list(VpColumns *columns, const char *cells);
 
 void vp_columns_append_row(const VpColumns *columns, guint row, GString *out);
 void vp_columns_append(const VpColumns *columns, GString *out);

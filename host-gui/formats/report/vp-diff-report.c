@@ -50,13 +50,11 @@ static void append_heading(GString *out, const VpDiff *diff, const char *unit, d
                            vp_diff_count_changes(diff), diff->functions->len);
 }
 
-static VpColumns *begin_table(const VpDiff *diff, const char *alignments, const char *rest)
+static VpColumns *begin_table(const VpDiff *diff, const char *rest)
 {
-    VpColumns *table = vp_columns_new(alignments);
-    vp_columns_add_list(table, vp_diff_is_of_late_ticks(diff) ? "Verdict|Punctual|Late"
-                                                              : "Verdict|Old|New");
-    vp_columns_add_list(table, rest);
-    return table;
+    const char *sides = vp_diff_is_of_late_ticks(diff) ? "Punctual|Late" : "Old|New";
+    g_autofree char *headings = g_strjoin("|", "Verdict", sides, rest, NULL);
+    return vp_columns_new("lrrrrrl", headings);
 }
 
 static gboolean is_listed(const VpDiffFinding *finding, double fail_above, guint index, guint rows)
@@ -68,14 +66,13 @@ static gboolean is_listed(const VpDiffFinding *finding, double fail_above, guint
 static void append_zones(GString *out, const VpDiff *diff, double fail_above, guint rows)
 {
     g_string_append(out, "\nZones and ticks, in mean milliseconds per run:\n");
-    g_autoptr(VpColumns) table = begin_table(diff, "lrrrrrl", "Growth|Of median|Runs|Zone");
+    g_autoptr(VpColumns) table = begin_table(diff, "Growth|Of median|Runs|Zone");
     for (guint i = 0; i < diff->zones->len; i++) {
         const VpDiffZone *zone = &g_array_index(diff->zones, VpDiffZone, i);
         if (!is_listed(&zone->finding, fail_above, i, rows))
             continue;
-        vp_columns_add(table, "%s", vp_diff_zone_verdict(zone, fail_above));
-        vp_columns_add(table, "%.3f", zone->mean.before / 1e6);
-        vp_columns_add(table, "%.3f", zone->mean.after / 1e6);
+        vp_columns_add(table, "%s|%.3f|%.3f", vp_diff_zone_verdict(zone, fail_above),
+                       zone->mean.before / 1e6, zone->mean.after / 1e6);
         add_growth(table, zone->mean);
         add_growth(table, zone->median);
         vp_columns_add(table, "%.0f, %.0f", zone->runs.before, zone->runs.after);
@@ -91,16 +88,15 @@ void vp_diff_append_text(GString *out, const VpDiff *diff, double fail_above, gu
     double factor;
     g_autofree char *unit = vp_diff_describe_unit(diff, &factor);
     append_heading(out, diff, unit, factor);
-    g_autoptr(VpColumns) table = begin_table(diff, "lrrrrrl", "Change|Growth|Self change|Function");
+    g_autoptr(VpColumns) table = begin_table(diff, "Change|Growth|Self change|Function");
     for (guint i = 0; i < diff->functions->len; i++) {
         const VpDiffFunction *function = &g_array_index(diff->functions, VpDiffFunction, i);
         VpChange total = function->total;
         if (!is_listed(&function->finding, fail_above, i, rows))
             continue;
-        vp_columns_add(table, "%s", vp_diff_function_verdict(function, fail_above));
-        vp_columns_add(table, "%.2f", total.before * factor);
-        vp_columns_add(table, "%.2f", total.after * factor);
-        vp_columns_add(table, "%+.2f", (total.after - total.before) * factor);
+        vp_columns_add(table, "%s|%.2f|%.2f|%+.2f", vp_diff_function_verdict(function, fail_above),
+                       total.before * factor, total.after * factor,
+                       (total.after - total.before) * factor);
         add_growth(table, total);
         vp_columns_add(table, "%+.2f", (function->self.after - function->self.before) * factor);
         vp_columns_add(table, "%s", function->name);
@@ -108,13 +104,6 @@ void vp_diff_append_text(GString *out, const VpDiff *diff, double fail_above, gu
     vp_columns_append(table, out);
     if (diff->zones->len)
         append_zones(out, diff, fail_above, rows);
-}
-
-static JsonObject *add_object(JsonObject *parent, const char *key)
-{
-    JsonObject *object = json_object_new();
-    json_object_set_object_member(parent, key, object);
-    return object;
 }
 
 static void describe_side(JsonObject *side, const VpDiff *diff, gboolean is_after)
@@ -203,10 +192,11 @@ void vp_diff_append_json(GString *out, const VpDiff *diff, double fail_above)
     vp_json_set_text(root, "reason", reason);
     vp_json_set_text(root, "unit", unit);
     vp_json_set_text(root, "tick", diff->loop);
-    describe_side(add_object(root, "old"), diff, FALSE);
-    describe_side(add_object(root, "new"), diff, TRUE);
-    describe_finding(add_object(root, "all"), diff->all.total, &diff->all.finding, fail_above);
-    describe_machine(add_object(root, "machine"), &diff->machine);
+    describe_side(vp_json_add_object(root, "old"), diff, FALSE);
+    describe_side(vp_json_add_object(root, "new"), diff, TRUE);
+    describe_finding(vp_json_add_object(root, "all"), diff->all.total, &diff->all.finding,
+                     fail_above);
+    describe_machine(vp_json_add_object(root, "machine"), &diff->machine);
     vp_json_set_number(root, "common_factor", diff->is_corrected ? diff->machine.slowness : 1);
     vp_json_set_count(root, "beyond_noise", vp_diff_count_changes(diff));
     JsonArray *warnings = vp_json_add_array(root, "warnings");

@@ -63,29 +63,21 @@ static void append_facts(GString *out, const VpSelection *all, const VpTrust *tr
         {"Robot:", "robot"},   {"Host:", "hostname"},   {"OS:", "os"},
         {"Kernel:", "kernel"}, {"Arch:", "arch"},       {"Cores:", "cpus"},
     };
-    g_autoptr(VpColumns) table = vp_columns_new("ll");
+    g_autoptr(VpColumns) table = vp_columns_new("ll", "");
     for (guint i = 0; i < G_N_ELEMENTS(facts); i++) {
         const char *value = vp_profile_get_info(all->profile, facts[i][1]);
-        if (!value || !*value)
-            continue;
-        vp_columns_add(table, "%s", facts[i][0]);
-        vp_columns_add(table, "%s", value);
+        if (value && *value)
+            vp_columns_add(table, "%s|%s", facts[i][0], value);
     }
-    if (all->duration_ns) {
-        vp_columns_add(table, "Duration:");
-        vp_columns_add(table, "%.3f s", (double)all->duration_ns / 1e9);
-    }
-    vp_columns_add(table, "Threads:");
-    vp_columns_add(table, "%u", count_threads(all));
-    vp_columns_add(table, "Samples:");
-    vp_columns_add(table, "%" PRIu64, all->total.samples);
-    vp_columns_add(table, "Lost:");
-    vp_columns_add(table, "%" PRIu64, lost_samples(trust));
+    if (all->duration_ns)
+        vp_columns_add(table, "Duration:|%.3f s", (double)all->duration_ns / 1e9);
+    vp_columns_add(table, "Threads:|%u", count_threads(all));
+    vp_columns_add(table, "Samples:|%" PRIu64, all->total.samples);
+    vp_columns_add(table, "Lost:|%" PRIu64, lost_samples(trust));
     guint64 link_bytes;
     if (vp_profile_get_info_number(all->profile, "link_bytes", &link_bytes)) {
         g_autofree char *size = g_format_size(link_bytes);
-        vp_columns_add(table, "Sent:");
-        vp_columns_add(table, "%s", size);
+        vp_columns_add(table, "Sent:|%s", size);
     }
     vp_columns_append(table, out);
 }
@@ -93,13 +85,12 @@ static void append_facts(GString *out, const VpSelection *all, const VpTrust *tr
 static void append_events(GString *out, const VpSelection *all)
 {
     g_autofree VpCost *costs = costs_by_event(all);
-    g_autoptr(VpColumns) table = vp_columns_new("lrr");
-    vp_columns_add_list(table, "Event|Samples|Event count");
+    g_autoptr(VpColumns) table = vp_columns_new("lrr", "Event|Samples|Event count");
     for (guint32 i = 0; i < all->profile->events.len; i++) {
         vp_columns_add(table, "%s", all->profile->events.at[i].name);
-        vp_columns_add(table, "%" PRIu64, costs[i].samples);
         const char *unit = vp_event_stated_unit(&all->profile->events.at[i]);
-        vp_columns_add(table, "%" PRIu64 "%s%s", costs[i].period, *unit ? " " : "", unit);
+        vp_columns_add(table, "%" PRIu64 "|%" PRIu64 "%s%s", costs[i].samples, costs[i].period,
+                       *unit ? " " : "", unit);
     }
     g_string_append_c(out, '\n');
     vp_columns_append(table, out);
@@ -120,8 +111,7 @@ static void add_balance_row(VpColumns *table, const VpProfile *profile, const Vp
         vp_columns_add(table, "-");
     else
         vp_columns_add(table, "%.1f%%", vp_percent(coverage, 1));
-    vp_columns_add(table, "%.3f s", (double)balance->cpu_ns / 1e9);
-    vp_columns_add(table, "%" PRIu64, balance->samples);
+    vp_columns_add(table, "%.3f s|%" PRIu64, (double)balance->cpu_ns / 1e9, balance->samples);
 }
 
 static void append_balances(GString *out, const VpTrust *trust)
@@ -130,9 +120,8 @@ static void append_balances(GString *out, const VpTrust *trust)
     vp_append_line(out, "%s", "");
     vp_append_line(out, "Balance of %s with the kernel's accounts",
                    profile->events.at[trust->event].name);
-    g_autoptr(VpColumns) table = vp_columns_new("lrrrrrrrr");
-    vp_columns_add_list(table,
-                        "Of|Counted|Left out|Sampled|Weighted|Unsampled|Covered|CPU time|Samples");
+    g_autoptr(VpColumns) table = vp_columns_new(
+        "lrrrrrrrr", "Of|Counted|Left out|Sampled|Weighted|Unsampled|Covered|CPU time|Samples");
     guint threads = 0;
     for (guint i = 0; i < trust->balances->len; i++) {
         const VpBalance *balance = trust->balances->pdata[i];
@@ -208,10 +197,8 @@ static void add_events(JsonObject *root, const VpSelection *all)
         json_object_set_string_member(object, "unit", vp_event_unit_name(event));
         vp_json_set_count(object, "frequency_hz", event->frequency);
         const VpBalance *balance = vp_balance_of_event(all->profile, i);
-        if (balance && balance->cpu_ns && vp_event_follows_cpu(event))
-            vp_json_set_number(object, "achieved_hz", vp_balance_rate(balance));
-        else
-            json_object_set_null_member(object, "achieved_hz");
+        gboolean has_rate = balance && balance->cpu_ns && vp_event_follows_cpu(event);
+        vp_json_set_number(object, "achieved_hz", has_rate ? vp_balance_rate(balance) : NAN);
         json_object_set_boolean_member(object, "off_cpu", vp_event_lasts(event));
     }
 }
@@ -297,13 +284,11 @@ static void add_findings(JsonArray *list, const VpTrust *trust)
     }
 }
 
-static void add_info(JsonObject *root, const VpProfile *profile)
+static void add_info(JsonObject *info, const VpProfile *profile)
 {
-    JsonObject *info = json_object_new();
     g_autofree const char **keys = vp_profile_list_info(profile);
     for (const char **key = keys; *key; key++)
         json_object_set_string_member(info, *key, vp_profile_get_info(profile, *key));
-    json_object_set_object_member(root, "info", info);
 }
 
 /* An importer that turns periods into waits notes what the whole file added up to. */
@@ -338,6 +323,6 @@ void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *tr
     add_endings(vp_json_add_array(root, "unfinished_stacks"), trust);
     add_binaries(vp_json_add_array(root, "binaries"), trust);
     add_findings(vp_json_add_array(root, "findings"), trust);
-    add_info(root, profile);
+    add_info(vp_json_add_object(root, "info"), profile);
     vp_json_append_object(out, root);
 }

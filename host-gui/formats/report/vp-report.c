@@ -51,8 +51,7 @@ static VpColumns *begin_table(const VpReportOptions *options)
 {
     g_autofree char *alignments =
         g_strnfill(1 + !!options->children + !!options->sample_counts + options->key_count, 'l');
-    VpColumns *table = vp_columns_new(alignments);
-    vp_columns_add_list(table, options->children ? "Children|Self" : "Overhead");
+    VpColumns *table = vp_columns_new(alignments, options->children ? "Children|Self" : "Overhead");
     if (options->sample_counts)
         vp_columns_add(table, "Sample");
     for (guint i = 0; i < options->key_count; i++)

@@ -39,7 +39,7 @@ static VpColumns *begin_table(VpZoneFigure from, VpZoneFigure to, const char *la
 {
     g_autofree char *alignments = g_strnfill(to - from + 1, 'r');
     alignments[to - from] = 'l';
-    VpColumns *table = vp_columns_new(alignments);
+    VpColumns *table = vp_columns_new(alignments, "");
     for (VpZoneFigure figure = from; figure < to; figure++)
         vp_columns_add(table, "%s", vp_zone_figure_title(figure));
     vp_columns_add(table, "%s", last);
