@@ -102,8 +102,7 @@ gboolean vp_command_annotate(GStrv *args, GError **error)
         "FILE",
         "Copies the sampled source files with each line's total and self share, and\n"
         "writes a summary; or prints one function's source or instructions.",
-        entries);
-    vp_load_add_options(context);
+        entries, VP_LOAD_OPTIONS, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error) ||
         !check_options(error))
         return FALSE;

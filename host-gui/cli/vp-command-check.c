@@ -1,7 +1,6 @@
 #include "vp-check-report.h"
 #include "vp-commands.h"
 #include "vp-console.h"
-#include "vp-filter-options.h"
 #include "vp-load.h"
 #include "vp-options.h"
 #include "vp-percent.h"
@@ -120,8 +119,7 @@ gboolean vp_command_check(GStrv *args, GError **error)
                        "Exits 1 if a function's share, callees included, or a figure of a tick is "
                        "over its budget,\n"
                        "or if what the recording lacks could put it over.",
-                       entries);
-    vp_load_add_options(context);
+                       entries, VP_LOAD_OPTIONS, NULL);
     g_autoptr(GPtrArray) budgets = g_ptr_array_new_with_free_func((GDestroyNotify)vp_limit_free);
     g_autoptr(GPtrArray) ticks = g_ptr_array_new_with_free_func((GDestroyNotify)vp_limit_free);
     if (!vp_options_parse(context, args, error) || !parse_limits(*args, budgets, ticks, error))

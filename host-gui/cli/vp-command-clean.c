@@ -57,9 +57,9 @@ static gboolean clean_robot(GError **error)
 
 gboolean vp_command_clean(GStrv *args, GError **error)
 {
-    g_autoptr(GOptionContext) context = vp_options_new(
-        NULL, "Removes the recorder from a robot, unless a recording is running.", entries);
-    vp_connection_add_options(context);
+    g_autoptr(GOptionContext) context =
+        vp_options_new(NULL, "Removes the recorder from a robot, unless a recording is running.",
+                       entries, vp_connection_options, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
         return FALSE;
     if ((cache && !empty_cache(error)) ||

@@ -4,7 +4,6 @@
 #include "vp-diff-gate.h"
 #include "vp-diff-report.h"
 #include "vp-error.h"
-#include "vp-filter-options.h"
 #include "vp-interrupt.h"
 #include "vp-late-ticks.h"
 #include "vp-load.h"
@@ -119,9 +118,8 @@ gboolean vp_command_diff(GStrv *args, GError **error)
         "Ranks functions by the change in their total cost per run, tick or second, and says\n"
         "which changes exceed noise. Given one file and --late-ticks, compares one loop's\n"
         "late ticks with its punctual ones.",
-        entries);
-    vp_destination_add_options(context);
-    vp_load_add_options(context);
+        entries, vp_format_options, VP_LOAD_OPTIONS, NULL);
+    vp_destination_add_picture_options(context);
     double percent = INFINITY;
     VpPer per;
     if (!vp_options_parse(context, args, error) ||

@@ -2,7 +2,6 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-destination.h"
-#include "vp-filter-options.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -53,11 +52,11 @@ static gboolean needs_skeletons(const VpProfile *profile, const VpExportFormat *
 
 gboolean vp_command_export(GStrv *args, GError **error)
 {
-    g_autoptr(GOptionContext) context = vp_options_new(
-        "FILE -o OUT", "Writes a profile as a picture, or in another tool's format.", entries);
+    g_autoptr(GOptionContext) context =
+        vp_options_new("FILE -o OUT", "Writes a profile as a picture, or in another tool's format.",
+                       entries, vp_format_options, VP_LOAD_OPTIONS, NULL);
     describe_formats(context);
-    vp_destination_add_options(context);
-    vp_load_add_options(context);
+    vp_destination_add_picture_options(context);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
     if (!output)
@@ -68,8 +67,7 @@ gboolean vp_command_export(GStrv *args, GError **error)
     if (binaries && format != vp_export_format_for_name("perf"))
         return vp_usage_error(error, "--binaries goes with the perf format");
 
-    g_autoptr(VpDocument) document =
-        vp_filter_options_check(error) ? vp_load_document((*args)[1], error) : NULL;
+    g_autoptr(VpDocument) document = vp_load_document((*args)[1], error);
     if (!document)
         return FALSE;
     g_autoptr(VpProfile) profile = vp_profile_ref(vp_document_get_profile(document));

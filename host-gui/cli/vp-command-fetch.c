@@ -15,9 +15,7 @@ gboolean vp_command_fetch(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         "FILE", "Fetches the binaries that a recording lacks from the robot, into the cache.",
-        NULL);
-    vp_connection_add_options(context);
-    vp_load_add_symbol_options(context);
+        vp_connection_options, vp_symfs_options, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
 

@@ -1,6 +1,5 @@
 #include "vp-commands.h"
 #include "vp-console.h"
-#include "vp-filter-options.h"
 #include "vp-info-report.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -18,8 +17,7 @@ gboolean vp_command_info(GStrv *args, GError **error)
         "FILE",
         "Says what a profile holds, how many of its stacks are whole, what was lost,\n"
         "which files gave the names, and what to do about each.",
-        entries);
-    vp_load_add_options(context);
+        entries, VP_LOAD_OPTIONS, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
     g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);
@@ -36,9 +34,6 @@ gboolean vp_command_info(GStrv *args, GError **error)
                                      : vp_selection_ref(shown);
     g_autoptr(VpTrust) trust = vp_trust_new(shown);
     g_autoptr(GString) out = g_string_new(NULL);
-    if (json)
-        vp_info_append_json(out, all, trust);
-    else
-        vp_info_append_text(out, all, trust);
+    (json ? vp_info_append_json : vp_info_append_text)(out, all, trust);
     return vp_console_print(out, error);
 }

@@ -22,8 +22,7 @@ gboolean vp_command_ps(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         NULL, "Lists a robot's processes: vic-* first, then the busiest. CPU% is of one core.",
-        NULL);
-    vp_connection_add_options(context);
+        vp_connection_options, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
         return FALSE;
     g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);

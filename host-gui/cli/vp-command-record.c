@@ -1,4 +1,3 @@
-#include "vp-command-report.h"
 #include "vp-commands.h"
 #include "vp-connection.h"
 #include "vp-console.h"
@@ -174,8 +173,8 @@ static void mention_unsaved(void)
 
 gboolean vp_command_record(GStrv *args, GError **error)
 {
-    g_auto(VpRecordOptions) options = {0};
-    if (!vp_record_options_parse(&options, *args, error) || !check_inputs(&options, error))
+    const VpRecordOptions *options = vp_record_options_parse(*args, error);
+    if (!options || !check_inputs(options, error))
         return FALSE;
     g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
     if (!robot)
@@ -183,9 +182,9 @@ gboolean vp_command_record(GStrv *args, GError **error)
 
     g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) output = g_string_new(NULL);
-    Watcher watcher = {&options.job.request,    vp_robot_get_address(robot), -1, said, output,
+    Watcher watcher = {&options->job.request,   vp_robot_get_address(robot), -1, said, output,
                        vp_robot_is_local(robot)};
-    VpRecordJob job = options.job;
+    VpRecordJob job = options->job;
     job.stop = vp_interrupt_first();
     job.progress = show_progress;
     job.notice = show_notice;
@@ -199,16 +198,16 @@ gboolean vp_command_record(GStrv *args, GError **error)
 
     g_autoptr(VpProfile) profile = vp_profile_ref(vp_document_get_profile(document));
     show_warnings(&watcher, profile);
-    if (!keep(document, &options, error))
+    if (!keep(document, options, error))
         return FALSE;
     g_autofree char *count = vp_text_counted(profile->samples.len, "sample");
     vp_console_note("Wrote %s over %.1f s to %s.", count,
                     (double)(profile->end_ns - profile->start_ns) / 1e9,
-                    g_str_equal(options.output, "-") ? "standard output" : options.output);
-    if (!saves_recording(&options))
+                    g_str_equal(options->output, "-") ? "standard output" : options->output);
+    if (!saves_recording(options))
         vp_console_note("The recording itself is kept as %s", vp_document_get_path(document));
     mention_unsaved();
-    if (options.report && !vp_command_report_write(profile, &(VpReportOptions){0}, "-", error))
+    if (options->report && !vp_command_report_print(profile, error))
         return FALSE;
     return check_ending(profile, error);
 }

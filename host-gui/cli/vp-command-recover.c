@@ -75,8 +75,7 @@ gboolean vp_command_recover(GStrv *args, GError **error)
         "[RECORDING]",
         "Lists the recordings that a crash left unsaved, and those that 'record' has kept.\n"
         "Given one of them, or 'last' for the newest, saves it as a .vprof.",
-        entries);
-    vp_load_add_symbol_options(context);
+        entries, vp_symfs_options, NULL);
     if (!vp_options_parse(context, args, error) ||
         !vp_options_expect(*args, (*args)[1] || output ? "RECORDING" : "", error))
         return FALSE;

@@ -1,32 +1,33 @@
-#include "vp-command-report.h"
-
 #include "vp-commands.h"
 #include "vp-console.h"
-#include "vp-filter-options.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
 #include "vp-output.h"
+#include "vp-report.h"
 #include "vp-zone-report.h"
 
 static struct {
     char *input, *output, *sort, *percent_limit, *max_stack;
-    gboolean graph, children, sample_counts, no_demangle, zones, json;
+    gboolean graph, zones, json;
 } given;
+
+static VpReportOptions options;
 
 static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("input", 'i', &given.input, "FILE", "The profile, in place of the operand"),
     VP_OPTION_TEXT("output", 'o', &given.output, "FILE", "Write the report here"),
     VP_OPTION_TEXT("sort", 0, &given.sort, "KEY,…",
                    "The columns, from comm, pid, tid, dso, symbol and vaddr_in_file"),
-    VP_OPTION_FLAG("children", 0, &given.children, "Add each row's cost with its callees"),
+    VP_OPTION_FLAG("children", 0, &options.children, "Add each row's cost with its callees"),
     VP_OPTION_FLAG("call-graph", 'g', &given.graph,
                    "Show what each row calls; '-g callee' shows what calls it"),
-    VP_OPTION_FLAG("sample-counts", 'n', &given.sample_counts, "Add each row's number of samples"),
+    VP_OPTION_FLAG("sample-counts", 'n', &options.sample_counts,
+                   "Add each row's number of samples"),
     VP_OPTION_TEXT("percent-limit", 0, &given.percent_limit, "PERCENT",
                    "Leave out smaller rows and branches"),
     VP_OPTION_TEXT("max-stack", 0, &given.max_stack, "LEVELS", "Cut call graphs at this depth"),
-    VP_OPTION_FLAG("no-demangle", 0, &given.no_demangle, "Show names as the symbol table has them"),
+    VP_OPTION_FLAG("no-demangle", 0, &options.raw_names, "Show names as the symbol table has them"),
     VP_OPTION_FLAG("zones", 0, &given.zones, "Print the statistics of zones and ticks instead"),
     VP_OPTION_FLAG("json", 0, &given.json, "Print one JSON object"),
     {0},
@@ -48,25 +49,21 @@ static VpReportGraph take_graph_direction(GStrv args)
     return direction;
 }
 
-static gboolean parse(GStrv *args, VpReportOptions *options, GError **error)
+static gboolean parse(GStrv *args, GError **error)
 {
-    g_autoptr(GOptionContext) context = vp_options_new(
-        "FILE", "Prints costs by thread and function, as 'simpleperf report' does.", entries);
-    vp_load_add_options(context);
+    g_autoptr(GOptionContext) context =
+        vp_options_new("FILE", "Prints costs by thread and function, as 'simpleperf report' does.",
+                       entries, VP_LOAD_OPTIONS, NULL);
     VpReportGraph direction = take_graph_direction(*args);
     guint64 max_stack = 0;
     if (!vp_options_parse(context, args, error) ||
         !vp_options_expect(*args, given.input ? "" : "FILE", error) ||
-        (given.sort && !vp_report_parse_keys(options, given.sort, error)) ||
-        !vp_options_number("--percent-limit", given.percent_limit, &options->percent_limit,
-                           error) ||
+        (given.sort && !vp_report_parse_keys(&options, given.sort, error)) ||
+        !vp_options_number("--percent-limit", given.percent_limit, &options.percent_limit, error) ||
         !vp_options_integer("--max-stack", given.max_stack, 1, G_MAXUINT, &max_stack, error))
         return FALSE;
-    options->graph = given.graph ? direction : VP_REPORT_NO_GRAPH;
-    options->children = given.children;
-    options->sample_counts = given.sample_counts;
-    options->raw_names = given.no_demangle;
-    options->max_stack = max_stack;
+    options.graph = given.graph ? direction : VP_REPORT_NO_GRAPH;
+    options.max_stack = max_stack;
     return TRUE;
 }
 
@@ -95,9 +92,9 @@ static GPtrArray *select_events(const VpProfile *profile, GError **error)
     return g_steal_pointer(&selections);
 }
 
-gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions *options,
-                                 const char *path, GError **error)
+gboolean vp_command_report_print(const VpProfile *profile, GError **error)
 {
+    const char *path = given.output ?: "-";
     g_autoptr(VpZoneStats) zones = given.zones ? vp_load_zones(profile, error) : NULL;
     g_autoptr(GPtrArray) selections = given.zones ? NULL : select_events(profile, error);
     GCancellable *cancellable = g_str_equal(path, "-") ? NULL : vp_interrupt_first();
@@ -110,7 +107,7 @@ gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions
     if (zones)
         (given.json ? vp_zone_report_append_json : vp_zone_report_append)(writer.text, zones);
     else
-        (given.json ? vp_report_write_json : vp_report_write_events)(&writer, selections, options);
+        (given.json ? vp_report_write_json : vp_report_write_events)(&writer, selections, &options);
     if (!vp_writer_finish(&writer, error))
         vp_output_explain(output, error);
     else if (vp_output_commit(output, cancellable, error))
@@ -120,12 +117,8 @@ gboolean vp_command_report_write(const VpProfile *profile, const VpReportOptions
 
 gboolean vp_command_report(GStrv *args, GError **error)
 {
-    VpReportOptions options = {0};
-    if (!parse(args, &options, error))
-        return FALSE;
-    const char *output = given.output ? given.output : "-";
-    if (!vp_output_check(output, error))
+    if (!parse(args, error) || !vp_output_check(given.output ?: "-", error))
         return FALSE;
     g_autoptr(VpProfile) profile = vp_load_profile(given.input ? given.input : (*args)[1], error);
-    return profile && vp_command_report_write(profile, &options, output, error);
+    return profile && vp_command_report_print(profile, error);
 }

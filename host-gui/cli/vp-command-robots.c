@@ -46,7 +46,7 @@ gboolean vp_command_robots(GStrv *args, GError **error)
         NULL,
         "Lists the robots on USB, at the adb server, in mDNS, in ANKI_ROBOT_HOST and\n"
         "robot_ip.txt, and those remembered. It scans no network.",
-        entries);
+        entries, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
         return FALSE;
     if (ssh_key_file && !to_add)

@@ -20,8 +20,7 @@ gboolean vp_command_zones(GStrv *args, GError **error)
         "enable|disable|print|clear",
         "Controls the zones that running programs collect by themselves. A recording needs none\n"
         "of this.",
-        entries);
-    vp_connection_add_options(context);
+        entries, vp_connection_options, NULL);
     if (!vp_options_parse(context, args, error) ||
         !vp_options_expect(*args, "enable|disable|print|clear", error))
         return FALSE;

@@ -3,7 +3,7 @@
  * `args` starts with the command's name. An error in G_OPTION_ERROR's domain means wrong usage. */
 #pragma once
 
-#include <glib.h>
+#include "vp-profile.h"
 
 gboolean vp_command_annotate(GStrv *args, GError **error);
 gboolean vp_command_check(GStrv *args, GError **error);
@@ -18,3 +18,6 @@ gboolean vp_command_recover(GStrv *args, GError **error);
 gboolean vp_command_report(GStrv *args, GError **error);
 gboolean vp_command_robots(GStrv *args, GError **error);
 gboolean vp_command_zones(GStrv *args, GError **error);
+
+/* What `report` prints without options, for `record --report`. */
+gboolean vp_command_report_print(const VpProfile *profile, GError **error);

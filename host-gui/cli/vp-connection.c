@@ -8,16 +8,12 @@
 static char *address;
 static char *ssh_key_file;
 
-void vp_connection_add_options(GOptionContext *context)
-{
-    static const GOptionEntry entries[] = {
-        VP_OPTION_TEXT("robot", 's', &address, "ROBOT",
-                       "HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local"),
-        VP_OPTION_TEXT("ssh-key", 0, &ssh_key_file, "FILE", "The private key for SSH"),
-        {0},
-    };
-    g_option_context_add_main_entries(context, entries, NULL);
-}
+const GOptionEntry vp_connection_options[] = {
+    VP_OPTION_TEXT("robot", 's', &address, "ROBOT",
+                   "HOST[:PORT], usb:[SERIAL], ssh://[USER@]HOST[:PORT] or local"),
+    VP_OPTION_TEXT("ssh-key", 0, &ssh_key_file, "FILE", "The private key for SSH"),
+    {0},
+};
 
 gboolean vp_connection_is_named(void)
 {

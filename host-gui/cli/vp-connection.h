@@ -3,7 +3,7 @@
 
 #include "vp-robot.h"
 
-void vp_connection_add_options(GOptionContext *context);
+extern const GOptionEntry vp_connection_options[];
 gboolean vp_connection_is_named(void);
 /* NULL without --ssh-key. */
 const char *vp_connection_key_file(void);

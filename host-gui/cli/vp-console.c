@@ -21,9 +21,7 @@ static gboolean relayed_line_is_open;
 gboolean vp_console_print(const GString *text, GError **error)
 {
     vp_console_end_progress();
-    if (vp_output_write_text("-", text, error))
-        return TRUE;
-    return vp_console_forgive_closed_pipe(error);
+    return vp_output_write_text("-", text, error) || vp_console_forgive_closed_pipe(error);
 }
 
 gboolean vp_console_forgive_closed_pipe(GError **error)
@@ -34,14 +32,14 @@ gboolean vp_console_forgive_closed_pipe(GError **error)
     return TRUE;
 }
 
-static void put(const char *prefix, const char *text, const char *ending, gboolean is_progress)
+static void put(const char *text, const char *ending, gboolean is_progress)
 {
     flockfile(stderr);
     if (relayed_line_is_open && *text) {
         fputc('\n', stderr);
         relayed_line_is_open = FALSE;
     }
-    fprintf(stderr, "%s%s%s%s", progress_is_showing ? ERASE_LINE : "", prefix, text, ending);
+    fprintf(stderr, "%s%s%s", progress_is_showing ? ERASE_LINE : "", text, ending);
     progress_is_showing = is_progress;
     funlockfile(stderr);
 }
@@ -56,35 +54,14 @@ static char *printable_lines(const char *text)
     return g_strjoinv("\n", lines);
 }
 
-G_GNUC_PRINTF(2, 0) static void put_message(const char *prefix, const char *format, va_list values)
-{
-    g_autofree char *text = g_strdup_vprintf(format, values);
-    g_autofree char *printable = printable_lines(text);
-    put(prefix, printable, "\n", FALSE);
-}
-
 void vp_console_note(const char *format, ...)
 {
     va_list values;
     va_start(values, format);
-    put_message("", format, values);
+    g_autofree char *text = g_strdup_vprintf(format, values);
     va_end(values);
-}
-
-void vp_console_warn(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    put_message("vicprof: warning: ", format, values);
-    va_end(values);
-}
-
-void vp_console_fail(const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    put_message("vicprof: ", format, values);
-    va_end(values);
+    g_autofree char *printable = printable_lines(text);
+    put(printable, "\n", FALSE);
 }
 
 void vp_console_warn_all(const GPtrArray *warnings)
@@ -107,12 +84,12 @@ void vp_console_progress(gboolean begins, const char *format, ...)
     g_autofree char *line = vp_text_printable(text);
     if (redraws && g_utf8_strlen(line, -1) >= size.ws_col) /* a wrapped line cannot be erased */
         *g_utf8_offset_to_pointer(line, size.ws_col - 1) = '\0';
-    put("", line, redraws ? "" : "\n", redraws);
+    put(line, redraws ? "" : "\n", redraws);
 }
 
 void vp_console_end_progress(void)
 {
-    put("", "", "", FALSE);
+    put("", "", FALSE);
 }
 
 static void put_relayed(const char *bytes, gsize size)
@@ -138,7 +115,7 @@ void vp_console_relay(GString *pending, gboolean is_trusted, gboolean is_last)
         pending, VP_COMMAND_TEXT_FOR_TERMINAL | (is_last ? VP_COMMAND_TEXT_IS_LAST : 0));
     put_relayed(text, strlen(text));
     if (is_last && isatty(STDERR_FILENO))
-        put("", "", PLAIN_STYLE, FALSE);
+        put("", PLAIN_STYLE, FALSE);
 }
 
 gboolean vp_console_confirm(const char *question, GCancellable *cancellable)

@@ -10,8 +10,7 @@ gboolean vp_console_print(const GString *text, GError **error);
 gboolean vp_console_forgive_closed_pipe(GError **error);
 
 void vp_console_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void vp_console_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void vp_console_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define vp_console_warn(...) vp_console_note("vicprof: warning: " __VA_ARGS__)
 /* Each of these texts. */
 void vp_console_warn_all(const GPtrArray *warnings);
 

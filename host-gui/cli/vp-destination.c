@@ -9,31 +9,31 @@ enum {
 };
 
 static struct {
-    char *format, *title, *colors, *width, *search;
-    gboolean inverted, by_thread, dark;
+    char *format, *title, *colors, *width;
+    gboolean inverted, by_thread;
 } given;
 
 static VpPictureOptions picture;
 
-void vp_destination_add_options(GOptionContext *context)
+const GOptionEntry vp_format_options[] = {
+    VP_OPTION_TEXT("format", 0, &given.format, "FORMAT",
+                   "The output's format, where its extension does not tell"),
+    {0},
+};
+
+void vp_destination_add_picture_options(GOptionContext *context)
 {
-    static const GOptionEntry main_entries[] = {
-        VP_OPTION_TEXT("format", 0, &given.format, "FORMAT",
-                       "The output's format, where its extension does not tell"),
-        {0},
-    };
     static const GOptionEntry picture_entries[] = {
         VP_OPTION_TEXT("title", 0, &given.title, "TEXT", "The heading"),
         VP_OPTION_TEXT("colors", 0, &given.colors, "binary|heat|space",
                        "By binary (the default), heat or space (user or kernel)"),
         VP_OPTION_TEXT("width", 0, &given.width, "PIXELS", "The width"),
-        VP_OPTION_TEXT("search", 0, &given.search, "REGEX", "Make these functions stand out"),
+        VP_OPTION_TEXT("search", 0, &picture.search, "REGEX", "Make these functions stand out"),
         VP_OPTION_FLAG("inverted", 0, &given.inverted, "Start from the innermost functions"),
         VP_OPTION_FLAG("by-thread", 0, &given.by_thread, "Keep threads apart"),
-        VP_OPTION_FLAG("dark", 0, &given.dark, "Use a dark background"),
+        VP_OPTION_FLAG("dark", 0, &picture.dark, "Use a dark background"),
         {0},
     };
-    g_option_context_add_main_entries(context, main_entries, NULL);
     GOptionGroup *group =
         g_option_group_new("pictures", "Pictures:", "Show the options for pictures", NULL, NULL);
     g_option_group_add_entries(group, picture_entries);
@@ -55,7 +55,7 @@ static gboolean parse_colors(GError **error)
 static gboolean check_search(GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(GRegex) regex = given.search ? g_regex_new(given.search, 0, 0, &problem) : NULL;
+    g_autoptr(GRegex) regex = picture.search ? g_regex_new(picture.search, 0, 0, &problem) : NULL;
     return !problem || vp_usage_error(error, "--search: %s", problem->message);
 }
 
@@ -67,8 +67,6 @@ static gboolean parse_picture(GError **error)
         return FALSE;
     picture.width = width;
     picture.title = given.title ? g_utf8_make_valid(given.title, -1) : NULL;
-    picture.search = given.search;
-    picture.dark = given.dark;
     picture.tree_flags = (given.inverted ? VP_CALL_TREE_INVERTED : 0) |
                          (given.by_thread ? VP_CALL_TREE_BY_THREAD : 0);
     return TRUE;

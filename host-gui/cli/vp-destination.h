@@ -3,7 +3,8 @@
 
 #include "vp-export.h"
 
-void vp_destination_add_options(GOptionContext *context);
+extern const GOptionEntry vp_format_options[];
+void vp_destination_add_picture_options(GOptionContext *context);
 
 /* The format that was named, else that of the path's extension, else `plain` for a path without
  * one, if that is not NULL. Also checks the other options, and that the path can be written. */

@@ -24,7 +24,7 @@ static gboolean tell(const char *path, char *taken_new_path)
     return new_path != NULL;
 }
 
-static gboolean keep_earlier(const char *path, const char *replacement, GError **error)
+gboolean vp_earlier_keep(const char *path, const char *replacement, GError **error)
 {
     GStatBuf status;
     if (keeps_all ? g_stat(path, &status) == 0 && status.st_size == 0
@@ -46,11 +46,6 @@ static gboolean keep_earlier(const char *path, const char *replacement, GError *
             return FALSE;
     }
     return tell(path, vp_output_move_aside(path, old, error));
-}
-
-void vp_earlier_keep_recordings(void)
-{
-    vp_output_set_keeper(keep_earlier);
 }
 
 void vp_earlier_keep_all(VpWorth worth)

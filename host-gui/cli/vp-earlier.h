@@ -7,7 +7,8 @@
 /* Ours, perf's or simpleperf's. */
 gboolean vp_earlier_is_recording(const char *path);
 
-/* From now on, for every output. */
-void vp_earlier_keep_recordings(void);
-/* From now on for files of any kind, which give way to what was made of a recording worth this. */
+/* A VpOutputKeeper. */
+gboolean vp_earlier_keep(const char *path, const char *replacement, GError **error);
+/* From now on it keeps files of any kind, which give way to what was made of a recording worth
+ * this. */
 void vp_earlier_keep_all(VpWorth worth);

@@ -13,33 +13,27 @@ static struct {
     gboolean late_ticks, no_inline, collapse_recursion;
 } given;
 
-void vp_filter_options_add(GOptionContext *context)
-{
-    static const GOptionEntry entries[] = {
-        VP_OPTION_TEXT("event", 0, &given.event, "NAME", "This event, or 'off-cpu'"),
-        VP_OPTION_TEXT("time", 0, &given.time, "FROM,TO",
-                       "Seconds from the start; either may be left out"),
-        VP_OPTION_LIST("comms", 0, &given.comms, "NAME,…", "Threads with these names"),
-        VP_OPTION_LIST("pids", 0, &given.pids, "PID,…", "These processes"),
-        VP_OPTION_LIST("tids", 0, &given.tids, "TID,…", "These threads"),
-        VP_OPTION_LIST("dsos", 0, &given.dsos, "BINARY,…", "Samples taken in these binaries"),
-        VP_OPTION_LIST("symbols", 0, &given.symbols, "NAME;…", "Samples taken in these functions"),
-        VP_OPTION_TEXT("zone", 0, &given.zone, "NAME", "Samples taken inside this zone"),
-        VP_OPTION_FLAG("late-ticks", 0, &given.late_ticks,
-                       "Samples taken in ticks that overran their budget"),
-        VP_OPTION_TEXT("focus", 0, &given.focus, "NAME",
-                       "Stacks through this function, from it on"),
-        VP_OPTION_TEXT("focus-dso", 0, &given.focus_dso, "BINARY", "Likewise for a binary"),
-        VP_OPTION_LIST("hide", 0, &given.hide, "NAME;…",
-                       "Give these functions' cost to the caller"),
-        VP_OPTION_LIST("hide-dsos", 0, &given.hide_dsos, "BINARY,…", "Likewise for binaries"),
-        VP_OPTION_FLAG("no-inline", 0, &given.no_inline, "Leave out inlined functions"),
-        VP_OPTION_FLAG("collapse-recursion", 0, &given.collapse_recursion,
-                       "Show a function that calls itself once"),
-        {0},
-    };
-    g_option_context_add_main_entries(context, entries, NULL);
-}
+const GOptionEntry vp_filter_options[] = {
+    VP_OPTION_TEXT("event", 0, &given.event, "NAME", "This event, or 'off-cpu'"),
+    VP_OPTION_TEXT("time", 0, &given.time, "FROM,TO",
+                   "Seconds from the start; either may be left out"),
+    VP_OPTION_LIST("comms", 0, &given.comms, "NAME,…", "Threads with these names"),
+    VP_OPTION_LIST("pids", 0, &given.pids, "PID,…", "These processes"),
+    VP_OPTION_LIST("tids", 0, &given.tids, "TID,…", "These threads"),
+    VP_OPTION_LIST("dsos", 0, &given.dsos, "BINARY,…", "Samples taken in these binaries"),
+    VP_OPTION_LIST("symbols", 0, &given.symbols, "NAME;…", "Samples taken in these functions"),
+    VP_OPTION_TEXT("zone", 0, &given.zone, "NAME", "Samples taken inside this zone"),
+    VP_OPTION_FLAG("late-ticks", 0, &given.late_ticks,
+                   "Samples taken in ticks that overran their budget"),
+    VP_OPTION_TEXT("focus", 0, &given.focus, "NAME", "Stacks through this function, from it on"),
+    VP_OPTION_TEXT("focus-dso", 0, &given.focus_dso, "BINARY", "Likewise for a binary"),
+    VP_OPTION_LIST("hide", 0, &given.hide, "NAME;…", "Give these functions' cost to the caller"),
+    VP_OPTION_LIST("hide-dsos", 0, &given.hide_dsos, "BINARY,…", "Likewise for binaries"),
+    VP_OPTION_FLAG("no-inline", 0, &given.no_inline, "Leave out inlined functions"),
+    VP_OPTION_FLAG("collapse-recursion", 0, &given.collapse_recursion,
+                   "Show a function that calls itself once"),
+    {0},
+};
 
 static gboolean parse_moment(const char *text, guint64 *ns)
 {

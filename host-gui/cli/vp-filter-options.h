@@ -3,7 +3,7 @@
 
 #include "vp-selection.h"
 
-void vp_filter_options_add(GOptionContext *context);
+extern const GOptionEntry vp_filter_options[];
 /* Checks their spelling, before a large file is read. */
 gboolean vp_filter_options_check(GError **error);
 gboolean vp_filter_options_are_given(void);

@@ -2,7 +2,6 @@
 
 #include "vp-console.h"
 #include "vp-error.h"
-#include "vp-filter-options.h"
 #include "vp-inputs.h"
 #include "vp-memory-need.h"
 #include "vp-memory.h"
@@ -11,15 +10,11 @@
 static GStrv named_folders;
 static char *kallsyms;
 
-void vp_load_add_symbol_options(GOptionContext *context)
-{
-    static const GOptionEntry entries[] = {
-        VP_OPTION_LIST("symfs", 0, &named_folders, "DIR",
-                       "Search this build tree, symbol cache or sysroot; repeatable"),
-        {0},
-    };
-    g_option_context_add_main_entries(context, entries, NULL);
-}
+const GOptionEntry vp_symfs_options[] = {
+    VP_OPTION_LIST("symfs", 0, &named_folders, "DIR",
+                   "Search this build tree, symbol cache or sysroot; repeatable"),
+    {0},
+};
 
 GStrv vp_load_symbol_folders(const char *binary_cache)
 {
@@ -35,16 +30,10 @@ GStrv vp_load_symbol_folders(const char *binary_cache)
     return g_strv_builder_end(folders);
 }
 
-void vp_load_add_options(GOptionContext *context)
-{
-    static const GOptionEntry entries[] = {
-        VP_OPTION_TEXT("kallsyms", 0, &kallsyms, "FILE", "A copy of the robot's /proc/kallsyms"),
-        {0},
-    };
-    vp_load_add_symbol_options(context);
-    g_option_context_add_main_entries(context, entries, NULL);
-    vp_filter_options_add(context);
-}
+const GOptionEntry vp_kallsyms_options[] = {
+    VP_OPTION_TEXT("kallsyms", 0, &kallsyms, "FILE", "A copy of the robot's /proc/kallsyms"),
+    {0},
+};
 
 static void show_progress(double fraction, const char *awaited, gpointer path)
 {
@@ -64,6 +53,8 @@ static gboolean check_memory(const VpProfile *profile, const char *path, GError 
 
 VpDocument *vp_load_document(const char *path, GError **error)
 {
+    if (!vp_filter_options_check(error))
+        return NULL;
     vp_inputs_add(path, "the profile that is being read");
     vp_inputs_add(kallsyms, "the file that --kallsyms names");
     g_auto(GStrv) folders = vp_load_symbol_folders(NULL);
@@ -84,8 +75,7 @@ VpDocument *vp_load_document(const char *path, GError **error)
 
 VpProfile *vp_load_profile(const char *path, GError **error)
 {
-    g_autoptr(VpDocument) document =
-        vp_filter_options_check(error) ? vp_load_document(path, error) : NULL;
+    g_autoptr(VpDocument) document = vp_load_document(path, error);
     return document ? vp_profile_ref(vp_document_get_profile(document)) : NULL;
 }
 

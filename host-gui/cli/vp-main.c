@@ -5,6 +5,7 @@
 #include "vp-heap.h"
 #include "vp-log.h"
 #include "vp-options.h"
+#include "vp-output.h"
 
 #include <locale.h>
 #include <signal.h>
@@ -73,10 +74,10 @@ static gboolean run_without_command(const char *word, GError **error)
 static int report_failure(const GError *error)
 {
     if (error->domain != G_OPTION_ERROR) {
-        vp_console_fail("%s", error->message);
+        vp_console_note("vicprof: %s", error->message);
         return EXIT_FAILURE;
     }
-    vp_console_fail("%s%s See '%s --help'.", error->message,
+    vp_console_note("vicprof: %s%s See '%s --help'.", error->message,
                     g_str_has_suffix(error->message, ".") ? "" : ".", g_get_prgname());
     return EXIT_WRONG_USAGE;
 }
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
     /* A write that fails must come back as an error, so that nothing is left half done. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    vp_earlier_keep_recordings();
+    vp_output_set_keeper(vp_earlier_keep);
 
     g_auto(GStrv) args = g_strdupv(argv + (argc > 0));
     /* Two words may come before the command, and become its options. */

@@ -94,12 +94,12 @@ static char **translate(GStrvBuilder *ours, char **arg, GError **error)
     return arg;
 }
 
-GStrv vp_old_spellings_translate(GStrv args, GStrv *command, GError **error)
+GStrv vp_old_spellings_translate(GStrv args, const char *const **command, GError **error)
 {
     g_autoptr(GStrvBuilder) ours = g_strv_builder_new();
     char **end = translate(ours, args, error);
     if (!end)
         return NULL;
-    *command = *end ? g_strdupv(end + 1) : NULL;
+    *command = *end ? (const char *const *)end + 1 : NULL;
     return g_strv_builder_end(ours);
 }

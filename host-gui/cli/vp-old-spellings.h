@@ -9,5 +9,5 @@
     "  -r \"OPTIONS\"                        options of 'simpleperf record'\n"                     \
     "  -nc                                 has no effect\n"
 
-/* `args` up to "--" in our own spelling. `command` gets what follows that, or NULL. */
-GStrv vp_old_spellings_translate(GStrv args, GStrv *command, GError **error);
+/* `args` up to "--" in our own spelling. `command` gets the rest of `args`, or NULL. */
+GStrv vp_old_spellings_translate(GStrv args, const char *const **command, GError **error);

@@ -4,13 +4,15 @@
 
 #include <math.h>
 
-GOptionContext *vp_options_new(const char *operands, const char *summary,
-                               const GOptionEntry *entries)
+GOptionContext *vp_options_new(const char *operands, const char *summary, ...)
 {
     GOptionContext *context = g_option_context_new(operands);
     g_option_context_set_summary(context, summary);
-    if (entries)
+    va_list tables;
+    va_start(tables, summary);
+    for (const GOptionEntry *entries; (entries = va_arg(tables, const GOptionEntry *));)
         g_option_context_add_main_entries(context, entries, NULL);
+    va_end(tables);
     return context;
 }
 

@@ -17,9 +17,9 @@
         name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, value                        \
     }
 
-/* `entries` may be NULL. */
+/* With these arrays of GOptionEntry, up to a NULL. */
 GOptionContext *vp_options_new(const char *operands, const char *summary,
-                               const GOptionEntry *entries);
+                               ...) G_GNUC_NULL_TERMINATED;
 
 /* Leaves the operands in `args`, after the command's name. */
 gboolean vp_options_parse(GOptionContext *context, GStrv *args, GError **error);

@@ -24,23 +24,25 @@ typedef union {
 static struct {
     Given rows[VP_OPTION_COUNT];
     char *binary_cache, *output;
-    gboolean no_collect, report;
 } given;
 
+static VpRecordOptions options;
+
 static const GOptionEntry entries[] = {
-    VP_OPTION_FLAG("no-collect", 0, &given.no_collect, "Pull no binaries from the robot"),
+    VP_OPTION_FLAG("no-collect", 0, &options.job.no_collect, "Pull no binaries from the robot"),
     VP_OPTION_TEXT("binary-cache", 0, &given.binary_cache, "DIR",
                    "Also lay out the binaries here, by their paths on the robot"),
-    VP_OPTION_FLAG("report", 0, &given.report, "Print the report afterwards"),
+    VP_OPTION_FLAG("report", 0, &options.report, "Print the report afterwards"),
     VP_OPTION_TEXT("output", 'o', &given.output, "FILE",
                    "In any format of 'export'; by default profile.vprof"),
     {0},
 };
 
-static void add_table_options(GOptionContext *context)
+static const GOptionEntry *table_options(void)
 {
+    static GOptionEntry all[VP_OPTION_COUNT + 1];
     static char helps[VP_OPTION_COUNT][VP_OPTION_HELP_SIZE];
-    for (int row = 0; row < VP_OPTION_COUNT; row++) {
+    for (int row = 0, count = 0; row < VP_OPTION_COUNT; row++) {
         const struct vp_option *option = &VP_OPTIONS[row];
         GOptionEntry entry = VP_OPTION_TEXT(option->name, option->letter, &given.rows[row],
                                             option->value, vp_option_help(option, helps[row]));
@@ -48,8 +50,9 @@ static void add_table_options(GOptionContext *context)
                     : option->kind == VP_IS_LIST ? G_OPTION_ARG_FILENAME_ARRAY
                                                  : entry.arg;
         if (!option->recorder_only)
-            g_option_context_add_main_entries(context, (GOptionEntry[]){entry, {0}}, NULL);
+            all[count++] = entry;
     }
+    return all;
 }
 
 /* An option's value, else the variable's, else NULL; and which it was, for messages. */
@@ -63,11 +66,10 @@ static const char *or_variable(const char *value, const char **name, const char 
 }
 
 /* `name` is how it was given, for messages. */
-static gboolean take(VpRecordOptions *options, int row, Given value, const char *name,
-                     GError **error)
+static gboolean take(int row, Given value, const char *name, GError **error)
 {
     const struct vp_option *option = &VP_OPTIONS[row];
-    void *field = vp_option_field(option, &options->job.request);
+    void *field = vp_option_field(option, &options.job.request);
     switch (option->kind) {
     case VP_IS_COUNT:
         return vp_options_integer(name, value.text, option->least, option->most, field, error);
@@ -80,37 +82,43 @@ static gboolean take(VpRecordOptions *options, int row, Given value, const char 
         *(char **)field = value.text;
         break;
     case VP_IS_LIST:
-        *(GStrv *)field = options->lists[row] = vp_options_split(value.list, ",");
+        *(GStrv *)field = vp_options_split(value.list, ",");
     }
     return TRUE;
 }
 
-static gboolean take_given(VpRecordOptions *options, GError **error)
+static gboolean expect_no_operand(const char *operand, GError **error)
+{
+    return !operand || vp_usage_error(error,
+                                      "'%s' was not expected. Name a process with -p, or put -- "
+                                      "before a command to launch",
+                                      operand);
+}
+
+static gboolean take_given(GError **error)
 {
     for (int row = 0; row < VP_OPTION_COUNT; row++) {
         const struct vp_option *option = &VP_OPTIONS[row];
         g_autofree char *name = option->letter ? g_strdup_printf("-%c", option->letter)
                                                : g_strconcat("--", option->name, NULL);
-        if (!take(options, row, given.rows[row], name, error))
+        if (!take(row, given.rows[row], name, error))
             return FALSE;
     }
     return TRUE;
 }
 
 /* For an option that was not given: from Anki's variable, else `usual`, which may be NULL. */
-static gboolean take_default(VpRecordOptions *options, int row, const char *variable,
-                             const char *usual, GError **error)
+static gboolean take_default(int row, const char *variable, const char *usual, GError **error)
 {
     char *text = (char *)(or_variable(NULL, &variable, variable) ?: usual);
     Given value = VP_OPTIONS[row].kind == VP_IS_LIST ? (Given){.list = (char *[]){text, NULL}}
                                                      : (Given){.text = text};
-    return given.rows[row].text || take(options, row, value, variable, error);
+    return given.rows[row].text || take(row, value, variable, error);
 }
 
-static gboolean complete_request(VpRecordOptions *options, GError **error)
+static gboolean complete_request(GError **error)
 {
-    VpRecordRequest *request = &options->job.request;
-    request->command = (vp_words)options->command;
+    VpRecordRequest *request = &options.job.request;
     gboolean by_name = !request->whole_system && !request->command;
     if ((request->processes != NULL) + request->whole_system + (request->command != NULL) > 1)
         return vp_usage_error(error, "Choose one of -p, -a and a command");
@@ -121,45 +129,42 @@ static gboolean complete_request(VpRecordOptions *options, GError **error)
     if (request->frequency_hz && request->period)
         return vp_usage_error(error, "Choose one of -f and -c");
     if (by_name &&
-        take_default(options, VP_ROW_processes, "ANKI_PROFILE_PROCNAME", DEFAULT_PROCESS, error) &&
+        take_default(VP_ROW_processes, "ANKI_PROFILE_PROCNAME", DEFAULT_PROCESS, error) &&
         g_strv_contains(request->processes, ""))
         return vp_usage_error(error, "-p has an empty name");
-    return (request->command || take_default(options, VP_ROW_duration_s, "ANKI_PROFILE_DURATION",
-                                             DEFAULT_SECONDS, error)) &&
+    return (request->command ||
+            take_default(VP_ROW_duration_s, "ANKI_PROFILE_DURATION", DEFAULT_SECONDS, error)) &&
            (request->period ||
-            take_default(options, VP_ROW_frequency_hz, "ANKI_PROFILE_FREQUENCY", NULL, error));
+            take_default(VP_ROW_frequency_hz, "ANKI_PROFILE_FREQUENCY", NULL, error));
 }
 
-static gboolean choose_output(VpRecordOptions *options, GError **error)
+static gboolean choose_output(GError **error)
 {
-    options->output = given.output ? given.output : "profile.vprof";
-    options->report = given.report;
-    if (given.report && g_str_equal(options->output, "-"))
+    options.output = given.output ? given.output : "profile.vprof";
+    if (options.report && g_str_equal(options.output, "-"))
         return vp_usage_error(error, "The report takes standard output, so -o needs a file");
-    options->format =
-        vp_destination_check(options->output, vp_export_format_for_name("vprof"), error);
-    return options->format != NULL;
+    options.format =
+        vp_destination_check(options.output, vp_export_format_for_name("vprof"), error);
+    return options.format != NULL;
 }
 
-static gboolean choose_folders(VpRecordOptions *options, GError **error)
+static gboolean choose_folders(GError **error)
 {
     const char *name = "--binary-cache";
     const char *cache = or_variable(given.binary_cache, &name, "ANKI_PROFILE_BINARYCACHE");
-    if (cache && !given.no_collect &&
+    if (cache && !options.job.no_collect &&
         (g_mkdir_with_parents(cache, 0777) != 0 || access(cache, W_OK) != 0)) {
         int code = errno;
         return vp_fail(error, g_io_error_from_errno(code),
                        "Cannot write to the folder %s, which %s names: %s", cache, name,
                        g_strerror(code));
     }
-    options->symbol_folders = vp_load_symbol_folders(given.binary_cache);
-    options->job.symbol_folders = (const char *const *)options->symbol_folders;
-    options->job.binary_cache = given.no_collect ? NULL : cache;
-    options->job.no_collect = given.no_collect;
+    options.job.symbol_folders = (vp_words)vp_load_symbol_folders(given.binary_cache);
+    options.job.binary_cache = options.job.no_collect ? NULL : cache;
     return TRUE;
 }
 
-gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **error)
+const VpRecordOptions *vp_record_options_parse(GStrv args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
         "[-- COMMAND…]",
@@ -167,36 +172,19 @@ gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **
         "By default it records " DEFAULT_PROCESS " for " DEFAULT_SECONDS
         " s, and a command until that ends.\n"
         "-p takes names with commas between them. Ctrl-C stops early and keeps the recording.",
-        NULL);
-    add_table_options(context);
-    g_option_context_add_main_entries(context, entries, NULL);
+        table_options(), entries, vp_connection_options, vp_symfs_options, vp_format_options, NULL);
     g_option_context_set_description(
         context, VP_OLD_SPELLINGS_HELP
         "\nANKI_PROFILE_PROCNAME, _DURATION, _FREQUENCY, _SYMBOLCACHE and _BINARYCACHE give\n"
         "defaults. Without -s: ANKI_ROBOT_HOST, robot_ip.txt, else the only robot found.\n");
-    vp_connection_add_options(context);
-    vp_load_add_symbol_options(context);
-    vp_destination_add_options(context);
+    vp_destination_add_picture_options(context);
 
-    options->job.cmdline = options->cmdline =
-        vp_command_line_quote("vicprof", (const char *const *)args);
-    g_auto(GStrv) ours = vp_old_spellings_translate(args, &options->command, error);
+    options.job.cmdline = vp_command_line_quote("vicprof", (const char *const *)args);
+    g_auto(GStrv) ours = vp_old_spellings_translate(args, &options.job.request.command, error);
     if (!ours || !vp_options_parse(context, &ours, error))
-        return FALSE;
-    if (ours[1])
-        return vp_usage_error(error,
-                              "'%s' was not expected. Name a process with -p, or put -- "
-                              "before a command to launch",
-                              ours[1]);
-    return take_given(options, error) && complete_request(options, error) &&
-           choose_output(options, error) && choose_folders(options, error);
-}
-
-void vp_record_options_clear(VpRecordOptions *options)
-{
-    for (int row = 0; row < VP_OPTION_COUNT; row++)
-        g_strfreev(options->lists[row]);
-    g_strfreev(options->command);
-    g_strfreev(options->symbol_folders);
-    g_free(options->cmdline);
+        return NULL;
+    return expect_no_operand(ours[1], error) && take_given(error) && complete_request(error) &&
+                   choose_output(error) && choose_folders(error)
+               ? &options
+               : NULL;
 }

@@ -5,16 +5,11 @@
 #include "vp-record-job.h"
 
 typedef struct {
-    VpRecordJob job; /* without its callbacks; borrows from the fields below */
+    VpRecordJob job; /* without its callbacks */
     const char *output;
     const VpExportFormat *format;
     gboolean report;
-
-    GStrv lists[VP_OPTION_COUNT], command, symbol_folders;
-    char *cmdline;
 } VpRecordOptions;
 
-/* Also checks that the output can be written. */
-gboolean vp_record_options_parse(VpRecordOptions *options, GStrv args, GError **error);
-void vp_record_options_clear(VpRecordOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpRecordOptions, vp_record_options_clear)
+/* Once in a process. Also checks that the output can be written. */
+const VpRecordOptions *vp_record_options_parse(GStrv args, GError **error);
