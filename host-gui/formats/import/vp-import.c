@@ -31,17 +31,19 @@ static VpProfile *import_vprof(VpInput *input)
 typedef struct {
     const char *name;
     gboolean (*recognise)(struct vp_reader head);
+    /* One of these two. */
+    void (*read_names)(VpNamedStacks *stacks);
     VpProfile *(*import)(VpInput *input);
 } Format;
 
 /* Those with a magic number come first. */
 static const Format FORMATS[] = {
-    {"perf.data", vp_perfdata_recognise, vp_perfdata_import},
-    {"a simpleperf trace", vp_trace_recognise, vp_trace_import},
-    {".vprof", recognise_vprof, import_vprof},
-    {"pprof", vp_pprof_recognise, vp_pprof_import},
-    {"perf script", vp_script_recognise, vp_script_import},
-    {"folded stacks", vp_folded_recognise, vp_folded_import},
+    {"perf.data", vp_perfdata_recognise, .import = vp_perfdata_import},
+    {"simpleperf-trace", vp_trace_recognise, vp_trace_read},
+    {".vprof", recognise_vprof, .import = import_vprof},
+    {"pprof", vp_pprof_recognise, vp_pprof_read},
+    {"perf-script", vp_script_recognise, vp_script_read},
+    {"folded", vp_folded_recognise, vp_folded_read},
 };
 
 static const Format *find_format(GBytes *content, GError **error)
@@ -118,7 +120,9 @@ VpProfile *vp_import(GBytes *content, const VpImportOptions *options, GCancellab
     g_debug("Importing %zu bytes as %s", g_bytes_get_size(plain), format->name);
     input.content = plain;
     input.bytes = vp_reader_make(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
-    g_autoptr(VpProfile) profile = format->import(&input);
+    g_autoptr(VpProfile) profile =
+        format->import ? format->import(&input)
+                       : vp_named_stacks_import(&input, format->name, format->read_names);
     if (!profile) {
         if (packed && input.error->code == G_IO_ERROR_INVALID_DATA)
             g_prefix_error(&input.error, "once unpacked, ");

@@ -1,20 +1,21 @@
 /* The formats of other tools. A recogniser sees at most the first megabyte. An importer returns a
- * finished profile, or NULL with the input's error set. */
+ * finished profile, or NULL with the input's error set. Formats that hold names have a reader for
+ * vp_named_stacks_import() instead. */
 #pragma once
 
-#include "vp-input.h"
+#include "vp-named-stacks.h"
 
 gboolean vp_perfdata_recognise(struct vp_reader head);
 VpProfile *vp_perfdata_import(VpInput *input);
 
 gboolean vp_trace_recognise(struct vp_reader head);
-VpProfile *vp_trace_import(VpInput *input);
+void vp_trace_read(VpNamedStacks *stacks);
 
 gboolean vp_script_recognise(struct vp_reader head);
-VpProfile *vp_script_import(VpInput *input);
+void vp_script_read(VpNamedStacks *stacks);
 
 gboolean vp_folded_recognise(struct vp_reader head);
-VpProfile *vp_folded_import(VpInput *input);
+void vp_folded_read(VpNamedStacks *stacks);
 
 gboolean vp_pprof_recognise(struct vp_reader head);
-VpProfile *vp_pprof_import(VpInput *input);
+void vp_pprof_read(VpNamedStacks *stacks);

@@ -3,17 +3,18 @@
 #include "vp-demangle.h"
 #include "vp-limits.h"
 
-VpNamedStacks vp_named_stacks_make(VpInput *input, const char *format)
+VpProfile *vp_named_stacks_import(VpInput *input, const char *format,
+                                  void (*read)(VpNamedStacks *stacks))
 {
-    VpNamedStacks stacks = {input, vp_profile_new()};
-    vp_profile_set_info(stacks.profile, "format", format);
-    return stacks;
-}
-
-void vp_named_stacks_clear(VpNamedStacks *stacks)
-{
-    g_clear_pointer(&stacks->profile, vp_profile_unref);
-    g_free(stacks->frames.at);
+    g_autoptr(VpProfile) profile = vp_profile_new();
+    vp_profile_set_info(profile, "format", format);
+    VpNamedStacks stacks = {input, profile};
+    read(&stacks);
+    g_free(stacks.frames.at);
+    if (input->error)
+        return NULL;
+    vp_profile_finish(profile);
+    return g_steal_pointer(&profile);
 }
 
 /* Ours is "libc.so+0x1234", and simpleperf's "libc.so[+1234]". */
@@ -128,12 +129,4 @@ gboolean vp_named_stacks_add_sample(VpNamedStacks *stacks, VpSample sample)
         sample.stack = vp_profile_add_stack(profile, sample.stack, stacks->frames.at[--depth]);
     count_other_names(stacks);
     return vp_input_add_sample(stacks->input, profile, &sample);
-}
-
-VpProfile *vp_named_stacks_finish(VpNamedStacks *stacks)
-{
-    if (stacks->input->error)
-        return NULL;
-    vp_profile_finish(stacks->profile);
-    return g_steal_pointer(&stacks->profile);
 }

@@ -24,10 +24,10 @@ typedef struct {
     guint32 counted_threads, counted_binaries, counted_events; /* in text_bytes */
 } VpNamedStacks;
 
-/* `format` is for the info key. */
-VpNamedStacks vp_named_stacks_make(VpInput *input, const char *format);
-void vp_named_stacks_clear(VpNamedStacks *stacks);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpNamedStacks, vp_named_stacks_clear)
+/* Has `read` fill a new profile, and finishes that; NULL if the input has failed. `format` is for
+ * the info key. */
+VpProfile *vp_named_stacks_import(VpInput *input, const char *format,
+                                  void (*read)(VpNamedStacks *stacks));
 
 /* The frame's id. Code without a name is called library+offset. Past a limit it fails the input,
  * which the next push tells. */
@@ -37,6 +37,3 @@ guint32 vp_named_stacks_frame(VpNamedStacks *stacks, const VpNamedFrame *named);
 gboolean vp_named_stacks_push(VpNamedStacks *stacks, guint32 frame);
 /* Adds `sample` with the frames pushed as its stack. They stay until `frames` is emptied. */
 gboolean vp_named_stacks_add_sample(VpNamedStacks *stacks, VpSample sample);
-
-/* The finished profile; NULL if the input has failed. */
-VpProfile *vp_named_stacks_finish(VpNamedStacks *stacks);

@@ -2,7 +2,6 @@
  * it holds and the samples are never all in memory twice. */
 #include "vp-importers.h"
 #include "vp-limits.h"
-#include "vp-named-stacks.h"
 #include "vp-perf-names.h"
 #include "vp-pprof-info.h"
 #include "vp-pprof.pb-c.h"
@@ -40,40 +39,26 @@ typedef struct {
 
 typedef struct {
     VpInput *input;
-    VpNamedStacks stacks;
+    VpNamedStacks *stacks;
     VpProfile *profile;
 
-    VP_TABLE(struct vp_reader) strings;
     GPtrArray *types;     /* of VpPprof__ValueType */
     GHashTable *mappings; /* each by its id */
     GHashTable *locations;
     GHashTable *functions;
+    GHashTable *frames;   /* a location to a GArray of its frames, innermost first */
+    GHashTable *binaries; /* a mapping to its binary */
+
+    VP_TABLE(struct vp_reader) strings;
+    VP_TABLE(Columns) columns; /* by event */
     guint64 default_type;
     VpPprof__ValueType *period_type; /* may be NULL */
-
-    VP_TABLE(Columns) columns; /* by event */
-    GHashTable *frames;        /* a location to a GArray of its frames, innermost first */
-    GHashTable *binaries;      /* a mapping to its binary */
 } Pprof;
 
 static void message_free(gpointer message)
 {
     protobuf_c_message_free_unpacked(message, NULL);
 }
-
-static void pprof_clear(Pprof *pprof)
-{
-    GHashTable *tables[] = {pprof->mappings, pprof->locations, pprof->functions, pprof->frames,
-                            pprof->binaries};
-    for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
-        g_hash_table_unref(tables[i]);
-    g_ptr_array_unref(pprof->types);
-    message_free(pprof->period_type);
-    g_free(pprof->strings.at);
-    g_free(pprof->columns.at);
-    vp_named_stacks_clear(&pprof->stacks);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pprof, pprof_clear)
 
 /* FALSE if no Profile has such a field. The reader fails if it is not all there. */
 static gboolean read_field(struct vp_reader *reader, Field *field)
@@ -304,7 +289,7 @@ static guint32 add_frame(Pprof *pprof, VpNamedFrame named, const VpPprof__Line *
     const VpPprof__Function *function =
         line ? get_entry(pprof, pprof->functions, "function", line->function_id) : NULL;
     if (!function)
-        return vp_named_stacks_frame(&pprof->stacks, &named);
+        return vp_named_stacks_frame(pprof->stacks, &named);
     g_autofree char *name = get_string(pprof, function->name);
     g_autofree char *raw_name = get_string(pprof, function->system_name);
     g_autofree char *file = get_string(pprof, function->filename);
@@ -313,7 +298,7 @@ static guint32 add_frame(Pprof *pprof, VpNamedFrame named, const VpPprof__Line *
     named.file = named.function_file = file;
     named.function_line = (guint32)function->start_line;
     named.line = (guint32)line->line;
-    return vp_named_stacks_frame(&pprof->stacks, &named);
+    return vp_named_stacks_frame(pprof->stacks, &named);
 }
 
 static const GArray *find_frames(Pprof *pprof, guint64 id)
@@ -362,11 +347,11 @@ static guint32 find_thread(Pprof *pprof, const VpPprof__Sample *sample)
 
 static gboolean push_stack(Pprof *pprof, const VpPprof__Sample *sample)
 {
-    pprof->stacks.frames.len = 0;
+    pprof->stacks->frames.len = 0;
     for (gsize i = 0; i < sample->n_location_id; i++) {
         const GArray *frames = find_frames(pprof, sample->location_id[i]);
         for (guint f = 0; f < frames->len; f++)
-            if (!vp_named_stacks_push(&pprof->stacks, g_array_index(frames, guint32, f)))
+            if (!vp_named_stacks_push(pprof->stacks, g_array_index(frames, guint32, f)))
                 return FALSE;
     }
     return TRUE;
@@ -389,7 +374,7 @@ static gboolean add_samples(Pprof *pprof, const VpPprof__Sample *message)
                                                "profiles; compare those with vicprof diff");
         sample.period = (guint64)weight;
         sample.count = (guint64)MAX(count, 1);
-        if ((weight || count) && !vp_named_stacks_add_sample(&pprof->stacks, sample))
+        if ((weight || count) && !vp_named_stacks_add_sample(pprof->stacks, sample))
             return FALSE;
     }
     return TRUE;
@@ -413,19 +398,18 @@ static GHashTable *entries_new(void)
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, message_free);
 }
 
-VpProfile *vp_pprof_import(VpInput *input)
+void vp_pprof_read(VpNamedStacks *stacks)
 {
-    g_auto(Pprof) pprof = {
-        .input = input,
-        .stacks = vp_named_stacks_make(input, "pprof"),
-        .types = g_ptr_array_new_with_free_func(message_free),
-        .mappings = entries_new(),
-        .locations = entries_new(),
-        .functions = entries_new(),
-        .frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-        .binaries = g_hash_table_new(NULL, NULL),
-    };
-    pprof.profile = pprof.stacks.profile;
+    VpInput *input = stacks->input;
+    g_autoptr(GPtrArray) types = g_ptr_array_new_with_free_func(message_free);
+    g_autoptr(GHashTable) mappings = entries_new();
+    g_autoptr(GHashTable) locations = entries_new();
+    g_autoptr(GHashTable) functions = entries_new();
+    g_autoptr(GHashTable) frames =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
+    Pprof pprof = {input,     stacks,    stacks->profile, types,   mappings,
+                   locations, functions, frames,          binaries};
     vp_set_info_number(pprof.profile, VP_PPROF_PERIOD, 0); /* a 0 is not in the file */
     struct vp_reader reader = input->bytes;
     for (Field field; next_field(input, &reader, &field);)
@@ -433,5 +417,7 @@ VpProfile *vp_pprof_import(VpInput *input)
     add_events(&pprof);
     remember_heading(&pprof);
     read_samples(&pprof);
-    return vp_named_stacks_finish(&pprof.stacks);
+    message_free(pprof.period_type);
+    g_free(pprof.strings.at);
+    g_free(pprof.columns.at);
 }

@@ -1,7 +1,6 @@
 /* The SIMPLEPERF trace of `simpleperf report-sample --protobuf` and Android Studio. */
 #include "vp-importers.h"
 #include "vp-limits.h"
-#include "vp-named-stacks.h"
 #include "vp-perf-names.h"
 #include "vp-simpleperf.pb-c.h"
 #include "vp-waits.h"
@@ -15,7 +14,7 @@ enum {
 
 typedef struct {
     VpInput *input;
-    VpNamedStacks stacks;
+    VpNamedStacks *stacks;
     VpProfile *profile;
     GHashTable *files;   /* id to its record */
     GHashTable *threads; /* tid to its record */
@@ -40,16 +39,6 @@ static void record_free(gpointer record)
 {
     vp_simpleperf__record__free_unpacked(record, NULL);
 }
-
-static void trace_clear(Trace *trace)
-{
-    g_clear_pointer(&trace->waits, vp_waits_free);
-    g_hash_table_unref(trace->files);
-    g_hash_table_unref(trace->threads);
-    g_hash_table_unref(trace->frames);
-    vp_named_stacks_clear(&trace->stacks);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trace, trace_clear)
 
 gboolean vp_trace_recognise(struct vp_reader head)
 {
@@ -120,7 +109,7 @@ static guint32 add_frame(Trace *trace, const Frame *frame)
         .raw_name = file && symbol < file->n_mangled_symbol ? file->mangled_symbol[symbol] : NULL,
         .address = frame->vaddr,
     };
-    return vp_named_stacks_frame(&trace->stacks, &named);
+    return vp_named_stacks_frame(trace->stacks, &named);
 }
 
 static guint32 find_frame(Trace *trace, const VpSimpleperf__Frame *message)
@@ -154,9 +143,9 @@ static void read_sample(Trace *trace, const VpSimpleperf__Sample *message)
                       message->event);
         return;
     }
-    trace->stacks.frames.len = 0;
+    trace->stacks->frames.len = 0;
     for (gsize i = 0; i < message->n_frame; i++)
-        if (!vp_named_stacks_push(&trace->stacks, find_frame(trace, message->frame[i])))
+        if (!vp_named_stacks_push(trace->stacks, find_frame(trace, message->frame[i])))
             return;
     VpSample sample = {
         .time_ns = message->time,
@@ -166,7 +155,7 @@ static void read_sample(Trace *trace, const VpSimpleperf__Sample *message)
         .event = message->event,
         .cpu = VP_CPU_UNKNOWN,
     };
-    if (vp_named_stacks_add_sample(&trace->stacks, sample) && trace->waits)
+    if (vp_named_stacks_add_sample(trace->stacks, sample) && trace->waits)
         vp_waits_take_last_sample(trace->waits);
 }
 
@@ -185,27 +174,24 @@ static void read_measurements(Trace *trace, struct vp_reader records)
     }
 }
 
-VpProfile *vp_trace_import(VpInput *input)
+void vp_trace_read(VpNamedStacks *stacks)
 {
+    VpInput *input = stacks->input;
     struct vp_reader records = input->bytes;
     vp_reader_bytes(&records, MAGIC_SIZE);
     guint version = vp_reader_u16(&records);
     if (version != VERSION) {
         input->offset = MAGIC_SIZE;
         vp_input_fail(input, "the trace has version %u, and only %d is known", version, VERSION);
-        return NULL;
+        return;
     }
-    g_auto(Trace) trace = {
-        .input = input,
-        .stacks = vp_named_stacks_make(input, "simpleperf-trace"),
-        .files = g_hash_table_new_full(NULL, NULL, NULL, record_free),
-        .threads = g_hash_table_new_full(NULL, NULL, NULL, record_free),
-        .frames = g_hash_table_new_full(g_int64_hash, same_frame, g_free, NULL),
-    };
-    trace.profile = trace.stacks.profile;
+    g_autoptr(GHashTable) files = g_hash_table_new_full(NULL, NULL, NULL, record_free);
+    g_autoptr(GHashTable) threads = g_hash_table_new_full(NULL, NULL, NULL, record_free);
+    g_autoptr(GHashTable) frames = g_hash_table_new_full(g_int64_hash, same_frame, g_free, NULL);
+    Trace trace = {input, stacks, stacks->profile, files, threads, frames};
     read_definitions(&trace, records);
     read_measurements(&trace, records);
     if (trace.waits)
         vp_waits_finish(trace.waits);
-    return vp_named_stacks_finish(&trace.stacks);
+    g_clear_pointer(&trace.waits, vp_waits_free);
 }

@@ -9,7 +9,6 @@ typedef struct VpWaits VpWaits;
 /* NULL if the profile, which is borrowed, has no such event. */
 VpWaits *vp_waits_new(VpInput *input, VpProfile *profile);
 void vp_waits_free(VpWaits *waits);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpWaits, vp_waits_free)
 
 /* Call it after adding each sample to the profile. */
 void vp_waits_take_last_sample(VpWaits *waits);

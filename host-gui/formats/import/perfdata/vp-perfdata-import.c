@@ -184,7 +184,7 @@ static void conclude(VpPerfData *data)
 static void data_clear(VpPerfData *data)
 {
     vp_attrs_free(data->attrs);
-    vp_tasks_free(data->tasks);
+    g_hash_table_unref(data->tasks);
     vp_carried_free(data->carried);
     g_clear_pointer(&data->waits, vp_waits_free);
     g_hash_table_unref(data->build_ids);
@@ -204,11 +204,12 @@ VpProfile *vp_perfdata_import(VpInput *input)
         .resolver = resolver,
         .draft = draft,
         .attrs = vp_attrs_new(draft),
-        .tasks = vp_tasks_new(draft),
+        .tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .carried = vp_carried_new(),
         .build_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .first_maps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
+    vp_tasks_rename(&data, 0, 0, "swapper"); /* the idle task, which no record names */
     if (!read_all(&data) || input->error)
         return NULL;
     conclude(&data);

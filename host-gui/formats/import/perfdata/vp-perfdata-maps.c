@@ -2,7 +2,6 @@
 #include "vp-elf-file.h"
 #include "vp-perf-names.h"
 #include "vp-perfdata-tasks.h"
-#include "vp-perfdata.h"
 #include "vp-this-computer.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -165,7 +164,7 @@ static void map_user(VpPerfData *data, const Map *map, gboolean is_code)
     guint32 binary = find_binary(data, map, kind);
     vp_resolver_map(data->resolver, map->pid, ++data->changes, map->runtime_start, map->length,
                     file_offset, binary);
-    vp_tasks_set_has_code(data->tasks, map->pid);
+    vp_tasks_set_has_code(data, map->pid);
     note_first_map(data, map->path,
                    &(VpFirstMap){binary, map->runtime_start, map->file_offset, file_offset, is_code,
                                  is_generated});

@@ -2,7 +2,6 @@
 #include "vp-limits.h"
 #include "vp-perf-names.h"
 #include "vp-perfdata-tasks.h"
-#include "vp-perfdata.h"
 
 static gboolean add_sample(VpPerfData *data, const VpRecord *record)
 {
@@ -17,7 +16,7 @@ static gboolean add_sample(VpPerfData *data, const VpRecord *record)
         .time_ns = vp_perf_true_time(raw.id.time_ns),
         .period = raw.period,
         .count = 1,
-        .thread = vp_tasks_thread(data->tasks, raw.id.pid, raw.id.tid),
+        .thread = vp_tasks_thread(data, raw.id.pid, raw.id.tid),
         .event = raw.id.event,
         .cpu = raw.cpu,
     };
@@ -56,7 +55,7 @@ static gboolean rename_task(VpPerfData *data, guint16 misc, struct vp_reader bod
     const char *name = vp_reader_cstr(&body);
     if (body.failed)
         return vp_input_fail(data->input, "a thread's name has no end");
-    vp_tasks_rename(data->tasks, pid, tid, name);
+    vp_tasks_rename(data, pid, tid, name);
     look_for_command(data, pid, (misc & PERF_RECORD_MISC_COMM_EXEC) != 0);
     if (misc & PERF_RECORD_MISC_COMM_EXEC)
         vp_resolver_exec(data->resolver, pid, ++data->changes);
@@ -71,7 +70,7 @@ static gboolean fork_task(VpPerfData *data, guint16 misc, struct vp_reader body)
     gint32 parent_tid = (gint32)vp_reader_u32(&body);
     if (body.failed)
         return vp_input_fail(data->input, "the record of a new thread is too short");
-    vp_tasks_fork(data->tasks, pid, tid, parent_pid, parent_tid);
+    vp_tasks_fork(data, pid, tid, parent_pid, parent_tid);
     /* perf makes up such forks for processes that were already running, and then lists their maps.
      */
     if (pid != parent_pid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
@@ -149,7 +148,8 @@ gboolean vp_perfdata_apply(VpPerfData *data, const VpRecord *record)
     if (record->type == PERF_RECORD_SAMPLE)
         return add_sample(data, record);
     return dispatch(data, record) &&
-           vp_input_within(data->input, vp_tasks_count(data->tasks), VP_MAX_THREADS, "threads") &&
+           vp_input_within(data->input, g_hash_table_size(data->tasks), VP_MAX_THREADS,
+                           "threads") &&
            vp_input_within(data->input, data->draft->binaries.len, VP_MAX_THREADS, "binaries") &&
            vp_input_within(data->input, data->changes, VP_MAX_MAPPINGS, "mappings");
 }

@@ -1,7 +1,6 @@
 /* A sample's stack: from its call chain, or by walking its copy of the user's stack. */
 #include "vp-option-table.h"
 #include "vp-perfdata-tasks.h"
-#include "vp-perfdata.h"
 
 enum {
     /* Has no mappings: for the code of guests and hypervisors. */
@@ -125,7 +124,7 @@ static gboolean needs_walk(const VpPerfData *data, const VpRawSample *raw, guint
 static enum vp_walk_end walk(VpPerfData *data, const VpRawSample *raw, gint32 pid, guint32 *node)
 {
     if (!raw->regs_abi)
-        return vp_tasks_has_code(data->tasks, pid) ? VP_WALK_NO_REGISTERS : VP_WALK_WHOLE;
+        return vp_tasks_has_code(data, pid) ? VP_WALK_NO_REGISTERS : VP_WALK_WHOLE;
     struct vp_walk_state state;
     if (!read_registers(data, raw, &state)) {
         if (!vp_profile_has_notice(data->draft, "unknown-registers"))

@@ -7,83 +7,59 @@ typedef struct {
     gboolean has_code;
 } Task;
 
-struct VpTasks {
-    VpProfile *profile;
-    GHashTable *by_tid;
-};
-
-VpTasks *vp_tasks_new(VpProfile *profile)
+static Task *find(const VpPerfData *data, gint32 tid)
 {
-    VpTasks *tasks = g_new(VpTasks, 1);
-    *tasks = (VpTasks){profile, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-    vp_tasks_rename(tasks, 0, 0, "swapper"); /* the idle task, which no record names */
-    return tasks;
+    return g_hash_table_lookup(data->tasks, GINT_TO_POINTER(tid));
 }
 
-void vp_tasks_free(VpTasks *tasks)
+static const char *name_of(const VpPerfData *data, gint32 tid)
 {
-    g_hash_table_unref(tasks->by_tid);
-    g_free(tasks);
-}
-
-guint vp_tasks_count(const VpTasks *tasks)
-{
-    return g_hash_table_size(tasks->by_tid);
-}
-
-static Task *find(const VpTasks *tasks, gint32 tid)
-{
-    return g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
-}
-
-static const char *name_of(const VpTasks *tasks, gint32 tid)
-{
-    const Task *task = find(tasks, tid);
+    const Task *task = find(data, tid);
     return task ? task->name : "";
 }
 
-static Task *obtain(VpTasks *tasks, gint32 pid, gint32 tid)
+static Task *obtain(VpPerfData *data, gint32 pid, gint32 tid)
 {
-    Task *task = find(tasks, tid);
+    Task *task = find(data, tid);
     if (!task) {
         task = g_new(Task, 1);
-        *task = (Task){pid, name_of(tasks, pid), VP_NONE};
-        g_hash_table_insert(tasks->by_tid, GINT_TO_POINTER(tid), task);
+        *task = (Task){pid, name_of(data, pid), VP_NONE};
+        g_hash_table_insert(data->tasks, GINT_TO_POINTER(tid), task);
     }
     if (task->pid != pid)
         *task = (Task){pid, task->name, VP_NONE};
     return task;
 }
 
-void vp_tasks_rename(VpTasks *tasks, gint32 pid, gint32 tid, const char *name)
+void vp_tasks_rename(VpPerfData *data, gint32 pid, gint32 tid, const char *name)
 {
-    Task *task = obtain(tasks, pid, tid);
-    task->name = vp_profile_intern(tasks->profile, name);
+    Task *task = obtain(data, pid, tid);
+    task->name = vp_profile_intern(data->draft, name);
     task->thread = VP_NONE;
 }
 
-void vp_tasks_fork(VpTasks *tasks, gint32 pid, gint32 tid, gint32 parent_pid, gint32 parent_tid)
+void vp_tasks_fork(VpPerfData *data, gint32 pid, gint32 tid, gint32 parent_pid, gint32 parent_tid)
 {
-    Task child = {pid, name_of(tasks, parent_tid), VP_NONE, vp_tasks_has_code(tasks, parent_pid)};
-    *obtain(tasks, pid, tid) = child;
+    Task child = {pid, name_of(data, parent_tid), VP_NONE, vp_tasks_has_code(data, parent_pid)};
+    *obtain(data, pid, tid) = child;
 }
 
-guint32 vp_tasks_thread(VpTasks *tasks, gint32 pid, gint32 tid)
+guint32 vp_tasks_thread(VpPerfData *data, gint32 pid, gint32 tid)
 {
-    Task *task = obtain(tasks, pid, tid);
+    Task *task = obtain(data, pid, tid);
     if (task->thread == VP_NONE)
-        task->thread = vp_profile_add_thread(
-            tasks->profile, &(VpThread){pid, tid, task->name, name_of(tasks, pid)});
+        task->thread = vp_profile_add_thread(data->draft,
+                                             &(VpThread){pid, tid, task->name, name_of(data, pid)});
     return task->thread;
 }
 
-void vp_tasks_set_has_code(VpTasks *tasks, gint32 pid)
+void vp_tasks_set_has_code(VpPerfData *data, gint32 pid)
 {
-    obtain(tasks, pid, pid)->has_code = TRUE;
+    obtain(data, pid, pid)->has_code = TRUE;
 }
 
-gboolean vp_tasks_has_code(const VpTasks *tasks, gint32 pid)
+gboolean vp_tasks_has_code(const VpPerfData *data, gint32 pid)
 {
-    const Task *task = find(tasks, pid);
+    const Task *task = find(data, pid);
     return task && task->has_code;
 }

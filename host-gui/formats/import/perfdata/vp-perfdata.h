@@ -32,7 +32,7 @@ typedef struct {
     VpResolver *resolver;
     VpProfile *draft;
     VpAttrs *attrs;
-    struct VpTasks *tasks;
+    GHashTable *tasks; /* by tid; see vp-perfdata-tasks.h */
     struct VpCarried *carried;
     VpWaits *waits; /* NULL unless it is simpleperf's off-CPU recording */
 

@@ -1,7 +1,6 @@
 /* Folded stacks: "outermost;…;innermost COUNT". */
 #include "vp-importers.h"
 #include "vp-lines.h"
-#include "vp-named-stacks.h"
 #include "vp-perf-names.h"
 
 #include <math.h>
@@ -19,21 +18,13 @@ typedef struct {
 
 typedef struct {
     VpInput *input;
-    VpNamedStacks stacks;
+    VpNamedStacks *stacks;
     VpSliceSet names;
     VP_TABLE(guint32) frames; /* by name */
     gboolean has_threads;
     gboolean has_two_counts;
     guint64 scale; /* the period of a count of 1 */
 } Folded;
-
-static void folded_clear(Folded *folded)
-{
-    vp_named_stacks_clear(&folded->stacks);
-    vp_slice_set_clear(&folded->names);
-    g_free(folded->frames.at);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folded, folded_clear)
 
 /* Takes the last word, if it is a count and not the only one. */
 static gboolean take_count(VpSlice *line, Count *count)
@@ -83,7 +74,7 @@ static gboolean all_have_two_counts(struct vp_reader bytes)
 
 static guint32 add_frame(Folded *folded, VpSlice text)
 {
-    VpProfile *profile = folded->stacks.profile;
+    VpProfile *profile = folded->stacks->profile;
     VpNamedFrame named = {.inlined = vp_slice_drop(&text, "_[i]")};
     if (vp_slice_drop(&text, "_[k]"))
         named.binary = vp_profile_binary_for_path(profile, "[kernel.kallsyms]", VP_BINARY_KERNEL);
@@ -93,12 +84,12 @@ static guint32 add_frame(Folded *folded, VpSlice text)
         named.binary = vp_profile_binary_for_path(profile, VP_UNKNOWN_NAME, VP_BINARY_UNKNOWN);
     g_autofree char *name = vp_slice_dup(text);
     named.name = name;
-    return vp_named_stacks_frame(&folded->stacks, &named);
+    return vp_named_stacks_frame(folded->stacks, &named);
 }
 
 static gboolean push_stack(Folded *folded, VpSlice stack)
 {
-    folded->stacks.frames.len = 0;
+    folded->stacks->frames.len = 0;
     for (const char *semicolon = stack.end; semicolon && !vp_slice_is_empty(stack);) {
         semicolon = memrchr(stack.at, ';', vp_slice_length(stack));
         VpSlice name = {semicolon ? semicolon + 1 : stack.at, stack.end};
@@ -110,7 +101,7 @@ static gboolean push_stack(Folded *folded, VpSlice stack)
             guint32 frame = add_frame(folded, name);
             vp_table_add(folded->frames, frame);
         }
-        if (!vp_named_stacks_push(&folded->stacks, folded->frames.at[number]))
+        if (!vp_named_stacks_push(folded->stacks, folded->frames.at[number]))
             return FALSE;
     }
     return TRUE;
@@ -121,7 +112,7 @@ static guint32 take_thread(Folded *folded, VpSlice *stack)
     const char *semicolon = vp_slice_find(*stack, ";");
     g_autofree char *name = vp_slice_dup((VpSlice){stack->at, semicolon ? semicolon : stack->end});
     stack->at = semicolon ? semicolon + 1 : stack->end;
-    return vp_profile_add_thread(folded->stacks.profile, &(VpThread){-1, -1, name});
+    return vp_profile_add_thread(folded->stacks->profile, &(VpThread){-1, -1, name});
 }
 
 /* Leaves room for a fraction. */
@@ -134,7 +125,7 @@ static guint64 scale_count(Folded *folded, guint64 count)
 
 static void start_fractions(Folded *folded)
 {
-    VpProfile *profile = folded->stacks.profile;
+    VpProfile *profile = folded->stacks->profile;
     folded->scale = FRACTION_SCALE;
     folded->input->weight = scale_count(folded, folded->input->weight);
     for (guint32 i = 0; i < profile->samples.len; i++)
@@ -157,7 +148,7 @@ static void add_stack(Folded *folded, VpSlice stack, Count count)
         .cpu = VP_CPU_UNKNOWN,
     };
     if (sample.period && push_stack(folded, stack))
-        vp_named_stacks_add_sample(&folded->stacks, sample);
+        vp_named_stacks_add_sample(folded->stacks, sample);
 }
 
 static void read_line(Folded *folded, VpSlice line, gboolean unended)
@@ -178,18 +169,19 @@ static void read_line(Folded *folded, VpSlice line, gboolean unended)
             "a folded stack must end in a space and a count of 0 or more, such as 1200 or 0.5");
 }
 
-VpProfile *vp_folded_import(VpInput *input)
+void vp_folded_read(VpNamedStacks *stacks)
 {
+    VpInput *input = stacks->input;
     VpLines lines = vp_lines_make(input->bytes);
-    g_auto(Folded) folded = {
+    Folded folded = {
         .input = input,
-        .stacks = vp_named_stacks_make(input, "folded"),
+        .stacks = stacks,
         /* Nothing else tells a thread from a function. But this label is always a stack's root. */
         .has_threads = vp_slice_find(lines.rest, ";" VP_UNFINISHED_LABEL ";") != NULL,
         .has_two_counts = all_have_two_counts(input->bytes),
         .scale = 1,
     };
-    VpProfile *profile = folded.stacks.profile;
+    VpProfile *profile = stacks->profile;
     VpEvent event = vp_event_from_name("samples");
     vp_profile_add_event(profile, &event);
     if (!folded.has_threads)
@@ -200,5 +192,6 @@ VpProfile *vp_folded_import(VpInput *input)
                               "second is shown; vicprof diff compares two profiles.");
     for (VpSlice line; vp_lines_read(&lines, input, &line);)
         read_line(&folded, line, lines.unended);
-    return vp_named_stacks_finish(&folded.stacks);
+    vp_slice_set_clear(&folded.names);
+    g_free(folded.frames.at);
 }

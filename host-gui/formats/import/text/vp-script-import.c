@@ -9,7 +9,7 @@
 
 typedef struct {
     VpInput *input;
-    VpNamedStacks stacks;
+    VpNamedStacks *stacks;
     VpProfile *profile;
     VpScriptFrames *frames;
     VpSliceSet events;
@@ -23,14 +23,6 @@ typedef struct {
     gboolean has_chain; /* its frames have lines of their own */
     VpHeading heading;
 } Script;
-
-static void script_clear(Script *script)
-{
-    g_clear_pointer(&script->frames, vp_script_frames_free);
-    vp_slice_set_clear(&script->events);
-    vp_named_stacks_clear(&script->stacks);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Script, script_clear)
 
 static gboolean is_chain_line(VpSlice line)
 {
@@ -106,7 +98,7 @@ static void close_sample(Script *script)
             .event = find_event(script, heading),
             .cpu = heading->cpu,
         };
-        vp_named_stacks_add_sample(&script->stacks, sample);
+        vp_named_stacks_add_sample(script->stacks, sample);
     }
     script->is_open = script->has_chain = FALSE;
     vp_script_frames_reset(script->frames);
@@ -224,11 +216,10 @@ static gboolean looks_whole(const Script *script, VpSlice line)
            vp_heading_parse(line, &script->first).columns == script->first.columns;
 }
 
-VpProfile *vp_script_import(VpInput *input)
+void vp_script_read(VpNamedStacks *stacks)
 {
-    g_auto(Script) script = {input, vp_named_stacks_make(input, "perf-script")};
-    script.profile = script.stacks.profile;
-    script.frames = vp_script_frames_new(&script.stacks);
+    VpInput *input = stacks->input;
+    Script script = {input, stacks, stacks->profile, vp_script_frames_new(stacks)};
     VpLines lines = vp_lines_make(input->bytes);
     for (VpSlice line; vp_lines_read(&lines, input, &line);) {
         if (lines.unended && !looks_whole(&script, line)) {
@@ -241,5 +232,6 @@ VpProfile *vp_script_import(VpInput *input)
         }
     }
     close_sample(&script);
-    return vp_named_stacks_finish(&script.stacks);
+    vp_script_frames_free(script.frames);
+    vp_slice_set_clear(&script.events);
 }
