@@ -1,7 +1,6 @@
 #include "vp-annotate.h"
 #include "vp-commands.h"
 #include "vp-console.h"
-#include "vp-costs.h"
 #include "vp-error.h"
 #include "vp-function-name.h"
 #include "vp-interrupt.h"
@@ -25,17 +24,17 @@ static const GOptionEntry entries[] = {
     {0},
 };
 
-/* Of guint32: the functions of that name that have samples, dearest first. */
+/* Of VpFunctionCost: the functions of that name that have samples, dearest first. */
 static GArray *find_sampled(const VpSelection *selection, const char *name)
 {
     g_autoptr(GArray) named = vp_function_name_find(selection->profile, name);
     g_autoptr(GArray) costs = vp_costs_by_function(selection);
-    GArray *sampled = g_array_new(FALSE, FALSE, sizeof(guint32));
+    GArray *sampled = g_array_new(FALSE, FALSE, sizeof(VpFunctionCost));
     for (guint i = 0; i < costs->len; i++)
         for (guint j = 0; j < named->len; j++)
             if (g_array_index(costs, VpFunctionCost, i).function ==
                 g_array_index(named, guint32, j))
-                g_array_append_val(sampled, g_array_index(named, guint32, j));
+                g_array_append_val(sampled, g_array_index(costs, VpFunctionCost, i));
     return sampled;
 }
 
@@ -48,18 +47,17 @@ static gboolean print_function(const VpAnnotator *annotator, GError **error)
                        "No function '%s' has samples. 'vicprof report --children --sort symbol' "
                        "lists those that have",
                        given.function);
-    const VpFunction *dearest =
-        &annotator->selection->profile->functions.at[g_array_index(functions, guint32, 0)];
+    const VpFunctionCost *costs = &g_array_index(functions, VpFunctionCost, 0);
+    const VpFunction *dearest = &annotator->selection->profile->functions.at[costs->function];
     if (dearest->flags & VP_FUNCTION_LABEL)
         return vp_fail(error, G_IO_ERROR_NOT_FOUND,
                        "%s is no code. 'vicprof info' says what it stands for", dearest->name);
     g_autoptr(GString) out = g_string_new(NULL);
     for (guint i = 0; i < functions->len; i++) {
-        guint32 function = g_array_index(functions, guint32, i);
         g_autoptr(GString) part = g_string_new(out->len ? "\n" : "");
         g_autoptr(GError) problem = NULL;
-        if (given.instructions ? vp_annotate_instructions(annotator, function, part, &problem)
-                               : vp_annotate_source(annotator, function, part, &problem)) {
+        if (given.instructions ? vp_annotate_instructions(annotator, &costs[i], part, &problem)
+                               : vp_annotate_source(annotator, &costs[i], part, &problem)) {
             g_string_append(out, part->str);
         } else if (out->len || i + 1 < functions->len) {
             vp_console_warn("%s", problem->message);

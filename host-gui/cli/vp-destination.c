@@ -3,11 +3,6 @@
 #include "vp-options.h"
 #include "vp-output.h"
 
-enum {
-    NARROWEST = 200,
-    WIDEST = 16000,
-};
-
 static struct {
     char *format, *title, *colors, *width;
     gboolean inverted, by_thread;
@@ -63,7 +58,8 @@ static gboolean parse_picture(GError **error)
 {
     guint64 width = 0;
     if (!parse_colors(error) || !check_search(error) ||
-        !vp_options_integer("--width", given.width, NARROWEST, WIDEST, &width, error))
+        !vp_options_integer("--width", given.width, VP_PICTURE_LEAST_WIDTH, VP_PICTURE_MOST_WIDTH,
+                            &width, error))
         return FALSE;
     picture.width = width;
     picture.title = given.title ? g_utf8_make_valid(given.title, -1) : NULL;

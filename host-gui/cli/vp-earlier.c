@@ -1,7 +1,7 @@
 #include "vp-earlier.h"
 
 #include "vp-console.h"
-#include "vp-inputs.h"
+#include "vp-file-tree.h"
 #include "vp-kept.h"
 #include "vp-output.h"
 

@@ -4,7 +4,6 @@
 #include "vp-function-name.h"
 #include "vp-options.h"
 
-#include <gio/gio.h>
 #include <math.h>
 
 static struct {

@@ -3,8 +3,6 @@
 #include "vp-error.h"
 #include "vp-namer.h"
 
-#include <gio/gio.h>
-
 static VpImage *open_files(const VpBinary *binary, GError **error)
 {
     return vp_image_new(*binary->code_file ? binary->code_file : NULL,

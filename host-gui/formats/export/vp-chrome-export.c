@@ -20,18 +20,16 @@ static void append_name_event(GString *out, guint64 index, const char *kind, con
     vp_json_append_separator(out, index);
     g_string_append_printf(out, "{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":0,",
                            kind, thread->pid, thread->tid);
-    g_string_append(out, "\"args\":{\"name\":");
-    vp_json_append_string(out, name);
+    vp_json_append_string(out, "\"args\":{\"name\":", name);
     g_string_append(out, "}}");
 }
 
 static void append_timed_event(GString *out, char phase, const char *name, gint32 pid,
                                guint64 time_ns)
 {
-    g_string_append_printf(out, "{\"ph\":\"%c\",\"pid\":%d,\"name\":", phase, pid);
-    vp_json_append_string(out, name);
-    g_string_append(out, ",\"ts\":");
-    vp_json_append_thousandths(out, time_ns);
+    g_string_append_printf(out, "{\"ph\":\"%c\",\"pid\":%d", phase, pid);
+    vp_json_append_string(out, ",\"name\":", name);
+    vp_json_append_thousandths(out, ",\"ts\":", time_ns);
 }
 
 static void append_zone(GString *out, const VpProfile *profile, const VpZone *zone)
@@ -41,17 +39,16 @@ static void append_zone(GString *out, const VpProfile *profile, const VpZone *zo
     guint64 early_ns = profile->start_ns - MIN(profile->start_ns, zone->start_ns);
     append_timed_event(out, 'X', kind->name, thread.pid,
                        zone->start_ns + early_ns - profile->start_ns);
-    g_string_append_printf(out, ",\"tid\":%d,\"cat\":\"%s\",\"dur\":", thread.tid,
+    g_string_append_printf(out, ",\"tid\":%d,\"cat\":\"%s\"", thread.tid,
                            kind->flags & VP_ZONE_IS_TICK ? "tick" : "zone");
-    vp_json_append_thousandths(out, zone->duration_ns - MIN(zone->duration_ns, early_ns));
-    if (kind->flags & VP_ZONE_IS_CPU_TIMED) {
-        g_string_append(out, ",\"tdur\":");
-        vp_json_append_thousandths(out, zone->cpu_ns);
-    }
+    vp_json_append_thousandths(out,
+                               ",\"dur\":", zone->duration_ns - MIN(zone->duration_ns, early_ns));
+    if (kind->flags & VP_ZONE_IS_CPU_TIMED)
+        vp_json_append_thousandths(out, ",\"tdur\":", zone->cpu_ns);
     if (kind->budget_ns) {
-        g_string_append_printf(out, ",\"args\":{\"late\":%s,\"budget_us\":",
+        g_string_append_printf(out, ",\"args\":{\"late\":%s",
                                vp_profile_zone_is_late(profile, zone) ? "true" : "false");
-        vp_json_append_thousandths(out, kind->budget_ns);
+        vp_json_append_thousandths(out, ",\"budget_us\":", kind->budget_ns);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, '}');
@@ -125,9 +122,8 @@ static void append_entry(SampleList *list, Entry entry)
     g_string_append_printf(out, entry.is_counted ? "\"tid\":%d," : "\"tid\":\"0%d\",", thread.tid);
     if (entry.frame && entry.sample->cpu != VP_CPU_UNKNOWN)
         g_string_append_printf(out, "\"cpu\":%u,", entry.sample->cpu);
-    g_string_append_printf(out, "\"sf\":%u,\"weight\":%" PRIu64 ",\"ts\":", entry.frame,
-                           entry.weight);
-    vp_json_append_thousandths(out, entry.time_ns);
+    g_string_append_printf(out, "\"sf\":%u,\"weight\":%" PRIu64, entry.frame, entry.weight);
+    vp_json_append_thousandths(out, ",\"ts\":", entry.time_ns);
     g_string_append_c(out, '}');
 }
 
@@ -145,7 +141,7 @@ static void write_samples(VpWriter *writer, const VpSelection *selection, VpStac
 {
     const VpProfile *profile = selection->profile;
     g_autoptr(GString) event = g_string_new(NULL);
-    vp_json_append_string(event, vp_selection_event(selection)->name);
+    vp_json_append_string(event, "", vp_selection_event(selection)->name);
     SampleList list = {writer, profile, event->str};
     g_auto(VpSlots) slots = vp_slots_make(selection, selection->event);
     g_autofree VpEvenSamples *shares =
@@ -179,9 +175,8 @@ static void write_stack_frames(VpWriter *writer, const VpProfile *profile,
         const VpFunction *function = &profile->functions.at[row->function];
         vp_json_append_separator(out, i + 1);
         g_string_append_printf(out, "\"%u\":{\"name\":", i + 1);
-        vp_json_append_string(out, function->name);
-        g_string_append(out, ",\"category\":");
-        vp_json_append_string(out, profile->binaries.at[function->binary].name);
+        vp_json_append_string(out, "", function->name);
+        vp_json_append_string(out, ",\"category\":", profile->binaries.at[function->binary].name);
         if (row->parent != VP_NONE)
             g_string_append_printf(out, ",\"parent\":%u", row->parent + 1);
         g_string_append_c(out, '}');

@@ -96,7 +96,7 @@ static void write_samples(VpWriter *writer, const Lane *lane, VpStackTable *stac
         const Moment *moment = &g_array_index(lane->moments, Moment, i);
         vp_json_append_separator(out, i);
         g_string_append_printf(out, "[%u,", vp_stack_table_add(stacks, moment->stack));
-        vp_json_append_thousandths(out, moment->time_ns / 1000);
+        vp_json_append_thousandths(out, "", moment->time_ns / 1000);
         g_string_append(out, ",0]");
     }
     g_string_append(out, "]}");
@@ -153,7 +153,7 @@ static void write_frames(VpWriter *writer, const VpProfile *profile, const GArra
                 ? g_strdup(function->name)
                 : g_strdup_printf("%s (in %s)", function->name, *binary ? binary : VP_UNKNOWN_NAME);
         vp_json_append_separator(out, i);
-        vp_json_append_string(out, location);
+        vp_json_append_string(out, "", location);
     }
     g_string_append_c(out, ']');
 }
@@ -163,10 +163,8 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
 {
     GString *out = writer->text;
     VpThread thread = vp_sample_thread(selection->profile, lane->thread);
-    g_string_append(out, "{\"name\":");
-    vp_json_append_string(out, thread.name);
-    g_string_append(out, ",\"processName\":");
-    vp_json_append_string(out, thread.process_name);
+    vp_json_append_string(out, "{\"name\":", thread.name);
+    vp_json_append_string(out, ",\"processName\":", thread.process_name);
     g_string_append_printf(out,
                            ",\"pid\":%d,\"tid\":%d,\"processType\":\"default\","
                            "\"registerTime\":0,\"unregisterTime\":null",
@@ -191,10 +189,10 @@ static void append_meta(GString *out, const VpSelection *selection, VpEvenSample
     vp_profile_get_info_number(selection->profile, "start_unix_ns", &start_unix_ns);
     char interval_ms[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(interval_ms, sizeof interval_ms, "%.9g", interval_ns(selection, even) / 1e6);
-    g_string_append_printf(out, "\"meta\":{%s,\"product\":", fixed_meta);
-    vp_json_append_string(out, target ? target : "Victor Profiler");
-    g_string_append_printf(out, ",\"interval\":%s,\"startTime\":", interval_ms);
-    vp_json_append_thousandths(out, start_unix_ns / 1000);
+    g_string_append_printf(out, "\"meta\":{%s", fixed_meta);
+    vp_json_append_string(out, ",\"product\":", target ? target : "Victor Profiler");
+    g_string_append_printf(out, ",\"interval\":%s", interval_ms);
+    vp_json_append_thousandths(out, ",\"startTime\":", start_unix_ns / 1000);
     g_string_append_c(out, '}');
 }
 

@@ -4,7 +4,6 @@
 #include "vp-text.h"
 
 #include <errno.h>
-#include <gio/gio.h>
 
 char *vp_folder_path(const char *folder, const char *foreign_path)
 {

@@ -19,16 +19,16 @@ void vp_json_append_object(GString *out, JsonObject *object)
     g_string_append_c(out, '\n');
 }
 
-void vp_json_append_string(GString *out, const char *text)
+void vp_json_append_string(GString *out, const char *before, const char *text)
 {
     g_autoptr(JsonNode) node = json_node_init_string(json_node_alloc(), text);
-    append_node(out, node);
+    append_node(g_string_append(out, before), node);
 }
 
-void vp_json_append_thousandths(GString *out, guint64 thousandths)
+void vp_json_append_thousandths(GString *out, const char *before, guint64 thousandths)
 {
-    g_string_append_printf(out, "%" G_GUINT64_FORMAT ".%03u", thousandths / 1000,
-                           (guint)(thousandths % 1000));
+    g_string_append_printf(g_string_append(out, before), "%" G_GUINT64_FORMAT ".%03u",
+                           thousandths / 1000, (guint)(thousandths % 1000));
 }
 
 void vp_json_append_separator(GString *out, guint64 index)

@@ -5,10 +5,10 @@
 
 /* The document, indented, and a newline. Takes the object's reference. */
 void vp_json_append_object(GString *out, JsonObject *object);
-/* The text in quotes. */
-void vp_json_append_string(GString *out, const char *text);
-/* A number of thousandths as a decimal, whatever the locale. */
-void vp_json_append_thousandths(GString *out, guint64 thousandths);
+/* These put `before`, which is JSON already, and then the text in quotes, or a number of
+ * thousandths as a decimal, whatever the locale. */
+void vp_json_append_string(GString *out, const char *before, const char *text);
+void vp_json_append_thousandths(GString *out, const char *before, guint64 thousandths);
 /* What goes before the element with this index in a list. */
 void vp_json_append_separator(GString *out, guint64 index);
 

@@ -97,31 +97,6 @@ static void put_info(GString *out, const Perf *perf, const char *key, const char
     put_string(out, value && *value ? value : otherwise);
 }
 
-/* Hotspot drops all features unless there is a host name or a command line. */
-static void put_hostname(GString *out, const Perf *perf)
-{
-    put_info(out, perf, "hostname", "unknown");
-}
-
-static void put_release(GString *out, const Perf *perf)
-{
-    put_info(out, perf, "kernel", "unknown");
-}
-
-/* Hotspot trusts the rounds only from perf 3.17 on. */
-static void put_version(GString *out, const Perf *perf)
-{
-    put_string(out, "3.18.vicprof-" VP_VERSION);
-}
-
-/* Left out where unknown, since Hotspot refuses a name that it does not know. */
-static void put_arch(GString *out, const Perf *perf)
-{
-    const char *arch = vp_profile_get_info(perf->profile, "arch");
-    if (arch && *arch && !g_str_equal(arch, "unknown"))
-        put_string(out, arch);
-}
-
 static void put_cpu_count(GString *out, const Perf *perf)
 {
     guint64 count = 1;
@@ -131,12 +106,6 @@ static void put_cpu_count(GString *out, const Perf *perf)
             count = MAX(count, perf->profile->samples.at[i].cpu + 1u);
     vp_perf_put_u32(out, count);
     vp_perf_put_u32(out, count);
-}
-
-static void put_cmdline(GString *out, const Perf *perf)
-{
-    vp_perf_put_u32(out, 1);
-    put_info(out, perf, "cmdline", "vicprof export");
 }
 
 static void put_event_names(GString *out, const Perf *perf)
@@ -152,7 +121,8 @@ static void put_event_names(GString *out, const Perf *perf)
     }
 }
 
-static void put_symbols_of(GString *out, const Perf *perf, guint32 id)
+/* simpleperf's FILE feature. perf and Hotspot skip it; with it, simpleperf and we need no files. */
+static void put_symbols(GString *out, const Perf *perf, guint32 id)
 {
     const VpBinary *binary = &perf->profile->binaries.at[id];
     const VpPerfBinary *placed = &perf->layout->binaries[id];
@@ -175,38 +145,59 @@ static void put_symbols_of(GString *out, const Perf *perf, guint32 id)
     g_string_append_len(out, entry->str, (gssize)entry->len);
 }
 
-/* simpleperf's FILE feature. perf and Hotspot skip it; with it, simpleperf and we need no files. */
-static void put_symbols(GString *out, const Perf *perf)
+/* A feature for which this writes nothing is left out. */
+static void put_feature(GString *out, const Perf *perf, guint feature)
 {
-    for (guint32 i = 0; i < perf->profile->binaries.len; i++)
-        if (perf->layout->binaries[i].symbols->len)
-            put_symbols_of(out, perf, i);
+    const char *arch = vp_profile_get_info(perf->profile, "arch");
+    switch (feature) {
+    case VP_FEATURE_BUILD_ID:
+        put_build_ids(out, perf);
+        break;
+    case VP_FEATURE_HOSTNAME: /* Hotspot drops all features without this or a command line */
+        put_info(out, perf, "hostname", "unknown");
+        break;
+    case VP_FEATURE_OSRELEASE:
+        put_info(out, perf, "kernel", "unknown");
+        break;
+    case VP_FEATURE_VERSION: /* Hotspot trusts the rounds only from perf 3.17 on */
+        put_string(out, "3.18.vicprof-" VP_VERSION);
+        break;
+    case VP_FEATURE_ARCH: /* Hotspot refuses a name that it does not know */
+        if (arch && *arch && !g_str_equal(arch, "unknown"))
+            put_string(out, arch);
+        break;
+    case VP_FEATURE_NRCPUS:
+        put_cpu_count(out, perf);
+        break;
+    case VP_FEATURE_CMDLINE:
+        vp_perf_put_u32(out, 1);
+        put_info(out, perf, "cmdline", "vicprof export");
+        break;
+    case VP_FEATURE_EVENT_DESC:
+        put_event_names(out, perf);
+        break;
+    case VP_FEATURE_FILE:
+        for (guint32 i = 0; i < perf->profile->binaries.len; i++)
+            if (perf->layout->binaries[i].symbols->len)
+                put_symbols(out, perf, i);
+        break;
+    default:
+        break;
+    }
 }
-
-/* By rising bit. One that writes nothing is left out. */
-static const struct {
-    guint bit;
-    void (*put)(GString *out, const Perf *perf);
-} features[] = {
-    {VP_FEATURE_BUILD_ID, put_build_ids}, {VP_FEATURE_HOSTNAME, put_hostname},
-    {VP_FEATURE_OSRELEASE, put_release},  {VP_FEATURE_VERSION, put_version},
-    {VP_FEATURE_ARCH, put_arch},          {VP_FEATURE_NRCPUS, put_cpu_count},
-    {VP_FEATURE_CMDLINE, put_cmdline},    {VP_FEATURE_EVENT_DESC, put_event_names},
-    {VP_FEATURE_FILE, put_symbols},
-};
 
 /* The table of sections and their contents, for a table at `offset`. */
 static GString *make_features(const Perf *perf, guint64 offset, guint8 *bits)
 {
     g_autoptr(GString) contents = g_string_new(NULL);
-    gsize starts[G_N_ELEMENTS(features) + 1] = {0};
+    gsize starts[VP_FEATURE_COUNT + 1] = {0};
     guint count = 0;
-    for (guint i = 0; i < G_N_ELEMENTS(features); i++) {
-        features[i].put(contents, perf);
+    for (guint i = 0; i < VP_FEATURE_COUNT; i++) {
+        put_feature(contents, perf, i);
         if (contents->len == starts[count])
             continue;
         starts[++count] = contents->len;
-        bits[features[i].bit / 8] |= 1 << features[i].bit % 8;
+        bits[i / 8] |= 1 << i % 8;
     }
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < count; i++)

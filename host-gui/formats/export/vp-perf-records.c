@@ -211,7 +211,7 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
            vp_sample_cursor_next(&cursor)) {
         put_sample(&records, &cursor);
         /* Records are in time order, so readers need not hold them all to sort them. */
-        if (cursor.index % SAMPLES_PER_ROUND == SAMPLES_PER_ROUND - 1)
+        if (cursor.steps % SAMPLES_PER_ROUND == 0)
             vp_perf_end_record(out, vp_perf_begin_record(out, VP_RECORD_FINISHED_ROUND, 0));
     }
     put_losses(&records);

@@ -1,7 +1,6 @@
 #include "vp-pprof-columns.h"
 
 #include "vp-pprof-info.h"
-#include "vp-sample-cursor.h"
 
 static void add_event(VpPprofColumns *columns, const VpProfile *profile, guint32 id,
                       const char *count_type, const char *type)

@@ -1,4 +1,5 @@
 /* A gzipped pprof profile: a row of values for each thread and stack. */
+#include "vp-binary-image.h"
 #include "vp-exporters.h"
 #include "vp-pprof-columns.h"
 #include "vp-pprof-info.h"
@@ -87,9 +88,7 @@ static void put_location(Pprof *pprof, guint32 id, const guint32 *frame_ids, gui
     VpPprof__Location message = VP_PPROF__LOCATION__INIT;
     message.id = id;
     message.mapping_id = function->flags & VP_FUNCTION_LABEL ? 0 : function->binary + 1;
-    message.address = frame->file_offset;
-    if (message.address && frame->flags & VP_FRAME_AFTER_CALL)
-        message.address--; /* pprof's addresses lie in the call */
+    message.address = vp_frame_code_offset(frame); /* pprof's addresses lie in the call */
     message.n_line = count;
     message.line = pointers;
     PUT_ENTRY(pprof, location, &message);

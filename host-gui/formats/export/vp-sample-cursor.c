@@ -1,6 +1,6 @@
 #include "vp-sample-cursor.h"
 
-#include <gio/gio.h>
+#include "vp-error.h"
 
 enum {
     MAX_REPEATS = 5 * 1000 * 1000,
@@ -16,13 +16,11 @@ static guint64 steps_of(const VpSample *sample)
 gboolean vp_sample_cursor_check(const VpSelection *selection, GError **error)
 {
     guint64 steps = vp_sample_cursor_make(selection).step_count;
-    if (steps - selection->sample_count <= MAX_REPEATS)
-        return TRUE;
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                "This format lists samples one by one, and the profile stands for "
-                "%" G_GUINT64_FORMAT " of them. Export it as pprof, folded or vprof",
-                steps);
-    return FALSE;
+    return steps - selection->sample_count <= MAX_REPEATS ||
+           vp_fail(error, G_IO_ERROR_NOT_SUPPORTED,
+                   "This format lists samples one by one, and the profile stands for "
+                   "%" G_GUINT64_FORMAT " of them. Export it as pprof, folded or vprof",
+                   steps);
 }
 
 VpSampleCursor vp_sample_cursor_make(const VpSelection *selection)
@@ -48,7 +46,7 @@ gboolean vp_sample_cursor_next(VpSampleCursor *cursor)
     const VpSample *sample = cursor->sample;
     guint64 steps = steps_of(sample);
     cursor->repeats_left--;
-    cursor->index = cursor->steps++;
+    cursor->steps++;
     cursor->period = sample->period / steps + (cursor->repeats_left < sample->period % steps);
     cursor->time_ns = profile->end_ns ? sample->time_ns : cursor->steps * MADE_UP_INTERVAL_NS;
     cursor->elapsed_ns = cursor->time_ns - MIN(cursor->time_ns, profile->start_ns);

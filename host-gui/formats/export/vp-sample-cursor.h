@@ -12,13 +12,12 @@ typedef struct {
     guint64 time_ns;
     guint64 elapsed_ns; /* from the profile's start */
     guint64 period;
-    guint64 index; /* of this step */
+    guint64 steps; /* so far, with this one */
     guint64 step_count;
 
     const VpSelection *selection;
     guint32 next;
     guint64 repeats_left;
-    guint64 steps;
 } VpSampleCursor;
 
 /* Fails where a few aggregated lines would become a file of absurd size. */

@@ -4,8 +4,6 @@
 
 enum {
     DEFAULT_WIDTH = 1200,
-    LEAST_WIDTH = 200,
-    MOST_WIDTH = 16000,
     MOST_NAMES_IN_TITLE = 3,
 };
 
@@ -64,7 +62,8 @@ static GPtrArray *make_lines(const VpFlame *flame)
 
 static double page_width(const VpPictureOptions *options)
 {
-    return options->width ? CLAMP(options->width, LEAST_WIDTH, MOST_WIDTH) : DEFAULT_WIDTH;
+    return options->width ? CLAMP(options->width, VP_PICTURE_LEAST_WIDTH, VP_PICTURE_MOST_WIDTH)
+                          : DEFAULT_WIDTH;
 }
 
 /* Takes the title and the lines. */

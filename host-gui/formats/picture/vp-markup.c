@@ -3,8 +3,6 @@
 #include "vp-picture-resources.h"
 #include "vp-text.h"
 
-#include <string.h>
-
 void vp_markup_text(GString *out, const char *text)
 {
     g_autofree char *printable = vp_text_printable(text);

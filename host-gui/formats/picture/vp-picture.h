@@ -5,6 +5,9 @@
 #include "vp-palette.h"
 #include "vp-writer.h"
 
+#define VP_PICTURE_LEAST_WIDTH 200
+#define VP_PICTURE_MOST_WIDTH 16000
+
 /* Zeroed, or NULL in its place, this gives the defaults. It owns nothing. */
 typedef struct {
     const char *title; /* by default, from the processes' names */

@@ -48,19 +48,14 @@ static void add_source_text(VpColumns *table, const char *text)
     vp_columns_add(table, "%s", expanded->str);
 }
 
-static void append_heading(GString *out, const VpSelection *selection, guint32 id)
+static void append_heading(GString *out, const VpSelection *selection, const VpFunctionCost *cost)
 {
-    const VpFunction *function = &selection->profile->functions.at[id];
-    g_autoptr(GArray) costs = vp_costs_by_function(selection);
+    const VpFunction *function = &selection->profile->functions.at[cost->function];
     vp_append_line(out, "%s in %s", function->name,
                    selection->profile->binaries.at[function->binary].path);
-    for (guint i = 0; i < costs->len; i++) {
-        const VpFunctionCost *cost = &g_array_index(costs, VpFunctionCost, i);
-        if (cost->function == id)
-            vp_append_line(out, "Total %.2f%%, self %.2f%%",
-                           vp_percent(vp_cost_share(cost->total, selection->total), 2),
-                           vp_percent(vp_cost_share(cost->self, selection->total), 2));
-    }
+    vp_append_line(out, "Total %.2f%%, self %.2f%%",
+                   vp_percent(vp_cost_share(cost->total, selection->total), 2),
+                   vp_percent(vp_cost_share(cost->self, selection->total), 2));
 }
 
 static void add_line(VpColumns *table, const VpListing *listing, guint index)
@@ -112,11 +107,12 @@ static void append_file(const VpAnnotator *annotator, const VpFunction *function
     vp_columns_append(table, out);
 }
 
-gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 id, GString *out, GError **error)
+gboolean vp_annotate_source(const VpAnnotator *annotator, const VpFunctionCost *cost, GString *out,
+                            GError **error)
 {
     const VpProfile *profile = annotator->selection->profile;
-    const VpFunction *function = &profile->functions.at[id];
-    g_autoptr(GArray) costs = vp_costs_by_line(annotator->selection, id, NULL);
+    const VpFunction *function = &profile->functions.at[cost->function];
+    g_autoptr(GArray) costs = vp_costs_by_line(annotator->selection, cost->function, NULL);
     if (costs->len == 0) {
         g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
                     "There are no source lines for %s. Name a folder with the unstripped %s with "
@@ -124,7 +120,7 @@ gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 id, GString *o
                     function->name, profile->binaries.at[function->binary].name);
         return FALSE;
     }
-    append_heading(out, annotator->selection, id);
+    append_heading(out, annotator->selection, cost);
     const VpLineCost *at = &g_array_index(costs, VpLineCost, 0);
     for (guint i = 0; i < costs->len; i++)
         if (i == 0 || at[i].file != at[i - 1].file)
@@ -149,17 +145,17 @@ static void append_code(const VpListing *listing, GString *out)
     vp_columns_append(table, out);
 }
 
-gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 id, GString *out,
-                                  GError **error)
+gboolean vp_annotate_instructions(const VpAnnotator *annotator, const VpFunctionCost *cost,
+                                  GString *out, GError **error)
 {
     const VpProfile *profile = annotator->selection->profile;
-    g_autoptr(VpImage) image =
-        vp_binary_image_open(&profile->binaries.at[profile->functions.at[id].binary], error);
+    g_autoptr(VpImage) image = vp_binary_image_open(
+        &profile->binaries.at[profile->functions.at[cost->function].binary], error);
     if (!image)
         return FALSE;
-    append_heading(out, annotator->selection, id);
+    append_heading(out, annotator->selection, cost);
     /* An inlined function lies in several others. */
-    g_autoptr(GArray) costs = vp_costs_by_address(annotator->selection, id);
+    g_autoptr(GArray) costs = vp_costs_by_address(annotator->selection, cost->function);
     while (costs->len > 0) {
         g_autoptr(VpListing) listing =
             vp_listing_of_code(annotator->selection, NULL, image, costs, 0, error);

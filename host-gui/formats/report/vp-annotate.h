@@ -18,10 +18,10 @@ gboolean vp_annotate_tree(const VpAnnotator *annotator, const char *folder, guin
                           GError **error);
 
 /* One function, for a terminal. */
-gboolean vp_annotate_source(const VpAnnotator *annotator, guint32 function, GString *out,
+gboolean vp_annotate_source(const VpAnnotator *annotator, const VpFunctionCost *cost, GString *out,
                             GError **error);
-gboolean vp_annotate_instructions(const VpAnnotator *annotator, guint32 function, GString *out,
-                                  GError **error);
+gboolean vp_annotate_instructions(const VpAnnotator *annotator, const VpFunctionCost *cost,
+                                  GString *out, GError **error);
 
 /* A file that the compiler named. Warns of its problem, if it has one. */
 VpListing *vp_annotator_list(const VpAnnotator *annotator, const char *compile_path,

@@ -27,12 +27,10 @@ static VpCost *costs_by_event(const VpSelection *selection)
 static guint count_threads(const VpSelection *selection)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint32 i = 0; i < selection->bucket_count; i++) {
-        guint32 id = selection->buckets[i].thread;
-        gint32 tid = selection->profile->threads.at[id].tid;
+    const guint32 *first_names = selection->profile->first_names;
+    for (guint32 i = 0; i < selection->bucket_count; i++)
         if (selection->buckets[i].cost.samples)
-            g_hash_table_add(seen, GINT_TO_POINTER(tid >= 0 ? tid : -1 - (gint32)id));
-    }
+            g_hash_table_add(seen, GUINT_TO_POINTER(first_names[selection->buckets[i].thread]));
     return g_hash_table_size(seen);
 }
 

@@ -8,7 +8,7 @@ static void append_text(GString *out, const char *key, const char *text)
 {
     g_string_append_printf(out, "\"%s\": ", key);
     if (text && *text)
-        vp_json_append_string(out, text);
+        vp_json_append_string(out, "", text);
     else
         g_string_append(out, "null");
     g_string_append(out, ", ");
