@@ -1,6 +1,7 @@
 #include "vp-check-report.h"
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-error.h"
 #include "vp-load.h"
 #include "vp-options.h"
 #include "vp-percent.h"
@@ -74,9 +75,7 @@ static gboolean print_verdicts(const VpVerdicts *verdicts, GError **error)
     if (!vp_console_print(out, error))
         return FALSE;
     g_autofree char *failure = vp_check_word_failure(verdicts);
-    if (failure)
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, failure);
-    return !failure;
+    return !failure || vp_fail(error, G_IO_ERROR_FAILED, "%s", failure);
 }
 
 static gboolean check(const VpSelection *selection, const GPtrArray *budgets,

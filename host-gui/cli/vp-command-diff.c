@@ -60,9 +60,7 @@ static gboolean print_diff(const VpDiff *diff, double fail_above, GError **error
 static gboolean judge(const VpDiff *diff, double fail_above, GError **error)
 {
     g_autofree char *reason = vp_diff_hold(diff, fail_above, NULL);
-    if (reason)
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, reason);
-    return !reason;
+    return !reason || vp_fail(error, G_IO_ERROR_FAILED, "%s", reason);
 }
 
 static gboolean parse_per(VpPer *per, GError **error)

@@ -130,10 +130,9 @@ static gboolean choose_event(const VpProfile *profile, VpFilter *filter, GError 
             filter->event = i;
         g_string_append_printf(names, "%s%s", i ? ", " : "", event->name);
     }
-    if (filter->event == VP_NONE)
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                    "There is no event '%s'. The profile has %s", given.event, names->str);
-    return filter->event != VP_NONE;
+    return filter->event != VP_NONE ||
+           vp_fail(error, G_IO_ERROR_NOT_FOUND, "There is no event '%s'. The profile has %s",
+                   given.event, names->str);
 }
 
 static void add_full_names(GPtrArray *names, const VpProfile *profile, const char *typed)
@@ -173,20 +172,14 @@ static gboolean choose_focus(const VpProfile *profile, VpFilter *filter, GError 
     return TRUE;
 }
 
-static const char *find_lack(const VpProfile *profile)
-{
-    if (given.time && profile->end_ns == 0)
-        return "--time needs times, and this profile has none";
-    if ((given.zone || given.late_ticks) && profile->zones.len == 0)
-        return "--zone and --late-ticks need zones, and this profile has none";
-    return NULL;
-}
-
 VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error)
 {
-    const char *lack = find_lack(profile);
-    if (lack)
-        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s", lack);
+    if (given.time && profile->end_ns == 0)
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
+                            "--time needs times, and this profile has none");
+    if ((given.zone || given.late_ticks) && profile->zones.len == 0)
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
+                            "--zone and --late-ticks need zones, and this profile has none");
     g_autoptr(VpFilter) filter = parse(error);
     if (!filter || (given.event && !choose_event(profile, filter, error)) ||
         (given.focus && !choose_focus(profile, filter, error)))

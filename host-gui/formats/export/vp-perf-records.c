@@ -170,14 +170,6 @@ static void put_sample(Records *records, const VpSampleCursor *cursor)
     vp_perf_end_record(out, start);
 }
 
-static void put_kernel_maps(Records *records)
-{
-    const VpProfile *profile = records->selection->profile;
-    for (guint32 i = 0; i < profile->binaries.len; i++)
-        if (profile->binaries.at[i].kind == VP_BINARY_KERNEL)
-            put_maps(records, i);
-}
-
 /* As one record at the end, since perf only adds them up. */
 static void put_losses(Records *records)
 {
@@ -205,7 +197,9 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
     Records records = {selection, layout, out, names, mapped, chain};
     records.event_id = vp_perf_event_id(selection->event == VP_ALL_EVENTS ? 0 : selection->event);
 
-    put_kernel_maps(&records);
+    for (guint32 i = 0; i < layout->binary_count; i++)
+        if (selection->profile->binaries.at[i].kind == VP_BINARY_KERNEL)
+            put_maps(&records, i);
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {

@@ -4,9 +4,8 @@
 #include "vp-report-rows.h"
 
 typedef struct {
-    const VpReportRow
-        *row;      /* NULL for the samples that end in the branch above, beside its callees */
-    guint32 level; /* 1 for what is next to the graph's own row */
+    const VpReportRow *row; /* NULL for the samples that end in the branch above */
+    guint32 level;          /* 1 for what is next to the graph's own row */
     guint64 period;
     double share;      /* of the branch above */
     gboolean is_alone; /* nothing else lies in the branch above */
