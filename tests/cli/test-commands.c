@@ -1,9 +1,6 @@
 /* The commands that read a profile, on profiles whose contents are known. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
-
 #define HEADING                                                                                    \
     "Cmdline: vicprof record --off-cpu\n"                                                          \
     "Arch: armv7l\n"                                                                               \
@@ -325,10 +322,8 @@ static void test_wrong_usage(void)
         {"record -s local -np", "-np needs a value"},
         {"ps -s ssh://", "ssh://"},
     };
-    for (guint i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *command = g_strconcat("vicprof ", cases[i][0], NULL);
-        fails(command, 2, cases[i][1]);
-    }
+    for (guint i = 0; i < G_N_ELEMENTS(cases); i++)
+        fails(vp_test_format("vicprof %s", cases[i][0]), 2, cases[i][1]);
 }
 
 static void test_bad_files(void)

@@ -1,5 +1,5 @@
 /* Events that the product has never heard of are treated by their unit and shape. */
-#include "vp-import.h"
+#include "vp-import-check.h"
 #include "vp-test-cli.h"
 #include "vp-timeline-card.h"
 
@@ -55,10 +55,8 @@ static const char *save_profile(void)
 /* For each of the three new events, as $e. The lines of the output are joined. */
 static void check_each(const char *command, const char *expected)
 {
-    g_autofree char *loop =
-        g_strdup_printf("for e in parked grabbed held; do %s; done | xargs", command);
-    g_autofree char *line = g_strconcat(expected, "\n", NULL);
-    g_assert_cmpstr(vp_test_shell_output(loop), ==, line);
+    g_assert_cmpstr(run_format("for e in parked grabbed held; do %s; done | xargs", command), ==,
+                    vp_test_format("%s\n", expected));
 }
 
 static void test_reports(void)
@@ -115,9 +113,7 @@ static void test_lanes_and_cards(void)
         [GRABBED] = {"grabbed 1\\.0.+MiB, Waiting 0%", "4\\.0.+MiB"},
         [HELD] = {"held 3\\.0.+GiB, Waiting 0%", "4\\.0.+GiB"},
     };
-    g_autoptr(GBytes) content = vp_import_load(save_profile(), NULL, NULL);
-    g_autoptr(VpFinder) finder = vp_finder_new((const char *const[]){NULL});
-    g_autoptr(VpProfile) profile = vp_import(content, &(VpImportOptions){finder}, NULL, NULL);
+    g_autoptr(VpProfile) profile = vp_check_import_file(save_profile());
     g_assert_cmpint(profile->events.at[HELD].shape, ==, VP_SHAPE_INTERVAL);
     g_autoptr(VpFilter) filter = vp_filter_new();
     for (filter->event = 0; filter->event < G_N_ELEMENTS(cards); filter->event++) {

@@ -1,8 +1,6 @@
 /* `check` passes only where what a recording lacks cannot change the verdict. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
 #define SECOND G_GUINT64_CONSTANT(1000000000)
 
 /* Ten seconds, of which plan has a quarter and see the rest. */

@@ -1,9 +1,6 @@
 /* No command destroys what the user made: inputs, earlier recordings, or what a crash left. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
-
 #define RECORD "vicprof record -s local -e cpu-clock:u "
 /* Its last word marks the recording. A period of hours takes no sample. */
 #define GOOD(mark) " -- sh -c './workload 20' " mark " 2>>log;"

@@ -2,8 +2,6 @@
 #include "stand-ins.h"
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-
 static void test_stays_out_of_results(void)
 {
     run("echo 'a;b 3' >$'odd\\e[2J.folded'; vicprof info --json odd* >plain 2>quiet;"

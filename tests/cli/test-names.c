@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#define run vp_test_shell_output
-
 #define RECORD "vicprof record -s local -e cpu-clock:u "
 #define FORGET_BINARIES "rm -f program; vicprof clean --cache;"
 

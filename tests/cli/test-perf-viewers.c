@@ -68,7 +68,7 @@ static char *open_in_viewers(const char *line)
 
 static void check_line(const char *line)
 {
-    const char *ours = vp_test_shell_output("vicprof report a.vprof --sort symbol");
+    const char *ours = run("vicprof report a.vprof --sort symbol");
     g_autofree char *theirs = open_in_viewers(line);
     const char *functions[] = {"hidden", "own"}, *viewers[] = {"perf", "hotspot"};
     for (guint i = 0; i < 4; i++) {
@@ -89,7 +89,7 @@ static void record(const Way *way)
         "done;"
         "vicprof record -s local -e cpu-clock:u --symfs debug -o a.vprof -- ./app; %s",
         way->flags, way->split, way->between ? way->between : "");
-    vp_test_shell_output(command);
+    run(command);
 }
 
 /* `folder` is shell text. */
@@ -99,7 +99,7 @@ static void check_export(const char *folder)
         "folder=%s; mkdir -p -- \"$folder\"; vicprof export a.vprof --symfs debug"
         " -o \"$folder/perf.data\" --binaries \"$folder/symfs\" 2>&1 | sed -n 's/^O.* with: //p'",
         folder);
-    check_line(vp_test_shell_output(command));
+    check_line(run(command));
 }
 
 static void test_way(gconstpointer way)
@@ -118,7 +118,7 @@ static void test_awkward_paths(void)
 static void test_documented_lines(void)
 {
     record(&WAYS[0]);
-    check_line(vp_test_shell_output(
+    check_line(run(
         "vicprof export a.vprof --symfs debug -o perf.data --binaries symfs;"
         "echo perf report -i $PWD/perf.data --symfs $PWD/symfs;"
         "echo hotspot --sysroot $PWD/symfs --debugPaths $PWD/symfs/usr/lib/debug $PWD/perf.data"));
@@ -127,14 +127,14 @@ static void test_documented_lines(void)
 /* Thumb code, with nothing but the names that the recording holds. */
 static void test_arm_recording_alone(void)
 {
-    g_autofree char *theirs = open_in_viewers(vp_test_shell_output(
-        "cp \"$G_TEST_SRCDIR\"/tests/resolve/released/version-1.vprof a.vprof;"
-        "event=$(vicprof info a.vprof --json | jq -r .events[0]);"
-        "vicprof report a.vprof --event $event --no-inline --sort symbol >ours;"
-        "vicprof export a.vprof --event $event -o perf.data --binaries symfs 2>&1 |"
-        " sed -n 's/^O.* with: //p'"));
-    g_auto(GStrv) rows = g_strsplit(
-        vp_test_shell_output("sed -nE 's/% +(Anki[^(]*).*/ \\1/p' ours | sed -n 1,8p"), "\n", -1);
+    g_autofree char *theirs = open_in_viewers(
+        run("cp \"$G_TEST_SRCDIR\"/tests/resolve/released/version-1.vprof a.vprof;"
+            "event=$(vicprof info a.vprof --json | jq -r .events[0]);"
+            "vicprof report a.vprof --event $event --no-inline --sort symbol >ours;"
+            "vicprof export a.vprof --event $event -o perf.data --binaries symfs 2>&1 |"
+            " sed -n 's/^O.* with: //p'"));
+    g_auto(GStrv) rows =
+        g_strsplit(run("sed -nE 's/% +(Anki[^(]*).*/ \\1/p' ours | sed -n 1,8p"), "\n", -1);
     g_assert_cmpuint(g_strv_length(rows), ==, 8 + 1);
     for (guint i = 0; i < 2 * 8; i++) {
         g_autofree char *row = g_strconcat(i % 2 ? "perf " : "hotspot ", rows[i / 2], NULL);
@@ -146,12 +146,12 @@ static void test_arm_recording_alone(void)
 static void test_stand_ins_name_nothing_else(void)
 {
     record(&WAYS[0]);
-    const char *names = vp_test_shell_output(
-        "rm debug/*; for i in 1 2; do"
-        " vicprof export a.vprof --symbols $(echo own hidden | cut -d' ' -f$i) -o perf.data"
-        " --binaries symfs; done; test -f symfs/$PWD/app.full; find symfs -name '*.old*';"
-        "vicprof record -s local -e cpu-clock:u --symfs symfs -o b.vprof -- ./app;"
-        "vicprof report b.vprof --sort symbol");
+    const char *names =
+        run("rm debug/*; for i in 1 2; do"
+            " vicprof export a.vprof --symbols $(echo own hidden | cut -d' ' -f$i) -o perf.data"
+            " --binaries symfs; done; test -f symfs/$PWD/app.full; find symfs -name '*.old*';"
+            "vicprof record -s local -e cpu-clock:u --symfs symfs -o b.vprof -- ./app;"
+            "vicprof report b.vprof --sort symbol");
     vp_assert_matches(names, "\\ACmdline: ");
     vp_assert_matches(names, "% +libwork.so\\+0x");
     g_assert_null(strstr(names, "hidden"));
@@ -170,7 +170,7 @@ static void test_perf_script_shows_frames(void)
             g_strdup_printf("vicprof export %s -o perf.data --binaries symfs;"
                             "perf script -i perf.data --symfs symfs",
                             inputs[i]);
-        vp_assert_matches(vp_test_shell_output(command), " inner\\+0x.*\\n.* outer\\+0x");
+        vp_assert_matches(run(command), " inner\\+0x.*\\n.* outer\\+0x");
     }
 }
 

@@ -1,8 +1,6 @@
 /* A recording is safe to send, and grows with its distinct stacks rather than with its samples. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-
 #define RECORD "vicprof record -s local -e cpu-clock:u "
 #define UNSAVED "$XDG_STATE_HOME/victor-profiler/unsaved/*.vprof"
 

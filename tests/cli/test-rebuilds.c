@@ -1,9 +1,6 @@
 /* An old recording shows the code that was recorded, or none and says why. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
-
 #define BUILD "$(cat compiler) -O1 -g workload.c -o workload;"
 #define RECORD "vicprof record -s local -e cpu-clock:u -o old.vprof -- ./workload 60 2>log;"
 /* No line moves, so only the text itself tells. */

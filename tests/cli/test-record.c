@@ -1,9 +1,6 @@
 /* `vicprof record` and its neighbours on this computer, with a real kernel and compiler. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
-
 #define RECORD "vicprof record -s local "
 /* Under a name of its own, and ended with the command line. */
 #define START_WORKLOAD                                                                             \

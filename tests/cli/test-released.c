@@ -62,7 +62,7 @@ static VpDocument *open_and_check(const char *path, const Released *released)
         "  vicprof report \"$file\" --event $event --children -n; done; } | diff - '%s' >&2 &&"
         "vicprof export \"$file\" --format folded -o - | diff - '%s' >&2",
         path, path_of(released->name, ".txt"), path_of(released->name, ".folded"));
-    vp_test_shell_output(command);
+    run(command);
     return document;
 }
 

@@ -1,8 +1,6 @@
 /* `report --json`, and the graphs of deep stacks. vp-test-fixture.h has the figures. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-
 static void assert_json(const char *arguments, const char *query, const char *expected)
 {
     g_assert_cmpstr(run_format("vicprof report --json %s >out; jq -cj '%s' out", arguments, query),

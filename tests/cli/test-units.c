@@ -1,5 +1,5 @@
 /* pprof's sample types and units on the way through, with Go as the writer and the reader. */
-#include "vp-import.h"
+#include "vp-import-check.h"
 #include "vp-test-cli.h"
 
 static const char PROGRAM[] = "package main\n"
@@ -28,49 +28,40 @@ static const char PROGRAM[] = "package main\n"
 /* The heading, and each function's values of the first and the last type and of the default. */
 static const char *seen_by_pprof(const char *file)
 {
-    g_autofree char *command =
-        g_strdup_printf("go tool pprof -raw %s >raw; sed -n '/^Samples:/ { n; s/\\[dflt]//; p; q "
-                        "}; /^Period/p' raw;"
-                        "last=$(sed -n '/^Samples:/ { n; p }' raw | wc -w);"
-                        "for index in '' -sample_index=0 -sample_index=$((last - 1)); do"
-                        " go tool pprof -top -nodefraction=0 -symbolize=none $index %s |"
-                        " awk '/^Type:/; $2 ~ /%%$/ && $4 != 0 { print $1, $4, $6 }' | sort; done",
-                        file, file);
-    return vp_test_shell_output(command);
+    return run_format("go tool pprof -raw %s >raw; sed -n '/^Samples:/ { n; s/\\[dflt]//; p; q "
+                      "}; /^Period/p' raw;"
+                      "last=$(sed -n '/^Samples:/ { n; p }' raw | wc -w);"
+                      "for index in '' -sample_index=0 -sample_index=$((last - 1)); do"
+                      " go tool pprof -top -nodefraction=0 -symbolize=none $index %s |"
+                      " awk '/^Type:/; $2 ~ /%%$/ && $4 != 0 { print $1, $4, $6 }' | sort; done",
+                      file, file);
 }
 
 static void test_through(void)
 {
     vp_test_write_file(vp_test_path("main.go"), PROGRAM);
-    vp_test_shell_output("go run main.go " KINDS "; for kind in " KINDS "; do"
-                         " vicprof export $kind.pb.gz -o $kind.vprof;"
-                         " vicprof export $kind.vprof -o $kind.again.pb.gz; done");
+    run("go run main.go " KINDS "; for kind in " KINDS "; do"
+        " vicprof export $kind.pb.gz -o $kind.vprof;"
+        " vicprof export $kind.vprof -o $kind.again.pb.gz; done");
     g_auto(GStrv) kinds = g_strsplit(KINDS, " ", -1);
-    for (char **kind = kinds; *kind; kind++) {
-        g_autofree char *original = g_strconcat(*kind, ".pb.gz", NULL);
-        g_autofree char *again = g_strconcat(*kind, ".again.pb.gz", NULL);
-        g_assert_cmpstr(seen_by_pprof(again), ==, seen_by_pprof(original));
-    }
+    for (char **kind = kinds; *kind; kind++)
+        g_assert_cmpstr(seen_by_pprof(vp_test_format("%s.again.pb.gz", *kind)), ==,
+                        seen_by_pprof(vp_test_format("%s.pb.gz", *kind)));
 
-    const char *one =
-        vp_test_shell_output("vicprof export heap.vprof --event alloc_space -o one.pb.gz;"
-                             "go tool pprof -top one.pb.gz");
+    const char *one = run("vicprof export heap.vprof --event alloc_space -o one.pb.gz;"
+                          "go tool pprof -top one.pb.gz");
     vp_assert_matches(one, "^Type: alloc_space$");
     vp_assert_matches(one, "^ +(12MB|12288kB) .* main.drop$");
 
-    const char *report = vp_test_shell_output("vicprof report heap.vprof --event inuse_space");
+    const char *report = run("vicprof report heap.vprof --event inuse_space");
     vp_assert_matches(report, "^Event count: 4\\d{6}\nUnit: bytes$");
-    vp_assert_matches(vp_test_shell_output("vicprof info heap.vprof"), "^inuse_space .* bytes$");
-    g_assert_cmpstr(vp_test_shell_output(
-                        "vicprof info heap.vprof --json | jq -c '.event_details | map(.unit)'"),
-                    ==, "[\"bytes\",\"count\",\"bytes\",\"count\"]\n");
+    vp_assert_matches(run("vicprof info heap.vprof"), "^inuse_space .* bytes$");
+    g_assert_cmpstr(run("vicprof info heap.vprof --json | jq -c '.event_details | map(.unit)'"), ==,
+                    "[\"bytes\",\"count\",\"bytes\",\"count\"]\n");
 
-    g_assert_cmpstr(
-        vp_test_shell_output("vicprof report heap.vprof --json | jq -j .events[0].unit"), ==,
-        "bytes");
+    g_assert_cmpstr(run("vicprof report heap.vprof --json | jq -j .events[0].unit"), ==, "bytes");
 
-    g_autoptr(GBytes) content = vp_import_load(vp_test_path("heap.pb.gz"), NULL, NULL);
-    g_autoptr(VpProfile) heap = vp_import(content, &(VpImportOptions){0}, NULL, NULL);
+    g_autoptr(VpProfile) heap = vp_check_import_file(vp_test_path("heap.pb.gz"));
     g_autoptr(VpSelection) selection = vp_selection_new(heap, NULL);
     g_autofree char *amount =
         vp_event_amount_text(vp_selection_event(selection), selection->total.period);

@@ -1,9 +1,6 @@
 /* Cost that no sample stands for, in every report and export. vp-test-fixture.h has the figures. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
-#define fails vp_test_shell_fails
-
 static void save_gapped(void)
 {
     g_autoptr(VpProfile) profile = vp_test_gapped_profile();

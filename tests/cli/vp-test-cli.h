@@ -10,7 +10,8 @@ VpTestRun *vp_test_shell(const char *command);
 
 /* The output of one that must succeed. The test owns it. */
 const char *vp_test_shell_output(const char *command);
-#define run_format(...) vp_test_shell_output(vp_test_format(__VA_ARGS__))
+#define run(...) vp_test_shell_output(__VA_ARGS__)
+#define run_format(...) run(vp_test_format(__VA_ARGS__))
 
 /* Builds ./workload from a copy of tests/cli/workload.c. */
 void vp_test_build_workload(const char *compiler);
@@ -19,3 +20,4 @@ gboolean vp_test_has_workload(void);
 
 /* One that must end with `status` and one line on stderr, which holds `message`. */
 void vp_test_shell_fails(const char *command, int status, const char *message);
+#define fails vp_test_shell_fails

@@ -1,7 +1,6 @@
 /* The gate as it is used: real compilers, real recordings, and the command line. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
 #define RECORD "vicprof record -s local -e cpu-clock:u -f 2000 --no-collect "
 
 static void build(const char *compiler)

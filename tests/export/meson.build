@@ -7,7 +7,7 @@ fixture_dep = declare_dependency(
     dependencies: [support_dep, formats_dep]),
   include_directories: include_directories('.'),
   compile_args: '-DVP_PERFPARSER="@0@"'.format(perfparser),
-  dependencies: [support_dep, formats_dep],
+  dependencies: import_check_dep,
 )
 
 foreach name, suite : {'output': 'unit', 'diff': 'unit', 'round-trip': 'unit', 'readers': 'tools',

@@ -1,12 +1,12 @@
 /* Export then import keeps counts and stacks. */
-#include "vp-import.h"
+#include "vp-import-check.h"
 #include "vp-test-fixture.h"
 #include "vp-test-random-profile.h"
 #include "vp-test.h"
 #include "vp-text.h"
 
 typedef struct {
-    const char *file;
+    const char *name; /* of the file */
     gboolean keeps_threads;
     gboolean keeps_events;
     gboolean keeps_made_up_frames; /* inlined ones, and the label of unfinished stacks */
@@ -18,17 +18,6 @@ static const Format formats[] = {
     {"profile.pb.gz", TRUE, FALSE, TRUE},
     {"stacks.folded", FALSE, FALSE, TRUE},
 };
-
-static VpProfile *import(const char *path)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(VpFinder) finder = vp_finder_new(NULL);
-    g_autoptr(GBytes) content = vp_import_load(path, NULL, &error);
-    g_assert_no_error(error);
-    VpProfile *profile = vp_import(content, &(VpImportOptions){finder}, NULL, &error);
-    g_assert_no_error(error);
-    return profile;
-}
 
 /* Text formats keep neither control characters nor leading spaces. */
 static void prepend_name(GString *line, const char *name)
@@ -64,11 +53,11 @@ static char *describe(const VpProfile *profile, const Format *format, gboolean b
 
 static void check(const Format *format, const VpProfile *original)
 {
-    const char *path = vp_test_export(original, format->file);
-    g_autoptr(VpProfile) copy = import(path);
+    const char *path = vp_test_export(original, format->name);
+    g_autoptr(VpProfile) copy = vp_check_import_file(path);
     if (!format->keeps_threads) { /* it reads them as frames, and writes the same text again */
         g_autofree char *first = vp_test_read_file(path);
-        g_autofree char *second = vp_test_read_file(vp_test_export(copy, format->file));
+        g_autofree char *second = vp_test_read_file(vp_test_export(copy, format->name));
         g_autofree char *expected = vp_test_sum_lines(first);
         g_autofree char *found = vp_test_sum_lines(second);
         g_assert_cmpstr(found, ==, expected);
@@ -107,17 +96,14 @@ static void test_foreign_callers(void)
                              "\t7f0000003000 last (/lib/libc.so)\n"
                              "\t6001 odd (/bin/app)\n"
                              "\t7001 generated (//anon)\n");
-    g_autoptr(VpProfile) profile = import(path);
+    g_autoptr(VpProfile) profile = vp_check_import_file(path);
     check(&formats[0], profile);
 }
 
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
-    for (guint i = 0; i < G_N_ELEMENTS(formats); i++) {
-        g_autofree char *name = g_strconcat("/round-trip/", formats[i].file, NULL);
-        g_test_add_data_func(name, &formats[i], test_round_trip);
-    }
+    vp_test_add_rows("/round-trip", formats, test_round_trip);
     g_test_add_func("/round-trip/foreign-callers", test_foreign_callers);
     return g_test_run();
 }

@@ -1,5 +1,5 @@
 /* The shares that viewers show, most of which do not read a sample's period. */
-#include "vp-import.h"
+#include "vp-import-check.h"
 #include "vp-test-fixture.h"
 #include "vp-test.h"
 
@@ -136,16 +136,9 @@ static void assert_threads(const VpProfile *profile, const char *stacks)
     }
 }
 
-static const char *export_as(const VpProfile *profile, const Program *program, const char *ending)
-{
-    g_autofree char *name = g_strconcat(program->name, ending, NULL);
-    return vp_test_export(profile, name);
-}
-
 static char *seen(const char *name, const char *ending)
 {
-    g_autofree char *file = g_strconcat(name, ending, NULL);
-    g_autofree char *text = vp_test_read_file(vp_test_path(file));
+    g_autofree char *text = vp_test_read_file(vp_test_path(vp_test_format("%s%s", name, ending)));
     return vp_test_sum_lines(text);
 }
 
@@ -163,8 +156,9 @@ static void test_browser_viewers(void)
         vp_test_export(known, "known.folded"), vp_test_export(awkward, "awkward.folded")};
     for (guint i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autoptr(VpProfile) profile = run(&PROGRAMS[i]);
-        argv[5 + 2 * i] = export_as(profile, &PROGRAMS[i], ".txt");
-        argv[6 + 2 * i] = export_as(profile, &PROGRAMS[i], ".trace.json");
+        argv[5 + 2 * i] = vp_test_export(profile, vp_test_format("%s.txt", PROGRAMS[i].name));
+        argv[6 + 2 * i] =
+            vp_test_export(profile, vp_test_format("%s.trace.json", PROGRAMS[i].name));
     }
     g_free(vp_test_outputv(argv));
 
@@ -209,8 +203,7 @@ static void test_script_reads_back(void)
 {
     for (guint i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autoptr(VpProfile) profile = run(&PROGRAMS[i]);
-        g_autoptr(GBytes) text = vp_import_load(vp_test_export(profile, "a.txt"), NULL, NULL);
-        g_autoptr(VpProfile) copy = vp_import(text, &(VpImportOptions){0}, NULL, NULL);
+        g_autoptr(VpProfile) copy = vp_check_import_file(vp_test_export(profile, "a.txt"));
         g_assert_cmpuint(copy->samples.len, ==, profile->samples.len);
         for (int tid = FIRST_TID; tid < FIRST_TID + THREADS; tid++)
             g_assert_cmpfloat(cost_of(copy, tid, "work"), ==, cost_of(profile, tid, "work"));

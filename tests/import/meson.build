@@ -1,6 +1,7 @@
 import_check_dep = declare_dependency(
   link_with: static_library('vp-import-check', 'vp-import-check.c',
                             dependencies: [support_dep, formats_dep]),
+  include_directories: include_directories('.'),
   dependencies: [support_dep, formats_dep],
 )
 

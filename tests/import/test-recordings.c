@@ -12,9 +12,9 @@ enum {
     COLUMN_COUNT
 };
 
-static char *recording_path(const char *name)
+static const char *recording_path(const char *name)
 {
-    return g_test_build_filename(G_TEST_DIST, "..", "shared", "recordings", name, NULL);
+    return g_test_get_filename(G_TEST_DIST, "..", "shared", "recordings", name, NULL);
 }
 
 /* Functions of one name count together, whatever their binary. */
@@ -39,8 +39,7 @@ static const VpFunction *top_function(const VpProfile *profile)
 static void check_row(char **row)
 {
     g_test_message("%s", row[COLUMN_FILE]);
-    g_autofree char *path = recording_path(row[COLUMN_FILE]);
-    g_autoptr(VpProfile) profile = vp_check_import_file(path);
+    g_autoptr(VpProfile) profile = vp_check_import_file(recording_path(row[COLUMN_FILE]));
     guint64 samples = 0, period_sum = 0;
     for (guint32 i = 0; i < profile->samples.len; i++) {
         samples += profile->samples.at[i].count;
@@ -69,17 +68,15 @@ static void damage_row(char **row)
     enum {
         BYTES_PER_FILE = 400 * 1000
     };
-    g_autofree char *path = recording_path(row[COLUMN_FILE]);
-    g_autoptr(GBytes) content = vp_import_load(path, NULL, NULL);
+    g_autoptr(GBytes) content = vp_import_load(recording_path(row[COLUMN_FILE]), NULL, NULL);
     gsize size = g_bytes_get_size(content);
     vp_check_damage(g_bytes_get_data(content, NULL), size, CLAMP(BYTES_PER_FILE / size, 1, 20));
 }
 
 static char *read_table(void)
 {
-    g_autofree char *path = recording_path("expected.tsv");
     char *text = NULL;
-    if (!g_file_get_contents(path, &text, NULL, NULL))
+    if (!g_file_get_contents(recording_path("expected.tsv"), &text, NULL, NULL))
         g_test_skip("there is no ../shared/recordings beside the checkout");
     return text;
 }
@@ -115,8 +112,7 @@ static void test_off_cpu(void)
                                         "simpleperf-trace/simpleperf-cpu-clock.trace"};
     g_autofree char *table = read_table();
     for (gsize f = 0; table && f < G_N_ELEMENTS(FILES); f++) {
-        g_autofree char *path = recording_path(FILES[f]);
-        g_autoptr(VpProfile) profile = vp_check_import_file(path);
+        g_autoptr(VpProfile) profile = vp_check_import_file(recording_path(FILES[f]));
         guint64 waited_ns = 0;
         for (guint32 i = 0; i < profile->samples.len; i++) {
             const VpSample *sample = &profile->samples.at[i];
@@ -135,8 +131,8 @@ static void test_event_modifier(void)
     g_autofree char *table = read_table();
     if (!table)
         return;
-    g_autofree char *path = recording_path("simpleperf/anki-arm32.data");
-    g_autoptr(VpProfile) profile = vp_check_import_file(path);
+    g_autoptr(VpProfile) profile =
+        vp_check_import_file(recording_path("simpleperf/anki-arm32.data"));
     g_assert_cmpstr(profile->events.at[0].name, ==, "cpu-clock:u");
 }
 

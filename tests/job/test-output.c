@@ -3,7 +3,6 @@
 #include "vp-test-cli.h"
 #include "vp-test-server.h"
 
-#define run vp_test_shell_output
 #define RECORD "vicprof record -e cpu-clock:u -f 100 --no-collect -o a.vprof "
 
 static char *convert_in_pieces(const char *bytes, gsize size, gsize piece, VpCommandTextFlags flags)

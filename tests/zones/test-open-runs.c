@@ -1,7 +1,6 @@
 /* Recordings of ticks that never end, and of loops that stop. stuck.c has the program. */
 #include "vp-test-cli.h"
 
-#define run vp_test_shell_output
 #define RECORD "vicprof record -s local -e cpu-clock:u -f 200 -o a.vprof "
 #define STUCK "\"$G_TEST_BUILDDIR\"/tests/zones/stuck"
 #define AWAIT_STUCK "until grep -qs ^stuck log; do sleep 0.05; done; "
