@@ -34,9 +34,28 @@ math_dep = cc.find_library('m')
 gnome = import('gnome')
 
 subdir('cross')
-subdir('io')
-subdir('adb')
-subdir('host-gui')
+
+# The layers, from the bottom. Each is a library, of which its folder's meson.build tells:
+#   NAME_sources
+#   NAME_deps       all that it may use, and that it hands on to the layers above
+#   NAME_libraries  optionally, what it keeps to itself
+#   NAME_includes   optionally, where its headers are, if not just in its folder
+foreach folder : [
+  'io', 'adb', 'host-gui/base', 'host-gui/profile', 'host-gui/analysis', 'host-gui/symbols',
+  'host-gui/resolve', 'host-gui/render', 'host-gui/formats', 'host-gui/robot', 'host-gui/recording',
+]
+  subdir(folder)
+  layer = folder.split('/')[-1]
+  uses = declare_dependency(dependencies: get_variable(layer + '_deps'),
+    include_directories: get_variable(layer + '_includes', folder))
+  archive = static_library('vp-' + layer, get_variable(layer + '_sources'),
+    dependencies: [uses, get_variable(layer + '_libraries', [])],
+    c_args: '-DG_LOG_DOMAIN="vp-@0@"'.format(layer), implicit_include_directories: false)
+  set_variable(layer + '_dep', declare_dependency(link_with: archive, dependencies: uses))
+endforeach
+
+subdir('host-gui/cli')
+subdir('host-gui/ui')
 subdir('packaging')
 if get_option('tests')
   subdir('tests')

@@ -3,8 +3,3 @@ io_sources = files(
   'vp-stream.c',
 )
 io_deps = [gio_dep]
-io_dep = declare_dependency(
-  link_with: static_library('vp-io', io_sources, dependencies: io_deps),
-  include_directories: include_directories('.'),
-  dependencies: io_deps,
-)

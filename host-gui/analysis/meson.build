@@ -22,8 +22,3 @@ analysis_sources = files(
   'vp-zone-stats.c',
 )
 analysis_deps = [profile_dep]
-analysis_dep = declare_dependency(
-  link_with: static_library('vp-analysis', analysis_sources, dependencies: analysis_deps),
-  include_directories: include_directories('.'),
-  dependencies: analysis_deps,
-)

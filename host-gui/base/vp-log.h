@@ -1,5 +1,5 @@
-/* What becomes of GLib's messages. A layer that logs has its domain, "vp-" and its name, in its
- * meson.build, and calls g_debug() for what would explain a failure on a stranger's computer.
+/* What becomes of GLib's messages. Each layer has a domain, "vp-" and its name, and calls
+ * g_debug() for what would explain a failure on a stranger's computer.
  *
  * Users send this log. So it gets no key, no environment and no argument of a launched command, and
  * nothing for each sample. Names need no care: they are made printable here. */

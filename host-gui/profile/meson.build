@@ -20,8 +20,3 @@ profile_sources = files(
   'vp-zone-cover.c',
 )
 profile_deps = [base_dep, shared_dep]
-profile_dep = declare_dependency(
-  link_with: static_library('vp-profile', profile_sources, dependencies: profile_deps),
-  include_directories: include_directories('.'),
-  dependencies: profile_deps,
-)

@@ -18,8 +18,3 @@ resolve_sources = files(
   'vp-variants.c',
 )
 resolve_deps = [profile_dep, symbols_dep]
-resolve_dep = declare_dependency(
-  link_with: static_library('vp-resolve', resolve_sources, dependencies: resolve_deps),
-  include_directories: include_directories('.'),
-  dependencies: resolve_deps,
-)

@@ -4,24 +4,16 @@ robot_sources = files(
   'vp-process-list.c', 'vp-record-request.c', 'vp-record-session.c', 'vp-remembered.c',
   'vp-robot.c', 'vp-shell-link.c', 'vp-ssh-link.c', 'vp-text-file.c', 'vp-zone-control.c',
 )
-avahi_dep = [
+robot_deps = [adb_dep, base_dep, shared_dep]
+robot_libraries = [
   dependency('avahi-client', include_type: 'system'),
   dependency('avahi-glib', include_type: 'system'),
 ]
 
-robot_scripts = []
 foreach script : ['deploy.sh', 'ssh-askpass']
-  robot_scripts += import('fs').copyfile(script,
+  robot_sources += import('fs').copyfile(script,
     install: true,
     install_dir: get_option('libexecdir') / meson.project_name(),
     install_mode: 'rwxr-xr-x',
   )
 endforeach
-
-robot_dep = declare_dependency(
-  link_with: static_library('vp-robot', robot_sources, robot_scripts,
-    c_args: '-DG_LOG_DOMAIN="vp-robot"', dependencies: [adb_dep, base_dep, shared_dep, avahi_dep],
-  ),
-  include_directories: include_directories('.'),
-  dependencies: [adb_dep, base_dep, shared_dep],
-)

@@ -42,10 +42,4 @@ symbols_sources = files(
   'vp-symbol-functions.c',
   'vp-symbol-table.c',
 )
-
-symbols_dep = declare_dependency(
-  link_with: static_library('vp-symbols', symbols_sources,
-    c_args: '-DG_LOG_DOMAIN="vp-symbols"', dependencies: [base_dep, shared_dep, symbols_libraries]),
-  include_directories: include_directories('.'),
-  dependencies: [base_dep, shared_dep],
-)
+symbols_deps = [base_dep, shared_dep]
