@@ -23,5 +23,5 @@ gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side);
 /* By tick: sets `loop`, `ticks`, `weighed` and `scale`. FALSE if the sides share no tick. */
 gboolean vp_diff_divide_by_ticks(VpDiff *diff);
 /* The selection's runs without its limit to a zone, so that the ticks around that are among them.
- * Of guint32, as from vp_zone_runs_select(). */
-GArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter);
+ * As from vp_zone_runs_select(). */
+GPtrArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter);

@@ -32,24 +32,22 @@ typedef struct {
 
 typedef struct {
     const VpProfile *profile;
-    GArray *ticks;   /* of guint32: the outermost ones, by start */
-    Loop **loops;    /* by kind */
-    GHashTable *all; /* from tids to their lanes */
-    Lane **lanes;    /* by thread */
+    GPtrArray *ticks; /* of VpZone: the outermost ones, by start */
+    Loop **loops;     /* by kind */
+    Lane *lanes;      /* by first name */
     guint passed;
     double other_weight;
 } Side;
 
 static void side_clear(Side *side)
 {
-    g_array_unref(side->ticks);
-    g_hash_table_unref(side->all);
+    g_ptr_array_unref(side->ticks);
     g_free(side->loops);
     g_free(side->lanes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
-GArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter)
+GPtrArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter)
 {
     VpFilter wider = *filter;
     wider.zone = NULL;
@@ -88,21 +86,13 @@ static Side side_make(const VpSelection *selection, gboolean is_after, GHashTabl
 {
     const VpProfile *profile = selection->profile;
     Side side = {profile, vp_diff_select_runs_around(profile, selection->filter),
-                 find_loops(selection, by_name), g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                 g_new(Lane *, profile->threads.len)};
-    for (guint32 i = 0; i < profile->threads.len; i++) {
-        gpointer tid = GINT_TO_POINTER(profile->threads.at[i].tid);
-        if (!g_hash_table_contains(side.all, tid))
-            g_hash_table_insert(side.all, tid, g_new0(Lane, 1));
-        side.lanes[i] = g_hash_table_lookup(side.all, tid);
-    }
+                 find_loops(selection, by_name), g_new0(Lane, profile->threads.len)};
 
     guint count = 0;
     for (guint i = 0; i < side.ticks->len; i++) {
-        guint32 run = g_array_index(side.ticks, guint32, i);
-        const VpZone *zone = &profile->zones.at[run];
+        VpZone *zone = side.ticks->pdata[i];
         Loop *loop = side.loops[zone->kind];
-        Lane *lane = side.lanes[zone->thread];
+        Lane *lane = &side.lanes[profile->first_names[zone->thread]];
         if (!loop || zone->start_ns < lane->busy_until)
             continue;
         lane->busy_until = zone->start_ns + zone->duration_ns;
@@ -110,9 +100,9 @@ static Side side_make(const VpSelection *selection, gboolean is_after, GHashTabl
         /* Of one that an end of the recording cuts, half is there on average. */
         gboolean is_cut = zone->flags && selection->filter->ticks == VP_TICKS_ANY;
         *(is_after ? &loop->ticks.after : &loop->ticks.before) += is_cut ? 0.5 : 1;
-        g_array_index(side.ticks, guint32, count++) = run;
+        side.ticks->pdata[count++] = zone;
     }
-    g_array_set_size(side.ticks, count);
+    g_ptr_array_set_size(side.ticks, (int)count);
     return side;
 }
 
@@ -120,13 +110,12 @@ static Side side_make(const VpSelection *selection, gboolean is_after, GHashTabl
 static Loop *loop_of(Side *side, const VpSample *sample)
 {
     for (; side->passed < side->ticks->len; side->passed++) {
-        const VpZone *zone =
-            &side->profile->zones.at[g_array_index(side->ticks, guint32, side->passed)];
+        const VpZone *zone = side->ticks->pdata[side->passed];
         if (zone->start_ns > sample->time_ns)
             break;
-        side->lanes[zone->thread]->loop = side->loops[zone->kind];
+        side->lanes[side->profile->first_names[zone->thread]].loop = side->loops[zone->kind];
     }
-    return side->lanes[sample->thread]->loop;
+    return side->lanes[side->profile->first_names[sample->thread]].loop;
 }
 
 static double weigh(const VpSample *sample, gpointer data)

@@ -64,26 +64,24 @@ static void add_run(Runs *runs, const VpProfile *profile, const VpZone *zone)
 }
 
 /* Adds each sample of running code to the runs that were open in its thread. */
-static void add_running(const VpProfile *profile, const GArray *selected, Runs **by_kind)
+static void add_running(const VpProfile *profile, const GPtrArray *selected, Runs **by_kind)
 {
     guint32 event = vp_profile_default_event(profile);
     double ns_per_period = vp_machine_ns_per_period(profile, event);
-    g_autoptr(GHashTable) by_tid =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) by_thread =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    while (by_thread->len < profile->threads.len)
+        g_ptr_array_add(by_thread, g_ptr_array_new());
     for (guint32 i = 0, next = 0; ns_per_period > 0 && i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
         for (; next < selected->len; next++) {
-            VpZone *zone = &profile->zones.at[g_array_index(selected, guint32, next)];
-            gpointer tid = GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
+            VpZone *zone = selected->pdata[next];
             if (zone->start_ns > sample->time_ns)
                 break;
-            if (!g_hash_table_contains(by_tid, tid))
-                g_hash_table_insert(by_tid, tid, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(by_tid, tid), zone);
+            g_ptr_array_add(by_thread->pdata[profile->first_names[zone->thread]], zone);
         }
-        GPtrArray *open =
-            g_hash_table_lookup(by_tid, GINT_TO_POINTER(profile->threads.at[sample->thread].tid));
-        for (guint k = open && sample->event == event ? open->len : 0; k-- > 0;) {
+        GPtrArray *open = by_thread->pdata[profile->first_names[sample->thread]];
+        for (guint k = sample->event == event ? open->len : 0; k-- > 0;) {
             const VpZone *zone = open->pdata[k];
             if (sample->time_ns - zone->start_ns < zone->duration_ns)
                 by_kind[zone->kind]->running_ns += (double)sample->period * ns_per_period;
@@ -108,9 +106,9 @@ static void add_side(const VpDiff *diff, GHashTable *pairs, gboolean is_after)
         pair->is_tick |= (kind->flags & VP_ZONE_IS_TICK) != 0;
         by_kind[i] = &pair->sides[is_after];
     }
-    g_autoptr(GArray) selected = vp_zone_runs_select(selection);
+    g_autoptr(GPtrArray) selected = vp_zone_runs_select(selection);
     for (guint i = 0; i < selected->len; i++) {
-        const VpZone *zone = &profile->zones.at[g_array_index(selected, guint32, i)];
+        const VpZone *zone = selected->pdata[i];
         add_run(by_kind[zone->kind], profile, zone);
     }
     if (is_after && selected->len)

@@ -124,10 +124,10 @@ typedef struct {
 static Wall measure_runs(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
-    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    g_autoptr(GPtrArray) runs = vp_zone_runs_select(selection);
     Wall wall = {0};
     for (guint i = 0; i < runs->len; i++) {
-        const VpZone *zone = &profile->zones.at[g_array_index(runs, guint32, i)];
+        const VpZone *zone = runs->pdata[i];
         if (g_strcmp0(profile->zone_kinds.at[zone->kind].name, selection->filter->zone) != 0)
             continue;
         VpInterval reach = vp_profile_zone_reach(profile, zone);

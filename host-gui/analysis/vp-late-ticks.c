@@ -4,26 +4,6 @@
 #include "vp-reweigh.h"
 #include "vp-zone-stats.h"
 
-static const VpZone *run_at(const VpProfile *profile, const GArray *runs, guint index)
-{
-    return &profile->zones.at[g_array_index(runs, guint32, index)];
-}
-
-static gboolean is_named(const VpProfile *profile, const VpZone *zone, const char *name)
-{
-    return g_strcmp0(profile->zone_kinds.at[zone->kind].name, name) == 0;
-}
-
-static gboolean is_tick(const VpProfile *profile, const VpZone *zone)
-{
-    return (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK) != 0;
-}
-
-static gpointer tid_of(const VpProfile *profile, const VpZone *zone)
-{
-    return GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
-}
-
 typedef struct {
     guint late;
     gboolean has_punctual;
@@ -35,20 +15,22 @@ static Candidate *find_candidates(const VpProfile *profile, const VpFilter *filt
 {
     VpFilter any = *filter;
     any.ticks = VP_TICKS_ANY;
-    g_autoptr(GArray) runs = vp_diff_select_runs_around(profile, &any);
-    g_autoptr(GHashTable) latest_ticks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) runs = vp_diff_select_runs_around(profile, &any);
+    g_autofree const VpZone **latest_ticks = g_new0(const VpZone *, profile->threads.len);
     Candidate *candidates = g_new0(Candidate, profile->zone_kinds.len);
     for (guint i = 0; i < runs->len; i++) {
-        const VpZone *zone = run_at(profile, runs, i);
-        if (is_tick(profile, zone)) {
-            g_hash_table_insert(latest_ticks, tid_of(profile, zone), (gpointer)zone);
+        const VpZone *zone = runs->pdata[i];
+        const VpZoneKind *kind = &profile->zone_kinds.at[zone->kind];
+        guint32 thread = profile->first_names[zone->thread];
+        if (kind->flags & VP_ZONE_IS_TICK) {
+            latest_ticks[thread] = zone;
             if (vp_profile_zone_is_late(profile, zone))
                 candidates[zone->kind].late++;
             else if (!zone->flags)
                 candidates[zone->kind].has_punctual = TRUE;
         }
-        const VpZone *tick = g_hash_table_lookup(latest_ticks, tid_of(profile, zone));
-        if (tick && (!filter->zone || is_named(profile, zone, filter->zone)) &&
+        const VpZone *tick = latest_ticks[thread];
+        if (tick && (!filter->zone || g_str_equal(kind->name, filter->zone)) &&
             zone->start_ns - tick->start_ns <= tick->duration_ns)
             candidates[tick->kind].has_zone = TRUE;
     }

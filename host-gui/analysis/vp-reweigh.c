@@ -1,23 +1,9 @@
 #include "vp-reweigh.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Keeps the sums of a file with absurd periods from overflowing. */
 #define MOST_PERIOD 1e15
-
-static void add_sample(VpSelection *selection, const VpSample *sample)
-{
-    VpBucket *bucket = &selection->buckets[vp_selection_bucket_of(selection, sample)];
-    VpCost cost = {sample->period, sample->count};
-    vp_cost_add(&bucket->cost, cost);
-    vp_cost_add(&selection->total, cost);
-    if (sample->end == VP_WALK_UNSAMPLED)
-        vp_cost_add(&selection->unsampled, cost);
-    else if (sample->end != VP_WALK_WHOLE)
-        vp_cost_add(
-            vp_sample_is_unfinished(sample) ? &selection->unfinished : &selection->unchecked, cost);
-}
 
 static void drop_empty_buckets(VpSelection *selection)
 {
@@ -47,7 +33,7 @@ VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *
         sample.period = (guint64)round(MIN((double)sample.period * factor, MOST_PERIOD));
         if (!sample.period)
             continue;
-        add_sample(selection, &sample);
+        vp_selection_add_cost(selection, vp_selection_bucket_of(selection, &sample), &sample);
         selection->picks[count] = profile->samples.len + count;
         pieces[count++] = sample;
     }

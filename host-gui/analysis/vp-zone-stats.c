@@ -14,19 +14,19 @@ static gboolean is_in_range(const VpSelection *selection, const VpZone *zone)
     return to_ns >= selection->filter->from_ns && from_ns < selection->filter->to_ns;
 }
 
-GArray *vp_zone_runs_select(const VpSelection *selection)
+GPtrArray *vp_zone_runs_select(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
     g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
 
-    GArray *runs = g_array_new(FALSE, FALSE, sizeof(guint32));
+    GPtrArray *runs = g_ptr_array_new();
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
         if (is_in_range(selection, zone) &&
             vp_filter_admits_thread(filter, &profile->threads.at[zone->thread]) &&
             (!cover || vp_zone_cover_holds(cover, zone->thread, zone->start_ns)))
-            g_array_append_val(runs, i);
+            g_ptr_array_add(runs, &profile->zones.at[i]);
     }
     return runs;
 }
@@ -63,18 +63,17 @@ static guint64 *find_self_times(const VpProfile *profile)
 {
     guint64 *self = g_new(guint64, profile->zones.len);
     g_autofree guint32 *parents = g_new(guint32, profile->zones.len);
-    /* By tid, the latest run plus one; so a thread without any gives VP_NONE. */
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+    /* By first name, the latest run plus one; so a thread without any gives VP_NONE. */
+    g_autofree guint32 *latest = g_new0(guint32, profile->threads.len);
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        gpointer tid = GINT_TO_POINTER(profile->threads.at[zone->thread].tid);
-        guint32 parent = GPOINTER_TO_UINT(g_hash_table_lookup(latest, tid)) - 1;
+        guint32 thread = profile->first_names[zone->thread], parent = latest[thread] - 1;
         while (parent != VP_NONE && !encloses(&profile->zones.at[parent], zone))
             parent = parents[parent];
         parents[i] = parent;
         self[i] = vp_zone_time_ns(profile, zone);
         charge_parents(profile, parents, i, self);
-        g_hash_table_insert(latest, tid, GUINT_TO_POINTER(i + 1));
+        latest[thread] = i + 1;
     }
     return self;
 }
@@ -186,14 +185,13 @@ static void finish_row(Draft *draft)
     g_free(draft->last_gaps.at);
 }
 
-static GPtrArray *make_rows(VpProfile *profile, const GArray *runs, const guint64 *self,
+static GPtrArray *make_rows(VpProfile *profile, const GPtrArray *runs, const guint64 *self,
                             gboolean by_thread)
 {
     GPtrArray *rows = g_ptr_array_new_with_free_func(row_free);
     g_autoptr(GHashTable) index = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     for (guint i = 0; i < runs->len; i++) {
-        guint32 run = g_array_index(runs, guint32, i);
-        const VpZone *zone = &profile->zones.at[run];
+        const VpZone *zone = runs->pdata[i];
         guint64 tid = by_thread ? (guint32)profile->threads.at[zone->thread].tid : 0;
         /* GLib before 2.76 hashes only the low half. */
         Draft *draft = find_draft(rows, index, tid << 32 | (zone->kind ^ tid), zone->kind);
@@ -202,7 +200,7 @@ static GPtrArray *make_rows(VpProfile *profile, const GArray *runs, const guint6
         g_array_append_val(row->times, time_ns);
         row->thread = by_thread ? zone->thread : VP_NONE;
         row->total_ns += time_ns;
-        row->self_ns += self[run];
+        row->self_ns += self[zone - profile->zones.at];
         row->shortest_ns = zone->flags ? row->shortest_ns : MIN(row->shortest_ns, time_ns);
         row->late += vp_profile_zone_is_late(profile, zone);
         if (zone->flags & VP_RUN_OPEN)
@@ -220,7 +218,7 @@ static GPtrArray *make_rows(VpProfile *profile, const GArray *runs, const guint6
 
 VpZoneStats *vp_zone_stats_new(const VpSelection *selection)
 {
-    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    g_autoptr(GPtrArray) runs = vp_zone_runs_select(selection);
     g_autofree guint64 *self = find_self_times(selection->profile);
     VpZoneStats *stats = g_atomic_rc_box_new0(VpZoneStats);
     stats->selection = vp_selection_ref(selection);

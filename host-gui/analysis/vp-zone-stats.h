@@ -6,8 +6,8 @@
 
 #include "vp-selection.h"
 
-/* Of guint32: indexes into the profile's zones, by start. */
-GArray *vp_zone_runs_select(const VpSelection *selection);
+/* Of the profile's VpZone, by start. */
+GPtrArray *vp_zone_runs_select(const VpSelection *selection);
 
 /* What the zone measures: CPU time or wall time. */
 static inline guint64 vp_zone_time_ns(const VpProfile *profile, const VpZone *zone)

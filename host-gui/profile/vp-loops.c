@@ -180,19 +180,17 @@ static void judge_starts(Track *track)
     }
 }
 
-static void add_loop(Track track, GHashTable *watches)
+static void add_loop(Track track, const VpZoneWatch **watches)
 {
     VpProfile *profile = track.profile;
     const VpZone *last = track.ticks[track.count - 1];
-    const VpZoneWatch *watch =
-        g_hash_table_lookup(watches, GINT_TO_POINTER(profile->threads.at[last->thread].tid));
     track.budget_ns = profile->zone_kinds.at[last->kind].budget_ns;
     track.beats = profile->beats.at + profile->beats.len;
     for (guint32 i = 0; i < track.count; i++) {
         track.ticks[i]->beat = profile->beats.len++;
         track.beats[i].loop = profile->loops.len;
     }
-    measure_gaps(&track, watch);
+    measure_gaps(&track, watches[profile->first_names[last->thread]]);
     track.pace = find_pace(&track);
     VpLoop loop = {last->kind, last->thread, track.count, track.pace.period_ns,
                    track.pace.rest_ns > 0};
@@ -205,10 +203,9 @@ static void add_loop(Track track, GHashTable *watches)
 
 static int compare_loops(const VpProfile *profile, const VpZone *a, const VpZone *b)
 {
-    int order = VP_COMPARE(a->kind, b->kind);
-    return order
-               ? order
-               : VP_COMPARE(profile->threads.at[a->thread].tid, profile->threads.at[b->thread].tid);
+    return VP_COMPARE(a->kind, b->kind)
+               ?: VP_COMPARE(profile->threads.at[a->thread].tid,
+                             profile->threads.at[b->thread].tid);
 }
 
 static int compare_ticks(gconstpointer a, gconstpointer b, gpointer profile)
@@ -242,11 +239,10 @@ void vp_profile_find_loops(VpProfile *profile)
 {
     g_autoptr(GPtrArray) list = list_ticks(profile);
     g_autoptr(GArray) losses = find_losses(profile);
-    g_autoptr(GHashTable) watches = g_hash_table_new(NULL, NULL);
+    g_autofree const VpZoneWatch **watches = g_new0(const VpZoneWatch *, profile->threads.len);
     for (guint32 i = 0; i < profile->zone_watches.len; i++) {
         VpZoneWatch *watch = &profile->zone_watches.at[i];
-        g_hash_table_insert(watches, GINT_TO_POINTER(profile->threads.at[watch->thread].tid),
-                            watch);
+        watches[profile->first_names[watch->thread]] = watch;
     }
     profile->beats.at = g_new0(VpBeat, list->len);
     profile->beats.capacity = list->len;

@@ -103,18 +103,6 @@ static guint8 *admit_groups(VpSelection *selection, const guint8 *verdicts)
     return states;
 }
 
-static inline void add_cost(VpSelection *selection, guint32 group, const VpSample *sample)
-{
-    VpCost cost = {sample->period, sample->count};
-    vp_cost_add(&selection->buckets[group].cost, cost);
-    vp_cost_add(&selection->total, cost);
-    if (sample->end != VP_WALK_WHOLE)
-        vp_cost_add(sample->end == VP_WALK_UNSAMPLED  ? &selection->unsampled
-                    : vp_sample_is_unfinished(sample) ? &selection->unfinished
-                                                      : &selection->unchecked,
-                    cost);
-}
-
 /* Returns whether any of it passes. */
 static gboolean pick_interval(VpSelection *selection, VpZoneCover *cover, guint32 index)
 {
@@ -125,7 +113,7 @@ static gboolean pick_interval(VpSelection *selection, VpZoneCover *cover, guint3
     if (selection->pieces.len == first)
         return FALSE;
     for (guint32 i = first; i < selection->pieces.len; i++)
-        add_cost(selection, profile->sample_groups[index], &selection->pieces.at[i]);
+        vp_selection_add_cost(selection, profile->sample_groups[index], &selection->pieces.at[i]);
     if (selection->pieces.at[first].period == interval->period) {
         selection->pieces.len = first;
         selection->picks[selection->sample_count++] = index;
@@ -160,7 +148,7 @@ static void pick_samples(VpSelection *selection, guint8 *states)
         } else if (elapsed_ns >= filter->from_ns && elapsed_ns < filter->to_ns &&
                    states[group] != GROUP_REFUSED &&
                    (!cover || vp_zone_cover_holds(cover, sample->thread, sample->time_ns))) {
-            add_cost(selection, group, sample);
+            vp_selection_add_cost(selection, group, sample);
             states[group] = GROUP_HIT;
             selection->picks[selection->sample_count++] = i;
         }

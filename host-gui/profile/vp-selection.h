@@ -79,6 +79,20 @@ static inline const VpSample *vp_selection_sample(const VpSelection *selection, 
 /* The index of the bucket that holds one of the selection's samples. */
 guint32 vp_selection_bucket_of(const VpSelection *selection, const VpSample *sample);
 
+/* While it is being made: adds a sample to its bucket and to the sums. */
+static inline void vp_selection_add_cost(VpSelection *selection, guint32 bucket,
+                                         const VpSample *sample)
+{
+    VpCost cost = {sample->period, sample->count};
+    vp_cost_add(&selection->buckets[bucket].cost, cost);
+    vp_cost_add(&selection->total, cost);
+    if (sample->end != VP_WALK_WHOLE)
+        vp_cost_add(sample->end == VP_WALK_UNSAMPLED  ? &selection->unsampled
+                    : vp_sample_is_unfinished(sample) ? &selection->unfinished
+                                                      : &selection->unchecked,
+                    cost);
+}
+
 /* The cost that has stacks. */
 static inline VpCost vp_selection_sampled(const VpSelection *selection)
 {

@@ -78,9 +78,9 @@ static void write_trace_events(VpWriter *writer, const VpSelection *selection)
     g_autofree gboolean *shown = g_new0(gboolean, profile->threads.len);
     for (guint32 i = 0; i < selection->bucket_count; i++)
         shown[selection->buckets[i].thread] = TRUE;
-    g_autoptr(GArray) runs = vp_zone_runs_select(selection);
+    g_autoptr(GPtrArray) runs = vp_zone_runs_select(selection);
     for (guint i = 0; i < runs->len; i++)
-        shown[profile->zones.at[g_array_index(runs, guint32, i)].thread] = TRUE;
+        shown[((const VpZone *)runs->pdata[i])->thread] = TRUE;
 
     guint64 count = 0;
     for (guint32 i = 0; i < profile->threads.len && vp_writer_spill(writer); i++) {
@@ -92,7 +92,7 @@ static void write_trace_events(VpWriter *writer, const VpSelection *selection)
     }
     for (guint i = 0; i < runs->len && vp_writer_spill(writer); i++) {
         vp_json_append_separator(writer->text, count++);
-        append_zone(writer->text, profile, &profile->zones.at[g_array_index(runs, guint32, i)]);
+        append_zone(writer->text, profile, runs->pdata[i]);
     }
     write_counters(writer, selection, count);
 }
