@@ -22,12 +22,7 @@ static double distance(VpChange change)
 static int compare_functions(gconstpointer a, gconstpointer b)
 {
     const VpDiffFunction *first = a, *second = b;
-    if (first->finding.beyond_noise != second->finding.beyond_noise)
-        return first->finding.beyond_noise ? -1 : 1;
-    int order = VP_COMPARE(distance(second->total), distance(first->total));
-    if (order == 0)
-        order = VP_COMPARE(distance(second->self), distance(first->self));
-    return order ? order : strcmp(first->name, second->name);
+    return VP_COMPARE(second->finding.beyond_noise, first->finding.beyond_noise) ?: VP_COMPARE(distance(second->total), distance(first->total)) ?: VP_COMPARE(distance(second->self), distance(first->self)) ?: strcmp(first->name, second->name);
 }
 
 /* Those that neither selection has go too. */

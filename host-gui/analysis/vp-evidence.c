@@ -62,14 +62,11 @@ static VpSelection *select_any_function(const VpSelection *selection)
 {
     if (!selection->kept && !selection->filter->symbols && !selection->filter->dsos)
         return NULL;
-    g_autoptr(VpFilter) filter = vp_filter_copy(selection->filter);
-    g_clear_pointer(&filter->symbols, g_strfreev);
-    g_clear_pointer(&filter->dsos, g_strfreev);
-    g_clear_pointer(&filter->hidden_functions, g_strfreev);
-    g_clear_pointer(&filter->hidden_binaries, g_strfreev);
-    g_clear_pointer(&filter->focus_function, g_free);
-    g_clear_pointer(&filter->focus_binary, g_free);
-    return vp_selection_new(selection->profile, filter);
+    VpFilter filter = *selection->filter;
+    filter.symbols = filter.dsos = NULL;
+    filter.hidden_functions = filter.hidden_binaries = NULL;
+    filter.focus_function = filter.focus_binary = NULL;
+    return vp_selection_new(selection->profile, &filter);
 }
 
 /* The unsampled cost of threads that ended or were light, which may have had any name. */
@@ -135,58 +132,48 @@ VpEvidence vp_evidence_of(const VpSelection *selection)
     return evidence;
 }
 
+static const struct {
+    const char *code;
+    const char *words; /* behind the amount, if it has one */
+} LACKS[VP_LACK_COUNT] = {
+    [VP_LACK_CUT_SHORT] = {"cut-short", "the recording was cut short"},
+    [VP_LACK_DAMAGED] = {"damaged", "the file is damaged, and its rest is missing"},
+    [VP_LACK_COMMAND_FAILED] = {"command-failed", "the recorded command failed"},
+    [VP_LACK_ZONES_MISSED] = {"zones-missed", "the zones of a process were left out"},
+    [VP_LACK_LOST] = {"lost", "the samples were lost"},
+    [VP_LACK_UNSAMPLED] = {"unsampled", "the cost is " VP_UNSAMPLED_LABEL},
+    [VP_LACK_UNFINISHED] = {"unfinished", "the stacks are unfinished"},
+    [VP_LACK_UNNAMED] = {"unnamed-code", "the cost is in code without a name"},
+    [VP_LACK_LOST_ZONES] = {"lost-zones", "runs of zones or ticks were lost"},
+};
+
 const char *vp_lack_code(VpLack lack)
 {
-    static const char *const CODES[VP_LACK_COUNT] = {
-        [VP_LACK_CUT_SHORT] = "cut-short",
-        [VP_LACK_DAMAGED] = "damaged",
-        [VP_LACK_COMMAND_FAILED] = "command-failed",
-        [VP_LACK_ZONES_MISSED] = "zones-missed",
-        [VP_LACK_LOST] = "lost",
-        [VP_LACK_UNSAMPLED] = "unsampled",
-        [VP_LACK_UNFINISHED] = "unfinished",
-        [VP_LACK_UNNAMED] = "unnamed-code",
-        [VP_LACK_LOST_ZONES] = "lost-zones",
-    };
-    return CODES[lack];
-}
-
-static char *word_share(const VpEvidence *evidence, guint64 cost, const char *what)
-{
-    double share = (double)cost / (double)MAX(vp_evidence_most(evidence), 1);
-    int decimals = share < 0.01 ? 2 : 1;
-    return g_strdup_printf("%.*f%% of %s", decimals, MAX(vp_percent(share, decimals), 0.01), what);
+    return LACKS[lack].code;
 }
 
 char *vp_evidence_word(const VpEvidence *evidence, VpLack lack)
 {
     const char *end = vp_profile_get_info(evidence->profile, "command_end");
-    switch (lack) {
-    case VP_LACK_CUT_SHORT:
-        return g_strdup("the recording was cut short");
-    case VP_LACK_DAMAGED:
-        return g_strdup("the file is damaged, and its rest is missing");
-    case VP_LACK_COMMAND_FAILED:
-        return end ? g_strdup_printf("the recorded command failed (%s)", end)
-                   : g_strdup("the recorded command failed");
-    case VP_LACK_ZONES_MISSED:
-        return g_strdup("the zones of a process were left out");
-    case VP_LACK_LOST:
-        return word_share(evidence, evidence->lost, "the samples were lost");
-    case VP_LACK_UNSAMPLED:
-        return word_share(evidence, evidence->unsampled,
-                          evidence->lost_samples ? "the cost is " VP_UNSAMPLED_LABEL
-                                                   ", as samples were lost"
-                                                 : "the cost is " VP_UNSAMPLED_LABEL);
-    case VP_LACK_UNFINISHED:
-        return word_share(evidence, evidence->unfinished, "the stacks are unfinished");
-    case VP_LACK_UNNAMED:
-        return word_share(evidence, evidence->unnamed, "the cost is in code without a name");
-    default:
-        return g_strdup_printf("%" PRIu64 " %s lost", evidence->lost_zones,
-                               evidence->lost_zones == 1 ? "run of a zone or tick was"
-                                                         : "runs of zones or ticks were");
-    }
+    const char *words = LACKS[lack].words;
+    if (lack == VP_LACK_COMMAND_FAILED && end)
+        return g_strdup_printf("%s (%s)", words, end);
+    if (lack < VP_LACK_LOST)
+        return g_strdup(words);
+    if (lack == VP_LACK_LOST_ZONES)
+        return g_strdup_printf("%" PRIu64 " %s", evidence->lost_zones,
+                               evidence->lost_zones == 1 ? "run of a zone or tick was lost"
+                                                         : words);
+
+    const guint64 costs[] = {[VP_LACK_LOST] = evidence->lost,
+                             [VP_LACK_UNSAMPLED] = evidence->unsampled,
+                             [VP_LACK_UNFINISHED] = evidence->unfinished,
+                             [VP_LACK_UNNAMED] = evidence->unnamed};
+    double share = (double)costs[lack] / (double)MAX(vp_evidence_most(evidence), 1);
+    int decimals = share < 0.01 ? 2 : 1;
+    gboolean by_loss = lack == VP_LACK_UNSAMPLED && evidence->lost_samples;
+    return g_strdup_printf("%.*f%% of %s%s", decimals, MAX(vp_percent(share, decimals), 0.01),
+                           words, by_loss ? ", as samples were lost" : "");
 }
 
 char *vp_evidence_word_all(const VpEvidence *evidence, VpLacks lacks)

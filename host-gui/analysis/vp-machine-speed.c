@@ -212,18 +212,16 @@ double vp_machine_crowding(const VpProfile *profile)
 
 double vp_machine_ns_per_period(const VpProfile *profile, guint32 event)
 {
-    const VpEvent *described = event < profile->events.len ? &profile->events.at[event] : NULL;
-    if (!described || !vp_event_follows_cpu(described))
+    const VpEvent *described = vp_profile_event(profile, event);
+    if (!vp_event_follows_cpu(described))
         return 0;
     if (described->unit == VP_UNIT_NANOSECONDS)
         return 1;
     if (described->type != PERF_TYPE_HARDWARE || described->config > PERF_COUNT_HW_INSTRUCTIONS)
         return 0;
-    for (guint32 i = 0; i < profile->balances.len; i++) {
-        const VpBalance *line = &profile->balances.at[i];
-        if (line->scope == VP_BALANCE_EVENT && line->event == event && line->sampled)
-            return (double)line->cpu_ns /
-                   ((double)line->sampled + (double)line->weighted + (double)line->unsampled);
-    }
-    return 0;
+    const VpBalance *line = vp_balance_of_event(profile, event);
+    if (!line || !line->sampled)
+        return 0;
+    return (double)line->cpu_ns /
+           ((double)line->sampled + (double)line->weighted + (double)line->unsampled);
 }

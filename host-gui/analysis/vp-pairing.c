@@ -100,7 +100,17 @@ static float likeness(const VpSibling *a, const VpSibling *b)
                    (g_str_equal(a->name, b->name) ? 1.25 : 1));
 }
 
-static void align(GPtrArray *before, GPtrArray *after)
+/* Code that has moved may have been aligned with whatever small function lay on its way. */
+static void part_unlike(const GPtrArray *before)
+{
+    for (guint i = 0; i < before->len; i++) {
+        VpSibling *old = at(before, i), *new = old->partner;
+        if (new &&MAX(old->share, new->share) > 2 * MIN(old->share, new->share))
+            old->partner = new->partner = NULL;
+    }
+}
+
+static void pair_by_alignment(GPtrArray *before, GPtrArray *after)
 {
     g_ptr_array_set_size(before, (int)MIN(before->len, MOST_ALIGNED));
     g_ptr_array_set_size(after, (int)MIN(after->len, MOST_ALIGNED));
@@ -124,21 +134,6 @@ static void align(GPtrArray *before, GPtrArray *after)
         else
             join(at(before, --i), at(after, --k));
     }
-}
-
-/* Code that has moved may have been aligned with whatever small function lay on its way. */
-static void part_unlike(const GPtrArray *before)
-{
-    for (guint i = 0; i < before->len; i++) {
-        VpSibling *old = at(before, i), *new = old->partner;
-        if (new &&MAX(old->share, new->share) > 2 * MIN(old->share, new->share))
-            old->partner = new->partner = NULL;
-    }
-}
-
-static void pair_by_alignment(GPtrArray *before, GPtrArray *after)
-{
-    align(before, after);
     part_unlike(before);
 }
 

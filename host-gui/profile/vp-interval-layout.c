@@ -7,7 +7,7 @@
  *
  * If a thread's intervals add up to more than the span, all are shortened alike. Measured intervals
  * do not overlap, and so stay as they are. */
-#include "vp-interval-layout.h"
+#include "vp-profile-private.h"
 
 #include "vp-id-index.h"
 

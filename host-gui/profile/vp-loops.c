@@ -4,7 +4,7 @@
  *
  *     0  5  30  35        the third is 20 ms late, and four are missed;
  *     0  5  20  21  22  25    the third and fourth are 10 and 6 ms late, and none is missed. */
-#include "vp-loops.h"
+#include "vp-profile-private.h"
 
 #include "vp-bisect.h"
 #include "vp-loop-pace.h"

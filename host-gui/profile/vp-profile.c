@@ -1,10 +1,7 @@
-#include "vp-profile.h"
+#include "vp-profile-private.h"
 
 #include "vp-id-index.h"
-#include "vp-interval-layout.h"
-#include "vp-loops.h"
 #include "vp-namesakes.h"
-#include "vp-sample-groups.h"
 #include "vp-strings.h"
 
 struct VpProfileIndex {

@@ -242,7 +242,7 @@ static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
            sample->end != VP_WALK_UNSAMPLED;
 }
 
-/* Whether it starts at its time and lasts its period. See vp-interval-layout.h. */
+/* Whether it starts at its time and lasts its period. See vp-interval-layout.c. */
 static inline gboolean vp_profile_sample_lasts(const VpProfile *profile, const VpSample *sample)
 {
     return vp_event_lasts(&profile->events.at[sample->event]);

@@ -1,4 +1,4 @@
-#include "vp-sample-groups.h"
+#include "vp-profile-private.h"
 
 typedef struct __attribute__((packed)) {
     guint64 key; /* its thread, then its stack */
