@@ -2,8 +2,6 @@
  * B::Update. Copies of a function have code from overlapping lines, and two functions never do. */
 #include "vp-dwarf-private.h"
 
-#include <dwarf.h>
-
 enum {
     MAX_PROBES = 128, /* of each address range of a copy */
     MAX_RANGES = 64,
@@ -24,14 +22,10 @@ static void probe(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 debug_vaddr, guint 
                                    g_array_index(dwarf->chain, Dwarf_Die, depth).addr)
         return;
     VpImageFrame at = {.file = ""};
-    if (chain->len > depth + 1) {
-        Dwarf_Die *call = &g_array_index(chain, Dwarf_Die, depth + 1);
-        Dwarf_Attribute attribute;
-        at.file = vp_dwarf_path_of(dwarf, dwarf_attr(call, DW_AT_call_file, &attribute));
-        at.line = vp_dwarf_number_of(dwarf_attr(call, DW_AT_call_line, &attribute));
-    } else {
+    if (chain->len > depth + 1)
+        vp_dwarf_locate_call(dwarf, &g_array_index(chain, Dwarf_Die, depth + 1), &at);
+    else
         vp_line_table_lookup(vp_dwarf_unit_lines(unit), dwarf->debug, debug_vaddr, NULL, &at);
-    }
     if (at.line && g_str_equal(at.file, file)) {
         extent->first = MIN(extent->first, at.line);
         extent->last = MAX(extent->last, at.line);

@@ -70,10 +70,10 @@ static GArray *definitions_at(VpDwarf *dwarf, guint64 entry)
     GArray *definitions = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     if (!vp_dwarf_is_usable(dwarf))
         return definitions;
-    g_autoptr(GPtrArray) ranges = vp_ranges_find_all(dwarf->unit_ranges, entry - dwarf->shift);
+    g_autoptr(GPtrArray) units = vp_ranges_find_all(dwarf->unit_ranges, entry - dwarf->shift);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < ranges->len && definitions->len < MAX_FOLDED; i++) {
-        VpDwarfUnit *unit = vp_dwarf_unit_of(dwarf, ((const VpRange *)ranges->pdata[i])->data);
+    for (guint i = 0; i < units->len && definitions->len < MAX_FOLDED; i++) {
+        VpDwarfUnit *unit = vp_dwarf_unit_of(dwarf, units->pdata[i]);
         if (unit && g_hash_table_add(seen, unit))
             vp_dwarf_unit_functions_at(unit, entry - dwarf->shift, definitions);
     }

@@ -55,9 +55,8 @@ gboolean vp_dwarf_is_named(VpDwarf *dwarf, Dwarf_Die *die, const char *raw_name,
 /* Whether a local symbol is listed under the file that a DIE's unit was compiled from. */
 gboolean vp_dwarf_is_in_file_of(Dwarf_Die *die, const VpElfSymbol *symbol);
 
-/* The path of the file that an attribute numbers, or empty; and an attribute's number, or 0. */
-const char *vp_dwarf_path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute);
-guint64 vp_dwarf_number_of(Dwarf_Attribute *attribute);
+/* Sets the frame's `file` and `line` to those of an inlined call. */
+void vp_dwarf_locate_call(VpDwarf *dwarf, Dwarf_Die *call, VpImageFrame *frame);
 
 /* For the function of the last lookup's scope at `depth`, which has only a short name and the file
  * of `frame`: a line that is the same for all its copies, and for none of its namesakes. */

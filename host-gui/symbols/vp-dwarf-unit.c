@@ -178,9 +178,9 @@ void vp_dwarf_unit_functions_at(VpDwarfUnit *unit, guint64 elf_vaddr, GArray *fu
 {
     while (!vp_ranges_find(unit->ranges, elf_vaddr) && index_further(unit))
         continue;
-    g_autoptr(GPtrArray) ranges = vp_ranges_find_all(unit->ranges, elf_vaddr);
-    for (guint i = 0; i < ranges->len; i++) {
-        Function *function = ((const VpRange *)ranges->pdata[i])->data;
+    g_autoptr(GPtrArray) there = vp_ranges_find_all(unit->ranges, elf_vaddr);
+    for (guint i = 0; i < there->len; i++) {
+        Function *function = there->pdata[i];
         if (vp_dwarf_entry(&function->die) == elf_vaddr)
             g_array_append_val(functions, function->die);
     }

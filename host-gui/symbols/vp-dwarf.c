@@ -153,17 +153,24 @@ VpDwarfUnit *vp_dwarf_unit_at(VpDwarf *dwarf, guint64 elf_vaddr)
     return range ? vp_dwarf_unit_of(dwarf, range->data) : NULL;
 }
 
-guint64 vp_dwarf_number_of(Dwarf_Attribute *attribute)
+static guint64 number_of(Dwarf_Attribute *attribute)
 {
     Dwarf_Word number = 0;
     return dwarf_formudata(attribute, &number) == 0 ? number : 0;
 }
 
 /* A file's number counts in the unit that holds the attribute. */
-const char *vp_dwarf_path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
+static const char *path_of(VpDwarf *dwarf, Dwarf_Attribute *attribute)
 {
     VpDwarfUnit *unit = attribute ? vp_dwarf_unit_of(dwarf, attribute->cu) : NULL;
-    return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), vp_dwarf_number_of(attribute)) : "";
+    return unit ? vp_line_table_path(vp_dwarf_unit_lines(unit), number_of(attribute)) : "";
+}
+
+void vp_dwarf_locate_call(VpDwarf *dwarf, Dwarf_Die *call, VpImageFrame *frame)
+{
+    Dwarf_Attribute attribute;
+    frame->file = path_of(dwarf, dwarf_attr(call, DW_AT_call_file, &attribute));
+    frame->line = number_of(dwarf_attr(call, DW_AT_call_line, &attribute));
 }
 
 const char *vp_dwarf_linkage_name(Dwarf_Die *die)
@@ -177,10 +184,10 @@ const char *vp_dwarf_linkage_name(Dwarf_Die *die)
 gboolean vp_dwarf_is_declared_alike(VpDwarf *dwarf, Dwarf_Die *a, Dwarf_Die *b)
 {
     Dwarf_Attribute of_a, of_b;
-    return vp_dwarf_number_of(dwarf_attr_integrate(a, DW_AT_decl_line, &of_a)) ==
-               vp_dwarf_number_of(dwarf_attr_integrate(b, DW_AT_decl_line, &of_b)) &&
-           g_str_equal(vp_dwarf_path_of(dwarf, dwarf_attr_integrate(a, DW_AT_decl_file, &of_a)),
-                       vp_dwarf_path_of(dwarf, dwarf_attr_integrate(b, DW_AT_decl_file, &of_b)));
+    return number_of(dwarf_attr_integrate(a, DW_AT_decl_line, &of_a)) ==
+               number_of(dwarf_attr_integrate(b, DW_AT_decl_line, &of_b)) &&
+           g_str_equal(path_of(dwarf, dwarf_attr_integrate(a, DW_AT_decl_file, &of_a)),
+                       path_of(dwarf, dwarf_attr_integrate(b, DW_AT_decl_file, &of_b)));
 }
 
 /* Where its code is also that of others, the best symbol there may be one of theirs. */
@@ -257,10 +264,8 @@ static VpImageFrame *declaration_of(VpDwarf *dwarf, VpDwarfUnit *unit, Dwarf_Die
     Dwarf_Attribute attribute;
     declaration = g_new(VpImageFrame, 1);
     *declaration = (VpImageFrame){
-        .function_file =
-            vp_dwarf_path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
-        .function_line =
-            vp_dwarf_number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
+        .function_file = path_of(dwarf, dwarf_attr_integrate(&origin, DW_AT_decl_file, &attribute)),
+        .function_line = number_of(dwarf_attr_integrate(&origin, DW_AT_decl_line, &attribute)),
         .file = "",
     };
     gboolean has_twin = name_declaration(dwarf, unit, &origin, declaration);
@@ -312,9 +317,7 @@ static void append_frames(VpDwarf *dwarf, VpDwarfUnit *unit, guint64 elf_vaddr, 
         if (i > 0 && !*declaration->raw_name)
             continue;
         if (i > 0) {
-            Dwarf_Attribute attribute;
-            frame.file = vp_dwarf_path_of(dwarf, dwarf_attr(scope, DW_AT_call_file, &attribute));
-            frame.line = vp_dwarf_number_of(dwarf_attr(scope, DW_AT_call_line, &attribute));
+            vp_dwarf_locate_call(dwarf, scope, &frame);
             append_frame(dwarf, unit, depth, frame, frames);
         }
         depth = i;
@@ -370,10 +373,11 @@ void vp_dwarf_lookup_folded(VpDwarf *dwarf, guint64 elf_vaddr, VpFolded *folded,
     g_array_index(frames, VpImageFrame, first).raw_name = folded->raw_name;
 }
 
-const guint8 *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path)
+char *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path)
 {
     VpDwarfUnit *unit = vp_dwarf_unit_at(dwarf, elf_vaddr);
-    return unit ? vp_line_table_md5(vp_dwarf_unit_lines(unit), path) : NULL;
+    const guint8 *md5 = unit ? vp_line_table_md5(vp_dwarf_unit_lines(unit), path) : NULL;
+    return md5 ? vp_hex(md5, VP_MD5_SIZE) : NULL;
 }
 
 void vp_dwarf_append_remarks(const VpDwarf *dwarf, GString *remarks)

@@ -38,8 +38,8 @@ gboolean vp_dwarf_lookup_variant(VpDwarf *dwarf, guint64 elf_vaddr, guint32 vari
 guint32 vp_dwarf_choose_variant(VpDwarf *dwarf, guint64 elf_vaddr, VpDwarf *caller,
                                 guint64 call_vaddr, guint32 caller_variant);
 
-/* The checksum of a source file of the unit that holds an address, or NULL. */
-const guint8 *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path);
+/* In hex, the checksum of a source file of the unit that holds an address, or NULL. */
+char *vp_dwarf_source_md5(VpDwarf *dwarf, guint64 elf_vaddr, const char *path);
 
 /* Appends a line for each thing that has been missed so far. */
 void vp_dwarf_append_remarks(const VpDwarf *dwarf, GString *remarks);

@@ -43,21 +43,12 @@ struct vp_reader vp_elf_section_bytes(Elf *elf, const char *name)
     return data ? vp_reader_make(data->d_buf, data->d_size) : vp_reader_make(NULL, 0);
 }
 
-static enum vp_arch arch_of(const GElf_Ehdr *header)
-{
-    switch (header->e_machine) {
-    case EM_ARM:
-        return VP_ARCH_ARM;
-    case EM_AARCH64:
-        return VP_ARCH_AARCH64;
-    case EM_X86_64:
-        return VP_ARCH_X86_64;
-    case EM_386:
-        return VP_ARCH_X86;
-    default:
-        return VP_ARCH_UNKNOWN;
-    }
-}
+const guint16 VP_ELF_MACHINES[] = {
+    [VP_ARCH_ARM] = EM_ARM,
+    [VP_ARCH_AARCH64] = EM_AARCH64,
+    [VP_ARCH_X86_64] = EM_X86_64,
+    [VP_ARCH_X86] = EM_386,
+};
 
 static gboolean lies_in_file(const VpElfFile *file, guint64 offset, guint64 size)
 {
@@ -122,7 +113,9 @@ static gboolean read_headers(VpElfFile *file)
     if (!gelf_getehdr(file->elf, &header) || header.e_ident[EI_DATA] != ELFDATA2LSB)
         return FALSE;
     file->bytes = (const guint8 *)elf_rawfile(file->elf, &file->size);
-    file->arch = arch_of(&header);
+    for (enum vp_arch arch = 0; arch < G_N_ELEMENTS(VP_ELF_MACHINES); arch++)
+        if (VP_ELF_MACHINES[arch] == header.e_machine)
+            file->arch = arch;
     file->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
     file->is_loadable = (header.e_type == ET_EXEC || header.e_type == ET_DYN) &&
                         !vp_elf_section(file->elf, VP_STAND_IN_SECTION, NULL);

@@ -7,6 +7,8 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+extern const guint16 VP_ELF_MACHINES[]; /* by enum vp_arch */
+
 /* A loaded segment, or a section. */
 typedef struct {
     guint64 elf_vaddr;

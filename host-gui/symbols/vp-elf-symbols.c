@@ -262,13 +262,11 @@ gboolean vp_elf_symbols_lookup(VpElfSymbols *symbols, guint64 elf_vaddr, VpElfSy
 GPtrArray *vp_elf_symbols_at(VpElfSymbols *symbols, guint64 elf_vaddr)
 {
     load(symbols);
-    g_autoptr(GPtrArray) ranges = vp_ranges_find_all(symbols->functions, elf_vaddr);
+    g_autoptr(GPtrArray) around = vp_ranges_find_all(symbols->functions, elf_vaddr);
     GPtrArray *found = g_ptr_array_new();
-    for (guint i = 0; i < ranges->len; i++) {
-        const VpRange *range = ranges->pdata[i];
-        if (range->start == elf_vaddr)
-            g_ptr_array_add(found, range->data);
-    }
+    for (guint i = 0; i < around->len; i++)
+        if (((const VpElfSymbol *)around->pdata[i])->start == elf_vaddr)
+            g_ptr_array_add(found, around->pdata[i]);
     return found;
 }
 

@@ -44,18 +44,14 @@ enum {
 
 static Layout layout_of(guint32 magic)
 {
-    switch (magic) {
-    case 0xfffffffb:
-        return GO_1_2;
-    case 0xfffffffa:
-        return GO_1_16;
-    case 0xfffffff0:
-        return GO_1_18;
-    case 0xfffffff1:
-        return GO_1_20;
-    default:
-        return GO_UNKNOWN;
-    }
+    static const guint32 MAGICS[] = {[GO_1_2] = 0xfffffffb,
+                                     [GO_1_16] = 0xfffffffa,
+                                     [GO_1_18] = 0xfffffff0,
+                                     [GO_1_20] = 0xfffffff1};
+    Layout layout = GO_1_20;
+    while (layout != GO_UNKNOWN && MAGICS[layout] != magic)
+        layout--;
+    return layout;
 }
 
 static struct vp_reader from(struct vp_reader reader, guint64 offset)

@@ -16,6 +16,3 @@ gboolean vp_image_function_span(VpImage *image, guint64 file_offset, struct vp_f
 gboolean vp_image_code_span(const VpImage *image, guint64 file_offset, guint64 *start,
                             guint64 *end);
 VpContent vp_image_content(VpImage *image, guint64 file_offset);
-
-/* The checksum of a source file of the code at an offset, or NULL. */
-const guint8 *vp_image_source_md5(VpImage *image, guint64 file_offset, const char *path);

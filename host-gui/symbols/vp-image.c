@@ -333,7 +333,7 @@ gboolean vp_image_function_span(VpImage *image, guint64 file_offset, struct vp_f
     return TRUE;
 }
 
-const guint8 *vp_image_source_md5(VpImage *image, guint64 file_offset, const char *path)
+char *vp_image_source_md5(VpImage *image, guint64 file_offset, const char *path)
 {
     guint64 elf_vaddr = vp_image_elf_vaddr(image, file_offset);
     return image->dwarf ? vp_dwarf_source_md5(image->dwarf, elf_vaddr, path) : NULL;

@@ -83,3 +83,7 @@ gboolean vp_image_is_folded(VpImage *image, guint64 file_offset);
 guint32 vp_image_choose_variant(VpImage *image, guint64 file_offset, VpImage *caller,
                                 guint64 call_offset, guint32 caller_variant);
 VpImagePlace vp_image_lookup_variant(VpImage *image, guint64 file_offset, guint32 variant);
+
+/* In hex, the checksum that the compiler noted for a source file, or NULL. `file_offset` is that of
+ * any code from that file. */
+char *vp_image_source_md5(VpImage *image, guint64 file_offset, const char *path);

@@ -324,15 +324,15 @@ static void run_program(VpLineTable *table, const VpElfFile *layout)
 }
 
 /* The sequence that starts the soonest behind the function's declaration. */
-static const VpRange *sequence_of(VpLineTable *table, guint64 elf_vaddr,
-                                  const VpImageFrame *function)
+static const GArray *sequence_of(VpLineTable *table, guint64 elf_vaddr,
+                                 const VpImageFrame *function)
 {
     g_autoptr(GPtrArray) sequences = vp_ranges_find_all(table->sequences, elf_vaddr);
-    const VpRange *best = NULL;
+    const GArray *best = NULL;
     guint32 best_line = G_MAXUINT32;
     for (guint i = 0; i < sequences->len; i++) {
-        const VpRange *sequence = sequences->pdata[i];
-        const Row *first = &g_array_index((GArray *)sequence->data, Row, 0);
+        const GArray *sequence = sequences->pdata[i];
+        const Row *first = &g_array_index(sequence, Row, 0);
         if (first->line >= function->function_line && first->line < best_line &&
             g_str_equal(vp_line_table_path(table, first->file), function->function_file)) {
             best = sequence;
@@ -348,11 +348,12 @@ static const Row *find_row(VpLineTable *table, const VpElfFile *layout, guint64 
 {
     if (!table->sequences)
         run_program(table, layout);
-    const VpRange *sequence = function ? sequence_of(table, elf_vaddr, function)
-                                       : vp_ranges_find(table->sequences, elf_vaddr);
-    if (!sequence)
+    const VpRange *innermost = vp_ranges_find(table->sequences, elf_vaddr);
+    const GArray *rows = function    ? sequence_of(table, elf_vaddr, function)
+                         : innermost ? innermost->data
+                                     : NULL;
+    if (!rows)
         return NULL;
-    const GArray *rows = sequence->data;
     *first = &g_array_index(rows, Row, 0);
     return *first + VP_BISECT(i, 1, rows->len, (*first)[i].elf_vaddr <= elf_vaddr) - 1;
 }

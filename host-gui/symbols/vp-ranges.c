@@ -82,7 +82,7 @@ GPtrArray *vp_ranges_find_all(VpRanges *ranges, guint64 address)
     GPtrArray *found = g_ptr_array_new();
     for (guint i = count_until(ranges, address); i-- && entry_at(ranges, i)->reach > address;) {
         if (entry_at(ranges, i)->range.end > address)
-            g_ptr_array_add(found, &entry_at(ranges, i)->range);
+            g_ptr_array_add(found, entry_at(ranges, i)->range.data);
     }
     return found;
 }

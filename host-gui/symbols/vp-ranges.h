@@ -23,7 +23,7 @@ void vp_ranges_add(VpRanges *ranges, guint64 start, guint64 end, gpointer data);
 
 /* The innermost range that holds `address`. */
 const VpRange *vp_ranges_find(VpRanges *ranges, guint64 address);
-/* All that hold it, as const VpRange *, the innermost first. */
+/* The data of all that hold it, the innermost first. */
 GPtrArray *vp_ranges_find_all(VpRanges *ranges, guint64 address);
 /* The last range that starts at or before `address`, wherever it ends. */
 const VpRange *vp_ranges_floor(VpRanges *ranges, guint64 address);

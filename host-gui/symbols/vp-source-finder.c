@@ -1,9 +1,8 @@
 #include "vp-source-finder.h"
 
+#include "vp-elf-file.h"
 #include "vp-error.h"
 #include "vp-file-tree.h"
-#include "vp-image-private.h"
-#include "vp-line-table.h"
 
 #include <glib/gstdio.h>
 
@@ -190,12 +189,6 @@ GStrv vp_source_finder_find(VpSourceFinder *finder, const char *compile_path, Vp
     };
     g_debug("Looked for %s %s: %u found", compile_path, WHERE[place], g_strv_length(paths));
     return paths;
-}
-
-char *vp_source_compiled_md5(VpImage *image, guint64 file_offset, const char *compile_path)
-{
-    const guint8 *md5 = vp_image_source_md5(image, file_offset, compile_path);
-    return md5 ? vp_hex(md5, VP_MD5_SIZE) : NULL;
 }
 
 static GStrv split_lines(const char *bytes, gsize size)

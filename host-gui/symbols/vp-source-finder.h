@@ -1,8 +1,6 @@
 /* Finds the source files of programs that were compiled elsewhere. Any thread may use a finder. */
 #pragma once
 
-#include "vp-image.h"
-
 #include <gio/gio.h>
 
 /* An annotated copy starts with this in a comment, and is never taken for a source. */
@@ -36,10 +34,6 @@ void vp_source_finder_learn(VpSourceFinder *finder, const char *compile_path,
                             const char *local_path);
 /* What has been learned, as UTF-8 strings to keep in settings. */
 GStrv vp_source_finder_mappings(VpSourceFinder *finder);
-
-/* In hex, the checksum that the compiler noted for a file, or NULL. `file_offset` is that of any
- * code from that file. */
-char *vp_source_compiled_md5(VpImage *image, guint64 file_offset, const char *compile_path);
 
 typedef struct {
     GStrv lines; /* without their endings, as valid UTF-8 */

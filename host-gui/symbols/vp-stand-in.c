@@ -145,13 +145,7 @@ static void put_contents(Fields to, const VpStandIn *stand_in, GElf_Shdr *sectio
 
 static GElf_Ehdr make_header(enum vp_arch arch, const VpElfFile *code)
 {
-    static const guint16 MACHINES[] = {
-        [VP_ARCH_ARM] = EM_ARM,
-        [VP_ARCH_AARCH64] = EM_AARCH64,
-        [VP_ARCH_X86_64] = EM_X86_64,
-        [VP_ARCH_X86] = EM_386,
-    };
-    GElf_Ehdr header = {ELFMAG, ET_DYN, MACHINES[arch], EV_CURRENT};
+    GElf_Ehdr header = {ELFMAG, ET_DYN, VP_ELF_MACHINES[arch], EV_CURRENT};
     header.e_ident[EI_CLASS] = arch == VP_ARCH_ARM || arch == VP_ARCH_X86 ? ELFCLASS32 : ELFCLASS64;
     header.e_ident[EI_DATA] = ELFDATA2LSB;
     header.e_ident[EI_VERSION] = EV_CURRENT;

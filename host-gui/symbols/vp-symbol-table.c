@@ -42,7 +42,7 @@ void vp_symbol_table_free(VpSymbolTable *table)
     g_free(table);
 }
 
-static VpSymbol *add_entry(VpSymbolTable *table, guint64 start, guint64 size, const char *name)
+VpSymbol *vp_symbol_table_add(VpSymbolTable *table, guint64 start, guint64 size, const char *name)
 {
     VpSymbol *entry = g_new0(VpSymbol, 1);
     *entry = (VpSymbol){start, size, g_string_chunk_insert(table->strings, name), ""};
@@ -51,17 +51,9 @@ static VpSymbol *add_entry(VpSymbolTable *table, guint64 start, guint64 size, co
     return entry;
 }
 
-void vp_symbol_table_add(VpSymbolTable *table, guint64 start, guint64 size, const char *name)
-{
-    add_entry(table, start, size, name);
-}
-
 GPtrArray *vp_symbol_table_lookup_all(VpSymbolTable *table, guint64 address)
 {
-    GPtrArray *found = vp_ranges_find_all(table->ranges, address);
-    for (guint i = 0; i < found->len; i++)
-        found->pdata[i] = ((const VpRange *)found->pdata[i])->data;
-    return found;
+    return vp_ranges_find_all(table->ranges, address);
 }
 
 const VpSymbol *vp_symbol_table_nth(const VpSymbolTable *table, guint number)
@@ -126,10 +118,10 @@ static gboolean add_kallsyms_line(VpSymbolTable *table, char *line)
         return FALSE;
     if ((type != 't' && type != 'w') || g_str_equal(name, "_etext") ||
         g_str_equal(name, "_einittext")) {
-        add_entry(table, start, 0, "");
+        vp_symbol_table_add(table, start, 0, "");
         return FALSE;
     }
-    VpSymbol *entry = add_entry(table, start, 0, name);
+    VpSymbol *entry = vp_symbol_table_add(table, start, 0, name);
     if (module) {
         module[strcspn(module, "]")] = '\0';
         entry->module = g_string_chunk_insert_const(table->strings, module + 1);
@@ -144,7 +136,7 @@ static gboolean add_perf_map_line(VpSymbolTable *table, char *line)
     guint64 size = 0;
     if (!take_hex(&line, &start) || !take_hex(&line, &size) || !size || !*line)
         return FALSE;
-    add_entry(table, start, size, line)->number = ++table->line_count;
+    vp_symbol_table_add(table, start, size, line)->number = ++table->line_count;
     return TRUE;
 }
 

@@ -18,7 +18,7 @@ void vp_symbol_table_free(VpSymbolTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSymbolTable, vp_symbol_table_free)
 
 /* Of several names for one address the most public one wins, such as malloc over __libc_malloc. */
-void vp_symbol_table_add(VpSymbolTable *table, guint64 start, guint64 size, const char *name);
+VpSymbol *vp_symbol_table_add(VpSymbolTable *table, guint64 start, guint64 size, const char *name);
 
 /* Adds the code symbols of /proc/kallsyms, and returns their number. Addresses that the kernel hid
  * are skipped, as are lines that make no sense. */

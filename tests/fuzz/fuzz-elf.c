@@ -19,7 +19,7 @@ static gboolean look_up(VpImage *image, guint64 file_offset)
         vp_fuzz_touch(place.frames[i].function_file);
         vp_fuzz_touch(place.frames[i].file);
     }
-    vp_image_source_md5(image, file_offset, place.frames->file);
+    g_free(vp_image_source_md5(image, file_offset, place.frames->file));
 
     struct vp_module *module = vp_image_module(image);
     struct vp_rule rule;

@@ -55,7 +55,7 @@ static char *compiled_md5(const char *build)
 {
     g_autoptr(VpImage) image = vp_fixture_open(vp_fixture_full(build), NULL);
     guint64 offset = vp_fixture_offset(image, "plain_c");
-    char *md5 = vp_source_compiled_md5(image, offset, vp_image_lookup(image, offset).frames->file);
+    char *md5 = vp_image_source_md5(image, offset, vp_image_lookup(image, offset).frames->file);
     g_test_queue_free(md5);
     return md5;
 }

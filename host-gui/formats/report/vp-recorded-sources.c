@@ -106,7 +106,7 @@ static void ask_compiler(VpRecordedSources *sources, Use *use)
             vp_binary_image_open(&sources->profile->binaries.at[use->stamp.binary], NULL));
     VpImage *image = g_hash_table_lookup(sources->images, key);
     g_autofree char *md5 =
-        image ? vp_source_compiled_md5(image, use->file_offset, use->stamp.path) : NULL;
+        image ? vp_image_source_md5(image, use->file_offset, use->stamp.path) : NULL;
     if (md5)
         use->stamp.md5 = g_string_chunk_insert(sources->texts, md5);
 }
