@@ -3,7 +3,6 @@
 #include "vp-adb-connection.h"
 #include "vp-adb-server.h"
 #include "vp-adb-shell.h"
-#include "vp-adb-sync.h"
 #include "vp-socket-stream.h"
 
 enum {
@@ -124,8 +123,8 @@ void vp_adb_device_free(VpAdbDevice *device)
     g_free(device);
 }
 
-static VpStream *open_service(VpAdbDevice *device, const char *service, gint64 deadline,
-                              GCancellable *cancellable, GError **error)
+VpStream *vp_adb_device_open(VpAdbDevice *device, const char *service, gint64 deadline,
+                             GCancellable *cancellable, GError **error)
 {
     deadline = vp_deadline_unless_stalled(deadline);
     if (device->connection)
@@ -139,20 +138,6 @@ VpStream *vp_adb_device_run(VpAdbDevice *device, const char *command, gint64 dea
     /* Never the plain shell: service, whose terminal turns LF into CRLF. */
     g_autofree char *service =
         g_strconcat(device->has_shell_v2 ? "shell,v2,raw:" : "exec:", command, NULL);
-    VpStream *stream = open_service(device, service, deadline, cancellable, error);
+    VpStream *stream = vp_adb_device_open(device, service, deadline, cancellable, error);
     return stream && device->has_shell_v2 ? vp_adb_shell_new(stream) : stream;
-}
-
-gboolean vp_adb_device_push(VpAdbDevice *device, GBytes *content, const char *path, gint64 deadline,
-                            GCancellable *cancellable, GError **error)
-{
-    g_autoptr(VpStream) sync = open_service(device, "sync:", deadline, cancellable, error);
-    return sync && vp_adb_sync_push(sync, content, path, deadline, cancellable, error);
-}
-
-gboolean vp_adb_device_pull(VpAdbDevice *device, const char *path, VpDownload *download,
-                            gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    g_autoptr(VpStream) sync = open_service(device, "sync:", deadline, cancellable, error);
-    return sync && vp_adb_sync_pull(sync, path, download, deadline, cancellable, error);
 }

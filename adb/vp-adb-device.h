@@ -3,7 +3,6 @@
 #pragma once
 
 #include "vp-adb-handshake.h"
-#include "vp-download.h"
 
 typedef struct VpAdbDevice VpAdbDevice;
 
@@ -35,9 +34,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpAdbDevice, vp_adb_device_free)
 VpStream *vp_adb_device_run(VpAdbDevice *device, const char *command, gint64 deadline,
                             GCancellable *cancellable, GError **error);
 
-gboolean vp_adb_device_push(VpAdbDevice *device, GBytes *content, const char *path, gint64 deadline,
-                            GCancellable *cancellable, GError **error);
-
-/* A file that the device cannot read gives G_IO_ERROR_NOT_FOUND. */
-gboolean vp_adb_device_pull(VpAdbDevice *device, const char *path, VpDownload *download,
-                            gint64 deadline, GCancellable *cancellable, GError **error);
+/* Opens a service, such as the "sync:" of vp-adb-sync.h. */
+VpStream *vp_adb_device_open(VpAdbDevice *device, const char *service, gint64 deadline,
+                             GCancellable *cancellable, GError **error);

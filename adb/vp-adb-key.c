@@ -1,5 +1,7 @@
 #include "vp-adb-key.h"
 
+#include "vp-error.h"
+
 #include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -59,11 +61,11 @@ static VpAdbKey *key_new_take(EVP_PKEY *pair)
     return pair && derive_public_key(pair, &key->public) ? g_steal_pointer(&key) : NULL;
 }
 
-static void set_library_error(GError **error, const char *action)
+static gpointer fail_in_library(GError **error, const char *action)
 {
     char reason[256];
     ERR_error_string_n(ERR_get_error(), reason, sizeof reason);
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "Cannot %s: %s", action, reason);
+    return vp_fail_null(error, G_IO_ERROR_FAILED, "Cannot %s: %s", action, reason);
 }
 
 VpAdbKey *vp_adb_key_load(const char *path)
@@ -80,10 +82,8 @@ VpAdbKey *vp_adb_key_create(const char *path, GError **error)
 {
     g_autoptr(VpAdbKey) key = key_new_take(EVP_RSA_gen(KEY_BITS));
     g_autoptr(BIO) memory = BIO_new(BIO_s_secmem());
-    if (!key || !PEM_write_bio_PrivateKey(memory, key->pair, NULL, NULL, 0, NULL, NULL)) {
-        set_library_error(error, "make an ADB key");
-        return NULL;
-    }
+    if (!key || !PEM_write_bio_PrivateKey(memory, key->pair, NULL, NULL, 0, NULL, NULL))
+        return fail_in_library(error, "make an ADB key");
     char *pem = NULL;
     long size = BIO_get_mem_data(memory, &pem);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -109,10 +109,8 @@ GBytes *vp_adb_key_sign(const VpAdbKey *key, GBytes *token, GError **error)
         EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_PADDING) <= 0 ||
         EVP_PKEY_CTX_set_signature_md(context, EVP_sha1()) <= 0 ||
         EVP_PKEY_sign(context, signature, &size, g_bytes_get_data(token, NULL),
-                      g_bytes_get_size(token)) <= 0) {
-        set_library_error(error, "sign the device's token");
-        return NULL;
-    }
+                      g_bytes_get_size(token)) <= 0)
+        return fail_in_library(error, "sign the device's token");
     return g_bytes_new(signature, size);
 }
 

@@ -42,11 +42,10 @@ static gboolean request(VpStream *server, const char *text, gint64 deadline,
     if (memcmp(status, "OKAY", sizeof status) == 0)
         return TRUE;
     g_autofree char *reason = read_text(server, deadline, cancellable, error);
-    if (reason) {
-        g_autofree char *line = vp_printable_line(reason, -1);
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "The adb server says: %s", line);
-    }
-    return FALSE;
+    if (!reason)
+        return FALSE;
+    g_autofree char *line = vp_printable_line(reason, -1);
+    return vp_fail(error, G_IO_ERROR_FAILED, "The adb server says: %s", line);
 }
 
 /* The server takes one request, or one choice of device, for each connection. */

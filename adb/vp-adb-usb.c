@@ -91,8 +91,7 @@ static char *read_attribute(libusb_device *device, const char *attribute)
 
 static char *read_serial(libusb_device *device)
 {
-    char *serial = read_attribute(device, "serial");
-    return serial ? serial : name_port(device);
+    return read_attribute(device, "serial") ?: name_port(device);
 }
 
 static GPtrArray *find_devices(libusb_context *context)
@@ -134,12 +133,12 @@ GPtrArray *vp_adb_usb_list(void)
     return listings;
 }
 
-static void set_usb_error(GError **error, int code)
+static gboolean fail_on_usb(GError **error, int code)
 {
     GIOErrorEnum kind = code == LIBUSB_ERROR_ACCESS ? G_IO_ERROR_PERMISSION_DENIED
                         : code == LIBUSB_ERROR_BUSY ? G_IO_ERROR_BUSY
                                                     : G_IO_ERROR_FAILED;
-    g_set_error_literal(error, G_IO_ERROR, kind, libusb_strerror(code));
+    return vp_fail(error, kind, "%s", libusb_strerror(code));
 }
 
 static void note_completion(struct libusb_transfer *transfer)
@@ -181,9 +180,9 @@ static gssize transfer_bulk(Wire *self, guint8 endpoint, void *bytes, gsize size
     if (gave_up)
         g_propagate_error(error, g_steal_pointer(&gave_up));
     else if (status == LIBUSB_TRANSFER_NO_DEVICE)
-        set_usb_error(error, LIBUSB_ERROR_NO_DEVICE);
+        fail_on_usb(error, LIBUSB_ERROR_NO_DEVICE);
     else
-        set_usb_error(error, code ? code : LIBUSB_ERROR_IO);
+        fail_on_usb(error, code ? code : LIBUSB_ERROR_IO);
     return -1;
 }
 
@@ -250,10 +249,8 @@ static gboolean claim(Wire *self, libusb_device *device, GError **error)
                                                         : LIBUSB_ERROR_NO_DEVICE;
     if (code == 0)
         code = libusb_claim_interface(self->handle, self->interface.number);
-    if (code != 0) {
-        set_usb_error(error, code);
-        return FALSE;
-    }
+    if (code != 0)
+        return fail_on_usb(error, code);
     drain(self);
     return TRUE;
 }

@@ -1,6 +1,7 @@
 #include "vp-adb-link.h"
 
 #include "vp-adb-server.h"
+#include "vp-adb-sync.h"
 #include "vp-adb-usb.h"
 #include "vp-error.h"
 #include "vp-paths.h"
@@ -24,15 +25,17 @@ static VpStream *adb_run(VpLink *link, const char *command, gint64 deadline,
 static gboolean adb_push(VpLink *link, GBytes *content, const char *path, gint64 deadline,
                          GCancellable *cancellable, GError **error)
 {
-    return vp_adb_device_push(((AdbLink *)link)->device, content, path, deadline, cancellable,
-                              error);
+    g_autoptr(VpStream) sync =
+        vp_adb_device_open(((AdbLink *)link)->device, "sync:", deadline, cancellable, error);
+    return sync && vp_adb_sync_push(sync, content, path, deadline, cancellable, error);
 }
 
 static gboolean adb_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
                          GCancellable *cancellable, GError **error)
 {
-    return vp_adb_device_pull(((AdbLink *)link)->device, path, download, deadline, cancellable,
-                              error);
+    g_autoptr(VpStream) sync =
+        vp_adb_device_open(((AdbLink *)link)->device, "sync:", deadline, cancellable, error);
+    return sync && vp_adb_sync_pull(sync, path, download, deadline, cancellable, error);
 }
 
 static void adb_free(VpLink *link)

@@ -7,20 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    char *path;
-    int fd;
-} Fifo;
-
-struct VpAskpass {
-    Fifo question;
-    Fifo answer;
-    char **environment;
-    char *declined_key;
-};
-
 /* Open for both directions, so that neither end ever waits to open it. */
-static gboolean fifo_open(Fifo *fifo, const char *folder, const char *name, GError **error)
+static gboolean fifo_open(VpFifo *fifo, const char *folder, const char *name, GError **error)
 {
     fifo->path = g_build_filename(folder, name, NULL);
     fifo->fd = mkfifo(fifo->path, 0600) ? -1 : open(fifo->path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -30,7 +18,7 @@ static gboolean fifo_open(Fifo *fifo, const char *folder, const char *name, GErr
     return fifo->fd >= 0;
 }
 
-static void fifo_close(Fifo *fifo)
+static void fifo_close(VpFifo *fifo)
 {
     if (!fifo->path)
         return;
@@ -60,16 +48,6 @@ void vp_askpass_free(VpAskpass *self)
     g_strfreev(self->environment);
     g_free(self->declined_key);
     g_free(self);
-}
-
-char **vp_askpass_get_environment(const VpAskpass *self)
-{
-    return self->environment;
-}
-
-const char *vp_askpass_get_declined_key(const VpAskpass *self)
-{
-    return self->declined_key;
 }
 
 /* An empty line declines. */

@@ -6,19 +6,22 @@
 
 #include <gio/gio.h>
 
-typedef struct VpAskpass VpAskpass;
+typedef struct {
+    char *path;
+    int fd;
+} VpFifo;
+
+typedef struct {
+    char **environment;      /* for ssh */
+    char *declined_key;      /* the fingerprint of a new key that was not accepted, or NULL */
+    VpFifo question, answer; /* private */
+} VpAskpass;
 
 /* Keeps two files in the private `folder` while it lives. */
 VpAskpass *vp_askpass_new(const char *folder, GError **error);
 void vp_askpass_free(VpAskpass *askpass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpAskpass, vp_askpass_free)
 
-/* For ssh. Borrowed. */
-char **vp_askpass_get_environment(const VpAskpass *askpass);
-
 /* Answers the question that is waiting, if any. One about a new host key goes to the user, and
  * others, such as for a passphrase, are declined. */
 void vp_askpass_answer(VpAskpass *askpass, const VpConnectOptions *options);
-
-/* The fingerprint of a new key that was not accepted, or NULL. */
-const char *vp_askpass_get_declined_key(const VpAskpass *askpass);

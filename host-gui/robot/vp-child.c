@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     VpStream stream;
-    VpChildFlags flags;
+    gboolean is_ssh;
     GSubprocess *process;
     VpStream *input; /* a socket, since writing to a pipe can raise SIGPIPE */
     int output_fd;   /* -1 at its end; the process object closes both */
@@ -54,7 +54,7 @@ static gssize read_exit(Child *self, gint64 deadline, GCancellable *cancellable,
     int status = g_subprocess_get_if_exited(self->process)
                      ? g_subprocess_get_exit_status(self->process)
                      : 128 + g_subprocess_get_term_sig(self->process);
-    if (status != SSH_OWN_FAILURE || !(self->flags & VP_CHILD_IS_SSH))
+    if (status != SSH_OWN_FAILURE || !self->is_ssh)
         return vp_command_end(status, self->stderr_tail, error);
     g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED,
                         "The SSH connection was lost, or the command was killed");
@@ -116,7 +116,7 @@ static int fd_of_pipe(GInputStream *pipe)
     return g_file_descriptor_based_get_fd(G_FILE_DESCRIPTOR_BASED(pipe));
 }
 
-VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFlags flags,
+VpStream *vp_child_spawn(const char *const *argv, char **environment, gboolean is_ssh,
                          GError **error)
 {
     static const VpStreamClass class = {child_read, child_write, child_free};
@@ -137,7 +137,7 @@ VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFla
     Child *self = g_new(Child, 1);
     *self = (Child){
         .stream = {&class},
-        .flags = flags,
+        .is_ssh = is_ssh,
         .process = process,
         .input = vp_socket_stream_new(input),
         .output_fd = fd_of_pipe(g_subprocess_get_stdout_pipe(process)),

@@ -6,12 +6,9 @@
 
 #include "vp-stream.h"
 
-typedef enum {
-    VP_CHILD_IS_SSH = 1 << 0, /* whose status 255 means G_IO_ERROR_CONNECTION_CLOSED */
-} VpChildFlags;
-
-/* `environment` is NULL for our own. */
-VpStream *vp_child_spawn(const char *const *argv, char **environment, VpChildFlags flags,
+/* `environment` is NULL for our own. For ssh, the status 255 means
+ * G_IO_ERROR_CONNECTION_CLOSED. */
+VpStream *vp_child_spawn(const char *const *argv, char **environment, gboolean is_ssh,
                          GError **error);
 
 /* Gives the child the end of its input. Write no more. */

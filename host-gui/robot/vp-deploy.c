@@ -99,11 +99,11 @@ static const char *last_line(const char *output)
     return newline ? newline + 1 : output;
 }
 
-static void set_script_error(GError **error, const char *action, const char *output)
+static gboolean fail_with_answer(GError **error, const char *action, const char *output)
 {
     g_autofree char *reason = vp_printable_line(output, (gssize)strnlen(output, 1024));
-    g_set_error(error, G_IO_ERROR, G_IO_ERROR_FAILED, "Cannot %s: %s", action,
-                *reason ? reason : "it gave no answer");
+    return vp_fail(error, G_IO_ERROR_FAILED, "Cannot %s: %s", action,
+                   *reason ? reason : "it gave no answer");
 }
 
 char *vp_deploy(VpLink *link, GBytes *program, gint64 deadline, GCancellable *cancellable,
@@ -121,7 +121,7 @@ char *vp_deploy(VpLink *link, GBytes *program, gint64 deadline, GCancellable *ca
     if (output && g_str_has_prefix(last_line(output), "found /"))
         return g_strdup(strchr(last_line(output), '/'));
     if (output)
-        set_script_error(error, "put the recorder on the robot", output);
+        fail_with_answer(error, "put the recorder on the robot", output);
     return NULL;
 }
 
@@ -133,9 +133,7 @@ gboolean vp_deploy_clean(VpLink *link, gint64 deadline, GCancellable *cancellabl
     if (g_str_equal(last_line(output), "clean"))
         return TRUE;
     if (g_str_equal(last_line(output), "busy"))
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_BUSY,
-                            "A recording is running on the robot. Clean it once that has ended");
-    else
-        set_script_error(error, "clean the robot", output);
-    return FALSE;
+        return vp_fail(error, G_IO_ERROR_BUSY,
+                       "A recording is running on the robot. Clean it once that has ended");
+    return fail_with_answer(error, "clean the robot", output);
 }

@@ -19,7 +19,7 @@ struct VpDiscovery {
     gpointer user_data;
     GThread *watcher;
     GCancellable *closing;
-    GAsyncQueue *news; /* lists on their way from the watcher to the messenger */
+    GPtrArray *news; /* atomic: the latest list, on its way from the watcher to the messenger */
     GSource *messenger;
 };
 
@@ -214,7 +214,8 @@ static gpointer watch(gpointer data)
         if (!last || !lists_equal(last, robots)) {
             g_clear_pointer(&last, g_ptr_array_unref);
             last = g_ptr_array_ref(robots);
-            g_async_queue_push(self->news, g_steal_pointer(&robots));
+            /* One that was not delivered yet is freed in its place. */
+            robots = g_atomic_pointer_exchange(&self->news, robots);
             g_source_set_ready_time(self->messenger, 0);
         }
         for (gint64 next = vp_deadline_in(1); vp_deadline_check(next, self->closing, NULL);)
@@ -227,9 +228,7 @@ static gboolean deliver_news(gpointer data)
 {
     VpDiscovery *self = data;
     g_source_set_ready_time(self->messenger, -1);
-    g_autoptr(GPtrArray) robots = NULL;
-    for (GPtrArray *newer; (newer = g_async_queue_try_pop(self->news)); robots = newer)
-        g_clear_pointer(&robots, g_ptr_array_unref);
+    g_autoptr(GPtrArray) robots = g_atomic_pointer_exchange(&self->news, NULL);
     if (robots)
         self->changed(robots, self->user_data);
     return G_SOURCE_CONTINUE;
@@ -247,7 +246,6 @@ VpDiscovery *vp_discovery_new(VpDiscoveryChanged changed, gpointer user_data)
     self->changed = changed;
     self->user_data = user_data;
     self->closing = g_cancellable_new();
-    self->news = g_async_queue_new_full((GDestroyNotify)g_ptr_array_unref);
     self->messenger = g_source_new(&when_ready, sizeof(GSource));
     g_source_set_callback(self->messenger, deliver_news, self, NULL);
     g_source_attach(self->messenger, g_main_context_get_thread_default());
@@ -261,7 +259,7 @@ void vp_discovery_free(VpDiscovery *self)
     g_thread_join(self->watcher);
     g_source_destroy(self->messenger);
     g_source_unref(self->messenger);
-    g_async_queue_unref(self->news);
+    g_clear_pointer(&self->news, g_ptr_array_unref);
     g_object_unref(self->closing);
     g_free(self);
 }

@@ -40,9 +40,7 @@ GString *vp_link_output(VpLink *link, const char *const *argv, gsize max_size, g
 /* Which also keeps it from being taken for an option. */
 static gboolean check_absolute(const char *path, GError **error)
 {
-    if (path[0] == '/')
-        return TRUE;
-    return vp_fail(error, G_IO_ERROR_NOT_FOUND, "The path is not absolute");
+    return path[0] == '/' || vp_fail(error, G_IO_ERROR_NOT_FOUND, "The path is not absolute");
 }
 
 static gboolean fail_on_file(GError **error, const char *verb, const char *path)

@@ -40,6 +40,6 @@ char *vp_named_robot_in_file(GError **error)
         g_prefix_error(error, VP_ADDRESS_FILE ", line %u: ", i + 1);
         return NULL;
     }
-    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s",
+    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
                         VP_ADDRESS_FILE " holds no address. Put the robot's in it");
 }

@@ -3,6 +3,7 @@
 #include "vp-codec.h"
 #include "vp-error.h"
 #include "vp-printable.h"
+#include "vp-table.h"
 
 enum {
     MAX_PROCESSES = 100000,
@@ -19,12 +20,7 @@ static void process_clear(gpointer data)
 static int compare_processes(gconstpointer left, gconstpointer right)
 {
     const VpProcess *a = left, *b = right;
-    gboolean a_is_robots = g_str_has_prefix(a->name, "vic-");
-    if (a_is_robots != g_str_has_prefix(b->name, "vic-"))
-        return a_is_robots ? -1 : 1;
-    if (a->cpu_percent != b->cpu_percent)
-        return a->cpu_percent > b->cpu_percent ? -1 : 1;
-    return (a->pid > b->pid) - (a->pid < b->pid);
+    return VP_COMPARE(g_str_has_prefix(b->name, "vic-"), g_str_has_prefix(a->name, "vic-")) ?: VP_COMPARE(b->cpu_percent, a->cpu_percent) ?: VP_COMPARE(a->pid, b->pid);
 }
 
 static char *printable(const char *text)

@@ -57,7 +57,7 @@ static VpStream *local_run(VpLink *link, const char *command, gint64 deadline,
                            GCancellable *cancellable, GError **error)
 {
     const char *argv[] = {"/bin/sh", "-c", command, NULL};
-    return vp_child_spawn(argv, NULL, 0, error);
+    return vp_child_spawn(argv, NULL, FALSE, error);
 }
 
 static void local_free(VpLink *link)

@@ -41,7 +41,7 @@ static VpStream *open_session(VpLink *link, const char *command, GError **error)
                           "robot",
                           command,
                           NULL};
-    return vp_child_spawn(argv, NULL, VP_CHILD_IS_SSH, error);
+    return vp_child_spawn(argv, NULL, TRUE, error);
 }
 
 /* Also skips what the login's start-up files print. By bytes, so as to take none of the output. */
@@ -55,7 +55,7 @@ static gboolean await_beginning(VpStream *session, gint64 deadline, GCancellable
         if (count < 0)
             return FALSE;
         if (count == 0 || seen->len == MAX_LOGIN_NOISE)
-            return vp_fail(error, G_IO_ERROR_FAILED, "%s", NO_SHELL);
+            return vp_fail(error, G_IO_ERROR_FAILED, NO_SHELL);
         g_string_append_c(seen, byte ? byte : ' ');
     }
     return TRUE;
@@ -168,7 +168,7 @@ static gboolean await_greeting(VpStream *master, VpAskpass *askpass,
                                       vp_deadline_in(0.05), cancellable, &failure);
         size += (gsize)MAX(count, 0);
         if (count == 0 || size == MAX_LOGIN_NOISE)
-            return vp_fail(error, G_IO_ERROR_FAILED, "%s", NO_SHELL);
+            return vp_fail(error, G_IO_ERROR_FAILED, NO_SHELL);
         if (failure && !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
@@ -237,8 +237,7 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
     g_autofree char *line = g_strjoinv(" ", shown);
     g_debug("Running %s", line);
     g_auto(GStrv) argv = build_master_argv(self, address, options->ssh_key_file);
-    self->master =
-        vp_child_spawn((const char *const *)argv, vp_askpass_get_environment(askpass), 0, error);
+    self->master = vp_child_spawn((const char *const *)argv, askpass->environment, FALSE, error);
     if (!self->master) {
         g_prefix_error(error, "This needs the OpenSSH client: ");
         return FALSE;
@@ -247,8 +246,7 @@ static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectO
     if (await_greeting(self->master, askpass, options, deadline, cancellable, &failure))
         return TRUE;
     g_debug("ssh failed: %s", failure->message);
-    explain_failure(error, failure, vp_askpass_get_declined_key(askpass), address,
-                    options->ssh_key_file);
+    explain_failure(error, failure, askpass->declined_key, address, options->ssh_key_file);
     return FALSE;
 }
 

@@ -2,6 +2,7 @@
 #include "vp-adb-device.h"
 #include "vp-adb-key.h"
 #include "vp-adb-message.h"
+#include "vp-adb-sync.h"
 #include "vp-command.h"
 #include "vp-socket-stream.h"
 #include "vp-test-listener.h"
@@ -291,8 +292,10 @@ static void test_mutated_sync_replies(void)
         g_autoptr(GOutputStream) output = g_memory_output_stream_new_resizable();
         VpDownload download = {output, 5};
         g_autoptr(GError) error = NULL;
+        g_autoptr(VpStream) sync =
+            vp_adb_device_open(actor.device, "sync:", VP_NO_DEADLINE, NULL, &error);
         gboolean pulled =
-            vp_adb_device_pull(actor.device, "/x", &download, VP_NO_DEADLINE, NULL, &error);
+            sync && vp_adb_sync_pull(sync, "/x", &download, VP_NO_DEADLINE, NULL, &error);
         g_assert_cmpint(pulled, ==, error == NULL);
         g_assert_cmpuint(download.size, <=, 5);
         g_assert_true(round > 0 || (pulled && download.size == 5));
