@@ -139,7 +139,8 @@ static int open_beside_target(VpOutput *output)
 {
     g_autofree char *folder = g_path_get_dirname(output->target);
     g_autofree char *temporary = g_build_filename(folder, ".vicprof-XXXXXX", NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    gboolean is_own = output->remedy != NULL;
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, is_own ? 0600 : 0666);
     if (fd < 0)
         return fd;
     output->temporary = g_steal_pointer(&temporary);
@@ -148,7 +149,7 @@ static int open_beside_target(VpOutput *output)
     g_queue_push_tail_link(&unfinished, &output->link);
     G_UNLOCK(unfinished);
     struct stat status;
-    if (stat(output->target, &status) == 0)
+    if (!is_own && stat(output->target, &status) == 0)
         fchmod(fd, status.st_mode & 0777); /* some file systems have no modes */
     return fd;
 }

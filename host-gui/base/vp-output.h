@@ -12,8 +12,9 @@
 typedef struct VpOutput VpOutput;
 
 VpOutput *vp_output_open(const char *path, GError **error);
-/* For a file of our own, as in a cache: it replaces whatever is there, be it a link or a program.
- * `remedy` must last, and ends every error. */
+/* For a file of our own, as in a cache: only the user may read it, and it replaces whatever is
+ * there, be it a link or a program. `remedy` must last, and ends the errors of opening and
+ * renaming. */
 VpOutput *vp_output_open_own(const char *path, const char *remedy, GError **error);
 /* Abandons an output that was not committed. */
 void vp_output_free(VpOutput *output);

@@ -199,9 +199,11 @@ static void test_cache(gconstpointer build)
     g_assert_false(g_file_test(cached, G_FILE_TEST_IS_SYMLINK));
     assert_finds(&identity, cached, cached);
 
-    /* The pulls that failed left nothing. */
+    /* The file is the user's alone, and the pulls that failed left nothing. */
     guint64 freed = 0;
     GStatBuf status;
+    g_assert_no_errno(g_stat(cached, &status));
+    g_assert_cmphex(status.st_mode & 0777, ==, 0600);
     g_assert_no_errno(g_stat(code, &status));
     g_assert_true(vp_binary_cache_empty(&freed, NULL));
     g_assert_cmpuint(freed, ==, status.st_size);
