@@ -84,9 +84,8 @@ static gboolean can_go_back(const VpPieChart *chart)
 
 void vp_pie_chart_set_pie(VpPieChart *chart, const VpPie *pie)
 {
-    g_autoptr(VpPie) old = chart->pie;
-    chart->pie = pie ? vp_pie_ref(pie) : NULL;
-    chart->open = old && pie ? vp_pie_match(pie, old, chart->open) : 0;
+    chart->open = chart->pie && pie ? vp_pie_match(pie, chart->pie, chart->open) : 0;
+    chart->pie = pie;
     if (!pie || chart->skipped >= pie->slices[chart->open].child_count)
         chart->skipped = 0;
     if (pie && chart->open == 0 && pie->slices[0].child_count == 1)

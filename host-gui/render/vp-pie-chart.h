@@ -11,15 +11,16 @@ enum {
 };
 
 typedef struct {
-    VpPie *pie;      /* owned; may be NULL */
-    guint32 open;    /* the slice whose children show */
-    guint32 skipped; /* how many of the dearest are left out, after the others were opened */
+    const VpPie *pie; /* may be NULL */
+    guint32 open;     /* the slice whose children show */
+    guint32 skipped;  /* how many of the dearest are left out, after the others were opened */
     double width;
     double height;
     double font_size;
 } VpPieChart;
 
-/* Stays in the open slice if it can. Opens a level that has nothing to choose from. */
+/* Borrows the pie until the next call has returned. Stays in the open slice if it can. Opens a
+ * level that has nothing to choose from. */
 void vp_pie_chart_set_pie(VpPieChart *chart, const VpPie *pie);
 
 /* Where there are more children than colours, the last wedge stands for all the others. */

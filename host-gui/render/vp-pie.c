@@ -114,28 +114,18 @@ VpPie *vp_pie_new(const VpSelection *selection)
         if (g_array_index(parts, Part, i).slice.level != VP_PIE_FUNCTION)
             add_children(parts, i, (const Entry *)entries->data, selection->profile);
 
-    VpPie *pie = g_atomic_rc_box_new(VpPie);
+    VpPie *pie = g_new(VpPie, 1);
     *pie = (VpPie){vp_selection_ref(selection), g_new(VpPieSlice, parts->len), parts->len};
     for (guint32 i = 0; i < parts->len; i++)
         pie->slices[i] = g_array_index(parts, Part, i).slice;
     return pie;
 }
 
-VpPie *vp_pie_ref(const VpPie *pie)
+void vp_pie_free(VpPie *pie)
 {
-    return g_atomic_rc_box_acquire((VpPie *)pie);
-}
-
-static void pie_clear(gpointer data)
-{
-    VpPie *pie = data;
     vp_selection_unref(pie->selection);
     g_free(pie->slices);
-}
-
-void vp_pie_unref(VpPie *pie)
-{
-    g_atomic_rc_box_release_full(pie, pie_clear);
+    g_free(pie);
 }
 
 guint32 vp_pie_match(const VpPie *pie, const VpPie *other, guint32 slice)

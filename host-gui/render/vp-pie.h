@@ -28,9 +28,8 @@ typedef struct {
 } VpPie;
 
 VpPie *vp_pie_new(const VpSelection *selection);
-VpPie *vp_pie_ref(const VpPie *pie);
-void vp_pie_unref(VpPie *pie);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpPie, vp_pie_unref)
+void vp_pie_free(VpPie *pie);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpPie, vp_pie_free)
 
 /* The slice of `pie` with the same names on its way as `slice` has in `other`, or the deepest one
  * on that way. */

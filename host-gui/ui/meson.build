@@ -16,7 +16,6 @@ toolkit_dep = declare_dependency(
 
 subdir('data')
 subdir('state')
-subdir('charts')
 
 app_sources = files(
   'vp-application.c',
@@ -28,18 +27,24 @@ app_sources = files(
   'vp-window.c',
 )
 panels_sources = files(
+  'charts/vp-canvas.c',
+  'charts/vp-flame-bar.c',
+  'charts/vp-flame-view-data.c',
+  'charts/vp-flame-view-input.c',
+  'charts/vp-flame-view.c',
+  'charts/vp-histogram-view.c',
+  'charts/vp-pie-view.c',
+  'charts/vp-timeline-view.c',
   'panels/vp-add-robot-dialog.c',
   'panels/vp-compare-page.c',
   'panels/vp-cost-table.c',
   'panels/vp-filter-bar.c',
   'panels/vp-flame-page.c',
-  'panels/vp-flame-panel.c',
   'panels/vp-functions-page.c',
   'panels/vp-overview-page.c',
   'panels/vp-panel.c',
   'panels/vp-record-bar.c',
   'panels/vp-source-page.c',
-  'panels/vp-timeline-panel.c',
   'panels/vp-trust-panel.c',
   'panels/vp-welcome-page.c',
   'panels/vp-zone-remote.c',
@@ -62,7 +67,7 @@ app_resources = gnome.compile_resources('vp-resources', 'vp.gresource.xml', c_na
 panels_includes = include_directories('charts', 'panels', 'widgets')
 panels_deps = [app_state_dep, toolkit_dep]
 panels_dep = declare_dependency(
-  link_with: static_library('vp-panels', panels_sources, charts_sources, dependencies: panels_deps,
+  link_with: static_library('vp-panels', panels_sources, dependencies: panels_deps,
     include_directories: panels_includes, implicit_include_directories: false),
   include_directories: panels_includes,
   dependencies: panels_deps,

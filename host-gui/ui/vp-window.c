@@ -9,7 +9,7 @@
 #include "vp-filter-actions.h"
 #include "vp-filter-bar.h"
 #include "vp-flame-page.h"
-#include "vp-flame-panel.h"
+#include "vp-flame-view.h"
 #include "vp-functions-page.h"
 #include "vp-output-view.h"
 #include "vp-overview-page.h"
@@ -19,7 +19,7 @@
 #include "vp-settings-file.h"
 #include "vp-settings.h"
 #include "vp-source-page.h"
-#include "vp-timeline-panel.h"
+#include "vp-timeline-view.h"
 #include "vp-welcome-page.h"
 #include "vp-zones-page.h"
 
@@ -83,8 +83,8 @@ static gpointer page_child(gpointer page, const char *id)
 VpPictureOptions vp_window_describe_picture(VpWindow *self)
 {
     VpPictureOptions picture = {0};
-    VpFlamePanel *graph = page_child(adw_view_stack_get_visible_child(self->pages), "graph");
-    vp_flame_panel_describe_picture(graph ?: page_child(self->flame_page, "graph"), &picture);
+    VpFlameView *graph = page_child(adw_view_stack_get_visible_child(self->pages), "graph");
+    vp_flame_view_describe_picture(graph ?: page_child(self->flame_page, "graph"), &picture);
     return picture;
 }
 
@@ -320,9 +320,9 @@ static void vp_window_class_init(VpWindowClass *class)
     install_actions(widget_class);
 
     const GType template_types[] = {
-        VP_TYPE_ACTIVITY_BAR, VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,   VP_TYPE_FILTER_BAR,
-        VP_TYPE_FLAME_PAGE,   VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE,  VP_TYPE_PICKER,
-        VP_TYPE_RECORD_BAR,   VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_PANEL, VP_TYPE_WELCOME_PAGE,
+        VP_TYPE_ACTIVITY_BAR, VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,  VP_TYPE_FILTER_BAR,
+        VP_TYPE_FLAME_PAGE,   VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,
+        VP_TYPE_RECORD_BAR,   VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE,
         VP_TYPE_ZONES_PAGE,   VP_TYPE_OUTPUT_VIEW,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)

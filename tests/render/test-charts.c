@@ -39,7 +39,8 @@ static void show_pie(VpPieChart *chart, guint audio_samples)
         vp_fixture_add(profile, path, 11 - i);
     }
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
-    g_autoptr(VpPie) pie = vp_pie_new(selection);
+    VpPie *pie = vp_pie_new(selection);
+    g_test_queue_destroy((GDestroyNotify)vp_pie_free, pie);
     vp_pie_chart_set_pie(chart, pie);
 }
 
@@ -67,7 +68,6 @@ static void test_drilling(void)
     vp_pie_chart_activate(&chart, VP_PIE_BACK);
     show_pie(&chart, 140);
     check_wedge(&chart, 0, "f1, Of all 5.0%");
-    vp_pie_chart_set_pie(&chart, NULL);
 }
 
 static void test_a_wedge_is_picked_where_it_is_painted(void)
@@ -88,7 +88,6 @@ static void test_a_wedge_is_picked_where_it_is_painted(void)
         }
     }
     g_assert_cmpfloat_with_epsilon((double)pixels[0] / pixels[1], 3, 0.1);
-    vp_pie_chart_set_pie(&chart, NULL);
 }
 
 static VpHistogram *histogram_of(const VpSelection *selection)

@@ -1,6 +1,6 @@
 /* Recording the virtual robot from the real window, by pointer and keys. */
 #include "vp-code-view.h"
-#include "vp-flame-view.h"
+#include "vp-flame-view-private.h"
 #include "vp-test-listener.h"
 #include "vp-test-robot.h"
 #include "vp-test-server.h"
@@ -48,9 +48,9 @@ static void zoom_by_click(void)
     VpFlameView *view = vp_see_type(VP_TYPE_FLAME_VIEW);
     for (int percent = 92; percent > 10 && !*vp_selected_function(); percent -= 3)
         vp_click_at(view, 0.5, percent / 100.0, VP_LEFT);
-    vp_until(*vp_selected_function() && vp_flame_view_get_zoom_node(view) != 0);
+    vp_until(*vp_selected_function() && view->viewport->zoom != 0);
     vp_press("Escape");
-    vp_until(vp_flame_view_get_zoom_node(view) == 0);
+    vp_until(view->viewport->zoom == 0);
 }
 
 static gboolean shows_thumb_code_of_line(void)

@@ -35,7 +35,7 @@ static void read_flame_graph(void)
         vp_press("Up");
     g_assert_cmpstr(vp_selected_function(), ==, "Plan::search(int)");
     vp_press("Return");
-    vp_until(vp_flame_view_get_zoom_node(view) != 0);
+    vp_until(view->viewport->zoom != 0);
 
     g_autofree char *path = vp_export_as("Interactive flame graph*", "zoomed.svg");
     g_autofree char *svg = vp_test_read_file(path);

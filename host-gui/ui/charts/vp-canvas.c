@@ -295,11 +295,6 @@ void vp_canvas_announce(VpCanvas *canvas, VpCard *card)
     vp_card_free(card);
 }
 
-gboolean vp_canvas_shows_focus(VpCanvas *canvas)
-{
-    return gtk_widget_has_visible_focus(GTK_WIDGET(canvas));
-}
-
 static void on_scrollbar(VpCanvas *canvas, GtkAdjustment *adjustment)
 {
     canvas->handlers->scrollbar(canvas->owner, gtk_adjustment_get_value(adjustment));

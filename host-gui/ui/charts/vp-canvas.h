@@ -64,9 +64,6 @@ void vp_canvas_announce(VpCanvas *canvas, VpCard *card);
 /* Shows the card for this point instead of the pointer's, until the pointer moves. */
 void vp_canvas_point_at(VpCanvas *canvas, double x, double y);
 
-/* Whether the keyboard is in use here, so that its place should show. */
-gboolean vp_canvas_shows_focus(VpCanvas *canvas);
-
 /* Lays a vertical scroll bar over the canvas. Returns their container. */
 GtkWidget *vp_canvas_add_scrollbar(VpCanvas *canvas);
 /* In pixels from the top. It hides unless `most` is positive. */

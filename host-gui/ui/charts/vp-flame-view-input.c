@@ -11,6 +11,25 @@ static gboolean activate(VpFlameView *view, const char *action)
     return gtk_widget_activate_action(GTK_WIDGET(view), action, NULL);
 }
 
+static void report_selection(VpFlameView *view)
+{
+    const VpFlameViewport *viewport = view->viewport;
+    view->marked_function = vp_flame_view_selected_function(view);
+    if (viewport->selected != VP_NONE) {
+        vp_canvas_announce(view->canvas, vp_flame_node_card(viewport->flame, viewport->selected));
+        vp_workbench_select_function(vp_panel_get_workbench(view),
+                                     viewport->flame->tree->selection->profile,
+                                     view->marked_function);
+    }
+    vp_flame_view_refresh(view);
+}
+
+static void show_menu(VpFlameView *view, double x, double y)
+{
+    if (vp_flame_view_selected_function(view) != VP_NONE)
+        vp_panel_show_function_menu(view, GTK_WIDGET(view->canvas), x, y);
+}
+
 void vp_flame_view_on_click(gpointer owner, const VpClick *click)
 {
     enum {
@@ -28,9 +47,9 @@ void vp_flame_view_on_click(gpointer owner, const VpClick *click)
     }
     vp_flame_viewport_select(view->viewport,
                              vp_flame_viewport_pick(view->viewport, click->x, click->y));
-    vp_flame_view_report_selection(view);
+    report_selection(view);
     if (click->button == GDK_BUTTON_SECONDARY)
-        vp_flame_view_ask_for_menu(view, click->x, click->y);
+        show_menu(view, click->x, click->y);
     else if (click->button == GDK_BUTTON_PRIMARY && !(click->modifiers & GDK_CONTROL_MASK))
         activate(view, "flame.zoom");
 }
@@ -79,7 +98,7 @@ static gboolean step(VpFlameView *view, VpFlameStep direction)
 {
     vp_flame_viewport_step(view->viewport, direction);
     vp_canvas_point_at(view->canvas, keyboard_point(view).x, keyboard_point(view).y);
-    vp_flame_view_report_selection(view);
+    report_selection(view);
     return TRUE;
 }
 
@@ -100,7 +119,7 @@ gboolean vp_flame_view_on_key(gpointer owner, guint keyval, GdkModifierType modi
     if (modifiers == GDK_CONTROL_MASK && (keyval == GDK_KEY_c || keyval == GDK_KEY_Return))
         return activate(view, keyval == GDK_KEY_c ? "flame.copy-name" : "flame.open");
     if (keyval == GDK_KEY_Menu || (keyval == GDK_KEY_F10 && modifiers == GDK_SHIFT_MASK)) {
-        vp_flame_view_ask_for_menu(view, keyboard_point(view).x, keyboard_point(view).y);
+        show_menu(view, keyboard_point(view).x, keyboard_point(view).y);
         return TRUE;
     }
     if (modifiers & ~GDK_SHIFT_MASK)

@@ -1,4 +1,4 @@
-/* What the flame view's two files share. */
+/* What the flame view's files share. */
 #pragma once
 
 #include "vp-canvas.h"
@@ -7,14 +7,15 @@
 #include "vp-flame-viewport.h"
 
 struct _VpFlameView {
-    AdwBin parent_instance;
+    VpPanel parent;
     VpCanvas *canvas;
     VpCanvas *legend;
     VpFlameBar *bar;
+    GtkEditable *entry;
+    GtkLabel *share;
 
     VpFlameViewport *viewport;
-    VpColors colors;
-    char *pattern;
+    gboolean differential;
     VpFlameSearch *search;
     guint32 marked_function;
 
@@ -23,14 +24,16 @@ struct _VpFlameView {
     VpSpan glide_from;
 };
 
+/* Sets the members by which a panel follows its workbench. */
+void vp_flame_view_init_panel_class(VpPanelClass *class);
+VpColors vp_flame_view_colors(VpFlameView *view);
+/* That of the selected frame, or VP_NONE. */
+guint32 vp_flame_view_selected_function(VpFlameView *view);
+
 /* After any change to the viewport. */
 void vp_flame_view_refresh(VpFlameView *view);
 /* Likewise, with a picture that glides there from the span `from`. */
 void vp_flame_view_refresh_gliding(VpFlameView *view, VpSpan from);
-/* After the user has moved the selection. */
-void vp_flame_view_report_selection(VpFlameView *view);
-/* For the selected frame, at a point of the canvas. */
-void vp_flame_view_ask_for_menu(VpFlameView *view, double x, double y);
 
 /* For VpCanvasHandlers. */
 void vp_flame_view_on_click(gpointer owner, const VpClick *click);

@@ -2,26 +2,9 @@
 
 #define GLIDE_MS 160
 
-G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, ADW_TYPE_BIN)
+G_DEFINE_FINAL_TYPE(VpFlameView, vp_flame_view, VP_TYPE_PANEL)
 
-enum {
-    PROP_SEARCH = 1,
-    PROP_MATCHED_SHARE,
-    PROP_COLORS,
-    PROP_COUNT
-};
-static GParamSpec *properties[PROP_COUNT];
-
-enum {
-    FUNCTION_SELECTED,
-    FUNCTION_ACTIVATED,
-    CONTEXT_MENU,
-    DETAIL_WANTED,
-    SIGNAL_COUNT
-};
-static guint signals[SIGNAL_COUNT];
-
-static guint32 selected_function(VpFlameView *view)
+guint32 vp_flame_view_selected_function(VpFlameView *view)
 {
     const VpFlameViewport *viewport = view->viewport;
     return viewport->selected == VP_NONE
@@ -51,7 +34,7 @@ static void on_scrollbar(gpointer owner, double value)
 static void ask_for_detail(VpFlameView *view)
 {
     if (vp_flame_viewport_lacks_detail(view->viewport))
-        g_signal_emit(view, signals[DETAIL_WANTED], 0);
+        vp_panel_invalidate_when_idle(view);
 }
 
 void vp_flame_view_refresh(VpFlameView *view)
@@ -63,7 +46,8 @@ void vp_flame_view_refresh(VpFlameView *view)
     gtk_widget_action_set_enabled(widget, "flame.reset", vp_flame_viewport_is_zoomed(viewport));
     gtk_widget_action_set_enabled(widget, "flame.zoom", viewport->selected != VP_NONE);
     gtk_widget_action_set_enabled(widget, "flame.copy-name", viewport->selected != VP_NONE);
-    gtk_widget_action_set_enabled(widget, "flame.open", selected_function(view) != VP_NONE);
+    gtk_widget_action_set_enabled(widget, "flame.open",
+                                  vp_flame_view_selected_function(view) != VP_NONE);
     vp_flame_bar_show(view->bar, viewport->flame, viewport->zoom);
     place_scrollbar(view);
     vp_canvas_invalidate(view->canvas);
@@ -86,32 +70,6 @@ static gboolean is_gliding(VpFlameView *view)
 static void on_glide(double progress, gpointer view)
 {
     vp_canvas_invalidate(VP_FLAME_VIEW(view)->canvas);
-}
-
-static void search_again(VpFlameView *view)
-{
-    const VpFlame *flame = view->viewport->flame;
-    g_clear_pointer(&view->search, vp_flame_search_free);
-    view->search = flame ? vp_flame_search_new(flame, view->pattern) : NULL;
-    g_object_notify_by_pspec(G_OBJECT(view), properties[PROP_MATCHED_SHARE]);
-}
-
-void vp_flame_view_report_selection(VpFlameView *view)
-{
-    const VpFlameViewport *viewport = view->viewport;
-    view->marked_function = selected_function(view);
-    if (viewport->selected != VP_NONE)
-        vp_canvas_announce(view->canvas, vp_flame_node_card(viewport->flame, viewport->selected));
-    vp_flame_view_refresh(view);
-    if (view->marked_function != VP_NONE)
-        g_signal_emit(view, signals[FUNCTION_SELECTED], 0, view->marked_function);
-}
-
-void vp_flame_view_ask_for_menu(VpFlameView *view, double x, double y)
-{
-    if (selected_function(view) != VP_NONE &&
-        gtk_widget_translate_coordinates(GTK_WIDGET(view->canvas), GTK_WIDGET(view), x, y, &x, &y))
-        g_signal_emit(view, signals[CONTEXT_MENU], 0, selected_function(view), x, y);
 }
 
 static void on_navigate(GtkWidget *widget, const char *action, GVariant *parameter)
@@ -140,7 +98,9 @@ static void on_copy_name(GtkWidget *widget, const char *action, GVariant *parame
 
 static void on_open(GtkWidget *widget, const char *action, GVariant *parameter)
 {
-    g_signal_emit(widget, signals[FUNCTION_ACTIVATED], 0, selected_function(VP_FLAME_VIEW(widget)));
+    VpFlameView *view = VP_FLAME_VIEW(widget);
+    vp_panel_open_function(view, view->viewport->flame->tree->selection->profile,
+                           vp_flame_view_selected_function(view));
 }
 
 static void on_resize(gpointer owner, double width, double height, double font_size)
@@ -167,7 +127,7 @@ static void on_paint(gpointer owner, VpPainter *painter, double width, double he
         .flame = viewport->flame,
         .boxes = boxes,
         .rows = viewport->rows,
-        .colors = view->colors,
+        .colors = vp_flame_view_colors(view),
         .search = view->search,
         .zoom_depth = viewport->flame->tree->nodes[viewport->zoom].depth,
         .marked_function = view->marked_function,
@@ -185,7 +145,7 @@ static void on_paint_over(gpointer owner, VpPainter *painter, double x, double y
         return;
     if (hovered == 0 && vp_flame_viewport_locate(viewport, 0, &rect))
         vp_painter_tint(painter, rect, painter->theme->text, 0.12);
-    if (viewport->selected == 0 && vp_canvas_shows_focus(view->canvas) &&
+    if (viewport->selected == 0 && gtk_widget_has_visible_focus(GTK_WIDGET(view->canvas)) &&
         vp_flame_viewport_locate(viewport, 0, &rect))
         vp_painter_outline(painter, rect, 2, painter->theme->text);
 
@@ -208,60 +168,8 @@ static void on_paint_legend(gpointer owner, VpPainter *painter, double width, do
 {
     VpFlameView *view = owner;
     if (view->viewport->flame)
-        vp_flame_paint_legend(view->viewport->flame, view->colors, painter,
+        vp_flame_paint_legend(view->viewport->flame, vp_flame_view_colors(view), painter,
                               (VpRect){10, 0, width - 20, height});
-}
-
-void vp_flame_view_set_flame(VpFlameView *view, const VpFlame *flame)
-{
-    const VpFlame *old = view->viewport->flame;
-    gboolean same_ids =
-        old && flame && old->tree->selection->profile == flame->tree->selection->profile;
-    vp_flame_viewport_set_flame(view->viewport, flame);
-    if (!same_ids)
-        view->marked_function = selected_function(view);
-    search_again(view);
-    vp_canvas_invalidate(view->legend);
-    vp_flame_view_refresh(view);
-}
-
-void vp_flame_view_select_function(VpFlameView *view, guint32 function)
-{
-    if (function != selected_function(view))
-        vp_flame_viewport_select(view->viewport, VP_NONE);
-    view->marked_function = function;
-    vp_flame_view_refresh(view);
-}
-
-guint32 vp_flame_view_get_zoom_node(VpFlameView *view)
-{
-    return view->viewport->zoom;
-}
-
-VpCallTreeDetail vp_flame_view_get_detail(VpFlameView *view)
-{
-    return vp_flame_viewport_detail(view->viewport);
-}
-
-static void vp_flame_view_get_property(GObject *object, guint id, GValue *value, GParamSpec *spec)
-{
-    VpFlameView *view = VP_FLAME_VIEW(object);
-    g_value_set_double(value, view->search ? view->search->share : -1);
-}
-
-static void vp_flame_view_set_property(GObject *object, guint id, const GValue *value,
-                                       GParamSpec *spec)
-{
-    VpFlameView *view = VP_FLAME_VIEW(object);
-    if (id == PROP_SEARCH) {
-        g_free(view->pattern);
-        view->pattern = g_value_dup_string(value);
-        search_again(view);
-    } else {
-        view->colors = g_value_get_uint(value);
-        vp_canvas_invalidate(view->legend);
-    }
-    vp_canvas_invalidate(view->canvas);
 }
 
 static gboolean vp_flame_view_grab_focus(GtkWidget *widget)
@@ -283,36 +191,14 @@ static void vp_flame_view_finalize(GObject *object)
     VpFlameView *view = VP_FLAME_VIEW(object);
     g_clear_pointer(&view->search, vp_flame_search_free);
     vp_flame_viewport_free(view->viewport);
-    g_free(view->pattern);
     G_OBJECT_CLASS(vp_flame_view_parent_class)->finalize(object);
 }
 
 static void vp_flame_view_class_init(VpFlameViewClass *class)
 {
-    GObjectClass *object_class = G_OBJECT_CLASS(class);
-    object_class->get_property = vp_flame_view_get_property;
-    object_class->set_property = vp_flame_view_set_property;
-    object_class->dispose = vp_flame_view_dispose;
-    object_class->finalize = vp_flame_view_finalize;
-    properties[PROP_SEARCH] = g_param_spec_string("search", NULL, NULL, "", G_PARAM_WRITABLE);
-    properties[PROP_MATCHED_SHARE] =
-        g_param_spec_double("matched-share", NULL, NULL, -1, 1, -1, G_PARAM_READABLE);
-    properties[PROP_COLORS] =
-        g_param_spec_uint("colors", NULL, NULL, VP_COLORS_BINARY, VP_COLORS_SPACE, VP_COLORS_BINARY,
-                          G_PARAM_WRITABLE);
-    g_object_class_install_properties(object_class, PROP_COUNT, properties);
-
-    signals[FUNCTION_SELECTED] =
-        g_signal_new("function-selected", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
-    signals[FUNCTION_ACTIVATED] =
-        g_signal_new("function-activated", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                     NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
-    signals[CONTEXT_MENU] =
-        g_signal_new("context-menu", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                     G_TYPE_NONE, 3, G_TYPE_UINT, G_TYPE_DOUBLE, G_TYPE_DOUBLE);
-    signals[DETAIL_WANTED] = g_signal_new("detail-wanted", VP_TYPE_FLAME_VIEW, G_SIGNAL_RUN_LAST, 0,
-                                          NULL, NULL, NULL, G_TYPE_NONE, 0);
+    G_OBJECT_CLASS(class)->dispose = vp_flame_view_dispose;
+    G_OBJECT_CLASS(class)->finalize = vp_flame_view_finalize;
+    vp_flame_view_init_panel_class(VP_PANEL_CLASS(class));
 
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     widget_class->grab_focus = vp_flame_view_grab_focus;

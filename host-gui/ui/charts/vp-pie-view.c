@@ -4,15 +4,13 @@
 #include "vp-pie-chart.h"
 
 struct _VpPieView {
-    AdwBin parent_instance;
+    VpPanel parent;
     VpCanvas *canvas;
     VpPieChart chart;
     int focus; /* the wedge that the keyboard is on */
 };
 
-G_DEFINE_FINAL_TYPE(VpPieView, vp_pie_view, ADW_TYPE_BIN)
-
-static guint function_activated;
+G_DEFINE_FINAL_TYPE(VpPieView, vp_pie_view, VP_TYPE_PANEL)
 
 static void move_focus(VpPieView *view, int wedge)
 {
@@ -29,7 +27,7 @@ static void activate(VpPieView *view, int wedge)
     if (function == VP_NONE)
         move_focus(view, 0);
     else
-        g_signal_emit(view, function_activated, 0, function);
+        vp_panel_open_function(view, view->chart.pie->selection->profile, function);
 }
 
 static void on_resize(gpointer owner, double width, double height, double font_size)
@@ -49,7 +47,7 @@ static void on_paint_over(gpointer owner, VpPainter *painter, double x, double y
 {
     VpPieView *view = owner;
     int wedge = vp_pie_chart_pick(&view->chart, x, y);
-    if (wedge == VP_PIE_NOTHING && vp_canvas_shows_focus(view->canvas))
+    if (wedge == VP_PIE_NOTHING && gtk_widget_has_visible_focus(GTK_WIDGET(view->canvas)))
         wedge = view->focus;
     vp_pie_chart_paint_highlight(&view->chart, painter, wedge);
 }
@@ -86,24 +84,24 @@ static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
     return TRUE;
 }
 
-void vp_pie_view_set_pie(VpPieView *view, const VpPie *pie)
+static gpointer make(const VpSelection *selection)
 {
+    return vp_pie_new(selection);
+}
+
+static void show(VpPanel *panel, gpointer pie)
+{
+    VpPieView *view = VP_PIE_VIEW(panel);
     vp_pie_chart_set_pie(&view->chart, pie);
     move_focus(view, view->focus);
 }
 
-static void vp_pie_view_dispose(GObject *object)
-{
-    vp_pie_chart_set_pie(&VP_PIE_VIEW(object)->chart, NULL);
-    G_OBJECT_CLASS(vp_pie_view_parent_class)->dispose(object);
-}
-
 static void vp_pie_view_class_init(VpPieViewClass *class)
 {
-    G_OBJECT_CLASS(class)->dispose = vp_pie_view_dispose;
+    VP_PANEL_CLASS(class)->make = make;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_pie_free;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_GROUP);
-    function_activated = g_signal_new("function-activated", VP_TYPE_PIE_VIEW, G_SIGNAL_RUN_LAST, 0,
-                                      NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
 }
 
 static void vp_pie_view_init(VpPieView *view)

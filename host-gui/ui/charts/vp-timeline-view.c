@@ -8,26 +8,18 @@
 
 enum {
     LEAST_HEIGHT = 84,
-    MOST_NATURAL_HEIGHT = 220,
     PIXELS_PER_STEP = 40,
 };
 
 struct _VpTimelineView {
-    GtkWidget parent_instance;
+    VpPanel parent;
     VpCanvas *canvas;
     VpTimelineViewport *viewport;
     gboolean dragging;
     double anchor;
 };
 
-G_DEFINE_FINAL_TYPE(VpTimelineView, vp_timeline_view, GTK_TYPE_WIDGET)
-
-enum {
-    RANGE_CHANGED,
-    THREADS_CHANGED,
-    SIGNAL_COUNT
-};
-static guint signals[SIGNAL_COUNT];
+G_DEFINE_FINAL_TYPE(VpTimelineView, vp_timeline_view, VP_TYPE_PANEL)
 
 static void refresh(VpTimelineView *view)
 {
@@ -48,9 +40,11 @@ static void report_range(VpTimelineView *view)
     gboolean limited = vp_span_length(range) > 0;
     /* The end is exclusive, and the last sample is at the very end. */
     gboolean to_end = !limited || range.to >= view->viewport->timeline->span.to;
-    gtk_widget_queue_draw(GTK_WIDGET(view->canvas));
-    g_signal_emit(view, signals[RANGE_CHANGED], 0, limited ? (guint64)range.from : 0,
-                  to_end ? G_MAXUINT64 : (guint64)range.to);
+    VpWorkbench *workbench = vp_panel_get_workbench(view);
+    VpFilter *filter = vp_workbench_get_filter(workbench);
+    filter->from_ns = limited ? (guint64)range.from : 0;
+    filter->to_ns = to_end ? G_MAXUINT64 : (guint64)range.to;
+    vp_workbench_apply_filter(workbench);
 }
 
 static gboolean clear_range(VpTimelineView *view)
@@ -64,10 +58,11 @@ static gboolean clear_range(VpTimelineView *view)
 
 static void report_threads(VpTimelineView *view)
 {
-    /* A copy, which the handler may keep. */
-    g_autoptr(GArray) tids = view->viewport->tids->len ? g_array_copy(view->viewport->tids) : NULL;
-    vp_canvas_invalidate(view->canvas);
-    g_signal_emit(view, signals[THREADS_CHANGED], 0, tids);
+    VpWorkbench *workbench = vp_panel_get_workbench(view);
+    VpFilter *filter = vp_workbench_get_filter(workbench);
+    g_clear_pointer(&filter->tids, g_array_unref);
+    filter->tids = view->viewport->tids->len ? g_array_copy(view->viewport->tids) : NULL;
+    vp_workbench_apply_filter(workbench);
 }
 
 static void pick_thread(VpTimelineView *view, const VpLane *lane, gboolean as_well)
@@ -93,7 +88,8 @@ static void on_paint(gpointer owner, VpPainter *painter, double width, double he
 static void on_paint_over(gpointer owner, VpPainter *painter, double x, double y)
 {
     VpTimelineView *view = owner;
-    vp_timeline_paint_over(view->viewport, painter, x, y, vp_canvas_shows_focus(view->canvas));
+    vp_timeline_paint_over(view->viewport, painter, x, y,
+                           gtk_widget_has_visible_focus(GTK_WIDGET(view->canvas)));
 }
 
 static VpCard *on_describe(gpointer owner, double x, double y)
@@ -226,18 +222,23 @@ static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
     return TRUE;
 }
 
-void vp_timeline_view_set_timeline(VpTimelineView *view, const VpTimeline *timeline)
+static gpointer make(const VpSelection *selection)
 {
-    double height = vp_timeline_viewport_full_height(view->viewport);
-    vp_timeline_viewport_set_timeline(view->viewport, timeline);
-    if (height != vp_timeline_viewport_full_height(view->viewport))
-        gtk_widget_queue_resize(GTK_WIDGET(view));
-    refresh(view);
+    return vp_timeline_new(selection);
 }
 
-void vp_timeline_view_set_filter(VpTimelineView *view, const VpFilter *filter)
+static void show(VpPanel *panel, gpointer timeline)
+{
+    vp_timeline_viewport_set_timeline(VP_TIMELINE_VIEW(panel)->viewport, timeline);
+    refresh(VP_TIMELINE_VIEW(panel));
+}
+
+static void follow_filter(VpTimelineView *view, VpWorkbench *workbench)
 {
     VpTimelineViewport *viewport = view->viewport;
+    const VpFilter *filter = vp_workbench_get_filter(workbench);
+    if (!filter)
+        return;
     if (!view->dragging)
         viewport->range = filter->from_ns == 0 && filter->to_ns == G_MAXUINT64
                               ? (VpSpan){0}
@@ -248,21 +249,20 @@ void vp_timeline_view_set_filter(VpTimelineView *view, const VpFilter *filter)
     vp_canvas_invalidate(view->canvas);
 }
 
-static void vp_timeline_view_measure(GtkWidget *widget, GtkOrientation orientation, int for_size,
-                                     int *minimum, int *natural, int *minimum_baseline,
-                                     int *natural_baseline)
+static void follow_visibility(VpTimelineView *view)
 {
-    gtk_widget_measure(gtk_widget_get_first_child(widget), orientation, for_size, minimum, natural,
-                       NULL, NULL);
-    if (orientation == GTK_ORIENTATION_VERTICAL) {
-        double full = vp_timeline_viewport_full_height(VP_TIMELINE_VIEW(widget)->viewport);
-        *natural = MAX(*minimum, MIN(full, MOST_NATURAL_HEIGHT));
-    }
+    VpRecording *current = vp_workbench_get_current(vp_panel_get_workbench(view));
+    const VpProfile *profile = current ? vp_recording_get_profile(current) : NULL;
+    gtk_widget_set_visible(GTK_WIDGET(view),
+                           profile && profile->end_ns > profile->start_ns &&
+                               g_settings_get_boolean(vp_panel_get_settings(view), "timeline"));
 }
 
-static void vp_timeline_view_size_allocate(GtkWidget *widget, int width, int height, int baseline)
+static void attach(VpPanel *panel)
 {
-    gtk_widget_allocate(gtk_widget_get_first_child(widget), width, height, baseline, NULL);
+    vp_connect(vp_panel_get_workbench(panel), "filter-changed", follow_filter, panel);
+    vp_connect(vp_panel_get_workbench(panel), "recording-changed", follow_visibility, panel);
+    vp_connect(vp_panel_get_settings(panel), "changed::timeline", follow_visibility, panel);
 }
 
 static void vp_timeline_view_finalize(GObject *object)
@@ -271,26 +271,14 @@ static void vp_timeline_view_finalize(GObject *object)
     G_OBJECT_CLASS(vp_timeline_view_parent_class)->finalize(object);
 }
 
-static void vp_timeline_view_dispose(GObject *object)
-{
-    GtkWidget *child = gtk_widget_get_first_child(GTK_WIDGET(object));
-    g_clear_pointer(&child, gtk_widget_unparent);
-    G_OBJECT_CLASS(vp_timeline_view_parent_class)->dispose(object);
-}
-
 static void vp_timeline_view_class_init(VpTimelineViewClass *class)
 {
-    G_OBJECT_CLASS(class)->dispose = vp_timeline_view_dispose;
     G_OBJECT_CLASS(class)->finalize = vp_timeline_view_finalize;
-    GTK_WIDGET_CLASS(class)->measure = vp_timeline_view_measure;
-    GTK_WIDGET_CLASS(class)->size_allocate = vp_timeline_view_size_allocate;
+    VP_PANEL_CLASS(class)->attach = attach;
+    VP_PANEL_CLASS(class)->make = make;
+    VP_PANEL_CLASS(class)->show = show;
+    VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_timeline_unref;
     gtk_widget_class_set_accessible_role(GTK_WIDGET_CLASS(class), GTK_ACCESSIBLE_ROLE_GROUP);
-    signals[RANGE_CHANGED] =
-        g_signal_new("range-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                     G_TYPE_NONE, 2, G_TYPE_UINT64, G_TYPE_UINT64);
-    signals[THREADS_CHANGED] =
-        g_signal_new("threads-changed", VP_TYPE_TIMELINE_VIEW, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                     NULL, G_TYPE_NONE, 1, G_TYPE_ARRAY);
 }
 
 static void vp_timeline_view_init(VpTimelineView *view)
@@ -309,5 +297,5 @@ static void vp_timeline_view_init(VpTimelineView *view)
     view->viewport = vp_timeline_viewport_new();
     view->canvas = vp_canvas_new("Timeline", &handlers, view);
     gtk_widget_set_size_request(GTK_WIDGET(view->canvas), -1, LEAST_HEIGHT);
-    gtk_widget_set_parent(vp_canvas_add_scrollbar(view->canvas), GTK_WIDGET(view));
+    adw_bin_set_child(ADW_BIN(view), vp_canvas_add_scrollbar(view->canvas));
 }

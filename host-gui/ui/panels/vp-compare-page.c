@@ -2,7 +2,7 @@
 
 #include "vp-cost-table.h"
 #include "vp-diff-words.h"
-#include "vp-flame-panel.h"
+#include "vp-flame-view.h"
 #include "vp-recording-picker.h"
 #include "vp-text.h"
 
@@ -26,7 +26,7 @@ struct _VpComparePage {
     GtkLabel *share;
     GtkLabel *verdict;
     GtkStack *stack;
-    VpFlamePanel *graph;
+    VpFlameView *graph;
 };
 
 G_DEFINE_FINAL_TYPE(VpComparePage, vp_compare_page, VP_TYPE_PANEL)
@@ -117,7 +117,7 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
     VP_PANEL_CLASS(class)->free_made = (GDestroyNotify)vp_diff_unref;
 
     g_type_ensure(VP_TYPE_COST_TABLE);
-    g_type_ensure(VP_TYPE_FLAME_PANEL);
+    g_type_ensure(VP_TYPE_FLAME_VIEW);
     g_type_ensure(VP_TYPE_PICKER);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-compare-page.ui"));
@@ -139,7 +139,7 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
 static void vp_compare_page_init(VpComparePage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    vp_flame_panel_bind_search(self->graph, self->search, self->share);
+    vp_flame_view_set_up(self->graph, self->search, self->share, TRUE);
 
     static const char *const TITLES[VP_PER_COUNT] = {"Automatic", "Per Run", "Per Tick",
                                                      "Per Second", "Shares"};

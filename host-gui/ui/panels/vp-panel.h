@@ -1,8 +1,8 @@
 /* A part of the window that follows its workbench. A panel does no work while it is hidden.
  *
  * To add a page, derive from this, name the type in vp-window.c, and add it to the stack "pages"
- * in vp-window.ui. vp-timeline-panel.c is a short example. Of a page's template children, "search"
- * gets Ctrl+F, and a VpFlamePanel "graph" says how an exported picture looks. */
+ * in vp-window.ui. vp-functions-page.c is a short example. Of a page's template children, "search"
+ * gets Ctrl+F, and a VpFlameView "graph" says how an exported picture looks. */
 #pragma once
 
 #include "vp-widget.h"
