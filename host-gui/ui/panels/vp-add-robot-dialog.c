@@ -15,8 +15,6 @@ struct _VpAddRobotDialog {
 
 G_DEFINE_FINAL_TYPE(VpAddRobotDialog, vp_add_robot_dialog, ADW_TYPE_WINDOW)
 
-static guint added_signal;
-
 static gboolean check_key_file(const char *address, const char *key_file, GError **error)
 {
     const char *problem = NULL;
@@ -49,7 +47,7 @@ static void on_add(VpAddRobotDialog *self)
         gtk_widget_set_visible(GTK_WIDGET(self->problem), TRUE);
         return;
     }
-    g_signal_emit(self, added_signal, 0, address);
+    g_signal_emit_by_name(self, "added", address);
     gtk_window_close(GTK_WINDOW(self));
 }
 
@@ -67,8 +65,7 @@ static void on_choose_key(VpAddRobotDialog *self)
 static void vp_add_robot_dialog_class_init(VpAddRobotDialogClass *class)
 {
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
-    added_signal = g_signal_new("added", VP_TYPE_ADD_ROBOT_DIALOG, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
+    vp_signal_new(class, "added", 1, G_TYPE_STRING);
     gtk_widget_class_add_binding_action(widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-add-robot-dialog.ui"));

@@ -38,8 +38,6 @@ G_DEFINE_FINAL_TYPE(VpRecordBar, vp_record_bar, VP_TYPE_PANEL)
 static const char *const USUAL_EVENTS[] = {
     "", "cpu-clock", "instructions", "cache-misses", "branch-misses", "page-faults", NULL};
 
-static guint starting_signal, recovered_signal, started_signal;
-
 static void show_button(VpRecordBar *self)
 {
     guint seconds = g_settings_get_uint(vp_panel_get_settings(self), "duration");
@@ -163,7 +161,7 @@ void vp_record_bar_connect(VpRecordBar *self, const char *address)
 
 static void on_robot_chosen(VpRecordBar *self, const char *address)
 {
-    g_signal_emit(self, starting_signal, 0);
+    g_signal_emit_by_name(self, "starting");
     g_settings_set_string(vp_panel_get_settings(self), "robot", address);
     connect_to(self, address);
 }
@@ -204,7 +202,7 @@ static void on_failed(VpRecordBar *self, const char *message)
 
 static void on_recovered(VpRecordBar *self, const char *message)
 {
-    g_signal_emit(self, recovered_signal, 0, message);
+    g_signal_emit_by_name(self, "recovered", message);
 }
 
 static void on_host_answered(VpConnection *connection, const char *response)
@@ -238,7 +236,7 @@ static void on_finished(VpRecordBar *self)
 static void start(VpRecordBar *self, VpRobot *robot)
 {
     gtk_spin_button_update(GTK_SPIN_BUTTON(self->duration));
-    g_signal_emit(self, starting_signal, 0);
+    g_signal_emit_by_name(self, "starting");
     g_autoptr(GError) error = NULL;
     VpRecordPlan *plan = vp_record_plan_new(vp_panel_get_settings(self),
                                             vp_picker_get_chosen(self->processes), &error);
@@ -250,7 +248,7 @@ static void start(VpRecordBar *self, VpRobot *robot)
     vp_connect(self->live, "sampled", show_button, self);
     vp_connect(self->live, "finished", on_finished, self);
     vp_connection_set_in_use(self->connection, TRUE);
-    g_signal_emit(self, started_signal, 0, self->live);
+    g_signal_emit_by_name(self, "started", self->live);
 }
 
 void vp_record_bar_toggle(VpRecordBar *self)
@@ -264,7 +262,7 @@ void vp_record_bar_toggle(VpRecordBar *self)
 
 static void refresh(GtkWidget *widget, const char *name, GVariant *parameter)
 {
-    g_signal_emit(widget, starting_signal, 0);
+    g_signal_emit_by_name(widget, "starting");
     vp_connection_refresh(VP_RECORD_BAR(widget)->connection);
 }
 
@@ -355,12 +353,9 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
     VP_PANEL_CLASS(class)->attach = attach;
-    starting_signal = g_signal_new("starting", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                   NULL, G_TYPE_NONE, 0);
-    recovered_signal = g_signal_new("recovered", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL,
-                                    NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
-    started_signal = g_signal_new("started", VP_TYPE_RECORD_BAR, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                  NULL, G_TYPE_NONE, 1, VP_TYPE_LIVE_RECORDING);
+    vp_signal_new(class, "starting", 0);
+    vp_signal_new(class, "recovered", 1, G_TYPE_STRING);
+    vp_signal_new(class, "started", 1, VP_TYPE_LIVE_RECORDING);
     gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
     gtk_widget_class_install_action(widget_class, "record.zones", "s", control_zones);
 

@@ -1,5 +1,7 @@
 #include "vp-activity.h"
 
+#include "vp-signal.h"
+
 struct _VpActivity {
     GObject parent;
     const VpActivityKind *kind;
@@ -140,8 +142,7 @@ static void finalize(GObject *object)
 static void vp_activity_class_init(VpActivityClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
-    g_signal_new("changed", VP_TYPE_ACTIVITY, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
-                 0);
+    vp_signal_new(class, "changed", 0);
 }
 
 static void vp_activity_init(VpActivity *self)

@@ -1,5 +1,6 @@
 #include "vp-connection.h"
 
+#include "vp-signal.h"
 #include "vp-worker.h"
 
 enum {
@@ -31,16 +32,6 @@ struct _VpConnection {
 };
 
 G_DEFINE_FINAL_TYPE(VpConnection, vp_connection, G_TYPE_OBJECT)
-
-enum {
-    CHANGED,
-    LISTED,
-    FAILED,
-    RECOVERED,
-    UNKNOWN_HOST,
-    SIGNAL_COUNT
-};
-static guint signals[SIGNAL_COUNT];
 
 typedef enum {
     ANSWER_NONE,
@@ -85,7 +76,7 @@ static void set_status(VpConnection *self, gboolean busy, const char *status)
     g_free(self->status);
     self->status = g_strdup(status);
     self->busy = busy;
-    g_signal_emit(self, signals[CHANGED], 0);
+    g_signal_emit_by_name(self, "changed");
 }
 
 static gboolean deliver(gpointer data)
@@ -97,7 +88,7 @@ static gboolean deliver(gpointer data)
     if (word->answers) {
         g_clear_pointer(&self->answers, g_async_queue_unref);
         self->answers = g_async_queue_ref(word->answers);
-        g_signal_emit(self, signals[UNKNOWN_HOST], 0, word->text, word->fingerprint);
+        g_signal_emit_by_name(self, "unknown-host", word->text, word->fingerprint);
     } else {
         set_status(self, TRUE, word->text);
     }
@@ -168,7 +159,7 @@ static void set_robot(VpConnection *self, VpRobot *robot, GArray *processes)
     g_clear_pointer(&self->processes, g_array_unref);
     self->robot = robot;
     self->processes = processes;
-    g_signal_emit(self, signals[LISTED], 0);
+    g_signal_emit_by_name(self, "listed");
 }
 
 static void submit(VpConnection *self, gboolean asked)
@@ -221,10 +212,10 @@ static void tell_outcome(VpConnection *self, const ListJob *job)
     if (has_failure_to_tell(self, job)) {
         g_free(self->failure);
         self->failure = g_strdup(job->error->message);
-        g_signal_emit(self, signals[FAILED], 0, self->failure);
+        g_signal_emit_by_name(self, "failed", self->failure);
     } else if (self->robot && self->failure) {
         g_autofree char *failure = g_steal_pointer(&self->failure);
-        g_signal_emit(self, signals[RECOVERED], 0, failure);
+        g_signal_emit_by_name(self, "recovered", failure);
     }
 }
 
@@ -359,20 +350,14 @@ static void finalize(GObject *object)
     G_OBJECT_CLASS(vp_connection_parent_class)->finalize(object);
 }
 
-static guint add_signal(const char *name, guint strings)
-{
-    return g_signal_new(name, VP_TYPE_CONNECTION, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                        G_TYPE_NONE, strings, G_TYPE_STRING, G_TYPE_STRING);
-}
-
 static void vp_connection_class_init(VpConnectionClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
-    signals[CHANGED] = add_signal("changed", 0);
-    signals[LISTED] = add_signal("listed", 0);
-    signals[FAILED] = add_signal("failed", 1);
-    signals[RECOVERED] = add_signal("recovered", 1);
-    signals[UNKNOWN_HOST] = add_signal("unknown-host", 2);
+    vp_signal_new(class, "changed", 0);
+    vp_signal_new(class, "listed", 0);
+    vp_signal_new(class, "failed", 1, G_TYPE_STRING);
+    vp_signal_new(class, "recovered", 1, G_TYPE_STRING);
+    vp_signal_new(class, "unknown-host", 2, G_TYPE_STRING, G_TYPE_STRING);
 }
 
 static void vp_connection_init(VpConnection *self)

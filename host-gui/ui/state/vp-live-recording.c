@@ -3,6 +3,7 @@
 #include "vp-activity.h"
 #include "vp-command-text.h"
 #include "vp-record-job.h"
+#include "vp-signal.h"
 #include "vp-text.h"
 
 struct _VpLiveRecording {
@@ -27,8 +28,6 @@ struct _VpLiveRecording {
 };
 
 G_DEFINE_FINAL_TYPE(VpLiveRecording, vp_live_recording, G_TYPE_OBJECT)
-
-static guint sampled_signal, printed_signal, finished_signal;
 
 /* From the job's thread to the main one. Without a profile or a notice, sampling has ended. */
 typedef struct {
@@ -58,7 +57,7 @@ static gboolean deliver(gpointer data)
         vp_workbench_refresh(self->workbench, self->recording);
     } else {
         self->sampled = TRUE;
-        g_signal_emit(self, sampled_signal, 0);
+        g_signal_emit_by_name(self, "sampled");
     }
     return G_SOURCE_REMOVE;
 }
@@ -128,7 +127,7 @@ static void tell_output(VpLiveRecording *self, VpCommandTextFlags flags)
     self->output_has_gap = self->output_is_posted = FALSE;
     g_mutex_unlock(&self->lock);
     if (*text)
-        g_signal_emit(self, printed_signal, 0, text, after_gap);
+        g_signal_emit_by_name(self, "printed", text, after_gap);
 }
 
 static gboolean deliver_output(gpointer self)
@@ -186,7 +185,7 @@ static void recorded(gpointer workbench, gpointer data, const GError *error)
     }
     if (error && !g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         vp_workbench_tell(workbench, VP_NOTICE_ERROR, "%s", error->message);
-    g_signal_emit(self, finished_signal, 0);
+    g_signal_emit_by_name(self, "finished");
 }
 
 /* Without the binaries that are fetched after sampling, the recording would have no names. */
@@ -209,8 +208,7 @@ VpLiveRecording *vp_live_recording_start(VpWorkbench *workbench, VpRobot *robot,
     g_autofree char *title = g_strdup_printf("%s %s", plan->subject, time);
     self->recording = vp_recording_new(title);
     vp_workbench_add(workbench, self->recording);
-    g_signal_connect_object(workbench, "selection-changed", G_CALLBACK(choose_detail), self,
-                            G_CONNECT_SWAPPED);
+    vp_connect(workbench, "selection-changed", choose_detail, self);
     vp_workbench_set_current(workbench, self->recording);
 
     vp_activity_start(vp_workbench_get_activities(workbench), &kind, workbench, g_object_ref(self),
@@ -245,12 +243,9 @@ static void finalize(GObject *object)
 static void vp_live_recording_class_init(VpLiveRecordingClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
-    sampled_signal = g_signal_new("sampled", VP_TYPE_LIVE_RECORDING, G_SIGNAL_RUN_LAST, 0, NULL,
-                                  NULL, NULL, G_TYPE_NONE, 0);
-    printed_signal = g_signal_new("printed", VP_TYPE_LIVE_RECORDING, G_SIGNAL_RUN_LAST, 0, NULL,
-                                  NULL, NULL, G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
-    finished_signal = g_signal_new("finished", VP_TYPE_LIVE_RECORDING, G_SIGNAL_RUN_LAST, 0, NULL,
-                                   NULL, NULL, G_TYPE_NONE, 0);
+    vp_signal_new(class, "sampled", 0);
+    vp_signal_new(class, "printed", 2, G_TYPE_STRING, G_TYPE_BOOLEAN);
+    vp_signal_new(class, "finished", 0);
 }
 
 static void vp_live_recording_init(VpLiveRecording *self)

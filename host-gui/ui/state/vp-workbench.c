@@ -4,6 +4,7 @@
 #include "vp-filter-edit.h"
 #include "vp-late-ticks.h"
 #include "vp-settings.h"
+#include "vp-signal.h"
 #include "vp-worker.h"
 
 static const char *const folder_keys[] = {
@@ -30,19 +31,6 @@ struct _VpWorkbench {
 };
 
 G_DEFINE_FINAL_TYPE(VpWorkbench, vp_workbench, G_TYPE_OBJECT)
-
-enum {
-    RECORDING_CHANGED,
-    FILTER_CHANGED,
-    SELECTION_CHANGED,
-    FUNCTION_CHANGED,
-    FOLDERS_CHANGED,
-    MESSAGE,
-    RECOVERY_FAILED,
-    COMMAND_OFFERED,
-    SIGNAL_COUNT
-};
-static guint signals[SIGNAL_COUNT];
 
 typedef struct {
     VpProfile *profile;
@@ -92,7 +80,7 @@ static void set_selections(VpWorkbench *self, VpSelection *selection, VpDiff *di
     self->diff = diff;
     if (diff)
         diff->per = self->per;
-    g_signal_emit(self, signals[SELECTION_CHANGED], 0);
+    g_signal_emit_by_name(self, "selection-changed");
 }
 
 static void select_samples(gpointer owner)
@@ -137,17 +125,17 @@ void vp_workbench_tell(VpWorkbench *self, enum vp_notice_level level, const char
     va_end(args);
     g_autofree char *text = g_utf8_make_valid(bytes, -1);
     g_debug("Shown: %s", text);
-    g_signal_emit(self, signals[MESSAGE], 0, level, text);
+    g_signal_emit_by_name(self, "message", level, text);
 }
 
 void vp_workbench_tell_recovery_failed(VpWorkbench *self, const char *path)
 {
-    g_signal_emit(self, signals[RECOVERY_FAILED], 0, path);
+    g_signal_emit_by_name(self, "recovery-failed", path);
 }
 
 void vp_workbench_offer_command(VpWorkbench *self, const char *text, const char *command)
 {
-    g_signal_emit(self, signals[COMMAND_OFFERED], 0, text, command);
+    g_signal_emit_by_name(self, "command-offered", text, command);
 }
 
 GListModel *vp_workbench_get_recordings(VpWorkbench *self)
@@ -158,7 +146,7 @@ GListModel *vp_workbench_get_recordings(VpWorkbench *self)
 void vp_workbench_add(VpWorkbench *self, VpRecording *recording)
 {
     g_list_store_insert(self->recordings, 0, recording);
-    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+    g_signal_emit_by_name(self, "recording-changed");
 }
 
 void vp_workbench_remove(VpWorkbench *self, VpRecording *recording)
@@ -174,7 +162,7 @@ void vp_workbench_remove(VpWorkbench *self, VpRecording *recording)
         vp_workbench_set_current(self, newest);
     }
     g_list_store_remove(self->recordings, position);
-    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+    g_signal_emit_by_name(self, "recording-changed");
 }
 
 static void follow_profile(VpWorkbench *self, VpRecording *recording, const VpSelection *shown)
@@ -192,7 +180,7 @@ void vp_workbench_refresh(VpWorkbench *self, VpRecording *recording)
         follow_profile(self, recording, self->selection);
     else if (recording == self->baseline)
         follow_profile(self, recording, self->diff ? self->diff->before : NULL);
-    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+    g_signal_emit_by_name(self, "recording-changed");
 }
 
 VpRecording *vp_workbench_get_current(VpWorkbench *self)
@@ -209,7 +197,7 @@ void vp_workbench_set_current(VpWorkbench *self, VpRecording *recording)
     self->current = recording;
     set_selections(self, NULL, NULL);
     vp_workbench_apply_filter(self);
-    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+    g_signal_emit_by_name(self, "recording-changed");
 }
 
 VpRecording *vp_workbench_get_baseline(VpWorkbench *self)
@@ -223,7 +211,7 @@ void vp_workbench_set_baseline(VpWorkbench *self, VpRecording *recording)
         return;
     self->baseline = recording;
     select_samples(self);
-    g_signal_emit(self, signals[RECORDING_CHANGED], 0);
+    g_signal_emit_by_name(self, "recording-changed");
 }
 
 VpFilter *vp_workbench_get_filter(VpWorkbench *self)
@@ -234,7 +222,7 @@ VpFilter *vp_workbench_get_filter(VpWorkbench *self)
 void vp_workbench_apply_filter(VpWorkbench *self)
 {
     select_samples(self);
-    g_signal_emit(self, signals[FILTER_CHANGED], 0);
+    g_signal_emit_by_name(self, "filter-changed");
 }
 
 const VpSelection *vp_workbench_get_selection(VpWorkbench *self)
@@ -269,7 +257,7 @@ void vp_workbench_select_function(VpWorkbench *self, const VpProfile *profile, g
     g_free(self->function_binary);
     self->function_name = g_strdup(function->raw_name);
     self->function_binary = g_strdup(profile->binaries.at[function->binary].name);
-    g_signal_emit(self, signals[FUNCTION_CHANGED], 0);
+    g_signal_emit_by_name(self, "function-changed");
 }
 
 guint32 vp_workbench_find_function(VpWorkbench *self, const VpProfile *profile)
@@ -312,14 +300,14 @@ void vp_workbench_add_folder(VpWorkbench *self, VpFolders kind, const char *path
         g_autoptr(VpRecording) recording = g_list_model_get_item(recordings, i);
         vp_recording_set_named_from(recording, NULL);
     }
-    g_signal_emit(self, signals[FOLDERS_CHANGED], 0);
+    g_signal_emit_by_name(self, "folders-changed");
 }
 
 void vp_workbench_remove_folder(VpWorkbench *self, VpFolders kind, const char *path)
 {
     forget_passing_folder(self, kind, path);
     vp_settings_remove(self->settings, folder_keys[kind], path);
-    g_signal_emit(self, signals[FOLDERS_CHANGED], 0);
+    g_signal_emit_by_name(self, "folders-changed");
 }
 
 static void finalize(GObject *object)
@@ -341,21 +329,14 @@ static void finalize(GObject *object)
 static void vp_workbench_class_init(VpWorkbenchClass *class)
 {
     G_OBJECT_CLASS(class)->finalize = finalize;
-    static const char *const plain_signals[] = {
-        [RECORDING_CHANGED] = "recording-changed", [FILTER_CHANGED] = "filter-changed",
-        [SELECTION_CHANGED] = "selection-changed", [FUNCTION_CHANGED] = "function-changed",
-        [FOLDERS_CHANGED] = "folders-changed",
-    };
-    for (guint i = 0; i < G_N_ELEMENTS(plain_signals); i++)
-        signals[i] = g_signal_new(plain_signals[i], VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL,
-                                  NULL, NULL, G_TYPE_NONE, 0);
-    signals[RECOVERY_FAILED] = g_signal_new("recovery-failed", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST,
-                                            0, NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_STRING);
-    signals[COMMAND_OFFERED] =
-        g_signal_new("command-offered", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                     G_TYPE_NONE, 2, G_TYPE_STRING, G_TYPE_STRING);
-    signals[MESSAGE] = g_signal_new("message", VP_TYPE_WORKBENCH, G_SIGNAL_RUN_LAST, 0, NULL, NULL,
-                                    NULL, G_TYPE_NONE, 2, G_TYPE_UINT, G_TYPE_STRING);
+    vp_signal_new(class, "recording-changed", 0);
+    vp_signal_new(class, "filter-changed", 0);
+    vp_signal_new(class, "selection-changed", 0);
+    vp_signal_new(class, "function-changed", 0);
+    vp_signal_new(class, "folders-changed", 0);
+    vp_signal_new(class, "recovery-failed", 1, G_TYPE_STRING);
+    vp_signal_new(class, "command-offered", 2, G_TYPE_STRING, G_TYPE_STRING);
+    vp_signal_new(class, "message", 2, G_TYPE_UINT, G_TYPE_STRING);
 }
 
 static void vp_workbench_init(VpWorkbench *self)

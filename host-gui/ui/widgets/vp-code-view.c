@@ -36,8 +36,6 @@ struct _VpCodeView {
 
 G_DEFINE_FINAL_TYPE(VpCodeView, vp_code_view, ADW_TYPE_BIN)
 
-static guint line_chosen_signal;
-
 static void tag_line(VpCodeView *self, GtkTextTag *tag, guint index)
 {
     GtkTextIter start, end;
@@ -215,7 +213,7 @@ void vp_code_view_mark_source_line(VpCodeView *self, guint source_line)
 
 static void on_cursor_moved(VpCodeView *self)
 {
-    g_signal_emit(self, line_chosen_signal, 0, vp_code_view_get_source_line(self));
+    g_signal_emit_by_name(self, "source-line-chosen", vp_code_view_get_source_line(self));
 }
 
 static void follow_style(VpCodeView *self)
@@ -249,8 +247,7 @@ static void vp_code_view_class_init(VpCodeViewClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->dispose = dispose;
     G_OBJECT_CLASS(class)->finalize = finalize;
-    line_chosen_signal = g_signal_new("source-line-chosen", VP_TYPE_CODE_VIEW, G_SIGNAL_RUN_LAST, 0,
-                                      NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_UINT);
+    vp_signal_new(class, "source-line-chosen", 1, G_TYPE_UINT);
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("widgets/vp-code-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, stack);

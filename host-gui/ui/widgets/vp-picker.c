@@ -42,8 +42,6 @@ enum {
     PROP_REMOVE_LABEL,
 };
 
-static guint chosen_signal, removed_signal;
-
 static void choice_clear(gpointer data)
 {
     Choice *choice = data;
@@ -190,7 +188,7 @@ static void on_row_activated(VpPicker *self, GtkListBoxRow *row)
     g_autofree char *value = g_strdup(g_object_get_data(G_OBJECT(row), "value"));
     gtk_popover_popdown(self->popover);
     set_chosen(self, value);
-    g_signal_emit(self, chosen_signal, 0, value);
+    g_signal_emit_by_name(self, "chosen", value);
 }
 
 static void on_search_activated(VpPicker *self)
@@ -209,7 +207,7 @@ static void remove_choice(GtkWidget *widget, const char *name, GVariant *paramet
 {
     g_autofree char *value = g_variant_dup_string(parameter, NULL);
     close_popover(VP_PICKER(widget));
-    g_signal_emit(widget, removed_signal, 0, value);
+    g_signal_emit_by_name(widget, "removed", value);
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec)
@@ -270,10 +268,8 @@ static void vp_picker_class_init(VpPickerClass *class)
     GtkWidgetClass *widget_class = GTK_WIDGET_CLASS(class);
     G_OBJECT_CLASS(class)->finalize = finalize;
     install_properties(G_OBJECT_CLASS(class));
-    chosen_signal = g_signal_new("chosen", VP_TYPE_PICKER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                                 G_TYPE_NONE, 1, G_TYPE_STRING);
-    removed_signal = g_signal_new("removed", VP_TYPE_PICKER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
-                                  G_TYPE_NONE, 1, G_TYPE_STRING);
+    vp_signal_new(class, "chosen", 1, G_TYPE_STRING);
+    vp_signal_new(class, "removed", 1, G_TYPE_STRING);
     gtk_widget_class_install_action(widget_class, "picker.remove", "s", remove_choice);
 
     gtk_widget_class_set_template_from_resource(widget_class, VP_RESOURCE("widgets/vp-picker.ui"));

@@ -2,15 +2,12 @@
 #pragma once
 
 #include "vp-palette.h"
+#include "vp-signal.h"
 
 #include <adwaita.h>
 
 /* A file of vp.gresource.xml. */
 #define VP_RESOURCE(path) "/org/victorprofiler/VictorProfiler/" path
-
-/* Calls handler(self, arguments…) for as long as the object `self` lives. */
-#define vp_connect(source, signal, handler, self)                                                  \
-    g_signal_connect_object(source, signal, G_CALLBACK(handler), self, G_CONNECT_SWAPPED)
 
 /* An accessible name and a tooltip, for a widget that shows only an icon. */
 static inline void vp_widget_name(GtkWidget *widget, const char *name)
