@@ -35,6 +35,7 @@ struct _VpWindow {
     VpBanners *banners;
     AdwToastOverlay *toasts;
     GtkStack *screens;
+    GtkWidget *welcome, *waiting, *profile;
     AdwViewStack *pages;
     VpFlamePage *flame_page;
     VpFunctionsPage *functions_page;
@@ -109,8 +110,8 @@ static void follow_recording(VpWindow *self)
 {
     VpRecording *current = vp_workbench_get_current(self->workbench);
     gboolean has_profile = current && vp_recording_get_profile(current);
-    const char *screen = has_profile ? "profile" : "waiting";
-    gtk_stack_set_visible_child_name(self->screens, current ? screen : "welcome");
+    GtkWidget *screen = has_profile ? self->profile : self->waiting;
+    gtk_stack_set_visible_child(self->screens, current ? screen : self->welcome);
     adw_view_switcher_title_set_view_switcher_enabled(self->title, has_profile);
 
     gtk_widget_set_visible(GTK_WIDGET(self->recordings), current != NULL);
@@ -337,6 +338,9 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpWindow, banners);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, screens);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, welcome);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, waiting);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, profile);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, pages);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, flame_page);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, functions_page);

@@ -11,6 +11,7 @@ struct _VpAddRobotDialog {
     GtkEditable *address;
     GtkEditable *key_file;
     GtkLabel *problem;
+    GtkGrid *examples;
 };
 
 G_DEFINE_FINAL_TYPE(VpAddRobotDialog, vp_add_robot_dialog, ADW_TYPE_WINDOW)
@@ -72,12 +73,30 @@ static void vp_add_robot_dialog_class_init(VpAddRobotDialogClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpAddRobotDialog, address);
     gtk_widget_class_bind_template_child(widget_class, VpAddRobotDialog, key_file);
     gtk_widget_class_bind_template_child(widget_class, VpAddRobotDialog, problem);
+    gtk_widget_class_bind_template_child(widget_class, VpAddRobotDialog, examples);
     gtk_widget_class_bind_template_callback(widget_class, on_add);
     gtk_widget_class_bind_template_callback(widget_class, on_choose_key);
+}
+
+static GtkWidget *label_new(const char *text, const char *style)
+{
+    return g_object_new(GTK_TYPE_LABEL, "label", text, "xalign", 0.0, "css-classes",
+                        (const char *[]){style, NULL}, NULL);
+}
+
+static void add_example(VpAddRobotDialog *self, const char *address, const char *meaning)
+{
+    GtkWidget *left = label_new(address, "monospace");
+    gtk_grid_attach_next_to(self->examples, left, NULL, GTK_POS_BOTTOM, 1, 1);
+    gtk_grid_attach_next_to(self->examples, label_new(meaning, "dim-label"), left, GTK_POS_RIGHT, 1,
+                            1);
 }
 
 static void vp_add_robot_dialog_init(VpAddRobotDialog *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
+    add_example(self, "ssh://192.168.1.20", "SSH as root, as on OSKR and WireOS");
+    add_example(self, "192.168.1.20", "ADB on port 5555, else SSH");
+    add_example(self, "usb:", "ADB over USB");
     gtk_widget_grab_focus(GTK_WIDGET(self->address));
 }

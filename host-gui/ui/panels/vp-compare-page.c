@@ -26,6 +26,7 @@ struct _VpComparePage {
     GtkLabel *share;
     GtkLabel *verdict;
     GtkStack *stack;
+    GtkWidget *empty, *changes;
     VpFlameView *graph;
 };
 
@@ -85,7 +86,7 @@ static void follow_recordings(VpComparePage *self, VpWorkbench *workbench)
                              vp_workbench_get_current(workbench));
     gboolean by_ticks = shows_late_ticks(workbench);
     g_object_set(self->baseline, "placeholder", by_ticks ? "Punctual Ticks" : "Choose…", NULL);
-    gtk_stack_set_visible_child_name(self->stack, baseline || by_ticks ? "changes" : "empty");
+    gtk_stack_set_visible_child(self->stack, baseline || by_ticks ? self->changes : self->empty);
 }
 
 static void on_baseline_chosen(VpComparePage *self, const char *value)
@@ -127,6 +128,8 @@ static void vp_compare_page_class_init(VpComparePageClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, share);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, verdict);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, stack);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, empty);
+    gtk_widget_class_bind_template_child(widget_class, VpComparePage, changes);
     gtk_widget_class_bind_template_child(widget_class, VpComparePage, graph);
     for (guint i = 0; i < G_N_ELEMENTS(CAPTIONS); i++)
         gtk_widget_class_bind_template_child_full(widget_class, CAPTIONS[i].id, FALSE,

@@ -28,6 +28,7 @@ struct _VpZonesPage {
     GListStore *rows;
 
     GtkStack *stack;
+    GtkWidget *empty, *zones;
     GtkColumnView *view;
     GtkColumnViewColumn *thread_column;
     GtkSortListModel *sorted;
@@ -236,7 +237,7 @@ static void show(VpPanel *panel, gpointer stats)
 {
     VpZonesPage *self = VP_ZONES_PAGE(panel);
     self->stats = stats;
-    gtk_stack_set_visible_child_name(self->stack, stats ? "zones" : "empty");
+    gtk_stack_set_visible_child(self->stack, stats ? self->zones : self->empty);
     fill(self);
     g_autofree char *verdict = stats ? vp_zone_stats_word_lateness(stats) : NULL;
     gtk_label_set_text(self->verdict, verdict ?: "");
@@ -331,6 +332,8 @@ static void vp_zones_page_class_init(VpZonesPageClass *class)
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("panels/vp-zones-page.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpZonesPage, stack);
+    gtk_widget_class_bind_template_child(widget_class, VpZonesPage, empty);
+    gtk_widget_class_bind_template_child(widget_class, VpZonesPage, zones);
     gtk_widget_class_bind_template_child(widget_class, VpZonesPage, view);
     gtk_widget_class_bind_template_child(widget_class, VpZonesPage, sorted);
     gtk_widget_class_bind_template_child(widget_class, VpZonesPage, selection);

@@ -23,6 +23,7 @@ struct _VpCodeView {
     guint filler; /* the idle source that adds the rest */
 
     GtkStack *stack;
+    GtkWidget *blank, *text;
     GtkLabel *gutter_heading;
     GtkLabel *heading;
     GtkLabel *doubt;
@@ -105,7 +106,7 @@ static void show_text(VpCodeView *self, const VpListing *old)
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->heading), path);
     gtk_label_set_text(self->doubt, listing->problem ?: "");
     gtk_widget_set_visible(GTK_WIDGET(self->doubt), listing->problem != NULL);
-    gtk_stack_set_visible_child_name(self->stack, "text");
+    gtk_stack_set_visible_child(self->stack, self->text);
     if (!old || old->state != VP_LISTING_SHOWN || !g_string_equal(old->text, listing->text))
         set_text(self, listing);
     if (self->filled < listing->text->len)
@@ -126,7 +127,7 @@ static void show_problem(VpCodeView *self)
     gtk_widget_set_visible(self->locate_buttons, source_title != NULL);
     gtk_widget_set_visible(self->trust_button, self->listing->state == VP_LISTING_NEWER);
     gtk_widget_set_visible(self->symbols_button, self->listing->state == VP_LISTING_NO_DEBUG_INFO);
-    gtk_stack_set_visible_child_name(self->stack, "problem");
+    gtk_stack_set_visible_child(self->stack, GTK_WIDGET(self->status));
 }
 
 void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpCostForm unit)
@@ -136,7 +137,7 @@ void vp_code_view_set_listing(VpCodeView *self, VpListing *listing, VpCostForm u
     g_clear_handle_id(&self->filler, g_source_remove);
     vp_cost_gutter_set_listing(self->gutter, listing, unit);
     if (!listing)
-        gtk_stack_set_visible_child_name(self->stack, "blank");
+        gtk_stack_set_visible_child(self->stack, self->blank);
     else if (listing->state == VP_LISTING_SHOWN)
         show_text(self, old);
     else
@@ -251,6 +252,8 @@ static void vp_code_view_class_init(VpCodeViewClass *class)
     gtk_widget_class_set_template_from_resource(widget_class,
                                                 VP_RESOURCE("widgets/vp-code-view.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, stack);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, blank);
+    gtk_widget_class_bind_template_child(widget_class, VpCodeView, text);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, gutter_heading);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, heading);
     gtk_widget_class_bind_template_child(widget_class, VpCodeView, doubt);
