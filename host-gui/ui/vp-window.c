@@ -39,7 +39,7 @@ struct _VpWindow {
     AdwViewStack *pages;
     VpFlamePage *flame_page;
     VpFunctionsPage *functions_page;
-    VpActivityBar *activity_bar;
+    GtkBox *activity_bar;
 };
 
 G_DEFINE_FINAL_TYPE(VpWindow, vp_window, ADW_TYPE_APPLICATION_WINDOW)
@@ -133,11 +133,6 @@ static void on_recording_removed(VpWindow *self, const char *value)
     vp_close_recording(self, vp_recording_picker_find(self->workbench, value));
 }
 
-static void on_starting(VpWindow *self)
-{
-    vp_banners_clear(self->banners);
-}
-
 static gboolean on_drop(VpWindow *self, const GValue *value)
 {
     for (GSList *each = g_value_get_boxed(value); each; each = each->next) {
@@ -203,11 +198,6 @@ static void show_page(GtkWidget *widget, const char *name, GVariant *parameter)
         g_list_model_get_item(G_LIST_MODEL(pages), g_variant_get_int32(parameter) - 1);
     if (page)
         turn_to(widget, adw_view_stack_page_get_name(page));
-}
-
-static void show_comparison(GtkWidget *widget, const char *name, GVariant *parameter)
-{
-    adw_view_stack_set_visible_child_name(VP_WINDOW(widget)->pages, "compare");
 }
 
 static void show_named_page(GtkWidget *widget, const char *name, GVariant *parameter)
@@ -303,7 +293,7 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.add-robot", NULL, add_robot);
     gtk_widget_class_install_action(class, "win.fetch-binaries", NULL, fetch_binaries);
     gtk_widget_class_install_action(class, "win.find", NULL, find);
-    gtk_widget_class_install_action(class, "win.show-comparison", NULL, show_comparison);
+    gtk_widget_class_install_action(class, "win.show-compare", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
     gtk_widget_class_install_action(class, "win.show-source", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-overview", NULL, show_named_page);
@@ -321,10 +311,10 @@ static void vp_window_class_init(VpWindowClass *class)
     install_actions(widget_class);
 
     const GType template_types[] = {
-        VP_TYPE_ACTIVITY_BAR, VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,  VP_TYPE_FILTER_BAR,
-        VP_TYPE_FLAME_PAGE,   VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,
-        VP_TYPE_RECORD_BAR,   VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE,
-        VP_TYPE_ZONES_PAGE,   VP_TYPE_OUTPUT_VIEW,
+        VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,  VP_TYPE_FILTER_BAR,   VP_TYPE_FLAME_PAGE,
+        VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,       VP_TYPE_RECORD_BAR,
+        VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE, VP_TYPE_ZONES_PAGE,
+        VP_TYPE_OUTPUT_VIEW,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);
@@ -347,7 +337,7 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpWindow, activity_bar);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_chosen);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_removed);
-    gtk_widget_class_bind_template_callback(widget_class, on_starting);
+    gtk_widget_class_bind_template_callback(widget_class, vp_banners_clear);
     gtk_widget_class_bind_template_callback(widget_class, vp_banners_remove);
     gtk_widget_class_bind_template_callback(widget_class, vp_output_view_follow);
 }

@@ -320,13 +320,13 @@ static void test_filter_parts(void)
 {
     g_autoptr(VpProfile) profile = vp_sample_new(FALSE);
     g_autoptr(VpFilter) filter = filter_of_late_planner();
-    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const");
-    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy");
-    vp_filter_add_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy");
+    vp_filter_set_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const", TRUE);
+    vp_filter_set_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy", TRUE);
+    vp_filter_set_part(filter, VP_PART_HIDDEN_FUNCTION, "memcpy", TRUE);
     assert_parts(filter, profile,
                  "[From 1.500 s][Thread planner][Without Plan::cost][Without memcpy]");
-    vp_filter_remove_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const");
-    vp_filter_remove_part(filter, VP_PART_TIME, "");
+    vp_filter_set_part(filter, VP_PART_HIDDEN_FUNCTION, "Plan::cost(int) const", FALSE);
+    vp_filter_set_part(filter, VP_PART_TIME, "", FALSE);
     assert_parts(filter, profile, "[Thread planner][Without memcpy]");
 
     filter->event = 1;

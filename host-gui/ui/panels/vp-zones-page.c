@@ -296,7 +296,7 @@ static void on_compare(VpZonesPage *self)
     on_selected(self);
     limit_to_ticks(self, VP_TICKS_LATE);
     vp_workbench_set_baseline(vp_panel_get_workbench(self), NULL);
-    gtk_widget_activate_action(GTK_WIDGET(self), "win.show-comparison", NULL);
+    gtk_widget_activate_action(GTK_WIDGET(self), "win.show-compare", NULL);
 }
 
 static void attach(VpPanel *panel)

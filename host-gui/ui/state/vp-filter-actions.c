@@ -7,10 +7,7 @@ static void change_part(VpWorkbench *workbench, VpPartKind kind, const char *nam
     VpFilter *filter = vp_workbench_get_filter(workbench);
     if (!filter)
         return;
-    if (add)
-        vp_filter_add_part(filter, kind, name);
-    else
-        vp_filter_remove_part(filter, kind, name);
+    vp_filter_set_part(filter, kind, name, add);
     vp_workbench_apply_filter(workbench);
 }
 

@@ -91,7 +91,7 @@ static void set_member(GStrv *list, const char *name, gboolean present)
         g_clear_pointer(list, g_strfreev);
 }
 
-static void set_part(VpFilter *filter, VpPartKind kind, const char *name, gboolean present)
+void vp_filter_set_part(VpFilter *filter, VpPartKind kind, const char *name, gboolean present)
 {
     switch (kind) {
     case VP_PART_TIME:
@@ -128,23 +128,12 @@ static void set_part(VpFilter *filter, VpPartKind kind, const char *name, gboole
     }
 }
 
-void vp_filter_add_part(VpFilter *filter, VpPartKind kind, const char *name)
-{
-    g_return_if_fail(kind >= VP_PART_FOCUS_FUNCTION);
-    set_part(filter, kind, name, TRUE);
-}
-
-void vp_filter_remove_part(VpFilter *filter, VpPartKind kind, const char *name)
-{
-    set_part(filter, kind, name, FALSE);
-}
-
 void vp_filter_clear(VpFilter *filter)
 {
     g_autoptr(GArray) parts = vp_filter_list_parts(filter, NULL);
     for (guint i = 0; i < parts->len; i++) {
         const VpFilterPart *part = &g_array_index(parts, VpFilterPart, i);
-        vp_filter_remove_part(filter, part->kind, part->name);
+        vp_filter_set_part(filter, part->kind, part->name, FALSE);
     }
 }
 
@@ -181,7 +170,7 @@ VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpProfile *profil
         g_strfreev(copy->comms);
         copy->comms = name_threads(filter->tids, profile);
     }
-    vp_filter_remove_part(copy, VP_PART_TIME, "");
-    vp_filter_remove_part(copy, VP_PART_THREADS, "");
+    vp_filter_set_part(copy, VP_PART_TIME, "", FALSE);
+    vp_filter_set_part(copy, VP_PART_THREADS, "", FALSE);
     return copy;
 }

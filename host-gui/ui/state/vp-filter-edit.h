@@ -25,9 +25,8 @@ typedef struct {
 /* Of VpFilterPart. The profile, which may be NULL, gives the threads' names. */
 GArray *vp_filter_list_parts(const VpFilter *filter, const VpProfile *profile);
 
-/* For the kinds from VP_PART_FOCUS_FUNCTION on. */
-void vp_filter_add_part(VpFilter *filter, VpPartKind kind, const char *name);
-void vp_filter_remove_part(VpFilter *filter, VpPartKind kind, const char *name);
+/* Adds or removes one. The time, the threads and the ticks can only be removed. */
+void vp_filter_set_part(VpFilter *filter, VpPartKind kind, const char *name, gboolean present);
 /* Removes every part. The event stays. */
 void vp_filter_clear(VpFilter *filter);
 

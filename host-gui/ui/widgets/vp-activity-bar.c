@@ -11,12 +11,6 @@ enum {
     PULSE_MS = 200,
 };
 
-struct _VpActivityBar {
-    GtkBox parent;
-};
-
-G_DEFINE_FINAL_TYPE(VpActivityBar, vp_activity_bar, GTK_TYPE_BOX)
-
 /* A recording without an end gets no bar: pulsing would redraw the window for as long as it is on.
  */
 static void show_progress(GtkProgressBar *bar, VpActivity *activity)
@@ -78,26 +72,16 @@ static GtkWidget *line_new(VpActivity *activity)
     return GTK_WIDGET(line);
 }
 
-static void rebuild(VpActivityBar *self, guint position, guint removed, guint added,
-                    GListModel *activities)
+static void rebuild(GtkBox *bar, guint position, guint removed, guint added, GListModel *activities)
 {
-    vp_box_clear(GTK_BOX(self));
+    vp_box_clear(bar);
     for (guint i = 0; i < g_list_model_get_n_items(activities); i++) {
         g_autoptr(VpActivity) activity = g_list_model_get_item(activities, i);
-        gtk_box_append(GTK_BOX(self), line_new(activity));
+        gtk_box_append(bar, line_new(activity));
     }
 }
 
-void vp_activity_bar_follow(VpActivityBar *self, GListModel *activities)
+void vp_activity_bar_follow(GtkBox *bar, GListModel *activities)
 {
-    vp_connect(activities, "items-changed", rebuild, self);
-}
-
-static void vp_activity_bar_class_init(VpActivityBarClass *class)
-{
-}
-
-static void vp_activity_bar_init(VpActivityBar *self)
-{
-    gtk_orientable_set_orientation(GTK_ORIENTABLE(self), GTK_ORIENTATION_VERTICAL);
+    vp_connect(activities, "items-changed", rebuild, bar);
 }

@@ -5,8 +5,8 @@
 struct VpTextScroller {
     GtkTextView *view;
     GtkTextMark *mark;
-    VpScroll scroll; /* what is yet to be done to show that mark */
-    guint ticker;    /* the tick callback that does it */
+    VpTextScroll scroll; /* what is yet to be done to show that mark */
+    guint ticker;        /* the tick callback that does it */
 };
 
 /* Returns whether the mark's line was in place already. */
@@ -54,7 +54,7 @@ static void resume_scrolling(VpTextScroller *self)
             gtk_widget_add_tick_callback(GTK_WIDGET(self->view), keep_scrolling, self, NULL);
 }
 
-void vp_text_scroller_show(VpTextScroller *self, const GtkTextIter *place, VpScroll scroll)
+void vp_text_scroller_show(VpTextScroller *self, const GtkTextIter *place, VpTextScroll scroll)
 {
     gtk_text_buffer_move_mark(gtk_text_view_get_buffer(self->view), self->mark, place);
     self->scroll = scroll;

@@ -7,10 +7,10 @@ typedef enum {
     VP_SCROLL_NONE,
     VP_SCROLL_INTO_VIEW,
     VP_SCROLL_TO_MIDDLE,
-} VpScroll;
+} VpTextScroll;
 
 typedef struct VpTextScroller VpTextScroller;
 
 /* The view owns it. */
 VpTextScroller *vp_text_scroller_attach(GtkTextView *view);
-void vp_text_scroller_show(VpTextScroller *self, const GtkTextIter *place, VpScroll scroll);
+void vp_text_scroller_show(VpTextScroller *self, const GtkTextIter *place, VpTextScroll scroll);
