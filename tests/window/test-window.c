@@ -5,6 +5,7 @@
 #include "vp-pie-view.h"
 #include "vp-sample.h"
 #include "vp-test.h"
+#include "vp-text-scroller.h"
 #include "vp-timeline-view.h"
 #include "vp-window-checks.h"
 
@@ -245,6 +246,45 @@ static void test_source(void)
     vp_drive_again(find_source_again, NULL);
 }
 
+static void add_to_window(GtkWidget *widget)
+{
+    GtkWidget *layout = adw_application_window_get_content(ADW_APPLICATION_WINDOW(vp_window()));
+    gtk_box_append(GTK_BOX(layout), widget);
+}
+
+static gboolean keep_busy(gpointer data)
+{
+    return G_SOURCE_CONTINUE;
+}
+
+/* A busy window draws, but does not get to measure the lines that are out of sight. */
+static void scroll_while_busy(void)
+{
+    guint busy = g_idle_add_full(GTK_TEXT_VIEW_PRIORITY_VALIDATE - 1, keep_busy, NULL, NULL);
+    GtkTextView *view = g_object_new(GTK_TYPE_TEXT_VIEW, NULL);
+    add_to_window(g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", view, "vexpand", TRUE, NULL));
+    GtkTextBuffer *buffer = gtk_text_view_get_buffer(view);
+    g_autofree char *lines = g_strnfill(900, '\n');
+    g_autofree char *text = g_strconcat(lines, "hot", lines, NULL);
+    gtk_text_buffer_set_text(buffer, text, -1);
+    GtkTextIter hot;
+    gtk_text_buffer_get_iter_at_line(buffer, &hot, 900);
+    gtk_text_buffer_place_cursor(buffer, &hot);
+    vp_text_scroller_show(vp_text_scroller_attach(view), &hot, VP_SCROLL_TO_MIDDLE);
+    for (int frame = 0; frame < 10; frame++) {
+        gtk_widget_set_margin_end(GTK_WIDGET(view), frame); /* as when a disassembly opens */
+        vp_press("shift");
+    }
+    g_source_remove(busy);
+    vp_settle();
+    vp_until(vp_cursor_line_is("hot"));
+}
+
+static void test_busy_scrolling(void)
+{
+    vp_drive_fresh(scroll_while_busy, NULL);
+}
+
 static void compare(void)
 {
     see_samples(1700);
@@ -438,8 +478,7 @@ static void outrun_view(void)
     see_samples(1000);
     GType type = g_type_register_static_simple(VP_TYPE_PANEL, "SlowPanel", sizeof(VpPanelClass),
                                                slow_panel_class_init, sizeof(VpPanel), NULL, 0);
-    GtkWidget *layout = adw_application_window_get_content(ADW_APPLICATION_WINDOW(vp_window()));
-    gtk_box_append(GTK_BOX(layout), g_object_new(type, NULL));
+    add_to_window(g_object_new(type, NULL));
     g_autoptr(VpProfile) first = show_snapshot();
     g_autoptr(VpProfile) skipped = show_snapshot();
     g_autoptr(VpProfile) last = show_snapshot();
@@ -469,6 +508,7 @@ int main(int argc, char **argv)
     g_test_add_func("/window/timeline", test_timeline);
     g_test_add_func("/window/tables", test_tables);
     g_test_add_func("/window/source", test_source);
+    g_test_add_func("/window/busy-scrolling", test_busy_scrolling);
     g_test_add_func("/window/compare", test_compare);
     g_test_add_func("/window/habits", test_habits);
     g_test_add_func("/window/export-progress", test_export_progress);

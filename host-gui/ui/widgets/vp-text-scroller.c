@@ -2,12 +2,24 @@
 
 #include <math.h>
 
+/* More than the few pages that a view measures around a line that it is to show. */
+#define LINES_CHECKED 500
+
 struct VpTextScroller {
     GtkTextView *view;
     GtkTextMark *mark;
     VpTextScroll scroll; /* what is yet to be done to show that mark */
     guint ticker;        /* the tick callback that does it */
 };
+
+/* When it has time, a view measures its lines from the top, and loses its place in doing so. */
+static gboolean is_measured_above(GtkTextView *view, GtkTextIter line)
+{
+    int height = 1;
+    for (int i = 0; height && i < LINES_CHECKED && gtk_text_iter_backward_line(&line); i++)
+        gtk_text_view_get_line_yrange(view, &line, NULL, &height);
+    return height > 0;
+}
 
 /* Returns whether the mark's line was in place already. */
 static gboolean approach_mark(VpTextScroller *self)
@@ -30,7 +42,7 @@ static gboolean approach_mark(VpTextScroller *self)
                                  ? round(y - 0.4 * page)
                                  : round(CLAMP(before, y - 0.8 * page, y - 0.2 * page)));
     return gtk_adjustment_get_value(adjustment) == before &&
-           y + height <= gtk_adjustment_get_upper(adjustment);
+           y + height <= gtk_adjustment_get_upper(adjustment) && is_measured_above(view, place);
 }
 
 /* GtkTextView's own scrolling misses when it is asked before it has a size, and when lines are
