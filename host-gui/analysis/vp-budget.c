@@ -104,9 +104,7 @@ static VpVerdict judge(const VpLimit *limit, const Tally *tally, const VpEvidenc
 static int compare_verdicts(gconstpointer a, gconstpointer b)
 {
     const VpVerdict *first = a, *second = b;
-    int order = VP_COMPARE(vp_verdict_outcome(second), vp_verdict_outcome(first));
-    order = order ? order : VP_COMPARE(second->value, first->value);
-    return order ? order : g_strcmp0(first->function, second->function);
+    return VP_COMPARE(vp_verdict_outcome(second), vp_verdict_outcome(first)) ?: VP_COMPARE(second->value, first->value) ?: g_strcmp0(first->function, second->function);
 }
 
 gboolean vp_budget_judge(const VpLimit *limit, const VpSelection *selection, gboolean together,

@@ -252,11 +252,6 @@ VpFolded *vp_fold_find(const GArray *fold, guint32 variant)
     return NULL;
 }
 
-gboolean vp_dwarf_is_folded(VpDwarf *dwarf, guint64 elf_vaddr)
-{
-    return vp_dwarf_fold_at(dwarf, elf_vaddr) != NULL;
-}
-
 /* "a [folded with b and c]", or "a [folded with b and 7 more]". */
 static const char *label_of(VpDwarf *dwarf, const GArray *fold, gboolean raw)
 {

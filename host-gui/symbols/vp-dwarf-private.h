@@ -64,9 +64,6 @@ guint vp_dwarf_telling_line(VpDwarf *dwarf, VpDwarfUnit *unit, guint depth,
                             const VpImageFrame *frame);
 
 gboolean vp_linker_may_fold(const VpElfFile *file);
-/* Of VpFolded, by name: the functions whose code holds an address. NULL unless there are several.
- */
-const GArray *vp_dwarf_fold_at(VpDwarf *dwarf, guint64 elf_vaddr);
 /* NULL if the fold is, or has no such variant. */
 VpFolded *vp_fold_find(const GArray *fold, guint32 variant);
 

@@ -27,9 +27,9 @@ void vp_dwarf_lookup(VpDwarf *dwarf, guint64 elf_vaddr, GArray *frames);
  * its whole path, and that a header's function is one. */
 void vp_dwarf_describe_symbol(VpDwarf *dwarf, const VpElfSymbol *symbol, VpImageFrame *frame);
 
-/* Whether several functions have the code at an address. This and the next also work from symbols
- * alone. */
-gboolean vp_dwarf_is_folded(VpDwarf *dwarf, guint64 elf_vaddr);
+/* Of VpFolded, by name: the functions whose code holds an address. NULL unless there are several.
+ * This and the next also work from symbols alone. */
+const GArray *vp_dwarf_fold_at(VpDwarf *dwarf, guint64 elf_vaddr);
 /* In place of vp_dwarf_lookup() for such code. Where none of the functions is `variant`, it appends
  * one frame whose `name` tells of them all, and gives false. */
 gboolean vp_dwarf_lookup_variant(VpDwarf *dwarf, guint64 elf_vaddr, guint32 variant,

@@ -386,7 +386,7 @@ static const char *demangle(VpImage *image, const char *raw_name)
 
 gboolean vp_image_is_folded(VpImage *image, guint64 file_offset)
 {
-    return image->dwarf && vp_dwarf_is_folded(image->dwarf, vp_image_elf_vaddr(image, file_offset));
+    return image->dwarf && vp_dwarf_fold_at(image->dwarf, vp_image_elf_vaddr(image, file_offset));
 }
 
 guint32 vp_image_choose_variant(VpImage *image, guint64 file_offset, VpImage *caller,
