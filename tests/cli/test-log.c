@@ -42,6 +42,17 @@ static void test_holds_no_secret(void)
     g_assert_null(strstr(log, "id_of_mine"));
 }
 
+/* Two slips of shell habit, after which the program's name holds more than a name. */
+static void test_holds_no_secret_of_a_mistyped_command(void)
+{
+    const char *log = run("for name in DOOR=hush-1 './login --password hush-2'; do"
+                          " vicprof record --debug -s local -e cpu-clock:u -- \"$name\" true 2>&1 |"
+                          " grep '^\\[' || true; done");
+    vp_assert_contains(log, "-- ./login …");
+    vp_assert_contains(log, "command-failed");
+    g_assert_null(strstr(log, "hush"));
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -49,5 +60,7 @@ int main(int argc, char **argv)
     vp_test_require(vp_test_can_record);
     g_test_add_func("/log/tells-why-a-file-was-refused", test_tells_why_a_file_was_refused);
     g_test_add_func("/log/holds-no-secret", test_holds_no_secret);
+    g_test_add_func("/log/holds-no-secret-of-a-mistyped-command",
+                    test_holds_no_secret_of_a_mistyped_command);
     return g_test_run();
 }
