@@ -53,7 +53,7 @@ void vp_intake_tell_notices(VpIntake *intake)
     const VpProfile *draft = vp_intake_draft(intake);
     for (; intake->told_notices < draft->notices.len; intake->told_notices++) {
         const VpNotice *notice = &draft->notices.at[intake->told_notices];
-        /* What could not be run may be a whole command line, or a variable with its value. */
+        /* What could not be run may be a whole command line. */
         g_debug("Notice %s: %s", notice->code,
                 g_str_equal(notice->code, "command-failed") ? "…" : notice->message);
         if (intake->job->notice && (notice->level != VP_NOTICE_ERROR || draft->samples.len))

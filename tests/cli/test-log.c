@@ -45,9 +45,14 @@ static void test_holds_no_secret(void)
 /* Two slips of shell habit, after which the program's name holds more than a name. */
 static void test_holds_no_secret_of_a_mistyped_command(void)
 {
-    const char *log = run("for name in DOOR=hush-1 './login --password hush-2'; do"
-                          " vicprof record --debug -s local -e cpu-clock:u -- \"$name\" true 2>&1 |"
-                          " grep '^\\[' || true; done");
+    /* The window logs the error too. */
+    const char *log =
+        run("! vicprof record --debug -s local -e cpu-clock:u -- DOOR=hush true 2>&1");
+    vp_assert_contains(log, "Cannot run 'DOOR=…'");
+    g_assert_null(strstr(log, "hush"));
+
+    log =
+        run("(! vicprof record --debug -s local -- './login --password hush' 2>&1) | grep '^\\['");
     vp_assert_contains(log, "-- ./login …");
     vp_assert_contains(log, "command-failed");
     g_assert_null(strstr(log, "hush"));

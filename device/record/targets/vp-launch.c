@@ -1,6 +1,7 @@
 #include "vp-launch.h"
 
 #include "vp-alloc.h"
+#include "vp-assignment.h"
 #include "vp-family.h"
 #include "vp-file.h"
 #include "vp-time.h"
@@ -83,8 +84,10 @@ static void choose_queue(struct vp_launch *launch, bool for_host)
 
 static void report_failure(struct vp_stream_writer *stream, const char *name, int error)
 {
+    int shown = (int)vp_length_before_value(name);
     vp_stream_writer_notice(
-        stream, VP_NOTICE_ERROR, "command-failed", "Cannot run '%s': %s. %s", name, strerror(error),
+        stream, VP_NOTICE_ERROR, "command-failed", "Cannot run '%.*s%s': %s. %s", shown, name,
+        name[shown] ? "…" : "", strerror(error),
         error == EACCES ? "Check its mode, and that its file system is not noexec."
                         : "Check the path on the machine that is recorded.");
 }
