@@ -11,8 +11,8 @@ recorder_sources = files(
   'code/vp-mapped-file.c', 'code/vp-perf-maps.c',
   'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
   'targets/vp-tasks.c', 'targets/vp-wait.c',
-  'sources/vp-calibration.c', 'sources/vp-perf-map-source.c', 'sources/vp-sensors.c',
-  'sources/vp-sources.c', 'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
+  'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
+  'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
   'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-ledger.c',
   'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
 )

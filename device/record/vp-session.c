@@ -38,8 +38,7 @@ static bool find_targets(struct session *session)
         vp_targets_search(&context->targets);
         return vp_targets_check_present(&context->targets);
     }
-    if (run_sources(context, VP_AT_LAUNCH))
-        session->launch = vp_launch_new(context->options, context->stream);
+    session->launch = vp_launch_new(context->options, context->stream);
     if (session->launch)
         vp_targets_add(&context->targets, vp_launch_pid(session->launch));
     return session->launch != NULL;
@@ -120,12 +119,12 @@ static bool start(struct session *session)
     if (options->keep_cores_online && !(session->cores = vp_cores_hold(context->stream)))
         return false;
     index_targets(context);
-    if (!run_sources(context, VP_AT_PREPARE))
-        return false;
+    vp_clock_calibrate(&context->clock);
+    vp_perf_maps_poll(vp_binaries_perf_maps(context->binaries), &context->clock);
     context->family = vp_family_begin(context->tasks, options->processes != NULL);
 
-    context->now = vp_time_now();
-    context->start_ns = session->searched_at = vp_clock_now(&context->clock);
+    context->started_at = context->now = vp_time_now();
+    context->start_ns = session->searched_at = context->now + context->clock.offset;
     uint64_t start_unix_ns = vp_time_read(CLOCK_REALTIME);
     if (!run_sources(context, VP_AT_START) ||
         (session->launch && !vp_launch_release(session->launch)))
@@ -140,15 +139,25 @@ static bool start(struct session *session)
     return true;
 }
 
+static void poll_sources(struct session *session)
+{
+    struct vp_context *context = session->context;
+    context->wake_at = VP_MIN(session->next_tick, session->deadline);
+    context->wake_on.count = 0;
+    vp_sources_run(context, VP_AT_POLL);
+    context->is_tick = false;
+    context->joined_since = 0;
+}
+
 /* A program that forks away has ended, and its work has only begun. */
 static void watch_children(struct session *session)
 {
     struct vp_context *context = session->context;
-    vp_sources_run(context, VP_AT_POLL);
+    poll_sources(session);
     vp_id_array pids = vp_family_list_living(context->tasks, session->launch);
     /* One may have started another and ended since that poll, or while records were lost. */
     if (!pids.count) {
-        vp_sources_run(context, VP_AT_POLL);
+        poll_sources(session);
         vp_family_search(&context->family, context->tasks, false);
         pids = vp_family_list_living(context->tasks, session->launch);
     }
@@ -174,11 +183,11 @@ static void watch_targets(struct session *session)
     struct vp_context *context = session->context;
     uint64_t since = session->searched_at;
     session->searched_at = vp_clock_now(&context->clock);
-    vp_targets_update(&context->targets);
-    bool joined = vp_targets_awaited(&context->targets) && vp_targets_search(&context->targets);
-    context->joined_since = joined ? since : 0;
-    add_new_targets(context);
-    if (has_no_target(context)) {
+    if (vp_targets_awaited(&context->targets) && vp_targets_search(&context->targets)) {
+        add_new_targets(context);
+        context->joined_since = since;
+        poll_sources(session);
+    } else if (has_no_target(context)) {
         watch_children(session);
         context->targets_ended = !session->children_live;
     }
@@ -188,10 +197,14 @@ static void watch_targets(struct session *session)
 static void tick(struct session *session)
 {
     struct vp_context *context = session->context;
+    session->next_tick =
+        VP_MAX(session->next_tick + VP_TICK_INTERVAL, context->now + VP_TICK_INTERVAL / 2);
     if (session->cores)
         vp_cores_keep(session->cores);
+    vp_targets_update(&context->targets);
+    context->is_tick = true;
+    poll_sources(session);
     watch_targets(session);
-    vp_sources_run(context, VP_AT_TICK);
     context->tick = (context->tick + 1) % VP_TICKS_A_SECOND;
     /* What has ended is in the accounts of the second by now. */
     if (context->tick == 0) {
@@ -219,7 +232,6 @@ static bool sleep_until_needed(struct session *session)
     for (int i = 0; i < VP_CONTROL_POLL_COUNT; i++)
         (void)VP_ARRAY_ADD(context->wake_on);
     vp_control_wait(session->control, context->wake_on.items, output + 1, context->wake_at);
-    context->wake_on.count = 0;
     context->now = vp_time_now();
     return context->wake_on.items[output].revents;
 }
@@ -230,20 +242,15 @@ static void record_until_stopped(struct session *session)
     context->targets_ended = has_no_target(context);
     while (!context->targets_ended && !vp_stream_writer_failed(context->stream)) {
         bool has_output = sleep_until_needed(session);
-        uint64_t now = context->now;
-        if (now >= session->deadline || vp_control_stop(session->control))
+        if (context->now >= session->deadline || vp_control_stop(session->control))
             return;
-
-        vp_sources_run(context, VP_AT_POLL);
-        if (session->launch && (has_output || now >= session->next_tick))
+        bool is_tick = context->now >= session->next_tick;
+        if (session->launch && (has_output || is_tick))
             vp_launch_relay(session->launch);
-        if (now >= session->next_tick) {
-            session->next_tick =
-                VP_MAX(session->next_tick + VP_TICK_INTERVAL, now + VP_TICK_INTERVAL / 2);
+        if (is_tick)
             tick(session);
-        }
-        context->wake_at = VP_MIN(session->next_tick, session->deadline);
-        vp_sources_run(context, VP_AT_SLEEP);
+        else
+            poll_sources(session);
     }
 }
 
@@ -301,8 +308,8 @@ void vp_session_run(const struct vp_options *options, struct vp_stream_writer *s
     struct session session = {vp_sources_new(&options->request, stream), control};
     bool found = find_targets(&session);
     vp_priority_step_back();
-    if (found && run_sources(session.context, VP_AT_OPEN) && await_targets(&session, description) &&
-        start(&session)) {
+    if (found && run_sources(session.context, VP_AT_PREPARE) &&
+        await_targets(&session, description) && start(&session)) {
         record_until_stopped(&session);
         finish(&session);
     }

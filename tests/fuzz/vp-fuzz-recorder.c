@@ -87,9 +87,9 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
     region->pid = getpid();
 
     g_auto(Recorder) recorder = recorder_make();
-    struct vp_zone_sink sink = {recorder.context, .started = 1};
+    recorder.context->started_at = 1;
     struct vp_zone_reader *reader = NULL;
-    g_assert_cmpint(vp_zone_reader_open(&reader, &sink, getpid()), ==, 0);
+    g_assert_cmpint(vp_zone_reader_open(&reader, recorder.context, getpid()), ==, 0);
     write_region(region, input);
     g_assert_cmpuint(vp_zone_reader_drain(reader), <=, 100);
     vp_zone_reader_finish(reader);

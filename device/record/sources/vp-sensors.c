@@ -128,7 +128,6 @@ static void read_temperatures(struct sensors *sensors, uint64_t time)
     }
 }
 
-/* Load counts from here. */
 static void prepare(void *state, struct vp_context *context)
 {
     struct sensors *sensors = state;
@@ -140,14 +139,20 @@ static void prepare(void *state, struct vp_context *context)
     for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
         if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
             *VP_ARRAY_ADD(sensors->zones) = zone;
-    read_loads(sensors, 0);
-    report_limits(sensors);
+}
+
+/* Load counts from here. */
+static void start(void *state, struct vp_context *context)
+{
+    read_loads(state, 0);
+    report_limits(state);
 }
 
 /* Temperatures only once a second and at the end, as some sensors are slow to answer. */
 static void read_all(void *state, struct vp_context *context)
 {
-    if (vp_sample_writer_congested(context->samples))
+    bool is_due = context->stopped_at ? !context->targets_ended : context->is_tick;
+    if (!is_due || vp_sample_writer_congested(context->samples))
         return;
     uint64_t time = vp_clock_now(&context->clock);
     read_cores(state, time);
@@ -156,12 +161,6 @@ static void read_all(void *state, struct vp_context *context)
     VP_ARRAY_EACH (target, context->targets.live)
         vp_tracks_put(&context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,
                       time, (int64_t)target->last.resident_kb);
-}
-
-static void finish(void *state, struct vp_context *context)
-{
-    if (!context->targets_ended)
-        read_all(state, context);
 }
 
 static void close_all(void *state, struct vp_context *context)
@@ -174,7 +173,8 @@ static void close_all(void *state, struct vp_context *context)
 const struct vp_source vp_sensor_source = {
     sizeof(struct sensors),
     {[VP_AT_PREPARE] = prepare,
-     [VP_AT_TICK] = read_all,
-     [VP_AT_FINISH] = finish,
+     [VP_AT_START] = start,
+     [VP_AT_POLL] = read_all,
+     [VP_AT_FINISH] = read_all,
      [VP_AT_CLOSE] = close_all},
 };

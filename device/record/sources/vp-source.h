@@ -15,13 +15,9 @@
 #define VP_TICKS_A_SECOND (VP_SECOND / VP_TICK_INTERVAL)
 
 enum vp_moment {
-    VP_AT_LAUNCH,  /* a command is about to be started, with the recorder's environment */
-    VP_AT_OPEN,    /* the targets may have yet to start: the time to find what cannot work */
-    VP_AT_PREPARE, /* they are known: the time for slow work */
-    VP_AT_START,
-    VP_AT_POLL,  /* after every wake-up, and whenever the tasks must be up to date */
-    VP_AT_TICK,  /* five times a second, after a poll */
-    VP_AT_SLEEP, /* after those: the time to say what must wake the recorder */
+    VP_AT_PREPARE, /* the targets may have yet to start: for slow work, and what may be refused */
+    VP_AT_START,   /* the recording's clock runs */
+    VP_AT_POLL,    /* after every wake-up, and whenever the tasks must be up to date */
     VP_AT_FINISH,
     VP_AT_CLOSE, /* always, however far the recording came */
     VP_MOMENT_COUNT,
@@ -40,10 +36,11 @@ struct vp_context {
     bool walks; /* stacks are walked here, not left to the host */
 
     /* From the session. */
-    uint64_t now;          /* of the start, then of the last wake-up, by vp_time_now() */
-    uint64_t start_ns;     /* on the samples' clock; 0 until then */
-    unsigned tick;         /* within its second */
-    uint64_t joined_since; /* at a tick, a new target may have run unseen since then; or 0 */
+    uint64_t started_at, now; /* by vp_time_now(): the start, and the last wake-up */
+    uint64_t start_ns;        /* on the samples' clock; 0 until then */
+    bool is_tick;             /* five polls a second are, and the targets have just been read */
+    unsigned tick;            /* within its second */
+    uint64_t joined_since;    /* for one poll: a new target may have run unseen since then; or 0 */
     bool targets_ended;
 
     /* From the first source, which keeps the time. */
@@ -51,7 +48,7 @@ struct vp_context {
     uint64_t stopped_at; /* by vp_time_now() */
     uint64_t end_ns;     /* on the samples' clock */
 
-    /* For VP_AT_SLEEP to lower, and to add to. */
+    /* What must bring the next poll: each poll lowers the one, and adds to the other. */
     uint64_t wake_at; /* by vp_time_now() */
     VP_ARRAY(struct pollfd) wake_on;
 

@@ -5,7 +5,6 @@
  * records tell the others of threads and code, and its start and stop are the recording's. */
 #define SOURCES(ROW)                                                                               \
     ROW(vp_cpu_source)                                                                             \
-    ROW(vp_perf_map_source)                                                                        \
     ROW(vp_zone_source)                                                                            \
     ROW(vp_calibration_source)                                                                     \
     ROW(vp_sensor_source)

@@ -1,9 +1,7 @@
 /* Finds the zones of the recorded processes as those come and go, and keeps their rings empty. */
 #include "vp-zone-reader.h"
-#include "vp-zone-region.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 /* Below the session's tick, so that a calm feed causes no wake-up of its own. */
 #define CALM_INTERVAL (100 * VP_MILLISECOND)
@@ -22,20 +20,12 @@ enum {
 };
 
 struct feed {
-    struct vp_zone_sink sink;
+    struct vp_context *context;
     VP_ARRAY(struct vp_zone_reader *) readers;
     /* By vp_time_now(). */
     uint64_t polled_at, hasty_until, searched_all_at;
     bool warned;
 };
-
-/* Has a launched program record its zones from its start. */
-static void announce(void *state, struct vp_context *context)
-{
-    char pid[16];
-    snprintf(pid, sizeof pid, "%d", getpid());
-    setenv(VP_ZONE_RECORDER_VARIABLE, pid, true);
-}
 
 static bool has_reader(const struct feed *feed, int pid)
 {
@@ -48,7 +38,7 @@ static bool has_reader(const struct feed *feed, int pid)
 static void add_reader(struct feed *feed, const struct vp_process *process, uint64_t now)
 {
     struct vp_zone_reader *reader;
-    int error = vp_zone_reader_open(&reader, &feed->sink, process->entry.id);
+    int error = vp_zone_reader_open(&reader, feed->context, process->entry.id);
     if (!error && feed->readers.count < MAX_READERS) {
         *VP_ARRAY_ADD(feed->readers) = reader;
         feed->hasty_until = now + HASTE_TIME;
@@ -58,7 +48,7 @@ static void add_reader(struct feed *feed, const struct vp_process *process, uint
         vp_zone_reader_close(reader);
     if ((!error || error == -EPROTO) && !feed->warned) {
         feed->warned = true;
-        vp_stream_writer_notice(feed->sink.context->stream, VP_NOTICE_WARNING, "zones-missed",
+        vp_stream_writer_notice(feed->context->stream, VP_NOTICE_WARNING, "zones-missed",
                                 "The zones of %s (%d) are left out. %s", process->name,
                                 process->entry.id,
                                 error ? "Build it with this version of the zones library."
@@ -69,7 +59,7 @@ static void add_reader(struct feed *feed, const struct vp_process *process, uint
 /* Looks at the processes whose code has changed since a time on the samples' clock. */
 static void search(struct feed *feed, uint64_t since, uint64_t now)
 {
-    const struct vp_id_table *processes = &feed->sink.context->tasks->processes;
+    const struct vp_id_table *processes = &feed->context->tasks->processes;
     for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
         if (process->changed_at >= since && !process->is_kernel_thread &&
             !has_reader(feed, process->entry.id))
@@ -78,13 +68,13 @@ static void search(struct feed *feed, uint64_t since, uint64_t now)
 
 static void search_where_likely(struct feed *feed, uint64_t now)
 {
-    const struct vp_context *context = feed->sink.context;
+    const struct vp_context *context = feed->context;
     /* For a program that was slow to start. The whole system has too many files for that. */
     if (!context->options->whole_system && now >= feed->searched_all_at + SEARCH_TIME) {
         feed->searched_all_at = now;
         search(feed, 0, now);
     } else {
-        uint64_t since = VP_MAX(now, feed->sink.started + SEARCH_TIME) - SEARCH_TIME;
+        uint64_t since = VP_MAX(now, context->started_at + SEARCH_TIME) - SEARCH_TIME;
         search(feed, since + context->clock.offset, now);
     }
 }
@@ -92,21 +82,17 @@ static void search_where_likely(struct feed *feed, uint64_t now)
 static void start(void *state, struct vp_context *context)
 {
     struct feed *feed = state;
-    uint64_t now = vp_time_now();
-    feed->sink = (struct vp_zone_sink){.context = context, .started = now};
+    uint64_t now = context->started_at;
+    feed->context = context;
     feed->polled_at = feed->searched_all_at = now;
     if (context->options->command)
         feed->hasty_until = now + HASTE_TIME;
     search(feed, 0, now);
 }
 
-static void drain(void *state, struct vp_context *context)
+static void drain(struct feed *feed, uint64_t now)
 {
-    struct feed *feed = state;
-    uint64_t now = context->now;
     uint64_t elapsed = now - feed->polled_at;
-    if (elapsed < (feed->polled_at < feed->hasty_until ? HASTY_INTERVAL : CALM_INTERVAL))
-        return;
     feed->polled_at = now;
     for (size_t i = feed->readers.count; i--;) {
         struct vp_zone_reader *reader = feed->readers.items[i];
@@ -122,9 +108,12 @@ static void drain(void *state, struct vp_context *context)
     search_where_likely(feed, now);
 }
 
-static void before_sleep(void *state, struct vp_context *context)
+static void drain_when_due(void *state, struct vp_context *context)
 {
-    const struct feed *feed = state;
+    struct feed *feed = state;
+    bool is_hasty = feed->polled_at < feed->hasty_until;
+    if (context->now - feed->polled_at >= (is_hasty ? HASTY_INTERVAL : CALM_INTERVAL))
+        drain(feed, context->now);
     if (feed->polled_at < feed->hasty_until)
         context->wake_at = VP_MIN(context->wake_at, feed->polled_at + HASTY_INTERVAL);
 }
@@ -133,7 +122,6 @@ static void before_sleep(void *state, struct vp_context *context)
 static void finish(void *state, struct vp_context *context)
 {
     struct feed *feed = state;
-    feed->sink.stopped = context->stopped_at;
     VP_ARRAY_EACH (reader, feed->readers)
         vp_zone_reader_finish(*reader);
 }
@@ -149,10 +137,8 @@ static void close_all(void *state, struct vp_context *context)
 
 const struct vp_source vp_zone_source = {
     sizeof(struct feed),
-    {[VP_AT_LAUNCH] = announce,
-     [VP_AT_START] = start,
-     [VP_AT_POLL] = drain,
-     [VP_AT_SLEEP] = before_sleep,
+    {[VP_AT_START] = start,
+     [VP_AT_POLL] = drain_when_due,
      [VP_AT_FINISH] = finish,
      [VP_AT_CLOSE] = close_all},
 };

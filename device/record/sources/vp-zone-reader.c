@@ -5,8 +5,6 @@
  * twice. */
 #include "vp-zone-reader.h"
 
-#include "vp-proc.h"
-#include "vp-time.h"
 #include "vp-zone-peer.h"
 
 #include <sys/file.h>
@@ -24,7 +22,7 @@ struct known_kind {
 };
 
 struct vp_zone_reader {
-    struct vp_zone_sink *sink;
+    struct vp_context *context;
     struct vp_zone_peer peer;
     uint32_t tails[VP_ZONE_MAX_THREADS];
     int last_tids[VP_ZONE_MAX_THREADS];
@@ -53,20 +51,20 @@ static void renew_lease(struct vp_zone_region *region, uint64_t now)
         vp_zone_switch_on(region->switch_page, VP_ZONES_RECORDED);
 }
 
-int vp_zone_reader_open(struct vp_zone_reader **result, struct vp_zone_sink *sink, int pid)
+int vp_zone_reader_open(struct vp_zone_reader **result, struct vp_context *context, int pid)
 {
     struct vp_zone_peer peer;
     int error = vp_zone_peer_open(&peer, pid);
     if (error)
         return error;
     struct vp_zone_reader *reader = *result = VP_NEW(struct vp_zone_reader);
-    reader->sink = sink;
+    reader->context = context;
     reader->peer = peer;
-    reader->drained_at = sink->started;
+    reader->drained_at = context->started_at;
     reader->seen_alive_at = vp_time_now();
 
     /* All that a process has written belongs to the recording only if it started during it. */
-    if (VP_LOAD(peer.region->born) < sink->started) {
+    if (VP_LOAD(peer.region->born) < context->started_at) {
         reader->unrecorded = VP_LOAD(peer.region->unrecorded);
         for (uint32_t i = 0, count = ring_count(peer.region); i < count; i++)
             reader->tails[i] = VP_LOAD(peer.region->rings[i].head);
@@ -111,12 +109,12 @@ uint64_t vp_zone_reader_died_unawares(const struct vp_zone_reader *reader)
     return 0;
 }
 
-static uint32_t define_kind(struct vp_zone_sink *sink, const struct vp_zone_kind *kind,
+static uint32_t define_kind(struct vp_context *context, const struct vp_zone_kind *kind,
                             const char *name)
 {
     uint32_t flags = (kind->options & VP_ZONE_TICK_ ? VP_ZONE_IS_TICK : 0) |
                      (kind->options & VP_ZONE_CPU_TIME ? VP_ZONE_IS_CPU_TIMED : 0);
-    return VP_STREAM_PUT(sink->context->stream, VP_CHUNK_ZONE_KINDS,
+    return VP_STREAM_PUT(context->stream, VP_CHUNK_ZONE_KINDS,
                          .zone_kind = {name, flags, kind->budget_ns});
 }
 
@@ -136,14 +134,14 @@ static const struct known_kind *find_kind(struct vp_zone_reader *reader, uint32_
     known->name = vp_alloc(kind.name_length + 1, 1);
     memcpy(known->name, reader->peer.region->names + kind.name_offset, kind.name_length);
     if (!(kind.options & VP_ZONE_COUNTER_))
-        known->number = define_kind(reader->sink, &kind, known->name);
+        known->number = define_kind(reader->context, &kind, known->name);
     return known;
 }
 
 /* NULL for a thread that is not the process's own. */
 static struct vp_thread *find_thread(struct vp_zone_reader *reader, int tid)
 {
-    struct vp_tasks *tasks = reader->sink->context->tasks;
+    struct vp_tasks *tasks = reader->context->tasks;
     struct vp_thread *thread = vp_tasks_find_thread(tasks, tid);
     if (thread)
         return thread->process->entry.id == reader->peer.pid ? thread : NULL;
@@ -152,15 +150,15 @@ static struct vp_thread *find_thread(struct vp_zone_reader *reader, int tid)
     return vp_tasks_thread(tasks, reader->peer.pid, tid);
 }
 
-static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
+static void write_zone(struct vp_context *context, const struct known_kind *kind,
                        struct vp_thread *thread, const struct vp_zone_record *run)
 {
-    uint32_t thread_number = vp_tasks_thread_number(sink->context->tasks, thread);
-    uint64_t before = vp_growth(run->start, sink->started), duration = run->duration - before;
+    uint32_t thread_number = vp_tasks_thread_number(context->tasks, thread);
+    uint64_t before = vp_growth(run->start, context->started_at), duration = run->duration - before;
     unsigned flags = (run->is_open ? VP_RUN_OPEN : 0) | (before ? VP_RUN_BEGAN_EARLIER : 0);
-    VP_STREAM_PUT(sink->context->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES,
+    VP_STREAM_PUT(context->stream, flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES,
                   .zone = {flags, kind->number, thread_number, run->depth,
-                           run->start + before + sink->context->clock.offset, duration,
+                           run->start + before + context->clock.offset, duration,
                            VP_MIN(vp_growth(before, (uint64_t)run->value), duration),
                            kind->options & VP_ZONE_CPU_TIME});
 }
@@ -169,22 +167,23 @@ static void write_zone(struct vp_zone_sink *sink, const struct known_kind *kind,
 static bool write_record(struct vp_zone_reader *reader, const struct vp_zone_record *run,
                          uint64_t now)
 {
-    struct vp_zone_sink *sink = reader->sink;
+    struct vp_context *context = reader->context;
     if (reader->glimpse)
         vp_zone_glimpse_forget(reader->glimpse, run);
-    if (run->start + run->duration < sink->started || (sink->stopped && run->start > sink->stopped))
+    if (run->start + run->duration < context->started_at ||
+        (context->stopped_at && run->start > context->stopped_at))
         return true;
     if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
         return false;
     const struct known_kind *kind = find_kind(reader, run->kind);
     if (kind && kind->options & VP_ZONE_COUNTER_) {
-        vp_tracks_put(&sink->context->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid,
-                      kind->name, run->start + sink->context->clock.offset, run->value);
+        vp_tracks_put(&context->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid, kind->name,
+                      run->start + context->clock.offset, run->value);
         return true;
     }
     struct vp_thread *thread = kind ? find_thread(reader, run->tid) : NULL;
     if (thread)
-        write_zone(sink, kind, thread, run);
+        write_zone(context, kind, thread, run);
     return thread != NULL;
 }
 
@@ -208,7 +207,7 @@ static uint32_t drain_ring(struct vp_zone_reader *reader, uint32_t index)
 {
     const struct vp_zone_ring *ring = &reader->peer.region->rings[index];
     uint32_t head = VP_ACQUIRE(ring->head), waiting = head - reader->tails[index];
-    bool congested = vp_sample_writer_congested(reader->sink->context->samples);
+    bool congested = vp_sample_writer_congested(reader->context->samples);
     uint32_t left = congested ? 0 : VP_MIN(waiting, VP_ZONE_RING_SIZE);
     reader->lost += waiting - left;
     reader->tails[index] = head;
@@ -222,14 +221,14 @@ static uint32_t drain_ring(struct vp_zone_reader *reader, uint32_t index)
 /* By vp_time_now(): until when the thread is known to have lived. */
 static uint64_t lived_until(const struct vp_zone_reader *reader, const struct vp_thread *thread)
 {
-    const struct vp_zone_sink *sink = reader->sink;
+    const struct vp_context *context = reader->context;
     uint64_t until = thread->sweeps_since_end && thread->ended_at
-                         ? thread->ended_at - sink->context->clock.offset
+                         ? thread->ended_at - context->clock.offset
                      : thread->sweeps_since_end && !reader->seen_dead_at ? 0
                                                                          : reader->seen_alive_at;
     /* A main thread outlives the program that it ran before an exec. */
     until = reader->seen_dead_at ? VP_MIN(until, reader->seen_dead_at) : until;
-    return sink->stopped ? VP_MIN(until, sink->stopped) : until;
+    return context->stopped_at ? VP_MIN(until, context->stopped_at) : until;
 }
 
 /* Of a thread that may be gone; then it is 0. */
@@ -257,7 +256,7 @@ static void write_open_runs(struct vp_zone_reader *reader, int tid, uint64_t unt
 
 static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
 {
-    struct vp_context *context = reader->sink->context;
+    struct vp_context *context = reader->context;
     bool has_lanes = reader->peer.has_lanes;
     int tid = has_lanes ? reader->glimpse->tid : reader->last_tids[index];
     struct vp_thread *thread = find_thread(reader, tid);
@@ -277,7 +276,7 @@ static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
 unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
 {
     struct vp_zone_region *region = reader->peer.region;
-    struct vp_context *context = reader->sink->context;
+    struct vp_context *context = reader->context;
     uint64_t now = vp_time_now();
     renew_lease(region, now);
 

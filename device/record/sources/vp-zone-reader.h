@@ -3,16 +3,10 @@
 
 #include "vp-source.h"
 
-/* What the readers of one recording share. */
-struct vp_zone_sink {
-    struct vp_context *context;
-    uint64_t started, stopped; /* by vp_time_now(); the latter is 0 until then */
-};
-
 struct vp_zone_reader;
 
 /* Has the process record its zones. Returns 0, or an error of vp_zone_peer_open(). */
-int vp_zone_reader_open(struct vp_zone_reader **reader, struct vp_zone_sink *sink, int pid);
+int vp_zone_reader_open(struct vp_zone_reader **reader, struct vp_context *context, int pid);
 /* Has it stop, unless another recorder reads them too. */
 void vp_zone_reader_close(struct vp_zone_reader *reader);
 

@@ -5,6 +5,7 @@
 #include "vp-family.h"
 #include "vp-file.h"
 #include "vp-time.h"
+#include "vp-zone-region.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -100,6 +101,10 @@ struct vp_launch *vp_launch_new(const struct vp_record_request *options,
     int gate[2] = {-1, -1}, output[2] = {-1, -1};
     bool ready = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0 &&
                  (!detached || pipe2(output, O_CLOEXEC) == 0);
+    /* Has the command record its zones from its start. */
+    char own_pid[16];
+    snprintf(own_pid, sizeof own_pid, "%d", getpid());
+    setenv(VP_ZONE_RECORDER_VARIABLE, own_pid, true);
     /* If this were ignored, the command's end would leave no trace. */
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);

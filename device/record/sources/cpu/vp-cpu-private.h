@@ -30,7 +30,7 @@ struct sampling {
 };
 
 /* Opens the first events, or reports why not. */
-void vp_upkeep_start(struct sampling *sampling);
+void vp_upkeep_start(void *state, struct vp_context *context);
 /* Something has run without events since this time on the samples' clock. */
 void vp_upkeep_miss(struct sampling *sampling, uint64_t since);
 /* Asks the kernel whether the cores' events still live. */

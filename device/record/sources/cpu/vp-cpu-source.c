@@ -1,5 +1,5 @@
 /* The source of samples and waits: the kernel's events, their rings, and the accounts that they are
- * held against. Its records also keep the context's tasks up to date, and it sets the clock. */
+ * held against. It also keeps the context's tasks and perf maps up to date, and sets the clock. */
 #include "vp-cpu-private.h"
 
 #include <errno.h>
@@ -65,7 +65,7 @@ static struct vp_reach first_reach(const struct sampling *sampling,
                              .settled = all_fixed && frequency && frequency <= HARMLESS_FREQUENCY};
 }
 
-static void open_all(void *state, struct vp_context *context)
+static void prepare(void *state, struct vp_context *context)
 {
     const struct vp_record_request *options = context->options;
     struct sampling *sampling = state;
@@ -98,22 +98,8 @@ static void open_all(void *state, struct vp_context *context)
         vp_kernel_load(sampling->kernel);
 }
 
-static void prepare(void *state, struct vp_context *context)
+static void peek(struct sampling *sampling)
 {
-    vp_clock_calibrate(&context->clock);
-}
-
-static void start(void *state, struct vp_context *context)
-{
-    vp_upkeep_start(state);
-}
-
-static void drain(void *state, struct vp_context *context)
-{
-    struct sampling *sampling = state;
-    vp_ring_reader_drain(sampling->ring_reader);
-    if (context->now < sampling->next_peek)
-        return;
     vp_ring_reader_peek(sampling->ring_reader);
     /* At uneven times, so as not to keep step with a thread's loop. */
     uint64_t interval = PEEK_INTERVAL * sampling->rate.wait_stride;
@@ -133,14 +119,8 @@ static void watch_own_load(struct sampling *sampling, unsigned ceiling_percent)
     sampling->cpu_time_then = cpu_time;
 }
 
-static void tick(void *state, struct vp_context *context)
+static void every_second(struct sampling *sampling, struct vp_context *context)
 {
-    struct sampling *sampling = state;
-    vp_upkeep_check_cores(sampling);
-    if (context->joined_since)
-        vp_upkeep_miss(sampling, context->joined_since);
-    if (context->tick != VP_TICKS_A_SECOND - 1)
-        return;
     vp_clock_calibrate(&context->clock);
     uint64_t accounted_until = vp_ledger_write(sampling->ledger);
     if (vp_sample_writer_segment_is_full(context->samples)) {
@@ -151,9 +131,19 @@ static void tick(void *state, struct vp_context *context)
     watch_own_load(sampling, context->options->cpu_ceiling_percent);
 }
 
-static void before_sleep(void *state, struct vp_context *context)
+static void poll_all(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
+    vp_ring_reader_drain(sampling->ring_reader);
+    vp_perf_maps_poll(vp_binaries_perf_maps(context->binaries), &context->clock);
+    if (context->now >= sampling->next_peek)
+        peek(sampling);
+    if (context->joined_since)
+        vp_upkeep_miss(sampling, context->joined_since);
+    if (context->is_tick)
+        vp_upkeep_check_cores(sampling);
+    if (context->is_tick && context->tick == VP_TICKS_A_SECOND - 1)
+        every_second(sampling, context);
     if (context->now >= sampling->next_glance || sampling->must_renew) {
         sampling->next_glance = context->now + GLANCE_INTERVAL;
         vp_upkeep_glance(sampling);
@@ -172,6 +162,7 @@ static void finish(void *state, struct vp_context *context)
     context->stopped_at = vp_time_now();
     context->end_ns = vp_clock_now(&context->clock);
     vp_ring_reader_finish(sampling->ring_reader, context->end_ns);
+    vp_perf_maps_finish(vp_binaries_perf_maps(context->binaries), &context->clock);
     /* The end of a target is noticed only at the next tick. */
     if (context->targets_ended && sampling->tally.last_time)
         context->end_ns = sampling->tally.last_time;
@@ -199,12 +190,9 @@ static void close_all(void *state, struct vp_context *context)
 
 const struct vp_source vp_cpu_source = {
     sizeof(struct sampling),
-    {[VP_AT_OPEN] = open_all,
-     [VP_AT_PREPARE] = prepare,
-     [VP_AT_START] = start,
-     [VP_AT_POLL] = drain,
-     [VP_AT_TICK] = tick,
-     [VP_AT_SLEEP] = before_sleep,
+    {[VP_AT_PREPARE] = prepare,
+     [VP_AT_START] = vp_upkeep_start,
+     [VP_AT_POLL] = poll_all,
      [VP_AT_FINISH] = finish,
      [VP_AT_CLOSE] = close_all},
 };

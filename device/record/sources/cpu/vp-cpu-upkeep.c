@@ -108,9 +108,9 @@ static void search(struct sampling *sampling, uint64_t since)
     sampling->searched_at = vp_time_now();
 }
 
-void vp_upkeep_start(struct sampling *sampling)
+void vp_upkeep_start(void *state, struct vp_context *context)
 {
-    struct vp_context *context = sampling->context;
+    struct sampling *sampling = state;
     sampling->misses_threads = !vp_pmu_rearm(sampling->choice.pmu);
     int error = attach(sampling);
     if (error) {
