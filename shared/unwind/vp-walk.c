@@ -35,20 +35,19 @@ static void set_register(struct vp_walk_state *state, unsigned reg, uint64_t val
 bool vp_walk_state_from_perf(struct vp_walk_state *state, enum vp_arch arch, uint64_t mask,
                              const void *values)
 {
+    if (arch == VP_ARCH_ARM && mask == ALL_ARM_REGISTERS) {
+        /* The robot's own samples: the numbers are DWARF's, with pc last. */
+        memcpy(state->regs, values, (ARM_PC + 1) * sizeof *state->regs);
+        state->arch = arch;
+        state->flags = 0;
+        state->pc = state->regs[ARM_PC] & ~1ULL;
+        state->known = (1U << ARM_PC) - 1;
+        return true;
+    }
     const struct vp_machine *machine = vp_machine_of(arch);
     *state = (struct vp_walk_state){.arch = arch};
     if (!machine)
         return false;
-
-    if (arch == VP_ARCH_ARM && mask == ALL_ARM_REGISTERS) {
-        /* The robot's own samples: the numbers are DWARF's, with pc last. */
-        memcpy(state->regs, values, ARM_PC * sizeof *state->regs);
-        memcpy(&state->pc, (const uint8_t *)values + ARM_PC * sizeof *state->regs,
-               sizeof state->pc);
-        state->pc &= ~1ULL;
-        state->known = (1U << ARM_PC) - 1;
-        return true;
-    }
     struct vp_reader reader = vp_reader_make(values, 8 * (size_t)__builtin_popcountll(mask));
     bool has_pc = false;
     for (size_t bit = 0; bit < machine->perf.count; bit++, mask >>= 1) {
@@ -371,22 +370,22 @@ INLINED struct vp_walk_frame *follow_plain_rules(struct walk *walk, struct vp_wa
     const unsigned sp_reg = walk->machine->sp, kept = walk->machine->callee_saved;
     uintptr_t start = walk->mapping.runtime_start, length = walk->mapping.runtime_end - start;
     uintptr_t bias = walk->mapping.file_offset - start;
-    uintptr_t sp = state->regs[sp_reg], pc = state->pc;
-    uint32_t known = state->known, unrestored = 0;
-    unsigned flags = state->flags;
-    const struct vp_cached_rule *rule =
-        vp_rule_cache_known_return(cache, pc + bias, flags & VP_WALK_THUMB);
+    uintptr_t sp = state->regs[sp_reg];
+    uint32_t unrestored = 0;
+    const struct vp_cached_rule *rule = vp_rule_cache_known_return(
+        cache, (uintptr_t)state->pc + bias, state->flags & VP_WALK_THUMB);
 
     struct passed_frame passed[MAX_PASSED_FRAMES], *next_passed = passed;
     if (limit - frame > MAX_PASSED_FRAMES)
         limit = frame + MAX_PASSED_FRAMES;
     while (rule && rule->plain && frame < limit) {
         unsigned cfa_reg = rule->rule.cfa_reg;
-        if (!(known >> cfa_reg & 1))
-            break;
-        if (cfa_reg != sp_reg)
+        if (cfa_reg != sp_reg) {
+            if (!((state->known | unrestored) & kept & 1U << cfa_reg))
+                break;
             restore_registers(state, bytes, passed, next_passed, unrestored & 1U << cfa_reg,
                               word_size);
+        }
         uintptr_t cfa = (cfa_reg == sp_reg ? sp : state->regs[cfa_reg]) + rule->rule.cfa_offset;
         uintptr_t top = cfa - base, index = top + rule->rule.return_address.offset;
         if (cfa <= sp || top > last + word_size || top < rule->depth || index > last)
@@ -394,7 +393,6 @@ INLINED struct vp_walk_frame *follow_plain_rules(struct walk *walk, struct vp_wa
 
         uintptr_t caller_pc = word_at(bytes, index, word_size);
         unsigned thumb = word_size == 4 ? caller_pc & 1 : 0;
-        unsigned caller_flags = VP_WALK_AFTER_CALL | thumb * VP_WALK_THUMB;
         caller_pc -= thumb;
         const struct vp_cached_rule *next;
         if (caller_pc - start < length) {
@@ -410,19 +408,18 @@ INLINED struct vp_walk_frame *follow_plain_rules(struct walk *walk, struct vp_wa
 
         *next_passed++ = (struct passed_frame){rule, top};
         unrestored |= rule->restores;
-        known = (known & kept) | rule->restores | 1U << sp_reg;
         sp = cfa;
-        pc = caller_pc;
-        flags = caller_flags;
-        *frame++ = (struct vp_walk_frame){pc + bias, walk->mapping.binary, flags};
+        *frame++ = (struct vp_walk_frame){caller_pc + bias, walk->mapping.binary,
+                                          VP_WALK_AFTER_CALL | thumb * VP_WALK_THUMB};
         rule = next;
     }
     if (next_passed != passed) {
         restore_registers(state, bytes, passed, next_passed, unrestored, word_size);
-        state->known = known;
+        state->known =
+            ((state->known | unrestored) & kept) | next_passed[-1].rule->restores | 1U << sp_reg;
         state->regs[sp_reg] = sp;
-        state->pc = pc;
-        state->flags = flags;
+        state->pc = (uintptr_t)frame[-1].file_offset - bias;
+        state->flags = frame[-1].flags;
         walk->rule = rule->rule;
     }
     return frame;
@@ -437,7 +434,8 @@ static struct vp_walk_frame *write_frames(struct walk *walk, struct vp_walk_fram
         .binary = walk->mapping.binary,
         .flags = state->flags,
     };
-    if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack.size < 8)
+    if (!walk->mapping.module || !(state->flags & VP_WALK_AFTER_CALL) || walk->stack.size < 8 ||
+        !is_known(state, walk->machine->sp))
         return frame;
     if (state->arch == VP_ARCH_ARM)
         return follow_plain_rules(walk, frame, limit, 4);

@@ -17,9 +17,10 @@ struct node {
 struct vp_nodes {
     struct vp_stream_writer *stream;
     uint32_t capacity;
-    uint32_t count;     /* the empty stack included */
-    struct node *nodes; /* by number */
-    uint32_t *slots;    /* numbers, or 0; open addressing */
+    uint32_t count;        /* the empty stack included */
+    struct node *nodes;    /* by number */
+    uint32_t *slots;       /* numbers, or 0; open addressing */
+    struct vp_entry entry; /* kept, as zeroing one for each node costs as much as writing it */
 };
 
 struct vp_nodes *vp_nodes_new(struct vp_stream_writer *stream, uint32_t capacity)
@@ -31,6 +32,7 @@ struct vp_nodes *vp_nodes_new(struct vp_stream_writer *stream, uint32_t capacity
         .count = 1,
         .nodes = vp_alloc(capacity, sizeof *nodes->nodes),
         .slots = vp_alloc(capacity, SLOTS_A_NODE * sizeof *nodes->slots),
+        .entry.type = VP_CHUNK_NODES,
     };
     return nodes;
 }
@@ -53,7 +55,8 @@ void vp_nodes_reset(struct vp_nodes *nodes)
 static uint32_t add(struct vp_nodes *nodes, const struct node *node,
                     const struct vp_walk_frame *frame)
 {
-    VP_STREAM_PUT(nodes->stream, VP_CHUNK_NODES, .node = {nodes->count - node->parent, *frame});
+    nodes->entry.node = (struct vp_node_entry){nodes->count - node->parent, *frame};
+    vp_chunk_writer_put(vp_stream_writer_chunks(nodes->stream), &nodes->entry);
     nodes->nodes[nodes->count] = *node;
     return nodes->count++;
 }
