@@ -82,6 +82,15 @@ char *vp_lines_next(struct vp_lines *lines)
     return lines->line;
 }
 
+const char *vp_lines_find(struct vp_lines *lines, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    for (const char *line; (line = vp_lines_next(lines));)
+        if (*line == *prefix && strncmp(line, prefix, length) == 0)
+            return line + length;
+    return NULL;
+}
+
 void vp_lines_close(struct vp_lines *lines)
 {
     if (lines->file)

@@ -28,5 +28,7 @@ struct vp_lines {
 __attribute__((format(printf, 1, 2))) struct vp_lines vp_lines_open(const char *path_format, ...);
 /* The next line without its newline, valid until the next call; or NULL. */
 char *vp_lines_next(struct vp_lines *lines);
+/* What follows `prefix` in the next line that starts with it, or NULL. */
+const char *vp_lines_find(struct vp_lines *lines, const char *prefix);
 void vp_lines_close(struct vp_lines *lines);
 #define VP_AUTO_LINES __attribute__((cleanup(vp_lines_close))) struct vp_lines

@@ -115,15 +115,10 @@ bool vp_proc_read_thread_stat(int pid, int tid, struct vp_proc_stat *stat)
 
 uint64_t vp_proc_read_switches(int pid, int tid)
 {
-    static const char KEY[] = "voluntary_ctxt_switches:";
     VP_AUTO_LINES lines = vp_lines_open("/proc/%d/task/%d/status", pid, tid);
-    uint64_t switches = 0;
-    for (const char *line; (line = vp_lines_next(&lines));) {
-        line += strncmp(line, "non", strlen("non")) == 0 ? strlen("non") : 0;
-        if (*line == *KEY && strncmp(line, KEY, strlen(KEY)) == 0)
-            switches += strtoull(line + strlen(KEY), NULL, 10);
-    }
-    return switches;
+    uint64_t switches = strtoull(vp_lines_find(&lines, "voluntary_ctxt_switches:") ?: "", NULL, 10);
+    return switches +
+           strtoull(vp_lines_find(&lines, "nonvoluntary_ctxt_switches:") ?: "", NULL, 10);
 }
 
 /* Not through libc, whose vDSO passes a CPU clock on to a system call that is newer than 3.18. */
@@ -146,11 +141,8 @@ bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns)
 int64_t vp_proc_status_number(int pid, const char *key)
 {
     VP_AUTO_LINES lines = vp_lines_open("/proc/%d/status", pid);
-    size_t length = strlen(key);
-    for (const char *line; (line = vp_lines_next(&lines));)
-        if (strncmp(line, key, length) == 0 && line[length] == ':')
-            return strtoll(line + length + 1, NULL, 10);
-    return -1;
+    const char *value = vp_lines_find(&lines, key);
+    return value ? strtoll(value, NULL, 10) : -1;
 }
 
 bool vp_proc_strip_deleted(char *path)

@@ -41,7 +41,7 @@ uint64_t vp_proc_read_switches(int pid, int tid);
 /* To the nanosecond, ended threads included. False once the process has been waited for. */
 bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns);
 
-/* A number from the status file, such as "Tgid" or "Uid"; -1 if there is none. */
+/* A number from the status file, such as "Tgid:" or "Uid:"; -1 if there is none. */
 int64_t vp_proc_status_number(int pid, const char *key);
 /* The path of the program, deleted or not. Empty if it may not be read. */
 void vp_proc_read_executable(int pid, char path[PATH_MAX]);

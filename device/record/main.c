@@ -68,9 +68,9 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     bool holds_files = options->request.heartbeat && vp_held_files_offer(stream);
     vp_stream_writer_end(stream);
 
-    int status = vp_control_finish(control) && !vp_stream_writer_failed(stream) ? 0 : EXIT_FAILURE;
-    if (options->request.output && vp_stream_writer_queue(stream)->error)
-        complain_of_output(options->request.output, vp_stream_writer_queue(stream)->error);
+    int status = vp_control_finish(control) && !stream->failed ? 0 : EXIT_FAILURE;
+    if (options->request.output && stream->queue.error)
+        complain_of_output(options->request.output, stream->queue.error);
     if (holds_files)
         vp_control_linger(control);
     vp_control_free(control);

@@ -36,7 +36,7 @@ struct vp_control *vp_control_new(struct vp_stream_writer *stream, bool heartbea
     }
 
     struct vp_control *control = VP_NEW(struct vp_control);
-    control->queue = vp_stream_writer_queue(stream);
+    control->queue = &stream->queue;
     control->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     control->host_fd = heartbeat ? STDIN_FILENO : -1;
     control->last_heard = vp_time_now();

@@ -25,8 +25,8 @@ static void write_process(struct vp_stream_writer *stream, const struct first_lo
     if (!vp_proc_read_stat(first->pid, &stat) || stat.ended || stat.started != first->stat.started)
         return;
     uint64_t elapsed = vp_time_now() - first->time;
-    uint64_t used = cpu_ns(&stat) - VP_MIN(cpu_ns(&stat), cpu_ns(&first->stat));
-    int64_t uid = vp_proc_status_number(first->pid, "Uid");
+    uint64_t used = vp_growth(cpu_ns(&first->stat), cpu_ns(&stat));
+    int64_t uid = vp_proc_status_number(first->pid, "Uid:");
     if (uid < 0)
         return;
     char executable[PATH_MAX];

@@ -28,7 +28,7 @@ struct session {
 static bool run_sources(struct vp_context *context, enum vp_moment moment)
 {
     vp_sources_run(context, moment);
-    return !vp_stream_writer_failed(context->stream);
+    return !context->stream->failed;
 }
 
 static bool find_targets(struct session *session)
@@ -240,7 +240,7 @@ static void record_until_stopped(struct session *session)
 {
     struct vp_context *context = session->context;
     context->targets_ended = has_no_target(context);
-    while (!context->targets_ended && !vp_stream_writer_failed(context->stream)) {
+    while (!context->targets_ended && !context->stream->failed) {
         bool has_output = sleep_until_needed(session);
         if (context->now >= session->deadline || vp_control_stop(session->control))
             return;
@@ -258,12 +258,12 @@ static void write_costs(struct vp_stream_writer *stream)
 {
     vp_stream_writer_info_number(stream, "recorder_cpu_ns", vp_time_used());
     /* getrusage() would give the peak of the program that started us, if that was higher. */
-    int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM");
+    int64_t peak_kb = vp_proc_status_number(getpid(), "VmHWM:");
     if (peak_kb >= 0)
         vp_stream_writer_info_number(stream, "recorder_max_rss_kb", (uint64_t)peak_kb);
 
     vp_stream_writer_flush(stream);
-    const struct vp_send_queue *queue = vp_stream_writer_queue(stream);
+    const struct vp_send_queue *queue = &stream->queue;
     vp_stream_writer_info_number(stream, "link_bytes",
                                  queue->total_sent + vp_send_queue_backlog(queue));
 }

@@ -12,54 +12,7 @@ enum {
     CLONE_MAX_SIZE = 128,
 };
 
-static const uint32_t A32_SVC = 0xef000000, A32_OABI_SVC = 0xef900000, T32_SVC = 0xdf00,
-                      T32_BX_PC = 0x4778;
-
-bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thumb,
-                         uint32_t *target)
-{
-    for (unsigned size = 4; size >= (thumb ? 2 : 4); size -= 2) {
-        struct vp_arm_insn insn;
-        vp_arm_decode(code, addr - size, thumb, &insn);
-        *target = insn.target;
-        if (insn.op == VP_ARM_CALL && insn.size == size && !vp_arm_call_strays(code, &insn))
-            return true;
-    }
-    return false;
-}
-
-bool vp_arm_follows_end(const struct vp_arm_code *code, uint32_t addr, bool thumb)
-{
-    for (unsigned size = 4; size >= (thumb ? 2 : 4); size -= 2) {
-        struct vp_arm_insn insn;
-        vp_arm_decode(code, addr - size, thumb, &insn);
-        if (insn.size == size && insn.op != VP_ARM_INVALID &&
-            (vp_arm_insn_leaves(&insn) || insn.op == VP_ARM_NOP || insn.op == VP_ARM_TRAP))
-            return true;
-    }
-    /* A literal pool may lie between. */
-    struct vp_arm_insn first;
-    vp_arm_decode(code, addr, thumb, &first);
-    return vp_arm_insn_pushes(&first) && (first.list >> VP_ARM_LR & 1);
-}
-
-bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr)
-{
-    bool thumb = addr & 1;
-    addr &= ~1U;
-    if (thumb && vp_arm_code_read(code, addr, 2) == T32_BX_PC)
-        return true;
-    for (int i = 0; i < 4; i++) {
-        struct vp_arm_insn insn;
-        vp_arm_decode(code, addr, thumb, &insn);
-        if (insn.op == VP_ARM_BRANCH || vp_arm_insn_jumps(&insn))
-            return insn.cond == VP_ARM_ALWAYS && insn.rn != VP_ARM_LR;
-        if (insn.writes != 1U << VP_ARM_IP)
-            return false;
-        addr += insn.size;
-    }
-    return false;
-}
+static const uint32_t A32_SVC = 0xef000000, A32_OABI_SVC = 0xef900000, T32_SVC = 0xdf00;
 
 /* Straight code that calls without having saved lr has no caller to return to. */
 static uint32_t rootless_size(const struct vp_arm_code *code, uint32_t start, bool thumb,

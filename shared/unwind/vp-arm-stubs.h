@@ -1,18 +1,8 @@
-/* ARM code that is known by its looks: calls, the roots of stacks and signal trampolines. */
+/* ARM code that is known by its looks: the roots of stacks and signal trampolines. */
 #pragma once
 
 #include "vp-arm-insn.h"
 #include "vp-rule.h"
-
-/* Whether a call ends at `addr`. `target` gets its callee with the Thumb bit, or 0. */
-bool vp_arm_follows_call(const struct vp_arm_code *code, uint32_t addr, bool thumb,
-                         uint32_t *target);
-
-/* Whether nothing runs into `addr` from before it. */
-bool vp_arm_follows_end(const struct vp_arm_code *code, uint32_t addr, bool thumb);
-
-/* Whether `addr`, with its Thumb bit, is a PLT entry or a veneer. */
-bool vp_arm_is_jump_stub(const struct vp_arm_code *code, uint32_t addr);
 
 /* The size of the code at an ELF entry point if it starts a program, else 0. A library's entry
  * point is often just its first function. */

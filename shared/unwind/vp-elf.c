@@ -57,18 +57,23 @@ static void read_program_header(struct vp_elf *elf, struct vp_reader header, siz
 }
 
 /* Go's linker leaves the GNU note out of its PT_NOTE. */
-static void find_build_id_in_sections(struct vp_elf *elf, struct vp_reader table, size_t entry_size,
-                                      size_t word)
+static void read_sections(struct vp_elf *elf, struct vp_reader table, size_t entry_size,
+                          size_t word)
 {
-    while (entry_size && vp_reader_left(&table) && !elf->build_id) {
+    for (uint64_t text_size = 0; entry_size && vp_reader_left(&table);) {
         struct vp_reader header = vp_reader_sub(&table, entry_size);
         vp_reader_u32(&header);
         uint32_t type = vp_reader_u32(&header);
-        vp_reader_bytes(&header, 2 * word);
+        uint64_t flags = vp_reader_uint(&header, word);
+        vp_reader_bytes(&header, word);
         uint64_t file_offset = vp_reader_uint(&header, word);
         uint64_t size = vp_reader_uint(&header, word);
         if (type == SHT_NOTE)
             find_build_id(elf, vp_reader_slice(elf->file, file_offset, size));
+        if (flags & SHF_EXECINSTR && size > text_size) {
+            elf->text_offset = file_offset;
+            text_size = size;
+        }
     }
 }
 
@@ -100,9 +105,8 @@ bool vp_elf_parse(struct vp_elf *elf, const void *bytes, size_t size)
 
     for (size_t i = 0; i < program_count; i++)
         read_program_header(elf, vp_reader_sub(&programs, program_size), word);
-    find_build_id_in_sections(
-        elf, vp_reader_slice(elf->file, sections_offset, section_size * section_count),
-        section_size, word);
+    read_sections(elf, vp_reader_slice(elf->file, sections_offset, section_size * section_count),
+                  section_size, word);
     return true;
 }
 
@@ -133,12 +137,4 @@ bool vp_elf_vaddr_of(const struct vp_elf *elf, uint64_t file_offset, uint64_t *e
         }
     }
     return false;
-}
-
-bool vp_elf_offset_of(const struct vp_elf *elf, uint64_t elf_vaddr, uint64_t *file_offset)
-{
-    const struct vp_elf_segment *segment = vp_elf_segment_at(elf, elf_vaddr);
-    if (segment)
-        *file_offset = segment->file_offset + (elf_vaddr - segment->elf_vaddr);
-    return segment;
 }

@@ -23,11 +23,13 @@ static size_t offset_of(const struct vp_query *query, uint32_t elf_vaddr)
     return query->file_offset + (size_t)(elf_vaddr - query->site.elf_vaddr);
 }
 
-static void keep(const struct vp_query *query, uint32_t elf_vaddr, uint32_t size,
-                 const struct vp_rule *rule, unsigned marks)
+/* A guess, or a table's rule, may yet yield to a better one. */
+static void keep(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *rule)
 {
+    const struct vp_query *query = data;
     if (rule->kind == VP_RULE_FRAME && !in_entry(query->module, elf_vaddr))
-        vp_rule_cache_put(&query->module->cache, offset_of(query, elf_vaddr), size, rule, marks);
+        vp_rule_cache_put(&query->module->cache, offset_of(query, elf_vaddr), size, rule,
+                          rule->flags & VP_RULE_PROVEN ? VP_RULE_MARK_FINAL : 0);
 }
 
 /* Analysis yields the rules of a whole function at once. */
@@ -35,19 +37,13 @@ static void keep_rule(void *data, uint32_t elf_vaddr, uint32_t size, const struc
 {
     struct vp_rule rule = *found;
     mark_proven(&rule);
-    keep(data, elf_vaddr, size, &rule, rule.flags & VP_RULE_GUESS ? 0 : VP_RULE_MARK_FINAL);
-}
-
-static void keep_table_rule(void *data, uint32_t elf_vaddr, uint32_t size,
-                            const struct vp_rule *rule)
-{
-    keep(data, elf_vaddr, size, rule, 0);
+    keep(data, elf_vaddr, size, &rule);
 }
 
 static void keep_call(void *data, uint32_t elf_vaddr, uint32_t size, const struct vp_rule *rule)
 {
     const struct vp_query *query = data;
-    keep(query, elf_vaddr, size, rule, 0);
+    keep(data, elf_vaddr, size, rule);
     vp_rule_cache_mark_return(&query->module->cache, offset_of(query, elf_vaddr) + size);
 }
 
@@ -148,7 +144,7 @@ static bool fitting_table_rule(struct vp_query *query, struct vp_rule *rule)
         !vp_exidx_rule(query->site.elf, &entry, rule))
         return false;
     rule->flags |= query->site.thumb ? VP_RULE_THUMB : 0;
-    struct vp_arm_query call = arm_query(query, (struct vp_arm_sink){keep_table_rule, query});
+    struct vp_arm_query call = arm_query(query, (struct vp_arm_sink){keep, query});
     return vp_exidx_fits_function(rule, &call, &(struct vp_arm_sink){keep_call, query});
 }
 

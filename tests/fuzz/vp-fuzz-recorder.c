@@ -97,8 +97,7 @@ gboolean vp_fuzz_zone_region(struct vp_reader input, GError **error)
 
     gboolean printed = print_table(region);
     munmap(region, sizeof *region);
-    return printed &&
-           vp_stream_writer_chunks(recorder.context->stream)->counts[VP_CHUNK_ZONE_KINDS] > 0;
+    return printed && recorder.context->stream->chunks.counts[VP_CHUNK_ZONE_KINDS] > 0;
 }
 
 static void put_write(struct vp_buffer *seed, guint8 area, gsize offset, const void *bytes,

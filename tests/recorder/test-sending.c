@@ -146,7 +146,7 @@ static Totals send_samples(guint count, gsize stack_size, gboolean stalled)
         if (!stalled)
             receive(&link);
     }
-    g_assert_cmpuint(vp_stream_writer_queue(link.stream)->pending->capacity, <=, 2 << 20);
+    g_assert_cmpuint(link.stream->queue.pending->capacity, <=, 2 << 20);
     vp_sample_writer_write_losses(samples);
     vp_sample_writer_free(samples);
 

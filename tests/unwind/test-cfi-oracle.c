@@ -125,9 +125,9 @@ static Verdict compare(const Layout *ours, const Layout *theirs, gboolean at_cal
 
 static size_t offset_of(const Fixture *fixture, guint32 addr)
 {
-    uint64_t file_offset;
-    g_assert_true(vp_elf_offset_of(&fixture->module->elf, addr, &file_offset));
-    return file_offset;
+    struct vp_reader code = vp_elf_read_at(&fixture->module->elf, addr);
+    g_assert_false(code.failed);
+    return code.at - fixture->module->elf.file.at;
 }
 
 static Verdict judge(Fixture *fixture, const VpListed *listed, gboolean at_call)

@@ -82,10 +82,10 @@ static Verdict compare(const Subject *subject, const struct vp_rule *rule, Dwarf
 static void judge(Subject *subject, guint64 addr, guint64 next, const char *text)
 {
     g_autofree Dwarf_Frame *frame = NULL;
-    uint64_t file_offset;
-    if (dwarf_cfi_addrframe(subject->cfi, addr, &frame) ||
-        !vp_elf_offset_of(&subject->module->elf, addr, &file_offset))
+    struct vp_reader code = vp_elf_read_at(&subject->module->elf, addr);
+    if (code.failed || dwarf_cfi_addrframe(subject->cfi, addr, &frame))
         return;
+    size_t file_offset = code.at - subject->module->elf.file.at;
     gboolean at_call = g_str_has_prefix(text, "call") || g_str_has_prefix(text, "bl\t") ||
                        g_str_has_prefix(text, "blr");
     struct vp_rule rule;

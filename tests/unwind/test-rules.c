@@ -49,9 +49,10 @@ static char *describe(const Case *rule)
 
 static void check_case(struct vp_module *module, const Case *expected, gboolean thumb)
 {
-    uint64_t file_offset;
+    struct vp_reader code = vp_elf_read_at(&module->elf, expected->elf_vaddr);
+    size_t file_offset = code.at - module->elf.file.at;
     struct vp_rule rule;
-    g_assert_true(vp_elf_offset_of(&module->elf, expected->elf_vaddr, &file_offset));
+    g_assert_false(code.failed);
     if (expected->after_call)
         g_assert_true(vp_module_return_rule(
             module, file_offset, VP_WALK_AFTER_CALL | (thumb ? VP_WALK_THUMB : 0), &rule));

@@ -110,22 +110,15 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
                                     .binary = {binary.kind, elf.arch, path, source,
                                                vp_reader_make(elf.build_id, elf.build_id_size),
                                                content->partial ? 0 : content->size, crc});
-    uint64_t text_offset =
-        binary.kind == VP_BINARY_FILE && elf.build_id ? vp_mapped_file_text_offset(content) : 0;
-    if (text_offset)
-        VP_STREAM_PUT(binaries->stream, VP_CHUNK_LAYOUTS, .detail = {number, text_offset});
+    /* prelink moves the code and keeps the build id, so the host needs this to use a debug file. */
+    if (binary.kind == VP_BINARY_FILE && elf.build_id && elf.text_offset && !content->partial)
+        VP_STREAM_PUT(binaries->stream, VP_CHUNK_LAYOUTS, .detail = {number, elf.text_offset});
 
     if (binary.kind == VP_BINARY_FILE && !VP_CAN_WALK)
         vp_mapped_file_unload(&binary.content);
     binary.path = vp_strdup(path);
     *VP_ARRAY_ADD(binaries->all) = binary;
     return number;
-}
-
-static void send_bytes(struct vp_binaries *binaries, size_t number, const void *bytes, size_t size)
-{
-    VP_STREAM_PUT(binaries->stream, VP_CHUNK_BINARY_BYTES,
-                  .detail = {number, .bytes = vp_reader_make(bytes, size)});
 }
 
 /* Finds the latest binary that is like `key` but for its path. */
@@ -206,7 +199,9 @@ static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_
     }
     number = define(binaries, binary, map->path, NULL);
     if (binary.content.bytes)
-        send_bytes(binaries, number, binary.content.bytes, binary.content.size);
+        VP_STREAM_PUT(
+            binaries->stream, VP_CHUNK_BINARY_BYTES,
+            .detail = {number, .bytes = vp_reader_make(binary.content.bytes, binary.content.size)});
     return number;
 }
 

@@ -1,7 +1,5 @@
 #include "vp-mapped-file.h"
 
-#include "vp-reader.h"
-
 #include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
@@ -144,35 +142,6 @@ void vp_mapped_file_unload(struct vp_mapped_file *file)
 bool vp_mapped_file_is_foreign(const struct vp_mapped_file *file)
 {
     return file->bytes && (file->size < SELFMAG || memcmp(file->bytes, ELFMAG, SELFMAG) != 0);
-}
-
-uint64_t vp_mapped_file_text_offset(const struct vp_mapped_file *file)
-{
-    struct vp_reader all = vp_reader_make(file->bytes, file->partial ? 0 : file->size);
-    struct vp_reader header = all;
-    const uint8_t *ident = vp_reader_bytes(&header, EI_NIDENT);
-    if (!ident || memcmp(ident, ELFMAG, SELFMAG) != 0)
-        return 0;
-    size_t word = ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
-    vp_reader_bytes(&header, 8 + 2 * word); /* up to e_shoff */
-    uint64_t table = vp_reader_uint(&header, word);
-    vp_reader_bytes(&header, 10); /* up to e_shentsize */
-    uint64_t entry_size = vp_reader_u16(&header);
-
-    uint64_t text_offset = 0, text_size = 0;
-    for (unsigned left = vp_reader_u16(&header); left; left--, table += entry_size) {
-        struct vp_reader section = vp_reader_slice(all, table, entry_size);
-        vp_reader_u64(&section); /* name and type */
-        uint64_t flags = vp_reader_uint(&section, word);
-        vp_reader_uint(&section, word); /* address */
-        uint64_t offset = vp_reader_uint(&section, word);
-        uint64_t size = vp_reader_uint(&section, word);
-        if (flags & SHF_EXECINSTR && size > text_size) {
-            text_offset = offset;
-            text_size = size;
-        }
-    }
-    return text_offset;
 }
 
 void vp_mapped_file_release_pages(const struct vp_mapped_file *file)

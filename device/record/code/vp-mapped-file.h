@@ -22,9 +22,6 @@ void vp_mapped_file_unload(struct vp_mapped_file *file);
 
 /* Whether it holds something else than an ELF file. */
 bool vp_mapped_file_is_foreign(const struct vp_mapped_file *file);
-/* Where the longest executable section of an ELF file starts, or 0. prelink moves that and keeps
- * the build id, so the host needs it to use a debug file. */
-uint64_t vp_mapped_file_text_offset(const struct vp_mapped_file *file);
 
 /* Drops the pages that have been read from the recorder's resident memory. */
 void vp_mapped_file_release_pages(const struct vp_mapped_file *file);

@@ -75,10 +75,8 @@ static bool is_watched(const struct vp_perf_maps *maps, int pid)
 static int pid_in_own_namespace(int pid)
 {
     VP_AUTO_LINES lines = vp_lines_open("/proc/%d/status", pid);
-    for (const char *line; (line = vp_lines_next(&lines));)
-        if (strncmp(line, "NSpid:\t", strlen("NSpid:\t")) == 0)
-            return atoi(strrchr(line, '\t') + 1);
-    return pid;
+    const char *last = strrchr(vp_lines_find(&lines, "NSpid:") ?: "", '\t');
+    return last ? atoi(last) : pid;
 }
 
 void vp_perf_maps_watch(struct vp_perf_maps *maps, int pid)
@@ -170,7 +168,7 @@ static bool notice_change(struct vp_perf_maps *maps, struct watch *watch,
 
 static void send_lines(struct vp_perf_maps *maps, struct watch *watch, bool last)
 {
-    const struct vp_send_queue *queue = vp_stream_writer_queue(maps->stream);
+    const struct vp_send_queue *queue = &maps->stream->queue;
     watch->waiting = false;
     while (watch->done < watch->seen.st_size && watch->sent < MAX_SENT) {
         if ((watch->waiting = !last && vp_send_queue_backlog(queue) >= MAX_BACKLOG))

@@ -53,27 +53,18 @@ void vp_system_online_cpus(cpu_set_t *cpus)
     read_cpus(fd, cpus);
 }
 
-/* From a file of KEY=VALUE lines. */
-static bool read_setting(const char *path, const char *key, char value[TEXT_SIZE])
+/* From a file of KEY=VALUE lines. False if it lacks the key. */
+static bool write_os_version(struct vp_stream_writer *stream, const char *path, const char *key)
 {
     VP_AUTO_LINES lines = vp_lines_open("%s", path);
-    size_t length = strlen(key);
-    for (const char *line; (line = vp_lines_next(&lines));) {
-        if (strncmp(line, key, length) == 0 && line[length] == '=') {
-            const char *text = line + length + 1;
-            text += *text == '"';
-            snprintf(value, TEXT_SIZE, "%.*s", (int)strcspn(text, "\""), text);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool read_os_version(char version[TEXT_SIZE])
-{
-    /* The robot's own number comes first. */
-    return read_setting("/build.prop", "ro.anki.version", version) ||
-           read_setting("/etc/os-release", "PRETTY_NAME", version);
+    const char *text = vp_lines_find(&lines, key);
+    if (!text)
+        return false;
+    char version[TEXT_SIZE];
+    text += *text == '"';
+    snprintf(version, sizeof version, "%.*s", (int)strcspn(text, "\""), text);
+    vp_stream_writer_info(stream, "os", version);
+    return true;
 }
 
 void vp_system_write_info(struct vp_stream_writer *stream)
@@ -84,8 +75,8 @@ void vp_system_write_info(struct vp_stream_writer *stream)
         vp_stream_writer_info(stream, "hostname", names.nodename);
         vp_stream_writer_info(stream, "kernel", names.release);
     }
-    char version[TEXT_SIZE];
-    if (read_os_version(version))
-        vp_stream_writer_info(stream, "os", version);
+    /* The robot's own number comes first. */
+    if (!write_os_version(stream, "/build.prop", "ro.anki.version="))
+        write_os_version(stream, "/etc/os-release", "PRETTY_NAME=");
     vp_stream_writer_info_number(stream, "cpus", vp_system_cpu_count());
 }

@@ -59,8 +59,7 @@ static void add_reader(struct feed *feed, const struct vp_process *process, uint
 /* Looks at the processes whose code has changed since a time on the samples' clock. */
 static void search(struct feed *feed, uint64_t since, uint64_t now)
 {
-    const struct vp_id_table *processes = &feed->context->tasks->processes;
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+    VP_EACH_PROCESS (process, feed->context->tasks)
         if (process->changed_at >= since && !process->is_kernel_thread &&
             !has_reader(feed, process->entry.id))
             add_reader(feed, process, now);

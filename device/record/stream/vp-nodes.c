@@ -56,7 +56,7 @@ static uint32_t add(struct vp_nodes *nodes, const struct node *node,
                     const struct vp_walk_frame *frame)
 {
     nodes->entry.node = (struct vp_node_entry){nodes->count - node->parent, *frame};
-    vp_chunk_writer_put(vp_stream_writer_chunks(nodes->stream), &nodes->entry);
+    vp_chunk_writer_put(&nodes->stream->chunks, &nodes->entry);
     nodes->nodes[nodes->count] = *node;
     return nodes->count++;
 }

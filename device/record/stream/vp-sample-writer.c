@@ -25,8 +25,6 @@ enum {
 
 struct vp_sample_writer {
     struct vp_stream_writer *stream;
-    struct vp_chunk_writer *chunks;
-    const struct vp_send_queue *queue;
     struct vp_nodes *nodes;
     struct vp_skeleton_writer *skeletons;
     bool raw;
@@ -43,8 +41,6 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
 {
     struct vp_sample_writer *writer = VP_NEW(struct vp_sample_writer);
     writer->stream = stream;
-    writer->chunks = vp_stream_writer_chunks(stream);
-    writer->queue = vp_stream_writer_queue(stream);
     writer->nodes = vp_nodes_new(stream, NODE_CAPACITY);
     if (!(writer->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY)))
         vp_out_of_memory();
@@ -56,8 +52,6 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
 
 void vp_sample_writer_free(struct vp_sample_writer *writer)
 {
-    if (!writer)
-        return;
     vp_nodes_free(writer->nodes);
     vp_skeleton_writer_free(writer->skeletons);
     free(writer);
@@ -65,12 +59,13 @@ void vp_sample_writer_free(struct vp_sample_writer *writer)
 
 bool vp_sample_writer_congested(const struct vp_sample_writer *writer)
 {
-    return vp_send_queue_backlog(writer->queue) > writer->stack_backlog + BACKLOG_FOR_SAMPLES;
+    return vp_send_queue_backlog(&writer->stream->queue) >
+           writer->stack_backlog + BACKLOG_FOR_SAMPLES;
 }
 
 bool vp_sample_writer_overwhelmed(const struct vp_sample_writer *writer)
 {
-    return vp_send_queue_backlog(writer->queue) >
+    return vp_send_queue_backlog(&writer->stream->queue) >
            writer->stack_backlog + BACKLOG_FOR_SAMPLES + BACKLOG_FOR_DEFINITIONS;
 }
 
@@ -88,14 +83,14 @@ void vp_sample_writer_write_losses(struct vp_sample_writer *writer)
 {
     for (unsigned kind = 0; kind < VP_LOSS_KIND_COUNT; kind++)
         if (writer->losses[kind].count)
-            VP_PUT(writer->chunks, VP_CHUNK_LOSSES, .loss = writer->losses[kind]);
+            VP_STREAM_PUT(writer->stream, VP_CHUNK_LOSSES, .loss = writer->losses[kind]);
     memset(writer->losses, 0, sizeof writer->losses);
 }
 
 /* A full section has become a chunk, which should not wait to count as the link's backlog. */
 static void send_if_grown(struct vp_sample_writer *writer, size_t size_before)
 {
-    if (writer->queue->pending->size != size_before)
+    if (writer->stream->chunks.chunks.size != size_before)
         vp_stream_writer_flush(writer->stream);
 }
 
@@ -106,11 +101,11 @@ bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
         vp_sample_writer_lose(writer, VP_LOSS_LINK, sample->time, sample->time, 1);
         return false;
     }
-    size_t size_before = writer->queue->pending->size;
+    size_t size_before = writer->stream->chunks.chunks.size;
     uint32_t node = vp_nodes_intern(writer->nodes, sample->frames, sample->frame_count);
-    VP_PUT(writer->chunks, VP_CHUNK_SAMPLES,
-           .sample = {sample->time, sample->period, 1, thread, node, sample->event, sample->cpu,
-                      sample->end});
+    VP_STREAM_PUT(writer->stream, VP_CHUNK_SAMPLES,
+                  .sample = {sample->time, sample->period, 1, thread, node, sample->event,
+                             sample->cpu, sample->end});
     writer->latest_time = VP_MAX(writer->latest_time, sample->time);
     send_if_grown(writer, size_before);
     return true;
@@ -121,15 +116,15 @@ void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct v
 {
     static const uint64_t NS_A_BYTE = VP_SECOND / STACK_BYTES_A_SECOND;
     uint64_t spent_until = VP_MAX(writer->budget_spent_until, writer->latest_time);
-    if (vp_send_queue_backlog(writer->queue) > writer->stack_backlog ||
+    if (vp_send_queue_backlog(&writer->stream->queue) > writer->stack_backlog ||
         (!writer->raw && spent_until - writer->latest_time > STACK_BYTES_BURST * NS_A_BYTE) ||
         !vp_skeleton_take(&writer->skeleton, space, sample->state, &sample->stack,
                           sample->stack_end)) {
         vp_sample_writer_lose(writer, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
         return;
     }
-    struct vp_chunk_writer *chunks = writer->chunks;
-    size_t size_before = writer->queue->pending->size;
+    struct vp_chunk_writer *chunks = &writer->stream->chunks;
+    size_t size_before = writer->stream->chunks.chunks.size;
     uint64_t written = chunks->size;
     uint32_t number =
         vp_skeleton_writer_define(writer->skeletons, &writer->skeleton, space_id, chunks);
@@ -141,12 +136,12 @@ void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct v
 
 bool vp_sample_writer_segment_is_full(const struct vp_sample_writer *writer)
 {
-    return writer->chunks->size >= writer->segment_end;
+    return writer->stream->chunks.size >= writer->segment_end;
 }
 
 void vp_sample_writer_begin_segment(struct vp_sample_writer *writer, uint64_t time)
 {
-    struct vp_chunk_writer *chunks = writer->chunks;
+    struct vp_chunk_writer *chunks = &writer->stream->chunks;
     vp_sample_writer_write_losses(writer);
     VP_PUT(chunks, VP_CHUNK_SEGMENT, .boundary = {chunks->counts[VP_CHUNK_SAMPLES], time});
     vp_nodes_reset(writer->nodes);

@@ -13,14 +13,6 @@ enum {
     MESSAGE_SIZE = 1024
 };
 
-struct vp_stream_writer {
-    struct vp_send_queue queue;
-    struct vp_chunk_writer chunks;
-    uint64_t last_chunk_time;
-    bool echo;
-    bool failed;
-};
-
 struct vp_stream_writer *vp_stream_writer_new(int fd, bool echo)
 {
     struct vp_stream_writer *writer = VP_NEW(struct vp_stream_writer);
@@ -35,16 +27,6 @@ void vp_stream_writer_free(struct vp_stream_writer *writer)
     vp_chunk_writer_clear(&writer->chunks);
     vp_send_queue_close(&writer->queue);
     free(writer);
-}
-
-struct vp_send_queue *vp_stream_writer_queue(struct vp_stream_writer *writer)
-{
-    return &writer->queue;
-}
-
-struct vp_chunk_writer *vp_stream_writer_chunks(struct vp_stream_writer *writer)
-{
-    return &writer->chunks;
 }
 
 void vp_stream_writer_info(struct vp_stream_writer *writer, const char *key, const char *value)
@@ -81,11 +63,6 @@ void vp_stream_writer_notice(struct vp_stream_writer *writer, enum vp_notice_lev
     writer->failed |= level == VP_NOTICE_ERROR;
     if (writer->echo)
         echo_message(message);
-}
-
-bool vp_stream_writer_failed(const struct vp_stream_writer *writer)
-{
-    return writer->failed;
 }
 
 void vp_stream_writer_flush(struct vp_stream_writer *writer)

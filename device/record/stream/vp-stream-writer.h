@@ -4,17 +4,22 @@
 #include "vp-chunk-writer.h"
 #include "vp-send-queue.h"
 
-struct vp_stream_writer;
+struct vp_stream_writer {
+    struct vp_chunk_writer chunks;
+    struct vp_send_queue queue; /* of those */
+    bool failed;                /* there has been a notice of an error */
+
+    /* Private. */
+    bool echo;
+    uint64_t last_chunk_time;
+};
 
 /* Borrows `fd` and writes START. With `echo`, notices also go to stderr as text. */
 struct vp_stream_writer *vp_stream_writer_new(int fd, bool echo);
 void vp_stream_writer_free(struct vp_stream_writer *writer);
 
-struct vp_send_queue *vp_stream_writer_queue(struct vp_stream_writer *writer);
-struct vp_chunk_writer *vp_stream_writer_chunks(struct vp_stream_writer *writer);
-
 /* As VP_PUT(). The entry leaves with the next flush. */
-#define VP_STREAM_PUT(writer, ...) VP_PUT(vp_stream_writer_chunks(writer), __VA_ARGS__)
+#define VP_STREAM_PUT(writer, ...) VP_PUT(&(writer)->chunks, __VA_ARGS__)
 
 void vp_stream_writer_info(struct vp_stream_writer *writer, const char *key, const char *value);
 void vp_stream_writer_info_number(struct vp_stream_writer *writer, const char *key, uint64_t value);
@@ -23,7 +28,6 @@ __attribute__((format(printf, 4, 5))) void vp_stream_writer_notice(struct vp_str
                                                                    enum vp_notice_level level,
                                                                    const char *code,
                                                                    const char *format, ...);
-bool vp_stream_writer_failed(const struct vp_stream_writer *writer);
 
 /* Turns the entries into chunks and sends what the link takes. */
 void vp_stream_writer_flush(struct vp_stream_writer *writer);

@@ -84,7 +84,7 @@ static bool contains(const vp_id_array *ids, int id)
 vp_id_array vp_family_list_living(struct vp_tasks *tasks, bool of_command)
 {
     vp_id_array pids = {0};
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(&tasks->threads, thread));) {
+    VP_EACH_THREAD (thread, tasks) {
         int pid = thread->process->entry.id;
         struct vp_proc_stat stat;
         if (!thread->sweeps_since_end && pid > 0 && !contains(&pids, pid) &&

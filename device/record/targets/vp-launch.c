@@ -73,7 +73,7 @@ static _Noreturn void run_child(char **argv, int gate, int output)
 static void choose_queue(struct vp_launch *launch, bool for_host)
 {
     struct stat output, errors;
-    launch->queue = vp_stream_writer_queue(launch->stream);
+    launch->queue = &launch->stream->queue;
     if (for_host)
         return;
     if (fstat(launch->queue->fd, &output) || fstat(STDERR_FILENO, &errors) ||
@@ -222,7 +222,7 @@ static void relay_last_words(struct vp_launch *launch)
 
 void vp_launch_reap(struct vp_launch *launch, struct vp_tasks *tasks)
 {
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(&tasks->threads, thread));) {
+    VP_EACH_THREAD (thread, tasks) {
         int pid = thread->entry.id;
         if (pid > 0 && pid != launch->pid && pid == thread->process->entry.id &&
             thread->books.closed && !thread->process->books.gone)

@@ -76,7 +76,7 @@ bool vp_targets_search(struct vp_targets *targets)
         if (!pid)
             names |= bit & ~present;
         else if (!targets->searched) /* later, that number would be a stranger's */
-            found |= add(targets, (int)vp_proc_status_number(pid, "Tgid"), bit);
+            found |= add(targets, (int)vp_proc_status_number(pid, "Tgid:"), bit);
     }
     targets->searched = true;
     if (!names)

@@ -267,7 +267,6 @@ void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process
 
 void vp_tasks_doubt_maps(struct vp_tasks *tasks)
 {
-    for (struct vp_process *process = NULL;
-         (process = vp_id_table_next(&tasks->processes, process));)
+    VP_EACH_PROCESS (process, tasks)
         process->maps_in_doubt = true;
 }

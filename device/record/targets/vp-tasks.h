@@ -100,6 +100,14 @@ struct vp_tasks {
     size_t thread_count;
 };
 
+/* Those that are added meanwhile may be missed, and none may be removed. */
+#define VP_EACH_THREAD(thread, tasks)                                                              \
+    for (struct vp_thread * (thread) = NULL;                                                       \
+         ((thread) = vp_id_table_next(&(tasks)->threads, thread));)
+#define VP_EACH_PROCESS(process, tasks)                                                            \
+    for (struct vp_process * (process) = NULL;                                                     \
+         ((process) = vp_id_table_next(&(tasks)->processes, process));)
+
 struct vp_tasks *vp_tasks_new(struct vp_stream_writer *stream, struct vp_binaries *binaries);
 void vp_tasks_free(struct vp_tasks *tasks);
 

@@ -177,7 +177,7 @@ static void finish(void *state, struct vp_context *context)
 static void close_all(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
-    vp_ledger_free(sampling->ledger);
+    free(sampling->ledger);
     free(sampling->ring_reader);
     free(sampling->unwinder);
     vp_kernel_free(sampling->kernel);

@@ -53,11 +53,10 @@ static int attach_process(struct sampling *sampling, struct vp_process *process)
 
 static struct vp_process *next_unattached(const struct sampling *sampling)
 {
-    struct vp_process *process = NULL;
-    do
-        process = vp_id_table_next(&sampling->context->tasks->processes, process);
-    while (process && (process->generation == sampling->generation || process->books.gone));
-    return process;
+    VP_EACH_PROCESS (process, sampling->context->tasks)
+        if (process->generation != sampling->generation && !process->books.gone)
+            return process;
+    return NULL;
 }
 
 /* Goes on after an error, and returns the first. */
@@ -119,8 +118,7 @@ void vp_upkeep_start(void *state, struct vp_context *context)
         return;
     }
     /* The targets may have loaded code since they were indexed, or while they were attached. */
-    const struct vp_id_table *processes = &context->tasks->processes;
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));) {
+    VP_EACH_PROCESS (process, context->tasks) {
         process->maps_in_doubt = true;
         process->maps_read_at = 0;
     }

@@ -16,7 +16,6 @@ struct vp_ledger {
     struct vp_ring_reader_parts parts;
     const struct vp_event_choice *choice;
     unsigned cpu_count;
-    struct vp_core_times *cores;
     vp_outsiders *outsiders;
     bool is_open;
     struct vp_cpu_time total;
@@ -27,23 +26,17 @@ struct vp_ledger {
     uint64_t ended_left_out[VP_MAX_EVENTS];
     int64_t accounted_ns;
     bool any_gone;
+
+    struct vp_core_times cores[]; /* at the last reading */
 };
 
 struct vp_ledger *vp_ledger_new(struct vp_ring_reader *ring_reader,
                                 struct vp_ring_reader_parts parts)
 {
-    struct vp_ledger *ledger = VP_NEW(struct vp_ledger);
-    *ledger = (struct vp_ledger){ring_reader, parts, parts.choice, vp_rings_count(parts.rings)};
-    ledger->cores = vp_alloc(ledger->cpu_count, sizeof *ledger->cores);
+    unsigned cpu_count = vp_rings_count(parts.rings);
+    struct vp_ledger *ledger = vp_alloc(1, sizeof *ledger + cpu_count * sizeof *ledger->cores);
+    *ledger = (struct vp_ledger){ring_reader, parts, parts.choice, cpu_count};
     return ledger;
-}
-
-void vp_ledger_free(struct vp_ledger *ledger)
-{
-    if (!ledger)
-        return;
-    free(ledger->cores);
-    free(ledger);
 }
 
 static void add_time(struct vp_cpu_time *sum, struct vp_cpu_time time, int sign)
@@ -244,24 +237,22 @@ static void account_for_ended(struct vp_ledger *ledger, const struct vp_perf_rea
 
 static void account_for_tasks(struct vp_ledger *ledger, const struct vp_perf_reading *counts)
 {
-    const struct vp_id_table *processes = &ledger->parts.tasks->processes;
-    const struct vp_id_table *threads = &ledger->parts.tasks->threads;
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+    VP_EACH_PROCESS (process, ledger->parts.tasks)
         read_process(process);
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+    VP_EACH_PROCESS (process, ledger->parts.tasks)
         notice_end(ledger, process);
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+    VP_EACH_PROCESS (process, ledger->parts.tasks)
         if (process->books.has_just_gone)
             credit_ancestor(ledger, process);
     notice_outsiders_ends(ledger);
     unsigned count = 0;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+    VP_EACH_THREAD (thread, ledger->parts.tasks) {
         account_for_thread(ledger, thread);
         if (thread->process->books.ran && !thread->sweeps_since_end &&
             ++count % THREADS_A_DRAIN == 0)
             vp_ring_reader_drain(ledger->ring_reader);
     }
-    for (struct vp_process *process = NULL; (process = vp_id_table_next(processes, process));)
+    VP_EACH_PROCESS (process, ledger->parts.tasks)
         account_for_rest(ledger, process);
     account_for_ended(ledger, counts);
 }

@@ -7,10 +7,9 @@
 
 struct vp_ledger;
 
-/* Borrows everything. */
+/* For free(). Borrows everything. */
 struct vp_ledger *vp_ledger_new(struct vp_ring_reader *ring_reader,
                                 struct vp_ring_reader_parts parts);
-void vp_ledger_free(struct vp_ledger *ledger);
 
 /* Leaves out what has happened so far. Of a process that is added later, all CPU time counts.
  * Borrows the outsiders, and removes those that end. */

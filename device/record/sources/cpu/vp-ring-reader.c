@@ -272,8 +272,7 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
 {
     reader->parts.tally->missed_since = VP_MIN(reader->parts.tally->missed_since ?: time, time);
     vp_tasks_doubt_maps(reader->parts.tasks);
-    const struct vp_id_table *threads = &reader->parts.tasks->threads;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+    VP_EACH_THREAD (thread, reader->parts.tasks) {
         if (!thread->sweeps_since_end)
             add_sample(reader, thread, vp_wait_end(&thread->wait, time));
         thread->wait.pending = false;
@@ -354,8 +353,7 @@ void vp_ring_reader_peek(struct vp_ring_reader *reader)
     reader->peeked_at = now;
     vp_ring_reader_drain(reader);
 
-    const struct vp_id_table *threads = &reader->parts.tasks->threads;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+    VP_EACH_THREAD (thread, reader->parts.tasks) {
         if (!thread->wait.pending || !thread->wait.blind || thread->sweeps_since_end)
             continue;
         struct vp_sample sample = thread->wait.sample;
@@ -367,8 +365,7 @@ void vp_ring_reader_peek(struct vp_ring_reader *reader)
 void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
 {
     const struct vp_ring_reader_parts *parts = &reader->parts;
-    const struct vp_id_table *threads = &parts->tasks->threads;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));) {
+    VP_EACH_THREAD (thread, parts->tasks) {
         if (thread->wait.pending || thread->process->before_exec ||
             !vp_ring_reader_can_wait(reader, thread))
             continue;
@@ -390,9 +387,8 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
 
 void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time)
 {
-    const struct vp_id_table *threads = &reader->parts.tasks->threads;
     struct vp_sample part;
-    for (struct vp_thread *thread = NULL; (thread = vp_id_table_next(threads, thread));)
+    VP_EACH_THREAD (thread, reader->parts.tasks)
         if (!thread->sweeps_since_end && vp_wait_cut(&thread->wait, time, &part))
             add_sample(reader, thread, &part);
 }
