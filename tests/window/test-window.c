@@ -51,11 +51,6 @@ static void read_flame_graph(void)
     see_samples(1000);
 }
 
-static void test_flame_graph(void)
-{
-    vp_drive_fresh(read_flame_graph, usual_path);
-}
-
 static void zoom_and_pan(VpFlameView *view)
 {
     const VpSpan *span = &view->viewport->span;
@@ -122,11 +117,6 @@ static void navigate(void)
     g_assert_cmpstr(vp_selected_function(), ==, "Plan::search(int)");
 }
 
-static void test_navigation(void)
-{
-    vp_drive_fresh(navigate, usual_path);
-}
-
 static void filter_by_timeline(void)
 {
     see_samples(1000);
@@ -151,11 +141,6 @@ static void filter_by_timeline(void)
     vp_click("page-faults");
     see_samples(7);
     vp_until(vp_first_row_has("memcpy"));
-}
-
-static void test_timeline(void)
-{
-    vp_drive_fresh(filter_by_timeline, usual_path);
 }
 
 static void read_tables(void)
@@ -187,11 +172,6 @@ static void read_tables(void)
     vp_press("ctrl+f");
     vp_type("libc");
     vp_until(vp_find("memcpy") && !vp_find("Plan::cost"));
-}
-
-static void test_tables(void)
-{
-    vp_drive_fresh(read_tables, usual_path);
 }
 
 static void locate_source(void)
@@ -377,11 +357,6 @@ static void watch_export(void)
     g_assert_no_errno(close(reader));
 }
 
-static void test_export_progress(void)
-{
-    vp_drive_fresh(watch_export, usual_path);
-}
-
 static void save_piped(void)
 {
     see_samples(1000);
@@ -496,6 +471,11 @@ static void test_slow_view(void)
     vp_drive_fresh(outrun_view, usual_path);
 }
 
+static void drive_on_usual_file(gconstpointer script)
+{
+    vp_drive_fresh(script, usual_path);
+}
+
 int main(int argc, char **argv)
 {
     vp_drive_init(&argc, &argv);
@@ -503,15 +483,15 @@ int main(int argc, char **argv)
     slow_path = vp_home_path("slow.vprof");
     vp_sample_write(usual_path, FALSE);
     vp_sample_write(slow_path, TRUE);
-    g_test_add_func("/window/flame-graph", test_flame_graph);
-    g_test_add_func("/window/navigation", test_navigation);
-    g_test_add_func("/window/timeline", test_timeline);
-    g_test_add_func("/window/tables", test_tables);
+    g_test_add_data_func("/window/flame-graph", read_flame_graph, drive_on_usual_file);
+    g_test_add_data_func("/window/navigation", navigate, drive_on_usual_file);
+    g_test_add_data_func("/window/timeline", filter_by_timeline, drive_on_usual_file);
+    g_test_add_data_func("/window/tables", read_tables, drive_on_usual_file);
     g_test_add_func("/window/source", test_source);
     g_test_add_func("/window/busy-scrolling", test_busy_scrolling);
     g_test_add_func("/window/compare", test_compare);
     g_test_add_func("/window/habits", test_habits);
-    g_test_add_func("/window/export-progress", test_export_progress);
+    g_test_add_data_func("/window/export-progress", watch_export, drive_on_usual_file);
     g_test_add_func("/window/piped", test_piped);
     g_test_add_func("/window/failed-recovery", test_failed_recovery);
     g_test_add_func("/window/slow-view", test_slow_view);
