@@ -247,6 +247,14 @@ static void test_plan_targets(void)
     g_assert_cmpstrv(command->request.command, ((const char *[]){"/bin/ls", "a b", "$x", NULL}));
     g_assert_null(command->request.processes);
     g_assert_false(command->request.wait);
+    g_assert_cmpstr(command->subject, ==, "ls");
+
+    const char *const with_secrets[] = {"TOKEN=a/secret ls", "'ls --password secret'"};
+    for (guint i = 0; i < G_N_ELEMENTS(with_secrets); i++) {
+        g_settings_set_string(settings, "command", with_secrets[i]);
+        g_autoptr(VpRecordPlan) plan = vp_record_plan_new(settings, NULL, NULL);
+        g_assert_null(strstr(plan->subject, "secret"));
+    }
 }
 
 static void test_process_selector(void)

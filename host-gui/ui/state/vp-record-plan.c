@@ -1,5 +1,6 @@
 #include "vp-record-plan.h"
 
+#include "vp-assignment.h"
 #include "vp-error.h"
 
 void vp_record_plan_free(VpRecordPlan *plan)
@@ -57,7 +58,11 @@ static gboolean plan_command(VpRecordPlan *plan, GSettings *settings, GError **e
     if (!g_shell_parse_argv(line, NULL, &plan->command, NULL))
         return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT,
                        "The command has an open quote or ends in a backslash. Close it.");
-    plan->subject = g_path_get_basename(plan->command[0]);
+    /* The subject reaches the log and the names of files. */
+    const char *word = plan->command[0];
+    g_autofree char *program =
+        g_strndup(word, MIN(vp_length_before_value(word), strcspn(word, " \t\n")));
+    plan->subject = g_path_get_basename(program);
     return TRUE;
 }
 
