@@ -101,10 +101,9 @@ static void word_losses(VpTrust *trust)
     for (int kind = 0; kind < VP_LOSS_KIND_COUNT; kind++)
         if (trust->losses[kind] && LOSSES[kind].code &&
             (kind != VP_LOSS_THROTTLE || throttling_matters(trust)))
-            vp_trust_add_finding(trust, TRUE, LOSSES[kind].code,
-                                 g_strdup_printf("%s: %" G_GUINT64_FORMAT ".", LOSSES[kind].what,
-                                                 trust->losses[kind]),
-                                 LOSSES[kind].advice, LOSSES[kind].remedy);
+            vp_trust_add_finding(trust, TRUE, LOSSES[kind].code, LOSSES[kind].advice,
+                                 LOSSES[kind].remedy, "%s: %" G_GUINT64_FORMAT ".",
+                                 LOSSES[kind].what, trust->losses[kind]);
 }
 
 static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *balance)
@@ -125,7 +124,7 @@ static void word_rate(VpTrust *trust, const VpEvent *event, const VpBalance *bal
                                " samples in the %.3f s of CPU time that it looks at.",
                                vp_balance_rate(balance), balance->samples,
                                (double)balance->cpu_ns / 1e9);
-    vp_trust_add_finding(trust, FALSE, "event", g_strdup(text->str), NULL, VP_REMEDY_NONE);
+    vp_trust_add_note(trust, "event", "%s", text->str);
 }
 
 static void word_balance(VpTrust *trust, const VpEvent *event, const VpBalance *balance)
@@ -134,13 +133,11 @@ static void word_balance(VpTrust *trust, const VpEvent *event, const VpBalance *
         return;
     g_autofree char *amount =
         vp_balance_amount(trust->selection->profile, balance, (guint64)due(balance));
-    vp_trust_add_finding(
-        trust, FALSE, "balance",
-        g_strdup_printf("The samples of %s add up to %.1f%% of the %s in the "
-                        "kernel's accounts.%s",
-                        event->name, vp_percent(vp_balance_coverage(balance), 1), amount,
-                        !balances(balance) ? "" : " No gap is beyond sampling error."),
-        NULL, VP_REMEDY_NONE);
+    vp_trust_add_note(trust, "balance",
+                      "The samples of %s add up to %.1f%% of the %s in the "
+                      "kernel's accounts.%s",
+                      event->name, vp_percent(vp_balance_coverage(balance), 1), amount,
+                      !balances(balance) ? "" : " No gap is beyond sampling error.");
 }
 
 static void append_threads(GString *text, const VpTrust *trust, guint32 event, gboolean unsampled)
@@ -189,15 +186,15 @@ static void word_gaps(VpTrust *trust, const VpEvent *event, const VpBalance *bal
             share_of_shown(balance, (double)(unsampled ? balance->unsampled : balance->weighted));
         if (share <= 0)
             continue;
-        GString *text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(NULL);
         g_string_printf(text, "%.2f%% of %s %s", vp_percent(share, 2), event->name,
                         unsampled ? "has no samples" : "was missed evenly");
         append_threads(text, trust, balance->event, unsampled);
         g_string_append(text, unsampled ? ". It is shown as " VP_UNSAMPLED_LABEL "."
                                         : ". The samples are weighted to stand for it.");
-        vp_trust_add_finding(trust, unsampled && share >= NOTEWORTHY_GAP,
-                             unsampled ? "unsampled" : "weighted", g_string_free(text, FALSE),
-                             unsampled ? advice_for_unsampled(trust) : NULL, VP_REMEDY_NONE);
+        vp_trust_add_finding(
+            trust, unsampled && share >= NOTEWORTHY_GAP, unsampled ? "unsampled" : "weighted",
+            unsampled ? advice_for_unsampled(trust) : NULL, VP_REMEDY_NONE, "%s", text->str);
     }
 }
 
@@ -209,11 +206,10 @@ static void word_cores(VpTrust *trust, const VpBalance *all)
         double gap = due(core) - (double)core->sampled - gap_of(all);
         if (core->scope == VP_BALANCE_CORE && gap > NOTEWORTHY_CORE_GAP_NS &&
             gap > NOTEWORTHY_CORE_GAP * (double)core->counted)
-            vp_trust_add_finding(trust, FALSE, "core-gap",
-                                 g_strdup_printf("Core %u was busy for %.2f s longer than its "
-                                                 "samples show, outside the recorded threads.",
-                                                 core->subject, gap / 1e9),
-                                 NULL, VP_REMEDY_NONE);
+            vp_trust_add_note(trust, "core-gap",
+                              "Core %u was busy for %.2f s longer than its "
+                              "samples show, outside the recorded threads.",
+                              core->subject, gap / 1e9);
     }
 }
 
@@ -238,8 +234,7 @@ void vp_trust_word_balance(VpTrust *trust)
 
     const VpBalance *shown = vp_balance_of_event(profile, trust->event);
     if (shown && balances(shown) && !trust->losses[VP_LOSS_RING] && !trust->losses[VP_LOSS_LINK])
-        vp_trust_add_finding(trust, FALSE, "none-lost", g_strdup("No samples were lost."), NULL,
-                             VP_REMEDY_NONE);
+        vp_trust_add_note(trust, "none-lost", "No samples were lost.");
     word_losses(trust);
     for (guint32 id = 0; id < profile->events.len; id++) {
         const VpEvent *event = &profile->events.at[id];

@@ -41,11 +41,10 @@ static void word_binary(VpTrust *trust, guint32 id)
     if (share < VP_NOTEWORTHY_SHARE)
         return;
     vp_trust_add_finding(
-        trust, share >= NOTEWORTHY_UNNAMED_SHARE, "unnamed-code",
-        g_strdup_printf("%.1f%% of the cost is in code of %s that has no name (%s).",
-                        vp_percent(share, 1), binary->name, vp_names_quality_text(binary->quality)),
-        advice_for_unnamed_code(binary),
-        vp_binary_could_be_better(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE);
+        trust, share >= NOTEWORTHY_UNNAMED_SHARE, "unnamed-code", advice_for_unnamed_code(binary),
+        vp_binary_could_be_better(binary) ? VP_REMEDY_ADD_SYMBOLS : VP_REMEDY_NONE,
+        "%.1f%% of the cost is in code of %s that has no name (%s).", vp_percent(share, 1),
+        binary->name, vp_names_quality_text(binary->quality));
 }
 
 static void word_folded(VpTrust *trust)
@@ -67,14 +66,14 @@ static void word_folded(VpTrust *trust)
         return;
     vp_trust_add_finding(
         trust, open_share >= NOTEWORTHY_UNNAMED_SHARE, "folded-code",
-        g_strdup_printf("%.1f%% of the cost is in identical functions that were folded into one: "
-                        "%.1f%% is named by its callers' debug information, and %.1f%% is marked "
-                        "\"folded with\".",
-                        vp_percent(open_share + decided_share, 1), vp_percent(decided_share, 1),
-                        vp_percent(open_share, 1)),
         open.period ? "To tell those apart, link with --icf=none and compile with -fno-ipa-icf."
                     : NULL,
-        VP_REMEDY_NONE);
+        VP_REMEDY_NONE,
+        "%.1f%% of the cost is in identical functions that were folded into one: "
+        "%.1f%% is named by its callers' debug information, and %.1f%% is marked "
+        "\"folded with\".",
+        vp_percent(open_share + decided_share, 1), vp_percent(decided_share, 1),
+        vp_percent(open_share, 1));
 }
 
 static int compare_unnamed(gconstpointer a, gconstpointer b, gpointer data)

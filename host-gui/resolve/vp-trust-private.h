@@ -8,9 +8,12 @@
 
 #define VP_SYMBOLS_ADVICE "Add the folder with its unstripped file as a symbol folder (--symfs)."
 
-/* Takes `text`. */
-void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
-                          const char *advice, VpRemedy remedy);
+/* `code` and `advice` must be static. */
+void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, const char *advice,
+                          VpRemedy remedy, const char *format, ...) G_GNUC_PRINTF(6, 7);
+/* One that is no warning, and calls for nothing. */
+#define vp_trust_add_note(trust, code, ...)                                                        \
+    vp_trust_add_finding(trust, FALSE, code, NULL, VP_REMEDY_NONE, __VA_ARGS__)
 
 void vp_trust_word_balance(VpTrust *trust);
 void vp_trust_word_walks(VpTrust *trust);

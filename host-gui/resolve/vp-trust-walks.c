@@ -126,24 +126,19 @@ void vp_trust_word_walks(VpTrust *trust)
     if (trust->selection->unfinished.samples)
         count_endings(trust);
     if (trust->unchecked.samples)
-        vp_trust_add_finding(
-            trust, FALSE, "unchecked-stacks",
-            g_strdup_printf("%.1f%% of the stacks come from another tool, which does not "
-                            "say whether they are whole.",
-                            vp_percent(vp_trust_share(trust, trust->unchecked), 1)),
-            NULL, VP_REMEDY_NONE);
+        vp_trust_add_note(trust, "unchecked-stacks",
+                          "%.1f%% of the stacks come from another tool, which does not "
+                          "say whether they are whole.",
+                          vp_percent(vp_trust_share(trust, trust->unchecked), 1));
     if (trust->unchecked.samples == trust->selection->total.samples)
         return;
 
     gboolean poor = vp_trust_share(trust, trust->whole) + vp_trust_share(trust, trust->unchecked) <
                     GOOD_WHOLE_SHARE;
     double percent = vp_percent(vp_trust_share(trust, trust->whole), 1);
-    vp_trust_add_finding(trust, poor, "whole-stacks",
-                         g_strdup_printf("%.1f%% of the stacks are whole.%s", percent,
-                                         trust->endings->len
-                                             ? " The others are under " VP_UNFINISHED_LABEL "."
-                                             : ""),
-                         NULL, VP_REMEDY_NONE);
+    vp_trust_add_finding(
+        trust, poor, "whole-stacks", NULL, VP_REMEDY_NONE, "%.1f%% of the stacks are whole.%s",
+        percent, trust->endings->len ? " The others are under " VP_UNFINISHED_LABEL "." : "");
     for (guint i = 0; i < trust->endings->len; i++) {
         const VpTrustEnding *ending = &g_array_index(trust->endings, VpTrustEnding, i);
         const VpBinary *binary = &trust->selection->profile->binaries.at[ending->binary];
@@ -152,9 +147,7 @@ void vp_trust_word_walks(VpTrust *trust)
             break;
         Advice advice = advice_for(trust->selection->profile, ending);
         vp_trust_add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
-                             g_strdup_printf("%.2f%% of the stacks stop in %s: %s.",
-                                             vp_percent(share, 2), binary->name,
-                                             ENDS[ending->end].cause),
-                             advice.text, advice.remedy);
+                             advice.text, advice.remedy, "%.2f%% of the stacks stop in %s: %s.",
+                             vp_percent(share, 2), binary->name, ENDS[ending->end].cause);
     }
 }

@@ -4,11 +4,14 @@
 
 #define NOTEWORTHY_KERNEL_SHARE 0.10
 
-void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, char *text,
-                          const char *advice, VpRemedy remedy)
+void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, const char *advice,
+                          VpRemedy remedy, const char *format, ...)
 {
-    VpFinding finding = {warning ? VP_NOTICE_WARNING : VP_NOTICE_INFO, code, text, g_strdup(advice),
-                         remedy};
+    va_list arguments;
+    va_start(arguments, format);
+    VpFinding finding = {warning ? VP_NOTICE_WARNING : VP_NOTICE_INFO, code,
+                         g_strdup_vprintf(format, arguments), advice, remedy};
+    va_end(arguments);
     g_array_append_val(trust->findings, finding);
 }
 
@@ -25,12 +28,12 @@ static void word_kernel_time(VpTrust *trust, const VpEvent *event)
     const VpBalance *balance = vp_balance_of_event(profile, trust->event);
     if (balance && balance->counted && event->unit == VP_UNIT_NANOSECONDS)
         share = (double)balance->left_out / (double)balance->counted;
-    vp_trust_add_finding(
-        trust, share >= NOTEWORTHY_KERNEL_SHARE, "kernel-time",
-        g_strdup_printf("The target spent %.1f%% of its CPU time in the kernel, which %s "
-                        "leaves out.",
-                        vp_percent(share, 1), event->name),
-        "Record with the kernel included: the same event without :u.", VP_REMEDY_INCLUDE_KERNEL);
+    vp_trust_add_finding(trust, share >= NOTEWORTHY_KERNEL_SHARE, "kernel-time",
+                         "Record with the kernel included: the same event without :u.",
+                         VP_REMEDY_INCLUDE_KERNEL,
+                         "The target spent %.1f%% of its CPU time in the kernel, which %s "
+                         "leaves out.",
+                         vp_percent(share, 1), event->name);
 }
 
 static void word_recorder_cost(VpTrust *trust)
@@ -43,13 +46,11 @@ static void word_recorder_cost(VpTrust *trust)
         return;
     vp_profile_get_info_number(profile, "recorder_start_cpu_ns", &start_cpu_ns);
     double sampling_cpu_ns = (double)(cpu_ns - MIN(start_cpu_ns, cpu_ns));
-    vp_trust_add_finding(
-        trust, FALSE, "recorder-cost",
-        g_strdup_printf("The recorder used %.1f%% of one core, and %.1f MiB of memory. With its "
-                        "start, that was %.2f s of CPU time.",
-                        100 * sampling_cpu_ns / (double)(profile->end_ns - profile->start_ns),
-                        (double)rss_kb / 1024, (double)cpu_ns / 1e9),
-        NULL, VP_REMEDY_NONE);
+    vp_trust_add_note(trust, "recorder-cost",
+                      "The recorder used %.1f%% of one core, and %.1f MiB of memory. With its "
+                      "start, that was %.2f s of CPU time.",
+                      100 * sampling_cpu_ns / (double)(profile->end_ns - profile->start_ns),
+                      (double)rss_kb / 1024, (double)cpu_ns / 1e9);
 }
 
 static void word_thermal_control(VpTrust *trust)
@@ -71,14 +72,14 @@ static void word_thermal_control(VpTrust *trust)
     }
     if (from_khz)
         vp_trust_add_finding(trust, TRUE, "cpu-throttled",
-                             g_strdup_printf("The CPU was throttled from %" G_GINT64_FORMAT
-                                             " to %" G_GINT64_FORMAT " MHz during the recording.",
-                                             from_khz / 1000, to_khz / 1000),
-                             "Let the robot cool down and record again.", VP_REMEDY_NONE);
+                             "Let the robot cool down and record again.", VP_REMEDY_NONE,
+                             "The CPU was throttled from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT
+                             " MHz during the recording.",
+                             from_khz / 1000, to_khz / 1000);
     if (went_offline)
-        vp_trust_add_finding(
-            trust, TRUE, "core-offline", g_strdup("A core went offline during the recording."),
-            "Let the robot cool down, or record with --keep-cores-online.", VP_REMEDY_NONE);
+        vp_trust_add_finding(trust, TRUE, "core-offline",
+                             "Let the robot cool down, or record with --keep-cores-online.",
+                             VP_REMEDY_NONE, "A core went offline during the recording.");
 }
 
 static void word_findings(VpTrust *trust)
@@ -101,9 +102,7 @@ static void word_findings(VpTrust *trust)
 
 static void clear_finding(gpointer data)
 {
-    VpFinding *finding = data;
-    g_free(finding->text);
-    g_free(finding->advice);
+    g_free(((VpFinding *)data)->text);
 }
 
 VpTrust *vp_trust_new(const VpSelection *selection)

@@ -15,7 +15,7 @@ typedef struct {
     enum vp_notice_level level;
     const char *code; /* stable, for scripts */
     char *text;
-    char *advice; /* NULL if there is nothing to do */
+    const char *advice; /* NULL if there is nothing to do */
     VpRemedy remedy;
 } VpFinding;
 
