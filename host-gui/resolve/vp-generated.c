@@ -88,9 +88,8 @@ VpMeaning vp_generated_find(VpGenerated *generated, VpSpaces *spaces, gint32 pid
     Neighbours found = find_neighbours(generated, symbols, life, time_ns);
     VpMeaning meaning = {pid, MAX(life.start_ns, found.last_ns), MIN(life.end_ns, found.next_ns)};
     guint32 next = found.next;
-    for (guint64 fork_ns = life.start_ns; !found.last && vp_life_to_parent(&life);
-         fork_ns = life.start_ns) {
-        found = find_neighbours(generated, symbols, life, fork_ns);
+    for (; !found.last && life.parent; life = *life.parent) {
+        found = find_neighbours(generated, symbols, *life.parent, life.start_ns);
         next = next ? next : found.next;
     }
     meaning.line = found.last ? found.last : next;

@@ -3,13 +3,9 @@
 #include "vp-bisect.h"
 #include "vp-table.h"
 
-/* One program image of one process, from its fork or exec to the next. */
 typedef struct Space {
-    gint32 pid;
-    guint64 start_ns;
-    guint64 end_ns;
+    VpLife life;           /* first, so that a life's address is its space's */
     struct Space *earlier; /* of the same pid */
-    struct Space *parent;  /* whose mappings it inherited at start_ns */
     VP_TABLE(VpMapping) history;
     GArray *current; /* of VpMapping: what is left of the history, sorted and disjoint */
 } Space;
@@ -50,7 +46,7 @@ static Space *latest_space(VpSpaces *spaces, gint32 pid)
 static Space *space_at(VpSpaces *spaces, gint32 pid, guint64 time_ns)
 {
     Space *space = latest_space(spaces, pid);
-    while (space && space->start_ns > time_ns)
+    while (space && space->life.start_ns > time_ns)
         space = space->earlier;
     return space;
 }
@@ -58,13 +54,10 @@ static Space *space_at(VpSpaces *spaces, gint32 pid, guint64 time_ns)
 static Space *begin_space(VpSpaces *spaces, gint32 pid, guint64 time_ns, Space *parent)
 {
     Space *space = g_new0(Space, 1);
-    space->start_ns = time_ns;
-    space->end_ns = G_MAXUINT64;
-    space->pid = pid;
+    space->life = (VpLife){pid, time_ns, G_MAXUINT64, (const VpLife *)parent};
     space->earlier = latest_space(spaces, pid);
     if (space->earlier)
-        space->earlier->end_ns = time_ns;
-    space->parent = parent;
+        space->earlier->life.end_ns = time_ns;
     space->current = g_array_new(FALSE, FALSE, sizeof(VpMapping));
     g_ptr_array_add(spaces->all, space);
     g_hash_table_insert(spaces->latest, GINT_TO_POINTER(pid), space);
@@ -82,23 +75,10 @@ void vp_spaces_exec(VpSpaces *spaces, gint32 pid, guint64 time_ns)
     begin_space(spaces, pid, time_ns, NULL);
 }
 
-static VpLife life_of(const Space *space)
-{
-    return (VpLife){space->pid, space->start_ns, space->end_ns, space->parent};
-}
-
 VpLife vp_spaces_life(VpSpaces *spaces, gint32 pid, guint64 time_ns)
 {
     const Space *space = space_at(spaces, pid, time_ns);
-    return space ? life_of(space) : (VpLife){pid, 0, G_MAXUINT64};
-}
-
-gboolean vp_life_to_parent(VpLife *life)
-{
-    if (!life->parent)
-        return FALSE;
-    *life = life_of(life->parent);
-    return TRUE;
+    return space ? space->life : (VpLife){pid, 0, G_MAXUINT64};
 }
 
 static VpMapping *piece(const Space *space, guint index)
@@ -186,13 +166,14 @@ gboolean vp_spaces_find(VpSpaces *spaces, gint32 pid, guint64 time_ns, guint64 r
                         VpMapping *found)
 {
     Gap gap = {0, G_MAXUINT64};
-    for (const Space *space = space_at(spaces, pid, time_ns); space; space = space->parent) {
+    for (const Space *space = space_at(spaces, pid, time_ns); space;
+         space = (const Space *)space->life.parent) {
         const VpMapping *mapping = find_in_space(space, time_ns, runtime_addr, &gap);
         if (mapping) {
             *found = clip(*mapping, gap.start, gap.end);
             return TRUE;
         }
-        time_ns = space->start_ns;
+        time_ns = space->life.start_ns;
     }
     return FALSE;
 }

@@ -24,16 +24,14 @@ void vp_spaces_fork(VpSpaces *spaces, gint32 pid, guint64 time_ns, gint32 parent
 void vp_spaces_exec(VpSpaces *spaces, gint32 pid, guint64 time_ns);
 
 /* A process from its fork or exec to the next with its pid. */
-typedef struct {
+typedef struct VpLife {
     gint32 pid;
     guint64 start_ns;
     guint64 end_ns;
-    gconstpointer parent; /* private */
+    const struct VpLife *parent; /* whose mappings it inherited at start_ns; NULL after an exec */
 } VpLife;
 
 VpLife vp_spaces_life(VpSpaces *spaces, gint32 pid, guint64 time_ns);
-/* Steps to the one that it was forked from. False after an exec. */
-gboolean vp_life_to_parent(VpLife *life);
 
 /* The mapping that held the address at that time, cut to the part that no other had replaced. */
 gboolean vp_spaces_find(VpSpaces *spaces, gint32 pid, guint64 time_ns, guint64 runtime_addr,

@@ -1,7 +1,6 @@
 #include "vp-stored-names.h"
 
 #include "vp-id-index.h"
-#include "vp-strings.h"
 #include "vp-table.h"
 
 typedef struct {
@@ -29,7 +28,6 @@ struct VpStoredNames {
     VpIdIndex place_index;
     VpIdIndex callee_index;
     guint quality;
-    VpStrings *strings;
 };
 
 VpStoredNames *vp_stored_names_new(void)
@@ -44,15 +42,7 @@ void vp_stored_names_free(VpStoredNames *names)
     g_free(names->callees.at);
     vp_id_index_clear(&names->place_index);
     vp_id_index_clear(&names->callee_index);
-    g_clear_pointer(&names->strings, vp_strings_free);
     g_free(names);
-}
-
-const char *vp_stored_names_keep_text(VpStoredNames *names, const char *text)
-{
-    if (!names->strings)
-        names->strings = vp_strings_new();
-    return vp_strings_intern(names->strings, text);
 }
 
 guint vp_stored_names_quality(const VpStoredNames *names)

@@ -8,9 +8,7 @@ typedef struct VpStoredNames VpStoredNames;
 VpStoredNames *vp_stored_names_new(void);
 void vp_stored_names_free(VpStoredNames *names);
 
-/* A copy that lasts as long as the names. */
-const char *vp_stored_names_keep_text(VpStoredNames *names, const char *text);
-/* The place's strings must last as long. It replaces an earlier one, and sets the quality. */
+/* The place's strings must outlast the names. It replaces an earlier one, and sets the quality. */
 void vp_stored_names_add(VpStoredNames *names, guint64 file_offset, guint32 variant,
                          const VpPlace *place, guint quality);
 /* Does nothing if there is no such frame. */

@@ -28,7 +28,7 @@ void vp_vprof_take_names(VpVprofReader *reader, const struct vp_strings_entry *h
     VpStoredNames *stored = vp_namer_stored(vp_resolver_namer(reader->resolver, heading->binary));
     g_autofree const char **strings = g_new(const char *, heading->count);
     for (guint64 i = 0; i < heading->count; i++)
-        strings[i] = vp_stored_names_keep_text(stored, heading->at[i]);
+        strings[i] = vp_profile_intern(reader->draft, heading->at[i]);
     for (struct vp_entry entry; vp_codec_read(&reader->codec, &entry);) {
         const struct vp_origin_entry *origin = &entry.origin;
         if (entry.type == VP_CHUNK_NAMES)
