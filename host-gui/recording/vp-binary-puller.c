@@ -16,17 +16,13 @@ enum {
     PROGRESS_US = 50 * 1000,
 };
 
-struct VpBinaryPuller {
-    VpRobot *robot;
-    VpFinder *finder;
-    const VpBinaryPullerWatcher *watcher;
-    GCancellable *cancellable;
-    GHashTable *tried; /* of cache paths */
-    guint64 room;
-    gboolean uses_held_files;
+typedef struct {
+    VpPulling how;
+    GHashTable *tried;     /* of cache paths */
     GAsyncQueue *finished; /* of Pull */
+    guint64 room;
     atomic_bool given_up;
-};
+} Puller;
 
 typedef struct {
     guint32 id;
@@ -37,46 +33,17 @@ typedef struct {
     gboolean reported;
 } Pull;
 
-VpBinaryPuller *vp_binary_puller_new(VpRobot *robot, VpFinder *finder,
-                                     const VpBinaryPullerWatcher *watcher,
-                                     GCancellable *cancellable)
-{
-    VpBinaryPuller *puller = g_new(VpBinaryPuller, 1);
-    *puller = (VpBinaryPuller){
-        .robot = robot,
-        .finder = finder,
-        .watcher = watcher,
-        .cancellable = cancellable,
-        .tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .room = MAX_COLLECTED_BYTES,
-        .finished = g_async_queue_new(),
-    };
-    return puller;
-}
-
-void vp_binary_puller_free(VpBinaryPuller *puller)
-{
-    g_hash_table_unref(puller->tried);
-    g_async_queue_unref(puller->finished);
-    g_free(puller);
-}
-
-void vp_binary_puller_use_held_files(VpBinaryPuller *puller)
-{
-    puller->uses_held_files = TRUE;
-}
-
-static gboolean is_wanted(VpBinaryPuller *puller, const VpBinary *binary)
+static gboolean is_wanted(Puller *puller, const VpBinary *binary)
 {
     VpIdentity identity = vp_binary_identity(binary);
     char *key = binary->kind == VP_BINARY_FILE ? vp_binary_cache_path(&identity) : NULL;
     /* A file that was found on this computer is gone too if that is the robot. */
     return key && g_hash_table_add(puller->tried, key) && (!*binary->code_file || *binary->held) &&
-           !vp_finder_has_code(puller->finder, &identity, puller->cancellable);
+           !vp_finder_has_code(puller->how.finder, &identity, puller->how.cancellable);
 }
 
 /* An array of Pull, the hottest first. */
-static GArray *plan_pulls(VpBinaryPuller *puller, const VpProfile *profile)
+static GArray *plan_pulls(Puller *puller, const VpProfile *profile)
 {
     g_autoptr(VpSelection) selection = vp_selection_new_all(profile);
     g_autoptr(GArray) costs = vp_costs_by_binary(selection);
@@ -94,8 +61,7 @@ static GArray *plan_pulls(VpBinaryPuller *puller, const VpProfile *profile)
     return pulls;
 }
 
-static gboolean pull_from(const VpBinaryPuller *puller, Pull *pull, const char *path,
-                          GError **error)
+static gboolean pull_from(const Puller *puller, Pull *pull, const char *path, GError **error)
 {
     VpIdentity identity = vp_binary_identity(pull->binary);
     g_autoptr(VpOutput) output = vp_binary_cache_begin(&identity, error);
@@ -103,8 +69,8 @@ static gboolean pull_from(const VpBinaryPuller *puller, Pull *pull, const char *
         return FALSE;
     pull->download.output = vp_output_get_stream(output);
     pull->download.size = 0;
-    return vp_robot_pull(puller->robot, path, &pull->download, VP_NO_DEADLINE, puller->cancellable,
-                         error) &&
+    return vp_robot_pull(puller->how.robot, path, &pull->download, VP_NO_DEADLINE,
+                         puller->how.cancellable, error) &&
            vp_binary_cache_adopt(output, &identity, error);
 }
 
@@ -118,10 +84,10 @@ static gboolean concerns_one_binary(const GError *error)
 }
 
 /* A file that only its process could reach may be back at its path by now. */
-static gboolean pull_into_cache(const VpBinaryPuller *puller, Pull *pull, GError **error)
+static gboolean pull_into_cache(const Puller *puller, Pull *pull, GError **error)
 {
     const VpBinary *binary = pull->binary;
-    const char *others[] = {puller->uses_held_files ? binary->held : "", binary->source};
+    const char *others[] = {puller->how.uses_held_files ? binary->held : "", binary->source};
     for (gsize i = 0; i < G_N_ELEMENTS(others); i++) {
         g_autoptr(GError) failure = NULL;
         if (*others[i] && pull_from(puller, pull, others[i], &failure))
@@ -138,7 +104,7 @@ static gboolean pull_into_cache(const VpBinaryPuller *puller, Pull *pull, GError
 static void run_pull(gpointer item, gpointer data)
 {
     Pull *pull = item;
-    VpBinaryPuller *puller = data;
+    Puller *puller = data;
     g_autoptr(GError) failure = NULL;
     pull->arrived = !puller->given_up && pull_into_cache(puller, pull, &failure);
     gboolean alone = concerns_one_binary(failure);
@@ -165,18 +131,9 @@ static void tell_progress(const VpProgress *progress, const GArray *pulls)
         progress->report(done / MAX(total, 1), name, progress->data);
 }
 
-static void report(const VpBinaryPullerWatcher *watcher, Pull *pull)
+static guint pull_round(Puller *puller, const VpProfile *latest)
 {
-    g_autofree char *complaint = g_steal_pointer(&pull->complaint);
-    pull->reported = TRUE;
-    if (pull->arrived)
-        watcher->arrived(pull->id, watcher->data);
-    else if (complaint)
-        watcher->failed(complaint, watcher->data);
-}
-
-guint vp_binary_puller_pull_missing(VpBinaryPuller *puller, const VpProfile *profile)
-{
+    g_autoptr(VpProfile) profile = vp_profile_ref(latest); /* an arrival may replace that */
     g_autoptr(GArray) pulls = plan_pulls(puller, profile);
     GThreadPool *pool = g_thread_pool_new(run_pull, puller, PULLS_AT_ONCE, FALSE, NULL);
     for (guint i = 0; i < pulls->len; i++)
@@ -184,14 +141,30 @@ guint vp_binary_puller_pull_missing(VpBinaryPuller *puller, const VpProfile *pro
 
     guint arrived = 0;
     for (guint left = pulls->len; left > 0;) {
-        tell_progress(puller->watcher->progress, pulls);
+        tell_progress(puller->how.progress, pulls);
         Pull *pull = g_async_queue_timeout_pop(puller->finished, PROGRESS_US);
-        if (pull) {
-            report(puller->watcher, pull);
-            arrived += pull->arrived;
-            left--;
-        }
+        if (!pull)
+            continue;
+        g_autofree char *complaint = pull->complaint;
+        if (pull->arrived && puller->how.arrived)
+            puller->how.arrived(pull->id, puller->how.data);
+        if (complaint)
+            puller->how.failed(complaint, puller->how.data);
+        pull->reported = TRUE;
+        arrived += pull->arrived;
+        left--;
     }
     g_thread_pool_free(pool, FALSE, TRUE);
     return arrived;
+}
+
+guint vp_pull_binaries(const VpPulling *how, const VpProfile *profile)
+{
+    g_autoptr(GHashTable) tried = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GAsyncQueue) finished = g_async_queue_new();
+    Puller puller = {*how, tried, finished, MAX_COLLECTED_BYTES};
+    guint total = 0;
+    for (guint arrived; profile && (arrived = pull_round(&puller, profile)); total += arrived)
+        profile = how->renew(how->data);
+    return total;
 }

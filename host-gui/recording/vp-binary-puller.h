@@ -1,4 +1,4 @@
-/* Pulls the binaries that a recording hit into the cache, each once. One thread at a time. */
+/* Pulls the binaries that a recording hit into the cache, each once. */
 #pragma once
 
 #include "vp-finder.h"
@@ -6,26 +6,22 @@
 #include "vp-progress.h"
 #include "vp-robot.h"
 
-typedef struct VpBinaryPuller VpBinaryPuller;
-
-/* Called on the thread of vp_binary_puller_pull_missing(), while the pulling goes on. */
 typedef struct {
+    VpRobot *robot;
+    VpFinder *finder;
+    GCancellable *cancellable;
+    gboolean uses_held_files; /* the recorder is still there, with the files that it holds open */
+
+    /* Called on the caller's thread, while the pulling goes on. The first two may be NULL. */
     const VpProgress *progress; /* awaits the hottest binary still to come */
     void (*arrived)(guint32 binary, gpointer data);
     void (*failed)(const char *message, gpointer data);
+    /* After a round: the profile with the new binaries, or NULL to stop. */
+    const VpProfile *(*renew)(gpointer data);
     gpointer data;
-} VpBinaryPullerWatcher;
+} VpPulling;
 
-/* Borrows its arguments. */
-VpBinaryPuller *vp_binary_puller_new(VpRobot *robot, VpFinder *finder,
-                                     const VpBinaryPullerWatcher *watcher,
-                                     GCancellable *cancellable);
-void vp_binary_puller_free(VpBinaryPuller *puller);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpBinaryPuller, vp_binary_puller_free)
-
-/* Says that the recorder is still there, with the files that it holds open. */
-void vp_binary_puller_use_held_files(VpBinaryPuller *puller);
-
-/* Pulls the binaries that were hit, are not here and have not been tried: a few at once, the
- * hottest first. Returns how many arrived. Once the link or the cache has failed, it pulls none. */
-guint vp_binary_puller_pull_missing(VpBinaryPuller *puller, const VpProfile *profile);
+/* Pulls the binaries that were hit and are not here: a few at once, the hottest first. Finishing
+ * walks with them can reach further ones, hence the rounds. Once the link or the cache has failed,
+ * it pulls no more. Returns how many arrived. */
+guint vp_pull_binaries(const VpPulling *how, const VpProfile *profile);

@@ -3,14 +3,19 @@
 #include "vp-binary-puller.h"
 
 typedef struct {
-    guint arrived;
+    VpDocument *document;
+    const VpOpenOptions *options;
+    GCancellable *cancellable;
+    GError *unreadable;
     guint failed;
     char *first_complaint;
 } Fetch;
 
-static void on_arrived(guint32 binary, gpointer data)
+static const VpProfile *reload(gpointer data)
 {
-    ((Fetch *)data)->arrived++;
+    Fetch *fetch = data;
+    vp_document_reload(fetch->document, fetch->options, fetch->cancellable, &fetch->unreadable);
+    return fetch->unreadable ? NULL : vp_document_get_profile(fetch->document);
 }
 
 static void on_failed(const char *message, gpointer data)
@@ -23,18 +28,17 @@ static void on_failed(const char *message, gpointer data)
 gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, const VpOpenOptions *options,
                            guint *arrived, GCancellable *cancellable, GError **error)
 {
-    Fetch fetch = {0};
-    const VpBinaryPullerWatcher watcher = {options->progress, on_arrived, on_failed, &fetch};
+    Fetch fetch = {document, options, cancellable};
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
-    g_autoptr(VpBinaryPuller) puller = vp_binary_puller_new(robot, finder, &watcher, cancellable);
-    /* Finishing walks with new binaries can reach further ones. */
-    gboolean readable = TRUE;
-    while (readable && vp_binary_puller_pull_missing(puller, vp_document_get_profile(document)))
-        readable = vp_document_reload(document, options, cancellable, error);
+    VpPulling how = {
+        robot,  finder, cancellable, .progress = options->progress, .failed = on_failed,
+        reload, &fetch};
+    *arrived = vp_pull_binaries(&how, vp_document_get_profile(document));
 
     g_autofree char *complaint = fetch.first_complaint;
-    *arrived = fetch.arrived;
-    if (!readable || g_cancellable_set_error_if_cancelled(cancellable, error))
+    if (fetch.unreadable)
+        g_propagate_error(error, fetch.unreadable);
+    if (fetch.unreadable || g_cancellable_set_error_if_cancelled(cancellable, error))
         return FALSE;
     if (fetch.failed == 1)
         g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, complaint);

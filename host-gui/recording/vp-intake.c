@@ -78,10 +78,9 @@ gboolean vp_intake_has_memory(VpIntake *intake, GError **error)
 }
 
 /* Returns the size of the chunks that were usable. With `error` they are the robot's, and new. */
-static gsize read_chunks(VpIntake *intake, const void *bytes, gsize size, GError **error)
+static gsize read_chunks(VpIntake *intake, struct vp_reader stream, GError **error)
 {
-    struct vp_reader stream = vp_reader_make(bytes, size);
-    gsize usable = 0;
+    gsize size = vp_reader_left(&stream), usable = 0;
     struct vp_chunk chunk;
     while (vp_chunk_next(&stream, &chunk, NULL) &&
            (!error || can_afford(intake, &intake->cut_gauge, MEMORY_TO_CUT, &chunk, error)) &&
@@ -97,8 +96,8 @@ void vp_intake_read_again(VpIntake *intake, GCancellable *cancellable)
         return;
     vp_vprof_reader_free(intake->reader);
     intake->reader = vp_vprof_reader_new(intake->finder, cancellable);
-    read_chunks(intake, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL);
-    read_chunks(intake, intake->unstored->data, intake->unstored->len, NULL);
+    read_chunks(intake, vp_vprof_reader_of(bytes), NULL);
+    read_chunks(intake, vp_reader_make(intake->unstored->data, intake->unstored->len), NULL);
 }
 
 static gboolean read_new(VpIntake *intake, GError **error)
@@ -107,8 +106,7 @@ static gboolean read_new(VpIntake *intake, GError **error)
     if (!bytes)
         return FALSE;
     g_autoptr(GError) failure = NULL;
-    intake->read_size +=
-        read_chunks(intake, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), &failure);
+    intake->read_size += read_chunks(intake, vp_vprof_reader_of(bytes), &failure);
     if (!failure)
         return TRUE;
     intake->unusable = TRUE;
@@ -153,7 +151,7 @@ static void add_chunks(VpIntake *intake, VpVprofWriter *writer)
     const void *data = g_bytes_get_data(bytes, &size);
     if (!vp_spool_append(intake->spool, data, size, NULL))
         g_byte_array_append(intake->unstored, data, size);
-    read_chunks(intake, data, size, NULL);
+    read_chunks(intake, vp_vprof_reader_of(bytes), NULL);
     vp_intake_tell_notices(intake);
 }
 
@@ -181,7 +179,7 @@ void vp_intake_warn(VpIntake *intake, const char *code, const char *format, ...)
     add_chunks(intake, &writer);
 }
 
-static gboolean take_snapshot(VpIntake *intake, gboolean thinned)
+gboolean vp_intake_take_snapshot(VpIntake *intake, gboolean thinned)
 {
     gint64 began = g_get_monotonic_time();
     VpProfile *profile = thinned ? vp_vprof_reader_finish_thinned(intake->reader)
@@ -197,14 +195,10 @@ static gboolean take_snapshot(VpIntake *intake, gboolean thinned)
     return TRUE;
 }
 
-gboolean vp_intake_take_snapshot(VpIntake *intake)
-{
-    return take_snapshot(intake, FALSE);
-}
-
 void vp_intake_show_if_due(VpIntake *intake)
 {
     if (intake->job->snapshot && vp_intake_draft(intake)->samples.len &&
         g_get_monotonic_time() >= intake->next_snapshot)
-        take_snapshot(intake, intake->job->may_thin && g_atomic_int_get(intake->job->may_thin));
+        vp_intake_take_snapshot(intake,
+                                intake->job->may_thin && g_atomic_int_get(intake->job->may_thin));
 }

@@ -51,6 +51,6 @@ void vp_intake_warn(VpIntake *intake, const char *code, const char *format, ...)
 
 void vp_intake_tell_notices(VpIntake *intake);
 /* Makes `profile` anew, and gives it to the job's owner. Fails only when cancelled. */
-gboolean vp_intake_take_snapshot(VpIntake *intake);
+gboolean vp_intake_take_snapshot(VpIntake *intake, gboolean thinned);
 /* Likewise for a live view, unless that had one a moment ago. This one may be thinned. */
 void vp_intake_show_if_due(VpIntake *intake);

@@ -27,22 +27,12 @@ static void on_pull_failed(const char *message, gpointer intake)
     vp_intake_warn(intake, "not-collected", "%s", message);
 }
 
-/* Finishing walks with new binaries can reach further ones, hence the rounds. */
-static void collect(VpIntake *intake, gboolean recorder_lingers)
+static const VpProfile *walk_again(gpointer data)
 {
-    const VpProgress progress = {on_pull_progress, intake};
-    const VpBinaryPullerWatcher watcher = {&progress, on_binary_arrived, on_pull_failed, intake};
-    g_autoptr(VpBinaryPuller) puller =
-        vp_binary_puller_new(intake->robot, intake->finder, &watcher, intake->cancellable);
-    if (recorder_lingers)
-        vp_binary_puller_use_held_files(puller);
-    do {
-        g_autoptr(VpProfile) profile = vp_profile_ref(intake->profile);
-        if (!vp_binary_puller_pull_missing(puller, profile))
-            return;
-        if (!vp_vprof_reader_use_new_files(intake->reader))
-            vp_intake_read_again(intake, intake->cancellable);
-    } while (vp_intake_take_snapshot(intake));
+    VpIntake *intake = data;
+    if (!vp_vprof_reader_use_new_files(intake->reader))
+        vp_intake_read_again(intake, intake->cancellable);
+    return vp_intake_take_snapshot(intake, FALSE) ? intake->profile : NULL;
 }
 
 static void lay_out_binaries(VpIntake *intake)
@@ -59,13 +49,12 @@ static void lay_out_binaries(VpIntake *intake)
 /* The window goes on with the last snapshot, which must know the sources as the file does. */
 static void learn_sources(VpIntake *intake, GBytes *appendix)
 {
-    struct vp_reader stream =
-        vp_reader_make(g_bytes_get_data(appendix, NULL), g_bytes_get_size(appendix));
+    struct vp_reader stream = vp_vprof_reader_of(appendix);
     for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);)
         if (chunk.type == VP_CHUNK_SOURCES)
             vp_vprof_reader_take(intake->reader, &chunk, NULL);
     if (vp_intake_draft(intake)->source_stamps.len)
-        vp_intake_take_snapshot(intake);
+        vp_intake_take_snapshot(intake, FALSE);
 }
 
 static VpDocument *conclude(VpIntake *intake, GError **error)
@@ -73,9 +62,9 @@ static VpDocument *conclude(VpIntake *intake, GError **error)
     gboolean stale =
         !intake->profile || intake->profile->notices.len != vp_intake_draft(intake)->notices.len;
     if (g_cancellable_is_cancelled(intake->cancellable) ||
-        (stale && !vp_intake_take_snapshot(intake))) {
+        (stale && !vp_intake_take_snapshot(intake, FALSE))) {
         vp_intake_read_again(intake, NULL);
-        vp_intake_take_snapshot(intake);
+        vp_intake_take_snapshot(intake, FALSE);
     }
     g_autoptr(GBytes) appendix = vp_vprof_reader_appendix(intake->reader, intake->profile);
     gboolean named = vp_spool_append(intake->spool, g_bytes_get_data(appendix, NULL),
@@ -94,9 +83,18 @@ VpDocument *vp_record_job_run(const VpRecordJob *job, VpRobot *robot, GCancellab
     g_autoptr(VpRecordSession) session = NULL;
     if (!vp_intake_open(&intake, error) || !vp_sampling_run(&intake, &session, error))
         return NULL;
-    if (vp_intake_take_snapshot(&intake)) {
+    if (vp_intake_take_snapshot(&intake, FALSE)) {
+        VpPulling how = {robot,
+                         intake.finder,
+                         cancellable,
+                         session != NULL,
+                         &(VpProgress){on_pull_progress, &intake},
+                         on_binary_arrived,
+                         on_pull_failed,
+                         walk_again,
+                         &intake};
         if (!job->no_collect)
-            collect(&intake, session != NULL);
+            vp_pull_binaries(&how, intake.profile);
         g_clear_pointer(&session, vp_record_session_free);
         if (job->binary_cache)
             lay_out_binaries(&intake);

@@ -15,16 +15,7 @@ typedef struct {
     gint64 sampling_since;
     gint64 stopped_at;
     GString *first_text; /* that came outside chunks */
-    GError *shortage;    /* of memory, for which sampling was stopped */
 } Run;
-
-static void run_clear(Run *run)
-{
-    g_clear_error(&run->shortage);
-    g_string_free(run->first_text, TRUE);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
 static void pass_text_on(Run *run, VpPump *pump)
 {
@@ -86,8 +77,10 @@ static guint64 choose_max_size(const Run *run)
     return MIN(run->job->max_size ? run->job->max_size : USUAL_MAX_SIZE, half_of_disk);
 }
 
-/* Fails with the reason why the recording did not reach its end. */
-static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes, GError **error)
+/* Fails with the reason why the recording did not reach its end. `shortage` is of memory, for which
+ * sampling was stopped. */
+static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes, GError **shortage,
+                        GError **error)
 {
     VpPump *pump = vp_pump_start(session, run->intake->spool, choose_max_size(run));
     g_autoptr(VpSkeletonSieve) sieve = vp_skeleton_sieve_new();
@@ -95,7 +88,7 @@ static gboolean receive(Run *run, VpRecordSession *session, guint64 *link_bytes,
     for (gboolean ended = FALSE; good && !ended;) {
         ended = vp_pump_wait(pump, POLL_US);
         if (!run->stopped_at && (g_cancellable_is_cancelled(run->job->stop) ||
-                                 (!ended && !vp_intake_has_memory(run->intake, &run->shortage)))) {
+                                 (!ended && !vp_intake_has_memory(run->intake, shortage)))) {
             vp_record_session_stop(session);
             run->stopped_at = g_get_monotonic_time();
         }
@@ -167,30 +160,28 @@ static VpRecordSession *start_recorder(const Run *run, GError **error)
 
 gboolean vp_sampling_run(VpIntake *intake, VpRecordSession **ended, GError **error)
 {
-    g_auto(Run) run = {intake, intake->job, .first_text = g_string_new(NULL)};
+    g_autoptr(GString) first_text = g_string_new(NULL);
+    Run run = {intake, intake->job, .first_text = first_text};
     tell_progress(&run);
     g_autoptr(VpRecordSession) session = start_recorder(&run, error);
     if (!session)
         return FALSE;
     guint64 link_bytes = 0;
-    g_autoptr(GError) failure = NULL;
-    if (receive(&run, session, &link_bytes, &failure))
+    g_autoptr(GError) failure = NULL, shortage = NULL;
+    if (receive(&run, session, &link_bytes, &shortage, &failure))
         *ended = g_steal_pointer(&session);
     if (!failure)
-        failure = g_steal_pointer(&run.shortage);
+        failure = g_steal_pointer(&shortage);
 
     const VpProfile *draft = vp_intake_draft(intake);
     const VpNotice *refusal = first_error(draft);
-    if (!draft->samples.len && refusal) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, refusal->message);
-        return FALSE;
-    }
-    if (!draft->samples.len && failure) {
-        g_propagate_error(error, g_steal_pointer(&failure));
-        return FALSE;
-    }
-    if (!run.sampling_since && !draft->samples.len) {
-        fail_as_stopped(error);
+    if (!draft->samples.len && (refusal || failure || !run.sampling_since)) {
+        if (refusal)
+            g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, refusal->message);
+        else if (failure)
+            g_propagate_error(error, g_steal_pointer(&failure));
+        else
+            fail_as_stopped(error);
         return FALSE;
     }
 

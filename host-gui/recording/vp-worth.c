@@ -38,8 +38,7 @@ VpWorth vp_worth_of_file(const char *path)
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? vp_import_load(path, NULL, NULL) : NULL;
     if (!content || !vp_vprof_recognise(content))
         return content && !g_bytes_get_size(content) ? VP_WORTH_EMPTY : VP_WORTH_GOOD;
-    struct vp_reader stream =
-        vp_reader_make(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    struct vp_reader stream = vp_vprof_reader_of(content);
     gboolean has_data = FALSE, ended = FALSE, failed = FALSE;
     for (struct vp_chunk chunk; vp_chunk_next(&stream, &chunk, NULL);) {
         has_data |= chunk.type == VP_CHUNK_SAMPLES || chunk.type == VP_CHUNK_ZONES;

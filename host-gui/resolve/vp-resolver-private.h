@@ -33,5 +33,4 @@ struct VpResolver {
     VpIdIndex node_index;
 
     struct vp_walk_frame walked[VP_WALK_MAX_FRAMES];
-    guint32 lack; /* of that walk */
 };

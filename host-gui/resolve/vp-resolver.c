@@ -208,11 +208,12 @@ typedef struct {
     VpResolver *resolver;
     gint32 pid;
     guint64 time_ns;
+    guint32 lack; /* see VpWalked */
 } Moment;
 
 static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mapping *found)
 {
-    const Moment *moment = data;
+    Moment *moment = data;
     VpResolver *resolver = moment->resolver;
     const VpMapping *mapping = mapping_at(resolver, moment->pid, moment->time_ns, runtime_addr);
     if (!mapping)
@@ -225,8 +226,8 @@ static bool find_mapping(void *data, uint64_t runtime_addr, struct vp_walk_mappi
         mapping->binary,
         vp_namer_module(namer),
         resolver->draft->binaries.at[mapping->binary].kind == VP_BINARY_ANONYMOUS};
-    if (resolver->lack != mapping->binary && vp_namer_lacks_file(namer))
-        resolver->lack = resolver->lack == VP_NONE ? mapping->binary : SEVERAL_BINARIES;
+    if (moment->lack != mapping->binary && vp_namer_lacks_file(namer))
+        moment->lack = moment->lack == VP_NONE ? mapping->binary : SEVERAL_BINARIES;
     return true;
 }
 
@@ -238,27 +239,21 @@ gboolean vp_resolver_take_skeleton(VpResolver *resolver, gint32 pid, guint64 tim
     return vp_skeleton_take(skeleton, &space, state, stack, 0);
 }
 
-enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
-                                  const struct vp_walk_state *state,
-                                  const struct vp_walk_stack *stack, guint32 *node)
+VpWalked vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
+                          const struct vp_walk_state *state, const struct vp_walk_stack *stack)
 {
-    struct vp_walk_space space = {find_mapping, &(Moment){resolver, pid, time_ns}};
+    Moment moment = {resolver, pid, time_ns, VP_NONE};
+    struct vp_walk_space space = {find_mapping, &moment};
     struct vp_walk_state moving = *state;
     size_t count = 0;
-    resolver->lack = VP_NONE;
     enum vp_walk_end end = vp_walk(&space, stack, &moving, resolver->walked, &count);
     if (!count)
         resolver->walked[count++] =
             vp_resolver_locate(resolver, pid, time_ns, state->pc, state->flags);
-    *node = VP_NONE;
+    guint32 node = VP_NONE;
     while (count)
-        *node = vp_resolver_add_node(resolver, *node, resolver->walked[--count]);
-    return end;
-}
-
-guint32 vp_resolver_last_lack(const VpResolver *resolver)
-{
-    return resolver->lack;
+        node = vp_resolver_add_node(resolver, node, resolver->walked[--count]);
+    return (VpWalked){node, end, moment.lack};
 }
 
 gboolean vp_resolver_still_lacks(VpResolver *resolver, guint32 lack)

@@ -50,14 +50,16 @@ guint32 vp_resolver_node_count(const VpResolver *resolver);
 guint32 vp_resolver_node_parent(const VpResolver *resolver, guint32 node);
 struct vp_walk_frame vp_resolver_node_frame(const VpResolver *resolver, guint32 node);
 
-/* Walks a raw stack from `state`, and gives the node of its innermost frame. */
-enum vp_walk_end vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
-                                  const struct vp_walk_state *state,
-                                  const struct vp_walk_stack *stack, guint32 *node);
+typedef struct {
+    guint32 node; /* of the innermost frame */
+    enum vp_walk_end end;
+    guint32 lack; /* the files that it had to do without: VP_NONE, or a token */
+} VpWalked;
 
-/* The files that the last walk had to do without: VP_NONE, or a token for the next function. */
-guint32 vp_resolver_last_lack(const VpResolver *resolver);
-/* Whether that walk would certainly still end alike. */
+/* Walks a raw stack from `state`. */
+VpWalked vp_resolver_walk(VpResolver *resolver, gint32 pid, guint64 time_ns,
+                          const struct vp_walk_state *state, const struct vp_walk_stack *stack);
+/* Whether a walk with that lack would certainly still end alike. */
 gboolean vp_resolver_still_lacks(VpResolver *resolver, guint32 lack);
 /* Looks again for the files that were missing, or about to go, when each is next needed. */
 void vp_resolver_search_again(VpResolver *resolver);

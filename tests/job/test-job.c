@@ -288,16 +288,31 @@ static void assert_same_samples(const VpProfile *a, const VpProfile *b)
     g_assert_cmpstr(text_a, ==, text_b);
 }
 
-static VpVprofReader *read_file(const char *path, VpFinder *finder)
+typedef struct {
+    const char *path;
+    VpFinder *finder;
+    VpVprofReader *reader;
+    VpProfile *profile;
+} Rounds;
+
+static VpVprofReader *read_file(const Rounds *rounds)
 {
-    g_autoptr(GBytes) content = vp_import_load(path, NULL, NULL);
-    VpVprofReader *reader = vp_vprof_reader_new(finder, NULL);
+    g_autoptr(GBytes) content = vp_import_load(rounds->path, NULL, NULL);
+    VpVprofReader *reader = vp_vprof_reader_new(rounds->finder, NULL);
     g_assert_true(vp_vprof_read(reader, content, NULL, NULL, NULL));
     return reader;
 }
 
-static void ignore_arrival(guint32 binary, gpointer data)
+static const VpProfile *check_round(gpointer data)
 {
+    Rounds *rounds = data;
+    g_assert_true(vp_vprof_reader_use_new_files(rounds->reader));
+    g_clear_pointer(&rounds->profile, vp_profile_unref);
+    rounds->profile = vp_vprof_reader_finish(rounds->reader, NULL);
+    g_autoptr(VpVprofReader) fresh = read_file(rounds);
+    g_autoptr(VpProfile) expected = vp_vprof_reader_finish(fresh, NULL);
+    assert_same_samples(rounds->profile, expected);
+    return rounds->profile;
 }
 
 static void fail_to_pull(const char *message, gpointer data)
@@ -313,22 +328,13 @@ static void test_each_round_of_fetching_equals_a_fresh_read(void)
     g_autoptr(VpRobot) robot =
         vp_robot_connect(vp_test_robot_address(), NULL, VP_NO_DEADLINE, NULL, NULL);
     g_autoptr(VpFinder) finder = vp_finder_new(NULL);
-    const VpBinaryPullerWatcher watcher = {NULL, ignore_arrival, fail_to_pull};
-    g_autoptr(VpBinaryPuller) puller = vp_binary_puller_new(robot, finder, &watcher, NULL);
-    g_autoptr(VpVprofReader) reader = read_file(path, finder);
-    for (guint round = 0;; round++) {
-        g_autoptr(VpVprofReader) fresh = read_file(path, finder);
-        g_autoptr(VpProfile) expected = vp_vprof_reader_finish(fresh, NULL);
-        g_autoptr(VpProfile) profile = vp_vprof_reader_finish(reader, NULL);
-        assert_same_samples(profile, expected);
-        if (!vp_binary_puller_pull_missing(puller, profile)) {
-            g_autoptr(VpSelection) selection = vp_selection_new(profile, NULL);
-            g_assert_cmpuint(round, >, 0);
-            g_assert_cmpfloat(vp_test_whole_share(selection), >, 0.9);
-            return;
-        }
-        g_assert_true(vp_vprof_reader_use_new_files(reader));
-    }
+    Rounds rounds = {path, finder};
+    g_autoptr(VpVprofReader) reader = rounds.reader = read_file(&rounds);
+    VpPulling how = {robot, finder, .failed = fail_to_pull, check_round, &rounds};
+    g_assert_cmpuint(vp_pull_binaries(&how, check_round(&rounds)), >, 0);
+    g_autoptr(VpProfile) last = rounds.profile;
+    g_autoptr(VpSelection) selection = vp_selection_new(last, NULL);
+    g_assert_cmpfloat(vp_test_whole_share(selection), >, 0.9);
 }
 
 static void test_the_last_profile_is_the_saved_files(void)

@@ -7,12 +7,6 @@
 
 #define TOO_MANY_ACCOUNTS "it has over 10 million of the kernel's accounts"
 
-typedef struct {
-    guint32 node; /* the resolver's, or VP_NONE before the walk */
-    enum vp_walk_end end;
-    guint32 lack; /* see vp_resolver_last_lack() */
-} VpWalked;
-
 /* A sample whose skeleton was walked without some file, as it was before that. */
 typedef struct {
     VpSkeletonUse use;
@@ -40,7 +34,7 @@ struct VpVprofReader {
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
     VpSegments segments;
     VpSkeletons skeletons;
-    VP_TABLE(VpWalked) walked; /* by skeleton */
+    VP_TABLE(VpWalked) walked; /* by skeleton; the node is VP_NONE before the walk */
     VP_TABLE(VpProvisional) provisional;
     gboolean dropped_provisional; /* along with their skeletons */
     VpAccounts accounts;
@@ -80,5 +74,3 @@ void vp_vprof_finish_walks(VpVprofReader *reader);
 
 /* Steps over text between chunks, but not over a damaged one. */
 gboolean vp_vprof_next_undamaged(struct vp_reader *stream, struct vp_chunk *chunk);
-/* `bytes` may be NULL. */
-struct vp_reader vp_vprof_reader_of(GBytes *bytes);

@@ -13,6 +13,9 @@ VpVprofReader *vp_vprof_reader_new(VpFinder *finder, GCancellable *cancellable);
 void vp_vprof_reader_free(VpVprofReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpVprofReader, vp_vprof_reader_free)
 
+/* For vp_chunk_next(). `bytes` may be NULL. */
+struct vp_reader vp_vprof_reader_of(GBytes *bytes);
+
 /* Keeps no pointer into the chunk. After a failure, what came before it can still be finished. */
 gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chunk, GError **error);
 

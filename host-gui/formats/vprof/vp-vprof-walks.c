@@ -35,11 +35,8 @@ static gboolean is_better(const VpResolver *resolver, const VpSample *sample, en
 static VpWalked walk(VpVprofReader *reader, const VpSample *sample,
                      const struct vp_walk_state *state, const struct vp_walk_stack *stack)
 {
-    VpWalked walked = {VP_NONE};
-    walked.end = vp_resolver_walk(reader->resolver, reader->draft->threads.at[sample->thread].pid,
-                                  sample->time_ns, state, stack, &walked.node);
-    walked.lack = vp_resolver_last_lack(reader->resolver);
-    return walked;
+    return vp_resolver_walk(reader->resolver, reader->draft->threads.at[sample->thread].pid,
+                            sample->time_ns, state, stack);
 }
 
 static VpWalked walk_skeleton(VpVprofReader *reader, const VpSample *sample,

@@ -136,13 +136,13 @@ static enum vp_walk_end walk(VpPerfData *data, const VpRawSample *raw, gint32 pi
     }
     struct vp_walk_stack stack = {vp_walk_state_sp(&state), raw->stack.at,
                                   vp_reader_left(&raw->stack), raw->stack_filled};
-    enum vp_walk_end end =
-        vp_resolver_walk(data->resolver, pid, data->changes, &state, &stack, node);
+    VpWalked walked = vp_resolver_walk(data->resolver, pid, data->changes, &state, &stack);
+    *node = walked.node;
     /* The kernel shortens the largest copy to what fits in a record. */
-    if (end == VP_WALK_COPY_TOO_SMALL && stack.size > NEARLY_LARGEST_COPY &&
+    if (walked.end == VP_WALK_COPY_TOO_SMALL && stack.size > NEARLY_LARGEST_COPY &&
         !vp_profile_get_info_number(data->draft, "stack_size", &(guint64){0}))
         vp_profile_set_info(data->draft, "stack_size", G_STRINGIFY(VP_MAX_STACK_SIZE));
-    return end;
+    return walked.end;
 }
 
 /* Our own exports give such cost an address in a map of that name. */
