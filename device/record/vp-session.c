@@ -40,7 +40,7 @@ static bool find_targets(struct session *session)
     }
     session->launch = vp_launch_new(context->options, context->stream);
     if (session->launch)
-        vp_targets_add(&context->targets, vp_launch_pid(session->launch));
+        vp_targets_add(&context->targets, vp_launch_pid(session->launch), 0);
     return session->launch != NULL;
 }
 

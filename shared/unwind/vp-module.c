@@ -86,16 +86,6 @@ static bool query_init(struct vp_query *query, struct vp_module *module, size_t 
     return vp_elf_vaddr_of(&module->elf, query->file_offset, &query->site.elf_vaddr);
 }
 
-/* Returns the marks that the rule deserves. */
-static unsigned resolve(struct vp_query *query, struct vp_rule *rule)
-{
-    const struct vp_machine *machine = query->module->machine;
-    if (!query->after_call && machine->signal_rule(&query->site, rule))
-        return VP_RULE_MARK_FINAL;
-    return (machine == &vp_machine_arm ? vp_module_resolve_arm : vp_module_resolve_flat)(query,
-                                                                                         rule);
-}
-
 void vp_module_rule(struct vp_module *module, size_t file_offset, unsigned flags,
                     struct vp_rule *rule)
 {
@@ -110,10 +100,13 @@ void vp_module_rule(struct vp_module *module, size_t file_offset, unsigned flags
 
     struct vp_query query;
     *rule = (struct vp_rule){0};
-    if (query_init(&query, module, file_offset, flags)) {
-        unsigned marks = resolve(&query, rule);
-        vp_rule_cache_put(&module->cache, query.file_offset, 1, rule, marks);
-    }
+    if (!query_init(&query, module, file_offset, flags))
+        return;
+    unsigned marks = VP_RULE_MARK_FINAL;
+    if (query.after_call || !module->machine->signal_rule(&query.site, rule))
+        marks = module->machine == &vp_machine_arm ? vp_module_resolve_arm(&query, rule)
+                                                   : vp_module_resolve_flat(&query, rule);
+    vp_rule_cache_put(&module->cache, query.file_offset, 1, rule, marks);
 }
 
 static bool site_at(const struct vp_module *module, size_t file_offset, unsigned flags,

@@ -46,17 +46,12 @@ static int copy_if_new(int fd, const struct stat *status)
     return copy_fd;
 }
 
-static bool is_unchanged(const struct stat *now, const struct stat *then)
-{
-    return now->st_ino == then->st_ino && now->st_dev == then->st_dev &&
-           now->st_size == then->st_size && now->st_mtim.tv_sec == then->st_mtim.tv_sec &&
-           now->st_mtim.tv_nsec == then->st_mtim.tv_nsec;
-}
-
-static bool is_at_path(const char *path, const struct stat *status)
+static bool is_at_path(const char *path, const struct stat *then)
 {
     struct stat now;
-    return stat(path, &now) == 0 && is_unchanged(&now, status);
+    return stat(path, &now) == 0 && now.st_ino == then->st_ino && now.st_dev == then->st_dev &&
+           now.st_size == then->st_size && now.st_mtim.tv_sec == then->st_mtim.tv_sec &&
+           now.st_mtim.tv_nsec == then->st_mtim.tv_nsec;
 }
 
 void vp_held_files_add(uint32_t binary, const char *path, int fd)

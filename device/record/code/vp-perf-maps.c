@@ -137,8 +137,7 @@ static uint32_t crc_of_done(struct vp_perf_maps *maps, const struct watch *watch
 static uint64_t age_of(struct timespec modified)
 {
     uint64_t then = (uint64_t)modified.tv_sec * VP_SECOND + (uint64_t)modified.tv_nsec;
-    uint64_t now = vp_time_read(CLOCK_REALTIME);
-    return now - VP_MIN(now, then);
+    return vp_growth(then, vp_time_read(CLOCK_REALTIME));
 }
 
 /* The file's time is more exact than that of our look, unless the calendar has been set. */
@@ -159,7 +158,7 @@ static bool notice_change(struct vp_perf_maps *maps, struct watch *watch,
     if (status.st_size < watch->done || crc_of_done(maps, watch) != watch->done_crc ||
         (status.st_size == watch->seen.st_size && watch->done > CHECKED_SIZE))
         watch->done = 0;
-    uint64_t written_at = watch->seen_at - VP_MIN(watch->seen_at, age_of(status.st_mtim));
+    uint64_t written_at = vp_growth(age_of(status.st_mtim), watch->seen_at);
     bool is_first_look = !watch->seen.st_mode;
     watch->written_at = VP_MAX(written_at, is_first_look ? watch->written_at : before);
     watch->seen = status;
@@ -211,7 +210,7 @@ static void poll_all(struct vp_perf_maps *maps, const struct vp_clock *clock, bo
         }
         if (watch->ended && !watch->waiting) {
             vp_fd_close(&watch->fd);
-            *watch = maps->watches.items[--maps->watches.count];
+            VP_ARRAY_REMOVE(maps->watches, i);
         }
     }
 }

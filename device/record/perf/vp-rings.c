@@ -29,15 +29,14 @@ struct core {
 struct vp_rings {
     size_t size;
     unsigned count;
-    struct core *cores;
     uint8_t scratch[UINT16_MAX];
+    struct core cores[];
 };
 
 struct vp_rings *vp_rings_new(unsigned cpu_count)
 {
-    struct vp_rings *rings = VP_NEW(struct vp_rings);
+    struct vp_rings *rings = vp_alloc(1, sizeof *rings + cpu_count * sizeof *rings->cores);
     rings->count = cpu_count;
-    rings->cores = vp_alloc(cpu_count, sizeof *rings->cores);
     for (unsigned cpu = 0; cpu < cpu_count; cpu++)
         rings->cores[cpu].fd = -1;
     rings->size = TOTAL_SIZE / 2;
@@ -58,7 +57,6 @@ void vp_rings_free(struct vp_rings *rings)
         return;
     for (unsigned cpu = 0; cpu < rings->count; cpu++)
         close_core(&rings->cores[cpu]);
-    free(rings->cores);
     free(rings);
 }
 

@@ -79,9 +79,12 @@ static void report_frequency_limit(const struct sensors *sensors, const cpu_set_
                                 (int)(lowest / 1000), (int)(its_top / 1000));
 }
 
-/* Says what thermal control has already taken away, which no track would show as a change. */
-static void report_limits(const struct sensors *sensors)
+/* Load counts from here. It also says what thermal control has already taken away, which no track
+ * would show as a change. */
+static void start(void *state, struct vp_context *context)
 {
+    struct sensors *sensors = state;
+    read_loads(sensors, 0);
     cpu_set_t online;
     vp_system_online_cpus(&online);
     report_frequency_limit(sensors, &online);
@@ -139,13 +142,6 @@ static void prepare(void *state, struct vp_context *context)
     for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
         if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
             *VP_ARRAY_ADD(sensors->zones) = zone;
-}
-
-/* Load counts from here. */
-static void start(void *state, struct vp_context *context)
-{
-    read_loads(state, 0);
-    report_limits(state);
 }
 
 /* Temperatures only once a second and at the end, as some sensors are slow to answer. */

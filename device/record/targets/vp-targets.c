@@ -16,8 +16,7 @@ static int pid_in(const char *wanted)
     return wanted[digits] || digits > strlen("4194304") ? 0 : atoi(wanted);
 }
 
-/* Returns whether it is new. */
-static bool add(struct vp_targets *targets, int pid, uint64_t wanted_by)
+bool vp_targets_add(struct vp_targets *targets, int pid, uint64_t wanted_by)
 {
     VP_ARRAY_EACH (target, targets->live) {
         if (target->pid == pid) {
@@ -30,11 +29,6 @@ static bool add(struct vp_targets *targets, int pid, uint64_t wanted_by)
         return false;
     *VP_ARRAY_ADD(targets->live) = (struct vp_target){pid, wanted_by, true, stat};
     return true;
-}
-
-void vp_targets_add(struct vp_targets *targets, int pid)
-{
-    add(targets, pid, 0);
 }
 
 static uint64_t present_names(const struct vp_targets *targets)
@@ -76,7 +70,7 @@ bool vp_targets_search(struct vp_targets *targets)
         if (!pid)
             names |= bit & ~present;
         else if (!targets->searched) /* later, that number would be a stranger's */
-            found |= add(targets, (int)vp_proc_status_number(pid, "Tgid:"), bit);
+            found |= vp_targets_add(targets, (int)vp_proc_status_number(pid, "Tgid:"), bit);
     }
     targets->searched = true;
     if (!names)
@@ -86,7 +80,7 @@ bool vp_targets_search(struct vp_targets *targets)
     VP_ARRAY_EACH (pid, pids) {
         uint64_t wanted_by = names_for(options, names, *pid);
         if (wanted_by)
-            found |= add(targets, *pid, wanted_by);
+            found |= vp_targets_add(targets, *pid, wanted_by);
     }
     free(pids.items);
     return found;

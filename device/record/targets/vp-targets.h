@@ -21,7 +21,8 @@ struct vp_targets {
     bool searched;
 };
 
-void vp_targets_add(struct vp_targets *targets, int pid);
+/* Returns whether it is new. */
+bool vp_targets_add(struct vp_targets *targets, int pid, uint64_t wanted_by);
 /* Looks for the names that have no live process. Returns whether it found any. */
 bool vp_targets_search(struct vp_targets *targets);
 /* Writes the error for the first name without a process that is not to be waited for. */

@@ -349,7 +349,7 @@ void vp_ring_reader_peek(struct vp_ring_reader *reader)
 {
     const struct vp_clock *clock = reader->parts.clock;
     uint64_t now = vp_clock_now(clock);
-    uint64_t gap_ns = reader->peeked_at ? now - VP_MIN(now, reader->peeked_at) : 0;
+    uint64_t gap_ns = reader->peeked_at ? vp_growth(reader->peeked_at, now) : 0;
     reader->peeked_at = now;
     vp_ring_reader_drain(reader);
 

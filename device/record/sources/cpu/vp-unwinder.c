@@ -118,7 +118,7 @@ static void leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
         vp_stack_size_outgrown(unwinder->stack_sizes, unwinder->tasks, thread, stack.size, depth);
 
     uint64_t sp = vp_walk_state_sp(&unwinder->state);
-    size_t walked = (size_t)VP_MIN(sp - VP_MIN(sp, stack.runtime_addr), stack.size);
+    size_t walked = (size_t)VP_MIN(vp_growth(stack.runtime_addr, sp), stack.size);
     sample->state = &unwinder->state;
     sample->stack_end = depth ? stack.runtime_addr + depth : 0;
     sample->stack = (struct vp_walk_stack){stack.runtime_addr + walked, stack.bytes + walked,
