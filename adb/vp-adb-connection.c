@@ -11,7 +11,7 @@ enum {
     /* When a command exits, adbd sends the rest unacknowledged. It never comes near this. */
     MAX_UNREAD = 16 << 20,
     /* A stream has at most three messages waiting, unless the device sends without listening. */
-    MAX_OUTBOX = 1 << 16,
+    MAX_UNSENT = 1 << 16,
     CANCEL_CHECK_US = 50000,
 };
 
@@ -19,14 +19,14 @@ struct VpAdbConnection {
     VpStream *wire;
     VpAdbTerms terms;
     GThread *receiver;
-    GThread *sender;
+    GThread *send_thread;
     GCancellable *closing;
 
     GMutex lock; /* for what follows, and all of each Channel */
     GCond changed;
     GHashTable *channels; /* by local_id */
     guint32 last_id;
-    GQueue outbox; /* of GBytes; the head stays while it is being sent */
+    GQueue unsent; /* of GBytes; the head stays while it is being sent */
     GError *failure;
 };
 
@@ -58,11 +58,11 @@ static void fail(VpAdbConnection *self, const char *reason)
 static void post(VpAdbConnection *self, guint32 command, guint32 local_id, guint32 remote_id,
                  const void *payload, gsize size)
 {
-    if (self->outbox.length >= MAX_OUTBOX)
+    if (self->unsent.length >= MAX_UNSENT)
         fail(self, "The device has stopped listening");
     if (self->failure)
         return;
-    g_queue_push_tail(&self->outbox,
+    g_queue_push_tail(&self->unsent,
                       vp_adb_message_encode(command, local_id, remote_id, payload, size));
     g_cond_broadcast(&self->changed);
 }
@@ -154,7 +154,7 @@ static gpointer send_messages(gpointer data)
     VpAdbConnection *self = data;
     g_mutex_lock(&self->lock);
     while (!self->failure) {
-        GBytes *message = g_queue_peek_head(&self->outbox);
+        GBytes *message = g_queue_peek_head(&self->unsent);
         if (!message) {
             g_cond_wait(&self->changed, &self->lock);
             continue;
@@ -164,7 +164,7 @@ static gpointer send_messages(gpointer data)
         vp_stream_write(self->wire, g_bytes_get_data(message, NULL), g_bytes_get_size(message),
                         vp_deadline_unless_stalled(VP_NO_DEADLINE), self->closing, &failure);
         g_mutex_lock(&self->lock);
-        g_bytes_unref(g_queue_pop_head(&self->outbox));
+        g_bytes_unref(g_queue_pop_head(&self->unsent));
         g_cond_broadcast(&self->changed);
         if (failure)
             fail(self, failure->message);
@@ -273,7 +273,7 @@ VpAdbConnection *vp_adb_connection_new(VpStream *wire, const VpAdbTerms *terms)
     g_mutex_init(&self->lock);
     g_cond_init(&self->changed);
     self->receiver = g_thread_new("adb-receive", receive_messages, self);
-    self->sender = g_thread_new("adb-send", send_messages, self);
+    self->send_thread = g_thread_new("adb-send", send_messages, self);
     return self;
 }
 
@@ -282,7 +282,7 @@ static void flush(VpAdbConnection *self)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
     gint64 deadline = vp_deadline_in(0.5);
-    while (self->outbox.length > 0 && wait_for_change(self, deadline, NULL, NULL))
+    while (self->unsent.length > 0 && wait_for_change(self, deadline, NULL, NULL))
         continue;
 }
 
@@ -291,11 +291,11 @@ void vp_adb_connection_free(VpAdbConnection *self)
     flush(self);
     g_cancellable_cancel(self->closing);
     g_thread_join(self->receiver);
-    g_thread_join(self->sender);
+    g_thread_join(self->send_thread);
     vp_stream_free(self->wire);
     g_object_unref(self->closing);
     g_hash_table_unref(self->channels);
-    g_queue_clear_full(&self->outbox, (GDestroyNotify)g_bytes_unref);
+    g_queue_clear_full(&self->unsent, (GDestroyNotify)g_bytes_unref);
     g_clear_error(&self->failure);
     g_cond_clear(&self->changed);
     g_mutex_clear(&self->lock);
