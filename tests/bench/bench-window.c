@@ -120,9 +120,10 @@ static double filter(GtkWidget *view, int step)
 
 static double search(GtkWidget *view, int step)
 {
+    GtkEditable *entry = vp_see_type(GTK_TYPE_SEARCH_ENTRY);
     gint64 since = g_get_monotonic_time();
     g_autofree char *pattern = g_strdup_printf("layer%d+::Task[0-4]", step);
-    g_object_set(view, "search", pattern, NULL);
+    gtk_editable_set_text(entry, pattern);
     return time_to_paint(since);
 }
 
