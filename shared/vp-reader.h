@@ -100,11 +100,14 @@ static inline uint64_t vp_reader_u64(struct vp_reader *reader)
 static inline uint64_t vp_reader_varint(struct vp_reader *reader)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && reader->at < reader->end; shift += 7) {
-        uint8_t byte = *reader->at++;
+    const uint8_t *at = reader->at;
+    for (unsigned shift = 0; shift < 64 && at < reader->end; shift += 7) {
+        uint8_t byte = *at++;
         value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            reader->at = at;
             return value;
+        }
     }
     vp_reader_fail(reader);
     return 0;

@@ -38,20 +38,23 @@ static void history_free(gpointer data)
     g_free(history);
 }
 
-static History *history_of(Builder *builder, guint32 id)
+G_GNUC_NO_INLINE static History *add_history(Builder *builder, guint32 id)
 {
     const VpProfile *profile = builder->timeline->profile;
-    History **history = &builder->by_thread[profile->first_names[id]];
-    if (*history)
-        return *history;
     VpThreadHistory empty = {&profile->threads.at[id],
                              vp_profile_event(profile, builder->bar_event),
                              builder->band_event == vp_profile_wait_event(profile)
                                  ? "Waiting"
                                  : profile->events.at[builder->band_event].name};
-    *history = g_memdup2(&(History){empty, -G_MAXDOUBLE}, sizeof(History));
-    g_ptr_array_add(builder->timeline->histories, *history);
-    return *history;
+    History *history = g_memdup2(&(History){empty, -G_MAXDOUBLE}, sizeof(History));
+    g_ptr_array_add(builder->timeline->histories, history);
+    return history;
+}
+
+static inline History *history_of(Builder *builder, guint32 id)
+{
+    History **history = &builder->by_thread[builder->timeline->profile->first_names[id]];
+    return *history ? *history : (*history = add_history(builder, id));
 }
 
 static int compare_doubles(gconstpointer a, gconstpointer b)

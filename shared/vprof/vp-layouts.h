@@ -170,6 +170,14 @@ static void code_space(struct vp_codec *codec, struct vp_space_entry *space)
     }
 }
 
+static inline void code_node(struct vp_codec *codec, struct vp_node_entry *node)
+{
+    NUMBER(node->parent_distance);
+    REFERENCE(node->frame.binary, VP_CHUNK_BINARIES);
+    NUMBER(node->frame.flags);
+    NUMBER(node->frame.file_offset);
+}
+
 static void code_sample(struct vp_codec *codec, struct vp_sample_entry *sample)
 {
     enum {
@@ -453,10 +461,7 @@ __attribute__((always_inline)) static inline void code_entry(struct vp_codec *co
         TEXT(entry->thread.process_name);
         break;
     case VP_CHUNK_NODES:
-        NUMBER(entry->node.parent_distance);
-        REFERENCE(entry->node.frame.binary, VP_CHUNK_BINARIES);
-        NUMBER(entry->node.frame.flags);
-        NUMBER(entry->node.frame.file_offset);
+        code_node(codec, &entry->node);
         break;
     case VP_CHUNK_SAMPLES:
         code_sample(codec, &entry->sample);

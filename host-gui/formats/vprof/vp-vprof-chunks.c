@@ -117,7 +117,7 @@ static void take_space(VpVprofReader *reader, const struct vp_space_entry *space
                         space->length, space->file_offset, space->binary);
 }
 
-static void take_node(VpVprofReader *reader, struct vp_node_entry *node)
+static void take_node(VpVprofReader *reader, const struct vp_node_entry *node)
 {
     if (!vp_vprof_require(reader, node->parent_distance - 1 < reader->nodes.len,
                           "a stack's caller is not defined"))
@@ -128,9 +128,11 @@ static void take_node(VpVprofReader *reader, struct vp_node_entry *node)
     if (!vp_vprof_require(reader, reader->node_count++ < VP_MAX_STACKS,
                           "it has over 50 million stacks"))
         return;
-    node->frame.flags &=
-        VP_WALK_AFTER_CALL | VP_WALK_THUMB | (guint32)VP_MAX_VARIANT << VP_VARIANT_SHIFT;
-    guint32 id = vp_resolver_add_node(reader->resolver, reader->nodes.at[parent], node->frame);
+    /* Field by field: a wider load would wait for the codec's narrow stores. */
+    guint32 flags = node->frame.flags & (VP_WALK_AFTER_CALL | VP_WALK_THUMB |
+                                         (guint32)VP_MAX_VARIANT << VP_VARIANT_SHIFT);
+    struct vp_walk_frame frame = {node->frame.file_offset, node->frame.binary, flags};
+    guint32 id = vp_resolver_add_node(reader->resolver, reader->nodes.at[parent], frame);
     vp_table_add(reader->nodes, id);
     vp_table_add(reader->node_depths, depth);
 }
@@ -241,12 +243,6 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
         if (may_define(reader, reader->threads.len))
             vp_table_add(reader->threads, vp_profile_add_thread(draft, &entry->thread));
         break;
-    case VP_CHUNK_NODES:
-        take_node(reader, &entry->node);
-        break;
-    case VP_CHUNK_SAMPLES:
-        take_sample(reader, &entry->sample);
-        break;
     case VP_CHUNK_STACKS:
         vp_vprof_take_raw_stack(reader, &entry->raw_stack);
         break;
@@ -315,6 +311,10 @@ void vp_vprof_take_entries(VpVprofReader *reader)
         vp_vprof_require(reader, reader->threads.len && reader->draft->events.len,
                          "samples come before their thread or event");
     for (struct vp_entry entry; vp_codec_read(codec, &entry);)
-        if (!codec->text_bytes || vp_vprof_count_text(reader, 0))
+        if (entry.type == VP_CHUNK_NODES)
+            take_node(reader, &entry.node);
+        else if (entry.type == VP_CHUNK_SAMPLES)
+            take_sample(reader, &entry.sample);
+        else if (!codec->text_bytes || vp_vprof_count_text(reader, 0))
             take_entry(reader, &entry);
 }
