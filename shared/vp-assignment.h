@@ -18,3 +18,10 @@ static inline size_t vp_length_before_value(const char *argument)
     }
     return strlen(argument);
 }
+
+/* How much of a command's first argument a log may keep, as that may be a whole command line. */
+static inline size_t vp_length_of_program(const char *argument)
+{
+    size_t before_value = vp_length_before_value(argument), word = strcspn(argument, " \t\n");
+    return before_value < word ? before_value : word;
+}

@@ -295,6 +295,12 @@ void vp_profile_set_info(VpProfile *profile, const char *key, const char *value)
                         (gpointer)vp_profile_intern(profile, value));
 }
 
+void vp_profile_set_info_number(VpProfile *profile, const char *key, guint64 value)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, value);
+    vp_profile_set_info(profile, key, text);
+}
+
 const char *vp_profile_get_info(const VpProfile *profile, const char *key)
 {
     return g_hash_table_lookup(profile->index->info, key);

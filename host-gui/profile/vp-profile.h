@@ -212,6 +212,7 @@ gboolean vp_profile_has_notice(const VpProfile *profile, const char *code);
 
 /* Facts about the whole recording, under the INFO keys of docs/vprof-format.md and "format". */
 void vp_profile_set_info(VpProfile *profile, const char *key, const char *value);
+void vp_profile_set_info_number(VpProfile *profile, const char *key, guint64 value);
 /* NULL if absent. */
 const char *vp_profile_get_info(const VpProfile *profile, const char *key);
 /* FALSE if absent or no number. */

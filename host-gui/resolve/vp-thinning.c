@@ -171,9 +171,8 @@ static void state_end(VpProfile *profile, guint32 first_unmerged)
         gboolean is_estimated = profile->events.at[sample->event].flags & VP_EVENT_ESTIMATED;
         end_ns = MAX(end_ns, is_estimated ? sample->time_ns : end_of(profile, sample));
     }
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, end_ns);
     if (!vp_profile_get_info(profile, "end_ns"))
-        vp_profile_set_info(profile, "end_ns", text);
+        vp_profile_set_info_number(profile, "end_ns", end_ns);
 }
 
 /* Unfinished. NULL if the books no longer bear out what was merged. */

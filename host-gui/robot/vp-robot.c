@@ -117,10 +117,8 @@ static void log_command(const char *path, const char *const *args)
     g_autoptr(GString) line = g_string_new(path);
     for (; *args && !g_str_equal(*args, "--"); args++)
         g_string_append_printf(line, " %s", *args);
-    if (*args && args[1]) {
-        gsize length = MIN(vp_length_before_value(args[1]), strcspn(args[1], " \t\n"));
-        g_string_append_printf(line, " -- %.*s …", (int)length, args[1]);
-    }
+    if (*args && args[1])
+        g_string_append_printf(line, " -- %.*s …", (int)vp_length_of_program(args[1]), args[1]);
     g_debug("Running %s", line->str);
 }
 

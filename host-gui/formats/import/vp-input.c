@@ -90,9 +90,3 @@ void vp_input_add_kallsyms(const VpInput *input, VpResolver *resolver)
         vp_resolver_add_kallsyms(resolver, g_bytes_get_data(kallsyms, NULL),
                                  g_bytes_get_size(kallsyms));
 }
-
-void vp_set_info_number(VpProfile *profile, const char *key, guint64 value)
-{
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, value);
-    vp_profile_set_info(profile, key, text);
-}

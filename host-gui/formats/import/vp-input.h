@@ -43,5 +43,3 @@ gboolean vp_input_add_loss(VpInput *input, VpProfile *profile, const VpLoss *los
 
 /* Gives the resolver the kernel symbols that the user named, if any. */
 void vp_input_add_kallsyms(const VpInput *input, VpResolver *resolver);
-
-void vp_set_info_number(VpProfile *profile, const char *key, guint64 value);

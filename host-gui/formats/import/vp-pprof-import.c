@@ -152,17 +152,17 @@ static void read_definition(Pprof *pprof, const Field *field)
         break;
     case FIELD_TIME:
         if (field->value)
-            vp_set_info_number(pprof->profile, "start_unix_ns", field->value);
+            vp_profile_set_info_number(pprof->profile, "start_unix_ns", field->value);
         break;
     case FIELD_DURATION:
-        vp_set_info_number(pprof->profile, VP_PPROF_DURATION, field->value);
+        vp_profile_set_info_number(pprof->profile, VP_PPROF_DURATION, field->value);
         break;
     case FIELD_PERIOD_TYPE:
         message_free(pprof->period_type);
         pprof->period_type = unpack(pprof, &vp_pprof__value_type__descriptor, field->bytes);
         break;
     case FIELD_PERIOD:
-        vp_set_info_number(pprof->profile, VP_PPROF_PERIOD, field->value);
+        vp_profile_set_info_number(pprof->profile, VP_PPROF_PERIOD, field->value);
         break;
     case FIELD_DEFAULT_TYPE:
         pprof->default_type = field->value;
@@ -410,7 +410,7 @@ void vp_pprof_read(VpNamedStacks *stacks)
     g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
     Pprof pprof = {input,     stacks,    stacks->profile, types,   mappings,
                    locations, functions, frames,          binaries};
-    vp_set_info_number(pprof.profile, VP_PPROF_PERIOD, 0); /* a 0 is not in the file */
+    vp_profile_set_info_number(pprof.profile, VP_PPROF_PERIOD, 0); /* a 0 is not in the file */
     struct vp_reader reader = input->bytes;
     for (Field field; next_field(input, &reader, &field);)
         read_definition(&pprof, &field);

@@ -64,5 +64,5 @@ void vp_waits_finish(VpWaits *waits)
     event->unit = VP_UNIT_NANOSECONDS;
     event->shape = VP_SHAPE_INTERVAL;
     event->flags |= waits->saw_switch_in ? 0 : VP_EVENT_ESTIMATED;
-    vp_set_info_number(waits->profile, "raw_period_sum", waits->raw_period_sum);
+    vp_profile_set_info_number(waits->profile, "raw_period_sum", waits->raw_period_sum);
 }

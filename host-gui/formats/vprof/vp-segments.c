@@ -1,7 +1,6 @@
 #include "vp-segments.h"
 
 #include "vp-bisect.h"
-#include "vp-input.h"
 
 guint64 vp_segments_number(const VpSegments *segments, guint32 index)
 {
@@ -26,8 +25,8 @@ static void begin_at(VpProfile *profile, guint64 time_ns)
     guint64 start_ns = 0, start_unix_ns = 0;
     if (vp_profile_get_info_number(profile, "start_ns", &start_ns) &&
         vp_profile_get_info_number(profile, "start_unix_ns", &start_unix_ns))
-        vp_set_info_number(profile, "start_unix_ns", start_unix_ns + time_ns - start_ns);
-    vp_set_info_number(profile, "start_ns", time_ns);
+        vp_profile_set_info_number(profile, "start_unix_ns", start_unix_ns + time_ns - start_ns);
+    vp_profile_set_info_number(profile, "start_ns", time_ns);
 }
 
 /* Returns their length. Each counts as lost zones, so that no loop seems to have stalled in it. */
@@ -60,7 +59,7 @@ void vp_segments_fit(const VpSegments *segments, const VpAccounts *accounts, VpP
     if (lacks_start)
         begin_at(profile, from_ns);
     if (lacks_end)
-        vp_set_info_number(profile, "end_ns", to_ns);
+        vp_profile_set_info_number(profile, "end_ns", to_ns);
     guint64 missing_ns = note_gaps(accounts, profile);
     if (missing_ns)
         vp_profile_add_notice(profile, VP_NOTICE_WARNING, "segments-missing",

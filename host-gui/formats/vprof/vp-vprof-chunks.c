@@ -1,6 +1,7 @@
 /* Takes a chunk's entries into the profile. The codec has checked their references, and has put the
  * resolver's ids in place of the stream's numbers. */
 #include "vp-command-line.h"
+#include "vp-elf-file.h"
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 
@@ -56,13 +57,11 @@ static void take_binary(VpVprofReader *reader, const struct vp_binary_entry *ent
     if (!vp_vprof_count_text(reader, 2 * vp_reader_left(&entry->build_id)) ||
         !may_define(reader, reader->binaries.len))
         return;
-    g_autoptr(GString) build_id = g_string_new(NULL);
-    for (const guint8 *byte = entry->build_id.at; byte < entry->build_id.end; byte++)
-        g_string_append_printf(build_id, "%02x", *byte);
+    g_autofree char *build_id = vp_hex(entry->build_id.at, vp_reader_left(&entry->build_id));
     VpBinary binary = {.path = entry->path,
                        .kind = entry->kind,
                        .arch = entry->arch,
-                       .build_id = build_id->str,
+                       .build_id = build_id,
                        .size = entry->size,
                        .crc = entry->crc,
                        .source = entry->source};

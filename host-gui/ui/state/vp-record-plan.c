@@ -59,9 +59,7 @@ static gboolean plan_command(VpRecordPlan *plan, GSettings *settings, GError **e
         return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT,
                        "The command has an open quote or ends in a backslash. Close it.");
     /* The subject reaches the log and the names of files. */
-    const char *word = plan->command[0];
-    g_autofree char *program =
-        g_strndup(word, MIN(vp_length_before_value(word), strcspn(word, " \t\n")));
+    g_autofree char *program = g_strndup(plan->command[0], vp_length_of_program(plan->command[0]));
     plan->subject = g_path_get_basename(program);
     return TRUE;
 }

@@ -145,8 +145,8 @@ static void read_meta_info(VpPerfData *data, struct vp_reader *content)
             g_autofree char *os = g_strconcat("Android ", value, NULL);
             vp_profile_set_info(data->draft, "os", os);
         } else if (g_str_equal(key, "timestamp")) {
-            vp_set_info_number(data->draft, "start_unix_ns",
-                               g_ascii_strtoull(value, NULL, 10) * G_USEC_PER_SEC * 1000);
+            vp_profile_set_info_number(data->draft, "start_unix_ns",
+                                       g_ascii_strtoull(value, NULL, 10) * G_USEC_PER_SEC * 1000);
         }
     }
 }
@@ -173,7 +173,7 @@ gboolean vp_perfdata_read_feature(VpPerfData *data, guint64 feature, struct vp_r
         read_arch(data, &content);
         break;
     case VP_FEATURE_NRCPUS:
-        vp_set_info_number(data->draft, "cpus", vp_reader_u32(&content));
+        vp_profile_set_info_number(data->draft, "cpus", vp_reader_u32(&content));
         break;
     case VP_FEATURE_CMDLINE:
         read_cmdline(data, &content);

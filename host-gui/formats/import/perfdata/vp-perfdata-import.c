@@ -165,8 +165,9 @@ static void conclude(VpPerfData *data)
                     data->is_compressed ? "-zstd" : "", NULL);
     vp_profile_set_info(draft, "format", format);
     if (data->unix_less_sample_ns && draft->samples.len)
-        vp_set_info_number(draft, "start_unix_ns",
-                           draft->samples.at[0].time_ns + (guint64)data->unix_less_sample_ns);
+        vp_profile_set_info_number(draft, "start_unix_ns",
+                                   draft->samples.at[0].time_ns +
+                                       (guint64)data->unix_less_sample_ns);
     if (data->lost_in_summary > data->lost_in_ring)
         vp_profile_add_loss(
             draft, &(VpLoss){VP_LOSS_RING, .count = data->lost_in_summary - data->lost_in_ring});
