@@ -52,6 +52,15 @@ VpAddress *vp_address_parse(const char *text, GError **error)
                         shown);
 }
 
+VpAddress *vp_address_copy(const VpAddress *address)
+{
+    VpAddress *copy = g_memdup2(address, sizeof *address);
+    copy->user = g_strdup(address->user);
+    copy->host = g_strdup(address->host);
+    copy->serial = g_strdup(address->serial);
+    return copy;
+}
+
 void vp_address_free(VpAddress *address)
 {
     g_free(address->user);

@@ -20,6 +20,7 @@ typedef struct {
 } VpAddress;
 
 VpAddress *vp_address_parse(const char *text, GError **error);
+VpAddress *vp_address_copy(const VpAddress *address);
 void vp_address_free(VpAddress *address);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpAddress, vp_address_free)
 

@@ -22,6 +22,9 @@ typedef struct {
     int output_fd;   /* -1 at its end; the process object closes both */
     int stderr_fd;
     GString *stderr_tail;
+    gboolean command_has_ended;
+    VpChildFreed freed;
+    gpointer freed_data;
 } Child;
 
 static gboolean take_stderr(Child *self)
@@ -54,7 +57,8 @@ static gssize read_exit(Child *self, gint64 deadline, GCancellable *cancellable,
     int status = g_subprocess_get_if_exited(self->process)
                      ? g_subprocess_get_exit_status(self->process)
                      : 128 + g_subprocess_get_term_sig(self->process);
-    if (status != SSH_OWN_FAILURE || !self->is_ssh)
+    self->command_has_ended = status != SSH_OWN_FAILURE || !self->is_ssh;
+    if (self->command_has_ended)
         return vp_command_end(status, self->stderr_tail, error);
     g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED,
                         "The SSH connection was lost, or the command was killed");
@@ -94,6 +98,13 @@ void vp_child_close_input(VpStream *child)
     g_clear_pointer(&((Child *)child)->input, vp_stream_free);
 }
 
+void vp_child_notify_when_freed(VpStream *child, VpChildFreed freed, gpointer data)
+{
+    Child *self = (Child *)child;
+    self->freed = freed;
+    self->freed_data = data;
+}
+
 static void child_free(VpStream *stream)
 {
     Child *self = (Child *)stream;
@@ -101,6 +112,8 @@ static void child_free(VpStream *stream)
     g_subprocess_send_signal(self->process, SIGTERM);
     g_object_unref(self->process);
     g_string_free(self->stderr_tail, TRUE);
+    if (self->freed)
+        self->freed(self->command_has_ended, self->freed_data);
     g_free(self);
 }
 

@@ -13,3 +13,8 @@ VpStream *vp_child_spawn(const char *const *argv, char **environment, gboolean i
 
 /* Gives the child the end of its input. Write no more. */
 void vp_child_close_input(VpStream *child);
+
+/* `command_has_ended` says that a read came to the exit status; for ssh, to the remote command's.
+ */
+typedef void (*VpChildFreed)(gboolean command_has_ended, gpointer data);
+void vp_child_notify_when_freed(VpStream *child, VpChildFreed freed, gpointer data);

@@ -1,273 +1,114 @@
+/* Commands share one connection, except with dropbear.
+ *
+ * Starting a command takes two requests, a round trip apart: one opens a channel, and one names the
+ * command. If any other command of the connection ends between them, dropbear 2022.82 to 2024.85
+ * closes the new channel, runs its command all the same, and may abort on the first output, which
+ * drops the whole connection and a recording with it. So with dropbear each command has a
+ * connection to itself, which serves the next only if that command is known to have ended. */
 #include "vp-ssh-link.h"
 
-#include "vp-askpass.h"
 #include "vp-child.h"
-#include "vp-command.h"
-#include "vp-error.h"
 #include "vp-shell-link.h"
-
-#include <glib/gstdio.h>
-
-#define GREETING "victor-profiler is connected"
-#define BEGINNING "victor-profiler begins"
-#define NO_SHELL "The login gives no shell that runs commands"
-
-enum {
-    LOGIN_TIMEOUT_S = 60,
-    MAX_LOGIN_NOISE = 65536,
-    MAX_ATTEMPTS = 10,
-};
+#include "vp-ssh-connection.h"
 
 typedef struct {
     VpLink link;
-    char *folder; /* private */
-    char *config;
-    char *control_socket;
-    VpStream *master;
+    VpSshConnection *shared; /* NULL with dropbear */
+    GAsyncQueue *idle;       /* of VpSshConnection */
+    VpAddress *address;
+    char *key_file;
+    GHashTable *accepted_keys;    /* as "HOST FINGERPRINT", since ssh may be unable to store them */
+    const VpConnectOptions *user; /* who can be asked only during the first login */
 } SshLink;
 
-static VpStream *open_session(VpLink *link, const char *command, GError **error)
+typedef struct {
+    SshLink *lender;
+    VpSshConnection *connection;
+} Loan;
+
+static gboolean confirm_host_key(const char *host, const char *fingerprint, gpointer data)
 {
-    /* Without its master, ssh would make a connection of its own. The proxy prevents that. */
-    const char *argv[] = {"ssh",
-                          "-F",
-                          "none",
-                          "-S",
-                          ((SshLink *)link)->control_socket,
-                          "-T",
-                          "-o",
-                          "ProxyCommand=false",
-                          "--",
-                          "robot",
-                          command,
-                          NULL};
-    return vp_child_spawn(argv, NULL, TRUE, error);
+    SshLink *self = data;
+    g_autofree char *key = g_strjoin(" ", host, fingerprint, NULL);
+    if (self->user && self->user->confirm_host_key &&
+        self->user->confirm_host_key(host, fingerprint, self->user->user_data))
+        g_hash_table_add(self->accepted_keys, g_strdup(key));
+    return g_hash_table_contains(self->accepted_keys, key);
 }
 
-/* Also skips what the login's start-up files print. By bytes, so as to take none of the output. */
-static gboolean await_beginning(VpStream *session, gint64 deadline, GCancellable *cancellable,
-                                GError **error)
+static VpSshConnection *log_in(SshLink *self, gint64 deadline, GCancellable *cancellable,
+                               GError **error)
 {
-    g_autoptr(GString) seen = g_string_new(NULL);
-    while (!g_str_has_suffix(seen->str, BEGINNING "\n")) {
-        char byte;
-        gssize count = vp_stream_read(session, &byte, 1, deadline, cancellable, error);
-        if (count < 0)
-            return FALSE;
-        if (count == 0 || seen->len == MAX_LOGIN_NOISE)
-            return vp_fail(error, G_IO_ERROR_FAILED, NO_SHELL);
-        g_string_append_c(seen, byte ? byte : ' ');
-    }
-    return TRUE;
+    VpConnectOptions options = {self->key_file, confirm_host_key, .user_data = self};
+    return vp_ssh_connection_open(self->address, &options, deadline, cancellable, error);
 }
 
-/* When one session ends, dropbear 2022.83 may close another that has not run its command yet. */
+static void end_loan(gboolean command_has_ended, gpointer data)
+{
+    g_autofree Loan *loan = data;
+    if (command_has_ended)
+        g_async_queue_push(loan->lender->idle, loan->connection);
+    else
+        vp_ssh_connection_free(loan->connection);
+}
+
+static VpStream *run_alone(SshLink *self, const char *command, gint64 deadline,
+                           GCancellable *cancellable, GError **error)
+{
+    g_autoptr(VpSshConnection) connection = g_async_queue_try_pop(self->idle);
+    if (!connection)
+        connection = log_in(self, deadline, cancellable, error);
+    VpStream *session =
+        connection ? vp_ssh_connection_run(connection, command, deadline, cancellable, error)
+                   : NULL;
+    if (!session)
+        return NULL;
+    Loan *loan = g_new(Loan, 1);
+    *loan = (Loan){self, g_steal_pointer(&connection)};
+    vp_child_notify_when_freed(session, end_loan, loan);
+    return session;
+}
+
 static VpStream *ssh_run(VpLink *link, const char *command, gint64 deadline,
                          GCancellable *cancellable, GError **error)
 {
-    g_autofree char *announced = g_strconcat("echo " BEGINNING "; ", command, NULL);
-    for (int attempt = 1;; attempt++) {
-        g_autoptr(GError) failure = NULL;
-        g_autoptr(VpStream) session = open_session(link, announced, &failure);
-        if (session &&
-            await_beginning(session, vp_deadline_unless_stalled(deadline), cancellable, &failure))
-            return g_steal_pointer(&session);
-        if (attempt == MAX_ATTEMPTS ||
-            !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return NULL;
-        }
-    }
+    SshLink *self = (SshLink *)link;
+    return self->shared ? vp_ssh_connection_run(self->shared, command, deadline, cancellable, error)
+                        : run_alone(self, command, deadline, cancellable, error);
 }
 
 static void ssh_free(VpLink *link)
 {
     SshLink *self = (SshLink *)link;
-    vp_stream_free(self->master);
-    g_unlink(self->control_socket);
-    g_unlink(self->config);
-    g_rmdir(self->folder);
-    g_free(self->control_socket);
-    g_free(self->config);
-    g_free(self->folder);
+    g_clear_pointer(&self->shared, vp_ssh_connection_free);
+    g_async_queue_unref(self->idle);
+    vp_address_free(self->address);
+    g_free(self->key_file);
+    g_hash_table_unref(self->accepted_keys);
     g_free(self);
-}
-
-/* ssh keeps the first value that it reads. So options on its command line would overrule the user,
- * while those in a file, after the user's own, are only defaults. */
-static gboolean write_config(const char *path, const char *host, GError **error)
-{
-    const char *home = g_get_home_dir();
-    g_autofree char *config =
-        g_strdup_printf("Include \"%s/.ssh/config\"\n"
-                        "UserKnownHostsFile \"%s/.ssh/known_hosts\"\n"
-                        /* Not for a jump host, which reads this file too. */
-                        "Host %s\n"
-                        "User root\n"
-                        /* The robot's OpenSSH 7.1 signs and checks RSA only with SHA-1. */
-                        "HostKeyAlgorithms +ssh-rsa\n"
-                        "PubkeyAcceptedKeyTypes +ssh-rsa\n"
-                        "ConnectTimeout 20\n"
-                        "ServerAliveInterval 5\n"
-                        "ServerAliveCountMax 4\n"
-                        "Host *\n"
-                        "Include /etc/ssh/ssh_config\n",
-                        home, home, host);
-    g_autofree char *users_folder = g_build_filename(home, ".ssh", NULL);
-    g_mkdir(users_folder, 0700);
-    return g_file_set_contents_full(path, config, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
-}
-
-static const char *choose_user(const VpAddress *address)
-{
-    const char *user = address->user ? address->user : g_getenv("ANKI_ROBOT_USER");
-    return user && *user ? user : NULL;
-}
-
-static GStrv build_master_argv(const SshLink *self, const VpAddress *address, const char *key_file)
-{
-    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
-    g_strv_builder_add_many(argv, "ssh", "-F", self->config, "-M", "-S", self->control_socket,
-                            NULL);
-    /* No terminal, and nothing forwarded to a robot that is not trusted. */
-    g_strv_builder_add_many(argv, "-T", "-a", "-x", "-oClearAllForwardings=yes",
-                            "-oControlPersist=no", "-oRemoteCommand=none", "-oLogLevel=ERROR",
-                            "-oNumberOfPasswordPrompts=1", "-oPasswordAuthentication=no",
-                            "-oKbdInteractiveAuthentication=no", NULL);
-    /* Or an agent's keys would go first, and could use up the six tries that sshd allows. */
-    if (key_file)
-        g_strv_builder_add_many(argv, "-i", key_file, "-oIdentitiesOnly=yes", NULL);
-    if (choose_user(address))
-        g_strv_builder_add_many(argv, "-l", choose_user(address), NULL);
-    if (address->port) {
-        g_autofree char *port = g_strdup_printf("-p%u", address->port);
-        g_strv_builder_add(argv, port);
-    }
-    /* The command ends with its input, so the connection never outlives this process. */
-    g_strv_builder_add_many(argv, "--", address->host, "echo " GREETING "; exec cat >/dev/null",
-                            NULL);
-    return g_strv_builder_end(argv);
-}
-
-static gboolean await_greeting(VpStream *master, VpAskpass *askpass,
-                               const VpConnectOptions *options, gint64 deadline,
-                               GCancellable *cancellable, GError **error)
-{
-    g_autofree char *seen = g_malloc(MAX_LOGIN_NOISE);
-    gsize size = 0;
-    deadline = vp_deadline_within(deadline, LOGIN_TIMEOUT_S);
-    while (!memmem(seen, size, GREETING, strlen(GREETING))) {
-        gint64 asked = g_get_monotonic_time();
-        vp_askpass_answer(askpass, options);
-        deadline += g_get_monotonic_time() - asked;
-        if (!vp_deadline_check(deadline, cancellable, error))
-            return FALSE;
-
-        g_autoptr(GError) failure = NULL;
-        gssize count = vp_stream_read(master, seen + size, MAX_LOGIN_NOISE - size,
-                                      vp_deadline_in(0.05), cancellable, &failure);
-        size += (gsize)MAX(count, 0);
-        if (count == 0 || size == MAX_LOGIN_NOISE)
-            return vp_fail(error, G_IO_ERROR_FAILED, NO_SHELL);
-        if (failure && !g_error_matches(failure, G_IO_ERROR, G_IO_ERROR_TIMED_OUT)) {
-            g_propagate_error(error, g_steal_pointer(&failure));
-            return FALSE;
-        }
-    }
-    return TRUE;
-}
-
-static void explain_failure(GError **error, const GError *failure, const char *declined_key,
-                            const VpAddress *address, const char *key_file)
-{
-    const char *said = failure->message;
-    const char *stop = g_str_has_suffix(said, ".") ? "" : ".";
-    if (failure->domain != VP_COMMAND_ERROR) {
-        g_propagate_error(error, g_error_copy(failure));
-    } else if (declined_key) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                    "Its host key, %s, is new and was not accepted. To trust it, accept it when "
-                    "asked, or log in once with ssh",
-                    declined_key);
-    } else if (strstr(said, "IDENTIFICATION HAS CHANGED")) {
-        g_autofree char *name = address->port && address->port != 22
-                                    ? g_strdup_printf("'[%s]:%u'", address->host, address->port)
-                                    : g_strdup(address->host);
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                    "Its host key has changed, so this may be another machine. If you expected "
-                    "that, forget the old key: ssh-keygen -R %s",
-                    name);
-    } else if (strstr(said, "UNPROTECTED PRIVATE KEY") && strstr(said, "Permission denied")) {
-        /* As a robot's key is when it has just been downloaded. */
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                    "ssh ignores a key file that other users can read. Run chmod 600 on %s",
-                    key_file ? key_file : "the robot's key file");
-    } else if (strstr(said, "Too many authentication failures")) {
-        g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                            "It hung up after too many wrong keys. Choose the robot's key file");
-    } else if (strstr(said, "Permission denied")) {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                    "%s%s Choose the robot's key file, or add it to your agent with ssh-add, as a "
-                    "key with a passphrase must be",
-                    said, stop);
-    } else {
-        g_set_error(error, G_IO_ERROR, G_IO_ERROR_HOST_UNREACHABLE,
-                    "%s%s Check the address, and that the robot is awake and its firmware has SSH",
-                    said, stop);
-    }
-}
-
-static gboolean check_settings(const VpAddress *address, const char *key_file, GError **error)
-{
-    if (choose_user(address) && !vp_address_is_user_name(choose_user(address)))
-        return vp_fail(error, G_IO_ERROR_INVALID_ARGUMENT, "ANKI_ROBOT_USER is not a user's name");
-    if (key_file && g_access(key_file, R_OK) != 0)
-        return vp_fail(error, g_io_error_from_errno(errno), "Cannot read the key file %s: %s",
-                       key_file, g_strerror(errno));
-    return TRUE;
-}
-
-static gboolean log_in(SshLink *self, const VpAddress *address, const VpConnectOptions *options,
-                       gint64 deadline, GCancellable *cancellable, GError **error)
-{
-    g_autoptr(VpAskpass) askpass = vp_askpass_new(self->folder, error);
-    if (!askpass || !write_config(self->config, address->host, error))
-        return FALSE;
-    g_auto(GStrv) shown = build_master_argv(self, address, options->ssh_key_file ? "…" : NULL);
-    g_autofree char *line = g_strjoinv(" ", shown);
-    g_debug("Running %s", line);
-    g_auto(GStrv) argv = build_master_argv(self, address, options->ssh_key_file);
-    self->master = vp_child_spawn((const char *const *)argv, askpass->environment, FALSE, error);
-    if (!self->master) {
-        g_prefix_error(error, "This needs the OpenSSH client: ");
-        return FALSE;
-    }
-    g_autoptr(GError) failure = NULL;
-    if (await_greeting(self->master, askpass, options, deadline, cancellable, &failure))
-        return TRUE;
-    g_debug("ssh failed: %s", failure->message);
-    explain_failure(error, failure, askpass->declined_key, address, options->ssh_key_file);
-    return FALSE;
 }
 
 VpLink *vp_ssh_link_connect(const VpAddress *address, const VpConnectOptions *options,
                             gint64 deadline, GCancellable *cancellable, GError **error)
 {
     static const VpLinkClass class = {ssh_run, vp_shell_link_push, vp_shell_link_pull, ssh_free};
-    if (!check_settings(address, options->ssh_key_file, error))
-        return NULL;
-    /* Not in TMPDIR, which may be too long for the path of a socket. */
-    g_autofree char *folder = g_strdup("/tmp/victor-profiler-XXXXXX");
-    if (!g_mkdtemp(folder))
-        return vp_fail_null(error, g_io_error_from_errno(errno), "Cannot make a folder in /tmp: %s",
-                            g_strerror(errno));
-    SshLink *self = g_new0(SshLink, 1);
+    SshLink *self = g_new(SshLink, 1);
+    *self = (SshLink){
+        .link = {&class},
+        .idle = g_async_queue_new_full((GDestroyNotify)vp_ssh_connection_free),
+        .address = vp_address_copy(address),
+        .key_file = g_strdup(options->ssh_key_file),
+        .accepted_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .user = options,
+    };
     g_autoptr(VpLink) link = &self->link;
-    link->class = &class;
-    self->config = g_build_filename(folder, "config", NULL);
-    self->control_socket = g_build_filename(folder, "control", NULL);
-    self->folder = g_steal_pointer(&folder);
-    if (!log_in(self, address, options, deadline, cancellable, error))
+    VpSshConnection *first = log_in(self, deadline, cancellable, error);
+    self->user = NULL;
+    if (!first)
         return NULL;
+    if (vp_ssh_connection_is_to_dropbear(first))
+        g_async_queue_push(self->idle, first);
+    else
+        self->shared = first;
     return g_steal_pointer(&link);
 }

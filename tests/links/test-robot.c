@@ -128,6 +128,53 @@ static void test_several_people(void)
     g_assert_true(vp_robot_clean(one, VP_NO_DEADLINE, NULL, NULL));
 }
 
+static VpStream *start_script(VpLink *link, const char *script)
+{
+    g_autoptr(GError) error = NULL;
+    const char *argv[] = {"sh", "-c", script, NULL};
+    VpStream *stream = vp_link_run(link, argv, VP_NO_DEADLINE, NULL, &error);
+    g_assert_no_error(error);
+    return stream;
+}
+
+/* A round trip takes 0.4 s, so a command that ends 0.6 s after its start does so between the next
+ * one's two requests. On a connection that they share, dropbear then drops both and all others. */
+static void test_command_ends_as_next_starts(void)
+{
+    g_autoptr(VpTestRelay) relay = vp_test_relay_new(strchr(vp_test_robot_ssh_address(), '@') + 1,
+                                                     &(VpTestRelayOptions){.delay_ms = 200});
+    g_autofree char *address = g_strconcat("ssh://root@", vp_test_relay_get_address(relay), NULL);
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    /* ssh cannot store the host's key, which the user accepts for the first login alone. */
+    write_file(vp_test_path(".ssh/config"), "UserKnownHostsFile /dev/null\n");
+    g_autoptr(VpLink) link = connect_link(address, &(VpConnectOptions){key, accept_key});
+
+    /* It ends all the same if nobody waits for it. */
+    vp_stream_free(start_script(link, "exec sleep 0.6"));
+    g_autoptr(VpStream) lasting = start_script(link, "exec cat");
+    g_autoptr(VpStream) ending = start_script(link, "exec sleep 0.6");
+    g_autofree char *runs = run_script(link, "echo once >>/tmp/runs; cat /tmp/runs; rm /tmp/runs");
+    g_assert_cmpstr(runs, ==, "once\n");
+
+    char echo = 0;
+    g_assert_true(vp_stream_write(lasting, "x", 1, VP_NO_DEADLINE, NULL, NULL));
+    g_assert_true(vp_stream_read_exactly(lasting, &echo, 1, VP_NO_DEADLINE, NULL, NULL));
+    g_assert_cmpint(echo, ==, 'x');
+}
+
+/* A login is dear to the robot, and is not repeated for commands that come one after the other. */
+static void test_connection_is_kept(void)
+{
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    g_autoptr(VpLink) link =
+        connect_link(vp_test_robot_ssh_address(), &(VpConnectOptions){key, accept_key});
+    g_autofree char *first = run_script(link, "echo $PPID");
+    const char *failing[] = {"false", NULL};
+    g_assert_null(vp_link_output(link, failing, 100, VP_NO_DEADLINE, NULL, NULL));
+    g_autofree char *last = run_script(link, "echo $PPID");
+    g_assert_cmpstr(last, ==, first);
+}
+
 static gpointer pull_often(gpointer robot)
 {
     g_autoptr(GOutputStream) copy = g_memory_output_stream_new_resizable();
@@ -193,6 +240,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/robot/job-by-ssh", "ssh", test_job);
     g_test_add_func("/robot/deploy-only-when-different", test_deploy_only_when_different);
     g_test_add_func("/robot/several-people", test_several_people);
+    g_test_add_func("/robot/command-ends-as-next-starts", test_command_ends_as_next_starts);
+    g_test_add_func("/robot/connection-is-kept", test_connection_is_kept);
     g_test_add_func("/robot/pulls-at-once-by-ssh", test_pulls_at_once_by_ssh);
     g_test_add_func("/robot/planted-link", test_planted_link);
     g_test_add_func("/robot/usb", test_usb);
