@@ -28,10 +28,11 @@ static void test_full_ring(void)
 }
 
 /* Nothing is read until the workload is done. Were the recorder blocked, all would be ring losses.
+ * Some 10,000 samples fill the backlog, and the recorder may be a ring behind when reading starts.
  */
 static void test_stalled_reader(void)
 {
-    guint faults = machine_is_robot() ? 12000 : 200000;
+    guint faults = machine_is_robot() ? 24000 : 200000;
     g_autoptr(Recording) recording =
         recording_run("$RECORDER record " EVERY_FAULT " --raw-stacks --stack-size=1024 -- "
                       "$WORKLOAD faults %u \"$SCRATCH\"/done | "
