@@ -78,7 +78,7 @@ void machine_add_test(const char *path, GTestFunc test)
     g_test_add_data_func(path, (gconstpointer)test, run_test);
 }
 
-const char *const *machine_command(const char *script)
+const char *const *machine_command(const char *script, int connection)
 {
     g_autofree char *programs = g_shell_quote(is_robot ? ROBOT_FOLDER : folder);
     g_autofree char *quoted_scratch = g_shell_quote(scratch);
@@ -90,11 +90,11 @@ const char *const *machine_command(const char *script)
                  : "RECORDER=$PLAIN",
         script);
     g_autofree char *config = is_robot ? vp_test_robot_file("ssh_config") : NULL;
-    /* One connection for all commands, as a key exchange takes the emulated robot a second. */
-    const char *shared = vp_test_format("-oControlPath=%s/ssh-%%p", folder);
+    /* Connections are kept, as a key exchange takes the emulated robot a second. */
+    const char *shared = vp_test_format("-oControlPath=%s/ssh-%%p-%d", folder, connection);
     const char *here[] = {"sh", "-c", whole, NULL};
     const char *there[] = {
-        "ssh",   "-F",  config, "-oControlMaster=auto", "-oControlPersist=20", shared,
+        "ssh",   "-F",  config, "-oControlMaster=auto", "-oControlPersist=300", shared,
         "robot", whole, NULL};
     GStrv command = g_strdupv((char **)(is_robot ? there : here));
     g_test_queue_destroy((GDestroyNotify)g_strfreev, command);

@@ -19,12 +19,13 @@ gboolean machine_counts_instructions(void);
 /* Adds a test, after which its workloads are ended. */
 void machine_add_test(const char *path, GTestFunc test);
 
-/* The command line that runs a shell command on the machine. The test owns it. */
-const char *const *machine_command(const char *script);
-#define machine_run(...) vp_test_runv(machine_command(vp_test_format(__VA_ARGS__)))
+/* The command line that runs a shell command on the machine. The test owns it. Commands that may
+ * overlap take different connections, for dropbear's sake: see vp-ssh-link.c. */
+const char *const *machine_command(const char *script, int connection);
+#define machine_run(...) vp_test_runv(machine_command(vp_test_format(__VA_ARGS__), 0))
 /* For a command that must succeed; returns its output without trailing white space. */
 #define machine_output(...)                                                                        \
-    g_strchomp(vp_test_outputv(machine_command(vp_test_format(__VA_ARGS__))))
+    g_strchomp(vp_test_outputv(machine_command(vp_test_format(__VA_ARGS__), 0)))
 #define machine_do(...) g_free(machine_output(__VA_ARGS__))
 void machine_assert_output(const char *command, const char *expected);
 /* Repeats a command until it succeeds. */

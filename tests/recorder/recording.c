@@ -33,7 +33,8 @@ Recording *recording_run_text(const char *script)
     recording->errors_path = g_strdup(vp_test_path(name));
     g_subprocess_launcher_set_environ(launcher, environment);
     g_subprocess_launcher_set_stderr_file_path(launcher, recording->errors_path);
-    recording->process = g_subprocess_launcher_spawnv(launcher, machine_command(script), &error);
+    recording->process =
+        g_subprocess_launcher_spawnv(launcher, machine_command(script, 1 + count % 2), &error);
     g_assert_no_error(error);
     recording->unread = g_byte_array_new();
     recording->reader = vp_vprof_reader_new(finder, NULL);
