@@ -41,10 +41,15 @@ static gboolean take_stderr(Child *self)
     return count > 0;
 }
 
+gboolean vp_child_is_running(const VpStream *child)
+{
+    return g_subprocess_get_identifier(((const Child *)child)->process) != NULL;
+}
+
 static gssize read_exit(Child *self, gint64 deadline, GCancellable *cancellable, GError **error)
 {
     for (;;) {
-        gboolean exited = g_subprocess_get_identifier(self->process) == NULL;
+        gboolean exited = !vp_child_is_running(&self->stream);
         gboolean said_more = take_stderr(self);
         if (exited && !said_more)
             break;
@@ -57,9 +62,10 @@ static gssize read_exit(Child *self, gint64 deadline, GCancellable *cancellable,
     int status = g_subprocess_get_if_exited(self->process)
                      ? g_subprocess_get_exit_status(self->process)
                      : 128 + g_subprocess_get_term_sig(self->process);
-    self->command_has_ended = status != SSH_OWN_FAILURE || !self->is_ssh;
-    if (self->command_has_ended)
+    if (status != SSH_OWN_FAILURE || !self->is_ssh) {
+        self->command_has_ended = !self->is_ssh || g_subprocess_get_if_exited(self->process);
         return vp_command_end(status, self->stderr_tail, error);
+    }
     g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_CONNECTION_CLOSED,
                         "The SSH connection was lost, or the command was killed");
     return -1;

@@ -11,6 +11,8 @@
 VpStream *vp_child_spawn(const char *const *argv, char **environment, gboolean is_ssh,
                          GError **error);
 
+gboolean vp_child_is_running(const VpStream *child);
+
 /* Gives the child the end of its input. Write no more. */
 void vp_child_close_input(VpStream *child);
 

@@ -2,8 +2,8 @@
  *
  * Calls block, so make them from a worker; several threads may share one robot. Each takes a
  * deadline (vp-deadline.h). VP_NO_DEADLINE is always safe: a robot that falls silent is an error
- * anyway. Messages are for the user, with their remedy. Once the link has dropped every call
- * fails: connect again. */
+ * anyway. Messages are for the user, with their remedy. Once the link has dropped, connect
+ * again: only a link to dropbear logs in anew by itself. */
 #pragma once
 
 #include "vp-connect-options.h"

@@ -64,6 +64,11 @@ VpStream *vp_ssh_connection_run(VpSshConnection *self, const char *command, gint
     return g_steal_pointer(&session);
 }
 
+gboolean vp_ssh_connection_is_open(const VpSshConnection *self)
+{
+    return vp_child_is_running(self->master);
+}
+
 gboolean vp_ssh_connection_is_to_dropbear(const VpSshConnection *self)
 {
     return self->is_to_dropbear;

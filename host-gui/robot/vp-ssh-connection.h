@@ -13,6 +13,7 @@ VpSshConnection *vp_ssh_connection_open(const VpAddress *address, const VpConnec
 void vp_ssh_connection_free(VpSshConnection *connection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSshConnection, vp_ssh_connection_free)
 
+gboolean vp_ssh_connection_is_open(const VpSshConnection *connection);
 gboolean vp_ssh_connection_is_to_dropbear(const VpSshConnection *connection);
 
 /* Returns once the shell command has begun. The stream is a child process; see vp-child.h. */

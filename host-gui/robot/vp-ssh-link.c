@@ -3,18 +3,24 @@
  * Starting a command takes two requests, a round trip apart: one opens a channel, and one names the
  * command. If any other command of the connection ends between them, dropbear 2022.82 to 2024.85
  * closes the new channel, runs its command all the same, and may abort on the first output, which
- * drops the whole connection and a recording with it. So with dropbear each command has a
- * connection to itself, which serves the next only if that command is known to have ended. */
+ * drops the whole connection. So with dropbear each command has a
+ * connection to itself, which serves the next only if that command is known to have ended.
+ * Pulls then take turns, since a login costs the robot more than their overlap saves. */
 #include "vp-ssh-link.h"
 
 #include "vp-child.h"
 #include "vp-shell-link.h"
 #include "vp-ssh-connection.h"
 
+enum {
+    TURN_CHECK_US = 50 * 1000
+};
+
 typedef struct {
     VpLink link;
     VpSshConnection *shared; /* NULL with dropbear */
     GAsyncQueue *idle;       /* of VpSshConnection */
+    GAsyncQueue *pull_turn;  /* empty while a pull runs */
     VpAddress *address;
     char *key_file;
     GHashTable *accepted_keys;    /* as "HOST FINGERPRINT", since ssh may be unable to store them */
@@ -52,12 +58,21 @@ static void end_loan(gboolean command_has_ended, gpointer data)
         vp_ssh_connection_free(loan->connection);
 }
 
+static VpSshConnection *borrow(SshLink *self, gint64 deadline, GCancellable *cancellable,
+                               GError **error)
+{
+    for (VpSshConnection *idle; (idle = g_async_queue_try_pop(self->idle));) {
+        if (vp_ssh_connection_is_open(idle))
+            return idle;
+        vp_ssh_connection_free(idle);
+    }
+    return log_in(self, deadline, cancellable, error);
+}
+
 static VpStream *run_alone(SshLink *self, const char *command, gint64 deadline,
                            GCancellable *cancellable, GError **error)
 {
-    g_autoptr(VpSshConnection) connection = g_async_queue_try_pop(self->idle);
-    if (!connection)
-        connection = log_in(self, deadline, cancellable, error);
+    g_autoptr(VpSshConnection) connection = borrow(self, deadline, cancellable, error);
     VpStream *session =
         connection ? vp_ssh_connection_run(connection, command, deadline, cancellable, error)
                    : NULL;
@@ -77,11 +92,27 @@ static VpStream *ssh_run(VpLink *link, const char *command, gint64 deadline,
                         : run_alone(self, command, deadline, cancellable, error);
 }
 
+static gboolean ssh_pull(VpLink *link, const char *path, VpDownload *download, gint64 deadline,
+                         GCancellable *cancellable, GError **error)
+{
+    SshLink *self = (SshLink *)link;
+    if (self->shared)
+        return vp_shell_link_pull(link, path, download, deadline, cancellable, error);
+    while (!g_async_queue_timeout_pop(self->pull_turn, TURN_CHECK_US)) {
+        if (!vp_deadline_check(deadline, cancellable, error))
+            return FALSE;
+    }
+    gboolean whole = vp_shell_link_pull(link, path, download, deadline, cancellable, error);
+    g_async_queue_push(self->pull_turn, self);
+    return whole;
+}
+
 static void ssh_free(VpLink *link)
 {
     SshLink *self = (SshLink *)link;
     g_clear_pointer(&self->shared, vp_ssh_connection_free);
     g_async_queue_unref(self->idle);
+    g_async_queue_unref(self->pull_turn);
     vp_address_free(self->address);
     g_free(self->key_file);
     g_hash_table_unref(self->accepted_keys);
@@ -91,17 +122,19 @@ static void ssh_free(VpLink *link)
 VpLink *vp_ssh_link_connect(const VpAddress *address, const VpConnectOptions *options,
                             gint64 deadline, GCancellable *cancellable, GError **error)
 {
-    static const VpLinkClass class = {ssh_run, vp_shell_link_push, vp_shell_link_pull, ssh_free};
+    static const VpLinkClass class = {ssh_run, vp_shell_link_push, ssh_pull, ssh_free};
     SshLink *self = g_new(SshLink, 1);
     *self = (SshLink){
         .link = {&class},
         .idle = g_async_queue_new_full((GDestroyNotify)vp_ssh_connection_free),
+        .pull_turn = g_async_queue_new(),
         .address = vp_address_copy(address),
         .key_file = g_strdup(options->ssh_key_file),
         .accepted_keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .user = options,
     };
     g_autoptr(VpLink) link = &self->link;
+    g_async_queue_push(self->pull_turn, self);
     VpSshConnection *first = log_in(self, deadline, cancellable, error);
     self->user = NULL;
     if (!first)

@@ -43,8 +43,10 @@ static void test_adbd(void)
     g_assert_cmpstr(error->message, ==, "why");
 }
 
-static gboolean accept_key(const char *host, const char *fingerprint, gpointer unused)
+static gboolean accept_key(const char *host, const char *fingerprint, gpointer questions)
 {
+    if (questions)
+        ++*(guint *)questions;
     return TRUE;
 }
 
@@ -145,8 +147,6 @@ static void test_command_ends_as_next_starts(void)
                                                      &(VpTestRelayOptions){.delay_ms = 200});
     g_autofree char *address = g_strconcat("ssh://root@", vp_test_relay_get_address(relay), NULL);
     g_autofree char *key = vp_test_robot_file("id_ed25519");
-    /* ssh cannot store the host's key, which the user accepts for the first login alone. */
-    write_file(vp_test_path(".ssh/config"), "UserKnownHostsFile /dev/null\n");
     g_autoptr(VpLink) link = connect_link(address, &(VpConnectOptions){key, accept_key});
 
     /* It ends all the same if nobody waits for it. */
@@ -173,6 +173,33 @@ static void test_connection_is_kept(void)
     g_assert_null(vp_link_output(link, failing, 100, VP_NO_DEADLINE, NULL, NULL));
     g_autofree char *last = run_script(link, "echo $PPID");
     g_assert_cmpstr(last, ==, first);
+
+    /* As dropbear's idle timeout does. */
+    vp_test_robot_do("kill %s && sleep 1", g_strchomp(first));
+    g_autofree char *later = run_script(link, "echo here");
+    g_assert_cmpstr(later, ==, "here\n");
+}
+
+/* Where ssh cannot store the host's key, later logins take the one that was accepted, and no other.
+ */
+static void test_host_key_of_later_logins(void)
+{
+    write_file(vp_test_path(".ssh/config"), "UserKnownHostsFile /dev/null\n");
+    g_autofree char *key = vp_test_robot_file("id_ed25519");
+    guint questions = 0;
+    g_autoptr(VpLink) link = connect_link(
+        vp_test_robot_ssh_address(), &(VpConnectOptions){key, accept_key, .user_data = &questions});
+    g_autoptr(VpStream) first = start_script(link, "exec cat");
+    g_autoptr(VpStream) second = start_script(link, "exec cat");
+
+    vp_test_robot_do(
+        "cd /run && mv ssh_host_key true_key && dropbearkey -t ed25519 -f ssh_host_key");
+    g_autoptr(GError) error = NULL;
+    const char *argv[] = {"true", NULL};
+    g_assert_null(vp_link_run(link, argv, VP_NO_DEADLINE, NULL, &error));
+    g_assert_error(error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED);
+    g_assert_cmpuint(questions, ==, 1);
+    vp_test_robot_do("cd /run && mv true_key ssh_host_key");
 }
 
 static gpointer pull_often(gpointer robot)
@@ -190,6 +217,9 @@ static gpointer pull_often(gpointer robot)
 static void test_pulls_at_once_by_ssh(void)
 {
     g_autofree char *key = vp_test_robot_file("id_ed25519");
+    write_file(vp_test_path(".ssh/config"), "PermitLocalCommand yes\n"
+                                            "LocalCommand echo login >>\"$LOGINS\"\n");
+    g_setenv("LOGINS", vp_test_path("logins"), TRUE);
     g_autoptr(VpRobot) robot =
         connect_robot(vp_test_robot_ssh_address(), &(VpConnectOptions){key, accept_key});
     GThread *threads[4];
@@ -197,6 +227,8 @@ static void test_pulls_at_once_by_ssh(void)
         threads[i] = g_thread_new(NULL, pull_often, robot);
     for (guint i = 0; i < G_N_ELEMENTS(threads); i++)
         g_thread_join(threads[i]);
+    g_autofree char *logins = vp_test_output("cat", vp_test_path("logins"));
+    g_assert_cmpstr(logins, ==, "login\n");
 }
 
 /* As if /run were open to other users, and one had been there first. */
@@ -242,6 +274,7 @@ int main(int argc, char **argv)
     g_test_add_func("/robot/several-people", test_several_people);
     g_test_add_func("/robot/command-ends-as-next-starts", test_command_ends_as_next_starts);
     g_test_add_func("/robot/connection-is-kept", test_connection_is_kept);
+    g_test_add_func("/robot/host-key-of-later-logins", test_host_key_of_later_logins);
     g_test_add_func("/robot/pulls-at-once-by-ssh", test_pulls_at_once_by_ssh);
     g_test_add_func("/robot/planted-link", test_planted_link);
     g_test_add_func("/robot/usb", test_usb);
