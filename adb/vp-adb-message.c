@@ -28,6 +28,14 @@ GBytes *vp_adb_message_encode(guint32 command, guint32 arg0, guint32 arg1, const
     return g_byte_array_free_to_bytes(bytes);
 }
 
+gboolean vp_adb_message_is_header(const guint8 *bytes)
+{
+    struct vp_reader reader = vp_reader_make(bytes, VP_ADB_HEADER_SIZE);
+    guint32 command = vp_reader_u32(&reader);
+    vp_reader_bytes(&reader, 4 * sizeof command);
+    return vp_reader_u32(&reader) == ~command;
+}
+
 gboolean vp_adb_message_read(VpStream *wire, VpAdbMessage *message, gint64 deadline,
                              GCancellable *cancellable, GError **error)
 {
@@ -40,7 +48,7 @@ gboolean vp_adb_message_read(VpStream *wire, VpAdbMessage *message, gint64 deadl
     message->arg1 = vp_reader_u32(&reader);
     guint32 size = vp_reader_u32(&reader);
     guint32 sum = vp_reader_u32(&reader);
-    if (vp_reader_u32(&reader) != ~message->command || size > VP_ADB_MAX_PAYLOAD)
+    if (!vp_adb_message_is_header(header) || size > VP_ADB_MAX_PAYLOAD)
         return vp_fail(error, G_IO_ERROR_INVALID_DATA, "The other end does not speak ADB");
 
     guint8 *payload = g_malloc(size);

@@ -34,6 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpAdbMessage, vp_adb_message_clear)
 GBytes *vp_adb_message_encode(guint32 command, guint32 arg0, guint32 arg1, const void *payload,
                               gsize size);
 
+/* Whether VP_ADB_HEADER_SIZE bytes have the form of a header. */
+gboolean vp_adb_message_is_header(const guint8 *bytes);
+
 /* After a failure the wire is of no further use. */
 gboolean vp_adb_message_read(VpStream *wire, VpAdbMessage *message, gint64 deadline,
                              GCancellable *cancellable, GError **error);

@@ -12,7 +12,9 @@ enum {
     ADB_PROTOCOL = 0x01,
     CANCEL_CHECK_US = 100000,
     DRAIN_TIMEOUT_MS = 50,
+    DRAIN_SILENCES = 5,
     MAX_DRAIN_TRANSFERS = 256,
+    STALE_BYTES_AT_ONCE = 16384,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(libusb_context, libusb_exit)
@@ -29,6 +31,7 @@ typedef struct {
     libusb_context *context;
     libusb_device_handle *handle;
     Interface interface;
+    gboolean has_found_header;
 } Wire;
 
 static gboolean match_interface(const struct libusb_interface_descriptor *setting, Interface *found)
@@ -186,12 +189,37 @@ static gssize transfer_bulk(Wire *self, guint8 endpoint, void *bytes, gsize size
     return -1;
 }
 
+/* The last user may have left in the middle of a message. Its rest can come at any time, and would
+ * overflow a transfer of a header's size. A header is a short packet, so it ends its transfer. */
+static gssize find_header(Wire *self, void *header, gint64 deadline, GCancellable *cancellable,
+                          GError **error)
+{
+    guint8 bytes[STALE_BYTES_AT_ONCE];
+    while (vp_deadline_check(deadline, cancellable, error)) {
+        gssize count = transfer_bulk(self, self->interface.endpoint_in, bytes, sizeof bytes,
+                                     deadline, cancellable, error);
+        if (count < 0)
+            return -1;
+        if ((gsize)count % self->interface.packet_size == VP_ADB_HEADER_SIZE &&
+            vp_adb_message_is_header(bytes + count - VP_ADB_HEADER_SIZE)) {
+            memcpy(header, bytes + count - VP_ADB_HEADER_SIZE, VP_ADB_HEADER_SIZE);
+            self->has_found_header = TRUE;
+            return VP_ADB_HEADER_SIZE;
+        }
+    }
+    return -1;
+}
+
 /* Callers ask for exactly a header or a payload. Asking for more could hang, as devices need not
  * end a transfer with a zero-length packet; those that do are skipped here. */
 static gssize wire_read(VpStream *stream, void *buffer, gsize size, gint64 deadline,
                         GCancellable *cancellable, GError **error)
 {
     Wire *self = (Wire *)stream;
+    if (!self->has_found_header) {
+        g_assert(size == VP_ADB_HEADER_SIZE);
+        return find_header(self, buffer, deadline, cancellable, error);
+    }
     while (vp_deadline_check(deadline, cancellable, error)) {
         gssize count = transfer_bulk(self, self->interface.endpoint_in, buffer, size, deadline,
                                      cancellable, error);
@@ -230,16 +258,17 @@ static void wire_free(VpStream *stream)
     g_free(self);
 }
 
-/* The last user may have left in the middle of a message, whose rest would pass for a header. */
+/* Takes what the last user left unread. A greeting among it would pass for the answer to ours, and
+ * Debian's adbd hangs for good if it is greeted while it has something to send. One timeout does
+ * not show that it has nothing: a pause of either machine can use that up. */
 static void drain(Wire *self)
 {
-    guint8 stale[16384];
-    for (guint i = 0; i < MAX_DRAIN_TRANSFERS; i++) {
+    guint8 stale[STALE_BYTES_AT_ONCE];
+    for (guint i = 0, silences = 0; i < MAX_DRAIN_TRANSFERS && silences < DRAIN_SILENCES; i++) {
         int count = 0;
-        if (libusb_bulk_transfer(self->handle, self->interface.endpoint_in, stale, sizeof stale,
-                                 &count, DRAIN_TIMEOUT_MS) != 0 &&
-            count == 0)
-            return;
+        int code = libusb_bulk_transfer(self->handle, self->interface.endpoint_in, stale,
+                                        sizeof stale, &count, DRAIN_TIMEOUT_MS);
+        silences = code != 0 && count == 0 ? silences + 1 : 0;
     }
 }
 

@@ -245,7 +245,7 @@ static void test_planted_link(void)
 
 static void check_usb_client_says(const char *arguments, const char *part)
 {
-    g_autofree char *output = vp_test_robot_output("/opt/usb/bin/usb-client %s", arguments);
+    g_autofree char *output = vp_test_robot_output("/opt/usb/bin/usb-client %s 2>&1", arguments);
     vp_assert_contains(output, part);
 }
 
@@ -254,6 +254,7 @@ static void test_usb(void)
 {
     check_usb_client_says("list", "00e20100, ADB device, usable");
     vp_test_robot_do("/opt/usb/bin/usb-client check /data/usb");
+    vp_test_robot_do("/opt/usb/bin/usb-client late-leftovers");
     vp_test_robot_do("/opt/usb/bin/usb-client job");
     check_usb_client_says("twice", "Another program is using the device");
     check_usb_client_says("as-nobody", "00e20100, ADB device, no permission");
