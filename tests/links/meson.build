@@ -20,4 +20,6 @@ test('links-robot',
 )
 
 # Declared for this computer only so that lint knows its flags; usb/build makes the real one.
-executable('usb-client', 'usb/usb-client.c', dependencies: link_test_dep, build_by_default: false)
+executable('usb-client', 'usb/usb-client.c',
+  dependencies: [link_test_dep, adb_libraries], build_by_default: false,
+)
