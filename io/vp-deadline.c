@@ -1,7 +1,8 @@
 #include "vp-deadline.h"
 
 enum {
-    MAX_FDS = 4
+    MAX_FDS = 4,
+    QUEUE_CHECK_US = 50 * 1000,
 };
 
 gboolean vp_deadline_check(gint64 deadline, GCancellable *cancellable, GError **error)
@@ -42,4 +43,14 @@ gboolean vp_deadline_poll(GPollFD *fds, guint count, gint64 deadline, GCancellab
     if (watching)
         g_cancellable_release_fd(cancellable);
     return ready;
+}
+
+gpointer vp_deadline_pop(GAsyncQueue *queue, gint64 deadline, GCancellable *cancellable,
+                         GError **error)
+{
+    for (;;) {
+        gpointer item = g_async_queue_timeout_pop(queue, QUEUE_CHECK_US);
+        if (item || !vp_deadline_check(deadline, cancellable, error))
+            return item;
+    }
 }

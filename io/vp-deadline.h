@@ -30,3 +30,7 @@ gboolean vp_deadline_check(gint64 deadline, GCancellable *cancellable, GError **
 /* Waits until one of `fds`, at most four, has an event. Looks once even after the deadline. */
 gboolean vp_deadline_poll(GPollFD *fds, guint count, gint64 deadline, GCancellable *cancellable,
                           GError **error);
+
+/* Waits for the queue's next item, or returns NULL. Looks once even after the deadline. */
+gpointer vp_deadline_pop(GAsyncQueue *queue, gint64 deadline, GCancellable *cancellable,
+                         GError **error);

@@ -3,18 +3,14 @@
  * Starting a command takes two requests, a round trip apart: one opens a channel, and one names the
  * command. If any other command of the connection ends between them, dropbear 2022.82 to 2024.85
  * closes the new channel, runs its command all the same, and may abort on the first output, which
- * drops the whole connection. So with dropbear each command has a
- * connection to itself, which serves the next only if that command is known to have ended.
- * Pulls then take turns, since a login costs the robot more than their overlap saves. */
+ * drops the whole connection. So with dropbear each command has a connection to itself, which
+ * serves the next only if that command is known to have ended. Pulls then take turns, since a login
+ * costs the robot more than their overlap saves. */
 #include "vp-ssh-link.h"
 
 #include "vp-child.h"
 #include "vp-shell-link.h"
 #include "vp-ssh-connection.h"
-
-enum {
-    TURN_CHECK_US = 50 * 1000
-};
 
 typedef struct {
     VpLink link;
@@ -98,10 +94,8 @@ static gboolean ssh_pull(VpLink *link, const char *path, VpDownload *download, g
     SshLink *self = (SshLink *)link;
     if (self->shared)
         return vp_shell_link_pull(link, path, download, deadline, cancellable, error);
-    while (!g_async_queue_timeout_pop(self->pull_turn, TURN_CHECK_US)) {
-        if (!vp_deadline_check(deadline, cancellable, error))
-            return FALSE;
-    }
+    if (!vp_deadline_pop(self->pull_turn, deadline, cancellable, error))
+        return FALSE;
     gboolean whole = vp_shell_link_pull(link, path, download, deadline, cancellable, error);
     g_async_queue_push(self->pull_turn, self);
     return whole;

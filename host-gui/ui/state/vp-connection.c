@@ -119,9 +119,8 @@ static gboolean confirm_host_key(const char *host, const char *fingerprint, gpoi
                   .fingerprint = g_utf8_make_valid(fingerprint, -1),
                   .answers = g_async_queue_ref(answers),
               });
-    Answer answer = ANSWER_NONE;
-    while (answer == ANSWER_NONE && !g_cancellable_is_cancelled(job->cancellable))
-        answer = GPOINTER_TO_UINT(g_async_queue_timeout_pop(answers, G_USEC_PER_SEC / 10));
+    Answer answer =
+        GPOINTER_TO_UINT(vp_deadline_pop(answers, VP_NO_DEADLINE, job->cancellable, NULL));
     job->host_refused = answer != ANSWER_TRUST;
     return answer == ANSWER_TRUST;
 }

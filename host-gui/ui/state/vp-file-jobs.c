@@ -1,6 +1,7 @@
 #include "vp-file-jobs.h"
 
 #include "vp-activity.h"
+#include "vp-deadline.h"
 #include "vp-fetch.h"
 #include "vp-inputs.h"
 #include "vp-perf-viewers.h"
@@ -9,8 +10,7 @@
 #include <glib/gstdio.h>
 
 enum {
-    RECENT_FILES = 8,
-    POLL_US = 50 * 1000,
+    RECENT_FILES = 8
 };
 
 /* The folder beside a perf.data has its name and this. */
@@ -290,10 +290,9 @@ static void write_export(gpointer data, VpActivity *activity, GError **error)
 {
     ExportJob *job = data;
     GCancellable *cancellable = vp_activity_get_cancellable(activity);
-    g_autoptr(VpProfile) profile = NULL;
-    while (!(profile = g_async_queue_timeout_pop(job->whole, POLL_US)))
-        if (g_cancellable_set_error_if_cancelled(cancellable, error))
-            return;
+    g_autoptr(VpProfile) profile = vp_deadline_pop(job->whole, VP_NO_DEADLINE, cancellable, error);
+    if (!profile)
+        return;
     g_autoptr(VpSelection) selection = vp_selection_new(profile, job->filter);
     VpProgress progress = {report_fraction, activity};
     if (vp_export(selection, job->format, &job->picture, job->path, &progress, cancellable,
