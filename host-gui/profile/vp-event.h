@@ -19,6 +19,9 @@ typedef struct {
     VpUnit unit;   /* of its periods */
     VpShape shape;
     const char *other_unit; /* the name of VP_UNIT_OTHER */
+    /* A bit for each VpState, in an event that has no samples of its own: a selection makes them
+     * from the spells in those states. */
+    guint32 states;
 } VpEvent;
 
 /* Whether a sample lasts its period, as a wait does. Only these are laid out, clipped and drawn

@@ -3,6 +3,10 @@
 
 #include "vp-profile.h"
 
+/* Fills `spells`. The tables that it reads must be in order, and the waits still where they were
+ * recorded. */
+void vp_profile_find_spells(VpProfile *profile);
+
 /* Places the samples that last, so that a filter can clip them. Afterwards all lie within the span,
  * and those of one thread and event do not overlap. The samples must be in time order and the span
  * set. Returns whether they need sorting again. */

@@ -50,7 +50,9 @@ static void clear_profile(gpointer data)
         profile->notices.at,       profile->stack_ends,      profile->calls,
         profile->groups.at,        profile->sample_groups,   profile->balances.at,
         profile->source_stamps.at, profile->zone_watches.at, profile->loops.at,
-        profile->beats.at,         profile->first_names,
+        profile->beats.at,         profile->first_names,     profile->reasons.at,
+        profile->pauses.at,        profile->turns.at,        profile->holds.at,
+        profile->priorities.at,    profile->spells.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -242,6 +244,14 @@ guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind)
     return id < profile->zone_kinds.len ? id : vp_table_add(profile->zone_kinds, copy);
 }
 
+guint32 vp_profile_add_reason(VpProfile *profile, const VpReason *reason)
+{
+    VpReason copy = *reason;
+    copy.call = vp_profile_intern(profile, reason->call);
+    copy.object = vp_profile_intern(profile, reason->object);
+    return vp_table_add(profile->reasons, copy);
+}
+
 void vp_profile_add_sample(VpProfile *profile, const VpSample *sample)
 {
     vp_table_add(profile->samples, *sample);
@@ -348,6 +358,8 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     }
     for (guint32 i = 0; i < profile->source_stamps.len; i++)
         vp_profile_add_source_stamp(copy, &profile->source_stamps.at[i]);
+    for (guint32 i = 0; i < profile->reasons.len; i++)
+        vp_profile_add_reason(copy, &profile->reasons.at[i]);
     g_autofree const char **keys = vp_profile_list_info(profile);
     for (const char **key = keys; *key; key++)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
@@ -357,11 +369,17 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     COPY_PLAIN_TABLE(copy->readings, profile->readings);
     COPY_PLAIN_TABLE(copy->zones, profile->zones);
     COPY_PLAIN_TABLE(copy->zone_watches, profile->zone_watches);
+    COPY_PLAIN_TABLE(copy->pauses, profile->pauses);
+    COPY_PLAIN_TABLE(copy->turns, profile->turns);
+    COPY_PLAIN_TABLE(copy->holds, profile->holds);
+    COPY_PLAIN_TABLE(copy->priorities, profile->priorities);
     return copy;
 }
 
-/* Samples and readings both start with their time. */
-G_STATIC_ASSERT(offsetof(VpSample, time_ns) == 0 && offsetof(VpReading, time_ns) == 0);
+/* These all start with their time. */
+G_STATIC_ASSERT(offsetof(VpSample, time_ns) == 0 && offsetof(VpReading, time_ns) == 0 &&
+                offsetof(VpPause, from_ns) == 0 && offsetof(VpHold, time_ns) == 0 &&
+                offsetof(VpPriority, time_ns) == 0);
 
 static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
 {
@@ -374,6 +392,14 @@ static int compare_zones(gconstpointer a, gconstpointer b, gpointer unused)
     int by_start = VP_COMPARE(first->start_ns, second->start_ns);
     return by_start ? by_start : VP_COMPARE(first->depth, second->depth);
 }
+
+static int compare_turns(gconstpointer a, gconstpointer b, gpointer unused)
+{
+    const VpTurn *first = a, *second = b;
+    return VP_COMPARE(first->cpu, second->cpu) ?: VP_COMPARE(first->from_ns, second->from_ns);
+}
+
+#define SORT_TABLE(table, compare) sort_stably((table).at, (table).len, sizeof *(table).at, compare)
 
 static void sort_stably(gpointer entries, guint32 len, gsize size, GCompareDataFunc compare)
 {
@@ -453,9 +479,14 @@ void vp_profile_finish(VpProfile *profile)
     renumber_stacks(profile);
     note_calls(profile);
     find_first_names(profile);
-    sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
-    sort_stably(profile->readings.at, profile->readings.len, sizeof(VpReading), compare_times);
-    sort_stably(profile->zones.at, profile->zones.len, sizeof(VpZone), compare_zones);
+    SORT_TABLE(profile->samples, compare_times);
+    SORT_TABLE(profile->readings, compare_times);
+    SORT_TABLE(profile->zones, compare_zones);
+    SORT_TABLE(profile->pauses, compare_times);
+    SORT_TABLE(profile->turns, compare_turns);
+    SORT_TABLE(profile->holds, compare_times);
+    SORT_TABLE(profile->priorities, compare_times);
+    vp_profile_find_spells(profile);
 
     guint64 stated_ns = 0;
     if (vp_profile_get_info_number(profile, "start_ns", &stated_ns))
@@ -465,7 +496,7 @@ void vp_profile_finish(VpProfile *profile)
     for (guint32 i = 0; i < profile->samples.len; i++)
         widen_span(profile, profile->samples.at[i].time_ns);
     if (vp_profile_lay_out_intervals(profile))
-        sort_stably(profile->samples.at, profile->samples.len, sizeof(VpSample), compare_times);
+        SORT_TABLE(profile->samples, compare_times);
     vp_profile_group_samples(profile);
     vp_profile_find_loops(profile);
 }

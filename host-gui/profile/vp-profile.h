@@ -10,6 +10,7 @@
 #include "vp-beat.h"
 #include "vp-event.h"
 #include "vp-kinds.h"
+#include "vp-spell.h"
 #include "vp-table.h"
 #include "vp-walk-end.h"
 
@@ -149,6 +150,11 @@ typedef struct {
     VP_TABLE(VpZoneWatch) zone_watches;
     VP_TABLE(VpNotice) notices;
     VP_TABLE(VpSourceStamp) source_stamps;
+    VP_TABLE(VpReason) reasons;
+    VP_TABLE(VpPause) pauses;        /* by start, once finished */
+    VP_TABLE(VpTurn) turns;          /* by core, then by start, once finished */
+    VP_TABLE(VpHold) holds;          /* by time, once finished */
+    VP_TABLE(VpPriority) priorities; /* by time, once finished */
 
     /* By stack, once finished. */
     guint32 *stack_ends; /* the first later id that does not grow from it */
@@ -158,6 +164,7 @@ typedef struct {
     VP_TABLE(VpSampleGroup) groups; /* by thread, then by stack */
     guint32 *first_names;   /* by thread: the first entry with its tid, or itself if it has none */
     guint32 *sample_groups; /* by sample */
+    VP_TABLE(VpSpell) spells; /* by the first name of their thread, then by start */
     VP_TABLE(VpLoop) loops;
     VP_TABLE(VpBeat) beats; /* by loop, then by start */
 
@@ -184,6 +191,7 @@ guint32 vp_profile_add_frame(VpProfile *profile, const VpFrame *frame);
 guint32 vp_profile_add_stack(VpProfile *profile, guint32 parent, guint32 frame);
 guint32 vp_profile_add_track(VpProfile *profile, const VpTrack *track);
 guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind);
+guint32 vp_profile_add_reason(VpProfile *profile, const VpReason *reason);
 void vp_profile_add_sample(VpProfile *profile, const VpSample *sample);
 void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss);
 void vp_profile_add_reading(VpProfile *profile, const VpReading *reading);

@@ -56,6 +56,7 @@ enum vp_loss_kind {
     VP_LOSS_ZONES = 4,       /* zones that a process had no room for */
     VP_LOSS_UNWATCHED = 5,   /* stretches in which a core or a process had no events yet */
     VP_LOSS_REMAINDERS = 6,  /* periods that were cut short on each core by their thread's end */
+    VP_LOSS_STATES = 7,      /* stretches in which not every switch was followed */
     VP_LOSS_KIND_COUNT
 };
 
@@ -88,6 +89,7 @@ enum vp_track_kind {
 enum vp_zone_flag {
     VP_ZONE_IS_TICK = 1 << 0,
     VP_ZONE_IS_CPU_TIMED = 1 << 1,
+    VP_ZONE_IS_FOUND = 1 << 2, /* from its thread's waits, by the host; never stored */
 };
 
 /* Of a run that was longer than the recording shows. */
@@ -98,6 +100,32 @@ enum vp_run_flag {
 
 enum vp_watch_flag {
     VP_WATCH_HIDES_OPEN_RUNS = 1 << 0, /* the thread's zones library does not tell of them */
+};
+
+/* Why a thread left its core. */
+enum vp_reason_kind {
+    VP_REASON_UNKNOWN = 0,
+    VP_REASON_PREEMPTED = 1, /* or it yielded: it is ready all the while */
+    VP_REASON_SLEEP = 2,     /* for a length of time; also a select or poll on nothing */
+    VP_REASON_SLEEP_UNTIL = 3,
+    VP_REASON_TIMER = 4,     /* a timerfd */
+    VP_REASON_MUTEX = 5,     /* or another lock */
+    VP_REASON_CONDITION = 6, /* or a semaphore, or another futex */
+    VP_REASON_JOIN = 7,      /* the thread that is to end counts as the holder */
+    VP_REASON_FILE = 8,
+    VP_REASON_DEVICE = 9,
+    VP_REASON_PIPE = 10, /* or an eventfd */
+    VP_REASON_SOCKET = 11,
+    VP_REASON_POLL = 12, /* on several descriptors, or on ones that are not known */
+    VP_REASON_PAGE_FAULT = 13,
+    VP_REASON_CALL = 14, /* any other system call */
+    VP_REASON_KIND_COUNT
+};
+
+enum vp_pause_flag {
+    VP_PAUSE_TIMED_OUT = 1 << 0,     /* it lasted until its deadline, which is `woken_by_ns` */
+    VP_PAUSE_BEGAN_EARLIER = 1 << 1, /* it was cut at its start, as by the recording's */
+    VP_PAUSE_OPEN = 1 << 2,          /* and at its end */
 };
 
 /* Something that the recorder or the importer has to tell the user. */
@@ -164,6 +192,46 @@ struct vp_zone_watch_entry {
     uint64_t until_ns;
     uint32_t thread;
     uint32_t flags; /* enum vp_watch_flag */
+};
+
+/* What waits were for. */
+struct vp_reason_entry {
+    enum vp_reason_kind kind;
+    int32_t pid;           /* with `runtime_addr`, what tells one lock from another */
+    uint64_t runtime_addr; /* of a futex, or 0 */
+    const char *call;      /* the system call, such as "read"; may be empty */
+    const char *object;    /* a path, or "pipe:[4242]"; may be empty */
+};
+
+/* What is known of one wait beside its sample, which has the same thread and starts with it. The
+ * thread was woken between the two times, which lie within the wait. */
+struct vp_pause_entry {
+    uint64_t from_ns, to_ns;
+    uint64_t asleep_until_ns, woken_by_ns;
+    uint32_t thread;
+    uint32_t reason;
+    uint32_t flags; /* enum vp_pause_flag */
+};
+
+/* A thread of any process had a core. The time between two turns was idle. */
+struct vp_turn_entry {
+    uint64_t from_ns, to_ns;
+    uint32_t thread;
+    uint32_t cpu;
+};
+
+/* At that time the lock that `waiter` waited for was seen in the hands of `holder`. */
+struct vp_hold_entry {
+    uint64_t time_ns;
+    uint32_t waiter, holder;
+};
+
+/* Seen at that time. */
+struct vp_priority_entry {
+    uint64_t time_ns;
+    uint32_t thread;
+    uint32_t policy; /* Linux's SCHED_OTHER, SCHED_FIFO and so on */
+    int32_t level;   /* the real-time priority under such a policy, else the nice value */
 };
 
 /* Of an event, over one stretch. */

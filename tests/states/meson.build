@@ -1,0 +1,1 @@
+# Thread states, loops that are found from waits, and verdicts.
