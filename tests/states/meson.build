@@ -1,1 +1,6 @@
 # Thread states, loops that are found from waits, and verdicts.
+script_dep = declare_dependency(
+  link_with: static_library('vp-test-script', 'vp-test-script.c', dependencies: profile_dep),
+  include_directories: include_directories('.'),
+  dependencies: [support_dep, analysis_dep],
+)
