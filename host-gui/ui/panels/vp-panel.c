@@ -124,6 +124,15 @@ void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 fu
     gtk_widget_activate_action(panel, "win.show-source", NULL);
 }
 
+void vp_panel_open_tick(gpointer panel, const VpProfile *profile, guint32 zone)
+{
+    if (zone == VP_NONE)
+        return;
+    VpMoment moment = vp_moment_of_zone(profile, zone);
+    vp_workbench_set_moment(vp_panel_get_workbench(panel), &moment);
+    gtk_widget_activate_action(panel, "win.show-late", NULL);
+}
+
 void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y)
 {
     VpPanelPrivate *private = private_of(panel);

@@ -43,6 +43,8 @@ void vp_panel_invalidate_when_idle(gpointer panel);
 
 /* Selects a function of `profile` and shows its source. */
 void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 function);
+/* Chooses a run of `profile`'s zones as the moment, and shows where its time went. */
+void vp_panel_open_tick(gpointer panel, const VpProfile *profile, guint32 zone);
 /* The menu of the selected function, at a point of a widget inside the panel. */
 void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y);
 /* Fills a box with the buttons that choose between percent, samples and time. */

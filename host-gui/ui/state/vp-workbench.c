@@ -28,6 +28,7 @@ struct _VpWorkbench {
 
     char *function_name;
     char *function_binary;
+    VpMoment *moment;
 };
 
 G_DEFINE_FINAL_TYPE(VpWorkbench, vp_workbench, G_TYPE_OBJECT)
@@ -195,6 +196,7 @@ void vp_workbench_set_current(VpWorkbench *self, VpRecording *recording)
     if (recording == self->baseline)
         self->baseline = NULL;
     self->current = recording;
+    vp_workbench_set_moment(self, NULL);
     set_selections(self, NULL, NULL);
     vp_workbench_apply_filter(self);
     g_signal_emit_by_name(self, "recording-changed");
@@ -269,6 +271,19 @@ guint32 vp_workbench_find_function(VpWorkbench *self, const VpProfile *profile)
     return VP_NONE;
 }
 
+const VpMoment *vp_workbench_get_moment(VpWorkbench *self)
+{
+    return self->moment;
+}
+
+void vp_workbench_set_moment(VpWorkbench *self, const VpMoment *moment)
+{
+    g_autofree VpMoment *old = self->moment;
+    self->moment = g_memdup2(moment, sizeof *moment);
+    if (old || moment)
+        g_signal_emit_by_name(self, "moment-changed");
+}
+
 GStrv vp_workbench_list_folders(VpWorkbench *self, VpFolders kind)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -323,6 +338,7 @@ static void finalize(GObject *object)
     g_clear_pointer(&self->diff, vp_diff_unref);
     g_free(self->function_name);
     g_free(self->function_binary);
+    g_free(self->moment);
     G_OBJECT_CLASS(vp_workbench_parent_class)->finalize(object);
 }
 
@@ -333,6 +349,7 @@ static void vp_workbench_class_init(VpWorkbenchClass *class)
     vp_signal_new(class, "filter-changed", 0);
     vp_signal_new(class, "selection-changed", 0);
     vp_signal_new(class, "function-changed", 0);
+    vp_signal_new(class, "moment-changed", 0);
     vp_signal_new(class, "folders-changed", 0);
     vp_signal_new(class, "recovery-failed", 1, G_TYPE_STRING);
     vp_signal_new(class, "command-offered", 2, G_TYPE_STRING, G_TYPE_STRING);

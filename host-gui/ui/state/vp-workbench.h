@@ -1,11 +1,12 @@
 /* The state that drives every view: the recordings of this sitting, which one is on show, its
- * filter, the samples that pass it, and the selected function. Main thread only.
+ * filter, the samples that pass it, the selected function and the chosen moment. Main thread only.
  *
  * Signals
  *   recording-changed   the list, one of its recordings, or which are on show
  *   filter-changed      at once; the selection follows when it has been computed
  *   selection-changed
  *   function-changed
+ *   moment-changed      also when the same one is chosen again
  *   folders-changed     symbol or source folders
  *   recovery-failed (const char *path)        an unsaved recording cannot be opened
  *   command-offered (const char *text, const char *command)   a shell line for the user to copy
@@ -13,6 +14,7 @@
 #pragma once
 
 #include "vp-diff.h"
+#include "vp-moment.h"
 #include "vp-recording.h"
 
 #define VP_TYPE_WORKBENCH (vp_workbench_get_type())
@@ -55,6 +57,11 @@ void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profi
                                   guint32 function);
 /* Its id in `profile`, or VP_NONE. */
 guint32 vp_workbench_find_function(VpWorkbench *workbench, const VpProfile *profile);
+
+/* The tick or wait of the current recording that is looked at closely, or NULL. It is no part of
+ * the filter. */
+const VpMoment *vp_workbench_get_moment(VpWorkbench *workbench);
+void vp_workbench_set_moment(VpWorkbench *workbench, const VpMoment *moment);
 
 typedef enum {
     VP_FOLDERS_SYMBOLS,
