@@ -9,13 +9,15 @@ typedef struct {
     guint32 thread, function;
     guint64 waits, time_ns; /* that it waited, or that others waited for it */
 } VpLockParty;
+typedef VP_TABLE(VpLockParty) VpLockParties;
 
 typedef struct {
     guint32 reason; /* one of those with its process and address */
     char *name;     /* "0x4a2c8 in vic-anim" */
     guint64 waits, time_ns;
     VpInterval longest;
-    VP_TABLE(VpLockParty) waiters, holders; /* by falling time */
+    guint32 longest_waiter;
+    VpLockParties waiters, holders; /* by falling time */
 } VpLock;
 
 typedef struct {
