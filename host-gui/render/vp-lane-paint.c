@@ -43,25 +43,25 @@ static void paint_thread(const VpThreadHistory *history, VpSpan span, VpRect rec
     VpColor waiting = vp_palette_series(theme, 1);
     VpColor unsampled = vp_color_mix(theme->dim_text, theme->background, 0.25);
     VpRect bars = {rect.x, rect.y + 3, rect.width, rect.height - 4};
-    if (history->all[VP_STATE_WAITING].stretches) {
+    if (history->all[VP_COVER_WAITING].stretches) {
         bars.height -= WAIT_HEIGHT + 1;
         VpRect band = {rect.x, bars.y + bars.height + 1, rect.width, WAIT_HEIGHT};
-        paint_coverage(&history->all[VP_STATE_WAITING], span, band, painter,
+        paint_coverage(&history->all[VP_COVER_WAITING], span, band, painter,
                        vp_color_mix(waiting, theme->background, 0.5));
-        paint_coverage(&history->selected[VP_STATE_WAITING], span, band, painter, waiting);
-        paint_coverage(&history->all[VP_STATE_UNSAMPLED_WAITING], span, band, painter, unsampled);
+        paint_coverage(&history->selected[VP_COVER_WAITING], span, band, painter, waiting);
+        paint_coverage(&history->all[VP_COVER_UNSAMPLED_WAITING], span, band, painter, unsampled);
     }
     /* Upside down, so that it hangs beside the samples' bars and hides none of them. */
     cairo_save(painter->cr);
     cairo_translate(painter->cr, 0, 2 * bars.y + bars.height);
     cairo_scale(painter->cr, 1, -1);
-    paint_coverage(&history->all[VP_STATE_UNSAMPLED], span, bars, painter,
+    paint_coverage(&history->all[VP_COVER_UNSAMPLED], span, bars, painter,
                    vp_color_mix(unsampled, theme->background, 0.6));
-    paint_coverage(&history->selected[VP_STATE_UNSAMPLED], span, bars, painter, unsampled);
+    paint_coverage(&history->selected[VP_COVER_UNSAMPLED], span, bars, painter, unsampled);
     cairo_restore(painter->cr);
-    paint_coverage(&history->all[VP_STATE_RUNNING], span, bars, painter,
+    paint_coverage(&history->all[VP_COVER_RUNNING], span, bars, painter,
                    vp_color_mix(running, theme->neutral, 0.8));
-    paint_coverage(&history->selected[VP_STATE_RUNNING], span, bars, painter, running);
+    paint_coverage(&history->selected[VP_COVER_RUNNING], span, bars, painter, running);
 }
 
 static VpRect span_rect(const VpTimelineViewport *viewport, VpRect lane, VpSpan span)

@@ -146,3 +146,33 @@ VpColor vp_palette_series(const VpTheme *theme, guint index)
     };
     return shade(theme, series[index % VP_PALETTE_SERIES]);
 }
+
+VpColor vp_palette_state(const VpTheme *theme, VpState state)
+{
+    static const Shades states[VP_STATE_COUNT] = {
+        [VP_STATE_RUNNING] = {0x3f8de8, 0x4a8fe0},
+        [VP_STATE_READY] = {0xf7c325, 0xf7dc4a},
+        [VP_STATE_BLOCKED] = {0x6cb8a6, 0x2a7466},
+    };
+    return shade(theme, states[state]);
+}
+
+VpColor vp_palette_lock(const VpTheme *theme)
+{
+    return shade(theme, (Shades){0x861f63, 0xf2aad8});
+}
+
+VpColor vp_palette_asleep(const VpTheme *theme)
+{
+    return shade(theme, (Shades){0xebecf0, 0x2f3035});
+}
+
+VpColor vp_palette_ink(VpColor fill)
+{
+    static const double weights[] = {0.0722, 0.7152, 0.2126};
+    double luminance = 0;
+    for (int i = 0; i < 3; i++)
+        luminance += weights[i] * pow((fill >> 8 * i & 0xff) / 255.0, 2.2);
+    /* There, WCAG's contrast to both is the same. */
+    return luminance > 0.179 ? 0x000000 : 0xffffff;
+}

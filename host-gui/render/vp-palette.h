@@ -45,3 +45,11 @@ VpColor vp_palette_vary(const VpTheme *theme, VpColor color, const char *name);
 /* Stronger colours for slices and lines, which carry no text. */
 #define VP_PALETTE_SERIES 8
 VpColor vp_palette_series(const VpTheme *theme, guint index);
+
+/* For what a thread did with its time. These differ in lightness too. Blocked is any wait that is
+ * not for a lock and is no sleep. */
+VpColor vp_palette_state(const VpTheme *theme, VpState state);
+VpColor vp_palette_lock(const VpTheme *theme);
+VpColor vp_palette_asleep(const VpTheme *theme);
+/* Black or white, whichever is legible on the fill. */
+VpColor vp_palette_ink(VpColor fill);

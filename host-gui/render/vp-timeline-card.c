@@ -106,16 +106,16 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
                     vp_event_amount_text(history->event, amount) ?: vp_text_count(amount), NULL);
     else
         vp_card_add(card, "Running",
-                    vp_text_share(vp_coverage_share(&history->all[VP_STATE_RUNNING], span)),
+                    vp_text_share(vp_coverage_share(&history->all[VP_COVER_RUNNING], span)),
                     g_strdup("of the time, by its samples"));
-    double unsampled = vp_coverage_share(&history->all[VP_STATE_UNSAMPLED], span);
+    double unsampled = vp_coverage_share(&history->all[VP_COVER_UNSAMPLED], span);
     if (unsampled > 0)
         vp_card_add(card, "Unsampled", vp_text_share(unsampled),
                     g_strdup("running too, by the kernel's accounts"));
-    if (history->all[VP_STATE_WAITING].stretches)
+    if (history->all[VP_COVER_WAITING].stretches)
         vp_card_add(card, history->band_name,
-                    vp_text_share(vp_coverage_share(&history->all[VP_STATE_WAITING], span)),
-                    vp_coverage_share(&history->all[VP_STATE_UNSAMPLED_WAITING], span) > 0
+                    vp_text_share(vp_coverage_share(&history->all[VP_COVER_WAITING], span)),
+                    vp_coverage_share(&history->all[VP_COVER_UNSAMPLED_WAITING], span) > 0
                         ? g_strdup("not all of it sampled")
                         : NULL);
     return card;

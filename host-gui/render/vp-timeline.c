@@ -28,7 +28,7 @@ typedef struct {
 static void history_free(gpointer data)
 {
     History *history = data;
-    for (int state = 0; state < VP_STATE_COUNT; state++) {
+    for (int state = 0; state < VP_COVER_COUNT; state++) {
         vp_coverage_clear(&history->history.all[state]);
         vp_coverage_clear(&history->history.selected[state]);
     }
@@ -102,9 +102,9 @@ static void add_to_band(Builder *builder, const VpSample *interval, gboolean sel
     double time = vp_time_since_start(builder->timeline->profile, interval->time_ns);
     VpSpan stretch = {time, time + interval->period};
     VpCoverage *coverages = selected ? history->selected : history->all;
-    vp_coverage_add(&coverages[VP_STATE_WAITING], stretch);
+    vp_coverage_add(&coverages[VP_COVER_WAITING], stretch);
     if (!selected && interval->end == VP_WALK_UNSAMPLED)
-        vp_coverage_add(&coverages[VP_STATE_UNSAMPLED_WAITING], stretch);
+        vp_coverage_add(&coverages[VP_COVER_UNSAMPLED_WAITING], stretch);
 }
 
 /* Of the bars' event. The band's are added on the way, as clipped ones are not the profile's. */
@@ -151,9 +151,8 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         double length = sample->period * ns_per_period;
         gboolean is_merged = sample->count > 1 && sample->time_ns;
         whole->has_merged |= is_merged;
-        VpThreadState state =
-            sample->end == VP_WALK_UNSAMPLED ? VP_STATE_UNSAMPLED : VP_STATE_RUNNING;
-        VpSpan stretch = state == VP_STATE_UNSAMPLED
+        VpCover state = sample->end == VP_WALK_UNSAMPLED ? VP_COVER_UNSAMPLED : VP_COVER_RUNNING;
+        VpSpan stretch = state == VP_COVER_UNSAMPLED
                              ? (VpSpan){time - length / 2, time + length / 2}
                              : running_stretch(whole, time, timed || is_merged ? length : interval,
                                                timed ? MOST_LAG_NS : 0);

@@ -8,12 +8,12 @@
 #include "vp-gauge.h"
 
 typedef enum {
-    VP_STATE_RUNNING,
-    VP_STATE_UNSAMPLED, /* on a CPU */
-    VP_STATE_WAITING,
-    VP_STATE_UNSAMPLED_WAITING, /* a part of that */
-    VP_STATE_COUNT
-} VpThreadState;
+    VP_COVER_RUNNING,
+    VP_COVER_UNSAMPLED, /* on a CPU */
+    VP_COVER_WAITING,
+    VP_COVER_UNSAMPLED_WAITING, /* a part of that */
+    VP_COVER_COUNT
+} VpCover;
 
 /* A thread under all its names. Its lane has bars for the running states, and below them a band for
  * the waiting ones. The selected event goes into the band if it lasts, and else into the bars; the
@@ -22,8 +22,8 @@ typedef struct {
     const VpThread *thread; /* as it was last called */
     const VpEvent *event;   /* of the bars */
     const char *band_name;
-    VpCoverage all[VP_STATE_COUNT];
-    VpCoverage selected[VP_STATE_COUNT];
+    VpCoverage all[VP_COVER_COUNT];
+    VpCoverage selected[VP_COVER_COUNT];
     guint64 period;         /* of the bars, sampled or not */
     VP_TABLE(VpPoint) sums; /* that period up to each sample, unless the event follows the CPU */
 } VpThreadHistory;

@@ -123,10 +123,10 @@ static void test_only_the_selected_part_of_a_wait_stands_out(void)
     filter->to_ns = 250 * MS;
     g_autoptr(VpTimelineViewport) viewport = open_viewport(filter);
     const VpThreadHistory *audio = g_array_index(viewport->timeline->lanes, VpLane, AUDIO).history;
-    const VpCoverage *selected = &audio->selected[VP_STATE_WAITING];
+    const VpCoverage *selected = &audio->selected[VP_COVER_WAITING];
     g_assert_cmpfloat(vp_coverage_until(selected, 200 * MS), ==, 0);
     g_assert_cmpfloat(vp_coverage_until(selected, 1000 * MS), ==, 50 * MS);
-    g_assert_cmpfloat(vp_coverage_until(&audio->all[VP_STATE_WAITING], 1000 * MS), ==, 600 * MS);
+    g_assert_cmpfloat(vp_coverage_until(&audio->all[VP_COVER_WAITING], 1000 * MS), ==, 600 * MS);
 }
 
 static void test_lanes(void)
@@ -241,7 +241,7 @@ static void test_cycles_show_as_time(void)
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
     g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
     const VpThreadHistory *second = timeline->histories->pdata[1];
-    g_assert_cmpfloat(vp_coverage_share(&second->all[VP_STATE_RUNNING], timeline->span), ==, 0.25);
+    g_assert_cmpfloat(vp_coverage_share(&second->all[VP_COVER_RUNNING], timeline->span), ==, 0.25);
 }
 
 /* Bursts of samples that lie closer than their weighted periods are long. */
@@ -256,7 +256,7 @@ static void test_weighted_samples_show_their_cost(void)
     g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
     g_autoptr(VpTimeline) timeline = vp_timeline_new(selection);
     const VpThreadHistory *light = timeline->histories->pdata[0];
-    g_assert_cmpfloat_with_epsilon(vp_coverage_share(&light->all[VP_STATE_RUNNING], timeline->span),
+    g_assert_cmpfloat_with_epsilon(vp_coverage_share(&light->all[VP_COVER_RUNNING], timeline->span),
                                    0.2, 0.001);
 }
 

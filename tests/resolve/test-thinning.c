@@ -52,11 +52,11 @@ static void assert_lanes_alike(const VpSelection *a, const VpSelection *b)
         const VpThreadHistory *x = first->histories->pdata[i], *y = second->histories->pdata[i];
         for (int column = 0; column < 50; column++) {
             VpSpan span = {first->span.to * column / 50, first->span.to * (column + 1) / 50};
-            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_STATE_RUNNING], span),
-                                           vp_coverage_share(&y->all[VP_STATE_RUNNING], span),
+            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_COVER_RUNNING], span),
+                                           vp_coverage_share(&y->all[VP_COVER_RUNNING], span),
                                            0.05);
-            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_STATE_WAITING], span),
-                                           vp_coverage_share(&y->all[VP_STATE_WAITING], span), 0.1);
+            g_assert_cmpfloat_with_epsilon(vp_coverage_share(&x->all[VP_COVER_WAITING], span),
+                                           vp_coverage_share(&y->all[VP_COVER_WAITING], span), 0.1);
         }
     }
 }
