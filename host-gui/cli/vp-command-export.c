@@ -67,6 +67,8 @@ gboolean vp_command_export(GStrv *args, GError **error)
     if (binaries && format != vp_export_format_for_name("perf"))
         return vp_usage_error(error, "--binaries goes with the perf format");
 
+    if (vp_export_format_is_picture(format))
+        vp_filter_options_aim_at_picture();
     g_autoptr(VpDocument) document = vp_load_document((*args)[1], error);
     if (!document)
         return FALSE;

@@ -5,6 +5,7 @@
 #include "vp-options.h"
 #include "vp-output.h"
 #include "vp-report.h"
+#include "vp-state-events.h"
 #include "vp-zone-report.h"
 
 static struct {
@@ -67,7 +68,8 @@ static gboolean parse(GStrv *args, GError **error)
     return TRUE;
 }
 
-/* One for each event with samples, the default event first. Without any, one that is empty. */
+/* One for each recorded event with samples, the default event first. Without any, one that is
+ * empty. */
 static GPtrArray *select_events(const VpProfile *profile, GError **error)
 {
     g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
@@ -76,7 +78,7 @@ static GPtrArray *select_events(const VpProfile *profile, GError **error)
     g_autoptr(GPtrArray) selections =
         g_ptr_array_new_with_free_func((GDestroyNotify)vp_selection_unref);
     guint32 named = filter->event, usual = vp_profile_default_event(profile);
-    for (filter->event = 0; named == VP_NONE && filter->event < profile->events.len;
+    for (filter->event = 0; named == VP_NONE && filter->event < vp_profile_recorded_events(profile);
          filter->event++) {
         g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
         if (selection->sample_count > 0)

@@ -3,17 +3,21 @@
 #include "vp-error.h"
 #include "vp-function-name.h"
 #include "vp-options.h"
+#include "vp-state-events.h"
 
 #include <math.h>
 
 static struct {
     char *event, *time, *zone, *focus, *focus_dso;
     GStrv comms, pids, tids, dsos, symbols, hide, hide_dsos;
-    gboolean late_ticks, no_inline, collapse_recursion;
+    gboolean late_ticks, hide_idle, show_idle, no_inline, collapse_recursion;
 } given;
 
+static gboolean is_for_picture;
+
 const GOptionEntry vp_filter_options[] = {
-    VP_OPTION_TEXT("event", 0, &given.event, "NAME", "This event, or 'off-cpu'"),
+    VP_OPTION_TEXT("event", 0, &given.event, "NAME",
+                   "This event; with waits also off-cpu, ready, blocked or wall"),
     VP_OPTION_TEXT("time", 0, &given.time, "FROM,TO",
                    "Seconds from the start; either may be left out"),
     VP_OPTION_LIST("comms", 0, &given.comms, "NAME,…", "Threads with these names"),
@@ -24,6 +28,9 @@ const GOptionEntry vp_filter_options[] = {
     VP_OPTION_TEXT("zone", 0, &given.zone, "NAME", "Samples taken inside this zone"),
     VP_OPTION_FLAG("late-ticks", 0, &given.late_ticks,
                    "Samples taken in ticks that overran their budget"),
+    VP_OPTION_FLAG("hide-idle", 0, &given.hide_idle,
+                   "Of wall or blocked: leave out the wait between a loop's ticks"),
+    VP_OPTION_FLAG("show-idle", 0, &given.show_idle, "Keep that wait in a picture of wall"),
     VP_OPTION_TEXT("focus", 0, &given.focus, "NAME", "Stacks through this function, from it on"),
     VP_OPTION_TEXT("focus-dso", 0, &given.focus_dso, "BINARY", "Likewise for a binary"),
     VP_OPTION_LIST("hide", 0, &given.hide, "NAME;…", "Give these functions' cost to the caller"),
@@ -74,7 +81,13 @@ static gboolean parse_ids(const char *option, GStrv values, GArray **ids, GError
 
 static VpFilter *parse(GError **error)
 {
+    if (given.hide_idle && given.show_idle) {
+        vp_usage_error(error, "--hide-idle and --show-idle exclude each other");
+        return NULL;
+    }
     g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->hides_idle = given.hide_idle || (is_for_picture && !given.show_idle &&
+                                             g_strcmp0(given.event, "wall") == 0);
     filter->comms = vp_options_split(given.comms, ",");
     filter->dsos = vp_options_split(given.dsos, ",");
     filter->zone = g_strdup(given.zone);
@@ -89,6 +102,11 @@ static VpFilter *parse(GError **error)
     return g_steal_pointer(&filter);
 }
 
+void vp_filter_options_aim_at_picture(void)
+{
+    is_for_picture = TRUE;
+}
+
 gboolean vp_filter_options_check(GError **error)
 {
     g_autoptr(VpFilter) filter = parse(error);
@@ -99,7 +117,8 @@ gboolean vp_filter_options_are_given(void)
 {
     return given.event || given.time || given.zone || given.focus || given.focus_dso ||
            given.comms || given.pids || given.tids || given.dsos || given.symbols || given.hide ||
-           given.hide_dsos || given.late_ticks || given.no_inline || given.collapse_recursion;
+           given.hide_dsos || given.hide_idle || given.late_ticks || given.no_inline ||
+           given.collapse_recursion;
 }
 
 gboolean vp_filter_options_name_event(void)
@@ -130,9 +149,14 @@ static gboolean choose_event(const VpProfile *profile, VpFilter *filter, GError 
             filter->event = i;
         g_string_append_printf(names, "%s%s", i ? ", " : "", event->name);
     }
+    const char *remedy = "";
+    if (vp_is_state_event_name(given.event) || g_str_equal(given.event, "off-cpu"))
+        remedy = vp_profile_wait_event(profile) == VP_NONE
+                     ? ". 'vicprof record --off-cpu' records waits and thread states"
+                     : ". Its waits lack thread states, which 'vicprof record --off-cpu' records";
     return filter->event != VP_NONE ||
-           vp_fail(error, G_IO_ERROR_NOT_FOUND, "There is no event '%s'. The profile has %s",
-                   given.event, names->str);
+           vp_fail(error, G_IO_ERROR_NOT_FOUND, "There is no event '%s'. The profile has %s%s",
+                   given.event, names->str, remedy);
 }
 
 static void add_full_names(GPtrArray *names, const VpProfile *profile, const char *typed)
@@ -184,6 +208,10 @@ VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error)
     if (!filter || (given.event && !choose_event(profile, filter, error)) ||
         (given.focus && !choose_focus(profile, filter, error)))
         return NULL;
+    if (given.hide_idle && !vp_event_can_hide_idle(vp_profile_event(profile, filter->event))) {
+        vp_usage_error(error, "--hide-idle goes with --event wall or --event blocked");
+        return NULL;
+    }
     filter->symbols = full_names(profile, given.symbols);
     filter->hidden_functions = full_names(profile, given.hide);
     return g_steal_pointer(&filter);

@@ -6,6 +6,7 @@
 #include "vp-memory-need.h"
 #include "vp-memory.h"
 #include "vp-options.h"
+#include "vp-state-events.h"
 
 static GStrv named_folders;
 static char *kallsyms;
@@ -79,6 +80,17 @@ VpProfile *vp_load_profile(const char *path, GError **error)
     return document ? vp_profile_ref(vp_document_get_profile(document)) : NULL;
 }
 
+static gboolean passes_in_other_state(const VpSelection *selection)
+{
+    if (!vp_selection_event(selection)->states)
+        return FALSE;
+    g_autoptr(VpFilter) filter = vp_filter_copy(selection->filter);
+    filter->event = vp_profile_wall_event(selection->profile);
+    filter->hides_idle = FALSE;
+    g_autoptr(VpSelection) whole = vp_selection_new(selection->profile, filter);
+    return whole->sample_count > 0;
+}
+
 VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error)
 {
     g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
@@ -87,7 +99,9 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
     if (filter->event == VP_NONE)
         filter->event = event;
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
-    if (selection->sample_count > 0 || profile->samples.len == 0)
+    /* That no thread was ever ready, or blocked, is an answer. */
+    if (selection->sample_count > 0 || profile->samples.len == 0 ||
+        passes_in_other_state(selection))
         return g_steal_pointer(&selection);
     return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
                         "No samples pass the filters. 'vicprof report' without them shows what "

@@ -20,7 +20,7 @@ typedef struct {
     VpShape shape;
     const char *other_unit; /* the name of VP_UNIT_OTHER */
     /* A bit for each VpState, in an event that has no samples of its own: a selection makes them
-     * from the spells in those states. */
+     * of the time in those states. See vp-state-events.h. */
     guint32 states;
 } VpEvent;
 

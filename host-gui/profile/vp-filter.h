@@ -26,6 +26,7 @@ typedef struct {
     GStrv symbols; /* of the innermost frame */
     char *zone;    /* samples taken while their thread was inside this zone */
     VpTicks ticks;
+    gboolean hides_idle; /* of `wall` and `blocked`: the blocked time between a loop's ticks */
 
     /* These reshape stacks; see vp_selection_stack() in vp-selection.h. */
     char *focus_function;   /* only stacks through it, starting at its outermost call */

@@ -2,6 +2,7 @@
 
 #include "vp-id-index.h"
 #include "vp-namesakes.h"
+#include "vp-state-events.h"
 #include "vp-strings.h"
 
 struct VpProfileIndex {
@@ -474,6 +475,7 @@ static void find_first_names(VpProfile *profile)
 
 void vp_profile_finish(VpProfile *profile)
 {
+    vp_profile_add_state_events(profile);
     drop_id_indexes(profile->index);
     vp_namesakes_tag(profile);
     renumber_stacks(profile);

@@ -3,6 +3,7 @@
 #include "vp-bisect.h"
 #include "vp-interval-clip.h"
 #include "vp-sampling-period.h"
+#include "vp-state-pieces.h"
 
 /* What the filter says of a function. */
 enum {
@@ -74,6 +75,20 @@ static guint32 *collapse_recursion(const VpSelection *selection)
     return callers;
 }
 
+static VpAdmission make_admission(const VpSelection *selection, const guint8 *verdicts)
+{
+    const VpProfile *profile = selection->profile;
+    const VpFilter *filter = selection->filter;
+    VpAdmission admission = {g_new(guint8, profile->threads.len)};
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        admission.threads[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
+    if (filter->symbols || filter->dsos)
+        admission.leaves = g_new(guint8, profile->functions.len);
+    for (guint32 i = 0; admission.leaves && i < profile->functions.len; i++)
+        admission.leaves[i] = verdicts[i] & PASSES_AS_LEAF;
+    return admission;
+}
+
 typedef enum {
     GROUP_REFUSED,
     GROUP_ADMITTED,
@@ -81,23 +96,16 @@ typedef enum {
 } GroupState;
 
 /* Makes a bucket for each of the profile's groups, and returns their GroupStates. */
-static guint8 *admit_groups(VpSelection *selection, const guint8 *verdicts)
+static guint8 *admit_groups(VpSelection *selection, const VpAdmission *admission)
 {
     const VpProfile *profile = selection->profile;
-    const VpFilter *filter = selection->filter;
-    g_autofree guint8 *threads = g_new(guint8, profile->threads.len);
-    for (guint32 i = 0; i < profile->threads.len; i++)
-        threads[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
-    gboolean by_leaf = filter->symbols || filter->dsos;
-
     guint8 *states = g_new(guint8, profile->groups.len);
     selection->buckets = g_new(VpBucket, profile->groups.len);
     for (guint32 i = 0; i < profile->groups.len; i++) {
         VpSampleGroup group = profile->groups.at[i];
         guint32 stack = vp_selection_kept(selection, group.stack);
-        gboolean admitted = threads[group.thread] && stack != VP_NONE &&
-                            (!by_leaf || verdicts[profile->calls[stack].function] & PASSES_AS_LEAF);
-        states[i] = admitted ? GROUP_ADMITTED : GROUP_REFUSED;
+        states[i] =
+            vp_admits(admission, profile, group.thread, stack) ? GROUP_ADMITTED : GROUP_REFUSED;
         selection->buckets[i] = (VpBucket){group.thread, stack};
     }
     return states;
@@ -239,10 +247,17 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
         selection->kept = find_kept(profile, filter, verdicts);
     if (filter->collapse_recursion)
         selection->callers = collapse_recursion(selection);
-    g_autofree guint8 *states = admit_groups(selection, verdicts);
-    pick_samples(selection, states);
-    merge_pieces(selection);
-    merge_buckets(selection, states);
+    VpAdmission admission = make_admission(selection, verdicts);
+    if (vp_selection_event(selection)->states) {
+        vp_selection_fill_from_states(selection, &admission);
+    } else {
+        g_autofree guint8 *states = admit_groups(selection, &admission);
+        pick_samples(selection, states);
+        merge_pieces(selection);
+        merge_buckets(selection, states);
+    }
+    g_free(admission.threads);
+    g_free(admission.leaves);
     selection->sampling_period = find_sampling_period(selection);
     return selection;
 }

@@ -43,12 +43,14 @@ typedef struct {
     VpCost unchecked;       /* the part whose stacks another tool made */
     VpCost unfinished;      /* the part whose walks stopped short */
     VpCost unsampled;       /* and the part that no sample stands for; its `samples` is 0 */
+    guint64 estimated_ns;   /* the part of a state event whose state was not recorded */
+    guint64 idle_ns;        /* that the filter hides, and that is no part of the total */
     double sampling_period; /* see vp-sampling-period.h */
     guint32 sample_count;   /* of entries for vp_selection_sample(); not a figure to show */
     VpBucket *buckets;      /* by thread, then by stack */
     guint32 bucket_count;
     guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
-    VP_TABLE(VpSample) pieces; /* private; what is left of the clipped intervals */
+    VP_TABLE(VpSample) pieces; /* private; of clipped intervals, or all of a state event */
     guint32 *kept;             /* private; NULL if the filter drops no frames */
     guint32 *callers;          /* private; NULL unless it collapses recursion */
 } VpSelection;

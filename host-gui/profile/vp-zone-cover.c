@@ -51,13 +51,19 @@ static Lane intersect(Lane a, Lane b)
     return both;
 }
 
+static VpZoneCover *cover_nothing(const VpProfile *profile)
+{
+    VpZoneCover *cover = g_new(VpZoneCover, 1);
+    *cover = (VpZoneCover){g_new0(VpInterval, profile->threads.len), profile,
+                           g_new0(Lane, profile->threads.len)};
+    return cover;
+}
+
 VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
 {
     if (!filter->zone && filter->ticks == VP_TICKS_ANY)
         return NULL;
-    VpZoneCover *cover = g_new(VpZoneCover, 1);
-    *cover = (VpZoneCover){g_new0(VpInterval, profile->threads.len), profile,
-                           g_new0(Lane, profile->threads.len)};
+    VpZoneCover *cover = cover_nothing(profile);
     g_autofree gboolean *is_named = g_new(gboolean, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
         is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
@@ -81,6 +87,37 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
         join_stretches(&ticks[i]);
         if (filter->ticks != VP_TICKS_ANY)
             cover->lanes[i] = filter->zone ? intersect(named[i], ticks[i]) : ticks[i];
+    }
+    return cover;
+}
+
+/* Before the first tick and after the last, a loop is taken to rest for a period. Without one, it
+ * rests until the next event comes, however long that takes. */
+VpZoneCover *vp_zone_cover_new_idle(const VpProfile *profile)
+{
+    VpZoneCover *cover = cover_nothing(profile);
+    g_autofree Lane *busy = g_new0(Lane, profile->threads.len);
+    g_autofree guint64 *rests_ns = g_new0(guint64, profile->threads.len);
+    for (guint32 i = 0; i < profile->zones.len; i++) {
+        const VpZone *zone = &profile->zones.at[i];
+        if (zone->beat >= profile->beats.len)
+            continue;
+        guint32 lane = profile->first_names[zone->thread];
+        vp_table_add(busy[lane].stretches, vp_profile_zone_reach(profile, zone));
+        guint64 period_ns = profile->loops.at[profile->beats.at[zone->beat].loop].period_ns;
+        rests_ns[lane] = MAX(rests_ns[lane], period_ns ?: G_MAXUINT64);
+    }
+    for (guint32 lane = 0; lane < profile->threads.len; lane++) {
+        join_stretches(&busy[lane]);
+        const VpInterval *at = busy[lane].stretches.at;
+        for (guint32 i = 0, count = busy[lane].stretches.len; count && i <= count; i++) {
+            VpInterval rest = {
+                i ? at[i - 1].to_ns : at[0].from_ns - MIN(at[0].from_ns, rests_ns[lane]),
+                i < count ? at[i].from_ns
+                          : at[i - 1].to_ns + MIN(G_MAXUINT64 - at[i - 1].to_ns, rests_ns[lane])};
+            vp_table_add(cover->lanes[lane].stretches, rest);
+        }
+        g_free(busy[lane].stretches.at);
     }
     return cover;
 }

@@ -12,6 +12,8 @@ typedef struct {
 
 /* NULL if the filter asks for none. */
 VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter);
+/* When each loop's thread was between two ticks, and the next was not due yet. */
+VpZoneCover *vp_zone_cover_new_idle(const VpProfile *profile);
 void vp_zone_cover_free(VpZoneCover *cover);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpZoneCover, vp_zone_cover_free)
 

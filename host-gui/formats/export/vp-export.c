@@ -78,6 +78,11 @@ const VpExportFormat *vp_export_format_for_path(const char *path)
     return best;
 }
 
+gboolean vp_export_format_is_picture(const VpExportFormat *format)
+{
+    return ((const Entry *)format)->draw != NULL;
+}
+
 /* What came as pprof leaves with all its sample types. */
 guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *profile)
 {

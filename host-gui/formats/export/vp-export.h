@@ -20,6 +20,8 @@ const VpExportFormat *vp_export_format_nth(guint index);
 const VpExportFormat *vp_export_format_for_name(const char *name);
 const VpExportFormat *vp_export_format_for_path(const char *path);
 
+gboolean vp_export_format_is_picture(const VpExportFormat *format);
+
 /* What to select for a format unless the user names an event: VP_ALL_EVENTS, or VP_NONE. */
 guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *profile);
 

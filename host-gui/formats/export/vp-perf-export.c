@@ -2,6 +2,7 @@
 #include "vp-exporters.h"
 #include "vp-perf-writer.h"
 #include "vp-perfdata-format.h"
+#include "vp-state-events.h"
 
 enum {
     HEADER_SIZE = 104,
@@ -220,7 +221,7 @@ void vp_perf_export(const VpSelection *selection, VpWriter *writer)
     Perf perf = {selection, selection->profile, layout, selection->event, 1};
     if (selection->event == VP_ALL_EVENTS) {
         perf.first_event = 0;
-        perf.event_count = MAX(selection->profile->events.len, 1);
+        perf.event_count = MAX(vp_profile_recorded_events(selection->profile), 1);
     }
     guint64 attrs_offset = HEADER_SIZE + perf.event_count * sizeof(guint64);
     guint64 attrs_size = (guint64)perf.event_count * (ATTR_SIZE + SECTION_SIZE);

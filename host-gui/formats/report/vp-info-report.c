@@ -4,6 +4,7 @@
 #include "vp-costs.h"
 #include "vp-json.h"
 #include "vp-percent.h"
+#include "vp-state-events.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -84,7 +85,7 @@ static void append_events(GString *out, const VpSelection *all)
 {
     g_autofree VpCost *costs = costs_by_event(all);
     g_autoptr(VpColumns) table = vp_columns_new("lrr", "Event|Samples|Event count");
-    for (guint32 i = 0; i < all->profile->events.len; i++) {
+    for (guint32 i = 0; i < vp_profile_recorded_events(all->profile); i++) {
         vp_columns_add(table, "%s", all->profile->events.at[i].name);
         const char *unit = vp_event_stated_unit(&all->profile->events.at[i]);
         vp_columns_add(table, "%" PRIu64 "|%" PRIu64 "%s%s", costs[i].samples, costs[i].period,
@@ -185,7 +186,7 @@ static void add_events(JsonObject *root, const VpSelection *all)
     g_autofree VpCost *costs = costs_by_event(all);
     JsonArray *names = vp_json_add_array(root, "events");
     JsonArray *details = vp_json_add_array(root, "event_details");
-    for (guint32 i = 0; i < all->profile->events.len; i++) {
+    for (guint32 i = 0; i < vp_profile_recorded_events(all->profile); i++) {
         const VpEvent *event = &all->profile->events.at[i];
         json_array_add_string_element(names, event->name);
         JsonObject *object = vp_json_add_element(details);
