@@ -59,6 +59,12 @@ private:
     }
 };
 
+// A burst of work, which starves vic-engine's lights.
+ANKI_NOINLINE static void SynthesizeSpeech()
+{
+    ANKI_WORK(170000);
+}
+
 }}} // namespace Anki::Vector::Anim
 
 int main(int argc, char** argv)
@@ -66,6 +72,8 @@ int main(int argc, char** argv)
     Anki::Util::InitProcess(argc, argv);
     Anki::Vector::Anim::MicDataProcessor microphones;
     Anki::Util::StartTickThread("MicDataProc", 80, [&] { microphones.ProcessRawAudio(); });
+    Anki::Util::StartPacedThread("TextToSpeech", 3170, Anki::Vector::Anim::SynthesizeSpeech,
+                                 Anki::Util::PinToFirstCore);
     Anki::Vector::Anim::AnimationStreamer streamer;
     Anki::Util::RunTickLoop(33, [&] { streamer.Update(); });
 }

@@ -9,6 +9,8 @@
 
 namespace Anki { namespace Util {
 
+using Clock = std::chrono::steady_clock;
+
 static bool sFlatOut = false;
 static int sBudget_ms = 0;
 
@@ -34,16 +36,26 @@ void SetThreadName(const char* name)
     pthread_setname_np(pthread_self(), name);
 }
 
+void PinToFirstCore()
+{
+    cpu_set_t cores = {};
+    CPU_SET(0, &cores);
+    pthread_setaffinity_np(pthread_self(), sizeof cores, &cores);
+}
+
+// A late tick delays the rest: they do not hurry to catch up.
+static ANKI_INLINE void AwaitNextTick(Clock::time_point& next, int period_ms)
+{
+    next = std::max(next + std::chrono::milliseconds(period_ms), Clock::now());
+    std::this_thread::sleep_until(next);
+}
+
 void RunTickLoop(int period_ms, const std::function<void()>& tick)
 {
-    using Clock = std::chrono::steady_clock;
     for (auto next = Clock::now();;) {
         tick();
-        if (!sFlatOut) {
-            // A late tick delays the rest: they do not hurry to catch up.
-            next = std::max(next + std::chrono::milliseconds(period_ms), Clock::now());
-            std::this_thread::sleep_until(next);
-        }
+        if (!sFlatOut)
+            AwaitNextTick(next, period_ms);
     }
 }
 
@@ -52,6 +64,16 @@ void StartTickThread(const char* name, int period_ms, std::function<void()> tick
     std::thread([name, period_ms, tick = std::move(tick)] {
         SetThreadName(name);
         RunTickLoop(period_ms, tick);
+    }).detach();
+}
+
+void StartPacedThread(const char* name, int period_ms, void (*tick)(), void (*prepare)())
+{
+    std::thread([=] {
+        SetThreadName(name);
+        if (prepare)
+            prepare();
+        for (auto next = Clock::now();; AwaitNextTick(next, period_ms)) tick();
     }).detach();
 }
 

@@ -18,4 +18,11 @@ ANKI_API void SetThreadName(const char* name);
 
 ANKI_API void StartTickThread(const char* name, int period_ms, std::function<void()> tick);
 
+// The same, but it keeps its period under --flat-out. The thread first calls `prepare`, if given.
+ANKI_API void StartPacedThread(const char* name, int period_ms, void (*tick)(),
+                               void (*prepare)() = nullptr);
+
+// Of the calling thread. That core is the one that never goes offline.
+ANKI_API void PinToFirstCore();
+
 }} // namespace Anki::Util

@@ -1,7 +1,7 @@
 // vic-engine: perception, planning and behavior, every 60 ms.
 #include "coretech/tickLoop.h"
 #include "engine/components.h"
-#include "engine/vision.h"
+#include "engine/threads.h"
 
 #include <map>
 
@@ -92,6 +92,8 @@ int main(int argc, char** argv)
 {
     Anki::Util::InitProcess(argc, argv);
     Anki::Vector::StartVisionThread();
+    Anki::Vector::StartSensorThreads();
+    Anki::Vector::StartLightsThread();
     Anki::Vector::CozmoEngine engine;
     Anki::Util::RunTickLoop(60, [&engine] { engine.Update(); });
 }

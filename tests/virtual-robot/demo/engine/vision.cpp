@@ -1,7 +1,6 @@
 // The camera's thread.
-#include "engine/vision.h"
-
 #include "coretech/tickLoop.h"
+#include "engine/threads.h"
 
 #include <cstdio>
 #include <cstdlib>

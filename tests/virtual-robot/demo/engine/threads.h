@@ -3,5 +3,7 @@
 namespace Anki { namespace Vector {
 
 void StartVisionThread();
+void StartSensorThreads();
+void StartLightsThread();
 
 }} // namespace Anki::Vector
