@@ -32,6 +32,7 @@ shared_sources += files(
   'vp-t32.c',
   'vp-walk-conditional.c',
   'vp-walk-generated.c',
+  'vp-walk-memo.c',
   'vp-walk.c',
   'vp-x86-64.c',
 )

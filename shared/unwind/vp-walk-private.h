@@ -22,6 +22,9 @@ struct walk {
     struct vp_rule rule;            /* likewise */
 };
 
+/* For the first frame, once its mapping has been found. */
+void vp_walk_find_own_rule(struct walk *walk);
+
 /* These move a walk to the caller and return GO_ON, or return why it ends. */
 int vp_walk_step(struct walk *walk);
 int vp_walk_follow_rule(struct walk *walk);

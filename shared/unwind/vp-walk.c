@@ -257,7 +257,7 @@ static int leave_frame(struct walk *walk)
                : end;
 }
 
-static void find_own_rule(struct walk *walk)
+void vp_walk_find_own_rule(struct walk *walk)
 {
     struct vp_walk_state *state = walk->state;
     if (!walk->mapping.module)
@@ -283,7 +283,7 @@ static int leave_signal_frame(struct walk *walk)
     if (!find_mapping(walk, interrupted.pc, &walk->mapping))
         return VP_WALK_NO_MAPPING;
     *walk->state = interrupted;
-    find_own_rule(walk);
+    vp_walk_find_own_rule(walk);
     /* On its own stack, interrupted code lies just above the signal's frame. Of another, no copy of
      * any size holds a byte, and only what the registers tell is left. */
     uint64_t other_sp = interrupted.regs[machine->sp];
@@ -459,7 +459,7 @@ enum vp_walk_end vp_walk(const struct vp_walk_space *space, const struct vp_walk
         return VP_WALK_NO_MAPPING;
     if (!walk.machine)
         walk.mapping.module = NULL;
-    find_own_rule(&walk);
+    vp_walk_find_own_rule(&walk);
 
     struct vp_walk_frame *next = frames, *limit = frames + VP_WALK_MAX_FRAMES;
     int end = GO_ON;

@@ -1,6 +1,7 @@
 /* The walker on made-up stacks: every reason to end, and what each architecture adds. */
 #include "vp-skeleton.h"
 #include "vp-test.h"
+#include "vp-walk-memo.h"
 
 enum {
     CODE = 0x10000,
@@ -133,6 +134,76 @@ static void test_arm_frame_pointer_in_ip(void)
     check_walk(world, VP_WALK_WHOLE, "c 1c 28 38");
     g_assert_cmpuint(world->frames[0].flags, ==, 0);
     g_assert_cmpuint(world->frames[1].flags, ==, VP_WALK_AFTER_CALL | VP_WALK_THUMB);
+}
+
+/* Walks with and without the memo, and returns whether that knew the stack. */
+static gboolean check_memo(World *world, struct vp_walk_memo *memo, uint64_t space_id)
+{
+    static struct vp_walk_frame frames[VP_WALK_MAX_FRAMES];
+    struct vp_walk_state start = world->state, state = start;
+    size_t count, true_count;
+    uint64_t hits = vp_walk_memo_hits(memo);
+    enum vp_walk_end end =
+        vp_walk_remembering(memo, space_id, &(struct vp_walk_space){find_mapping, world},
+                            &world->stack, &state, frames, &count);
+    g_assert_cmpint(end, ==, walk(world, &true_count));
+    g_assert_cmpmem(frames, count * sizeof *frames, world->frames, true_count * sizeof *frames);
+    g_assert_cmpuint(vp_walk_state_sp(&state), ==, vp_walk_state_sp(&world->state));
+    world->state = start;
+    return vp_walk_memo_hits(memo) > hits;
+}
+
+/* All at one pc and sp. The frames of earlier calls stay on the stack. */
+static void test_remembered(void)
+{
+    g_autoptr(World) world = arm_world_new();
+    g_autofree struct vp_walk_memo *memo = vp_walk_memo_new();
+    guint32 stack[] = {STACK + 8, CODE + 0x1d, 0, CODE + 0x28, 0, CODE + 0x38, 0, CODE + 0x38};
+    start_at(world, 0x0c, stack, sizeof stack);
+    world->state.regs[12] = STACK;
+    world->state.regs[14] = CODE + 0x1d;
+    g_assert_false(check_memo(world, memo, 1));
+    g_assert_true(check_memo(world, memo, 1));
+
+    world->state.regs[4] = stack[2] = stack[4] = 42;
+    g_assert_true(check_memo(world, memo, 1));
+    g_assert_false(check_memo(world, memo, 2));
+    world->stack.size = 5 * sizeof *stack;
+    g_assert_false(check_memo(world, memo, 1));
+    world->stack.size = sizeof stack;
+
+    /* An outer caller, a saved frame pointer, and each of two registers. */
+    stack[5] = CODE + 0x28;
+    g_assert_false(check_memo(world, memo, 1));
+    stack[0] = STACK + 16;
+    g_assert_false(check_memo(world, memo, 1));
+    world->state.regs[12] = STACK + 8;
+    g_assert_false(check_memo(world, memo, 1));
+    world->state.regs[14] = CODE + 0x28;
+    g_assert_false(check_memo(world, memo, 1));
+    g_assert_true(check_memo(world, memo, 1));
+}
+
+/* Each stack differs from the last in one word or register. There are more than the memo holds. */
+static void test_remembered_at_random(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    g_autoptr(World) world = arm_world_new();
+    g_autofree struct vp_walk_memo *memo = vp_walk_memo_new();
+    guint32 stack[16] = {0};
+    start_at(world, 0x0c, stack, sizeof stack);
+    for (guint i = 0; i < 300000; i++) {
+        guint32 returns[] = {CODE + 0x1d, CODE + 0x28, CODE + 0x28, CODE + 0x38};
+        guint32 code = returns[g_rand_int_range(rand, 0, G_N_ELEMENTS(returns))];
+        guint32 pointer = STACK + 8 * g_rand_int_range(rand, 0, G_N_ELEMENTS(stack) / 2);
+        guint place = g_rand_int_range(rand, 0, G_N_ELEMENTS(stack) + 2);
+        if (place < G_N_ELEMENTS(stack))
+            stack[place] = place % 2 ? code : pointer;
+        else
+            world->state.regs[place % 2 ? 14 : 12] = place % 2 ? code : pointer;
+        check_memo(world, memo, i / 100);
+    }
+    g_assert_cmpuint(vp_walk_memo_hits(memo), >, 100000);
 }
 
 static void test_arm_signal(void)
@@ -581,6 +652,8 @@ int main(int argc, char **argv)
     g_test_add_func("/walk/arm/conditional-epilogues", test_arm_conditional_epilogues);
     g_test_add_func("/walk/arm/undecided-epilogue", test_arm_undecided_epilogue);
     g_test_add_func("/walk/arm/contexts", test_arm_contexts);
+    g_test_add_func("/walk/arm/remembered", test_remembered);
+    g_test_add_func("/walk/arm/remembered-at-random", test_remembered_at_random);
     g_test_add_func("/walk/reasons", test_reasons);
     g_test_add_func("/walk/goes-on-where-it-stopped", test_goes_on_where_it_stopped);
     g_test_add_func("/walk/too-deep", test_too_deep);

@@ -14,6 +14,8 @@ enum {
     /* kallsyms gives no sizes: a symbol reaches to the next, but not across a gap like this. */
     MAX_SYMBOL_SIZE = 64 << 10,
     LINES_BETWEEN_SIGNS_OF_LIFE = 1024,
+    KNOWN_CHAIN_BITS = 7,
+    LONGEST_KNOWN_CHAIN = 16,
 };
 
 /* The kernel, which comes first, or a module. */
@@ -30,6 +32,13 @@ struct symbol {
     bool sent;
 };
 
+/* Threads wait in a few places, and it is slow to look up each frame. */
+struct known_chain {
+    size_t size, frame_count;
+    uint64_t entries[LONGEST_KNOWN_CHAIN];
+    struct vp_walk_frame frames[LONGEST_KNOWN_CHAIN];
+};
+
 struct vp_kernel {
     struct vp_stream_writer *stream;
     struct vp_binaries *binaries;
@@ -39,6 +48,8 @@ struct vp_kernel {
     uint64_t boot_code_start, boot_code_end; /* freed after the boot, and used for anything */
     char *modules;                           /* NULL unless the symbols are the machine's */
     uint64_t modules_seen_at;
+    bool met_module; /* or an address that may yet be in one */
+    struct known_chain known_chains[1 << KNOWN_CHAIN_BITS];
 };
 
 static uint16_t part_named(struct vp_kernel *kernel, const char *name)
@@ -116,6 +127,7 @@ static void forget_modules(struct vp_kernel *kernel)
 bool vp_kernel_read(struct vp_kernel *kernel, struct vp_lines *lines)
 {
     forget_modules(kernel);
+    memset(kernel->known_chains, 0, sizeof kernel->known_chains);
     bool only_modules = kernel->symbols.count > 0;
     unsigned count = 0;
     for (char *line; (line = vp_lines_next(lines));) {
@@ -194,6 +206,7 @@ struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_
 {
     struct symbol *symbol = symbol_at(kernel, runtime_addr - !!(flags & VP_WALK_AFTER_CALL));
     struct part *part = &kernel->parts.items[symbol ? symbol->part : 0];
+    kernel->met_module |= !symbol || symbol->part;
     if (!part->defined) {
         part->binary = vp_binaries_named(kernel->binaries, VP_BINARY_KERNEL, part->name);
         part->defined = true;
@@ -246,8 +259,8 @@ static bool can_be_caller(struct vp_kernel *kernel, uint64_t runtime_addr, uint6
 /* ARM's unwinder notes an address before it checks it, so a walk that goes astray ends in a word
  * that is no code. At a context switch it starts with the pc of one function and the stack of the
  * next: Linux 3.18 then always goes astray, and later ones find that pc a second time. */
-size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
-                       struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES])
+static size_t look_up_chain(struct vp_kernel *kernel, struct vp_reader chain,
+                            struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES])
 {
     size_t count = 0;
     while (vp_reader_left(&chain) && count < VP_MAX_KERNEL_FRAMES) {
@@ -263,6 +276,32 @@ size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
             flags = follows_call(kernel, entry, callee_addr) ? VP_WALK_AFTER_CALL : 0;
         }
         frames[count++] = vp_kernel_frame(kernel, entry, flags);
+    }
+    return count;
+}
+
+size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
+                       struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES])
+{
+    size_t size = vp_reader_left(&chain);
+    uint32_t sum = 0, word;
+    for (size_t at = 0; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t)) {
+        memcpy(&word, chain.at + at, sizeof word);
+        sum += word;
+    }
+    struct known_chain *known = &kernel->known_chains[sum * 0x9e3779b1U >> (32 - KNOWN_CHAIN_BITS)];
+    if (size == known->size && memcmp(chain.at, known->entries, size) == 0) {
+        memcpy(frames, known->frames, known->frame_count * sizeof *frames);
+        return known->frame_count;
+    }
+
+    kernel->met_module = false;
+    size_t count = look_up_chain(kernel, chain, frames);
+    if (!kernel->met_module && size <= sizeof known->entries) {
+        known->size = size;
+        known->frame_count = count;
+        memcpy(known->entries, chain.at, size);
+        memcpy(known->frames, frames, count * sizeof *frames);
     }
     return count;
 }

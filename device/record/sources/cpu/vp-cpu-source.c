@@ -179,7 +179,7 @@ static void close_all(void *state, struct vp_context *context)
     struct sampling *sampling = state;
     free(sampling->ledger);
     free(sampling->ring_reader);
-    free(sampling->unwinder);
+    vp_unwinder_free(sampling->unwinder);
     vp_kernel_free(sampling->kernel);
     vp_event_set_free(sampling->event_set);
     vp_pmu_release(sampling->choice.pmu);

@@ -148,7 +148,7 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
         vp_wait_begin_blind(&thread->wait, &sample);
         return;
     }
-    vp_unwinder_unwind(parts->unwinder, record, origin->has_chain, ip, thread, &sample);
+    vp_unwinder_unwind(parts->unwinder, record, origin, ip, thread, &sample);
     if (origin->off_cpu)
         vp_wait_begin(&thread->wait, &sample);
     else

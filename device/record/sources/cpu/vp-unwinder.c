@@ -3,6 +3,7 @@
 #include "vp-peek.h"
 #include "vp-system.h"
 #include "vp-time.h"
+#include "vp-walk-memo.h"
 
 #define MAPS_READ_INTERVAL VP_SECOND
 
@@ -11,8 +12,10 @@ struct vp_unwinder {
     struct vp_tasks *tasks;
     struct vp_kernel *kernel;
     struct vp_stack_size *stack_sizes;
+    struct vp_walk_memo *memo; /* of waits; made for the first */
 
     /* The sample at hand. */
+    bool is_wait;
     struct vp_process *process;
     struct vp_walk_state state;
     size_t frame_count;
@@ -29,6 +32,13 @@ struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct v
     unwinder->kernel = kernel;
     unwinder->stack_sizes = stack_sizes;
     return unwinder;
+}
+
+void vp_unwinder_free(struct vp_unwinder *unwinder)
+{
+    if (unwinder)
+        free(unwinder->memo);
+    free(unwinder);
 }
 
 static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *body)
@@ -90,14 +100,27 @@ static void add_unwalked_frame(struct vp_unwinder *unwinder, uint64_t runtime_ad
                                                                    VP_BINARY_UNKNOWN, "[unknown]")};
 }
 
+/* Other samples seldom meet one instruction twice, so their walks are not worth remembering. */
+static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack,
+                                  size_t *count)
+{
+    struct vp_walk_space space = {find_mapping, unwinder};
+    struct vp_walk_frame *frames = unwinder->frames + unwinder->frame_count;
+    if (!unwinder->is_wait)
+        return vp_walk(&space, stack, &unwinder->state, frames, count);
+    if (!unwinder->memo && !(unwinder->memo = vp_walk_memo_new()))
+        vp_out_of_memory();
+    return vp_walk_remembering(unwinder->memo, unwinder->process->space_id, &space, stack,
+                               &unwinder->state, frames, count);
+}
+
 static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
 {
     uint64_t pc = unwinder->state.pc;
     size_t count = 0;
     enum vp_walk_end end = VP_WALK_DEFERRED;
     if (VP_CAN_WALK && unwinder->walks)
-        end = vp_walk(&(struct vp_walk_space){find_mapping, unwinder}, stack, &unwinder->state,
-                      unwinder->frames + unwinder->frame_count, &count);
+        end = walk_here(unwinder, stack, &count);
     unwinder->frame_count += count;
     if (!count)
         add_unwalked_frame(unwinder, pc);
@@ -151,17 +174,19 @@ static void settle_maps(struct vp_tasks *tasks, struct vp_process *process, uint
     vp_tasks_read_maps(tasks, time, process);
 }
 
-void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, bool has_chain,
-                        uint64_t ip, struct vp_thread *thread, struct vp_sample *sample)
+void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
+                        const struct vp_open_event *origin, uint64_t ip, struct vp_thread *thread,
+                        struct vp_sample *sample)
 {
     struct vp_process *process = unwinder->process = thread->process;
     bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     settle_maps(unwinder->tasks, process, record->time);
 
     unwinder->frame_count = 0;
-    if (has_chain)
+    unwinder->is_wait = origin->off_cpu;
+    if (origin->has_chain)
         take_kernel_chain(unwinder, &record->body);
-    if (has_chain && !in_user && !unwinder->frame_count)
+    if (origin->has_chain && !in_user && !unwinder->frame_count)
         unwinder->frames[unwinder->frame_count++] = vp_kernel_frame(unwinder->kernel, ip, 0);
 
     /* Programs outside our pid namespace all have the pid of the idle thread. */

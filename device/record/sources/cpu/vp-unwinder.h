@@ -8,17 +8,19 @@
 
 struct vp_unwinder;
 
-/* For free(). Borrows everything. Unless it `walks`, that is left to the host. */
+/* Borrows everything. Unless it `walks`, that is left to the host. */
 struct vp_unwinder *vp_unwinder_new(bool walks, struct vp_tasks *tasks, struct vp_kernel *kernel,
                                     struct vp_stack_size *stack_sizes);
+void vp_unwinder_free(struct vp_unwinder *unwinder);
 
 /* The mappings of a process, until the unwinder is next used. */
 struct vp_walk_space vp_unwinder_space(struct vp_unwinder *unwinder, struct vp_process *process);
 
 /* Takes the record's body from the call chain on, and sets the sample's end, frames, state and
  * stack. They borrow from the record and the unwinder. `ip` is the sampled address. */
-void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record, bool has_chain,
-                        uint64_t ip, struct vp_thread *thread, struct vp_sample *sample);
+void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
+                        const struct vp_open_event *origin, uint64_t ip, struct vp_thread *thread,
+                        struct vp_sample *sample);
 /* Sets the same from where the thread sleeps now. Returns the time by which that had been read. */
 uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread,
                           const struct vp_clock *clock, struct vp_sample *sample);
