@@ -4,6 +4,7 @@
 #include "vp-cost-text.h"
 #include "vp-filter-edit.h"
 #include "vp-picker.h"
+#include "vp-state-events.h"
 #include "vp-text.h"
 #include "vp-trust.h"
 
@@ -54,7 +55,9 @@ static void list_events(VpFilterBar *self, const VpSelection *selection)
     for (guint32 id = 0; id < profile->events.len; id++) {
         g_autofree char *value = g_strdup_printf("%u", id);
         vp_choices_add(choices, value, profile->events.at[id].name,
-                       id == waits ? "Where threads wait" : NULL, FALSE);
+                       id == waits ? "Where threads wait"
+                                   : vp_state_event_meaning(&profile->events.at[id]),
+                       FALSE);
     }
     g_autofree char *chosen = g_strdup_printf("%u", selection->event);
     vp_picker_set_choices(self->events, choices, chosen);
@@ -73,7 +76,11 @@ static void follow_selection(VpFilterBar *self, VpWorkbench *workbench)
 static void on_event_chosen(VpFilterBar *self, const char *value)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(self);
-    vp_workbench_get_filter(workbench)->event = g_ascii_strtoull(value, NULL, 10);
+    VpFilter *filter = vp_workbench_get_filter(workbench);
+    const VpSelection *selection = vp_workbench_get_selection(workbench);
+    filter->event = g_ascii_strtoull(value, NULL, 10);
+    filter->hides_idle =
+        selection && vp_event_is_wall(vp_profile_event(selection->profile, filter->event));
     vp_workbench_apply_filter(workbench);
 }
 

@@ -1,6 +1,7 @@
 #include "vp-filter-actions.h"
 
 #include "vp-filter-edit.h"
+#include "vp-state-events.h"
 
 static void change_part(VpWorkbench *workbench, VpPartKind kind, const char *name, gboolean add)
 {
@@ -38,6 +39,11 @@ static void collapse_recursion(GSimpleAction *action, GVariant *state, gpointer 
     change_part(workbench, VP_PART_NO_RECURSION, "", g_variant_get_boolean(state));
 }
 
+static void hide_idle(GSimpleAction *action, GVariant *state, gpointer workbench)
+{
+    change_part(workbench, VP_PART_NO_IDLE, "", g_variant_get_boolean(state));
+}
+
 static void remove_part(GSimpleAction *action, GVariant *parameter, gpointer workbench)
 {
     guint32 kind = 0;
@@ -66,6 +72,14 @@ static void follow_filter(VpWorkbench *workbench, GActionMap *actions)
     const VpFilter *filter = vp_workbench_get_filter(workbench);
     set_toggle(actions, "hide-inlined", filter && filter->no_inline);
     set_toggle(actions, "collapse-recursion", filter && filter->collapse_recursion);
+    set_toggle(actions, "hide-idle", filter && filter->hides_idle);
+}
+
+static void follow_selection(VpWorkbench *workbench, GActionMap *actions)
+{
+    const VpSelection *selection = vp_workbench_get_selection(workbench);
+    g_simple_action_set_enabled(G_SIMPLE_ACTION(g_action_map_lookup_action(actions, "hide-idle")),
+                                selection && vp_event_can_hide_idle(vp_selection_event(selection)));
 }
 
 GActionGroup *vp_filter_actions_new(VpWorkbench *workbench)
@@ -77,11 +91,13 @@ GActionGroup *vp_filter_actions_new(VpWorkbench *workbench)
         {"hide-binary", add_for_selected},
         {"hide-inlined", NULL, NULL, "false", hide_inlined},
         {"collapse-recursion", NULL, NULL, "false", collapse_recursion},
+        {"hide-idle", NULL, NULL, "false", hide_idle},
         {"remove", remove_part, "(us)"},
         {"clear", clear},
     };
     GSimpleActionGroup *group = g_simple_action_group_new();
     g_action_map_add_action_entries(G_ACTION_MAP(group), entries, G_N_ELEMENTS(entries), workbench);
     g_signal_connect_object(workbench, "filter-changed", G_CALLBACK(follow_filter), group, 0);
+    g_signal_connect_object(workbench, "selection-changed", G_CALLBACK(follow_selection), group, 0);
     return G_ACTION_GROUP(group);
 }

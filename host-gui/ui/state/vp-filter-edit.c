@@ -67,6 +67,8 @@ GArray *vp_filter_list_parts(const VpFilter *filter, const VpProfile *profile)
         list_part(parts, VP_PART_NO_INLINE, "", g_strdup("No inlined frames"));
     if (filter->collapse_recursion)
         list_part(parts, VP_PART_NO_RECURSION, "", g_strdup("Recursion collapsed"));
+    if (filter->hides_idle)
+        list_part(parts, VP_PART_NO_IDLE, "", g_strdup("No idle waits"));
     return parts;
 }
 
@@ -125,7 +127,19 @@ void vp_filter_set_part(VpFilter *filter, VpPartKind kind, const char *name, gbo
     case VP_PART_NO_RECURSION:
         filter->collapse_recursion = present;
         break;
+    case VP_PART_NO_IDLE:
+        filter->hides_idle = present;
+        break;
     }
+}
+
+void vp_filter_limit_to_thread(VpFilter *filter, gint32 tid)
+{
+    if (tid < 0)
+        return;
+    g_clear_pointer(&filter->tids, g_array_unref);
+    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_array_append_val(filter->tids, tid);
 }
 
 void vp_filter_clear(VpFilter *filter)

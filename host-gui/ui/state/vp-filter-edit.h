@@ -14,6 +14,7 @@ typedef enum {
     VP_PART_HIDDEN_BINARY,
     VP_PART_NO_INLINE,
     VP_PART_NO_RECURSION,
+    VP_PART_NO_IDLE,
 } VpPartKind;
 
 typedef struct {
@@ -27,6 +28,8 @@ GArray *vp_filter_list_parts(const VpFilter *filter, const VpProfile *profile);
 
 /* Adds or removes one. The time, the threads and the ticks can only be removed. */
 void vp_filter_set_part(VpFilter *filter, VpPartKind kind, const char *name, gboolean present);
+/* To that thread alone. A negative id changes nothing. */
+void vp_filter_limit_to_thread(VpFilter *filter, gint32 tid);
 /* Removes every part. The event stays. */
 void vp_filter_clear(VpFilter *filter);
 
