@@ -1,5 +1,6 @@
 #include "vp-zone-stats.h"
 
+#include "vp-loops.h"
 #include "vp-zone-cover.h"
 
 #include <math.h>
@@ -67,11 +68,13 @@ static guint64 *find_self_times(const VpProfile *profile)
     g_autofree guint32 *latest = g_new0(guint32, profile->threads.len);
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
+        self[i] = vp_zone_time_ns(profile, zone);
+        if (vp_profile_kind_is_found(profile, zone->kind))
+            continue;
         guint32 thread = profile->first_names[zone->thread], parent = latest[thread] - 1;
         while (parent != VP_NONE && !encloses(&profile->zones.at[parent], zone))
             parent = parents[parent];
         parents[i] = parent;
-        self[i] = vp_zone_time_ns(profile, zone);
         charge_parents(profile, parents, i, self);
         latest[thread] = i + 1;
     }

@@ -3,12 +3,14 @@
 #include "vp-console.h"
 #include "vp-error.h"
 #include "vp-inputs.h"
+#include "vp-loops.h"
 #include "vp-memory-need.h"
 #include "vp-memory.h"
 #include "vp-options.h"
 #include "vp-state-events.h"
+#include "vp-states.h"
 
-static GStrv named_folders;
+static GStrv named_folders, budgets;
 static char *kallsyms;
 
 const GOptionEntry vp_symfs_options[] = {
@@ -30,6 +32,12 @@ GStrv vp_load_symbol_folders(const char *binary_cache)
         g_strv_builder_add(folders, binary_cache);
     return g_strv_builder_end(folders);
 }
+
+const GOptionEntry vp_budget_options[] = {
+    VP_OPTION_LIST("budget", 0, &budgets, "THREAD=MS",
+                   "The time that a tick of this thread's loop may take; repeatable"),
+    {0},
+};
 
 const GOptionEntry vp_kallsyms_options[] = {
     VP_OPTION_TEXT("kallsyms", 0, &kallsyms, "FILE", "A copy of the robot's /proc/kallsyms"),
@@ -54,7 +62,7 @@ static gboolean check_memory(const VpProfile *profile, const char *path, GError 
 
 VpDocument *vp_load_document(const char *path, GError **error)
 {
-    if (!vp_filter_options_check(error))
+    if (!vp_filter_options_check(error) || !vp_budgets_check((const char *const *)budgets, error))
         return NULL;
     vp_inputs_add(path, "the profile that is being read");
     vp_inputs_add(kallsyms, "the file that --kallsyms names");
@@ -65,7 +73,17 @@ VpDocument *vp_load_document(const char *path, GError **error)
     vp_console_end_progress();
     if (!document || !check_memory(vp_document_get_profile(document), path, error))
         return NULL;
+    if (!vp_document_set_budgets(document, (const char *const *)budgets, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return NULL;
+    }
     const VpProfile *profile = vp_document_get_profile(document);
+    for (char **budget = budgets; budget && *budget; budget++)
+        if (!vp_budget_has_loop(profile, *budget))
+            vp_console_warn("--budget %s has no effect in %s: %s.", *budget, path,
+                            vp_profile_has_states(profile)
+                                ? "that thread does not keep returning to one wait"
+                                : "that thread marks no ticks, and --off-cpu was not recorded");
     for (guint32 i = 0; i < profile->notices.len; i++)
         if (profile->notices.at[i].level != VP_NOTICE_INFO)
             vp_console_warn("%s", profile->notices.at[i].message);
@@ -133,10 +151,13 @@ VpZoneStats *vp_load_zones(const VpProfile *profile, GError **error)
     g_autoptr(VpZoneStats) stats = vp_zone_stats_new(selection);
     if (stats->overall->len > 0)
         return g_steal_pointer(&stats);
-    return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s",
-                        profile->zones.len
-                            ? "No zones pass the filters. 'vicprof report --zones' without them "
-                              "shows what there is"
-                            : "The profile has no zones. Mark the program's code with "
-                              "<vicprof/zones.h>, and record it again");
+    return vp_fail_null(
+        error, G_IO_ERROR_NOT_FOUND, "%s",
+        profile->zones.len ? "No zones pass the filters. 'vicprof report --zones' without them "
+                             "shows what there is"
+        : vp_profile_has_states(profile)
+            ? "The profile has no zones, and no thread waits in a rhythm. Give a thread a "
+              "--budget, or mark the program's code with <vicprof/zones.h>"
+            : "The profile has no zones. Record it again with --off-cpu, which finds loops from "
+              "their waits, or mark the program's code with <vicprof/zones.h>");
 }

@@ -10,8 +10,8 @@ extern const GOptionEntry vp_symfs_options[];
 /* Those folders, then `binary_cache` unless it is NULL. Warns of a --symfs that is not there. */
 GStrv vp_load_symbol_folders(const char *binary_cache);
 
-extern const GOptionEntry vp_kallsyms_options[];
-#define VP_LOAD_OPTIONS vp_symfs_options, vp_kallsyms_options, vp_filter_options
+extern const GOptionEntry vp_kallsyms_options[], vp_budget_options[];
+#define VP_LOAD_OPTIONS vp_symfs_options, vp_kallsyms_options, vp_budget_options, vp_filter_options
 
 /* These warn of what was wrong with the file, and keep outputs from replacing it. */
 VpDocument *vp_load_document(const char *path, GError **error);

@@ -6,8 +6,7 @@
  *     0  5  20  21  22  25    the third and fourth are 10 and 6 ms late, and none is missed. */
 #include "vp-profile-private.h"
 
-#include "vp-bisect.h"
-#include "vp-loop-pace.h"
+#include "vp-loop-ticks.h"
 
 enum {
     CATCHING_UP_PART = 10 /* a tick that follows within this part of the usual rest catches up */
@@ -16,42 +15,15 @@ enum {
 /* The ticks of one loop. */
 typedef struct {
     VpProfile *profile;
-    const GArray *losses; /* of VpInterval, by start; each ends no earlier than the one before */
+    const VpLosses *losses;
     VpLoop *loop;
     VpZone **ticks;
     VpBeat *beats;
     guint32 count;
     guint64 budget_ns;
     VpPace pace;
+    gboolean is_found; /* its waits have told when each was due */
 } Track;
-
-static int compare_losses(gconstpointer a, gconstpointer b)
-{
-    return VP_COMPARE(((const VpInterval *)a)->from_ns, ((const VpInterval *)b)->from_ns);
-}
-
-static GArray *find_losses(const VpProfile *profile)
-{
-    GArray *losses = g_array_new(FALSE, FALSE, sizeof(VpInterval));
-    for (guint32 i = 0; i < profile->losses.len; i++) {
-        const VpLoss *loss = &profile->losses.at[i];
-        if (loss->kind == VP_LOSS_ZONES)
-            g_array_append_vals(
-                losses, &(VpInterval){loss->from_ns, loss->to_ns ? loss->to_ns : G_MAXUINT64}, 1);
-    }
-    g_array_sort(losses, compare_losses);
-    VpInterval *at = (VpInterval *)losses->data;
-    for (guint i = 1; i < losses->len; i++)
-        at[i].to_ns = MAX(at[i].to_ns, at[i - 1].to_ns);
-    return losses;
-}
-
-static gboolean meets_loss(const Track *track, guint64 from_ns, guint64 length_ns)
-{
-    const VpInterval *losses = (const VpInterval *)track->losses->data;
-    guint begun = VP_BISECT(i, 0, track->losses->len, losses[i].from_ns <= from_ns + length_ns);
-    return begun && losses[begun - 1].to_ns >= from_ns;
-}
 
 static guint64 less(guint64 a, guint64 b)
 {
@@ -96,7 +68,7 @@ static VpPace find_pace(const Track *track)
 /* Whether lost runs may have been ticks in this time, in which one is accounted for. */
 static gboolean doubt(Track *track, guint64 from_ns, guint64 length_ns)
 {
-    if (!meets_loss(track, from_ns, length_ns))
+    if (!vp_losses_meet(track->losses, from_ns, from_ns + length_ns))
         return FALSE;
     guint64 room = track->loop->is_paced ? less(periods_in(track, length_ns), 1) : 1;
     track->loop->room_for_lost += room;
@@ -128,6 +100,11 @@ static guint64 tolerance(const Track *track)
 /* Of the tick that follows this one; 0 if that is within the tolerance. */
 static guint64 delay_after(const Track *track, guint32 i)
 {
+    const VpBeat *beat = &track->beats[i];
+    if (track->is_found)
+        return beat->flags & VP_BEAT_STALLED ? beat->gap_ns
+               : i + 1 < track->count        ? beat[1].delay_ns
+                                             : 0;
     guint64 length_ns = track->ticks[i]->duration_ns, period_ns = track->pace.period_ns;
     /* After an overrun, a loop may wait for its next slot. */
     guint64 rest_ns = length_ns > period_ns ? period_ns : track->pace.rest_ns;
@@ -153,7 +130,8 @@ static guint64 count_missed(Track *track, guint32 first, guint64 behind_ns)
         left_ns = less(left_ns, less(period_ns, track->beats[last].gap_ns));
     guint64 missed = periods_in(track, left_ns);
     /* A loop that makes up for all has kept its schedule, so those ticks were due earlier too. */
-    for (guint32 i = first; i < last && !missed && track->beats[first].delay_ns; i++) {
+    gboolean trails = !missed && track->beats[first].delay_ns && !track->is_found;
+    for (guint32 i = first; i < last && trails; i++) {
         behind_ns = less(behind_ns, period_ns - track->beats[i].gap_ns);
         track->beats[i + 1].delay_ns = behind_ns > tolerance(track) ? behind_ns : 0;
     }
@@ -173,6 +151,8 @@ static void judge_starts(Track *track)
         if (beat->flags & VP_BEAT_LAST) {
             beat->flags |= delay_ns ? VP_BEAT_STALLED : 0;
             beat->missed = periods_in(track, behind_ns);
+        } else if (i + 1 == track->count) {
+            beat->missed = periods_in(track, behind_ns); /* the next has another period */
         } else {
             beat[1].delay_ns = delay_ns;
             beat->missed = count_missed(track, i + 1, behind_ns);
@@ -196,6 +176,36 @@ static void add_loop(Track track, const VpZoneWatch **watches)
                    track.pace.rest_ns > 0};
     track.loop = &loop;
     find_doubts(&track);
+    if (loop.period_ns)
+        judge_starts(&track);
+    vp_table_add(profile->loops, loop);
+}
+
+void vp_profile_add_found_loop(VpProfile *profile, guint32 kind, const VpFoundLoop *found)
+{
+    guint32 count = found->ticks.len;
+    for (guint32 i = 0; i < count; i++) {
+        VpFoundTick tick = found->ticks.at[i];
+        tick.beat.loop = profile->loops.len;
+        tick.zone.kind = kind;
+        tick.zone.beat = vp_table_add(profile->beats, tick.beat);
+        vp_table_add(profile->zones, tick.zone);
+    }
+    g_autofree VpZone **ticks = g_new(VpZone *, count);
+    for (guint32 i = 0; i < count; i++)
+        ticks[i] = &profile->zones.at[profile->zones.len - count + i];
+    VpLoop loop = {kind, ticks[count - 1]->thread, count, found->pace.period_ns,
+                   found->pace.period_ns > 0};
+    Track track = {profile,
+                   .loop = &loop,
+                   .ticks = ticks,
+                   .beats = profile->beats.at + profile->beats.len - count,
+                   .count = count,
+                   .budget_ns = found->budget_ns,
+                   .pace = found->pace,
+                   .is_found = TRUE};
+    if (found->unseen_ns)
+        loop.room_for_lost = loop.is_paced ? MAX(periods_in(&track, found->unseen_ns), 1) : 1;
     if (loop.period_ns)
         judge_starts(&track);
     vp_table_add(profile->loops, loop);
@@ -235,10 +245,10 @@ static GPtrArray *list_ticks(VpProfile *profile)
     return ticks;
 }
 
-void vp_profile_find_loops(VpProfile *profile)
+void vp_profile_find_loops(VpProfile *profile, const guint64 *budgets)
 {
     g_autoptr(GPtrArray) list = list_ticks(profile);
-    g_autoptr(GArray) losses = find_losses(profile);
+    VpLosses losses = vp_losses_find(profile, FALSE);
     g_autofree const VpZoneWatch **watches = g_new0(const VpZoneWatch *, profile->threads.len);
     for (guint32 i = 0; i < profile->zone_watches.len; i++) {
         VpZoneWatch *watch = &profile->zone_watches.at[i];
@@ -250,6 +260,9 @@ void vp_profile_find_loops(VpProfile *profile)
     for (guint from = 0, to = 0; from < list->len; from = to) {
         while (to < list->len && compare_loops(profile, ticks[from], ticks[to]) == 0)
             to++;
-        add_loop((Track){profile, losses, .ticks = ticks + from, .count = to - from}, watches);
+        add_loop((Track){profile, &losses, .ticks = ticks + from, .count = to - from}, watches);
     }
+    g_free(losses.at);
+    vp_profile_search_waits(profile, budgets);
+    vp_profile_sort_zones(profile);
 }

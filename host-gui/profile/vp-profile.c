@@ -1,20 +1,7 @@
 #include "vp-profile-private.h"
 
-#include "vp-id-index.h"
 #include "vp-namesakes.h"
 #include "vp-state-events.h"
-#include "vp-strings.h"
-
-struct VpProfileIndex {
-    VpStrings *strings;
-    GHashTable *info;
-    GHashTable *binary_by_path; /* interned path to id; of the first with that path */
-    VpIdIndex threads;
-    VpIdIndex functions;
-    VpIdIndex frames;
-    VpIdIndex stacks;
-    VpIdIndex zone_kinds;
-};
 
 VpProfile *vp_profile_new(void)
 {
@@ -31,6 +18,19 @@ VpProfile *vp_profile_ref(const VpProfile *profile)
     return g_atomic_rc_box_acquire((VpProfile *)profile);
 }
 
+VpProfile *vp_profile_share_all_but_zones(const VpProfile *base)
+{
+    VpProfile *profile = g_atomic_rc_box_dup(sizeof *base, (VpProfile *)base);
+    profile->index = g_memdup2(base->index, sizeof *base->index);
+    profile->index->base = vp_profile_ref(base);
+    profile->index->idle_spells = NULL;
+    profile->zone_kinds = (typeof(profile->zone_kinds)){0};
+    profile->zones = (typeof(profile->zones)){0};
+    profile->loops = (typeof(profile->loops)){0};
+    profile->beats = (typeof(profile->beats)){0};
+    return profile;
+}
+
 static void drop_id_indexes(struct VpProfileIndex *index)
 {
     vp_id_index_clear(&index->threads);
@@ -43,17 +43,26 @@ static void drop_id_indexes(struct VpProfileIndex *index)
 static void clear_profile(gpointer data)
 {
     VpProfile *profile = data;
+    g_free(profile->zone_kinds.at);
+    g_free(profile->zones.at);
+    g_free(profile->loops.at);
+    g_free(profile->beats.at);
+    g_free(profile->index->idle_spells);
+    if (profile->index->base) {
+        vp_profile_unref(profile->index->base);
+        g_free(profile->index);
+        return;
+    }
     gpointer tables[] = {
-        profile->events.at,        profile->threads.at,      profile->binaries.at,
-        profile->functions.at,     profile->frames.at,       profile->stacks.at,
-        profile->samples.at,       profile->losses.at,       profile->tracks.at,
-        profile->readings.at,      profile->zone_kinds.at,   profile->zones.at,
-        profile->notices.at,       profile->stack_ends,      profile->calls,
-        profile->groups.at,        profile->sample_groups,   profile->balances.at,
-        profile->source_stamps.at, profile->zone_watches.at, profile->loops.at,
-        profile->beats.at,         profile->first_names,     profile->reasons.at,
-        profile->pauses.at,        profile->turns.at,        profile->holds.at,
-        profile->priorities.at,    profile->spells.at,
+        profile->events.at,    profile->threads.at,       profile->binaries.at,
+        profile->functions.at, profile->frames.at,        profile->stacks.at,
+        profile->samples.at,   profile->losses.at,        profile->tracks.at,
+        profile->readings.at,  profile->notices.at,       profile->stack_ends,
+        profile->calls,        profile->groups.at,        profile->sample_groups,
+        profile->balances.at,  profile->source_stamps.at, profile->zone_watches.at,
+        profile->first_names,  profile->reasons.at,       profile->pauses.at,
+        profile->turns.at,     profile->holds.at,         profile->priorities.at,
+        profile->spells.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -238,7 +247,8 @@ static gboolean same_zone_kind(gconstpointer table, guint32 id, gconstpointer wa
 
 guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind)
 {
-    VpZoneKind copy = {vp_profile_intern(profile, kind->name), kind->flags, kind->budget_ns};
+    VpZoneKind copy = {vp_profile_intern(profile, kind->name), kind->flags & ~VP_ZONE_IS_FOUND,
+                       kind->budget_ns};
     guint32 id = vp_id_index_intern(&profile->index->zone_kinds,
                                     vp_id_hash(copy.budget_ns, (guintptr)copy.name), same_zone_kind,
                                     profile->zone_kinds.at, &copy, profile->zone_kinds.len);
@@ -413,6 +423,11 @@ static void sort_stably(gpointer entries, guint32 len, gsize size, GCompareDataF
     }
 }
 
+void vp_profile_sort_zones(VpProfile *profile)
+{
+    SORT_TABLE(profile->zones, compare_zones);
+}
+
 static void widen_span(VpProfile *profile, guint64 time_ns)
 {
     if (!time_ns)
@@ -483,7 +498,7 @@ void vp_profile_finish(VpProfile *profile)
     find_first_names(profile);
     SORT_TABLE(profile->samples, compare_times);
     SORT_TABLE(profile->readings, compare_times);
-    SORT_TABLE(profile->zones, compare_zones);
+    vp_profile_sort_zones(profile);
     SORT_TABLE(profile->pauses, compare_times);
     SORT_TABLE(profile->turns, compare_turns);
     SORT_TABLE(profile->holds, compare_times);
@@ -500,7 +515,7 @@ void vp_profile_finish(VpProfile *profile)
     if (vp_profile_lay_out_intervals(profile))
         SORT_TABLE(profile->samples, compare_times);
     vp_profile_group_samples(profile);
-    vp_profile_find_loops(profile);
+    vp_profile_find_loops(profile, NULL);
 }
 
 guint32 vp_profile_default_event(const VpProfile *profile)

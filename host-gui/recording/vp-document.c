@@ -3,6 +3,7 @@
 #include "vp-error.h"
 #include "vp-import.h"
 #include "vp-inputs.h"
+#include "vp-loops.h"
 #include "vp-output.h"
 #include "vp-vprof-export.h"
 #include "vp-vprof-file.h"
@@ -104,6 +105,16 @@ VpDocument *vp_document_open(const char *path, const VpOpenOptions *options,
 const VpProfile *vp_document_get_profile(const VpDocument *document)
 {
     return document->profile;
+}
+
+gboolean vp_document_set_budgets(VpDocument *document, const char *const *budgets, GError **error)
+{
+    VpProfile *profile = vp_profile_with_budgets(document->profile, budgets, error);
+    if (!profile)
+        return FALSE;
+    vp_profile_unref(document->profile);
+    document->profile = profile;
+    return TRUE;
 }
 
 const char *vp_document_get_path(const VpDocument *document)

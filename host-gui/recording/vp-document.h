@@ -34,6 +34,9 @@ gboolean vp_document_is_unsaved(const VpDocument *document);
 gboolean vp_document_reload(VpDocument *document, const VpOpenOptions *options,
                             GCancellable *cancellable, GError **error);
 
+/* Gives it the profile of vp_profile_with_budgets(), until it is reloaded. */
+gboolean vp_document_set_budgets(VpDocument *document, const char *const *budgets, GError **error);
+
 /* Atomically writes a .vprof with all the names found so far. */
 gboolean vp_document_write(const VpDocument *document, const char *path, const VpProgress *progress,
                            GCancellable *cancellable, GError **error);

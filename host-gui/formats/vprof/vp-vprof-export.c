@@ -1,5 +1,6 @@
 #include "vp-vprof-export.h"
 
+#include "vp-loops.h"
 #include "vp-vprof-names.h"
 
 static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
@@ -44,7 +45,7 @@ static void write_definitions(const VpProfile *profile, VpVprofWriter *writer)
         VP_PUT(writer, VP_CHUNK_THREADS, .thread = profile->threads.at[i]);
     for (guint32 i = 0; i < profile->tracks.len; i++)
         VP_PUT(writer, VP_CHUNK_TRACKS, .track = profile->tracks.at[i]);
-    for (guint32 i = 0; i < profile->zone_kinds.len; i++)
+    for (guint32 i = 0; i < profile->zone_kinds.len && !vp_profile_kind_is_found(profile, i); i++)
         VP_PUT(writer, VP_CHUNK_ZONE_KINDS, .zone_kind = profile->zone_kinds.at[i]);
 }
 
@@ -84,7 +85,8 @@ static void write_zones(const VpSelection *selection, VpVprofWriter *writer)
     const VpProfile *profile = selection->profile;
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        if (vp_selection_overlaps(selection, zone->start_ns,
+        if (!vp_profile_kind_is_found(profile, zone->kind) &&
+            vp_selection_overlaps(selection, zone->start_ns,
                                   vp_profile_zone_reach(profile, zone).to_ns))
             VP_PUT(writer, zone->flags ? VP_CHUNK_CUT_ZONES : VP_CHUNK_ZONES,
                    .zone = {zone->flags, zone->kind, zone->thread, zone->depth, zone->start_ns,

@@ -1,0 +1,269 @@
+/* A place in the code is unusual in a stretch if it has more of its time than one turn for each
+ * period could explain. The rest is usual work, and each usual tick's worth of that is a turn. What
+ * held the loop up is taken to come at the same point of each turn that it comes in:
+ *
+ *     usual tick    read plan
+ *     stretch       read LOCK----------- plan | read plan | read LOCK----------- plan | read plan
+ *
+ * Where the usual work is too small to see, or is itself what took long, the next wake-up decides.
+ * A loop that keeps its schedule has made up for every period, but for a timerfd, which runs once
+ * for all. One that starts afresh has run once more. Neither has, if it rests longer than it would
+ * after such a turn. */
+#include "vp-loop-turns.h"
+
+#include <math.h>
+
+#define LEAST_WORK_NS 100e3
+#define UNUSUAL 1.5     /* times what the turns could explain */
+#define NEARLY_ALL 0.75 /* turns that catch up find their caches warm */
+
+enum {
+    MOST_TICKS_STUDIED = 256,
+    /* Memory must follow the file's size, whatever times it holds. */
+    MOST_TURNS_A_WAIT = 64,
+};
+
+struct VpTurnFinder {
+    const VpWaits *waits;
+    const VpIdle *idle;
+    const VpModes *modes;
+    double allowance; /* of turns */
+    /* Once studied. */
+    GHashTable *usual; /* by key_of(): its time in a usual tick */
+    double usual_time;
+    guint32 home; /* the stack within which the loop's function runs, or VP_NONE */
+};
+
+VpTurnFinder *vp_turn_finder_new(const VpWaits *waits, const VpIdle *idle, const VpModes *modes)
+{
+    VpTurnFinder finder = {waits, idle, modes, (double)MOST_TURNS_A_WAIT * idle->waits.len,
+                           .home = VP_NONE};
+    return g_memdup2(&finder, sizeof finder);
+}
+
+void vp_turn_finder_free(VpTurnFinder *finder)
+{
+    g_clear_pointer(&finder->usual, g_hash_table_unref);
+    g_free(finder);
+}
+
+static GHashTable *times_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+}
+
+static double time_of(GHashTable *times, gpointer key)
+{
+    const double *time = g_hash_table_lookup(times, key);
+    return time ? *time : 0;
+}
+
+static void add_time(GHashTable *times, gpointer key, double more)
+{
+    double *time = g_hash_table_lookup(times, key);
+    if (!time)
+        g_hash_table_insert(times, key, time = g_new0(double, 1));
+    *time += more;
+}
+
+/* NULL for ready time, and for running that no sample tells of. */
+static gpointer key_of(const VpTurnFinder *finder, const VpMark *mark)
+{
+    gboolean is_blocked = mark->state == VP_STATE_BLOCKED;
+    if (!is_blocked && (mark->state == VP_STATE_READY || mark->stack == VP_NONE))
+        return NULL;
+    guint32 path = mark->stack == VP_NONE ? 0 : finder->waits->index->paths[mark->stack];
+    return GUINT_TO_POINTER(path << 2 | 2 | (guint32)is_blocked);
+}
+
+static gboolean lies_within(const VpProfile *profile, guint32 stack, guint32 outer)
+{
+    return outer <= stack && stack < profile->stack_ends[outer];
+}
+
+static void widen_home(VpTurnFinder *finder, guint32 stack)
+{
+    const VpProfile *profile = finder->waits->profile;
+    if (!finder->idle->site.is_whole || (stack = vp_stack_user_part(profile, stack)) == VP_NONE)
+        return;
+    guint32 common = finder->idle->site.stack;
+    for (; common != VP_NONE && !lies_within(profile, stack, common);
+         common = profile->stacks.at[common].parent)
+        if (profile->calls[common].function == profile->calls[stack].function)
+            return; /* on the way into the wait */
+    if (common != finder->idle->site.stack)
+        finder->home = MIN(finder->home, common);
+}
+
+/* Ticks may be shorter than the time between samples, so those share out all the running time. */
+static void study(VpTurnFinder *finder)
+{
+    const VpWaitList *list = &finder->idle->waits;
+    g_autoptr(GHashTable) samples = times_new();
+    finder->usual = times_new();
+    double ticks = 0, running = 0, sampled = 0;
+    for (guint32 i = 0; i + 1 < list->len;
+         i += 1 + (guint32)ticks % 2 * (list->len / MOST_TICKS_STUDIED) * 2) {
+        const VpRhythm *mode = &finder->modes->at[finder->modes->by_wait[i]];
+        const VpWait *wait = &list->at[i];
+        if (mode->period && wait[1].from - wait->woken >
+                                MAX(mode->period, UNUSUAL * mode->busy * vp_rhythm_drifts(mode)))
+            continue;
+        ticks++;
+        g_autoptr(GArray) marks = vp_waits_list_marks(finder->waits, wait->to, wait[1].from);
+        for (const VpMark *mark = (VpMark *)marks->data; mark < (VpMark *)marks->data + marks->len;
+             mark++) {
+            gpointer key = key_of(finder, mark);
+            widen_home(finder, mark->stack);
+            finder->usual_time += mark->state == VP_STATE_READY ? 0 : mark->to - mark->from;
+            running += mark->state == VP_STATE_RUNNING ? mark->to - mark->from : 0;
+            sampled += key && mark->state == VP_STATE_RUNNING;
+            if (key && mark->state == VP_STATE_RUNNING)
+                add_time(samples, key, 1);
+            else if (key)
+                add_time(finder->usual, key, mark->to - mark->from);
+        }
+    }
+    GHashTableIter each;
+    gpointer key, time;
+    for (g_hash_table_iter_init(&each, samples); g_hash_table_iter_next(&each, &key, &time);)
+        add_time(finder->usual, key, *(double *)time / sampled * running);
+    for (g_hash_table_iter_init(&each, finder->usual); g_hash_table_iter_next(&each, &key, &time);)
+        *(double *)time /= ticks;
+    finder->usual_time /= MAX(ticks, 1);
+}
+
+gboolean vp_turns_have_left(VpTurnFinder *finder, guint32 stack)
+{
+    if (!finder->usual)
+        study(finder);
+    if (stack == VP_NONE || finder->home == VP_NONE)
+        return FALSE;
+    const VpProfile *profile = finder->waits->profile;
+    guint32 root = finder->home;
+    while (profile->stacks.at[root].parent != VP_NONE)
+        root = profile->stacks.at[root].parent;
+    return lies_within(profile, stack, root) && !lies_within(profile, stack, finder->home);
+}
+
+/* The usual work of a stretch. */
+typedef struct {
+    VP_TABLE(VpMark) parts;
+    double time;
+    double of_turn; /* how much of it a turn has */
+    double blur;    /* by which the samples may misplace its ends */
+} Work;
+
+static Work find_work(const VpTurnFinder *finder, VpStretch stretch, double period, double most)
+{
+    g_autoptr(GArray) list = vp_waits_list_marks(finder->waits, stretch.start, stretch.end);
+    const VpMark *marks = (VpMark *)list->data;
+    g_autoptr(GHashTable) times = times_new();
+    g_autoptr(GHashTable) unusual = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < list->len; i++)
+        add_time(times, key_of(finder, &marks[i]), marks[i].to - marks[i].from);
+    Work work = {.of_turn = finder->usual_time};
+    double odd_running = 0, odd_samples = 0;
+    for (guint i = 0; i < list->len; i++) {
+        gpointer key = key_of(finder, &marks[i]);
+        double usual = time_of(finder->usual, key), length = marks[i].to - marks[i].from;
+        if (key && time_of(times, key) > UNUSUAL * most * usual + period / 8) {
+            work.of_turn -= g_hash_table_add(unusual, key) ? usual : 0;
+            odd_running += marks[i].state == VP_STATE_RUNNING ? length : 0;
+            odd_samples += marks[i].state == VP_STATE_RUNNING;
+        } else if (marks[i].state != VP_STATE_READY) {
+            work.time += length;
+            vp_table_add(work.parts, marks[i]);
+        }
+    }
+    work.blur = odd_running / MAX(odd_samples, 1);
+    return work;
+}
+
+/* Cuts `count` parts of work that no long hold-up divides. They begin so far into a turn, and end
+ * so far into one. */
+static void cut_parts(const VpMark *parts, guint32 count, double from, double to, double turn,
+                      GArray *starts)
+{
+    double time = 0, passed = 0;
+    for (guint32 i = 0; i < count; i++)
+        time += parts[i].to - parts[i].from;
+    double cuts = round((from + time - to) / turn), scale = time / MAX(cuts * turn + to - from, 1);
+    for (guint32 i = 0, cut = 1; i < count && cut <= cuts;) {
+        double start = parts[i].from + scale * (cut * turn - from) - passed;
+        if (start <= parts[i].to || i + 1 == count) {
+            g_array_append_val(starts, start);
+            cut++;
+        } else {
+            passed += parts[i].to - parts[i].from;
+            i++;
+        }
+    }
+}
+
+static void cut_by_work(const Work *work, VpStretch stretch, double period, double turn,
+                        GArray *starts)
+{
+    const VpMark *parts = work->parts.at;
+    guint32 count = work->parts.len;
+    double from = 0, time = 0, phase = count && parts[0].from - stretch.due >= period / 4 ? 0 : -1;
+    for (guint32 i = 0, first = 0; i < count; i++) {
+        time += parts[i].to - parts[i].from;
+        gboolean is_held_up =
+            (i + 1 < count ? parts[i + 1].from : stretch.end) - parts[i].to >= period / 4;
+        if (!is_held_up && i + 1 < count)
+            continue;
+        phase = phase < 0 ? MIN(time, turn) : phase;
+        cut_parts(parts + first, i + 1 - first, from, is_held_up ? phase : turn, turn, starts);
+        first = i + 1;
+        from = phase;
+    }
+}
+
+static void cut_by_wake_up(const VpTurnFinder *finder, const VpRhythm *rhythm, VpStretch stretch,
+                           double most, GArray *starts)
+{
+    double room = stretch.end - MAX(stretch.start, stretch.due + rhythm->period);
+    double last_turn = stretch.end - (stretch.next_due - rhythm->period);
+    if (!stretch.next_due || last_turn < rhythm->busy / 4)
+        return;
+    gboolean makes_up = stretch.keeps_schedule && finder->idle->site.kind != VP_REASON_TIMER;
+    guint32 count = makes_up ? (guint32)most - 1 : 1;
+    double turn = stretch.keeps_schedule ? rhythm->busy : MIN(last_turn, 2 * rhythm->busy);
+    turn = MIN(turn, room / (count + 0.1));
+    for (; count > 0; count--)
+        g_array_append_vals(starts, &(double){stretch.end - count * turn}, 1);
+}
+
+GArray *vp_turns_find(VpTurnFinder *finder, const VpRhythm *rhythm, VpStretch stretch)
+{
+    if (!finder->usual)
+        study(finder);
+    GArray *starts = g_array_new(FALSE, FALSE, sizeof(double));
+    double period = rhythm->period;
+    double most = floor(((stretch.next_due ?: stretch.end + period) - stretch.due) / period + 0.25);
+    most = MIN(most, MIN(finder->allowance, G_MAXINT32));
+    if (most < 2)
+        return starts;
+
+    Work work = find_work(finder, stretch, period, most);
+    double held_up = stretch.end - stretch.due - work.time;
+    if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) && held_up >= (period - rhythm->busy) / 2) {
+        gboolean made_up = stretch.keeps_schedule && stretch.next_due &&
+                           work.time >= NEARLY_ALL * most * work.of_turn;
+        cut_by_work(&work, stretch, period,
+                    made_up ? work.time / most : MAX(work.of_turn, work.time / most), starts);
+    } else {
+        cut_by_wake_up(finder, rhythm, stretch, most, starts);
+    }
+    g_free(work.parts.at);
+
+    /* The first turn was late, or the loop would have waited. */
+    double *at = (double *)starts->data, last = MAX(stretch.start, stretch.due + period);
+    guint kept = 0;
+    for (guint i = 0; i < starts->len && kept + 1 < most; i++)
+        if (at[i] >= last + 1 && at[i] < stretch.end)
+            last = at[kept++] = floor(at[i]);
+    finder->allowance -= kept;
+    return g_array_set_size(starts, kept);
+}
