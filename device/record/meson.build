@@ -11,6 +11,9 @@ recorder_sources = files(
   'code/vp-mapped-file.c', 'code/vp-perf-maps.c',
   'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
   'targets/vp-tasks.c', 'targets/vp-wait.c',
+  'states/vp-calls.c', 'states/vp-causes.c', 'states/vp-descriptors.c', 'states/vp-follower.c',
+  'states/vp-looks.c', 'states/vp-pause-writer.c', 'states/vp-reasons.c', 'states/vp-scene.c',
+  'states/vp-sockets.c', 'states/vp-strangers.c',
   'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
   'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
   'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-ledger.c',
@@ -18,7 +21,7 @@ recorder_sources = files(
 )
 # A room uses only those before it. Nothing outside sources/cpu can include its headers.
 recorder_includes = include_directories(
-  'stream', 'machine', 'perf', 'code', 'targets', 'sources', '.')
+  'stream', 'machine', 'perf', 'code', 'targets', 'states', 'sources', '.')
 recorder_deps = [shared_dep, zone_control_dep]
 
 # A host's build has it too, for tests to run under their sanitizers.

@@ -19,6 +19,7 @@ profile_sources = files(
   'vp-loop-waits.c',
   'vp-loops.c',
   'vp-namesakes.c',
+  'vp-pauses.c',
   'vp-profile.c',
   'vp-running-time.c',
   'vp-sample-groups.c',

@@ -8,7 +8,9 @@
 static inline guint64 vp_need_to_finish(const VpProfile *draft)
 {
     return 80 * ((guint64)draft->samples.len + draft->zones.len + draft->losses.len) +
-           56 * (guint64)draft->readings.len + 48 * (guint64)draft->stacks.len +
+           300 * (guint64)draft->pauses.len + 160 * (guint64)draft->turns.len +
+           56 * ((guint64)draft->readings.len + draft->holds.len + draft->priorities.len) +
+           100 * (guint64)draft->reasons.len + 48 * (guint64)draft->stacks.len +
            100 * (guint64)draft->frames.len + 250 * (guint64)draft->functions.len +
            150 * ((guint64)draft->threads.len + draft->binaries.len);
 }

@@ -1,6 +1,7 @@
 /* A thread runs in its turns on the cores, and each of its pauses is blocked and then ready. No
  * record marks the wake-up between the two; a pause only bounds it. The cores narrow that bound: a
- * thread was not ready while the core that it then got was idle.
+ * thread was not ready while the core that it then got was idle, nor a real-time one while a lesser
+ * thread had that core.
  *
  *     core 0     hog ====|      idle      |==== other ====|== thread ==
  *     thread     blocked ----------------- ? ? ? ? ? ? ? ? | running
@@ -9,7 +10,18 @@
 #include "vp-profile-private.h"
 
 #include "vp-bisect.h"
+#include "vp-pauses.h"
 #include "vp-states.h"
+
+enum {
+    /* Linux's, whatever this computer has. */
+    POLICY_FIFO = 1,
+    POLICY_ROUND_ROBIN = 2,
+    POLICY_DEADLINE = 6,
+
+    RANK_UNKNOWN = G_MAXINT16,
+    MOST_TURNS_BACK = 16,
+};
 
 static int compare_spells(gconstpointer a, gconstpointer b, gpointer first_names)
 {
@@ -19,37 +31,21 @@ static int compare_spells(gconstpointer a, gconstpointer b, gpointer first_names
                ?: VP_COMPARE(one->from_ns, other->from_ns);
 }
 
-/* Gives the spell the stack of the wait that begins with it. */
-static void take_stack(const VpProfile *profile, VpSpell *spell)
-{
-    const VpSample *samples = profile->samples.at;
-    for (guint32 i = VP_BISECT(k, 0, profile->samples.len, samples[k].time_ns < spell->from_ns);
-         i < profile->samples.len && samples[i].time_ns == spell->from_ns; i++) {
-        if (samples[i].thread == spell->thread && samples[i].count &&
-            vp_profile_sample_lasts(profile, &samples[i])) {
-            spell->stack = samples[i].stack;
-            spell->end = samples[i].end;
-            return;
-        }
-    }
-}
-
 static void add_pause(VpProfile *profile, guint32 id)
 {
     const VpPause *pause = &profile->pauses.at[id];
     VpSpell blocked = {
-        pause->from_ns,           CLAMP(pause->woken_by_ns, pause->from_ns, pause->to_ns),
-        .thread = pause->thread,  .pause = id,
-        .stack = VP_NONE,         .cpu = VP_CPU_UNKNOWN,
-        .state = VP_STATE_BLOCKED};
-    take_stack(profile, &blocked);
+        pause->from_ns,   pause->woken_by_ns,    .thread = pause->thread,  .pause = id,
+        .stack = VP_NONE, .cpu = VP_CPU_UNKNOWN, .state = VP_STATE_BLOCKED};
     VpSpell ready = blocked;
     ready.state = VP_STATE_READY;
     ready.from_ns = blocked.to_ns;
     ready.to_ns = pause->to_ns;
-    blocked.doubt_ns = blocked.to_ns - CLAMP(pause->asleep_until_ns, pause->from_ns, blocked.to_ns);
-    vp_table_add(profile->spells, blocked);
-    vp_table_add(profile->spells, ready);
+    blocked.doubt_ns = pause->woken_by_ns - pause->asleep_until_ns;
+    if (blocked.from_ns < blocked.to_ns)
+        vp_table_add(profile->spells, blocked);
+    if (ready.from_ns < ready.to_ns)
+        vp_table_add(profile->spells, ready);
 }
 
 /* A damaged file may have a thread in two places at once. */
@@ -66,7 +62,57 @@ static void drop_overlaps(VpProfile *profile)
     profile->spells.len = kept;
 }
 
-/* By turn: since when its core had been busy without a break. */
+/* A wait's sample starts with its pause. One that was read from /proc may start a little earlier or
+ * later; but an estimated one may have been moved, and then tells nothing. */
+static void give_stack(VpProfile *profile, const VpSample *sample)
+{
+    guint64 time_ns = sample->time_ns + sample->period / 2;
+    gboolean is_estimated = profile->events.at[sample->event].flags & VP_EVENT_ESTIMATED;
+    time_ns = is_estimated ? sample->time_ns : time_ns;
+    VpSpells found = vp_states_spells(profile, sample->thread, (VpInterval){time_ns, time_ns + 1});
+    if (!found.len || found.at->pause == VP_NONE || found.at->stack != VP_NONE ||
+        (is_estimated && profile->pauses.at[found.at->pause].from_ns != time_ns))
+        return;
+    guint32 at = (guint32)(found.at - profile->spells.at), pause = found.at->pause;
+    for (guint32 i = at - MIN(at, 1); i <= at + 1 && i < profile->spells.len; i++) {
+        if (profile->spells.at[i].pause == pause) {
+            profile->spells.at[i].stack = sample->stack;
+            profile->spells.at[i].end = sample->end;
+        }
+    }
+}
+
+/* By thread: the range of real-time priorities that it was seen with, where 0 is none. */
+typedef struct {
+    gint16 least, most;
+} Rank;
+
+static Rank *find_ranks(const VpProfile *profile)
+{
+    Rank *ranks = g_new(Rank, profile->threads.len);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        ranks[i] = (Rank){RANK_UNKNOWN, -1};
+    for (guint32 i = 0; i < profile->priorities.len; i++) {
+        const VpPriority *seen = &profile->priorities.at[i];
+        gboolean is_real_time = seen->policy == POLICY_FIFO || seen->policy == POLICY_ROUND_ROBIN;
+        gint16 rank = (gint16)(seen->policy == POLICY_DEADLINE ? 100
+                               : is_real_time                  ? CLAMP(seen->level, 1, 99)
+                                                               : 0);
+        /* Most threads get their priority just after their start, which is no lowering. */
+        Rank *known = &ranks[profile->first_names[seen->thread]];
+        known->least = (gint16)(known->most <= 0 ? rank : MIN(known->least, rank));
+        known->most = MAX(known->most, rank);
+    }
+    return ranks;
+}
+
+typedef struct {
+    const VpProfile *profile;
+    guint64 *busy_starts; /* by turn: since when its core had been busy without a break */
+    Rank *ranks;
+    GArray *losses; /* in which a core without turns need not have been idle */
+} Cores;
+
 static guint64 *find_busy_starts(const VpProfile *profile)
 {
     const VpTurn *turns = profile->turns.at;
@@ -79,10 +125,34 @@ static guint64 *find_busy_starts(const VpProfile *profile)
     return starts;
 }
 
-/* Gives each pause the core that ended it, and narrows its doubt by that core's idle time. */
+static gboolean is_lost(const Cores *cores, guint64 time_ns)
+{
+    const VpInterval *at = (const VpInterval *)cores->losses->data;
+    guint next = VP_BISECT(i, 0, cores->losses->len, at[i].to_ns < time_ns);
+    return next < cores->losses->len && at[next].from_ns <= time_ns;
+}
+
+/* The earliest time at which the thread of this turn can have been waiting for it. */
+static guint64 earliest_wake(const Cores *cores, const VpTurn *turn)
+{
+    const VpProfile *profile = cores->profile;
+    guint64 busy_ns = cores->busy_starts[turn - profile->turns.at];
+    Rank own = cores->ranks[profile->first_names[turn->thread]];
+    for (int back = 0; own.most > 0 && back < MOST_TURNS_BACK && turn->from_ns > busy_ns; back++) {
+        Rank other = cores->ranks[profile->first_names[(--turn)->thread]];
+        if (other.most >= 0 && other.most < own.least)
+            return turn->to_ns;
+    }
+    return is_lost(cores, busy_ns) ? 0 : busy_ns;
+}
+
+/* Gives each pause the core that ended it, and narrows its doubt by that core's turns. */
 static void join_cores(VpProfile *profile)
 {
     g_autofree guint64 *busy_starts = find_busy_starts(profile);
+    g_autofree Rank *ranks = find_ranks(profile);
+    g_autoptr(GArray) losses = vp_profile_list_losses(profile, 1 << VP_LOSS_STATES);
+    Cores cores = {profile, busy_starts, ranks, losses};
     const VpSpell *run = NULL;
     for (guint32 i = profile->spells.len; i-- > 0;) {
         VpSpell *spell = &profile->spells.at[i];
@@ -95,14 +165,19 @@ static void join_cores(VpProfile *profile)
             run->from_ns != profile->pauses.at[spell->pause].to_ns)
             continue;
         spell->cpu = run->cpu;
-        VpTurns turn = vp_states_turns(profile, run->cpu, (VpInterval){run->from_ns, run->to_ns});
-        guint64 busy_ns = turn.len ? busy_starts[turn.at - profile->turns.at] : 0;
-        spell->doubt_ns = MIN(spell->doubt_ns, spell->to_ns - MIN(spell->to_ns, busy_ns));
+        VpTurns turn = spell->doubt_ns ? vp_states_turns(profile, run->cpu,
+                                                         (VpInterval){run->from_ns, run->to_ns})
+                                       : (VpTurns){0};
+        guint64 wake_ns = turn.len ? earliest_wake(&cores, turn.at) : 0;
+        spell->doubt_ns = MIN(spell->doubt_ns, spell->to_ns - MIN(spell->to_ns, wake_ns));
     }
 }
 
 void vp_profile_find_spells(VpProfile *profile)
 {
+    if (!profile->turns.len && !profile->pauses.len)
+        return;
+    vp_profile_mend_pauses(profile);
     for (guint32 i = 0; i < profile->turns.len; i++) {
         const VpTurn *turn = &profile->turns.at[i];
         VpSpell spell = {
@@ -115,5 +190,9 @@ void vp_profile_find_spells(VpProfile *profile)
     g_qsort_with_data(profile->spells.at, (int)profile->spells.len, sizeof(VpSpell), compare_spells,
                       profile->first_names);
     drop_overlaps(profile);
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        if (profile->samples.at[i].count &&
+            vp_profile_sample_lasts(profile, &profile->samples.at[i]))
+            give_stack(profile, &profile->samples.at[i]);
     join_cores(profile);
 }

@@ -78,6 +78,39 @@ struct vp_zone_entry {
     bool is_cpu_timed; /* as its kind is */
 };
 
+enum {
+    VP_MAX_CORES = 4096,
+    /* A pause with a sample places its wake-up in steps of 1,024 ns. */
+    VP_WAKE_SHIFT = 10,
+};
+#define VP_ALL_THE_REST UINT64_MAX
+
+/* A pause as it is stored. Its wake-up counts back from its end, so that it needs no times. */
+struct vp_stored_pause {
+    uint32_t flags, reason;
+    uint64_t ready_ns, doubt_ns; /* before the end, and before that; or VP_ALL_THE_REST */
+    bool has_sample;
+    /* With a sample, which has the rest. */
+    bool follows_turn; /* on the sample's core, since the end of the thread's previous pause */
+    uint64_t sample;
+    /* Without. */
+    uint32_t thread;
+    uint64_t from_ns, length_ns;
+};
+
+static inline struct vp_stored_pause vp_pause_store(const struct vp_pause_entry *pause)
+{
+    return (struct vp_stored_pause){
+        pause->flags,
+        pause->reason,
+        pause->woken_by_ns > pause->from_ns ? pause->to_ns - pause->woken_by_ns : VP_ALL_THE_REST,
+        pause->asleep_until_ns > pause->from_ns ? pause->woken_by_ns - pause->asleep_until_ns
+                                                : VP_ALL_THE_REST,
+        .thread = pause->thread,
+        .from_ns = pause->from_ns,
+        .length_ns = pause->to_ns - pause->from_ns};
+}
+
 struct vp_process_entry {
     uint32_t pid, uid, threads;
     uint64_t cpu_per_mille, resident_kb;
@@ -163,6 +196,11 @@ struct vp_entry {
         struct vp_zone_kind_entry zone_kind;
         struct vp_zone_entry zone;
         struct vp_zone_watch_entry zone_watch;
+        struct vp_reason_entry reason;
+        struct vp_stored_pause pause;
+        struct vp_turn_entry turn;
+        struct vp_hold_entry hold;
+        struct vp_priority_entry priority;
         struct vp_process_entry process;
         struct vp_stretch_entry stretch;
         struct vp_account_entry account;

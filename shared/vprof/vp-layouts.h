@@ -45,6 +45,8 @@ static const struct {
     [VP_CHUNK_UNITS] = {DEFINITION},
     [VP_CHUNK_SEGMENT] = {DEFINITION | SINGLE},
     [VP_CHUNK_APPENDIX] = {DEFINITION | SINGLE},
+    [VP_CHUNK_REASONS] = {DEFINITION, "a wait's reason is not defined"},
+    [VP_CHUNK_PRIORITIES] = {DEFINITION},
     /* All others are measurements that repeat. */
 };
 
@@ -285,6 +287,51 @@ static void code_zone(struct vp_codec *codec, struct vp_zone_entry *zone, uint64
         NUMBER(zone->cpu_ns);
 }
 
+/* 0 is all the rest, and any other number 1 more than the length. */
+static inline uint64_t code_part(struct vp_codec *codec, uint64_t length_ns, unsigned shift)
+{
+    uint64_t steps = number(codec, length_ns == VP_ALL_THE_REST ? 0 : (length_ns >> shift) + 1);
+    return steps ? (steps - 1) << shift : VP_ALL_THE_REST;
+}
+
+static void code_pause(struct vp_codec *codec, struct vp_stored_pause *pause)
+{
+    enum {
+        FLAGS_MASK = 0x07,
+        HAS_SAMPLE = 0x08,
+        FOLLOWS_TURN = 0x10,
+    };
+    uint64_t head = number(codec, pause->flags | (pause->has_sample ? HAS_SAMPLE : 0) |
+                                      (pause->follows_turn ? FOLLOWS_TURN : 0));
+    pause->flags = head & FLAGS_MASK;
+    pause->has_sample = head & HAS_SAMPLE;
+    pause->follows_turn = pause->has_sample && head & FOLLOWS_TURN;
+    if (pause->has_sample) {
+        DELTA(pause->sample, codec->last.pause_sample);
+    } else {
+        REFERENCE(pause->thread, VP_CHUNK_THREADS);
+        DELTA(pause->from_ns, codec->last.pause_ns);
+        NUMBER(pause->length_ns);
+    }
+    REFERENCE(pause->reason, VP_CHUNK_REASONS);
+    unsigned shift = pause->has_sample ? VP_WAKE_SHIFT : 0;
+    pause->ready_ns = code_part(codec, pause->ready_ns, shift);
+    if (pause->ready_ns != VP_ALL_THE_REST)
+        pause->doubt_ns = code_part(codec, pause->doubt_ns, shift);
+}
+
+static void code_turn(struct vp_codec *codec, struct vp_turn_entry *turn)
+{
+    __typeof__(codec->last) *last = &codec->last;
+    uint64_t head = number(codec, (uint64_t)turn->thread << 1 | (turn->cpu != last->turn_cpu));
+    turn->thread = id_of(codec, VP_CHUNK_THREADS, head >> 1);
+    if (head & 1)
+        last->turn_cpu = BELOW(turn->cpu, VP_MAX_CORES, "a core's number is over 4,095");
+    turn->cpu = (uint32_t)last->turn_cpu;
+    DELTA(turn->from_ns, last->turn_ns);
+    last->turn_ns = turn->to_ns = turn->from_ns + number(codec, turn->to_ns - turn->from_ns);
+}
+
 static void code_stretch(struct vp_codec *codec, struct vp_stretch_entry *stretch)
 {
     NUMBER(stretch->from_ns);
@@ -509,6 +556,30 @@ __attribute__((always_inline)) static inline void code_entry(struct vp_codec *co
         REFERENCE(entry->zone_watch.thread, VP_CHUNK_THREADS);
         NUMBER(entry->zone_watch.until_ns);
         NUMBER(entry->zone_watch.flags);
+        break;
+    case VP_CHUNK_REASONS:
+        KIND(entry->reason.kind, VP_REASON_KIND_COUNT, VP_REASON_UNKNOWN);
+        PID(entry->reason.pid);
+        NUMBER(entry->reason.runtime_addr);
+        TEXT(entry->reason.call);
+        TEXT(entry->reason.object);
+        break;
+    case VP_CHUNK_PAUSES:
+        code_pause(codec, &entry->pause);
+        break;
+    case VP_CHUNK_TURNS:
+        code_turn(codec, &entry->turn);
+        break;
+    case VP_CHUNK_HOLDS:
+        DELTA(entry->hold.time_ns, codec->last.hold_ns);
+        REFERENCE(entry->hold.waiter, VP_CHUNK_THREADS);
+        REFERENCE(entry->hold.holder, VP_CHUNK_THREADS);
+        break;
+    case VP_CHUNK_PRIORITIES:
+        NUMBER(entry->priority.time_ns);
+        REFERENCE(entry->priority.thread, VP_CHUNK_THREADS);
+        NUMBER(entry->priority.policy);
+        SIGNED(entry->priority.level);
         break;
     case VP_CHUNK_PROCESSES:
         NUMBER(entry->process.pid);

@@ -254,6 +254,12 @@ struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t numb
     return binary->module;
 }
 
+struct vp_reader vp_binaries_content(const struct vp_binaries *binaries, uint32_t number)
+{
+    const struct vp_mapped_file *content = &binaries->all.items[number].content;
+    return vp_reader_make(VP_CAN_WALK ? content->bytes : NULL, content->size);
+}
+
 void vp_binaries_prepare(struct vp_binaries *binaries)
 {
     for (uint32_t number = 0; number < binaries->all.count; number++) {

@@ -21,6 +21,8 @@ uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kin
 
 /* NULL where the code is not at hand. */
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t binary);
+/* Its bytes; none where those are not at hand. */
+struct vp_reader vp_binaries_content(const struct vp_binaries *binaries, uint32_t binary);
 /* Indexes the binaries known so far, so that their first samples need not wait. */
 void vp_binaries_prepare(struct vp_binaries *binaries);
 

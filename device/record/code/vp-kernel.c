@@ -220,6 +220,11 @@ struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_
     return (struct vp_walk_frame){runtime_addr, part->binary, flags};
 }
 
+const char *vp_kernel_name(struct vp_kernel *kernel, uint64_t runtime_addr)
+{
+    return name_of(kernel, search(kernel, runtime_addr));
+}
+
 static bool is_one_of(const char *name, const char *const *names)
 {
     while (*names && strcmp(name, *names) != 0)

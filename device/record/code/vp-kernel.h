@@ -22,6 +22,8 @@ bool vp_kernel_read(struct vp_kernel *kernel, struct vp_lines *lines);
 /* `flags` are of enum vp_walk_flag. */
 struct vp_walk_frame vp_kernel_frame(struct vp_kernel *kernel, uint64_t runtime_addr,
                                      uint32_t flags);
+/* Of the function that holds the address; empty if none is known to. Valid until the next call. */
+const char *vp_kernel_name(struct vp_kernel *kernel, uint64_t runtime_addr);
 /* The true frames of a sample's call chain, the innermost first. Returns their count. */
 size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
                        struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES]);

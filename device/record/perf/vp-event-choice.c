@@ -195,5 +195,7 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_requ
         if (!add_event(choice, event, options, stream))
             return false;
     }
-    return !options->off_cpu || add_event(choice, choose_off_cpu(stream), options, stream);
+    bool is_allowed = choice->may_use_cores && choice->sees_kernel;
+    bool has_waits = options->off_cpu || (options->off_cpu_if_allowed && is_allowed);
+    return !has_waits || add_event(choice, choose_off_cpu(stream), options, stream);
 }

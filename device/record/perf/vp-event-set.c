@@ -120,6 +120,7 @@ static int watch_cores(struct vp_event_set *set)
     struct vp_event switches = vp_event_off_cpu();
     struct perf_event_attr attr = vp_perf_event_attr(&switches);
     attr.sample_period = 1;
+    attr.task = attr.comm = 1; /* for the names of strangers */
     if (set->choice->wait_event < 0)
         attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_CORE_SWITCHES},

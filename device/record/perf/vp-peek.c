@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -75,6 +76,10 @@ enum vp_peek vp_peek_registers(int tid, uint64_t *sp, uint64_t *pc)
 
 size_t vp_peek_memory(int tid, uint64_t runtime_addr, uint8_t *bytes, size_t size)
 {
+    struct iovec to = {bytes, size}, from = {(void *)(uintptr_t)runtime_addr, size};
+    if (process_vm_readv(tid, &to, 1, &from, 1, 0) == (ssize_t)size)
+        return size;
+    /* That is the cheaper way, but a kernel may lack it. */
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/mem", tid);
     VP_AUTO_FD memory = open(path, O_RDONLY | O_CLOEXEC);

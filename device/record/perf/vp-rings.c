@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     /* A robot has little memory; on a computer, stacks are larger and all of them are sent. */
@@ -169,6 +170,26 @@ void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *da
             due_count -= core->due == 0;
         }
     }
+}
+
+void vp_rings_elicit_runners(struct vp_rings *rings)
+{
+    enum {
+        PERIOD_US = 400
+    };
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_CPU_CLOCK);
+    attr.sample_period = UINT64_C(1000) * PERIOD_US;
+    attr.exclude_kernel = 0;
+    attr.exclude_idle = 1;
+    VP_AUTO_FREE int *fds = vp_alloc(rings->count, sizeof *fds);
+    for (unsigned cpu = 0; cpu < rings->count; cpu++) {
+        fds[cpu] = vp_perf_open(&attr, -1, (int)cpu);
+        if (fds[cpu] >= 0)
+            ioctl(fds[cpu], PERF_EVENT_IOC_SET_OUTPUT, rings->cores[cpu].fd);
+    }
+    usleep(2 * PERIOD_US);
+    for (unsigned cpu = 0; cpu < rings->count; cpu++)
+        vp_fd_close(&fds[cpu]);
 }
 
 void vp_rings_elicit_losses(struct vp_rings *rings)

@@ -16,6 +16,8 @@ static void clear_thread(struct vp_thread *thread)
     vp_wait_clear(&thread->wait);
     if (thread->kept_apart)
         vp_fd_close(&thread->apart_fd);
+    if (thread->pause.has_look_fd)
+        vp_fd_close(&thread->pause.look_fd);
 }
 
 static void remove_thread(struct vp_tasks *tasks, struct vp_thread *thread)

@@ -5,6 +5,7 @@
 #include "vp-binaries.h"
 #include "vp-event.h"
 #include "vp-id-table.h"
+#include "vp-pause.h"
 #include "vp-space.h"
 #include "vp-wait.h"
 
@@ -89,6 +90,8 @@ struct vp_thread {
     uint64_t stack_sought_at;
 
     struct vp_wait wait;
+    struct vp_pause pause;
+    struct vp_standing standing;
     struct vp_thread_books books;
 };
 

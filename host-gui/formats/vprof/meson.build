@@ -11,6 +11,7 @@ formats_sources += files(
   'vp-vprof-names.c',
   'vp-vprof-places.c',
   'vp-vprof-reader.c',
+  'vp-vprof-states.c',
   'vp-vprof-walks.c',
   'vp-vprof-writer.c',
 )

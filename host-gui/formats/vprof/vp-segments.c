@@ -29,7 +29,8 @@ static void begin_at(VpProfile *profile, guint64 time_ns)
     vp_profile_set_info_number(profile, "start_ns", time_ns);
 }
 
-/* Returns their length. Each counts as lost zones, so that no loop seems to have stalled in it. */
+/* Returns their length. Each counts as lost zones and states, so that no loop seems to have stalled
+ * in it. */
 static guint64 note_gaps(const VpAccounts *accounts, VpProfile *profile)
 {
     guint64 missing_ns = 0;
@@ -38,6 +39,9 @@ static guint64 note_gaps(const VpAccounts *accounts, VpProfile *profile)
                       accounts->stretches.at[i].from_ns};
         missing_ns += gap.to_ns - gap.from_ns;
         if (gap.to_ns > gap.from_ns)
+            vp_profile_add_loss(profile, &gap);
+        gap.kind = VP_LOSS_STATES;
+        if (gap.to_ns > gap.from_ns && profile->pauses.len)
             vp_profile_add_loss(profile, &gap);
     }
     return missing_ns;

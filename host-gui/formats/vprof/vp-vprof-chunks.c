@@ -275,6 +275,13 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
         if (may_define(reader, draft->zone_watches.len))
             vp_table_add(draft->zone_watches, entry->zone_watch);
         break;
+    case VP_CHUNK_REASONS:
+    case VP_CHUNK_PAUSES:
+    case VP_CHUNK_TURNS:
+    case VP_CHUNK_HOLDS:
+    case VP_CHUNK_PRIORITIES:
+        vp_vprof_take_state(reader, entry);
+        break;
     case VP_CHUNK_ACCOUNTS:
         vp_vprof_take_stretch(reader, &entry->stretch);
         break;

@@ -1,6 +1,7 @@
 #include "vp-vprof-export.h"
 
 #include "vp-loops.h"
+#include "vp-pauses.h"
 #include "vp-vprof-names.h"
 
 static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
@@ -117,6 +118,40 @@ static void write_measurements(const VpSelection *selection, VpVprofWriter *writ
         VP_PUT(writer, VP_CHUNK_BALANCES, .balance = profile->balances.at[i]);
 }
 
+static VpInterval range_of(const VpSelection *selection)
+{
+    return (VpInterval){selection->start_ns, selection->start_ns + selection->duration_ns};
+}
+
+/* The threads that the filter leaves out become strangers: their turns tell who had the core. */
+static void write_states(const VpSelection *selection, VpVprofWriter *writer)
+{
+    const VpProfile *profile = selection->profile;
+    const VpThread *threads = profile->threads.at;
+    VpInterval range = range_of(selection);
+    for (guint32 i = 0; i < profile->reasons.len; i++)
+        VP_PUT(writer, VP_CHUNK_REASONS, .reason = profile->reasons.at[i]);
+    for (guint32 i = 0; i < profile->priorities.len; i++)
+        VP_PUT(writer, VP_CHUNK_PRIORITIES, .priority = profile->priorities.at[i]);
+    for (guint32 i = 0; i < profile->pauses.len; i++) {
+        VpPause pause = profile->pauses.at[i];
+        if (vp_pause_clip(&pause, range) &&
+            vp_filter_admits_thread(selection->filter, &threads[pause.thread]))
+            VP_PUT(writer, VP_CHUNK_PAUSES, .pause = vp_pause_store(&pause));
+    }
+    for (guint32 i = 0; i < profile->turns.len; i++) {
+        VpTurn turn = profile->turns.at[i];
+        if (vp_turn_clip(&turn, range))
+            VP_PUT(writer, VP_CHUNK_TURNS, .turn = turn);
+    }
+    for (guint32 i = 0; i < profile->holds.len; i++) {
+        const VpHold *hold = &profile->holds.at[i];
+        if (hold->time_ns >= range.from_ns && hold->time_ns < range.to_ns &&
+            vp_filter_admits_thread(selection->filter, &threads[hold->waiter]))
+            VP_PUT(writer, VP_CHUNK_HOLDS, .hold = *hold);
+    }
+}
+
 gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
@@ -129,6 +164,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
     write_samples(selection, node_numbers, progress, &writer);
     write_measurements(selection, &writer);
     write_zones(selection, &writer);
+    write_states(selection, &writer);
     VP_PUT(&writer, VP_CHUNK_END);
 
     g_autoptr(GBytes) bytes = vp_vprof_writer_steal(&writer);

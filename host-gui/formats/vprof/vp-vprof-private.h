@@ -1,6 +1,7 @@
 /* The reader's state, shared by the files that take its entries. */
 #pragma once
 
+#include "vp-id-index.h"
 #include "vp-skeletons.h"
 #include "vp-thinning.h"
 #include "vp-vprof-reader.h"
@@ -28,6 +29,9 @@ struct VpVprofReader {
     VP_TABLE(guint32) binaries;
     VP_TABLE(guint32) threads;
     VP_TABLE(guint32) zone_kinds;
+    VP_TABLE(guint32) reasons;
+    VpIdIndex reason_index;
+    VP_TABLE(guint64) pause_ends; /* by thread: of its latest, or 0 */
     VP_TABLE(guint32) nodes;
     VP_TABLE(guint32) node_depths;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
@@ -65,6 +69,7 @@ VpSample *vp_vprof_find_sample(VpVprofReader *reader, guint64 number);
 void vp_vprof_take_entries(VpVprofReader *reader);
 void vp_vprof_take_raw_stack(VpVprofReader *reader, const struct vp_raw_stack_entry *raw);
 void vp_vprof_take_skeleton(VpVprofReader *reader, const struct vp_skeleton_entry *entry);
+void vp_vprof_take_state(VpVprofReader *reader, const struct vp_entry *entry);
 void vp_vprof_take_stretch(VpVprofReader *reader, const struct vp_stretch_entry *heading);
 void vp_vprof_take_names(VpVprofReader *reader, const struct vp_strings_entry *heading);
 

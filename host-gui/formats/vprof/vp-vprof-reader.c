@@ -19,6 +19,9 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->binaries.at);
     g_free(reader->threads.at);
     g_free(reader->zone_kinds.at);
+    g_free(reader->reasons.at);
+    vp_id_index_clear(&reader->reason_index);
+    g_free(reader->pause_ends.at);
     g_free(reader->nodes.at);
     g_free(reader->node_depths.at);
     g_free(reader->recorded_nodes.at);
@@ -44,7 +47,8 @@ guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk 
         PER_DEFINITION = 100,
     };
     gboolean is_dense = next && (next->type == VP_CHUNK_SAMPLES || next->type == VP_CHUNK_NODES ||
-                                 next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS);
+                                 next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS ||
+                                 next->type == VP_CHUNK_PAUSES || next->type == VP_CHUNK_TURNS);
     return vp_resolver_need(reader->resolver) + reader->text_bytes +
            vp_skeletons_size(&reader->skeletons) + reader->provisional.len * sizeof(VpProvisional) +
            PER_DEFINITION * (reader->space_changes + reader->accounts.counts.len) +
@@ -110,6 +114,7 @@ gboolean vp_vprof_reader_take(VpVprofReader *reader, const struct vp_chunk *chun
         .of[VP_CHUNK_NODES] = {reader->nodes.len, reader->nodes.at},
         .of[VP_CHUNK_TRACKS] = {draft->tracks.len},
         .of[VP_CHUNK_ZONE_KINDS] = {reader->zone_kinds.len, reader->zone_kinds.at},
+        .of[VP_CHUNK_REASONS] = {reader->reasons.len, reader->reasons.at},
         .zone_kinds = draft->zone_kinds.at,
     };
     reader->codec = (struct vp_codec){*chunk, &definitions};

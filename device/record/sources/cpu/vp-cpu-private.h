@@ -14,6 +14,7 @@ struct sampling {
     struct vp_event_set *event_set;
     struct vp_kernel *kernel;
     struct vp_unwinder *unwinder;
+    struct vp_follower *follower; /* NULL unless waits are recorded */
     struct vp_ring_reader *ring_reader;
     struct vp_tally tally;
     struct vp_ledger *ledger;

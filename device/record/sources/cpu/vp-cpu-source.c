@@ -84,10 +84,14 @@ static void prepare(void *state, struct vp_context *context)
     sampling->kernel = vp_kernel_new(context->stream, context->binaries);
     sampling->unwinder =
         vp_unwinder_new(context->walks, context->tasks, sampling->kernel, &sampling->stack_sizes);
+    if (sampling->choice.wait_event >= 0)
+        sampling->follower = vp_follower_new(
+            (struct vp_follower_parts){context->tasks, context->samples, sampling->kernel,
+                                       &context->clock, vp_rings_count(sampling->rings)});
     struct vp_ring_reader_parts parts = {
-        sampling->rings, &sampling->choice,  sampling->event_set,
-        context->tasks,  sampling->unwinder, context->samples,
-        &context->clock, &sampling->tally,   options->whole_system,
+        sampling->rings,       &sampling->choice,  sampling->event_set, context->tasks,
+        sampling->unwinder,    context->samples,   &context->clock,     &sampling->tally,
+        options->whole_system, sampling->follower,
     };
     sampling->ring_reader = vp_ring_reader_new(parts);
     sampling->ledger = vp_ledger_new(sampling->ring_reader, parts);
@@ -96,6 +100,14 @@ static void prepare(void *state, struct vp_context *context)
         sampling->choice.events[sampling->choice.count - 1].peeked ? 0 : UINT64_MAX;
     if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
+}
+
+static void start(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    if (sampling->follower)
+        vp_follower_start(sampling->follower, context->start_ns);
+    vp_upkeep_start(state, context);
 }
 
 static void peek(struct sampling *sampling)
@@ -122,8 +134,11 @@ static void watch_own_load(struct sampling *sampling, unsigned ceiling_percent)
 static void every_second(struct sampling *sampling, struct vp_context *context)
 {
     vp_clock_calibrate(&context->clock);
+    bool is_full = vp_sample_writer_segment_is_full(context->samples);
+    if (is_full && sampling->follower)
+        vp_rings_elicit_runners(sampling->rings);
     uint64_t accounted_until = vp_ledger_write(sampling->ledger);
-    if (vp_sample_writer_segment_is_full(context->samples)) {
+    if (is_full) {
         vp_ring_reader_cut_waits(sampling->ring_reader, accounted_until);
         vp_sample_writer_begin_segment(context->samples, accounted_until);
     }
@@ -135,6 +150,11 @@ static void poll_all(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ring_reader_drain(sampling->ring_reader);
+    if (sampling->follower) {
+        uint64_t within =
+            vp_follower_poll(sampling->follower, sampling->rate.wait_stride == 1, context->is_tick);
+        context->wake_at = VP_MIN(context->wake_at, context->now + within);
+    }
     vp_perf_maps_poll(vp_binaries_perf_maps(context->binaries), &context->clock);
     if (context->now >= sampling->next_peek)
         peek(sampling);
@@ -158,6 +178,8 @@ static void finish(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ledger_write(sampling->ledger);
+    if (sampling->follower)
+        vp_rings_elicit_runners(sampling->rings);
     prctl(PR_TASK_PERF_EVENTS_DISABLE); /* all at once */
     context->stopped_at = vp_time_now();
     context->end_ns = vp_clock_now(&context->clock);
@@ -180,6 +202,7 @@ static void close_all(void *state, struct vp_context *context)
     free(sampling->ledger);
     free(sampling->ring_reader);
     vp_unwinder_free(sampling->unwinder);
+    vp_follower_free(sampling->follower);
     vp_kernel_free(sampling->kernel);
     vp_event_set_free(sampling->event_set);
     vp_pmu_release(sampling->choice.pmu);
@@ -191,7 +214,7 @@ static void close_all(void *state, struct vp_context *context)
 const struct vp_source vp_cpu_source = {
     sizeof(struct sampling),
     {[VP_AT_PREPARE] = prepare,
-     [VP_AT_START] = vp_upkeep_start,
+     [VP_AT_START] = start,
      [VP_AT_POLL] = poll_all,
      [VP_AT_FINISH] = finish,
      [VP_AT_CLOSE] = close_all},

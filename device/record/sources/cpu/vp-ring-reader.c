@@ -35,27 +35,34 @@ struct vp_ring_reader *vp_ring_reader_new(struct vp_ring_reader_parts parts)
     return reader;
 }
 
-static void add_sample(struct vp_ring_reader *reader, struct vp_thread *thread,
-                       const struct vp_sample *sample)
+/* Returns the sample if it was written. */
+static const struct vp_sample *add_sample(struct vp_ring_reader *reader, struct vp_thread *thread,
+                                          const struct vp_sample *sample)
 {
     struct vp_sample_writer *samples = reader->parts.samples;
-    if (sample &&
-        vp_sample_writer_add(samples, vp_tasks_thread_number(reader->parts.tasks, thread),
-                             sample) &&
-        sample->state) {
+    if (!sample ||
+        !vp_sample_writer_add(samples, vp_tasks_thread_number(reader->parts.tasks, thread), sample))
+        return NULL;
+    if (sample->state) {
         struct vp_walk_space space = vp_unwinder_space(reader->parts.unwinder, thread->process);
         vp_sample_writer_leave_walk(samples, sample, &space, thread->process->space_id);
     }
+    return sample;
 }
 
-static void seen_running(struct vp_ring_reader *reader, struct vp_thread *thread, unsigned cpu)
+static void seen_running(struct vp_ring_reader *reader, struct vp_thread *thread,
+                         const struct vp_record *record)
 {
-    if (thread)
-        thread->seen_running = true;
-    if (thread && thread->wait.pending)
-        add_sample(
-            reader, thread,
-            vp_wait_seen_running(&thread->wait, thread->entry.id, &reader->cores[cpu].last_switch));
+    if (!thread)
+        return;
+    thread->seen_running = true;
+    const struct vp_sample *wait = NULL;
+    if (thread->wait.pending)
+        wait = add_sample(reader, thread,
+                          vp_wait_seen_running(&thread->wait, thread->entry.id,
+                                               &reader->cores[record->cpu].last_switch));
+    if (thread->pause.pending)
+        vp_follower_resume(reader->parts.follower, record, thread, wait);
 }
 
 /* For a moment around each renewal, and when it was started while we attached, a thread is covered
@@ -118,18 +125,20 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
     int pid = (int)vp_reader_u32(body);
     int tid = (int)vp_reader_u32(body);
     vp_reader_u64(body); /* the time */
-    if (!origin)
-        return;
-
-    if (origin->event == VP_CORE_SWITCHES) {
-        seen_running(reader, vp_tasks_find_thread(parts->tasks, tid), record->cpu);
-        reader->cores[record->cpu].last_switch = (struct vp_switch){tid, record->time};
+    if (parts->follower)
+        vp_follower_see(parts->follower, record, pid, tid);
+    if (!origin || origin->event == VP_CORE_SWITCHES) {
+        struct vp_thread *thread = vp_tasks_find_thread(parts->tasks, tid);
+        seen_running(reader, thread, record);
+        if (origin)
+            reader->cores[record->cpu].last_switch = (struct vp_switch){
+                tid, vp_follower_switch(parts->follower, record, pid, tid, thread)};
         return;
     }
     uint64_t period = origin->period ? origin->period : vp_reader_u64(body);
     struct vp_thread *thread =
         is_stranger(reader, origin, pid) ? NULL : vp_tasks_thread(parts->tasks, pid, tid);
-    seen_running(reader, thread, record->cpu);
+    seen_running(reader, thread, record);
     if (!tally_sample(reader, record, origin, thread, period))
         return;
     parts->tally->last_time = record->time;
@@ -144,10 +153,14 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
         .event = (unsigned)origin->event,
         .cpu = record->cpu,
     };
+    if (origin->off_cpu)
+        sample.time = vp_follower_switch(parts->follower, record, pid, tid, thread);
     if (origin->peeked) {
         vp_wait_begin_blind(&thread->wait, &sample);
         return;
     }
+    if (origin->off_cpu)
+        vp_follower_explain(parts->follower, record, thread);
     vp_unwinder_unwind(parts->unwinder, record, origin, ip, thread, &sample);
     if (origin->off_cpu)
         vp_wait_begin(&thread->wait, &sample);
@@ -227,6 +240,9 @@ static void on_fork(struct vp_ring_reader *reader, struct vp_record *record)
     }
     struct vp_thread *creator = vp_tasks_thread(tasks, parent_pid, parent_tid);
     vp_tasks_fork(tasks, record->time, pid, tid, creator);
+    if (reader->parts.follower)
+        vp_follower_add_thread(reader->parts.follower, vp_tasks_find_thread(tasks, tid),
+                               record->time);
     if (origin && !origin->on_core && !vp_event_set_uses_cores(reader->parts.event_set))
         vp_tasks_keep_apart(creator);
 }
@@ -256,7 +272,7 @@ static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
         vp_tasks_find_thread(reader->parts.tasks, (int)vp_reader_u32(&record->body));
     if (!thread || thread->process->is_stranger)
         return;
-    seen_running(reader, thread, record->cpu);
+    seen_running(reader, thread, record);
     if (inherited && follow_hidden_exec(reader, thread, record->time))
         return;
     vp_tasks_exit(thread);
@@ -278,6 +294,8 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
         thread->wait.pending = false;
         thread->seen_running = true;
     }
+    if (reader->parts.follower)
+        vp_follower_miss(reader->parts.follower, time);
 }
 
 static void on_lost(struct vp_ring_reader *reader, struct vp_record *record)
@@ -306,6 +324,20 @@ static void on_throttle(struct vp_ring_reader *reader, struct vp_record *record)
     *throttled_at = record->type == PERF_RECORD_THROTTLE ? record->time : 0;
 }
 
+/* The cores' switch events tell of all tasks, but only for the names of strangers. */
+static void on_task(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    const struct vp_open_event *origin = origin_of(reader, record);
+    if (origin && origin->event == VP_CORE_SWITCHES)
+        vp_follower_take_task(reader->parts.follower, record);
+    else if (record->type == PERF_RECORD_COMM)
+        on_name(reader, record);
+    else if (record->type == PERF_RECORD_FORK)
+        on_fork(reader, record);
+    else
+        on_task_end(reader, record);
+}
+
 static void on_record(void *data, struct vp_record *record)
 {
     struct vp_ring_reader *reader = data;
@@ -317,13 +349,9 @@ static void on_record(void *data, struct vp_record *record)
         on_map(reader, record);
         break;
     case PERF_RECORD_COMM:
-        on_name(reader, record);
-        break;
     case PERF_RECORD_FORK:
-        on_fork(reader, record);
-        break;
     case PERF_RECORD_EXIT:
-        on_task_end(reader, record);
+        on_task(reader, record);
         break;
     case PERF_RECORD_LOST:
         on_lost(reader, record);
@@ -391,6 +419,8 @@ void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time)
     VP_EACH_THREAD (thread, reader->parts.tasks)
         if (!thread->sweeps_since_end && vp_wait_cut(&thread->wait, time, &part))
             add_sample(reader, thread, &part);
+    if (reader->parts.follower)
+        vp_follower_cut(reader->parts.follower, time);
 }
 
 void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time)

@@ -1,6 +1,7 @@
 /* Takes the kernel's records out of the rings, and acts on each. */
 #pragma once
 
+#include "vp-follower.h"
 #include "vp-tally.h"
 #include "vp-unwinder.h"
 
@@ -15,6 +16,7 @@ struct vp_ring_reader_parts {
     const struct vp_clock *clock;
     struct vp_tally *tally;
     bool whole_system;
+    struct vp_follower *follower; /* NULL unless waits are recorded */
 };
 
 struct vp_ring_reader;
@@ -36,5 +38,5 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time);
 
 /* The last drain, once sampling has stopped. Waits that go on are cut at `time`. */
 void vp_ring_reader_finish(struct vp_ring_reader *reader, uint64_t time);
-/* Writes the present waits as far as `time`. They go on from there. */
+/* Writes the present waits and turns as far as `time`. They go on from there. */
 void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time);

@@ -1,0 +1,52 @@
+/* Follows every switch on the cores, and writes the states of threads: their turns, and the pauses
+ * between those with their reasons, holders and priorities. Records must come in time order. */
+#pragma once
+
+#include "vp-clock.h"
+#include "vp-kernel.h"
+#include "vp-rings.h"
+#include "vp-tasks.h"
+
+/* What it works with, all borrowed. */
+struct vp_follower_parts {
+    struct vp_tasks *tasks;
+    struct vp_sample_writer *samples;
+    struct vp_kernel *kernel;
+    const struct vp_clock *clock;
+    unsigned cpu_count;
+};
+
+struct vp_follower;
+
+struct vp_follower *vp_follower_new(struct vp_follower_parts parts);
+void vp_follower_free(struct vp_follower *follower);
+
+/* Every switch from `time` on will be told. */
+void vp_follower_start(struct vp_follower *follower, uint64_t time);
+/* Some since `time` have not been. */
+void vp_follower_miss(struct vp_follower *follower, uint64_t time);
+/* Writes the present turns and pauses as far as `time`. They go on from there. */
+void vp_follower_cut(struct vp_follower *follower, uint64_t time);
+
+/* A record shows that this thread, of any process, has the core. */
+void vp_follower_see(struct vp_follower *follower, const struct vp_record *record, int pid,
+                     int tid);
+/* Likewise, and ends its pause. `wait` is the sample that has just been written for that, or NULL.
+ */
+void vp_follower_resume(struct vp_follower *follower, const struct vp_record *record,
+                        struct vp_thread *thread, const struct vp_sample *wait);
+/* The thread leaves the core. Its own sample and the core's both tell of that, so this returns the
+ * time of the first. `thread` is NULL unless it is known. */
+uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record *record, int pid,
+                            int tid, struct vp_thread *thread);
+/* Takes the reason of that switch from the record's body, from the call chain on. */
+void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
+                         struct vp_thread *thread);
+/* A record of a fork, a new name or an end, in any process. */
+void vp_follower_take_task(struct vp_follower *follower, const struct vp_record *record);
+/* The thread has just been made, and is ready. */
+void vp_follower_add_thread(struct vp_follower *follower, struct vp_thread *thread, uint64_t time);
+
+/* To be called right after a drain, and again within the time that it returns: looks at the waits
+ * that go on. While switches are not `exact`, it writes nothing but the loss. */
+uint64_t vp_follower_poll(struct vp_follower *follower, bool exact, bool is_tick);
