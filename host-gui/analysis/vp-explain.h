@@ -41,15 +41,16 @@ typedef struct {
     VpPuzzle puzzle;
     guint64 excess_ns; /* what the cause added to a usual tick; with `is_usual`, all that it took */
     gboolean is_usual; /* it is late because a usual tick is */
-    guint32 function;  /* the program's own innermost that ran or waited for that time */
-    guint32 caller;    /* if usual ticks run that too: the innermost around it that they do not */
+    gboolean is_inherited; /* it only started late, behind a tick whose verdict this is */
+    guint32 function;      /* the program's own innermost that ran or waited for that time */
+    guint32 caller; /* if usual ticks run that too: the innermost around it that they do not */
     guint32 reason;
     guint32 cpu;          /* that it waited for, or that was slow */
     VpInterval worst;     /* the longest stretch of the cause */
     guint32 other_thread; /* that held the lock or the core */
     guint32 other_count;  /* of the threads that did */
-    VpActivity other;     /* what `other_thread` did meanwhile */
-    VpActivity root;      /* or, where it waited for a lock too, the thread at the chain's end */
+    VpDoing other;        /* what `other_thread` did meanwhile */
+    VpDoing root;         /* or, where it waited for a lock too, the thread at the chain's end */
     const VpPriority *priority, *other_priority; /* or NULL */
     gint64 khz, usual_khz;                       /* of a slow core */
     VpCause second_cause;                        /* what else mattered, if `second_ns` is not 0 */
@@ -59,6 +60,7 @@ typedef struct {
 /* A loop's late ticks with one cause and culprit. */
 typedef struct {
     VP_TABLE(const VpTickVerdict *) verdicts; /* worst first; at least one */
+    guint64 lost_ns;                          /* the sum of their excesses */
     char *sentence;     /* "9 waited 41 ms in read_map for a mutex that logger held in flush_log" */
     GPtrArray *remarks; /* more sentences: priorities, an inversion, heat, a wake-up in doubt */
 } VpVerdictGroup;

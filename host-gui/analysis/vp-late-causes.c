@@ -9,57 +9,13 @@
  *
  * Where waits were not recorded, the ticks' time that no sample covers is one cause, [waiting]. */
 #include "vp-diff-private.h"
+#include "vp-own-code.h"
 #include "vp-zone-stats.h"
 
 #include <math.h>
 
 /* Of that time, a cause has at least this share. */
 #define LEAST_SHARE 0.1
-
-static gboolean is_system_path(const char *path)
-{
-    static const char *const FOLDERS[] = {"/lib/", "/lib32/", "/lib64/", "/usr/lib", "/system/lib"};
-    for (guint i = 0; i < G_N_ELEMENTS(FOLDERS); i++)
-        if (g_str_has_prefix(path, FOLDERS[i]))
-            return TRUE;
-    return FALSE;
-}
-
-/* The C++ library's templates are compiled into the program, and are no more its own. */
-static gboolean is_own(const VpProfile *profile, const VpFunction *function)
-{
-    const VpBinary *binary = &profile->binaries.at[function->binary];
-    return binary->kind != VP_BINARY_KERNEL && binary->kind != VP_BINARY_PROVIDED &&
-           !(function->flags & VP_FUNCTION_LABEL) && !is_system_path(binary->path) &&
-           !strstr(function->file, "/c++/") && !g_str_has_prefix(function->name, "std::");
-}
-
-/* The program's own innermost function that the filter keeps, and its own innermost that is not
- * inlined. Either may be VP_NONE. */
-typedef struct {
-    guint32 function, host;
-} Owner;
-
-/* By stack. */
-static Owner *find_owners(const VpSelection *selection)
-{
-    const VpProfile *profile = selection->profile;
-    g_autofree gboolean *own = g_new0(gboolean, profile->functions.len);
-    for (guint32 id = 0; id < profile->functions.len; id++)
-        own[id] = is_own(profile, &profile->functions.at[id]);
-    Owner *owners = g_new0(Owner, profile->stacks.len);
-    for (guint32 id = 0; id < profile->stacks.len; id++) {
-        guint32 parent = profile->stacks.at[id].parent;
-        VpCall call = profile->calls[id];
-        gboolean counts = own[call.function] && vp_selection_kept(selection, id) == id;
-        owners[id] = parent == VP_NONE ? (Owner){VP_NONE, VP_NONE} : owners[parent];
-        if (counts)
-            owners[id].function = call.function;
-        if (counts && !call.inlined)
-            owners[id].host = call.function;
-    }
-    return owners;
-}
 
 /* A profile's equal names have equal addresses. */
 static guint hash_cause(gconstpointer key)
@@ -74,14 +30,14 @@ static gboolean is_same_cause(gconstpointer left, gconstpointer right)
     return a->name == b->name && a->host == b->host && a->is_wait == b->is_wait;
 }
 
-static void add_times(GHashTable *causes, const VpSelection *side, const Owner *owners,
+static void add_times(GHashTable *causes, const VpSelection *side, const VpOwner *owners,
                       double scale)
 {
     const VpProfile *profile = side->profile;
     for (guint32 i = 0; i < side->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(side, i);
         guint32 stack = vp_selection_stack(side, sample);
-        Owner owner = owners[stack];
+        VpOwner owner = owners[stack];
         guint32 function =
             owner.function != VP_NONE ? owner.function : profile->calls[stack].function;
         gboolean has_host = owner.host != VP_NONE && owner.host != function;
@@ -106,7 +62,7 @@ static gboolean add_cause(VpDiff *diff, VpDiffCause cause)
 
 static void add_functions(VpDiff *diff)
 {
-    g_autofree Owner *owners = find_owners(diff->after);
+    g_autofree VpOwner *owners = vp_owners_find(diff->after);
     g_autoptr(GHashTable) causes = g_hash_table_new_full(hash_cause, is_same_cause, g_free, NULL);
     add_times(causes, diff->after, owners, diff->scale.after);
     add_times(causes, diff->before, owners, -diff->scale.before);

@@ -65,11 +65,11 @@ typedef struct {
     guint32 behind;    /* the thread that held the lock or the core that it waited for */
     VpInterval time;   /* the longest stretch of it */
     guint64 length_ns; /* about so much in all */
-} VpActivity;
+} VpDoing;
 
-VpActivity vp_witness_activity(const VpWitness *witness, guint32 thread, VpInterval time);
+VpDoing vp_witness_doing(const VpWitness *witness, guint32 thread, VpInterval time);
 /* Follows a thread that waits for a lock to its holder, and so on: what the last was doing. */
-VpActivity vp_witness_follow(const VpWitness *witness, VpActivity activity);
+VpDoing vp_witness_follow(const VpWitness *witness, VpDoing doing);
 
 static inline gboolean vp_reason_has_holder(const VpReason *reason)
 {

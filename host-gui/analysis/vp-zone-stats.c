@@ -155,7 +155,7 @@ static void add_open_run(Draft *draft, const VpProfile *profile, const VpZone *z
         row->hung_ns = MAX(row->hung_ns, zone->duration_ns);
 }
 
-static guint64 deviation(const GArray *values)
+guint64 vp_deviation(const GArray *values)
 {
     double sum = 0, squares = 0;
     for (guint i = 0; i < values->len; i++)
@@ -179,7 +179,7 @@ static void finish_row(Draft *draft)
     g_array_sort(row->gaps, compare_times);
     if (draft->longest_open_ns > draft->longest_ended_ns)
         row->hung_ns = draft->longest_open_ns;
-    row->jitter_ns = deviation(row->gaps);
+    row->jitter_ns = vp_deviation(row->gaps);
     guint64 usual_ns = percentile(row->gaps, 50);
     for (guint32 i = 0; i < draft->last_gaps.len; i++)
         if (draft->last_gaps.at[i] > usual_ns)

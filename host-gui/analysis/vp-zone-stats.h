@@ -38,6 +38,8 @@ typedef struct {
     GArray *gaps;      /* of guint64, rising; with a last one that has already outlasted most */
 } VpZoneRow;
 
+/* The standard deviation of an array of guint64. */
+guint64 vp_deviation(const GArray *values);
 /* By nearest rank, so 0 gives the first and 100 the last; counted from 0. */
 guint64 vp_percentile_rank(guint64 count, double percent);
 

@@ -9,6 +9,7 @@ gboolean vp_command_annotate(GStrv *args, GError **error);
 gboolean vp_command_check(GStrv *args, GError **error);
 gboolean vp_command_clean(GStrv *args, GError **error);
 gboolean vp_command_diff(GStrv *args, GError **error);
+gboolean vp_command_explain(GStrv *args, GError **error);
 gboolean vp_command_export(GStrv *args, GError **error);
 gboolean vp_command_fetch(GStrv *args, GError **error);
 gboolean vp_command_info(GStrv *args, GError **error);

@@ -28,6 +28,7 @@ static const Command commands[] = {
     {"fetch", vp_command_fetch, "Get the binaries that a recording lacks from the robot"},
     {"info", vp_command_info, "Say what a profile holds, and how far it can be trusted"},
     {"report", vp_command_report, "Print costs by function, and call graphs"},
+    {"explain", vp_command_explain, "Say why the ticks of each loop were late"},
     {"annotate", vp_command_annotate, "Show costs beside source lines or instructions"},
     {"export", vp_command_export, "Write a flame graph, or another tool's format"},
     {"diff", vp_command_diff, "Compare two profiles"},

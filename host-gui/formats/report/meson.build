@@ -5,6 +5,7 @@ formats_sources += files(
   'vp-columns.c',
   'vp-diff-report.c',
   'vp-diff-words.c',
+  'vp-explain-report.c',
   'vp-function-name.c',
   'vp-info-report.c',
   'vp-listing.c',

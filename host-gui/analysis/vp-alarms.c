@@ -1,0 +1,272 @@
+/* What goes beyond one tick, in any thread.
+ *
+ * A thread that waits for a lock or a join until the recording ends points at the holder. Each
+ * points at one, so following the pointers from every thread finds all cycles in one pass. */
+#include "vp-explain-private.h"
+
+#include "vp-id-index.h"
+
+/* A lock that is tried with a timeout, or just handed over, makes a cycle for a moment. */
+#define LEAST_DEADLOCK_NS 100000000
+#define LEAST_STUCK_NS 1000000000
+#define LEAST_INVERSION_NS 2000000
+
+enum {
+    MOST_NAMED = 8
+};
+
+typedef struct {
+    const VpSpell *spell; /* its last, if that is a wait with no end; else NULL */
+    guint32 holder;
+    guint32 visit; /* from which thread it was first reached, plus one */
+    gboolean is_told;
+} Waiter;
+
+typedef struct {
+    const VpWitness *witness;
+    const VpProfile *profile;
+    const VpSelection *selection;
+    VpAlarms *alarms;
+    VpShares shares;
+    Waiter *waiters; /* by latest name */
+} Search;
+
+static gboolean is_selected(const Search *search, const VpSpell *spell)
+{
+    guint32 thread = vp_witness_thread(search->witness, spell->thread);
+    return vp_selection_overlaps(search->selection, spell->from_ns, spell->to_ns) &&
+           vp_filter_admits_thread(search->selection->filter, &search->profile->threads.at[thread]);
+}
+
+static gboolean waits_for_holder(const VpProfile *profile, const VpSpell *spell)
+{
+    return spell->state == VP_STATE_BLOCKED &&
+           vp_reason_has_holder(vp_spell_reason(profile, spell));
+}
+
+static void find_waiters(Search *search)
+{
+    const VpProfile *profile = search->profile;
+    for (guint32 thread = 0; thread < profile->threads.len; thread++) {
+        VpSpells spells = vp_states_spells(profile, thread, VP_ALL_TIME);
+        const VpSpell *last = spells.len ? &spells.at[spells.len - 1] : NULL;
+        if (vp_witness_thread(search->witness, thread) != thread || !last ||
+            !waits_for_holder(profile, last) ||
+            !(profile->pauses.at[last->pause].flags & VP_PAUSE_OPEN) ||
+            last->to_ns - last->from_ns < LEAST_DEADLOCK_NS)
+            continue;
+        VpInterval end = {last->to_ns - 1, last->to_ns};
+        search->waiters[thread] =
+            (Waiter){last, vp_witness_holders(search->witness, last, end, &search->shares)};
+    }
+}
+
+static void add_wait(GString *text, const Search *search, guint32 thread)
+{
+    const VpProfile *profile = search->profile;
+    const Waiter *waiter = &search->waiters[thread];
+    const VpReason *reason = vp_spell_reason(profile, waiter->spell);
+    vp_words_add_place(text, profile, vp_witness_function(search->witness, waiter->spell->stack));
+    vp_words_add_awaited(text, profile, vp_witness_reason(search->witness, waiter->spell),
+                         waiter->holder, waiter->holder == thread ? "itself holds" : "holds");
+    if (reason->kind == VP_REASON_MUTEX && reason->runtime_addr)
+        g_string_append_printf(text, " (0x%" G_GINT64_MODIFIER "x)", (guint64)reason->runtime_addr);
+}
+
+static void add_deadlock(Search *search, guint32 first)
+{
+    const VpProfile *profile = search->profile;
+    VpAlarm alarm = {VP_ALARM_DEADLOCK};
+    g_autoptr(GString) cycle = g_string_new(NULL);
+    gboolean is_shown = FALSE, is_older = TRUE;
+    for (guint32 thread = first; !search->waiters[thread].is_told;) {
+        Waiter *waiter = &search->waiters[thread];
+        waiter->is_told = TRUE;
+        is_shown |= is_selected(search, waiter->spell);
+        is_older &= (profile->pauses.at[waiter->spell->pause].flags & VP_PAUSE_BEGAN_EARLIER) != 0;
+        alarm.time = (VpInterval){MAX(alarm.time.from_ns, waiter->spell->from_ns),
+                                  MAX(alarm.time.to_ns, waiter->spell->to_ns)};
+        vp_words_add_thread(g_string_append(cycle, cycle->len ? "; " : ""), profile, thread, NULL);
+        add_wait(g_string_append(cycle, " waits"), search, thread);
+        vp_table_add(alarm.threads, thread);
+        thread = waiter->holder;
+    }
+    if (!is_shown) {
+        g_free(alarm.threads.at);
+        return;
+    }
+    GString *text =
+        g_string_new(is_older ? "Deadlock since before the recording" : "Deadlock since ");
+    if (!is_older)
+        vp_words_add_moment(text, profile, alarm.time.from_ns);
+    g_string_append_printf(text, ": %s.", cycle->str);
+    alarm.sentence = g_string_free(text, FALSE);
+    vp_table_add(*search->alarms, alarm);
+}
+
+static void find_deadlocks(Search *search)
+{
+    Waiter *waiters = search->waiters;
+    for (guint32 first = 0; first < search->profile->threads.len; first++) {
+        guint32 thread = first;
+        for (; thread != VP_NONE && waiters[thread].spell && !waiters[thread].visit;
+             thread = waiters[thread].holder)
+            waiters[thread].visit = first + 1;
+        if (thread != VP_NONE && waiters[thread].visit == first + 1)
+            add_deadlock(search, thread);
+    }
+}
+
+static gboolean is_stuck(const Search *search, const Waiter *waiter)
+{
+    const VpSpell *spell = waiter->spell;
+    return spell && !waiter->is_told && spell->to_ns - spell->from_ns >= LEAST_STUCK_NS &&
+           vp_spell_reason(search->profile, spell)->kind == VP_REASON_MUTEX &&
+           is_selected(search, spell);
+}
+
+/* One line for all that are stuck on the same lock. */
+static void add_stuck(Search *search, guint32 first)
+{
+    const VpProfile *profile = search->profile;
+    const Waiter *waiter = &search->waiters[first];
+    guint32 reason = vp_witness_reason(search->witness, waiter->spell), others = 0;
+    for (Waiter *other = search->waiters + first + 1;
+         other < search->waiters + profile->threads.len; other++) {
+        if (is_stuck(search, other) && vp_witness_reason(search->witness, other->spell) == reason) {
+            other->is_told = TRUE;
+            others++;
+        }
+    }
+    VpAlarm alarm = {VP_ALARM_STUCK, {waiter->spell->from_ns, waiter->spell->to_ns}};
+    vp_table_add(alarm.threads, first);
+    GString *text = g_string_new("Still waiting at the end: ");
+    vp_words_add_thread(text, profile, first, NULL);
+    vp_words_add_time(g_string_append(text, " has waited "), alarm.time.to_ns - alarm.time.from_ns);
+    add_wait(text, search, first);
+    if (waiter->holder != VP_NONE) {
+        vp_table_add(alarm.threads, waiter->holder);
+        vp_words_add_place(text, profile,
+                           vp_witness_doing(search->witness, waiter->holder, alarm.time).function);
+    }
+    if (others)
+        g_string_append_printf(text, ", and %u more wait%s for it", others, others > 1 ? "" : "s");
+    alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);
+    vp_table_add(*search->alarms, alarm);
+}
+
+/* The worst of those among threads with the same three names. */
+typedef struct {
+    const char *names[3];
+    const VpSpell *wait;
+    VpDoing holder;
+    guint count;
+} Inversion;
+
+static gboolean is_same_inversion(gconstpointer table, guint32 id, gconstpointer wanted)
+{
+    const Inversion *a = (const Inversion *)table + id, *b = wanted;
+    return memcmp(a->names, b->names, sizeof a->names) == 0;
+}
+
+static const VpPriority *priority_in(const Search *search, const Inversion *inversion,
+                                     guint32 thread)
+{
+    return vp_witness_priority(search->witness, thread, inversion->holder.time.to_ns);
+}
+
+/* A third thread that outranks the waiter too would have held it up without any lock. */
+static gboolean find_inversion(Search *search, const VpSpell *wait, Inversion *found)
+{
+    const VpWitness *witness = search->witness;
+    VpInterval time = {wait->from_ns, wait->to_ns};
+    guint32 holder = vp_witness_holders(witness, wait, time, &search->shares);
+    if (holder == VP_NONE)
+        return FALSE;
+    *found = (Inversion){.wait = wait, .count = 1};
+    found->holder = vp_witness_follow(witness, vp_witness_doing(witness, holder, time));
+    guint32 threads[] = {vp_witness_thread(witness, wait->thread), found->holder.thread,
+                         found->holder.behind};
+    if (found->holder.state != VP_STATE_READY || threads[2] == VP_NONE ||
+        found->holder.length_ns < LEAST_INVERSION_NS)
+        return FALSE;
+    for (guint i = 0; i < G_N_ELEMENTS(threads); i++)
+        found->names[i] = search->profile->threads.at[threads[i]].name;
+    const VpPriority *own = priority_in(search, found, threads[0]);
+    return vp_priority_advantage(priority_in(search, found, threads[1]), own) < 1 &&
+           !(vp_priority_advantage(priority_in(search, found, threads[2]), own) > 1);
+}
+
+static void add_inversion(Search *search, const Inversion *inversion)
+{
+    const VpProfile *profile = search->profile;
+    const VpSpell *wait = inversion->wait;
+    const VpDoing *holder = &inversion->holder;
+    VpAlarm alarm = {VP_ALARM_INVERSION, {wait->from_ns, wait->to_ns}};
+    guint32 waiter = vp_witness_thread(search->witness, wait->thread);
+    vp_table_add(alarm.threads, waiter);
+    vp_table_add(alarm.threads, holder->thread);
+    vp_table_add(alarm.threads, holder->behind);
+    GString *text = g_string_new("Priority inversion: ");
+    vp_words_add_thread(text, profile, waiter, priority_in(search, inversion, waiter));
+    vp_words_add_time(g_string_append(text, " waited "), wait->to_ns - wait->from_ns);
+    vp_words_add_place(text, profile, vp_witness_function(search->witness, wait->stack));
+    vp_words_add_thread(g_string_append(text, " for "), profile, holder->thread,
+                        priority_in(search, inversion, holder->thread));
+    vp_words_add_place(text, profile, holder->function);
+    vp_words_add_thread(g_string_append(text, ", which was kept from its core by "), profile,
+                        holder->behind, priority_in(search, inversion, holder->behind));
+    vp_words_add_moment(g_string_append(text, ", at "), profile, wait->from_ns);
+    if (inversion->count > 1)
+        g_string_append_printf(text, ". That was the longest of %u", inversion->count);
+    alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);
+    vp_table_add(*search->alarms, alarm);
+}
+
+static int compare_inversions(gconstpointer left, gconstpointer right, gpointer unused)
+{
+    const VpSpell *a = ((const Inversion *)left)->wait, *b = ((const Inversion *)right)->wait;
+    return VP_COMPARE(b->to_ns - b->from_ns, a->to_ns - a->from_ns);
+}
+
+static void find_inversions(Search *search)
+{
+    const VpProfile *profile = search->profile;
+    VP_TABLE(Inversion) all = {0};
+    g_auto(VpIdIndex) index = {0};
+    for (guint32 i = 0; i < profile->spells.len && profile->priorities.len; i++) {
+        const VpSpell *wait = &profile->spells.at[i];
+        Inversion found;
+        if (wait->to_ns - wait->from_ns < LEAST_INVERSION_NS || !waits_for_holder(profile, wait) ||
+            vp_spell_reason(profile, wait)->kind != VP_REASON_MUTEX || !is_selected(search, wait) ||
+            !find_inversion(search, wait, &found))
+            continue;
+        guint32 hash = vp_id_hash((guintptr)found.names[0], (guintptr)found.names[2]);
+        guint32 id = vp_id_index_intern(&index, hash, is_same_inversion, all.at, &found, all.len);
+        if (id == all.len) {
+            vp_table_add(all, found);
+            continue;
+        }
+        found.count = ++all.at[id].count;
+        if (compare_inversions(&found, &all.at[id], NULL) < 0)
+            all.at[id] = found;
+    }
+    g_qsort_with_data(all.at, (int)all.len, sizeof(Inversion), compare_inversions, NULL);
+    for (guint32 i = 0; i < MIN(all.len, MOST_NAMED); i++)
+        add_inversion(search, &all.at[i]);
+    g_free(all.at);
+}
+
+void vp_alarms_add_waits(const VpWitness *witness, const VpSelection *selection, VpAlarms *alarms)
+{
+    const VpProfile *profile = selection->profile;
+    g_autofree Waiter *waiters = g_new0(Waiter, profile->threads.len);
+    Search search = {witness, profile, selection, alarms, .waiters = waiters};
+    find_waiters(&search);
+    find_deadlocks(&search);
+    for (guint32 thread = 0; thread < profile->threads.len; thread++)
+        if (is_stuck(&search, &waiters[thread]))
+            add_stuck(&search, thread);
+    find_inversions(&search);
+    g_free(search.shares.at);
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "vp-witness.h"
+
+/* A lock in a thread's hands. */
+typedef struct {
+    guint64 lock, time_ns;
+    guint32 holder;
+} VpSighting;
+
+struct VpWitness {
+    const VpProfile *profile;
+    VpOwner *owners;
+    guint32 *latest_names;  /* by thread */
+    guint32 *reasons;       /* by reason: the first that is equal */
+    guint32 *locks;         /* by reason: the first with its process and address */
+    guint32 *samples;       /* by the first name of their thread, then by time */
+    guint32 *sample_starts; /* by first name, and one more */
+    double ns_per_period, most_sample_ns;
+    const VpPriority **priorities;  /* by the first name of their thread, then by time */
+    VP_TABLE(VpSighting) sightings; /* by lock, then by time */
+};
+
+/* Where its address is not known, a wait has a lock to itself. */
+static inline guint64 vp_witness_lock_key(const VpWitness *witness, const VpSpell *spell)
+{
+    guint32 reason = witness->profile->pauses.at[spell->pause].reason;
+    return witness->profile->reasons.at[reason].runtime_addr ? witness->locks[reason]
+                                                             : (guint64)1 << 32 | spell->pause;
+}
