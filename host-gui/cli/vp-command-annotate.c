@@ -6,6 +6,7 @@
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
+#include "vp-state-events.h"
 
 static struct {
     GStrv sources;
@@ -49,7 +50,8 @@ static gboolean print_function(const VpAnnotator *annotator, GError **error)
                        given.function);
     const VpFunctionCost *costs = &g_array_index(functions, VpFunctionCost, 0);
     const VpFunction *dearest = &annotator->selection->profile->functions.at[costs->function];
-    if (dearest->flags & VP_FUNCTION_LABEL)
+    if (dearest->flags & VP_FUNCTION_LABEL ||
+        vp_function_is_state(annotator->selection->profile, dearest))
         return vp_fail(error, G_IO_ERROR_NOT_FOUND,
                        "%s is no code. 'vicprof info' says what it stands for", dearest->name);
     g_autoptr(GString) out = g_string_new(NULL);

@@ -32,6 +32,7 @@ profile_sources = files(
   'vp-states.c',
   'vp-strings.c',
   'vp-track-kind.c',
+  'vp-wait-fitting.c',
   'vp-zone-cover.c',
 )
 profile_deps = [base_dep, shared_dep]

@@ -10,6 +10,8 @@
  * measured ones. */
 #include "vp-lives.h"
 
+#include "vp-bisect.h"
+#include "vp-loops.h"
 #include "vp-states.h"
 
 #include <linux/perf_event.h>
@@ -17,7 +19,7 @@
 /* How a thread's measured waits with one stack went. The first of the table is for all stacks. */
 typedef struct VpHabit {
     guint32 stack;
-    guint64 ready_ns, all_ns, fault_ns;
+    guint64 ready_ns, all_ns, fault_ns, idle_ns;
 } Habit;
 
 /* How well its samples tell where running time went; 0 if not at all. */
@@ -72,10 +74,13 @@ static void choose_threads(VpLives *lives, const VpFilter *filter)
         if (lives->starts[i] < lives->starts[i + 1])
             g_hash_table_add(pids, GINT_TO_POINTER(profile->threads.at[i].pid));
     lives->wanted = g_new0(guint8, profile->threads.len);
+    g_autofree guint8 *has_paused = g_new0(guint8, profile->threads.len);
+    for (guint32 i = 0; i < profile->pauses.len; i++)
+        has_paused[profile->first_names[profile->pauses.at[i].thread]] = TRUE;
     for (guint32 i = 0; i < profile->threads.len; i++) {
         const VpThread *thread = &profile->threads.at[i];
         guint32 first = profile->first_names[i];
-        if (lives->starts[first] < lives->starts[first + 1] ||
+        if (lives->starts[first] < lives->starts[first + 1] || has_paused[first] ||
             (g_hash_table_contains(pids, GINT_TO_POINTER(thread->pid)) &&
              vp_states_spells(profile, i, VP_ALL_TIME).len == 1))
             lives->wanted[first] |= vp_filter_admits_thread(filter, thread);
@@ -84,9 +89,13 @@ static void choose_threads(VpLives *lives, const VpFilter *filter)
 
 VpLives vp_lives_make(const VpProfile *profile, const VpFilter *filter)
 {
+    guint64 room_ns = G_MAXUINT64 - profile->start_ns;
     VpLives lives = {.waits = vp_profile_wait_event(profile),
                      .cpu_event = choose_cpu_event(profile),
-                     .profile = profile};
+                     .profile = profile,
+                     .range = {profile->start_ns + MIN(filter->from_ns, room_ns),
+                               profile->start_ns + MIN(filter->to_ns, room_ns)},
+                     .cover = vp_zone_cover_new(profile, filter)};
     order_samples(&lives);
     choose_threads(&lives, filter);
     return lives;
@@ -94,6 +103,8 @@ VpLives vp_lives_make(const VpProfile *profile, const VpFilter *filter)
 
 void vp_lives_clear(VpLives *lives)
 {
+    g_clear_pointer(&lives->cover, vp_zone_cover_free);
+    g_free(lives->windows.at);
     g_free(lives->stints.at);
     g_free(lives->wanted);
     g_free(lives->order);
@@ -132,14 +143,27 @@ static void learn_habits(VpLives *lives)
         all->ready_ns += ready_ns;
         own->all_ns += length_ns;
         own->ready_ns += ready_ns;
+        own->idle_ns += vp_spell_is_idle(lives->profile, spell) ? length_ns : 0;
         own->fault_ns += is_fault(lives->profile, spell) ? length_ns : 0;
     }
 }
 
+guint32 vp_lives_window_after(const VpLives *lives, guint64 time_ns)
+{
+    return VP_BISECT(i, 0, lives->windows.len, lives->windows.at[i].to_ns <= time_ns);
+}
+
 static void add_stint(VpLives *lives, VpStint stint)
 {
-    if (stint.from_ns < stint.to_ns)
+    const VpInterval *windows = lives->windows.at, time = {stint.from_ns, stint.to_ns};
+    if (time.from_ns >= time.to_ns)
+        return;
+    for (guint32 i = vp_lives_window_after(lives, time.from_ns);
+         i < lives->windows.len && windows[i].from_ns < time.to_ns; i++) {
+        stint.from_ns = MAX(time.from_ns, windows[i].from_ns);
+        stint.to_ns = MIN(time.to_ns, windows[i].to_ns);
         vp_table_add(lives->stints, stint);
+    }
 }
 
 /* For a part that no spell bears out. */
@@ -147,7 +171,7 @@ static void estimate(VpLives *lives, VpStint stint)
 {
     const VpProfile *profile = lives->profile;
     stint.is_estimated = vp_profile_has_states(profile) ||
-                         profile->events.at[lives->waits].flags & VP_EVENT_ESTIMATED;
+                         vp_profile_event(profile, lives->waits)->flags & VP_EVENT_ESTIMATED;
     if (!stint.wait || stint.from_ns >= stint.to_ns) {
         add_stint(lives, stint);
         return;
@@ -161,16 +185,11 @@ static void estimate(VpLives *lives, VpStint stint)
     ready.state = VP_STATE_READY;
     ready.from_ns = stint.to_ns -=
         habit->all_ns ? vp_scale(stint.to_ns - stint.from_ns, habit->ready_ns, habit->all_ns) : 0;
-    stint.is_fault = habit->fault_ns > (habit->all_ns - habit->ready_ns) / 2;
+    guint64 half_ns = (habit->all_ns - habit->ready_ns) / 2;
+    stint.is_fault = habit->fault_ns > half_ns;
+    stint.is_idle = habit->idle_ns > half_ns || !vp_profile_has_states(profile);
     add_stint(lives, stint);
     add_stint(lives, ready);
-}
-
-static gboolean bears_out(const VpSpell *spell, const VpSample *wait)
-{
-    if (!wait || spell->state == VP_STATE_RUNNING)
-        return !wait && spell->state == VP_STATE_RUNNING;
-    return spell->stack == wait->stack || spell->stack == VP_NONE;
 }
 
 /* Fills a wait, or with NULL the time between two. `spells` are those that had not ended before. */
@@ -187,8 +206,9 @@ static void fill(VpLives *lives, VpSpells *spells, VpInterval time, guint32 thre
                         spell,
                         thread,
                         spell->state,
+                        .is_idle = vp_spell_is_idle(lives->profile, spell),
                         .is_fault = is_fault(lives->profile, spell)};
-        if (seen.from_ns < seen.to_ns && bears_out(spell, wait)) {
+        if (seen.from_ns < seen.to_ns && !(wait && spell->state == VP_STATE_RUNNING)) {
             rest.to_ns = seen.from_ns;
             estimate(lives, rest);
             add_stint(lives, seen);
@@ -217,21 +237,38 @@ static VpInterval find_extent(const VpLives *lives, VpSpells spells)
             continue;
         guint64 back_ns = looks_back && !waits && i == 0 ? MIN(sample->period, sample->time_ns) : 0;
         time.from_ns = MIN(time.from_ns, sample->time_ns - back_ns);
-        time.to_ns = MAX(time.to_ns, sample->time_ns + (waits ? sample->period : 0));
+        time.to_ns = MAX(time.to_ns, sample->time_ns + (waits ? sample->period : !spells.len));
     }
     time.to_ns = CLAMP(time.to_ns, profile->start_ns, profile->end_ns);
     time.from_ns = CLAMP(time.from_ns, profile->start_ns, time.to_ns);
     return time;
 }
 
+static void open_windows(VpLives *lives, VpInterval life)
+{
+    const VpInterval *open = &life;
+    guint32 count = !lives->cover;
+    if (lives->cover && lives->profile->threads.at[lives->thread].tid >= 0)
+        open = vp_zone_cover_from(lives->cover, lives->thread, 0, &count);
+    for (guint32 i = 0; i < count; i++) {
+        VpInterval window = {MAX(MAX(life.from_ns, lives->range.from_ns), open[i].from_ns),
+                             MIN(MIN(life.to_ns, lives->range.to_ns), open[i].to_ns)};
+        if (window.from_ns < window.to_ns)
+            vp_table_add(lives->windows, window);
+    }
+}
+
 static void live(VpLives *lives)
 {
     const VpProfile *profile = lives->profile;
     VpSpells spells = vp_states_spells(profile, lives->thread, VP_ALL_TIME);
-    lives->time = find_extent(lives, spells);
+    VpInterval life = find_extent(lives, spells);
+    open_windows(lives, life);
+    if (!lives->windows.len)
+        return;
     /* An entry such as [ended threads] stands for several, whose running time is their own. */
     gboolean is_one = profile->threads.at[lives->thread].tid > 0;
-    guint64 at_ns = lives->time.from_ns;
+    guint64 at_ns = life.from_ns;
     guint32 name = spells.len ? spells.at[spells.len - 1].thread : lives->thread;
     for (guint32 i = 0; i < lives->sample_count; i++) {
         const VpSample *sample = &profile->samples.at[lives->samples[i]];
@@ -244,7 +281,7 @@ static void live(VpLives *lives)
         fill(lives, &spells, (VpInterval){sample->time_ns, at_ns}, name, sample);
     }
     if (is_one)
-        fill(lives, &spells, (VpInterval){at_ns, lives->time.to_ns}, name, NULL);
+        fill(lives, &spells, (VpInterval){at_ns, life.to_ns}, name, NULL);
 }
 
 gboolean vp_lives_next(VpLives *lives)
@@ -255,7 +292,7 @@ gboolean vp_lives_next(VpLives *lives)
             continue;
         lives->sample_count = lives->starts[thread + 1] - lives->starts[thread];
         lives->samples = lives->sample_count ? &lives->order[lives->starts[thread]] : NULL;
-        lives->stints.len = lives->habits.len = 0;
+        lives->windows.len = lives->stints.len = lives->habits.len = 0;
         vp_id_index_clear(&lives->habit_index);
         live(lives);
         if (lives->stints.len)

@@ -22,6 +22,10 @@ struct VpProfileIndex {
  * recorded. */
 void vp_profile_find_spells(VpProfile *profile);
 
+/* Keeps the waits of threads that have pauses in line with their spells. The samples must be in
+ * time order and the span set. Returns whether they need sorting again. */
+gboolean vp_profile_fit_waits(VpProfile *profile);
+
 /* Places the samples that last, so that a filter can clip them. Afterwards all lie within the span,
  * and those of one thread and event do not overlap. The samples must be in time order and the span
  * set. Returns whether they need sorting again. */

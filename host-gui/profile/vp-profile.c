@@ -512,6 +512,8 @@ void vp_profile_finish(VpProfile *profile)
         widen_span(profile, stated_ns);
     for (guint32 i = 0; i < profile->samples.len; i++)
         widen_span(profile, profile->samples.at[i].time_ns);
+    if (vp_profile_fit_waits(profile))
+        SORT_TABLE(profile->samples, compare_times);
     if (vp_profile_lay_out_intervals(profile))
         SORT_TABLE(profile->samples, compare_times);
     vp_profile_group_samples(profile);

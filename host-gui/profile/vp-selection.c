@@ -4,6 +4,7 @@
 #include "vp-interval-clip.h"
 #include "vp-sampling-period.h"
 #include "vp-state-pieces.h"
+#include "vp-text.h"
 
 /* What the filter says of a function. */
 enum {
@@ -281,6 +282,7 @@ static void clear_selection(gpointer data)
     vp_filter_free(selection->filter);
     g_free(selection->picks);
     g_free(selection->pieces.at);
+    g_free(selection->piece_states.at);
     g_free(selection->buckets);
     g_free(selection->kept);
     g_free(selection->callers);
@@ -297,4 +299,17 @@ guint32 vp_selection_bucket_of(const VpSelection *selection, const VpSample *sam
     guint32 thread = sample->thread, stack = vp_selection_stack(selection, sample);
     return VP_BISECT(i, 0, selection->bucket_count,
                      all[i].thread == thread ? all[i].stack < stack : all[i].thread < thread);
+}
+
+char *vp_selection_caveats(const VpSelection *selection)
+{
+    g_autofree char *unsampled = vp_text_unsampled(vp_selection_unsampled_share(selection));
+    g_autofree char *estimated = vp_text_share(vp_selection_estimated_share(selection));
+    g_autofree char *idle = vp_text_duration((double)selection->idle_ns);
+    GString *text = g_string_new(unsampled);
+    if (selection->estimated_ns)
+        g_string_append_printf(text, ", %s estimated", estimated);
+    if (selection->idle_ns)
+        g_string_append_printf(text, ", %s of idle wait hidden", idle);
+    return g_string_free(text, FALSE);
 }

@@ -50,9 +50,10 @@ typedef struct {
     VpBucket *buckets;      /* by thread, then by stack */
     guint32 bucket_count;
     guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
-    VP_TABLE(VpSample) pieces; /* private; of clipped intervals, or all of a state event */
-    guint32 *kept;             /* private; NULL if the filter drops no frames */
-    guint32 *callers;          /* private; NULL unless it collapses recursion */
+    VP_TABLE(VpSample) pieces;     /* private; of clipped intervals, or all of a state event */
+    VP_TABLE(guint8) piece_states; /* private; by piece, of a state event */
+    guint32 *kept;                 /* private; NULL if the filter drops no frames */
+    guint32 *callers;              /* private; NULL unless it collapses recursion */
 } VpSelection;
 
 /* `filter` may be NULL. */
@@ -76,6 +77,12 @@ static inline const VpSample *vp_selection_sample(const VpSelection *selection, 
     guint32 pick = selection->picks[index], whole = selection->profile->samples.len;
     return pick < whole ? &selection->profile->samples.at[pick]
                         : &selection->pieces.at[pick - whole];
+}
+
+/* Of a state event's sample. */
+static inline VpState vp_selection_sample_state(const VpSelection *selection, guint32 index)
+{
+    return selection->piece_states.at[selection->picks[index] - selection->profile->samples.len];
 }
 
 /* The index of the bucket that holds one of the selection's samples. */
@@ -105,6 +112,14 @@ static inline double vp_selection_unsampled_share(const VpSelection *selection)
 {
     return vp_cost_share(selection->unsampled, selection->total);
 }
+
+static inline double vp_selection_estimated_share(const VpSelection *selection)
+{
+    return vp_cost_share((VpCost){selection->estimated_ns}, selection->total);
+}
+
+/* What a heading must add to the total: ", 2.1% unsampled, 8.20 s of idle wait hidden", or "". */
+char *vp_selection_caveats(const VpSelection *selection);
 
 /* The innermost of a stack's frames that the filter keeps, or VP_NONE. */
 static inline guint32 vp_selection_kept(const VpSelection *selection, guint32 stack)

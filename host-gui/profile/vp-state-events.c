@@ -14,6 +14,17 @@ static const struct {
     {"wall", (1 << VP_STATE_COUNT) - 1, "Where all their time goes"},
 };
 
+const char *vp_state_label_meaning(const VpProfile *profile, const VpFunction *function)
+{
+    if (!vp_function_is_state(profile, function))
+        return NULL;
+    if (g_str_equal(function->name, VP_READY_LABEL))
+        return "Time in which the thread could have run, but had no core";
+    return g_str_equal(function->name, VP_FAULT_LABEL)
+               ? "Time in which the thread waited for a page of memory"
+               : "Running time in the kernel, which the CPU samples leave out";
+}
+
 static const VpFunction *function_of(const VpProfile *profile, guint32 stack)
 {
     return &profile->functions.at[vp_profile_stack_frame(profile, stack)->function];
@@ -58,6 +69,7 @@ static void add_labelled_stacks(VpProfile *profile, guint32 waits)
 {
     guint32 ready = add_label(profile, VP_READY_LABEL), fault = add_label(profile, VP_FAULT_LABEL);
     vp_profile_add_stack(profile, VP_NONE, add_label(profile, VP_KERNEL_LABEL));
+    vp_profile_add_stack(profile, VP_NONE, ready);
     g_autofree guint8 *seen = g_new0(guint8, profile->stacks.len);
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];

@@ -40,8 +40,11 @@ static inline gboolean vp_function_is_state(const VpProfile *profile, const VpFu
     return g_str_equal(profile->binaries.at[function->binary].path, VP_STATE_BINARY);
 }
 
+/* What one of those labels stands for, as a phrase; NULL for any other function. */
+const char *vp_state_label_meaning(const VpProfile *profile, const VpFunction *function);
+
 /* A wait's stack as far as the call that waited. */
 guint32 vp_stack_of_waiting_call(const VpProfile *profile, guint32 stack);
-/* In a finished profile with these events: [unsampled] or [kernel] under VP_NONE, or one of the
- * other labels under the stack of a waiting call. */
+/* In a finished profile with these events: [unsampled], [kernel] or [ready] under VP_NONE, or
+ * [ready] or [page fault] under the stack of a waiting call. */
 guint32 vp_stack_with_label(const VpProfile *profile, guint32 parent, const char *label);

@@ -2,22 +2,15 @@
  * the samples that were taken in it. */
 #include "vp-state-pieces.h"
 
-#include "vp-bisect.h"
 #include "vp-running-time.h"
 #include "vp-sampling-period.h"
 #include "vp-state-events.h"
 #include "vp-states.h"
-#include "vp-zone-cover.h"
 
 enum {
     /* A thread that ran for so many periods without a sample was where the event does not look. */
     TELLING_PERIODS = 3,
 };
-
-typedef struct {
-    const VpInterval *at;
-    guint32 len;
-} Stretches;
 
 typedef enum {
     PLAIN,
@@ -30,31 +23,19 @@ typedef struct {
     VpSelection *selection;
     const VpProfile *profile;
     const VpAdmission *admission;
-    VpInterval range;
-    VpZoneCover *cover, *idle;  /* may be NULL */
-    guint32 *wait_stacks;       /* by stack and leaf: the stack to show, plus one */
-    const VpBalance **balances; /* of the CPU event, by first name */
-    double ns_per_period;       /* of that, in a thread without a balance */
-    guint32 unsampled, kernel;  /* stacks */
+    VpZoneCover *idle;                /* may be NULL */
+    guint32 *wait_stacks;             /* by stack and leaf: the stack to show, plus one */
+    const VpBalance **balances;       /* of the CPU event, by first name */
+    double ns_per_period;             /* of that, in a thread without a balance */
+    double periods_per_ns;            /* 0 if unknown */
+    guint32 unsampled, kernel, ready; /* stacks */
 
     /* Of the current thread. */
-    VpStints parts;
+    VpStints runs;
     VP_TABLE(const VpSample *) samples;
     guint32 rest; /* the stack for measured running time without a sample */
     const VpSample *counted[VP_STATE_COUNT]; /* the latest whose count a piece has taken */
 } Maker;
-
-static Stretches stretches_of(VpZoneCover *cover, guint32 thread)
-{
-    Stretches stretches;
-    stretches.at = vp_zone_cover_from(cover, thread, 0, &stretches.len);
-    return stretches;
-}
-
-static guint32 first_after(Stretches stretches, guint64 time_ns)
-{
-    return VP_BISECT(i, 0, stretches.len, stretches.at[i].to_ns <= time_ns);
-}
 
 static gboolean admits(const Maker *maker, guint32 thread, guint32 stack)
 {
@@ -83,6 +64,7 @@ static void add_piece(Maker *maker, const VpStint *stint, VpInterval time, const
     maker->counted[stint->state] = model;
     maker->selection->estimated_ns += stint->is_estimated ? piece.period : 0;
     vp_table_add(maker->selection->pieces, piece);
+    vp_table_add(maker->selection->piece_states, stint->state);
 }
 
 /* `ready` has no other state to tell its own from. */
@@ -105,17 +87,15 @@ static guint32 stack_of_wait(Maker *maker, const VpStint *stint)
 
 static void add_wait(Maker *maker, const VpStint *stint)
 {
-    guint32 stack = stack_of_wait(maker, stint);
+    guint32 stack = stack_of_wait(maker, stint), count = 0;
     guint64 at_ns = stint->from_ns;
-    if (maker->idle && stint->state == VP_STATE_BLOCKED && !stint->is_fault &&
-        admits(maker, stint->thread, stack)) {
-        Stretches idle = stretches_of(maker->idle, stint->thread);
-        for (guint32 i = first_after(idle, at_ns);
-             i < idle.len && idle.at[i].from_ns < stint->to_ns; i++) {
-            add_piece(maker, stint, (VpInterval){at_ns, idle.at[i].from_ns}, stint->wait, stack);
-            maker->selection->idle_ns += vp_interval_overlap(idle.at[i], at_ns, stint->to_ns);
-            at_ns = idle.at[i].to_ns;
-        }
+    const VpInterval *idle = NULL;
+    if (maker->idle && stint->is_idle && admits(maker, stint->thread, stack))
+        idle = vp_zone_cover_from(maker->idle, stint->thread, at_ns, &count);
+    for (guint32 i = 0; i < count && idle[i].from_ns < stint->to_ns; i++) {
+        add_piece(maker, stint, (VpInterval){at_ns, idle[i].from_ns}, stint->wait, stack);
+        maker->selection->idle_ns += vp_interval_overlap(idle[i], at_ns, stint->to_ns);
+        at_ns = idle[i].to_ns;
     }
     add_piece(maker, stint, (VpInterval){at_ns, stint->to_ns}, stint->wait, stack);
 }
@@ -137,14 +117,32 @@ static double pace_of(const VpBalance *balance)
     return shown > 0 ? (double)balance->cpu_ns / shown : 0;
 }
 
+/* Returns whether the profile has about all that were taken, which a filtered export has not. */
+static gboolean gather_samples(Maker *maker, const VpLives *lives)
+{
+    guint64 count = 0;
+    for (guint32 i = 0; i < lives->sample_count; i++) {
+        const VpSample *sample = &maker->profile->samples.at[lives->samples[i]];
+        if (sample->event != lives->cpu_event)
+            continue;
+        count += sample->count;
+        guint32 k = vp_lives_window_after(lives, sample->time_ns);
+        if (k < lives->windows.len && lives->windows.at[k].from_ns <= sample->time_ns)
+            vp_table_add(maker->samples, sample);
+    }
+    const VpBalance *balance = maker->balances[lives->thread];
+    return !balance || count >= balance->samples - balance->samples / 10;
+}
+
 static void add_runs(Maker *maker, const VpLives *lives)
 {
     const VpEvent *event = vp_profile_event(maker->profile, lives->cpu_event);
     guint32 spaces = event->flags & (VP_EVENT_USER | VP_EVENT_KERNEL);
+    gboolean is_whole = gather_samples(maker, lives);
     VpRunningTime running = {
-        maker->parts.at,      maker->parts.len,
+        maker->runs.at,       maker->runs.len,
         maker->samples.at,    maker->samples.len,
-        maker->ns_per_period, spaces != VP_EVENT_USER && spaces != VP_EVENT_KERNEL};
+        maker->ns_per_period, is_whole && spaces != VP_EVENT_USER && spaces != VP_EVENT_KERNEL};
     if (event->unit != VP_UNIT_NANOSECONDS) {
         const VpBalance *balance = maker->balances[lives->thread];
         if (running.sees_all && vp_profile_has_states(maker->profile))
@@ -152,56 +150,33 @@ static void add_runs(Maker *maker, const VpLives *lives)
         else if (balance && pace_of(balance) > 0)
             running.ns_per_period = pace_of(balance);
     }
-    guint64 total_ns = 0;
-    for (guint32 i = 0; i < maker->parts.len; i++)
-        total_ns += maker->parts.at[i].to_ns - maker->parts.at[i].from_ns;
-    gboolean tells =
-        maker->samples.len ||
-        (event->frequency && (double)total_ns * (double)event->frequency > TELLING_PERIODS * 1e9);
+    double periods = 0;
+    for (guint32 i = 0; i < maker->runs.len; i++)
+        periods +=
+            (double)(maker->runs.at[i].to_ns - maker->runs.at[i].from_ns) * maker->periods_per_ns;
+    gboolean tells = is_whole && (maker->samples.len || periods > TELLING_PERIODS);
     maker->rest = spaces == VP_EVENT_USER && tells ? maker->kernel : maker->unsampled;
     vp_running_time_share_out(&running, add_share, maker);
 }
 
-/* Adds the parts of the waits, and keeps those of the runs. */
-static void clip_stints(Maker *maker, const VpLives *lives, Stretches open)
-{
-    guint32 states = vp_selection_event(maker->selection)->states;
-    for (guint32 i = 0; i < lives->stints.len; i++) {
-        VpStint part = lives->stints.at[i];
-        VpInterval time = {MAX(part.from_ns, maker->range.from_ns),
-                           MIN(part.to_ns, maker->range.to_ns)};
-        if (!(states & 1 << part.state) || time.from_ns >= time.to_ns)
-            continue;
-        for (guint32 k = first_after(open, time.from_ns);
-             k < open.len && open.at[k].from_ns < time.to_ns; k++) {
-            part.from_ns = MAX(time.from_ns, open.at[k].from_ns);
-            part.to_ns = MIN(time.to_ns, open.at[k].to_ns);
-            if (part.wait)
-                add_wait(maker, &part);
-            else
-                vp_table_add(maker->parts, part);
-        }
-    }
-}
-
+/* Only `wall` has a pause without a wait, such as that of a new thread before its first turn. */
 static void add_life(Maker *maker, const VpLives *lives)
 {
-    Stretches open = {&maker->range, 1};
-    if (maker->cover)
-        open = maker->profile->threads.at[lives->thread].tid < 0
-                   ? (Stretches){0}
-                   : stretches_of(maker->cover, lives->thread);
-    maker->parts.len = maker->samples.len = 0;
-    clip_stints(maker, lives, open);
-    for (guint32 i = 0; i < lives->sample_count && maker->parts.len; i++) {
-        const VpSample *sample = &maker->profile->samples.at[lives->samples[i]];
-        guint32 k = first_after(open, sample->time_ns);
-        if (sample->event == lives->cpu_event && k < open.len &&
-            sample->time_ns >= MAX(open.at[k].from_ns, maker->range.from_ns) &&
-            sample->time_ns < maker->range.to_ns)
-            vp_table_add(maker->samples, sample);
+    const VpEvent *event = vp_selection_event(maker->selection);
+    maker->runs.len = maker->samples.len = 0;
+    for (guint32 i = 0; i < lives->stints.len; i++) {
+        const VpStint *stint = &lives->stints.at[i];
+        if (!(event->states & 1 << stint->state))
+            continue;
+        if (stint->wait)
+            add_wait(maker, stint);
+        else if (stint->state == VP_STATE_RUNNING)
+            vp_table_add(maker->runs, *stint);
+        else if (vp_event_is_wall(event))
+            add_piece(maker, stint, (VpInterval){stint->from_ns, stint->to_ns}, NULL,
+                      stint->state == VP_STATE_READY ? maker->ready : maker->unsampled);
     }
-    if (maker->parts.len)
+    if (maker->runs.len)
         add_runs(maker, lives);
 }
 
@@ -220,35 +195,30 @@ static void find_paces(Maker *maker, guint32 id)
         maker->ns_per_period = pace_of(vp_balance_of_event(profile, id));
     else if (event->frequency)
         maker->ns_per_period = 1e9 / (double)event->frequency / vp_sampling_period(profile, id);
+    maker->periods_per_ns = (double)event->frequency / 1e9;
+    if (!event->frequency && maker->ns_per_period > 0)
+        maker->periods_per_ns = 1 / (maker->ns_per_period * vp_sampling_period(profile, id));
 }
 
 static void make_pieces(VpSelection *selection, const VpAdmission *admission)
 {
     const VpProfile *profile = selection->profile;
     const VpFilter *filter = selection->filter;
-    g_autoptr(VpZoneCover) cover = vp_zone_cover_new(profile, filter);
     g_autoptr(VpZoneCover) idle = filter->hides_idle ? vp_zone_cover_new_idle(profile) : NULL;
     g_autofree guint32 *wait_stacks = g_new0(guint32, (gsize)profile->stacks.len * LEAF_COUNT);
     g_autofree const VpBalance **balances = g_new0(const VpBalance *, profile->threads.len);
-    guint64 room_ns = G_MAXUINT64 - profile->start_ns;
-    Maker maker = {selection,
-                   profile,
-                   admission,
-                   {profile->start_ns + MIN(filter->from_ns, room_ns),
-                    profile->start_ns + MIN(filter->to_ns, room_ns)},
-                   cover,
-                   idle,
-                   wait_stacks,
-                   balances};
+    Maker maker = {selection, profile, admission, idle, wait_stacks, balances};
     maker.kernel = maker.unsampled = vp_stack_with_label(profile, VP_NONE, VP_UNSAMPLED_LABEL);
-    if (vp_profile_has_states(profile))
+    if (vp_profile_has_states(profile)) {
         maker.kernel = vp_stack_with_label(profile, VP_NONE, VP_KERNEL_LABEL);
+        maker.ready = vp_stack_with_label(profile, VP_NONE, VP_READY_LABEL);
+    }
 
     g_auto(VpLives) lives = vp_lives_make(profile, filter);
     find_paces(&maker, lives.cpu_event);
     while (vp_lives_next(&lives))
         add_life(&maker, &lives);
-    g_free(maker.parts.at);
+    g_free(maker.runs.at);
     g_free(maker.samples.at);
 }
 

@@ -1,5 +1,7 @@
 #include "vp-zone-cover.h"
 
+#include "vp-states.h"
+
 /* Of a thread under all its names. */
 typedef struct VpZoneLane {
     VP_TABLE(VpInterval) stretches;
@@ -91,8 +93,8 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     return cover;
 }
 
-/* Before the first tick and after the last, a loop is taken to rest for a period. Without one, it
- * rests until the next event comes, however long that takes. */
+/* Where no states tell its idle wait from others, a loop with a period is taken to rest for only
+ * that long before its first tick and after its last. */
 VpZoneCover *vp_zone_cover_new_idle(const VpProfile *profile)
 {
     VpZoneCover *cover = cover_nothing(profile);
@@ -105,7 +107,8 @@ VpZoneCover *vp_zone_cover_new_idle(const VpProfile *profile)
         guint32 lane = profile->first_names[zone->thread];
         vp_table_add(busy[lane].stretches, vp_profile_zone_reach(profile, zone));
         guint64 period_ns = profile->loops.at[profile->beats.at[zone->beat].loop].period_ns;
-        rests_ns[lane] = MAX(rests_ns[lane], period_ns ?: G_MAXUINT64);
+        gboolean is_bounded = period_ns && !vp_profile_has_states(profile);
+        rests_ns[lane] = MAX(rests_ns[lane], is_bounded ? period_ns : G_MAXUINT64);
     }
     for (guint32 lane = 0; lane < profile->threads.len; lane++) {
         join_stretches(&busy[lane]);

@@ -1,5 +1,6 @@
 #include "vp-flame-style.h"
 
+#include "vp-state-events.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -27,6 +28,11 @@ VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
     }
     if (!function || function->flags & VP_FUNCTION_LABEL)
         return theme->neutral;
+    if (vp_function_is_state(profile, function))
+        return g_str_equal(function->name, VP_READY_LABEL) ? vp_palette_state(theme, VP_STATE_READY)
+               : g_str_equal(function->name, VP_FAULT_LABEL)
+                   ? vp_palette_state(theme, VP_STATE_BLOCKED)
+                   : vp_palette_space(theme, TRUE);
     if (colors == VP_COLORS_HEAT)
         return vp_palette_heat(theme, flame->self_shares[id]);
 

@@ -1,6 +1,7 @@
 #include "vp-flame.h"
 
 #include "vp-bisect.h"
+#include "vp-state-events.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -125,7 +126,8 @@ static void weigh_functions(VpFlame *flame)
     flame->binaries = g_array_new(FALSE, FALSE, sizeof(guint32));
     for (guint32 i = 0; i < profile->functions.len; i++) {
         const VpFunction *function = &profile->functions.at[i];
-        if (!flame->labels[i] || function->flags & VP_FUNCTION_LABEL)
+        if (!flame->labels[i] || function->flags & VP_FUNCTION_LABEL ||
+            vp_function_is_state(profile, function))
             continue;
         shares[function->binary] += flame->self_shares[i];
         if (!listed[function->binary])
@@ -241,6 +243,8 @@ char *vp_flame_node_place(const VpFlame *flame, guint32 node)
         return g_strdup(node ? "Thread" : "");
     if (vp_function_is_unsampled(function))
         return g_strdup(VP_UNSAMPLED_MEANING);
+    if (vp_function_is_state(profile_of(flame), function))
+        return g_strdup(vp_state_label_meaning(profile_of(flame), function));
     if (is_unfinished(function))
         return g_strdup("The outermost callers of these stacks are unknown");
     GString *place = g_string_new(profile_of(flame)->binaries.at[function->binary].name);

@@ -14,6 +14,7 @@ resolve_sources = files(
   'vp-trust.c',
   'vp-trust-balance.c',
   'vp-trust-names.c',
+  'vp-trust-states.c',
   'vp-trust-walks.c',
   'vp-variants.c',
 )

@@ -11,7 +11,9 @@
  * plus a fixed number.
  *
  * The books go by time, so each sample is posted to them before it is merged, and is merged only
- * with those that get the same weight. Should later accounts part two such, all starts afresh. */
+ * with those that get the same weight. Should later accounts part two such, all starts afresh.
+ *
+ * States cannot be merged. They are kept for as long as their waits are not, and only so many. */
 #include "vp-thinning.h"
 
 #include "vp-books.h"
@@ -20,6 +22,7 @@
 enum {
     /* At least so many of the latest samples stay as they are, and of the older ones remain. */
     KEPT = 1 << 15,
+    KEPT_TURNS = 4 * KEPT, /* other programs have them too */
     COLUMNS = 256,
     INTERVALS_A_COLUMN = 8, /* merged ones fit in, at least */
 };
@@ -156,8 +159,12 @@ static void take_older(VpThinning *thinning, const VpProfile *draft, VpAccounts 
     }
     if (thinning->taken / KEPT >= 2 * thinning->most_count)
         coarsen(thinning, by_event, accounted_ns - accounts.stretches.at[0].from_ns);
-    for (guint32 i = 0; i < older.samples.len; i++)
-        merge(thinning, &by_event[older.samples.at[i].event], &older.samples.at[i]);
+    for (guint32 i = 0; i < older.samples.len; i++) {
+        const VpSample *sample = &older.samples.at[i];
+        merge(thinning, &by_event[sample->event], sample);
+        if (vp_profile_sample_lasts(draft, sample))
+            thinning->states_from_ns = MAX(thinning->states_from_ns, end_of(draft, sample));
+    }
     for (guint32 event = 0; event < accounts.event_count; event++)
         vp_books_clear(&by_event[event]);
 }
@@ -175,12 +182,53 @@ static void state_end(VpProfile *profile, guint32 first_unmerged)
         vp_profile_set_info_number(profile, "end_ns", end_ns);
 }
 
+/* Copies the entries that end later. The draft has them roughly in the order of their ends. */
+#define COPY_RECENT(profile, draft, table, end, old, from_ns)                                      \
+    G_STMT_START                                                                                   \
+    {                                                                                              \
+        while ((old) < (draft)->table.len && (draft)->table.at[old].end <= (from_ns))              \
+            (old)++;                                                                               \
+        for (guint32 i = (old); i < (draft)->table.len; i++)                                       \
+            if ((draft)->table.at[i].end > (from_ns))                                              \
+                vp_table_add((profile)->table, (draft)->table.at[i]);                              \
+    }                                                                                              \
+    G_STMT_END
+
+static void copy_recent_states(VpThinning *thinning, VpProfile *profile, const VpProfile *draft)
+{
+    if (draft->turns.len > 2 * KEPT_TURNS)
+        thinning->states_from_ns =
+            MAX(thinning->states_from_ns, draft->turns.at[draft->turns.len - KEPT_TURNS].to_ns);
+    guint64 from_ns = thinning->states_from_ns;
+    COPY_RECENT(profile, draft, pauses, to_ns, thinning->old_pauses, from_ns);
+    COPY_RECENT(profile, draft, turns, to_ns, thinning->old_turns, from_ns);
+    COPY_RECENT(profile, draft, holds, time_ns, thinning->old_holds, from_ns);
+}
+
+static void tell(const VpThinning *thinning, VpProfile *profile, const VpProfile *draft)
+{
+    guint64 start_ns = 0;
+    vp_profile_get_info_number(profile, "start_ns", &start_ns);
+    if (thinning->taken)
+        vp_profile_add_notice(profile, VP_NOTICE_INFO, VP_NOTICE_THINNED,
+                              "Until the recording ends, its older samples are merged. That keeps "
+                              "their totals, but not their exact times.");
+    if (profile->pauses.len < draft->pauses.len || profile->turns.len < draft->turns.len)
+        vp_profile_add_notice(
+            profile, VP_NOTICE_INFO, VP_NOTICE_THINNED,
+            "Until the recording ends, thread states, locks and the ticks that are found from "
+            "waits "
+            "are shown only from %.1f s on. Before that, ready and blocked time is estimated.",
+            (double)(thinning->states_from_ns - MIN(thinning->states_from_ns, start_ns)) / 1e9);
+}
+
 /* Unfinished. NULL if the books no longer bear out what was merged. */
 static VpProfile *copy_and_settle(VpThinning *thinning, const VpProfile *draft, VpAccounts accounts)
 {
     VpProfile rest = *draft;
-    rest.samples.len = 0;
+    rest.samples.len = rest.pauses.len = rest.turns.len = rest.holds.len = 0;
     g_autoptr(VpProfile) profile = vp_profile_copy_without_stacks(&rest);
+    copy_recent_states(thinning, profile, draft);
     for (guint32 i = 0; i < thinning->full.len; i++)
         vp_profile_add_sample(profile, &thinning->full.at[i]);
     for (guint32 i = 0; i < thinning->open.len; i++)
@@ -207,11 +255,8 @@ VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
     VpProfile *profile;
     while (!(profile = copy_and_settle(thinning, draft, *accounts)))
         vp_thinning_clear(thinning);
-    if (thinning->taken) {
+    if (thinning->taken)
         state_end(profile, thinning->books.stand_ins);
-        vp_profile_add_notice(profile, VP_NOTICE_INFO, VP_NOTICE_THINNED,
-                              "Until the recording ends, its older samples are merged. That keeps "
-                              "their totals, but not their exact times.");
-    }
+    tell(thinning, profile, draft);
     return vp_resolver_finish_copy(resolver, profile, NULL);
 }

@@ -1,4 +1,5 @@
-/* Keeps the snapshots of a long recording small, by merging its older samples. Starts zeroed. */
+/* Keeps the snapshots of a long recording small, by merging its older samples and leaving out its
+ * older states. Starts zeroed. */
 #pragma once
 
 #include "vp-accounts.h"
@@ -16,6 +17,8 @@ typedef struct {
     VP_TABLE(VpSample) open; /* one of each kind */
     VpIdIndex open_index;
     VpBroughtForward books;
+    guint64 states_from_ns;                   /* those that ended by then are left out */
+    guint32 old_pauses, old_turns, old_holds; /* the draft's first, which all did */
 } VpThinning;
 
 /* Leaves it zeroed. */
@@ -24,6 +27,6 @@ void vp_thinning_clear(VpThinning *thinning);
 #define VP_NOTICE_THINNED "thinned"
 
 /* Like vp_resolver_finish() after vp_accounts_settle(), but reads only the samples that are new or
- * recent. If it has merged any, the profile has that notice. */
+ * recent. If it has merged or left out any, the profile has that notice. */
 VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
                               const VpAccounts *accounts);

@@ -17,7 +17,7 @@ enum {
 };
 
 static const struct {
-    const char *code; /* NULL for one that matters only by the gap that it leaves */
+    const char *code; /* NULL for one that is told by the gap that it leaves, or by its times */
     const char *what;
     const char *advice;
     VpRemedy remedy;

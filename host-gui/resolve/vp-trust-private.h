@@ -16,6 +16,7 @@ void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, co
     vp_trust_add_finding(trust, FALSE, code, NULL, VP_REMEDY_NONE, __VA_ARGS__)
 
 void vp_trust_word_balance(VpTrust *trust);
+void vp_trust_word_states(VpTrust *trust);
 void vp_trust_word_walks(VpTrust *trust);
 void vp_trust_word_names(VpTrust *trust);
 

@@ -93,6 +93,7 @@ static void word_findings(VpTrust *trust)
     }
     vp_trust_word_walks(trust);
     vp_trust_word_balance(trust);
+    vp_trust_word_states(trust);
     if (trust->event < profile->events.len)
         word_kernel_time(trust, &profile->events.at[trust->event]);
     word_recorder_cost(trust);
@@ -129,6 +130,8 @@ VpTrust *vp_trust_new(const VpSelection *selection)
 void vp_trust_free(VpTrust *trust)
 {
     vp_selection_unref(trust->selection);
+    g_array_unref(trust->lives);
+    g_array_unref(trust->stateless);
     g_array_unref(trust->endings);
     g_ptr_array_unref(trust->balances);
     g_free(trust->unnamed);

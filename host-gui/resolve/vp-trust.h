@@ -26,6 +26,15 @@ typedef struct {
     VpCost cost;
 } VpTrustEnding;
 
+/* Where a thread's time went, within the selection's time range, zone and ticks. */
+typedef struct {
+    guint32 thread; /* its latest name; VP_NONE for the sum of all */
+    guint64 life_ns;
+    guint64 state_ns[VP_STATE_COUNT];
+    guint64 doubt_ns;     /* of the blocked time: so much may have been ready */
+    guint64 estimated_ns; /* of the life: the state was not recorded */
+} VpTrustLife;
+
 /* Frozen once made. */
 typedef struct {
     VpSelection *selection;
@@ -34,9 +43,11 @@ typedef struct {
     VpCost unchecked; /* chains that another tool made */
     guint64 losses[VP_LOSS_KIND_COUNT];
     GPtrArray *balances; /* of the event: its own, the cores', the threads' by falling cost */
-    GArray *endings;     /* of VpTrustEnding, by falling cost */
-    VpCost *unnamed;     /* by binary: its self cost in code without a name */
-    GArray *findings;    /* of VpFinding: all of the above in words, and the profile's notices */
+    GArray *lives; /* of VpTrustLife: the sum, then by falling time awake; empty without states */
+    GArray *stateless; /* of VpInterval: where not every switch was followed */
+    GArray *endings;   /* of VpTrustEnding, by falling cost */
+    VpCost *unnamed;   /* by binary: its self cost in code without a name */
+    GArray *findings;  /* of VpFinding: all of the above in words, and the profile's notices */
 } VpTrust;
 
 VpTrust *vp_trust_new(const VpSelection *selection);
@@ -50,6 +61,7 @@ const char *vp_names_quality_text(VpNamesQuality quality);
 
 /* Such as "core 1" or "vic-engine (2041)". */
 char *vp_balance_subject(const VpProfile *profile, const VpBalance *balance);
+char *vp_trust_life_subject(const VpProfile *profile, const VpTrustLife *life);
 /* One of its costs, with the event's unit. */
 char *vp_balance_amount(const VpProfile *profile, const VpBalance *balance, guint64 cost);
 /* The samples' own periods over what they should add up to, and samples a second of CPU time. NAN

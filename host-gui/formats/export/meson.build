@@ -9,6 +9,7 @@ formats_deps += dependency('libprotobuf-c', include_type: 'system')
 formats_sources += files(
   'vp-binary-image.c',
   'vp-chrome-export.c',
+  'vp-chrome-states.c',
   'vp-even-samples.c',
   'vp-export.c',
   'vp-firefox-export.c',
@@ -27,5 +28,6 @@ formats_sources += files(
   'vp-script-export.c',
   'vp-slots.c',
   'vp-stack-table.c',
+  'vp-state-slices.c',
   'vp-writer.c',
 )

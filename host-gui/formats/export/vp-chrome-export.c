@@ -3,6 +3,7 @@
  * No viewer reads a sample's "weight". speedscope gives a sample the time until its thread's next,
  * so each starts a slot, and one without a stack starts idle time. chrome://tracing counts samples,
  * so it gets even ones, and must not count the others. */
+#include "vp-chrome-states.h"
 #include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-json.h"
@@ -13,16 +14,6 @@
 #include "vp-zone-stats.h"
 
 #include <inttypes.h>
-
-static void append_name_event(GString *out, guint64 index, const char *kind, const VpThread *thread,
-                              const char *name)
-{
-    vp_json_append_separator(out, index);
-    g_string_append_printf(out, "{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%d,\"tid\":%d,\"ts\":0,",
-                           kind, thread->pid, thread->tid);
-    vp_json_append_string(out, "\"args\":{\"name\":", name);
-    g_string_append(out, "}}");
-}
 
 static void append_timed_event(GString *out, char phase, const char *name, gint32 pid,
                                guint64 time_ns)
@@ -87,14 +78,14 @@ static void write_trace_events(VpWriter *writer, const VpSelection *selection)
         if (!shown[i])
             continue;
         VpThread thread = vp_sample_thread(profile, i);
-        append_name_event(writer->text, count++, "process_name", &thread, thread.process_name);
-        append_name_event(writer->text, count++, "thread_name", &thread, thread.name);
+        vp_chrome_append_name(writer->text, count++, "process_name", &thread, thread.process_name);
+        vp_chrome_append_name(writer->text, count++, "thread_name", &thread, thread.name);
     }
     for (guint i = 0; i < runs->len && vp_writer_spill(writer); i++) {
         vp_json_append_separator(writer->text, count++);
         append_zone(writer->text, profile, runs->pdata[i]);
     }
-    write_counters(writer, selection, count);
+    write_counters(writer, selection, vp_chrome_write_states(writer, selection, count));
 }
 
 typedef struct {

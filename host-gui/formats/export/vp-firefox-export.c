@@ -4,19 +4,33 @@
 #include "vp-json.h"
 #include "vp-sample-cursor.h"
 #include "vp-stack-table.h"
+#include "vp-state-events.h"
+#include "vp-state-slices.h"
 
 enum {
     CATEGORY_OTHER,
     CATEGORY_USER,
     CATEGORY_KERNEL,
+    CATEGORY_STATES, /* and the next: one for each VpState */
 };
 
 static const char fixed_meta[] =
     "\"version\":24,\"shutdownTime\":null,\"processType\":0,\"stackwalk\":1,\"debug\":0,"
-    "\"gcpoison\":0,\"asyncstack\":1,\"presymbolicated\":true,\"markerSchema\":[],\"categories\":["
+    "\"gcpoison\":0,\"asyncstack\":1,\"presymbolicated\":true,\"categories\":["
     "{\"name\":\"Other\",\"color\":\"grey\",\"subcategories\":[\"Other\"]},"
     "{\"name\":\"User\",\"color\":\"yellow\",\"subcategories\":[\"Other\"]},"
-    "{\"name\":\"Kernel\",\"color\":\"orange\",\"subcategories\":[\"Other\"]}]";
+    "{\"name\":\"Kernel\",\"color\":\"orange\",\"subcategories\":[\"Other\"]},"
+    "{\"name\":\"Running\",\"color\":\"green\",\"subcategories\":[\"Other\"]},"
+    "{\"name\":\"Ready\",\"color\":\"red\",\"subcategories\":[\"Other\"]},"
+    "{\"name\":\"Blocked\",\"color\":\"blue\",\"subcategories\":[\"Other\"]}],"
+    "\"markerSchema\":[{\"name\":\"ThreadState\",\"display\":[\"marker-chart\",\"marker-table\"],"
+    "\"chartLabel\":\"{marker.data.reason}\",\"tableLabel\":\"{marker.name} {marker.data.reason}\","
+    "\"data\":[{\"key\":\"core\",\"label\":\"Core\",\"format\":\"integer\"},"
+    "{\"key\":\"reason\",\"label\":\"Reason\",\"format\":\"string\",\"searchable\":true},"
+    "{\"key\":\"call\",\"label\":\"Call\",\"format\":\"string\",\"searchable\":true},"
+    "{\"key\":\"function\",\"label\":\"Function\",\"format\":\"string\",\"searchable\":true},"
+    "{\"key\":\"holder\",\"label\":\"Holder\",\"format\":\"string\",\"searchable\":true},"
+    "{\"key\":\"doubt_ms\",\"label\":\"May have been ready\",\"format\":\"milliseconds\"}]}]";
 
 typedef struct {
     guint64 time_ns;
@@ -27,6 +41,8 @@ typedef struct {
 typedef struct {
     guint32 thread; /* as last seen */
     GArray *moments;
+    const VpStateSlice *slices;
+    guint32 slice_count;
 } Lane;
 
 static void lane_clear(gpointer lane)
@@ -51,8 +67,18 @@ static int compare_moments(gconstpointer a, gconstpointer b)
     return VP_COMPARE(((const Moment *)a)->time_ns, ((const Moment *)b)->time_ns);
 }
 
+static Lane *find_lane(GArray *lanes, guint *number, guint32 thread)
+{
+    if (!*number) {
+        Lane added = {thread, g_array_new(FALSE, FALSE, sizeof(Moment))};
+        *number = g_array_append_val(lanes, added)->len;
+    }
+    return &g_array_index(lanes, Lane, *number - 1);
+}
+
 /* The several that a heavy sample becomes lie an interval apart. */
-static GArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
+static GArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even,
+                               const VpStateSlices *slices)
 {
     GArray *lanes = g_array_new(FALSE, FALSE, sizeof(Lane));
     g_array_set_clear_func(lanes, lane_clear);
@@ -63,17 +89,19 @@ static GArray *sort_into_lanes(const VpSelection *selection, VpEvenSamples even)
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_sample_cursor_next(&cursor)) {
         guint64 count = vp_even_samples_take_share(shares, &cursor);
-        guint *number = &numbers[firsts[cursor.sample->thread]];
-        if (!*number) {
-            Lane added = {.moments = g_array_new(FALSE, FALSE, sizeof(Moment))};
-            *number = g_array_append_val(lanes, added)->len;
-        }
-        Lane *lane = &g_array_index(lanes, Lane, *number - 1);
-        lane->thread = cursor.sample->thread;
+        guint32 thread = cursor.sample->thread;
+        Lane *lane = find_lane(lanes, &numbers[firsts[thread]], thread);
+        lane->thread = thread;
         for (Moment moment = {cursor.elapsed_ns, cursor.stack}; count > 0; count--) {
             g_array_append_val(lane->moments, moment);
             moment.time_ns += step_ns;
         }
+    }
+    for (guint32 i = slices->list.len; i-- > 0;) {
+        guint32 thread = slices->list.at[i].spell->thread;
+        Lane *lane = find_lane(lanes, &numbers[firsts[thread]], thread);
+        lane->slice_count = lane->slices == &slices->list.at[i + 1] ? lane->slice_count + 1 : 1;
+        lane->slices = &slices->list.at[i];
     }
     return lanes;
 }
@@ -127,12 +155,17 @@ static void write_stacks(VpWriter *writer, const VpStackTable *stacks, GArray *f
 
 static int category_of(const VpProfile *profile, guint32 function)
 {
-    if (profile->functions.at[function].flags & VP_FUNCTION_LABEL)
+    const VpFunction *described = &profile->functions.at[function];
+    if (described->flags & VP_FUNCTION_LABEL)
         return CATEGORY_OTHER;
+    if (vp_function_is_state(profile, described))
+        return g_str_equal(described->name, VP_KERNEL_LABEL)  ? CATEGORY_KERNEL
+               : g_str_equal(described->name, VP_READY_LABEL) ? CATEGORY_STATES + VP_STATE_READY
+                                                              : CATEGORY_STATES + VP_STATE_BLOCKED;
     return vp_profile_function_is_kernel(profile, function) ? CATEGORY_KERNEL : CATEGORY_USER;
 }
 
-/* Frame i has string i. */
+/* Frame i has string i. The names of the states follow. */
 static void write_frames(VpWriter *writer, const VpProfile *profile, const GArray *functions)
 {
     GString *out = writer->text;
@@ -149,17 +182,43 @@ static void write_frames(VpWriter *writer, const VpProfile *profile, const GArra
         const VpFunction *function = &profile->functions.at[g_array_index(functions, guint32, i)];
         const char *binary = profile->binaries.at[function->binary].name;
         g_autofree char *location =
-            function->flags & VP_FUNCTION_LABEL
+            function->flags & VP_FUNCTION_LABEL || vp_function_is_state(profile, function)
                 ? g_strdup(function->name)
                 : g_strdup_printf("%s (in %s)", function->name, *binary ? binary : VP_UNKNOWN_NAME);
         vp_json_append_separator(out, i);
         vp_json_append_string(out, "", location);
     }
+    for (VpState state = 0; state < VP_STATE_COUNT && vp_profile_has_states(profile); state++) {
+        vp_json_append_separator(out, functions->len + state);
+        vp_json_append_string(out, "", vp_state_name(state));
+    }
     g_string_append_c(out, ']');
 }
 
+static void write_markers(VpWriter *writer, const VpProfile *profile, const Lane *lane,
+                          VpStateSlices *slices, guint first_name)
+{
+    enum {
+        PHASE_INTERVAL = 1
+    };
+    GString *out = writer->text;
+    begin_table(out, "markers", "name startTime endTime phase category data");
+    for (guint32 i = 0; i < lane->slice_count && vp_writer_spill(writer); i++) {
+        const VpStateSlice *slice = &lane->slices[i];
+        vp_json_append_separator(out, i);
+        g_string_append_printf(out, "[%u", first_name + slice->spell->state);
+        vp_json_append_thousandths(out, ",", (slice->time.from_ns - profile->start_ns) / 1000);
+        vp_json_append_thousandths(out, ",", (slice->time.to_ns - profile->start_ns) / 1000);
+        g_string_append_printf(out, ",%d,%d,{\"type\":\"ThreadState\",", PHASE_INTERVAL,
+                               CATEGORY_STATES + slice->spell->state);
+        vp_state_slices_append_facts(slices, slice, out);
+        g_string_append(out, "}]");
+    }
+    g_string_append(out, "]}");
+}
+
 static void write_lane(VpWriter *writer, const VpSelection *selection, const Lane *lane,
-                       double share)
+                       VpStateSlices *slices, double share)
 {
     GString *out = writer->text;
     VpThread thread = vp_sample_thread(selection->profile, lane->thread);
@@ -169,8 +228,6 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
                            ",\"pid\":%d,\"tid\":%d,\"processType\":\"default\","
                            "\"registerTime\":0,\"unregisterTime\":null",
                            thread.pid, thread.tid);
-    begin_table(out, "markers", "name startTime endTime phase category data");
-    g_string_append(out, "]}");
 
     g_auto(VpStackTable) stacks = vp_stack_table_make(selection);
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(guint32));
@@ -179,6 +236,7 @@ static void write_lane(VpWriter *writer, const VpSelection *selection, const Lan
     vp_writer_begin_stage(writer, share / 2);
     write_stacks(writer, &stacks, functions);
     write_frames(writer, selection->profile, functions);
+    write_markers(writer, selection->profile, lane, slices, functions->len);
     g_string_append_c(out, '}');
 }
 
@@ -199,7 +257,8 @@ static void append_meta(GString *out, const VpSelection *selection, VpEvenSample
 void vp_firefox_export(const VpSelection *selection, VpWriter *writer)
 {
     VpEvenSamples even = vp_even_samples_make(selection);
-    g_autoptr(GArray) lanes = sort_into_lanes(selection, even);
+    g_auto(VpStateSlices) slices = vp_state_slices_make(selection);
+    g_autoptr(GArray) lanes = sort_into_lanes(selection, even, &slices);
     double moments = (double)MAX(selection->total.period / even.period, 1);
     g_string_append_c(writer->text, '{');
     append_meta(writer->text, selection, even);
@@ -209,7 +268,7 @@ void vp_firefox_export(const VpSelection *selection, VpWriter *writer)
         vp_json_append_separator(writer->text, i);
         const Lane *lane = &g_array_index(lanes, Lane, i);
         g_array_sort(lane->moments, compare_moments);
-        write_lane(writer, selection, lane, lane->moments->len / moments);
+        write_lane(writer, selection, lane, &slices, lane->moments->len / moments);
     }
     g_string_append(writer->text, "]}\n");
 }

@@ -3,6 +3,7 @@
 #include "vp-perf-writer.h"
 #include "vp-perfdata-format.h"
 #include "vp-state-events.h"
+#include "vp-states.h"
 
 enum {
     HEADER_SIZE = 104,
@@ -40,8 +41,9 @@ static const VpEvent *nth_event(const Perf *perf, guint32 n)
     return perf->profile->events.len ? &perf->profile->events.at[perf->first_event + n] : &none;
 }
 
-static void put_attr(GString *out, const VpEvent *event)
+static void put_attr(GString *out, const Perf *perf, guint32 n)
 {
+    const VpEvent *event = nth_event(perf, n);
     guint32 space = event->flags & (VP_EVENT_USER | VP_EVENT_KERNEL);
     struct perf_event_attr attr = {
         .type = event->type,
@@ -55,6 +57,7 @@ static void put_attr(GString *out, const VpEvent *event)
         .comm = 1,
         .freq = event->frequency != 0,
         .sample_id_all = 1,
+        .context_switch = n == 0 && vp_profile_has_states(perf->profile),
     };
     /* perf refuses a tracepoint whose format is not in the file, and perf script prints no frames
      * for the dummy, which stands for any event without a number. The event keeps its name. */
@@ -105,6 +108,8 @@ static void put_cpu_count(GString *out, const Perf *perf)
     for (guint32 i = 0; i < perf->profile->samples.len; i++)
         if (perf->profile->samples.at[i].cpu != VP_CPU_UNKNOWN)
             count = MAX(count, perf->profile->samples.at[i].cpu + 1u);
+    if (perf->profile->turns.len)
+        count = MAX(count, perf->profile->turns.at[perf->profile->turns.len - 1].cpu + 1u);
     vp_perf_put_u32(out, count);
     vp_perf_put_u32(out, count);
 }
@@ -115,7 +120,7 @@ static void put_event_names(GString *out, const Perf *perf)
     vp_perf_put_u32(out, ATTR_SIZE);
     for (guint32 i = 0; i < perf->event_count; i++) {
         const VpEvent *event = nth_event(perf, i);
-        put_attr(out, event);
+        put_attr(out, perf, i);
         vp_perf_put_u32(out, 1);
         put_string(out, *event->name ? event->name : "samples");
         vp_perf_put_u64(out, vp_perf_event_id(perf->first_event + i));
@@ -242,7 +247,7 @@ void vp_perf_export(const VpSelection *selection, VpWriter *writer)
     for (guint32 i = 0; i < perf.event_count; i++)
         vp_perf_put_u64(out, vp_perf_event_id(perf.first_event + i));
     for (guint32 i = 0; i < perf.event_count; i++) {
-        put_attr(out, nth_event(&perf, i));
+        put_attr(out, &perf, i);
         put_section(out, HEADER_SIZE + i * sizeof(guint64), sizeof(guint64));
     }
     vp_writer_begin_stage(writer, 0.5);

@@ -1,8 +1,10 @@
 /* perf.data's records. Threads and maps are announced just before the first sample that needs them.
  */
+#include "vp-lives.h"
 #include "vp-perf-writer.h"
 #include "vp-perfdata-format.h"
 #include "vp-sample-cursor.h"
+#include "vp-states.h"
 
 enum {
     SAMPLES_PER_ROUND = 4096,
@@ -11,12 +13,21 @@ enum {
 };
 
 typedef struct {
+    guint64 time_ns;
+    guint32 thread;
+    guint16 cpu;
+    guint16 misc;
+} Switch;
+
+typedef struct {
     const VpSelection *selection;
     const VpPerfLayout *layout;
     GString *out;
     GHashTable *names;  /* tid to the name last announced */
     GHashTable *mapped; /* pid to a flag for each binary */
     GArray *chain;      /* of guint64 */
+    GArray *switches;   /* by time */
+    guint switches_put;
 
     /* Of the current sample. */
     VpThread thread;
@@ -170,6 +181,71 @@ static void put_sample(Records *records, const VpSampleCursor *cursor)
     vp_perf_end_record(out, start);
 }
 
+static guint64 first_event_id(const VpSelection *selection)
+{
+    return vp_perf_event_id(selection->event == VP_ALL_EVENTS ? 0 : selection->event);
+}
+
+/* At one time, a thread leaves a core before the next gets it. */
+static int compare_switches(gconstpointer a, gconstpointer b)
+{
+    const Switch *one = a, *other = b;
+    return VP_COMPARE(one->time_ns, other->time_ns) ?: VP_COMPARE(other->misc, one->misc);
+}
+
+/* A pair for each recorded wait, as the filter clips it. */
+static GArray *list_switches(const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    GArray *switches = g_array_new(FALSE, FALSE, sizeof(Switch));
+    if (!vp_profile_has_states(profile))
+        return switches;
+    g_auto(VpLives) lives = vp_lives_make(profile, selection->filter);
+    while (vp_lives_next(&lives)) {
+        gboolean is_away = FALSE;
+        for (guint32 i = 0; i < lives.stints.len; i++) {
+            const VpStint *stint = &lives.stints.at[i];
+            if (!stint->spell || stint->state == VP_STATE_RUNNING)
+                continue;
+            const VpStint *next = i + 1 < lives.stints.len ? stint + 1 : NULL;
+            if (!is_away) {
+                const VpSpell *run =
+                    i && stint[-1].to_ns == stint->from_ns ? stint[-1].spell : NULL;
+                Switch out = {stint->from_ns, stint->thread, (run ?: stint->spell)->cpu,
+                              PERF_RECORD_MISC_SWITCH_OUT};
+                if (vp_spell_reason(profile, stint->spell)->kind == VP_REASON_PREEMPTED)
+                    out.misc |= PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+                g_array_append_val(switches, out);
+            }
+            is_away = next && next->from_ns == stint->to_ns && next->spell &&
+                      next->state != VP_STATE_RUNNING;
+            if (!is_away)
+                g_array_append_vals(switches,
+                                    &(Switch){stint->to_ns, stint->thread, stint->spell->cpu}, 1);
+        }
+    }
+    g_array_sort(switches, compare_switches);
+    return switches;
+}
+
+static void put_switches_until(VpWriter *writer, Records *records, guint64 time_ns)
+{
+    for (; records->switches_put < records->switches->len && vp_writer_spill(writer);
+         records->switches_put++) {
+        const Switch *change = &g_array_index(records->switches, Switch, records->switches_put);
+        if (change->time_ns > time_ns)
+            return;
+        records->thread = vp_sample_thread(records->selection->profile, change->thread);
+        records->time_ns = change->time_ns;
+        records->cpu = change->cpu == VP_CPU_UNKNOWN ? 0 : change->cpu;
+        records->event_id = first_event_id(records->selection);
+        mapped_binaries(records);
+        put_name(records, records->thread.tid, records->thread.name);
+        end_with_sample_id(records,
+                           vp_perf_begin_record(records->out, PERF_RECORD_SWITCH, change->misc));
+    }
+}
+
 /* As one record at the end, since perf only adds them up. */
 static void put_losses(Records *records)
 {
@@ -194,8 +270,9 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
     g_autoptr(GHashTable) mapped = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(guint64));
     GString *out = writer->text;
-    Records records = {selection, layout, out, names, mapped, chain};
-    records.event_id = vp_perf_event_id(selection->event == VP_ALL_EVENTS ? 0 : selection->event);
+    g_autoptr(GArray) switches = list_switches(selection);
+    Records records = {selection, layout, out, names, mapped, chain, switches};
+    records.event_id = first_event_id(selection);
 
     for (guint32 i = 0; i < layout->binary_count; i++)
         if (selection->profile->binaries.at[i].kind == VP_BINARY_KERNEL)
@@ -203,11 +280,13 @@ void vp_perf_write_records(VpWriter *writer, const VpSelection *selection,
     VpSampleCursor cursor = vp_sample_cursor_make(selection);
     while (vp_writer_advance(writer, cursor.steps, cursor.step_count) &&
            vp_sample_cursor_next(&cursor)) {
+        put_switches_until(writer, &records, cursor.time_ns);
         put_sample(&records, &cursor);
         /* Records are in time order, so readers need not hold them all to sort them. */
         if (cursor.steps % SAMPLES_PER_ROUND == 0)
             vp_perf_end_record(out, vp_perf_begin_record(out, VP_RECORD_FINISHED_ROUND, 0));
     }
+    put_switches_until(writer, &records, G_MAXUINT64);
     put_losses(&records);
     /* perf takes an empty data section for the mark of a recorder that was killed. */
     vp_perf_end_record(out, vp_perf_begin_record(out, VP_RECORD_FINISHED_ROUND, 0));

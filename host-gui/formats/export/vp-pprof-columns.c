@@ -1,6 +1,7 @@
 #include "vp-pprof-columns.h"
 
 #include "vp-pprof-info.h"
+#include "vp-states.h"
 
 static void add_event(VpPprofColumns *columns, const VpProfile *profile, guint32 id,
                       const char *count_type, const char *type)
@@ -39,11 +40,15 @@ static void add_up(VpPprofColumns *columns, const VpSelection *selection)
     for (guint32 c = 0; c < width; c++)
         if (columns->list.at[c].event < selection->profile->events.len)
             ends[columns->list.at[c].event] = c + 1;
-    columns->values = g_new0(gint64, width * selection->bucket_count);
+    gboolean by_state =
+        vp_selection_event(selection)->states && vp_profile_has_states(selection->profile);
+    gsize rows = columns->rows_a_bucket = by_state ? VP_STATE_COUNT : 1;
+    columns->values = g_new0(gint64, width * rows * selection->bucket_count);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(selection, i);
-        guint64 *row =
-            (guint64 *)columns->values + width * vp_selection_bucket_of(selection, sample);
+        gsize number = rows * vp_selection_bucket_of(selection, sample) +
+                       (by_state ? vp_selection_sample_state(selection, i) : 0);
+        guint64 *row = (guint64 *)columns->values + width * number;
         guint32 end = ends[sample->event];
         if (end > 0)
             row[end - 1] += sample->period;

@@ -12,9 +12,10 @@ typedef struct {
 
 typedef struct {
     VP_TABLE(VpPprofColumn) list;
-    guint32 shown;  /* the one to show first */
-    gint64 *values; /* a row for each bucket */
-    GStrv types;    /* private */
+    guint32 shown;         /* the one to show first */
+    guint32 rows_a_bucket; /* one; or for a state event one for each VpState */
+    gint64 *values;        /* by bucket and row */
+    GStrv types;           /* private */
 } VpPprofColumns;
 
 /* Those of the pprof file that the profile came from, as far as their events are selected. Any

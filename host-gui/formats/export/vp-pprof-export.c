@@ -4,6 +4,7 @@
 #include "vp-pprof-columns.h"
 #include "vp-pprof-info.h"
 #include "vp-pprof.pb-c.h"
+#include "vp-states.h"
 
 /* Repeated fields may come in any order and interleaved, and messages that follow each other are
  * read as one. So each entry is packed as a Profile of its own when it is first needed, and nothing
@@ -141,7 +142,7 @@ static void put_sample(Pprof *pprof, guint32 index)
     }
 
     const VpThread *thread = &pprof->profile->threads.at[bucket->thread];
-    VpPprof__Label labels[3];
+    VpPprof__Label labels[4];
     gsize count = 0;
     if (*thread->name)
         labels[count++] = make_label(pprof, "thread", thread->name, 0);
@@ -154,10 +155,17 @@ static void put_sample(Pprof *pprof, guint32 index)
     message.n_location_id = locations->len;
     message.location_id = &g_array_index(locations, guint64, 0);
     message.n_value = pprof->columns->list.len;
-    message.value = &pprof->columns->values[index * message.n_value];
-    message.n_label = count;
-    message.label = (VpPprof__Label *[]){&labels[0], &labels[1], &labels[2]};
-    PUT_ENTRY(pprof, sample, &message);
+    message.label = (VpPprof__Label *[]){&labels[0], &labels[1], &labels[2], &labels[3]};
+    gsize rows = pprof->columns->rows_a_bucket;
+    message.n_label = count + (rows > 1);
+    for (gsize row = 0; row < rows; row++) {
+        message.value = &pprof->columns->values[(index * rows + row) * message.n_value];
+        if (rows > 1 && !message.value[message.n_value - 1])
+            continue;
+        if (rows > 1)
+            labels[count] = make_label(pprof, "state", vp_state_name(row), 0);
+        PUT_ENTRY(pprof, sample, &message);
+    }
 }
 
 /* Addresses are file offsets, so every mapping starts at 0. */

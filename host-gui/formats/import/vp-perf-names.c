@@ -1,5 +1,7 @@
 #include "vp-perf-names.h"
 
+#include "vp-state-events.h"
+
 #include <linux/perf_event.h>
 
 static const struct {
@@ -69,7 +71,8 @@ VpEvent vp_event_from_name(const char *name)
         }
     }
     /* perf's name for waits, and ours. */
-    if (g_str_has_prefix(name, "offcpu-time") || g_str_has_prefix(name, "off-cpu"))
+    if (g_str_has_prefix(name, "offcpu-time") || g_str_has_prefix(name, "off-cpu") ||
+        vp_is_state_event_name(name))
         event.shape = VP_SHAPE_INTERVAL;
     gboolean is_clock =
         event.type == PERF_TYPE_SOFTWARE &&

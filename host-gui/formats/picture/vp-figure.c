@@ -38,8 +38,8 @@ static char *summarize(const VpSelection *selection)
     const char *machine = vp_profile_get_info(profile, "hostname");
     if (machine && *machine)
         g_string_append_printf(text, " on %s", machine);
-    g_autofree char *unsampled = vp_text_unsampled(vp_selection_unsampled_share(selection));
-    g_string_append(text, unsampled);
+    g_autofree char *caveats = vp_selection_caveats(selection);
+    g_string_append(text, caveats);
     return vp_text_printable(text->str);
 }
 

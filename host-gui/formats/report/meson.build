@@ -8,6 +8,7 @@ formats_sources += files(
   'vp-explain-report.c',
   'vp-function-name.c',
   'vp-info-report.c',
+  'vp-info-states.c',
   'vp-listing.c',
   'vp-recorded-sources.c',
   'vp-report-graph.c',

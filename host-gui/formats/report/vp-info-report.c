@@ -2,6 +2,7 @@
 
 #include "vp-columns.h"
 #include "vp-costs.h"
+#include "vp-info-states.h"
 #include "vp-json.h"
 #include "vp-percent.h"
 #include "vp-state-events.h"
@@ -23,6 +24,12 @@ static VpCost *costs_by_event(const VpSelection *selection)
         vp_cost_add(&costs[sample->event], (VpCost){sample->period, sample->count});
     }
     return costs;
+}
+
+/* A state event is listed only where it is selected, so that the rows add up to the totals. */
+static gboolean is_listed(const VpSelection *selection, guint32 event)
+{
+    return !selection->profile->events.at[event].states || event == selection->event;
 }
 
 static guint count_threads(const VpSelection *selection)
@@ -85,7 +92,9 @@ static void append_events(GString *out, const VpSelection *all)
 {
     g_autofree VpCost *costs = costs_by_event(all);
     g_autoptr(VpColumns) table = vp_columns_new("lrr", "Event|Samples|Event count");
-    for (guint32 i = 0; i < vp_profile_recorded_events(all->profile); i++) {
+    for (guint32 i = 0; i < all->profile->events.len; i++) {
+        if (!is_listed(all, i))
+            continue;
         vp_columns_add(table, "%s", all->profile->events.at[i].name);
         const char *unit = vp_event_stated_unit(&all->profile->events.at[i]);
         vp_columns_add(table, "%" PRIu64 "|%" PRIu64 "%s%s", costs[i].samples, costs[i].period,
@@ -174,6 +183,7 @@ void vp_info_append_text(GString *out, const VpSelection *all, const VpTrust *tr
 {
     append_facts(out, all, trust);
     append_events(out, all);
+    vp_info_append_states(out, trust);
     if (trust->balances->len)
         append_balances(out, trust);
     if (trust->findings->len)
@@ -186,7 +196,9 @@ static void add_events(JsonObject *root, const VpSelection *all)
     g_autofree VpCost *costs = costs_by_event(all);
     JsonArray *names = vp_json_add_array(root, "events");
     JsonArray *details = vp_json_add_array(root, "event_details");
-    for (guint32 i = 0; i < vp_profile_recorded_events(all->profile); i++) {
+    for (guint32 i = 0; i < all->profile->events.len; i++) {
+        if (!is_listed(all, i))
+            continue;
         const VpEvent *event = &all->profile->events.at[i];
         json_array_add_string_element(names, event->name);
         JsonObject *object = vp_json_add_element(details);
@@ -198,7 +210,8 @@ static void add_events(JsonObject *root, const VpSelection *all)
         const VpBalance *balance = vp_balance_of_event(all->profile, i);
         gboolean has_rate = balance && balance->cpu_ns && vp_event_follows_cpu(event);
         vp_json_set_number(object, "achieved_hz", has_rate ? vp_balance_rate(balance) : NAN);
-        json_object_set_boolean_member(object, "off_cpu", vp_event_lasts(event));
+        json_object_set_boolean_member(object, "off_cpu",
+                                       vp_event_lasts(event) && !vp_event_is_wall(event));
     }
 }
 
@@ -294,7 +307,7 @@ static void add_info(JsonObject *info, const VpProfile *profile)
 static guint64 period_sum(const VpSelection *all)
 {
     guint64 sum;
-    if (all->sample_count == all->profile->samples.len &&
+    if (all->sample_count == all->profile->samples.len && !vp_selection_event(all)->states &&
         g_strcmp0(vp_profile_get_info(all->profile, "format"), "vprof") != 0 &&
         vp_profile_get_info_number(all->profile, "raw_period_sum", &sum))
         return sum;
@@ -319,6 +332,7 @@ void vp_info_append_json(GString *out, const VpSelection *all, const VpTrust *tr
     add_recorder_cost(root, profile);
     add_events(root, all);
     add_balances(vp_json_add_array(root, "balance"), profile);
+    vp_info_add_states(root, trust);
     add_endings(vp_json_add_array(root, "unfinished_stacks"), trust);
     add_binaries(vp_json_add_array(root, "binaries"), trust);
     add_findings(vp_json_add_array(root, "findings"), trust);

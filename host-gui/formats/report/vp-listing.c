@@ -1,6 +1,7 @@
 #include "vp-listing.h"
 
 #include "vp-binary-image.h"
+#include "vp-state-events.h"
 #include "vp-text.h"
 
 static VpListing *listing_new(const VpSelection *selection, const char *compile_path)
@@ -176,7 +177,8 @@ static const char *find_file(const VpSelection *selection, guint32 function, con
 static VpListing *explain_label(const VpSelection *selection, guint32 id)
 {
     const VpFunction *function = &selection->profile->functions.at[id];
-    if (!(function->flags & VP_FUNCTION_LABEL))
+    if (!(function->flags & VP_FUNCTION_LABEL) &&
+        !vp_function_is_state(selection->profile, function))
         return NULL;
     return with_problem(listing_new(selection, NULL), VP_LISTING_NO_CODE,
                         "%s is no code. The trust report says what it stands for.", function->name);

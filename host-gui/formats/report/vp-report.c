@@ -160,6 +160,11 @@ static void append_event_heading(GString *out, const VpSelection *selection)
     if (selection->unsampled.period)
         vp_append_line(out, "Unsampled: %.2f%%",
                        vp_percent(vp_selection_unsampled_share(selection), 2));
+    if (selection->estimated_ns)
+        vp_append_line(out, "Estimated: %.2f%%",
+                       vp_percent(vp_selection_estimated_share(selection), 2));
+    if (selection->idle_ns)
+        vp_append_line(out, "Idle wait, hidden: %" PRIu64, selection->idle_ns);
     g_string_append_c(out, '\n');
 }
 

@@ -2,6 +2,7 @@
 
 #include "vp-loops.h"
 #include "vp-pauses.h"
+#include "vp-state-events.h"
 #include "vp-vprof-names.h"
 
 static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
@@ -26,10 +27,14 @@ static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
         VP_PUT(writer, VP_CHUNK_NOTICE, .notice = profile->notices.at[i]);
 }
 
-static void write_definitions(const VpProfile *profile, VpVprofWriter *writer)
+/* A state event is stored only where it is selected: after the others, as one of plain intervals.
+ */
+static void write_definitions(const VpSelection *selection, VpVprofWriter *writer)
 {
-    for (guint32 i = 0; i < profile->events.len; i++) {
-        const VpEvent *event = &profile->events.at[i];
+    const VpProfile *profile = selection->profile;
+    guint32 recorded = vp_profile_recorded_events(profile);
+    for (guint32 i = 0; i < recorded + (vp_selection_event(selection)->states != 0); i++) {
+        const VpEvent *event = &profile->events.at[i < recorded ? i : selection->event];
         VP_PUT(writer, VP_CHUNK_EVENTS,
                .event = {i, event->name, event->type, vp_event_stored_flags(event), event->config,
                          event->frequency, event->period});
@@ -71,11 +76,13 @@ static guint32 *write_stacks(const VpSelection *selection, VpVprofWriter *writer
 static void write_samples(const VpSelection *selection, const guint32 *node_numbers,
                           const VpProgress *progress, VpVprofWriter *writer)
 {
+    guint32 recorded = vp_profile_recorded_events(selection->profile);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         if (i % VP_PROGRESS_STEP == 0)
             vp_progress_report(progress, (double)i / selection->sample_count);
         const VpSample *sample = vp_selection_sample(selection, i);
         struct vp_entry entry = {VP_CHUNK_SAMPLES, .sample = *sample};
+        entry.sample.event = MIN(sample->event, recorded);
         entry.sample.stack = node_numbers[vp_selection_stack(selection, sample)];
         vp_chunk_writer_put(writer, &entry);
     }
@@ -158,7 +165,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
     g_auto(VpVprofWriter) writer = {0};
     VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     write_facts(selection, &writer);
-    write_definitions(selection->profile, &writer);
+    write_definitions(selection, &writer);
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);
     vp_vprof_write_sources(&writer, selection->profile, NULL);
     write_samples(selection, node_numbers, progress, &writer);

@@ -19,6 +19,8 @@ struct _VpTrustPanel {
     GtkListBox *findings;
     GtkWidget *balance_section;
     GtkListBox *balances;
+    GtkWidget *states_section;
+    GtkListBox *lives;
     GtkListBox *binaries;
 };
 
@@ -157,6 +159,30 @@ static void show_balance(VpTrustPanel *self, guint index, const VpBalance *balan
                        share);
 }
 
+static void show_life(VpTrustPanel *self, guint index, const VpTrustLife *life)
+{
+    const struct {
+        guint64 time_ns;
+        const char *what;
+    } parts[] = {
+        {life->state_ns[VP_STATE_RUNNING], "running"}, {life->state_ns[VP_STATE_READY], "ready"},
+        {life->state_ns[VP_STATE_BLOCKED], "blocked"}, {life->doubt_ns, "of that perhaps ready"},
+        {life->estimated_ns, "of all estimated"},
+    };
+    g_autoptr(GString) detail = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *time = vp_text_duration((double)parts[i].time_ns);
+        if (parts[i].time_ns)
+            g_string_append_printf(detail, "%s%s %s", detail->len ? ", " : "", time, parts[i].what);
+    }
+    g_autofree char *subject = vp_trust_life_subject(self->trust->selection->profile, life);
+    g_autofree char *name = vp_text_printable(subject);
+    g_autofree char *length = vp_text_duration((double)life->life_ns);
+    gtk_label_set_text(
+        set_row(self->lives, index, &(RowContent){.text = name, .detail = detail->str, .path = ""}),
+        length);
+}
+
 /* Ends a list of `count` entries, of which the first are in place. */
 static void end_list(GtkListBox *list, guint count)
 {
@@ -210,6 +236,11 @@ static void show(VpPanel *panel, gpointer made)
     for (guint i = 0; i < MIN(balances, MOST_ROWS); i++)
         show_balance(self, i, report->trust->balances->pdata[i]);
     end_list(self->balances, balances);
+    guint lives = report ? report->trust->lives->len : 0;
+    gtk_widget_set_visible(self->states_section, lives > 0);
+    for (guint i = 0; i < MIN(lives, MOST_ROWS); i++)
+        show_life(self, i, &g_array_index(report->trust->lives, VpTrustLife, i));
+    end_list(self->lives, lives);
     guint binaries = report ? report->binaries->len : 0;
     for (guint i = 0; i < MIN(binaries, MOST_ROWS); i++)
         show_binary(self, i, &g_array_index(report->binaries, VpBinaryCost, i));
@@ -244,6 +275,8 @@ static void vp_trust_panel_class_init(VpTrustPanelClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, findings);
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, balance_section);
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, balances);
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, states_section);
+    gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, lives);
     gtk_widget_class_bind_template_child(widget_class, VpTrustPanel, binaries);
 }
 

@@ -29,9 +29,9 @@ char *vp_cost_text(VpCost cost, const VpSelection *selection, VpCostForm unit)
 char *vp_selection_text(const VpSelection *selection)
 {
     g_autofree char *count = vp_text_counted(selection->total.samples, "sample");
-    g_autofree char *unsampled = vp_text_unsampled(vp_selection_unsampled_share(selection));
+    g_autofree char *caveats = vp_selection_caveats(selection);
     if (!selection->duration_ns)
-        return g_strdup_printf("%s%s", count, unsampled);
+        return g_strdup_printf("%s%s", count, caveats);
     g_autofree char *duration = vp_text_duration(selection->duration_ns);
-    return g_strdup_printf("%s in %s%s", count, duration, unsampled);
+    return g_strdup_printf("%s in %s%s", count, duration, caveats);
 }

@@ -356,6 +356,7 @@ void vp_file_export(VpWorkbench *workbench, const VpExportFormat *format,
     job->filter = vp_filter_copy(vp_workbench_get_filter(workbench));
     if (vp_export_format_events(format, selection->profile) == VP_ALL_EVENTS)
         job->filter->event = VP_ALL_EVENTS;
+    job->filter->hides_idle &= vp_export_format_is_picture(format);
     job->picture = *picture;
     job->picture.search = job->search = g_strdup(picture->search);
     if (picture->zoom_tree)
