@@ -1,11 +1,13 @@
 #include "vp-lane-paint.h"
 
+#include "vp-state-paint.h"
 #include "vp-text.h"
 
 #include <math.h>
 
 #define WAIT_HEIGHT 3
 #define NARROWEST_LABELLED 26
+#define LATE_MARK_WIDTH 5
 
 /* A bar for each pixel, as high as the share that is covered. Equal neighbours are one rectangle.
  */
@@ -35,13 +37,35 @@ static void paint_coverage(const VpCoverage *coverage, VpSpan span, VpRect rect,
     cairo_fill(painter->cr);
 }
 
+static VpColor unsampled_color(const VpTheme *theme)
+{
+    return vp_color_mix(theme->dim_text, theme->background, 0.25);
+}
+
+/* The band below the states has what the filter picks from them, and what no sample stands for. */
+static void paint_states(const VpTimeline *timeline, const VpThreadHistory *history, VpSpan span,
+                         VpRect rect, VpPainter *painter)
+{
+    VpRect states = {rect.x, rect.y + 1, rect.width, rect.height - 3};
+    VpRect band = {rect.x, states.y + states.height, rect.width, 2};
+    if (timeline->is_narrowed) {
+        states.height -= WAIT_HEIGHT;
+        band = (VpRect){rect.x, band.y - WAIT_HEIGHT + 1, rect.width, WAIT_HEIGHT};
+    }
+    vp_state_paint_thread(timeline, history, span, states, painter);
+    paint_coverage(&history->all[VP_COVER_UNSAMPLED], span, band, painter,
+                   unsampled_color(painter->theme));
+    paint_coverage(&history->selected[VP_COVER_WAITING], span, band, painter, painter->theme->text);
+    paint_coverage(&history->selected[VP_COVER_RUNNING], span, band, painter, painter->theme->text);
+}
+
 static void paint_thread(const VpThreadHistory *history, VpSpan span, VpRect rect,
                          VpPainter *painter)
 {
     const VpTheme *theme = painter->theme;
     VpColor running = vp_palette_series(theme, 0);
     VpColor waiting = vp_palette_series(theme, 1);
-    VpColor unsampled = vp_color_mix(theme->dim_text, theme->background, 0.25);
+    VpColor unsampled = unsampled_color(theme);
     VpRect bars = {rect.x, rect.y + 3, rect.width, rect.height - 4};
     if (history->all[VP_COVER_WAITING].stretches) {
         bars.height -= WAIT_HEIGHT + 1;
@@ -126,6 +150,13 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
     }
     if (span.from > viewport->span.to)
         return;
+    VpRect whole = span_rect(viewport, lane, reach);
+    if (late && viewport->timeline->has_states && whole.width < LATE_MARK_WIDTH) {
+        whole.x -= floor((LATE_MARK_WIDTH - whole.width) / 2);
+        whole.width = LATE_MARK_WIDTH;
+        vp_painter_fill(painter, whole, theme->alert);
+        return;
+    }
     VpRect rect = span_rect(viewport, lane, span);
     rect.width -= rect.width > 3 ? 1 : 0;
 
@@ -139,7 +170,7 @@ static void paint_zone(const VpTimelineViewport *viewport, VpRect lane, guint32 
         rect = span_rect(viewport, lane, (VpSpan){span.from, span.from + kind->budget_ns});
     if (rect.width < NARROWEST_LABELLED)
         return;
-    g_autofree char *name = vp_text_printable(kind->name);
+    g_autofree char *name = vp_text_printable(kind->flags & VP_ZONE_IS_FOUND ? "tick" : kind->name);
     VpRect text = {MAX(rect.x, lane.x) + 4, rect.y, 0, rect.height};
     text.width = rect.x + rect.width - text.x - 2;
     double used = vp_painter_label(painter, name, text, VP_LABEL_SCOPED, theme->text) + 7;
@@ -240,7 +271,14 @@ void vp_lane_paint(const VpTimelineViewport *viewport, const VpLane *lane, VpPai
     vp_painter_save_and_clip(painter, rect);
     switch (lane->kind) {
     case VP_LANE_THREAD:
-        paint_thread(lane->history, viewport->span, rect, painter);
+        if (lane->history->ribbon.len)
+            paint_states(viewport->timeline, lane->history, viewport->span, rect, painter);
+        else
+            paint_thread(lane->history, viewport->span, rect, painter);
+        break;
+    case VP_LANE_CORE:
+        vp_state_paint_core(viewport->timeline, lane->core, viewport->span,
+                            (VpRect){rect.x, rect.y + 1, rect.width, rect.height - 3}, painter);
         break;
     case VP_LANE_ZONES:
         paint_zones(viewport, lane->zones, rect, painter);

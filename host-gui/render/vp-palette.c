@@ -167,6 +167,11 @@ VpColor vp_palette_asleep(const VpTheme *theme)
     return shade(theme, (Shades){0xebecf0, 0x2f3035});
 }
 
+VpColor vp_palette_stranger(const VpTheme *theme)
+{
+    return shade(theme, (Shades){0x8a7f70, 0xa89c8c});
+}
+
 VpColor vp_palette_ink(VpColor fill)
 {
     static const double weights[] = {0.0722, 0.7152, 0.2126};

@@ -51,5 +51,7 @@ VpColor vp_palette_series(const VpTheme *theme, guint index);
 VpColor vp_palette_state(const VpTheme *theme, VpState state);
 VpColor vp_palette_lock(const VpTheme *theme);
 VpColor vp_palette_asleep(const VpTheme *theme);
+/* For a thread that was not recorded. */
+VpColor vp_palette_stranger(const VpTheme *theme);
 /* Black or white, whichever is legible on the fill. */
 VpColor vp_palette_ink(VpColor fill);

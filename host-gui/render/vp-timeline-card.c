@@ -1,6 +1,8 @@
 #include "vp-timeline-card.h"
 
 #include "vp-bisect.h"
+#include "vp-state-card.h"
+#include "vp-state-paint.h"
 #include "vp-text.h"
 
 /* A thread's figures are averaged over this many pixels on each side of the pointer. */
@@ -15,6 +17,7 @@ static const struct {
     [VP_LOSS_THROTTLE] = {"Pauses", "the kernel throttled the event"},
     [VP_LOSS_UNWATCHED] = {"Gaps", "a core or a process had no events yet"},
     [VP_LOSS_ZONES] = {"Lost zones", "the process's buffer was full"},
+    [VP_LOSS_STATES] = {"Stretches without states", "not every switch was followed"},
 };
 
 gboolean vp_timeline_loss_span(const VpTimeline *timeline, const VpLoss *loss, VpSpan *span)
@@ -32,7 +35,7 @@ static VpCard *loss_card(const VpTimeline *timeline, VpSpan near)
         VpSpan span;
         if (vp_timeline_loss_span(timeline, loss, &span) && span.from <= near.to &&
             span.to >= near.from)
-            counts[loss->kind] += loss->count;
+            counts[loss->kind] += loss->kind == VP_LOSS_STATES ? 1 : loss->count;
     }
     VpCard *card = NULL;
     for (int kind = 0; kind < VP_LOSS_KIND_COUNT; kind++) {
@@ -65,7 +68,13 @@ static VpCard *zone_card(const VpTimeline *timeline, guint32 id)
 {
     const VpZone *zone = &timeline->profile->zones.at[id];
     const VpZoneKind *kind = &timeline->profile->zone_kinds.at[zone->kind];
-    VpCard *card = vp_card_new(kind->name, NULL);
+    gboolean is_explained =
+        timeline->has_states && vp_profile_zone_is_late(timeline->profile, zone);
+    g_autofree char *found =
+        g_strconcat("A tick of ", timeline->profile->threads.at[zone->thread].name,
+                    ", found from its waits", NULL);
+    VpCard *card = vp_card_new(kind->flags & VP_ZONE_IS_FOUND ? found : kind->name,
+                               is_explained ? "Click to see why it was late" : NULL);
     g_autofree char *budget = vp_text_duration(kind->budget_ns);
     guint64 overrun = vp_profile_zone_overrun(timeline->profile, zone);
     vp_card_add(card,
@@ -93,25 +102,26 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
 {
     if (lane->kind == VP_LANE_GAUGE)
         return vp_gauge_card(lane->gauge, vp_span_at(span, 0.5));
+    if (lane->kind == VP_LANE_CORE)
+        return vp_core_card_new(lane->core, span);
     const VpThreadHistory *history = lane->history;
-    const VpThread *thread = history->thread;
-    g_autofree char *title =
-        g_strdup_printf("%s · thread %d%s%s", thread->name, thread->tid,
-                        *thread->process_name ? " of " : "", thread->process_name);
-    VpCard *card = vp_card_new(thread->tid < 0 ? thread->name : title, NULL);
+    VpCard *card = vp_thread_card_new(history->thread, NULL);
     guint64 amount =
         MIN(sum_until(history, span.to) - sum_until(history, span.from - 1), G_MAXINT64);
     if (!vp_event_follows_cpu(history->event) && !vp_event_lasts(history->event))
         vp_card_add(card, history->event->name,
                     vp_event_amount_text(history->event, amount) ?: vp_text_count(amount), NULL);
-    else
+    else if (!history->ribbon.len)
         vp_card_add(card, "Running",
                     vp_text_share(vp_coverage_share(&history->all[VP_COVER_RUNNING], span)),
                     g_strdup("of the time, by its samples"));
+    if (history->ribbon.len)
+        vp_state_card_add_shares(card, history, span);
     double unsampled = vp_coverage_share(&history->all[VP_COVER_UNSAMPLED], span);
     if (unsampled > 0)
         vp_card_add(card, "Unsampled", vp_text_share(unsampled),
-                    g_strdup("running too, by the kernel's accounts"));
+                    g_strdup(history->ribbon.len ? "running, but no sample says where"
+                                                 : "running too, by the kernel's accounts"));
     if (history->all[VP_COVER_WAITING].stretches)
         vp_card_add(card, history->band_name,
                     vp_text_share(vp_coverage_share(&history->all[VP_COVER_WAITING], span)),
@@ -129,11 +139,17 @@ VpCard *vp_timeline_card_at(const VpTimelineViewport *viewport, double x, double
     VpSpan near = {vp_timeline_viewport_time(viewport, x - REACH),
                    vp_timeline_viewport_time(viewport, x + REACH)};
     const VpLane *lane = vp_timeline_viewport_lane_at(viewport, y);
+    VpRect legend = vp_timeline_viewport_legend(viewport);
+    if (vp_rect_contains(legend, x, y))
+        return vp_state_legend_card(viewport->timeline, viewport->font_size, x - legend.x);
+    gboolean has_shares = lane && (lane->kind == VP_LANE_THREAD || lane->kind == VP_LANE_CORE);
     if (x < plot.x)
-        return lane && lane->kind == VP_LANE_THREAD ? vp_timeline_lane_card(lane, viewport->span)
-                                                    : NULL;
+        return has_shares ? vp_timeline_lane_card(lane, viewport->span) : NULL;
     if (!lane)
         return y < plot.y ? loss_card(viewport->timeline, near) : NULL;
+    VpCard *card = has_shares ? vp_state_card_near(viewport->timeline, lane, near) : NULL;
+    if (card)
+        return card;
     if (lane->kind != VP_LANE_ZONES)
         return vp_timeline_lane_card(lane, near);
     guint32 zone = vp_timeline_viewport_zone_at(viewport, x, y);

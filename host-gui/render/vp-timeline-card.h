@@ -6,7 +6,7 @@
 /* NULL where there is nothing to tell. */
 VpCard *vp_timeline_card_at(const VpTimelineViewport *viewport, double x, double y);
 
-/* About a lane of a thread or gauge, over a span. */
+/* About a lane of a thread, core or gauge, over a span. */
 VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span);
 
 /* Whether the loss left a hole in the timeline, and then where. */

@@ -1,6 +1,7 @@
 #include "vp-timeline-paint.h"
 
 #include "vp-lane-paint.h"
+#include "vp-state-paint.h"
 #include "vp-text.h"
 #include "vp-timeline-card.h"
 
@@ -68,6 +69,12 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
                                               : 0);
     case VP_LANE_ZONES:
         return lane->late->len ? g_strdup_printf("%u late", lane->late->len) : NULL;
+    case VP_LANE_CORE: {
+        VpShades shares = vp_ribbon_shares(&lane->core->ribbon, timeline->span);
+        g_autofree char *busy =
+            vp_text_share(shares.all[VP_SHADE_RUNNING] + shares.all[VP_SHADE_STRANGER]);
+        return g_strconcat(busy, " busy", NULL);
+    }
     case VP_LANE_GAUGE: {
         g_autofree char *high = vp_amount_text(lane->gauge->kind->unit, lane->gauge->high);
         return g_strconcat("≤ ", high, NULL);
@@ -81,7 +88,7 @@ static void paint_name(const VpTimelineViewport *viewport, const VpLane *lane, V
     const VpTheme *theme = painter->theme;
     VpRect rect = vp_timeline_viewport_lane_rect(viewport, lane);
     gboolean zones = lane->kind == VP_LANE_ZONES;
-    gboolean pickable = lane->kind != VP_LANE_GAUGE;
+    gboolean pickable = lane->history != NULL;
     gboolean picked =
         pickable && vp_timeline_viewport_is_picked(viewport, lane->history->thread->tid);
     gboolean dim = zones || (pickable && viewport->tids->len && !picked);
@@ -159,6 +166,13 @@ void vp_timeline_paint(const VpTimelineViewport *viewport, VpPainter *painter)
     cairo_restore(painter->cr);
     paint_losses(viewport, painter, TRUE);
     paint_losses(viewport, painter, FALSE);
+    VpRect legend = vp_timeline_viewport_legend(viewport);
+    if (legend.height > 0) {
+        vp_painter_fill(painter, (VpRect){0, legend.y, viewport->width, legend.height},
+                        painter->theme->background);
+        vp_painter_fill(painter, (VpRect){0, legend.y, viewport->width, 1}, painter->theme->rule);
+        vp_state_paint_legend(viewport->timeline, legend, painter);
+    }
 }
 
 /* A label in the axis, centred on `x`. */
@@ -181,7 +195,7 @@ static void paint_range(const VpTimelineViewport *viewport, VpPainter *painter)
         round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.from), plot.x - 1, end));
     double right =
         round(CLAMP(vp_timeline_viewport_x(viewport, viewport->range.to), plot.x - 1, end));
-    vp_painter_save_and_clip(painter, (VpRect){plot.x, 0, plot.width, viewport->height});
+    vp_painter_save_and_clip(painter, (VpRect){plot.x, 0, plot.width, plot.y + plot.height});
     vp_painter_tint(painter, (VpRect){0, plot.y, left, plot.height}, theme->background, 0.45);
     vp_painter_tint(painter, (VpRect){right, plot.y, end - right, plot.height}, theme->background,
                     0.45);
@@ -194,6 +208,22 @@ static void paint_range(const VpTimelineViewport *viewport, VpPainter *painter)
     cairo_restore(painter->cr);
 }
 
+static void paint_mark(const VpTimelineViewport *viewport, VpSpan mark, VpPainter *painter)
+{
+    VpRect plot = vp_timeline_viewport_plot(viewport);
+    double end = plot.x + plot.width, bottom = plot.y + plot.height;
+    double left = floor(CLAMP(vp_timeline_viewport_x(viewport, mark.from), plot.x - 1, end)) - 1;
+    double right = ceil(CLAMP(vp_timeline_viewport_x(viewport, mark.to), plot.x - 1, end));
+    VpColor color = painter->theme->text;
+    vp_painter_save_and_clip(painter, (VpRect){plot.x, 0, plot.width, bottom});
+    vp_painter_fill(painter, (VpRect){left, plot.y - 2, right - left, 2}, color);
+    vp_painter_fill(painter, (VpRect){left, plot.y - 2, 1, bottom}, color);
+    vp_painter_fill(painter, (VpRect){right, plot.y - 2, 1, bottom}, color);
+    g_autofree char *length = vp_text_duration(vp_span_length(mark));
+    paint_tag(viewport, painter, length, (left + right) / 2, color);
+    cairo_restore(painter->cr);
+}
+
 void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *painter, double x,
                             double y, gboolean show_focus)
 {
@@ -203,6 +233,9 @@ void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *paint
     VpRect plot = vp_timeline_viewport_plot(viewport);
     if (vp_span_length(viewport->range) > 0)
         paint_range(viewport, painter);
+    VpSpan mark = vp_timeline_viewport_mark_span(viewport);
+    if (vp_span_length(mark) > 0 && mark.to > viewport->span.from && mark.from < viewport->span.to)
+        paint_mark(viewport, mark, painter);
 
     const VpLane *lane = vp_timeline_viewport_lane_at(viewport, y);
     guint32 zone = vp_timeline_viewport_zone_at(viewport, x, y);
@@ -218,7 +251,7 @@ void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *paint
             2, theme->accent);
     cairo_restore(painter->cr);
 
-    if (x >= plot.x) {
+    if (x >= plot.x && !vp_rect_contains(vp_timeline_viewport_legend(viewport), x, y)) {
         g_autofree char *time =
             format_time(vp_timeline_viewport_time(viewport, x), pixel_time(viewport));
         vp_painter_tint(painter, (VpRect){floor(x), plot.y, 1, plot.height}, theme->text, 0.45);

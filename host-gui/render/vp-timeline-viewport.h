@@ -3,6 +3,12 @@
 
 #include "vp-timeline.h"
 
+/* A stretch of one thread's time that is looked at closely. It outlasts a change of timeline. */
+typedef struct {
+    gint32 tid;
+    VpInterval time; /* on the samples' clock; empty for none */
+} VpTimelineMark;
+
 /* Read its fields; change them through the functions, except for the last three. */
 typedef struct {
     VpTimeline *timeline; /* may be NULL */
@@ -11,9 +17,14 @@ typedef struct {
     double height;
     double font_size;
     double scroll;
-    VpSpan range; /* empty for all */
-    GArray *tids; /* of gint32; empty for all */
-    guint focus;  /* the lane that the keyboard is on, or VP_NONE */
+    VpTimelineMark mark;
+    gboolean awaits_mark; /* it was set while there was no timeline */
+    GArray *order;        /* of guint: the lanes on show, from the top */
+    double *tops;         /* by lane, in lines of text */
+    double lines;         /* of all on show */
+    VpSpan range;         /* empty for all */
+    GArray *tids;         /* of gint32; empty for all */
+    guint focus;          /* the lane that the keyboard is on, or VP_NONE */
 } VpTimelineViewport;
 
 VpTimelineViewport *vp_timeline_viewport_new(void);
@@ -28,6 +39,8 @@ gboolean vp_timeline_viewport_is_empty(const VpTimelineViewport *viewport);
 
 /* The axis stands above it, and the lanes' names to its left. */
 VpRect vp_timeline_viewport_plot(const VpTimelineViewport *viewport);
+/* Below the plot; it has no height without states. */
+VpRect vp_timeline_viewport_legend(const VpTimelineViewport *viewport);
 /* A lane's part of the plot. */
 VpRect vp_timeline_viewport_lane_rect(const VpTimelineViewport *viewport, const VpLane *lane);
 /* The height at which nothing scrolls. */
@@ -42,6 +55,12 @@ void vp_timeline_viewport_zoom_by(VpTimelineViewport *viewport, double factor, d
 void vp_timeline_viewport_pan(VpTimelineViewport *viewport, double distance);
 void vp_timeline_viewport_scroll_to(VpTimelineViewport *viewport, double scroll);
 
+/* Zooms to the mark, and lifts to the top its thread's lanes, those of the thread that held it up,
+ * and its core's. NULL puts them back and shows everything. */
+void vp_timeline_viewport_set_mark(VpTimelineViewport *viewport, const VpTimelineMark *mark);
+/* Empty without one. */
+VpSpan vp_timeline_viewport_mark_span(const VpTimelineViewport *viewport);
+
 /* Selects the time between two points, in either order. A drag that starts at an edge of the range
  * moves that edge: this returns the time that stays, for a drag from `x`. */
 double vp_timeline_viewport_anchor(const VpTimelineViewport *viewport, double x);
@@ -50,9 +69,11 @@ void vp_timeline_viewport_select(VpTimelineViewport *viewport, double anchor, do
 /* Picks the thread alone, or as well as the others; or drops it if it was picked so. */
 void vp_timeline_viewport_pick_thread(VpTimelineViewport *viewport, gint32 tid, gboolean as_well);
 gboolean vp_timeline_viewport_is_picked(const VpTimelineViewport *viewport, gint32 tid);
-/* Moves the focus to the next or previous lane of a thread or gauge, and scrolls to it. */
+/* Moves the focus to the next or previous lane of a thread, core or gauge, and scrolls to it. */
 void vp_timeline_viewport_step(VpTimelineViewport *viewport, int direction);
 
 /* NULL, or VP_NONE, where there is none. */
 const VpLane *vp_timeline_viewport_lane_at(const VpTimelineViewport *viewport, double y);
 guint32 vp_timeline_viewport_zone_at(const VpTimelineViewport *viewport, double x, double y);
+/* That zone if it is a tick; in a lane of states, the late tick at that time. */
+guint32 vp_timeline_viewport_tick_at(const VpTimelineViewport *viewport, double x, double y);

@@ -2,12 +2,10 @@
 
 #include "vp-bisect.h"
 #include "vp-sampling-period.h"
-#include "vp-text.h"
+#include "vp-timeline-lanes.h"
+#include "vp-timeline-states.h"
 
-#define DEEPEST_ZONES 16
-#define THREAD_HEIGHT 2.25
-#define ZONES_HEIGHT 1.5
-#define GAUGE_HEIGHT 2.5
+#define ALL_STATES ((1U << VP_STATE_COUNT) - 1)
 /* The idle task of several cores has more than time has room for, and must not queue for ever. */
 #define MOST_LAG_NS 10e6
 
@@ -15,7 +13,6 @@ typedef struct {
     VpThreadHistory history;
     double running_until;
     gboolean has_merged;
-    GArray *zones[DEEPEST_ZONES];
 } History;
 
 typedef struct {
@@ -23,6 +20,8 @@ typedef struct {
     History **by_thread; /* by first name */
     guint32 bar_event;
     guint32 band_event;
+    guint32 selected_band_event; /* the same, or one that is made from states */
+    gboolean goes_by_threads;    /* what is selected follows from `faded_states` */
 } Builder;
 
 static void history_free(gpointer data)
@@ -33,8 +32,9 @@ static void history_free(gpointer data)
         vp_coverage_clear(&history->history.selected[state]);
     }
     g_free(history->history.sums.at);
-    for (int depth = 0; depth < DEEPEST_ZONES; depth++)
-        g_clear_pointer(&history->zones[depth], g_array_unref);
+    vp_ribbon_clear(&history->history.ribbon);
+    for (int row = 0; row < VP_ZONE_ROWS; row++)
+        g_clear_pointer(&history->history.zones[row], g_array_unref);
     g_free(history);
 }
 
@@ -46,6 +46,7 @@ G_GNUC_NO_INLINE static History *add_history(Builder *builder, guint32 id)
                              builder->band_event == vp_profile_wait_event(profile)
                                  ? "Waiting"
                                  : profile->events.at[builder->band_event].name};
+    empty.faded_states = ALL_STATES;
     History *history = g_memdup2(&(History){empty, -G_MAXDOUBLE}, sizeof(History));
     g_ptr_array_add(builder->timeline->histories, history);
     return history;
@@ -97,7 +98,7 @@ static VpSpan running_stretch(History *history, double time, double length, doub
 static void add_to_band(Builder *builder, const VpSample *interval, gboolean selected)
 {
     VpThreadHistory *history = &history_of(builder, interval->thread)->history;
-    if (!interval->time_ns)
+    if (!interval->time_ns || (history->ribbon.len && !selected))
         return;
     double time = vp_time_since_start(builder->timeline->profile, interval->time_ns);
     VpSpan stretch = {time, time + interval->period};
@@ -112,7 +113,7 @@ static const VpSample *next_selected(Builder *builder, const VpSelection *select
 {
     while (*next < selection->sample_count) {
         const VpSample *sample = vp_selection_sample(selection, (*next)++);
-        if (sample->event == builder->band_event)
+        if (sample->event == builder->selected_band_event)
             add_to_band(builder, sample, TRUE);
         else if (sample->event == builder->bar_event)
             return sample;
@@ -131,7 +132,7 @@ static void add_samples(Builder *builder, const VpSelection *selection)
     double interval = timed ? 0 : sampling_interval(profile, event);
     double ns_per_period = timed ? 1 : interval / vp_sampling_period(profile, event);
 
-    guint32 next = 0;
+    guint32 next = builder->goes_by_threads ? selection->sample_count : 0;
     const VpSample *awaited = next_selected(builder, selection, &next);
     for (guint32 i = 0; i < profile->samples.len; i++) {
         const VpSample *sample = &profile->samples.at[i];
@@ -143,8 +144,15 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         History *whole = history_of(builder, sample->thread);
         VpThreadHistory *history = &whole->history;
         history->thread = &profile->threads.at[sample->thread];
+        if (builder->goes_by_threads && !history->ribbon.len)
+            selected =
+                !(history->faded_states >>
+                      (sample->event == builder->band_event ? VP_STATE_BLOCKED : VP_STATE_RUNNING) &
+                  1);
         if (sample->event == builder->band_event) {
             add_to_band(builder, sample, FALSE);
+            if (selected)
+                add_to_band(builder, sample, TRUE);
             continue;
         }
         double time = vp_time_since_start(profile, sample->time_ns);
@@ -171,95 +179,88 @@ static void add_zones(Builder *builder)
     const VpProfile *profile = builder->timeline->profile;
     for (guint32 i = 0; i < profile->zones.len; i++) {
         const VpZone *zone = &profile->zones.at[i];
-        if (zone->depth >= DEEPEST_ZONES)
+        guint32 flags = profile->zone_kinds.at[zone->kind].flags;
+        guint row = flags & VP_ZONE_IS_FOUND ? 0 : 1 + zone->depth;
+        if (row >= VP_ZONE_ROWS)
             continue;
-        GArray **zones = &history_of(builder, zone->thread)->zones[zone->depth];
-        if (!*zones)
-            *zones = g_array_new(FALSE, FALSE, sizeof(guint32));
-        g_array_append_val(*zones, i);
+        VpThreadHistory *history = &history_of(builder, zone->thread)->history;
+        if (!history->zones[row])
+            history->zones[row] = g_array_new(FALSE, FALSE, sizeof(guint32));
+        g_array_append_val(history->zones[row], i);
+        if (builder->timeline->has_states && vp_timeline_zone_is_tick(builder->timeline, i)) {
+            history->has_ticks = TRUE;
+            history->has_late_ticks |= vp_profile_zone_is_late(profile, zone);
+        }
     }
 }
 
-static void add_lane(VpTimeline *timeline, VpLane lane)
+/* The threads that were recorded have samples, pauses or zones; the others only have turns. */
+static guint8 *find_recorded(const Builder *builder)
 {
-    lane.top = timeline->height;
-    timeline->height += lane.height;
-    g_array_append_val(timeline->lanes, lane);
+    const VpProfile *profile = builder->timeline->profile;
+    guint8 *recorded = g_malloc0(profile->threads.len);
+    for (guint32 i = 0; i < profile->groups.len; i++)
+        recorded[profile->first_names[profile->groups.at[i].thread]] = TRUE;
+    for (guint32 i = 0; i < profile->pauses.len; i++)
+        recorded[profile->first_names[profile->pauses.at[i].thread]] = TRUE;
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        recorded[i] |= builder->by_thread[i] != NULL;
+    return recorded;
 }
 
-static void clear_lane(gpointer data)
+static void add_states(Builder *builder, const VpSelection *selection)
 {
-    VpLane *lane = data;
-    g_free(lane->label);
-    g_clear_pointer(&lane->late, g_array_unref);
-}
-
-static void add_zone_lane(VpTimeline *timeline, const History *history, GArray *zones)
-{
+    VpTimeline *timeline = builder->timeline;
     const VpProfile *profile = timeline->profile;
-    VpLane lane = {VP_LANE_ZONES, .height = ZONES_HEIGHT, .history = &history->history,
-                   .zones = zones, .late = g_array_new(FALSE, FALSE, sizeof(guint32))};
-    guint32 kind = profile->zones.at[g_array_index(zones, guint32, 0)].kind;
-    for (guint i = 0; i < zones->len; i++) {
-        guint32 zone = g_array_index(zones, guint32, i);
-        if (vp_profile_zone_is_late(profile, &profile->zones.at[zone]))
-            g_array_append_val(lane.late, zone);
-        if (profile->zones.at[zone].kind != kind)
-            kind = VP_NONE;
+    guint states = vp_selection_event(selection)->states ?: ALL_STATES;
+    if (selection->event == vp_profile_wait_event(profile))
+        states &= ~(1U << VP_STATE_RUNNING);
+    g_autofree guint8 *recorded = find_recorded(builder);
+    for (guint32 i = 0; i < profile->threads.len; i++) {
+        if (!recorded[profile->first_names[i]])
+            continue;
+        VpThreadHistory *history = &history_of(builder, i)->history;
+        history->thread = &profile->threads.at[i];
+        if (vp_filter_admits_thread(selection->filter, &profile->threads.at[i]))
+            history->faded_states = ALL_STATES & ~states;
+        if (timeline->has_states && profile->first_names[i] == i)
+            history->ribbon = vp_ribbon_of_thread(
+                profile, vp_states_spells(profile, i, VP_ALL_TIME), history->has_ticks);
     }
-    lane.label = vp_text_printable(kind == VP_NONE ? "zones" : profile->zone_kinds.at[kind].name);
-    add_lane(timeline, lane);
-}
-
-static int compare_histories(gconstpointer a, gconstpointer b)
-{
-    const VpThreadHistory *first = *(VpThreadHistory *const *)a;
-    const VpThreadHistory *second = *(VpThreadHistory *const *)b;
-    return VP_COMPARE(second->period, first->period);
-}
-
-static void add_thread_lanes(VpTimeline *timeline, const History *history, GHashTable *shared_names)
-{
-    const VpThread *thread = history->history.thread;
-    g_autofree char *name = vp_text_printable(thread->name);
-    gboolean ambiguous = !*name || GPOINTER_TO_INT(g_hash_table_lookup(shared_names, thread->name));
-    char *label = ambiguous
-                      ? g_strdup_printf("%d %s", thread->tid < 0 ? thread->pid : thread->tid, name)
-                      : g_steal_pointer(&name);
-    add_lane(timeline, (VpLane){VP_LANE_THREAD, label, .height = THREAD_HEIGHT,
-                                .history = &history->history});
-    for (int depth = 0; depth < DEEPEST_ZONES; depth++)
-        if (history->zones[depth])
-            add_zone_lane(timeline, history, history->zones[depth]);
-}
-
-static gboolean is_major(const VpTimeline *timeline, const History *history)
-{
-    return history->zones[0] || history->history.period > timeline->period / 20;
-}
-
-static void add_lanes(VpTimeline *timeline)
-{
-    GPtrArray *histories = timeline->histories;
-    g_ptr_array_sort(histories, compare_histories);
-    g_autoptr(GHashTable) shared_names = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < histories->len; i++) {
-        char *name = (char *)((const VpThreadHistory *)histories->pdata[i])->thread->name;
-        g_hash_table_insert(shared_names, name,
-                            GINT_TO_POINTER(g_hash_table_contains(shared_names, name)));
+    if (timeline->has_states) {
+        vp_timeline_add_cores(timeline, recorded);
+        vp_timeline_add_gaps(timeline);
     }
+}
 
-    for (guint i = 0; i < histories->len; i++)
-        if (is_major(timeline, histories->pdata[i]))
-            add_thread_lanes(timeline, histories->pdata[i], shared_names);
-    for (guint i = 0; i < timeline->gauges->len; i++) {
-        const VpGauge *gauge = timeline->gauges->pdata[i];
-        add_lane(timeline, (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name),
-                                    .height = GAUGE_HEIGHT, .gauge = gauge});
-    }
-    for (guint i = 0; i < histories->len; i++)
-        if (!is_major(timeline, histories->pdata[i]))
-            add_thread_lanes(timeline, histories->pdata[i], shared_names);
+static gboolean is_narrowed(const VpSelection *selection)
+{
+    const VpFilter *filter = selection->filter;
+    const VpProfile *profile = selection->profile;
+    const VpEvent *event = vp_selection_event(selection);
+    gboolean is_time =
+        event->states || selection->event == VP_ALL_EVENTS ||
+        selection->event == vp_profile_wait_event(profile) ||
+        (selection->event == vp_profile_default_event(profile) && vp_event_follows_cpu(event));
+    return !is_time || filter->dsos || filter->symbols || filter->zone ||
+           filter->ticks != VP_TICKS_ANY || filter->focus_function || filter->focus_binary;
+}
+
+static Builder begin(VpTimeline *timeline, History **by_thread)
+{
+    const VpSelection *selection = timeline->selection;
+    const VpProfile *profile = timeline->profile;
+    const VpEvent *event = vp_selection_event(selection);
+    Builder builder = {timeline, by_thread, selection->event, vp_profile_wait_event(profile)};
+    if (vp_event_lasts(event) && !event->states)
+        builder.band_event = selection->event;
+    if (vp_event_lasts(event) || selection->event == VP_ALL_EVENTS)
+        builder.bar_event = vp_profile_default_event(profile);
+    if (vp_event_lasts(vp_profile_event(profile, builder.bar_event)))
+        builder.bar_event = builder.band_event; /* there is nothing else, and so no bars */
+    builder.selected_band_event = event->states ? selection->event : builder.band_event;
+    builder.goes_by_threads = (timeline->has_states || event->states) && !timeline->is_narrowed;
+    return builder;
 }
 
 VpTimeline *vp_timeline_new(const VpSelection *selection)
@@ -267,25 +268,24 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
     const VpProfile *profile = selection->profile;
     VpTimeline *timeline = g_atomic_rc_box_new0(VpTimeline);
     timeline->profile = vp_profile_ref(profile);
+    timeline->selection = vp_selection_ref(selection);
     timeline->span = (VpSpan){0, profile->end_ns - profile->start_ns};
     timeline->histories = g_ptr_array_new_with_free_func(history_free);
     timeline->gauges = vp_gauges_new(profile);
     timeline->lanes = g_array_new(FALSE, FALSE, sizeof(VpLane));
-    g_array_set_clear_func(timeline->lanes, clear_lane);
+    timeline->cores = g_ptr_array_new();
     if (timeline->span.to == 0)
         return timeline;
 
     g_autofree History **by_thread = g_new0(History *, profile->threads.len);
-    Builder builder = {timeline, by_thread, selection->event, vp_profile_wait_event(profile)};
-    if (vp_event_lasts(vp_selection_event(selection)))
-        builder.band_event = selection->event;
-    if (selection->event == builder.band_event || selection->event == VP_ALL_EVENTS)
-        builder.bar_event = vp_profile_default_event(profile);
-    if (vp_event_lasts(vp_profile_event(profile, builder.bar_event)))
-        builder.bar_event = builder.band_event; /* there is nothing else, and so no bars */
-    add_samples(&builder, selection);
+    timeline->has_states = vp_profile_has_states(profile);
+    timeline->is_narrowed = is_narrowed(selection);
+    Builder builder = begin(timeline, by_thread);
     add_zones(&builder);
-    add_lanes(timeline);
+    if (timeline->has_states || vp_selection_event(selection)->states)
+        add_states(&builder, selection);
+    add_samples(&builder, selection);
+    vp_timeline_add_lanes(timeline);
     return timeline;
 }
 
@@ -300,12 +300,23 @@ static void timeline_clear(gpointer data)
     g_array_unref(timeline->lanes);
     g_ptr_array_unref(timeline->histories);
     g_ptr_array_unref(timeline->gauges);
+    g_ptr_array_unref(timeline->cores);
+    vp_coverage_clear(&timeline->gaps);
+    g_clear_pointer(&timeline->witness, vp_witness_free);
+    vp_selection_unref(timeline->selection);
     vp_profile_unref(timeline->profile);
 }
 
 void vp_timeline_unref(VpTimeline *timeline)
 {
     g_atomic_rc_box_release_full(timeline, timeline_clear);
+}
+
+gboolean vp_timeline_zone_is_tick(const VpTimeline *timeline, guint32 zone)
+{
+    const VpProfile *profile = timeline->profile;
+    const VpZoneKind *kind = &profile->zone_kinds.at[profile->zones.at[zone].kind];
+    return kind->flags & (VP_ZONE_IS_TICK | VP_ZONE_IS_FOUND) || kind->budget_ns;
 }
 
 VpSpan vp_timeline_zone_span(const VpTimeline *timeline, guint32 zone)

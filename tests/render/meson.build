@@ -1,5 +1,6 @@
 render_fixture_dep = declare_dependency(
   link_with: static_library('vp-render-fixture', 'vp-fixture.c', dependencies: render_dep),
+  include_directories: include_directories('.'),
   dependencies: [render_dep, support_dep],
 )
 

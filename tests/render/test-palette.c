@@ -1,4 +1,4 @@
-#include "vp-palette.h"
+#include "vp-state-paint.h"
 #include "vp-test.h"
 
 #include <math.h>
@@ -44,6 +44,8 @@ static void test_text_is_legible(gconstpointer dark)
     check_legible(theme->text, theme->match);
     check_legible(theme->dim_text, theme->background);
     check_legible(theme->alert, theme->background);
+    for (VpShade shade = 0; shade < VP_SHADE_COUNT; shade++)
+        check_legible(vp_palette_ink(vp_shade_color(theme, shade)), vp_shade_color(theme, shade));
     check_legible(theme->text, binary_color(theme, "libc.so.6", VP_BINARY_FILE));
     check_legible(theme->text, binary_color(theme, "libc++.so.1", VP_BINARY_FILE));
     for (int i = 0; i <= 200; i++) {
@@ -79,6 +81,10 @@ static void test_meaning_needs_no_red_or_green(gconstpointer dark)
     check_distinct(vp_palette_change(theme, 0.3), vp_palette_change(theme, -0.3));
     check_distinct(vp_palette_heat(theme, 0), vp_palette_heat(theme, 0.2));
     check_distinct(vp_palette_series(theme, 0), theme->alert);
+    check_distinct(vp_shade_color(theme, VP_SHADE_READY), theme->alert);
+    for (VpShade i = 1; i < VP_SHADE_COUNT; i++)
+        for (VpShade j = 0; j < i; j++)
+            check_distinct(vp_shade_color(theme, j), vp_shade_color(theme, i));
     for (guint i = 1; i < VP_PALETTE_SERIES; i++)
         for (guint j = 0; j < i; j++)
             check_distinct(vp_palette_series(theme, j), vp_palette_series(theme, i));

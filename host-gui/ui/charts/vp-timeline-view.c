@@ -9,6 +9,7 @@
 enum {
     LEAST_HEIGHT = 84,
     PIXELS_PER_STEP = 40,
+    PART_OF_WINDOW = 3, /* the most that it takes unasked */
 };
 
 struct _VpTimelineView {
@@ -17,6 +18,8 @@ struct _VpTimelineView {
     VpTimelineViewport *viewport;
     gboolean dragging;
     double anchor;
+    gboolean opened_tick;           /* by the first click of what may be a double one */
+    int usual_height, given_height; /* of its pane; 0 until it has been looked at */
 };
 
 G_DEFINE_FINAL_TYPE(VpTimelineView, vp_timeline_view, VP_TYPE_PANEL)
@@ -118,7 +121,13 @@ static void on_click(gpointer owner, const VpClick *click)
         return;
     double time = vp_timeline_viewport_time(viewport, click->x);
     guint32 zone = vp_timeline_viewport_zone_at(viewport, click->x, click->y);
-    if (click->x < vp_timeline_viewport_plot(viewport).x)
+    guint32 tick = vp_timeline_viewport_tick_at(viewport, click->x, click->y);
+    if (click->count > 1 && view->opened_tick)
+        return; /* the picture has moved from under the pointer */
+    view->opened_tick = tick != VP_NONE;
+    if (tick != VP_NONE)
+        vp_panel_open_tick(view, viewport->timeline->profile, tick);
+    else if (click->x < vp_timeline_viewport_plot(viewport).x)
         pick_thread(view, vp_timeline_viewport_lane_at(viewport, click->y),
                     (click->modifiers & (GDK_CONTROL_MASK | GDK_SHIFT_MASK)) != 0);
     else if (click->count == 2)
@@ -167,6 +176,11 @@ static const VpLane *focused_lane(const VpTimelineViewport *viewport)
 
 static gboolean clear_all(VpTimelineView *view)
 {
+    VpWorkbench *workbench = vp_panel_get_workbench(view);
+    if (vp_workbench_get_moment(workbench)) {
+        vp_workbench_set_moment(workbench, NULL);
+        return TRUE;
+    }
     gboolean had_range = clear_range(view);
     if (view->viewport->tids->len == 0)
         return had_range;
@@ -227,10 +241,38 @@ static gpointer make(const VpSelection *selection)
     return vp_timeline_new(selection);
 }
 
+/* States come with more lanes, and get more room, until the user has chosen a height. */
+static void make_room(VpTimelineView *view)
+{
+    const VpTimeline *timeline = view->viewport->timeline;
+    GtkWidget *parent = gtk_widget_get_parent(GTK_WIDGET(view));
+    if (!timeline || !GTK_IS_PANED(parent))
+        return;
+    int height = gtk_paned_get_position(GTK_PANED(parent));
+    if (!view->usual_height)
+        view->usual_height = view->given_height = height;
+    if (height != view->given_height)
+        return;
+    int wanted = timeline->has_states ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
+    wanted = MIN(wanted, gtk_widget_get_height(parent) / PART_OF_WINDOW);
+    view->given_height = MAX(wanted, view->usual_height);
+    gtk_paned_set_position(GTK_PANED(parent), view->given_height);
+}
+
 static void show(VpPanel *panel, gpointer timeline)
 {
-    vp_timeline_viewport_set_timeline(VP_TIMELINE_VIEW(panel)->viewport, timeline);
-    refresh(VP_TIMELINE_VIEW(panel));
+    VpTimelineView *view = VP_TIMELINE_VIEW(panel);
+    vp_timeline_viewport_set_timeline(view->viewport, timeline);
+    make_room(view);
+    refresh(view);
+}
+
+static void follow_moment(VpTimelineView *view, VpWorkbench *workbench)
+{
+    const VpMoment *moment = vp_workbench_get_moment(workbench);
+    vp_timeline_viewport_set_mark(view->viewport,
+                                  moment ? &(VpTimelineMark){moment->tid, moment->time} : NULL);
+    refresh(view);
 }
 
 static void follow_filter(VpTimelineView *view, VpWorkbench *workbench)
@@ -261,6 +303,7 @@ static void follow_visibility(VpTimelineView *view)
 static void attach(VpPanel *panel)
 {
     vp_connect(vp_panel_get_workbench(panel), "filter-changed", follow_filter, panel);
+    vp_connect(vp_panel_get_workbench(panel), "moment-changed", follow_moment, panel);
     vp_connect(vp_panel_get_workbench(panel), "recording-changed", follow_visibility, panel);
     vp_connect(vp_panel_get_settings(panel), "changed::timeline", follow_visibility, panel);
 }
