@@ -42,6 +42,7 @@ typedef struct {
     double ready;      /* ready in all, */
     double other;      /* and in other waits */
     double sure_rest;
+    double gap_before;
     gboolean is_steady; /* in a run of steps that agree */
 } Step;
 
@@ -115,6 +116,7 @@ static Steps list_steps(const VpWaits *waits, const VpWaitList *list, enum vp_re
             vp_waits_have_loss(waits, wait, wait + 1, wait[1].woken))
             continue;
         Step step = step_after(wait);
+        step.gap_before = i ? wait->woken - wait[-1].woken : 0;
         step.is_steady = run >= LEAST_RUN;
         timed += (wait[1].flags & VP_PAUSE_TIMED_OUT) != 0;
         vp_table_add(all.steps, step);
@@ -171,7 +173,8 @@ static int find_slope(const Steps *all, const VpRhythm *rhythm, gboolean with_le
     double n = 0, sx = 0, sy = 0, xx = 0, xy = 0, yy = 0;
     for (const Step *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
         double x = step->busy - (with_lead ? 0 : step->lead) - usual, y = step->rest - rhythm->rest;
-        if (step->busy >= rhythm->period ||
+        /* One that began late may hold several turns. */
+        if (step->busy >= rhythm->period || step->gap_before > (1 + NEAR) * rhythm->period ||
             fabs(y) > fabs(x) + step->lead + NEAR * rhythm->period / 2)
             continue;
         n++, sx += x, sy += y, xx += x * x, xy += x * y, yy += y * y;
@@ -189,7 +192,7 @@ static VpPacing find_pacing(const Steps *all, const VpRhythm *rhythm)
     if (with_lead < 0 || without < 0)
         return VP_PACING_SCHEDULE;
     if (without > 0)
-        return all->is_timed ? VP_PACING_FIXED : VP_PACING_ANSWER;
+        return all->is_timed || all->kind == VP_REASON_TIMER ? VP_PACING_FIXED : VP_PACING_ANSWER;
     if (all->kind == VP_REASON_SLEEP_UNTIL || all->kind == VP_REASON_TIMER)
         return VP_PACING_SCHEDULE;
     guint same = 0;

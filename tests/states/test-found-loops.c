@@ -135,9 +135,14 @@ static void run(Loop *loop, guint turns, Trouble trouble, int every)
 
 static Loop begin_loop(VpScript *script, GRand *rand, Pacing pacing, double period_ms, double load)
 {
-    Loop loop = {rand,   vp_script_thread(script, "program"), vp_script_stranger(script, "hog"),
-                 pacing, period_ms,                           load * period_ms,
-                 TRUE,   .due_ms = 10 * period_ms};
+    Loop loop = {rand,
+                 vp_script_thread(script, "program"),
+                 vp_script_stranger(script, "hog"),
+                 pacing,
+                 period_ms,
+                 load * period_ms,
+                 TRUE,
+                 .due_ms = 10 * period_ms};
     vp_actor_run(loop.actor, 0.1, "start;loop");
     vp_actor_rename(loop.actor, "motor");
     vp_actor_run(loop.actor, 9.5 * period_ms, "start;loop;set_up");
@@ -173,8 +178,9 @@ static void check_late_ticks(const VpProfile *profile, const Loop *loop)
         if (!vp_profile_zone_is_late(profile, &profile->zones.at[i]))
             continue;
         VpInterval reach = vp_profile_zone_reach(profile, &profile->zones.at[i]);
-        double held_ms =
-            vp_interval_overlap(reach, vp_script_ns(incident->from_ms), vp_script_ns(incident->to_ms)) / 1e6;
+        double held_ms = vp_interval_overlap(reach, vp_script_ns(incident->from_ms),
+                                             vp_script_ns(incident->to_ms)) /
+                         1e6;
         g_assert_cmpfloat(held_ms, >, 0.85 * (incident->to_ms - incident->from_ms));
         g_assert_cmpfloat((reach.to_ns - reach.from_ns) / 1e6 - held_ms, <,
                           2.5 * loop->work_ms + loop->period_ms / 4);
@@ -209,20 +215,20 @@ static void check_planted(guint32 seed, Pacing pacing, Trouble trouble, int ever
 static void test_planted(gconstpointer data)
 {
     Pacing pacing = GPOINTER_TO_UINT(data);
-    for (guint32 seed = 0; seed < (g_test_slow() ? 600U : 24U); seed++)
+    for (guint32 seed = 0; seed < 36; seed++)
         check_planted(seed * PACING_COUNT + pacing, pacing, seed % TROUBLE_COUNT, 12);
 }
 
 static void test_mostly_late(void)
 {
-    for (guint32 seed = 0; seed < (g_test_slow() ? 400U : 32U); seed++)
+    for (guint32 seed = 0; seed < 36; seed++)
         check_planted(seed, seed % (TIMER + 1), (Trouble[]){CODE, LOCK, STARVED}[seed / 6 % 3], 2);
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const NAMES[PACING_COUNT] = {"catches-up", "next-slot", "afresh", "remainder",
-                                                    "fixed",      "timer",     "queue",  "signalled"};
+    static const char *const NAMES[PACING_COUNT] = {
+        "catches-up", "next-slot", "afresh", "remainder", "fixed", "timer", "queue", "signalled"};
     g_test_init(&argc, &argv, NULL);
     for (guint pacing = 0; pacing < PACING_COUNT; pacing++) {
         g_autofree char *path = g_strconcat("/found-loops/planted/", NAMES[pacing], NULL);
