@@ -3,6 +3,7 @@
 #include "vp-diff-gate.h"
 
 #include "vp-diff-private.h"
+#include "vp-loops.h"
 
 #include <math.h>
 
@@ -74,7 +75,8 @@ static VpLacks boundless_lacks(const VpDiff *diff, const VpEvidence *evidence)
     VpLacks lacks = VP_LACKS_THE_END;
     if (diff->zones->len)
         lacks |= VP_LACKS(VP_LACK_ZONES_MISSED);
-    if ((double)evidence->lost_zones > NOTABLE_SHARE * evidence->profile->zones.len)
+    if ((double)evidence->lost_zones >
+        NOTABLE_SHARE * vp_profile_count_marked_zones(evidence->profile))
         lacks |= VP_LACKS(VP_LACK_LOST_ZONES);
     return lacks & evidence->lacks;
 }

@@ -20,8 +20,9 @@ void vp_diff_explain_lateness(VpDiff *diff);
 /* Whether a launched command was still running when the recording ended, and that matters. */
 gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side);
 
-/* By tick: sets `loop`, `ticks`, `weighed` and `scale`. FALSE if the sides share no tick. */
-gboolean vp_diff_divide_by_ticks(VpDiff *diff);
+/* By tick: sets `loop`, `ticks`, `weighed` and `scale`. FALSE if the sides share no tick, of those
+ * that are marked or those that are found from waits. */
+gboolean vp_diff_divide_by_ticks(VpDiff *diff, gboolean are_found);
 /* The selection's runs without its limit to a zone, so that the ticks around that are among them.
  * As from vp_zone_runs_select(). */
 GPtrArray *vp_diff_select_runs_around(const VpProfile *profile, const VpFilter *filter);

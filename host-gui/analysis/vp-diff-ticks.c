@@ -10,6 +10,7 @@
  *
  * A sample belongs to the loop of its thread's latest outermost tick. */
 #include "vp-diff-private.h"
+#include "vp-loops.h"
 #include "vp-reweigh.h"
 #include "vp-zone-stats.h"
 
@@ -60,7 +61,7 @@ static gboolean is_tick(const VpZoneKind *kind)
 }
 
 /* Where the filter names a tick, that is the only loop. */
-static Loop **find_loops(const VpSelection *selection, GHashTable *by_name)
+static Loop **find_loops(const VpSelection *selection, gboolean are_found, GHashTable *by_name)
 {
     const VpProfile *profile = selection->profile;
     const char *only = NULL;
@@ -72,7 +73,8 @@ static Loop **find_loops(const VpSelection *selection, GHashTable *by_name)
     Loop **loops = g_new0(Loop *, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++) {
         const VpZoneKind *kind = &profile->zone_kinds.at[i];
-        if (!is_tick(kind) || (only && !g_str_equal(kind->name, only)))
+        if (!is_tick(kind) || vp_profile_kind_is_found(profile, i) != are_found ||
+            (only && !g_str_equal(kind->name, only)))
             continue;
         if (!(loops[i] = g_hash_table_lookup(by_name, kind->name))) {
             loops[i] = g_memdup2(&(Loop){kind->name}, sizeof(Loop));
@@ -82,11 +84,12 @@ static Loop **find_loops(const VpSelection *selection, GHashTable *by_name)
     return loops;
 }
 
-static Side side_make(const VpSelection *selection, gboolean is_after, GHashTable *by_name)
+static Side side_make(const VpSelection *selection, gboolean is_after, gboolean are_found,
+                      GHashTable *by_name)
 {
     const VpProfile *profile = selection->profile;
     Side side = {profile, vp_diff_select_runs_around(profile, selection->filter),
-                 find_loops(selection, by_name), g_new0(Lane, profile->threads.len)};
+                 find_loops(selection, are_found, by_name), g_new0(Lane, profile->threads.len)};
 
     guint count = 0;
     for (guint i = 0; i < side.ticks->len; i++) {
@@ -156,14 +159,14 @@ static const Loop *weigh_loops(GHashTable *by_name)
     return main;
 }
 
-gboolean vp_diff_divide_by_ticks(VpDiff *diff)
+gboolean vp_diff_divide_by_ticks(VpDiff *diff, gboolean are_found)
 {
     const VpSelection *before = diff->before, *after = diff->after;
     if (!before->profile->zones.len || !after->profile->zones.len)
         return FALSE;
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    g_auto(Side) old = side_make(before, FALSE, by_name);
-    g_auto(Side) new = side_make(after, TRUE, by_name);
+    g_auto(Side) old = side_make(before, FALSE, are_found, by_name);
+    g_auto(Side) new = side_make(after, TRUE, are_found, by_name);
     for (guint32 i = 0; i < before->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(before, i);
         Loop *loop = loop_of(&old, sample);

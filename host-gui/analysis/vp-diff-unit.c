@@ -9,6 +9,7 @@
  * the unit is chosen, the newer side's running time is divided by how much slower its machine was.
  */
 #include "vp-diff-private.h"
+#include "vp-loops.h"
 
 #include <linux/perf_event.h>
 #include <math.h>
@@ -77,6 +78,15 @@ static double per_period(guint64 whole)
     return whole ? 1 / (double)whole : 0;
 }
 
+/* A loop that was found from its waits may be incidental, or may do less in a tick because it ticks
+ * more often. So it is the unit only for one who asks for ticks. */
+static gboolean divide_by_ticks(VpDiff *diff)
+{
+    return vp_diff_divide_by_ticks(diff, FALSE) ||
+           ((diff->per == VP_PER_TICK || diff->after->filter->zone) &&
+            vp_diff_divide_by_ticks(diff, TRUE));
+}
+
 /* Returns why not, or NULL. */
 static const char *try_unit(VpDiff *diff, VpPer per)
 {
@@ -85,10 +95,11 @@ static const char *try_unit(VpDiff *diff, VpPer per)
         diff->scale = (VpChange){per_period(before->total.period), per_period(after->total.period)};
     else if (!events_agree(diff))
         return "the events differ";
-    else if (per == VP_PER_TICK && !vp_diff_divide_by_ticks(diff))
+    else if (per == VP_PER_TICK && !divide_by_ticks(diff))
         return vp_diff_is_of_late_ticks(diff)
                    ? "there are no punctual ticks to compare the late ones with"
-                   : "the two sides have no tick in common";
+                   : "the two sides have no tick in common, neither marked nor found with "
+                     "--off-cpu";
     else if (per != VP_PER_TICK && vp_diff_is_of_late_ticks(diff))
         return "late and punctual ticks differ in number";
     else if (per == VP_PER_RUN)
@@ -106,7 +117,8 @@ static double count_ticks(const VpProfile *profile)
 {
     double count = 0;
     for (guint32 i = 0; i < profile->loops.len; i++)
-        count += profile->loops.at[i].count;
+        if (!vp_profile_kind_is_found(profile, profile->loops.at[i].kind))
+            count += profile->loops.at[i].count;
     return count;
 }
 

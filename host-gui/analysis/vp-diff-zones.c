@@ -1,6 +1,7 @@
 /* Compares the times of zones and ticks, by name. The mean sees a cost that only some runs have.
  * The median sees one that all have, also where a few long runs make the mean unsteady. */
 #include "vp-diff-private.h"
+#include "vp-loops.h"
 #include "vp-noise.h"
 #include "vp-zone-stats.h"
 
@@ -9,6 +10,8 @@
 /* How far the figures of two recordings differ in ways that neither can show. */
 #define RUN_TO_RUN_SPREAD 0.02
 #define RUN_TO_RUN_NS 5e3
+/* A tick that is found from waits also holds the kernel's work of waking up. */
+#define FOUND_RUN_TO_RUN_NS 50e3
 /* Few runs tell nothing of their scatter, so this much is assumed. */
 #define FEW_RUNS 5
 #define SCATTER_OF_FEW 0.2
@@ -27,6 +30,7 @@ enum {
 typedef struct {
     VP_TABLE(double) times; /* of the whole runs, by start */
     gboolean is_cpu_timed;
+    gboolean is_found;
     double total_ns;
     double running_ns;
     gboolean has_period;
@@ -53,6 +57,7 @@ static void add_run(Runs *runs, const VpProfile *profile, const VpZone *zone)
     double time_ns = (double)vp_zone_time_ns(profile, zone), length_ns = (double)zone->duration_ns;
     VpBeat beat = vp_profile_zone_beat(profile, zone);
     runs->is_cpu_timed = (profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_CPU_TIMED) != 0;
+    runs->is_found = vp_profile_kind_is_found(profile, zone->kind);
     runs->total_ns += time_ns;
     runs->has_period |= zone->beat != VP_NONE && profile->loops.at[beat.loop].period_ns;
     double *length = zone->flags & VP_RUN_OPEN ? &runs->open_ns : &runs->longest_ns;
@@ -96,8 +101,12 @@ static void add_side(const VpDiff *diff, GHashTable *pairs, gboolean is_after)
     const VpSelection *selection = is_after ? diff->after : diff->before;
     const VpProfile *profile = selection->profile;
     g_autofree Runs **by_kind = g_new(Runs *, profile->zone_kinds.len);
+    Runs nameless = {0};
     for (guint32 i = 0; i < profile->zone_kinds.len; i++) {
         const VpZoneKind *kind = &profile->zone_kinds.at[i];
+        by_kind[i] = &nameless;
+        if (!vp_profile_kind_has_name(profile, i, kind->name))
+            continue;
         Pair *pair = g_hash_table_lookup(pairs, kind->name);
         if (!pair) {
             pair = g_memdup2(&(Pair){kind->name}, sizeof *pair);
@@ -113,6 +122,7 @@ static void add_side(const VpDiff *diff, GHashTable *pairs, gboolean is_after)
     }
     if (is_after && selected->len)
         add_running(profile, selected, by_kind);
+    g_free(nameless.times.at);
 }
 
 typedef struct {
@@ -232,6 +242,8 @@ static VpDiffZone compare_pair(const VpDiff *diff, Pair *pair, double crowding, 
             new[k].variance = old[k].variance *zone.runs.before / zone.runs.after;
         double variance = running * running * diff->machine.variance +
                           (k == 0 ? crowding_variance(crowding, running) : 0);
+        if (before->is_found || after->is_found)
+            variance += pow(FOUND_RUN_TO_RUN_NS, 2) / (old[k].value * new[k].value);
         VpDiffFinding finding = judge(old[k], new[k], variance, runs, tested);
         if (k == 0 || (finding.beyond_noise && (!zone.finding.beyond_noise ||
                                                 finding.sure_growth > zone.finding.sure_growth))) {
@@ -264,11 +276,13 @@ static gboolean should_have_all_loops(const VpDiff *diff, const GList *pairs)
 {
     for (const GList *link = pairs; link; link = link->next) {
         const Pair *pair = link->data;
-        if (pair->is_tick && !has_runs(&pair->sides[0]) && has_runs(&pair->sides[1]))
+        if (pair->is_tick && !pair->sides[1].is_found && !has_runs(&pair->sides[0]) &&
+            has_runs(&pair->sides[1]))
             return FALSE;
     }
     return !vp_diff_is_of_late_ticks(diff) &&
-           (diff->after->profile->zones.len || diff->all.finding.sure_growth < 0);
+           (vp_profile_count_marked_zones(diff->after->profile) ||
+            diff->all.finding.sure_growth < 0);
 }
 
 void vp_diff_compare_zones(VpDiff *diff)
@@ -286,7 +300,8 @@ void vp_diff_compare_zones(VpDiff *diff)
     for (GList *link = all; link; link = link->next) {
         Pair *pair = link->data;
         VpDiffZone zone = compare_pair(diff, pair, crowding, FIGURES * g_hash_table_size(pairs));
-        zone.never_began = needs_loops && pair->sides[0].has_period && !has_runs(&pair->sides[1]);
+        zone.never_began = needs_loops && pair->sides[0].has_period && !pair->sides[0].is_found &&
+                           !has_runs(&pair->sides[1]);
         if (zone.never_began)
             zone.finding.possible_growth = INFINITY;
         if (zone.runs.before > 0 || zone.runs.after > 0 || zone.hang_ns > 0)

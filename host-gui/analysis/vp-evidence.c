@@ -1,7 +1,9 @@
 #include "vp-evidence.h"
 
+#include "vp-loop-losses.h"
 #include "vp-percent.h"
 #include "vp-sampling-period.h"
+#include "vp-states.h"
 
 #include <inttypes.h>
 
@@ -40,6 +42,10 @@ static void add_losses(VpEvidence *evidence, const VpSelection *selection)
         const VpLoss *loss = &profile->losses.at[i];
         if (loss->to_ns && !vp_selection_overlaps(selection, loss->from_ns, loss->to_ns))
             continue;
+        VpInterval range = {selection->start_ns, selection->start_ns + selection->duration_ns};
+        if (vp_profile_has_states(profile) && vp_loss_hides_waits(loss))
+            evidence->lost_states_ns +=
+                1 + (double)vp_interval_overlap(range, loss->from_ns, loss->to_ns ?: G_MAXUINT64);
         guint64 *sum = loss->kind == VP_LOSS_ZONES ? &evidence->lost_zones
                        : loss->kind == VP_LOSS_RING || loss->kind == VP_LOSS_LINK
                            ? &evidence->lost_samples
@@ -121,6 +127,7 @@ VpEvidence vp_evidence_of(const VpSelection *selection)
     const gboolean has[VP_LACK_COUNT] = {
         [VP_LACK_COMMAND_FAILED] = command_failed(profile),
         [VP_LACK_ZONES_MISSED] = vp_profile_has_notice(profile, "zones-missed"),
+        [VP_LACK_LOST_STATES] = evidence.lost_states_ns > 0,
         [VP_LACK_LOST] = evidence.lost > 0,
         [VP_LACK_UNSAMPLED] = evidence.unsampled > 0,
         [VP_LACK_UNFINISHED] = evidence.unfinished > 0,
@@ -140,6 +147,7 @@ static const struct {
     [VP_LACK_DAMAGED] = {"damaged", "the file is damaged, and its rest is missing"},
     [VP_LACK_COMMAND_FAILED] = {"command-failed", "the recorded command failed"},
     [VP_LACK_ZONES_MISSED] = {"zones-missed", "the zones of a process were left out"},
+    [VP_LACK_LOST_STATES] = {"lost-states", "the waits of threads were not followed all the time"},
     [VP_LACK_LOST] = {"lost", "the samples were lost"},
     [VP_LACK_UNSAMPLED] = {"unsampled", "the cost is " VP_UNSAMPLED_LABEL},
     [VP_LACK_UNFINISHED] = {"unfinished", "the stacks are unfinished"},

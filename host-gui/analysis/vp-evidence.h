@@ -9,6 +9,7 @@ typedef enum {
     VP_LACK_DAMAGED,
     VP_LACK_COMMAND_FAILED,
     VP_LACK_ZONES_MISSED, /* all of some process's */
+    VP_LACK_LOST_STATES,  /* in which loops cannot be found from their waits */
     /* These have an amount. */
     VP_LACK_LOST,
     VP_LACK_UNSAMPLED,
@@ -25,6 +26,9 @@ typedef guint VpLacks;
 #define VP_LACKS_THE_END                                                                           \
     (VP_LACKS(VP_LACK_CUT_SHORT) | VP_LACKS(VP_LACK_DAMAGED) | VP_LACKS(VP_LACK_COMMAND_FAILED))
 
+/* With one of these, a zone or loop may be missing altogether. */
+#define VP_LACKS_RUNS (VP_LACKS(VP_LACK_LOST_ZONES) | VP_LACKS(VP_LACK_LOST_STATES))
+
 /* Costs are in the event's unit. They are of the selected threads, time and zones, whatever the
  * filter says of functions, as a missing frame could be any. Valid while the profile is. */
 typedef struct {
@@ -40,6 +44,7 @@ typedef struct {
     guint64 unnamed;    /* self cost in code without a name */
     guint64 lost_samples;
     guint64 lost_zones;
+    double lost_states_ns;
 } VpEvidence;
 
 /* A time range that ends well before a cut does not lack the end. */

@@ -1,6 +1,8 @@
 /* Each run that the recording may hide counts as late, and as longer than any that it has. So with
  * 1 lost beside 99 recorded, p99 is at most the longest recorded, and p100 has no bound. */
 #include "vp-limit.h"
+#include "vp-loops.h"
+#include "vp-states.h"
 
 #include <math.h>
 
@@ -20,6 +22,10 @@ static void doubt_loop(Doubts *doubts, const VpSelection *selection, const VpZon
     const VpBeat *beat = &selection->profile->beats.at[last->beat];
     const VpLoop *loop = &selection->profile->loops.at[beat->loop];
     guint64 end_ns = selection->start_ns + selection->duration_ns;
+    if (vp_profile_kind_is_found(selection->profile, loop->kind) && evidence->lost_states_ns)
+        doubts->lost += loop->period_ns
+                            ? ceil(evidence->lost_states_ns / (double)loop->period_ns) + 1
+                            : INFINITY;
     if (evidence->lost_zones && loop->room_for_lost)
         doubts->lost += (double)(loop->is_paced ? loop->room_for_lost : evidence->lost_zones);
     doubts->is_cut |= evidence->cut && last->start_ns < end_ns;
@@ -40,7 +46,8 @@ static Doubts find_doubts(const VpSelection *selection, guint32 kind, const VpEv
         if (zone->kind != kind ||
             !vp_filter_admits_thread(selection->filter, &profile->threads.at[zone->thread]))
             continue;
-        doubts.gaps += evidence->lost_zones && flags & VP_BEAT_IN_DOUBT;
+        doubts.gaps += evidence->lost_zones && !vp_profile_kind_is_found(profile, kind) &&
+                       flags & VP_BEAT_IN_DOUBT;
         if (flags & VP_BEAT_LAST)
             doubt_loop(&doubts, selection, zone, evidence, limit_ns);
     }
@@ -63,8 +70,9 @@ static void judge_row(VpVerdict *verdict, const VpZoneRow *row, const VpSelectio
     Doubts doubts = find_doubts(selection, row->kind, evidence,
                                 limit->kind == VP_LIMIT_TICK ? limit->budget * 1e6 : budget_ns);
     double more = doubts.lost + (limit->kind == VP_LIMIT_TICK ? 0 : doubts.gaps);
-    verdict->lacks |=
-        (more > 0 ? VP_LACKS(VP_LACK_LOST_ZONES) : 0) | (doubts.is_cut ? evidence->cut : 0);
+    VpLack loss = vp_profile_kind_is_found(selection->profile, row->kind) ? VP_LACK_LOST_STATES
+                                                                          : VP_LACK_LOST_ZONES;
+    verdict->lacks |= (more > 0 ? VP_LACKS(loss) : 0) | (doubts.is_cut ? evidence->cut : 0);
     if (doubts.hanging > 0 && limit->kind != VP_LIMIT_GAP) {
         more += limit->kind == VP_LIMIT_MISSED ? INFINITY : doubts.hanging;
         verdict->doubt = "the loop fell silent, and the program's zones library is too old to tell "
@@ -97,18 +105,20 @@ gboolean vp_tick_limit_judge(const VpLimit *limit, const VpZoneStats *stats, VpV
     for (guint i = 0; i < stats->overall->len; i++) {
         const VpZoneRow *row = stats->overall->pdata[i];
         const VpZoneKind *kind = &profile->zone_kinds.at[row->kind];
-        if (g_str_equal(kind->name, limit->subject) &&
+        if (vp_profile_kind_has_name(profile, row->kind, limit->subject) &&
             (limit->kind == VP_LIMIT_TICK || kind->flags & VP_ZONE_IS_TICK)) {
             judge_row(&verdict, row, stats->selection, evidence);
             verdict.row = verdict.row ?: row;
         }
     }
     if (!verdict.row)
-        verdict.lacks |= evidence->lacks & VP_LACKS(VP_LACK_LOST_ZONES);
+        verdict.lacks |= evidence->lacks & VP_LACKS_RUNS;
     if (!verdict.row && !verdict.lacks) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
-                    "No %s is named '%s'. 'vicprof report --zones' lists them",
-                    limit->kind == VP_LIMIT_TICK ? "tick or zone" : "tick", limit->subject);
+                    "No %s is named '%s'. 'vicprof report --zones' lists them%s",
+                    limit->kind == VP_LIMIT_TICK ? "tick or zone" : "tick", limit->subject,
+                    vp_profile_has_states(profile) ? "; a thread without a rhythm needs a --budget"
+                                                   : "");
         return FALSE;
     }
     if (!verdict.row)

@@ -89,8 +89,7 @@ static gboolean check(const VpSelection *selection, const GPtrArray *budgets,
         warn_of_missing_cost(selection);
     if (ticks->len == 0)
         return print_verdicts(&verdicts, error);
-    gboolean may_have_none =
-        verdicts.evidence.lacks & (VP_LACKS_THE_END | VP_LACKS(VP_LACK_LOST_ZONES));
+    gboolean may_have_none = verdicts.evidence.lacks & (VP_LACKS_THE_END | VP_LACKS_RUNS);
     g_autoptr(VpZoneStats) stats =
         may_have_none ? vp_zone_stats_new(selection) : vp_load_zones(selection->profile, error);
     for (guint i = 0; stats && i < ticks->len; i++)

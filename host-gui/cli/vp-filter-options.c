@@ -25,7 +25,8 @@ const GOptionEntry vp_filter_options[] = {
     VP_OPTION_LIST("tids", 0, &given.tids, "TID,…", "These threads"),
     VP_OPTION_LIST("dsos", 0, &given.dsos, "BINARY,…", "Samples taken in these binaries"),
     VP_OPTION_LIST("symbols", 0, &given.symbols, "NAME;…", "Samples taken in these functions"),
-    VP_OPTION_TEXT("zone", 0, &given.zone, "NAME", "Samples taken inside this zone"),
+    VP_OPTION_TEXT("zone", 0, &given.zone, "NAME",
+                   "Samples taken inside this zone, or this thread's ticks"),
     VP_OPTION_FLAG("late-ticks", 0, &given.late_ticks,
                    "Samples taken in ticks that overran their budget"),
     VP_OPTION_FLAG("hide-idle", 0, &given.hide_idle,
@@ -203,7 +204,8 @@ VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error)
                             "--time needs times, and this profile has none");
     if ((given.zone || given.late_ticks) && profile->zones.len == 0)
         return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
-                            "--zone and --late-ticks need zones, and this profile has none");
+                            "--zone and --late-ticks need zones, or loops that were recorded with "
+                            "--off-cpu, and this profile has none");
     g_autoptr(VpFilter) filter = parse(error);
     if (!filter || (given.event && !choose_event(profile, filter, error)) ||
         (given.focus && !choose_focus(profile, filter, error)))

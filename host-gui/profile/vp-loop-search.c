@@ -98,3 +98,24 @@ gboolean vp_spell_is_idle(const VpProfile *profile, const VpSpell *spell)
     const guint8 *idle = profile->index->idle_spells;
     return idle && idle[spell - profile->spells.at];
 }
+
+gboolean vp_profile_kind_has_name(const VpProfile *profile, guint32 kind, const char *name)
+{
+    const VpZoneKind *kinds = profile->zone_kinds.at;
+    if (g_strcmp0(kinds[kind].name, name) != 0)
+        return FALSE;
+    for (guint32 i = 0;
+         kinds[kind].flags & VP_ZONE_IS_FOUND && !(kinds[i].flags & VP_ZONE_IS_FOUND); i++)
+        if (kinds[i].name == kinds[kind].name)
+            return FALSE;
+    return TRUE;
+}
+
+guint32 vp_profile_count_marked_zones(const VpProfile *profile)
+{
+    guint32 count = profile->zones.len;
+    for (guint32 i = 0; i < profile->loops.len; i++)
+        if (vp_profile_kind_is_found(profile, profile->loops.at[i].kind))
+            count -= profile->loops.at[i].count;
+    return count;
+}

@@ -251,14 +251,6 @@ static void end_in_wait(Walk *walk, const VpRhythm *rhythm, const VpWait *wait, 
     }
 }
 
-static void note_loss(Walk *walk, guint mode, double length)
-{
-    walk->loops[mode].unseen_ns += (guint64)length;
-    walk->follows_loss = TRUE;
-    walk->phase = NAN;
-    walk->was_late = FALSE;
-}
-
 /* A rest, and the stretch after it. */
 typedef struct {
     VpWait wait;
@@ -295,12 +287,12 @@ static void walk_ticks(Walk *walk)
         if (!vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.from))
             add_stretch(walk, wake.mode, &wake.wait, stretch);
         if (vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.to))
-            note_loss(walk, wake.mode, after.wait.to - wake.wait.to);
+            walk->follows_loss = TRUE;
         wake = after;
     }
     const VpRhythm *rhythm = &walk->modes.at[wake.mode];
     if (vp_waits_have_loss(waits, &wake.wait, &waits->end, waits->end.to)) {
-        note_loss(walk, wake.mode, waits->end.to - wake.wait.to);
+        walk->follows_loss = TRUE;
     } else if (wake.wait.to >= waits->end.to) {
         end_in_wait(walk, rhythm, &wake.wait, wake.due);
     } else if (is_open_tick(walk, rhythm, &wake.wait, wake.due)) {

@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     VpPace pace;
     guint64 budget_ns;
-    guint64 unseen_ns; /* of the thread's life, in which ticks may have been lost */
     VP_TABLE(VpFoundTick) ticks;
 } VpFoundLoop;
 

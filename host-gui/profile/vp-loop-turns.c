@@ -14,8 +14,10 @@
 #include <math.h>
 
 #define LEAST_WORK_NS 100e3
-#define UNUSUAL 1.5     /* times what the turns could explain */
-#define NEARLY_ALL 0.75 /* turns that catch up find their caches warm */
+#define UNUSUAL 1.5 /* times what the turns could explain */
+/* Short turns that catch up are faster than usual, as they need not wake up. */
+#define SHORT_TURN_NS 1e6
+#define NEARLY_ALL 0.75
 
 enum {
     MOST_TICKS_STUDIED = 256,
@@ -249,8 +251,8 @@ GArray *vp_turns_find(VpTurnFinder *finder, const VpRhythm *rhythm, VpStretch st
     Work work = find_work(finder, stretch, period, most);
     double held_up = stretch.end - stretch.due - work.time;
     if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) && held_up >= (period - rhythm->busy) / 2) {
-        gboolean made_up = stretch.keeps_schedule && stretch.next_due &&
-                           work.time >= NEARLY_ALL * most * work.of_turn;
+        gboolean made_up = work.of_turn < SHORT_TURN_NS && stretch.keeps_schedule &&
+                           stretch.next_due && work.time >= NEARLY_ALL * most * work.of_turn;
         cut_by_work(&work, stretch, period,
                     made_up ? work.time / most : MAX(work.of_turn, work.time / most), starts);
     } else {

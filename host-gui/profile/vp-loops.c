@@ -204,8 +204,6 @@ void vp_profile_add_found_loop(VpProfile *profile, guint32 kind, const VpFoundLo
                    .budget_ns = found->budget_ns,
                    .pace = found->pace,
                    .is_found = TRUE};
-    if (found->unseen_ns)
-        loop.room_for_lost = loop.is_paced ? MAX(periods_in(&track, found->unseen_ns), 1) : 1;
     if (loop.period_ns)
         judge_starts(&track);
     vp_table_add(profile->loops, loop);

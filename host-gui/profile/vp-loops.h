@@ -12,6 +12,10 @@ static inline gboolean vp_profile_kind_is_found(const VpProfile *profile, guint3
     return (profile->zone_kinds.at[kind].flags & VP_ZONE_IS_FOUND) != 0;
 }
 
+/* Whether that name means the kind. It does not mean a found one if it is also a marked one's. */
+gboolean vp_profile_kind_has_name(const VpProfile *profile, guint32 kind, const char *name);
+guint32 vp_profile_count_marked_zones(const VpProfile *profile);
+
 /* A budget is "THREAD=MS", with a thread's name or tid. Lists end with NULL, or are NULL. Of two
  * for one thread, the later counts. */
 gboolean vp_budgets_check(const char *const *budgets, GError **error);

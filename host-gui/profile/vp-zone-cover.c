@@ -1,5 +1,6 @@
 #include "vp-zone-cover.h"
 
+#include "vp-loops.h"
 #include "vp-states.h"
 
 /* Of a thread under all its names. */
@@ -68,7 +69,7 @@ VpZoneCover *vp_zone_cover_new(const VpProfile *profile, const VpFilter *filter)
     VpZoneCover *cover = cover_nothing(profile);
     g_autofree gboolean *is_named = g_new(gboolean, profile->zone_kinds.len);
     for (guint32 i = 0; i < profile->zone_kinds.len; i++)
-        is_named[i] = g_strcmp0(profile->zone_kinds.at[i].name, filter->zone) == 0;
+        is_named[i] = vp_profile_kind_has_name(profile, i, filter->zone);
 
     Lane *named = cover->lanes;
     g_autofree Lane *ticks = g_new0(Lane, profile->threads.len);

@@ -4,3 +4,8 @@ script_dep = declare_dependency(
   include_directories: include_directories('.'),
   dependencies: [support_dep, analysis_dep],
 )
+
+foreach name : ['found-loops', 'loop-shapes']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: [script_dep, math_dep]),
+    suite: 'unit', kwargs: test_defaults)
+endforeach

@@ -122,9 +122,14 @@ static void rest(Loop *loop, Trouble trouble, const char *stack)
 /* One turn in `every` has the trouble, once the loop has rested again. */
 static void run(Loop *loop, guint turns, Trouble trouble, int every)
 {
+    gboolean was_calm = TRUE;
     for (guint i = 0; i < turns; i++) {
         gboolean strikes = i > 2 && i + 30 < turns && loop->due_ms > loop->actor->now_ms + 0.1 &&
                            g_rand_int_range(loop->rand, 0, every) == 0;
+        /* Only a deadline tells when a wait that follows an overrun was to end. */
+        strikes &=
+            trouble != STARVED || was_calm || (loop->knows_deadlines && loop->pacing <= TIMER);
+        was_calm = !strikes && (was_calm || loop->due_ms > loop->actor->now_ms + 0.1);
         rest(loop, strikes ? trouble : HEALTHY, IDLE);
         double began_ms = loop->actor->now_ms;
         work(loop, strikes ? trouble : HEALTHY);

@@ -14,7 +14,7 @@ char *vp_zone_kind_describe(const VpZoneKind *kind)
     char budget[G_ASCII_DTOSTR_BUF_SIZE];
     if (kind->budget_ns)
         return g_strdup_printf(
-            "%s (budget %s ms)", kind->name,
+            "%s (%sbudget %s ms)", kind->name, kind->flags & VP_ZONE_IS_FOUND ? "from waits, " : "",
             g_ascii_formatd(budget, sizeof budget, "%g", (double)kind->budget_ns / 1e6));
     return g_strconcat(kind->name, kind->flags & VP_ZONE_IS_CPU_TIMED ? " (CPU time)" : "", NULL);
 }
@@ -153,6 +153,8 @@ static void add_json_rows(JsonArray *list, const VpProfile *profile, const GPtrA
             json_object_set_int_member(object, "tid", thread->tid);
         }
         json_object_set_boolean_member(object, "tick", (kind->flags & VP_ZONE_IS_TICK) != 0);
+        json_object_set_string_member(object, "source",
+                                      kind->flags & VP_ZONE_IS_FOUND ? "waits" : "zones");
         json_object_set_boolean_member(object, "cpu_time",
                                        (kind->flags & VP_ZONE_IS_CPU_TIMED) != 0);
         vp_json_set_number(object, "budget_ms",
