@@ -312,6 +312,22 @@ static VpRhythm find_among_timeouts(const VpWaits *waits, const VpWaitList *list
     return joined.len * rhythm.period >= LEAST_PERIODS_SEEN * span ? rhythm : (VpRhythm){0};
 }
 
+/* How many periods follow directly on another, in chains of wake-ups that are so far apart. */
+static guint32 count_periods(const VpWait *waits, guint32 count, double period)
+{
+    guint32 periods = 0;
+    gboolean follows = FALSE;
+    for (guint32 i = 0; i < count;) {
+        guint32 next =
+            VP_BISECT(k, i + 1, count, waits[k].woken - waits[i].woken < (1 - CLOSE) * period);
+        gboolean fits = next < count && is_near(waits[next].woken - waits[i].woken, period, CLOSE);
+        periods += fits && follows;
+        follows = fits;
+        i = fits ? next : i + 1;
+    }
+    return periods;
+}
+
 static VpRhythm find_among_all(const VpWaitList *list)
 {
     guint32 count = MIN(list->len, MOST_STEPS / 2), taken = 0;
@@ -334,7 +350,9 @@ static VpRhythm find_among_all(const VpWaitList *list)
             continue;
         double period = median_near(values, taken, values[i], CLOSE);
         period = median_near(values, taken, period, CLOSE);
-        return (VpRhythm){period, MAX(period - busy, 0), busy, VP_PACING_UNKNOWN};
+        if (count_periods(waits, count, period) >= LEAST_PERIODS_SEEN * span / period)
+            return (VpRhythm){period, MAX(period - busy, 0), busy, VP_PACING_UNKNOWN};
+        i = VP_BISECT(k, i + 1, taken, values[k] < (1 + CLOSE / 2) * values[i]) - 1;
     }
     return (VpRhythm){0};
 }

@@ -14,6 +14,7 @@
 #include <math.h>
 
 #define LEAST_WORK_NS 100e3
+#define IN_TIME 1.15
 #define UNUSUAL 1.5 /* times what the turns could explain */
 /* Short turns that catch up are faster than usual, as they need not wake up. */
 #define SHORT_TURN_NS 1e6
@@ -97,6 +98,14 @@ static void widen_home(VpTurnFinder *finder, guint32 stack)
         finder->home = MIN(finder->home, common);
 }
 
+/* Whether the tick after the wait is sure to be one turn. */
+static gboolean is_usual(const VpRhythm *rhythm, const VpWait *wait, const VpWait *before)
+{
+    return !rhythm->period || vp_rhythm_drifts(rhythm) ||
+           (wait[1].from - wait->woken <= rhythm->period &&
+            (!before || wait->woken - before->woken <= IN_TIME * rhythm->period));
+}
+
 /* Ticks may be shorter than the time between samples, so those share out all the running time. */
 static void study(VpTurnFinder *finder)
 {
@@ -104,12 +113,10 @@ static void study(VpTurnFinder *finder)
     g_autoptr(GHashTable) samples = times_new();
     finder->usual = times_new();
     double ticks = 0, running = 0, sampled = 0;
-    for (guint32 i = 0; i + 1 < list->len;
-         i += 1 + (guint32)ticks % 2 * (list->len / MOST_TICKS_STUDIED) * 2) {
-        const VpRhythm *mode = &finder->modes->at[finder->modes->by_wait[i]];
+    /* An odd stride meets both of two ticks that alternate. */
+    for (guint32 i = 0; i + 1 < list->len; i += (list->len / MOST_TICKS_STUDIED) | 1) {
         const VpWait *wait = &list->at[i];
-        if (mode->period && wait[1].from - wait->woken >
-                                MAX(mode->period, UNUSUAL * mode->busy * vp_rhythm_drifts(mode)))
+        if (!is_usual(&finder->modes->at[finder->modes->by_wait[i]], wait, i ? wait - 1 : NULL))
             continue;
         ticks++;
         g_autoptr(GArray) marks = vp_waits_list_marks(finder->waits, wait->to, wait[1].from);
@@ -139,13 +146,13 @@ gboolean vp_turns_have_left(VpTurnFinder *finder, guint32 stack)
 {
     if (!finder->usual)
         study(finder);
-    if (stack == VP_NONE || finder->home == VP_NONE)
-        return FALSE;
     const VpProfile *profile = finder->waits->profile;
-    guint32 root = finder->home;
-    while (profile->stacks.at[root].parent != VP_NONE)
-        root = profile->stacks.at[root].parent;
-    return lies_within(profile, stack, root) && !lies_within(profile, stack, finder->home);
+    stack = vp_stack_user_part(profile, stack);
+    if (stack == VP_NONE || finder->home == VP_NONE || lies_within(profile, stack, finder->home))
+        return FALSE;
+    while (profile->stacks.at[stack].parent != VP_NONE)
+        stack = profile->stacks.at[stack].parent;
+    return !(vp_profile_stack_function(profile, stack)->flags & VP_FUNCTION_LABEL);
 }
 
 /* The usual work of a stretch. */
