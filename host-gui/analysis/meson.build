@@ -29,6 +29,7 @@ analysis_sources = files(
   'vp-tick-limit.c',
   'vp-verdict-words.c',
   'vp-witness-blame.c',
+  'vp-witness-holders.c',
   'vp-witness.c',
   'vp-zone-stats.c',
 )

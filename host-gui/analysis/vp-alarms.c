@@ -1,7 +1,8 @@
 /* What goes beyond one tick, in any thread.
  *
- * A thread that waits for a lock or a join until the recording ends points at the holder. Each
- * points at one, so following the pointers from every thread finds all cycles in one pass. */
+ * A thread that waits for a lock or a join until the recording or its process ends points at the
+ * holder. Each points at one, so following the pointers from every thread finds all cycles in one
+ * pass. */
 #include "vp-explain-private.h"
 
 #include "vp-id-index.h"
@@ -9,6 +10,7 @@
 /* A lock that is tried with a timeout, or just handed over, makes a cycle for a moment. */
 #define LEAST_DEADLOCK_NS 100000000
 #define LEAST_STUCK_NS 1000000000
+#define NEAR_THE_END_NS 250000000
 #define LEAST_INVERSION_NS 2000000
 
 enum {
@@ -16,9 +18,10 @@ enum {
 };
 
 typedef struct {
-    const VpSpell *spell; /* its last, if that is a wait with no end; else NULL */
-    guint32 holder;
-    guint32 visit; /* from which thread it was first reached, plus one */
+    const VpSpell *spell; /* its last wait, if that is for a holder; else NULL */
+    guint32 holder;       /* the last, */
+    VpInterval held;      /* and its part of the wait */
+    guint32 visit;        /* from which thread it was first reached, plus one */
     gboolean is_told;
 } Waiter;
 
@@ -48,52 +51,63 @@ static void find_waiters(Search *search)
 {
     const VpProfile *profile = search->profile;
     for (guint32 thread = 0; thread < profile->threads.len; thread++) {
-        VpSpells spells = vp_states_spells(profile, thread, VP_ALL_TIME);
-        const VpSpell *last = spells.len ? &spells.at[spells.len - 1] : NULL;
+        const VpSpell *last = vp_witness_last_wait(profile, thread);
         if (vp_witness_thread(search->witness, thread) != thread || !last ||
-            !waits_for_holder(profile, last) ||
-            !(profile->pauses.at[last->pause].flags & VP_PAUSE_OPEN) ||
-            last->to_ns - last->from_ns < LEAST_DEADLOCK_NS)
+            !waits_for_holder(profile, last) || last->to_ns - last->from_ns < LEAST_DEADLOCK_NS)
             continue;
-        VpInterval end = {last->to_ns - 1, last->to_ns};
-        search->waiters[thread] =
-            (Waiter){last, vp_witness_holders(search->witness, last, end, &search->shares)};
+        vp_witness_holders(search->witness, last, VP_ALL_TIME, &search->shares);
+        for (const VpShare *share = search->shares.at;
+             share < search->shares.at + search->shares.len; share++)
+            if (share->time.to_ns == last->to_ns)
+                search->waiters[thread] = (Waiter){last, share->thread, share->time};
     }
 }
 
-static void add_wait(GString *text, const Search *search, guint32 thread)
+static void add_wait(GString *text, const Search *search, guint32 thread, guint32 holder_function)
 {
     const VpProfile *profile = search->profile;
     const Waiter *waiter = &search->waiters[thread];
     const VpReason *reason = vp_spell_reason(profile, waiter->spell);
     vp_words_add_place(text, profile, vp_witness_function(search->witness, waiter->spell->stack));
-    vp_words_add_awaited(text, profile, vp_witness_reason(search->witness, waiter->spell),
-                         waiter->holder, waiter->holder == thread ? "itself holds" : "holds");
+    vp_words_add_awaited(text, profile, vp_spell_reason_id(profile, waiter->spell), waiter->holder,
+                         waiter->holder == thread ? "itself holds" : "holds");
+    vp_words_add_place(text, profile, holder_function);
     if (reason->kind == VP_REASON_MUTEX && reason->runtime_addr)
         g_string_append_printf(text, " (0x%" G_GINT64_MODIFIER "x)", (guint64)reason->runtime_addr);
+}
+
+/* Whether all the waits of the cycle went on at once, and the filters leave one. */
+static gboolean is_deadlock(const Search *search, guint32 first, VpInterval *time)
+{
+    gboolean is_shown = FALSE;
+    guint32 thread = first;
+    *time = VP_ALL_TIME;
+    do {
+        const Waiter *waiter = &search->waiters[thread];
+        is_shown |= is_selected(search, waiter->spell);
+        *time = (VpInterval){MAX(time->from_ns, waiter->held.from_ns),
+                             MIN(time->to_ns, waiter->held.to_ns)};
+        thread = waiter->holder;
+    } while (thread != first);
+    return is_shown && time->to_ns >= time->from_ns + LEAST_DEADLOCK_NS;
 }
 
 static void add_deadlock(Search *search, guint32 first)
 {
     const VpProfile *profile = search->profile;
     VpAlarm alarm = {VP_ALARM_DEADLOCK};
+    if (!is_deadlock(search, first, &alarm.time))
+        return;
     g_autoptr(GString) cycle = g_string_new(NULL);
-    gboolean is_shown = FALSE, is_older = TRUE;
+    gboolean is_older = TRUE;
     for (guint32 thread = first; !search->waiters[thread].is_told;) {
         Waiter *waiter = &search->waiters[thread];
         waiter->is_told = TRUE;
-        is_shown |= is_selected(search, waiter->spell);
         is_older &= (profile->pauses.at[waiter->spell->pause].flags & VP_PAUSE_BEGAN_EARLIER) != 0;
-        alarm.time = (VpInterval){MAX(alarm.time.from_ns, waiter->spell->from_ns),
-                                  MAX(alarm.time.to_ns, waiter->spell->to_ns)};
         vp_words_add_thread(g_string_append(cycle, cycle->len ? "; " : ""), profile, thread, NULL);
-        add_wait(g_string_append(cycle, " waits"), search, thread);
+        add_wait(g_string_append(cycle, " waits"), search, thread, VP_NONE);
         vp_table_add(alarm.threads, thread);
         thread = waiter->holder;
-    }
-    if (!is_shown) {
-        g_free(alarm.threads.at);
-        return;
     }
     GString *text =
         g_string_new(is_older ? "Deadlock since before the recording" : "Deadlock since ");
@@ -121,6 +135,7 @@ static gboolean is_stuck(const Search *search, const Waiter *waiter)
 {
     const VpSpell *spell = waiter->spell;
     return spell && !waiter->is_told && spell->to_ns - spell->from_ns >= LEAST_STUCK_NS &&
+           spell->to_ns + NEAR_THE_END_NS >= search->profile->end_ns &&
            vp_spell_reason(search->profile, spell)->kind == VP_REASON_MUTEX &&
            is_selected(search, spell);
 }
@@ -130,10 +145,10 @@ static void add_stuck(Search *search, guint32 first)
 {
     const VpProfile *profile = search->profile;
     const Waiter *waiter = &search->waiters[first];
-    guint32 reason = vp_witness_reason(search->witness, waiter->spell), others = 0;
+    guint32 reason = vp_spell_reason_id(profile, waiter->spell), others = 0;
     for (Waiter *other = search->waiters + first + 1;
          other < search->waiters + profile->threads.len; other++) {
-        if (is_stuck(search, other) && vp_witness_reason(search->witness, other->spell) == reason) {
+        if (is_stuck(search, other) && vp_spell_reason_id(profile, other->spell) == reason) {
             other->is_told = TRUE;
             others++;
         }
@@ -143,12 +158,12 @@ static void add_stuck(Search *search, guint32 first)
     GString *text = g_string_new("Still waiting at the end: ");
     vp_words_add_thread(text, profile, first, NULL);
     vp_words_add_time(g_string_append(text, " has waited "), alarm.time.to_ns - alarm.time.from_ns);
-    add_wait(text, search, first);
+    guint32 function = VP_NONE;
     if (waiter->holder != VP_NONE) {
         vp_table_add(alarm.threads, waiter->holder);
-        vp_words_add_place(text, profile,
-                           vp_witness_doing(search->witness, waiter->holder, alarm.time).function);
+        function = vp_witness_doing(search->witness, waiter->holder, waiter->held).function;
     }
+    add_wait(text, search, first, function);
     if (others)
         g_string_append_printf(text, ", and %u more wait%s for it", others, others > 1 ? "" : "s");
     alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);

@@ -44,6 +44,7 @@ typedef struct {
     gboolean is_inherited; /* it only started late, behind a tick whose verdict this is */
     guint32 function;      /* the program's own innermost that ran or waited for that time */
     guint32 caller; /* if usual ticks run that too: the innermost around it that they do not */
+    gboolean is_in_calls; /* it ran mostly in the kernel, and the samples lie at system calls */
     guint32 reason;
     guint32 cpu;          /* that it waited for, or that was slow */
     VpInterval worst;     /* the longest stretch of the cause */

@@ -1,8 +1,11 @@
 /* A late tick is judged by what it has over a usual one of its loop, so a wait or a function that
  * takes long in every tick is not the cause. The cause with the most excess is named, if that is
- * most of the lateness. Two things are consequences, and are set aside first:
+ * most of the lateness. Three things are consequences, and are set aside first:
  *
  * Preemption of extra work. Had the work not been there, nobody could have interrupted it.
+ *
+ * The kernel's work. Running that no sample covers, beside new waits for a file or for pages, is
+ * taken for the rest of that work.
  *
  * The tick before. One that starts late because that was still running has its verdict. */
 #include "vp-explain-private.h"
@@ -15,6 +18,9 @@
 #define LEAST_SECOND 0.2
 #define LEAST_RIVAL 0.2
 #define LEAST_SAMPLED 0.5
+#define LEAST_TRACED 0.05
+#define LEAST_AT_CALLS 0.25
+#define LEAST_WAITED 0.15
 #define NEW 0.05 /* of a function's time in this tick, a usual tick has less than this */
 #define ORDINARY_EXCESS 0.25
 #define LEAST_SLOWDOWN 1.1
@@ -23,7 +29,7 @@ enum {
     MOST_USUAL_TICKS = 1000,
     LEAST_PUNCTUAL_PART = 10,
     FEWEST_SAMPLES = 2,
-    FEWEST_SPARSE_SAMPLES = 5,
+    FEWEST_SPARSE_SAMPLES = 4,
 };
 
 typedef struct {
@@ -184,10 +190,17 @@ static void blame_code(Judge *judge, VpTickVerdict *verdict)
 {
     VpLedger *ledger = &judge->ledger;
     const VpAccount *found = find_innermost(judge, FALSE);
-    gboolean is_sampled = vp_ledger_excess(ledger, VP_ACCOUNT_SAMPLED) >=
-                              LEAST_SAMPLED * (double)verdict->excess_ns &&
-                          account_at(judge, VP_ACCOUNT_SAMPLED)->samples >= FEWEST_SAMPLES;
-    if (found && (is_sampled || found->samples >= FEWEST_SPARSE_SAMPLES)) {
+    const VpAccount *sampled = account_at(judge, VP_ACCOUNT_SAMPLED);
+    double extra_ns = vp_ledger_excess(ledger, VP_ACCOUNT_SAMPLED);
+    double extra_samples = extra_ns > 0 ? sampled->samples * extra_ns / sampled->tick_ns : 0;
+    gboolean is_sampled =
+        extra_ns >= LEAST_SAMPLED * (double)verdict->excess_ns && extra_samples >= FEWEST_SAMPLES;
+    /* The rest may be the kernel's, under an event that leaves that out. */
+    gboolean is_traced = extra_ns >= LEAST_TRACED * (double)verdict->excess_ns &&
+                         extra_samples >= FEWEST_SPARSE_SAMPLES;
+    verdict->is_in_calls =
+        !is_sampled && is_traced && found && ledger->call_samples >= LEAST_AT_CALLS * extra_samples;
+    if (found && (is_sampled || is_traced)) {
         const VpAccount *novel = verdict->is_usual ? NULL : find_innermost(judge, TRUE);
         verdict->function = (guint32)found->key;
         verdict->caller = novel && novel != found ? (guint32)novel->key : VP_NONE;
@@ -199,7 +212,7 @@ static void blame_code(Judge *judge, VpTickVerdict *verdict)
             verdict->caller = VP_NONE;
         }
     }
-    if (!blame_slow_core(judge, verdict) && !is_sampled) {
+    if (!blame_slow_core(judge, verdict) && !is_sampled && !verdict->is_in_calls) {
         verdict->cause = VP_CAUSE_UNKNOWN;
         verdict->puzzle = VP_PUZZLE_UNSAMPLED;
     }
@@ -251,20 +264,33 @@ typedef struct {
     double first_ns, all_ns;
 } Ranking;
 
+static void set_consequences_aside(const Judge *judge, double weights[VP_FACTOR_COUNT])
+{
+    const VpLedger *ledger = &judge->ledger;
+    double code_ns = weights[VP_CAUSE_CODE];
+    if (code_ns > 0 && !ledger->counts_all && judge->usual_ns + code_ns > judge->budget_ns) {
+        double share = code_ns / account_at(judge, VP_CAUSE_CODE)->tick_ns;
+        double moved_ns = MIN(share * ledger->preempted_ns, weights[VP_CAUSE_CORE]);
+        weights[VP_CAUSE_CODE] += moved_ns;
+        weights[VP_CAUSE_CORE] -= moved_ns;
+    }
+    VpCause wait =
+        weights[VP_CAUSE_IO] > weights[VP_CAUSE_PAGE_FAULT] ? VP_CAUSE_IO : VP_CAUSE_PAGE_FAULT;
+    double unsampled_ns = code_ns - MAX(vp_ledger_excess(ledger, VP_ACCOUNT_SAMPLED), 0);
+    if (unsampled_ns > LEAST_SAMPLED * code_ns && weights[wait] >= LEAST_WAITED * unsampled_ns) {
+        double moved_ns = weights[VP_CAUSE_CODE] * unsampled_ns / code_ns;
+        weights[wait] += moved_ns;
+        weights[VP_CAUSE_CODE] -= moved_ns;
+    }
+}
+
 static Ranking rank_factors(const Judge *judge)
 {
     const VpLedger *ledger = &judge->ledger;
     double weights[VP_FACTOR_COUNT];
     for (guint32 factor = 0; factor < VP_FACTOR_COUNT; factor++)
         weights[factor] = MAX(vp_ledger_excess(ledger, factor), 0);
-    double code_ns = weights[VP_CAUSE_CODE];
-    if (code_ns > 0 && !ledger->counts_all && judge->usual_ns + code_ns > judge->budget_ns) {
-        double moved_ns =
-            ledger->preempted_ns * code_ns / account_at(judge, VP_CAUSE_CODE)->tick_ns;
-        moved_ns = MIN(moved_ns, weights[VP_CAUSE_CORE]);
-        weights[VP_CAUSE_CODE] += moved_ns;
-        weights[VP_CAUSE_CORE] -= moved_ns;
-    }
+    set_consequences_aside(judge, weights);
     Ranking ranking = {0};
     for (guint32 factor = 0; factor < VP_FACTOR_COUNT; factor++) {
         ranking.first = weights[factor] > weights[ranking.first] ? factor : ranking.first;
@@ -317,7 +343,8 @@ static VpTickVerdict judge_tick(Judge *judge, guint32 index, const VpTickVerdict
     const VpZone *tick = judge->of.ticks[index];
     VpInterval reach = vp_profile_zone_reach(judge->profile, tick);
     const VpDoing nobody = {VP_NONE, VP_STATE_COUNT, VP_NONE, VP_NONE, VP_NONE};
-    VpTickVerdict verdict = {.cause = VP_CAUSE_UNKNOWN,
+    VpTickVerdict verdict = {.reach = reach,
+                             .cause = VP_CAUSE_UNKNOWN,
                              .function = VP_NONE,
                              .caller = VP_NONE,
                              .reason = VP_NONE,

@@ -4,8 +4,9 @@
  * Where the wake-up was not seen, the scheduler's rules narrow it. Going back from the moment when
  * the thread got its core, it cannot have been ready
  *
- *     while a thread ran that it would have displaced at once, or
- *     for longer than an equal is given the core, which is one slice.
+ *     while a thread ran that it would have displaced at once,
+ *     for longer than an equal is given the core, which is one slice or a few short turns, or
+ *     while its lock was still seen in other hands.
  *
  * What is left stays in doubt, but for one case: a wait that usually ends in time, on a core that
  * a stronger thread kept until this one got it. However early it woke, it could not have run. */
@@ -19,7 +20,9 @@
 #define STRONGER 3.0
 
 enum {
-    MOST_DOUBTED_TURNS = 64
+    MOST_DOUBTED_TURNS = 512,
+    MOST_TURNS_OF_EQUAL = 3,
+    MOST_RIVALS = 32,
 };
 
 static double length_of(VpInterval time)
@@ -43,14 +46,10 @@ static gboolean is_any_of(const char *call, const char *const *calls)
 
 static guint32 factor_of_call(const char *call, gboolean is_rest)
 {
-    static const char *const IO[] = {
-        "read",     "write",     "pread",  "pwrite",    "open",   "close",  "sync",
-        "fsync",    "fdatasync", "msync",  "rename",    "unlink", "ioctl",  "send",
-        "recv",     "connect",   "accept", "mq_",       "msg",    "splice", "io_",
-        "truncate", "mkdir",     "stat",   "ftruncate", NULL};
-    static const char *const LOCK[] = {"flock", "fcntl", "sem", "wait", "futex", NULL};
+    static const char *const IO[] = {"read", "write", "ioctl", "splice", "sendfile", "close", NULL};
+    static const char *const CHILD[] = {"wait", "vfork", NULL};
     static const char *const SLEEP[] = {"pause", "rt_sigsuspend", "rt_sigtimedwait", NULL};
-    if (is_any_of(call, LOCK))
+    if (is_any_of(call, CHILD))
         return is_rest ? VP_CAUSE_IO : VP_CAUSE_LOCK;
     if (is_any_of(call, SLEEP))
         return VP_CAUSE_SLEEP;
@@ -59,6 +58,7 @@ static guint32 factor_of_call(const char *call, gboolean is_rest)
 
 static guint32 factor_of_wait(const VpProfile *profile, const VpSpell *spell, gboolean is_rest)
 {
+    static const char *const FILE_LOCKS[] = {"flock", "fcntl", NULL};
     const VpReason *reason = vp_spell_reason(profile, spell);
     gboolean timed_out = profile->pauses.at[spell->pause].flags & VP_PAUSE_TIMED_OUT;
     switch (reason->kind) {
@@ -74,6 +74,7 @@ static guint32 factor_of_wait(const VpProfile *profile, const VpSpell *spell, gb
     case VP_REASON_POLL:
         return timed_out ? VP_CAUSE_SLEEP : VP_CAUSE_IO;
     case VP_REASON_FILE:
+        return is_any_of(reason->call, FILE_LOCKS) ? VP_CAUSE_LOCK : VP_CAUSE_IO;
     case VP_REASON_DEVICE:
     case VP_REASON_PIPE:
     case VP_REASON_SOCKET:
@@ -92,7 +93,8 @@ static void charge_wait(VpLedger *ledger, guint32 factor, const VpSpell *spell, 
     VpStretch stretch = {share.time, share.thread, spell->cpu};
     guint32 account = vp_ledger_add(ledger, factor, ns, stretch);
     account = add_child(ledger, account, vp_witness_function(witness, spell->stack), ns, stretch);
-    account = add_child(ledger, account, vp_witness_reason(witness, spell), ns, stretch);
+    account = add_child(ledger, account, vp_spell_reason_id(vp_witness_profile(witness), spell), ns,
+                        stretch);
     add_child(ledger, account, share.thread, ns, stretch);
 }
 
@@ -135,6 +137,23 @@ static gboolean has_waited_out(const VpProfile *profile, const VpSpell *spell, c
            next.at[1].from_ns > next.at[0].to_ns;
 }
 
+/* What a rival has had of the core, in the time that may have been spent ready. */
+typedef struct {
+    guint32 thread;
+    guint turns;
+    double time_ns;
+} Rival;
+
+/* For how long more a thread that is ready may be passed over for this one. */
+static double allowance_of(const Rival *rival, double advantage)
+{
+    if (!isfinite(advantage))
+        return INFINITY;
+    if (advantage < STRONGER && rival->turns >= MOST_TURNS_OF_EQUAL)
+        return 0;
+    return MAX(SLICE_NS * MAX(advantage, 1) - rival->time_ns, 0);
+}
+
 /* Charges the end of a wait that may have been spent ready, and returns where that begins. */
 static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval time, guint32 holder,
                             gboolean is_expected)
@@ -142,38 +161,38 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
     const VpWitness *witness = ledger->witness;
     const VpProfile *profile = vp_witness_profile(witness);
     const VpPriority *own = vp_witness_priority(witness, spell->thread, spell->to_ns);
-    VpInterval doubt = {MAX(time.from_ns, spell->to_ns - spell->doubt_ns), spell->to_ns};
+    VpInterval doubt = {MAX(spell->to_ns - spell->doubt_ns, time.from_ns), spell->to_ns};
+    doubt.from_ns = MAX(doubt.from_ns, vp_witness_held_until(witness, spell));
     VpTurns turns = vp_states_turns(profile, spell->cpu, doubt);
-    for (guint32 i = turns.len; i-- > 0 && doubt.from_ns < doubt.to_ns;) {
-        const VpTurn *turn = &turns.at[i];
-        guint32 rival = vp_witness_thread(witness, turn->thread);
+    Rival rivals[MOST_RIVALS] = {0};
+    for (guint32 back = 1;
+         back <= MIN(turns.len, MOST_DOUBTED_TURNS) && doubt.from_ns < doubt.to_ns; back++) {
+        const VpTurn *turn = &turns.at[turns.len - back];
+        guint32 thread = vp_witness_thread(witness, turn->thread);
         double advantage =
-            vp_priority_advantage(vp_witness_priority(witness, rival, turn->to_ns), own);
-        if (advantage == 0 || rival == holder)
+            vp_priority_advantage(vp_witness_priority(witness, thread, turn->to_ns), own);
+        if (advantage == 0 || thread == holder)
             return MIN(doubt.to_ns, time.to_ns);
-        if (turns.len - i > MOST_DOUBTED_TURNS)
-            break;
-        double left_ns = isnan(advantage) ? INFINITY : SLICE_NS * MAX(advantage, 1);
-        for (const VpTurn *later = turn + 1; later < turns.at + turns.len; later++)
-            if (vp_witness_thread(witness, later->thread) == rival)
-                left_ns -= (double)vp_interval_overlap((VpInterval){0, spell->to_ns},
-                                                       later->from_ns, later->to_ns);
+        Rival *rival = rivals;
+        while (rival->turns && rival->thread != thread && rival < rivals + MOST_RIVALS - 1)
+            rival++;
         VpInterval part = {CLAMP(turn->from_ns, doubt.from_ns, doubt.to_ns), doubt.to_ns};
-        if (length_of(part) > left_ns)
-            doubt.from_ns = part.from_ns = part.to_ns - (guint64)MAX(left_ns, 0);
+        if (length_of(part) > allowance_of(rival, advantage))
+            doubt.from_ns = part.from_ns = part.to_ns - (guint64)allowance_of(rival, advantage);
+        *rival = (Rival){thread, rival->turns + 1, rival->time_ns + length_of(part)};
         doubt.to_ns = part.from_ns;
-        VpShare share = {{MIN(part.from_ns, time.to_ns), MIN(part.to_ns, time.to_ns)}, rival};
+        VpShare share = {{MIN(part.from_ns, time.to_ns), MIN(part.to_ns, time.to_ns)}, thread};
         if (is_expected && advantage >= STRONGER &&
             (isinf(advantage) || has_waited_out(profile, spell, turn)))
             charge_rival(ledger, spell, spell->cpu, share);
         else
             charge_wait(ledger, VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP), spell, share);
     }
+    doubt.to_ns = MIN(doubt.to_ns, time.to_ns);
     /* Where the core is not known, the wait never ended. */
-    if (spell->cpu == VP_CPU_UNKNOWN || doubt.from_ns >= MIN(doubt.to_ns, time.to_ns))
-        return MIN(doubt.to_ns, time.to_ns);
-    charge_wait(ledger, VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP), spell,
-                (VpShare){{doubt.from_ns, MIN(doubt.to_ns, time.to_ns)}, VP_NONE});
+    if (spell->cpu == VP_CPU_UNKNOWN || doubt.from_ns >= doubt.to_ns)
+        return doubt.to_ns;
+    charge_wait(ledger, VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP), spell, (VpShare){doubt, VP_NONE});
     return doubt.from_ns;
 }
 
@@ -208,6 +227,20 @@ static gboolean is_in_page_fault(const VpProfile *profile, guint32 stack)
     return FALSE;
 }
 
+/* A stripped C library names the functions that wrap system calls, as they are exported. */
+static gboolean may_be_at_system_call(const VpProfile *profile, const VpOwner *owners,
+                                      guint32 stack)
+{
+    static const char *const OTHERS[] = {"mem", "str", "alloc", "free", "::"};
+    const VpFunction *function = vp_profile_stack_function(profile, stack);
+    if (profile->binaries.at[function->binary].kind == VP_BINARY_PROVIDED)
+        return TRUE;
+    for (guint i = 0; i < G_N_ELEMENTS(OTHERS); i++)
+        if (strstr(function->name, OTHERS[i]))
+            return FALSE;
+    return !function->flags && owners[stack].function != profile->calls[stack].function;
+}
+
 static void charge_function(VpLedger *ledger, guint32 function, double ns, guint height,
                             guint32 host)
 {
@@ -228,6 +261,7 @@ static void charge_sample(VpLedger *ledger, const VpSample *sample, double ns)
     const VpProfile *profile = vp_witness_profile(ledger->witness);
     const VpOwner *owners = vp_witness_owners(ledger->witness);
     ledger->sample_count++;
+    ledger->call_samples += may_be_at_system_call(profile, owners, sample->stack);
     ledger->accounts.at[vp_ledger_add(ledger, VP_ACCOUNT_SAMPLED, ns, (VpStretch){0})].samples++;
     guint32 place = owners[sample->stack].place;
     if (place == VP_NONE)

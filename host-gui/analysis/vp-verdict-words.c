@@ -132,6 +132,8 @@ static void add_ran(GString *text, const VpProfile *profile, const VpTickVerdict
     g_autofree char *caller = vp_verdict_function_name(profile, verdict->caller);
     if (caller)
         g_string_append_printf(text, ", called from %s", caller);
+    if (verdict->is_in_calls)
+        g_string_append(text, ", mostly in system calls");
     if (verdict->function == VP_NONE && verdict->cause == VP_CAUSE_CODE)
         g_string_append(text, ", in no one function");
 }
@@ -172,6 +174,14 @@ static void add_waited(GString *text, const VpProfile *profile, const VpTickVerd
         g_string_append(text, ", until a timeout");
 }
 
+/* Of the reasons of no known kind, only that has an object. */
+static gboolean is_stop(const VpProfile *profile, const VpTickVerdict *verdict)
+{
+    return verdict->puzzle == VP_PUZZLE_WAIT && verdict->reason != VP_NONE &&
+           profile->reasons.at[verdict->reason].kind == VP_REASON_UNKNOWN &&
+           *profile->reasons.at[verdict->reason].object;
+}
+
 static void add_verdict(GString *text, const VpProfile *profile, const VpTickVerdict *verdict,
                         gboolean is_plural)
 {
@@ -180,7 +190,7 @@ static void add_verdict(GString *text, const VpProfile *profile, const VpTickVer
         [VP_PUZZLE_UNSAMPLED] = "too few samples, as in the kernel or on a stalled machine",
         [VP_PUZZLE_FREE_CORE] = "perhaps interrupts, or a stalled machine",
         [VP_PUZZLE_WAKE_UP] = "the wake-up was not seen, and the core was busy",
-        [VP_PUZZLE_WAIT] = "the call does not say",
+        [VP_PUZZLE_WAIT] = "nothing tells what that waits for",
         [VP_PUZZLE_MIXED] = "no one cause has most of that",
     };
     if (verdict->cause == VP_CAUSE_CODE || verdict->cause == VP_CAUSE_SLOW_CPU ||
@@ -190,11 +200,14 @@ static void add_verdict(GString *text, const VpProfile *profile, const VpTickVer
         add_ready(text, profile, verdict, is_plural);
     else if (verdict->puzzle == VP_PUZZLE_UNSEEN || verdict->puzzle == VP_PUZZLE_MIXED)
         add_timed(text, "took ", verdict, verdict->is_usual ? "" : " longer than usual");
+    else if (is_stop(profile, verdict))
+        add_timed(g_string_append(text, is_plural ? "were" : "was"), " stopped by a signal for ",
+                  verdict, "");
     else
         add_waited(text, profile, verdict);
     if (verdict->is_usual)
         g_string_append(text, ", as a usual tick does");
-    if (verdict->puzzle)
+    if (verdict->puzzle && !is_stop(profile, verdict))
         g_string_append_printf(text, "%s; cause unknown: %s",
                                verdict->puzzle == VP_PUZZLE_WAKE_UP ? " or for a core" : "",
                                PUZZLES[verdict->puzzle]);

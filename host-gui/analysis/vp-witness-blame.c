@@ -1,20 +1,9 @@
-/* A lock's holder is seen now and then, by any of its waiters. Each sighting within a wait stands
- * for the part of the wait that is nearest to it:
- *
- *     wait       |--------------------------------|
- *     seen           logger   logger    worker
- *     shares     |------ logger -----|-- worker --|
- *
- * Many threads may wait through the same long stretch, so one that holds much is looked at in a
- * bounded number of places. */
+/* Who had a ready thread's core, and what a thread was doing. */
 #include "vp-witness-private.h"
-
-#include "vp-bisect.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_SHARES = 128,
     MOST_PROBES = 31,
     LEAST_PROBE_NS = 250000,
     LONGEST_CHAIN = 16,
@@ -44,12 +33,16 @@ static VpInterval middle_of(VpInterval time)
     return (VpInterval){middle_ns, middle_ns + 1};
 }
 
-static void add_share(VpShares *shares, guint64 from_ns, guint64 to_ns, guint32 thread)
+void vp_shares_add(VpShares *shares, guint64 from_ns, guint64 to_ns, guint32 thread)
 {
     VpShare *last = shares->len ? &shares->at[shares->len - 1] : NULL;
+    if (from_ns >= to_ns)
+        return;
     if (last && last->thread == thread && last->time.to_ns == from_ns)
-        last->time.to_ns = MAX(to_ns, from_ns);
-    else if (from_ns < to_ns)
+        last->time.to_ns = to_ns;
+    else if (last && last->thread == thread && last->time.from_ns == to_ns)
+        last->time.from_ns = from_ns;
+    else
         vp_table_add(*shares, ((VpShare){{from_ns, to_ns}, thread}));
 }
 
@@ -60,7 +53,7 @@ static int compare_shares(const void *a, const void *b)
                ?: VP_COMPARE(one->time.from_ns, other->time.from_ns);
 }
 
-static guint32 find_leader(VpShares *shares)
+guint32 vp_shares_find_leader(VpShares *shares)
 {
     if (shares->len > 1)
         qsort(shares->at, shares->len, sizeof(VpShare), compare_shares);
@@ -77,41 +70,6 @@ static guint32 find_leader(VpShares *shares)
     return leader;
 }
 
-static guint32 count_sightings_before(const VpWitness *witness, guint64 lock, guint64 time_ns)
-{
-    const VpSighting *all = witness->sightings.at;
-    return VP_BISECT(i, 0, witness->sightings.len,
-                     all[i].lock == lock ? all[i].time_ns < time_ns : all[i].lock < lock);
-}
-
-guint32 vp_witness_holders(const VpWitness *witness, const VpSpell *spell, VpInterval time,
-                           VpShares *shares)
-{
-    const VpPause *pause = &witness->profile->pauses.at[spell->pause];
-    guint64 lock = vp_witness_lock_key(witness, spell);
-    guint32 first = count_sightings_before(witness, lock, spell->from_ns);
-    guint32 end = count_sightings_before(witness, lock, spell->to_ns + 1);
-    /* Else it is seen as the holder only once its wait is over. */
-    guint32 waiter = pause->flags & VP_PAUSE_OPEN ? VP_NONE : witness->latest_names[spell->thread];
-    time = clip(time, spell->from_ns, spell->to_ns);
-    shares->len = 0;
-    const VpSighting *last = NULL;
-    for (guint32 i = first; i < end; i += 1 + (end - first) / MOST_SHARES) {
-        const VpSighting *seen = &witness->sightings.at[i];
-        if (seen->holder == waiter)
-            continue;
-        if (last) {
-            guint64 until_ns = last->time_ns + (seen->time_ns - last->time_ns) / 2;
-            until_ns = CLAMP(until_ns, time.from_ns, time.to_ns);
-            add_share(shares, time.from_ns, until_ns, last->holder);
-            time.from_ns = until_ns;
-        }
-        last = seen;
-    }
-    add_share(shares, time.from_ns, time.to_ns, last ? last->holder : VP_NONE);
-    return find_leader(shares);
-}
-
 /* A damaged file may give a ready thread a turn. */
 static guint32 rival_in(const VpWitness *witness, const VpTurn *turn, const VpSpell *spell)
 {
@@ -124,23 +82,23 @@ static guint32 share_core(const VpWitness *witness, const VpSpell *spell, guint3
 {
     VpTurns turns = vp_states_turns(witness->profile, cpu, time);
     shares->len = 0;
-    if (turns.len > MOST_SHARES) {
-        for (guint i = 0; i < MOST_SHARES; i++) {
-            VpInterval part = part_of(time, i, MOST_SHARES);
+    if (turns.len > VP_MOST_SHARES) {
+        for (guint i = 0; i < VP_MOST_SHARES; i++) {
+            VpInterval part = part_of(time, i, VP_MOST_SHARES);
             turns = vp_states_turns(witness->profile, cpu, middle_of(part));
-            add_share(shares, part.from_ns, part.to_ns,
-                      turns.len ? rival_in(witness, turns.at, spell) : VP_NONE);
+            vp_shares_add(shares, part.from_ns, part.to_ns,
+                          turns.len ? rival_in(witness, turns.at, spell) : VP_NONE);
         }
-        return find_leader(shares);
+        return vp_shares_find_leader(shares);
     }
     for (const VpTurn *turn = turns.at; turns.len--; turn++) {
         VpInterval part = clip(time, turn->from_ns, turn->to_ns);
-        add_share(shares, time.from_ns, part.from_ns, VP_NONE);
-        add_share(shares, part.from_ns, part.to_ns, rival_in(witness, turn, spell));
+        vp_shares_add(shares, time.from_ns, part.from_ns, VP_NONE);
+        vp_shares_add(shares, part.from_ns, part.to_ns, rival_in(witness, turn, spell));
         time.from_ns = part.to_ns;
     }
-    add_share(shares, time.from_ns, time.to_ns, VP_NONE);
-    return find_leader(shares);
+    vp_shares_add(shares, time.from_ns, time.to_ns, VP_NONE);
+    return vp_shares_find_leader(shares);
 }
 
 /* VP_CPU_UNKNOWN unless it ran just before its pause. */
@@ -232,7 +190,7 @@ VpDoing vp_witness_doing(const VpWitness *witness, guint32 thread, VpInterval ti
     if (state == VP_STATE_READY)
         doing.behind = vp_witness_rivals(witness, best->spell, time, &shares);
     if (state == VP_STATE_BLOCKED) {
-        doing.reason = vp_witness_reason(witness, best->spell);
+        doing.reason = vp_spell_reason_id(witness->profile, best->spell);
         doing.behind = vp_witness_holders(witness, best->spell, time, &shares);
     }
     g_free(shares.at);

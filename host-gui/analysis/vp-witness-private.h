@@ -12,14 +12,28 @@ struct VpWitness {
     const VpProfile *profile;
     VpOwner *owners;
     guint32 *latest_names;  /* by thread */
-    guint32 *reasons;       /* by reason: the first that is equal */
     guint32 *locks;         /* by reason: the first with its process and address */
     guint32 *samples;       /* by the first name of their thread, then by time */
     guint32 *sample_starts; /* by first name, and one more */
     double ns_per_period, most_sample_ns;
     const VpPriority **priorities;  /* by the first name of their thread, then by time */
     VP_TABLE(VpSighting) sightings; /* by lock, then by time */
+    GHashTable *holders;            /* the pairs of lock and holder among those */
 };
+
+/* GLib before 2.76 hashes only the low half. */
+static inline guint64 vp_witness_pair_key(guint64 lock, guint32 holder)
+{
+    return (guint64)holder << 33 | (lock ^ holder);
+}
+
+/* A stretch is looked at in no more places than this, as many threads may wait through it. */
+#define VP_MOST_SHARES 128
+
+/* It may join the one that was added last. */
+void vp_shares_add(VpShares *shares, guint64 from_ns, guint64 to_ns, guint32 thread);
+/* The thread that has the most. It sorts them by thread. */
+guint32 vp_shares_find_leader(VpShares *shares);
 
 /* Where its address is not known, a wait has a lock to itself. */
 static inline guint64 vp_witness_lock_key(const VpWitness *witness, const VpSpell *spell)

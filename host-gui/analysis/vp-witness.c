@@ -1,4 +1,4 @@
-/* The indexes, and what is only looked up in them. vp-witness-blame.c has what is inferred. */
+/* The indexes, and what is only looked up in them. What is inferred has files of its own. */
 #include "vp-witness-private.h"
 
 #include "vp-bisect.h"
@@ -33,28 +33,15 @@ static gboolean is_same_lock(gconstpointer table, guint32 id, gconstpointer want
     return a->pid == b->pid && a->runtime_addr == b->runtime_addr;
 }
 
-static gboolean is_same_reason(gconstpointer table, guint32 id, gconstpointer wanted)
-{
-    const VpReason *a = (const VpReason *)table + id, *b = wanted;
-    return is_same_lock(table, id, wanted) && a->kind == b->kind && a->call == b->call &&
-           a->object == b->object;
-}
-
-/* Each segment of a recording defines its reasons anew. */
-static void merge_reasons(VpWitness *witness)
+static void find_locks(VpWitness *witness)
 {
     const VpReason *all = witness->profile->reasons.at;
     guint32 count = witness->profile->reasons.len;
-    g_auto(VpIdIndex) reasons = {0};
     g_auto(VpIdIndex) locks = {0};
-    witness->reasons = g_new(guint32, count);
     witness->locks = g_new(guint32, count);
     for (guint32 id = 0; id < count; id++) {
         guint32 hash = vp_id_hash(all[id].runtime_addr, (guint32)all[id].pid);
         witness->locks[id] = vp_id_index_intern(&locks, hash, is_same_lock, all, &all[id], id);
-        hash = vp_id_hash((guintptr)all[id].object, hash);
-        witness->reasons[id] =
-            vp_id_index_intern(&reasons, hash, is_same_reason, all, &all[id], id);
     }
 }
 
@@ -104,6 +91,7 @@ static int compare_sightings(gconstpointer a, gconstpointer b, gpointer unused)
 static void index_sightings(VpWitness *witness)
 {
     const VpProfile *profile = witness->profile;
+    witness->holders = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     for (guint32 i = 0; i < profile->holds.len; i++) {
         const VpHold *hold = &profile->holds.at[i];
         VpSpells wait =
@@ -113,6 +101,9 @@ static void index_sightings(VpWitness *witness)
         VpSighting sighting = {vp_witness_lock_key(witness, wait.at), hold->time_ns,
                                witness->latest_names[hold->holder]};
         vp_table_add(witness->sightings, sighting);
+        guint64 pair = vp_witness_pair_key(sighting.lock, sighting.holder);
+        if (!g_hash_table_contains(witness->holders, &pair))
+            g_hash_table_add(witness->holders, g_memdup2(&pair, sizeof pair));
     }
     g_qsort_with_data(witness->sightings.at, (int)witness->sightings.len, sizeof(VpSighting),
                       compare_sightings, NULL);
@@ -124,7 +115,7 @@ VpWitness *vp_witness_new(const VpSelection *selection)
     witness->profile = selection->profile;
     witness->owners = vp_owners_find(selection);
     find_latest_names(witness);
-    merge_reasons(witness);
+    find_locks(witness);
     index_samples(witness);
     index_priorities(witness);
     index_sightings(witness);
@@ -133,9 +124,10 @@ VpWitness *vp_witness_new(const VpSelection *selection)
 
 void vp_witness_free(VpWitness *witness)
 {
-    gpointer parts[] = {witness->owners,     witness->latest_names, witness->reasons,
-                        witness->locks,      witness->samples,      witness->sample_starts,
-                        witness->priorities, witness->sightings.at, witness};
+    g_hash_table_unref(witness->holders);
+    gpointer parts[] = {
+        witness->owners,        witness->latest_names, witness->locks,        witness->samples,
+        witness->sample_starts, witness->priorities,   witness->sightings.at, witness};
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         g_free(parts[i]);
 }
@@ -167,11 +159,6 @@ guint32 vp_witness_function(const VpWitness *witness, guint32 stack)
         g_str_equal(vp_profile_stack_function(profile, stack)->name, VP_UNKNOWN_NAME))
         return VP_NONE;
     return profile->calls[stack].function;
-}
-
-guint32 vp_witness_reason(const VpWitness *witness, const VpSpell *spell)
-{
-    return witness->reasons[witness->profile->pauses.at[spell->pause].reason];
 }
 
 VpSampleIds vp_witness_samples(const VpWitness *witness, guint32 thread, VpInterval time)

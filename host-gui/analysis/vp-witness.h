@@ -18,8 +18,6 @@ guint32 vp_witness_thread(const VpWitness *witness, guint32 thread);
 const VpOwner *vp_witness_owners(const VpWitness *witness);
 /* The program's own innermost, else the innermost outside the kernel. Either may be VP_NONE. */
 guint32 vp_witness_function(const VpWitness *witness, guint32 stack);
-/* The first of the reasons that are equal to that of a spell which is not running. */
-guint32 vp_witness_reason(const VpWitness *witness, const VpSpell *spell);
 
 /* Indexes into the profile's samples: those of running code that have a stack, by time. */
 typedef struct {
@@ -53,6 +51,9 @@ guint32 vp_witness_holders(const VpWitness *witness, const VpSpell *spell, VpInt
                            VpShares *shares);
 guint32 vp_witness_rivals(const VpWitness *witness, const VpSpell *spell, VpInterval time,
                           VpShares *shares);
+/* Until when a blocked spell's lock was certainly in other hands: from its last sighting to the
+ * holder's next turn. 0 if it was not seen. */
+guint64 vp_witness_held_until(const VpWitness *witness, const VpSpell *spell);
 /* The core that a ready spell lost, if others kept it busy; else the one that it got. */
 guint32 vp_witness_core(const VpWitness *witness, const VpSpell *spell);
 
@@ -70,6 +71,16 @@ typedef struct {
 VpDoing vp_witness_doing(const VpWitness *witness, guint32 thread, VpInterval time);
 /* Follows a thread that waits for a lock to its holder, and so on: what the last was doing. */
 VpDoing vp_witness_follow(const VpWitness *witness, VpDoing doing);
+
+/* The wait that the thread was in when the recording or its process ended, or one just before its
+ * own end; or NULL. */
+const VpSpell *vp_witness_last_wait(const VpProfile *profile, guint32 thread);
+
+/* Of a spell that is not running. */
+static inline guint32 vp_spell_reason_id(const VpProfile *profile, const VpSpell *spell)
+{
+    return profile->pauses.at[spell->pause].reason;
+}
 
 static inline gboolean vp_reason_has_holder(const VpReason *reason)
 {
