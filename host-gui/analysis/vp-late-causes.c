@@ -41,9 +41,11 @@ static void add_times(GHashTable *causes, const VpSelection *side, const VpOwner
         guint32 function =
             owner.function != VP_NONE ? owner.function : profile->calls[stack].function;
         gboolean has_host = owner.host != VP_NONE && owner.host != function;
+        gboolean runs = vp_selection_event(side)->states &&
+                        vp_selection_sample_state(side, i) == VP_STATE_RUNNING;
         VpDiffCause key = {profile->functions.at[function].name,
                            has_host ? profile->functions.at[owner.host].name : NULL,
-                           vp_profile_sample_lasts(profile, sample)};
+                           vp_profile_sample_lasts(profile, sample) && !runs};
         VpDiffCause *cause = g_hash_table_lookup(causes, &key);
         if (!cause)
             g_hash_table_add(causes, cause = g_memdup2(&key, sizeof key));

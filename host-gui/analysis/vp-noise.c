@@ -48,9 +48,29 @@ static guint64 span_of(const VpSelection *selection)
                  : 0;
 }
 
+static gboolean is_running_piece(const VpSelection *selection, guint32 index)
+{
+    return vp_selection_event(selection)->states &&
+           vp_selection_sample_state(selection, index) == VP_STATE_RUNNING;
+}
+
+/* In `wall`, one CPU sample may be spread over many short runs, which are no more evidence for it.
+ */
+static double find_running_period(const VpSelection *selection)
+{
+    VpCost running = {0};
+    for (guint32 i = 0; i < selection->sample_count && vp_selection_event(selection)->states; i++) {
+        const VpSample *sample = vp_selection_sample(selection, i);
+        if (is_running_piece(selection, i))
+            vp_cost_add(&running, (VpCost){sample->period, sample->count});
+    }
+    return (double)running.period / (double)MAX(running.samples, 1);
+}
+
 static Point *make_points(const VpSelection *selection, const guint32 *places)
 {
     Point *points = g_new(Point, selection->sample_count);
+    double running_period = find_running_period(selection);
     double steps_per_ns = STEPS / ((double)span_of(selection) * (1 + 1e-12) + 1);
     for (guint32 i = 0; i < selection->sample_count; i++) {
         const VpSample *sample = vp_selection_sample(selection, i);
@@ -58,8 +78,8 @@ static Point *make_points(const VpSelection *selection, const guint32 *places)
         double steps =
             (double)(sample->time_ns - vp_selection_sample(selection, 0)->time_ns) * steps_per_ns;
         guint32 block = (guint32)steps;
-        points[places[i]] =
-            (Point){period, count, period * period / MAX(count, 1), (float)(steps - block), block};
+        double each = is_running_piece(selection, i) ? running_period : period / MAX(count, 1);
+        points[places[i]] = (Point){period, count, period * each, (float)(steps - block), block};
     }
     return points;
 }

@@ -26,6 +26,7 @@ VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *
 
     /* Every sample becomes a piece, which is the selection's own. */
     VpSample *pieces = g_new(VpSample, selection->sample_count);
+    guint8 *states = selection->piece_states.len ? g_new(guint8, selection->sample_count) : NULL;
     guint32 count = 0;
     for (guint32 i = 0; i < selection->sample_count; i++) {
         VpSample sample = *vp_selection_sample(selection, i);
@@ -34,9 +35,14 @@ VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *
         if (!sample.period)
             continue;
         vp_selection_add_cost(selection, vp_selection_bucket_of(selection, &sample), &sample);
+        if (states)
+            states[count] = vp_selection_sample_state(selection, i);
         selection->picks[count] = profile->samples.len + count;
         pieces[count++] = sample;
     }
+    g_free(selection->piece_states.at);
+    selection->piece_states.at = states;
+    selection->piece_states.len = selection->piece_states.capacity = states ? count : 0;
     g_free(selection->pieces.at);
     selection->pieces.at = pieces;
     selection->pieces.len = selection->pieces.capacity = selection->sample_count = count;

@@ -9,6 +9,8 @@
  * If it adds up to more than that time, it is shortened to fit. */
 #include "vp-profile-private.h"
 
+#include "vp-bisect.h"
+#include "vp-pauses.h"
 #include "vp-states.h"
 
 typedef struct {
@@ -66,15 +68,27 @@ static void add_gap(Gaps *gaps, const VpProfile *profile, guint64 from_ns, guint
         vp_table_add(*gaps, gap);
 }
 
+/* An unsampled wait lies anywhere in its second, unless a loss has placed it. */
+static gboolean shows_life(const VpSample *wait, const GArray *losses)
+{
+    const VpInterval *at = (const VpInterval *)losses->data;
+    guint next = VP_BISECT(i, 0, losses->len, at[i].to_ns <= wait->time_ns);
+    return wait->end != VP_WALK_UNSAMPLED ||
+           (next < losses->len && at[next].from_ns <= wait->time_ns);
+}
+
 /* Before the first spell and after the last, the thread lived only as far as its waits show. Its
  * first pause may lack a wait, and is then a gap too. */
-static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane)
+static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane, const GArray *losses)
 {
     VpSpells spells = vp_states_spells(profile, lane->loose.at[0].thread, VP_ALL_TIME);
-    guint64 at_ns = G_MAXUINT64, end_ns = 0;
+    guint64 at_ns = G_MAXUINT64, end_ns = 0, last_ns = 0;
     for (guint32 i = 0; i < lane->loose.len; i++) {
         const VpSample *wait = &lane->loose.at[i];
+        if (!shows_life(wait, losses))
+            continue;
         at_ns = MIN(at_ns, wait->time_ns);
+        last_ns = MAX(last_ns, wait->time_ns);
         end_ns = MAX(end_ns, wait->time_ns);
         end_ns += MIN(wait->period, G_MAXUINT64 - end_ns);
     }
@@ -85,8 +99,7 @@ static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane)
             add_gap(gaps, profile, spells.at[i].from_ns, spells.at[i].to_ns);
         at_ns = spells.at[i].to_ns;
     }
-    const VpSample *last = &lane->loose.at[lane->loose.len - 1];
-    if (last->time_ns >= at_ns)
+    if (last_ns >= at_ns)
         add_gap(gaps, profile, at_ns, end_ns);
 }
 
@@ -119,10 +132,10 @@ static void queue(Lane *lane, const Gaps *gaps)
     }
 }
 
-static void fit_loose(VpProfile *profile, Lane *lane)
+static void fit_loose(VpProfile *profile, Lane *lane, const GArray *losses)
 {
     Gaps gaps = {0};
-    find_gaps(&gaps, profile, lane);
+    find_gaps(&gaps, profile, lane, losses);
     queue(lane, &gaps);
     guint64 before_ns = 0;
     for (guint32 i = 0, k = 0; i < lane->loose.len; i++) {
@@ -193,9 +206,12 @@ gboolean vp_profile_fit_waits(VpProfile *profile)
         }
         profile->samples.at[kept++] = sample;
     }
+    g_autoptr(GArray) losses =
+        vp_profile_list_losses(profile, 1 << VP_LOSS_RING | 1 << VP_LOSS_LINK |
+                                            1 << VP_LOSS_UNWATCHED | 1 << VP_LOSS_STATES);
     for (guint32 i = 0; i < profile->threads.len; i++) {
         if (lanes[i].loose.len)
-            fit_loose(profile, &lanes[i]);
+            fit_loose(profile, &lanes[i], losses);
         g_free(lanes[i].loose.at);
     }
     guint32 added = profile->samples.len - count;

@@ -3,6 +3,7 @@
 
 #include "vp-option-table.h"
 #include "vp-percent.h"
+#include "vp-state-events.h"
 
 #define GOOD_WHOLE_SHARE 0.99
 #define LARGEST_COPY G_STRINGIFY(VP_MAX_STACK_SIZE)
@@ -88,8 +89,10 @@ static guint32 *outermost_binaries(const VpProfile *profile)
         guint32 parent = profile->stacks.at[id].parent;
         gboolean outermost = parent == VP_NONE ||
                              vp_profile_stack_function(profile, parent)->flags & VP_FUNCTION_LABEL;
-        binaries[id] =
-            outermost ? vp_profile_stack_function(profile, id)->binary : binaries[parent];
+        gboolean is_code = !vp_function_is_state(profile, vp_profile_stack_function(profile, id));
+        binaries[id] = parent == VP_NONE || (outermost && is_code)
+                           ? vp_profile_stack_function(profile, id)->binary
+                           : binaries[parent];
     }
     return binaries;
 }

@@ -6,11 +6,13 @@ need(.meta.version == 24 and .meta.interval > 0; "version and interval")
 | need(any(.meta.categories[]; .color == "grey"); "a default category")
 | need([.libs, .processes, .pausedRanges, .meta.markerSchema] | all(type == "array"); "lists")
 | .meta.categories as $categories
+| (.meta.markerSchema | INDEX(.name)) as $schemas
 | .threads[]
 | need([.pid, .tid, .registerTime] | all(type == "number"); "thread ids")
-| need(.markers.data == []; "markers")
 | .name as $thread
 | .stringTable as $strings
+| need(.markers | rows | all($strings[.name] and $categories[.category] and .phase == 1
+    and .startTime <= .endTime and $schemas[.data.type]); "markers")
 | (.frameTable | rows | need(all($categories[.category] and $strings[.location]); "frames")) as $frames
 | (.stackTable | rows | need(to_entries | all(.value.prefix < .key); "parents first")) as $stacks
 | .samples | rows | need(map(.time) | . == sort; "samples by time")

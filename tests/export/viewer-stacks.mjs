@@ -1,7 +1,7 @@
 // viewer-stacks.mjs FILE... loads each file into speedscope in Chromium, and writes what that made of
 // it to FILE.speedscope as folded stacks. Where it goes by time, a stack starts with its thread's id
 // and counts microseconds. A Chrome trace also goes into the viewer of chrome://tracing, which Go
-// ships, and the samples that this counts to FILE.tracing.
+// ships, and the samples that this counts to FILE.tracing, and its outermost slices to FILE.slices.
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -53,7 +53,7 @@ async function openTracing(browser) {
 }
 
 // Runs in that page.
-function listSamples(text) {
+function listContents(text) {
     const { tr } = window;
     const model = new tr.Model();
     new tr.importer.Import(model).importTraces([text]);
@@ -61,9 +61,17 @@ function listSamples(text) {
         throw new Error(JSON.stringify(model.importWarnings));
     }
     const names = (sample) => sample.getNodesAsArray().map((node) => node.functionName);
-    return model.samples
-        .map((sample) => `${[sample.thread.tid, ...names(sample).reverse()].join(";")} 1\n`)
-        .join("");
+    const stacks = model.samples.map(
+        (sample) => `${[sample.thread.tid, ...names(sample).reverse()].join(";")} 1\n`,
+    );
+    const slices = model
+        .getAllThreads()
+        .flatMap(({ name, sliceGroup }) =>
+            sliceGroup.topLevelSlices.map(
+                ({ title, duration }) => `${name};${title} ${Math.round(duration * 1000)}\n`,
+            ),
+        );
+    return [stacks.join(""), slices.join("")];
 }
 
 async function read(browser, file) {
@@ -93,8 +101,10 @@ try {
         writeFileSync(`${file}.speedscope`, fold(await read(browser, file)));
         if (file.endsWith(".trace.json")) {
             tracing ??= await openTracing(browser);
-            const stacks = await tracing.evaluate(listSamples, readFileSync(file, "utf8"));
+            const text = readFileSync(file, "utf8");
+            const [stacks, slices] = await tracing.evaluate(listContents, text);
             writeFileSync(`${file}.tracing`, stacks);
+            writeFileSync(`${file}.slices`, slices);
         }
     }
 } finally {

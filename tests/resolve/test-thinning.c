@@ -1,4 +1,5 @@
 /* The thinned snapshots of a long recording, held against whole ones. */
+#include "vp-state-events.h"
 #include "vp-test-long-recording.h"
 #include "vp-test.h"
 #include "vp-timeline.h"
@@ -109,6 +110,35 @@ static void test_late_snapshots_are_no_larger(void)
     }
 }
 
+static void test_only_recent_states_stay(void)
+{
+    g_auto(VpTestLong) recording = start();
+    recording.has_states = TRUE;
+    vp_profile_unref(go_on(&recording, 20));
+    g_autoptr(VpProfile) thinned = go_on(&recording, 20);
+    g_autoptr(VpProfile) whole = vp_test_long_snapshot(&recording, FALSE);
+    g_assert_cmpuint(thinned->pauses.len, <, whole->pauses.len / 4);
+    g_assert_cmpuint(thinned->turns.len, <, whole->turns.len / 4);
+    vp_assert_contains(thinned->notices.at[thinned->notices.len - 1].message, "shown only from 3");
+
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_array_append_vals(filter->tids, &(gint32){9}, 1);
+    for (filter->event = vp_profile_recorded_events(whole); filter->event < whole->events.len;
+         filter->event++) {
+        filter->from_ns = 0;
+        g_autoptr(VpSelection) a = vp_selection_new(thinned, filter);
+        g_autoptr(VpSelection) b = vp_selection_new(whole, filter);
+        g_assert_cmpfloat_with_epsilon(vp_cost_share(a->total, b->total), 1, 0.001);
+        g_assert_cmpfloat(vp_selection_estimated_share(a), >, 0.75);
+        filter->from_ns = 38000000000;
+        g_autoptr(VpSelection) recent = vp_selection_new(thinned, filter);
+        g_autoptr(VpSelection) truth = vp_selection_new(whole, filter);
+        g_assert_cmpuint(recent->total.period, ==, truth->total.period);
+        g_assert_cmpuint(recent->estimated_ns, ==, 0);
+    }
+}
+
 static void test_generated_code_is_not_thinned(void)
 {
     g_auto(VpTestLong) recording = start();
@@ -126,6 +156,7 @@ int main(int argc, char **argv)
                     test_figures_are_those_of_a_whole_read);
     g_test_add_func("/thinning/weights-that-change", test_weights_that_change);
     g_test_add_func("/thinning/late-snapshots-are-no-larger", test_late_snapshots_are_no_larger);
+    g_test_add_func("/thinning/only-recent-states-stay", test_only_recent_states_stay);
     g_test_add_func("/thinning/generated-code-is-not-thinned", test_generated_code_is_not_thinned);
     return g_test_run();
 }

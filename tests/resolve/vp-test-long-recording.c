@@ -50,6 +50,15 @@ static void add_sample(VpTestLong *recording, guint32 thread, guint16 event, gui
     vp_profile_add_sample(vp_resolver_draft(recording->resolver), &sample);
 }
 
+static void add_states(VpProfile *draft, guint64 from_ns)
+{
+    if (!draft->reasons.len)
+        vp_profile_add_reason(draft, &(VpReason){VP_REASON_TIMER});
+    guint64 woken_ns = from_ns + (guint64)(STEPS_A_TURN - 2) * PERIOD_NS;
+    vp_table_add(draft->turns, ((VpTurn){from_ns - PERIOD_NS, from_ns, 2}));
+    vp_table_add(draft->pauses, ((VpPause){from_ns, woken_ns + PERIOD_NS, woken_ns, woken_ns, 2}));
+}
+
 void vp_test_long_add_second(VpTestLong *recording)
 {
     VpAccounts *accounts = &recording->accounts;
@@ -68,6 +77,8 @@ void vp_test_long_add_second(VpTestLong *recording)
         else if (step % STEPS_A_TURN == 3) /* the last reaches into the next second */
             add_sample(recording, 2, VP_TEST_LONG_WAITS, time_ns - PERIOD_NS,
                        (guint64)(STEPS_A_TURN - 1) * PERIOD_NS);
+        if (step % STEPS_A_TURN == 3 && recording->has_states)
+            add_states(vp_resolver_draft(recording->resolver), time_ns - PERIOD_NS);
     }
     VpStretch stretch = {from_ns, from_ns + SECOND, VP_ACCOUNTS_BY_CORES, accounts->accounts.len};
     vp_table_add(accounts->stretches, stretch);

@@ -15,6 +15,7 @@ typedef struct {
     VpAccounts accounts;
     VpThinning thinning;
     GRand *rand;
+    gboolean has_states;    /* of thread 2, which is ready for a seventh of each wait */
     gboolean is_overloaded; /* meanwhile thread 0 misses another fifth */
 } VpTestLong;
 

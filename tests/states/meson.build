@@ -9,3 +9,11 @@ foreach name : ['found-loops', 'loop-shapes']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: [script_dep, math_dep]),
     suite: 'unit', kwargs: test_defaults)
 endforeach
+
+test('state-events',
+  executable('test-events', 'test-events.c', dependencies: [script_dep, resolve_dep]),
+  suite: 'unit', kwargs: test_defaults)
+test('state-exports',
+  executable('test-state-exports', 'test-state-exports.c',
+    dependencies: [script_dep, cli_test_dep]),
+  depends: vicprof, suite: 'tools', kwargs: test_defaults)
