@@ -17,3 +17,4 @@ test('state-exports',
   executable('test-state-exports', 'test-state-exports.c',
     dependencies: [script_dep, cli_test_dep]),
   depends: vicprof, suite: 'tools', kwargs: test_defaults)
+subdir('planted')

@@ -1,0 +1,33 @@
+/* Holds what vicprof says of a recording against the planted program's truth. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    guint right, unsure, missed, wrong;
+} Tally;
+
+/* Over any number of recordings. */
+typedef struct {
+    Tally planted;
+    Tally bystanders;    /* late as their core was taken by what was planted for another loop */
+    GHashTable *kinds;   /* a Tally for each kind of plant */
+    guint drowned;       /* plants that made no tick late, or that noise outweighed */
+    guint unexplained;   /* late ticks without a plant, whose cause the program cannot tell */
+    guint loops, ticks;  /* of steady loops */
+    guint healthy_loops; /* that were never late */
+    guint deadlocks;
+    guint faults; /* all else that was untrue; each has had a message */
+} Score;
+
+Score score_new(void);
+void score_clear(Score *score);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Score, score_clear)
+
+static inline guint tally_total(const Tally *tally)
+{
+    return tally->right + tally->unsure + tally->missed + tally->wrong;
+}
+
+/* The folder holds "truth" and "run.vprof". `symfs` are the options that find the names. */
+void judge_recording(Score *score, const char *folder, const char *symfs);
