@@ -31,17 +31,19 @@ static void make_room(VpRibbon *ribbon)
 {
     ribbon->shades = g_malloc(ribbon->len);
     ribbon->sums = g_new(VpShades, ribbon->len / STRIDE + 2);
+    ribbon->ends = g_new(double, ribbon->len / STRIDE + 1);
     ribbon->sums[0] = (VpShades){0};
     ribbon->stalls = g_array_new(FALSE, FALSE, sizeof(guint32));
 }
 
-/* In order. sums[k] holds all before the index k × STRIDE. */
+/* In order. sums[k] holds all before the k-th stride, and ends[k] is when that stride ends. */
 static inline void set_shade(VpRibbon *ribbon, guint32 index, VpShade shade)
 {
     VpShades *sum = &ribbon->sums[index / STRIDE + 1];
     if (index % STRIDE == 0)
         *sum = sum[-1];
     ribbon->shades[index] = shade;
+    ribbon->ends[index / STRIDE] = vp_ribbon_span(ribbon, index).to;
     add(sum, ribbon, index, G_MAXDOUBLE);
 }
 
@@ -98,12 +100,17 @@ void vp_ribbon_clear(VpRibbon *ribbon)
 {
     g_clear_pointer(&ribbon->shades, g_free);
     g_clear_pointer(&ribbon->sums, g_free);
+    g_clear_pointer(&ribbon->ends, g_free);
     g_clear_pointer(&ribbon->stalls, g_array_unref);
 }
 
 guint32 vp_ribbon_seek(const VpRibbon *ribbon, double time)
 {
-    return VP_BISECT(i, 0, ribbon->len, vp_ribbon_span(ribbon, i).to <= time);
+    /* The ends stay in the cache, where the spells would not. */
+    guint32 index = STRIDE * VP_BISECT(k, 0, ribbon->len / STRIDE, ribbon->ends[k] <= time);
+    while (index < ribbon->len && vp_ribbon_span(ribbon, index).to <= time)
+        index++;
+    return index;
 }
 
 guint vp_ribbon_seek_stall(const VpRibbon *ribbon, double time)

@@ -28,7 +28,8 @@ typedef struct {
     const VpTurn *turns;
     guint32 len;
     guint8 *shades;
-    VpShades *sums; /* private */
+    VpShades *sums; /* these two are private */
+    double *ends;
     GArray *stalls; /* of guint32: the ready spells and lock waits that must show at every zoom */
 } VpRibbon;
 

@@ -244,9 +244,12 @@ static void paint_label(const Lane *lane, guint32 index, double left, double rig
     g_autofree char *text = vp_text_printable(label);
     VpColor color = lane_color(lane->painter->theme, ribbon->shades[index], lane->faded_states);
     VpRect room = {left + 4, lane->rect.y, right - left - 6, lane->rect.height};
+    double width = vp_painter_measure(lane->painter, text, 0);
+    /* The start of a wait's description says no more than its colour does. */
+    if (ribbon->spells && room.width < MIN(width, 6 * lane->painter->font_size))
+        return;
+    /* Stripes would spoil it. */
     if (ribbon->spells && ribbon->spells[index].doubt_ns) {
-        /* Stripes would spoil it. */
-        double width = vp_painter_measure(lane->painter, text, 0);
         vp_painter_fill(
             lane->painter,
             (VpRect){ceil(left), room.y, floor(MIN(width, room.width)) + 4, room.height}, color);
