@@ -1,5 +1,5 @@
-/* Zones on the virtual robot, whose vic-engine overruns one tick in fifty. Its clock counts
- * instructions, so the host's load changes no tick. */
+/* Zones and verdicts on the virtual robot, whose vic-engine overruns one tick in fifty, and has a
+ * convoy and a starved loop. Its clock counts instructions, so the host's load changes no tick. */
 #include "vp-test-zones.h"
 
 #define CULPRIT "Anki::Vector::QuadTree::Rebalance"
@@ -104,6 +104,44 @@ static void test_late_ticks(void)
     g_assert_cmpstr(grown, ==, CULPRIT "() 0\n");
 }
 
+/* The commonest verdict on a loop's late ticks, as "SOURCE CAUSE OTHER_THREAD FUNCTION". */
+static void check_verdict(const char *json_path, const char *thread, const char *pattern)
+{
+    const char *query = ".loops[] | select(.thread == $name) | .source as $source | .late"
+                        " | group_by([.cause, .other_thread]) | max_by(length)[0]"
+                        " | \"\\($source) \\(.cause) \\(.other_thread) \\(.function)\"";
+    g_autofree char *verdict =
+        vp_test_output("jq", "-r", "--arg", "name", thread, query, json_path);
+    if (!g_pattern_match_simple(pattern, verdict))
+        g_error("%s got the verdict \"%s\", not \"%s\"", thread, verdict, pattern);
+}
+
+/* As above, but the speech keeps its priority. */
+static void test_convoy_and_starved_loop(void)
+{
+    const char *path = vp_test_path("states.vprof");
+    vp_test_robot_do("anki-service restart vic-anim --flat-out; cd /proc/$(pidof vic-anim)/task; "
+                     "until grep -q TextToSpeech */comm; do usleep 50000; done; "
+                     "renice 19 -p $(grep -L TextToSpeech */comm | cut -d/ -f1)");
+    vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-p", "vic-engine", "-f", "400",
+                       "-e", "cpu-clock:u", "--off-cpu", "-d", "5", "--symfs", vp_test_symbols(),
+                       "-o", path);
+    vp_test_robot_do("anki-service stop vic-anim");
+
+    g_autofree char *text = vp_test_vicprof_output("explain", path);
+    g_test_message("%s", text);
+    vp_assert_contains(text,
+                       "in Anki::Vector::EventLog::Append for a mutex that EventLogger held in "
+                       "Anki::Vector::EventLog::FlushToFlash");
+    g_assert_true(g_regex_match_simple(
+        "^BackpackLights, every 40 ms: .*\n  \\d+ \\w+ ready for .* while TextToSpeech had core 0",
+        text, G_REGEX_MULTILINE, 0));
+    g_autofree char *json = vp_test_vicprof_output("explain", path, "--json");
+    const char *json_path = vp_test_write_file(vp_test_path("explain.json"), json);
+    check_verdict(json_path, "CliffSensor", "waits lock EventLogger *EventLog::Append*");
+    check_verdict(json_path, "ProxSensor", "waits lock EventLogger *EventLog::Append*");
+}
+
 static void test_restart(void)
 {
     vp_test_vicprof_do("zones", "clear", "-s", vp_test_robot_address());
@@ -141,6 +179,7 @@ int main(int argc, char **argv)
     /* One robot serves them in this order. */
     g_test_add_func("/zones/control", test_control);
     g_test_add_func("/zones/late-ticks", test_late_ticks);
+    g_test_add_func("/zones/convoy-and-starved-loop", test_convoy_and_starved_loop);
     g_test_add_func("/zones/restart", test_restart);
     g_test_add_func("/zones/known-times", test_known_times);
     return g_test_run();
