@@ -20,7 +20,7 @@
 
 enum {
     MOST_SPELLS_BACK = 32,
-    MOST_TURNS_BACK = 32,
+    MOST_TURNS_BACK = 256,
     LONGEST_CONVOY = 16,
 };
 
@@ -90,6 +90,7 @@ static gboolean ends_in_wait(const VpWitness *witness, const VpTurn *turn, guint
 typedef struct {
     guint32 thread;
     gboolean are_several;
+    gboolean is_known; /* to hold the lock at times */
 } OnlyOne;
 
 static void consider(OnlyOne *only, guint32 thread)
@@ -98,8 +99,38 @@ static void consider(OnlyOne *only, guint32 thread)
     only->thread = only->are_several ? VP_NONE : thread;
 }
 
-/* Among the threads that ran when the wait may have ended: those that have been seen with this
- * lock, or if none ever was, those of its process. */
+/* Of the threads that ran in that time: those that have been seen with this lock, or if none ever
+ * was, those of its process. */
+static OnlyOne find_suspects(const VpWitness *witness, const VpSpell *wait, guint64 lock,
+                             VpInterval time)
+{
+    const VpProfile *profile = witness->profile;
+    gboolean was_seen =
+        count_sightings_before(witness, lock, 0) < count_sightings_before(witness, lock + 1, 0);
+    OnlyOne only = {VP_NONE};
+    const VpTurn *all = profile->turns.at;
+    for (guint32 first = 0; first < profile->turns.len;
+         first = VP_BISECT(i, first, profile->turns.len, all[i].cpu == all[first].cpu)) {
+        VpTurns turns = vp_states_turns(profile, all[first].cpu, time);
+        if (turns.len > MOST_TURNS_BACK)
+            return (OnlyOne){VP_NONE, TRUE};
+        for (const VpTurn *turn = turns.at; turns.len-- && !only.are_several; turn++) {
+            guint32 thread = witness->latest_names[turn->thread];
+            guint64 pair = vp_witness_pair_key(lock, thread);
+            gboolean may_hold =
+                was_seen ? g_hash_table_contains(witness->holders, &pair)
+                         : profile->threads.at[thread].pid == profile->threads.at[wait->thread].pid;
+
+            if (may_hold && thread != witness->latest_names[wait->thread] &&
+                !ends_in_wait(witness, turn, lock))
+                consider(&only, thread);
+        }
+    }
+    only.is_known = was_seen;
+    return only;
+}
+
+/* A known holder that ran just before the wait ended, else the only suspect in all its doubt. */
 static guint32 find_releaser(const VpWitness *witness, const VpSpell *wait, guint64 lock)
 {
     const VpProfile *profile = witness->profile;
@@ -107,29 +138,14 @@ static guint32 find_releaser(const VpWitness *witness, const VpSpell *wait, guin
         profile->pauses.at[wait->pause].flags & VP_PAUSE_TIMED_OUT ||
         vp_witness_last_wait(profile, wait->thread) == wait)
         return VP_NONE;
-    guint64 back_ns = MIN(wait->doubt_ns + WAKING_NS, wait->to_ns - wait->from_ns);
-    VpInterval waking = {wait->to_ns - back_ns, wait->to_ns};
-    OnlyOne only = {VP_NONE};
-    gboolean was_seen =
-        count_sightings_before(witness, lock, 0) < count_sightings_before(witness, lock + 1, 0);
-    const VpTurn *all = profile->turns.at;
-    for (guint32 first = 0; first < profile->turns.len;
-         first = VP_BISECT(i, first, profile->turns.len, all[i].cpu == all[first].cpu)) {
-        VpTurns turns = vp_states_turns(profile, all[first].cpu, waking);
-        if (turns.len > MOST_TURNS_BACK)
-            return VP_NONE;
-        for (const VpTurn *turn = turns.at; turns.len--; turn++) {
-            guint32 thread = witness->latest_names[turn->thread];
-            guint64 pair = vp_witness_pair_key(lock, thread);
-            if (thread != witness->latest_names[wait->thread] &&
-                !ends_in_wait(witness, turn, lock) &&
-                (was_seen
-                     ? g_hash_table_contains(witness->holders, &pair)
-                     : profile->threads.at[thread].pid == profile->threads.at[wait->thread].pid))
-                consider(&only, thread);
-        }
-    }
-    return only.thread;
+    guint64 length_ns = wait->to_ns - wait->from_ns;
+    VpInterval end = {wait->to_ns - MIN(WAKING_NS, length_ns), wait->to_ns};
+    VpInterval doubt = {wait->to_ns - MIN(wait->doubt_ns + WAKING_NS, length_ns), wait->to_ns};
+    OnlyOne last = find_suspects(witness, wait, lock, end);
+    if (last.are_several || doubt.from_ns == end.from_ns ||
+        (last.is_known && last.thread != VP_NONE))
+        return last.thread;
+    return find_suspects(witness, wait, lock, doubt).thread;
 }
 
 /* Gives the holder what is left of `time` from that moment on. */

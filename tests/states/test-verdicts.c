@@ -152,6 +152,20 @@ static void two_suspects(const Scene *s)
     unseen_holder(s);
 }
 
+/* A stronger thread keeps the recorder from looking, in all waits but the first. */
+static void holder_behind_a_stronger(const Scene *s)
+{
+    if (s->loop->now_ms < 10 * PERIOD_MS) {
+        sleeping_holder(s);
+        return;
+    }
+    s->other->cpu = s->third->cpu = s->loop->cpu;
+    vp_actor_run(from_now(s, s->third), s->ms - 0.125, "crunch");
+    s->other->now_ms = s->third->now_ms;
+    vp_actor_run(s->other, s->loop->now_ms + s->ms - s->other->now_ms, "flush");
+    vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX(.doubt_ms = s->ms));
+}
+
 static void lock_then_core(const Scene *s)
 {
     vp_actor_wait(s->loop, s->ms / 2, TICK ";get;libc:lock",
@@ -272,6 +286,7 @@ static const Case CASES[] = {
     {"convoy", convoy, VP_CAUSE_LOCK, "get", "other", "Meanwhile other ran in flush"},
     {"chain", chain, VP_CAUSE_LOCK, "get", "other", "and third waited in save for /log (fsync)"},
     {"unseen-holder", unseen_holder, VP_CAUSE_LOCK, "get", "other", "other held in flush"},
+    {"starved-recorder", holder_behind_a_stronger, VP_CAUSE_LOCK, "get", "other", "other held"},
     {"two-suspects", two_suspects, VP_CAUSE_LOCK, "get", NULL, "whose holder was not seen"},
     {"lock-then-core", lock_then_core, VP_CAUSE_CORE, "get", "third", "ms waiting for a lock"},
     {"condition", condition, VP_CAUSE_LOCK, "await", NULL, "in await for a condition"},
