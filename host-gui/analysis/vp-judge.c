@@ -274,6 +274,14 @@ static void set_consequences_aside(const Judge *judge, double weights[VP_FACTOR_
         weights[VP_CAUSE_CODE] += moved_ns;
         weights[VP_CAUSE_CORE] -= moved_ns;
     }
+    /* A wait that is long for certain is as likely to have ended late in its doubt as early. */
+    double *doubt_ns = &weights[VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP)];
+    for (VpCause cause = 0; cause < VP_CAUSE_UNKNOWN; cause++) {
+        double half_ns = MIN(ledger->slices_ns[cause], *doubt_ns) / 2;
+        half_ns = weights[cause] >= half_ns ? half_ns : 0;
+        weights[cause] += half_ns;
+        *doubt_ns -= half_ns;
+    }
     VpCause wait =
         weights[VP_CAUSE_IO] > weights[VP_CAUSE_PAGE_FAULT] ? VP_CAUSE_IO : VP_CAUSE_PAGE_FAULT;
     double unsampled_ns = code_ns - MAX(vp_ledger_excess(ledger, VP_ACCOUNT_SAMPLED), 0);

@@ -8,8 +8,10 @@
  *     for longer than an equal is given the core, which is one slice or a few short turns, or
  *     while its lock was still seen in other hands.
  *
- * What is left stays in doubt, but for one case: a wait that usually ends in time, on a core that
- * a stronger thread kept until this one got it. However early it woke, it could not have run. */
+ * What is left stays in doubt, but for two cases. A wait that usually ends in time, on a core that
+ * a stronger thread kept until this one got it, is for that core: however early it woke, it could
+ * not have run. And a wait that a usual tick lacks is given the slices of equals that may follow
+ * it, as it would not have met those otherwise. */
 #include "vp-ledger.h"
 
 #include "vp-loops.h"
@@ -155,12 +157,15 @@ static double allowance_of(const Rival *rival, double advantage)
 }
 
 /* Charges the end of a wait that may have been spent ready, and returns where that begins. */
-static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval time, guint32 holder,
-                            gboolean is_expected)
+static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval time, guint32 factor)
 {
     const VpWitness *witness = ledger->witness;
     const VpProfile *profile = vp_witness_profile(witness);
     const VpPriority *own = vp_witness_priority(witness, spell->thread, spell->to_ns);
+    guint32 place = vp_ledger_find(ledger, factor, vp_witness_function(witness, spell->stack));
+    guint32 holder = vp_witness_holders(witness, spell, time, &ledger->shares);
+    gboolean is_expected = vp_spell_is_idle(profile, spell) ||
+                           (factor != VP_CAUSE_LOCK && ledger->accounts.at[place].usual_ns > 0);
     VpInterval doubt = {MAX(spell->to_ns - spell->doubt_ns, time.from_ns), spell->to_ns};
     doubt.from_ns = MAX(doubt.from_ns, vp_witness_held_until(witness, spell));
     VpTurns turns = vp_states_turns(profile, spell->cpu, doubt);
@@ -182,11 +187,15 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
         *rival = (Rival){thread, rival->turns + 1, rival->time_ns + length_of(part)};
         doubt.to_ns = part.from_ns;
         VpShare share = {{MIN(part.from_ns, time.to_ns), MIN(part.to_ns, time.to_ns)}, thread};
-        if (is_expected && advantage >= STRONGER &&
-            (isinf(advantage) || has_waited_out(profile, spell, turn)))
+        if (advantage < STRONGER && !is_expected) {
+            charge_wait(ledger, factor, spell, (VpShare){share.time, holder});
+        } else if (advantage >= STRONGER && is_expected &&
+                   (isinf(advantage) || has_waited_out(profile, spell, turn))) {
             charge_rival(ledger, spell, spell->cpu, share);
-        else
+        } else {
             charge_wait(ledger, VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP), spell, share);
+            ledger->slices_ns[factor] += advantage < STRONGER ? length_of(share.time) : 0;
+        }
     }
     doubt.to_ns = MIN(doubt.to_ns, time.to_ns);
     /* Where the core is not known, the wait never ended. */
@@ -201,13 +210,8 @@ static void charge_blocked(VpLedger *ledger, const VpSpell *spell, VpInterval ti
     const VpWitness *witness = ledger->witness;
     gboolean is_rest = vp_spell_is_idle(vp_witness_profile(witness), spell);
     guint32 factor = factor_of_wait(vp_witness_profile(witness), spell, is_rest);
-    if (spell->doubt_ns && ledger->knows_usual) {
-        guint32 place = vp_ledger_find(ledger, factor, vp_witness_function(witness, spell->stack));
-        guint32 holder = vp_witness_holders(witness, spell, time, &ledger->shares);
-        gboolean is_expected =
-            is_rest || (factor != VP_CAUSE_LOCK && ledger->accounts.at[place].usual_ns > 0);
-        time.to_ns = charge_doubt(ledger, spell, time, holder, is_expected);
-    }
+    if (spell->doubt_ns && ledger->knows_usual)
+        time.to_ns = charge_doubt(ledger, spell, time, factor);
     vp_witness_holders(witness, spell, time, &ledger->shares);
     for (guint32 i = 0; i < ledger->shares.len; i++)
         charge_wait(ledger, factor, spell, ledger->shares.at[i]);

@@ -28,6 +28,7 @@ void vp_ledger_turn_page(VpLedger *ledger)
     ledger->touched.len = 0;
     ledger->preempted_ns = 0;
     ledger->call_samples = 0;
+    memset(ledger->slices_ns, 0, sizeof ledger->slices_ns);
 }
 
 void vp_ledger_make_usual(VpLedger *ledger, guint count)

@@ -44,9 +44,10 @@ typedef struct {
     const VpWitness *witness;
     VP_TABLE(VpAccount) accounts;
     VP_TABLE(guint32) touched;
-    gboolean counts_all;  /* the tick is not held against a usual one */
-    double preempted_ns;  /* the part of its wait for a core in which it had been running */
-    guint32 call_samples; /* taken in a function that may make a system call */
+    gboolean counts_all; /* the tick is not held against a usual one */
+    double preempted_ns; /* the part of its wait for a core in which it had been running */
+    double slices_ns[VP_FACTOR_COUNT]; /* of a kind of wait: the doubt that equals' turns leave */
+    guint32 call_samples;              /* taken in a function that may make a system call */
     gboolean knows_usual;
     guint64 sample_count;
     VpIdIndex index;

@@ -210,6 +210,8 @@ double vp_priority_advantage(const VpPriority *one, const VpPriority *other)
         return NAN;
     if (real_time_rank(one) || real_time_rank(other))
         return real_time_rank(one) >= real_time_rank(other) ? INFINITY : 0;
+    if (one->policy == SCHED_IDLE && other->policy != SCHED_IDLE)
+        return 0;
     return pow(SHARE_PER_NICE, nice_of(other) - nice_of(one));
 }
 

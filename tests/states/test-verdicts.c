@@ -250,6 +250,27 @@ static void usual_read_behind_a_stronger(const Scene *s)
                   .doubt_ms = s->ms, .rival = s->third);
 }
 
+/* Each ends within a slice, and the core is never idle. */
+static void faults_beside_an_equal(const Scene *s)
+{
+    for (int i = 0; i < 20; i++) {
+        vp_actor_run(s->loop, 0.05, TICK ";lookup");
+        vp_actor_wait(s->loop, s->ms / 20, TICK ";lookup", VP_REASON_PAGE_FAULT,
+                      .doubt_ms = s->ms / 20, .rival = s->other);
+    }
+}
+
+static void usual_read_beside_a_filler(const Scene *s)
+{
+    VpActor *filler = vp_script_stranger(s->script, "filler");
+    vp_actor_set_priority(filler, SCHED_IDLE, 0);
+    for (int i = 0; i < 20; i++) {
+        vp_actor_run(s->loop, 0.05, TICK ";sense");
+        vp_actor_wait(s->loop, s->ms / 20, TICK ";sense;libc:read", VP_REASON_DEVICE, "read",
+                      "/dev/imu", .doubt_ms = s->ms / 20, .rival = filler);
+    }
+}
+
 static void nap(const Scene *s)
 {
     vp_actor_sleep(s->loop, s->ms, TICK ";back_off;libc:usleep");
@@ -300,6 +321,8 @@ static const Case CASES[] = {
     {"read-in-doubt", read_beside_a_stronger, VP_CAUSE_UNKNOWN, "fetch", NULL, "or for a core"},
     {"read-held-off", usual_read_behind_a_stronger, VP_CAUSE_CORE, "sense", "third",
      "this thread (nice 0), third (real-time 50)"},
+    {"faults-beside-equal", faults_beside_an_equal, VP_CAUSE_PAGE_FAULT, "lookup", NULL, "a page"},
+    {"read-beside-filler", usual_read_beside_a_filler, VP_CAUSE_IO, "sense", NULL, "/dev/imu"},
     {"nap", nap, VP_CAUSE_SLEEP, "back_off", NULL, "longer than usual in back_off"},
     {"timeout", timeout, VP_CAUSE_SLEEP, "await", NULL, "until a timeout"},
     {"mixed", a_little_of_each, VP_CAUSE_UNKNOWN, NULL, NULL, "no one cause has most"},
