@@ -2,6 +2,8 @@
 
 #include "vp-error.h"
 #include "vp-function-name.h"
+#include "vp-memory-need.h"
+#include "vp-memory.h"
 #include "vp-options.h"
 #include "vp-state-events.h"
 
@@ -214,6 +216,9 @@ VpFilter *vp_filter_options_apply(const VpProfile *profile, GError **error)
         vp_usage_error(error, "--hide-idle goes with --event wall or --event blocked");
         return NULL;
     }
+    if (vp_profile_event(profile, filter->event)->states &&
+        !vp_memory_check(vp_need_to_show(profile) + vp_need_to_share_out(profile), error))
+        return NULL;
     filter->symbols = full_names(profile, given.symbols);
     filter->hidden_functions = full_names(profile, given.hide);
     return g_steal_pointer(&filter);

@@ -26,13 +26,20 @@ static inline guint64 vp_need_to_show(const VpProfile *profile)
 {
     return 16 * (guint64)profile->samples.len + 48 * (guint64)profile->zones.len +
            64 * (guint64)profile->groups.len + 24 * (guint64)profile->stacks.len +
-           600 * (guint64)profile->functions.len;
+           600 * (guint64)profile->functions.len + 200 * (guint64)profile->spells.len;
+}
+
+/* Beyond that, for a selection of `ready`, `blocked` or `wall`, which has samples of its own. */
+static inline guint64 vp_need_to_share_out(const VpProfile *profile)
+{
+    return 120 * (guint64)profile->samples.len;
 }
 
 /* For an export, which may grow the whole call tree. */
 static inline guint64 vp_need_to_export(const VpProfile *profile, guint64 bytes_per_sample)
 {
     return bytes_per_sample * ((guint64)profile->samples.len + profile->zones.len) +
+           (bytes_per_sample ? 200 * (guint64)profile->spells.len : 0) +
            130 * (guint64)profile->stacks.len + 500 * (guint64)profile->functions.len;
 }
 
