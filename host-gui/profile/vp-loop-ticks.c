@@ -20,11 +20,13 @@
 #define LEAST_HANG_PERIODS 5
 /* It was killed in a wait if it ran no longer than this afterwards. */
 #define MOST_DYING_NS 20e6
+#define LEAST_OF_LIFE 0.05
 #define LEAST_SLACK_NS 100e3
 #define NEAR_THE_END_NS 1e6
 
 enum {
-    MOST_PIECES = 64
+    MOST_PIECES = 64,
+    MANY_TICKS = 25,
 };
 
 typedef struct {
@@ -306,6 +308,17 @@ static void walk_ticks(Walk *walk)
         latest_tick(walk)->beat.flags |= VP_BEAT_IN_DOUBT;
 }
 
+/* As when a thread starts others one by one, or tries a few times to connect. A loop that is cut
+ * short by a lock is none such. */
+static gboolean is_passing(const VpWaits *waits, const VpWaitList *list)
+{
+    const VpWait *last = &list->at[list->len - 1];
+    if (list->len >= MANY_TICKS || last->to - list->at[0].from >= LEAST_OF_LIFE * waits->end.to)
+        return FALSE;
+    const VpSpell *pause = find_longest_pause(waits, last->last_spell + 1);
+    return !pause || vp_spell_reason(waits->profile, pause)->kind != VP_REASON_MUTEX;
+}
+
 static void clear_loop(gpointer loop)
 {
     g_free(((VpFoundLoop *)loop)->ticks.at);
@@ -317,8 +330,10 @@ GArray *vp_ticks_find(const VpWaits *waits, guint64 budget_ns, guint8 *idle)
     g_array_set_clear_func(loops, clear_loop);
     Walk walk = {waits, vp_idle_find(waits, !budget_ns), .budget = (double)budget_ns, .phase = NAN};
     const VpWaitList *list = &walk.idle.waits;
-    if (!list->len)
+    if (!list->len || (!budget_ns && is_passing(waits, list))) {
+        g_free(list->at);
         return loops;
+    }
     for (const VpWait *wait = list->at; wait < list->at + list->len; wait++)
         vp_wait_set_idle(waits, wait, idle);
     walk.modes = vp_modes_find(list, &walk.idle.rhythm);

@@ -35,6 +35,7 @@ struct VpTurnFinder {
     GHashTable *usual; /* by key_of(): its time in a usual tick */
     double usual_time;
     guint32 home; /* the stack within which the loop's function runs, or VP_NONE */
+    guint32 rest; /* and the call in it that leads to the idle wait */
 };
 
 VpTurnFinder *vp_turn_finder_new(const VpWaits *waits, const VpIdle *idle, const VpModes *modes)
@@ -89,13 +90,15 @@ static void widen_home(VpTurnFinder *finder, guint32 stack)
     const VpProfile *profile = finder->waits->profile;
     if (!finder->idle->site.is_whole || (stack = vp_stack_user_part(profile, stack)) == VP_NONE)
         return;
-    guint32 common = finder->idle->site.stack;
+    guint32 common = finder->idle->site.stack, call = VP_NONE;
     for (; common != VP_NONE && !lies_within(profile, stack, common);
-         common = profile->stacks.at[common].parent)
+         call = common, common = profile->stacks.at[common].parent)
         if (profile->calls[common].function == profile->calls[stack].function)
             return; /* on the way into the wait */
-    if (common != finder->idle->site.stack)
-        finder->home = MIN(finder->home, common);
+    if (call != VP_NONE && common < finder->home) {
+        finder->home = common;
+        finder->rest = call;
+    }
 }
 
 /* Whether the tick after the wait is sure to be one turn. */
@@ -176,7 +179,10 @@ static Work find_work(const VpTurnFinder *finder, VpStretch stretch, double peri
     for (guint i = 0; i < list->len; i++) {
         gpointer key = key_of(finder, &marks[i]);
         double usual = time_of(finder->usual, key), length = marks[i].to - marks[i].from;
-        if (key && time_of(times, key) > UNUSUAL * most * usual + period / 8) {
+        /* Such as a spin after the sleep, which a turn that catches up has not. */
+        gboolean rests = finder->home != VP_NONE &&
+                         lies_within(finder->waits->profile, marks[i].stack, finder->rest);
+        if (key && (rests || time_of(times, key) > UNUSUAL * most * usual + period / 8)) {
             work.of_turn -= g_hash_table_add(unusual, key) ? usual : 0;
             odd_running += marks[i].state == VP_STATE_RUNNING ? length : 0;
             odd_samples += marks[i].state == VP_STATE_RUNNING;

@@ -256,6 +256,10 @@ static void test_no_rhythm(Scene *scene, gconstpointer unused)
         g_test_message("round %u", round);
         expect_none(scene);
     }
+    tick(scene, 10, 2);
+    vp_actor_wait(scene->actor, 2000, "start;loop+9;libc:sleep", VP_REASON_SLEEP,
+                  .flags = VP_PAUSE_OPEN);
+    expect_none(scene);
     tick(scene, 4, 10);
     scene->profile = vp_script_finish(scene->script);
     g_assert_cmpuint(scene->profile->loops.len, ==, 0);
