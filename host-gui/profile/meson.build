@@ -12,6 +12,7 @@ profile_sources = files(
   'vp-loop-idle.c',
   'vp-loop-losses.c',
   'vp-loop-pace.c',
+  'vp-loop-pulse.c',
   'vp-loop-rhythm.c',
   'vp-loop-search.c',
   'vp-loop-ticks.c',

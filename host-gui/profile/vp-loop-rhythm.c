@@ -6,12 +6,13 @@
  * Steps that are spent running, ready or behind a lock say nothing against a rhythm, so a starved
  * loop keeps its period. Those that are spent resting do, so events in bursts have none.
  *
- * Where other wake-ups come in between, as in a poll on several descriptors, the period is the
- * shortest distance that recurs all the time among wake-ups that need not be neighbours. */
+ * Where other wake-ups come in between, as in a poll on several descriptors, the steps go from one
+ * timeout to the next. Without timeouts, vp-loop-pulse.c may still find a period. */
 #include "vp-loop-rhythm.h"
 
 #include "vp-bisect.h"
 #include "vp-id-index.h"
+#include "vp-loop-pulse.h"
 
 #include <math.h>
 
@@ -25,6 +26,7 @@
 #define LEAST_TO_OWN_REST 1.5
 #define LEAST_TO_OTHER_REST 0.33
 #define LEAST_PERIODS_SEEN 0.6
+#define LEAST_UNMOVED 0.75
 #define SAME_LENGTH_NS 2e3
 #define LEAST_PERIOD_NS 100e3
 
@@ -32,7 +34,6 @@ enum {
     LEAST_STEPS = 5,
     MOST_STEPS = 4096, /* a sample of so many tells as much as all */
     LEAST_RUN = 6,     /* steps that agree in a row */
-    MOST_BETWEEN = 8,
 };
 
 typedef struct {
@@ -170,20 +171,25 @@ static int find_slope(const Steps *all, const VpRhythm *rhythm, gboolean with_le
 {
     double usual = MEDIAN(all, step->busy - (with_lead ? 0 : step->lead),
                           is_near(step->gap, rhythm->period, NEAR));
-    double n = 0, sx = 0, sy = 0, xx = 0, xy = 0, yy = 0;
+    double n = 0, sx = 0, sy = 0, xx = 0, xy = 0, yy = 0, unmoved = 0;
     for (const Step *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
         double x = step->busy - (with_lead ? 0 : step->lead) - usual, y = step->rest - rhythm->rest;
-        /* One that began late may hold several turns. */
-        if (step->busy >= rhythm->period || step->gap_before > (1 + NEAR) * rhythm->period ||
+        /* One that began late may hold several turns, and a far shorter one is no turn at all. */
+        if (x < -2 * NEAR * rhythm->period || step->busy >= rhythm->period ||
+            step->gap_before > (1 + NEAR) * rhythm->period ||
             fabs(y) > fabs(x) + step->lead + NEAR * rhythm->period / 2)
             continue;
         n++, sx += x, sy += y, xx += x * x, xy += x * y, yy += y * y;
+        unmoved += fabs(y) <= fabs(x + y);
     }
     if (n < LEAST_STEPS || (xx -= sx * sx / n) < 1)
         return 0;
     xy -= sx * sy / n;
     double slope = xy / xx, error = sqrt(MAX(yy - sy * sy / n - slope * xy, 0) / (n - 2) / xx);
-    return slope < -0.5 ? -(slope + 3 * error < 0) : slope - 3 * error > -0.5;
+    if (slope < -0.5)
+        return -(slope + 3 * error < 0);
+    /* A few odd steps can tip the slope, as when a device is late with its data. */
+    return slope - 3 * error > -0.5 && (all->is_timed || unmoved >= LEAST_UNMOVED * n);
 }
 
 static VpPacing find_pacing(const Steps *all, const VpRhythm *rhythm)
@@ -312,49 +318,17 @@ static VpRhythm find_among_timeouts(const VpWaits *waits, const VpWaitList *list
     return joined.len * rhythm.period >= LEAST_PERIODS_SEEN * span ? rhythm : (VpRhythm){0};
 }
 
-/* How many periods follow directly on another, in chains of wake-ups that are so far apart. */
-static guint32 count_periods(const VpWait *waits, guint32 count, double period)
-{
-    guint32 periods = 0;
-    gboolean follows = FALSE;
-    for (guint32 i = 0; i < count;) {
-        guint32 next =
-            VP_BISECT(k, i + 1, count, waits[k].woken - waits[i].woken < (1 - CLOSE) * period);
-        gboolean fits = next < count && is_near(waits[next].woken - waits[i].woken, period, CLOSE);
-        periods += fits && follows;
-        follows = fits;
-        i = fits ? next : i + 1;
-    }
-    return periods;
-}
-
 static VpRhythm find_among_all(const VpWaitList *list)
 {
-    guint32 count = MIN(list->len, MOST_STEPS / 2), taken = 0;
-    const VpWait *waits = list->at + (list->len - count) / 2;
-    g_autofree double *values = g_new(double, (gsize)count *MOST_BETWEEN);
-    for (guint32 i = 0; i + 1 < count; i++)
-        values[i] = step_after(&waits[i]).busy;
-    double busy = vp_median(values, count - 1), span = waits[count - 1].woken - waits[0].woken;
+    double period = vp_pulse_find(list);
+    if (period < LEAST_PERIOD_NS)
+        return (VpRhythm){0};
+    guint32 count = MIN(list->len - 1, MOST_STEPS);
+    g_autofree double *values = g_new(double, count);
     for (guint32 i = 0; i < count; i++)
-        for (guint32 k = i + 1; k < count && k <= i + MOST_BETWEEN; k++)
-            values[taken++] = waits[k].woken - waits[i].woken;
-    vp_median(values, taken);
-    for (guint32 i = VP_BISECT(k, 0, taken, values[k] < LEAST_PERIOD_NS); i < taken; i++) {
-        double near = count_near(values, taken, values[i], CLOSE);
-        if (near < LEAST_PERIODS_SEEN * span / values[i])
-            continue;
-        double beside = count_near(values, taken, values[i], 5 * CLOSE) - near;
-        double chance = MAX(beside / 4, 1);
-        if (near < chance + 5 * sqrt(chance) + MAX(chance / 2, 2 * LEAST_STEPS))
-            continue;
-        double period = median_near(values, taken, values[i], CLOSE);
-        period = median_near(values, taken, period, CLOSE);
-        if (count_periods(waits, count, period) >= LEAST_PERIODS_SEEN * span / period)
-            return (VpRhythm){period, MAX(period - busy, 0), busy, VP_PACING_UNKNOWN};
-        i = VP_BISECT(k, i + 1, taken, values[k] < (1 + CLOSE / 2) * values[i]) - 1;
-    }
-    return (VpRhythm){0};
+        values[i] = step_after(&list->at[i]).busy;
+    double busy = vp_median(values, count);
+    return (VpRhythm){period, MAX(period - busy, 0), busy, VP_PACING_UNKNOWN};
 }
 
 VpRhythm vp_rhythm_find(const VpWaits *waits, const VpWaitList *list, enum vp_reason_kind kind)

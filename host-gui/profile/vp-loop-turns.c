@@ -6,9 +6,8 @@
  *     stretch       read LOCK----------- plan | read plan | read LOCK----------- plan | read plan
  *
  * Where the usual work is too small to see, or is itself what took long, the next wake-up decides.
- * A loop that keeps its schedule has made up for every period, but for a timerfd, which runs once
- * for all. One that starts afresh has run once more. Neither has, if it rests longer than it would
- * after such a turn. */
+ * A loop that sleeps and keeps its schedule has made up for every period. Any other has run once
+ * more. Neither has, if it rests longer than it would after such a turn. */
 #include "vp-loop-turns.h"
 
 #include <math.h>
@@ -242,8 +241,12 @@ static void cut_by_wake_up(const VpTurnFinder *finder, const VpRhythm *rhythm, V
     double last_turn = stretch.end - (stretch.next_due - rhythm->period);
     if (!stretch.next_due || last_turn < rhythm->busy / 4)
         return;
-    gboolean makes_up = stretch.keeps_schedule && finder->idle->site.kind != VP_REASON_TIMER;
-    guint32 count = makes_up ? (guint32)most - 1 : 1;
+    enum vp_reason_kind kind = finder->idle->site.kind;
+    gboolean is_timed = rhythm->is_timed || kind == VP_REASON_TIMER;
+    if (!is_timed && stretch.end - stretch.start <= rhythm->period)
+        return;
+    guint32 count =
+        stretch.keeps_schedule && is_timed && kind != VP_REASON_TIMER ? (guint32)most - 1 : 1;
     double turn = stretch.keeps_schedule ? rhythm->busy : MIN(last_turn, 2 * rhythm->busy);
     turn = MIN(turn, room / (count + 0.1));
     for (; count > 0; count--)

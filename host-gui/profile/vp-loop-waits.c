@@ -6,6 +6,9 @@
 /* A double holds times exactly up to here, which is 104 days. */
 #define LONGEST_NS (G_GUINT64_CONSTANT(1) << 53)
 #define LEAST_HOLE_NS 500e3
+#define MOST_BETWEEN_PIECES_NS 100e3
+#define SHORT_PIECE_NS 2e6
+#define SHORT_PIECE_PART 3
 
 void vp_waits_index_init(VpWaitsIndex *index, const VpProfile *profile)
 {
@@ -128,6 +131,38 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
     waits->end.waited_before = waits->end.waited_after = piece.waited_after;
 }
 
+/* A call may leave the core twice, as select() does on a terminal, whose data a kernel thread hands
+ * over. One of the two waits is then short, and the program has not run between them. */
+static gboolean is_same_call(const VpWait *wait, const VpWait *next)
+{
+    double first = wait->woken - wait->from, second = next->woken - next->from;
+    const VpWait *shorter = second < first ? next : wait;
+    return wait->site == next->site && next->from - wait->to < MOST_BETWEEN_PIECES_NS &&
+           MIN(first, second) < MIN(MAX(first, second) / SHORT_PIECE_PART, SHORT_PIECE_NS) &&
+           !(shorter->flags & VP_PAUSE_TIMED_OUT);
+}
+
+static void join_calls(VpWaits *waits)
+{
+    VpWait *at = waits->all.at;
+    guint32 kept = 0;
+    for (guint32 i = 0; i < waits->all.len; i++) {
+        if (!kept || !is_same_call(&at[kept - 1], &at[i])) {
+            at[kept++] = at[i];
+            continue;
+        }
+        VpWait before = at[kept - 1], *wait = &at[kept - 1];
+        vp_wait_join(wait, &at[i]);
+        waits->sites.at[wait->site].count--;
+        if (before.flags & VP_PAUSE_TIMED_OUT) {
+            wait->asleep = before.asleep;
+            wait->woken = before.woken;
+            wait->flags |= VP_PAUSE_TIMED_OUT;
+        }
+    }
+    waits->all.len = kept;
+}
+
 VpWaits vp_waits_list(VpWaitsIndex *index, VpSpells spells)
 {
     VpWaits waits = {index, index->profile, spells, spells.at[0].from_ns};
@@ -148,6 +183,7 @@ VpWaits vp_waits_list(VpWaitsIndex *index, VpSpells spells)
             now->ready_before += now->to - now->from;
     }
     now->from = now->asleep = now->woken = now->to;
+    join_calls(&waits);
     return waits;
 }
 

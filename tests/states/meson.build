@@ -18,3 +18,7 @@ test('state-exports',
     dependencies: [script_dep, cli_test_dep]),
   depends: vicprof, suite: 'tools', kwargs: test_defaults)
 subdir('planted')
+test('paced', executable('test-paced', 'test-paced.c', dependencies: cli_test_dep),
+  depends: [vicprof, recorders, executable('paced', 'paced.c', dependencies: dependency('threads'),
+    override_options: ['b_sanitize=none'])],
+  suite: 'tools', kwargs: test_defaults)

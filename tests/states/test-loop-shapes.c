@@ -112,6 +112,22 @@ static void test_longer_inner_wait(Scene *scene, gconstpointer unused)
     g_assert_cmpfloat_with_epsilon(idle_ms(scene->profile), 208, 10);
 }
 
+/* Once, the thread leaves its core again on its way out of the short sleep. */
+static void test_two_sleeps(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 80; i++) {
+        vp_actor_sleep(scene->actor, 37, SLEEP);
+        work(scene, 1);
+        vp_actor_sleep(scene->actor, 3, "start;loop+3;settle;libc:sleep");
+        vp_actor_run(scene->actor, 0.01, "start;loop+3;settle;libc:sleep");
+        if (i == 40)
+            vp_actor_wait(scene->actor, 0.1, "start;loop+3;settle;libc:sleep", VP_REASON_SLEEP);
+        work(scene, 1);
+    }
+    expect_loop(scene, 42, 80, 0);
+    g_assert_cmpfloat_with_epsilon(idle_ms(scene->profile), 80 * 37, 1);
+}
+
 static void test_inner_loop(Scene *scene, gconstpointer unused)
 {
     for (guint i = 0; i < 50; i++) {
@@ -183,6 +199,20 @@ static void test_pieces(Scene *scene, gconstpointer flags)
     g_assert_cmpuint(count_late(scene->profile), ==, 6);
 }
 
+static void test_terminal(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 200; i++) {
+        poll_until(scene, next_slot(scene, 10), 0);
+        vp_actor_run(scene->actor, 0.01, POLL);
+        if (g_rand_boolean(scene->rand))
+            poll_until(scene, scene->actor->now_ms + between(scene, 0.02, 0.5), 0);
+        vp_actor_run(scene->actor, i % 20 == 10 ? 8 : 0.3, WORK);
+    }
+    expect_loop(scene, 10, 200, 0);
+    for (guint32 i = 0; i < scene->profile->zones.len; i++)
+        g_assert_cmpuint(scene->profile->zones.at[i].duration_ns, >=, 299000);
+}
+
 static void test_varied_work(Scene *scene, gconstpointer unused)
 {
     for (guint i = 0; i < 200; i++) {
@@ -210,7 +240,7 @@ static void test_late_source(Scene *scene, gconstpointer unused)
     double time_ms = 0;
     for (guint i = 0; i < 200; i++) {
         poll_until(scene, time_ms += i % 40 == 20 ? 33 : between(scene, 9, 11), 0);
-        work(scene, 1);
+        work(scene, 0.05);
     }
     expect_loop(scene, 10, 200, 5);
 }
@@ -419,6 +449,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add("longer-inner-wait", test_longer_inner_wait, NULL);
+    add("two-sleeps", test_two_sleeps, NULL);
     add("inner-loop", test_inner_loop, NULL);
     add("regular-nap", test_regular_nap, "start;loop+3;back_off;libc:sleep");
     add("regular-nap-in-place", test_regular_nap, "start;loop+3;libc:sleep");
@@ -426,6 +457,7 @@ int main(int argc, char **argv)
     add("other-stacks", test_other_stacks, NULL);
     add("pieces-until-timeout", test_pieces, GUINT_TO_POINTER(VP_PAUSE_TIMED_OUT));
     add("pieces-until-device", test_pieces, NULL);
+    add("terminal", test_terminal, NULL);
     add("varied-work", test_varied_work, NULL);
     add("overload", test_overload, NULL);
     add("late-source", test_late_source, NULL);

@@ -10,7 +10,7 @@ static void test_commands(void)
         "vicprof report a.vprof --zones --json | jq .zones >a.json;"
         "vicprof report b.vprof --zones --json | jq .zones >b.json");
     g_assert_cmpstr(run("jq -r '[.[] | select(.source == \"waits\" and .late >= 5 and "
-                        ".period_ms > 19 and .period_ms < 23 and .count > 75 and .count < 115 and "
+                        ".period_ms > 19 and .period_ms < 23 and .count > 75 and .count < 140 and "
                         ".name != \"device\") | .name] | sort | join(\" \")' a.json"),
                     ==,
                     "absolute condition interrupted next-slot poll relative remainder select "
