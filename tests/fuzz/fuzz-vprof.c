@@ -113,6 +113,24 @@ static void write_measurements(VpVprofWriter *writer)
     PUT(VP_CHUNK_BALANCES, .balance = {VP_BALANCE_THREAD, 0, 0, 90, 1, 100, 80, 10, 5, 5});
 }
 
+static void write_states(VpVprofWriter *writer)
+{
+    PUT(VP_CHUNK_THREADS, .thread = {PID + 2, PID + 2, "stranger", "stranger"});
+    PUT(VP_CHUNK_REASONS, .reason = {VP_REASON_MUTEX, PID, 0x9000, "futex", ""});
+    PUT(VP_CHUNK_REASONS, .reason = {VP_REASON_DEVICE, .call = "read", "/dev/tty"});
+    PUT(VP_CHUNK_PRIORITIES, .priority = {6, 0, 1, 50});
+    PUT(VP_CHUNK_PRIORITIES, .priority = {6, 1, 0, -5});
+    PUT(VP_CHUNK_PAUSES,
+        .pause = {VP_PAUSE_BEGAN_EARLIER, 1, VP_ALL_THE_REST, .from_ns = 5, .length_ns = 4});
+    PUT(VP_CHUNK_PAUSES, .pause = {0, 0, 0, VP_ALL_THE_REST, true, true, .sample = 1});
+    PUT(VP_CHUNK_PAUSES,
+        .pause = {VP_PAUSE_TIMED_OUT | VP_PAUSE_OPEN, 1, 10, 5, .from_ns = 90, 60});
+    PUT(VP_CHUNK_TURNS, .turn = {20, 70, 1, 1});
+    PUT(VP_CHUNK_TURNS, .turn = {70, 90, 0, 1});
+    PUT(VP_CHUNK_HOLDS, .hold = {40, 0, 1});
+    PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_STATES, 160, 170, 1});
+}
+
 static void write_appendix(VpVprofWriter *writer)
 {
     PUT(VP_CHUNK_SEGMENT, .boundary = {2, 205});
@@ -135,6 +153,7 @@ void vp_fuzz_seed(GPtrArray *seeds)
     write_definitions(&writer);
     write_samples(&writer);
     write_measurements(&writer);
+    write_states(&writer);
     write_appendix(&writer);
     g_ptr_array_add(seeds, vp_vprof_writer_steal(&writer));
     g_ptr_array_add(seeds, vp_fuzz_export(vp_fuzz_save));

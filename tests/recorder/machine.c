@@ -30,6 +30,7 @@ void machine_init(int argc, char **argv)
         add_program("vicprof-record", "cross/vicprof-record-armv7");
         add_program("workload", "tests/recorder/programs/workload-armv7");
         add_program("mixture", "tests/recorder/programs/mixture-armv7");
+        add_program("waiter", "tests/recorder/programs/waiter-armv7");
         add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
         g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
@@ -39,6 +40,7 @@ void machine_init(int argc, char **argv)
         add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
         add_program("workload", "tests/recorder/programs/workload-native");
         add_program("mixture", "tests/recorder/programs/mixture-native");
+        add_program("waiter", "tests/recorder/programs/waiter-native");
         add_program("plugin", "tests/recorder/programs/plugin-native");
     }
 }
@@ -83,7 +85,8 @@ const char *const *machine_command(const char *script, int connection)
     g_autofree char *programs = g_shell_quote(is_robot ? ROBOT_FOLDER : folder);
     g_autofree char *quoted_scratch = g_shell_quote(scratch);
     const char *whole = vp_test_format(
-        "cd %s; PLAIN=./vicprof-record WORKLOAD=./workload PLUGIN=./plugin SCRATCH=%s; %s; %s",
+        "cd %s; PLAIN=./vicprof-record WORKLOAD=./workload WAITER=./waiter PLUGIN=./plugin "
+        "SCRATCH=%s; %s; %s",
         programs, quoted_scratch,
         is_robot ? "RECORDER=\"./as-linux-3.18 $PLAIN\"; "
                    "[ -d $SCRATCH ] || { mkdir $SCRATCH; mount -t tmpfs scratch $SCRATCH; }"

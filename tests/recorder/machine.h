@@ -3,7 +3,7 @@
  *
  *     $RECORDER  the recorder; on the robot, confined to what Linux 3.18 has
  *     $PLAIN     the recorder itself
- *     $WORKLOAD, $PLUGIN  see programs/
+ *     $WORKLOAD, $WAITER, $PLUGIN  see programs/
  *     $SCRATCH   a folder of the test's own, from which programs can run */
 #pragma once
 

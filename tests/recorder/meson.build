@@ -1,6 +1,6 @@
 subdir('programs')
 
-foreach name : ['pacing', 'parts', 'sending']
+foreach name : ['causes', 'pacing', 'parts', 'sending']
   test('recorder-' + name,
     executable('test-' + name, 'test-@0@.c'.format(name),
       dependencies: [recorder_dep, support_dep],
@@ -12,7 +12,7 @@ endforeach
 test_recorder = executable('test-recorder',
   'test-recorder.c', 'machine.c', 'query.c', 'recording.c', 'scenarios-kernel.c',
   'scenarios-link.c', 'scenarios-robot.c', 'scenarios-shares.c', 'scenarios-stacks.c',
-  'scenarios-targets.c',
+  'scenarios-states.c', 'scenarios-targets.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
   dependencies: [test_robot_dep, formats_dep],
 )

@@ -22,6 +22,7 @@ int main(int argc, char **argv)
         add_target_tests();
         add_stack_tests();
         add_link_tests();
+        add_state_tests();
     }
     if (machine_counts_instructions()) {
         add_counting_robot_tests();

@@ -22,3 +22,7 @@ test('paced', executable('test-paced', 'test-paced.c', dependencies: cli_test_de
   depends: [vicprof, recorders, executable('paced', 'paced.c', dependencies: dependency('threads'),
     override_options: ['b_sanitize=none'])],
   suite: 'tools', kwargs: test_defaults)
+
+test('stored-states',
+  executable('test-stored', 'test-stored.c', dependencies: [support_dep, formats_dep]),
+  suite: 'unit', kwargs: test_defaults)

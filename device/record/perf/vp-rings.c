@@ -30,6 +30,7 @@ struct core {
 struct vp_rings {
     size_t size;
     unsigned count;
+    VP_ARRAY(int) eliciting_fds;
     uint8_t scratch[UINT16_MAX];
     struct core cores[];
 };
@@ -56,6 +57,8 @@ void vp_rings_free(struct vp_rings *rings)
 {
     if (!rings)
         return;
+    vp_rings_end_eliciting(rings);
+    free(rings->eliciting_fds.items);
     for (unsigned cpu = 0; cpu < rings->count; cpu++)
         close_core(&rings->cores[cpu]);
     free(rings);
@@ -181,15 +184,21 @@ void vp_rings_elicit_runners(struct vp_rings *rings)
     attr.sample_period = UINT64_C(1000) * PERIOD_US;
     attr.exclude_kernel = 0;
     attr.exclude_idle = 1;
-    VP_AUTO_FREE int *fds = vp_alloc(rings->count, sizeof *fds);
     for (unsigned cpu = 0; cpu < rings->count; cpu++) {
-        fds[cpu] = vp_perf_open(&attr, -1, (int)cpu);
-        if (fds[cpu] >= 0)
-            ioctl(fds[cpu], PERF_EVENT_IOC_SET_OUTPUT, rings->cores[cpu].fd);
+        int fd = vp_perf_open(&attr, -1, (int)cpu);
+        if (fd < 0)
+            continue;
+        ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->cores[cpu].fd);
+        *VP_ARRAY_ADD(rings->eliciting_fds) = fd;
     }
     usleep(2 * PERIOD_US);
-    for (unsigned cpu = 0; cpu < rings->count; cpu++)
-        vp_fd_close(&fds[cpu]);
+}
+
+void vp_rings_end_eliciting(struct vp_rings *rings)
+{
+    VP_ARRAY_EACH (fd, rings->eliciting_fds)
+        close(*fd);
+    rings->eliciting_fds.count = 0;
 }
 
 void vp_rings_elicit_losses(struct vp_rings *rings)

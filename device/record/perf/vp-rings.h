@@ -30,9 +30,10 @@ size_t vp_rings_size(const struct vp_rings *rings);
 /* Hands over at least all that was written before the call. */
 void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *data);
 
-/* A thread that keeps its core leaves no record of itself. This causes a sample, of no event that
- * is open, on each core that is busy. It takes about a millisecond. */
+/* A thread that keeps its core leaves no record of itself. Between these two calls each busy core
+ * gives samples, of no event that the reader knows. The first returns after about a millisecond. */
 void vp_rings_elicit_runners(struct vp_rings *rings);
+void vp_rings_end_eliciting(struct vp_rings *rings);
 /* The kernel tells of lost records only with the next one that fits, so this causes one. To be
  * called between the last two drains. */
 void vp_rings_elicit_losses(struct vp_rings *rings);

@@ -4,6 +4,7 @@
 #include "vp-sockets.h"
 #include "vp-time.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,7 +14,9 @@
 /* Names are read at most so often, after a first burst. */
 #define READING_INTERVAL (2 * VP_MILLISECOND)
 #define READING_BURST (200 * READING_INTERVAL)
-#define TIMER_TOLERANCE (VP_MILLISECOND / 2)
+/* A timer's schedule is known as well as the time of its reading is. */
+#define WIDEST_TIMER_READING (4 * VP_MILLISECOND)
+#define TIMER_TOLERANCE (VP_MILLISECOND / 20)
 
 enum {
     SLOT_BITS = 9,
@@ -167,12 +170,15 @@ static uint64_t timer_field(const char *text, const char *key)
 bool vp_descriptors_read_timer(int tid, int fd, struct vp_timer *timer)
 {
     char text[256];
+    snprintf(text, sizeof text, "/proc/%d/fdinfo/%d", tid, fd);
+    VP_AUTO_FD info = open(text, O_RDONLY | O_CLOEXEC);
     uint64_t before = vp_time_read(CLOCK_MONOTONIC);
-    vp_file_read(text, sizeof text, "/proc/%d/fdinfo/%d", tid, fd);
+    ssize_t length = read(info, text, sizeof text - 1);
     uint64_t width = vp_time_read(CLOCK_MONOTONIC) - before;
+    text[VP_MAX(length, 0)] = '\0';
     uint64_t left = timer_field(text, "it_value: (");
     *timer = (struct vp_timer){before + left, timer_field(text, "it_interval: ("), (uint32_t)width};
-    return left && width < 2 * TIMER_TOLERANCE;
+    return left && width < WIDEST_TIMER_READING;
 }
 
 /* Returns whether the timer has kept its schedule since the last reading, or has none. */
@@ -184,8 +190,9 @@ static bool follow_timer(struct slot *slot, int tid)
     slot->last_timer = now;
     if (!now.interval)
         return true;
+    uint64_t early = now.slack_ns + TIMER_TOLERANCE, late = was.slack_ns + TIMER_TOLERANCE;
     bool kept = now.interval == was.interval &&
-                (now.expiry + TIMER_TOLERANCE - was.expiry) % now.interval < 2 * TIMER_TOLERANCE;
+                (now.expiry + early - was.expiry) % now.interval < early + late;
     slot->awaited.timer = kept ? now : (struct vp_timer){0};
     return kept;
 }
@@ -196,7 +203,7 @@ static bool read_names(struct vp_descriptors *descriptors, const struct vp_scene
 {
     const struct vp_system_call *call = scene->call;
     int tid = scene->thread->entry.id, timers = 0, timer_fd = -1;
-    char object[NAME_SIZE] = "", name[NAME_SIZE];
+    char object[MOST_NAMES * NAME_SIZE] = "", name[NAME_SIZE];
     enum vp_reason_kind kind = VP_REASON_UNKNOWN;
     for (int i = 0; i < set->count; i++) {
         kind = describe(descriptors, tid, set->fds[i], name);

@@ -20,6 +20,7 @@ struct vp_follower {
     int own_pid;
     uint64_t from; /* records count from then on; UINT64_MAX while none does */
     uint64_t lost_since;
+    uint64_t unsampled_until; /* the end of the last pause that had no sample, and needed one */
     unsigned ticks;
     struct vp_reasons *reasons;
     struct vp_causes *causes;
@@ -28,6 +29,7 @@ struct vp_follower {
 
     vp_id_array watched; /* the threads whose pauses may soon need a look */
     size_t first_watched;
+    uint64_t looked_at;
     int load_fd;
     uint64_t quiet_at[2]; /* when no thread was ready unknown to us; the latest first */
 

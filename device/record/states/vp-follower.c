@@ -84,7 +84,14 @@ void vp_follower_start(struct vp_follower *follower, uint64_t time)
     }
 }
 
-static void stop(struct vp_follower *follower, uint64_t time)
+void vp_follower_settle(struct vp_follower *follower)
+{
+    if (is_following(follower) && follower->unsampled_until > follower->from + VP_SLOW_CHANGE)
+        vp_sample_writer_lose(follower->parts.samples, VP_LOSS_STATES, follower->from,
+                              follower->unsampled_until, 1);
+}
+
+void vp_follower_stop(struct vp_follower *follower, uint64_t time)
 {
     vp_follower_cut(follower, time);
     follower->from = UINT64_MAX;
@@ -95,7 +102,7 @@ void vp_follower_miss(struct vp_follower *follower, uint64_t time)
 {
     if (!is_following(follower))
         return;
-    stop(follower, time);
+    vp_follower_stop(follower, time);
     vp_follower_start(follower, vp_clock_now(follower->parts.clock));
 }
 
@@ -305,7 +312,7 @@ uint64_t vp_follower_poll(struct vp_follower *follower, bool exact, bool is_tick
     uint64_t now = vp_clock_now(follower->parts.clock);
     exact &= !vp_sample_writer_congested(follower->parts.samples);
     if (exact != is_following(follower))
-        (exact ? vp_follower_start : stop)(follower, now);
+        (exact ? vp_follower_start : vp_follower_stop)(follower, now);
     if (!exact) {
         note_loss(follower, now);
         return VP_SECOND;

@@ -6,6 +6,7 @@
 #include "vp-kernel.h"
 #include "vp-rings.h"
 #include "vp-tasks.h"
+#include "vp-time.h"
 
 /* What it works with, all borrowed. */
 struct vp_follower_parts {
@@ -21,8 +22,16 @@ struct vp_follower;
 struct vp_follower *vp_follower_new(struct vp_follower_parts parts);
 void vp_follower_free(struct vp_follower *follower);
 
+/* Opening or closing all events takes so long only on a machine that is overloaded. */
+#define VP_SLOW_CHANGE (20 * VP_MILLISECOND)
+
 /* Every switch from `time` on will be told. */
 void vp_follower_start(struct vp_follower *follower, uint64_t time);
+/* Every thread has its events now. Pauses that ended before that have no reasons, which is a loss
+ * if it took long. */
+void vp_follower_settle(struct vp_follower *follower);
+/* None after `time` will be told, or not on every core. */
+void vp_follower_stop(struct vp_follower *follower, uint64_t time);
 /* Some since `time` have not been. */
 void vp_follower_miss(struct vp_follower *follower, uint64_t time);
 /* Writes the present turns and pauses as far as `time`. They go on from there. */

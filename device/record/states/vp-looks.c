@@ -21,10 +21,9 @@
 enum {
     /* The next look comes after this part of the wait's age. */
     AGE_SHIFT = 5,
-    /* For each poll. */
-    MOST_STATES = 6,
-    MOST_OWNERS = 8,
-    MOST_EXPLANATIONS = 16,
+    /* A poll has one look of each sort for every half millisecond since the last. */
+    ALLOWANCE_SHIFT = 19,
+    MOST_ALLOWANCE = 48,
 };
 
 enum state {
@@ -37,6 +36,7 @@ enum state {
 struct round {
     struct vp_follower *follower;
     uint64_t now; /* after the latest */
+    unsigned allowance;
     bool is_quiet;
     unsigned states, owners, explanations;
 };
@@ -150,14 +150,14 @@ static bool look(struct round *round, struct vp_thread *thread)
     struct vp_pause *pause = &thread->pause;
     struct vp_cause *cause = &pause->cause;
     bool is_new = !pause->is_explained || cause->is_presumed;
-    if (is_new && round->explanations == MOST_EXPLANATIONS)
+    if (is_new && round->explanations >= round->allowance)
         return false;
     if (is_new)
         explain(round, thread);
     if (!pause->is_explained || pause->ready_at)
         return true;
     if (cause->has_timer_fd || cause->unread.runtime_addr) {
-        if (round->explanations++ >= MOST_EXPLANATIONS)
+        if (round->explanations++ >= round->allowance)
             return false;
         vp_causes_read_deadline(round->follower->causes, thread,
                                 pause->began_earlier ? 0 : pause->from, cause);
@@ -165,12 +165,13 @@ static bool look(struct round *round, struct vp_thread *thread)
         pause->deadline_read_at = round->now;
     }
     if (cause->owner_place || cause->kind == VP_REASON_JOIN) {
-        if (round->owners >= MOST_OWNERS)
+        if (round->owners >= round->allowance)
             return false;
         look_at_owner(round, thread);
     }
     if (!is_new && !round->is_quiet && !pause->ready_at && needs_state(pause, round->now)) {
-        if (round->states >= MOST_STATES)
+        /* A wait for a lock is rare, and more often decides a verdict. */
+        if (round->states >= round->allowance && !cause->owner_place)
             return false;
         look_at_state(round, thread);
     }
@@ -218,9 +219,13 @@ static void survey(struct vp_follower *follower, uint64_t now, unsigned *due, un
 
 void vp_looks_take(struct vp_follower *follower, uint64_t now)
 {
+    uint64_t gap = now - follower->looked_at;
+    if (gap < LEAST_AGE)
+        return;
+    follower->looked_at = now;
     unsigned due = 0, runnable = 0;
     survey(follower, now, &due, &runnable);
-    struct round round = {follower, now};
+    struct round round = {follower, now, VP_MIN(gap >> ALLOWANCE_SHIFT, MOST_ALLOWANCE)};
     round.is_quiet = due > 1 && is_quiet(&round, runnable);
 
     /* The first that is put off comes first the next time. */

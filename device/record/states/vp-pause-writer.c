@@ -148,6 +148,8 @@ void vp_pause_write(struct vp_follower *follower, struct vp_thread *thread, uint
     /* What a look found after the end belongs to a later pause. */
     if (!is_open && pause->explained_at >= time)
         pause->is_explained = false;
+    if (!pause->is_explained && !is_open)
+        follower->unsampled_until = time;
     struct vp_pause_entry entry = {
         pause->from,
         time,

@@ -108,6 +108,8 @@ static void start(void *state, struct vp_context *context)
     if (sampling->follower)
         vp_follower_start(sampling->follower, context->start_ns);
     vp_upkeep_start(state, context);
+    if (sampling->follower)
+        vp_follower_settle(sampling->follower);
 }
 
 static void peek(struct sampling *sampling)
@@ -138,6 +140,7 @@ static void every_second(struct sampling *sampling, struct vp_context *context)
     if (is_full && sampling->follower)
         vp_rings_elicit_runners(sampling->rings);
     uint64_t accounted_until = vp_ledger_write(sampling->ledger);
+    vp_rings_end_eliciting(sampling->rings);
     if (is_full) {
         vp_ring_reader_cut_waits(sampling->ring_reader, accounted_until);
         vp_sample_writer_begin_segment(context->samples, accounted_until);
@@ -180,9 +183,13 @@ static void finish(void *state, struct vp_context *context)
     vp_ledger_write(sampling->ledger);
     if (sampling->follower)
         vp_rings_elicit_runners(sampling->rings);
+    uint64_t whole_until = vp_clock_now(&context->clock);
+    vp_ring_reader_drain(sampling->ring_reader);
     prctl(PR_TASK_PERF_EVENTS_DISABLE); /* all at once */
     context->stopped_at = vp_time_now();
     context->end_ns = vp_clock_now(&context->clock);
+    if (sampling->follower && context->end_ns > whole_until + VP_SLOW_CHANGE / 4)
+        vp_follower_stop(sampling->follower, whole_until);
     vp_ring_reader_finish(sampling->ring_reader, context->end_ns);
     vp_perf_maps_finish(vp_binaries_perf_maps(context->binaries), &context->clock);
     /* The end of a target is noticed only at the next tick. */
