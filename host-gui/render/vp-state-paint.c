@@ -330,7 +330,7 @@ static double entry_width(const VpTimeline *timeline, guint entry, double font_s
                                                         : LEGEND[entry].layer != OFFLINE_LAYER;
     for (guint i = 0; LEGEND[entry].layer == OFFLINE_LAYER && i < timeline->cores->len; i++)
         applies |= ((const VpCoreHistory *)timeline->cores->pdata[i])->offline.stretches != NULL;
-    return applies ? round(font_size * (2.6 + 0.54 * (double)strlen(LEGEND[entry].name))) : 0;
+    return applies ? round(font_size * (2.7 + 0.56 * (double)strlen(LEGEND[entry].name))) : 0;
 }
 
 void vp_state_paint_legend(const VpTimeline *timeline, VpRect rect, VpPainter *painter)

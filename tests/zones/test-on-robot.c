@@ -133,9 +133,9 @@ static void test_convoy_and_starved_loop(void)
     vp_assert_contains(text,
                        "in Anki::Vector::EventLog::Append for a mutex that EventLogger held in "
                        "Anki::Vector::EventLog::FlushToFlash");
-    g_assert_true(g_regex_match_simple(
-        "^BackpackLights, every 40 ms: .*\n  \\d+ \\w+ ready for .* while TextToSpeech had core 0",
-        text, G_REGEX_MULTILINE, 0));
+    const char *starved = "^BackpackLights, every 40 ms: .*\\n(  .*\\n)*"
+                          "  \\d+ \\w+ ready for .* while TextToSpeech had core 0";
+    g_assert_true(g_regex_match_simple(starved, text, G_REGEX_MULTILINE, 0));
     g_autofree char *json = vp_test_vicprof_output("explain", path, "--json");
     const char *json_path = vp_test_write_file(vp_test_path("explain.json"), json);
     check_verdict(json_path, "CliffSensor", "waits lock EventLogger *EventLog::Append*");

@@ -242,28 +242,33 @@ static gpointer make(const VpSelection *selection)
 }
 
 /* States come with more lanes, and get more room, until the user has chosen a height. */
-static void make_room(VpTimelineView *view)
+static gboolean make_room(GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
 {
+    VpTimelineView *view = VP_TIMELINE_VIEW(widget);
     const VpTimeline *timeline = view->viewport->timeline;
-    GtkWidget *parent = gtk_widget_get_parent(GTK_WIDGET(view));
+    GtkWidget *parent = gtk_widget_get_parent(widget);
     if (!timeline || !GTK_IS_PANED(parent))
-        return;
+        return G_SOURCE_REMOVE;
+    if (gtk_widget_get_height(parent) == 0)
+        return G_SOURCE_CONTINUE; /* it is laid out later in this frame */
     int height = gtk_paned_get_position(GTK_PANED(parent));
     if (!view->usual_height)
         view->usual_height = view->given_height = height;
     if (height != view->given_height)
-        return;
+        return G_SOURCE_REMOVE;
     int wanted = timeline->has_states ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
     wanted = MIN(wanted, gtk_widget_get_height(parent) / PART_OF_WINDOW);
     view->given_height = MAX(wanted, view->usual_height);
     gtk_paned_set_position(GTK_PANED(parent), view->given_height);
+    return G_SOURCE_REMOVE;
 }
 
 static void show(VpPanel *panel, gpointer timeline)
 {
     VpTimelineView *view = VP_TIMELINE_VIEW(panel);
     vp_timeline_viewport_set_timeline(view->viewport, timeline);
-    make_room(view);
+    if (timeline)
+        gtk_widget_add_tick_callback(GTK_WIDGET(view), make_room, NULL, NULL);
     refresh(view);
 }
 
