@@ -222,9 +222,11 @@ static void blame_thread(const Judge *judge, VpTickVerdict *verdict, guint32 par
                          guint32 account)
 {
     verdict->other_count = vp_ledger_count_children(&judge->ledger, parent);
-    if (account == VP_NONE || account_at(judge, account)->longest.thread == VP_NONE)
+    VpStretch longest =
+        account == VP_NONE ? (VpStretch){.thread = VP_NONE} : account_at(judge, account)->longest;
+    if (longest.thread == VP_NONE ||
+        !vp_thread_has_name(&judge->profile->threads.at[longest.thread]))
         return;
-    VpStretch longest = account_at(judge, account)->longest;
     verdict->worst = longest.time;
     verdict->other_thread = longest.thread;
     verdict->other_priority =

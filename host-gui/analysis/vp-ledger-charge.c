@@ -170,6 +170,8 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
     doubt.from_ns = MAX(doubt.from_ns, vp_witness_held_until(witness, spell));
     VpTurns turns = vp_states_turns(profile, spell->cpu, doubt);
     Rival rivals[MOST_RIVALS] = {0};
+    gboolean only_stronger =
+        TRUE; /* a nice value alone proves nothing once an equal has come between */
     for (guint32 back = 1;
          back <= MIN(turns.len, MOST_DOUBTED_TURNS) && doubt.from_ns < doubt.to_ns; back++) {
         const VpTurn *turn = &turns.at[turns.len - back];
@@ -178,6 +180,7 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
             vp_priority_advantage(vp_witness_priority(witness, thread, turn->to_ns), own);
         if (advantage == 0 || thread == holder)
             return MIN(doubt.to_ns, time.to_ns);
+        only_stronger &= !(advantage < STRONGER);
         Rival *rival = rivals;
         while (rival->turns && rival->thread != thread && rival < rivals + MOST_RIVALS - 1)
             rival++;
@@ -190,7 +193,7 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
         if (advantage < STRONGER && !is_expected) {
             charge_wait(ledger, factor, spell, (VpShare){share.time, holder});
         } else if (advantage >= STRONGER && is_expected &&
-                   (isinf(advantage) || has_waited_out(profile, spell, turn))) {
+                   (isinf(advantage) || (only_stronger && has_waited_out(profile, spell, turn)))) {
             charge_rival(ledger, spell, spell->cpu, share);
         } else {
             charge_wait(ledger, VP_FACTOR_OF_PUZZLE(VP_PUZZLE_WAKE_UP), spell, share);

@@ -31,7 +31,7 @@ void vp_words_add_thread(GString *text, const VpProfile *profile, guint32 thread
                          const VpPriority *priority)
 {
     const VpThread *entry = &profile->threads.at[thread];
-    if (*entry->name)
+    if (vp_thread_has_name(entry))
         g_string_append(text, entry->name);
     else
         g_string_append_printf(text, "thread %d", entry->tid);
@@ -144,8 +144,10 @@ static void add_ready(GString *text, const VpProfile *profile, const VpTickVerdi
     add_timed(text, is_plural ? "were ready for " : "was ready for ", verdict, " while ");
     if (verdict->other_thread != VP_NONE)
         vp_words_add_thread(text, profile, verdict->other_thread, NULL);
-    else if (verdict->cause == VP_CAUSE_CORE)
+    else if (verdict->other_count > 1)
         g_string_append_printf(text, "%u other threads", verdict->other_count);
+    else if (verdict->other_count)
+        g_string_append(text, "a thread of unknown name");
     else
         g_string_append(text, "no other thread");
     add_core(g_string_append(text, verdict->puzzle ? " was seen on " : " had "), verdict->cpu);

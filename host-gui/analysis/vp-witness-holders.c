@@ -90,7 +90,7 @@ static gboolean ends_in_wait(const VpWitness *witness, const VpTurn *turn, guint
 typedef struct {
     guint32 thread;
     gboolean are_several;
-    gboolean is_known; /* to hold the lock at times */
+
 } OnlyOne;
 
 static void consider(OnlyOne *only, guint32 thread)
@@ -99,19 +99,15 @@ static void consider(OnlyOne *only, guint32 thread)
     only->thread = only->are_several ? VP_NONE : thread;
 }
 
-/* Of the threads that ran in that time: those that have been seen with this lock, or if none ever
- * was, those of its process. */
+/* Of the threads that ran in that time: those that have been seen with this lock, or else those of
+ * its process. */
 static OnlyOne find_suspects(const VpWitness *witness, const VpSpell *wait, guint64 lock,
-                             VpInterval time)
+                             VpInterval time, gboolean was_seen)
 {
     const VpProfile *profile = witness->profile;
-    gboolean was_seen =
-        count_sightings_before(witness, lock, 0) < count_sightings_before(witness, lock + 1, 0);
     OnlyOne only = {VP_NONE};
-    const VpTurn *all = profile->turns.at;
-    for (guint32 first = 0; first < profile->turns.len;
-         first = VP_BISECT(i, first, profile->turns.len, all[i].cpu == all[first].cpu)) {
-        VpTurns turns = vp_states_turns(profile, all[first].cpu, time);
+    for (guint32 i = 0; i < witness->cores.len && !only.are_several; i++) {
+        VpTurns turns = vp_states_turns(profile, witness->cores.at[i], time);
         if (turns.len > MOST_TURNS_BACK)
             return (OnlyOne){VP_NONE, TRUE};
         for (const VpTurn *turn = turns.at; turns.len-- && !only.are_several; turn++) {
@@ -126,11 +122,11 @@ static OnlyOne find_suspects(const VpWitness *witness, const VpSpell *wait, guin
                 consider(&only, thread);
         }
     }
-    only.is_known = was_seen;
     return only;
 }
 
-/* A known holder that ran just before the wait ended, else the only suspect in all its doubt. */
+/* A known holder that ran just before the wait ended, else the only thread of the process that ran
+ * in all its doubt. */
 static guint32 find_releaser(const VpWitness *witness, const VpSpell *wait, guint64 lock)
 {
     const VpProfile *profile = witness->profile;
@@ -141,11 +137,14 @@ static guint32 find_releaser(const VpWitness *witness, const VpSpell *wait, guin
     guint64 length_ns = wait->to_ns - wait->from_ns;
     VpInterval end = {wait->to_ns - MIN(WAKING_NS, length_ns), wait->to_ns};
     VpInterval doubt = {wait->to_ns - MIN(wait->doubt_ns + WAKING_NS, length_ns), wait->to_ns};
-    OnlyOne last = find_suspects(witness, wait, lock, end);
-    if (last.are_several || doubt.from_ns == end.from_ns ||
-        (last.is_known && last.thread != VP_NONE))
+    gboolean was_seen =
+        count_sightings_before(witness, lock, 0) < count_sightings_before(witness, lock + 1, 0);
+    OnlyOne last = was_seen ? find_suspects(witness, wait, lock, end, TRUE) : (OnlyOne){VP_NONE};
+    if (last.are_several || last.thread != VP_NONE)
         return last.thread;
-    return find_suspects(witness, wait, lock, doubt).thread;
+    guint32 only = find_suspects(witness, wait, lock, doubt, FALSE).thread;
+    guint64 pair = vp_witness_pair_key(lock, only);
+    return !was_seen || g_hash_table_contains(witness->holders, &pair) ? only : VP_NONE;
 }
 
 /* Gives the holder what is left of `time` from that moment on. */

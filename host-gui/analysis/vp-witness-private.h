@@ -11,10 +11,11 @@ typedef struct {
 struct VpWitness {
     const VpProfile *profile;
     VpOwner *owners;
-    guint32 *latest_names;  /* by thread */
-    guint32 *locks;         /* by reason: the first with its process and address */
-    guint32 *samples;       /* by the first name of their thread, then by time */
-    guint32 *sample_starts; /* by first name, and one more */
+    guint32 *latest_names;   /* by thread */
+    guint32 *locks;          /* by reason: the first with its process and address */
+    VP_TABLE(guint32) cores; /* that have turns */
+    guint32 *samples;        /* by the first name of their thread, then by time */
+    guint32 *sample_starts;  /* by first name, and one more */
     double ns_per_period, most_sample_ns;
     const VpPriority **priorities;  /* by the first name of their thread, then by time */
     VP_TABLE(VpSighting) sightings; /* by lock, then by time */

@@ -22,7 +22,8 @@ static void find_latest_names(VpWitness *witness)
     const VpProfile *profile = witness->profile;
     guint32 *names = witness->latest_names = g_new(guint32, profile->threads.len);
     for (guint32 id = 0; id < profile->threads.len; id++)
-        names[profile->first_names[id]] = id;
+        if (profile->first_names[id] == id || vp_thread_has_name(&profile->threads.at[id]))
+            names[profile->first_names[id]] = id;
     for (guint32 id = 0; id < profile->threads.len; id++)
         names[id] = names[profile->first_names[id]];
 }
@@ -119,15 +120,19 @@ VpWitness *vp_witness_new(const VpSelection *selection)
     index_samples(witness);
     index_priorities(witness);
     index_sightings(witness);
+    const VpProfile *profile = witness->profile;
+    for (guint32 i = 0; i < profile->turns.len; i++)
+        if (!i || profile->turns.at[i].cpu != profile->turns.at[i - 1].cpu)
+            vp_table_add(witness->cores, profile->turns.at[i].cpu);
     return witness;
 }
 
 void vp_witness_free(VpWitness *witness)
 {
     g_hash_table_unref(witness->holders);
-    gpointer parts[] = {
-        witness->owners,        witness->latest_names, witness->locks,        witness->samples,
-        witness->sample_starts, witness->priorities,   witness->sightings.at, witness};
+    gpointer parts[] = {witness->owners,       witness->latest_names,  witness->locks,
+                        witness->samples,      witness->sample_starts, witness->priorities,
+                        witness->sightings.at, witness->cores.at,      witness};
     for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
         g_free(parts[i]);
 }

@@ -76,6 +76,11 @@ VpDoing vp_witness_follow(const VpWitness *witness, VpDoing doing);
  * own end; or NULL. */
 const VpSpell *vp_witness_last_wait(const VpProfile *profile, guint32 thread);
 
+static inline gboolean vp_thread_has_name(const VpThread *thread)
+{
+    return *thread->name && !g_str_equal(thread->name, VP_UNKNOWN_NAME);
+}
+
 /* Of a spell that is not running. */
 static inline guint32 vp_spell_reason_id(const VpProfile *profile, const VpSpell *spell)
 {

@@ -1,7 +1,8 @@
 /* Alarms and the table of locks, on scripted threads, as `vicprof explain` prints them. */
 #include "vp-explain-report.h"
+#include "vp-test-cli.h"
 #include "vp-test-script.h"
-#include "vp-test.h"
+#include "vp-vprof-export.h"
 
 #include <json-glib/json-glib.h>
 #include <sched.h>
@@ -267,6 +268,21 @@ static void test_filters(void)
     vp_assert_contains(report(of_c, TRUE), "No loop has ticks that pass the filters");
 }
 
+/* By way of a file, with a budget that the other ticks keep. */
+static void test_command(void)
+{
+    g_autoptr(VpSelection) some = select_play(contend, NULL);
+    g_autoptr(VpSelection) all = vp_selection_new_all(some->profile);
+    g_autoptr(GFile) file = g_file_new_for_path(vp_test_path("a.vprof"));
+    g_autoptr(GFileOutputStream) stream = g_file_create(file, G_FILE_CREATE_NONE, NULL, NULL);
+    g_assert_true(vp_vprof_export(all, G_OUTPUT_STREAM(stream), NULL, NULL, NULL));
+    g_assert_cmpstr(run("vicprof explain a.vprof"), ==, report(some, FALSE));
+    g_assert_cmpstr(query(run("vicprof explain a.vprof --json --budget a=40"), "$.loops[*].late"),
+                    ==, "[[]]");
+    vp_assert_contains(run("vicprof explain a.vprof --comms c 2>&1"), "warning: No loop has ticks");
+    fails("vicprof explain", 2, "FILE");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -274,5 +290,6 @@ int main(int argc, char **argv)
     g_test_add_func("/alarms/text", test_text);
     g_test_add_func("/alarms/json", test_json);
     g_test_add_func("/alarms/filters", test_filters);
+    g_test_add_func("/alarms/command", test_command);
     return g_test_run();
 }

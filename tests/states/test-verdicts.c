@@ -166,6 +166,18 @@ static void holder_behind_a_stronger(const Scene *s)
     vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX(.doubt_ms = s->ms));
 }
 
+/* A thread that was once seen with the lock runs too, but long before this wait ends. */
+static void new_holder_in_doubt(const Scene *s)
+{
+    if (s->loop->now_ms < 10 * PERIOD_MS)
+        vp_actor_wait(s->loop, 0.01, TICK ";get;libc:lock", MUTEX(.holder = s->other));
+    vp_actor_run(s->loop, 0.1, TICK);
+    vp_actor_run(from_now(s, s->other), 1, "flush");
+    VpActor *holder = vp_script_thread(s->script, "holder");
+    vp_actor_set_priority(holder, SCHED_OTHER, 0);
+    vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX(.doubt_ms = s->ms, .rival = holder));
+}
+
 static void lock_then_core(const Scene *s)
 {
     vp_actor_wait(s->loop, s->ms / 2, TICK ";get;libc:lock",
@@ -191,6 +203,12 @@ static void crowd(const Scene *s)
         vp_actor_preempt(s->loop, s->ms / 8, TICK ";plan", stranger, NULL);
         vp_actor_run(s->loop, 0.01, TICK ";plan");
     }
+}
+
+static void nameless_rival(const Scene *s)
+{
+    vp_actor_preempt(s->loop, s->ms, TICK ";plan", vp_script_stranger(s->script, "[unknown]"),
+                     NULL);
 }
 
 static void idle_core(const Scene *s)
@@ -308,11 +326,13 @@ static const Case CASES[] = {
     {"chain", chain, VP_CAUSE_LOCK, "get", "other", "and third waited in save for /log (fsync)"},
     {"unseen-holder", unseen_holder, VP_CAUSE_LOCK, "get", "other", "other held in flush"},
     {"starved-recorder", holder_behind_a_stronger, VP_CAUSE_LOCK, "get", "other", "other held"},
+    {"new-holder", new_holder_in_doubt, VP_CAUSE_LOCK, "get", NULL, "holder was not seen"},
     {"two-suspects", two_suspects, VP_CAUSE_LOCK, "get", NULL, "whose holder was not seen"},
     {"lock-then-core", lock_then_core, VP_CAUSE_CORE, "get", "third", "ms waiting for a lock"},
     {"condition", condition, VP_CAUSE_LOCK, "await", NULL, "in await for a condition"},
     {"preemption", preemption, VP_CAUSE_CORE, "plan", "other", "while other had core 0"},
     {"crowd", crowd, VP_CAUSE_CORE, "plan", NULL, "while 8 other threads had core 0"},
+    {"nameless", nameless_rival, VP_CAUSE_CORE, "plan", NULL, "a thread of unknown name had"},
     {"idle-core", idle_core, VP_CAUSE_UNKNOWN, "plan", NULL, "no other thread was seen on core 0"},
     {"read", slow_read, VP_CAUSE_IO, "fetch", NULL, "in fetch for socket:[7] (read)"},
     {"read-beside-equal", read_beside_an_equal, VP_CAUSE_IO, "fetch", NULL, "bound it"},
