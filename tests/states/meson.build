@@ -26,3 +26,11 @@ test('paced', executable('test-paced', 'test-paced.c', dependencies: cli_test_de
 test('stored-states',
   executable('test-stored', 'test-stored.c', dependencies: [support_dep, formats_dep]),
   suite: 'unit', kwargs: test_defaults)
+
+foreach name : ['own-code', 'verdicts']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: script_dep),
+    suite: 'unit', kwargs: test_defaults)
+endforeach
+test('alarms',
+  executable('test-alarms', 'test-alarms.c', dependencies: [script_dep, cli_test_dep, formats_dep]),
+  depends: vicprof, suite: 'tools', kwargs: test_defaults)

@@ -2,7 +2,6 @@
 #include "vp-explain-report.h"
 #include "vp-test-cli.h"
 #include "vp-test-script.h"
-#include "vp-vprof-export.h"
 
 #include <json-glib/json-glib.h>
 #include <sched.h>
@@ -272,10 +271,7 @@ static void test_filters(void)
 static void test_command(void)
 {
     g_autoptr(VpSelection) some = select_play(contend, NULL);
-    g_autoptr(VpSelection) all = vp_selection_new_all(some->profile);
-    g_autoptr(GFile) file = g_file_new_for_path(vp_test_path("a.vprof"));
-    g_autoptr(GFileOutputStream) stream = g_file_create(file, G_FILE_CREATE_NONE, NULL, NULL);
-    g_assert_true(vp_vprof_export(all, G_OUTPUT_STREAM(stream), NULL, NULL, NULL));
+    vp_test_export(some->profile, "a.vprof");
     g_assert_cmpstr(run("vicprof explain a.vprof"), ==, report(some, FALSE));
     g_assert_cmpstr(query(run("vicprof explain a.vprof --json --budget a=40"), "$.loops[*].late"),
                     ==, "[[]]");
