@@ -205,17 +205,17 @@ static void test_plan_stored_settings(void)
 {
     g_autoptr(GSettings) settings = vp_settings_new();
     g_autofree char *usual = plan_arguments(settings);
-    g_assert_cmpstr(usual, ==, "--process=a --duration=10 --frequency=4000");
-    for (const char **key =
-             (const char *[]){"wait", "off-cpu", "large-stacks", "keep-cores-online", NULL};
+    g_assert_cmpstr(usual, ==, "--process=a --duration=10 --frequency=4000 --off-cpu-if-allowed");
+    for (const char **key = (const char *[]){"wait", "large-stacks", "keep-cores-online", NULL};
          *key; key++)
         g_settings_set_boolean(settings, *key, TRUE);
+    g_settings_set_boolean(settings, "off-cpu", FALSE);
     g_settings_set_uint(settings, "duration", 0);
     g_settings_set_uint(settings, "rate", 100000);
     g_settings_set_uint(settings, "cpu-ceiling", 7);
     g_autofree char *changed = plan_arguments(settings);
     g_assert_cmpstr(changed, ==,
-                    "--process=a --frequency=100000 --off-cpu --stack-size=65528 "
+                    "--process=a --frequency=100000 --stack-size=65528 "
                     "--keep-cores-online --cpu-ceiling=7");
 }
 

@@ -14,7 +14,7 @@ static void print_key(const struct vp_option *option)
     else if (option->kind == VP_IS_LIST)
         printf("type='s'><default>''");
     else
-        printf("type='b'><default>false");
+        printf("type='b'><default>%s", setting->initial ?: "false");
     printf("</default></key>\n");
 }
 
