@@ -1,7 +1,7 @@
 #include "vp-shortcuts.h"
 
 enum {
-    PAGES = 6
+    PAGES = 7
 };
 
 static const struct {
@@ -18,7 +18,7 @@ static const struct {
     {"Preferences", "<Control>comma", "win.preferences"},
     {"Quit", "<Control>q", "window.close"},
     {"Views"},
-    {"Switch page", "<Alt>1...6"},
+    {"Switch page", "<Alt>1...7"},
     {"Search", "<Control>f", "win.find"},
     {"Show the selected function’s source", "<Control>u", "win.show-source"},
     {"Show or hide the timeline", "<Control>t", "settings.timeline"},
@@ -36,6 +36,11 @@ static const struct {
     {"Next hot line", "<Control>g"},
     {"Previous hot line", "<Control><Shift>g"},
     {"Disassembly", "<Control>d", "settings.disassembly"},
+    {"Late Ticks"},
+    {"Choose a verdict", "Up Down"},
+    {"Next tick with its cause", "Right <Control>g"},
+    {"Previous one", "Left <Control><Shift>g"},
+    {"Show the whole recording", "Escape"},
 };
 
 /* Before GTK 4.14, only a builder can put a shortcuts window together. */

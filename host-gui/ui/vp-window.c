@@ -11,6 +11,8 @@
 #include "vp-flame-page.h"
 #include "vp-flame-view.h"
 #include "vp-functions-page.h"
+#include "vp-late-banner.h"
+#include "vp-late-page.h"
 #include "vp-output-view.h"
 #include "vp-overview-page.h"
 #include "vp-preferences.h"
@@ -39,6 +41,8 @@ struct _VpWindow {
     AdwViewStack *pages;
     VpFlamePage *flame_page;
     VpFunctionsPage *functions_page;
+    VpLateBanner *late_banner;
+    AdwViewStackPage *late_tab;
     GtkBox *activity_bar;
 };
 
@@ -297,6 +301,7 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
     gtk_widget_class_install_action(class, "win.show-source", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-overview", NULL, show_named_page);
+    gtk_widget_class_install_action(class, "win.show-late", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-callers", NULL, show_callers);
     gtk_widget_class_install_action(class, "win.copy-name", NULL, copy_name);
     gtk_widget_class_install_action(class, "win.preferences", NULL, preferences);
@@ -314,7 +319,7 @@ static void vp_window_class_init(VpWindowClass *class)
         VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,  VP_TYPE_FILTER_BAR,   VP_TYPE_FLAME_PAGE,
         VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,       VP_TYPE_RECORD_BAR,
         VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE, VP_TYPE_ZONES_PAGE,
-        VP_TYPE_OUTPUT_VIEW,
+        VP_TYPE_OUTPUT_VIEW,    VP_TYPE_LATE_BANNER,   VP_TYPE_LATE_PAGE,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);
@@ -334,6 +339,8 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpWindow, pages);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, flame_page);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, functions_page);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, late_banner);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, late_tab);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, activity_bar);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_chosen);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_removed);
@@ -352,6 +359,7 @@ static void vp_window_init(VpWindow *self)
     follow_style(self);
 
     gtk_widget_init_template(GTK_WIDGET(self));
+    vp_late_banner_set_up(self->late_banner, self->late_tab);
     insert_actions(self, "settings", settings_actions_new(settings));
     insert_actions(self, "filter", vp_filter_actions_new(self->workbench));
     insert_actions(self, "file", vp_file_actions_new(self));

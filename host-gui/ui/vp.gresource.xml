@@ -11,10 +11,15 @@
     <file>panels/vp-filter-bar.ui</file>
     <file>panels/vp-flame-page.ui</file>
     <file>panels/vp-functions-page.ui</file>
+    <file>panels/vp-late-banner.ui</file>
+    <file>panels/vp-late-page.ui</file>
+    <file>panels/vp-lock-table.ui</file>
+    <file>panels/vp-moment-view.ui</file>
     <file>panels/vp-overview-page.ui</file>
     <file>panels/vp-record-bar.ui</file>
     <file>panels/vp-source-page.ui</file>
     <file>panels/vp-trust-panel.ui</file>
+    <file>panels/vp-verdict-list.ui</file>
     <file>panels/vp-welcome-page.ui</file>
     <file>panels/vp-zones-page.ui</file>
     <file>widgets/vp-code-view.ui</file>
@@ -27,6 +32,7 @@
   <gresource prefix="/org/victorprofiler/VictorProfiler/icons/scalable/actions">
     <file alias="vp-compare-symbolic.svg">data/icons/vp-compare-symbolic.svg</file>
     <file alias="vp-flame-symbolic.svg">data/icons/vp-flame-symbolic.svg</file>
+    <file alias="vp-late-symbolic.svg">data/icons/vp-late-symbolic.svg</file>
     <file alias="vp-pie-symbolic.svg">data/icons/vp-pie-symbolic.svg</file>
     <file alias="vp-source-symbolic.svg">data/icons/vp-source-symbolic.svg</file>
     <file alias="vp-table-symbolic.svg">data/icons/vp-table-symbolic.svg</file>

@@ -5,6 +5,11 @@ script_dep = declare_dependency(
   dependencies: [support_dep, analysis_dep],
 )
 
+test('late-page', find_program('../window/on-display'),
+  args: executable('test-late-page', 'test-late-page.c', include_directories: '../window',
+    dependencies: [script_dep, sample_dep, driver_dep]),
+  suite: 'window', kwargs: test_defaults)
+
 foreach name : ['found-loops', 'loop-shapes']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: [script_dep, math_dep]),
     suite: 'unit', kwargs: test_defaults)

@@ -39,6 +39,20 @@ static void shoot_pages(const char *variant)
     }
 }
 
+static void shoot_late_ticks(const char *variant)
+{
+    g_autofree char *list = g_strconcat("verdicts", variant, NULL);
+    vp_press("alt+7");
+    vp_settle();
+    shoot(list, "");
+    vp_click("* waited * for a mutex that EventLogger held *");
+    vp_see("EventLogger, which held the lock");
+    vp_click("* samples in *");
+    vp_settle();
+    shoot("late-ticks", variant);
+    vp_click("Show All");
+}
+
 static void resize(int width, int height)
 {
     gtk_window_set_default_size(GTK_WINDOW(vp_window()), width, height);
@@ -59,6 +73,9 @@ static void script(void)
     record();
     vp_until(!vp_find("Dismiss"));
 
+    shoot("answer", "");
+    shoot_late_ticks("");
+
     vp_click("Functions");
     vp_click("*IsInCollision");
     g_settings_set_boolean(settings, "disassembly", TRUE);
@@ -66,6 +83,7 @@ static void script(void)
     resize(1024, 640);
     g_settings_set_string(settings, "style", "dark");
     shoot_pages("-small-dark");
+    shoot_late_ticks("-small-dark");
 }
 
 int main(int argc, char **argv)

@@ -163,6 +163,12 @@ static void do_whole_job(void)
     vp_see_main_window();
     vp_until(has_function("Anki::Vector::LatticeEnvironment::IsInCollision() const"));
 
+    /* Nobody asked for thread states, and they explain the demo's convoy. */
+    vp_click("Late Ticks");
+    vp_click("EventLogger held it in *FlushToFlash");
+    vp_see("EventLogger, which held the lock");
+    vp_click("Show All");
+
     vp_click("Flame Graph");
     vp_settle();
     zoom_by_click();

@@ -35,7 +35,9 @@ static VpCallTreeFlags tree_flags(VpFlameView *view)
 {
     GSettings *settings = vp_panel_get_settings(view);
     return (g_settings_get_boolean(settings, "inverted") ? VP_CALL_TREE_INVERTED : 0) |
-           (g_settings_get_boolean(settings, "by-thread") ? VP_CALL_TREE_BY_THREAD : 0);
+           (g_settings_get_boolean(settings, "by-thread") && !view->is_pinned
+                ? VP_CALL_TREE_BY_THREAD
+                : 0);
 }
 
 static const VpDiff *diff_of(VpFlameView *view)
@@ -47,7 +49,9 @@ static gpointer begin(VpPanel *panel, const VpSelection *selection)
 {
     VpFlameView *view = VP_FLAME_VIEW(panel);
     const VpDiff *diff = diff_of(view);
-    if (view->differential && !diff)
+    if (view->is_pinned)
+        selection = view->pinned;
+    if (!selection || (view->differential && !diff))
         return NULL;
     Job *job = g_new0(Job, 1);
     job->selection = vp_selection_ref(diff ? diff->after : selection);
@@ -86,7 +90,8 @@ static void show(VpPanel *panel, gpointer job)
     VpFlameView *view = VP_FLAME_VIEW(panel);
     vp_flame_viewport_set_flame(view->viewport, job ? ((Job *)job)->flame : NULL);
     vp_canvas_invalidate(view->legend);
-    search_again(view);
+    if (view->entry)
+        search_again(view);
     follow_function(view);
 }
 
@@ -115,6 +120,15 @@ void vp_flame_view_set_up(VpFlameView *view, GtkEditable *entry, GtkLabel *share
     view->share = share;
     view->differential = differential;
     vp_connect(entry, "notify::text", search_again, view);
+}
+
+void vp_flame_view_pin(VpFlameView *view, const VpSelection *selection)
+{
+    g_autoptr(VpSelection) old = view->pinned;
+    view->is_pinned = TRUE;
+    view->pinned = selection ? vp_selection_ref(selection) : NULL;
+    gtk_widget_hide(GTK_WIDGET(view->legend));
+    vp_panel_invalidate(view);
 }
 
 static void attach(VpPanel *panel)

@@ -17,9 +17,7 @@ static void report_selection(VpFlameView *view)
     view->marked_function = vp_flame_view_selected_function(view);
     if (viewport->selected != VP_NONE) {
         vp_canvas_announce(view->canvas, vp_flame_node_card(viewport->flame, viewport->selected));
-        vp_workbench_select_function(vp_panel_get_workbench(view),
-                                     viewport->flame->tree->selection->profile,
-                                     view->marked_function);
+        vp_flame_view_report_function(view);
     }
     vp_flame_view_refresh(view);
 }

@@ -16,6 +16,8 @@ struct _VpFlameView {
 
     VpFlameViewport *viewport;
     gboolean differential;
+    gboolean is_pinned;
+    VpSelection *pinned;
     VpFlameSearch *search;
     guint32 marked_function;
 
@@ -29,6 +31,8 @@ void vp_flame_view_init_panel_class(VpPanelClass *class);
 VpColors vp_flame_view_colors(VpFlameView *view);
 /* That of the selected frame, or VP_NONE. */
 guint32 vp_flame_view_selected_function(VpFlameView *view);
+/* Makes that the workbench's. */
+void vp_flame_view_report_function(VpFlameView *view);
 
 /* After any change to the viewport. */
 void vp_flame_view_refresh(VpFlameView *view);

@@ -12,6 +12,17 @@ guint32 vp_flame_view_selected_function(VpFlameView *view)
                : viewport->flame->tree->nodes[viewport->selected].function;
 }
 
+void vp_flame_view_report_function(VpFlameView *view)
+{
+    VpWorkbench *workbench = vp_panel_get_workbench(view);
+    const VpSelection *shown = view->viewport->flame->tree->selection;
+    guint32 function = vp_flame_view_selected_function(view);
+    if (view->is_pinned)
+        vp_workbench_select_function_in(workbench, shown, function);
+    else
+        vp_workbench_select_function(workbench, shown->profile, function);
+}
+
 /* The scroll bar counts from the top, and the viewport from the root. */
 static double flip_scroll(VpFlameView *view, double value)
 {
@@ -49,6 +60,8 @@ void vp_flame_view_refresh(VpFlameView *view)
     gtk_widget_action_set_enabled(widget, "flame.open",
                                   vp_flame_view_selected_function(view) != VP_NONE);
     vp_flame_bar_show(view->bar, viewport->flame, viewport->zoom);
+    gtk_widget_set_visible(GTK_WIDGET(view->bar),
+                           !view->is_pinned || vp_flame_viewport_is_zoomed(viewport));
     place_scrollbar(view);
     vp_canvas_invalidate(view->canvas);
     ask_for_detail(view);
@@ -98,9 +111,8 @@ static void on_copy_name(GtkWidget *widget, const char *action, GVariant *parame
 
 static void on_open(GtkWidget *widget, const char *action, GVariant *parameter)
 {
-    VpFlameView *view = VP_FLAME_VIEW(widget);
-    vp_panel_open_function(view, view->viewport->flame->tree->selection->profile,
-                           vp_flame_view_selected_function(view));
+    vp_flame_view_report_function(VP_FLAME_VIEW(widget));
+    gtk_widget_activate_action(widget, "win.show-source", NULL);
 }
 
 static void on_resize(gpointer owner, double width, double height, double font_size)
@@ -190,6 +202,7 @@ static void vp_flame_view_finalize(GObject *object)
 {
     VpFlameView *view = VP_FLAME_VIEW(object);
     g_clear_pointer(&view->search, vp_flame_search_free);
+    g_clear_pointer(&view->pinned, vp_selection_unref);
     vp_flame_viewport_free(view->viewport);
     G_OBJECT_CLASS(vp_flame_view_parent_class)->finalize(object);
 }

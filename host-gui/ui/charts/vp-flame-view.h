@@ -19,5 +19,8 @@ G_DECLARE_FINAL_TYPE(VpFlameView, vp_flame_view, VP, FLAME_VIEW, VpPanel)
  * matches. A differential graph is coloured by the change since the baseline. */
 void vp_flame_view_set_up(VpFlameView *view, GtkEditable *entry, GtkLabel *share,
                           gboolean differential);
+/* In place of that: from now on it shows these stacks of one thread, or none for NULL, and not the
+ * workbench's. It has no search and no legend, and its bar only while it is zoomed. */
+void vp_flame_view_pin(VpFlameView *view, const VpSelection *selection);
 /* Fills in how it looks, borrowing from it. */
 void vp_flame_view_describe_picture(VpFlameView *view, VpPictureOptions *picture);

@@ -1,4 +1,9 @@
-/* The durations of a zone or tick, against its budget. */
+/* The durations of a zone or tick, against its budget.
+ *
+ * Signal
+ *   chosen (guint64 from_ns, guint64 to_ns)   the durations in a bar; the end is exclusive
+ *
+ * A click chooses a bar. Left and Right go from bar to bar, and Enter chooses. */
 #pragma once
 
 #include "vp-histogram.h"

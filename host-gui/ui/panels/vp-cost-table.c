@@ -305,13 +305,6 @@ static void unbind_item(Column *column, GtkListItem *item)
     g_hash_table_remove(column->table->items, item);
 }
 
-/* Over the figures, at the right. GTK has no property for that. */
-static void align_last_heading(GtkColumnView *view)
-{
-    GtkWidget *heading = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
-    gtk_widget_set_halign(gtk_widget_get_first_child(heading), GTK_ALIGN_END);
-}
-
 static void add_column(VpCostTable *self, VpColumn id, const char *title, int width)
 {
     Column *column = &self->columns[id];
@@ -327,7 +320,7 @@ static void add_column(VpCostTable *self, VpColumn id, const char *title, int wi
                  id == VP_COLUMN_NAME, "resizable", TRUE, NULL);
     gtk_column_view_append_column(self->view, view_column);
     if (id < VP_COLUMN_NAME)
-        align_last_heading(self->view);
+        vp_column_view_align_last_heading(self->view);
 }
 
 static void attach(VpPanel *panel)

@@ -7,6 +7,7 @@
 
 typedef struct {
     VpSelection *selection;
+    gboolean is_of_moment;
     guint32 function;
     VpSourceFinder *finder;
     gboolean trusts_newer;
@@ -23,6 +24,7 @@ struct _VpSourcePage {
 
     GtkBox *cost_forms;
     GtkLabel *name;
+    GtkWidget *scope;
     VpCodeView *source;
     VpCodeView *assembly;
 };
@@ -102,6 +104,7 @@ static void show(VpPanel *panel, gpointer made)
     g_autofree char *name = vp_text_printable(function_name(job));
     gtk_label_set_text(self->name, name);
     gtk_widget_set_tooltip_text(GTK_WIDGET(self->name), name);
+    gtk_widget_set_visible(self->scope, job && job->is_of_moment);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.edit", has_text(self->source));
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "source.locate",
                                   source && source->compile_path);
@@ -123,9 +126,12 @@ static VpSourceFinder *get_finder(VpSourcePage *self)
 static gpointer begin(VpPanel *panel, const VpSelection *selection)
 {
     VpSourcePage *self = VP_SOURCE_PAGE(panel);
+    const VpSelection *stacks = vp_workbench_get_function_stacks(vp_panel_get_workbench(panel));
+    selection = stacks ?: selection;
     self->trusts_newer &= self->shown && self->shown->selection->profile == selection->profile;
     Job *job = g_new0(Job, 1);
     job->selection = vp_selection_ref(selection);
+    job->is_of_moment = stacks != NULL;
     job->function = vp_workbench_find_function(vp_panel_get_workbench(panel), selection->profile);
     job->finder = vp_source_finder_ref(get_finder(self));
     job->trusts_newer = self->trusts_newer;
@@ -222,6 +228,7 @@ static void vp_source_page_class_init(VpSourcePageClass *class)
                                                 VP_RESOURCE("panels/vp-source-page.ui"));
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, cost_forms);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, name);
+    gtk_widget_class_bind_template_child(widget_class, VpSourcePage, scope);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, source);
     gtk_widget_class_bind_template_child(widget_class, VpSourcePage, assembly);
     gtk_widget_class_bind_template_callback(widget_class, tie_lines);

@@ -1,6 +1,7 @@
 #include "vp-zones-page.h"
 
 #include "vp-cell.h"
+#include "vp-filter-edit.h"
 #include "vp-histogram-view.h"
 #include "vp-late-ticks.h"
 #include "vp-text.h"
@@ -140,15 +141,6 @@ static gint32 tid_of(VpZonesPage *self, const VpZoneRow *row)
                                   : self->stats->selection->profile->threads.at[row->thread].tid;
 }
 
-static void limit_to_thread(VpFilter *filter, gint32 tid)
-{
-    if (tid < 0)
-        return;
-    g_clear_pointer(&filter->tids, g_array_unref);
-    filter->tids = g_array_new(FALSE, FALSE, sizeof(gint32));
-    g_array_append_val(filter->tids, tid);
-}
-
 /* The selected row's tick, or the one around its zone; NULL unless that is ever late. */
 static const char *selected_loop(VpZonesPage *self)
 {
@@ -156,7 +148,7 @@ static const char *selected_loop(VpZonesPage *self)
     if (!row)
         return NULL;
     g_autoptr(VpFilter) filter = vp_filter_copy(self->stats->selection->filter);
-    limit_to_thread(filter, tid_of(self, row));
+    vp_filter_limit_to_thread(filter, tid_of(self, row));
     g_free(filter->zone);
     filter->zone = g_strdup(kind_of(self, row)->name);
     return vp_late_ticks_choose_loop(self->stats->selection->profile, filter);
@@ -292,11 +284,19 @@ static void on_compare(VpZonesPage *self)
     g_free(filter->zone);
     filter->zone = g_strdup(selected_loop(self));
     filter->event = VP_NONE;
-    limit_to_thread(filter, tid_of(self, selected_row(self)));
+    vp_filter_limit_to_thread(filter, tid_of(self, selected_row(self)));
     on_selected(self);
     limit_to_ticks(self, VP_TICKS_LATE);
     vp_workbench_set_baseline(vp_panel_get_workbench(self), NULL);
     gtk_widget_activate_action(GTK_WIDGET(self), "win.show-compare", NULL);
+}
+
+static void on_bar_chosen(VpZonesPage *self, guint64 from_ns, guint64 to_ns)
+{
+    const VpZoneRow *row = selected_row(self);
+    if (row)
+        vp_panel_open_tick(self, self->stats->selection->profile,
+                           vp_moment_longest_run(self->stats, row, (VpInterval){from_ns, to_ns}));
 }
 
 static void attach(VpPanel *panel)
@@ -350,6 +350,7 @@ static void vp_zones_page_class_init(VpZonesPageClass *class)
     gtk_widget_class_bind_template_callback(widget_class, on_only_zone);
     gtk_widget_class_bind_template_callback(widget_class, on_only_late);
     gtk_widget_class_bind_template_callback(widget_class, on_compare);
+    gtk_widget_class_bind_template_callback(widget_class, on_bar_chosen);
 }
 
 static void vp_zones_page_init(VpZonesPage *self)

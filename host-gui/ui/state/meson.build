@@ -7,6 +7,7 @@ app_state_dep = declare_dependency(
     'vp-activity.c', 'vp-connection.c', 'vp-cost-text.c', 'vp-editor.c', 'vp-file-jobs.c',
     'vp-filter-actions.c', 'vp-filter-edit.c', 'vp-record-plan.c',
     'vp-outline.c', 'vp-recording.c', 'vp-row-model.c', 'vp-rows.c', 'vp-settings.c',
+    'vp-close-up.c', 'vp-lock-rows.c', 'vp-moment.c', 'vp-verdict-rows.c',
     'vp-live-recording.c', 'vp-settings-file.c', 'vp-workbench.c', 'vp-worker.c', app_schemas,
     c_args: ['-DG_LOG_DOMAIN="vp-ui"',
              '-DVP_DATA_FROM_BIN="@0@"'.format(data_from_bin.stdout().strip())],

@@ -108,14 +108,15 @@ static void on_snapshot(const VpProfile *profile, gpointer self)
     post(self, (News){.profile = vp_profile_ref(profile)});
 }
 
-/* A range, a zone, ticks, a comparison's noise and an export go by each sample's own time. */
+/* A range, a zone, ticks, a moment, a comparison's noise and an export go by each sample's own
+ * time. */
 static void choose_detail(VpLiveRecording *self)
 {
     const VpFilter *filter = vp_recording_get_filter(self->recording);
-    gboolean needs_times = filter->from_ns || filter->to_ns != G_MAXUINT64 || filter->zone ||
-                           filter->ticks != VP_TICKS_ANY ||
-                           vp_workbench_get_baseline(self->workbench) ||
-                           vp_recording_is_wanted_whole(self->recording);
+    gboolean needs_times =
+        filter->from_ns || filter->to_ns != G_MAXUINT64 || filter->zone ||
+        filter->ticks != VP_TICKS_ANY || vp_workbench_get_moment(self->workbench) ||
+        vp_workbench_get_baseline(self->workbench) || vp_recording_is_wanted_whole(self->recording);
     g_atomic_int_set(&self->may_thin, !needs_times);
 }
 
@@ -209,6 +210,7 @@ VpLiveRecording *vp_live_recording_start(VpWorkbench *workbench, VpRobot *robot,
     self->recording = vp_recording_new(title);
     vp_workbench_add(workbench, self->recording);
     vp_connect(workbench, "selection-changed", choose_detail, self);
+    vp_connect(workbench, "moment-changed", choose_detail, self);
     vp_workbench_set_current(workbench, self->recording);
 
     vp_activity_start(vp_workbench_get_activities(workbench), &kind, workbench, g_object_ref(self),

@@ -1,5 +1,6 @@
 #include "vp-recording.h"
 
+#include "vp-loops.h"
 #include "vp-text.h"
 #include "vp-thinning.h"
 
@@ -9,8 +10,10 @@ struct _VpRecording {
     char *path;
     gboolean unsaved;
     gboolean recoverable;
-    VpProfile *profile;
-    GList *askers; /* of GAsyncQueue */
+    VpProfile *plain;   /* as it was given */
+    VpProfile *profile; /* with the budgets */
+    GPtrArray *budgets; /* of "THREAD=MS" */
+    GList *askers;      /* of GAsyncQueue */
     VpDocument *document;
     VpFilter *filter;
     GStrv symbol_folders;
@@ -70,14 +73,46 @@ char *vp_recording_file_name(VpRecording *self, const char *extension)
     return g_strconcat(g_strdelimit(stem, " /:", '-'), extension, NULL);
 }
 
+/* If that fails, it shows the profile without them. */
+static gboolean apply_budgets(VpRecording *self, GError **error)
+{
+    VpProfile *changed =
+        self->budgets->len
+            ? vp_profile_with_budgets(self->plain, (const char *const *)self->budgets->pdata, error)
+            : NULL;
+    g_clear_pointer(&self->profile, vp_profile_unref);
+    self->profile = changed ?: vp_profile_ref(self->plain);
+    return changed || !self->budgets->len;
+}
+
+gboolean vp_recording_set_budget(VpRecording *self, gint32 tid, double budget_ms, GError **error)
+{
+    g_autofree char *prefix = g_strdup_printf("%d=", tid);
+    for (guint i = self->budgets->len; i-- > 0;) {
+        if (g_str_has_prefix(self->budgets->pdata[i], prefix))
+            g_ptr_array_remove_index(self->budgets, i);
+    }
+    g_autofree char *number = vp_text_number(budget_ms, 3, "");
+    if (budget_ms > 0)
+        g_ptr_array_add(self->budgets, g_strconcat(prefix, number, NULL));
+    if (apply_budgets(self, error))
+        return TRUE;
+    if (budget_ms > 0)
+        vp_recording_set_budget(self, tid, 0, NULL);
+    return FALSE;
+}
+
 void vp_recording_set_profile(VpRecording *self, const VpProfile *profile)
 {
-    g_autoptr(VpProfile) old = self->profile;
-    self->profile = vp_profile_ref(profile);
+    if (profile != self->plain) {
+        g_autoptr(VpProfile) old = self->plain;
+        self->plain = vp_profile_ref(profile);
+        apply_budgets(self, NULL);
+    }
     if (vp_profile_has_notice(profile, VP_NOTICE_THINNED))
         return;
     for (GList *asker = self->askers; asker; asker = asker->next)
-        g_async_queue_push(asker->data, vp_profile_ref(profile));
+        g_async_queue_push(asker->data, vp_profile_ref(self->profile));
     g_clear_list(&self->askers, (GDestroyNotify)g_async_queue_unref);
 }
 
@@ -85,7 +120,7 @@ GAsyncQueue *vp_recording_ask_for_whole(VpRecording *self)
 {
     GAsyncQueue *queue = g_async_queue_new_full((GDestroyNotify)vp_profile_unref);
     self->askers = g_list_prepend(self->askers, g_async_queue_ref(queue));
-    vp_recording_set_profile(self, self->profile);
+    vp_recording_set_profile(self, self->plain);
     return queue;
 }
 
@@ -150,7 +185,9 @@ static void finalize(GObject *object)
     VpRecording *self = VP_RECORDING(object);
     g_free(self->title);
     g_free(self->path);
+    g_clear_pointer(&self->plain, vp_profile_unref);
     g_clear_pointer(&self->profile, vp_profile_unref);
+    g_ptr_array_unref(self->budgets);
     g_clear_list(&self->askers, (GDestroyNotify)g_async_queue_unref);
     g_clear_pointer(&self->document, vp_document_free);
     vp_filter_free(self->filter);
@@ -166,4 +203,5 @@ static void vp_recording_class_init(VpRecordingClass *class)
 static void vp_recording_init(VpRecording *self)
 {
     self->filter = vp_filter_new();
+    self->budgets = g_ptr_array_new_null_terminated(0, g_free, TRUE);
 }

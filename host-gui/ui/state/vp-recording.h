@@ -23,6 +23,10 @@ VpFilter *vp_recording_get_filter(VpRecording *recording);
 /* A name to suggest for a file made from it. */
 char *vp_recording_file_name(VpRecording *recording, const char *extension);
 
+/* As `--budget TID=MS`, for its present profile and all later ones. 0 takes it back. */
+gboolean vp_recording_set_budget(VpRecording *recording, gint32 tid, double budget_ms,
+                                 GError **error);
+
 /* Shows a snapshot while the document is being made. */
 void vp_recording_set_profile(VpRecording *recording, const VpProfile *profile);
 /* Returns a queue that gets a reference to the first profile, from the present one on, in which no

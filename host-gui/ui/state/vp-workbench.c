@@ -28,6 +28,7 @@ struct _VpWorkbench {
 
     char *function_name;
     char *function_binary;
+    VpSelection *function_stacks;
     VpMoment *moment;
 };
 
@@ -221,8 +222,16 @@ VpFilter *vp_workbench_get_filter(VpWorkbench *self)
     return self->current ? vp_recording_get_filter(self->current) : NULL;
 }
 
+static void drop_function_stacks(VpWorkbench *self)
+{
+    g_autoptr(VpSelection) old = g_steal_pointer(&self->function_stacks);
+    if (old)
+        g_signal_emit_by_name(self, "function-changed");
+}
+
 void vp_workbench_apply_filter(VpWorkbench *self)
 {
+    drop_function_stacks(self);
     select_samples(self);
     g_signal_emit_by_name(self, "filter-changed");
 }
@@ -250,16 +259,34 @@ static gboolean is_selected(VpWorkbench *self, const VpProfile *profile, guint32
            g_str_equal(profile->binaries.at[function->binary].name, self->function_binary);
 }
 
-void vp_workbench_select_function(VpWorkbench *self, const VpProfile *profile, guint32 id)
+static void select_function(VpWorkbench *self, const VpProfile *profile, guint32 id,
+                            const VpSelection *stacks)
 {
-    if (id == VP_NONE || is_selected(self, profile, id))
+    if (id == VP_NONE || (is_selected(self, profile, id) && stacks == self->function_stacks))
         return;
+    g_autoptr(VpSelection) old = self->function_stacks;
+    self->function_stacks = stacks ? vp_selection_ref(stacks) : NULL;
     const VpFunction *function = &profile->functions.at[id];
     g_free(self->function_name);
     g_free(self->function_binary);
     self->function_name = g_strdup(function->raw_name);
     self->function_binary = g_strdup(profile->binaries.at[function->binary].name);
     g_signal_emit_by_name(self, "function-changed");
+}
+
+void vp_workbench_select_function(VpWorkbench *self, const VpProfile *profile, guint32 id)
+{
+    select_function(self, profile, id, NULL);
+}
+
+void vp_workbench_select_function_in(VpWorkbench *self, const VpSelection *stacks, guint32 id)
+{
+    select_function(self, stacks->profile, id, stacks);
+}
+
+const VpSelection *vp_workbench_get_function_stacks(VpWorkbench *self)
+{
+    return self->function_stacks;
 }
 
 guint32 vp_workbench_find_function(VpWorkbench *self, const VpProfile *profile)
@@ -280,6 +307,7 @@ void vp_workbench_set_moment(VpWorkbench *self, const VpMoment *moment)
 {
     g_autofree VpMoment *old = self->moment;
     self->moment = g_memdup2(moment, sizeof *moment);
+    drop_function_stacks(self);
     if (old || moment)
         g_signal_emit_by_name(self, "moment-changed");
 }
@@ -338,6 +366,7 @@ static void finalize(GObject *object)
     g_clear_pointer(&self->diff, vp_diff_unref);
     g_free(self->function_name);
     g_free(self->function_binary);
+    g_clear_pointer(&self->function_stacks, vp_selection_unref);
     g_free(self->moment);
     G_OBJECT_CLASS(vp_workbench_parent_class)->finalize(object);
 }

@@ -55,6 +55,12 @@ void vp_workbench_set_per(VpWorkbench *workbench, VpPer per);
 /* The selected function is kept by name, as views may briefly show different snapshots. */
 void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profile,
                                   guint32 function);
+/* Selects it among a moment's stacks, which the source then shows in place of the filter's samples:
+ * a function that only waited has none of those. That lasts until the function, the moment or the
+ * filter is chosen anew. The second call returns the stacks, or NULL. */
+void vp_workbench_select_function_in(VpWorkbench *workbench, const VpSelection *stacks,
+                                     guint32 function);
+const VpSelection *vp_workbench_get_function_stacks(VpWorkbench *workbench);
 /* Its id in `profile`, or VP_NONE. */
 guint32 vp_workbench_find_function(VpWorkbench *workbench, const VpProfile *profile);
 

@@ -38,6 +38,13 @@ static inline void vp_list_box_clear(GtkListBox *list)
         gtk_list_box_remove(list, GTK_WIDGET(row));
 }
 
+/* Over the figures, at the right. GTK has no property for that. */
+static inline void vp_column_view_align_last_heading(GtkColumnView *view)
+{
+    GtkWidget *heading = gtk_widget_get_last_child(gtk_widget_get_first_child(GTK_WIDGET(view)));
+    gtk_widget_set_halign(gtk_widget_get_first_child(heading), GTK_ALIGN_END);
+}
+
 static inline const VpTheme *vp_current_theme(void)
 {
     return vp_theme_get(adw_style_manager_get_dark(adw_style_manager_get_default()));

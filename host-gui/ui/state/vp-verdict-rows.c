@@ -1,0 +1,148 @@
+#include "vp-verdict-rows.h"
+
+#include "vp-text.h"
+#include "vp-thinning.h"
+
+enum {
+    MOST_CHARACTERS = 320 /* a list wraps some 200 rows at once */
+};
+
+static char *one_line(const char *text)
+{
+    g_autofree char *whole = vp_text_printable(text);
+    glong length = g_utf8_strlen(whole, -1);
+    if (length <= MOST_CHARACTERS)
+        return g_steal_pointer(&whole);
+    g_autofree char *head = g_utf8_substring(whole, 0, MOST_CHARACTERS / 2);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(whole, length - MOST_CHARACTERS / 2),
+                       NULL);
+}
+
+static void add_row(VpVerdictRows *rows, VpVerdictRow row, const char *text, char *notes)
+{
+    row.text = one_line(text);
+    row.notes = notes ?: g_strdup("");
+    vp_table_add(rows->rows, row);
+}
+
+static char *word_pace(const VpProfile *profile, const VpExplainedLoop *explained)
+{
+    const VpLoop *loop = &profile->loops.at[explained->loop];
+    const VpZoneKind *kind = &profile->zone_kinds.at[loop->kind];
+    g_autofree char *name = one_line(kind->name);
+    g_autofree char *budget = vp_text_duration((double)kind->budget_ns);
+    g_autofree char *jitter = vp_text_duration((double)explained->jitter_ns);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "Thread %d · ", profile->threads.at[explained->thread].tid);
+    g_string_append(text, kind->flags & VP_ZONE_IS_FOUND ? "from waits" : name);
+    if (kind->budget_ns)
+        g_string_append_printf(text, " · budget %s", budget);
+    if (loop->period_ns)
+        g_string_append_printf(text, " · jitter %s", jitter);
+    return g_string_free(text, FALSE);
+}
+
+static void add_loop(VpVerdictRows *rows, const VpExplainedLoop *loop)
+{
+    const VpProfile *profile = rows->explanation->selection->profile;
+    VpVerdictRow row = {VP_VERDICT_ROW_HEALTHY_LOOP, .loop = loop};
+    if (loop->groups.len) {
+        row.kind = VP_VERDICT_ROW_LATE_LOOP;
+        row.has_moment = TRUE;
+        row.worst = vp_moment_of_zone(profile, loop->groups.at[0].verdicts.at[0]->zone);
+    }
+    add_row(rows, row, loop->headline, word_pace(profile, loop));
+    row.kind = VP_VERDICT_ROW_GROUP;
+    for (guint32 i = 0; i < loop->groups.len; i++) {
+        row.group = &loop->groups.at[i];
+        row.worst = vp_moment_of_zone(profile, row.group->verdicts.at[0]->zone);
+        GString *notes = g_string_new(NULL);
+        for (guint k = 0; k < row.group->remarks->len; k++) {
+            g_autofree char *remark = one_line(row.group->remarks->pdata[k]);
+            g_string_append_printf(notes, "%s%s", k ? "\n" : "", remark);
+        }
+        add_row(rows, row, row.group->sentence, g_string_free(notes, FALSE));
+    }
+    rows->ticks += loop->ticks;
+    rows->late += loop->verdicts.len;
+    rows->late_loops += loop->verdicts.len > 0;
+}
+
+VpVerdictRows *vp_verdict_rows_new(const VpSelection *selection)
+{
+    VpVerdictRows *rows = g_new0(VpVerdictRows, 1);
+    const VpExplanation *explanation = rows->explanation = vp_explanation_new(selection);
+    for (guint32 i = 0; i < explanation->alarms.len; i++) {
+        const VpAlarm *alarm = &explanation->alarms.at[i];
+        VpVerdictRow row = {VP_VERDICT_ROW_ALARM, .has_moment = TRUE,
+                            .worst = vp_moment_of_alarm(selection->profile, alarm)};
+        add_row(rows, row, alarm->sentence, NULL);
+    }
+    for (guint32 i = 0; i < explanation->loops.len; i++)
+        add_loop(rows, &explanation->loops.at[i]);
+    for (guint32 i = 0; i < selection->profile->notices.len; i++) {
+        const VpNotice *notice = &selection->profile->notices.at[i];
+        if (g_str_equal(notice->code, VP_NOTICE_THINNED))
+            add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, notice->message, NULL);
+    }
+    for (guint i = 0; i < explanation->warnings->len; i++)
+        add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, explanation->warnings->pdata[i], NULL);
+    return rows;
+}
+
+void vp_verdict_rows_free(VpVerdictRows *rows)
+{
+    for (guint32 i = 0; i < rows->rows.len; i++) {
+        g_free(rows->rows.at[i].text);
+        g_free(rows->rows.at[i].notes);
+    }
+    g_free(rows->rows.at);
+    vp_explanation_unref(rows->explanation);
+    g_free(rows);
+}
+
+static gboolean has(const VpVerdictRow *row, const VpMoment *moment, const VpVerdictPlace *place)
+{
+    if (row->kind == VP_VERDICT_ROW_ALARM)
+        return vp_moment_equal(&row->worst, moment);
+    return place->loop && (row->group ? row->group == place->group : row->loop == place->loop);
+}
+
+guint32 vp_verdict_rows_find(const VpVerdictRows *rows, const VpMoment *moment, guint32 preferred)
+{
+    if (!moment)
+        return preferred < rows->rows.len && !rows->rows.at[preferred].has_moment ? preferred
+                                                                                  : VP_NONE;
+    VpVerdictPlace place = vp_moment_find_verdict(moment, rows->explanation);
+    if (preferred < rows->rows.len && has(&rows->rows.at[preferred], moment, &place))
+        return preferred;
+    for (guint32 i = 0; i < rows->rows.len; i++) {
+        const VpVerdictRow *row = &rows->rows.at[i];
+        if (row->kind != VP_VERDICT_ROW_LATE_LOOP && has(row, moment, &place))
+            return i;
+    }
+    return VP_NONE;
+}
+
+char *vp_verdict_rows_summarize(const VpVerdictRows *rows)
+{
+    g_autofree char *loops = vp_text_counted(rows->explanation->loops.len, "loop");
+    g_autofree char *ticks = vp_text_counted(rows->ticks, "tick");
+    g_autofree char *late = vp_text_counted(rows->late, "late tick");
+    if (!rows->explanation->loops.len)
+        return g_strdup("No loop was found");
+    if (!rows->late)
+        return g_strdup_printf("None of %s was late", ticks);
+    return rows->late_loops < rows->explanation->loops.len
+               ? g_strdup_printf("%s in %u of %s", late, rows->late_loops, loops)
+               : g_strdup_printf("%s in %s", late, loops);
+}
+
+char *vp_verdict_rows_word_worst(const VpVerdictRows *rows)
+{
+    const VpVerdictRow *first = rows->rows.at;
+    if (!rows->rows.len || !first->has_moment)
+        return NULL;
+    return first->loop ? g_strdup_printf("%s. %s.", first[0].text, first[1].text)
+                       : g_strdup(first->text);
+}
