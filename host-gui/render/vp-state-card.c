@@ -149,8 +149,8 @@ static void add_other(VpCard *card, const char *label, const VpWitness *witness,
         return;
     remark = g_string_new(NULL);
     add_part(remark, "in ", function_text(profile, doing.function));
-    vp_card_add(card, "That was mostly", g_strdup(vp_state_name(doing.state)),
-                g_string_free(remark, FALSE));
+    g_autofree char *was = g_strconcat(thread->name, " was mostly", NULL);
+    vp_card_add(card, was, g_strdup(vp_state_name(doing.state)), g_string_free(remark, FALSE));
 }
 
 static void add_block(VpCard *card, const VpWitness *witness, const VpSpell *spell, char *length)

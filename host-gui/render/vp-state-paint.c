@@ -221,6 +221,8 @@ static char *label_of_spell(const Lane *lane, guint32 index)
     if (spell->state != VP_STATE_BLOCKED)
         return g_strdup(vp_state_name(spell->state));
     const VpReason *reason = vp_spell_reason(profile, spell);
+    if (reason->kind == VP_REASON_SLEEP || reason->kind == VP_REASON_SLEEP_UNTIL)
+        return g_strdup("asleep");
     g_autofree char *what = vp_reason_describe(reason);
     VpShares shares = {0};
     guint32 holder =

@@ -239,7 +239,7 @@ static void test_cards(void)
     check_card(
         viewport, "anim", 2025,
         "^anim · thread 100 of program, in read_map, Blocked 40.0 ms, .*mutex, at 0x4a2c8, by "
-        "futex, Held by logger, That was mostly blocked, in flush_log, Own priority nice 19$");
+        "futex, Held by logger, logger was mostly blocked, in flush_log, Own priority nice 19$");
     check_card(
         viewport, "anim", 3020,
         "Ready 30.0 ms, it lost its core, Core 0 ran cloud, real-time 50, Own priority nice");
