@@ -39,3 +39,7 @@ endforeach
 test('alarms',
   executable('test-alarms', 'test-alarms.c', dependencies: [script_dep, cli_test_dep, formats_dep]),
   depends: vicprof, suite: 'tools', kwargs: test_defaults)
+
+test('states-lanes',
+  executable('test-lanes', 'test-lanes.c', dependencies: [script_dep, render_fixture_dep, fixture_dep]),
+  suite: 'unit', kwargs: test_defaults)
