@@ -171,6 +171,18 @@ static void mention_unsaved(void)
         vp_console_note("Earlier runs left %s: see 'vicprof recover'.", count);
 }
 
+static void mention_late_ticks(const VpProfile *profile)
+{
+    const VpZone *zones = profile->zones.at;
+    guint64 late = 0;
+    for (guint32 i = 0; i < profile->zones.len; i++)
+        late += zones[i].beat != VP_NONE && vp_profile_zone_is_late(profile, &zones[i]);
+    g_autofree char *count = vp_text_counted(late, "tick");
+    if (late)
+        vp_console_note("%s %s late: 'vicprof explain' says why.", count,
+                        late > 1 ? "were" : "was");
+}
+
 gboolean vp_command_record(GStrv *args, GError **error)
 {
     const VpRecordOptions *options = vp_record_options_parse(*args, error);
@@ -206,6 +218,7 @@ gboolean vp_command_record(GStrv *args, GError **error)
                     g_str_equal(options->output, "-") ? "standard output" : options->output);
     if (!saves_recording(options))
         vp_console_note("The recording itself is kept as %s", vp_document_get_path(document));
+    mention_late_ticks(profile);
     mention_unsaved();
     if (options->report && !vp_command_report_print(profile, error))
         return FALSE;
