@@ -7,6 +7,7 @@
 /* The separator is left out before the first word. */
 static inline void vp_text_append(char *text, size_t size, const char *separator, const char *word)
 {
+    strncat(text, *text ? separator : "", size - strlen(text) - 1);
     size_t length = strlen(text);
-    snprintf(text + length, size - length, "%s%s", length ? separator : "", word);
+    *(char *)mempcpy(text + length, word, strnlen(word, size - length - 1)) = '\0';
 }

@@ -6,7 +6,7 @@ recorder_sources = files(
   'machine/vp-undo.c',
   'perf/vp-clock.c', 'perf/vp-event-choice.c', 'perf/vp-event-set.c', 'perf/vp-event.c',
   'perf/vp-peek.c', 'perf/vp-perf.c', 'perf/vp-period.c', 'perf/vp-pmu.c', 'perf/vp-rate.c',
-  'perf/vp-reach.c', 'perf/vp-ring.c', 'perf/vp-rings.c',
+  'perf/vp-reach.c', 'perf/vp-ring.c', 'perf/vp-rings.c', 'perf/vp-storm.c',
   'code/vp-binaries.c', 'code/vp-held-files.c', 'code/vp-kallsyms.c', 'code/vp-kernel.c',
   'code/vp-mapped-file.c', 'code/vp-perf-maps.c',
   'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
@@ -16,7 +16,8 @@ recorder_sources = files(
   'states/vp-sockets.c', 'states/vp-strangers.c',
   'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
   'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
-  'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-ledger.c',
+  'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-storms.c', 'sources/cpu/vp-cpu-upkeep.c',
+  'sources/cpu/vp-estimates.c', 'sources/cpu/vp-ledger.c',
   'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
 )
 # A room uses only those before it. Nothing outside sources/cpu can include its headers.

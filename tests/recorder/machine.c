@@ -31,6 +31,7 @@ void machine_init(int argc, char **argv)
         add_program("workload", "tests/recorder/programs/workload-armv7");
         add_program("mixture", "tests/recorder/programs/mixture-armv7");
         add_program("waiter", "tests/recorder/programs/waiter-armv7");
+        add_program("switcher", "tests/recorder/programs/switcher-armv7");
         add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
         g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);

@@ -12,7 +12,7 @@ endforeach
 test_recorder = executable('test-recorder',
   'test-recorder.c', 'machine.c', 'query.c', 'recording.c', 'scenarios-kernel.c',
   'scenarios-link.c', 'scenarios-robot.c', 'scenarios-shares.c', 'scenarios-stacks.c',
-  'scenarios-states.c', 'scenarios-targets.c',
+  'scenarios-states.c', 'scenarios-storms.c', 'scenarios-targets.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
   dependencies: [test_robot_dep, formats_dep],
 )

@@ -20,6 +20,7 @@ void add_two_core_share_tests(void);
 void add_kernel_tests(void);
 void add_robot_tests(void);
 void add_counting_robot_tests(void);
+void add_storm_tests(void);
 /* On a robot these need the clock that counts instructions. */
 void add_share_tests(void);
 

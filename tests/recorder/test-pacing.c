@@ -1,6 +1,7 @@
-/* When and where the recorder samples: its periods, and its choice between threads and cores. */
+/* When and where the recorder samples: its periods, threads or cores, and storms. */
 #include "vp-period.h"
 #include "vp-reach.h"
+#include "vp-storm.h"
 #include "vp-test.h"
 #include "vp-time.h"
 
@@ -95,11 +96,46 @@ static void test_cores_only_while_needed(void)
     g_assert_cmpfloat_with_epsilon(seconds_by_cores(&reach, &facts, 5, 0), 3, 0.1);
 }
 
+/* The milliseconds until there is that news, or -1. The loads are in percent of the limit. */
+static int time_to_news(struct vp_storm *storm, uint64_t *now, unsigned followed, unsigned other,
+                        enum vp_storm_news wanted)
+{
+    for (int time = 10; time <= 10000; time += 10) {
+        enum vp_storm_news news =
+            vp_storm_update(storm, *now += 10 * VP_MILLISECOND, storm->limit / 10000 * followed,
+                            storm->limit / 10000 * other);
+        if (news != VP_STORM_NO_NEWS) {
+            g_assert_cmpint(news, ==, wanted);
+            return time;
+        }
+    }
+    return -1;
+}
+
+static void test_storms_come_and_go(void)
+{
+    struct vp_storm storm = {.limit = 30000};
+    uint64_t now = VP_SECOND;
+    g_assert_cmpint(time_to_news(&storm, &now, 99, 0, VP_STORM_TOO_MUCH), ==, -1);
+    g_assert_cmpint(time_to_news(&storm, &now, 200, 0, VP_STORM_TOO_MUCH), ==, 110);
+    g_assert_cmpint(time_to_news(&storm, &now, 10, 900, VP_STORM_OVER), ==, -1);
+    g_assert_cmpint(time_to_news(&storm, &now, 500, 900, VP_STORM_TOO_MUCH), ==, 30);
+    g_assert_cmpint(time_to_news(&storm, &now, 10, 60, VP_STORM_OVER), ==, 400);
+
+    /* One that comes straight back is given longer, and one after a long calm is not. */
+    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 10);
+    g_assert_cmpint(time_to_news(&storm, &now, 0, 0, VP_STORM_OVER), ==, 800);
+    g_assert_cmpint(time_to_news(&storm, &now, 50, 0, VP_STORM_TOO_MUCH), ==, -1);
+    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 10);
+    g_assert_cmpint(time_to_news(&storm, &now, 0, 0, VP_STORM_OVER), ==, 400);
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/period/keeps-no-step", test_periods_keep_no_step);
     g_test_add_func("/period/near-the-rate", test_rates_are_near_the_one_asked_for);
     g_test_add_func("/reach/cores-only-while-needed", test_cores_only_while_needed);
+    g_test_add_func("/storm/comes-and-goes", test_storms_come_and_go);
     return g_test_run();
 }

@@ -26,6 +26,7 @@ int main(int argc, char **argv)
     }
     if (machine_counts_instructions()) {
         add_counting_robot_tests();
+        add_storm_tests();
         add_share_tests();
     } else if (machine_is_robot()) {
         add_two_core_share_tests();

@@ -31,7 +31,7 @@ struct vp_event_set {
     struct vp_rate *rate;
     struct vp_rings *rings;
     unsigned cpu_count;
-    bool whole_system, by_cores, sparing;
+    bool whole_system, by_cores, in_storm, sparing;
 
     /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
      * the current generation. */
@@ -113,37 +113,6 @@ static int open_on_all_cores(struct vp_event_set *set, struct perf_event_attr *a
     return error;
 }
 
-/* These tell whether a core's events still live, so they are there even without waits. A clock
- * cannot: the robot's kernel does not update an event that excludes idleness when it is read. */
-static int watch_cores(struct vp_event_set *set)
-{
-    struct vp_event switches = vp_event_off_cpu();
-    struct perf_event_attr attr = vp_perf_event_attr(&switches);
-    attr.sample_period = 1;
-    attr.task = attr.comm = 1; /* for the names of strangers */
-    if (set->choice->wait_event < 0)
-        attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
-    return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_CORE_SWITCHES},
-                             VP_ALL_CORES);
-}
-
-int vp_event_set_begin_generation(struct vp_event_set *set, bool by_cores, size_t threads)
-{
-    if (set->retired_count) {
-        set->entries.count -= set->retired_count;
-        memmove(set->entries.items, set->entries.items + set->retired_count,
-                set->entries.count * sizeof(struct entry));
-    }
-    set->retired_count = 0;
-    set->first_current = set->entries.count;
-    set->events_defined = false;
-    set->by_cores = by_cores;
-    set->sparing = vp_event_set_is_crowd(set, threads);
-    CPU_ZERO(&set->missed);
-    set->attachment++;
-    return by_cores || set->choice->wait_event >= 0 ? watch_cores(set) : 0;
-}
-
 static bool goes_on_cores(const struct vp_event_set *set, const struct vp_event *event)
 {
     return set->by_cores && (set->whole_system || !event->off_cpu);
@@ -207,10 +176,12 @@ static int open_split_clock(struct vp_event_set *set, struct perf_event_attr *at
     return error;
 }
 
-static int attach_once(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec)
+static int attach_once(struct vp_event_set *set, struct vp_attachment attachment)
 {
+    int tid = attachment.tid;
     const struct vp_event_choice *choice = set->choice;
-    uint64_t frequency = vp_rate_for_stack(set->rate, stack_size, vp_rings_size(set->rings));
+    uint64_t frequency =
+        vp_rate_for_stack(set->rate, attachment.stack_size, vp_rings_size(set->rings));
     bool only_waits = set->by_cores && tid != VP_ALL_CORES;
     if (!only_waits && (!set->events_defined || frequency > set->defined_frequency)) {
         set->events_defined = true;
@@ -222,14 +193,17 @@ static int attach_once(struct vp_event_set *set, int tid, uint32_t stack_size, b
     int error = 0;
     for (size_t index = 0; index < choice->count && !error; index++) {
         const struct vp_event *event = &choice->events[index];
-        if (goes_on_cores(set, event) != (tid == VP_ALL_CORES))
+        if (goes_on_cores(set, event) != (tid == VP_ALL_CORES) ||
+            (event->off_cpu && attachment.lacks_waits))
             continue;
         struct perf_event_attr attr = vp_perf_event_attr(event);
         struct vp_open_event origin = set_sampling(set, event, frequency, &attr);
         origin.event = (int)index;
-        attr.sample_stack_user = stack_size;
-        attr.inherit = tid != VP_ALL_CORES;
-        attr.disabled = attr.enable_on_exec = at_exec;
+        origin.is_timed = event->off_cpu && set->in_storm;
+        attr.sample_type |= origin.is_timed ? PERF_SAMPLE_READ : 0;
+        attr.sample_stack_user = attachment.stack_size;
+        attr.inherit = tid != VP_ALL_CORES && !origin.is_timed;
+        attr.disabled = attr.enable_on_exec = attachment.at_exec;
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = index == 0;
         bool splits =
             frequency && vp_event_is_clock(event) && (tid == VP_ALL_CORES || !set->sparing);
@@ -239,15 +213,58 @@ static int attach_once(struct vp_event_set *set, int tid, uint32_t stack_size, b
     return error == -ESRCH ? 0 : error;
 }
 
-int vp_event_set_attach(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec)
+int vp_event_set_attach(struct vp_event_set *set, struct vp_attachment attachment)
 {
     for (;;) {
-        int error = attach_once(set, tid, stack_size, at_exec);
+        int error = attach_once(set, attachment);
         /* The kernel may lower its limit at any moment. */
         if (error != -EINVAL || !vp_rate_obey_limit(set->rate, vp_perf_max_rate()))
             return error;
         set->events_defined = false;
     }
+}
+
+/* These tell whether a core's events still live, so they are there even without waits. A clock
+ * cannot: the robot's kernel does not update an event that excludes idleness when it is read. */
+static int watch_cores(struct vp_event_set *set, uint32_t stack_size)
+{
+    struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
+    struct vp_open_event origin = {0};
+    if (set->choice->wait_event >= 0) {
+        const struct vp_event *waits = &set->choice->events[set->choice->wait_event];
+        attr = vp_perf_event_attr(waits);
+        if (set->in_storm) {
+            origin = set_sampling(set, waits, 0, &attr);
+            attr.sample_stack_user = stack_size;
+        }
+        attr.sample_period = origin.period = set->in_storm ? VP_STORM_STRIDE : 1;
+        attr.task = attr.comm = !set->in_storm; /* for the names of strangers */
+    }
+    origin.event = VP_CORE_SWITCHES;
+    return open_on_all_cores(set, &attr, origin, VP_ALL_CORES);
+}
+
+int vp_event_set_begin_generation(struct vp_event_set *set, struct vp_generation generation)
+{
+    if (set->retired_count) {
+        set->entries.count -= set->retired_count;
+        memmove(set->entries.items, set->entries.items + set->retired_count,
+                set->entries.count * sizeof(struct entry));
+    }
+    set->retired_count = 0;
+    set->first_current = set->entries.count;
+    set->events_defined = false;
+    set->by_cores = generation.by_cores;
+    set->in_storm = generation.in_storm;
+    set->sparing = vp_event_set_is_crowd(set, generation.threads);
+    CPU_ZERO(&set->missed);
+    set->attachment++;
+    int error =
+        set->by_cores || set->choice->wait_event >= 0 ? watch_cores(set, generation.stack_size) : 0;
+    if (error || !set->by_cores)
+        return error;
+    return vp_event_set_attach(set, (struct vp_attachment){VP_ALL_CORES, generation.stack_size,
+                                                           .lacks_waits = set->in_storm});
 }
 
 /* A live event's time falls behind too, while the kernel adds others to its core. */
@@ -338,7 +355,7 @@ void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *
     memset(set->counts, 0, sizeof set->counts);
 }
 
-const struct vp_open_event *vp_event_set_find(const struct vp_event_set *set, uint64_t id)
+struct vp_open_event *vp_event_set_find(struct vp_event_set *set, uint64_t id)
 {
     size_t at = VP_BISECT(i, 0, set->entries.count, set->entries.items[i].origin.id < id);
     bool found = at < set->entries.count && set->entries.items[at].origin.id == id;

@@ -8,6 +8,7 @@
 #include "vp-perf.h"
 #include "vp-rate.h"
 #include "vp-rings.h"
+#include "vp-storm.h"
 #include "vp-system.h"
 
 #include <sched.h>
@@ -15,13 +16,13 @@
 enum {
     VP_ALL_CORES = -1,
     /* In place of an event: a core's context switches, with nothing but thread and time. Unless
-     * waits are recorded, it has no samples. */
+     * waits are recorded, it has no samples. In a storm it has few, which are like a wait's. */
     VP_CORE_SWITCHES = -1,
 };
 
-/* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, the
- * kernel's call chain if it counts there, the registers and the stack. Those of a peeked
- * event hold nothing more. */
+/* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, a
+ * vp_perf_reading if it is timed, the kernel's call chain if it counts there, the registers and the
+ * stack. Those of a peeked event hold nothing more. */
 struct vp_open_event {
     uint64_t id;
     int event;           /* an index into the choice, or VP_CORE_SWITCHES */
@@ -30,7 +31,9 @@ struct vp_open_event {
     unsigned parts;      /* the events, this one included, that a clock is split into */
     bool has_chain;
     bool off_cpu, peeked;
-    bool on_core; /* it samples strangers too, and dies when its core goes offline */
+    bool is_timed;   /* as a wait's is in a storm */
+    uint64_t ran_ns; /* then the running time in its last sample, which its reader keeps here */
+    bool on_core;    /* it samples strangers too, and dies when its core goes offline */
     /* A clock also fires where the user did not ask, so that all CPU time can be accounted for. */
     bool leaves_out_user, leaves_out_kernel;
 };
@@ -46,15 +49,30 @@ void vp_event_set_free(struct vp_event_set *set);
  * split. */
 bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads);
 
-/* Returns 0 or a negative errno. Unless the whole system is recorded, waits stay with the threads
- * even `by_cores`, as no wait is too short for them. */
-int vp_event_set_begin_generation(struct vp_event_set *set, bool by_cores, size_t threads);
+struct vp_generation {
+    /* Unless the whole system is recorded, waits stay with the threads even so, as no wait is too
+     * short for them. */
+    bool by_cores;
+    bool in_storm;
+    size_t threads;
+    uint32_t stack_size; /* for the cores */
+};
+
+/* Opens the events of the cores. Returns 0 or a negative errno. */
+int vp_event_set_begin_generation(struct vp_event_set *set, struct vp_generation generation);
 /* Whether this generation has events for VP_ALL_CORES, and for threads. */
 bool vp_event_set_uses_cores(const struct vp_event_set *set);
 bool vp_event_set_uses_threads(const struct vp_event_set *set);
-/* With `at_exec`, sampling starts when the thread executes a program. Returns 0, also for a thread
- * that has ended, or a negative errno. */
-int vp_event_set_attach(struct vp_event_set *set, int tid, uint32_t stack_size, bool at_exec);
+
+struct vp_attachment {
+    int tid;
+    uint32_t stack_size;
+    bool at_exec; /* sampling starts when the thread executes a program */
+    bool lacks_waits;
+};
+
+/* Returns 0, also for a thread that has ended, or a negative errno. */
+int vp_event_set_attach(struct vp_event_set *set, struct vp_attachment attachment);
 /* Closes one attachment of the old generation, so that the rings can be drained in between. False
  * when none was left. */
 bool vp_event_set_retire_one(struct vp_event_set *set);
@@ -70,4 +88,4 @@ bool vp_event_set_misses_core(struct vp_event_set *set, const cpu_set_t *online)
 void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *counts);
 
 /* By the id in a sample. Valid until the next attachment; NULL if it was closed long ago. */
-const struct vp_open_event *vp_event_set_find(const struct vp_event_set *set, uint64_t id);
+struct vp_open_event *vp_event_set_find(struct vp_event_set *set, uint64_t id);

@@ -1,6 +1,7 @@
 #include "vp-rate.h"
 
 #include "vp-alloc.h"
+#include "vp-time.h"
 
 #include <inttypes.h>
 
@@ -21,7 +22,6 @@ struct vp_rate vp_rate_make(const struct vp_record_request *options,
         .stream = stream,
         .frequency = options->frequency_hz,
         .period = options->period,
-        .wait_stride = 1,
         .slowdown = 1,
         .lowest_said = UINT64_MAX,
     };
@@ -46,8 +46,6 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ce
         return false;
     double factor = CEILING_MARGIN * used_percent / ceiling_percent;
     rate->slowdown *= factor;
-    /* Odd, so that a thread that alternates between two waits shows both. */
-    rate->wait_stride = (unsigned)rate->slowdown | 1;
     rate->period = (uint64_t)((double)rate->period * factor + 0.999);
     rate->frequency = VP_MAX((uint64_t)((double)rate->frequency / factor),
                              VP_MIN(rate->frequency, LEAST_FREQUENCY));
@@ -59,6 +57,12 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ce
         rate->period ? rate->period : rate->frequency, rate->period ? "events" : "Hz",
         ceiling_percent);
     return true;
+}
+
+uint64_t vp_rate_next_look(const struct vp_rate *rate, uint64_t interval)
+{
+    double spread = 0.75 + 0.5 * (double)random() / RAND_MAX;
+    return vp_time_now() + (uint64_t)((double)interval * rate->slowdown * spread);
 }
 
 uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size)
@@ -88,7 +92,7 @@ const struct vp_period *vp_rate_clock_period(struct vp_rate *rate, uint64_t freq
 uint64_t vp_rate_period(struct vp_rate *rate, const struct vp_event *event, uint64_t frequency)
 {
     if (event->off_cpu)
-        return event->peeked ? 1 : rate->wait_stride;
+        return 1;
     if (!frequency)
         return rate->period;
     uint64_t period_ns = vp_rate_clock_period(rate, frequency)->single_ns;
@@ -106,11 +110,10 @@ void vp_rate_write_events(const struct vp_rate *rate, const struct vp_event_choi
 {
     for (size_t number = 0; number < choice->count; number++) {
         const struct vp_event *event = &choice->events[number];
-        bool estimated = event->peeked || (event->off_cpu && rate->wait_stride > 1);
+        bool estimated = event->peeked || (event->off_cpu && rate->has_estimates);
         uint32_t flags = vp_event_flags(event) | (estimated ? VP_EVENT_ESTIMATED : 0);
         VP_STREAM_PUT(rate->stream, VP_CHUNK_EVENTS,
                       .event = {number, event->name, event->type, flags, event->config,
-                                event->off_cpu ? 0 : frequency,
-                                event->off_cpu ? rate->wait_stride : rate->period});
+                                event->off_cpu ? 0 : frequency, event->off_cpu ? 1 : rate->period});
     }
 }

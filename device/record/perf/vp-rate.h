@@ -14,7 +14,7 @@ struct vp_rate {
     struct vp_stream_writer *stream;
     uint64_t frequency; /* 0 with a period */
     uint64_t period;
-    unsigned wait_stride; /* every so many waits are sampled */
+    bool has_estimates;   /* there has been a storm */
     double slowdown;      /* by the CPU ceiling, in all */
     uint64_t lowest_said; /* for large stacks */
     /* Slow to find, so kept. */
@@ -30,6 +30,10 @@ struct vp_rate vp_rate_make(const struct vp_record_request *options,
 /* These return whether the rate changed. */
 bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);
 bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ceiling_percent);
+
+/* When, by vp_time_now(), to look at threads again: after about `interval`, or later past the CPU
+ * ceiling. At uneven times, so as not to keep step with a thread's loop. */
+uint64_t vp_rate_next_look(const struct vp_rate *rate, uint64_t interval);
 
 /* The frequency for a thread whose every sample takes `stack_size` bytes of the ring. */
 uint64_t vp_rate_for_stack(struct vp_rate *rate, uint32_t stack_size, size_t ring_size);

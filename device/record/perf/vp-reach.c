@@ -24,7 +24,7 @@ bool vp_reach_update(struct vp_reach *reach, const struct vp_reach_facts *facts)
     }
     bool are_light =
         facts->threads > FEW_THREADS && facts->samples < SAMPLES_A_THREAD * facts->threads;
-    bool needs_cores = churns || are_light || facts->is_crowd;
+    bool needs_cores = churns || are_light || facts->is_crowd || facts->storms;
     if (needs_cores || !reach->needed_at)
         reach->needed_at = facts->now;
 

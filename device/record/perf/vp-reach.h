@@ -23,6 +23,7 @@ struct vp_reach_facts {
     uint64_t now;
     uint64_t samples, threads, ended_threads;
     bool is_crowd; /* they have too many threads to give each its events */
+    bool storms;   /* they switch so often that it is dear to start and stop their clocks */
 };
 
 /* Returns whether `by_cores` changed. */

@@ -21,6 +21,7 @@ struct vp_follower {
     uint64_t from; /* records count from then on; UINT64_MAX while none does */
     uint64_t lost_since;
     uint64_t unsampled_until; /* the end of the last pause that had no sample, and needed one */
+    bool in_storm;
     unsigned ticks;
     struct vp_reasons *reasons;
     struct vp_causes *causes;
@@ -42,7 +43,8 @@ static inline bool vp_follower_has_pauses(const struct vp_follower *follower,
 {
     const struct vp_process *process = thread->process;
     return process->entry.id > 0 && process->entry.id != follower->own_pid &&
-           !thread->sweeps_since_end && !process->before_exec && !process->is_stranger;
+           !thread->sweeps_since_end && !process->before_exec && !process->is_stranger &&
+           (!follower->in_storm || thread->storm.is_followed);
 }
 
 /* vp-pause-writer.c */

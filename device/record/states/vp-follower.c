@@ -70,7 +70,7 @@ static void note_loss(struct vp_follower *follower, uint64_t until)
 void vp_follower_start(struct vp_follower *follower, uint64_t time)
 {
     note_loss(follower, time);
-    follower->lost_since = 0;
+    follower->lost_since = follower->in_storm ? time : 0;
     follower->from = time;
     vp_causes_set_clocks(follower->causes);
     vp_strangers_clear(&follower->strangers);
@@ -167,7 +167,7 @@ void vp_follower_cut(struct vp_follower *follower, uint64_t time)
 void vp_follower_see(struct vp_follower *follower, const struct vp_record *record, int pid, int tid)
 {
     struct core *core = &follower->cores[record->cpu];
-    if (tid > 0 && tid != core->left_tid && record->time >= follower->from) {
+    if (tid > 0 && tid != core->left_tid && record->time >= follower->from && !follower->in_storm) {
         core->pid = pid;
         core->tid = tid;
     }
@@ -307,16 +307,55 @@ static void tick(struct vp_follower *follower, uint64_t now)
     }
 }
 
-uint64_t vp_follower_poll(struct vp_follower *follower, bool exact, bool is_tick)
+void vp_follower_set_storm(struct vp_follower *follower, bool rages, uint64_t time)
+{
+    note_loss(follower, time);
+    follower->in_storm = rages;
+    if (!is_following(follower))
+        return;
+    follower->lost_since = rages ? time : 0;
+    for (unsigned cpu = 0; cpu < follower->parts.cpu_count; cpu++) {
+        struct core *core = &follower->cores[cpu];
+        struct vp_thread *thread = vp_tasks_find_thread(follower->parts.tasks, core->tid);
+        if (!core->tid || !thread || !vp_follower_has_pauses(follower, thread)) {
+            end_turn(follower, cpu, core->pid, core->tid, thread, time, false);
+            *core = (struct core){.since = rages ? 0 : time};
+        }
+    }
+    vp_strangers_clear(&follower->strangers);
+    VP_EACH_THREAD (thread, follower->parts.tasks) {
+        if (thread->pause.pending && !thread->sweeps_since_end &&
+            !vp_follower_has_pauses(follower, thread)) {
+            vp_pause_write(follower, thread, time, true, NULL);
+            thread->pause.pending = false;
+        }
+    }
+    tick(follower, time);
+}
+
+uint64_t vp_follower_switch_in(struct vp_follower *follower, struct vp_thread *thread, unsigned cpu,
+                               uint64_t time)
+{
+    struct core *core = &follower->cores[cpu];
+    if (!is_following(follower))
+        return time;
+    if (core->tid != thread->entry.id)
+        *core = (struct core){.since = VP_MAX(VP_MAX(time, core->left_at),
+                                              VP_MAX(follower->from, thread->pause.from)),
+                              .pid = thread->process->entry.id,
+                              .tid = thread->entry.id};
+    return core->since;
+}
+
+uint64_t vp_follower_poll(struct vp_follower *follower, bool is_tick)
 {
     uint64_t now = vp_clock_now(follower->parts.clock);
-    exact &= !vp_sample_writer_congested(follower->parts.samples);
+    bool exact = !vp_sample_writer_congested(follower->parts.samples);
     if (exact != is_following(follower))
         (exact ? vp_follower_start : vp_follower_stop)(follower, now);
-    if (!exact) {
-        note_loss(follower, now);
+    note_loss(follower, now);
+    if (!exact)
         return VP_SECOND;
-    }
     if (is_tick)
         tick(follower, now);
     vp_looks_take(follower, now);

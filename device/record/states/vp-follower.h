@@ -37,6 +37,12 @@ void vp_follower_miss(struct vp_follower *follower, uint64_t time);
 /* Writes the present turns and pauses as far as `time`. They go on from there. */
 void vp_follower_cut(struct vp_follower *follower, uint64_t time);
 
+/* While a storm `rages` the cores' switches are not told, and only some threads are followed. */
+void vp_follower_set_storm(struct vp_follower *follower, bool rages, uint64_t time);
+/* Such a thread got the core at that time. Returns when its turn is taken to have begun. */
+uint64_t vp_follower_switch_in(struct vp_follower *follower, struct vp_thread *thread, unsigned cpu,
+                               uint64_t time);
+
 /* A record shows that this thread, of any process, has the core. */
 void vp_follower_see(struct vp_follower *follower, const struct vp_record *record, int pid,
                      int tid);
@@ -57,5 +63,5 @@ void vp_follower_take_task(struct vp_follower *follower, const struct vp_record 
 void vp_follower_add_thread(struct vp_follower *follower, struct vp_thread *thread, uint64_t time);
 
 /* To be called right after a drain, and again within the time that it returns: looks at the waits
- * that go on. While switches are not `exact`, it writes nothing but the loss. */
-uint64_t vp_follower_poll(struct vp_follower *follower, bool exact, bool is_tick);
+ * that go on. Behind a link that is congested, it writes nothing but the loss. */
+uint64_t vp_follower_poll(struct vp_follower *follower, bool is_tick);

@@ -40,6 +40,22 @@ struct vp_thread_books {
     uint64_t left_out[VP_MAX_EVENTS];
 };
 
+/* What a thread has to do with a storm of switches. */
+struct vp_thread_storm {
+    uint32_t window, waits; /* its latest, in that window of the tally */
+    bool is_given_up, has_own_event;
+    bool is_followed; /* though a storm rages */
+    unsigned back_cpu;
+    uint64_t back_at; /* when it was first seen to run since its last wait began, or 0 */
+};
+
+/* What vp-estimates.h keeps for a thread. */
+struct vp_estimate {
+    uint64_t looked_at, cpu_ns; /* 0 before the first look */
+    uint64_t written_until;
+    int64_t owed_ns; /* that it has waited, less what has been written */
+};
+
 struct vp_area {
     uint64_t start, end;
 };
@@ -92,6 +108,8 @@ struct vp_thread {
     struct vp_wait wait;
     struct vp_pause pause;
     struct vp_standing standing;
+    struct vp_thread_storm storm;
+    struct vp_estimate estimate;
     struct vp_thread_books books;
 };
 

@@ -10,7 +10,8 @@ program_compilers = {
 
 recorder_test_programs = []
 foreach machine, compiler : program_compilers
-  programs = {'workload': [], 'mixture': [], 'waiter': [], 'plugin': ['-shared', '-fPIC']}
+  programs = {'workload': [], 'mixture': [], 'switcher': [], 'waiter': [],
+              'plugin': ['-shared', '-fPIC']}
   foreach name, flags : programs
     recorder_test_programs += custom_target(name + '-' + machine,
       input: name + '.c',

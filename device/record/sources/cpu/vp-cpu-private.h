@@ -1,4 +1,4 @@
-/* What vp-cpu-source.c and vp-cpu-upkeep.c share. */
+/* What vp-cpu-source.c, vp-cpu-upkeep.c and vp-cpu-storms.c share. */
 #pragma once
 
 #include "vp-ledger.h"
@@ -15,15 +15,21 @@ struct sampling {
     struct vp_kernel *kernel;
     struct vp_unwinder *unwinder;
     struct vp_follower *follower; /* NULL unless waits are recorded */
+    struct vp_ring_reader_parts parts;
     struct vp_ring_reader *ring_reader;
     struct vp_tally tally;
     struct vp_ledger *ledger;
 
     struct vp_reach reach;
+    struct vp_storm storm;
+    uint64_t storm_limit; /* before the CPU ceiling */
+    uint64_t look_cost;   /* in CPU time */
+    bool targets_storm;
     unsigned generation;
     bool must_renew, misses_threads, said_threads_missed;
     /* By vp_time_now(). */
     uint64_t renewed_at, searched_at, next_glance, next_peek;
+    uint64_t window_began_at, next_look; /* which is UINT64_MAX but in a storm */
     uint64_t load_measured_at, cpu_time_then;
     /* On the samples' clock. */
     uint64_t checked_at, looked_at; /* when the cores' events, and the cores, were found in order */
@@ -39,3 +45,10 @@ void vp_upkeep_check_cores(struct sampling *sampling);
 /* To be called often. Renews the events if they no longer fit the cores, the threads or the stacks,
  * or if `must_renew` is set. */
 void vp_upkeep_glance(struct sampling *sampling);
+
+/* To be called after a drain. Sets `must_renew` when a storm begins, spreads or ends. */
+void vp_storms_watch(struct sampling *sampling);
+/* The new events are open, and the old ones not yet closed. */
+void vp_storms_renewed(struct sampling *sampling);
+/* In a storm: brings the estimates up to date. */
+void vp_storms_look(struct sampling *sampling);

@@ -88,16 +88,18 @@ static void prepare(void *state, struct vp_context *context)
         sampling->follower = vp_follower_new(
             (struct vp_follower_parts){context->tasks, context->samples, sampling->kernel,
                                        &context->clock, vp_rings_count(sampling->rings)});
-    struct vp_ring_reader_parts parts = {
+    sampling->parts = (struct vp_ring_reader_parts){
         sampling->rings,       &sampling->choice,  sampling->event_set, context->tasks,
         sampling->unwinder,    context->samples,   &context->clock,     &sampling->tally,
         options->whole_system, sampling->follower,
     };
-    sampling->ring_reader = vp_ring_reader_new(parts);
-    sampling->ledger = vp_ledger_new(sampling->ring_reader, parts);
+    sampling->ring_reader = vp_ring_reader_new(sampling->parts);
+    sampling->ledger = vp_ledger_new(sampling->ring_reader, sampling->parts);
     sampling->reach = first_reach(sampling, options);
     sampling->next_peek =
         sampling->choice.events[sampling->choice.count - 1].peeked ? 0 : UINT64_MAX;
+    sampling->next_look = UINT64_MAX;
+    sampling->storm_limit = sampling->follower ? vp_storm_find_limit() : 0;
     if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
 }
@@ -105,6 +107,7 @@ static void prepare(void *state, struct vp_context *context)
 static void start(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
+    sampling->window_began_at = context->now;
     if (sampling->follower)
         vp_follower_start(sampling->follower, context->start_ns);
     vp_upkeep_start(state, context);
@@ -115,9 +118,7 @@ static void start(void *state, struct vp_context *context)
 static void peek(struct sampling *sampling)
 {
     vp_ring_reader_peek(sampling->ring_reader);
-    /* At uneven times, so as not to keep step with a thread's loop. */
-    uint64_t interval = PEEK_INTERVAL * sampling->rate.wait_stride;
-    sampling->next_peek = vp_time_now() + interval * 3 / 4 + (uint64_t)random() % (interval / 2);
+    sampling->next_peek = vp_rate_next_look(&sampling->rate, PEEK_INTERVAL);
 }
 
 /* The first second, in which every stack is new, is not held against the recorder. */
@@ -154,9 +155,10 @@ static void poll_all(void *state, struct vp_context *context)
     struct sampling *sampling = state;
     vp_ring_reader_drain(sampling->ring_reader);
     if (sampling->follower) {
-        uint64_t within =
-            vp_follower_poll(sampling->follower, sampling->rate.wait_stride == 1, context->is_tick);
-        context->wake_at = VP_MIN(context->wake_at, context->now + within);
+        uint64_t within = vp_follower_poll(sampling->follower, context->is_tick);
+        vp_storms_watch(sampling);
+        context->wake_at =
+            VP_MIN(context->wake_at, VP_MIN(context->now + within, sampling->next_look));
     }
     vp_perf_maps_poll(vp_binaries_perf_maps(context->binaries), &context->clock);
     if (context->now >= sampling->next_peek)
@@ -181,6 +183,8 @@ static void finish(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ledger_write(sampling->ledger);
+    if (sampling->storm.rages)
+        vp_storms_look(sampling);
     if (sampling->follower)
         vp_rings_elicit_runners(sampling->rings);
     uint64_t whole_until = vp_clock_now(&context->clock);

@@ -29,8 +29,11 @@ static int attach_threads(struct sampling *sampling, int pid)
         thread->generation = sampling->generation;
         if (!vp_event_set_uses_cores(sampling->event_set))
             vp_tasks_keep_apart(thread);
-        error = vp_event_set_attach(sampling->event_set, tids.items[i],
-                                    vp_stack_size_of(&sampling->stack_sizes, thread), at_exec);
+        struct vp_attachment attachment = {tids.items[i],
+                                           vp_stack_size_of(&sampling->stack_sizes, thread),
+                                           at_exec, thread->storm.is_given_up};
+        error = vp_event_set_attach(sampling->event_set, attachment);
+        thread->storm.has_own_event = !error && !attachment.lacks_waits;
         vp_ring_reader_drain(sampling->ring_reader);
         vp_stream_writer_keep_alive(sampling->context->stream);
         count++;
@@ -63,12 +66,11 @@ static struct vp_process *next_unattached(const struct sampling *sampling)
 static int attach_all(struct sampling *sampling)
 {
     struct vp_event_set *event_set = sampling->event_set;
-    int error = vp_event_set_begin_generation(event_set, sampling->reach.by_cores,
-                                              sampling->context->tasks->thread_count);
+    struct vp_generation generation = {sampling->reach.by_cores, sampling->storm.rages,
+                                       sampling->context->tasks->thread_count,
+                                       vp_stack_size_of(&sampling->stack_sizes, NULL)};
+    int error = vp_event_set_begin_generation(event_set, generation);
     sampling->stack_sizes.shared = !vp_event_set_uses_threads(event_set);
-    if (!error && vp_event_set_uses_cores(event_set))
-        error = vp_event_set_attach(event_set, VP_ALL_CORES,
-                                    vp_stack_size_of(&sampling->stack_sizes, NULL), false);
     for (struct vp_process *process;
          vp_event_set_uses_threads(event_set) && (process = next_unattached(sampling));) {
         int result = attach_process(sampling, process);
@@ -85,12 +87,15 @@ static int attach(struct sampling *sampling)
     vp_rings_open(sampling->rings);
 
     int error = attach_all(sampling);
+    vp_storms_renewed(sampling);
     sampling->checked_at = sampling->looked_at = vp_clock_now(&sampling->context->clock);
     while (vp_event_set_retire_one(sampling->event_set)) {
         vp_ring_reader_drain(sampling->ring_reader);
         vp_stream_writer_keep_alive(sampling->context->stream);
     }
     sampling->renewed_at = vp_time_now();
+    /* Meanwhile all was counted twice, and by events that are gone. */
+    sampling->tally.followed_load = 0;
     return error;
 }
 
@@ -197,8 +202,12 @@ void vp_upkeep_glance(struct sampling *sampling)
     uint64_t now = vp_time_now();
     struct vp_tally *tally = &sampling->tally;
     size_t threads = sampling->context->tasks->thread_count;
-    struct vp_reach_facts facts = {now, tally->samples, threads, tally->ended_threads,
-                                   vp_event_set_is_crowd(sampling->event_set, threads)};
+    struct vp_reach_facts facts = {now,
+                                   tally->samples,
+                                   threads,
+                                   tally->ended_threads,
+                                   vp_event_set_is_crowd(sampling->event_set, threads),
+                                   sampling->targets_storm};
     if (vp_reach_update(&sampling->reach, &facts)) {
         vp_ledger_write(sampling->ledger); /* a stretch is sampled one way or the other */
         sampling->must_renew = true;

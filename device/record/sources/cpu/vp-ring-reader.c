@@ -5,6 +5,7 @@
  * thread on a core also ends its wait: see vp-wait.h. */
 #include "vp-ring-reader.h"
 
+#include "vp-estimates.h"
 #include "vp-time.h"
 
 #include <sys/sysmacros.h>
@@ -35,9 +36,9 @@ struct vp_ring_reader *vp_ring_reader_new(struct vp_ring_reader_parts parts)
     return reader;
 }
 
-/* Returns the sample if it was written. */
-static const struct vp_sample *add_sample(struct vp_ring_reader *reader, struct vp_thread *thread,
-                                          const struct vp_sample *sample)
+const struct vp_sample *vp_ring_reader_add_sample(struct vp_ring_reader *reader,
+                                                  struct vp_thread *thread,
+                                                  const struct vp_sample *sample)
 {
     struct vp_sample_writer *samples = reader->parts.samples;
     if (!sample ||
@@ -50,19 +51,59 @@ static const struct vp_sample *add_sample(struct vp_ring_reader *reader, struct 
     return sample;
 }
 
+static bool in_storm(const struct vp_ring_reader *reader)
+{
+    return reader->parts.tally->storm_began_at;
+}
+
+static bool is_followed(const struct vp_ring_reader *reader, const struct vp_thread *thread)
+{
+    return !in_storm(reader) || thread->storm.is_followed;
+}
+
+static void end_wait(struct vp_ring_reader *reader, struct vp_thread *thread,
+                     const struct vp_record *record)
+{
+    const struct vp_sample *wait = NULL;
+    if (thread->wait.pending)
+        wait = vp_ring_reader_add_sample(
+            reader, thread,
+            vp_wait_seen_running(&thread->wait, thread->entry.id,
+                                 &reader->cores[record->cpu].last_switch));
+    if (thread->pause.pending)
+        vp_follower_resume(reader->parts.follower, record, thread, wait);
+}
+
+/* In a storm the core's last switch is not known. The thread's next sample will tell when it came
+ * back, so this time serves only if that is not waited for. */
 static void seen_running(struct vp_ring_reader *reader, struct vp_thread *thread,
                          const struct vp_record *record)
 {
     if (!thread)
         return;
     thread->seen_running = true;
-    const struct vp_sample *wait = NULL;
-    if (thread->wait.pending)
-        wait = add_sample(reader, thread,
-                          vp_wait_seen_running(&thread->wait, thread->entry.id,
-                                               &reader->cores[record->cpu].last_switch));
-    if (thread->pause.pending)
-        vp_follower_resume(reader->parts.follower, record, thread, wait);
+    if (!in_storm(reader)) {
+        end_wait(reader, thread, record);
+    } else if (thread->storm.is_followed && !thread->storm.back_at) {
+        thread->storm.back_at = record->time;
+        thread->storm.back_cpu = record->cpu;
+    }
+}
+
+/* Stands in for the record of the switch that gave a thread its core. */
+static void come_back(struct vp_ring_reader *reader, struct vp_thread *thread, unsigned cpu,
+                      uint64_t time)
+{
+    thread->storm.back_at = 0;
+    time = vp_follower_switch_in(reader->parts.follower, thread, cpu, time);
+    reader->cores[cpu].last_switch = (struct vp_switch){0, time};
+    end_wait(reader, thread, &(struct vp_record){.cpu = cpu, .time = time});
+}
+
+static void settle_return(struct vp_ring_reader *reader, struct vp_thread *thread)
+{
+    if (thread->storm.back_at)
+        come_back(reader, thread, thread->storm.back_cpu, thread->storm.back_at);
 }
 
 /* For a moment around each renewal, and when it was started while we attached, a thread is covered
@@ -95,8 +136,6 @@ static bool tally_sample(struct vp_ring_reader *reader, const struct vp_record *
 {
     struct vp_tally *tally = reader->parts.tally;
     bool counts = thread && !thread->process->before_exec && is_latest(thread, origin);
-    if (origin->off_cpu)
-        return counts && vp_ring_reader_can_wait(reader, thread);
     if (origin->event == 0 && !thread)
         tally->cores[record->cpu].strangers += period;
     if (!counts) {
@@ -116,56 +155,147 @@ static bool tally_sample(struct vp_ring_reader *reader, const struct vp_record *
     return !left_out;
 }
 
+/* What every sample starts with. */
+struct prefix {
+    struct vp_open_event *origin; /* NULL if it is not open */
+    uint64_t ip;
+    int pid, tid;
+};
+
+/* One of the few that a core samples in a storm. */
+static void on_chance_switch(struct vp_ring_reader *reader, struct vp_record *record,
+                             const struct prefix *prefix)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    struct vp_thread *thread = is_stranger(reader, prefix->origin, prefix->pid)
+                                   ? NULL
+                                   : vp_tasks_thread(parts->tasks, prefix->pid, prefix->tid);
+    bool is_estimated =
+        thread && !is_followed(reader, thread) && vp_ring_reader_can_wait(reader, thread);
+    parts->tally->other_load += prefix->origin->period * (is_estimated ? 1 + VP_WAIT_LOAD : 1);
+    struct vp_sample sample = {.event = (unsigned)parts->choice->wait_event, .cpu = record->cpu};
+    if (is_estimated && vp_estimates_claim(thread, &sample)) {
+        vp_unwinder_unwind(parts->unwinder, record, prefix->origin, prefix->ip, thread, &sample);
+        vp_ring_reader_add_sample(reader, thread, &sample);
+    }
+}
+
+static void on_switch(struct vp_ring_reader *reader, struct vp_record *record,
+                      const struct prefix *prefix)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    if (prefix->origin->off_cpu) {
+        on_chance_switch(reader, record, prefix);
+    } else if (!in_storm(reader)) {
+        struct vp_thread *thread = vp_tasks_find_thread(parts->tasks, prefix->tid);
+        parts->tally->followed_load++;
+        seen_running(reader, thread, record);
+        reader->cores[record->cpu].last_switch =
+            (struct vp_switch){prefix->tid, vp_follower_switch(parts->follower, record, prefix->pid,
+                                                               prefix->tid, thread)};
+    }
+}
+
+/* For how long the thread has had its core, as that is the only one on which the event runs. */
+static uint64_t take_running_time(struct vp_open_event *origin, struct vp_reader *body)
+{
+    vp_reader_bytes(body, offsetof(struct vp_perf_reading, running_ns));
+    uint64_t before = origin->ran_ns;
+    return vp_growth(before, origin->ran_ns = vp_reader_u64(body));
+}
+
+/* Returns whether the sample is one to walk. */
+static bool takes_sample(struct vp_ring_reader *reader, const struct vp_record *record)
+{
+    reader->parts.tally->last_time = record->time;
+    bool congested = vp_sample_writer_congested(reader->parts.samples);
+    if (congested)
+        vp_sample_writer_lose(reader->parts.samples, VP_LOSS_LINK, record->time, record->time, 1);
+    return !congested;
+}
+
+static void count_wait(struct vp_tally *tally, struct vp_thread *thread)
+{
+    tally->followed_load += VP_WAIT_LOAD;
+    thread->storm.waits = thread->storm.window == tally->window ? thread->storm.waits + 1 : 1;
+    thread->storm.window = tally->window;
+}
+
+static void on_wait(struct vp_ring_reader *reader, struct vp_record *record,
+                    const struct prefix *prefix, struct vp_thread *thread)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    struct vp_open_event *origin = prefix->origin;
+    uint64_t back_at = origin->is_timed ? record->time - take_running_time(origin, &record->body)
+                                        : thread->storm.back_at ?: record->time;
+    if (!in_storm(reader))
+        seen_running(reader, thread, record);
+    if (!is_followed(reader, thread) || thread->process->before_exec ||
+        !is_latest(thread, origin) || !vp_ring_reader_can_wait(reader, thread))
+        return;
+    if (in_storm(reader))
+        come_back(reader, thread, record->cpu, back_at);
+    count_wait(parts->tally, thread);
+    if (!takes_sample(reader, record))
+        return;
+
+    struct vp_sample sample = {
+        .time = vp_follower_switch(parts->follower, record, prefix->pid, prefix->tid, thread),
+        .period = 1,
+        .event = (unsigned)origin->event,
+        .cpu = record->cpu,
+    };
+    if (origin->peeked) {
+        vp_wait_begin_blind(&thread->wait, &sample);
+        return;
+    }
+    vp_follower_explain(parts->follower, record, thread);
+    vp_unwinder_unwind(parts->unwinder, record, origin, prefix->ip, thread, &sample);
+    vp_wait_begin(&thread->wait, &sample);
+}
+
 static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
 {
     const struct vp_ring_reader_parts *parts = &reader->parts;
     struct vp_reader *body = &record->body;
-    const struct vp_open_event *origin = vp_event_set_find(parts->event_set, vp_reader_u64(body));
-    uint64_t ip = vp_reader_u64(body);
-    int pid = (int)vp_reader_u32(body);
-    int tid = (int)vp_reader_u32(body);
+    struct prefix prefix;
+    const struct vp_open_event *origin = prefix.origin =
+        vp_event_set_find(parts->event_set, vp_reader_u64(body));
+    prefix.ip = vp_reader_u64(body);
+    prefix.pid = (int)vp_reader_u32(body);
+    prefix.tid = (int)vp_reader_u32(body);
     vp_reader_u64(body); /* the time */
     if (parts->follower)
-        vp_follower_see(parts->follower, record, pid, tid);
-    if (!origin || origin->event == VP_CORE_SWITCHES) {
-        struct vp_thread *thread = vp_tasks_find_thread(parts->tasks, tid);
-        seen_running(reader, thread, record);
-        if (origin)
-            reader->cores[record->cpu].last_switch = (struct vp_switch){
-                tid, vp_follower_switch(parts->follower, record, pid, tid, thread)};
+        vp_follower_see(parts->follower, record, prefix.pid, prefix.tid);
+    if (!origin) {
+        seen_running(reader, vp_tasks_find_thread(parts->tasks, prefix.tid), record);
         return;
     }
-    uint64_t period = origin->period ? origin->period : vp_reader_u64(body);
-    struct vp_thread *thread =
-        is_stranger(reader, origin, pid) ? NULL : vp_tasks_thread(parts->tasks, pid, tid);
-    seen_running(reader, thread, record);
-    if (!tally_sample(reader, record, origin, thread, period))
+    if (origin->event == VP_CORE_SWITCHES) {
+        on_switch(reader, record, &prefix);
         return;
-    parts->tally->last_time = record->time;
-    if (vp_sample_writer_congested(parts->samples)) {
-        vp_sample_writer_lose(parts->samples, VP_LOSS_LINK, record->time, record->time, 1);
+    }
+    struct vp_thread *thread = is_stranger(reader, origin, prefix.pid)
+                                   ? NULL
+                                   : vp_tasks_thread(parts->tasks, prefix.pid, prefix.tid);
+    if (origin->off_cpu) {
+        if (thread)
+            on_wait(reader, record, &prefix, thread);
         return;
     }
 
     struct vp_sample sample = {
         .time = record->time,
-        .period = period,
+        .period = origin->period ? origin->period : vp_reader_u64(body),
         .event = (unsigned)origin->event,
         .cpu = record->cpu,
     };
-    if (origin->off_cpu)
-        sample.time = vp_follower_switch(parts->follower, record, pid, tid, thread);
-    if (origin->peeked) {
-        vp_wait_begin_blind(&thread->wait, &sample);
-        return;
+    seen_running(reader, thread, record);
+    if (tally_sample(reader, record, origin, thread, sample.period) &&
+        takes_sample(reader, record)) {
+        vp_unwinder_unwind(parts->unwinder, record, origin, prefix.ip, thread, &sample);
+        vp_ring_reader_add_sample(reader, thread, &sample);
     }
-    if (origin->off_cpu)
-        vp_follower_explain(parts->follower, record, thread);
-    vp_unwinder_unwind(parts->unwinder, record, origin, ip, thread, &sample);
-    if (origin->off_cpu)
-        vp_wait_begin(&thread->wait, &sample);
-    else
-        add_sample(reader, thread, &sample);
 }
 
 /* The event that wrote a record other than a sample: its id comes last. */
@@ -273,9 +403,13 @@ static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
     if (!thread || thread->process->is_stranger)
         return;
     seen_running(reader, thread, record);
+    settle_return(reader, thread);
     if (inherited && follow_hidden_exec(reader, thread, record->time))
         return;
     vp_tasks_exit(thread);
+    if (thread->storm.is_followed)
+        vp_follower_switch(reader->parts.follower, record, thread->process->entry.id,
+                           thread->entry.id, thread);
     reader->parts.tally->last_time = thread->ended_at = record->time;
     reader->parts.tally->ended_threads++;
     if (inherited)
@@ -290,8 +424,9 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
     vp_tasks_doubt_maps(reader->parts.tasks);
     VP_EACH_THREAD (thread, reader->parts.tasks) {
         if (!thread->sweeps_since_end)
-            add_sample(reader, thread, vp_wait_end(&thread->wait, time));
+            vp_ring_reader_add_sample(reader, thread, vp_wait_end(&thread->wait, time));
         thread->wait.pending = false;
+        thread->storm.back_at = 0;
         thread->seen_running = true;
     }
     if (reader->parts.follower)
@@ -302,8 +437,9 @@ static void on_lost(struct vp_ring_reader *reader, struct vp_record *record)
 {
     uint64_t since = VP_MIN(reader->cores[record->cpu].last_record_time, record->time);
     vp_reader_u64(&record->body); /* the event's id */
-    vp_sample_writer_lose(reader->parts.samples, VP_LOSS_RING, since, record->time,
-                          vp_reader_u64(&record->body));
+    uint64_t count = vp_reader_u64(&record->body);
+    vp_sample_writer_lose(reader->parts.samples, VP_LOSS_RING, since, record->time, count);
+    reader->parts.tally->followed_load += count;
     vp_ring_reader_miss_records(reader, since);
 }
 
@@ -394,7 +530,7 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
 {
     const struct vp_ring_reader_parts *parts = &reader->parts;
     VP_EACH_THREAD (thread, parts->tasks) {
-        if (thread->wait.pending || thread->process->before_exec ||
+        if (thread->wait.pending || thread->process->before_exec || !is_followed(reader, thread) ||
             !vp_ring_reader_can_wait(reader, thread))
             continue;
         vp_ring_reader_drain(reader);
@@ -413,12 +549,35 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
     }
 }
 
+void vp_ring_reader_set_storm(struct vp_ring_reader *reader, bool rages)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    vp_ring_reader_drain(reader);
+    uint64_t now = vp_clock_now(parts->clock);
+    VP_EACH_THREAD (thread, parts->tasks) {
+        settle_return(reader, thread);
+        if (is_followed(reader, thread))
+            thread->estimate = (struct vp_estimate){0};
+        thread->storm.is_followed = rages && thread->storm.has_own_event;
+        if (rages && !thread->storm.is_followed && !thread->sweeps_since_end) {
+            vp_ring_reader_add_sample(reader, thread, vp_wait_end(&thread->wait, now));
+            thread->wait.pending = false;
+        }
+    }
+    for (unsigned cpu = 0; cpu < vp_rings_count(parts->rings); cpu++)
+        reader->cores[cpu].last_switch = (struct vp_switch){0, now};
+    parts->tally->storm_began_at = rages ? now : 0;
+    vp_follower_set_storm(parts->follower, rages, now);
+}
+
 void vp_ring_reader_cut_waits(struct vp_ring_reader *reader, uint64_t time)
 {
     struct vp_sample part;
-    VP_EACH_THREAD (thread, reader->parts.tasks)
+    VP_EACH_THREAD (thread, reader->parts.tasks) {
+        settle_return(reader, thread);
         if (!thread->sweeps_since_end && vp_wait_cut(&thread->wait, time, &part))
-            add_sample(reader, thread, &part);
+            vp_ring_reader_add_sample(reader, thread, &part);
+    }
     if (reader->parts.follower)
         vp_follower_cut(reader->parts.follower, time);
 }

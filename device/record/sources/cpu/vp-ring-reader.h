@@ -33,6 +33,14 @@ void vp_ring_reader_find_sleepers(struct vp_ring_reader *reader, uint64_t since)
 /* Idleness, the recorder's own sleep and a thread's last switch-out are no waits. */
 bool vp_ring_reader_can_wait(const struct vp_ring_reader *reader, const struct vp_thread *thread);
 
+/* Writes a sample, which may be NULL, and its skeleton. Returns it unless it was dropped. */
+const struct vp_sample *vp_ring_reader_add_sample(struct vp_ring_reader *reader,
+                                                  struct vp_thread *thread,
+                                                  const struct vp_sample *sample);
+
+/* While a storm `rages`, only the threads that have their own event now are followed. */
+void vp_ring_reader_set_storm(struct vp_ring_reader *reader, bool rages);
+
 /* Records have been missed since `time`. */
 void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time);
 

@@ -16,6 +16,11 @@ struct vp_tally {
     uint64_t passed_over[VP_MAX_EVENTS]; /* periods of strangers, and of events being replaced */
     uint64_t throttled_ns[VP_MAX_EVENTS];
     struct vp_core_tally *cores;
+    /* Since vp_storms_watch(), in the loads of vp-storm.h; and the window in which threads' waits
+     * are counted. */
+    uint64_t followed_load, other_load;
+    uint32_t window;
+    uint64_t storm_began_at; /* 0 unless the ring reader takes one to rage */
     /* Since the start. */
     uint64_t samples, ended_threads;
     uint64_t last_time; /* when a thread that is being recorded last ran or ended; 0 if none has */
