@@ -5,7 +5,7 @@
  * and the others are its overtones. */
 #include "vp-loop-pulse.h"
 
-#include "vp-loop-rhythm.h"
+#include "vp-loop-steps.h"
 
 #include <complex.h>
 #include <math.h>

@@ -11,13 +11,12 @@
 #include "vp-loop-rhythm.h"
 
 #include "vp-bisect.h"
-#include "vp-id-index.h"
 #include "vp-loop-pulse.h"
+#include "vp-loop-steps.h"
 
 #include <math.h>
 
 #define CLOSE 0.02
-#define NEAR 0.15
 #define WIDE 0.35 /* the work between two fixed sleeps may vary so much */
 #define LEAST_CLOSE 0.15
 /* In standard deviations of a count, twice over: few steps may agree by chance. */
@@ -27,105 +26,13 @@
 #define LEAST_TO_OTHER_REST 0.33
 #define LEAST_PERIODS_SEEN 0.6
 #define LEAST_UNMOVED 0.75
+#define MILLISECOND_NS 1e6 /* to which a program may round its sleeps */
 #define SAME_LENGTH_NS 2e3
-#define LEAST_PERIOD_NS 100e3
 
 enum {
     LEAST_STEPS = 5,
-    MOST_STEPS = 4096, /* a sample of so many tells as much as all */
-    LEAST_RUN = 6,     /* steps that agree in a row */
+    FEW_STEPS = 16,
 };
-
-typedef struct {
-    double gap;
-    double busy, rest; /* the gap's two parts */
-    double lead;       /* of the busy part: ready before it began, */
-    double ready;      /* ready in all, */
-    double other;      /* and in other waits */
-    double sure_rest;
-    double gap_before;
-    gboolean is_steady; /* in a run of steps that agree */
-} Step;
-
-typedef struct {
-    VP_TABLE(Step) steps;
-    double *values; /* room for one a step */
-    enum vp_reason_kind kind;
-    gboolean is_timed; /* a clock ends most of the waits */
-} Steps;
-
-static int compare_values(gconstpointer a, gconstpointer b)
-{
-    return VP_COMPARE(*(const double *)a, *(const double *)b);
-}
-
-double vp_median(double *values, guint count)
-{
-    if (!count)
-        return 0;
-    qsort(values, count, sizeof *values, compare_values);
-    return values[count / 2];
-}
-
-static gboolean is_near(double value, double usual, double part)
-{
-    return fabs(value - usual) <= part * usual;
-}
-
-/* The median of an expression in `step`, over the steps that meet a condition. */
-#define MEDIAN(all, expression, condition)                                                         \
-    ({                                                                                             \
-        guint taken = 0;                                                                           \
-        for (const Step *step = (all)->steps.at; step < (all)->steps.at + (all)->steps.len;        \
-             step++)                                                                               \
-            if (condition)                                                                         \
-                (all)->values[taken++] = (expression);                                             \
-        vp_median((all)->values, taken);                                                           \
-    })
-
-static Step step_after(const VpWait *wait)
-{
-    const VpWait *next = wait + 1;
-    return (Step){next->woken - wait->woken,
-                  next->from - wait->woken,
-                  next->woken - next->from,
-                  wait->to - wait->woken,
-                  next->ready_before - wait->ready_before,
-                  next->waited_before - wait->waited_after,
-                  next->asleep - next->from};
-}
-
-/* How many steps from that wait on agree with the first. */
-static guint32 measure_run(const VpWaitList *list, guint32 first)
-{
-    guint32 end = first + 1;
-    double gap = step_after(&list->at[first]).gap;
-    while (end + 1 < list->len && is_near(step_after(&list->at[end]).gap, gap, NEAR * 2 / 3))
-        end++;
-    return end - first;
-}
-
-static Steps list_steps(const VpWaits *waits, const VpWaitList *list, enum vp_reason_kind kind)
-{
-    Steps all = {.kind = kind};
-    guint32 timed = 0;
-    for (guint32 i = 0, run_end = 0, run = 0; i + 1 < list->len; i++) {
-        if (i == run_end)
-            run_end += run = measure_run(list, i);
-        const VpWait *wait = &list->at[i];
-        if (vp_id_hash(i, 0) % list->len >= MOST_STEPS || wait[1].flags & VP_PAUSE_OPEN ||
-            vp_waits_have_loss(waits, wait, wait + 1, wait[1].woken))
-            continue;
-        Step step = step_after(wait);
-        step.gap_before = i ? wait->woken - wait[-1].woken : 0;
-        step.is_steady = run >= LEAST_RUN;
-        timed += (wait[1].flags & VP_PAUSE_TIMED_OUT) != 0;
-        vp_table_add(all.steps, step);
-    }
-    all.values = g_new(double, all.steps.len + 1);
-    all.is_timed = vp_reason_is_sleep(kind) || 2 * timed > all.steps.len;
-    return all;
-}
 
 /* How many of the rising values lie within that part of `middle`. */
 static guint count_near(const double *values, guint count, double middle, double part)
@@ -159,7 +66,8 @@ static double find_least_cluster(const double *values, guint count)
 {
     double enough = LEAST_CLOSE * count + 2 * CHANCE * sqrt(count) + 1;
     for (guint i = 0; i < count; i++)
-        if (values[i] >= LEAST_PERIOD_NS && count_near(values, count, values[i], CLOSE) >= enough)
+        if (values[i] >= VP_LEAST_PERIOD_NS &&
+            count_near(values, count, values[i], CLOSE) >= enough)
             return median_near(values, count, median_near(values, count, values[i], CLOSE), CLOSE);
     return 0;
 }
@@ -167,17 +75,17 @@ static double find_least_cluster(const double *values, guint count)
 /* By how much the rest follows the time before it: -1 on a schedule, and 0 for a fixed length.
  * Gives the side of -0.5 on which that clearly lies, or 0. A loop that reads the clock as it starts
  * makes up for all but its lead. */
-static int find_slope(const Steps *all, const VpRhythm *rhythm, gboolean with_lead)
+static int find_slope(const VpWakeSteps *all, const VpRhythm *rhythm, gboolean with_lead)
 {
-    double usual = MEDIAN(all, step->busy - (with_lead ? 0 : step->lead),
-                          is_near(step->gap, rhythm->period, NEAR));
+    double usual = VP_MEDIAN(all, step->busy - (with_lead ? 0 : step->lead),
+                             vp_is_near(step->gap, rhythm->period, VP_NEAR));
     double n = 0, sx = 0, sy = 0, xx = 0, xy = 0, yy = 0, unmoved = 0;
-    for (const Step *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
+    for (const VpWakeStep *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
         double x = step->busy - (with_lead ? 0 : step->lead) - usual, y = step->rest - rhythm->rest;
         /* One that began late may hold several turns, and a far shorter one is no turn at all. */
-        if (x < -2 * NEAR * rhythm->period || step->busy >= rhythm->period ||
-            step->gap_before > (1 + NEAR) * rhythm->period ||
-            fabs(y) > fabs(x) + step->lead + NEAR * rhythm->period / 2)
+        if (x < -2 * VP_NEAR * rhythm->period || step->busy >= rhythm->period ||
+            step->gap_before > (1 + VP_NEAR) * rhythm->period ||
+            fabs(y) > fabs(x) + step->lead + VP_NEAR * rhythm->period / 2)
             continue;
         n++, sx += x, sy += y, xx += x * x, xy += x * y, yy += y * y;
         unmoved += fabs(y) <= fabs(x + y);
@@ -192,7 +100,7 @@ static int find_slope(const Steps *all, const VpRhythm *rhythm, gboolean with_le
     return slope - 3 * error > -0.5 && (all->is_timed || unmoved >= LEAST_UNMOVED * n);
 }
 
-static VpPacing find_pacing(const Steps *all, const VpRhythm *rhythm)
+static VpPacing find_pacing(const VpWakeSteps *all, const VpRhythm *rhythm)
 {
     int with_lead = find_slope(all, rhythm, TRUE), without = find_slope(all, rhythm, FALSE);
     if (with_lead < 0 || without < 0)
@@ -214,25 +122,25 @@ typedef struct {
     double part;
 } Way;
 
-static double length_of(const Step *step, const Way *way)
+static double length_of(const VpWakeStep *step, const Way *way)
 {
-    return step->gap - (way->less_ready ? step->ready : 0);
+    return MAX(step->gap - (way->less_ready ? step->ready : 0), 0);
 }
 
-static gboolean fills_time(const Steps *all, const Way *way, const VpRhythm *rhythm)
+static gboolean fills_time(const VpWakeSteps *all, const Way *way, const VpRhythm *rhythm)
 {
     double regular = 0, own = 0, other = 0, longest_own = 0, longest_other = 0;
     double usual_other =
-        MEDIAN(all, step->other, is_near(length_of(step, way), rhythm->period, way->part));
+        VP_MEDIAN(all, step->other, vp_is_near(length_of(step, way), rhythm->period, way->part));
     guint like_usual = 0;
-    for (const Step *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
-        like_usual += fabs(step->other - usual_other) <= NEAR * rhythm->period;
-        if (step->is_steady || is_near(length_of(step, way), rhythm->period, way->part)) {
+    for (const VpWakeStep *step = all->steps.at; step < all->steps.at + all->steps.len; step++) {
+        like_usual += fabs(step->other - usual_other) <= VP_NEAR * rhythm->period;
+        if (step->is_steady || vp_is_near(length_of(step, way), rhythm->period, way->part)) {
             regular += step->gap;
             continue;
         }
-        gboolean was_held_up =
-            step->busy - rhythm->busy > NEAR * rhythm->period || rhythm->pacing == VP_PACING_FIXED;
+        gboolean was_held_up = step->busy - rhythm->busy > VP_NEAR * rhythm->period ||
+                               rhythm->pacing == VP_PACING_FIXED;
         double rest = MAX(step->sure_rest - (was_held_up ? rhythm->period : 0), 0);
         own += rest;
         other += MAX(step->other - usual_other, 0);
@@ -242,26 +150,32 @@ static gboolean fills_time(const Steps *all, const Way *way, const VpRhythm *rhy
     /* One stall, however long, does not take a loop's rhythm away. */
     return regular >= LEAST_TO_OWN_REST * (own - longest_own) &&
            regular >= LEAST_TO_OTHER_REST * (other - longest_other) &&
-           (way->part <= NEAR || like_usual >= 0.75 * all->steps.len);
+           (way->part <= VP_NEAR || like_usual >= 0.75 * all->steps.len);
 }
 
-static VpRhythm try_period(const Steps *all, const Way *way, double period)
+static VpRhythm try_period(const VpWakeSteps *all, const Way *way, double period)
 {
-    if (period < LEAST_PERIOD_NS)
+    if (period < VP_LEAST_PERIOD_NS)
         return (VpRhythm){0};
     VpRhythm rhythm = {period, .is_timed = all->is_timed};
-    rhythm.rest = MEDIAN(all, step->rest, is_near(length_of(step, way), period, way->part));
-    rhythm.busy =
-        MEDIAN(all, step->busy - step->ready, is_near(length_of(step, way), period, way->part));
+    rhythm.rest = VP_MEDIAN(all, step->rest, vp_is_near(length_of(step, way), period, way->part));
+    rhythm.busy = VP_MEDIAN(all, step->busy - step->ready,
+                            vp_is_near(length_of(step, way), period, way->part));
     rhythm.pacing = find_pacing(all, &rhythm);
-    if (way->part > NEAR &&
-        (rhythm.pacing != VP_PACING_FIXED ||
-         MEDIAN(all, fabs(step->rest - rhythm.rest), TRUE) > NEAR * rhythm.rest))
+    /* A clock is exact, in the sleep's length or in its end. Few or uneven steps must show that. */
+    double exact = MIN(CLOSE * period, CLOSE / 10 * period + MILLISECOND_NS) + VP_LEAST_PERIOD_NS;
+    double other = VP_MEDIAN(all, step->other, TRUE);
+    gboolean is_fixed =
+        VP_MEDIAN(all, fabs(step->rest - rhythm.rest), TRUE) <= exact &&
+        (other < rhythm.rest || VP_MEDIAN(all, fabs(step->other - other), TRUE) <= exact);
+    if (way->part > VP_NEAR ? rhythm.pacing != VP_PACING_FIXED || !is_fixed
+                            : all->is_timed && all->steps.len < FEW_STEPS && !is_fixed &&
+                                  VP_MEDIAN(all, fabs(length_of(step, way) - period), TRUE) > exact)
         return (VpRhythm){0};
     return fills_time(all, way, &rhythm) ? rhythm : (VpRhythm){0};
 }
 
-static VpRhythm try_way(const Steps *all, const Way *way)
+static VpRhythm try_way(const VpWakeSteps *all, const Way *way)
 {
     guint count = 0;
     for (guint32 i = 0; i < all->steps.len; i++)
@@ -269,11 +183,11 @@ static VpRhythm try_way(const Steps *all, const Way *way)
             all->values[count++] = length_of(&all->steps.at[i], way);
     double median = vp_median(all->values, count);
     double majority = find_majority(all->values, count, way->part);
-    double least = way->part > NEAR ? 0 : find_least_cluster(all->values, count);
+    double least = way->part > VP_NEAR ? 0 : find_least_cluster(all->values, count);
     if (way->only_steady && 2 * count < all->steps.len)
         return (VpRhythm){0};
     VpRhythm of_most = try_period(all, way, way->only_steady ? median : majority);
-    if (of_most.period && (least > (1 - NEAR) * of_most.period || of_most.busy < least))
+    if (of_most.period && (least > (1 - VP_NEAR) * of_most.period || of_most.busy < least))
         return of_most;
     VpRhythm of_many = try_period(all, way, least);
     return of_many.period && !(of_most.period && vp_rhythm_drifts(&of_many)) ? of_many : of_most;
@@ -283,12 +197,12 @@ static VpRhythm find_among_neighbours(const VpWaits *waits, const VpWaitList *li
                                       enum vp_reason_kind kind)
 {
     static const Way WAYS[] = {
-        {.part = NEAR},
-        {.less_ready = TRUE, .part = NEAR},
-        {.only_steady = TRUE, .part = NEAR},
+        {.part = VP_NEAR},
+        {.less_ready = TRUE, .part = VP_NEAR},
+        {.only_steady = TRUE, .part = VP_NEAR},
         {.less_ready = TRUE, .part = WIDE},
     };
-    Steps all = list_steps(waits, list, kind);
+    VpWakeSteps all = vp_steps_list(waits, list, kind);
     VpRhythm rhythm = {0};
     for (guint i = 0; i < G_N_ELEMENTS(WAYS) && !rhythm.period && all.steps.len >= LEAST_STEPS; i++)
         if (all.is_timed || !WAYS[i].less_ready)
@@ -321,12 +235,12 @@ static VpRhythm find_among_timeouts(const VpWaits *waits, const VpWaitList *list
 static VpRhythm find_among_all(const VpWaitList *list)
 {
     double period = vp_pulse_find(list);
-    if (period < LEAST_PERIOD_NS)
+    if (period < VP_LEAST_PERIOD_NS)
         return (VpRhythm){0};
-    guint32 count = MIN(list->len - 1, MOST_STEPS);
+    guint32 count = MIN(list->len - 1, VP_MOST_STEPS);
     g_autofree double *values = g_new(double, count);
     for (guint32 i = 0; i < count; i++)
-        values[i] = step_after(&list->at[i]).busy;
+        values[i] = vp_step_after(&list->at[i]).busy;
     double busy = vp_median(values, count);
     return (VpRhythm){period, MAX(period - busy, 0), busy, VP_PACING_UNKNOWN};
 }
@@ -339,62 +253,4 @@ VpRhythm vp_rhythm_find(const VpWaits *waits, const VpWaitList *list, enum vp_re
     if (!rhythm.period)
         rhythm = find_among_neighbours(waits, list, kind);
     return rhythm.period ? rhythm : find_among_all(list);
-}
-
-/* Whether the step is one of that rhythm. */
-static gboolean agrees(const VpRhythm *rhythm, const Step *step)
-{
-    return rhythm->pacing == VP_PACING_FIXED ? is_near(step->rest, rhythm->rest, NEAR)
-                                             : is_near(step->gap, rhythm->period, NEAR);
-}
-
-/* The mode of a run of steps, which is added if it is new. Steps that are long because the loop was
- * held up in each belong to the mode that it had. */
-static guint find_mode(VpModes *modes, guint current, const VpWait *first, guint32 count)
-{
-    Steps run = {.values = g_new(double, count)};
-    for (guint32 i = 0; i < count; i++)
-        vp_table_add(run.steps, step_after(&first[i]));
-    Step usual = {MEDIAN(&run, step->gap, TRUE), MEDIAN(&run, step->busy, TRUE),
-                  MEDIAN(&run, step->rest, TRUE), .ready = MEDIAN(&run, step->ready, TRUE),
-                  .sure_rest = MEDIAN(&run, step->sure_rest, TRUE)};
-    g_free(run.steps.at);
-    g_free(run.values);
-    VpRhythm mode = modes->at[current];
-    gboolean hurried = usual.gap < mode.period && usual.rest < usual.gap / 4;
-    gboolean held_up = usual.gap > mode.period && usual.sure_rest < (1 + CLOSE) * mode.period &&
-                       (usual.busy > mode.period || usual.ready > NEAR * mode.period ||
-                        usual.busy + usual.sure_rest < (1 + NEAR) * mode.period);
-    if (agrees(&mode, &usual) || usual.gap < LEAST_PERIOD_NS ||
-        (mode.pacing != VP_PACING_FIXED && (hurried || held_up)))
-        return current;
-    for (guint i = 0; i < modes->count; i++)
-        if (agrees(&modes->at[i], &usual))
-            return i;
-    if (modes->count == VP_MAX_MODES)
-        return current;
-    mode.period = usual.gap;
-    mode.rest = usual.rest;
-    mode.busy = MAX(usual.busy - usual.ready, 0);
-    modes->at[modes->count] = mode;
-    return modes->count++;
-}
-
-VpModes vp_modes_find(const VpWaitList *list, const VpRhythm *usual)
-{
-    VpModes modes = {{*usual}, 1, g_new0(guint8, list->len)};
-    guint current = 0;
-    guint32 settled = 0; /* up to here the steps are sure to be of their modes */
-    for (guint32 i = 0, run = 0; i + 1 < list->len && usual->period; i += run) {
-        run = measure_run(list, i);
-        Step first = step_after(&list->at[i]);
-        if (run >= LEAST_RUN && !agrees(&modes.at[current], &first))
-            current = find_mode(&modes, current, &list->at[i], run);
-        if (run >= LEAST_RUN || (run > 1 && agrees(&modes.at[current], &first))) {
-            memset(modes.by_wait + settled, (int)current, i + run - settled);
-            settled = i + run;
-        }
-    }
-    memset(modes.by_wait + settled, (int)current, list->len - settled);
-    return modes;
 }

@@ -26,11 +26,6 @@ static inline gboolean vp_rhythm_drifts(const VpRhythm *rhythm)
     return rhythm->pacing == VP_PACING_FIXED || rhythm->pacing == VP_PACING_ANSWER;
 }
 
-static inline gboolean vp_reason_is_sleep(enum vp_reason_kind kind)
-{
-    return kind == VP_REASON_SLEEP || kind == VP_REASON_SLEEP_UNTIL;
-}
-
 /* Of some of the thread's waits, which are for that kind of reason. */
 VpRhythm vp_rhythm_find(const VpWaits *waits, const VpWaitList *list, enum vp_reason_kind kind);
 
@@ -46,6 +41,3 @@ typedef struct {
 } VpModes;
 
 VpModes vp_modes_find(const VpWaitList *list, const VpRhythm *usual);
-
-/* Reorders them. 0 of none. */
-double vp_median(double *values, guint count);

@@ -21,6 +21,7 @@
 /* It was killed in a wait if it ran no longer than this afterwards. */
 #define MOST_DYING_NS 20e6
 #define LEAST_OF_LIFE 0.05
+#define NO_REST_NS 200e3
 #define LEAST_SLACK_NS 100e3
 #define NEAR_THE_END_NS 1e6
 
@@ -117,6 +118,15 @@ static double expect(const Walk *walk, const VpRhythm *rhythm, double from)
     return (from > walk->phase + rhythm->period ? from : walk->phase) + rhythm->period;
 }
 
+/* A sleep until a time that has passed may still leave the core. Unlike one that a signal ends, it
+ * is over at once, or a tick's work follows. */
+static gboolean is_catching_up(const Walk *walk, const VpRhythm *rhythm, const VpWait *wait)
+{
+    return vp_reason_is_sleep(walk->idle.site.kind) &&
+           (wait->woken - wait->from < NO_REST_NS ||
+            wait[1].from - wait->to > MAX(rhythm->busy / 2, NO_REST_NS));
+}
+
 /* The last of the waits that are one rest with `first`, as the wake-ups between are no ticks. */
 static guint32 find_last_piece(const Walk *walk, const VpRhythm *rhythm, guint32 first)
 {
@@ -130,7 +140,7 @@ static guint32 find_last_piece(const Walk *walk, const VpRhythm *rhythm, guint32
     for (; i + 1 < walk->idle.waits.len && i < first + MOST_PIECES; i++) {
         if (rhythm->by_timeout ? at[i].flags & VP_PAUSE_TIMED_OUT : at[i].woken >= expected)
             break;
-        if (at[i + 1].from > expected + slack)
+        if (at[i + 1].from > expected + slack || is_catching_up(walk, rhythm, &at[i]))
             break;
         double miss = fabs(at[i + 1].woken - expected);
         if (miss <= slack && miss < fabs(at[best].woken - expected))
@@ -277,6 +287,14 @@ static Wake wake_up(Walk *walk, guint32 *next)
     return wake;
 }
 
+/* Whether a tick is only late by waits of which nothing is known. One may be the idle wait. */
+static gboolean may_hide_rest(const Walk *walk, const Wake *wake, const VpWait *next)
+{
+    double over = next->from - wake->due - budget_of(walk, &walk->modes.at[wake->mode]);
+    double blind = next->blind_before - wake->wait.blind_after;
+    return over > 0 && blind > over / 2;
+}
+
 static void walk_ticks(Walk *walk)
 {
     const VpWaits *waits = walk->waits;
@@ -286,14 +304,16 @@ static void walk_ticks(Walk *walk)
         Wake after = wake_up(walk, &next);
         VpStretch stretch = {wake.due, wake.wait.to, after.wait.from, after.due,
                              keeps_schedule(walk)};
-        if (!vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.from))
+        gboolean is_blind = may_hide_rest(walk, &wake, &after.wait);
+        if (!is_blind && !vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.from))
             add_stretch(walk, wake.mode, &wake.wait, stretch);
-        if (vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.to))
+        if (is_blind || vp_waits_have_loss(waits, &wake.wait, &after.wait, after.wait.to))
             walk->follows_loss = TRUE;
         wake = after;
     }
     const VpRhythm *rhythm = &walk->modes.at[wake.mode];
-    if (vp_waits_have_loss(waits, &wake.wait, &waits->end, waits->end.to)) {
+    if (may_hide_rest(walk, &wake, &waits->end) ||
+        vp_waits_have_loss(waits, &wake.wait, &waits->end, waits->end.to)) {
         walk->follows_loss = TRUE;
     } else if (wake.wait.to >= waits->end.to) {
         end_in_wait(walk, rhythm, &wake.wait, wake.due);

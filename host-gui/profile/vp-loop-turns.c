@@ -21,6 +21,7 @@
 
 enum {
     MOST_TICKS_STUDIED = 256,
+    LEAST_UNCUT = 3,
     /* Memory must follow the file's size, whatever times it holds. */
     MOST_TURNS_A_WAIT = 64,
 };
@@ -30,6 +31,7 @@ struct VpTurnFinder {
     const VpIdle *idle;
     const VpModes *modes;
     double allowance; /* of turns */
+    guint cut, uncut; /* stretches whose work showed several turns, and one */
     /* Once studied. */
     GHashTable *usual; /* by key_of(): its time in a usual tick */
     double usual_time;
@@ -239,7 +241,8 @@ static void cut_by_wake_up(const VpTurnFinder *finder, const VpRhythm *rhythm, V
 {
     double room = stretch.end - MAX(stretch.start, stretch.due + rhythm->period);
     double last_turn = stretch.end - (stretch.next_due - rhythm->period);
-    if (!stretch.next_due || last_turn < rhythm->busy / 4)
+    if (!stretch.next_due || stretch.next_due - stretch.end < LEAST_WORK_NS ||
+        last_turn < rhythm->busy / 4)
         return;
     enum vp_reason_kind kind = finder->idle->site.kind;
     gboolean is_timed = rhythm->is_timed || kind == VP_REASON_TIMER;
@@ -266,15 +269,21 @@ GArray *vp_turns_find(VpTurnFinder *finder, const VpRhythm *rhythm, VpStretch st
 
     Work work = find_work(finder, stretch, period, most);
     double held_up = stretch.end - stretch.due - work.time;
-    if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) && held_up >= (period - rhythm->busy) / 2) {
+    if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) && held_up >= (period - rhythm->busy) / 2 &&
+        work.time <= UNUSUAL * most * work.of_turn) {
         gboolean made_up = work.of_turn < SHORT_TURN_NS && stretch.keeps_schedule &&
                            stretch.next_due && work.time >= NEARLY_ALL * most * work.of_turn;
-        cut_by_work(&work, stretch, period,
-                    made_up ? work.time / most : MAX(work.of_turn, work.time / most), starts);
+        double turn = made_up ? work.time / most : MAX(work.of_turn, work.time / most);
+        cut_by_work(&work, stretch, period, turn, starts);
+        most = MIN(most, round(work.time / turn));
+        *(most > 1 ? &finder->cut : &finder->uncut) += 1;
     } else {
         cut_by_wake_up(finder, rhythm, stretch, most, starts);
     }
     g_free(work.parts.at);
+    /* A loop that has always waited for its next slot does not stop doing so. */
+    if (finder->uncut > LEAST_UNCUT * MAX(finder->cut, 1))
+        most = 1;
 
     /* The first turn was late, or the loop would have waited. */
     double *at = (double *)starts->data, last = MAX(stretch.start, stretch.due + period);

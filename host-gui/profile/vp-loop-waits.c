@@ -91,6 +91,7 @@ void vp_wait_join(VpWait *wait, const VpWait *next)
     wait->asleep = next->asleep;
     wait->woken = next->woken;
     wait->waited_after = next->waited_after;
+    wait->blind_after = next->blind_after;
     wait->last_spell = next->last_spell;
     wait->flags = (wait->flags & VP_PAUSE_BEGAN_EARLIER) | (next->flags & ~VP_PAUSE_BEGAN_EARLIER);
 }
@@ -110,6 +111,9 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
     piece.woken = piece.from + blocked;
     piece.asleep = piece.woken - MIN((double)spell->doubt_ns, blocked);
     piece.waited_after += blocked;
+    const VpReason *reason = vp_spell_reason(waits->profile, spell);
+    if (reason->kind == VP_REASON_UNKNOWN && !*reason->object && spell->stack == VP_NONE)
+        piece.blind_after += blocked;
     piece.flags = waits->profile->pauses.at[spell->pause].flags;
     gboolean goes_on = last && last->last_spell + 1 == piece.first_spell &&
                        last->to == piece.from &&
@@ -121,7 +125,7 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
     }
     if (goes_on) {
         vp_wait_join(last, &piece);
-    } else if (can_pace(vp_spell_reason(waits->profile, spell))) {
+    } else if (can_pace(reason)) {
         piece.site = find_site(waits, by_stack, spell);
         vp_table_add(waits->all, piece);
     } else {
@@ -129,6 +133,7 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
     }
     waits->sites.at[waits->all.at[waits->all.len - 1].site].waited += blocked;
     waits->end.waited_before = waits->end.waited_after = piece.waited_after;
+    waits->end.blind_before = waits->end.blind_after = piece.blind_after;
 }
 
 /* A call may leave the core twice, as select() does on a terminal, whose data a kernel thread hands

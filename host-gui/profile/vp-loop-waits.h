@@ -11,6 +11,7 @@ typedef struct {
     double asleep, woken; /* it was woken between these */
     double ready_before;  /* sums over the thread's life: the time that it was ready, */
     double waited_before, waited_after; /* and blocked in such waits */
+    double blind_before, blind_after;   /* and in those with neither reason nor stack */
     guint32 holes_before;               /* stretches in which its state is unknown */
     guint32 first_spell, last_spell;
     guint32 site;
@@ -27,6 +28,11 @@ typedef struct {
     guint32 count;
     double waited;
 } VpWaitSite;
+
+static inline gboolean vp_reason_is_sleep(enum vp_reason_kind kind)
+{
+    return kind == VP_REASON_SLEEP || kind == VP_REASON_SLEEP_UNTIL;
+}
 
 /* What the threads of a profile share. */
 typedef struct {

@@ -213,6 +213,67 @@ static void test_terminal(Scene *scene, gconstpointer unused)
         g_assert_cmpuint(scene->profile->zones.at[i].duration_ns, >=, 299000);
 }
 
+/* Some kernels leave the core for a moment where the deadline has passed. */
+static void test_past_deadlines(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 1; i <= 200; i++) {
+        if (scene->actor->now_ms > 10 * i)
+            vp_actor_wait(scene->actor, 0.02, SLEEP, VP_REASON_SLEEP_UNTIL);
+        vp_actor_sleep_until(scene->actor, 10 * i, SLEEP);
+        work(scene, 1);
+        if (i % 20 == 10)
+            vp_actor_run(scene->actor, 35, "start;loop+3;compact");
+    }
+    expect_loop(scene, 10, 200, 10);
+    for (guint32 i = 0; i < scene->profile->beats.len; i++)
+        g_assert_cmpuint(scene->profile->beats.at[i].missed, ==, 0);
+}
+
+static void test_unknown_pause(Scene *scene, gconstpointer unused)
+{
+    tick(scene, 50, 10);
+    VpProfile *draft = vp_script_profile(scene->script);
+    vp_actor_wait(scene->actor, 25, SLEEP, VP_REASON_UNKNOWN);
+    draft->samples.len--;
+    work(scene, 1);
+    tick(scene, 50, 10);
+    expect_loop(scene, 10, 100, 0);
+}
+
+/* Waits of any length, reason and doubt, at a few places. */
+static void test_anything(Scene *scene, gconstpointer unused)
+{
+    const char *const stacks[] = {SLEEP, SLEEP, POLL, "?;libc:sleep", "kernel:schedule"};
+    for (guint round = 0; round < 200; round++) {
+        double usual_ms = pow(10, between(scene, -3, 0.5)), odd = pow(between(scene, 0, 1), 2);
+        guint32 usual = g_rand_int(scene->rand);
+        for (guint i = 0; i < 60; i++) {
+            gboolean is_odd = between(scene, 0, 1) < odd;
+            guint32 sort = is_odd ? g_rand_int(scene->rand) : usual;
+            vp_actor_wait(scene->actor, is_odd ? at_random(scene, usual_ms) * (sort % 3) : usual_ms,
+                          stacks[sort % 5], sort / 5 % VP_REASON_KIND_COUNT, .flags = sort >> 29,
+                          .doubt_ms = sort & 256 ? usual_ms : 0,
+                          .ready_ms = sort & 512 ? at_random(scene, usual_ms) : 0);
+            if (g_rand_int(scene->rand) % 8)
+                vp_actor_run(scene->actor, at_random(scene, is_odd ? usual_ms : usual_ms / 9),
+                             WORK);
+        }
+        g_autoptr(VpProfile) base = vp_script_finish(scene->script);
+        g_autoptr(VpProfile) profile = vp_profile_with_budgets(
+            base, (const char *[]){round % 2 ? "motor=1" : NULL, NULL}, NULL);
+        guint64 end_ns = profile->start_ns;
+        for (guint32 i = 0; i < profile->zones.len; i++) {
+            const VpZone *zone = &profile->zones.at[i];
+            g_assert_cmpuint(zone->start_ns, >=, end_ns);
+            g_assert_cmpuint(vp_profile_zone_reach(profile, zone).from_ns, >=, profile->start_ns);
+            end_ns = zone->start_ns + zone->duration_ns;
+        }
+        g_assert_cmpuint(end_ns, <=, profile->end_ns);
+        if (round < 199)
+            scene->actor = vp_script_thread(scene->script = vp_script_new(), "motor");
+    }
+}
+
 static void test_varied_work(Scene *scene, gconstpointer unused)
 {
     for (guint i = 0; i < 200; i++) {
@@ -284,6 +345,15 @@ static void test_no_rhythm(Scene *scene, gconstpointer unused)
             work(scene, 0.2);
         }
         g_test_message("round %u", round);
+        expect_none(scene);
+    }
+    for (guint round = 0; round < 100; round++) {
+        for (guint i = 0; i < 7; i++) {
+            vp_actor_sleep(scene->actor, between(scene, 200, 900), SLEEP);
+            if (round % 2)
+                vp_actor_sleep(scene->actor, 70, "start;loop+3;settle;libc:sleep");
+            work(scene, 0.1);
+        }
         expect_none(scene);
     }
     tick(scene, 10, 2);
@@ -458,6 +528,9 @@ int main(int argc, char **argv)
     add("pieces-until-timeout", test_pieces, GUINT_TO_POINTER(VP_PAUSE_TIMED_OUT));
     add("pieces-until-device", test_pieces, NULL);
     add("terminal", test_terminal, NULL);
+    add("past-deadlines", test_past_deadlines, NULL);
+    add("unknown-pause", test_unknown_pause, NULL);
+    add("anything", test_anything, NULL);
     add("varied-work", test_varied_work, NULL);
     add("overload", test_overload, NULL);
     add("late-source", test_late_source, NULL);
