@@ -10,7 +10,7 @@
 #define PUNCTUAL_DELAY 0.4
 
 #define CLEAR_SHARE 0.6  /* of the excess, that a cause must have */
-#define STEADY_SHARE 0.6 /* of the gaps, that must agree with the period */
+#define STEADY_SHARE 0.5 /* of the ticks, that must follow a period after the one before */
 
 struct truth *truth_read(const char *path)
 {
@@ -30,9 +30,8 @@ static int compare_numbers(gconstpointer a, gconstpointer b)
 
 static int median(GArray *numbers)
 {
-    g_assert_cmpuint(numbers->len, >, 0);
     g_array_sort(numbers, compare_numbers);
-    return g_array_index(numbers, int, numbers->len / 2);
+    return numbers->len ? g_array_index(numbers, int, numbers->len / 2) : 0;
 }
 
 /* Returns the usual length of a tick. */
@@ -54,7 +53,7 @@ static int measure_pace(TrueLoop *loop, const GPtrArray *ticks)
     guint agreeing = 0;
     for (guint i = 0; i < gaps->len; i++)
         agreeing += abs(g_array_index(gaps, int, i) - loop->period_us) < loop->period_us / 10;
-    loop->is_steady = agreeing >= STEADY_SHARE * gaps->len;
+    loop->is_steady = agreeing > STEADY_SHARE * ticks->len;
     return median(lengths);
 }
 

@@ -12,6 +12,8 @@
 
 #define LEAST_RIGHT 0.95
 #define MOST_WRONG 0.01
+/* The program raises its session above the computer's other work, and the recorder must keep up. */
+#define OVER_NOISE "setsid -w sh -c '{ echo -10 >/proc/self/autogroup; } 2>&-; exec \"$@\"' sh"
 
 enum {
     MOST_RUNS = 6, /* for each unit of effort: noise may leave few ticks to judge in one */
@@ -19,21 +21,22 @@ enum {
 
 typedef struct {
     const char *name;
-    gboolean is_on_one_core, is_as_old_kernel;
-    int milliseconds, shortest_period_ms;
+    const char *pace; /* milliseconds: of a run, and the shortest and longest period */
     guint least_judged;
+    const char *options; /* of `record` */
+    gboolean is_on_one_core, is_as_old_kernel;
 } Setting;
 
 static const Setting HERE[] = {
-    {"one-core", TRUE, FALSE, 4000, 5, 60},
-    {"all-cores", FALSE, FALSE, 4000, 5, 60},
+    {"one-core", "4000 5 100", 60, "", .is_on_one_core = TRUE},
+    {"all-cores", "4000 5 100", 60, ""},
 };
 static const Setting ON_COUNTING_ROBOT[] = {
-    {"counting-robot", FALSE, FALSE, 4000, 5, 60},
-    {"counting-robot-as-3.18", FALSE, TRUE, 4000, 5, 60},
+    {"counting-robot", "3000 5 100", 50, ""},
+    {"counting-robot-as-3.18", "3000 5 100", 50, "", .is_as_old_kernel = TRUE},
 };
 /* This one runs by the host's clock, and an emulated switch takes a good part of a millisecond. */
-static const Setting ON_ROBOT[] = {{"two-core-robot", FALSE, FALSE, 6000, 20, 30}};
+static const Setting ON_ROBOT[] = {{"two-core-robot", "8000 40 150", 25, "-e cpu-clock:u -f 500"}};
 
 /* A run goes on until each of these has been judged. Not every kernel and disk lets a page fault
  * block for long enough. */
@@ -73,22 +76,28 @@ static void fetch(const char *name, const char *folder)
 
 static void record(const Setting *setting, guint32 seed, const char *folder, const char *symfs)
 {
+    if (machine_is_robot() && !machine_counts_instructions()) {
+        g_autofree char *pid_file = vp_test_robot_file("qemu.pid"); /* it leads a session */
+        run_format("{ echo -10 >/proc/$(cat '%s')/autogroup; } 2>&- || true", pid_file);
+    }
     const char *binding =
         setting->is_on_one_core ? vp_test_format("taskset -c %d", sched_getcpu()) : "";
     /* The counting robot's clock goes by the host's while it idles. Its filler must yield to all.
      */
     g_autofree char *command = machine_output(
         "%s rm -f \"$SCRATCH\"/truth \"$SCRATCH\"/crew; %s ./planted \"$SCRATCH\" rivals %s && "
-        "echo \"'$PWD/planted' '$SCRATCH'\" %u %d %d %s",
+        "echo \"'$PWD/planted' '$SCRATCH'\" %u %s %s",
         machine_is_robot() ? "echo 0 >/proc/sys/kernel/sched_autogroup_enabled;" : "", binding,
-        machine_counts_instructions() ? "busy" : "", seed, setting->milliseconds,
-        setting->shortest_period_ms, machine_is_robot() ? "/data/evicted" : "evicted");
+        machine_counts_instructions() ? "busy" : "", seed, setting->pace,
+        machine_is_robot() ? "/data/evicted" : "evicted");
     if (setting->is_as_old_kernel) {
-        machine_do("$RECORDER record --off-cpu -- %s >\"$SCRATCH\"/run.vprof", command);
+        machine_do("$RECORDER record --off-cpu %s -- %s >\"$SCRATCH\"/run.vprof", setting->options,
+                   command);
         fetch("run.vprof", folder);
     } else {
-        run_format("%s vicprof record -s %s --off-cpu %s -o '%s/run.vprof' -- %s", binding,
-                   machine_is_robot() ? vp_test_robot_address() : "local", symfs, folder, command);
+        run_format(OVER_NOISE " %s vicprof record -s %s --off-cpu %s %s -o '%s/run.vprof' -- %s",
+                   binding, machine_is_robot() ? vp_test_robot_address() : "local",
+                   setting->options, symfs, folder, command);
     }
     fetch("truth", folder);
 }

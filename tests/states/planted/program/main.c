@@ -1,5 +1,5 @@
 /* planted FOLDER rivals [busy]
- * planted FOLDER SEED MILLISECONDS SHORTEST_PERIOD_MS FILE_ON_DISK
+ * planted FOLDER SEED MILLISECONDS SHORTEST_PERIOD_MS LONGEST_PERIOD_MS FILE_ON_DISK
  *
  * A program whose late ticks have known causes. The seed gives each way of pacing a loop (paces.c)
  * a period, a priority, a core and ordinary waits (steps.c), and then plants causes in some of
@@ -20,7 +20,6 @@
 enum {
     HEALTHY_COUNT = 2,
     LOOP_COUNT = PACE_COUNT + HEALTHY_COUNT,
-    LONGEST_PERIOD_MS = 100,
     SETUP_US = 150000,
     DEADLOCK_US = 500000, /* before the end */
     LEAST_PEACE = 4,      /* punctual ticks between two plants */
@@ -146,7 +145,7 @@ static void shuffle(int *numbers, int count)
 }
 
 /* Their periods are spread evenly on a logarithmic scale. */
-static void make_loops(int shortest_ms)
+static void make_loops(double shortest_ms, double longest_ms)
 {
     static struct loop loops[LOOP_COUNT], producers[LOOP_COUNT];
     int paces[LOOP_COUNT] = {0};
@@ -154,9 +153,8 @@ static void make_loops(int shortest_ms)
     bool has_urgent = false;
     for (int i = 0; i < LOOP_COUNT; i++) {
         struct loop *loop = &loops[i];
-        double ratio = (double)LONGEST_PERIOD_MS / shortest_ms;
         double place = fmin(1, fmax(0, (i + erand48(seeded) - 0.5) / (LOOP_COUNT - 1)));
-        loop->period_us = 1000 * (int)lround(shortest_ms * pow(ratio, place));
+        loop->period_us = 1000 * (int)lround(shortest_ms * pow(longest_ms / shortest_ms, place));
         loop->is_planted = paces[i] < PACE_COUNT;
         loop->pace = &PACES[loop->is_planted ? paces[i] : pick(seeded, 0, PACE_COUNT - 1)];
         if (paces[i] == PACE_COUNT) {
@@ -229,7 +227,7 @@ CULPRIT void await_end(void)
 int main(int argc, char **argv)
 {
     bool are_rivals = argc > 2 && strcmp(argv[2], "rivals") == 0;
-    if (!are_rivals && argc != 6) {
+    if (!are_rivals && argc != 7) {
         fputs("usage: see the head of main.c\n", stderr);
         return 2;
     }
@@ -249,7 +247,7 @@ int main(int argc, char **argv)
     struct timespec origin;
     clock_gettime(CLOCK_MONOTONIC, &origin);
     truth->origin_ns = origin.tv_sec * INT64_C(1000000000) + origin.tv_nsec;
-    prepare_evicted_page(argv[5]);
+    prepare_evicted_page(argv[6]);
     end_us = now_us() + 1000 * (int)strtol(argv[3], NULL, 10);
     start_pager();
     start_helpers();
@@ -257,7 +255,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < diner_count; i++)
         start_thread("diner", ROLE_DEADLOCKED, PRIORITY_USUAL, dine, &forks[i]);
     start_threads_without_rhythm();
-    make_loops((int)strtol(argv[4], NULL, 10));
+    make_loops(strtod(argv[4], NULL), strtod(argv[5], NULL));
     sleep_until(now_us() + 1000); /* an emulator is slow the first time */
     await_end();
     stop_helpers();
