@@ -28,10 +28,10 @@ static int compare_numbers(gconstpointer a, gconstpointer b)
     return *(const int *)a - *(const int *)b;
 }
 
-static int median(GArray *numbers)
+static int quartile(GArray *numbers, guint which)
 {
     g_array_sort(numbers, compare_numbers);
-    return numbers->len ? g_array_index(numbers, int, numbers->len / 2) : 0;
+    return numbers->len ? g_array_index(numbers, int, numbers->len *which / 4) : 0;
 }
 
 /* Returns the usual length of a tick. */
@@ -49,12 +49,14 @@ static int measure_pace(TrueLoop *loop, const GPtrArray *ticks)
         g_array_append_val(lengths, length_us);
     }
     loop->ticks = (int)ticks->len;
-    loop->period_us = median(gaps);
+    loop->period_us = quartile(gaps, 2);
+    loop->short_gap_us = quartile(gaps, 1);
+    loop->long_gap_us = quartile(gaps, 3);
     guint agreeing = 0;
     for (guint i = 0; i < gaps->len; i++)
         agreeing += abs(g_array_index(gaps, int, i) - loop->period_us) < loop->period_us / 10;
     loop->is_steady = agreeing > STEADY_SHARE * ticks->len;
-    return median(lengths);
+    return quartile(lengths, 2);
 }
 
 /* For how long, at least, the stint's thread had the core within that time. */

@@ -25,8 +25,9 @@ typedef struct {
 typedef struct {
     GArray *episodes;
     int ticks, period_us;
-    int hurried_ticks; /* that were due by the end of the one before */
-    gboolean is_steady; /* or the machine's noise left it no rhythm */
+    int short_gap_us, long_gap_us; /* the quartiles around the period */
+    int hurried_ticks;             /* that were due by the end of the one before */
+    gboolean is_steady;            /* or the machine's noise left it no rhythm */
 } TrueLoop;
 
 struct truth *truth_read(const char *path);

@@ -6,7 +6,7 @@
 #include <json-glib/json-glib.h>
 #include <math.h>
 
-#define PERIOD_ERROR 0.03
+#define PERIOD_ERROR 0.02
 #define LIFE_ERROR 0.01
 
 enum {
@@ -196,7 +196,9 @@ static void judge_loop(Trial *trial, int index)
         if ((int)number(*found, "tid") != thread->tid)
             continue;
         ticks += (int)number(*found, "ticks");
-        if (fabs(number(*found, "period_ms") * 1000 / loop.period_us - 1) > PERIOD_ERROR)
+        double period_us = number(*found, "period_ms") * 1000;
+        if (period_us < (1 - PERIOD_ERROR) * loop.short_gap_us ||
+            period_us > (1 + PERIOD_ERROR) * loop.long_gap_us)
             fault(trial, "%s (%s) has a period of %.3f ms, not %.3f", thread->name, thread->manner,
                   loop.period_us / 1e3, number(*found, "period_ms"));
         for (JsonObject **verdict = objects(*found, "late"); *verdict; verdict++)
