@@ -84,6 +84,7 @@ static gboolean is_deadlock(const Search *search, guint32 first, VpInterval *tim
     *time = VP_ALL_TIME;
     do {
         const Waiter *waiter = &search->waiters[thread];
+        g_assert(waiter->spell);
         is_shown |= is_selected(search, waiter->spell);
         *time = (VpInterval){MAX(time->from_ns, waiter->held.from_ns),
                              MIN(time->to_ns, waiter->held.to_ns)};

@@ -115,6 +115,7 @@ static guint64 measure_jitter(const VpProfile *profile, VpLoopTicks of, guint64 
     g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 i = 0; i < of.loop->count; i++) {
         const VpZone *tick = of.ticks[i];
+        g_assert(tick); /* every beat has one */
         VpBeat beat = vp_profile_zone_beat(profile, tick);
         if (!of.is_selected[tick - profile->zones.at])
             continue;

@@ -59,6 +59,7 @@ static void add_wait(Tally *tally, const VpSpell *spell, VpInterval time)
 {
     const VpWitness *witness = tally->witness;
     guint32 id = find_lock(tally, spell), waiter = vp_witness_thread(witness, spell->thread);
+    g_assert(tally->locks->locks.at);
     VpLock *lock = &tally->locks->locks.at[id];
     guint64 time_ns = time.to_ns - time.from_ns;
     lock->waits++;

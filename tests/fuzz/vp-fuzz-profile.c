@@ -1,6 +1,7 @@
 #include "vp-fuzz-profile.h"
 
 #include "vp-costs.h"
+#include "vp-explain-report.h"
 #include "vp-import.h"
 #include "vp-info-report.h"
 #include "vp-picture.h"
@@ -72,6 +73,10 @@ static void report(const VpSelection *all, const VpSelection *selection, guint c
     (choice & 1 ? vp_info_append_json : vp_info_append_text)(writer.text, all, trust);
     g_autoptr(VpZoneStats) zones = vp_zone_stats_new(selection);
     (choice & 1 ? vp_zone_report_append_json : vp_zone_report_append)(writer.text, zones);
+    g_autoptr(VpExplanation) explanation = vp_explanation_new(selection);
+    g_autoptr(VpLocks) locks = vp_locks_new(selection);
+    (choice & 1 ? vp_explain_report_append_json : vp_explain_report_append)(writer.text,
+                                                                            explanation, locks);
     vp_report_write_heading(&writer, selection->profile);
     g_autoptr(GPtrArray) selections = g_ptr_array_new();
     g_ptr_array_add(selections, (gpointer)selection);

@@ -585,6 +585,41 @@ static void test_late_device(void)
                TROUBLES);
 }
 
+/* Adds what no recorder would: threads in two places at once, and holders that hold nothing. */
+static void contradict(const Scene *s)
+{
+    static void (*const TROUBLES_OF[])(const Scene *) = {convoy, chain, lock_then_core,
+                                                         read_beside_a_stronger};
+    g_autoptr(GRand) rand = g_rand_new_with_seed((guint32)(s->ms * 1e6));
+    VpActor *all[] = {s->loop, s->other, s->third};
+    double from_ms = s->loop->now_ms;
+    for (int i = 0; i < 12; i++) {
+        VpActor *actor = all[g_rand_int_range(rand, 0, 3)];
+        actor->now_ms = from_ms + g_rand_double_range(rand, 0, s->ms);
+        actor->cpu = (guint32)g_rand_int_range(rand, 0, 2);
+        see_holder(s, g_rand_double_range(rand, 0, s->ms), actor,
+                   all[g_rand_int_range(rand, 0, 3)]);
+        vp_actor_wait(actor, g_rand_double_range(rand, 0, s->ms), TICK ";get",
+                      MUTEX(.doubt_ms = s->ms, .flags = (guint32)g_rand_int_range(rand, 0, 8)));
+        TROUBLES_OF[i % G_N_ELEMENTS(TROUBLES_OF)](s);
+    }
+}
+
+static void test_contradictions(void)
+{
+    for (gboolean has_zones = FALSE; has_zones <= TRUE; has_zones++) {
+        g_autoptr(VpProfile) profile = play(begin_scene(), contradict, has_zones);
+        g_autoptr(VpExplanation) explanation = explain(profile);
+        const VpExplainedLoop *loop = find_loop(explanation);
+        g_assert_cmpuint(loop->verdicts.len, >, 0);
+        for (guint32 i = 0; i < loop->verdicts.len; i++) {
+            VpInterval reach = loop->verdicts.at[i].reach;
+            g_assert_true(loop->verdicts.at[i].is_inherited ||
+                          loop->verdicts.at[i].excess_ns <= reach.to_ns - reach.from_ns);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -596,5 +631,6 @@ int main(int argc, char **argv)
     g_test_add_func("/verdicts/between-zones", test_between_zones);
     g_test_add_func("/verdicts/catching-up", test_catching_up);
     g_test_add_func("/verdicts/late-device", test_late_device);
+    g_test_add_func("/verdicts/contradictions", test_contradictions);
     return g_test_run();
 }
