@@ -29,11 +29,6 @@ static void add_row(VpColumns *table, const VpProfile *profile, const VpTrustLif
 void vp_info_append_states(GString *out, const VpTrust *trust)
 {
     const VpProfile *profile = trust->selection->profile;
-    guint32 recorded = vp_profile_recorded_events(profile);
-    for (guint32 i = recorded; i < profile->events.len; i++)
-        g_string_append_printf(out, "%s%s%s", i == recorded ? "--event also takes " : ", ",
-                               profile->events.at[i].name,
-                               i + 1 == profile->events.len ? ".\n" : "");
     if (!trust->lives->len)
         return;
     g_string_append(out, "\nThread states\n");
@@ -45,6 +40,8 @@ void vp_info_append_states(GString *out, const VpTrust *trust)
     vp_columns_append(table, out);
     if (threads > MOST_THREADS)
         vp_append_line(out, "--json has %u quieter threads too.", threads - MOST_THREADS);
+    if (vp_profile_wall_event(profile) != VP_NONE)
+        vp_append_line(out, "--event ready, blocked and wall show where that time went.");
 }
 
 static void set_seconds(JsonObject *object, const char *key, guint64 time_ns)
