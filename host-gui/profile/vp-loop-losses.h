@@ -9,8 +9,8 @@ typedef VP_TABLE(VpInterval) VpLosses;
 /* Whether a loop that is found from waits cannot be judged across such a loss. */
 static inline gboolean vp_loss_hides_waits(const VpLoss *loss)
 {
-    return loss->kind == VP_LOSS_STATES || loss->kind == VP_LOSS_RING ||
-           loss->kind == VP_LOSS_LINK || loss->kind == VP_LOSS_UNWATCHED;
+    return loss->kind == VP_LOSS_STATES || loss->kind == VP_LOSS_LINK ||
+           loss->kind == VP_LOSS_UNWATCHED;
 }
 
 /* Of waits, or else of zones. */

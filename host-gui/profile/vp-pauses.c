@@ -33,12 +33,21 @@ static int compare_starts(gconstpointer a, gconstpointer b)
     return VP_COMPARE(*(const guint64 *)a, *(const guint64 *)b);
 }
 
-GArray *vp_profile_list_losses(const VpProfile *profile, guint32 kinds)
+static gboolean meets_any(const GArray *list, const VpLoss *loss)
+{
+    const VpInterval *at = (const VpInterval *)list->data;
+    guint next = VP_BISECT(i, 0, list->len, at[i].to_ns <= loss->from_ns);
+    return next < list->len && at[next].from_ns < loss->to_ns;
+}
+
+/* Of the ring's losses, only those that meet `lost_states` unless that is NULL. */
+static GArray *list_losses(const VpProfile *profile, guint32 kinds, const GArray *lost_states)
 {
     GArray *list = g_array_new(FALSE, FALSE, sizeof(VpInterval));
     for (guint32 i = 0; i < profile->losses.len; i++) {
         const VpLoss *loss = &profile->losses.at[i];
-        if (kinds >> loss->kind & 1 && loss->from_ns < loss->to_ns)
+        if (kinds >> loss->kind & 1 && loss->from_ns < loss->to_ns &&
+            (!lost_states || loss->kind != VP_LOSS_RING || meets_any(lost_states, loss)))
             g_array_append_vals(list, &(VpInterval){loss->from_ns, loss->to_ns}, 1);
     }
     g_array_sort(list, compare_starts);
@@ -51,6 +60,11 @@ GArray *vp_profile_list_losses(const VpProfile *profile, guint32 kinds)
             at[kept++] = at[i];
     }
     return g_array_set_size(list, kept);
+}
+
+GArray *vp_profile_list_losses(const VpProfile *profile, guint32 kinds)
+{
+    return list_losses(profile, kinds, NULL);
 }
 
 /* The first stretch without a loss that ends after `time_ns`, within the span. */
@@ -119,8 +133,10 @@ static void mend_turns(VpProfile *profile, const GArray *losses, VpInterval span
 
 void vp_profile_mend_pauses(VpProfile *profile)
 {
+    /* Switches have rings of their own, whose loss is one of states too. */
+    g_autoptr(GArray) lost_states = vp_profile_list_losses(profile, 1 << VP_LOSS_STATES);
     g_autoptr(GArray) losses =
-        vp_profile_list_losses(profile, 1 << VP_LOSS_RING | 1 << VP_LOSS_UNWATCHED);
+        list_losses(profile, 1 << VP_LOSS_RING | 1 << VP_LOSS_UNWATCHED, lost_states);
     VpInterval span = {0, G_MAXUINT64};
     vp_profile_get_info_number(profile, "start_ns", &span.from_ns);
     vp_profile_get_info_number(profile, "end_ns", &span.to_ns);

@@ -206,9 +206,8 @@ gboolean vp_profile_fit_waits(VpProfile *profile)
         }
         profile->samples.at[kept++] = sample;
     }
-    g_autoptr(GArray) losses =
-        vp_profile_list_losses(profile, 1 << VP_LOSS_RING | 1 << VP_LOSS_LINK |
-                                            1 << VP_LOSS_UNWATCHED | 1 << VP_LOSS_STATES);
+    g_autoptr(GArray) losses = vp_profile_list_losses(
+        profile, 1 << VP_LOSS_LINK | 1 << VP_LOSS_UNWATCHED | 1 << VP_LOSS_STATES);
     for (guint32 i = 0; i < profile->threads.len; i++) {
         if (lanes[i].loose.len)
             fit_loose(profile, &lanes[i], losses);

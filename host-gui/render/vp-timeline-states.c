@@ -81,8 +81,8 @@ void vp_timeline_add_cores(VpTimeline *timeline, const guint8 *recorded)
 void vp_timeline_add_gaps(VpTimeline *timeline)
 {
     const VpProfile *profile = timeline->profile;
-    g_autoptr(GArray) losses = vp_profile_list_losses(
-        profile, 1 << VP_LOSS_STATES | 1 << VP_LOSS_RING | 1 << VP_LOSS_UNWATCHED);
+    g_autoptr(GArray) losses =
+        vp_profile_list_losses(profile, 1 << VP_LOSS_STATES | 1 << VP_LOSS_UNWATCHED);
     for (guint i = 0; i < losses->len; i++) {
         VpInterval loss = g_array_index(losses, VpInterval, i);
         VpSpan gap = {vp_time_since_start(profile, loss.from_ns),

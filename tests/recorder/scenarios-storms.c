@@ -129,9 +129,24 @@ static void test_storm_in_stranger(void)
     check_twins(profile, naps);
 }
 
+static void test_samples_lost(void)
+{
+    g_autoptr(Recording) recording = recording_run("$RECORDER record --off-cpu -e cpu-clock:u -f "
+                                                   "4000 --cpu-ceiling=100 -- ./switcher hog 0.25");
+    const VpProfile *profile = recording_finish(recording, 0);
+    g_assert_cmpuint(count_losses(profile, VP_LOSS_RING), >, 0);
+    for (guint32 i = 0; i < profile->losses.len; i++) {
+        const VpLoss *loss = &profile->losses.at[i];
+        if (loss->kind == VP_LOSS_RING)
+            g_assert_cmpfloat(
+                share_known(profile, "calm", (VpInterval){loss->from_ns, loss->to_ns}), ==, 1);
+    }
+}
+
 void add_storm_tests(void)
 {
     machine_add_test("/storms/twin-waits", test_twin_waits);
+    machine_add_test("/storms/samples-lost", test_samples_lost);
     machine_add_test("/storms/in-target", test_storm_in_target);
     machine_add_test("/storms/in-stranger", test_storm_in_stranger);
 }

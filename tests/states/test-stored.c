@@ -123,6 +123,9 @@ static void test_lost_records_leave_no_states(void)
 {
     g_auto(VpVprofWriter) writer = begin();
     PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_RING, 20 * MS, 40 * MS, 5});
+    PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_STATES, 20 * MS, 40 * MS, 1});
+    /* Only samples are lost here. */
+    PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_RING, 12 * MS, 18 * MS, 5});
     put_pause(&writer, LOOP, MUTEX, 0, 10, 30, 30, 30);
     put_turn(&writer, LOOP, 0, 30, 35);
     put_pause(&writer, LOOP, MUTEX, 0, 35, 50, 50, 50);

@@ -79,7 +79,7 @@ bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
 static int open_entry(struct vp_event_set *set, struct perf_event_attr *attr,
                       struct vp_open_event origin, int tid, unsigned cpu)
 {
-    int ring_fd = vp_rings_fd(set->rings, cpu);
+    int ring_fd = vp_rings_fd(set->rings, cpu, origin.off_cpu || origin.event == VP_CORE_SWITCHES);
     VP_AUTO_FD fd = ring_fd < 0 ? -ENODEV : vp_perf_open(attr, tid, (int)cpu);
     if (fd == -ENODEV) {
         CPU_SET(cpu, &set->missed);

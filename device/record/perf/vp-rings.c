@@ -19,38 +19,45 @@ enum {
     LEAST_SIZE = 128 << 10,
 };
 
-struct core {
+struct outlet {
     int fd;
+    unsigned cpu;
     struct vp_ring ring;
     size_t due;         /* bytes that this drain must still read */
     uint64_t next_time; /* of the first unread record */
+    uint64_t last_time; /* of the last that was read */
     bool was_full;
 };
 
 struct vp_rings {
     size_t size;
-    unsigned count;
+    unsigned cpu_count, count;
     VP_ARRAY(int) eliciting_fds;
     uint8_t scratch[UINT16_MAX];
-    struct core cores[];
+    struct outlet outlets[]; /* for samples by core, then those for switches */
 };
 
 struct vp_rings *vp_rings_new(unsigned cpu_count)
 {
-    struct vp_rings *rings = vp_alloc(1, sizeof *rings + cpu_count * sizeof *rings->cores);
-    rings->count = cpu_count;
-    for (unsigned cpu = 0; cpu < cpu_count; cpu++)
-        rings->cores[cpu].fd = -1;
+    struct vp_rings *rings = vp_alloc(1, sizeof *rings + cpu_count * (2 * sizeof *rings->outlets));
+    rings->count = rings->cpu_count = cpu_count;
+    for (unsigned i = 0; i < 2 * cpu_count; i++)
+        rings->outlets[i] = (struct outlet){-1, i % cpu_count};
     rings->size = TOTAL_SIZE / 2;
     while (rings->size > LEAST_USUAL_SIZE && rings->size * cpu_count > TOTAL_SIZE)
         rings->size /= 2;
     return rings;
 }
 
-static void close_core(struct core *core)
+void vp_rings_add_for_switches(struct vp_rings *rings)
 {
-    vp_ring_unmap(&core->ring);
-    vp_fd_close(&core->fd);
+    rings->count = 2 * rings->cpu_count;
+}
+
+static void close_outlet(struct outlet *outlet)
+{
+    vp_ring_unmap(&outlet->ring);
+    vp_fd_close(&outlet->fd);
 }
 
 void vp_rings_free(struct vp_rings *rings)
@@ -59,14 +66,14 @@ void vp_rings_free(struct vp_rings *rings)
         return;
     vp_rings_end_eliciting(rings);
     free(rings->eliciting_fds.items);
-    for (unsigned cpu = 0; cpu < rings->count; cpu++)
-        close_core(&rings->cores[cpu]);
+    for (unsigned i = 0; i < rings->count; i++)
+        close_outlet(&rings->outlets[i]);
     free(rings);
 }
 
 /* The ring belongs to an event that counts nothing, on the recorder itself. That needs no
  * privilege, and survives both the target's threads and the core going offline. */
-static int open_core(struct core *core, unsigned cpu, size_t size)
+static int open_outlet(struct outlet *outlet, size_t size)
 {
     struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     attr.disabled = 1;
@@ -78,50 +85,50 @@ static int open_core(struct core *core, unsigned cpu, size_t size)
     attr.sample_freq = 1;
     attr.watermark = 1;
     attr.wakeup_watermark = size / 8;
-    int fd = vp_perf_open(&attr, 0, (int)cpu);
+    int fd = vp_perf_open(&attr, 0, (int)outlet->cpu);
     if (fd < 0)
         return fd == -ENODEV ? 0 : fd;
-    core->fd = fd;
-    int error = vp_ring_map(&core->ring, fd, size);
+    outlet->fd = fd;
+    int error = vp_ring_map(&outlet->ring, fd, size);
     if (error)
-        close_core(core);
+        close_outlet(outlet);
     return error;
 }
 
 static int open_missing(struct vp_rings *rings)
 {
     int error = 0;
-    for (unsigned cpu = 0; cpu < rings->count && !error; cpu++)
-        if (rings->cores[cpu].fd < 0)
-            error = open_core(&rings->cores[cpu], cpu, rings->size);
+    for (unsigned i = 0; i < rings->count && !error; i++)
+        if (rings->outlets[i].fd < 0)
+            error = open_outlet(&rings->outlets[i], rings->size);
     return error;
 }
 
 int vp_rings_open(struct vp_rings *rings)
 {
     bool in_use = false;
-    for (unsigned cpu = 0; cpu < rings->count; cpu++)
-        in_use |= rings->cores[cpu].fd >= 0;
+    for (unsigned i = 0; i < rings->count; i++)
+        in_use |= rings->outlets[i].fd >= 0;
 
     /* A user may lock only so much memory, for all rings together. */
     int error;
     while ((error = open_missing(rings)) && (error == -EPERM || error == -ENOMEM) &&
            rings->size > LEAST_SIZE) {
-        for (unsigned cpu = 0; cpu < rings->count && !in_use; cpu++)
-            close_core(&rings->cores[cpu]);
+        for (unsigned i = 0; i < rings->count && !in_use; i++)
+            close_outlet(&rings->outlets[i]);
         rings->size /= 2;
     }
     return error;
 }
 
-int vp_rings_fd(const struct vp_rings *rings, unsigned cpu)
+int vp_rings_fd(const struct vp_rings *rings, unsigned cpu, bool of_switches)
 {
-    return rings->cores[cpu].fd;
+    return rings->outlets[cpu + (of_switches ? rings->count - rings->cpu_count : 0)].fd;
 }
 
 unsigned vp_rings_count(const struct vp_rings *rings)
 {
-    return rings->count;
+    return rings->cpu_count;
 }
 
 size_t vp_rings_size(const struct vp_rings *rings)
@@ -129,9 +136,9 @@ size_t vp_rings_size(const struct vp_rings *rings)
     return rings->size;
 }
 
-static void peek(struct core *core)
+static void peek(struct outlet *outlet)
 {
-    core->next_time = vp_ring_unread(&core->ring) ? vp_ring_time(&core->ring) : UINT64_MAX;
+    outlet->next_time = vp_ring_unread(&outlet->ring) ? vp_ring_time(&outlet->ring) : UINT64_MAX;
 }
 
 /* The rings cannot be looked at in one instant, so a sample on one core might be seen without the
@@ -140,37 +147,50 @@ static void peek(struct core *core)
 static unsigned look_twice(struct vp_rings *rings)
 {
     unsigned due_count = 0;
-    struct core *end = rings->cores + rings->count;
-    for (struct core *core = rings->cores; core < end; core++) {
-        vp_ring_look(&core->ring);
-        core->due = vp_ring_unread(&core->ring);
-        core->was_full |= core->due > rings->size / 2;
-        due_count += core->due > 0;
+    struct outlet *end = rings->outlets + rings->count;
+    for (struct outlet *outlet = rings->outlets; outlet < end; outlet++) {
+        vp_ring_look(&outlet->ring);
+        outlet->due = vp_ring_unread(&outlet->ring);
+        outlet->was_full |= outlet->due > rings->size / 2;
+        due_count += outlet->due > 0;
     }
-    for (struct core *core = rings->cores; core < end; core++) {
-        vp_ring_look(&core->ring);
-        peek(core);
+    for (struct outlet *outlet = rings->outlets; outlet < end; outlet++) {
+        vp_ring_look(&outlet->ring);
+        peek(outlet);
     }
     return due_count;
 }
 
+/* Also sets the time of the earliest record in any other ring. */
+static struct outlet *find_earliest(struct vp_rings *rings, uint64_t *other_time)
+{
+    struct outlet *earliest = rings->outlets, *end = rings->outlets + rings->count;
+    *other_time = UINT64_MAX;
+    for (struct outlet *outlet = earliest + 1; outlet < end; outlet++) {
+        *other_time = VP_MIN(*other_time, VP_MAX(outlet->next_time, earliest->next_time));
+        earliest = outlet->next_time < earliest->next_time ? outlet : earliest;
+    }
+    return earliest;
+}
+
 void vp_rings_drain(struct vp_rings *rings, vp_record_handler *handler, void *data)
 {
+    struct outlet *outlet = NULL;
+    uint64_t other_time = 0;
     for (unsigned due_count = look_twice(rings); due_count;) {
-        unsigned cpu = 0;
-        for (unsigned other = 1; other < rings->count; other++)
-            if (rings->cores[other].next_time < rings->cores[cpu].next_time)
-                cpu = other;
-
-        struct core *core = &rings->cores[cpu];
-        struct perf_event_header header = vp_ring_header(&core->ring);
-        handler(data, &(struct vp_record){header.type, header.misc, cpu, core->next_time,
-                                          vp_ring_body(&core->ring, rings->scratch)});
-        vp_ring_consume(&core->ring);
-        peek(core);
-        if (core->due) {
-            core->due -= header.size;
-            due_count -= core->due == 0;
+        if (!outlet || outlet->next_time >= other_time)
+            outlet = find_earliest(rings, &other_time);
+        struct perf_event_header header = vp_ring_header(&outlet->ring);
+        handler(data, &(struct vp_record){header.type, header.misc,
+                                          outlet >= rings->outlets + rings->cpu_count, outlet->cpu,
+                                          outlet->next_time, outlet->last_time,
+                                          vp_ring_body(&outlet->ring, rings->scratch)});
+        outlet->last_time = outlet->next_time;
+        vp_ring_consume(&outlet->ring);
+        peek(outlet);
+        if (outlet->due) {
+            outlet->due -= header.size;
+            due_count -= outlet->due == 0;
         }
     }
 }
@@ -184,11 +204,11 @@ void vp_rings_elicit_runners(struct vp_rings *rings)
     attr.sample_period = UINT64_C(1000) * PERIOD_US;
     attr.exclude_kernel = 0;
     attr.exclude_idle = 1;
-    for (unsigned cpu = 0; cpu < rings->count; cpu++) {
+    for (unsigned cpu = 0; cpu < rings->cpu_count; cpu++) {
         int fd = vp_perf_open(&attr, -1, (int)cpu);
         if (fd < 0)
             continue;
-        ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, rings->cores[cpu].fd);
+        ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, vp_rings_fd(rings, cpu, true));
         *VP_ARRAY_ADD(rings->eliciting_fds) = fd;
     }
     usleep(2 * PERIOD_US);
@@ -207,12 +227,12 @@ void vp_rings_elicit_losses(struct vp_rings *rings)
     char name[VP_COMM_SIZE];
     if (sched_getaffinity(0, sizeof allowed, &allowed) || prctl(PR_GET_NAME, name))
         return;
-    for (unsigned cpu = 0; cpu < rings->count; cpu++) {
+    for (unsigned i = 0; i < rings->count; i++) {
         cpu_set_t one = {0};
-        CPU_SET(cpu, &one);
+        CPU_SET(rings->outlets[i].cpu, &one);
         /* Setting our name on that core writes a record there. */
-        if (rings->cores[cpu].was_full && sched_setaffinity(0, sizeof one, &one) == 0) {
-            ioctl(rings->cores[cpu].fd, PERF_EVENT_IOC_ENABLE, 0);
+        if (rings->outlets[i].was_full && sched_setaffinity(0, sizeof one, &one) == 0) {
+            ioctl(rings->outlets[i].fd, PERF_EVENT_IOC_ENABLE, 0);
             prctl(PR_SET_NAME, name);
         }
     }

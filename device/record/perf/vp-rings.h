@@ -7,9 +7,11 @@
 struct vp_record {
     uint32_t type; /* PERF_RECORD_* */
     uint16_t misc;
+    bool is_of_switches; /* its ring is */
     unsigned cpu;
     uint64_t time;
-    struct vp_reader body; /* valid only while the record is being handled */
+    uint64_t previous_time; /* in that ring */
+    struct vp_reader body;  /* valid only while the record is being handled */
 };
 
 typedef void vp_record_handler(void *data, struct vp_record *record);
@@ -18,12 +20,16 @@ struct vp_rings;
 
 struct vp_rings *vp_rings_new(unsigned cpu_count);
 void vp_rings_free(struct vp_rings *rings);
+/* Gives each core a second ring, for switches and waits. While a real-time thread keeps the
+ * recorder from its core, that thread's samples may fill the first. */
+void vp_rings_add_for_switches(struct vp_rings *rings);
 
 /* Opens those that are missing. A core that is offline may stay without one. Returns 0 or a
  * negative errno. */
 int vp_rings_open(struct vp_rings *rings);
 /* What to send a core's events to, or -1. It is readable when the ring is an eighth full. */
-int vp_rings_fd(const struct vp_rings *rings, unsigned cpu);
+int vp_rings_fd(const struct vp_rings *rings, unsigned cpu, bool of_switches);
+/* Of cores. */
 unsigned vp_rings_count(const struct vp_rings *rings);
 size_t vp_rings_size(const struct vp_rings *rings);
 

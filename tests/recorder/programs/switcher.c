@@ -4,6 +4,7 @@
  *     switcher measure LOAD FILE S   runs a load; after a warm-up, prints what S seconds held:
  *                                    the counts in FILE a second, and its own switches a second
  *     switcher phases S S S          a calm loop; in the second stretch a storm beside it
+ *     switcher hog S                 that loop, beside a real-time thread that runs for so long
  *     switcher twins COUNT           waits that differ only in their outer callers
  *
  * The loads are `none`, `storm`, and `mix` or `mix*N` for N times its 2,000 switches a second. */
@@ -295,6 +296,18 @@ static void run_phases(char **seconds)
     printf("truth %u %.0f %.0f\n", calm_ticks, rested_s * 1e3, pinger_waited_s * 1e3);
 }
 
+/* Keeps the only core from the calm thread and the recorder. */
+static void run_hog(double seconds)
+{
+    start(run_calmly, NULL);
+    sleep_for(0.1, 0);
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}))
+        exit(1);
+    for (double end = now() + seconds; now() < end;)
+        STAY();
+    sleep_for(0.1, 0);
+}
+
 static double twin_nap_s;
 
 FRAME void twin_nap(void)
@@ -335,6 +348,8 @@ int main(int argc, char **argv)
         run_phases(argv + 2);
     else if (argc == 3 && strcmp(argv[1], "twins") == 0)
         run_twins((int)strtol(argv[2], NULL, 10));
+    else if (argc == 3 && strcmp(argv[1], "hog") == 0)
+        run_hog(strtod(argv[2], NULL));
     else
         return 2;
     return 0;

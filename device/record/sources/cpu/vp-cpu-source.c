@@ -29,6 +29,8 @@ static bool open_kernel_side(struct sampling *sampling, struct vp_context *conte
 {
     if (!vp_event_choose(&sampling->choice, context->options, context->stream))
         return false;
+    if (sampling->choice.wait_event >= 0)
+        vp_rings_add_for_switches(sampling->rings);
     int error = vp_clock_open(&context->clock);
     if (!error)
         error = vp_rings_open(sampling->rings);
@@ -175,8 +177,9 @@ static void poll_all(void *state, struct vp_context *context)
     }
     context->wake_at = VP_MIN(context->wake_at, VP_MIN(sampling->next_glance, sampling->next_peek));
     for (unsigned cpu = 0; cpu < vp_rings_count(sampling->rings); cpu++)
-        *VP_ARRAY_ADD(context->wake_on) =
-            (struct pollfd){vp_rings_fd(sampling->rings, cpu), POLLIN};
+        for (int of_switches = 0; of_switches <= (sampling->follower != NULL); of_switches++)
+            *VP_ARRAY_ADD(context->wake_on) =
+                (struct pollfd){vp_rings_fd(sampling->rings, cpu, of_switches), POLLIN};
 }
 
 static void finish(void *state, struct vp_context *context)

@@ -16,7 +16,6 @@
 
 struct core {
     uint64_t throttled_at[VP_MAX_EVENTS];
-    uint64_t last_record_time;
     struct vp_switch last_switch;
 };
 
@@ -417,11 +416,16 @@ static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
                               origin->parts);
 }
 
-/* Any thread may have woken meanwhile, so no wait is known to have gone on. */
-void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
+static void miss_tasks(struct vp_ring_reader *reader, uint64_t time)
 {
     reader->parts.tally->missed_since = VP_MIN(reader->parts.tally->missed_since ?: time, time);
     vp_tasks_doubt_maps(reader->parts.tasks);
+}
+
+/* Any thread may have woken meanwhile, so no wait is known to have gone on. */
+void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
+{
+    miss_tasks(reader, time);
     VP_EACH_THREAD (thread, reader->parts.tasks) {
         if (!thread->sweeps_since_end)
             vp_ring_reader_add_sample(reader, thread, vp_wait_end(&thread->wait, time));
@@ -435,12 +439,12 @@ void vp_ring_reader_miss_records(struct vp_ring_reader *reader, uint64_t time)
 
 static void on_lost(struct vp_ring_reader *reader, struct vp_record *record)
 {
-    uint64_t since = VP_MIN(reader->cores[record->cpu].last_record_time, record->time);
+    uint64_t since = VP_MIN(record->previous_time, record->time);
     vp_reader_u64(&record->body); /* the event's id */
     uint64_t count = vp_reader_u64(&record->body);
     vp_sample_writer_lose(reader->parts.samples, VP_LOSS_RING, since, record->time, count);
-    reader->parts.tally->followed_load += count;
-    vp_ring_reader_miss_records(reader, since);
+    reader->parts.tally->followed_load += record->is_of_switches ? count : 0;
+    (record->is_of_switches ? vp_ring_reader_miss_records : miss_tasks)(reader, since);
 }
 
 static void on_throttle(struct vp_ring_reader *reader, struct vp_record *record)
@@ -499,9 +503,10 @@ static void on_record(void *data, struct vp_record *record)
     default:
         break;
     }
-    reader->cores[record->cpu].last_record_time = record->time;
     /* A drain is long while new code is walked, and that is when runtimes generate theirs. */
-    vp_perf_maps_poll(vp_binaries_perf_maps(reader->parts.tasks->binaries), reader->parts.clock);
+    if (!record->is_of_switches)
+        vp_perf_maps_poll(vp_binaries_perf_maps(reader->parts.tasks->binaries),
+                          reader->parts.clock);
 }
 
 void vp_ring_reader_drain(struct vp_ring_reader *reader)
