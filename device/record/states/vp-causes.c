@@ -100,6 +100,7 @@ static void set_deadline(struct vp_causes *causes, const struct vp_scene *scene,
     /* One that had long passed is not the one that it waits for. */
     if (base && base + time + VP_MILLISECOND > scene->time &&
         (!cause->deadline || base + time < cause->deadline)) {
+        cause->has_timer_fd &= !cause->is_on_schedule;
         cause->deadline = base + time;
         cause->slack_ns = slack_of(scene->thread, timeout->polls, time);
     }
@@ -133,15 +134,13 @@ void vp_causes_read_deadline(struct vp_causes *causes, struct vp_thread *thread,
     if (cause->has_timer_fd &&
         vp_descriptors_read_timer(thread->entry.id, cause->timer_fd, &timer)) {
         time = timer.expiry + causes->offsets[CLOCK_MONOTONIC];
-        if (!cause->deadline || time < cause->deadline) {
+        if (!cause->deadline || cause->is_on_schedule || time < cause->deadline) {
             cause->deadline = time;
             cause->slack_ns = timer.slack_ns;
         }
     }
     if (cause->unread.runtime_addr && read_time(&scene, &cause->unread, true, &time))
         set_deadline(causes, &scene, time, cause);
-    cause->has_timer_fd = false;
-    cause->unread.runtime_addr = 0;
 }
 
 static bool is_sibling(struct vp_causes *causes, const struct vp_thread *thread, uint32_t tid)
@@ -229,8 +228,9 @@ static void find_awaited(struct vp_causes *causes, const struct vp_scene *scene,
     cause->kind = awaited->kind;
     cause->is_timer_alone = awaited->kind == VP_REASON_TIMER;
     cause->timer_fd = awaited->timer_fd;
-    cause->has_timer_fd = awaited->timer_fd >= 0 && !(timer->interval && scene->time);
-    if (timer->interval && scene->time) {
+    cause->has_timer_fd = awaited->timer_fd >= 0;
+    cause->is_on_schedule = timer->interval && scene->time;
+    if (cause->is_on_schedule) {
         uint64_t after = scene->time + VP_MIN(TIMER_MARGIN, timer->interval / 4);
         int64_t ahead = (int64_t)(timer->expiry + causes->offsets[CLOCK_MONOTONIC] - after) %
                         (int64_t)timer->interval;

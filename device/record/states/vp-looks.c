@@ -24,6 +24,9 @@ enum {
     /* A poll has one look of each sort for every half millisecond since the last. */
     ALLOWANCE_SHIFT = 19,
     MOST_ALLOWANCE = 48,
+    /* Where looks are slow, they end after this part of that time; those for states sooner. */
+    TIME_SHIFT = 3,
+    STATES_TIME_SHIFT = 5,
 };
 
 enum state {
@@ -36,7 +39,7 @@ enum state {
 struct round {
     struct vp_follower *follower;
     uint64_t now; /* after the latest */
-    unsigned allowance;
+    uint64_t began_at, gap;
     bool is_quiet;
     unsigned states, owners, explanations;
 };
@@ -55,6 +58,12 @@ static bool take_time(struct round *round)
     uint64_t before = round->now;
     round->now = vp_clock_now(round->follower->parts.clock);
     return round->now - before < LONGEST_LOOK;
+}
+
+static bool allows(const struct round *round, unsigned taken, unsigned time_shift)
+{
+    return !taken || (taken < VP_MIN(round->gap >> ALLOWANCE_SHIFT, MOST_ALLOWANCE) &&
+                      round->now - round->began_at < round->gap >> time_shift);
 }
 
 /* The first file is the cheaper, but needs the right to trace. */
@@ -128,15 +137,18 @@ static bool is_known_runnable(const struct vp_pause *pause)
                                !pause->cause.is_presumed);
 }
 
+/* A timerfd that seems overdue may have been set anew. */
+static bool needs_deadline(const struct vp_cause *cause, uint64_t now)
+{
+    return cause->unread.runtime_addr ||
+           (cause->has_timer_fd &&
+            (!cause->is_on_schedule || now > cause->deadline + cause->slack_ns + LEAST_AGE));
+}
+
 static bool needs_state(const struct vp_pause *pause, uint64_t now)
 {
     const struct vp_cause *cause = &pause->cause;
-    if (!cause->deadline)
-        return true;
-    /* A timerfd may have been set anew. */
-    if (now > cause->deadline + cause->slack_ns)
-        return cause->timer_fd > 0 && now > cause->deadline + cause->slack_ns + VP_MILLISECOND;
-    return !cause->is_timer_alone;
+    return !cause->deadline || (now < cause->deadline && !cause->is_timer_alone);
 }
 
 static bool is_due(const struct vp_pause *pause, uint64_t now)
@@ -150,28 +162,29 @@ static bool look(struct round *round, struct vp_thread *thread)
     struct vp_pause *pause = &thread->pause;
     struct vp_cause *cause = &pause->cause;
     bool is_new = !pause->is_explained || cause->is_presumed;
-    if (is_new && round->explanations >= round->allowance)
+    if (is_new && !allows(round, round->explanations, TIME_SHIFT))
         return false;
     if (is_new)
         explain(round, thread);
     if (!pause->is_explained || pause->ready_at)
         return true;
-    if (cause->has_timer_fd || cause->unread.runtime_addr) {
-        if (round->explanations++ >= round->allowance)
+    if (!pause->deadline_read_at && needs_deadline(cause, round->now)) {
+        if (!allows(round, round->explanations++, TIME_SHIFT))
             return false;
+        pause->first_deadline = cause->deadline;
         vp_causes_read_deadline(round->follower->causes, thread,
                                 pause->began_earlier ? 0 : pause->from, cause);
         take_time(round);
         pause->deadline_read_at = round->now;
     }
     if (cause->owner_place || cause->kind == VP_REASON_JOIN) {
-        if (round->owners >= round->allowance)
+        if (!allows(round, round->owners, TIME_SHIFT))
             return false;
         look_at_owner(round, thread);
     }
     if (!is_new && !round->is_quiet && !pause->ready_at && needs_state(pause, round->now)) {
         /* A wait for a lock is rare, and more often decides a verdict. */
-        if (round->states >= round->allowance && !cause->owner_place)
+        if (!allows(round, round->states, cause->owner_place ? TIME_SHIFT : STATES_TIME_SHIFT))
             return false;
         look_at_state(round, thread);
     }
@@ -225,7 +238,7 @@ void vp_looks_take(struct vp_follower *follower, uint64_t now)
     follower->looked_at = now;
     unsigned due = 0, runnable = 0;
     survey(follower, now, &due, &runnable);
-    struct round round = {follower, now, VP_MIN(gap >> ALLOWANCE_SHIFT, MOST_ALLOWANCE)};
+    struct round round = {follower, now, now, gap};
     round.is_quiet = due > 1 && is_quiet(&round, runnable);
 
     /* The first that is put off comes first the next time. */

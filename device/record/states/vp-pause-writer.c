@@ -96,11 +96,11 @@ static void bound_wake(const struct vp_follower *follower, const struct vp_pause
     uint64_t from = entry->from_ns, to = entry->to_ns;
     uint64_t asleep = latest_before(pause->asleep_at, to);
     uint64_t woken = pause->ready_at && pause->ready_at < to ? pause->ready_at : to;
-    uint64_t deadline = pause->is_explained && pause->deadline_read_at < to ? cause->deadline : 0;
     bool is_open = entry->flags & VP_PAUSE_OPEN;
-    /* A look that finds it asleep after its deadline shows that to be wrong, or the timer late. */
-    if (deadline && deadline <= woken + (woken == to && !is_open ? CALL_TO_SWITCH : 0) &&
-        asleep <= deadline + cause->slack_ns + VP_MILLISECOND) {
+    uint64_t deadline =
+        is_open || pause->deadline_read_at < to ? cause->deadline : pause->first_deadline;
+    deadline = pause->is_explained ? deadline : 0;
+    if (deadline && deadline <= woken + (woken == to && !is_open ? CALL_TO_SWITCH : 0)) {
         entry->flags |= VP_PAUSE_TIMED_OUT;
         woken = VP_MIN(woken, deadline + cause->slack_ns);
         asleep = cause->is_timer_alone ? deadline : asleep;

@@ -35,6 +35,7 @@ struct vp_cause {
     /* Where a look can find the deadline. */
     struct vp_timeout unread;
     bool has_timer_fd;
+    bool is_on_schedule; /* the deadline is where that timer was last seen to be going */
     int timer_fd;
 
     uint64_t futex_addr;
@@ -63,6 +64,7 @@ struct vp_pause {
     uint64_t from;
     struct vp_cause cause;
     uint64_t explained_at, deadline_read_at; /* by a look, or 0 */
+    uint64_t first_deadline;                 /* before that reading */
     uint64_t next_look;
     uint64_t asleep_at[2]; /* the latest first */
     uint64_t ready_at;
