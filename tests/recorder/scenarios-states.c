@@ -307,13 +307,17 @@ static void test_if_allowed(void)
 
 void add_state_tests(void)
 {
-    machine_add_test("/states/kinds", test_kinds);
-    machine_add_test("/states/rivals", test_rivals);
-    machine_add_test("/states/strangers", test_strangers);
-    machine_add_test("/states/edges", test_edges);
-    machine_add_test("/states/whole-system", test_whole_system);
-    if (!machine_is_robot())
-        return;
-    machine_add_test("/states/kinds-peeked", test_kinds_peeked);
-    machine_add_test("/states/if-allowed", test_if_allowed);
+    /* A robot whose clock is the host's has no time for its looks while that is busy. */
+    if (!machine_is_robot() || machine_counts_instructions()) {
+        machine_add_test("/states/kinds", test_kinds);
+        machine_add_test("/states/rivals", test_rivals);
+    }
+    if (machine_counts_instructions()) {
+        machine_add_test("/states/kinds-peeked", test_kinds_peeked);
+        machine_add_test("/states/if-allowed", test_if_allowed);
+    } else {
+        machine_add_test("/states/strangers", test_strangers);
+        machine_add_test("/states/edges", test_edges);
+        machine_add_test("/states/whole-system", test_whole_system);
+    }
 }

@@ -1,7 +1,10 @@
 /* What the recorder makes of the names and tables of kernels that the tests cannot run. */
 #include "vp-scene.h"
 #include "vp-sockets.h"
+#include "vp-strangers.h"
 #include "vp-test.h"
+
+#include <gio/gio.h>
 
 static void test_scheduler_callers(void)
 {
@@ -75,11 +78,26 @@ static void test_sockets(void)
     }
 }
 
+static void test_stranger_keeps_name(void)
+{
+    g_autoptr(GSubprocess) child = g_subprocess_new(0, NULL, "sleep", "60", NULL);
+    int pid = (int)g_ascii_strtoll(g_subprocess_get_identifier(child), NULL, 10);
+    struct vp_strangers strangers = {0};
+    g_assert_cmpstr(vp_strangers_find(&strangers, pid, pid)->name, ==, "sleep");
+    g_subprocess_force_exit(child);
+    g_assert_true(g_subprocess_wait(child, NULL, NULL));
+    vp_strangers_doubt(&strangers);
+    g_assert_cmpstr(vp_strangers_find(&strangers, pid, pid)->name, ==, "sleep");
+    g_assert_cmpstr(vp_strangers_find(&strangers, getpid(), pid)->name, ==, "[unknown]");
+    vp_strangers_clear(&strangers);
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
     g_test_add_func("/scheduler-callers", test_scheduler_callers);
     g_test_add_func("/call-names", test_call_names);
     g_test_add_func("/sockets", test_sockets);
+    g_test_add_func("/stranger-keeps-name", test_stranger_keeps_name);
     return g_test_run();
 }

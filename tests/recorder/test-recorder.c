@@ -22,7 +22,6 @@ int main(int argc, char **argv)
         add_target_tests();
         add_stack_tests();
         add_link_tests();
-        add_state_tests();
     }
     if (machine_counts_instructions()) {
         add_counting_robot_tests();
@@ -35,6 +34,7 @@ int main(int argc, char **argv)
     } else {
         add_share_tests();
     }
+    add_state_tests();
     int status = g_test_run();
     machine_finish();
     return status;

@@ -73,7 +73,7 @@ void vp_follower_start(struct vp_follower *follower, uint64_t time)
     follower->lost_since = follower->in_storm ? time : 0;
     follower->from = time;
     vp_causes_set_clocks(follower->causes);
-    vp_strangers_clear(&follower->strangers);
+    vp_strangers_doubt(&follower->strangers);
     for (unsigned cpu = 0; cpu < follower->parts.cpu_count; cpu++)
         follower->cores[cpu] = (struct core){.since = time};
     VP_EACH_THREAD (thread, follower->parts.tasks) {
@@ -322,7 +322,7 @@ void vp_follower_set_storm(struct vp_follower *follower, bool rages, uint64_t ti
             *core = (struct core){.since = rages ? 0 : time};
         }
     }
-    vp_strangers_clear(&follower->strangers);
+    vp_strangers_doubt(&follower->strangers);
     VP_EACH_THREAD (thread, follower->parts.tasks) {
         if (thread->pause.pending && !thread->sweeps_since_end &&
             !vp_follower_has_pauses(follower, thread)) {

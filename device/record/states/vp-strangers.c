@@ -6,7 +6,8 @@
 
 enum {
     /* Definitions are never dropped, and a host takes a million. */
-    MOST_DEFINITIONS = 100000
+    MOST_DEFINITIONS = 100000,
+    MOST_SWEEPS_IN_DOUBT = 60,
 };
 
 static void remove_those(struct vp_strangers *strangers, bool all)
@@ -14,7 +15,8 @@ static void remove_those(struct vp_strangers *strangers, bool all)
     struct vp_stranger *next = vp_id_table_next(&strangers->table, NULL);
     for (struct vp_stranger *stranger; (stranger = next);) {
         next = vp_id_table_next(&strangers->table, stranger);
-        if (all || (stranger->sweeps_since_end && stranger->sweeps_since_end++ > 1)) {
+        if (all || (stranger->sweeps_since_end && stranger->sweeps_since_end++ > 1) ||
+            (stranger->sweeps_in_doubt && stranger->sweeps_in_doubt++ > MOST_SWEEPS_IN_DOUBT)) {
             vp_id_table_remove(&strangers->table, &stranger->entry);
             free(stranger);
         }
@@ -24,6 +26,12 @@ static void remove_those(struct vp_strangers *strangers, bool all)
 void vp_strangers_clear(struct vp_strangers *strangers)
 {
     remove_those(strangers, true);
+}
+
+void vp_strangers_doubt(struct vp_strangers *strangers)
+{
+    for (struct vp_stranger *each = NULL; (each = vp_id_table_next(&strangers->table, each));)
+        each->sweeps_in_doubt = VP_MAX(each->sweeps_in_doubt, 1);
 }
 
 void vp_strangers_sweep(struct vp_strangers *strangers)
@@ -46,15 +54,21 @@ static struct vp_stranger *start(struct vp_strangers *strangers, int pid, int ti
 struct vp_stranger *vp_strangers_find(struct vp_strangers *strangers, int pid, int tid)
 {
     struct vp_stranger *stranger = vp_id_table_find(&strangers->table, tid);
-    if (stranger && stranger->pid == pid)
+    bool is_known = stranger && stranger->pid == pid;
+    if (is_known && !stranger->sweeps_in_doubt)
         return stranger;
     if (tid <= 0 || pid <= 0)
         return &strangers->nameless;
-    stranger = start(strangers, pid, tid);
-    if (!vp_file_read(stranger->name, sizeof stranger->name, "/proc/%d/task/%d/comm", pid, tid)) {
-        strcpy(stranger->name, NO_NAME);
+    stranger = is_known ? stranger : start(strangers, pid, tid);
+    stranger->sweeps_in_doubt = 0;
+    /* One that has ended by now keeps the name that it had. */
+    char name[VP_COMM_SIZE];
+    if (!vp_file_read(name, sizeof name, "/proc/%d/task/%d/comm", pid, tid)) {
+        strcpy(name, is_known ? stranger->name : NO_NAME);
         stranger->sweeps_since_end = 1;
     }
+    stranger->defined &= strcmp(name, stranger->name) == 0;
+    strcpy(stranger->name, name);
     return stranger;
 }
 

@@ -10,6 +10,7 @@ struct vp_stranger {
     bool defined;
     uint32_t number;
     unsigned sweeps_since_end; /* plus one; 0 while it lives */
+    unsigned sweeps_in_doubt;  /* likewise */
     struct vp_standing standing;
 };
 
@@ -20,8 +21,9 @@ struct vp_strangers {
     struct vp_stranger nameless; /* for all without an id, and for those past a bound */
 };
 
-/* Also for when records have been missed, as any id may have changed hands. */
 void vp_strangers_clear(struct vp_strangers *strangers);
+/* After records have been missed, any id may have changed hands or names. */
+void vp_strangers_doubt(struct vp_strangers *strangers);
 /* Forgets those that had ended before the previous sweep. */
 void vp_strangers_sweep(struct vp_strangers *strangers);
 
