@@ -325,8 +325,11 @@ static void code_turn(struct vp_codec *codec, struct vp_turn_entry *turn)
     __typeof__(codec->last) *last = &codec->last;
     uint64_t head = number(codec, (uint64_t)turn->thread << 1 | (turn->cpu != last->turn_cpu));
     turn->thread = id_of(codec, VP_CHUNK_THREADS, head >> 1);
-    if (head & 1)
-        last->turn_cpu = BELOW(turn->cpu, VP_MAX_CORES, "a core's number is over 4,095");
+    if (head & 1) {
+        uint64_t other = turn->cpu - (turn->cpu > last->turn_cpu);
+        BELOW(other, VP_MAX_CORES - 1, "a core's number is over 4,095");
+        last->turn_cpu = other + (other >= last->turn_cpu);
+    }
     turn->cpu = (uint32_t)last->turn_cpu;
     DELTA(turn->from_ns, last->turn_ns);
     last->turn_ns = turn->to_ns = turn->from_ns + number(codec, turn->to_ns - turn->from_ns);
