@@ -21,8 +21,8 @@ typedef VP_TABLE(VpStint) VpStints;
 typedef struct {
     /* Of the current thread. */
     guint32 thread; /* its first name */
-    VP_TABLE(VpInterval)
-        windows;            /* the parts of its life that pass the time range, zone and ticks */
+    /* The parts of its life that pass the time range, zone and ticks. */
+    VP_TABLE(VpInterval) windows;
     VpStints stints;        /* that fill those, by time */
     const guint32 *samples; /* the indexes of all its waits and CPU samples, by time */
     guint32 sample_count;

@@ -77,6 +77,8 @@ static void add_to_family(Search *search, VpIdIndex *by_path, guint32 id)
 static void list_candidates(Search *search)
 {
     const VpWaits *waits = search->waits;
+    if (!waits->sites.len)
+        return;
     for (guint32 id = 0; id < waits->sites.len; id++)
         vp_table_add(search->all, ((Candidate){{.site = waits->sites.at[id]}, id, VP_NONE}));
     for (guint32 i = 0; i < waits->all.len; i++)

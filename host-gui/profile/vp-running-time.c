@@ -66,6 +66,7 @@ static void cut_blocks(Sharing *sharing, guint64 total_ns, double period_ns)
     guint32 samples = sharing->running->sample_count, next = 0;
     guint32 count =
         (guint32)fmax(1, fmin((double)total_ns / (PERIODS_A_BLOCK * period_ns), samples));
+    g_assert(count > 0);
     for (guint32 i = 1; i <= count; i++) {
         Block block = {i > 1 ? sharing->blocks.at[i - 2].to_ns : 0,
                        total_ns / count * i + total_ns % count * i / count, next};

@@ -240,7 +240,7 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
     selection->start_ns = profile->start_ns + MIN(until_ns, filter->from_ns);
     selection->duration_ns = until_ns - MIN(until_ns, filter->from_ns);
 
-    g_autofree guint8 *verdicts = g_new(guint8, profile->functions.len);
+    g_autofree guint8 *verdicts = g_new0(guint8, profile->functions.len);
     for (guint32 i = 0; i < profile->functions.len; i++)
         verdicts[i] = judge_function(profile, filter, &profile->functions.at[i]);
     if (filter->focus_function || filter->focus_binary || filter->hidden_functions ||

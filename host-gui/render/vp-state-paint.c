@@ -273,7 +273,7 @@ static void paint_details(const Lane *lane)
             break;
         if (right - left >= NARROWEST_LABELLED)
             paint_label(lane, i, left, right);
-        if (ribbon->turns && right - left >= NARROWEST_PARTED) {
+        if (!ribbon->spells && right - left >= NARROWEST_PARTED) {
             VpRect edge = {ceil(left), lane->rect.y, 1, lane->rect.height};
             if (left > lane->rect.x && i > 0 &&
                 ribbon->turns[i - 1].to_ns >= ribbon->turns[i].from_ns)

@@ -43,7 +43,7 @@ static void add_zone_lane(VpTimeline *timeline, const VpThreadHistory *history, 
     VpLane lane = {VP_LANE_ZONES, .height = timeline->has_states ? SLIM_ZONES_HEIGHT : ZONES_HEIGHT,
                    .history = history, .zones = zones,
                    .late = g_array_new(FALSE, FALSE, sizeof(guint32))};
-    const VpZone *first = NULL;
+    const VpZone *first = &profile->zones.at[g_array_index(zones, guint32, 0)];
     gboolean are_alike = TRUE;
     for (guint i = 0; i < zones->len; i++) {
         guint32 zone = g_array_index(zones, guint32, i);
@@ -51,7 +51,7 @@ static void add_zone_lane(VpTimeline *timeline, const VpThreadHistory *history, 
             g_array_append_val(lane.late, zone);
         /* The zones of a tick that began before the recording lie beside the later ticks. */
         gboolean is_tick = vp_timeline_zone_is_tick(timeline, zone);
-        if (!first || (is_tick && !lane.has_ticks && timeline->has_states)) {
+        if (is_tick && !lane.has_ticks && timeline->has_states) {
             first = &profile->zones.at[zone];
             are_alike = TRUE;
         }

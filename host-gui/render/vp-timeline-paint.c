@@ -65,6 +65,7 @@ static char *lane_figure(const VpTimeline *timeline, const VpLane *lane)
 {
     switch (lane->kind) {
     case VP_LANE_THREAD:
+        g_assert(lane->history);
         return vp_text_share(timeline->period ? (double)lane->history->period / timeline->period
                                               : 0);
     case VP_LANE_ZONES:

@@ -1,5 +1,5 @@
-// hotspot-stacks.mjs <STREAM prints the samples in hotspot-perfparser's output as folded stacks,
-// weighted by period. A frame without a name is "??", as in Hotspot.
+// hotspot-stacks.mjs <STREAM prints the first event's samples in hotspot-perfparser's output as
+// folded stacks, weighted by period. A frame without a name is "??", as in Hotspot.
 import { readFileSync } from "node:fs";
 
 const [LOCATION, SYMBOL, STRING, SAMPLE] = [3, 4, 5, 13];
@@ -21,6 +21,9 @@ function namesAt(location) {
 function readSample(body) {
     const depth = body.readUInt32BE(20);
     const locations = Array.from({ length: depth }, (_, i) => body.readInt32BE(24 + 4 * i));
+    if (body.readInt32BE(24 + 4 * depth + 5) !== 0) {
+        return;
+    }
     const period = body.readBigUInt64BE(24 + 4 * depth + 9);
     console.log(`${locations.flatMap(namesAt).reverse().join(";")} ${period}`);
 }

@@ -27,6 +27,14 @@ static void test_full_ring(void)
     assert_all_counted(profile, 3000);
 }
 
+static void test_name_lost(void)
+{
+    g_autoptr(Recording) recording =
+        recording_start(EVERY_FAULT " -- $WORKLOAD renamed-unwatched 3000");
+    recording_await_samples(recording, 1, .thread = "renamed");
+    g_assert_cmpuint(count_losses(recording_stop(recording), VP_LOSS_RING), >, 0);
+}
+
 /* Nothing is read until the workload is done. Were the recorder blocked, all would be ring losses.
  * Some 10,000 samples fill the backlog, and the recorder may be a ring behind when reading starts.
  */
@@ -179,6 +187,7 @@ static void test_segments_open_alone(void)
 void add_link_tests(void)
 {
     machine_add_test("/link/full-ring", test_full_ring);
+    machine_add_test("/link/name-lost", test_name_lost);
     machine_add_test("/link/stalled-reader", test_stalled_reader);
     machine_add_test("/link/output-between-chunks", test_output_between_chunks);
     machine_add_test("/link/unread-output", test_unread_output);

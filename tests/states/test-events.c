@@ -193,7 +193,8 @@ static VpFilter *filter_at_random(GRand *rand)
     VpFilter *filter = g_rand_boolean(rand)
                            ? filter_of_time(from_ms, from_ms + g_rand_double_range(rand, 0, 400))
                            : vp_filter_new();
-    guint32 bits = g_rand_int(rand) & g_rand_int(rand);
+    guint32 bits = g_rand_int(rand);
+    bits &= bits >> 16; /* each is set one time in four */
     filter->zone = bits & 1 ? g_strdup("step") : NULL;
     filter->ticks = bits & 2 ? VP_TICKS_LATE : bits & 4 ? VP_TICKS_PUNCTUAL : VP_TICKS_ANY;
     filter->comms = bits & 8 ? g_strsplit("t1,renamed", ",", -1) : NULL;

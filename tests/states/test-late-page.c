@@ -36,7 +36,8 @@ static void wait_for_logger(VpActor *anim, VpActor *logger, double length_ms)
 
 static void sleep_to_slot(VpActor *actor, guint period_ms)
 {
-    vp_actor_sleep_until(actor, ((guint)actor->now_ms / period_ms + 1.0) * period_ms, SLEEP);
+    guint slot = (guint)actor->now_ms / period_ms + 1;
+    vp_actor_sleep_until(actor, (double)slot * period_ms, SLEEP);
 }
 
 static VpProfile *script_usual(guint ticks)

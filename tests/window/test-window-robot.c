@@ -128,12 +128,12 @@ static void check_exports(void)
     g_autofree char *perf_path = vp_export_as("Linux perf.data…", "it's a \"job\".data");
     run_offered_command();
     g_autofree char *script =
-        vp_test_output("perf", "script", "-i", perf_path, "-F", "ip,dso", "-G");
+        vp_test_output("perf", "script", "-i", perf_path, "-F", "event,ip,dso", "-G");
     g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
     guint64 samples = 0;
     /* What a busy computer left unsampled is written as further samples. */
     for (char **line = lines; *line; line++)
-        samples += **line && !strstr(*line, "[unsampled]");
+        samples += **line && !strstr(*line, "[unsampled]") && !strstr(*line, "off-cpu:");
     g_assert_cmpuint(samples, ==, vp_samples_on_show());
 }
 

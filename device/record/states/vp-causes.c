@@ -214,7 +214,12 @@ int vp_causes_read_owner(const struct vp_thread *thread, const struct vp_cause *
 bool vp_causes_is_release(const unsigned long arguments[2], uint64_t futex_addr)
 {
     unsigned command = arguments[1] & FUTEX_CMD_MASK;
-    bool is_result = VP_NATIVE_ARCH != VP_ARCH_X86_64 && arguments[0] == (command == FUTEX_WAKE);
+#ifdef __x86_64__
+    bool is_result = false;
+#else
+    /* The call's result has taken the place of its first argument. */
+    bool is_result = arguments[0] == (command == FUTEX_WAKE);
+#endif
     return (command == FUTEX_WAKE || command == FUTEX_UNLOCK_PI) &&
            (arguments[0] == futex_addr || is_result);
 }

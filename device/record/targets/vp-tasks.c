@@ -134,11 +134,23 @@ struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid)
     return thread;
 }
 
+static void check_name(struct vp_thread *thread)
+{
+    char name[sizeof thread->name];
+    if (!thread->process->before_exec && !thread->sweeps_since_end &&
+        vp_file_read(name, sizeof name, "/proc/%d/comm", thread->entry.id) &&
+        strcmp(name, thread->name) != 0)
+        vp_tasks_rename(thread, name);
+}
+
 void vp_tasks_list_threads(struct vp_tasks *tasks, int pid)
 {
     vp_id_array tids = vp_proc_list_threads(pid);
-    VP_ARRAY_EACH (tid, tids)
-        vp_tasks_thread(tasks, pid, *tid);
+    VP_ARRAY_EACH (tid, tids) {
+        struct vp_thread *known = vp_tasks_find_thread(tasks, *tid);
+        if (vp_tasks_thread(tasks, pid, *tid) == known)
+            check_name(known);
+    }
     free(tids.items);
 }
 

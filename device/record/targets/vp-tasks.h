@@ -137,7 +137,7 @@ struct vp_thread *vp_tasks_find_thread(struct vp_tasks *tasks, int tid);
 struct vp_process *vp_tasks_find_process(struct vp_tasks *tasks, int pid);
 /* Added, from what /proc says, if it is not known. */
 struct vp_thread *vp_tasks_thread(struct vp_tasks *tasks, int pid, int tid);
-/* Adds those of a process that are not known. */
+/* Adds those of a process that are not known, and gives the others their present names. */
 void vp_tasks_list_threads(struct vp_tasks *tasks, int pid);
 /* The thread's number in the stream, under its present names. */
 uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread);

@@ -277,6 +277,22 @@ static void mode_faults_unwatched(char **arguments)
     kill(getppid(), SIGCONT);
 }
 
+/* Gets a new name while the recorder's ring is full. */
+static void mode_renamed_unwatched(char **arguments)
+{
+    cpu_set_t set = {0};
+    CPU_SET(sched_getcpu(), &set);
+    sched_setaffinity(0, sizeof set, &set);
+    kill(getppid(), SIGSTOP);
+    mode_faults(arguments);
+    for (int i = 0; i < 1000; i++) /* small records still fit where a sample does not */
+        pthread_setname_np(pthread_self(), "earlier");
+    pthread_setname_np(pthread_self(), "renamed");
+    kill(getppid(), SIGCONT);
+    for (;; usleep(10000))
+        mode_faults((char *[]){"1", NULL});
+}
+
 /* Runs generated code, an endless loop, which it names in a perf map. */
 static void mode_jit(char **arguments)
 {
@@ -387,6 +403,7 @@ static const struct {
     {"blinks", mode_blinks},
     {"faults", mode_faults},
     {"faults-unwatched", mode_faults_unwatched},
+    {"renamed-unwatched", mode_renamed_unwatched},
     {"jit", mode_jit},
     {"in-signal", mode_in_signal},
     {"as-nobody", mode_as_nobody},

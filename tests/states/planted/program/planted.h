@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A function that a verdict may name. It computes, or calls the C library, by itself. */
 #define CULPRIT static __attribute__((noinline))
@@ -47,11 +49,12 @@ void *map_shared(const char *name, size_t size);
 int pick(Random random, int least, int most);
 int count_us(const struct timespec *time, int64_t origin_ns);
 int now_us(void);
-/* No function, as a thread often loses its core in this call, and that function would be named. */
+/* No function, as a thread often loses its core in this call, and that function would be named. A
+ * later kernel's vDSO would make a system call that as-linux-3.18 refuses. */
 #define running_us()                                                                               \
     ({                                                                                             \
         struct timespec time_;                                                                     \
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time_);                                            \
+        need(syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time_) == 0, "clock_gettime");   \
         count_us(&time_, 0);                                                                       \
     })
 struct accounts read_accounts(void);

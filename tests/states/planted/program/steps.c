@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -69,7 +68,7 @@ static void serve(void *data)
 
 void start_server(struct loop *loop)
 {
-    int requests[2], replies[2];
+    int requests[2] = {0}, replies[2] = {0};
     bool by_socket = pick(loop->random, 0, 1);
     need(pipe(requests) == 0 &&
              (by_socket ? socketpair(AF_UNIX, SOCK_STREAM, 0, replies) : pipe(replies)) == 0,
