@@ -20,9 +20,11 @@
 
 #define SLICE_NS 4e6
 #define STRONGER 3.0
+#define CROWDED 0.85
 
 enum {
     MOST_DOUBTED_TURNS = 512,
+    MOST_CROWDED_TURNS = 8192,
     MOST_TURNS_OF_EQUAL = 3,
     MOST_RIVALS = 32,
 };
@@ -156,6 +158,35 @@ static double allowance_of(const Rival *rival, double advantage)
     return MAX(SLICE_NS * MAX(advantage, 1) - rival->time_ns, 0);
 }
 
+/* Real-time threads leave the others a few percent of a core, in which any of those may be passed
+ * over. If they had all the rest of the doubt, this charges it and says so. */
+static gboolean charge_crowding(VpLedger *ledger, const VpSpell *spell, VpInterval doubt,
+                                guint64 until_ns)
+{
+    const VpWitness *witness = ledger->witness;
+    const VpPriority *own = vp_witness_priority(witness, spell->thread, spell->to_ns);
+    VpTurns turns = vp_states_turns(vp_witness_profile(witness), spell->cpu, doubt);
+    double crowded_ns = 0;
+    for (int charging = FALSE; charging <= TRUE; charging++) {
+        for (guint32 i = 0; i < turns.len && turns.len <= MOST_CROWDED_TURNS; i++) {
+            VpShare share = {{CLAMP(turns.at[i].from_ns, doubt.from_ns, until_ns),
+                              CLAMP(turns.at[i].to_ns, doubt.from_ns, until_ns)},
+                             vp_witness_thread(witness, turns.at[i].thread)};
+            const VpPriority *other = vp_witness_priority(witness, share.thread, share.time.to_ns);
+            double advantage = vp_priority_advantage(other, own);
+            if (charging)
+                charge_rival(ledger, spell, spell->cpu, share);
+            else if (advantage == 0)
+                return FALSE;
+            else if (isinf(advantage))
+                crowded_ns += length_of(share.time);
+        }
+        if (crowded_ns < CROWDED * length_of((VpInterval){doubt.from_ns, until_ns}))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* Charges the end of a wait that may have been spent ready, and returns where that begins. */
 static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval time, guint32 factor)
 {
@@ -168,6 +199,9 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
                            (factor != VP_CAUSE_LOCK && ledger->accounts.at[place].usual_ns > 0);
     VpInterval doubt = {MAX(spell->to_ns - spell->doubt_ns, time.from_ns), spell->to_ns};
     doubt.from_ns = MAX(doubt.from_ns, vp_witness_held_until(witness, spell));
+    if (is_expected && doubt.from_ns < time.to_ns &&
+        charge_crowding(ledger, spell, doubt, time.to_ns))
+        return doubt.from_ns;
     VpTurns turns = vp_states_turns(profile, spell->cpu, doubt);
     Rival rivals[MOST_RIVALS] = {0};
     gboolean only_stronger =

@@ -71,13 +71,26 @@ static void add_time(GHashTable *times, gpointer key, double more)
     *time += more;
 }
 
+/* The innermost frame in the binary of the loop's function, so that the libraries which slow code
+ * calls are no places of their own. */
+static guint32 place_of(const VpTurnFinder *finder, guint32 stack)
+{
+    const VpProfile *profile = finder->waits->profile;
+    guint32 place = finder->home == VP_NONE ? VP_NONE : stack;
+    while (place != VP_NONE && vp_profile_stack_function(profile, place)->binary !=
+                                   vp_profile_stack_function(profile, finder->rest)->binary)
+        place = profile->stacks.at[place].parent;
+    return place == VP_NONE ? stack : place;
+}
+
 /* NULL for ready time, and for running that no sample tells of. */
 static gpointer key_of(const VpTurnFinder *finder, const VpMark *mark)
 {
     gboolean is_blocked = mark->state == VP_STATE_BLOCKED;
     if (!is_blocked && (mark->state == VP_STATE_READY || mark->stack == VP_NONE))
         return NULL;
-    guint32 path = mark->stack == VP_NONE ? 0 : finder->waits->index->paths[mark->stack];
+    guint32 place = is_blocked ? mark->stack : place_of(finder, mark->stack);
+    guint32 path = place == VP_NONE ? 0 : finder->waits->index->paths[place];
     return GUINT_TO_POINTER(path << 2 | 2 | (guint32)is_blocked);
 }
 
@@ -116,6 +129,7 @@ static void study(VpTurnFinder *finder)
     const VpWaitList *list = &finder->idle->waits;
     g_autoptr(GHashTable) samples = times_new();
     finder->usual = times_new();
+    g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(VpMark));
     double ticks = 0, running = 0, sampled = 0;
     /* An odd stride meets both of two ticks that alternate. */
     for (guint32 i = 0; i + 1 < list->len; i += (list->len / MOST_TICKS_STUDIED) | 1) {
@@ -123,19 +137,21 @@ static void study(VpTurnFinder *finder)
         if (!is_usual(&finder->modes->at[finder->modes->by_wait[i]], wait, i ? wait - 1 : NULL))
             continue;
         ticks++;
-        g_autoptr(GArray) marks = vp_waits_list_marks(finder->waits, wait->to, wait[1].from);
-        for (const VpMark *mark = (VpMark *)marks->data; mark < (VpMark *)marks->data + marks->len;
-             mark++) {
-            gpointer key = key_of(finder, mark);
-            widen_home(finder, mark->stack);
-            finder->usual_time += mark->state == VP_STATE_READY ? 0 : mark->to - mark->from;
-            running += mark->state == VP_STATE_RUNNING ? mark->to - mark->from : 0;
-            sampled += key && mark->state == VP_STATE_RUNNING;
-            if (key && mark->state == VP_STATE_RUNNING)
-                add_time(samples, key, 1);
-            else if (key)
-                add_time(finder->usual, key, mark->to - mark->from);
-        }
+        g_autoptr(GArray) of_tick = vp_waits_list_marks(finder->waits, wait->to, wait[1].from);
+        g_array_append_vals(marks, of_tick->data, of_tick->len);
+    }
+    for (guint i = 0; i < marks->len; i++)
+        widen_home(finder, g_array_index(marks, VpMark, i).stack);
+    for (guint i = 0; i < marks->len; i++) {
+        const VpMark *mark = &g_array_index(marks, VpMark, i);
+        gpointer key = key_of(finder, mark);
+        finder->usual_time += mark->state == VP_STATE_READY ? 0 : mark->to - mark->from;
+        running += mark->state == VP_STATE_RUNNING ? mark->to - mark->from : 0;
+        sampled += key && mark->state == VP_STATE_RUNNING;
+        if (key && mark->state == VP_STATE_RUNNING)
+            add_time(samples, key, 1);
+        else if (key)
+            add_time(finder->usual, key, mark->to - mark->from);
     }
     GHashTableIter each;
     gpointer key, time;

@@ -7,6 +7,7 @@
 #define LONGEST_NS (G_GUINT64_CONSTANT(1) << 53)
 #define LEAST_HOLE_NS 500e3
 #define MOST_BETWEEN_PIECES_NS 100e3
+#define MOST_AFTER_SLEEP_NS 500e3
 #define SHORT_PIECE_NS 2e6
 #define SHORT_PIECE_PART 3
 
@@ -137,12 +138,16 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
 }
 
 /* A call may leave the core twice, as select() does on a terminal, whose data a kernel thread hands
- * over. One of the two waits is then short, and the program has not run between them. */
-static gboolean is_same_call(const VpWait *wait, const VpWait *next)
+ * over; or a sleep, whose thread is preempted before it has left the scheduler. One of the two
+ * waits is then short, and the program has not run between them. */
+static gboolean is_same_call(const VpWaits *waits, const VpWait *wait, const VpWait *next)
 {
+    gboolean has_slept =
+        wait->flags & VP_PAUSE_TIMED_OUT && vp_reason_is_sleep(waits->sites.at[wait->site].kind);
     double first = wait->woken - wait->from, second = next->woken - next->from;
     const VpWait *shorter = second < first ? next : wait;
-    return wait->site == next->site && next->from - wait->to < MOST_BETWEEN_PIECES_NS &&
+    return wait->site == next->site &&
+           next->from - wait->to < (has_slept ? MOST_AFTER_SLEEP_NS : MOST_BETWEEN_PIECES_NS) &&
            MIN(first, second) < MIN(MAX(first, second) / SHORT_PIECE_PART, SHORT_PIECE_NS) &&
            !(shorter->flags & VP_PAUSE_TIMED_OUT);
 }
@@ -152,7 +157,7 @@ static void join_calls(VpWaits *waits)
     VpWait *at = waits->all.at;
     guint32 kept = 0;
     for (guint32 i = 0; i < waits->all.len; i++) {
-        if (!kept || !is_same_call(&at[kept - 1], &at[i])) {
+        if (!kept || !is_same_call(waits, &at[kept - 1], &at[i])) {
             at[kept++] = at[i];
             continue;
         }

@@ -515,6 +515,33 @@ static void add(const char *name, void (*test)(Scene *, gconstpointer), gconstpo
     g_test_add(path, Scene, data, set_up, test, tear_down);
 }
 
+static void test_preempted_in_scheduler(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 100; i++) {
+        vp_actor_sleep_until(scene->actor, next_slot(scene, 10), SLEEP);
+        for (guint piece = 0; piece < 2 && i % 5 == 4; piece++) {
+            vp_actor_run(scene->actor, 0.25, SLEEP);
+            vp_actor_wait(scene->actor, 0.12, SLEEP, VP_REASON_SLEEP_UNTIL, .doubt_ms = 0.12);
+        }
+        work(scene, 1);
+    }
+    expect_loop(scene, 10, 100, 0);
+}
+
+/* What slow code spends in libraries is no usual work, and so no further turn. */
+static void test_slow_code_calls_library(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 100; i++) {
+        vp_actor_sleep_until(scene->actor, next_slot(scene, 10), SLEEP);
+        for (guint piece = 0; piece < 4 && i % 10 == 5; piece++) {
+            vp_actor_run(scene->actor, piece ? 2 : 8, "start;loop+3;pack");
+            vp_actor_run(scene->actor, 0.25, "start;loop+3;pack;libc:memcpy");
+        }
+        work(scene, 1);
+    }
+    expect_loop(scene, 10, 100, 10);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -528,6 +555,8 @@ int main(int argc, char **argv)
     add("pieces-until-timeout", test_pieces, GUINT_TO_POINTER(VP_PAUSE_TIMED_OUT));
     add("pieces-until-device", test_pieces, NULL);
     add("terminal", test_terminal, NULL);
+    add("preempted-in-scheduler", test_preempted_in_scheduler, NULL);
+    add("slow-code-calls-library", test_slow_code_calls_library, NULL);
     add("past-deadlines", test_past_deadlines, NULL);
     add("unknown-pause", test_unknown_pause, NULL);
     add("anything", test_anything, NULL);

@@ -268,6 +268,22 @@ static void usual_read_behind_a_stronger(const Scene *s)
                   .doubt_ms = s->ms, .rival = s->third);
 }
 
+/* A real-time thread leaves a twentieth of the core, and an equal gets that. */
+static void usual_read_crowded_out(const Scene *s)
+{
+    double now_ms = s->loop->now_ms, end_ms = now_ms + s->ms;
+    for (int left = 20; left > 0; left--) {
+        VpActor *actor = left % 2 ? s->other : s->third;
+        actor->cpu = s->loop->cpu;
+        actor->now_ms = now_ms;
+        vp_actor_run(actor, left == 1 ? end_ms - now_ms : s->ms * (left % 2 ? 0.005 : 0.095),
+                     "main");
+        now_ms = actor->now_ms;
+    }
+    vp_actor_wait(s->loop, s->ms, TICK ";sense;libc:read", VP_REASON_DEVICE, "read", "/dev/imu",
+                  .doubt_ms = s->ms);
+}
+
 /* Each ends within a slice, and the core is never idle. */
 static void faults_beside_an_equal(const Scene *s)
 {
@@ -341,6 +357,7 @@ static const Case CASES[] = {
     {"read-in-doubt", read_beside_a_stronger, VP_CAUSE_UNKNOWN, "fetch", NULL, "or for a core"},
     {"read-held-off", usual_read_behind_a_stronger, VP_CAUSE_CORE, "sense", "third",
      "this thread (nice 0), third (real-time 50)"},
+    {"read-crowded-out", usual_read_crowded_out, VP_CAUSE_CORE, "sense", "third", "third had core"},
     {"faults-beside-equal", faults_beside_an_equal, VP_CAUSE_PAGE_FAULT, "lookup", NULL, "a page"},
     {"read-beside-filler", usual_read_beside_a_filler, VP_CAUSE_IO, "sense", NULL, "/dev/imu"},
     {"nap", nap, VP_CAUSE_SLEEP, "back_off", NULL, "longer than usual in back_off"},

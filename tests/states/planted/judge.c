@@ -119,12 +119,6 @@ static Tally grade(const Episode *episode, JsonObject *verdict)
     return (Tally){.right = is_whole, .unsure = !is_whole};
 }
 
-static void add_tally(Tally *sum, Tally more)
-{
-    *sum = (Tally){sum->right + more.right, sum->unsure + more.unsure, sum->missed + more.missed,
-                   sum->wrong + more.wrong};
-}
-
 static gboolean alarm_names(const Trial *trial, const char *kind, const char *const *threads)
 {
     for (JsonObject **alarm = objects(trial->explanation, "alarms"); *alarm; alarm++) {
@@ -161,10 +155,10 @@ static void judge_episode(Trial *trial, const struct true_thread *thread, const 
                        : result.missed ? "MISSED"
                                        : "UNSURE",
                        describe(trial, thread, episode, verdict));
-    add_tally(episode->plant ? &score->planted : &score->bystanders, result);
+    tally_add(episode->plant ? &score->planted : &score->bystanders, result);
     if (!g_hash_table_contains(score->kinds, kind))
         g_hash_table_insert(score->kinds, g_strdup(kind), g_new0(Tally, 1));
-    add_tally(g_hash_table_lookup(score->kinds, kind), result);
+    tally_add(g_hash_table_lookup(score->kinds, kind), result);
 }
 
 /* Of an episode's verdicts, the one that has most of its plant counts. */
@@ -256,7 +250,8 @@ static double of_thread(JsonObject **rows, int tid, const char *key)
     return 0;
 }
 
-/* The kernel knows of every wake-up. Its ready time must lie within the bounds that are given. */
+/* The kernel knows of every wake-up, so its ready time must lie within the bounds that are given.
+ * But it counts from when a timer has fired, not from when that was due. */
 static void judge_states(Trial *trial)
 {
     JsonObject *report = ask(trial, "report --event wall --sort tid");
@@ -276,7 +271,8 @@ static void judge_states(Trial *trial)
             fault(trial, "%s lived %.1f ms, but has %.1f of wall time and %.1f of states",
                   thread->name, life_ms, wall_ms, sum_ms);
         double ready_ms = thread->ready_us / 1e3;
-        if (ready_ms >= 0 && (ready_ms < least_ms - slack_ms || ready_ms > most_ms + slack_ms))
+        gboolean is_too_little = trial->score->has_prompt_timers && ready_ms < least_ms - slack_ms;
+        if (ready_ms >= 0 && (is_too_little || ready_ms > most_ms + slack_ms))
             fault(trial, "%s (%s) was ready for %.1f ms, not %.1f to %.1f", thread->name,
                   thread->manner, ready_ms, least_ms, most_ms);
     }

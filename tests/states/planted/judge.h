@@ -9,6 +9,7 @@ typedef struct {
 
 /* Over any number of recordings. */
 typedef struct {
+    gboolean has_prompt_timers; /* as no hypervisor or emulator holds them up */
     Tally planted;
     Tally bystanders;    /* late as their core was taken by what was planted for another loop */
     GHashTable *kinds;   /* a Tally for each kind of plant */
@@ -27,6 +28,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Score, score_clear)
 static inline guint tally_total(const Tally *tally)
 {
     return tally->right + tally->unsure + tally->missed + tally->wrong;
+}
+
+static inline void tally_add(Tally *sum, Tally more)
+{
+    *sum = (Tally){sum->right + more.right, sum->unsure + more.unsure, sum->missed + more.missed,
+                   sum->wrong + more.wrong};
 }
 
 /* The folder holds "truth" and "run.vprof". `symfs` are the options that find the names. */
