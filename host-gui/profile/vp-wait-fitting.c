@@ -1,6 +1,7 @@
 /* Where a thread has spells, they say when it waited, and no estimate may push a measured wait off
  * its place. So a wait stays as far as a pause with its stack bears it out. All else that waited
- * queues in the time of which the spells say nothing, as if that were one stretch:
+ * queues in the time of which the spells say nothing, and in the pauses that have no wait, as if
+ * that were one stretch:
  *
  *     spells     |wait|run|        |wait|run|      |wait|
  *     recorded   |wait|      |- estimated -|
@@ -14,8 +15,9 @@
 #include "vp-states.h"
 
 typedef struct {
-    VpSpells spells;              /* that have not been passed */
-    guint64 first_ns, claimed_ns; /* from when and until when waits have been placed on them */
+    VpSpells spells;    /* that have not been passed */
+    guint64 claimed_ns; /* until when waits have been placed on them */
+    guint8 *is_claimed; /* by the profile's spells; all lanes share it */
     gboolean has_pauses;
     VP_TABLE(VpSample) loose;
     guint64 squeezed_ns; /* of unsampled waits */
@@ -50,7 +52,7 @@ static VpSample claim(VpProfile *profile, Lane *lane, VpSample wait)
             guint32 id = vp_table_add(profile->samples, part);
             last = &profile->samples.at[id];
         }
-        lane->first_ns = lane->first_ns ?: from_ns;
+        lane->is_claimed[spell - profile->spells.at] = TRUE;
         lane->claimed_ns = from_ns + part.period;
         loose.time_ns += loose.time_ns == from_ns ? part.period : 0;
         loose.period -= part.period;
@@ -77,8 +79,7 @@ static gboolean shows_life(const VpSample *wait, const GArray *losses)
            (next < losses->len && at[next].from_ns <= wait->time_ns);
 }
 
-/* Before the first spell and after the last, the thread lived only as far as its waits show. Its
- * first pause may lack a wait, and is then a gap too. */
+/* Before the first spell and after the last, the thread lived only as far as its waits show. */
 static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane, const GArray *losses)
 {
     VpSpells spells = vp_states_spells(profile, lane->loose.at[0].thread, VP_ALL_TIME);
@@ -95,7 +96,7 @@ static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane, co
     for (guint32 i = 0; i < spells.len; i++) {
         add_gap(gaps, profile, at_ns, spells.at[i].from_ns);
         if (spells.at[i].state != VP_STATE_RUNNING &&
-            (!lane->first_ns || spells.at[i].to_ns <= lane->first_ns))
+            !lane->is_claimed[&spells.at[i] - profile->spells.at])
             add_gap(gaps, profile, spells.at[i].from_ns, spells.at[i].to_ns);
         at_ns = spells.at[i].to_ns;
     }
@@ -183,11 +184,13 @@ gboolean vp_profile_fit_waits(VpProfile *profile)
     if (!vp_profile_has_states(profile) || waits == VP_NONE)
         return FALSE;
     g_autofree Lane *lanes = g_new0(Lane, profile->threads.len);
+    g_autofree guint8 *is_claimed = g_new0(guint8, profile->spells.len);
     gboolean is_open_ended = !vp_profile_get_info(profile, "end_ns");
     for (guint32 i = 0; i < profile->spells.len; i++) {
         const VpSpell *spell = &profile->spells.at[i];
         Lane *lane = &lanes[profile->first_names[spell->thread]];
         lane->spells = (VpSpells){lane->spells.at ?: spell, lane->spells.len + 1};
+        lane->is_claimed = is_claimed;
         lane->has_pauses |= spell->state != VP_STATE_RUNNING;
         if (is_open_ended && spell->state != VP_STATE_RUNNING)
             profile->end_ns = MAX(profile->end_ns, spell->to_ns);
