@@ -119,7 +119,7 @@ TrueLoop true_loop_new(const struct truth *truth, int thread)
     for (int i = 0; i < truth->tick_count; i++)
         if (truth->ticks[i].thread == thread)
             g_ptr_array_add(ticks, (gpointer)&truth->ticks[i]);
-    TrueLoop loop = {g_array_new(FALSE, TRUE, sizeof(Episode))};
+    TrueLoop loop = {g_array_new(FALSE, TRUE, sizeof(Episode)), .is_healthy = TRUE};
     int usual_us = measure_pace(&loop, ticks), free_us = 0;
     double period_us = loop.period_us;
 
@@ -140,6 +140,7 @@ TrueLoop true_loop_new(const struct truth *truth, int thread)
                               first->start_us - first->due_us > PUNCTUAL_DELAY * period_us ||
                               (truth->threads[thread].rests &&
                                episode.to_us - episode.from_us > PUNCTUAL_DELAY * period_us);
+        loop.is_healthy &= !episode.may_be_late;
         find_cause(truth, thread, &episode);
         g_array_append_val(loop.episodes, episode);
     }

@@ -27,6 +27,7 @@ typedef struct {
     int ticks, period_us;
     int short_gap_us, long_gap_us; /* the quartiles around the period */
     int hurried_ticks;             /* that were due by the end of the one before */
+    gboolean is_healthy;           /* no tick may be late */
     gboolean is_steady;            /* or the machine's noise left it no rhythm */
 } TrueLoop;
 

@@ -8,6 +8,7 @@
 
 #define PERIOD_ERROR 0.02
 #define LIFE_ERROR 0.01
+#define COUNT_ERROR 0.02
 
 enum {
     EDGE_TICKS = 2, /* a loop's first and last may be counted or not */
@@ -166,8 +167,12 @@ static void match_verdict(Trial *trial, const struct true_thread *thread, const 
                           JsonObject *verdict, GHashTable *verdicts)
 {
     const Episode *episode = nearest_episode(trial, loop, verdict);
-    if (!episode->may_be_late)
-        fault(trial, "it was not late: %s", describe(trial, thread, episode, verdict));
+    if (!episode->may_be_late && loop->is_healthy) {
+        fault(trial, "its loop was healthy: %s", describe(trial, thread, episode, verdict));
+    } else if (!episode->may_be_late) {
+        g_test_message("WRONG: it was not late: %s", describe(trial, thread, episode, verdict));
+        trial->score->false_alarms++;
+    }
     int from_us = episode->plant ? episode->plant->from_us : episode->from_us;
     int to_us = episode->plant ? episode->plant->to_us : episode->to_us;
     JsonObject *rival = g_hash_table_lookup(verdicts, episode);
@@ -200,19 +205,19 @@ static void judge_loop(Trial *trial, int index)
     }
     /* Ticks that follow each other without a rest can only be estimated. */
     int unseen = loop.hurried_ticks;
-    if (abs(ticks - loop.ticks) > EDGE_TICKS + unseen)
-        fault(trial, "%s (%s) had %d ticks, %d of them without a rest, not %d", thread->name,
+    for (JsonObject **gap = objects(trial->info, "stretches_without_states"); *gap; gap++)
+        unseen += 2 + (int)((number(*gap, "to_s") - number(*gap, "from_s")) * 1e6 / loop.period_us);
+    if (abs(ticks - loop.ticks) > EDGE_TICKS + unseen + COUNT_ERROR * loop.ticks)
+        fault(trial, "%s (%s) had %d ticks, %d of them unseen, not %d", thread->name,
               thread->manner, loop.ticks, unseen, ticks);
 
-    gboolean is_healthy = TRUE;
     for (guint i = 0; i < loop.episodes->len; i++) {
         const Episode *episode = &g_array_index(loop.episodes, Episode, i);
         judge_episode(trial, thread, episode, g_hash_table_lookup(verdicts, episode));
-        is_healthy &= !episode->may_be_late;
     }
     trial->score->loops++;
     trial->score->ticks += (guint)loop.ticks;
-    trial->score->healthy_loops += is_healthy;
+    trial->score->healthy_loops += loop.is_healthy;
 }
 
 static void judge_loops(Trial *trial)

@@ -13,6 +13,7 @@ typedef struct {
     Tally planted;
     Tally bystanders;    /* late as their core was taken by what was planted for another loop */
     GHashTable *kinds;   /* a Tally for each kind of plant */
+    guint false_alarms;  /* verdicts on punctual ticks of loops that had late ones too */
     guint drowned;       /* plants that made no tick late, or that noise outweighed */
     guint unexplained;   /* late ticks without a plant, whose cause the program cannot tell */
     guint loops, ticks;  /* of steady loops */

@@ -112,6 +112,7 @@ static gboolean is_good(const Score *score)
 {
     Tally all = score->planted;
     tally_add(&all, score->bystanders);
+    all.wrong += score->false_alarms;
     return meets_targets(score->planted) && meets_targets(all);
 }
 
@@ -134,10 +135,11 @@ static void check_score(Score *score)
 {
     g_hash_table_foreach(score->kinds, print_tally, NULL);
     print_tally("all planted", &score->planted, NULL);
-    g_test_message("%u ticks of %u loops, %u of them healthy; %u deadlocks. Not judged: %u plants "
+    g_test_message("%u ticks of %u loops, %u of them healthy; %u false alarms; %u deadlocks. Not "
+                   "judged: %u plants "
                    "that did not tell, and %u ticks that noise made late",
-                   score->ticks, score->loops, score->healthy_loops, score->deadlocks,
-                   score->drowned, score->unexplained);
+                   score->ticks, score->loops, score->healthy_loops, score->false_alarms,
+                   score->deadlocks, score->drowned, score->unexplained);
     g_assert_true(is_good(score));
     g_assert_cmpuint(score->faults, ==, 0);
 }

@@ -102,9 +102,8 @@ static void start_crew(bool of_rivals)
             continue;
         struct helper *helper = &crew->helpers[i];
         sem_init(&helper->ordered, true, 0);
-        helper->thread =
-            start_thread(KINDS[kind].name, of_rivals ? ROLE_RIVAL : ROLE_WITHOUT_RHYTHM,
-                         KINDS[kind].priority, help, helper);
+        helper->thread = start_thread(KINDS[kind].name, of_rivals ? ROLE_RIVAL : ROLE_SERVER,
+                                      KINDS[kind].priority, help, helper);
     }
 }
 

@@ -137,7 +137,7 @@ void start_pager(void)
     has_pager = ioctl(pages.fault_fd, UFFDIO_API, &(struct uffdio_api){UFFD_API}) == 0 &&
                 ioctl(pages.fault_fd, UFFDIO_REGISTER, &range) == 0;
     if (has_pager)
-        start_thread("pager", ROLE_WITHOUT_RHYTHM, PRIORITY_USUAL, supply_pages, NULL);
+        start_thread("pager", ROLE_SERVER, PRIORITY_USUAL, supply_pages, NULL);
 }
 
 void prepare_evicted_page(const char *file_on_disk)

@@ -18,7 +18,7 @@ enum role {
     ROLE_PLANTED_LOOP,
     ROLE_HEALTHY_LOOP,
     ROLE_WITHOUT_RHYTHM,
-    ROLE_SERVER, /* it has whatever rhythm its client has */
+    ROLE_SERVER, /* it has whatever rhythm its clients have */
     ROLE_DEADLOCKED,
     ROLE_RIVAL, /* of the other process */
 };
