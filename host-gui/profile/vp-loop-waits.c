@@ -7,7 +7,7 @@
 #define LONGEST_NS (G_GUINT64_CONSTANT(1) << 53)
 #define LEAST_HOLE_NS 500e3
 #define MOST_BETWEEN_PIECES_NS 100e3
-#define MOST_AFTER_SLEEP_NS 500e3
+#define MOST_AFTER_TIMEOUT_NS 500e3
 #define SHORT_PIECE_NS 2e6
 #define SHORT_PIECE_PART 3
 
@@ -137,19 +137,25 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
     waits->end.blind_before = waits->end.blind_after = piece.blind_after;
 }
 
-/* A call may leave the core twice, as select() does on a terminal, whose data a kernel thread hands
- * over; or a sleep, whose thread is preempted before it has left the scheduler. One of the two
- * waits is then short, and the program has not run between them. */
+/* A call may leave the core twice: as select() does on a terminal, whose data a kernel thread hands
+ * over, or as its thread is preempted before it has left the scheduler. One of the two waits is
+ * then short, and the program has not run between them. */
 static gboolean is_same_call(const VpWaits *waits, const VpWait *wait, const VpWait *next)
 {
-    gboolean has_slept =
-        wait->flags & VP_PAUSE_TIMED_OUT && vp_reason_is_sleep(waits->sites.at[wait->site].kind);
     double first = wait->woken - wait->from, second = next->woken - next->from;
+    double between = next->from - wait->to;
+    if (wait->site != next->site ||
+        MIN(first, second) >= MIN(MAX(first, second) / SHORT_PIECE_PART, SHORT_PIECE_NS))
+        return FALSE;
     const VpWait *shorter = second < first ? next : wait;
-    return wait->site == next->site &&
-           next->from - wait->to < (has_slept ? MOST_AFTER_SLEEP_NS : MOST_BETWEEN_PIECES_NS) &&
-           MIN(first, second) < MIN(MAX(first, second) / SHORT_PIECE_PART, SHORT_PIECE_NS) &&
-           !(shorter->flags & VP_PAUSE_TIMED_OUT);
+    if (between < MOST_BETWEEN_PIECES_NS && !(shorter->flags & VP_PAUSE_TIMED_OUT))
+        return TRUE;
+    /* After a timeout that was met in time, the next one is not at once. */
+    gboolean is_cut_short = next->flags & VP_PAUSE_TIMED_OUT
+                                ? second < MOST_BETWEEN_PIECES_NS
+                                : vp_reason_is_sleep(waits->sites.at[wait->site].kind);
+    return shorter == next && is_cut_short && between < MOST_AFTER_TIMEOUT_NS &&
+           wait->flags & VP_PAUSE_TIMED_OUT && wait->to - wait->woken < first / 2;
 }
 
 static void join_calls(VpWaits *waits)

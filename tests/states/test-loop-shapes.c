@@ -515,13 +515,18 @@ static void add(const char *name, void (*test)(Scene *, gconstpointer), gconstpo
     g_test_add(path, Scene, data, set_up, test, tear_down);
 }
 
-static void test_preempted_in_scheduler(Scene *scene, gconstpointer unused)
+/* The second wait seems to have no deadline, or one that has passed. */
+static void test_preempted_in_scheduler(Scene *scene, gconstpointer has_passed)
 {
     for (guint i = 0; i < 100; i++) {
         vp_actor_sleep_until(scene->actor, next_slot(scene, 10), SLEEP);
         for (guint piece = 0; piece < 2 && i % 5 == 4; piece++) {
             vp_actor_run(scene->actor, 0.25, SLEEP);
-            vp_actor_wait(scene->actor, 0.12, SLEEP, VP_REASON_SLEEP_UNTIL, .doubt_ms = 0.12);
+            if (has_passed)
+                vp_actor_wait(scene->actor, 0.01, SLEEP, VP_REASON_SLEEP_UNTIL,
+                              .flags = VP_PAUSE_TIMED_OUT, .ready_ms = 0.5);
+            else
+                vp_actor_wait(scene->actor, 0.12, SLEEP, VP_REASON_SLEEP_UNTIL, .doubt_ms = 0.12);
         }
         work(scene, 1);
     }
@@ -556,6 +561,7 @@ int main(int argc, char **argv)
     add("pieces-until-device", test_pieces, NULL);
     add("terminal", test_terminal, NULL);
     add("preempted-in-scheduler", test_preempted_in_scheduler, NULL);
+    add("preempted-past-deadline", test_preempted_in_scheduler, "");
     add("slow-code-calls-library", test_slow_code_calls_library, NULL);
     add("past-deadlines", test_past_deadlines, NULL);
     add("unknown-pause", test_unknown_pause, NULL);
