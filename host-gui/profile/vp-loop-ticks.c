@@ -114,8 +114,11 @@ static double expect(const Walk *walk, const VpRhythm *rhythm, double from)
         return NAN;
     if (vp_rhythm_drifts(rhythm))
         return from + rhythm->rest;
-    /* After an overrun, a loop may wait for its next slot. */
-    return (from > walk->phase + rhythm->period ? from : walk->phase) + rhythm->period;
+    /* After an overrun, a loop may wait for its next slot. A source's beat is known less well, so a
+     * long tick that ends just before it may have taken the next item too. */
+    double slack =
+        rhythm->is_timed || from - walk->phase < 2 * rhythm->busy ? 0 : rhythm->period / 4;
+    return (from + slack > walk->phase + rhythm->period ? from : walk->phase) + rhythm->period;
 }
 
 /* A sleep until a time that has passed may still leave the core. Unlike one that a signal ends, it

@@ -547,6 +547,19 @@ static void test_slow_code_calls_library(Scene *scene, gconstpointer unused)
     expect_loop(scene, 10, 100, 10);
 }
 
+/* The thread always comes a little after its source's beat. Twice a tick lasts until the next. */
+static void test_next_item_taken(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 100; i++) {
+        double beat_ms = next_slot(scene, 10);
+        poll_until(scene, beat_ms + 1.5, 0);
+        work(scene, 1);
+        if (i % 40 == 20)
+            vp_actor_run(scene->actor, beat_ms + 10.2 - scene->actor->now_ms, WORK);
+    }
+    expect_loop(scene, 10, 100, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -568,6 +581,7 @@ int main(int argc, char **argv)
     add("anything", test_anything, NULL);
     add("varied-work", test_varied_work, NULL);
     add("overload", test_overload, NULL);
+    add("next-item-taken", test_next_item_taken, NULL);
     add("late-source", test_late_source, NULL);
     add("periods-of-sleep", test_periods, NULL);
     add("periods-of-device", test_periods, "");
