@@ -18,6 +18,8 @@
 #define ON_THE_BEAT 0.05
 #define LEAST_SLACK_NS 100e3
 #define LEAST_FITTING 0.8
+/* Of what another rhythm has. Retries in a few ticks have less, and a starved loop has more. */
+#define LEAST_COVER 0.15
 /* With so much of its time in the wait of a function further out, a thread is not in a loop. */
 #define MOST_OUTSIDE 0.2
 
@@ -164,16 +166,25 @@ static gboolean is_part_of_job(const Search *search, const VpIdle *idle)
     return FALSE;
 }
 
+/* The time for which it kept its rhythm. */
+static double cover_of(const VpIdle *idle)
+{
+    return idle->rhythm.period ? MIN(idle->waits.len * idle->rhythm.period, span_of(idle)) : 0;
+}
+
 static Candidate *choose_by_rhythm(const Search *search)
 {
-    double longest = 0;
-    for (guint32 id = 0; id < search->all.len; id++)
-        if (search->all.at[id].idle.rhythm.period)
-            longest = MAX(longest, span_of(&search->all.at[id].idle));
+    double longest = 0, most_cover = 0;
+    for (guint32 id = 0; id < search->all.len; id++) {
+        const VpIdle *idle = &search->all.at[id].idle;
+        longest = idle->rhythm.period ? MAX(longest, span_of(idle)) : longest;
+        most_cover = MAX(most_cover, cover_of(idle));
+    }
     Candidate *best = NULL;
     for (guint32 id = 0; id < search->all.len; id++) {
         Candidate *next = &search->all.at[id];
         if (next->idle.rhythm.period && 2 * span_of(&next->idle) >= longest &&
+            cover_of(&next->idle) >= LEAST_COVER * most_cover &&
             (!best || is_better(search->waits->profile, &next->idle, &best->idle)))
             best = next;
     }

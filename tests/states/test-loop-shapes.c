@@ -560,12 +560,27 @@ static void test_next_item_taken(Scene *scene, gconstpointer unused)
     expect_loop(scene, 10, 100, 0);
 }
 
+/* Two ticks, far apart, try something a few times, with equal naps between. */
+static void test_rare_retries(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 200; i++) {
+        vp_actor_sleep(scene->actor, 8, "start;loop+1;rest;libc:sleep");
+        work(scene, 1);
+        for (guint k = 0; k < 4 && i % 150 == 20; k++) {
+            vp_actor_sleep(scene->actor, 2.4, "start;loop+3;retry;libc:sleep");
+            vp_actor_run(scene->actor, 0.02, "start;loop+3;retry");
+        }
+    }
+    expect_loop(scene, 9, 200, 2);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     add("longer-inner-wait", test_longer_inner_wait, NULL);
     add("two-sleeps", test_two_sleeps, NULL);
     add("inner-loop", test_inner_loop, NULL);
+    add("rare-retries", test_rare_retries, NULL);
     add("regular-nap", test_regular_nap, "start;loop+3;back_off;libc:sleep");
     add("regular-nap-in-place", test_regular_nap, "start;loop+3;libc:sleep");
     add("unrolled", test_unrolled, NULL);
