@@ -39,8 +39,9 @@ static guint32 *find_leaders(const VpProfile *profile)
     for (guint32 i = 0; i < profile->threads.len; i++) {
         const VpThread *thread = &profile->threads.at[i];
         char *key = g_strdup_printf("%d %s", thread->pid, thread->process_name);
-        gpointer leader = GUINT_TO_POINTER(i);
-        g_hash_table_lookup_extended(known, key, NULL, &leader);
+        gpointer leader = NULL;
+        if (!g_hash_table_lookup_extended(known, key, NULL, &leader))
+            leader = GUINT_TO_POINTER(i);
         g_hash_table_insert(known, key, leader);
         leaders[i] = GPOINTER_TO_UINT(leader);
     }

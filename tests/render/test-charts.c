@@ -70,6 +70,24 @@ static void test_drilling(void)
     check_wedge(&chart, 0, "f1, Of all 5.0%");
 }
 
+/* The first thread was only seen on a core. */
+static void test_each_process_has_a_slice(void)
+{
+    VpProfile *profile = vp_fixture_new();
+    vp_profile_add_thread(profile, &(VpThread){7, 7, "passer-by", "stranger"});
+    vp_profile_add_thread(profile, &(VpThread){8, 8, "mixer", "audio"});
+    vp_fixture_add(profile, "mixer;mix", 1);
+    vp_fixture_add(profile, "engine;main", 3);
+    vp_fixture_add(profile, "vision;see", 2);
+    g_autoptr(VpSelection) selection = vp_fixture_finish(profile);
+    g_autoptr(VpPie) pie = vp_pie_new(selection);
+    const VpPieSlice *processes = &pie->slices[pie->slices[0].first_child];
+    g_assert_cmpstr(processes[0].name, ==, "robot");
+    g_assert_cmpuint(processes[0].child_count, ==, 2);
+    g_assert_cmpuint(pie->slices[0].child_count, ==, 2);
+    g_assert_cmpstr(processes[1].name, ==, "audio");
+}
+
 static void test_a_wedge_is_picked_where_it_is_painted(void)
 {
     VpPieChart chart = {.width = WIDTH, .height = HEIGHT, .font_size = VP_DEFAULT_FONT_SIZE};
@@ -136,6 +154,7 @@ int main(int argc, char **argv)
     vp_test_init(&argc, &argv);
     g_test_add_func("/pie/slices-add-up", test_slices_add_up);
     g_test_add_func("/pie/drilling", test_drilling);
+    g_test_add_func("/pie/processes", test_each_process_has_a_slice);
     g_test_add_func("/pie/picking", test_a_wedge_is_picked_where_it_is_painted);
     g_test_add_func("/histogram/ticks", test_histogram);
     return g_test_run();
