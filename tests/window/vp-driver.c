@@ -258,11 +258,27 @@ void vp_click_at(gpointer widget, double x, double y, VpButton button)
     click(button);
 }
 
+/* Returns whether it had to scroll. */
+static gboolean scroll_into_view(GtkWidget *widget)
+{
+    GtkWidget *pane = gtk_widget_get_ancestor(widget, GTK_TYPE_SCROLLED_WINDOW);
+    double x = 0, y = 0;
+    if (!pane || gtk_widget_get_native(pane) != gtk_widget_get_native(widget) ||
+        !gtk_widget_translate_coordinates(widget, pane, 0, gtk_widget_get_height(widget) / 2.0, &x,
+                                          &y) ||
+        (y > 0 && y < gtk_widget_get_height(pane) - 1))
+        return FALSE;
+    GtkAdjustment *adjustment = gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(pane));
+    double before = gtk_adjustment_get_value(adjustment);
+    gtk_adjustment_set_value(adjustment, before + y - gtk_widget_get_height(pane) / 2.0);
+    return gtk_adjustment_get_value(adjustment) != before;
+}
+
 /* The widget may be replaced, as when a list is filled again, so look again after each wait. */
 void vp_click(const char *pattern)
 {
     g_autoptr(GtkWidget) widget = NULL;
-    while (g_set_object(&widget, vp_see(pattern)))
+    while (g_set_object(&widget, vp_see(pattern)) || scroll_into_view(widget))
         await_frame(widget);
     point_at(widget, 0.5, 0.5);
     click(VP_LEFT);

@@ -196,9 +196,16 @@ static void end_list(GtkListBox *list, guint count)
         gtk_list_box_remove(list, GTK_WIDGET(row));
 }
 
+/* Missing names spoil every view, and one click mends them, so they lead the other warnings. */
+static int urgency(const VpFinding *finding)
+{
+    return 2 * (int)finding->level +
+           (finding->level != VP_NOTICE_INFO && finding->remedy == VP_REMEDY_ADD_SYMBOLS);
+}
+
 static int gravest_first(gconstpointer left, gconstpointer right)
 {
-    return (int)((const VpFinding *)right)->level - (int)((const VpFinding *)left)->level;
+    return urgency(right) - urgency(left);
 }
 
 typedef struct {
