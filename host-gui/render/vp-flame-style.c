@@ -29,9 +29,10 @@ VpColor vp_flame_node_color(const VpFlame *flame, guint32 node, VpColors colors,
     if (!function || function->flags & VP_FUNCTION_LABEL)
         return theme->neutral;
     if (vp_function_is_state(profile, function))
-        return g_str_equal(function->name, VP_READY_LABEL) ? vp_palette_state(theme, VP_STATE_READY)
+        return g_str_equal(function->name, VP_READY_LABEL)
+                   ? vp_palette_state_frame(theme, VP_STATE_READY)
                : g_str_equal(function->name, VP_FAULT_LABEL)
-                   ? vp_palette_state(theme, VP_STATE_BLOCKED)
+                   ? vp_palette_state_frame(theme, VP_STATE_BLOCKED)
                    : vp_palette_space(theme, TRUE);
     if (colors == VP_COLORS_HEAT)
         return vp_palette_heat(theme, flame->self_shares[id]);

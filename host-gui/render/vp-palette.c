@@ -157,6 +157,12 @@ VpColor vp_palette_state(const VpTheme *theme, VpState state)
     return shade(theme, states[state]);
 }
 
+/* The dark style's text would vanish on the timeline's yellow. */
+VpColor vp_palette_state_frame(const VpTheme *theme, VpState state)
+{
+    return theme->dark && state == VP_STATE_READY ? 0x946a00 : vp_palette_state(theme, state);
+}
+
 VpColor vp_palette_lock(const VpTheme *theme)
 {
     return shade(theme, (Shades){0x861f63, 0xf2aad8});

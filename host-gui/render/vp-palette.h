@@ -34,6 +34,8 @@ VpColor vp_color_mix(VpColor from, VpColor to, double amount);
 /* Fills, on all of which the theme's text is legible. */
 VpColor vp_palette_binary(const VpTheme *theme, const VpBinary *binary);
 VpColor vp_palette_space(const VpTheme *theme, gboolean kernel);
+/* For a frame that stands for a state. */
+VpColor vp_palette_state_frame(const VpTheme *theme, VpState state);
 /* For a share from 0 to 1. */
 VpColor vp_palette_heat(const VpTheme *theme, double share);
 /* From -1, much cheaper, to 1, much dearer. */

@@ -66,8 +66,7 @@ static int compare_histories(gconstpointer a, gconstpointer b)
 {
     const VpThreadHistory *first = *(VpThreadHistory *const *)a;
     const VpThreadHistory *second = *(VpThreadHistory *const *)b;
-    return VP_COMPARE(second->has_late_ticks, first->has_late_ticks)
-               ?: VP_COMPARE(second->period, first->period);
+    return VP_COMPARE(second->late_ns, first->late_ns) ?: VP_COMPARE(second->period, first->period);
 }
 
 static void add_thread_lanes(VpTimeline *timeline, const VpThreadHistory *history,

@@ -189,7 +189,9 @@ static void add_zones(Builder *builder)
         g_array_append_val(history->zones[row], i);
         if (builder->timeline->has_states && vp_timeline_zone_is_tick(builder->timeline, i)) {
             history->has_ticks = TRUE;
-            history->has_late_ticks |= vp_profile_zone_is_late(profile, zone);
+            VpInterval reach = vp_profile_zone_reach(profile, zone);
+            if (vp_profile_zone_is_late(profile, zone))
+                history->late_ns += reach.to_ns - reach.from_ns;
         }
     }
 }

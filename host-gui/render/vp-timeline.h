@@ -34,8 +34,9 @@ typedef struct {
     VP_TABLE(VpPoint) sums; /* that period up to each sample, unless the event follows the CPU */
     VpRibbon ribbon;        /* empty without states */
     guint faded_states;     /* a bit for each VpState that the selection leaves out */
-    GArray *zones[VP_ZONE_ROWS];        /* each NULL or as a lane's: found ticks, then by depth */
-    gboolean has_ticks, has_late_ticks; /* only where there are states */
+    GArray *zones[VP_ZONE_ROWS]; /* each NULL or as a lane's: found ticks, then by depth */
+    gboolean has_ticks;          /* only where there are states */
+    guint64 late_ns;             /* that the late ones took, from when they were due */
 } VpThreadHistory;
 
 typedef struct {

@@ -1,37 +1,8 @@
+#include "vp-fixture.h"
 #include "vp-state-paint.h"
 #include "vp-test.h"
 
 #include <math.h>
-
-typedef struct {
-    double r, g, b;
-} Linear;
-
-static double linear(guint channel)
-{
-    double value = (channel & 0xff) / 255.0;
-    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
-}
-
-static Linear to_linear(VpColor color)
-{
-    return (Linear){linear(color >> 16), linear(color >> 8), linear(color)};
-}
-
-static double luminance(VpColor color)
-{
-    Linear c = to_linear(color);
-    return 0.2126 * c.r + 0.7152 * c.g + 0.0722 * c.b;
-}
-
-/* WCAG's ratio, of which small text needs 4.5. */
-static void check_legible(VpColor text, VpColor fill)
-{
-    double a = luminance(text) + 0.05;
-    double b = luminance(fill) + 0.05;
-    if (MAX(a, b) / MIN(a, b) < 4.5)
-        g_error("#%06x is not legible on #%06x", text, fill);
-}
 
 static VpColor binary_color(const VpTheme *theme, const char *name, enum vp_binary_kind kind)
 {
@@ -41,21 +12,22 @@ static VpColor binary_color(const VpTheme *theme, const char *name, enum vp_bina
 static void test_text_is_legible(gconstpointer dark)
 {
     const VpTheme *theme = vp_theme_get(GPOINTER_TO_INT(dark));
-    check_legible(theme->text, theme->match);
-    check_legible(theme->dim_text, theme->background);
-    check_legible(theme->alert, theme->background);
+    vp_fixture_check_legible(theme->text, theme->match);
+    vp_fixture_check_legible(theme->dim_text, theme->background);
+    vp_fixture_check_legible(theme->alert, theme->background);
     for (VpShade shade = 0; shade < VP_SHADE_COUNT; shade++)
-        check_legible(vp_palette_ink(vp_shade_color(theme, shade)), vp_shade_color(theme, shade));
-    check_legible(theme->text, binary_color(theme, "libc.so.6", VP_BINARY_FILE));
-    check_legible(theme->text, binary_color(theme, "libc++.so.1", VP_BINARY_FILE));
+        vp_fixture_check_legible(vp_palette_ink(vp_shade_color(theme, shade)),
+                                 vp_shade_color(theme, shade));
+    vp_fixture_check_legible(theme->text, binary_color(theme, "libc.so.6", VP_BINARY_FILE));
+    vp_fixture_check_legible(theme->text, binary_color(theme, "libc++.so.1", VP_BINARY_FILE));
     for (int i = 0; i <= 200; i++) {
         g_autofree char *name = g_strdup_printf(i % 2 ? "lib%dx.so" : "program%d", i);
         VpColor fill = binary_color(theme, name, i % 5);
-        check_legible(theme->text, fill);
-        check_legible(theme->text, vp_palette_vary(theme, fill, name));
-        check_legible(theme->text, vp_palette_name(theme, name));
-        check_legible(theme->text, vp_palette_heat(theme, i / 200.0));
-        check_legible(theme->text, vp_palette_change(theme, i / 100.0 - 1));
+        vp_fixture_check_legible(theme->text, fill);
+        vp_fixture_check_legible(theme->text, vp_palette_vary(theme, fill, name));
+        vp_fixture_check_legible(theme->text, vp_palette_name(theme, name));
+        vp_fixture_check_legible(theme->text, vp_palette_heat(theme, i / 200.0));
+        vp_fixture_check_legible(theme->text, vp_palette_change(theme, i / 100.0 - 1));
     }
 }
 
@@ -63,8 +35,8 @@ static void test_text_is_legible(gconstpointer dark)
  * differ by a seventh of the scale in what remains, whatever the proportion. */
 static void check_distinct(VpColor first, VpColor second)
 {
-    Linear a = to_linear(first);
-    Linear b = to_linear(second);
+    VpLinear a = vp_fixture_linear(first);
+    VpLinear b = vp_fixture_linear(second);
     for (int tenths = 1; tenths <= 4; tenths++) {
         double red = tenths / 10.0;
         double yellow = sqrt(red * a.r + (1 - red) * a.g) - sqrt(red * b.r + (1 - red) * b.g);

@@ -1,5 +1,6 @@
 #include "vp-fixture.h"
 
+#include <math.h>
 #include <string.h>
 
 VpProfile *vp_fixture_new(void)
@@ -127,4 +128,29 @@ VpColor vp_fixture_pixel(const VpPainter *painter, double x, double y)
 {
     g_assert_cmpint(cairo_status(painter->cr), ==, CAIRO_STATUS_SUCCESS);
     return vp_fixture_image_pixel(cairo_get_target(painter->cr), x, y);
+}
+
+static double linear(guint channel)
+{
+    double value = (channel & 0xff) / 255.0;
+    return value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+}
+
+VpLinear vp_fixture_linear(VpColor color)
+{
+    return (VpLinear){linear(color >> 16), linear(color >> 8), linear(color)};
+}
+
+static double luminance(VpColor color)
+{
+    VpLinear c = vp_fixture_linear(color);
+    return 0.2126 * c.r + 0.7152 * c.g + 0.0722 * c.b;
+}
+
+void vp_fixture_check_legible(VpColor text, VpColor fill)
+{
+    double a = luminance(text) + 0.05;
+    double b = luminance(fill) + 0.05;
+    if (MAX(a, b) / MIN(a, b) < 4.5)
+        g_error("#%06x is not legible on #%06x", text, fill);
 }

@@ -40,3 +40,11 @@ guint32 vp_fixture_node(const VpFlame *flame, const char *name);
 VpPainter *vp_fixture_painter(int width, int height);
 VpColor vp_fixture_pixel(const VpPainter *painter, double x, double y);
 VpColor vp_fixture_image_pixel(cairo_surface_t *image, double x, double y);
+
+typedef struct {
+    double r, g, b;
+} VpLinear;
+
+VpLinear vp_fixture_linear(VpColor color);
+/* By WCAG's ratio, of which small text needs 4.5. */
+void vp_fixture_check_legible(VpColor text, VpColor fill);

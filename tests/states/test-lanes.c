@@ -1,5 +1,7 @@
 /* The timeline's lanes of states and of cores: their pixels, cards and order. */
 #include "vp-fixture.h"
+#include "vp-flame-style.h"
+#include "vp-state-events.h"
 #include "vp-state-paint.h"
 #include "vp-test-fixture.h"
 #include "vp-test-script.h"
@@ -416,6 +418,43 @@ static void test_a_mark_lifts_the_core_that_was_waited_for(void)
                   find_lane(viewport, "hog"));
 }
 
+/* As in the list of verdicts, whoever runs most. */
+static void test_the_loop_that_lost_most_comes_first(void)
+{
+    static const struct {
+        const char *name;
+        double usual_ms, worst_ms;
+    } loops[] = {{"heavy", 20, 40}, {"light", 3, 90}, {"punctual", 30, 30}};
+    VpScript *script = vp_script_new();
+    for (guint i = 0; i < G_N_ELEMENTS(loops); i++) {
+        VpActor *actor = vp_script_thread(script, loops[i].name);
+        for (int start = 0; start < 2000; start += 100) {
+            vp_actor_run(actor, start == 1000 ? loops[i].worst_ms : loops[i].usual_ms, "main");
+            vp_actor_mark_tick(actor, "frame", 35, start);
+            vp_actor_sleep_until(actor, start + 100, NAP);
+        }
+    }
+    g_autoptr(VpTimelineViewport) viewport = open_viewport(vp_script_finish(script));
+    check_top_lanes(viewport, "light, frame, heavy, frame, punctual, ");
+}
+
+static void test_state_frames_are_legible(void)
+{
+    g_autoptr(VpProfile) profile = make_profile(5000, 0);
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = vp_profile_wall_event(profile);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, 0);
+    g_autoptr(VpFlame) flame = vp_flame_new(tree, NULL);
+    const char *const names[] = {VP_READY_LABEL, VP_FAULT_LABEL};
+    for (guint i = 0; i < 2 * G_N_ELEMENTS(names); i++) {
+        const VpTheme *theme = vp_theme_get(i % 2 != 0);
+        guint32 node = vp_fixture_node(flame, names[i / 2]);
+        vp_fixture_check_legible(theme->text,
+                                 vp_flame_node_color(flame, node, VP_COLORS_BINARY, theme));
+    }
+}
+
 static VpProfile *make_random_profile(GRand *rand)
 {
     VpScript *script = vp_script_new();
@@ -494,6 +533,8 @@ int main(int argc, char **argv)
     g_test_add_func("/lanes/late-tick", test_a_late_found_tick_is_easy_to_hit);
     g_test_add_func("/lanes/mark", test_a_mark_brings_its_cast_into_view);
     g_test_add_func("/lanes/mark-core", test_a_mark_lifts_the_core_that_was_waited_for);
+    g_test_add_func("/lanes/worst-first", test_the_loop_that_lost_most_comes_first);
+    g_test_add_func("/lanes/state-frames", test_state_frames_are_legible);
     g_test_add_func("/lanes/plain-sum", test_shares_match_a_plain_sum);
     g_test_add_func("/lanes/every-zoom", test_every_zoom_paints);
     return g_test_run();
