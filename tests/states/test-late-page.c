@@ -86,6 +86,41 @@ static VpProfile *script_crowd(guint loops, guint ticks)
     return vp_script_finish(script);
 }
 
+/* "busy" has five causes, each shorter than the one before; "quiet" has one. */
+static VpProfile *script_many_causes(void)
+{
+    VpScript *script = vp_script_new();
+    VpActor *busy = vp_script_thread(script, "busy"), *quiet = vp_script_thread(script, "quiet");
+    for (guint tick = 0; tick < TICKS; tick++) {
+        g_autofree char *slow = g_strdup_printf("main;job_%u", tick / 20);
+        vp_actor_run(busy, 2, "main;step");
+        if (tick % 20 == 10 && tick < 100)
+            vp_actor_run(busy, 90 - tick / 2.0, slow);
+        sleep_to_slot(busy, PERIOD_MS);
+        vp_actor_run(quiet, tick == 60 ? 50 : 2, tick == 60 ? "main;sweep" : "main;step");
+        sleep_to_slot(quiet, PERIOD_MS);
+    }
+    return vp_script_finish(script);
+}
+
+/* Two threads called "worker" wait for "slow", then for "quick", then briefly for three others. */
+static VpProfile *script_contention(void)
+{
+    static const struct {
+        const char *holder;
+        double length_ms;
+    } WAITS[] = {{"slow", 400}, {"quick", 70}, {"a", 1}, {"b", 1}, {"c", 1}};
+    VpScript *script = vp_script_new();
+    VpActor *workers[] = {vp_script_thread(script, "worker"), vp_script_thread(script, "worker")};
+    for (guint i = 0; i < G_N_ELEMENTS(WAITS); i++) {
+        VpActor *worker = workers[i % 2];
+        vp_actor_sleep_until(worker, workers[(i + 1) % 2]->now_ms + 1, SLEEP);
+        vp_actor_run(worker, 5, "main");
+        wait_for_logger(worker, vp_script_thread(script, WAITS[i].holder), WAITS[i].length_ms);
+    }
+    return vp_script_finish(script);
+}
+
 static VpProfile *script_deadlock(void)
 {
     VpScript *script = vp_script_new();
@@ -251,6 +286,51 @@ static void read_locks(void)
                                    0.01);
 }
 
+static void tell_parties_apart(void)
+{
+    show_snapshot(script_contention());
+    vp_press("alt+7");
+    vp_click("quick held it in flush_log");
+    vp_see("It waited 70.0 ms in read_map for a mutex.");
+    vp_see("quick, which held the lock");
+    vp_click("Show All");
+    vp_click("worker (100) waited in read_map");
+    vp_see("slow, which held the lock");
+    vp_click("Show All");
+    vp_click("worker (101) waited in read_map");
+    vp_see("quick, which held the lock");
+    vp_click("Show All");
+    vp_see("3 more holders, each for under 1% of the time");
+    g_assert_null(vp_find("a held it*"));
+    look("locks");
+}
+
+static void unfold_causes(void)
+{
+    show_snapshot(script_many_causes());
+    vp_press("alt+7");
+    vp_see("1 ran * in sweep");
+    g_assert_null(vp_find("1 ran * in job_3"));
+    g_assert_null(vp_find("It took *"));
+    look("folded");
+    vp_click("2 more, with 2 other causes");
+    vp_see("It ran * in job_3.");
+    vp_see("It took *");
+    vp_press("Down");
+    vp_see("It ran * in job_4.");
+    show_snapshot(script_many_causes());
+    vp_see("1 ran * in job_3");
+    look("unfolded");
+
+    VpMoment last = *moment();
+    vp_click("Show All");
+    vp_see("2 more, with 2 other causes");
+    vp_workbench_set_moment(vp_workbench(), &last); /* as a click in the timeline does */
+    vp_see("1 ran * in job_4");
+    vp_click("1 ran * in sweep");
+    vp_see("It ran * in sweep.");
+}
+
 static void choose_bars(void)
 {
     vp_see("Explain");
@@ -391,6 +471,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/late-page/verdicts", read_verdicts, drive_on_usual_file);
     g_test_add_data_func("/late-page/keys", use_keys, drive_on_usual_file);
     g_test_add_data_func("/late-page/locks", read_locks, drive_on_usual_file);
+    g_test_add_data_func("/late-page/parties", tell_parties_apart, drive_without_file);
+    g_test_add_data_func("/late-page/folding", unfold_causes, drive_without_file);
     g_test_add_data_func("/late-page/histogram", choose_bars, drive_on_usual_file);
     g_test_add_data_func("/late-page/outside-filter", choose_outside_filter, drive_on_usual_file);
     g_test_add_data_func("/late-page/budget", set_budget, drive_on_usual_file);

@@ -54,6 +54,7 @@ static void show(VpPanel *panel, gpointer made)
 static void go_back(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     vp_workbench_set_moment(vp_panel_get_workbench(widget), NULL);
+    vp_verdict_list_fold(VP_LATE_PAGE(widget)->list);
     gtk_widget_grab_focus(GTK_WIDGET(VP_LATE_PAGE(widget)->list));
 }
 

@@ -51,7 +51,8 @@ static void show(VpPanel *panel, gpointer made)
     VpMomentView *self = VP_MOMENT_VIEW(panel);
     self->shown = made;
     const VpCloseUp *close_up = made ?: &nothing;
-    gtk_label_set_text(self->title, close_up->title ?: "");
+    g_object_set(self->title, "label", close_up->title ?: "", "tooltip-text", close_up->title,
+                 NULL);
     set_text(self->sentence, close_up->sentence);
 
     const VpVerdictPlace *place = &close_up->place;

@@ -10,5 +10,7 @@ G_DECLARE_FINAL_TYPE(VpVerdictList, vp_verdict_list, VP, VERDICT_LIST, VpPanel)
 
 /* Borrows them until the next call. They may be NULL. */
 void vp_verdict_list_set_rows(VpVerdictList *list, const VpVerdictRows *rows);
+/* Leaves out each loop's minor groups again. */
+void vp_verdict_list_fold(VpVerdictList *self);
 /* NULL if none is. */
 const VpVerdictRow *vp_verdict_list_get_selected(VpVerdictList *list);

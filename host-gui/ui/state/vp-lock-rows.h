@@ -3,6 +3,7 @@
 
 #include "vp-locks.h"
 #include "vp-moment.h"
+#include "vp-witness.h"
 
 typedef enum {
     VP_LOCK_TIME,
@@ -15,11 +16,13 @@ typedef enum {
 typedef struct {
     const VpLock *lock;
     const VpLockParty *party; /* NULL in the lock's own row */
+    guint32 party_count;      /* from that one on: the slight ones share a row */
     gboolean is_holder;
 } VpLockRow;
 
 typedef struct {
     VpLocks *locks;
+    VpWitness *witness;
     VP_TABLE(VpLockRow) rows;
 } VpLockRows;
 
@@ -29,4 +32,5 @@ void vp_lock_rows_free(VpLockRows *rows);
 char *vp_lock_rows_text(const VpLockRows *rows, const VpLockRow *row, VpLockColumn column);
 /* Its lock's time, as a part of the worst one's. */
 double vp_lock_rows_share(const VpLockRows *rows, const VpLockRow *row);
+/* Of the lock; in a thread's row, of those that the thread waited, or made others wait. */
 VpMoment vp_lock_rows_longest_wait(const VpLockRows *rows, const VpLockRow *row);

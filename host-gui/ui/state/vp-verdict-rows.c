@@ -4,7 +4,8 @@
 #include "vp-thinning.h"
 
 enum {
-    MOST_CHARACTERS = 320 /* a list wraps some 200 rows at once */
+    MOST_CHARACTERS = 320, /* a list wraps some 200 rows at once */
+    MAJOR_GROUPS = 3,      /* more of one loop's would push the other loops out of sight */
 };
 
 static char *one_line(const char *text)
@@ -42,6 +43,18 @@ static char *word_pace(const VpProfile *profile, const VpExplainedLoop *explaine
     return g_string_free(text, FALSE);
 }
 
+static void add_more(VpVerdictRows *rows, VpVerdictRow row)
+{
+    guint64 late = 0;
+    for (guint32 i = MAJOR_GROUPS; i < row.loop->groups.len; i++)
+        late += row.loop->groups.at[i].verdicts.len;
+    g_autofree char *count = vp_text_count(late);
+    g_autofree char *causes = vp_text_counted(row.loop->groups.len - MAJOR_GROUPS, "other cause");
+    g_autofree char *text = g_strdup_printf("%s more, with %s", count, causes);
+    row.kind = VP_VERDICT_ROW_MORE;
+    add_row(rows, row, text, NULL);
+}
+
 static void add_loop(VpVerdictRows *rows, const VpExplainedLoop *loop)
 {
     const VpProfile *profile = rows->explanation->selection->profile;
@@ -56,6 +69,10 @@ static void add_loop(VpVerdictRows *rows, const VpExplainedLoop *loop)
     for (guint32 i = 0; i < loop->groups.len; i++) {
         row.group = &loop->groups.at[i];
         row.worst = vp_moment_of_zone(profile, row.group->verdicts.at[0]->zone);
+        if (i == MAJOR_GROUPS && loop->groups.len > MAJOR_GROUPS + 1) {
+            add_more(rows, row);
+            row.is_minor = TRUE;
+        }
         GString *notes = g_string_new(NULL);
         for (guint k = 0; k < row.group->remarks->len; k++) {
             g_autofree char *remark = one_line(row.group->remarks->pdata[k]);
@@ -105,7 +122,8 @@ static gboolean has(const VpVerdictRow *row, const VpMoment *moment, const VpVer
 {
     if (row->kind == VP_VERDICT_ROW_ALARM)
         return vp_moment_equal(&row->worst, moment);
-    return place->loop && (row->group ? row->group == place->group : row->loop == place->loop);
+    return place->loop && row->kind != VP_VERDICT_ROW_MORE &&
+           (row->group ? row->group == place->group : row->loop == place->loop);
 }
 
 guint32 vp_verdict_rows_find(const VpVerdictRows *rows, const VpMoment *moment, guint32 preferred)

@@ -9,6 +9,7 @@ typedef enum {
     VP_VERDICT_ROW_ALARM,
     VP_VERDICT_ROW_LATE_LOOP,
     VP_VERDICT_ROW_GROUP,
+    VP_VERDICT_ROW_MORE, /* stands for the loop's minor groups, which follow it */
     VP_VERDICT_ROW_HEALTHY_LOOP,
     VP_VERDICT_ROW_NOTE,
 } VpVerdictRowKind;
@@ -19,6 +20,7 @@ typedef struct {
     char *notes; /* one a line; may be empty */
     const VpExplainedLoop *loop;
     const VpVerdictGroup *group;
+    gboolean is_minor; /* a group that is left out until the user asks for more */
     gboolean has_moment;
     VpMoment worst;
 } VpVerdictRow;
