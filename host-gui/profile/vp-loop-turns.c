@@ -5,10 +5,13 @@
  *     usual tick    read plan
  *     stretch       read LOCK----------- plan | read plan | read LOCK----------- plan | read plan
  *
- * Where the usual work is too small to see, or is itself what took long, the next wake-up decides.
+ * Where the usual work is itself what took long, the order of its places tells the turns apart.
+ * Where that has none, or the work is too small to see, the next wake-up decides.
  * A loop that sleeps and keeps its schedule has made up for every period. Any other has run once
  * more. Neither has, if it rests longer than it would after such a turn. */
 #include "vp-loop-turns.h"
+
+#include "vp-loop-landmarks.h"
 
 #include <math.h>
 
@@ -22,6 +25,7 @@
 enum {
     MOST_TICKS_STUDIED = 256,
     LEAST_UNCUT = 3,
+    LEAST_BY_LANDMARKS = 2, /* one tick may well do its work a second time */
     /* Memory must follow the file's size, whatever times it holds. */
     MOST_TURNS_A_WAIT = 64,
 };
@@ -35,6 +39,7 @@ struct VpTurnFinder {
     /* Once studied. */
     GHashTable *usual; /* by key_of(): its time in a usual tick */
     double usual_time;
+    VpLandmarks landmarks;
     guint32 home; /* the stack within which the loop's function runs, or VP_NONE */
     guint32 rest; /* and the call in it that leads to the idle wait */
 };
@@ -123,6 +128,30 @@ static gboolean is_usual(const VpRhythm *rhythm, const VpWait *wait, const VpWai
             (!before || wait->woken - before->woken <= IN_TIME * rhythm->period));
 }
 
+static void add_visits(const VpTurnFinder *finder, const VpMark *marks, guint32 count,
+                       VpVisits *visits)
+{
+    for (const VpMark *mark = marks; count--; mark++)
+        if (mark->state != VP_STATE_READY)
+            vp_table_add(*visits,
+                         ((VpVisit){mark->from, mark->to, GPOINTER_TO_UINT(key_of(finder, mark))}));
+}
+
+/* `ends` has for each tick the count of marks up to its end. */
+static VpLandmarks find_landmarks(const VpTurnFinder *finder, const GArray *marks, GArray *ends)
+{
+    VpVisits visits = {0};
+    for (guint32 i = 0, from = 0; i < ends->len && marks->len; i++) {
+        guint32 *end = &g_array_index(ends, guint32, i);
+        add_visits(finder, &g_array_index(marks, VpMark, from), *end - from, &visits);
+        from = *end;
+        *end = visits.len;
+    }
+    VpLandmarks landmarks = vp_landmarks_find(&visits, ends);
+    g_free(visits.at);
+    return landmarks;
+}
+
 /* Ticks may be shorter than the time between samples, so those share out all the running time. */
 static void study(VpTurnFinder *finder)
 {
@@ -130,6 +159,7 @@ static void study(VpTurnFinder *finder)
     g_autoptr(GHashTable) samples = times_new();
     finder->usual = times_new();
     g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(VpMark));
+    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(guint32));
     double ticks = 0, running = 0, sampled = 0;
     /* An odd stride meets both of two ticks that alternate. */
     for (guint32 i = 0; i + 1 < list->len; i += (list->len / MOST_TICKS_STUDIED) | 1) {
@@ -139,9 +169,11 @@ static void study(VpTurnFinder *finder)
         ticks++;
         g_autoptr(GArray) of_tick = vp_waits_list_marks(finder->waits, wait->to, wait[1].from);
         g_array_append_vals(marks, of_tick->data, of_tick->len);
+        g_array_append_val(ends, marks->len);
     }
     for (guint i = 0; i < marks->len; i++)
         widen_home(finder, g_array_index(marks, VpMark, i).stack);
+    finder->landmarks = find_landmarks(finder, marks, ends);
     for (guint i = 0; i < marks->len; i++) {
         const VpMark *mark = &g_array_index(marks, VpMark, i);
         gpointer key = key_of(finder, mark);
@@ -183,9 +215,43 @@ typedef struct {
     double blur;    /* by which the samples may misplace its ends */
 } Work;
 
-static Work find_work(const VpTurnFinder *finder, VpStretch stretch, double period, double most)
+/* Running that no sample tells of was where it was preempted. */
+static GArray *list_marks(const VpTurnFinder *finder, VpStretch stretch)
 {
-    g_autoptr(GArray) list = vp_waits_list_marks(finder->waits, stretch.start, stretch.end);
+    GArray *list = vp_waits_list_marks(finder->waits, stretch.start, stretch.end);
+    VpMark *marks = (VpMark *)list->data;
+    for (guint i = 0; i + 1 < list->len; i++)
+        if (marks[i].state == VP_STATE_RUNNING && marks[i].stack == VP_NONE &&
+            marks[i + 1].state == VP_STATE_READY)
+            marks[i].stack = marks[i + 1].stack;
+    return list;
+}
+
+/* Only where no wait or other code held the loop up, as that might lie in either of two turns. */
+static gboolean cut_by_landmarks(const VpTurnFinder *finder, const GArray *marks, double period,
+                                 GArray *starts)
+{
+    if (!finder->landmarks.first)
+        return FALSE;
+    VpVisits visits = {0};
+    add_visits(finder, (const VpMark *)marks->data, marks->len, &visits);
+    double usual = 0, all = 0;
+    for (guint32 i = 0; i < visits.len; i++) {
+        double length = visits.at[i].to - visits.at[i].from;
+        all += length;
+        if (length < period && time_of(finder->usual, GUINT_TO_POINTER(visits.at[i].place)) > 0)
+            usual += length;
+    }
+    if (usual >= NEARLY_ALL * all)
+        vp_landmarks_cut(&finder->landmarks, &visits, starts);
+    g_free(visits.at);
+    if (starts->len < LEAST_BY_LANDMARKS)
+        g_array_set_size(starts, 0);
+    return starts->len > 0;
+}
+
+static Work find_work(const VpTurnFinder *finder, const GArray *list, double period, double most)
+{
     const VpMark *marks = (VpMark *)list->data;
     g_autoptr(GHashTable) times = times_new();
     g_autoptr(GHashTable) unusual = g_hash_table_new(NULL, NULL);
@@ -283,10 +349,14 @@ GArray *vp_turns_find(VpTurnFinder *finder, const VpRhythm *rhythm, VpStretch st
     if (most < 2)
         return starts;
 
-    Work work = find_work(finder, stretch, period, most);
+    g_autoptr(GArray) marks = list_marks(finder, stretch);
+    Work work = find_work(finder, marks, period, most);
     double held_up = stretch.end - stretch.due - work.time;
-    if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) && held_up >= (period - rhythm->busy) / 2 &&
-        work.time <= UNUSUAL * most * work.of_turn) {
+    if (cut_by_landmarks(finder, marks, period, starts)) {
+        finder->cut++;
+    } else if (work.of_turn >= MAX(LEAST_WORK_NS, work.blur) &&
+               held_up >= (period - rhythm->busy) / 2 &&
+               work.time <= UNUSUAL * most * work.of_turn) {
         gboolean made_up = work.of_turn < SHORT_TURN_NS && stretch.keeps_schedule &&
                            stretch.next_due && work.time >= NEARLY_ALL * most * work.of_turn;
         double turn = made_up ? work.time / most : MAX(work.of_turn, work.time / most);

@@ -574,6 +574,67 @@ static void test_rare_retries(Scene *scene, gconstpointer unused)
     expect_loop(scene, 9, 200, 2);
 }
 
+/* On a busy core, slow code runs in pieces that are too short for a sample. */
+static void test_unsampled_pieces(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 100; i++) {
+        vp_actor_sleep_until(scene->actor, next_slot(scene, 10), SLEEP);
+        work(scene, 0.5);
+        for (guint piece = 0; piece < 12 && i % 20 == 5; piece++) {
+            vp_actor_run(scene->actor, 5, "start;loop+3;pack");
+            vp_actor_preempt(scene->actor, 0.1, "start;loop+3;pack", NULL, NULL);
+            scene->actor->is_stranger = TRUE;
+            vp_actor_run(scene->actor, 0.2, "start;loop+3;pack");
+            scene->actor->is_stranger = FALSE;
+            vp_actor_preempt(scene->actor, 0.1, "start;loop+3;pack", NULL, NULL);
+        }
+    }
+    expect_loop(scene, 10, 100, 5);
+}
+
+/* As on a hot robot: for a while all the work takes longer, and the loop never sleeps. */
+static void test_all_slower(Scene *scene, gconstpointer tenths)
+{
+    for (guint i = 0; i < 120; i++) {
+        double began_ms = scene->actor->now_ms;
+        double pace = i >= 40 && i < 70 ? GPOINTER_TO_UINT(tenths) / 10.0 : 1;
+        vp_actor_run(scene->actor, pace * between(scene, 3.8, 4.2), "start;loop+2;sense");
+        vp_actor_run(scene->actor, pace * between(scene, 5, 7), "start;loop+3;plan");
+        vp_actor_run(scene->actor, pace * between(scene, 3.8, 4.2), "start;loop+4;act");
+        if (pace == 1)
+            vp_actor_sleep(scene->actor, began_ms + 20 - scene->actor->now_ms, SLEEP);
+    }
+    expect_loop(scene, 20, 119, 30);
+    for (guint32 i = 0; i < scene->profile->zones.len; i++)
+        g_assert_cmpfloat(scene->profile->zones.at[i].duration_ns, <,
+                          1.6e6 * GPOINTER_TO_UINT(tenths));
+}
+
+/* It looks at the clock every millisecond until its time has come. */
+static void test_slices(Scene *scene, gconstpointer has_trouble)
+{
+    for (guint i = 0; i < 100; i++) {
+        for (double due_ms = next_slot(scene, 33); scene->actor->now_ms < due_ms;) {
+            vp_actor_sleep(scene->actor, 1.05, SLEEP);
+            vp_actor_run(scene->actor, 0.02, SLEEP);
+        }
+        work(scene, 5);
+        if (has_trouble && i % 20 == 10)
+            vp_actor_run(scene->actor, 40, "start;loop+3;compact");
+    }
+    expect_loop(scene, 33, 100, has_trouble ? 5 : 0);
+}
+
+/* A fast loop with little to do is no slow one, though its trouble comes regularly. */
+static void test_no_slices(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 900; i++) {
+        vp_actor_sleep(scene->actor, 1.05, SLEEP);
+        vp_actor_run(scene->actor, i % 30 == 15 ? 5 : 0.02, WORK);
+    }
+    expect_loop(scene, 1.07, 900, 30);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -591,6 +652,12 @@ int main(int argc, char **argv)
     add("preempted-in-scheduler", test_preempted_in_scheduler, NULL);
     add("preempted-past-deadline", test_preempted_in_scheduler, "");
     add("slow-code-calls-library", test_slow_code_calls_library, NULL);
+    add("unsampled-pieces", test_unsampled_pieces, NULL);
+    add("all-slower", test_all_slower, GUINT_TO_POINTER(17));
+    add("all-far-slower", test_all_slower, GUINT_TO_POINTER(35));
+    add("slices", test_slices, NULL);
+    add("slices-with-trouble", test_slices, "");
+    add("no-slices", test_no_slices, NULL);
     add("past-deadlines", test_past_deadlines, NULL);
     add("unknown-pause", test_unknown_pause, NULL);
     add("anything", test_anything, NULL);
