@@ -93,6 +93,22 @@ static gboolean is_deadlock(const Search *search, guint32 first, VpInterval *tim
     return is_shown && time->to_ns >= time->from_ns + LEAST_DEADLOCK_NS;
 }
 
+/* Threads that were given no name all have their program's. Frees the text. */
+static void add_alarm(Search *search, VpAlarm alarm, GString *text)
+{
+    const VpThread *threads = search->profile->threads.at;
+    const guint32 *ids = alarm.threads.at;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    gboolean is_ambiguous = FALSE;
+    for (guint32 i = 0; i < alarm.threads.len; i++)
+        is_ambiguous |= !g_hash_table_add(by_name, (gpointer)threads[ids[i]].name);
+    for (guint32 i = 0; i < alarm.threads.len && is_ambiguous; i++)
+        g_string_append_printf(text, "%s%d",
+                               i ? ", " : ". Their tids, in that order: ", threads[ids[i]].tid);
+    alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);
+    vp_table_add(*search->alarms, alarm);
+}
+
 static void add_deadlock(Search *search, guint32 first)
 {
     const VpProfile *profile = search->profile;
@@ -114,9 +130,8 @@ static void add_deadlock(Search *search, guint32 first)
         g_string_new(is_older ? "Deadlock since before the recording" : "Deadlock since ");
     if (!is_older)
         vp_words_add_moment(text, profile, alarm.time.from_ns);
-    g_string_append_printf(text, ": %s.", cycle->str);
-    alarm.sentence = g_string_free(text, FALSE);
-    vp_table_add(*search->alarms, alarm);
+    g_string_append_printf(text, ": %s", cycle->str);
+    add_alarm(search, alarm, text);
 }
 
 static void find_deadlocks(Search *search)
@@ -167,8 +182,7 @@ static void add_stuck(Search *search, guint32 first)
     add_wait(text, search, first, function);
     if (others)
         g_string_append_printf(text, ", and %u more wait%s for it", others, others > 1 ? "" : "s");
-    alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);
-    vp_table_add(*search->alarms, alarm);
+    add_alarm(search, alarm, text);
 }
 
 /* The worst of those among threads with the same three names. */
@@ -235,8 +249,7 @@ static void add_inversion(Search *search, const Inversion *inversion)
     vp_words_add_moment(g_string_append(text, ", at "), profile, wait->from_ns);
     if (inversion->count > 1)
         g_string_append_printf(text, ". That was the longest of %u", inversion->count);
-    alarm.sentence = g_string_free(g_string_append_c(text, '.'), FALSE);
-    vp_table_add(*search->alarms, alarm);
+    add_alarm(search, alarm, text);
 }
 
 static int compare_inversions(gconstpointer left, gconstpointer right, gpointer unused)

@@ -44,7 +44,10 @@ typedef struct {
     gboolean is_inherited; /* it only started late, behind a tick whose verdict this is */
     guint32 function;      /* the program's own innermost that ran or waited for that time */
     guint32 caller; /* if usual ticks run that too: the innermost around it that they do not */
-    gboolean is_in_calls; /* it ran mostly in the kernel, and the samples lie at system calls */
+    gboolean is_in_calls;    /* it ran mostly in the kernel, and the samples lie at system calls */
+    guint32 host;            /* that `function` is inlined in */
+    gboolean may_be_several; /* it ran its usual code for several periods, and skips its wait */
+    gboolean waits_anyway;   /* a punctual tick has that wait too, so this one's was longer */
     guint32 reason;
     guint32 cpu;          /* that it waited for, or that was slow */
     VpInterval worst;     /* the longest stretch of the cause */

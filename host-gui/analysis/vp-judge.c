@@ -24,6 +24,8 @@
 #define NEW 0.05 /* of a function's time in this tick, a usual tick has less than this */
 #define ORDINARY_EXCESS 0.25
 #define LEAST_SLOWDOWN 1.1
+#define SEVERAL_PERIODS 3
+#define NOTEWORTHY_WAIT 0.1 /* of the excess: the same wait in a usual tick */
 
 enum {
     MOST_USUAL_TICKS = 1000,
@@ -169,16 +171,38 @@ static const VpAccount *find_innermost(const Judge *judge, gboolean must_be_new)
     return best;
 }
 
+/* Whether no function that a usual tick all but lacks has most of the extra samples. */
+static gboolean is_usual_work(const Judge *judge)
+{
+    const VpLedger *ledger = &judge->ledger;
+    double least_ns = MOST * vp_ledger_excess(ledger, VP_ACCOUNT_SAMPLED);
+    for (guint32 i = 0; i < ledger->touched.len; i++) {
+        const VpAccount *account = account_at(judge, ledger->touched.at[i]);
+        if (account->parent == VP_ACCOUNT_SAMPLED &&
+            vp_ledger_excess(ledger, ledger->touched.at[i]) >= least_ns &&
+            account->usual_ns <= NEW * account_at(judge, VP_ACCOUNT_SAMPLED)->usual_ns)
+            return FALSE;
+    }
+    return TRUE;
+}
+
 /* The same work on a slower core takes longer by the ratio of the frequencies. */
 static gboolean blame_slow_core(const Judge *judge, VpTickVerdict *verdict)
 {
     const VpAccount *code = account_at(judge, VP_CAUSE_CODE);
-    gint64 khz = vp_climate_khz(judge->climate, code->longest.cpu, verdict->reach);
+    VpInterval time = verdict->reach;
+    if (verdict->may_be_several)
+        time.from_ns = time.to_ns = time.from_ns + (time.to_ns - time.from_ns) / 2;
+    gint64 khz = vp_climate_khz(judge->climate, code->longest.cpu, time);
     if (!khz || judge->usual_khz < LEAST_SLOWDOWN * (double)khz || code->usual_ns == 0 ||
-        verdict->is_usual || find_innermost(judge, TRUE))
+        verdict->is_usual || (!verdict->may_be_several && find_innermost(judge, TRUE)))
         return FALSE;
     double slow_ns = code->usual_ns * judge->usual_khz / (double)khz;
-    if (slow_ns - code->usual_ns < MOST * (double)verdict->excess_ns)
+    /* If every turn overran at that speed, the loop could not have rested between them. */
+    if (verdict->may_be_several &&
+        judge->usual_ns - code->usual_ns + slow_ns > (double)judge->of.loop->period_ns)
+        verdict->excess_ns = (guint64)(code->tick_ns * (1 - (double)khz / judge->usual_khz));
+    else if (slow_ns - code->usual_ns < MOST * (double)verdict->excess_ns)
         return FALSE;
     verdict->cause = VP_CAUSE_SLOW_CPU;
     verdict->khz = khz;
@@ -205,13 +229,16 @@ static void blame_code(Judge *judge, VpTickVerdict *verdict)
         verdict->function = (guint32)found->key;
         verdict->caller = novel && novel != found ? (guint32)novel->key : VP_NONE;
         /* What is inlined into a function that is new as a whole is a detail of that. */
-        guint32 host = found->host;
+        guint32 host = verdict->host = found->host;
         if (host != VP_NONE && !verdict->is_usual &&
             is_new(account_at(judge, vp_ledger_find(ledger, VP_ACCOUNT_SAMPLED, host)))) {
             verdict->function = host;
-            verdict->caller = VP_NONE;
+            verdict->caller = verdict->host = VP_NONE;
         }
     }
+    verdict->may_be_several = judge->of.loop->may_hide_turns && is_sampled &&
+                              is_usual_work(judge) &&
+                              extra_ns >= SEVERAL_PERIODS * (double)judge->of.loop->period_ns;
     if (!blame_slow_core(judge, verdict) && !is_sampled && !verdict->is_in_calls) {
         verdict->cause = VP_CAUSE_UNKNOWN;
         verdict->puzzle = VP_PUZZLE_UNSAMPLED;
@@ -257,6 +284,10 @@ static void blame_wait(const Judge *judge, VpTickVerdict *verdict, guint32 facto
     if (reason == VP_NONE)
         return;
     verdict->worst = account_at(judge, reason)->longest.time;
+    VpSpells wait = vp_states_spells(judge->profile, judge->of.loop->thread, verdict->worst);
+    verdict->waits_anyway =
+        account_at(judge, function)->usual_ns >= NOTEWORTHY_WAIT * (double)verdict->excess_ns ||
+        (wait.len && vp_spell_is_idle(judge->profile, wait.at));
     if (factor == VP_CAUSE_LOCK)
         blame_thread(judge, verdict, reason, vp_ledger_worst_child(&judge->ledger, reason));
 }
@@ -357,6 +388,7 @@ static VpTickVerdict judge_tick(Judge *judge, guint32 index, const VpTickVerdict
                              .cause = VP_CAUSE_UNKNOWN,
                              .function = VP_NONE,
                              .caller = VP_NONE,
+                             .host = VP_NONE,
                              .reason = VP_NONE,
                              .cpu = VP_NONE,
                              .worst = reach,

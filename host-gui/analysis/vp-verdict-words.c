@@ -46,7 +46,17 @@ char *vp_verdict_function_name(const VpProfile *profile, guint32 function)
         return NULL;
     const char *name = profile->functions.at[function].plain_name;
     g_autofree char *stable = vp_stable_name_strip(name);
-    return vp_text_short_name(stable ?: name);
+    char *brief = vp_text_short_name(stable ?: name);
+    if (!strstr(brief, "{lambda"))
+        return brief;
+    /* A lambda is known by its function and its own line or number. */
+    static GRegex *lambdas;
+    if (g_once_init_enter(&lambdas))
+        g_once_init_leave(
+            &lambdas, g_regex_new("(?:(\\{lambda[^{}]*\\})::operator\\(\\)(?:::(?=\\{lambda))?)+",
+                                  G_REGEX_RAW, 0, NULL));
+    g_autofree char *whole = brief;
+    return g_regex_replace(lambdas, whole, -1, 0, "\\1", 0, NULL) ?: g_steal_pointer(&whole);
 }
 
 void vp_words_add_place(GString *text, const VpProfile *profile, guint32 function)
@@ -74,6 +84,8 @@ char *vp_reason_describe(const VpReason *reason)
         [VP_REASON_PAGE_FAULT] = "a page to be read",
     };
     const char *thing = reason->kind < VP_REASON_KIND_COUNT ? THINGS[reason->kind] : NULL;
+    if (!thing && g_str_has_prefix(reason->call, "wait"))
+        thing = "a child process to end";
     if (!thing && !*reason->object)
         return *reason->call ? g_strdup_printf("the call %s", reason->call)
                              : g_strdup("something unknown");
@@ -130,8 +142,10 @@ static void add_ran(GString *text, const VpProfile *profile, const VpTickVerdict
     }
     vp_words_add_place(text, profile, verdict->function);
     g_autofree char *caller = vp_verdict_function_name(profile, verdict->caller);
-    if (caller)
-        g_string_append_printf(text, ", called from %s", caller);
+    g_autofree char *host = vp_verdict_function_name(profile, verdict->host);
+    if (caller || host)
+        g_string_append_printf(text, ", %s %s", caller ? "called from" : "inlined in",
+                               caller ?: host);
     if (verdict->is_in_calls)
         g_string_append(text, ", mostly in system calls");
     if (verdict->function == VP_NONE && verdict->cause == VP_CAUSE_CODE)
@@ -163,7 +177,8 @@ static void add_waited(GString *text, const VpProfile *profile, const VpTickVerd
         add_timed(text, "spent ", verdict, " on page faults");
     else
         add_timed(text, slept ? "slept " : "waited ", verdict,
-                  slept && !verdict->is_usual ? " longer than usual" : "");
+                  (slept || verdict->waits_anyway) && !verdict->is_usual ? " longer than usual"
+                                                                         : "");
     vp_words_add_place(text, profile, verdict->function);
     if (slept)
         return;
@@ -266,11 +281,50 @@ static void remark_on_other(const VpProfile *profile, const VpTickVerdict *verdi
         g_string_append(text, "That is the profiler's own recorder");
     else if (other->pid != own->pid && *other->process_name && other->process_name != other->name)
         g_string_printf(text, "That is a thread of %s (%d)", other->process_name, other->pid);
+    else if (other->name == own->name)
+        g_string_printf(text, "That is another thread of the same name (%d)", other->tid);
     end_remark(group, text);
     if (is_core && verdict->priority && verdict->other_priority) {
         g_autofree char *rank = vp_priority_describe(verdict->priority);
         g_string_printf(text, "Priorities: this thread (%s), ", rank);
         vp_words_add_thread(text, profile, verdict->other_thread, verdict->other_priority);
+    }
+    end_remark(group, text);
+}
+
+/* The sentence has the commonest details, and must not pass for true of the other ticks. */
+static void remark_on_exceptions(const VpProfile *profile, const VpTickVerdict *typical,
+                                 VpVerdictGroup *group)
+{
+    const VpTickVerdict *elsewhere = NULL, *otherwise = NULL;
+    guint elsewheres = 0, otherwises = 0;
+    g_autofree char *usual = typical->reason == VP_NONE
+                                 ? NULL
+                                 : vp_reason_describe(&profile->reasons.at[typical->reason]);
+    for (guint32 i = 0; i < group->verdicts.len; i++) {
+        const VpTickVerdict *each = group->verdicts.at[i];
+        if (typical->cause == VP_CAUSE_LOCK && each->other.function != VP_NONE &&
+            typical->other.function != VP_NONE && each->other.function != typical->other.function) {
+            elsewhere = elsewhere ?: each;
+            elsewheres++;
+        }
+        if (!usual || each->reason == VP_NONE || each->reason == typical->reason ||
+            typical->cause != VP_CAUSE_IO)
+            continue;
+        g_autofree char *thing = vp_reason_describe(&profile->reasons.at[each->reason]);
+        if (!g_str_equal(thing, usual)) {
+            otherwise = otherwise ?: each;
+            otherwises++;
+        }
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (elsewhere) {
+        g_string_printf(text, "In %u of these the holder was elsewhere, as", elsewheres);
+        vp_words_add_place(text, profile, elsewhere->other.function);
+    } else if (otherwise) {
+        g_autofree char *thing = vp_reason_describe(&profile->reasons.at[otherwise->reason]);
+        g_string_printf(text, "%u of these waited for something else, such as %s", otherwises,
+                        thing);
     }
     end_remark(group, text);
 }
@@ -282,11 +336,12 @@ static void remark_on_rest(const VpProfile *profile, const VpTickVerdict *verdic
         "running", "waiting for a lock", "waiting for a core", "waiting for I/O",
         "asleep",  "on page faults",     "on a slow core",     "for an unknown cause"};
     g_autoptr(GString) text = g_string_new(NULL);
-    guint with_second = 0, inherited = 0;
+    guint with_second = 0, inherited = 0, unbroken = 0;
     for (guint32 i = 0; i < group->verdicts.len; i++) {
         const VpTickVerdict *each = group->verdicts.at[i];
         with_second += each->second_ns && each->second_cause == verdict->second_cause;
         inherited += each->is_inherited;
+        unbroken += each->may_be_several;
     }
     if (verdict->second_ns && 2 * with_second >= group->verdicts.len) {
         g_string_append(text,
@@ -302,6 +357,10 @@ static void remark_on_rest(const VpProfile *profile, const VpTickVerdict *verdic
     end_remark(group, text);
     if (inherited)
         g_string_printf(text, "%u of these only started late, while the loop caught up", inherited);
+    end_remark(group, text);
+    if (unbroken)
+        g_string_append(text, "One that long may be several ticks with no wait between them. "
+                              "VP_TICK would tell them apart");
     end_remark(group, text);
     VpInterval worst = group->verdicts.at[0]->reach;
     g_string_append(text, group->verdicts.len > 1 ? "The worst took " : "It took ");
@@ -366,6 +425,7 @@ void vp_words_describe_group(const VpProfile *profile, const VpClimate *climate,
                                 : NULL;
     if (heat)
         g_ptr_array_add(group->remarks, g_strdup_printf("Heat: the robot was%s.", heat));
+    remark_on_exceptions(profile, &typical, group);
     remark_on_rest(profile, &typical, group);
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     gboolean is_paced; /* it has a period and rests between ticks, so one can start late */
     /* 0 if none of the lost runs can have been its ticks. Else, if it is paced, how many can. */
     guint64 room_for_lost;
+    gboolean may_hide_turns; /* it was found from a wait that it skips when it is late */
 } VpLoop;
 
 typedef enum {

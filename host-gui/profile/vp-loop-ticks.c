@@ -371,6 +371,7 @@ GArray *vp_ticks_find(const VpWaits *waits, guint64 budget_ns, guint8 *idle)
         loop->pace =
             (VpPace){(guint64)rhythm->period, (guint64)MAX(rhythm->rest, rhythm->period > 0)};
         loop->budget_ns = (guint64)budget_of(&walk, rhythm);
+        loop->may_hide_turns = rhythm->period && !vp_rhythm_drifts(rhythm);
         if (loop->ticks.len)
             g_array_append_val(loops, *loop);
     }

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     VpPace pace;
     guint64 budget_ns;
+    gboolean may_hide_turns;
     VP_TABLE(VpFoundTick) ticks;
 } VpFoundLoop;
 

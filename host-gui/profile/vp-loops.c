@@ -194,8 +194,12 @@ void vp_profile_add_found_loop(VpProfile *profile, guint32 kind, const VpFoundLo
     g_autofree VpZone **ticks = g_new(VpZone *, count);
     for (guint32 i = 0; i < count; i++)
         ticks[i] = &profile->zones.at[profile->zones.len - count + i];
-    VpLoop loop = {kind, ticks[count - 1]->thread, count, found->pace.period_ns,
-                   found->pace.period_ns > 0};
+    VpLoop loop = {kind,
+                   ticks[count - 1]->thread,
+                   count,
+                   found->pace.period_ns,
+                   found->pace.period_ns > 0,
+                   .may_hide_turns = found->may_hide_turns};
     Track track = {profile,
                    .loop = &loop,
                    .ticks = ticks,

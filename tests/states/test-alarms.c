@@ -32,6 +32,13 @@ static void cycle(const Cast *cast)
     lock(cast->c, 2000, 0xa, cast->a, VP_PAUSE_OPEN);
 }
 
+static void cycle_of_namesakes(const Cast *cast)
+{
+    vp_actor_rename(cast->b, "a");
+    lock(cast->a, 900, 0xb, cast->b, VP_PAUSE_OPEN);
+    lock(cast->b, 900, 0xa, cast->a, VP_PAUSE_OPEN);
+}
+
 static void killed_cycle(const Cast *cast)
 {
     lock(cast->a, 900, 0xb, cast->b, 0);
@@ -129,6 +136,9 @@ static const Case CASES[] = {
      "take_a for a mutex that a holds (0xa).|stuck|Still waiting at the end: c has waited 2000 ms "
      "in "
      "take_a for a mutex that a holds in take_b (0xa).|"},
+    {"namesakes", cycle_of_namesakes,
+     "deadlock|Deadlock since 0.000 s: a waits in take_b for a mutex that a holds (0xb); a waits "
+     "in take_a for a mutex that a holds (0xa). Their tids, in that order: 100, 101.|"},
     {"killed-cycle", killed_cycle,
      "deadlock|Deadlock since 0.000 s: a waits in take_b for a mutex that b holds (0xb); b waits "
      "in "

@@ -551,6 +551,81 @@ static void test_slow_core(void)
     }
 }
 
+/* All its work is in one function, so the turns that follow without a sleep look like one. */
+static void test_unbroken_turns(void)
+{
+    for (gboolean is_slowed = FALSE; is_slowed <= TRUE; is_slowed++) {
+        Scene scene = begin_scene();
+        vp_profile_add_track(vp_script_profile(scene.script),
+                             &(VpTrack){VP_TRACK_FREQUENCY, 0, ""});
+        for (int tick = 0; tick < TICKS; tick++) {
+            gboolean is_long = tick >= 30 && tick < 45;
+            double from_ms = scene.loop->now_ms;
+            add_reading(&scene, 0, is_long && is_slowed ? 400000 : 800000);
+            vp_actor_run(scene.loop, (is_long ? 24 : 12) + tick % 3 * 0.2, TICK ";plan");
+            vp_actor_sleep_until(scene.loop, from_ms + PERIOD_MS, LOOP "+2;libc:usleep");
+        }
+        g_autoptr(VpProfile) profile = vp_script_finish(scene.script);
+        check_loop(profile,
+                   &(Case){"", NULL, is_slowed ? VP_CAUSE_SLOW_CPU : VP_CAUSE_CODE, "plan", NULL,
+                           "may be several ticks"},
+                   1);
+    }
+}
+
+static void slow_device(const Scene *s)
+{
+    vp_actor_wait(s->loop, s->ms, TICK ";sense;libc:read", VP_REASON_DEVICE, "read", "/dev/imu");
+}
+
+static void two_holds(const Scene *s)
+{
+    vp_actor_sleep(from_now(s, s->other), s->ms,
+                   s->loop->now_ms < 500 ? "rotate;libc:usleep" : "flush;libc:usleep");
+    vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX(.holder = s->other));
+}
+
+static void two_files(const Scene *s)
+{
+    vp_actor_wait(s->loop, s->ms, TICK ";save;libc:fsync", VP_REASON_FILE, "fsync",
+                  s->loop->now_ms < 500 ? "/map" : "/log");
+}
+
+static void namesake(const Scene *s)
+{
+    if (s->other->now_ms == 0)
+        vp_actor_rename(s->other, "loop");
+    sleeping_holder(s);
+}
+
+static void child_process(const Scene *s)
+{
+    vp_actor_wait(s->loop, s->ms, TICK ";run_tool;libc:wait4", VP_REASON_CALL, "wait4");
+}
+
+static void lambda(const Scene *s)
+{
+    vp_actor_run(s->loop, s->ms, TICK ";main::{lambda:8}::operator()::{lambda:9}::operator()");
+}
+
+/* A sentence must be true of all its ticks, and leave no doubt of whom it speaks. */
+static void test_words(void)
+{
+    static const Case ROWS[] = {
+        {"", slow_device, VP_CAUSE_IO, "sense", NULL, "ms longer than usual in sense for /dev/imu"},
+        {"", two_holds, VP_CAUSE_LOCK, "get", "other",
+         "In 2 of these the holder was elsewhere, as in rotate."},
+        {"", two_files, VP_CAUSE_IO, "save", NULL,
+         "2 of these waited for something else, such as /map (fsync)."},
+        {"", namesake, VP_CAUSE_LOCK, "get", "loop",
+         "That is another thread of the same name (101)."},
+        {"", child_process, VP_CAUSE_LOCK, "run_tool", NULL, "for a child process to end"},
+        {"", lambda, VP_CAUSE_CODE, "main::{lambda:9}", NULL, "in main::{lambda:9}\n"},
+    };
+    for (guint i = 0; i < G_N_ELEMENTS(ROWS); i++)
+        test_case(&ROWS[i]);
+}
+
 /* What holds a loop up between its zones is judged, though its sleep comes last. */
 static void test_between_zones(void)
 {
@@ -598,7 +673,7 @@ static void test_late_device(void)
     g_autoptr(VpProfile) profile = vp_script_finish(scene.script);
     check_loop(profile,
                &(Case){"", NULL, VP_CAUSE_IO, "next_frame", NULL,
-                       "6 waited 40 ms in next_frame for /dev/ttyS0 (select)"},
+                       "6 waited 40 ms longer than usual in next_frame for /dev/ttyS0 (select)"},
                TROUBLES);
 }
 
@@ -645,6 +720,8 @@ int main(int argc, char **argv)
     g_test_add_func("/verdicts/small-budget", test_small_budget);
     g_test_add_func("/verdicts/without-states", test_without_states);
     g_test_add_func("/verdicts/slow-core", test_slow_core);
+    g_test_add_func("/verdicts/unbroken-turns", test_unbroken_turns);
+    g_test_add_func("/verdicts/words", test_words);
     g_test_add_func("/verdicts/between-zones", test_between_zones);
     g_test_add_func("/verdicts/catching-up", test_catching_up);
     g_test_add_func("/verdicts/late-device", test_late_device);
