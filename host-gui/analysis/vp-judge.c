@@ -297,11 +297,24 @@ typedef struct {
     double first_ns, all_ns;
 } Ranking;
 
+/* What the turns that a found tick may hide would have run, beyond the first. */
+static double measure_hidden_work(const Judge *judge)
+{
+    const VpLoop *loop = judge->of.loop;
+    if (!loop->may_hide_turns || !is_usual_work(judge))
+        return 0;
+    double length_ns = 0;
+    for (guint32 factor = 0; factor < VP_FACTOR_COUNT; factor++)
+        length_ns += account_at(judge, factor)->tick_ns;
+    return length_ns / (double)loop->period_ns * account_at(judge, VP_CAUSE_CODE)->usual_ns;
+}
+
 static void set_consequences_aside(const Judge *judge, double weights[VP_FACTOR_COUNT])
 {
     const VpLedger *ledger = &judge->ledger;
     double code_ns = weights[VP_CAUSE_CODE];
-    if (code_ns > 0 && !ledger->counts_all && judge->usual_ns + code_ns > judge->budget_ns) {
+    if (code_ns > 0 && !ledger->counts_all &&
+        judge->usual_ns + code_ns - measure_hidden_work(judge) > judge->budget_ns) {
         double share = code_ns / account_at(judge, VP_CAUSE_CODE)->tick_ns;
         double moved_ns = MIN(share * ledger->preempted_ns, weights[VP_CAUSE_CORE]);
         weights[VP_CAUSE_CODE] += moved_ns;

@@ -49,14 +49,14 @@ char *vp_verdict_function_name(const VpProfile *profile, guint32 function)
     char *brief = vp_text_short_name(stable ?: name);
     if (!strstr(brief, "{lambda"))
         return brief;
-    /* A lambda is known by its function and its own line or number. */
-    static GRegex *lambdas;
-    if (g_once_init_enter(&lambdas))
-        g_once_init_leave(
-            &lambdas, g_regex_new("(?:(\\{lambda[^{}]*\\})::operator\\(\\)(?:::(?=\\{lambda))?)+",
-                                  G_REGEX_RAW, 0, NULL));
+    /* One that has its line needs none of those around it. */
+    static const char NEEDLESS[] = "\\{lambda[^{}]*\\}::operator\\(\\)::(?=\\{lambda:)"
+                                   "|\\{lambda[^{}]*\\}\\K::operator\\(\\)";
+    static GRegex *regex;
+    if (g_once_init_enter(&regex))
+        g_once_init_leave(&regex, g_regex_new(NEEDLESS, G_REGEX_RAW, 0, NULL));
     g_autofree char *whole = brief;
-    return g_regex_replace(lambdas, whole, -1, 0, "\\1", 0, NULL) ?: g_steal_pointer(&whole);
+    return g_regex_replace_literal(regex, whole, -1, 0, "", 0, NULL) ?: g_steal_pointer(&whole);
 }
 
 void vp_words_add_place(GString *text, const VpProfile *profile, guint32 function)

@@ -353,8 +353,7 @@ GArray *vp_ticks_find(const VpWaits *waits, guint64 budget_ns, guint8 *idle)
     GArray *loops = g_array_new(FALSE, FALSE, sizeof(VpFoundLoop));
     g_array_set_clear_func(loops, clear_loop);
     Walk walk = {waits, vp_idle_find(waits, !budget_ns), .budget = (double)budget_ns, .phase = NAN};
-    if (!budget_ns || walk.budget > 2 * walk.idle.rhythm.period)
-        vp_slices_join(waits, &walk.idle);
+    vp_slices_join(waits, &walk.idle, walk.budget);
     const VpWaitList *list = &walk.idle.waits;
     if (!list->len || (!budget_ns && is_passing(waits, list))) {
         g_free(list->at);

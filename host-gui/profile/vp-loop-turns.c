@@ -211,8 +211,9 @@ gboolean vp_turns_have_left(VpTurnFinder *finder, guint32 stack)
 typedef struct {
     VP_TABLE(VpMark) parts;
     double time;
-    double of_turn; /* how much of it a turn has */
-    double blur;    /* by which the samples may misplace its ends */
+    double of_turn;      /* how much of it a turn has */
+    gboolean is_crowded; /* only preemptions hold it up, and those come at any point */
+    double blur;         /* by which the samples may misplace its ends */
 } Work;
 
 /* Running that no sample tells of was where it was preempted. */
@@ -258,7 +259,8 @@ static Work find_work(const VpTurnFinder *finder, const GArray *list, double per
     for (guint i = 0; i < list->len; i++)
         add_time(times, key_of(finder, &marks[i]), marks[i].to - marks[i].from);
     Work work = {.of_turn = finder->usual_time};
-    double odd_running = 0, odd_samples = 0;
+    double odd_running = 0, odd_samples = 0, odd = 0;
+    guint preemptions = 0;
     for (guint i = 0; i < list->len; i++) {
         gpointer key = key_of(finder, &marks[i]);
         double usual = time_of(finder->usual, key), length = marks[i].to - marks[i].from;
@@ -267,13 +269,17 @@ static Work find_work(const VpTurnFinder *finder, const GArray *list, double per
                          lies_within(finder->waits->profile, marks[i].stack, finder->rest);
         if (key && (rests || time_of(times, key) > UNUSUAL * most * usual + period / 8)) {
             work.of_turn -= g_hash_table_add(unusual, key) ? usual : 0;
+            odd += length;
             odd_running += marks[i].state == VP_STATE_RUNNING ? length : 0;
             odd_samples += marks[i].state == VP_STATE_RUNNING;
         } else if (marks[i].state != VP_STATE_READY) {
             work.time += length;
             vp_table_add(work.parts, marks[i]);
+        } else {
+            preemptions += length >= period / 4;
         }
     }
+    work.is_crowded = preemptions > 1 && odd < period / 4;
     work.blur = odd_running / MAX(odd_samples, 1);
     return work;
 }
@@ -308,6 +314,7 @@ static void cut_by_work(const Work *work, VpStretch stretch, double period, doub
     for (guint32 i = 0, first = 0; i < count; i++) {
         time += parts[i].to - parts[i].from;
         gboolean is_held_up =
+            !work->is_crowded &&
             (i + 1 < count ? parts[i + 1].from : stretch.end) - parts[i].to >= period / 4;
         if (!is_held_up && i + 1 < count)
             continue;

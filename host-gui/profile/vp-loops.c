@@ -199,7 +199,7 @@ void vp_profile_add_found_loop(VpProfile *profile, guint32 kind, const VpFoundLo
                    count,
                    found->pace.period_ns,
                    found->pace.period_ns > 0,
-                   .may_hide_turns = found->may_hide_turns};
+                   .may_hide_turns = found->may_hide_turns && found->pace.period_ns};
     Track track = {profile,
                    .loop = &loop,
                    .ticks = ticks,

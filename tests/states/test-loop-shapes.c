@@ -1,5 +1,6 @@
 /* What makes the idle wait hard to tell, how loops begin and end, and what is no loop. */
 #include "vp-diff.h"
+#include "vp-explain.h"
 #include "vp-late-ticks.h"
 #include "vp-limit.h"
 #include "vp-loops.h"
@@ -635,6 +636,51 @@ static void test_no_slices(Scene *scene, gconstpointer unused)
     expect_loop(scene, 1.07, 900, 30);
 }
 
+/* Its timeout is only there to look at a flag, and jobs come at random or at their own pace. */
+static void test_idle_timeouts(Scene *scene, gconstpointer is_paced)
+{
+    for (guint i = 0; i < 20; i++) {
+        double job_ms =
+            is_paced ? next_slot(scene, 400) : scene->actor->now_ms + at_random(scene, 400);
+        while (scene->actor->now_ms + 50.1 < job_ms) {
+            poll_until(scene, scene->actor->now_ms + 50, VP_PAUSE_TIMED_OUT);
+            vp_actor_run(scene->actor, 0.02, POLL);
+        }
+        poll_until(scene, job_ms, 0);
+        work(scene, 60);
+    }
+    if (is_paced) {
+        expect_loop(scene, 400, 20, 0);
+        return;
+    }
+    g_autoptr(VpProfile) profile = vp_script_finish(scene->script);
+    g_assert_cmpuint(profile->loops.len, ==, 0);
+    g_assert_cmpuint(count_late_with(profile, "motor=40"), >=, 19);
+    g_assert_cmpuint(count_late_with(profile, "motor=80"), ==, 0);
+}
+
+/* Rivals take the core at any point of a turn, so each still has one turn's work. */
+static void test_crowded(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0, left = 5; i < 100; i++) {
+        vp_actor_sleep_until(scene->actor, 20 * (i + 1), SLEEP);
+        for (guint ms = 0; ms < 8; ms++) {
+            vp_actor_run(scene->actor, 1, WORK);
+            if (i >= 40 && i < 50 && !--left) {
+                vp_actor_preempt(scene->actor, 16, WORK, NULL, NULL);
+                left = 5;
+            }
+        }
+    }
+    const VpProfile *profile = scene->profile = vp_script_finish(scene->script);
+    g_assert_cmpuint(profile->zones.len, ==, 100);
+    for (const VpZone *tick = profile->zones.at; tick < profile->zones.at + 100; tick++) {
+        VpInterval time = {tick->start_ns, tick->start_ns + tick->duration_ns};
+        VpSplit split = vp_split_measure(profile, tick->thread, time);
+        g_assert_cmpfloat_with_epsilon(split.state_ns[VP_STATE_RUNNING] / 1e6, 8, 0.5);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -658,6 +704,9 @@ int main(int argc, char **argv)
     add("slices", test_slices, NULL);
     add("slices-with-trouble", test_slices, "");
     add("no-slices", test_no_slices, NULL);
+    add("idle-timeouts", test_idle_timeouts, NULL);
+    add("idle-timeouts-of-paced", test_idle_timeouts, "");
+    add("crowded", test_crowded, NULL);
     add("past-deadlines", test_past_deadlines, NULL);
     add("unknown-pause", test_unknown_pause, NULL);
     add("anything", test_anything, NULL);

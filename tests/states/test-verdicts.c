@@ -573,6 +573,25 @@ static void test_unbroken_turns(void)
     }
 }
 
+/* The work of turns that could not be told apart is no extra work. */
+static void crowded_turns(const Scene *s)
+{
+    for (int i = 0; i < 6; i++) {
+        vp_actor_run(s->loop, 2, TICK ";plan");
+        vp_actor_preempt(s->loop, 12, TICK ";plan", s->other, NULL);
+    }
+}
+
+static void test_crowded_turns(void)
+{
+    g_autoptr(VpProfile) profile = play(begin_scene(), crowded_turns, FALSE);
+    g_autoptr(VpExplanation) explanation = explain(profile);
+    const VpExplainedLoop *loop = find_loop(explanation);
+    g_assert_cmpuint(loop->verdicts.len, >=, TROUBLES);
+    for (guint32 i = 0; i < loop->verdicts.len; i++)
+        g_assert_cmpstr(vp_cause_name(loop->verdicts.at[i].cause), ==, "core");
+}
+
 static void slow_device(const Scene *s)
 {
     vp_actor_wait(s->loop, s->ms, TICK ";sense;libc:read", VP_REASON_DEVICE, "read", "/dev/imu");
@@ -608,6 +627,11 @@ static void lambda(const Scene *s)
     vp_actor_run(s->loop, s->ms, TICK ";main::{lambda:8}::operator()::{lambda:9}::operator()");
 }
 
+static void numbered_lambda(const Scene *s)
+{
+    vp_actor_run(s->loop, s->ms, TICK ";main::{lambda#2}::operator()::{lambda#1}::operator()");
+}
+
 /* A sentence must be true of all its ticks, and leave no doubt of whom it speaks. */
 static void test_words(void)
 {
@@ -620,6 +644,7 @@ static void test_words(void)
         {"", namesake, VP_CAUSE_LOCK, "get", "loop",
          "That is another thread of the same name (101)."},
         {"", child_process, VP_CAUSE_LOCK, "run_tool", NULL, "for a child process to end"},
+        {"", numbered_lambda, VP_CAUSE_CODE, "main::{lambda#2}::{lambda#1}", NULL, "in main"},
         {"", lambda, VP_CAUSE_CODE, "main::{lambda:9}", NULL, "in main::{lambda:9}\n"},
     };
     for (guint i = 0; i < G_N_ELEMENTS(ROWS); i++)
@@ -721,6 +746,7 @@ int main(int argc, char **argv)
     g_test_add_func("/verdicts/without-states", test_without_states);
     g_test_add_func("/verdicts/slow-core", test_slow_core);
     g_test_add_func("/verdicts/unbroken-turns", test_unbroken_turns);
+    g_test_add_func("/verdicts/crowded-turns", test_crowded_turns);
     g_test_add_func("/verdicts/words", test_words);
     g_test_add_func("/verdicts/between-zones", test_between_zones);
     g_test_add_func("/verdicts/catching-up", test_catching_up);
