@@ -270,7 +270,9 @@ static void remark_on_other(const VpProfile *profile, const VpTickVerdict *verdi
     g_autoptr(GString) text = g_string_new(NULL);
     const VpThread *own = &profile->threads.at[profile->zones.at[verdict->zone].thread];
     const VpThread *other = &profile->threads.at[verdict->other_thread];
-    gboolean is_core = verdict->cause == VP_CAUSE_CORE;
+    gboolean is_core = verdict->cause == VP_CAUSE_CORE, is_one = TRUE;
+    for (guint32 i = 0; i < group->verdicts.len; i++)
+        is_one &= group->verdicts.at[i]->other_thread == verdict->other_thread;
     if (verdict->other.state != VP_STATE_COUNT && (!is_core || verdict->other.function != VP_NONE))
         add_doing(g_string_append(text, "Meanwhile "), profile, &verdict->other);
     if (text->len && verdict->root.thread != verdict->other.thread &&
@@ -282,7 +284,10 @@ static void remark_on_other(const VpProfile *profile, const VpTickVerdict *verdi
     else if (other->pid != own->pid && *other->process_name && other->process_name != other->name)
         g_string_printf(text, "That is a thread of %s (%d)", other->process_name, other->pid);
     else if (other->name == own->name)
-        g_string_printf(text, "That is another thread of the same name (%d)", other->tid);
+        g_string_printf(text,
+                        is_one ? "That is another thread of the same name (%d)"
+                               : "Those are other threads of the same name, such as %d",
+                        other->tid);
     end_remark(group, text);
     if (is_core && verdict->priority && verdict->other_priority) {
         g_autofree char *rank = vp_priority_describe(verdict->priority);

@@ -7,11 +7,14 @@
  *     seen           logger                   worker
  *     shares     |-------- logger ---------|worker|
  *
+ * Nor does it stand for the holder's idle wait, unless that holder is seen to rest with the lock.
+ *
  * Some locks do not record their holder, and the recorder may come too late to look. But a thread
  * must run to release a lock. So where only one can have ended a wait, that was the holder. */
 #include "vp-witness-private.h"
 
 #include "vp-bisect.h"
+#include "vp-loops.h"
 
 /* A woken thread takes a moment to get even an idle core. */
 #define WAKING_NS 1000000
@@ -22,6 +25,7 @@ enum {
     MOST_SPELLS_BACK = 32,
     MOST_TURNS_BACK = 256,
     LONGEST_CONVOY = 16,
+    STRAY_PART = 10, /* of sightings: so few may have come just after a release */
 };
 
 const VpSpell *vp_witness_last_wait(const VpProfile *profile, guint32 thread)
@@ -155,6 +159,43 @@ static void give(VpShares *shares, VpInterval *time, guint64 from_ns, guint32 ho
     time->to_ns = from_ns;
 }
 
+/* The time around a sighting in which the holder can have had the lock. */
+static VpInterval find_hold(const VpWitness *witness, VpSighting seen, VpInterval wait)
+{
+    guint64 pair = vp_witness_pair_key(seen.lock, seen.holder);
+    const VpHabit *habit = g_hash_table_lookup(witness->holders, &pair);
+    VpInterval hold = VP_ALL_TIME;
+    if (!habit || habit->at_rest > habit->sightings / STRAY_PART)
+        return hold;
+    VpSpells spells = vp_states_spells(witness->profile, seen.holder, wait);
+    guint32 now = VP_BISECT(i, 0, spells.len, spells.at[i].to_ns <= seen.time_ns);
+    for (guint32 i = MIN(now + MOST_SPELLS_BACK, spells.len); i-- > now;)
+        if (vp_spell_is_idle(witness->profile, &spells.at[i]))
+            hold.to_ns = spells.at[i].from_ns;
+    for (guint32 i = now - MIN(now, MOST_SPELLS_BACK); i < now; i++)
+        if (vp_spell_is_idle(witness->profile, &spells.at[i]) ||
+            (spells.at[i].state == VP_STATE_READY && spells.at[i].from_ns == hold.from_ns))
+            hold.from_ns = spells.at[i].to_ns;
+    return hold;
+}
+
+/* When the thread last began to run in that time, or else its end. */
+static guint64 find_last_run(const VpWitness *witness, guint32 thread, VpInterval time)
+{
+    VpSpells spells = vp_states_spells(witness->profile, thread, time);
+    for (guint32 back = 1; back <= MIN(spells.len, MOST_SPELLS_BACK); back++)
+        if (spells.at[spells.len - back].state == VP_STATE_RUNNING)
+            return spells.at[spells.len - back].from_ns;
+    return time.to_ns;
+}
+
+static void give_hold(VpShares *shares, VpInterval *time, guint64 from_ns, guint32 holder,
+                      VpInterval hold)
+{
+    give(shares, time, MAX(from_ns, hold.to_ns), VP_NONE);
+    give(shares, time, MAX(from_ns, hold.from_ns), holder);
+}
+
 guint32 vp_witness_holders(const VpWitness *witness, const VpSpell *spell, VpInterval time,
                            VpShares *shares)
 {
@@ -171,6 +212,7 @@ guint32 vp_witness_holders(const VpWitness *witness, const VpSpell *spell, VpInt
     time.to_ns = MAX(time.from_ns, MIN(time.to_ns, spell->to_ns));
     shares->len = 0;
 
+    const VpInterval whole = {spell->from_ns, spell->to_ns};
     const VpSpell *unexplained = spell;
     for (; end > first; end -= MIN(step, end - first)) {
         const VpSighting *seen = &all[end - 1], *before = end - first > step ? seen - step : NULL;
@@ -178,20 +220,22 @@ guint32 vp_witness_holders(const VpWitness *witness, const VpSpell *spell, VpInt
             continue;
         VpInterval since = {before ? before->time_ns : spell->from_ns, seen->time_ns};
         unexplained = find_own_wait(witness, seen->holder, lock, since);
-        give(shares, &time,
-             unexplained ? unexplained->to_ns
-             : before && before->holder != waiter
-                 ? since.from_ns + (since.to_ns - since.from_ns) / 2
-                 : since.from_ns,
-             seen->holder);
+        give_hold(shares, &time,
+                  unexplained ? unexplained->to_ns
+                  : before && before->holder != waiter
+                      ? since.from_ns + (since.to_ns - since.from_ns) / 2
+                      : since.from_ns,
+                  seen->holder, find_hold(witness, *seen, whole));
     }
     for (guint i = 0; unexplained && i < LONGEST_CONVOY && time.from_ns < time.to_ns; i++) {
         guint32 holder = find_releaser(witness, unexplained, lock);
         if (holder == VP_NONE)
             break;
         VpInterval since = {spell->from_ns, unexplained->to_ns - 1};
+        VpSighting release = {lock, find_last_run(witness, holder, since), holder};
         unexplained = find_own_wait(witness, holder, lock, since);
-        give(shares, &time, unexplained ? unexplained->to_ns : 0, holder);
+        give_hold(shares, &time, unexplained ? unexplained->to_ns : 0, holder,
+                  find_hold(witness, release, whole));
     }
     give(shares, &time, 0, VP_NONE);
     return vp_shares_find_leader(shares);

@@ -8,6 +8,12 @@ typedef struct {
     guint32 holder;
 } VpSighting;
 
+typedef struct {
+    guint64 pair;
+    guint32 sightings;
+    guint32 at_rest; /* those in the holder's idle wait */
+} VpHabit;
+
 struct VpWitness {
     const VpProfile *profile;
     VpOwner *owners;
@@ -19,7 +25,7 @@ struct VpWitness {
     double ns_per_period, most_sample_ns;
     const VpPriority **priorities;  /* by the first name of their thread, then by time */
     VP_TABLE(VpSighting) sightings; /* by lock, then by time */
-    GHashTable *holders;            /* the pairs of lock and holder among those */
+    GHashTable *holders;            /* by the pairs of lock and holder among those: VpHabit */
 };
 
 /* GLib before 2.76 hashes only the low half. */

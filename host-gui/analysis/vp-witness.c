@@ -3,6 +3,7 @@
 
 #include "vp-bisect.h"
 #include "vp-id-index.h"
+#include "vp-loops.h"
 #include "vp-machine-speed.h"
 #include "vp-sampling-period.h"
 
@@ -103,8 +104,13 @@ static void index_sightings(VpWitness *witness)
                                witness->latest_names[hold->holder]};
         vp_table_add(witness->sightings, sighting);
         guint64 pair = vp_witness_pair_key(sighting.lock, sighting.holder);
-        if (!g_hash_table_contains(witness->holders, &pair))
-            g_hash_table_add(witness->holders, g_memdup2(&pair, sizeof pair));
+        VpHabit *habit = g_hash_table_lookup(witness->holders, &pair);
+        if (!habit)
+            g_hash_table_add(witness->holders, habit = g_memdup2(&(VpHabit){pair}, sizeof *habit));
+        VpSpells doing =
+            vp_states_spells(profile, hold->holder, (VpInterval){hold->time_ns, hold->time_ns + 1});
+        habit->sightings++;
+        habit->at_rest += doing.len && vp_spell_is_idle(profile, doing.at);
     }
     g_qsort_with_data(witness->sightings.at, (int)witness->sightings.len, sizeof(VpSighting),
                       compare_sightings, NULL);

@@ -94,7 +94,7 @@ static void test_pictures(void)
     save(TRUE);
     const char *hidden = run("vicprof export s.vprof --event wall --format svg -o -");
     vp_assert_contains(hidden, "280 ms of idle wait hidden");
-    vp_assert_contains(hidden, "[ready]");
+    vp_assert_contains(hidden, "<title>[ready] (20.0 ms, ");
     g_assert_null(strstr(hidden, "sleep"));
     g_assert_null(strstr(hidden, "schedule"));
     const char *shown = run("vicprof export s.vprof --event wall --show-idle --format svg -o -");

@@ -592,6 +592,26 @@ static void test_crowded_turns(void)
         g_assert_cmpstr(vp_cause_name(loop->verdicts.at[i].cause), ==, "core");
 }
 
+/* The other is seen with the lock in a tick of its own, and rests for most of the wait. */
+static void test_resting_holder(void)
+{
+    Scene scene = begin_scene();
+    for (int tick = 0; tick < TICKS; tick++) {
+        vp_actor_sleep_until(scene.other, tick * 60 + 30, "serve;libc:usleep");
+        vp_actor_run(scene.other, 2, "serve;peek");
+        vp_actor_sleep_until(scene.loop, tick * 60 + 1, LOOP "+2;libc:usleep");
+        vp_actor_run(scene.loop, 1, TICK);
+        if (tick % 10 == 7) {
+            see_holder(&scene, 29, scene.loop, scene.other);
+            vp_actor_wait(scene.loop, 70, TICK ";get;libc:lock", MUTEX());
+            vp_actor_run(scene.loop, 1, TICK);
+        }
+    }
+    g_autoptr(VpProfile) profile = vp_script_finish(scene.script);
+    check_loop(profile, &(Case){"", NULL, VP_CAUSE_LOCK, "get", NULL, "holder was not seen"},
+               TROUBLES);
+}
+
 static void slow_device(const Scene *s)
 {
     vp_actor_wait(s->loop, s->ms, TICK ";sense;libc:read", VP_REASON_DEVICE, "read", "/dev/imu");
@@ -747,6 +767,7 @@ int main(int argc, char **argv)
     g_test_add_func("/verdicts/slow-core", test_slow_core);
     g_test_add_func("/verdicts/unbroken-turns", test_unbroken_turns);
     g_test_add_func("/verdicts/crowded-turns", test_crowded_turns);
+    g_test_add_func("/verdicts/resting-holder", test_resting_holder);
     g_test_add_func("/verdicts/words", test_words);
     g_test_add_func("/verdicts/between-zones", test_between_zones);
     g_test_add_func("/verdicts/catching-up", test_catching_up);

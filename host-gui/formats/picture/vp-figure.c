@@ -24,10 +24,17 @@ static char *make_title(const VpSelection *selection)
     return vp_text_printable(list);
 }
 
+char *vp_figure_describe_cost(const VpSelection *selection, VpCost cost)
+{
+    if (vp_selection_event(selection)->states)
+        return vp_amount_text(VP_UNIT_NANOSECONDS, (double)cost.period);
+    return vp_text_counted(cost.samples, "sample");
+}
+
 static char *summarize(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
-    g_autofree char *samples = vp_text_counted(selection->total.samples, "sample");
+    g_autofree char *samples = vp_figure_describe_cost(selection, selection->total);
     g_autoptr(GString) text = g_string_new(samples);
     if (*vp_selection_event(selection)->name)
         g_string_append_printf(text, " of %s", vp_selection_event(selection)->name);

@@ -36,3 +36,6 @@ VpFigure *vp_figure_new(const VpSelection *selection, const VpPictureOptions *op
 VpFigure *vp_figure_new_part(const VpFigure *whole, guint32 node);
 void vp_figure_free(VpFigure *figure);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFigure, vp_figure_free)
+
+/* "12 samples"; or "4.20 ms" for the time in states, whose samples are of any length. */
+char *vp_figure_describe_cost(const VpSelection *selection, VpCost cost);

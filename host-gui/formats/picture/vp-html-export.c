@@ -94,7 +94,7 @@ static void append_thread(GString *out, const VpFigure *whole, guint32 node, gbo
     const VpThread *thread = &tree->selection->profile->threads.at[tree->nodes[node].thread];
     double share = vp_cost_share(tree->nodes[node].total, tree->nodes[0].total);
     g_autofree char *percent = vp_text_share(share);
-    g_autofree char *samples = vp_text_counted(tree->nodes[node].total.samples, "sample");
+    g_autofree char *samples = vp_figure_describe_cost(tree->selection, tree->nodes[node].total);
     g_autoptr(GString) about = g_string_new(NULL);
     g_string_printf(about, "%s · %s", percent, samples);
     if (thread->tid >= 0)

@@ -114,7 +114,7 @@ static void append_frame(GString *out, const VpFigure *figure, guint32 node, VpR
     const VpFlame *flame = figure->flame;
     const VpCallNode *nodes = flame->tree->nodes;
     VpFrameMark mark = vp_flame_node_mark(flame, node);
-    g_autofree char *samples = vp_text_counted(nodes[node].total.samples, "sample");
+    g_autofree char *samples = vp_figure_describe_cost(flame->tree->selection, nodes[node].total);
     g_autofree char *share = vp_text_share(vp_cost_share(nodes[node].total, nodes[0].total));
     g_autofree char *title =
         g_strdup_printf("%s (%s, %s)%s", vp_call_tree_node_name(flame->tree, node), samples, share,
