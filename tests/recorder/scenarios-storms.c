@@ -115,11 +115,12 @@ static void test_storm_in_target(void)
     g_assert_cmpfloat(share_known(profile, "calm", after), >, 0.99);
 }
 
+/* The stranger never rests. With rests it would stay within what the recorder can follow. */
 static void test_storm_in_stranger(void)
 {
     double naps[2];
     g_autoptr(Recording) recording =
-        record_beside("./switcher phases 0 100 0", "twins 400", naps, 2);
+        record_beside("./switcher measure storm \"$SCRATCH\"/spins 100", "twins 400", naps, 2);
     const VpProfile *profile = recording_finish(recording, 0);
     notice(profile, "switch-storm");
     VpInterval storm = storm_of(profile);
