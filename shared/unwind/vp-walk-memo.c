@@ -37,19 +37,22 @@ struct clue {
     uint32_t origin, value;
 };
 
-/* Its clues follow its frames. */
+/* Its clues follow its frames, those from registers first. Then come the outermost, as it is there
+ * that two stacks with one pc and sp most often differ. */
 struct memory {
     const struct memory *next;
     uint64_t space_id;
     uint32_t pc, sp, flags, known;
     uint32_t stack_size; /* that holds all clues */
     uint32_t last_sp;
-    uint16_t frame_count, clue_count;
+    uint32_t number;
+    uint16_t frame_count, clue_count, register_clues;
     struct vp_walk_frame frames[];
 };
 
 struct vp_walk_memo {
     uint64_t hits;
+    uint32_t learnt;
     unsigned spent_credit;
     size_t used;
     const struct memory *buckets[1 << BUCKET_BITS];
@@ -73,6 +76,12 @@ struct vp_walk_memo *vp_walk_memo_new(void)
 uint64_t vp_walk_memo_hits(const struct vp_walk_memo *memo)
 {
     return memo->hits;
+}
+
+bool vp_walk_memo_is_full(const struct vp_walk_memo *memo)
+{
+    return ROOM - memo->used < sizeof(struct memory) + MOST_FRAMES * sizeof(struct vp_walk_frame) +
+                                   MOST_CLUES * sizeof(struct clue);
 }
 
 static uint32_t value_from(uint32_t origin, const struct vp_walk_state *state, const uint8_t *bytes)
@@ -165,19 +174,19 @@ static void remember(struct vp_walk_memo *memo, const struct memory *heading,
     size_t frames_size = heading->frame_count * sizeof *frames;
     size_t clues_size = search->clue_count * sizeof *search->clues;
     size_t size = sizeof *heading + frames_size + clues_size;
-    if (size > ROOM - memo->used) {
-        memset(memo->buckets, 0, sizeof memo->buckets);
-        memo->used = 0;
-    }
     struct memory *memory = (struct memory *)(memo->room + memo->used);
     const struct memory **bucket = bucket_of(memo, heading->pc, heading->sp);
     memo->used += size;
     *memory = *heading;
     memory->next = *bucket;
+    memory->number = ++memo->learnt;
     memory->stack_size = search->stack_size;
     memory->clue_count = (uint16_t)search->clue_count;
     memcpy(memory->frames, frames, frames_size);
-    memcpy(memory->frames + heading->frame_count, search->clues, clues_size);
+    struct clue *clues = (struct clue *)(memory->frames + heading->frame_count);
+    size_t last = search->clue_count;
+    for (const struct clue *clue = search->clues; clue < search->clues + search->clue_count; clue++)
+        clues[clue->origin & FROM_REGISTER ? memory->register_clues++ : --last] = *clue;
     *bucket = memory;
 }
 
@@ -187,8 +196,13 @@ static bool has_clues(const struct memory *memory, const struct vp_walk_state *s
     const struct clue *clue = (const struct clue *)(memory->frames + memory->frame_count);
     if (stack->size < memory->stack_size)
         return false;
-    for (const struct clue *end = clue + memory->clue_count; clue < end; clue++)
-        if (value_from(clue->origin, state, stack->bytes) != clue->value)
+    const struct clue *on_stack = clue + memory->register_clues, *end = clue + memory->clue_count;
+    for (; clue < on_stack; clue++)
+        if ((uint32_t)state->regs[clue->origin - FROM_REGISTER] != clue->value)
+            return false;
+#pragma GCC unroll 4
+    for (; clue < end; clue++)
+        if ((uint32_t)word_at(stack->bytes, clue->origin, WORD_SIZE) != clue->value)
             return false;
     return true;
 }
@@ -212,15 +226,24 @@ static void earn(struct vp_walk_memo *memo, unsigned credit)
     memo->spent_credit -= credit < memo->spent_credit ? credit : memo->spent_credit;
 }
 
-__attribute__((noinline)) static enum vp_walk_end
-walk_and_learn(struct vp_walk_memo *memo, uint64_t space_id, const struct vp_walk_space *space,
-               const struct vp_walk_stack *stack, struct vp_walk_state *state,
-               struct vp_walk_frame *frames, size_t *frame_count)
+static bool is_for_memo(const struct vp_walk_stack *stack, const struct vp_walk_state *state)
 {
+    return state->arch == VP_ARCH_ARM && state->regs[vp_machine_arm.sp] == stack->runtime_addr;
+}
+
+__attribute__((noinline)) enum vp_walk_end
+vp_walk_and_learn(struct vp_walk_memo *memo, uint64_t space_id, const struct vp_walk_space *space,
+                  const struct vp_walk_stack *stack, struct vp_walk_state *state,
+                  struct vp_walk_frame *frames, size_t *frame_count)
+{
+    if (vp_walk_memo_is_full(memo)) {
+        memset(memo->buckets, 0, sizeof memo->buckets);
+        memo->used = 0;
+    }
     struct vp_walk_state start = *state;
     enum vp_walk_end end = vp_walk(space, stack, state, frames, frame_count);
     earn(memo, 1);
-    if (end != VP_WALK_WHOLE || *frame_count > MOST_FRAMES ||
+    if (end != VP_WALK_WHOLE || !is_for_memo(stack, &start) || *frame_count > MOST_FRAMES ||
         memo->spent_credit + LEARNING_PRICE > MOST_CREDIT)
         return end;
 
@@ -239,21 +262,29 @@ walk_and_learn(struct vp_walk_memo *memo, uint64_t space_id, const struct vp_wal
     return end;
 }
 
+struct vp_known_frames vp_walk_recall(struct vp_walk_memo *memo, uint64_t space_id,
+                                      const struct vp_walk_stack *stack,
+                                      struct vp_walk_state *state)
+{
+    const struct memory *memory =
+        is_for_memo(stack, state) ? recall(memo, space_id, stack, state) : NULL;
+    if (!memory)
+        return (struct vp_known_frames){0};
+    memo->hits++;
+    earn(memo, HIT_REWARD);
+    state->regs[vp_machine_arm.sp] = memory->last_sp;
+    return (struct vp_known_frames){memory->frames, memory->frame_count, memory->number};
+}
+
 enum vp_walk_end vp_walk_remembering(struct vp_walk_memo *memo, uint64_t space_id,
                                      const struct vp_walk_space *space,
                                      const struct vp_walk_stack *stack, struct vp_walk_state *state,
                                      struct vp_walk_frame *frames, size_t *frame_count)
 {
-    unsigned sp_reg = vp_machine_arm.sp;
-    if (state->arch != VP_ARCH_ARM || state->regs[sp_reg] != stack->runtime_addr)
-        return vp_walk(space, stack, state, frames, frame_count);
-    const struct memory *memory = recall(memo, space_id, stack, state);
-    if (!memory)
-        return walk_and_learn(memo, space_id, space, stack, state, frames, frame_count);
-    memo->hits++;
-    earn(memo, HIT_REWARD);
-    *frame_count = memory->frame_count;
-    memcpy(frames, memory->frames, memory->frame_count * sizeof *frames);
-    state->regs[sp_reg] = memory->last_sp;
+    struct vp_known_frames known = vp_walk_recall(memo, space_id, stack, state);
+    if (!known.count)
+        return vp_walk_and_learn(memo, space_id, space, stack, state, frames, frame_count);
+    *frame_count = known.count;
+    memcpy(frames, known.frames, known.count * sizeof *frames);
     return VP_WALK_WHOLE;
 }

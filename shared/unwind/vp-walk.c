@@ -16,6 +16,7 @@ enum {
     MAX_PASSED_FRAMES = 64,
     ARM_PC = 15,
     ALL_ARM_REGISTERS = 0xffff,
+    ARM_MINOR_REGISTERS = 0x0fff, /* below ip */
     LARGEST_FUNCTION = 64 * 1024,
     LARGEST_SWITCH = 512, /* of the functions that move to another stack */
 };
@@ -32,16 +33,31 @@ static void set_register(struct vp_walk_state *state, unsigned reg, uint64_t val
     }
 }
 
+/* The robot's own samples: the numbers are DWARF's, with pc last. With a constant mask this becomes
+ * a row of moves. */
+static inline void set_arm_registers(struct vp_walk_state *state, uint32_t mask,
+                                     const uint8_t *values)
+{
+#pragma GCC unroll 16
+    for (unsigned reg = 0; reg <= ARM_PC; reg++) {
+        uint64_t value = 0;
+        if (mask >> reg & 1) {
+            memcpy(&value, values, sizeof value);
+            values += sizeof value;
+        }
+        state->regs[reg] = value;
+    }
+    state->arch = VP_ARCH_ARM;
+    state->flags = 0;
+    state->pc = state->regs[ARM_PC] & ~1ULL;
+    state->known = mask & ((1U << ARM_PC) - 1);
+}
+
 bool vp_walk_state_from_perf(struct vp_walk_state *state, enum vp_arch arch, uint64_t mask,
                              const void *values)
 {
-    if (arch == VP_ARCH_ARM && mask == ALL_ARM_REGISTERS) {
-        /* The robot's own samples: the numbers are DWARF's, with pc last. */
-        memcpy(state->regs, values, (ARM_PC + 1) * sizeof *state->regs);
-        state->arch = arch;
-        state->flags = 0;
-        state->pc = state->regs[ARM_PC] & ~1ULL;
-        state->known = (1U << ARM_PC) - 1;
+    if (arch == VP_ARCH_ARM && (mask | ARM_MINOR_REGISTERS) == ALL_ARM_REGISTERS) {
+        set_arm_registers(state, (uint32_t)mask, values);
         return true;
     }
     const struct vp_machine *machine = vp_machine_of(arch);

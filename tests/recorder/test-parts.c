@@ -2,6 +2,7 @@
 #include "vp-event.h"
 #include "vp-options.h"
 #include "vp-peek.h"
+#include "vp-perf.h"
 #include "vp-proc.h"
 #include "vp-process-name.h"
 #include "vp-ring.h"
@@ -208,6 +209,13 @@ static void test_ring_wraps(void)
     }
 }
 
+static void test_brief_sample(void)
+{
+    guint64 data[8] = {0, 11, 12, 1000, 13};
+    memcpy(data, &(struct perf_event_header){PERF_RECORD_SAMPLE, 0, 8 + VP_BRIEF_SAMPLE_SIZE}, 8);
+    g_assert_cmpuint(vp_ring_time(&(struct vp_ring){NULL, (guint8 *)data, sizeof data}), ==, 1000);
+}
+
 static void test_wait(void)
 {
     struct vp_walk_frame frame = {0x10, 1};
@@ -223,6 +231,26 @@ static void test_wait(void)
     g_assert_cmpuint(sample->period, ==, 3 * 50);
     g_assert_cmphex(sample->frames[0].file_offset, ==, 0x10);
     g_assert_null(vp_wait_end(&wait, 200));
+    vp_wait_clear(&wait);
+}
+
+static void test_wait_keeps_frames(void)
+{
+    struct vp_walk_frame inner = {0x10, 1}, outer[40];
+    for (gsize i = 0; i < G_N_ELEMENTS(outer); i++)
+        outer[i] = (struct vp_walk_frame){0x11 + i, 1};
+    struct vp_wait wait = {0};
+    vp_wait_begin(
+        &wait, &(struct vp_sample){
+                   .time = 100, .period = 1, .frames = &inner, 1, {outer, G_N_ELEMENTS(outer), 7}});
+    vp_wait_keep_frames(&wait);
+    memset(outer, 0, sizeof outer);
+    vp_wait_keep_frames(&wait);
+    const struct vp_sample *sample = vp_wait_end(&wait, 200);
+    g_assert_cmpuint(sample->known.count, ==, 0);
+    g_assert_cmpuint(sample->frame_count, ==, 1 + G_N_ELEMENTS(outer));
+    for (gsize i = 0; i < sample->frame_count; i++)
+        g_assert_cmphex(sample->frames[i].file_offset, ==, 0x10 + i);
     vp_wait_clear(&wait);
 }
 
@@ -276,7 +304,9 @@ int main(int argc, char **argv)
     g_test_add_func("/process-names", test_process_names);
     g_test_add_func("/space", test_space);
     g_test_add_func("/ring-wraps", test_ring_wraps);
+    g_test_add_func("/brief-sample", test_brief_sample);
     g_test_add_func("/wait", test_wait);
+    g_test_add_func("/wait-keeps-frames", test_wait_keeps_frames);
     g_test_add_func("/peeked-wait", test_peeked_wait);
     g_test_add_func("/peek-text", test_peek_text);
     return g_test_run();

@@ -5,6 +5,7 @@
 #include "vp-nodes.h"
 #include "vp-rate.h"
 #include "vp-sample-writer.h"
+#include "vp-scene.h"
 #include "vp-test.h"
 
 #include <fcntl.h>
@@ -103,7 +104,17 @@ static void test_nodes_across_resets(void)
             guint32 bits = g_rand_int(rand);
             frames[i] = (struct vp_walk_frame){(guint64)(bits & 1) << 40, bits >> 1 & 1, bits & 2};
         }
-        guint32 node = vp_nodes_intern(nodes, frames, count);
+        /* The outer frames of every other stack are known, by numbers that often share a slot. */
+        struct vp_known_frames known = {0};
+        if (round % 2) {
+            guint32 which = (guint32)g_rand_int_range(rand, 0, 6);
+            known.count = MIN(which / 2 + 1, (guint32)count);
+            known.number = (which << 10) + known.count;
+            known.frames = frames + count - known.count;
+            for (gsize i = count - known.count; i < count; i++)
+                frames[i] = (struct vp_walk_frame){count - i, which};
+        }
+        guint32 node = vp_nodes_intern(nodes, frames, count - known.count, known);
         read_nodes(&link, &table);
         for (gsize i = 0; i < count; i++, node = table.at[node].parent)
             g_assert_cmpmem(&table.at[node].frame, sizeof frames[i], &frames[i], sizeof frames[i]);
@@ -302,6 +313,37 @@ static void test_kernel_chains(void)
     vp_binaries_free(binaries);
 }
 
+/* The robot's kernel tells all by the address, and another by the frame under its scheduler's. */
+static void test_stance_without_chain(void)
+{
+    g_auto(Link) link = link_open();
+    struct vp_binaries *binaries = vp_binaries_new(link.stream);
+    struct vp_kernel *kernel = vp_kernel_new(link.stream, binaries);
+    read_symbols(kernel,
+                 "c0010000 T do_work_pending\nc0020000 t do_signal_stop\nc0030000 T schedule\n");
+    g_autofree struct vp_scene_reader *scenes = vp_scene_reader_new(kernel, binaries);
+    static struct vp_process process;
+    struct vp_thread thread = {.process = &process};
+    static const struct {
+        guint64 ip;
+        enum vp_stance stance;
+    } KNOWN[] = {{0xc0010010, VP_STANCE_PREEMPTED},
+                 {0xc0020010, VP_STANCE_STOPPED},
+                 {0xc0030010, VP_STANCE_UNKNOWN}};
+    for (gsize i = 0; i < G_N_ELEMENTS(KNOWN); i++) {
+        const guint64 chain[] = {3, PERF_CONTEXT_KERNEL, 0xc0030010, KNOWN[i].ip};
+        g_assert_cmpint(
+            vp_scene_from_sample(scenes, &thread, 1, &KNOWN[i].ip, vp_reader_make(NULL, 0))->stance,
+            ==, KNOWN[i].stance);
+        g_assert_cmpint(
+            vp_scene_from_sample(scenes, &thread, 1, NULL, vp_reader_make(chain, sizeof chain))
+                ->stance,
+            ==, KNOWN[i].stance);
+    }
+    vp_kernel_free(kernel);
+    vp_binaries_free(binaries);
+}
+
 static void test_rate_for_deep_stacks(void)
 {
     g_auto(Link) link = link_open();
@@ -374,6 +416,7 @@ int main(int argc, char **argv)
     g_test_add_func("/stack-budget", test_stack_budget);
     g_test_add_func("/kernel-symbols", test_kernel_symbols);
     g_test_add_func("/kernel-chains", test_kernel_chains);
+    g_test_add_func("/stance-without-chain", test_stance_without_chain);
     g_test_add_func("/rate-for-deep-stacks", test_rate_for_deep_stacks);
     g_test_add_func("/file-cut-short", test_file_cut_short);
     g_test_add_func("/file-only-in-memory", test_file_only_in_memory);

@@ -285,6 +285,17 @@ static size_t look_up_chain(struct vp_kernel *kernel, struct vp_reader chain,
     return count;
 }
 
+/* The C library's memcmp() takes three times as long for so little. */
+static bool is_known_as(const struct known_chain *known, const uint8_t *entries, size_t size)
+{
+    uint64_t differences = size ^ known->size, entry;
+    for (size_t i = 0; i < VP_MIN(size, known->size) / sizeof entry; i++) {
+        memcpy(&entry, entries + i * sizeof entry, sizeof entry);
+        differences |= entry ^ known->entries[i];
+    }
+    return !differences;
+}
+
 size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
                        struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES])
 {
@@ -295,7 +306,7 @@ size_t vp_kernel_chain(struct vp_kernel *kernel, struct vp_reader chain,
         sum += word;
     }
     struct known_chain *known = &kernel->known_chains[sum * 0x9e3779b1U >> (32 - KNOWN_CHAIN_BITS)];
-    if (size == known->size && memcmp(chain.at, known->entries, size) == 0) {
+    if (is_known_as(known, chain.at, size)) {
         memcpy(frames, known->frames, known->frame_count * sizeof *frames);
         return known->frame_count;
     }

@@ -23,6 +23,11 @@
 #error "The recorder knows the registers of ARM, AArch64 and x86-64 only."
 #endif
 
+/* Each register costs the kernel about 90 instructions. So on ARM a switch's sample leaves out r5,
+ * r6 and r8 to r10, in which no call that waits has its arguments and no compiler keeps a frame. */
+#define VP_SWITCH_REGISTER_MASK                                                                    \
+    (VP_NATIVE_ARCH == VP_ARCH_ARM ? UINT64_C(0xf89f) : VP_REGISTER_MASK)
+
 /* There are rules for ARM code only. Elsewhere this constant keeps the walker out of the program.
  */
 #define VP_CAN_WALK (VP_NATIVE_ARCH == VP_ARCH_ARM)

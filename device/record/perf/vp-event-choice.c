@@ -155,10 +155,13 @@ static bool check_permission(struct vp_event first, const struct vp_record_reque
     return !error;
 }
 
-static struct vp_event choose_off_cpu(struct vp_stream_writer *stream)
+static struct vp_event choose_off_cpu(struct vp_event_choice *choice,
+                                      struct vp_stream_writer *stream)
 {
     struct vp_event event = vp_event_off_cpu();
-    event.peeked = vp_peek_is_needed();
+    struct vp_nap nap = vp_peek_at_nap();
+    event.peeked = nap.is_blank;
+    choice->nap_ip = nap.ip;
     if (event.peeked && vp_peek_is_possible())
         vp_stream_writer_notice(
             stream, VP_NOTICE_INFO, "off-cpu-peeked",
@@ -197,5 +200,5 @@ bool vp_event_choose(struct vp_event_choice *choice, const struct vp_record_requ
     }
     bool is_allowed = choice->may_use_cores && choice->sees_kernel;
     bool has_waits = options->off_cpu || (options->off_cpu_if_allowed && is_allowed);
-    return !has_waits || add_event(choice, choose_off_cpu(stream), options, stream);
+    return !has_waits || add_event(choice, choose_off_cpu(choice, stream), options, stream);
 }

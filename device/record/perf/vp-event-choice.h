@@ -8,6 +8,7 @@ struct vp_event_choice {
     struct vp_event events[VP_MAX_EVENTS];
     size_t count;
     int wait_event;  /* the index of the one whose samples begin waits, which is the last; or -1 */
+    uint64_t nap_ip; /* the address that such a sample has for a nanosleep */
     bool has_chains; /* some samples have frames in the kernel */
     bool may_use_cores; /* this user may put events on the cores */
     bool sees_kernel;   /* a clock's samples cover the kernel, if only to be counted */

@@ -14,7 +14,8 @@
 
 enum {
     /* More take too long to open, and to open again. */
-    MOST_FILES = 1000
+    MOST_FILES = 1000,
+    HINTS = 256,
 };
 
 struct entry {
@@ -38,6 +39,7 @@ struct vp_event_set {
     VP_ARRAY(struct entry) entries;
     size_t retired_count;
     size_t first_current;
+    uint32_t hints[HINTS]; /* where an id with these low bits was last found */
 
     uint32_t attachment;
     cpu_set_t missed;
@@ -135,7 +137,7 @@ static struct vp_open_event set_sampling(struct vp_event_set *set, const struct 
     struct vp_open_event origin = {
         .period = vp_rate_period(set->rate, event, frequency),
         .parts = 1,
-        .has_chain = event->kernel && !event->peeked,
+        .has_chain = event->kernel && !event->peeked && !event->needs_no_chain,
         .off_cpu = event->off_cpu,
         .peeked = event->peeked,
     };
@@ -145,7 +147,7 @@ static struct vp_open_event set_sampling(struct vp_event_set *set, const struct 
     attr->sample_type |= origin.period ? 0 : PERF_SAMPLE_PERIOD;
     if (!event->peeked) {
         attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-        attr->sample_regs_user = VP_REGISTER_MASK;
+        attr->sample_regs_user = event->off_cpu ? VP_SWITCH_REGISTER_MASK : VP_REGISTER_MASK;
     }
     if (origin.has_chain) {
         attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -236,7 +238,11 @@ static int watch_cores(struct vp_event_set *set, uint32_t stack_size)
         if (set->in_storm) {
             origin = set_sampling(set, waits, 0, &attr);
             attr.sample_stack_user = stack_size;
+        } else {
+            attr.sample_type = VP_BRIEF_SAMPLE;
         }
+        /* Or Linux 3.18 takes it off and puts it back whenever a recorded thread gets the core. */
+        attr.pinned = 1;
         attr.sample_period = origin.period = set->in_storm ? VP_STORM_STRIDE : 1;
         attr.task = attr.comm = !set->in_storm; /* for the names of strangers */
     }
@@ -355,9 +361,18 @@ void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *
     memset(set->counts, 0, sizeof set->counts);
 }
 
-struct vp_open_event *vp_event_set_find(struct vp_event_set *set, uint64_t id)
+static struct vp_open_event *origin_at(struct vp_event_set *set, size_t at, uint64_t id)
 {
-    size_t at = VP_BISECT(i, 0, set->entries.count, set->entries.items[i].origin.id < id);
     bool found = at < set->entries.count && set->entries.items[at].origin.id == id;
     return found ? &set->entries.items[at].origin : NULL;
+}
+
+struct vp_open_event *vp_event_set_find(struct vp_event_set *set, uint64_t id)
+{
+    uint32_t *hint = &set->hints[id % HINTS];
+    struct vp_open_event *origin = origin_at(set, *hint, id);
+    if (origin)
+        return origin;
+    *hint = (uint32_t)VP_BISECT(i, 0, set->entries.count, set->entries.items[i].origin.id < id);
+    return origin_at(set, *hint, id);
 }

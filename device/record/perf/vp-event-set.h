@@ -15,13 +15,13 @@
 
 enum {
     VP_ALL_CORES = -1,
-    /* In place of an event: a core's context switches, with nothing but thread and time. Unless
+    /* In place of an event: a core's context switches, each a VP_BRIEF_SAMPLE. Unless
      * waits are recorded, it has no samples. In a storm it has few, which are like a wait's. */
     VP_CORE_SWITCHES = -1,
 };
 
 /* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, a
- * vp_perf_reading if it is timed, the kernel's call chain if it counts there, the registers and the
+ * vp_perf_reading if it is timed, the kernel's call chain if it has one, the registers and the
  * stack. Those of a peeked event hold nothing more. */
 struct vp_open_event {
     uint64_t id;

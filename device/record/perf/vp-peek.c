@@ -15,16 +15,17 @@ enum {
     MAX_NAPS = 10,
 };
 
-static bool first_sample_is_blank(const struct vp_ring *ring)
+static struct vp_nap read_nap(const struct vp_ring *ring)
 {
     uint8_t scratch[UINT16_MAX];
     struct vp_reader body = vp_ring_body(ring, scratch);
-    vp_reader_bytes(&body, __builtin_popcount(VP_SAMPLE_PREFIX) * sizeof(uint64_t));
-    vp_reader_u64(&body); /* the registers' ABI */
-    return vp_reader_u64(&body) == 0;
+    vp_reader_u64(&body); /* the event's id */
+    uint64_t ip = vp_reader_u64(&body);
+    vp_reader_bytes(&body, 3 * sizeof(uint64_t)); /* thread, time and the registers' ABI */
+    return (struct vp_nap){vp_reader_u64(&body) == 0, ip};
 }
 
-bool vp_peek_is_needed(void)
+struct vp_nap vp_peek_at_nap(void)
 {
     struct vp_event switches = vp_event_off_cpu();
     struct perf_event_attr attr = vp_perf_event_attr(&switches);
@@ -34,14 +35,14 @@ bool vp_peek_is_needed(void)
     VP_AUTO_FD fd = vp_perf_open(&attr, 0, -1);
     struct vp_ring ring;
     if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
-        return false;
-    for (int nap = 0; nap < MAX_NAPS && !vp_ring_unread(&ring); nap++) {
+        return (struct vp_nap){0};
+    for (int i = 0; i < MAX_NAPS && !vp_ring_unread(&ring); i++) {
         usleep(NAP_US);
         vp_ring_look(&ring);
     }
-    bool blank = vp_ring_unread(&ring) && first_sample_is_blank(&ring);
+    struct vp_nap nap = vp_ring_unread(&ring) ? read_nap(&ring) : (struct vp_nap){0};
     vp_ring_unmap(&ring);
-    return blank;
+    return nap;
 }
 
 bool vp_peek_is_possible(void)

@@ -8,8 +8,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Samples a nap of the recorder's own, to see whether it comes without registers. */
-bool vp_peek_is_needed(void);
+struct vp_nap {
+    bool is_blank; /* it came without registers, so peeks are needed */
+    uint64_t ip;   /* in the kernel, or 0 */
+};
+
+/* Samples the switch of a nap of the recorder's own. */
+struct vp_nap vp_peek_at_nap(void);
 bool vp_peek_is_possible(void);
 
 enum vp_peek {

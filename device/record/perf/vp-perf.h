@@ -9,6 +9,9 @@
 /* Every event starts its samples with these, so a record's time is found without its event. */
 #define VP_SAMPLE_PREFIX                                                                           \
     (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+/* But for one whose samples hold only this, and are known by their size. */
+#define VP_BRIEF_SAMPLE (VP_SAMPLE_PREFIX & ~PERF_SAMPLE_IP)
+#define VP_BRIEF_SAMPLE_SIZE (3 * sizeof(uint64_t))
 
 /* For a software event in user code. */
 struct perf_event_attr vp_perf_software_attr(enum perf_sw_ids config);

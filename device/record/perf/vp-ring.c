@@ -1,10 +1,13 @@
 #include "vp-ring.h"
 
+#include "vp-alloc.h"
+
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* With VP_SAMPLE_PREFIX. Other records end in the time and the event's id. */
+/* With VP_SAMPLE_PREFIX. A brief sample ends in the time, and other records in the time and the
+ * event's id. */
 enum {
     SAMPLE_TIME_OFFSET = sizeof(struct perf_event_header) + 3 * sizeof(uint64_t),
     OTHER_TIME_FROM_END = 2 * sizeof(uint64_t),
@@ -44,16 +47,15 @@ static const uint8_t *word_at(const struct vp_ring *ring, size_t offset)
 
 struct perf_event_header vp_ring_header(const struct vp_ring *ring)
 {
-    struct perf_event_header header;
-    memcpy(&header, word_at(ring, 0), sizeof header);
-    return header;
+    return *(const struct perf_event_header *)(const void *)word_at(ring, 0);
 }
 
 uint64_t vp_ring_time(const struct vp_ring *ring)
 {
     struct perf_event_header header = vp_ring_header(ring);
-    size_t offset = header.type == PERF_RECORD_SAMPLE ? SAMPLE_TIME_OFFSET
-                                                      : (size_t)header.size - OTHER_TIME_FROM_END;
+    size_t offset = header.type == PERF_RECORD_SAMPLE
+                        ? VP_MIN(SAMPLE_TIME_OFFSET, header.size - sizeof(uint64_t))
+                        : (size_t)header.size - OTHER_TIME_FROM_END;
     uint64_t time;
     memcpy(&time, word_at(ring, offset), sizeof time);
     return time;

@@ -9,11 +9,12 @@
 
 #include <unistd.h>
 
-#define BUCKET_TIME (100 * VP_MILLISECOND) /* it holds what leaks in this time */
 #define LEAST_CALM_TIME (400 * VP_MILLISECOND)
 #define MOST_CALM_TIME (8 * LEAST_CALM_TIME)
 
 enum {
+    /* The bucket holds what leaks in 0.1 s. */
+    BUCKETS_A_SECOND = 10,
     /* Of one core. */
     PERCENT_FOR_STATES = 15,
     /* By counted instructions on the virtual robot. */
@@ -74,7 +75,7 @@ enum vp_storm_news vp_storm_update(struct vp_storm *storm, uint64_t now, uint64_
     uint64_t leaked = allowed_in(storm, now - (storm->updated_at ?: now));
     storm->updated_at = now;
     storm->excess = vp_growth(leaked, storm->excess + followed_load);
-    if (storm->excess > allowed_in(storm, BUCKET_TIME)) {
+    if (storm->excess * BUCKETS_A_SECOND > storm->limit) {
         if (!storm->rages)
             begin(storm, now);
         storm->excess = 0;

@@ -32,6 +32,7 @@ struct vp_follower {
     size_t first_watched;
     uint64_t looked_at;
     int load_fd;
+    unsigned unquiet_polls;
     uint64_t quiet_at[2]; /* when no thread was ready unknown to us; the latest first */
 
     struct core cores[];

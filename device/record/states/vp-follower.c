@@ -140,8 +140,8 @@ static void end_turn(struct vp_follower *follower, unsigned cpu, int pid, int ti
             pause->owes_turn = true;
             pause->turn_cpu = cpu;
         } else {
-            VP_STREAM_PUT(follower->parts.tasks->stream, VP_CHUNK_TURNS,
-                          .turn = {core->since, time, number, cpu});
+            VP_STREAM_PUT_OFTEN(follower->parts.tasks->stream, VP_CHUNK_TURNS, turn,
+                                (struct vp_turn_entry){core->since, time, number, cpu});
         }
     }
     core->since = time;
@@ -240,21 +240,21 @@ uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record
 }
 
 void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
-                         struct vp_thread *thread)
+                         const uint64_t *ip, struct vp_thread *thread)
 {
     struct vp_pause *pause = &thread->pause;
     if (!pause->pending || record->time < follower->from)
         return;
-    struct vp_scene scene = {thread, pause->from};
-    vp_scene_from_sample(follower->scenes, record->body, &scene);
-    vp_causes_find(follower->causes, &scene, record->time, &pause->cause);
+    const struct vp_scene *scene =
+        vp_scene_from_sample(follower->scenes, thread, pause->from, ip, record->body);
+    vp_causes_find(follower->causes, scene, record->time, &pause->cause);
     pause->is_explained = true;
     if (pause->cause.owner)
         vp_pause_hold_by_tid(follower, thread, pause->cause.owner, pause->from);
-    if (scene.stance == VP_STANCE_PREEMPTED && scene.has_arguments) {
+    if (scene->stance == VP_STANCE_PREEMPTED && scene->has_arguments) {
         struct core *core = &follower->cores[record->cpu];
         core->has_waker = true;
-        memcpy(core->waker_arguments, scene.arguments, sizeof core->waker_arguments);
+        memcpy(core->waker_arguments, scene->arguments, sizeof core->waker_arguments);
     }
 }
 
@@ -347,9 +347,8 @@ uint64_t vp_follower_switch_in(struct vp_follower *follower, struct vp_thread *t
     return core->since;
 }
 
-uint64_t vp_follower_poll(struct vp_follower *follower, bool is_tick)
+uint64_t vp_follower_poll(struct vp_follower *follower, uint64_t now, bool is_tick)
 {
-    uint64_t now = vp_clock_now(follower->parts.clock);
     bool exact = !vp_sample_writer_congested(follower->parts.samples);
     if (exact != is_following(follower))
         (exact ? vp_follower_start : vp_follower_stop)(follower, now);

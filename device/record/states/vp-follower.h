@@ -54,9 +54,9 @@ void vp_follower_resume(struct vp_follower *follower, const struct vp_record *re
  * time of the first. `thread` is NULL unless it is known. */
 uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record *record, int pid,
                             int tid, struct vp_thread *thread);
-/* Takes the reason of that switch from the record's body, from the call chain on. */
+/* Takes the reason of that switch from the record's body, as vp_scene_from_sample() does. */
 void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
-                         struct vp_thread *thread);
+                         const uint64_t *ip, struct vp_thread *thread);
 /* A record of a fork, a new name or an end, in any process. */
 void vp_follower_take_task(struct vp_follower *follower, const struct vp_record *record);
 /* The thread has just been made, and is ready. */
@@ -64,4 +64,4 @@ void vp_follower_add_thread(struct vp_follower *follower, struct vp_thread *thre
 
 /* To be called right after a drain, and again within the time that it returns: looks at the waits
  * that go on. Behind a link that is congested, it writes nothing but the loss. */
-uint64_t vp_follower_poll(struct vp_follower *follower, bool is_tick);
+uint64_t vp_follower_poll(struct vp_follower *follower, uint64_t now, bool is_tick);

@@ -27,6 +27,10 @@ enum {
     /* Where looks are slow, they end after this part of that time; those for states sooner. */
     TIME_SHIFT = 3,
     STATES_TIME_SHIFT = 5,
+    /* The count of threads that can run costs as much as a look. For so few waits it is read only
+     * at one poll in so many, until it has been of use again. */
+    FEW_WAITS = 2,
+    POLLS_A_RETRY = 8,
 };
 
 enum state {
@@ -239,7 +243,10 @@ void vp_looks_take(struct vp_follower *follower, uint64_t now)
     unsigned due = 0, runnable = 0;
     survey(follower, now, &due, &runnable);
     struct round round = {follower, now, now, gap};
-    round.is_quiet = due > 1 && is_quiet(&round, runnable);
+    if (due > FEW_WAITS || (due > 1 && follower->unquiet_polls++ % POLLS_A_RETRY == 0))
+        round.is_quiet = is_quiet(&round, runnable);
+    if (round.is_quiet)
+        follower->unquiet_polls = 0;
 
     /* The first that is put off comes first the next time. */
     size_t count = follower->watched.count, at = follower->first_watched;

@@ -170,7 +170,7 @@ void vp_pause_write(struct vp_follower *follower, struct vp_thread *thread, uint
         pause->owes_turn &= !stored.follows_turn;
     }
     vp_pause_pay_turn(follower, thread);
-    VP_STREAM_PUT(tasks->stream, VP_CHUNK_PAUSES, .pause = stored);
+    VP_STREAM_PUT_OFTEN(tasks->stream, VP_CHUNK_PAUSES, pause, stored);
 
     pause->written_holding.last = 0;
     for (unsigned i = 0; i < pause->holding_count; i++)

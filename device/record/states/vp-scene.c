@@ -13,28 +13,28 @@
 
 #define IS_X86 (VP_NATIVE_ARCH == VP_ARCH_X86_64)
 
-/* Places among a sample's registers. */
+/* Places among the registers of VP_SWITCH_REGISTER_MASK. */
 #if defined(__arm__)
 enum {
-    NUMBER = 7,
-    SP = 13,
-    PC = 15
+    NUMBER = 5,
+    SP = 8,
+    PC = 10
 };
-static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {0, 1, 2, 3, 4, 5};
+static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {0, 1, 2, 3, 4};
 #elif defined(__aarch64__)
 enum {
     NUMBER = 8,
     SP = 31,
     PC = 32
 };
-static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {0, 1, 2, 3, 4, 5};
+static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {0, 1, 2, 3, 4};
 #else
 enum {
     NUMBER = 0,
     SP = 7,
     PC = 8
 };
-static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {5, 4, 3, 11, 9, 10};
+static const uint8_t ARGUMENTS[VP_CALL_ARGUMENTS] = {5, 4, 3, 11, 9};
 #endif
 
 enum {
@@ -53,6 +53,7 @@ struct chain {
 struct vp_scene_reader {
     struct vp_kernel *kernel;
     struct vp_binaries *binaries;
+    struct vp_scene scene; /* kept, to spare zeroing it */
     struct chain chains[KNOWN_CHAINS];
 };
 
@@ -120,9 +121,8 @@ static void judge_chain(struct vp_scene_reader *reader, struct vp_reader entries
     }
 }
 
-static const struct chain *take_chain(struct vp_scene_reader *reader, struct vp_reader *body)
+static const struct chain *find_chain(struct vp_scene_reader *reader, struct vp_reader entries)
 {
-    struct vp_reader entries = vp_reader_sub(body, vp_reader_u64(body) * sizeof(uint64_t));
     size_t size = VP_MIN(vp_reader_left(&entries), CHAIN_ENTRIES * sizeof(uint64_t));
     entries.end = entries.at + size;
     unsigned long hash = 1;
@@ -206,7 +206,8 @@ static const uint8_t *take_registers(struct vp_reader *body)
     if (vp_reader_u64(body) !=
         (sizeof(long) == 4 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64))
         return NULL;
-    return vp_reader_bytes(body, (size_t)__builtin_popcountll(VP_REGISTER_MASK) * sizeof(uint64_t));
+    return vp_reader_bytes(body, (size_t)__builtin_popcountll(VP_SWITCH_REGISTER_MASK) *
+                                     sizeof(uint64_t));
 }
 
 static void take_arguments(struct vp_scene *scene, const uint8_t *registers)
@@ -216,10 +217,9 @@ static void take_arguments(struct vp_scene *scene, const uint8_t *registers)
         scene->arguments[i] = register_at(registers, ARGUMENTS[i]);
 }
 
-void vp_scene_from_sample(struct vp_scene_reader *reader, struct vp_reader body,
-                          struct vp_scene *scene)
+static void take_scene(struct vp_scene_reader *reader, const struct chain *chain,
+                       struct vp_reader body, struct vp_scene *scene)
 {
-    const struct chain *chain = take_chain(reader, &body);
     const uint8_t *registers = take_registers(&body);
     scene->stance = chain->stance;
     if (!registers || scene->thread->process->is_kernel_thread) {
@@ -247,6 +247,21 @@ void vp_scene_from_sample(struct vp_scene_reader *reader, struct vp_reader body,
     size_t asked = vp_reader_left(&copy), copied = asked ? (size_t)vp_reader_u64(&body) : 0;
     scene->stack =
         (struct vp_walk_stack){register_at(registers, SP), copy.at, VP_MIN(asked, copied)};
+}
+
+const struct vp_scene *vp_scene_from_sample(struct vp_scene_reader *reader,
+                                            struct vp_thread *thread, uint64_t time,
+                                            const uint64_t *ip, struct vp_reader body)
+{
+    struct vp_reader entries = ip ? vp_reader_make(ip, sizeof *ip)
+                                  : vp_reader_sub(&body, vp_reader_u64(&body) * sizeof(uint64_t));
+    struct vp_scene *scene = &reader->scene;
+    scene->thread = thread;
+    scene->time = time;
+    scene->has_arguments = false;
+    scene->stack.size = 0;
+    take_scene(reader, find_chain(reader, entries), body, scene);
+    return scene;
 }
 
 /* The file has the call's number and arguments, or -1 outside one, and then sp and pc. On ARM

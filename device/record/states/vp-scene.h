@@ -15,7 +15,7 @@ enum vp_stance {
 };
 
 enum {
-    VP_CALL_ARGUMENTS = 6
+    VP_CALL_ARGUMENTS = 5 /* a sixth never tells of a wait */
 };
 
 struct vp_scene {
@@ -37,10 +37,12 @@ struct vp_scene_reader;
 /* For free(). Borrows both. */
 struct vp_scene_reader *vp_scene_reader_new(struct vp_kernel *kernel, struct vp_binaries *binaries);
 
-/* These fill a scene that has its thread and time. The first takes the body of a switch's sample
- * from its call chain on. The second asks /proc, and gives false if the thread is not asleep. */
-void vp_scene_from_sample(struct vp_scene_reader *reader, struct vp_reader body,
-                          struct vp_scene *scene);
+/* Takes the body of a switch's sample from its call chain on. For one without a chain `ip` is its
+ * address, and else NULL. The scene is valid until the next call. */
+const struct vp_scene *vp_scene_from_sample(struct vp_scene_reader *reader,
+                                            struct vp_thread *thread, uint64_t time,
+                                            const uint64_t *ip, struct vp_reader body);
+/* Fills a scene that has its thread and time. False if the thread is not asleep. */
 bool vp_scene_from_proc(struct vp_scene_reader *reader, struct vp_scene *scene);
 
 /* Reads from the copy of the stack; or else, if it `may_peek`, from the program as it is now. */

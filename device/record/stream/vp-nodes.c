@@ -5,6 +5,7 @@
 enum {
     FLAG_BITS = 2,
     SLOTS_A_NODE = 2,
+    SHORTCUTS = 1024,
 };
 
 struct node {
@@ -14,13 +15,18 @@ struct node {
     uint32_t last_child; /* or 0 */
 };
 
+/* To the node of known frames. */
+struct shortcut {
+    uint32_t known, node;
+};
+
 struct vp_nodes {
     struct vp_stream_writer *stream;
     uint32_t capacity;
-    uint32_t count;        /* the empty stack included */
-    struct node *nodes;    /* by number */
-    uint32_t *slots;       /* numbers, or 0; open addressing */
-    struct vp_entry entry; /* kept, as zeroing one for each node costs as much as writing it */
+    uint32_t count;     /* the empty stack included */
+    struct node *nodes; /* by number */
+    uint32_t *slots;    /* numbers, or 0; open addressing */
+    struct shortcut shortcuts[SHORTCUTS];
 };
 
 struct vp_nodes *vp_nodes_new(struct vp_stream_writer *stream, uint32_t capacity)
@@ -32,7 +38,6 @@ struct vp_nodes *vp_nodes_new(struct vp_stream_writer *stream, uint32_t capacity
         .count = 1,
         .nodes = vp_alloc(capacity, sizeof *nodes->nodes),
         .slots = vp_alloc(capacity, SLOTS_A_NODE * sizeof *nodes->slots),
-        .entry.type = VP_CHUNK_NODES,
     };
     return nodes;
 }
@@ -48,6 +53,7 @@ void vp_nodes_reset(struct vp_nodes *nodes)
 {
     VP_STREAM_PUT(nodes->stream, VP_CHUNK_RESET);
     memset(nodes->slots, 0, (size_t)nodes->capacity * SLOTS_A_NODE * sizeof *nodes->slots);
+    memset(nodes->shortcuts, 0, sizeof nodes->shortcuts);
     nodes->count = 1;
     nodes->nodes[0].last_child = 0;
 }
@@ -55,8 +61,8 @@ void vp_nodes_reset(struct vp_nodes *nodes)
 static uint32_t add(struct vp_nodes *nodes, const struct node *node,
                     const struct vp_walk_frame *frame)
 {
-    nodes->entry.node = (struct vp_node_entry){nodes->count - node->parent, *frame};
-    vp_chunk_writer_put(&nodes->stream->chunks, &nodes->entry);
+    VP_STREAM_PUT_OFTEN(nodes->stream, VP_CHUNK_NODES, node,
+                        (struct vp_node_entry){nodes->count - node->parent, *frame});
     nodes->nodes[nodes->count] = *node;
     return nodes->count++;
 }
@@ -95,13 +101,11 @@ static uint32_t intern_frame(struct vp_nodes *nodes, uint32_t parent,
     }
 }
 
-uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count)
+static uint32_t intern_callees(struct vp_nodes *nodes, uint32_t node,
+                               const struct vp_walk_frame *frames, size_t count)
 {
-    if (count > nodes->capacity - nodes->count)
-        vp_nodes_reset(nodes);
     /* Most frames call what they called last time, which spares the hash and its cache miss. */
     struct node *all = nodes->nodes;
-    uint32_t node = 0;
     for (const struct vp_walk_frame *frame = frames + count; frame != frames;) {
         uint32_t child = all[node].last_child;
         if (!is_of(&all[child], --frame) || !child)
@@ -109,4 +113,16 @@ uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *fra
         node = child;
     }
     return node;
+}
+
+uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count,
+                         struct vp_known_frames known)
+{
+    if (count + known.count > nodes->capacity - nodes->count)
+        vp_nodes_reset(nodes);
+    struct shortcut *shortcut = &nodes->shortcuts[known.number % SHORTCUTS];
+    if (known.count && (shortcut->known != known.number || !shortcut->node))
+        *shortcut =
+            (struct shortcut){known.number, intern_callees(nodes, 0, known.frames, known.count)};
+    return intern_callees(nodes, known.count ? shortcut->node : 0, frames, count);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vp-stream-writer.h"
-#include "vp-walk.h"
+#include "vp-walk-memo.h"
 
 struct vp_nodes;
 
@@ -10,8 +10,10 @@ struct vp_nodes;
 struct vp_nodes *vp_nodes_new(struct vp_stream_writer *stream, uint32_t capacity);
 void vp_nodes_free(struct vp_nodes *nodes);
 
-/* The node of the innermost frame, which comes first. Defines the nodes that are new, after a RESET
- * if they might not fit: so a number is good only until the next call. */
-uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count);
+/* The node of the innermost frame, which comes first; the `known` frames follow the last. Defines
+ * the nodes that are new, after a RESET if they might not fit: so a number is good only until the
+ * next call. */
+uint32_t vp_nodes_intern(struct vp_nodes *nodes, const struct vp_walk_frame *frames, size_t count,
+                         struct vp_known_frames known);
 /* Writes a RESET, and forgets all. */
 void vp_nodes_reset(struct vp_nodes *nodes);

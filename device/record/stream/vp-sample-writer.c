@@ -1,7 +1,6 @@
 #include "vp-sample-writer.h"
 
 #include "vp-alloc.h"
-#include "vp-nodes.h"
 #include "vp-skeleton-writer.h"
 #include "vp-time.h"
 
@@ -102,10 +101,11 @@ bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
         return false;
     }
     size_t size_before = writer->stream->chunks.chunks.size;
-    uint32_t node = vp_nodes_intern(writer->nodes, sample->frames, sample->frame_count);
-    VP_STREAM_PUT(writer->stream, VP_CHUNK_SAMPLES,
-                  .sample = {sample->time, sample->period, 1, thread, node, sample->event,
-                             sample->cpu, sample->end});
+    uint32_t node =
+        vp_nodes_intern(writer->nodes, sample->frames, sample->frame_count, sample->known);
+    VP_STREAM_PUT_OFTEN(writer->stream, VP_CHUNK_SAMPLES, sample,
+                        (struct vp_sample_entry){sample->time, sample->period, 1, thread, node,
+                                                 sample->event, sample->cpu, sample->end});
     writer->latest_time = VP_MAX(writer->latest_time, sample->time);
     send_if_grown(writer, size_before);
     return true;

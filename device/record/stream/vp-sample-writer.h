@@ -1,8 +1,7 @@
 /* Writes samples to the stream, as far as the link has room for them, and counts the rest. */
 #pragma once
 
-#include "vp-stream-writer.h"
-#include "vp-walk.h"
+#include "vp-nodes.h"
 
 /* A sample after its walk. */
 struct vp_sample {
@@ -13,6 +12,7 @@ struct vp_sample {
     enum vp_walk_end end;
     const struct vp_walk_frame *frames; /* innermost first */
     size_t frame_count;
+    struct vp_known_frames known; /* which follow those, and end a whole walk */
     /* Where the host can go on, or NULL; and the stack from there up. */
     const struct vp_walk_state *state;
     struct vp_walk_stack stack;

@@ -12,6 +12,7 @@ struct vp_stream_writer {
     /* Private. */
     bool echo;
     uint64_t last_chunk_time;
+    struct vp_entry entry; /* for VP_STREAM_PUT_OFTEN() */
 };
 
 /* Borrows `fd` and writes START. With `echo`, notices also go to stderr as text. */
@@ -20,6 +21,10 @@ void vp_stream_writer_free(struct vp_stream_writer *writer);
 
 /* As VP_PUT(). The entry leaves with the next flush. */
 #define VP_STREAM_PUT(writer, ...) VP_PUT(&(writer)->chunks, __VA_ARGS__)
+/* Likewise with the value of one member. Zeroing the rest would cost as much as writing that. */
+#define VP_STREAM_PUT_OFTEN(writer, kind, member, ...)                                             \
+    ((writer)->entry.member = (__VA_ARGS__), (writer)->entry.type = (kind),                        \
+     vp_chunk_writer_put(&(writer)->chunks, &(writer)->entry))
 
 void vp_stream_writer_info(struct vp_stream_writer *writer, const char *key, const char *value);
 void vp_stream_writer_info_number(struct vp_stream_writer *writer, const char *key, uint64_t value);

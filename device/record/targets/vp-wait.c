@@ -29,6 +29,20 @@ void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample)
     }
 }
 
+void vp_wait_keep_frames(struct vp_wait *wait)
+{
+    struct vp_sample *sample = &wait->sample;
+    if (!sample->known.count)
+        return;
+    vp_buffer_bytes(&wait->storage, sample->known.frames,
+                    sample->known.count * sizeof *sample->frames);
+    if (wait->storage.failed)
+        vp_out_of_memory();
+    sample->frames = (const struct vp_walk_frame *)wait->storage.bytes;
+    sample->frame_count += sample->known.count;
+    sample->known.count = 0;
+}
+
 void vp_wait_begin_blind(struct vp_wait *wait, const struct vp_sample *sample)
 {
     wait->pending = wait->blind = true;

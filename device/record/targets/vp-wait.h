@@ -29,8 +29,11 @@ struct vp_wait {
 
 void vp_wait_clear(struct vp_wait *wait);
 
-/* Keeps a copy of the sample, whose period is the number of waits that it stands for. */
+/* Keeps a copy of the sample, whose period is the number of waits that it stands for. Its known
+ * frames are only borrowed. */
 void vp_wait_begin(struct vp_wait *wait, const struct vp_sample *sample);
+/* Copies those too, as they are about to go. */
+void vp_wait_keep_frames(struct vp_wait *wait);
 /* Likewise for a sample without frames. */
 void vp_wait_begin_blind(struct vp_wait *wait, const struct vp_sample *sample);
 /* Gives such a wait the stack of a sample that was complete at `time`. */

@@ -46,8 +46,9 @@ void vp_upkeep_check_cores(struct sampling *sampling);
  * or if `must_renew` is set. */
 void vp_upkeep_glance(struct sampling *sampling);
 
-/* To be called after a drain. Sets `must_renew` when a storm begins, spreads or ends. */
-void vp_storms_watch(struct sampling *sampling);
+/* To be called after a drain, with vp_time_now(). Sets `must_renew` when a storm begins, spreads or
+ * ends. */
+void vp_storms_watch(struct sampling *sampling, uint64_t now);
 /* The new events are open, and the old ones not yet closed. */
 void vp_storms_renewed(struct sampling *sampling);
 /* In a storm: brings the estimates up to date. */

@@ -67,6 +67,16 @@ static struct vp_reach first_reach(const struct sampling *sampling,
                              .settled = all_fixed && frequency && frequency <= HARMLESS_FREQUENCY};
 }
 
+/* Where the scheduler is reached by a jump, as in the robot's kernel, a switch's address is already
+ * in its caller. ARM's unwinder then starts with the wrong stack, and finds nothing more. */
+static void spare_chains(struct sampling *sampling)
+{
+    struct vp_event_choice *choice = &sampling->choice;
+    if (VP_NATIVE_ARCH == VP_ARCH_ARM && choice->wait_event >= 0)
+        choice->events[choice->wait_event].needs_no_chain =
+            strstr(vp_kernel_name(sampling->kernel, choice->nap_ip), "nanosleep");
+}
+
 static void prepare(void *state, struct vp_context *context)
 {
     const struct vp_record_request *options = context->options;
@@ -104,6 +114,7 @@ static void prepare(void *state, struct vp_context *context)
     sampling->storm_limit = sampling->follower ? vp_storm_find_limit() : 0;
     if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
+    spare_chains(sampling);
 }
 
 static void start(void *state, struct vp_context *context)
@@ -152,13 +163,33 @@ static void every_second(struct sampling *sampling, struct vp_context *context)
     watch_own_load(sampling, context->options->cpu_ceiling_percent);
 }
 
+/* With waits the next poll is often too near for samples to fill an eighth of a ring. But only a
+ * lone clock's pace is certain. */
+static bool samples_may_pile_up(const struct sampling *sampling, uint64_t time)
+{
+    uint64_t bytes_a_second = sampling->rate.frequency * sampling->stack_sizes.largest;
+    return sampling->choice.wait_event != 1 || !vp_event_is_clock(&sampling->choice.events[0]) ||
+           !bytes_a_second || time > GLANCE_INTERVAL ||
+           bytes_a_second * time > vp_rings_size(sampling->rings) / 8 * VP_SECOND;
+}
+
+/* Each costs the kernel about 400 instructions a poll. */
+static void wake_on_rings(const struct sampling *sampling, bool of_switches)
+{
+    for (unsigned cpu = 0; cpu < vp_rings_count(sampling->rings); cpu++)
+        *VP_ARRAY_ADD(sampling->context->wake_on) =
+            (struct pollfd){vp_rings_fd(sampling->rings, cpu, of_switches), POLLIN};
+}
+
 static void poll_all(void *state, struct vp_context *context)
 {
     struct sampling *sampling = state;
     vp_ring_reader_drain(sampling->ring_reader);
     if (sampling->follower) {
-        uint64_t within = vp_follower_poll(sampling->follower, context->is_tick);
-        vp_storms_watch(sampling);
+        uint64_t now = vp_time_now();
+        uint64_t within =
+            vp_follower_poll(sampling->follower, now + context->clock.offset, context->is_tick);
+        vp_storms_watch(sampling, now);
         context->wake_at =
             VP_MIN(context->wake_at, VP_MIN(context->now + within, sampling->next_look));
     }
@@ -176,10 +207,10 @@ static void poll_all(void *state, struct vp_context *context)
         vp_upkeep_glance(sampling);
     }
     context->wake_at = VP_MIN(context->wake_at, VP_MIN(sampling->next_glance, sampling->next_peek));
-    for (unsigned cpu = 0; cpu < vp_rings_count(sampling->rings); cpu++)
-        for (int of_switches = 0; of_switches <= (sampling->follower != NULL); of_switches++)
-            *VP_ARRAY_ADD(context->wake_on) =
-                (struct pollfd){vp_rings_fd(sampling->rings, cpu, of_switches), POLLIN};
+    if (samples_may_pile_up(sampling, context->wake_at - context->now))
+        wake_on_rings(sampling, false);
+    if (sampling->follower)
+        wake_on_rings(sampling, true);
 }
 
 static void finish(void *state, struct vp_context *context)

@@ -93,11 +93,10 @@ static void calm_down(struct sampling *sampling)
     sampling->must_renew = true;
 }
 
-void vp_storms_watch(struct sampling *sampling)
+void vp_storms_watch(struct sampling *sampling, uint64_t now)
 {
     struct vp_tally *tally = &sampling->tally;
     struct vp_storm *storm = &sampling->storm;
-    uint64_t now = vp_time_now();
     bool raged = storm->rages;
     storm->limit = (uint64_t)((double)sampling->storm_limit / sampling->rate.slowdown);
     enum vp_storm_news news = vp_storm_update(storm, now, tally->followed_load, tally->other_load);

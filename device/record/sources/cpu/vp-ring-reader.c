@@ -23,6 +23,7 @@ struct vp_ring_reader {
     struct vp_ring_reader_parts parts;
     int own_pid;
     uint64_t peeked_at;
+    struct vp_sample wait; /* the one at hand; kept, to spare zeroing it */
     struct core cores[];
 };
 
@@ -238,32 +239,47 @@ static void on_wait(struct vp_ring_reader *reader, struct vp_record *record,
     if (!takes_sample(reader, record))
         return;
 
-    struct vp_sample sample = {
-        .time = vp_follower_switch(parts->follower, record, prefix->pid, prefix->tid, thread),
-        .period = 1,
-        .event = (unsigned)origin->event,
-        .cpu = record->cpu,
-    };
+    struct vp_sample *sample = &reader->wait;
+    sample->time = vp_follower_switch(parts->follower, record, prefix->pid, prefix->tid, thread);
+    sample->period = 1;
+    sample->event = (unsigned)origin->event;
+    sample->cpu = record->cpu;
+    sample->state = NULL;
     if (origin->peeked) {
-        vp_wait_begin_blind(&thread->wait, &sample);
+        vp_wait_begin_blind(&thread->wait, sample);
         return;
     }
-    vp_follower_explain(parts->follower, record, thread);
-    vp_unwinder_unwind(parts->unwinder, record, origin, prefix->ip, thread, &sample);
-    vp_wait_begin(&thread->wait, &sample);
+    vp_follower_explain(parts->follower, record, origin->has_chain ? NULL : &prefix->ip, thread);
+    vp_unwinder_unwind(parts->unwinder, record, origin, prefix->ip, thread, sample);
+    vp_wait_begin(&thread->wait, sample);
+}
+
+static struct prefix take_prefix(struct vp_event_set *event_set, struct vp_reader *body)
+{
+    enum {
+        WORD = sizeof(uint64_t)
+    };
+    size_t ip_size = vp_reader_left(body) == VP_BRIEF_SAMPLE_SIZE ? 0 : WORD;
+    const uint8_t *words = vp_reader_bytes(body, VP_BRIEF_SAMPLE_SIZE + ip_size);
+    struct prefix prefix = {0};
+    if (!words)
+        return prefix;
+    uint64_t id;
+    memcpy(&id, words, WORD);
+    if (ip_size)
+        memcpy(&prefix.ip, words + WORD, WORD);
+    memcpy(&prefix.pid, words + WORD + ip_size, sizeof prefix.pid);
+    memcpy(&prefix.tid, words + WORD + ip_size + sizeof prefix.pid, sizeof prefix.tid);
+    prefix.origin = vp_event_set_find(event_set, id);
+    return prefix;
 }
 
 static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
 {
     const struct vp_ring_reader_parts *parts = &reader->parts;
     struct vp_reader *body = &record->body;
-    struct prefix prefix;
-    const struct vp_open_event *origin = prefix.origin =
-        vp_event_set_find(parts->event_set, vp_reader_u64(body));
-    prefix.ip = vp_reader_u64(body);
-    prefix.pid = (int)vp_reader_u32(body);
-    prefix.tid = (int)vp_reader_u32(body);
-    vp_reader_u64(body); /* the time */
+    struct prefix prefix = take_prefix(parts->event_set, body);
+    const struct vp_open_event *origin = prefix.origin;
     if (parts->follower)
         vp_follower_see(parts->follower, record, prefix.pid, prefix.tid);
     if (!origin) {

@@ -19,6 +19,7 @@ struct vp_unwinder {
     struct vp_process *process;
     struct vp_walk_state state;
     size_t frame_count;
+    struct vp_known_frames known;
     struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
     uint8_t peeked_stack[VP_MAX_STACK_SIZE];
 };
@@ -48,15 +49,15 @@ static void take_kernel_chain(struct vp_unwinder *unwinder, struct vp_reader *bo
 }
 
 /* False if the sample has none, blank ones, or those of a 32-bit program on a 64-bit machine. */
-static bool take_registers(struct vp_unwinder *unwinder, struct vp_reader *body)
+static inline bool take_registers(struct vp_unwinder *unwinder, struct vp_reader *body,
+                                  uint64_t mask)
 {
     uint64_t abi = vp_reader_u64(body);
     if (abi != (sizeof(long) == 4 ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64))
         return false;
     const uint8_t *values =
-        vp_reader_bytes(body, (size_t)__builtin_popcountll(VP_REGISTER_MASK) * sizeof(uint64_t));
-    return values &&
-           vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_REGISTER_MASK, values) &&
+        vp_reader_bytes(body, (size_t)__builtin_popcountll(mask) * sizeof(uint64_t));
+    return values && vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, mask, values) &&
            vp_walk_state_sp(&unwinder->state) != 0;
 }
 
@@ -110,8 +111,15 @@ static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_
         return vp_walk(&space, stack, &unwinder->state, frames, count);
     if (!unwinder->memo && !(unwinder->memo = vp_walk_memo_new()))
         vp_out_of_memory();
-    return vp_walk_remembering(unwinder->memo, unwinder->process->space_id, &space, stack,
-                               &unwinder->state, frames, count);
+    uint64_t space_id = unwinder->process->space_id;
+    unwinder->known = vp_walk_recall(unwinder->memo, space_id, stack, &unwinder->state);
+    if (unwinder->known.count)
+        return VP_WALK_WHOLE;
+    if (vp_walk_memo_is_full(unwinder->memo))
+        VP_EACH_THREAD (thread, unwinder->tasks)
+            vp_wait_keep_frames(&thread->wait);
+    return vp_walk_and_learn(unwinder->memo, space_id, &space, stack, &unwinder->state, frames,
+                             count);
 }
 
 static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
@@ -122,7 +130,7 @@ static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_
     if (VP_CAN_WALK && unwinder->walks)
         end = walk_here(unwinder, stack, &count);
     unwinder->frame_count += count;
-    if (!count)
+    if (!count && !unwinder->known.count)
         add_unwalked_frame(unwinder, pc);
     return end;
 }
@@ -182,17 +190,20 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
     bool in_user = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
     settle_maps(unwinder->tasks, process, record->time);
 
-    unwinder->frame_count = 0;
+    unwinder->frame_count = unwinder->known.count = 0;
     unwinder->is_wait = origin->off_cpu;
     if (origin->has_chain)
         take_kernel_chain(unwinder, &record->body);
-    if (origin->has_chain && !in_user && !unwinder->frame_count)
-        unwinder->frames[unwinder->frame_count++] = vp_kernel_frame(unwinder->kernel, ip, 0);
+    if ((origin->has_chain || (origin->off_cpu && !origin->peeked)) && !in_user &&
+        !unwinder->frame_count)
+        unwinder->frame_count =
+            vp_kernel_chain(unwinder->kernel, vp_reader_make(&ip, sizeof ip), unwinder->frames);
 
     /* Programs outside our pid namespace all have the pid of the idle thread. */
     if (process->is_kernel_thread && !in_user) {
         sample->end = VP_WALK_WHOLE;
-    } else if (take_registers(unwinder, &record->body)) {
+    } else if (origin->off_cpu ? take_registers(unwinder, &record->body, VP_SWITCH_REGISTER_MASK)
+                               : take_registers(unwinder, &record->body, VP_REGISTER_MASK)) {
         walk_or_leave(unwinder, thread,
                       take_stack(&record->body, vp_walk_state_sp(&unwinder->state)), sample);
     } else {
@@ -202,6 +213,7 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
     }
     sample->frames = unwinder->frames;
     sample->frame_count = unwinder->frame_count;
+    sample->known = unwinder->known;
 }
 
 static struct vp_walk_stack peek_stack(struct vp_unwinder *unwinder, struct vp_thread *thread,
@@ -227,7 +239,7 @@ uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread
         stack = peek_stack(unwinder, thread, sp_and_pc[0], sample->time);
     uint64_t time = vp_clock_now(clock);
 
-    unwinder->frame_count = 0;
+    unwinder->frame_count = unwinder->known.count = 0;
     if (peek == VP_PEEK_ASLEEP &&
         vp_walk_state_from_perf(&unwinder->state, VP_NATIVE_ARCH, VP_SP_AND_PC_MASK, sp_and_pc)) {
         settle_maps(unwinder->tasks, process, sample->time);
@@ -240,5 +252,6 @@ uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread
     }
     sample->frames = unwinder->frames;
     sample->frame_count = unwinder->frame_count;
+    sample->known = unwinder->known;
     return time;
 }
