@@ -41,7 +41,7 @@ each=$(calc "($plain_spins - $spins) / $idle_spins * $instructions_a_second / $s
 percent=$(calc "100 * $each * 2000 / 533e6")
 row "States at $(calc "$switches" %.0f) switches a second: instructions a switch" "$each" '' \
     "$percent% of 533 million a second" 5% "$percent <= 5"
-waits=$(vicprof info --json states.vprof | jq '.events[] | select(.name == "off-cpu").samples')
+waits=$(vicprof info --json states.vprof | jq '.event_details[] | select(.name == "off-cpu").samples')
 bytes=$(calc "($(stat -c %s states.vprof) - $(stat -c %s plain.vprof)) / $waits")
 row "States: bytes a switch, over the first $waits" "$bytes" '' '' 24 "$bytes <= 24"
 
