@@ -284,6 +284,11 @@ static void read_locks(void)
     g_assert_cmpuint(moment()->time.from_ns, ==, vp_script_ns(31 * PERIOD_MS + 2));
     g_assert_cmpfloat_with_epsilon(time_ms_in(graph_of("*, which held the lock"), "flush_log"), 60,
                                    0.01);
+
+    /* The table is gone, and the keys must not pass to the divider. */
+    GtkWidget *focus = gtk_window_get_focus(GTK_WINDOW(vp_window()));
+    g_assert_true(focus && gtk_widget_get_ancestor(focus, GTK_TYPE_LIST_VIEW));
+    g_assert_true(gtk_widget_get_mapped(focus));
 }
 
 static void tell_parties_apart(void)
@@ -428,6 +433,26 @@ static void read_crowd(void)
     g_assert_cmpint(gtk_widget_get_height(GTK_WIDGET(vp_window())), <=, 640);
 }
 
+static VpProfile *script_stack(guint depth)
+{
+    g_autoptr(GString) stack = g_string_new("main");
+    for (guint level = 0; level < depth; level++)
+        g_string_append_printf(stack, ";level_%u", level);
+    VpScript *script = vp_script_new();
+    vp_actor_run(vp_script_thread(script, "deep"), 50, stack->str);
+    return vp_script_finish(script);
+}
+
+/* As from tick to tick, the graph's scrollbar goes and comes back, while its size stays. */
+static void change_depth(void)
+{
+    show_snapshot(script_stack(60));
+    int warnings = vp_warning_count();
+    for (guint round = 0; round < 6; round++)
+        show_snapshot(script_stack(round % 2 ? 60 + round : 2));
+    g_assert_cmpint(vp_warning_count(), ==, warnings);
+}
+
 static void read_others(void)
 {
     show_snapshot(vp_sample_new(FALSE));
@@ -479,6 +504,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/late-page/idle-waits", hide_idle_waits, drive_on_usual_file);
     g_test_add_data_func("/late-page/live", follow_live, drive_without_file);
     g_test_add_data_func("/late-page/crowd", read_crowd, drive_without_file);
+    g_test_add_data_func("/late-page/scrollbar", change_depth, drive_without_file);
     g_test_add_data_func("/late-page/others", read_others, drive_without_file);
     return g_test_run();
 }

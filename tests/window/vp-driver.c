@@ -13,6 +13,20 @@ enum {
 
 static VpWindow *window;
 static void (*current_script)(void);
+static int warnings;
+
+static GLogWriterOutput count_and_write(GLogLevelFlags level, const GLogField *fields, gsize count,
+                                        gpointer data)
+{
+    if (level & G_LOG_LEVEL_WARNING)
+        g_atomic_int_inc(&warnings);
+    return g_log_writer_default(level, fields, count, data);
+}
+
+int vp_warning_count(void)
+{
+    return g_atomic_int_get(&warnings);
+}
 
 /* Unlike the tests' usual rule, warnings pass: GTK warns of a desktop that is not there. */
 void vp_drive_init(int *argc, char ***argv)
@@ -20,6 +34,7 @@ void vp_drive_init(int *argc, char ***argv)
     g_test_init(argc, argv, NULL);
     g_log_set_always_fatal(G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL);
     g_log_set_default_handler(g_log_default_handler, NULL);
+    g_log_set_writer_func(count_and_write, NULL, NULL);
 }
 
 VpWindow *vp_window(void)

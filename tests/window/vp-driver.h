@@ -8,6 +8,8 @@
 
 /* g_test_init(), with criticals fatal. */
 void vp_drive_init(int *argc, char ***argv);
+/* Of those logged so far, by GTK too. */
+int vp_warning_count(void);
 
 /* Runs the application with these arguments and no remembered state, and the script in it. */
 void vp_drive_freshv(void (*script)(void), const char *const *args);

@@ -322,6 +322,9 @@ void vp_canvas_place_scrollbar(VpCanvas *canvas, double value, double most)
     g_signal_handlers_block_by_func(adjustment, on_scrollbar, canvas);
     gtk_adjustment_configure(adjustment, value, 0, MAX(most, 0) + page, page / 10, page, page);
     g_signal_handlers_unblock_by_func(adjustment, on_scrollbar, canvas);
+    /* GTK skips the layout of a hidden scrollbar, and does not make up for it by itself. */
+    if (most > 0 && !gtk_widget_get_child_visible(canvas->scrollbar))
+        gtk_widget_queue_allocate(gtk_widget_get_parent(canvas->scrollbar));
     gtk_widget_set_child_visible(canvas->scrollbar, most > 0);
 }
 

@@ -27,8 +27,12 @@ static void lay_out(VpLatePage *self)
     gboolean has_any = !explanation || explanation->loops.len || explanation->alarms.len ||
                        has_moment || vp_profile_has_states(explanation->selection->profile);
     gtk_stack_set_visible_child(self->stack, has_any ? self->columns : self->no_states);
-    gtk_stack_set_visible_child(self->evidence,
-                                has_moment ? GTK_WIDGET(self->moment) : self->locks);
+    GtkWidget *evidence = has_moment ? GTK_WIDGET(self->moment) : self->locks;
+    /* Left alone, the focus would pass to the divider, which the arrow keys then move. */
+    if (evidence != gtk_stack_get_visible_child(self->evidence) &&
+        gtk_widget_get_state_flags(GTK_WIDGET(self->evidence)) & GTK_STATE_FLAG_FOCUS_WITHIN)
+        gtk_widget_grab_focus(GTK_WIDGET(self->list));
+    gtk_stack_set_visible_child(self->evidence, evidence);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "late.back", has_moment);
 }
 
