@@ -289,6 +289,31 @@ static void test_compare(void)
     vp_drive_fresh(compare, slow_path);
 }
 
+/* Short of height, GTK gives such a label one line, and makes the window's content as wide. */
+static void check_no_label_only_wraps(GtkWidget *widget)
+{
+    if (GTK_IS_SCROLLED_WINDOW(widget) || GTK_IS_POPOVER(widget))
+        return;
+    if (GTK_IS_LABEL(widget) && gtk_label_get_wrap(GTK_LABEL(widget)) &&
+        gtk_label_get_ellipsize(GTK_LABEL(widget)) == PANGO_ELLIPSIZE_NONE)
+        g_error("a label in a %s wraps, but is never cut short",
+                G_OBJECT_TYPE_NAME(gtk_widget_get_ancestor(widget, VP_TYPE_PANEL)));
+    for (GtkWidget *child = gtk_widget_get_first_child(widget); child;
+         child = gtk_widget_get_next_sibling(child))
+        check_no_label_only_wraps(child);
+}
+
+static void check_labels(void)
+{
+    see_samples(1700);
+    check_no_label_only_wraps(vp_see_type(ADW_TYPE_VIEW_STACK));
+}
+
+static void test_no_text_widens_a_page(void)
+{
+    vp_drive_fresh(check_labels, slow_path);
+}
+
 /* A label stands in for a file manager. */
 static void drop_file(const char *path)
 {
@@ -490,6 +515,7 @@ int main(int argc, char **argv)
     g_test_add_func("/window/source", test_source);
     g_test_add_func("/window/busy-scrolling", test_busy_scrolling);
     g_test_add_func("/window/compare", test_compare);
+    g_test_add_func("/window/long-texts", test_no_text_widens_a_page);
     g_test_add_func("/window/habits", test_habits);
     g_test_add_data_func("/window/export-progress", watch_export, drive_on_usual_file);
     g_test_add_func("/window/piped", test_piped);

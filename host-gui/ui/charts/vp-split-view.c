@@ -95,7 +95,8 @@ static void vp_split_view_init(VpSplitView *self)
 {
     static const VpCanvasHandlers handlers = {.paint = on_paint};
     self->canvas = vp_canvas_new("Split by state", &handlers, self);
-    self->legend = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, NULL);
+    self->legend = g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "lines", 3,
+                                "ellipsize", PANGO_ELLIPSIZE_END, NULL);
     gtk_widget_set_size_request(GTK_WIDGET(self->canvas), -1, BAR_HEIGHT);
     gtk_widget_add_css_class(GTK_WIDGET(self), "split");
     g_object_set(self, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 3, NULL);
