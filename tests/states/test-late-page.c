@@ -419,7 +419,10 @@ static void read_crowd(void)
 {
     show_snapshot(script_crowd(200, 100));
     g_settings_set_string(vp_workbench_get_settings(vp_workbench()), "style", "dark");
+    GtkWidget *timeline = vp_see_type(VP_TYPE_TIMELINE_VIEW);
+    vp_until(gtk_widget_get_height(timeline) > 200);
     gtk_window_set_default_size(GTK_WINDOW(vp_window()), 1024, 640);
+    vp_until(gtk_widget_get_height(timeline) < 170); /* it gives way to the page */
     vp_press("alt+7");
     vp_see("2,000 late ticks in 200 loops");
     vp_click("10 ran *");

@@ -76,10 +76,34 @@ static void pick_thread(VpTimelineView *view, const VpLane *lane, gboolean as_we
     report_threads(view);
 }
 
+/* States come with more lanes, and get more room, until the user has chosen a height. */
+static gboolean make_room(GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
+{
+    VpTimelineView *view = VP_TIMELINE_VIEW(widget);
+    const VpTimeline *timeline = view->viewport->timeline;
+    GtkWidget *parent = gtk_widget_get_parent(widget);
+    if (!timeline || !GTK_IS_PANED(parent))
+        return G_SOURCE_REMOVE;
+    if (gtk_widget_get_height(parent) == 0)
+        return G_SOURCE_CONTINUE; /* it is laid out later in this frame */
+    int height = 0, most = 0;
+    g_object_get(parent, "position", &height, "max-position", &most, NULL);
+    if (!view->usual_height)
+        view->usual_height = view->given_height = height;
+    if (height != MIN(view->given_height, most))
+        return G_SOURCE_REMOVE;
+    int wanted = timeline->has_states ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
+    wanted = MIN(wanted, gtk_widget_get_height(parent) / PART_OF_WINDOW);
+    view->given_height = MAX(wanted, view->usual_height);
+    gtk_paned_set_position(GTK_PANED(parent), view->given_height);
+    return G_SOURCE_REMOVE;
+}
+
 static void on_resize(gpointer owner, double width, double height, double font_size)
 {
     VpTimelineView *view = owner;
     vp_timeline_viewport_resize(view->viewport, width, height, font_size);
+    gtk_widget_add_tick_callback(GTK_WIDGET(view), make_room, NULL, NULL);
     refresh(view);
 }
 
@@ -239,28 +263,6 @@ static gboolean on_key(gpointer owner, guint keyval, GdkModifierType modifiers)
 static gpointer make(const VpSelection *selection)
 {
     return vp_timeline_new(selection);
-}
-
-/* States come with more lanes, and get more room, until the user has chosen a height. */
-static gboolean make_room(GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
-{
-    VpTimelineView *view = VP_TIMELINE_VIEW(widget);
-    const VpTimeline *timeline = view->viewport->timeline;
-    GtkWidget *parent = gtk_widget_get_parent(widget);
-    if (!timeline || !GTK_IS_PANED(parent))
-        return G_SOURCE_REMOVE;
-    if (gtk_widget_get_height(parent) == 0)
-        return G_SOURCE_CONTINUE; /* it is laid out later in this frame */
-    int height = gtk_paned_get_position(GTK_PANED(parent));
-    if (!view->usual_height)
-        view->usual_height = view->given_height = height;
-    if (height != view->given_height)
-        return G_SOURCE_REMOVE;
-    int wanted = timeline->has_states ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
-    wanted = MIN(wanted, gtk_widget_get_height(parent) / PART_OF_WINDOW);
-    view->given_height = MAX(wanted, view->usual_height);
-    gtk_paned_set_position(GTK_PANED(parent), view->given_height);
-    return G_SOURCE_REMOVE;
 }
 
 static void show(VpPanel *panel, gpointer timeline)
