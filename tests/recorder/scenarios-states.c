@@ -224,12 +224,23 @@ static void test_strangers(void)
     g_assert_cmpuint(life_of(profile, thread_named(profile, "passer-by")).life_ns, >, 0);
 }
 
+/* Where stopping the events is slow, as on a busy machine, that time is said to be lost. */
+static guint64 followed_until(const VpProfile *profile)
+{
+    for (guint32 i = 0; i < profile->losses.len; i++) {
+        const VpLoss *loss = &profile->losses.at[i];
+        if (loss->kind == VP_LOSS_STATES && loss->to_ns == profile->end_ns)
+            return loss->from_ns;
+    }
+    return profile->end_ns;
+}
+
 static void check_stuck(const VpProfile *profile, int pid)
 {
     VpSpells spells = vp_states_spells(profile, thread_named(profile, "stuck"), VP_ALL_TIME);
     g_assert_cmpuint(spells.len, ==, 1);
     g_assert_cmpuint(spells.at->from_ns, ==, profile->start_ns);
-    g_assert_cmpuint(spells.at->to_ns, ==, profile->end_ns);
+    g_assert_cmpuint(spells.at->to_ns, ==, followed_until(profile));
     g_assert_cmpuint(spells.at->stack, !=, VP_NONE);
     const VpPause *pause = &profile->pauses.at[spells.at->pause];
     g_assert_cmpuint(pause->flags, ==, VP_PAUSE_BEGAN_EARLIER | VP_PAUSE_OPEN);
