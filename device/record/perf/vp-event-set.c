@@ -81,7 +81,7 @@ bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
 static int open_entry(struct vp_event_set *set, struct perf_event_attr *attr,
                       struct vp_open_event origin, int tid, unsigned cpu)
 {
-    int ring_fd = vp_rings_fd(set->rings, cpu, origin.off_cpu || origin.event == VP_CORE_SWITCHES);
+    int ring_fd = vp_rings_fd(set->rings, cpu, origin.off_cpu || origin.event < 0);
     VP_AUTO_FD fd = ring_fd < 0 ? -ENODEV : vp_perf_open(attr, tid, (int)cpu);
     if (fd == -ENODEV) {
         CPU_SET(cpu, &set->missed);
@@ -247,7 +247,15 @@ static int watch_cores(struct vp_event_set *set, uint32_t stack_size)
         attr.task = attr.comm = !set->in_storm; /* for the names of strangers */
     }
     origin.event = VP_CORE_SWITCHES;
-    return open_on_all_cores(set, &attr, origin, VP_ALL_CORES);
+    int error = open_on_all_cores(set, &attr, origin, VP_ALL_CORES);
+    if (error || set->choice->wait_event < 0 ||
+        !set->choice->events[set->choice->wait_event].needs_faults)
+        return error;
+    attr = vp_perf_software_attr(PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+    attr.sample_period = 1;
+    attr.pinned = 1;
+    return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_CORE_FAULTS},
+                             VP_ALL_CORES);
 }
 
 int vp_event_set_begin_generation(struct vp_event_set *set, struct vp_generation generation)
@@ -297,8 +305,7 @@ static void read_entry(struct vp_event_set *set, struct entry *entry)
 
     /* A clock on a core counts idleness too. */
     int event = entry->origin.event;
-    if (event == VP_CORE_SWITCHES ||
-        (entry->origin.on_core && vp_event_is_clock(&set->choice->events[event])))
+    if (event < 0 || (entry->origin.on_core && vp_event_is_clock(&set->choice->events[event])))
         return;
     set->counts[event].count += vp_growth(was.count, now->count) / entry->origin.parts;
     set->counts[event].enabled_ns += enabled_ns / entry->siblings;

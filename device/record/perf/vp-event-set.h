@@ -18,6 +18,8 @@ enum {
     /* In place of an event: a core's context switches, each a VP_BRIEF_SAMPLE. Unless
      * waits are recorded, it has no samples. In a storm it has few, which are like a wait's. */
     VP_CORE_SWITCHES = -1,
+    /* Likewise, the ends of its major page faults, for waits that need them. */
+    VP_CORE_FAULTS = -2,
 };
 
 /* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, a
@@ -25,7 +27,7 @@ enum {
  * stack. Those of a peeked event hold nothing more. */
 struct vp_open_event {
     uint64_t id;
-    int event;           /* an index into the choice, or VP_CORE_SWITCHES */
+    int event;           /* an index into the choice, or one of VP_CORE_… */
     uint32_t attachment; /* later ones have higher numbers */
     uint64_t period;     /* what a sample stands for; 0 unless it is fixed */
     unsigned parts;      /* the events, this one included, that a clock is split into */

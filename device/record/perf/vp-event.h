@@ -18,7 +18,8 @@ struct vp_event {
     bool automatic;                /* nobody asked for this one: the clock would do */
     bool off_cpu;                  /* its samples begin waits */
     bool peeked;                   /* whose stacks come from vp-peek.h instead */
-    bool needs_no_chain;           /* as the sampled address is all that the kernel's would hold */
+    bool needs_no_chain;           /* of the kernel's, as that is of no use or too dear */
+    bool needs_faults;             /* then, unless the sampled address tells of them */
 };
 
 /* Such as "cycles", "L1-dcache-load-misses:u" or "r11:kp". False if it is no known spelling. */

@@ -2,6 +2,7 @@
 
 #include "vp-alloc.h"
 
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -15,7 +16,9 @@
 #define OTHER(name) CALL(name, VP_REASON_CALL)
 
 enum {
-    FUTEX_TIME64 = 422
+    FUTEX_TIME64 = 422,
+    /* No error number is larger, and nothing is mapped below. */
+    PAGE_ZERO_END = 4096,
 };
 
 /* The commonest come first. */
@@ -202,4 +205,24 @@ const struct vp_system_call *vp_call_by_channel(const char *function, uint64_t f
 bool vp_call_is_futex(unsigned long number)
 {
     return number == SYS_futex || (sizeof(long) == 4 && number == FUTEX_TIME64);
+}
+
+bool vp_call_seems_over(const struct vp_system_call *call, const unsigned long *arguments)
+{
+    long first = (long)arguments[0];
+    bool is_no_address = first > -PAGE_ZERO_END && first < PAGE_ZERO_END;
+    unsigned command = arguments[1] & FUTEX_CMD_MASK;
+    switch (call->style) {
+    case VP_CALL_PLAIN:
+        return call == &NAMELESS || (call->kind == VP_REASON_SLEEP && is_no_address);
+    case VP_CALL_FUTEX:
+        return is_no_address || command == FUTEX_WAKE || command == FUTEX_WAKE_OP ||
+               command == FUTEX_CMP_REQUEUE || command == FUTEX_UNLOCK_PI;
+    case VP_CALL_POLL:
+        return is_no_address && arguments[1];
+    default:
+        /* A write that wakes a stronger thread is preempted as it returns its length. */
+        return first < 0 || (arguments[0] == arguments[2] &&
+                             (call->number == SYS_write || strncmp(call->name, "send", 4) == 0));
+    }
 }

@@ -42,3 +42,7 @@ const struct vp_system_call *vp_call_by_entry(const char *function);
 const struct vp_system_call *vp_call_by_channel(const char *function, uint64_t first_argument);
 
 bool vp_call_is_futex(unsigned long number);
+
+/* On ARM, where a call's result takes the place of its first argument: whether the arguments look
+ * like those of a call that has returned, or that never waits. */
+bool vp_call_seems_over(const struct vp_system_call *call, const unsigned long *arguments);

@@ -249,12 +249,23 @@ void vp_follower_explain(struct vp_follower *follower, const struct vp_record *r
         vp_scene_from_sample(follower->scenes, thread, pause->from, ip, record->body);
     vp_causes_find(follower->causes, scene, record->time, &pause->cause);
     pause->is_explained = true;
+    pause->presumed_at_pc = pause->cause.is_presumed ? scene->pc : 0;
     if (pause->cause.owner)
         vp_pause_hold_by_tid(follower, thread, pause->cause.owner, pause->from);
-    if (scene->stance == VP_STANCE_PREEMPTED && scene->has_arguments) {
+    if (pause->cause.kind == VP_REASON_PREEMPTED && scene->stance != VP_STANCE_CALL &&
+        scene->has_arguments) {
         struct core *core = &follower->cores[record->cpu];
         core->has_waker = true;
         memcpy(core->waker_arguments, scene->arguments, sizeof core->waker_arguments);
+    }
+}
+
+void vp_follower_end_fault(struct vp_follower *follower, struct vp_thread *thread, uint64_t pc)
+{
+    struct vp_pause *pause = &thread->pause;
+    if (pause->pending && pause->presumed_at_pc == pc) {
+        pause->cause = vp_causes_plain(follower->causes, VP_REASON_PAGE_FAULT);
+        pause->explained_at = 0;
     }
 }
 

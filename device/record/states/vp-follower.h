@@ -57,6 +57,8 @@ uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record
 /* Takes the reason of that switch from the record's body, as vp_scene_from_sample() does. */
 void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
                          const uint64_t *ip, struct vp_thread *thread);
+/* The thread has come through a major page fault at that address. Before vp_follower_resume(). */
+void vp_follower_end_fault(struct vp_follower *follower, struct vp_thread *thread, uint64_t pc);
 /* A record of a fork, a new name or an end, in any process. */
 void vp_follower_take_task(struct vp_follower *follower, const struct vp_record *record);
 /* The thread has just been made, and is ready. */

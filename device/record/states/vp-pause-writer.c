@@ -16,7 +16,7 @@ void vp_pause_begin(struct vp_follower *follower, struct vp_thread *thread, uint
     pause->is_explained = pause->is_woken_at_end = false;
     pause->from = time;
     pause->cause.kind = VP_REASON_UNKNOWN;
-    pause->cause.futex_addr = 0;
+    pause->cause.futex_addr = pause->presumed_at_pc = 0;
     pause->explained_at = pause->deadline_read_at = pause->next_look = 0;
     pause->asleep_at[0] = pause->asleep_at[1] = pause->ready_at = 0;
     pause->holding_count = 0;
@@ -146,8 +146,11 @@ void vp_pause_write(struct vp_follower *follower, struct vp_thread *thread, uint
         return;
     }
     /* What a look found after the end belongs to a later pause. */
-    if (!is_open && pause->explained_at >= time)
-        pause->is_explained = false;
+    if (!is_open && pause->explained_at >= time) {
+        pause->is_explained = pause->presumed_at_pc;
+        if (pause->is_explained)
+            pause->cause = vp_causes_plain(follower->causes, VP_REASON_PREEMPTED);
+    }
     if (!pause->is_explained && !is_open)
         follower->unsampled_until = time;
     struct vp_pause_entry entry = {

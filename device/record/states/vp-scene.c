@@ -227,6 +227,7 @@ static void take_scene(struct vp_scene_reader *reader, const struct chain *chain
         return;
     }
     unsigned long pc = register_at(registers, PC), number = register_at(registers, NUMBER);
+    scene->pc = pc;
     /* The instruction leaves its return address in rcx. */
     bool x86_called = IS_X86 && register_at(registers, X86_RCX) == pc;
     if (chain->stance == VP_STANCE_PREEMPTED || chain->stance == VP_STANCE_STOPPED) {
@@ -243,6 +244,11 @@ static void take_scene(struct vp_scene_reader *reader, const struct chain *chain
     scene->call =
         !IS_X86 ? vp_call_by_number(number) : chain->call ?: x86_call_by_code(reader, scene, pc);
     take_arguments(scene, registers);
+    if (!IS_X86 && !chain->stance && vp_call_seems_over(scene->call, scene->arguments)) {
+        scene->stance = VP_STANCE_SEEMS_PREEMPTED;
+        scene->has_arguments = scene->call->style == VP_CALL_FUTEX;
+        return;
+    }
     struct vp_reader copy = vp_reader_sub(&body, vp_reader_u64(&body));
     size_t asked = vp_reader_left(&copy), copied = asked ? (size_t)vp_reader_u64(&body) : 0;
     scene->stack =

@@ -8,7 +8,7 @@
 enum vp_stance {
     VP_STANCE_UNKNOWN,
     VP_STANCE_PREEMPTED,
-    VP_STANCE_SEEMS_PREEMPTED, /* it is in no call, and the kernel's functions have no names */
+    VP_STANCE_SEEMS_PREEMPTED, /* by its registers alone, where the kernel does not tell */
     VP_STANCE_STOPPED,
     VP_STANCE_FAULT,
     VP_STANCE_CALL,
@@ -22,6 +22,7 @@ struct vp_scene {
     struct vp_thread *thread;
     uint64_t time; /* of the switch, or 0 if that was not seen */
     enum vp_stance stance;
+    unsigned long pc;                  /* from a sample with registers */
     const struct vp_system_call *call; /* of VP_STANCE_CALL */
     /* Those of a call. A preempted thread has them too if it may be leaving one, but on ARM the
      * first may then be its result. */

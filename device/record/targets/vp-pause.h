@@ -63,6 +63,7 @@ struct vp_pause {
     bool is_watched;      /* it is in the list of those to look at */
     uint64_t from;
     struct vp_cause cause;
+    unsigned long presumed_at_pc;            /* 0 unless its sample only presumed a preemption */
     uint64_t explained_at, deadline_read_at; /* by a look, or 0 */
     uint64_t first_deadline;                 /* before that reading */
     uint64_t next_look;

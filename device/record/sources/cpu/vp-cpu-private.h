@@ -1,4 +1,4 @@
-/* What vp-cpu-source.c, vp-cpu-upkeep.c and vp-cpu-storms.c share. */
+/* What the files vp-cpu-*.c share. */
 #pragma once
 
 #include "vp-ledger.h"
@@ -24,13 +24,13 @@ struct sampling {
     struct vp_storm storm;
     uint64_t storm_limit; /* before the CPU ceiling */
     uint64_t look_cost;   /* in CPU time */
-    bool targets_storm;
+    bool targets_storm, may_drop_chains;
     unsigned generation;
     bool must_renew, misses_threads, said_threads_missed;
     /* By vp_time_now(). */
     uint64_t renewed_at, searched_at, next_glance, next_peek;
     uint64_t window_began_at, next_look; /* which is UINT64_MAX but in a storm */
-    uint64_t load_measured_at, cpu_time_then;
+    uint64_t load_measured_at, cpu_time_then, chains_watched_at;
     /* On the samples' clock. */
     uint64_t checked_at, looked_at; /* when the cores' events, and the cores, were found in order */
     uint64_t unwatched_since;       /* 0 unless something runs without events */
@@ -53,3 +53,8 @@ void vp_storms_watch(struct sampling *sampling, uint64_t now);
 void vp_storms_renewed(struct sampling *sampling);
 /* In a storm: brings the estimates up to date. */
 void vp_storms_look(struct sampling *sampling);
+
+/* Once the kernel's symbols are read. */
+void vp_chains_prepare(struct sampling *sampling);
+/* As vp_storms_watch(). Sets `must_renew` when waits are to go without the kernel's chains. */
+void vp_chains_watch(struct sampling *sampling, uint64_t now);

@@ -67,16 +67,6 @@ static struct vp_reach first_reach(const struct sampling *sampling,
                              .settled = all_fixed && frequency && frequency <= HARMLESS_FREQUENCY};
 }
 
-/* Where the scheduler is reached by a jump, as in the robot's kernel, a switch's address is already
- * in its caller. ARM's unwinder then starts with the wrong stack, and finds nothing more. */
-static void spare_chains(struct sampling *sampling)
-{
-    struct vp_event_choice *choice = &sampling->choice;
-    if (VP_NATIVE_ARCH == VP_ARCH_ARM && choice->wait_event >= 0)
-        choice->events[choice->wait_event].needs_no_chain =
-            strstr(vp_kernel_name(sampling->kernel, choice->nap_ip), "nanosleep");
-}
-
 static void prepare(void *state, struct vp_context *context)
 {
     const struct vp_record_request *options = context->options;
@@ -114,7 +104,7 @@ static void prepare(void *state, struct vp_context *context)
     sampling->storm_limit = sampling->follower ? vp_storm_find_limit() : 0;
     if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
-    spare_chains(sampling);
+    vp_chains_prepare(sampling);
 }
 
 static void start(void *state, struct vp_context *context)
@@ -190,6 +180,7 @@ static void poll_all(void *state, struct vp_context *context)
         uint64_t within =
             vp_follower_poll(sampling->follower, now + context->clock.offset, context->is_tick);
         vp_storms_watch(sampling, now);
+        vp_chains_watch(sampling, now);
         context->wake_at =
             VP_MIN(context->wake_at, VP_MIN(context->now + within, sampling->next_look));
     }

@@ -217,6 +217,7 @@ static bool takes_sample(struct vp_ring_reader *reader, const struct vp_record *
 static void count_wait(struct vp_tally *tally, struct vp_thread *thread)
 {
     tally->followed_load += VP_WAIT_LOAD;
+    tally->waits++;
     thread->storm.waits = thread->storm.window == tally->window ? thread->storm.waits + 1 : 1;
     thread->storm.window = tally->window;
 }
@@ -282,8 +283,11 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
     const struct vp_open_event *origin = prefix.origin;
     if (parts->follower)
         vp_follower_see(parts->follower, record, prefix.pid, prefix.tid);
-    if (!origin) {
-        seen_running(reader, vp_tasks_find_thread(parts->tasks, prefix.tid), record);
+    if (!origin || origin->event == VP_CORE_FAULTS) {
+        struct vp_thread *seen = vp_tasks_find_thread(parts->tasks, prefix.tid);
+        if (origin && seen)
+            vp_follower_end_fault(parts->follower, seen, prefix.ip);
+        seen_running(reader, seen, record);
         return;
     }
     if (origin->event == VP_CORE_SWITCHES) {
@@ -468,7 +472,7 @@ static void on_throttle(struct vp_ring_reader *reader, struct vp_record *record)
     vp_reader_u64(&record->body); /* the time */
     const struct vp_open_event *origin =
         vp_event_set_find(reader->parts.event_set, vp_reader_u64(&record->body));
-    if (!origin || origin->event == VP_CORE_SWITCHES)
+    if (!origin || origin->event < 0)
         return;
     uint64_t *throttled_at = &reader->cores[record->cpu].throttled_at[origin->event];
     if (record->type == PERF_RECORD_THROTTLE)

@@ -21,6 +21,7 @@ struct vp_tally {
     uint64_t followed_load, other_load;
     uint32_t window;
     uint64_t storm_began_at; /* 0 unless the ring reader takes one to rage */
+    uint64_t waits;          /* since vp_chains_watch() */
     /* Since the start. */
     uint64_t samples, ended_threads;
     uint64_t last_time; /* when a thread that is being recorded last ran or ended; 0 if none has */
