@@ -16,8 +16,8 @@ recorder_sources = files(
   'states/vp-sockets.c', 'states/vp-strangers.c',
   'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
   'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
-  'sources/cpu/vp-cpu-chains.c', 'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-storms.c', 'sources/cpu/vp-cpu-upkeep.c',
-  'sources/cpu/vp-estimates.c', 'sources/cpu/vp-ledger.c',
+  'sources/cpu/vp-cpu-chains.c', 'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-storms.c',
+  'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-estimates.c', 'sources/cpu/vp-ledger.c',
   'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
 )
 # A room uses only those before it. Nothing outside sources/cpu can include its headers.

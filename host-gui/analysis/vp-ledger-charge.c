@@ -158,33 +158,35 @@ static double allowance_of(const Rival *rival, double advantage)
     return MAX(SLICE_NS * MAX(advantage, 1) - rival->time_ns, 0);
 }
 
-/* Real-time threads leave the others a few percent of a core, in which any of those may be passed
- * over. If they had all the rest of the doubt, this charges it and says so. */
-static gboolean charge_crowding(VpLedger *ledger, const VpSpell *spell, VpInterval doubt,
-                                guint64 until_ns)
+/* Threads with such an advantage may leave the others so little of a core that any of those is
+ * passed over for long. */
+static gboolean is_crowded(const VpWitness *witness, const VpSpell *spell, VpInterval time,
+                           double least_advantage)
 {
-    const VpWitness *witness = ledger->witness;
     const VpPriority *own = vp_witness_priority(witness, spell->thread, spell->to_ns);
-    VpTurns turns = vp_states_turns(vp_witness_profile(witness), spell->cpu, doubt);
+    VpTurns turns = vp_states_turns(vp_witness_profile(witness), spell->cpu,
+                                    (VpInterval){time.from_ns, spell->to_ns});
     double crowded_ns = 0;
-    for (int charging = FALSE; charging <= TRUE; charging++) {
-        for (guint32 i = 0; i < turns.len && turns.len <= MOST_CROWDED_TURNS; i++) {
-            VpShare share = {{CLAMP(turns.at[i].from_ns, doubt.from_ns, until_ns),
-                              CLAMP(turns.at[i].to_ns, doubt.from_ns, until_ns)},
-                             vp_witness_thread(witness, turns.at[i].thread)};
-            const VpPriority *other = vp_witness_priority(witness, share.thread, share.time.to_ns);
-            double advantage = vp_priority_advantage(other, own);
-            if (charging)
-                charge_rival(ledger, spell, spell->cpu, share);
-            else if (advantage == 0)
-                return FALSE;
-            else if (isinf(advantage))
-                crowded_ns += length_of(share.time);
-        }
-        if (crowded_ns < CROWDED * length_of((VpInterval){doubt.from_ns, until_ns}))
+    for (guint32 i = 0; i < turns.len && turns.len <= MOST_CROWDED_TURNS; i++) {
+        const VpTurn *turn = &turns.at[i];
+        double advantage = vp_priority_advantage(
+            vp_witness_priority(witness, vp_witness_thread(witness, turn->thread), turn->to_ns),
+            own);
+        if (advantage == 0)
             return FALSE;
+        if (advantage >= least_advantage)
+            crowded_ns += (double)vp_interval_overlap(time, turn->from_ns, turn->to_ns);
     }
-    return TRUE;
+    return time.from_ns < time.to_ns && crowded_ns >= CROWDED * length_of(time);
+}
+
+static void charge_crowd(VpLedger *ledger, const VpSpell *spell, VpInterval time)
+{
+    VpTurns turns = vp_states_turns(vp_witness_profile(ledger->witness), spell->cpu, time);
+    for (const VpTurn *turn = turns.at; turns.len--; turn++)
+        charge_rival(ledger, spell, spell->cpu,
+                     (VpShare){{MAX(turn->from_ns, time.from_ns), MIN(turn->to_ns, time.to_ns)},
+                               vp_witness_thread(ledger->witness, turn->thread)});
 }
 
 /* Charges the end of a wait that may have been spent ready, and returns where that begins. */
@@ -199,9 +201,12 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
                            (factor != VP_CAUSE_LOCK && ledger->accounts.at[place].usual_ns > 0);
     VpInterval doubt = {MAX(spell->to_ns - spell->doubt_ns, time.from_ns), spell->to_ns};
     doubt.from_ns = MAX(doubt.from_ns, vp_witness_held_until(witness, spell));
-    if (is_expected && doubt.from_ns < time.to_ns &&
-        charge_crowding(ledger, spell, doubt, time.to_ns))
+    VpInterval at_stake = {doubt.from_ns, time.to_ns};
+    if (is_expected && is_crowded(witness, spell, at_stake, INFINITY)) {
+        charge_crowd(ledger, spell, at_stake);
         return doubt.from_ns;
+    }
+    gboolean has_no_bound = is_expected && is_crowded(witness, spell, at_stake, STRONGER);
     VpTurns turns = vp_states_turns(profile, spell->cpu, doubt);
     Rival rivals[MOST_RIVALS] = {0};
     gboolean only_stronger =
@@ -219,7 +224,7 @@ static guint64 charge_doubt(VpLedger *ledger, const VpSpell *spell, VpInterval t
         while (rival->turns && rival->thread != thread && rival < rivals + MOST_RIVALS - 1)
             rival++;
         VpInterval part = {CLAMP(turn->from_ns, doubt.from_ns, doubt.to_ns), doubt.to_ns};
-        if (length_of(part) > allowance_of(rival, advantage))
+        if (!has_no_bound && length_of(part) > allowance_of(rival, advantage))
             doubt.from_ns = part.from_ns = part.to_ns - (guint64)allowance_of(rival, advantage);
         *rival = (Rival){thread, rival->turns + 1, rival->time_ns + length_of(part)};
         doubt.to_ns = part.from_ns;

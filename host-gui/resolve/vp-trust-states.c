@@ -95,7 +95,7 @@ static void word_lives(VpTrust *trust)
             share >= NOTEWORTHY_ESTIMATE &&
                 !vp_profile_has_notice(trust->selection->profile, VP_NOTICE_THINNED),
             "estimated-states", NULL, VP_REMEDY_NONE,
-            "%.1f%% of that time has no recorded state. Its waits are split into "
+            "%.1f%% of the threads' time has no recorded state. Its waits are split into "
             "ready and blocked as the thread's other waits are, and the rest "
             "counts as running.",
             vp_percent(share, 1));

@@ -144,10 +144,32 @@ static void test_samples_lost(void)
     }
 }
 
+/* Most of these faults are over before the recorder can look. */
+static void test_faults_without_chains(void)
+{
+    double faults;
+    g_autoptr(Recording) recording = record_beside("true", "faults /data/page 60", &faults, 1);
+    const VpProfile *profile = recording_finish(recording, 0);
+    notice(profile, "wait-chains");
+    guint found = 0, elsewhere = 0;
+    for (guint32 i = 0; i < profile->pauses.len; i++) {
+        const VpPause *pause = &profile->pauses.at[i];
+        if (profile->reasons.at[pause->reason].kind == VP_REASON_PAGE_FAULT &&
+            pause->from_ns > profile->start_ns + 1000 * (guint64)MS)
+            *(g_str_equal(profile->threads.at[pause->thread].name, "toucher") ? &found
+                                                                              : &elsewhere) += 1;
+    }
+    g_test_message("%u of %.0f faults", found, faults);
+    g_assert_cmpfloat(faults, >=, 50);
+    g_assert_cmpfloat(found, >=, 0.6 * faults);
+    g_assert_cmpuint(elsewhere, <=, 2);
+}
+
 void add_storm_tests(void)
 {
     machine_add_test("/storms/twin-waits", test_twin_waits);
     machine_add_test("/storms/samples-lost", test_samples_lost);
+    machine_add_test("/storms/faults-without-chains", test_faults_without_chains);
     machine_add_test("/storms/in-target", test_storm_in_target);
     machine_add_test("/storms/in-stranger", test_storm_in_stranger);
 }

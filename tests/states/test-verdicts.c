@@ -284,6 +284,15 @@ static void usual_read_crowded_out(const Scene *s)
                   .doubt_ms = s->ms);
 }
 
+/* By its nice value alone it might as well have yielded to a thread that had just been woken. */
+static void usual_read_beside_a_greedy(const Scene *s)
+{
+    Scene scene = *s;
+    scene.third = vp_script_stranger(s->script, "greedy");
+    vp_actor_set_priority(scene.third, SCHED_OTHER, -20);
+    usual_read_crowded_out(&scene);
+}
+
 /* Each ends within a slice, and the core is never idle. */
 static void faults_beside_an_equal(const Scene *s)
 {
@@ -358,6 +367,8 @@ static const Case CASES[] = {
     {"read-held-off", usual_read_behind_a_stronger, VP_CAUSE_CORE, "sense", "third",
      "this thread (nice 0), third (real-time 50)"},
     {"read-crowded-out", usual_read_crowded_out, VP_CAUSE_CORE, "sense", "third", "third had core"},
+    {"read-beside-greedy", usual_read_beside_a_greedy, VP_CAUSE_UNKNOWN, "sense", NULL,
+     "or for a core"},
     {"faults-beside-equal", faults_beside_an_equal, VP_CAUSE_PAGE_FAULT, "lookup", NULL, "a page"},
     {"read-beside-filler", usual_read_beside_a_filler, VP_CAUSE_IO, "sense", NULL, "/dev/imu"},
     {"nap", nap, VP_CAUSE_SLEEP, "back_off", NULL, "longer than usual in back_off"},

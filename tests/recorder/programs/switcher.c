@@ -5,6 +5,7 @@
  *                                    the counts in FILE a second, and its own switches a second
  *     switcher phases S S S          a calm loop; in the second stretch a storm beside it
  *     switcher hog S                 that loop, beside a real-time thread that runs for so long
+ *     switcher faults FILE COUNT     the mix, and after a second brief waits for a page of FILE
  *     switcher twins COUNT           waits that differ only in their outer callers
  *
  * The loads are `none`, `storm`, and `mix` or `mix*N` for N times its 2,000 switches a second. */
@@ -338,6 +339,30 @@ static void run_twins(int naps)
     printf("truth %d %d\n", counts[0], counts[1]);
 }
 
+/* Prints how many major faults it had. */
+static void run_faults(const char *path, int count)
+{
+    static const char PAGE[4096] = "x";
+    int fd = open(path, O_RDWR | O_CREAT, 0600);
+    if (write(fd, PAGE, sizeof PAGE) != sizeof PAGE || fsync(fd) || unlink(path))
+        exit(1);
+    char *page = mmap(NULL, sizeof PAGE, PROT_READ, MAP_SHARED, fd, 0);
+    start_mix();
+    sleep_for(1, 0);
+    prctl(PR_SET_NAME, "toucher");
+    struct rusage before, after;
+    getrusage(RUSAGE_THREAD, &before);
+    for (; count > 0; count--) {
+        madvise(page, sizeof PAGE, MADV_DONTNEED);
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        sleep_for(0.0031, 0);
+        if (*(volatile char *)page != 'x')
+            exit(1);
+    }
+    getrusage(RUSAGE_THREAD, &after);
+    printf("truth %ld\n", after.ru_majflt - before.ru_majflt);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "spin") == 0)
@@ -348,6 +373,8 @@ int main(int argc, char **argv)
         run_phases(argv + 2);
     else if (argc == 3 && strcmp(argv[1], "twins") == 0)
         run_twins((int)strtol(argv[2], NULL, 10));
+    else if (argc == 4 && strcmp(argv[1], "faults") == 0)
+        run_faults(argv[2], (int)strtol(argv[3], NULL, 10));
     else if (argc == 3 && strcmp(argv[1], "hog") == 0)
         run_hog(strtod(argv[2], NULL));
     else
