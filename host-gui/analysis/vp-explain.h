@@ -53,6 +53,7 @@ typedef struct {
     VpInterval worst;     /* the longest stretch of the cause */
     guint32 other_thread; /* that held the lock or the core */
     guint32 other_count;  /* of the threads that did */
+    gboolean has_company; /* the other thread had the core for under half of the time */
     VpDoing other;        /* what `other_thread` did meanwhile */
     VpDoing root;         /* or, where it waited for a lock too, the thread at the chain's end */
     const VpPriority *priority, *other_priority; /* or NULL */

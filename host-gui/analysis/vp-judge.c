@@ -272,6 +272,8 @@ static void blame_rival(const Judge *judge, VpTickVerdict *verdict)
     if (rival != VP_NONE &&
         vp_ledger_excess(ledger, rival) < LEAST_RIVAL * (double)verdict->excess_ns)
         rival = VP_NONE;
+    verdict->has_company =
+        rival != VP_NONE && 2 * vp_ledger_excess(ledger, rival) < (double)verdict->excess_ns;
     blame_thread(judge, verdict, VP_CAUSE_CORE, rival);
 }
 

@@ -164,6 +164,8 @@ static void add_ready(GString *text, const VpProfile *profile, const VpTickVerdi
         g_string_append(text, "a thread of unknown name");
     else
         g_string_append(text, "no other thread");
+    if (verdict->other_thread != VP_NONE && verdict->has_company)
+        g_string_append(text, " and others");
     add_core(g_string_append(text, verdict->puzzle ? " was seen on " : " had "), verdict->cpu);
 }
 

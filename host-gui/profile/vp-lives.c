@@ -12,6 +12,7 @@
 
 #include "vp-bisect.h"
 #include "vp-loops.h"
+#include "vp-pauses.h"
 #include "vp-states.h"
 
 #include <linux/perf_event.h>
@@ -65,6 +66,20 @@ static void order_samples(VpLives *lives)
             lives->order[starts[profile->first_names[samples[i].thread] + 1]++] = i;
 }
 
+/* As the recorder's own, in a recording of the whole system: it left its core, but has no wait. */
+static gboolean has_only_turns(const VpLives *lives, guint32 thread, guint lost_stretches)
+{
+    const VpProfile *profile = lives->profile;
+    for (guint32 i = lives->starts[thread]; i < lives->starts[thread + 1]; i++)
+        if (profile->samples.at[lives->order[i]].event == lives->waits)
+            return FALSE;
+    VpSpells spells = vp_states_spells(profile, thread, VP_ALL_TIME);
+    guint32 gaps = 0;
+    for (guint32 i = 1; i < spells.len; i++)
+        gaps += spells.at[i - 1].to_ns < spells.at[i].from_ns;
+    return gaps > lost_stretches;
+}
+
 /* A thread that ran once and ended may have no sample. Its process shows that it was recorded. */
 static void choose_threads(VpLives *lives, const VpFilter *filter)
 {
@@ -77,9 +92,17 @@ static void choose_threads(VpLives *lives, const VpFilter *filter)
     g_autofree guint8 *has_paused = g_new0(guint8, profile->threads.len);
     for (guint32 i = 0; i < profile->pauses.len; i++)
         has_paused[profile->first_names[profile->pauses.at[i].thread]] = TRUE;
+    g_autoptr(GArray) lost =
+        vp_profile_list_losses(profile, 1 << VP_LOSS_STATES | 1 << VP_LOSS_UNWATCHED);
+    g_autofree guint8 *is_left_out = g_new0(guint8, profile->threads.len);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        is_left_out[i] =
+            profile->first_names[i] == i && !has_paused[i] && has_only_turns(lives, i, lost->len);
     for (guint32 i = 0; i < profile->threads.len; i++) {
         const VpThread *thread = &profile->threads.at[i];
         guint32 first = profile->first_names[i];
+        if (is_left_out[first])
+            continue;
         if (lives->starts[first] < lives->starts[first + 1] || has_paused[first] ||
             (g_hash_table_contains(pids, GINT_TO_POINTER(thread->pid)) &&
              vp_states_spells(profile, i, VP_ALL_TIME).len == 1))

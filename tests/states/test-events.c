@@ -432,6 +432,21 @@ static void test_without_states(void)
     g_assert_cmpuint(wall->estimated_ns, ==, 0);
 }
 
+/* It has samples, but its waits are not recorded. */
+static void test_recorder_itself(void)
+{
+    VpScript *script = script_loop();
+    VpActor *recorder = vp_script_thread(script, "recorder");
+    for (int i = 0; i < 20; i++) {
+        recorder->now_ms = 10 * i;
+        vp_actor_run(recorder, 1, "main;drain");
+    }
+    g_autoptr(VpProfile) profile = vp_script_finish(script);
+    g_autoptr(VpSelection) wall = select_event(profile, "wall", NULL);
+    assert_cost(wall, "recorder*", 0, 0.001);
+    g_assert_cmpfloat(cost_of(wall, "anim*"), >, 100);
+}
+
 int main(int argc, char **argv)
 {
     static const Clock CLOCKS[] = {
@@ -444,6 +459,7 @@ int main(int argc, char **argv)
     g_test_add_func("/events/idle", test_idle);
     g_test_add_func("/events/idle-of-found-loop", test_idle_of_found_loop);
     g_test_add_func("/events/sums", test_sums);
+    g_test_add_func("/events/recorder-itself", test_recorder_itself);
     g_test_add_func("/events/storm", test_storm);
     g_test_add_func("/events/unsampled-without-room", test_unsampled_without_room);
     g_test_add_func("/events/without-samples", test_without_samples);

@@ -205,6 +205,15 @@ static void crowd(const Scene *s)
     }
 }
 
+static void rival_in_a_crowd(const Scene *s)
+{
+    Scene rest = *s;
+    rest.ms *= 0.6;
+    vp_actor_preempt(s->loop, 0.4 * s->ms, TICK ";plan", s->other, NULL);
+    vp_actor_run(s->loop, 0.01, TICK ";plan");
+    crowd(&rest);
+}
+
 static void nameless_rival(const Scene *s)
 {
     vp_actor_preempt(s->loop, s->ms, TICK ";plan", vp_script_stranger(s->script, "[unknown]"),
@@ -357,6 +366,7 @@ static const Case CASES[] = {
     {"condition", condition, VP_CAUSE_LOCK, "await", NULL, "in await for a condition"},
     {"preemption", preemption, VP_CAUSE_CORE, "plan", "other", "while other had core 0"},
     {"crowd", crowd, VP_CAUSE_CORE, "plan", NULL, "while 8 other threads had core 0"},
+    {"rival-in-crowd", rival_in_a_crowd, VP_CAUSE_CORE, "plan", "other", "other and others had"},
     {"nameless", nameless_rival, VP_CAUSE_CORE, "plan", NULL, "a thread of unknown name had"},
     {"idle-core", idle_core, VP_CAUSE_UNKNOWN, "plan", NULL, "no other thread was seen on core 0"},
     {"read", slow_read, VP_CAUSE_IO, "fetch", NULL, "in fetch for socket:[7] (read)"},
