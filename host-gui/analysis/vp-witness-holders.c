@@ -90,11 +90,20 @@ static gboolean ends_in_wait(const VpWitness *witness, const VpTurn *turn, guint
            vp_witness_lock_key(witness, next.at) == lock;
 }
 
+/* A thread that has just got another mutex may have held this one all the while. */
+static gboolean follows_other_lock(const VpWitness *witness, const VpTurn *turn, guint64 lock)
+{
+    VpSpells before = vp_states_spells(witness->profile, turn->thread,
+                                       (VpInterval){turn->from_ns - 1, turn->from_ns});
+    return before.len && before.at->state != VP_STATE_RUNNING &&
+           vp_spell_reason(witness->profile, before.at)->kind == VP_REASON_MUTEX &&
+           vp_witness_lock_key(witness, before.at) != lock;
+}
+
 /* Of some threads: VP_NONE unless there is just one. */
 typedef struct {
     guint32 thread;
     gboolean are_several;
-
 } OnlyOne;
 
 static void consider(OnlyOne *only, guint32 thread)
@@ -117,10 +126,12 @@ static OnlyOne find_suspects(const VpWitness *witness, const VpSpell *wait, guin
         for (const VpTurn *turn = turns.at; turns.len-- && !only.are_several; turn++) {
             guint32 thread = witness->latest_names[turn->thread];
             guint64 pair = vp_witness_pair_key(lock, thread);
-            gboolean may_hold =
-                was_seen ? g_hash_table_contains(witness->holders, &pair)
-                         : profile->threads.at[thread].pid == profile->threads.at[wait->thread].pid;
-
+            gboolean is_sibling =
+                profile->threads.at[thread].pid == profile->threads.at[wait->thread].pid;
+            gboolean may_hold = was_seen
+                                    ? g_hash_table_contains(witness->holders, &pair) ||
+                                          (is_sibling && follows_other_lock(witness, turn, lock))
+                                    : is_sibling;
             if (may_hold && thread != witness->latest_names[wait->thread] &&
                 !ends_in_wait(witness, turn, lock))
                 consider(&only, thread);
@@ -144,9 +155,9 @@ static guint32 find_releaser(const VpWitness *witness, const VpSpell *wait, guin
     gboolean was_seen =
         count_sightings_before(witness, lock, 0) < count_sightings_before(witness, lock + 1, 0);
     OnlyOne last = was_seen ? find_suspects(witness, wait, lock, end, TRUE) : (OnlyOne){VP_NONE};
-    if (last.are_several || last.thread != VP_NONE)
-        return last.thread;
-    guint32 only = find_suspects(witness, wait, lock, doubt, FALSE).thread;
+    guint32 only = last.are_several || last.thread != VP_NONE
+                       ? last.thread
+                       : find_suspects(witness, wait, lock, doubt, FALSE).thread;
     guint64 pair = vp_witness_pair_key(lock, only);
     return !was_seen || g_hash_table_contains(witness->holders, &pair) ? only : VP_NONE;
 }

@@ -146,6 +146,10 @@ static guint32 find_last_piece(const Walk *walk, const VpRhythm *rhythm, guint32
             break;
         if (at[i + 1].from > expected + slack || is_catching_up(walk, rhythm, &at[i]))
             break;
+        /* It ended on the beat and the next does not, so its deadline was only misread. */
+        if (fabs(at[i].woken - expected) <= slack &&
+            at[i + 1].woken > expected + rhythm->period / 2)
+            break;
         double miss = fabs(at[i + 1].woken - expected);
         if (miss <= slack && miss < fabs(at[best].woken - expected))
             best = i + 1;

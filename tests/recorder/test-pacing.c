@@ -117,16 +117,16 @@ static void test_storms_come_and_go(void)
     struct vp_storm storm = {.limit = 30000};
     uint64_t now = VP_SECOND;
     g_assert_cmpint(time_to_news(&storm, &now, 99, 0, VP_STORM_TOO_MUCH), ==, -1);
-    g_assert_cmpint(time_to_news(&storm, &now, 200, 0, VP_STORM_TOO_MUCH), ==, 110);
+    g_assert_cmpint(time_to_news(&storm, &now, 200, 0, VP_STORM_TOO_MUCH), ==, 170);
     g_assert_cmpint(time_to_news(&storm, &now, 10, 900, VP_STORM_OVER), ==, -1);
-    g_assert_cmpint(time_to_news(&storm, &now, 500, 900, VP_STORM_TOO_MUCH), ==, 30);
+    g_assert_cmpint(time_to_news(&storm, &now, 500, 900, VP_STORM_TOO_MUCH), ==, 50);
     g_assert_cmpint(time_to_news(&storm, &now, 10, 60, VP_STORM_OVER), ==, 400);
 
     /* One that comes straight back is given longer, and one after a long calm is not. */
-    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 10);
+    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 20);
     g_assert_cmpint(time_to_news(&storm, &now, 0, 0, VP_STORM_OVER), ==, 800);
     g_assert_cmpint(time_to_news(&storm, &now, 50, 0, VP_STORM_TOO_MUCH), ==, -1);
-    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 10);
+    g_assert_cmpint(time_to_news(&storm, &now, 1200, 0, VP_STORM_TOO_MUCH), ==, 20);
     g_assert_cmpint(time_to_news(&storm, &now, 0, 0, VP_STORM_OVER), ==, 400);
 }
 

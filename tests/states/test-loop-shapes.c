@@ -681,6 +681,15 @@ static void test_crowded(Scene *scene, gconstpointer unused)
     }
 }
 
+static void test_misread_deadlines(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 200; i++) {
+        poll_until(scene, next_slot(scene, 10), i % 17 == 9 ? 0 : VP_PAUSE_TIMED_OUT);
+        work(scene, 0.6);
+    }
+    expect_loop(scene, 10, 200, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -694,6 +703,7 @@ int main(int argc, char **argv)
     add("other-stacks", test_other_stacks, NULL);
     add("pieces-until-timeout", test_pieces, GUINT_TO_POINTER(VP_PAUSE_TIMED_OUT));
     add("pieces-until-device", test_pieces, NULL);
+    add("misread-deadlines", test_misread_deadlines, NULL);
     add("terminal", test_terminal, NULL);
     add("preempted-in-scheduler", test_preempted_in_scheduler, NULL);
     add("preempted-past-deadline", test_preempted_in_scheduler, "");

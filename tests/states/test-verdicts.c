@@ -178,6 +178,19 @@ static void new_holder_in_doubt(const Scene *s)
     vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX(.doubt_ms = s->ms, .rival = holder));
 }
 
+/* A thread that was once seen with the lock now releases another, for which the holder waited. */
+static void unseen_chain(const Scene *s)
+{
+    if (s->loop->now_ms < 10 * PERIOD_MS)
+        vp_actor_wait(s->loop, 0.01, TICK ";get;libc:lock", MUTEX(.holder = s->other));
+    vp_actor_run(s->loop, 0.1, TICK);
+    vp_actor_run(from_now(s, s->other), s->ms - 0.0625, "flush");
+    vp_actor_wait(from_now(s, s->third), s->ms - 0.0625, "peek;libc:lock", VP_REASON_MUTEX, "futex",
+                  .address = 0x80);
+    vp_actor_run(s->third, 0.0625, "peek");
+    vp_actor_wait(s->loop, s->ms, TICK ";get;libc:lock", MUTEX());
+}
+
 static void lock_then_core(const Scene *s)
 {
     vp_actor_wait(s->loop, s->ms / 2, TICK ";get;libc:lock",
@@ -361,6 +374,7 @@ static const Case CASES[] = {
     {"unseen-holder", unseen_holder, VP_CAUSE_LOCK, "get", "other", "other held in flush"},
     {"starved-recorder", holder_behind_a_stronger, VP_CAUSE_LOCK, "get", "other", "other held"},
     {"new-holder", new_holder_in_doubt, VP_CAUSE_LOCK, "get", NULL, "holder was not seen"},
+    {"unseen-chain", unseen_chain, VP_CAUSE_LOCK, "get", NULL, "whose holder was not seen"},
     {"two-suspects", two_suspects, VP_CAUSE_LOCK, "get", NULL, "whose holder was not seen"},
     {"lock-then-core", lock_then_core, VP_CAUSE_CORE, "get", "third", "ms waiting for a lock"},
     {"condition", condition, VP_CAUSE_LOCK, "await", NULL, "in await for a condition"},

@@ -13,8 +13,9 @@
 #define MOST_CALM_TIME (8 * LEAST_CALM_TIME)
 
 enum {
-    /* The bucket holds what leaks in 0.1 s. */
-    BUCKETS_A_SECOND = 10,
+    /* The bucket holds what leaks in a sixth of a second. A tick that reads a few hundred pages
+     * must still be explained. */
+    BUCKETS_A_SECOND = 6,
     /* Of one core. */
     PERCENT_FOR_STATES = 15,
     /* By counted instructions on the virtual robot. */

@@ -140,6 +140,9 @@ TrueLoop true_loop_new(const struct truth *truth, int thread)
                               first->start_us - first->due_us > PUNCTUAL_DELAY * period_us ||
                               (truth->threads[thread].rests &&
                                episode.to_us - episode.from_us > PUNCTUAL_DELAY * period_us);
+        /* The program's own tick ends a little before its wait, and may lose the core in between.
+         */
+        episode.may_be_late |= i < ticks->len && tick->ready_us > PUNCTUAL_DELAY * period_us;
         loop.is_healthy &= !episode.may_be_late;
         find_cause(truth, thread, &episode);
         g_array_append_val(loop.episodes, episode);

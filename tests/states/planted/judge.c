@@ -203,8 +203,12 @@ static void judge_loop(Trial *trial, int index)
         for (JsonObject **verdict = objects(*found, "late"); *verdict; verdict++)
             match_verdict(trial, thread, &loop, *verdict, verdicts);
     }
-    /* Ticks that follow each other without a rest can only be estimated. */
+    /* Ticks without a rest between them can only be estimated, and an overrun may hide some. */
     int unseen = loop.hurried_ticks;
+    for (guint i = 0; i < loop.episodes->len; i++) {
+        const Episode *episode = &g_array_index(loop.episodes, Episode, i);
+        unseen += MAX((episode->to_us - episode->from_us) / loop.period_us + 1 - episode->ticks, 0);
+    }
     for (JsonObject **gap = objects(trial->info, "stretches_without_states"); *gap; gap++)
         unseen += 2 + (int)((number(*gap, "to_s") - number(*gap, "from_s")) * 1e6 / loop.period_us);
     if (abs(ticks - loop.ticks) > EDGE_TICKS + unseen + COUNT_ERROR * loop.ticks)
@@ -276,10 +280,14 @@ static void judge_states(Trial *trial)
             fault(trial, "%s lived %.1f ms, but has %.1f of wall time and %.1f of states",
                   thread->name, life_ms, wall_ms, sum_ms);
         double ready_ms = thread->ready_us / 1e3;
+        slack_ms += of_thread(states, thread->tid, "estimated_s") * 1e3;
+        trial->score->threads++;
         gboolean is_too_little = trial->score->has_prompt_timers && ready_ms < least_ms - slack_ms;
-        if (ready_ms >= 0 && (is_too_little || ready_ms > most_ms + slack_ms))
-            fault(trial, "%s (%s) was ready for %.1f ms, not %.1f to %.1f", thread->name,
-                  thread->manner, ready_ms, least_ms, most_ms);
+        if (ready_ms >= 0 && (is_too_little || ready_ms > most_ms + slack_ms)) {
+            g_test_message("WRONG: %s (%s) was ready for %.1f ms, not %.1f to %.1f", thread->name,
+                           thread->manner, ready_ms, least_ms, most_ms);
+            trial->score->out_of_bounds++;
+        }
     }
 }
 

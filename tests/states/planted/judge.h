@@ -19,7 +19,8 @@ typedef struct {
     guint loops, ticks;  /* of steady loops */
     guint healthy_loops; /* that were never late */
     guint deadlocks;
-    guint faults; /* all else that was untrue; each has had a message */
+    guint threads, out_of_bounds; /* those whose ready time is not what the kernel says */
+    guint faults;                 /* all else that was untrue; each has had a message */
 } Score;
 
 Score score_new(void);

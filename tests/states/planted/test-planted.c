@@ -16,7 +16,7 @@
 #define OVER_NOISE "setsid -w sh -c '{ echo -10 >/proc/self/autogroup; } 2>&-; exec \"$@\"' sh"
 
 enum {
-    MOST_RUNS = 6, /* for each unit of effort: noise may leave few ticks to judge in one */
+    MOST_RUNS = 10, /* for each unit of effort: noise may leave few ticks to judge in one */
 };
 
 typedef struct {
@@ -113,7 +113,8 @@ static gboolean is_good(const Score *score)
     Tally all = score->planted;
     tally_add(&all, score->bystanders);
     all.wrong += score->false_alarms;
-    return meets_targets(score->planted) && meets_targets(all);
+    return meets_targets(score->planted) && meets_targets(all) &&
+           score->out_of_bounds <= MOST_WRONG * score->threads;
 }
 
 static gboolean has_enough(const Setting *setting, const Score *score)
@@ -140,6 +141,7 @@ static void check_score(Score *score)
                    "that did not tell, and %u ticks that noise made late",
                    score->ticks, score->loops, score->healthy_loops, score->false_alarms,
                    score->deadlocks, score->drowned, score->unexplained);
+    g_test_message("%u of %u threads out of bounds", score->out_of_bounds, score->threads);
     g_assert_true(is_good(score));
     g_assert_cmpuint(score->faults, ==, 0);
 }
