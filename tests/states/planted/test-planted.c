@@ -16,7 +16,7 @@
 #define OVER_NOISE "setsid -w sh -c '{ echo -10 >/proc/self/autogroup; } 2>&-; exec \"$@\"' sh"
 
 enum {
-    MOST_RUNS = 10, /* for each unit of effort: noise may leave few ticks to judge in one */
+    MOST_SECONDS = 240, /* for each unit of effort: noise may leave few ticks to judge in a run */
 };
 
 typedef struct {
@@ -164,9 +164,10 @@ static void test_setting(void)
     g_autoptr(GRand) rand = vp_test_rand_new();
     g_auto(Score) score = score_new();
     score.has_prompt_timers = machine_counts_instructions();
+    g_test_timer_start();
     /* One run has too few ticks to tell 1% from none, so a miss is judged with further runs. */
-    for (guint runs = 0;
-         runs < MOST_RUNS * vp_test_effort() && !(has_enough(setting, &score) && is_good(&score));
+    for (guint runs = 0; g_test_timer_elapsed() < MOST_SECONDS * vp_test_effort() &&
+                         !(has_enough(setting, &score) && is_good(&score));
          runs++) {
         /* The first of any two has a deadlock. */
         guint32 seed = (g_rand_int(rand) ^ g_str_hash(setting->name)) / 4 * 2 + (runs + 1) % 2;
