@@ -46,7 +46,7 @@ static void add_sample(struct vp_sample_writer *samples, GRand *rand, guint numb
                                .end = is_left ? VP_WALK_DEFERRED : VP_WALK_WHOLE,
                                frames,
                                is_left ? 1 : depth,
-                               &state,
+                               .state = &state,
                                {sp, (const guint8 *)words, STACK - sp}};
     g_assert_true(vp_sample_writer_add(samples, 0, &sample));
     if (is_left)
