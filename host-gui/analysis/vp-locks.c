@@ -55,23 +55,27 @@ static guint32 find_lock(Tally *tally, const VpSpell *spell)
     return *id - 1;
 }
 
+static void keep_longer(VpLockWait *longest, VpLockWait wait)
+{
+    if (wait.time_ns > longest->time_ns)
+        *longest = wait;
+}
+
 static void add_wait(Tally *tally, const VpSpell *spell, VpInterval time)
 {
     const VpWitness *witness = tally->witness;
     guint32 id = find_lock(tally, spell), waiter = vp_witness_thread(witness, spell->thread);
     g_assert(tally->locks->locks.at);
     VpLock *lock = &tally->locks->locks.at[id];
-    guint64 time_ns = time.to_ns - time.from_ns;
+    VpLockWait wait = {waiter, time, time.to_ns - time.from_ns};
     lock->waits++;
-    lock->time_ns += time_ns;
-    if (time_ns > lock->longest.to_ns - lock->longest.from_ns) {
-        lock->longest = time;
-        lock->longest_waiter = waiter;
-    }
+    lock->time_ns += wait.time_ns;
+    keep_longer(&lock->longest, wait);
     VpLockParty *party =
         find_party(tally, (Seat){id, waiter, vp_witness_function(witness, spell->stack)});
     party->waits++;
-    party->time_ns += time_ns;
+    party->time_ns += wait.time_ns;
+    keep_longer(&party->longest, wait);
     vp_witness_holders(witness, spell, time, &tally->shares);
     for (guint32 i = 0; i < tally->shares.len; i++) {
         const VpShare *share = &tally->shares.at[i];
@@ -80,7 +84,9 @@ static void add_wait(Tally *tally, const VpSpell *spell, VpInterval time)
                                : vp_witness_doing(witness, share->thread, share->time).function;
         party = find_party(tally, (Seat){id, share->thread, function, TRUE});
         party->waits += !i || share[-1].thread != share->thread || !party->waits;
-        party->time_ns += share->time.to_ns - share->time.from_ns;
+        wait.time_ns = share->time.to_ns - share->time.from_ns;
+        party->time_ns += wait.time_ns;
+        keep_longer(&party->longest, wait);
     }
 }
 

@@ -53,7 +53,7 @@ static void append_locks(GString *out, const VpLocks *locks)
     for (guint32 i = 0; i < MIN(locks->locks.len, MOST_LOCKS); i++) {
         const VpLock *lock = &locks->locks.at[i];
         vp_columns_add(table, "%.1f|%" PRIu64 "|%.1f|%s", (double)lock->time_ns / 1e6, lock->waits,
-                       (double)(lock->longest.to_ns - lock->longest.from_ns) / 1e6, lock->name);
+                       (double)lock->longest.time_ns / 1e6, lock->name);
         add_parties(table, locks->selection->profile, "waiter", &lock->waiters);
         add_parties(table, locks->selection->profile, "holder", &lock->holders);
     }
@@ -208,7 +208,7 @@ static void add_lock(JsonArray *list, const VpProfile *profile, const VpLock *lo
     json_object_set_int_member(object, "pid", profile->reasons.at[lock->reason].pid);
     vp_json_set_count(object, "waits", lock->waits);
     set_ms(object, "waited_ms", lock->time_ns, TRUE);
-    set_ms(object, "longest_ms", lock->longest.to_ns - lock->longest.from_ns, TRUE);
+    set_ms(object, "longest_ms", lock->longest.time_ns, TRUE);
     add_json_parties(vp_json_add_array(object, "waiters"), profile, &lock->waiters);
     add_json_parties(vp_json_add_array(object, "holders"), profile, &lock->holders);
 }

@@ -15,7 +15,6 @@ VpLockRows *vp_lock_rows_new(const VpSelection *selection)
 {
     VpLockRows *rows = g_new0(VpLockRows, 1);
     rows->locks = vp_locks_new(selection);
-    rows->witness = vp_witness_new(selection);
     for (guint32 id = 0; id < rows->locks->locks.len; id++) {
         const VpLock *lock = &rows->locks->locks.at[id];
         vp_table_add(rows->rows, ((VpLockRow){lock}));
@@ -27,7 +26,6 @@ VpLockRows *vp_lock_rows_new(const VpSelection *selection)
 
 void vp_lock_rows_free(VpLockRows *rows)
 {
-    vp_witness_free(rows->witness);
     vp_locks_free(rows->locks);
     g_free(rows->rows.at);
     g_free(rows);
@@ -64,6 +62,15 @@ static char *word_party(const VpProfile *profile, const VpLockRow *row)
                        function, NULL);
 }
 
+static const VpLockWait *longest_wait(const VpLockRow *row)
+{
+    const VpLockWait *longest = row->party ? &row->party->longest : &row->lock->longest;
+    for (guint32 i = 1; i < row->party_count; i++)
+        if (row->party[i].longest.time_ns > longest->time_ns)
+            longest = &row->party[i].longest;
+    return longest;
+}
+
 char *vp_lock_rows_text(const VpLockRows *rows, const VpLockRow *row, VpLockColumn column)
 {
     const VpLock *lock = row->lock;
@@ -79,8 +86,7 @@ char *vp_lock_rows_text(const VpLockRows *rows, const VpLockRow *row, VpLockColu
     case VP_LOCK_WAITS:
         return vp_text_count(waits);
     case VP_LOCK_LONGEST:
-        return party ? g_strdup("")
-                     : vp_text_duration((double)(lock->longest.to_ns - lock->longest.from_ns));
+        return vp_text_duration((double)longest_wait(row)->time_ns);
     default:
         return party ? word_party(rows->locks->selection->profile, row)
                      : vp_text_printable(lock->name);
@@ -92,59 +98,8 @@ double vp_lock_rows_share(const VpLockRows *rows, const VpLockRow *row)
     return (double)row->lock->time_ns / (double)MAX(rows->locks->locks.at[0].time_ns, 1);
 }
 
-static gboolean is_wait_for(const VpProfile *profile, const VpSpell *spell, const VpLock *lock)
-{
-    if (spell->state != VP_STATE_BLOCKED)
-        return FALSE;
-    const VpReason *reason = vp_spell_reason(profile, spell);
-    const VpReason *wanted = &profile->reasons.at[lock->reason];
-    return reason->kind == VP_REASON_MUTEX && reason->pid == wanted->pid &&
-           reason->runtime_addr == wanted->runtime_addr;
-}
-
-/* How much of that part of a wait counts to the row. */
-static guint64 time_in_row(const VpWitness *witness, const VpLockRow *row, const VpSpell *spell,
-                           VpInterval time)
-{
-    const VpLockParty *party = row->party;
-    if (!row->is_holder)
-        return vp_witness_thread(witness, spell->thread) == party->thread &&
-                       vp_witness_function(witness, spell->stack) == party->function
-                   ? time.to_ns - time.from_ns
-                   : 0;
-    VpShares shares = {0};
-    guint64 time_ns = 0;
-    vp_witness_holders(witness, spell, time, &shares);
-    for (guint32 i = 0; i < shares.len; i++) {
-        const VpShare *share = &shares.at[i];
-        if (share->thread == party->thread &&
-            (share->thread == VP_NONE ||
-             vp_witness_doing(witness, share->thread, share->time).function == party->function))
-            time_ns += share->time.to_ns - share->time.from_ns;
-    }
-    g_free(shares.at);
-    return time_ns;
-}
-
 VpMoment vp_lock_rows_longest_wait(const VpLockRows *rows, const VpLockRow *row)
 {
-    const VpSelection *selection = rows->locks->selection;
-    const VpProfile *profile = selection->profile;
-    VpMoment longest = {profile->threads.at[row->lock->longest_waiter].tid, row->lock->longest};
-    guint64 longest_ns = 0;
-    for (guint32 i = 0; row->party && i < profile->spells.len; i++) {
-        const VpSpell *spell = &profile->spells.at[i];
-        const VpThread *thread = &profile->threads.at[spell->thread];
-        VpInterval time = {MAX(spell->from_ns, selection->start_ns),
-                           MIN(spell->to_ns, selection->start_ns + selection->duration_ns)};
-        if (time.to_ns <= time.from_ns + longest_ns || !is_wait_for(profile, spell, row->lock) ||
-            !vp_filter_admits_thread(selection->filter, thread))
-            continue;
-        guint64 time_ns = time_in_row(rows->witness, row, spell, time);
-        if (time_ns > longest_ns) {
-            longest = (VpMoment){thread->tid, time};
-            longest_ns = time_ns;
-        }
-    }
-    return longest;
+    const VpLockWait *wait = longest_wait(row);
+    return (VpMoment){rows->locks->selection->profile->threads.at[wait->waiter].tid, wait->time};
 }

@@ -3,7 +3,6 @@
 
 #include "vp-locks.h"
 #include "vp-moment.h"
-#include "vp-witness.h"
 
 typedef enum {
     VP_LOCK_TIME,
@@ -22,7 +21,6 @@ typedef struct {
 
 typedef struct {
     VpLocks *locks;
-    VpWitness *witness;
     VP_TABLE(VpLockRow) rows;
 } VpLockRows;
 
