@@ -144,11 +144,12 @@ static void test_samples_lost(void)
     }
 }
 
-/* Most of these faults are over before the recorder can look. */
+/* Most of these faults are over before the recorder can look. Linux 3.18 has no userfaultfd. */
 static void test_faults_without_chains(void)
 {
     double faults;
-    g_autoptr(Recording) recording = record_beside("true", "faults /data/page 60", &faults, 1);
+    g_autoptr(Recording) recording =
+        record_beside("RECORDER=$PLAIN; true", "faults 60", &faults, 1);
     const VpProfile *profile = recording_finish(recording, 0);
     notice(profile, "wait-chains");
     guint found = 0, elsewhere = 0;

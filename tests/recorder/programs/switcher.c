@@ -5,18 +5,21 @@
  *                                    the counts in FILE a second, and its own switches a second
  *     switcher phases S S S          a calm loop; in the second stretch a storm beside it
  *     switcher hog S                 that loop, beside a real-time thread that runs for so long
- *     switcher faults FILE COUNT     the mix, and after a second brief waits for a page of FILE
+ *     switcher faults COUNT          the mix, and after a second brief waits for a page
  *     switcher twins COUNT           waits that differ only in their outer callers
  *
  * The loads are `none`, `storm`, and `mix` or `mix*N` for N times its 2,000 switches a second. */
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -339,24 +342,42 @@ static void run_twins(int naps)
     printf("truth %d %d\n", counts[0], counts[1]);
 }
 
-/* Prints how many major faults it had. */
-static void run_faults(const char *path, int count)
+#define PAGE_BYTES 4096
+
+static void *serve_pages(void *data)
 {
-    static const char PAGE[4096] = "x";
-    int fd = open(path, O_RDWR | O_CREAT, 0600);
-    if (write(fd, PAGE, sizeof PAGE) != sizeof PAGE || fsync(fd) || unlink(path))
+    int fd = *(int *)data;
+    struct uffd_msg fault;
+    while (read(fd, &fault, sizeof fault) == sizeof fault) {
+        sleep_for(0.0002, 0);
+        ioctl(fd, UFFDIO_ZEROPAGE,
+              &(struct uffdio_zeropage){.range = {fault.arg.pagefault.address, PAGE_BYTES}});
+    }
+    exit(1);
+}
+
+/* Prints how many major faults it had. A thread serves them, as a virtual disk on a busy host
+ * answers before anyone has to wait. */
+static void run_faults(int count)
+{
+    static int fd;
+    fd = (int)syscall(SYS_userfaultfd, 0);
+    char *page = mmap(NULL, PAGE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct uffdio_register served = {.range = {(uintptr_t)page, PAGE_BYTES},
+                                     .mode = UFFDIO_REGISTER_MODE_MISSING};
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) ||
+        ioctl(fd, UFFDIO_REGISTER, &served))
         exit(1);
-    char *page = mmap(NULL, sizeof PAGE, PROT_READ, MAP_SHARED, fd, 0);
+    start(serve_pages, &fd);
     start_mix();
     sleep_for(1, 0);
     prctl(PR_SET_NAME, "toucher");
     struct rusage before, after;
     getrusage(RUSAGE_THREAD, &before);
     for (; count > 0; count--) {
-        madvise(page, sizeof PAGE, MADV_DONTNEED);
-        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+        madvise(page, PAGE_BYTES, MADV_DONTNEED);
         sleep_for(0.0031, 0);
-        if (*(volatile char *)page != 'x')
+        if (*(volatile char *)page)
             exit(1);
     }
     getrusage(RUSAGE_THREAD, &after);
@@ -373,8 +394,8 @@ int main(int argc, char **argv)
         run_phases(argv + 2);
     else if (argc == 3 && strcmp(argv[1], "twins") == 0)
         run_twins((int)strtol(argv[2], NULL, 10));
-    else if (argc == 4 && strcmp(argv[1], "faults") == 0)
-        run_faults(argv[2], (int)strtol(argv[3], NULL, 10));
+    else if (argc == 3 && strcmp(argv[1], "faults") == 0)
+        run_faults((int)strtol(argv[2], NULL, 10));
     else if (argc == 3 && strcmp(argv[1], "hog") == 0)
         run_hog(strtod(argv[2], NULL));
     else
