@@ -166,11 +166,29 @@ static void test_faults_without_chains(void)
     g_assert_cmpuint(elsewhere, <=, 2);
 }
 
+static void test_calls_without_chains(void)
+{
+    static const char *const CALLERS[] = {"ioctl", "select", "openat", "msync"};
+    double tee_ms;
+    g_autoptr(Recording) recording = record_beside("true", "guises 0.3", &tee_ms, 1);
+    const VpProfile *profile = recording_finish(recording, 0);
+    notice(profile, "wait-chains");
+    for (size_t i = 0; i < G_N_ELEMENTS(CALLERS); i++) {
+        double ready = time_in(profile, CALLERS[i], 1 << VP_STATE_READY, VP_ALL_TIME);
+        double blocked = time_in(profile, CALLERS[i], 1 << VP_STATE_BLOCKED, VP_ALL_TIME);
+        g_test_message("%s: %.1f ms ready, %.1f blocked", CALLERS[i], ready / MS, blocked / MS);
+        g_assert_cmpfloat(blocked, <, 0.05 * ready);
+    }
+    g_assert_cmpfloat_with_epsilon(
+        time_in(profile, "tee", 1 << VP_STATE_BLOCKED, VP_ALL_TIME) / MS / tee_ms, 1, 0.1);
+}
+
 void add_storm_tests(void)
 {
     machine_add_test("/storms/twin-waits", test_twin_waits);
     machine_add_test("/storms/samples-lost", test_samples_lost);
     machine_add_test("/storms/faults-without-chains", test_faults_without_chains);
+    machine_add_test("/storms/calls-without-chains", test_calls_without_chains);
     machine_add_test("/storms/in-target", test_storm_in_target);
     machine_add_test("/storms/in-stranger", test_storm_in_stranger);
 }

@@ -2,6 +2,7 @@
 
 #include "vp-alloc.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <string.h>
 #include <sys/select.h>
@@ -12,7 +13,8 @@
         SYS_##name, #name, __VA_ARGS__                                                             \
     }
 #define ON_DESCRIPTOR(name, kind) CALL(name, VP_REASON_##kind, VP_CALL_DESCRIPTOR)
-#define ON_PATH(name) CALL(name, VP_REASON_FILE)
+#define ON_ADDRESS(name, kind) CALL(name, VP_REASON_##kind, VP_CALL_ADDRESS)
+#define IN_FOLDER(name) CALL(name, VP_REASON_FILE, VP_CALL_FOLDER)
 #define OTHER(name) CALL(name, VP_REASON_CALL)
 
 enum {
@@ -24,7 +26,7 @@ enum {
 /* The commonest come first. */
 static const struct vp_system_call CALLS[] = {
     CALL(futex, VP_REASON_CONDITION, VP_CALL_FUTEX, VP_TIME_TIMESPEC, 3),
-    CALL(nanosleep, VP_REASON_SLEEP, VP_CALL_PLAIN, VP_TIME_TIMESPEC, 0),
+    CALL(nanosleep, VP_REASON_SLEEP, VP_CALL_ADDRESS, VP_TIME_TIMESPEC, 0),
     CALL(clock_nanosleep, VP_REASON_SLEEP, VP_CALL_CLOCK_SLEEP, VP_TIME_TIMESPEC, 2),
     ON_DESCRIPTOR(read, CALL),
     ON_DESCRIPTOR(write, CALL),
@@ -37,19 +39,19 @@ static const struct vp_system_call CALLS[] = {
     {417, "recvmmsg", VP_REASON_SOCKET, VP_CALL_DESCRIPTOR},
     {418, "mq_timedsend", VP_REASON_PIPE, VP_CALL_DESCRIPTOR},
     {419, "mq_timedreceive", VP_REASON_PIPE, VP_CALL_DESCRIPTOR},
-    {421, "rt_sigtimedwait", VP_REASON_CALL, VP_CALL_PLAIN, VP_TIME_TIMESPEC64, 2},
+    {421, "rt_sigtimedwait", VP_REASON_CALL, VP_CALL_ADDRESS, VP_TIME_TIMESPEC64, 2},
     ON_DESCRIPTOR(recv, SOCKET),
     ON_DESCRIPTOR(send, SOCKET),
     ON_DESCRIPTOR(fcntl64, FILE),
     ON_DESCRIPTOR(ftruncate64, FILE),
     ON_DESCRIPTOR(sendfile64, CALL),
     ON_DESCRIPTOR(arm_sync_file_range, FILE),
-    ON_PATH(stat64),
-    ON_PATH(fstatat64),
+    ON_ADDRESS(stat64, FILE),
+    IN_FOLDER(fstatat64),
     OTHER(mmap2),
 #else
     ON_DESCRIPTOR(sync_file_range, FILE),
-    ON_PATH(newfstatat),
+    IN_FOLDER(newfstatat),
     OTHER(mmap),
 #endif
 #ifdef __x86_64__
@@ -58,10 +60,10 @@ static const struct vp_system_call CALLS[] = {
 #ifndef __aarch64__
     CALL(poll, VP_REASON_POLL, VP_CALL_POLL, VP_TIME_MILLISECONDS, 2),
     CALL(epoll_wait, VP_REASON_POLL, VP_CALL_EPOLL, VP_TIME_MILLISECONDS, 3),
-    ON_PATH(open),
-    ON_PATH(rename),
-    ON_PATH(unlink),
-    ON_PATH(mkdir),
+    ON_ADDRESS(open, FILE),
+    ON_ADDRESS(rename, FILE),
+    ON_ADDRESS(unlink, FILE),
+    ON_ADDRESS(mkdir, FILE),
     OTHER(pause),
     OTHER(vfork),
 #endif
@@ -70,7 +72,7 @@ static const struct vp_system_call CALLS[] = {
     CALL(epoll_pwait, VP_REASON_POLL, VP_CALL_EPOLL, VP_TIME_MILLISECONDS, 3),
     {441, "epoll_pwait2", VP_REASON_POLL, VP_CALL_EPOLL, VP_TIME_TIMESPEC64, 3},
     CALL(sched_yield, VP_REASON_PREEMPTED),
-    CALL(rt_sigtimedwait, VP_REASON_CALL, VP_CALL_PLAIN, VP_TIME_TIMESPEC, 2),
+    CALL(rt_sigtimedwait, VP_REASON_CALL, VP_CALL_ADDRESS, VP_TIME_TIMESPEC, 2),
     ON_DESCRIPTOR(ioctl, CALL),
     ON_DESCRIPTOR(readv, CALL),
     ON_DESCRIPTOR(writev, CALL),
@@ -99,13 +101,13 @@ static const struct vp_system_call CALLS[] = {
     ON_DESCRIPTOR(getdents64, FILE),
     ON_DESCRIPTOR(mq_timedsend, PIPE),
     ON_DESCRIPTOR(mq_timedreceive, PIPE),
-    ON_PATH(openat),
-    ON_PATH(renameat),
-    ON_PATH(unlinkat),
-    ON_PATH(mkdirat),
-    ON_PATH(sync),
-    ON_PATH(msync),
-    ON_PATH(io_getevents),
+    IN_FOLDER(openat),
+    IN_FOLDER(renameat),
+    IN_FOLDER(unlinkat),
+    IN_FOLDER(mkdirat),
+    CALL(sync, VP_REASON_FILE),
+    ON_ADDRESS(msync, FILE),
+    ON_ADDRESS(io_getevents, FILE),
     CALL(msgrcv, VP_REASON_PIPE),
     CALL(msgsnd, VP_REASON_PIPE),
     CALL(semop, VP_REASON_CONDITION),
@@ -113,15 +115,15 @@ static const struct vp_system_call CALLS[] = {
     OTHER(close),
     OTHER(wait4),
     OTHER(waitid),
-    OTHER(rt_sigsuspend),
+    ON_ADDRESS(rt_sigsuspend, CALL),
     OTHER(clone),
-    OTHER(execve),
-    OTHER(munmap),
-    OTHER(mprotect),
-    OTHER(madvise),
+    ON_ADDRESS(execve, CALL),
+    ON_ADDRESS(munmap, CALL),
+    ON_ADDRESS(mprotect, CALL),
+    ON_ADDRESS(madvise, CALL),
     OTHER(mlockall),
     OTHER(brk),
-    OTHER(getrandom),
+    ON_ADDRESS(getrandom, CALL),
     OTHER(sched_setaffinity),
     OTHER(restart_syscall),
 };
@@ -214,15 +216,25 @@ bool vp_call_seems_over(const struct vp_system_call *call, const unsigned long *
     unsigned command = arguments[1] & FUTEX_CMD_MASK;
     switch (call->style) {
     case VP_CALL_PLAIN:
-        return call == &NAMELESS || (call->kind == VP_REASON_SLEEP && is_no_address);
+        return call == &NAMELESS;
+    case VP_CALL_ADDRESS:
+        return is_no_address;
+    case VP_CALL_FOLDER:
+        return first <= 0 && (int)first != AT_FDCWD;
+    case VP_CALL_CLOCK_SLEEP:
+        return first < 0;
+    case VP_CALL_SELECT:
+        return first < 0 || (!first && (arguments[1] || arguments[2] || arguments[3]));
     case VP_CALL_FUTEX:
         return is_no_address || command == FUTEX_WAKE || command == FUTEX_WAKE_OP ||
                command == FUTEX_CMP_REQUEUE || command == FUTEX_UNLOCK_PI;
     case VP_CALL_POLL:
         return is_no_address && arguments[1];
     default:
-        /* A write that wakes a stronger thread is preempted as it returns its length. */
-        return first < 0 || (arguments[0] == arguments[2] &&
-                             (call->number == SYS_write || strncmp(call->name, "send", 4) == 0));
+        /* Waits for the standard input are long enough for a look. A write that wakes a stronger
+         * thread is preempted as it returns its length. */
+        return first <= 0 || first >= FD_SETSIZE ||
+               (arguments[0] == arguments[2] &&
+                (call->number == SYS_write || strncmp(call->name, "send", 4) == 0));
     }
 }

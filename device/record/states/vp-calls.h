@@ -8,6 +8,8 @@
 
 enum vp_call_style {
     VP_CALL_PLAIN,
+    VP_CALL_ADDRESS, /* in its first argument */
+    VP_CALL_FOLDER,  /* likewise: a descriptor, or AT_FDCWD */
     VP_CALL_CLOCK_SLEEP,
     VP_CALL_FUTEX,
     VP_CALL_DESCRIPTOR, /* in its first argument. Those from here on have descriptors */

@@ -97,8 +97,8 @@ static void set_deadline(struct vp_causes *causes, const struct vp_scene *scene,
 {
     const struct vp_timeout *timeout = &cause->unread;
     uint64_t base = timeout->is_absolute ? causes->offsets[timeout->clock] : scene->time;
-    /* One that had long passed is not the one that it waits for. */
-    if (base && base + time + VP_MILLISECOND > scene->time &&
+    /* One that had long passed, even before the boot, is not the one that it waits for. */
+    if (base && (int64_t)(base + time + VP_MILLISECOND - scene->time) > 0 &&
         (!cause->deadline || base + time < cause->deadline)) {
         cause->has_timer_fd &= !cause->is_on_schedule;
         cause->deadline = base + time;

@@ -117,9 +117,10 @@ static void explain(struct round *round, struct vp_thread *thread)
         take_time(round);
         pause->is_explained = true;
         pause->explained_at = pause->asleep_at[0] = round->now;
-    } else if (look_at_state(round, thread) == STATE_ASLEEP && !pause->is_explained) {
+    } else if (look_at_state(round, thread) == STATE_ASLEEP) {
         pause->cause = vp_causes_plain(follower->causes, VP_REASON_UNKNOWN);
         pause->is_explained = true;
+        pause->explained_at = round->now;
     }
     pause->cause.is_presumed = false;
 }

@@ -6,6 +6,7 @@
  *     switcher phases S S S          a calm loop; in the second stretch a storm beside it
  *     switcher hog S                 that loop, beside a real-time thread that runs for so long
  *     switcher faults COUNT          the mix, and after a second brief waits for a page
+ *     switcher guises S              the mix, and after a second calls that are not what they seem
  *     switcher twins COUNT           waits that differ only in their outer callers
  *
  * The loads are `none`, `storm`, and `mix` or `mix*N` for N times its 2,000 switches a second. */
@@ -21,8 +22,10 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -384,6 +387,82 @@ static void run_faults(int count)
     printf("truth %ld\n", after.ru_majflt - before.ru_majflt);
 }
 
+static int empty_pipe[2];
+
+static void ask_pipe(void)
+{
+    int count;
+    ioctl(empty_pipe[0], FIONREAD, &count);
+}
+
+static void select_pipe(void)
+{
+    fd_set set = {0};
+    FD_SET(empty_pipe[0], &set);
+    select(empty_pipe[0] + 1, &set, NULL, NULL, &(struct timeval){0});
+}
+
+static void open_nothing(void)
+{
+    openat(AT_FDCWD, "", O_RDONLY);
+}
+
+static void sync_nothing(void)
+{
+    msync(&empty_pipe, 0, -1);
+}
+
+struct guise {
+    const char *name;
+    Action *call;
+    double seconds;
+};
+
+static void *repeat_call(void *data)
+{
+    const struct guise *guise = data;
+    prctl(PR_SET_NAME, guise->name);
+    for (double end = now() + guise->seconds; now() < end;)
+        for (int round = 0; round < 100; round++)
+            guise->call();
+    return NULL;
+}
+
+/* In a rare call, which /proc does not show, as to one who may not trace it. Prints for how many
+ * milliseconds. */
+static void *wait_unseen(void *unused)
+{
+    int copy[2];
+    prctl(PR_SET_NAME, "tee");
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%ld/syscall", syscall(SYS_gettid));
+    if (pipe(copy) || mount("/dev/null", path, NULL, MS_BIND, NULL))
+        exit(1);
+    double before = now();
+    tee(empty_pipe[0], copy[1], 1, 0);
+    printf("truth %f\n", (now() - before) * 1e3);
+    return NULL;
+}
+
+/* One thread after another repeats a call that never waits. The last does wait. */
+static void run_guises(double seconds)
+{
+    struct guise guises[] = {{"ioctl", ask_pipe, seconds},
+                             {"select", select_pipe, seconds},
+                             {"openat", open_nothing, seconds},
+                             {"msync", sync_nothing, seconds}};
+    if (pipe(empty_pipe))
+        exit(1);
+    start_mix();
+    sleep_for(1, 0);
+    for (size_t i = 0; i < sizeof guises / sizeof *guises; i++)
+        pthread_join(start(repeat_call, &guises[i]), NULL);
+    pthread_t waiter = start(wait_unseen, NULL);
+    sleep_for(seconds, 0);
+    pass(empty_pipe[1], true);
+    pthread_join(waiter, NULL);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], "spin") == 0)
@@ -396,6 +475,8 @@ int main(int argc, char **argv)
         run_twins((int)strtol(argv[2], NULL, 10));
     else if (argc == 3 && strcmp(argv[1], "faults") == 0)
         run_faults((int)strtol(argv[2], NULL, 10));
+    else if (argc == 3 && strcmp(argv[1], "guises") == 0)
+        run_guises(strtod(argv[2], NULL));
     else if (argc == 3 && strcmp(argv[1], "hog") == 0)
         run_hog(strtod(argv[2], NULL));
     else
