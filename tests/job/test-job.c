@@ -173,7 +173,7 @@ static GPtrArray *our_chains(const VpSelection *selection)
             const VpFunction *function = vp_profile_stack_function(profile, stack);
             const VpBinary *binary = &profile->binaries.at[function->binary];
             if (vp_profile_stack_frame(profile, stack)->flags & VP_FRAME_INLINED ||
-                function->flags & VP_FUNCTION_LABEL)
+                (function->flags & VP_FUNCTION_LABEL && !vp_function_is_unsampled(function)))
                 continue;
             /* The vDSO is no file, so its names come from a stand-in. */
             gboolean named =
