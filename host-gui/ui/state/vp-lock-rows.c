@@ -65,7 +65,7 @@ static char *word_party(const VpProfile *profile, const VpLockRow *row)
 static const VpLockWait *longest_wait(const VpLockRow *row)
 {
     const VpLockWait *longest = row->party ? &row->party->longest : &row->lock->longest;
-    for (guint32 i = 1; i < row->party_count; i++)
+    for (guint32 i = 1; row->party && i < row->party_count; i++)
         if (row->party[i].longest.time_ns > longest->time_ns)
             longest = &row->party[i].longest;
     return longest;
