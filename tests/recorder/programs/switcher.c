@@ -404,7 +404,8 @@ static void select_pipe(void)
 
 static void open_nothing(void)
 {
-    openat(AT_FDCWD, "", O_RDONLY);
+    if (openat(AT_FDCWD, "", O_RDONLY) >= 0)
+        exit(1);
 }
 
 static void sync_nothing(void)
