@@ -87,6 +87,13 @@ static void add_all_unsampled(VpBooks *books)
             add_unsampled(books, &books->entries[i], most / with_gap);
 }
 
+/* A few threads end on their own events while the cores take over, but the samples are good. */
+static gboolean had_own_events(const VpBooks *books, guint32 stretch)
+{
+    return books->mishaps[stretch].remainders > 0 &&
+           !(books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES);
+}
+
 /* Of the first `count` samples. */
 static void weight_samples(VpBooks *books, guint32 count)
 {
@@ -109,7 +116,7 @@ static void weight_samples(VpBooks *books, guint32 count)
         if (entry->weight > 1)
             sample->period = whole_number(period * entry->weight);
         if (books->lines.at[entry->line].is_brief && books->own_lines[sample->thread] == VP_NONE &&
-            books->mishaps[entry->stretch].remainders > 0 &&
+            had_own_events(books, entry->stretch) &&
             by_thread[sample->thread] <= BRIEF_THREAD_SAMPLES) {
             entry->sums.sampled -= period;
             entry->sums.samples -= (double)sample->count;

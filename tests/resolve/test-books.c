@@ -28,6 +28,7 @@ typedef struct {
     double switches;           /* a second; each takes 100 us that no clock sees */
     gboolean fools_ticks;      /* they never find it in the kernel */
     double in_ended_threads;   /* the part of its work that threads too short to sample do */
+    gboolean cores_take_over;  /* and sample those, from the troubled stretch on */
     gboolean takes_turns;      /* the event has a counter for half the time, on all threads */
 } Trouble;
 
@@ -111,12 +112,26 @@ static double run_thread(Run *run, guint32 thread, int stretch)
     return cpu_ns - (double)account.cpu_ns;
 }
 
+/* Each has one sample. */
+static void sample_ended_threads(Run *run, guint64 from_ns, double cpu_ns)
+{
+    for (int step = 1; step <= cpu_ns / PERIOD_NS; step++) {
+        VpThread thread = {PID, PID + (gint32)run->profile->threads.len, "brief", "program"};
+        vp_profile_add_sample(run->profile,
+                              &(VpSample){from_ns + (guint64)(step * PERIOD_NS), PERIOD_NS, 1,
+                                          vp_profile_add_thread(run->profile, &thread)});
+        run->raw_cost += PERIOD_NS;
+    }
+}
+
 static void run_stretch(Run *run, int index)
 {
     VpAccounts *accounts = &run->accounts;
     guint64 from_ns = (guint64)(START_NS + index * SECOND);
+    gboolean by_cores = run->trouble.cores_take_over && index >= TROUBLED_STRETCH;
     VpStretch stretch = {from_ns, from_ns + (guint64)SECOND,
-                         run->trouble.without_root ? 0 : VP_ACCOUNTS_SEES_KERNEL,
+                         (run->trouble.without_root ? 0 : VP_ACCOUNTS_SEES_KERNEL) |
+                             (by_cores ? VP_ACCOUNTS_BY_CORES : 0),
                          accounts->accounts.len, accounts->cores.len};
     vp_table_add(accounts->stretches, stretch);
     vp_table_add(accounts->cores, ((VpCoreAccount){0}));
@@ -125,10 +140,13 @@ static void run_stretch(Run *run, int index)
     run->count = (VpEventCount){(guint64)ended_ns, 0, 2, run->trouble.takes_turns ? 1 : 2};
     for (guint32 thread = 0; thread < THREADS; thread++)
         rest_ns += run_thread(run, thread, index);
-    run->lost_ns += ended_ns;
-    if (ended_ns > 0)
+    /* A thread still ends on its own events while the cores' are opened. */
+    double missed_ns = !by_cores ? ended_ns : index == TROUBLED_STRETCH ? 100e3 : 0;
+    run->lost_ns += missed_ns;
+    sample_ended_threads(run, from_ns, ended_ns - missed_ns);
+    if (missed_ns > 0)
         vp_profile_add_loss(run->profile, &(VpLoss){VP_LOSS_REMAINDERS, from_ns + 1, from_ns + 2,
-                                                    (guint64)(ended_ns / 100e3)});
+                                                    (guint64)(missed_ns / 100e3)});
     add_account(run,
                 (VpAccount){ended_ns > 0 ? VP_ACCOUNT_ENDED_THREADS : VP_ACCOUNT_REST, 0,
                             (gint64)rest_ns, (gint64)rest_ns},
@@ -322,6 +340,9 @@ int main(int argc, char **argv)
         {"/hole/silent-cycles", test_hole, {.counts_cycles = TRUE, .hole = 1}},
         {"/hole/beside-an-even-gap", test_hole, {.missed_evenly = 0.3, .hole = 0.9}},
         {"/hole/short-threads", test_hole, {.without_root = TRUE, .in_ended_threads = 0.3}},
+        {"/hole/short-threads-until-the-cores-take-over",
+         test_hole,
+         {.in_ended_threads = 0.3, .cores_take_over = TRUE}},
         {"/hole/short-threads-cycles",
          test_hole,
          {.counts_cycles = TRUE, .without_root = TRUE, .in_ended_threads = 0.3}},
