@@ -90,8 +90,7 @@ static void add_all_unsampled(VpBooks *books)
 /* A few threads end on their own events while the cores take over, but the samples are good. */
 static gboolean had_own_events(const VpBooks *books, guint32 stretch)
 {
-    return books->mishaps[stretch].remainders > 0 &&
-           !(books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES);
+    return books->mishaps[stretch].remainders > 0 && !vp_books_is_by_cores(books, stretch);
 }
 
 /* Of the first `count` samples. */
@@ -199,7 +198,7 @@ static void add_core_balances(VpBooks *books)
             const VpCoreAccount *core = &accounts->cores.at[stretch->first_core + cpu];
             cores[cpu].cpu_ns += (double)core->busy_ns;
             cores[cpu].samples += (double)core->samples;
-            if (books->measure != VP_MEASURE_CPU_TIME || !(stretch->flags & VP_ACCOUNTS_BY_CORES))
+            if (books->measure != VP_MEASURE_CPU_TIME || !vp_books_is_by_cores(books, id))
                 continue;
             cores[cpu].counted += (double)core->busy_ns;
             cores[cpu].sampled += (double)core->periods;

@@ -16,7 +16,7 @@ static double gap_in_count(const VpBooks *books, guint32 stretch, const VpSums *
     double turns = count->running_ns ? (double)count->enabled_ns / (double)count->running_ns : 1;
     double seen = sums->sampled + (double)count->passed_over;
     double gap = (double)count->counted * MAX(turns, 1) - seen;
-    if (!(accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES))
+    if (!vp_books_is_by_cores(books, stretch))
         return gap;
     if (!books->mishaps[stretch].to_ns && seen > 0)
         return gap * sums->sampled / seen;

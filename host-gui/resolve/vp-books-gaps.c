@@ -86,8 +86,8 @@ static double weigh_by_count(const VpBooks *books)
     VpSums all = {0};
     for (guint32 stretch = 0; stretch < books->accounts->stretches.len; stretch++) {
         const VpEventCount *count = vp_books_count(books, stretch);
-        if (books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES ||
-            books->mishaps[stretch].to_ns || books->mishaps[stretch].remainders > 0)
+        if (vp_books_is_by_cores(books, stretch) || books->mishaps[stretch].to_ns ||
+            books->mishaps[stretch].remainders > 0)
             continue;
         VpSums sums = vp_books_sum_stretch(books, stretch);
         sums.cpu_ns = fmin(sums.cpu_ns, (double)count->counted - (double)count->passed_over);
@@ -242,7 +242,7 @@ static gboolean is_light(const VpBooks *books, const VpEntry *entry)
 {
     return books->lines.at[entry->line].sums.samples < VP_TELLING_SAMPLES &&
            entry->line != books->ended_line && !books->mishaps[entry->stretch].to_ns &&
-           !(books->accounts->stretches.at[entry->stretch].flags & VP_ACCOUNTS_BY_CORES);
+           !vp_books_is_by_cores(books, entry->stretch);
 }
 
 /* A live thread, too, is partway through the periods of its own clocks. That is nothing for one,
@@ -303,7 +303,7 @@ void vp_books_find_gaps(VpBooks *books)
             settle_mishaps(books, stretch);
         VpSums sums = vp_books_sum_stretch(books, stretch);
         counted_gaps[stretch] =
-            books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES
+            vp_books_is_by_cores(books, stretch)
                 ? sums.cpu_ns
                 : (double)vp_books_count(books, stretch)->counted - sums.sampled - sums.left_out;
     }
@@ -317,7 +317,7 @@ void vp_books_find_gaps(VpBooks *books)
     }
     double counted_gap = 0;
     for (guint32 stretch = 0; stretch < stretches; stretch++)
-        if (!(books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES))
+        if (!vp_books_is_by_cores(books, stretch))
             counted_gap += counted_gaps[stretch];
     if (books->measure == VP_MEASURE_CPU_TIME)
         settle_light_threads(books, counted_gap * vp_books_share(books, &books->sums));

@@ -86,6 +86,12 @@ static inline gboolean vp_books_has_usual_weight(const VpBooks *books, const VpE
     return entry->weight == books->lines.at[entry->line].weight;
 }
 
+/* Whether the events were on the cores then, and not on the threads. */
+static inline gboolean vp_books_is_by_cores(const VpBooks *books, guint32 stretch)
+{
+    return (books->accounts->stretches.at[stretch].flags & VP_ACCOUNTS_BY_CORES) != 0;
+}
+
 static inline const VpEventCount *vp_books_count(const VpBooks *books, guint32 stretch)
 {
     return &books->accounts->counts
