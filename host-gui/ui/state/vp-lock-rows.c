@@ -62,34 +62,38 @@ static char *word_party(const VpProfile *profile, const VpLockRow *row)
                        function, NULL);
 }
 
-static const VpLockWait *longest_wait(const VpLockRow *row)
+typedef struct {
+    guint64 waits, time_ns;
+    VpLockWait longest;
+} Figures;
+
+static Figures figures_of(const VpLockRow *row)
 {
-    const VpLockWait *longest = row->party ? &row->party->longest : &row->lock->longest;
-    for (guint32 i = 1; row->party && i < row->party_count; i++)
-        if (row->party[i].longest.time_ns > longest->time_ns)
-            longest = &row->party[i].longest;
-    return longest;
+    if (!row->party)
+        return (Figures){row->lock->waits, row->lock->time_ns, row->lock->longest};
+    Figures figures = {0};
+    for (const VpLockParty *party = row->party; party < row->party + row->party_count; party++) {
+        figures.waits += party->waits;
+        figures.time_ns += party->time_ns;
+        if (party->longest.time_ns > figures.longest.time_ns)
+            figures.longest = party->longest;
+    }
+    return figures;
 }
 
 char *vp_lock_rows_text(const VpLockRows *rows, const VpLockRow *row, VpLockColumn column)
 {
-    const VpLock *lock = row->lock;
-    const VpLockParty *party = row->party;
-    guint64 time_ns = party ? 0 : lock->time_ns, waits = party ? 0 : lock->waits;
-    for (guint32 i = 0; party && i < row->party_count; i++) {
-        time_ns += party[i].time_ns;
-        waits += party[i].waits;
-    }
+    Figures figures = figures_of(row);
     switch (column) {
     case VP_LOCK_TIME:
-        return vp_text_duration((double)time_ns);
+        return vp_text_duration((double)figures.time_ns);
     case VP_LOCK_WAITS:
-        return vp_text_count(waits);
+        return vp_text_count(figures.waits);
     case VP_LOCK_LONGEST:
-        return vp_text_duration((double)longest_wait(row)->time_ns);
+        return vp_text_duration((double)figures.longest.time_ns);
     default:
-        return party ? word_party(rows->locks->selection->profile, row)
-                     : vp_text_printable(lock->name);
+        return row->party ? word_party(rows->locks->selection->profile, row)
+                          : vp_text_printable(row->lock->name);
     }
 }
 
@@ -100,6 +104,6 @@ double vp_lock_rows_share(const VpLockRows *rows, const VpLockRow *row)
 
 VpMoment vp_lock_rows_longest_wait(const VpLockRows *rows, const VpLockRow *row)
 {
-    const VpLockWait *wait = longest_wait(row);
-    return (VpMoment){rows->locks->selection->profile->threads.at[wait->waiter].tid, wait->time};
+    VpLockWait wait = figures_of(row).longest;
+    return (VpMoment){rows->locks->selection->profile->threads.at[wait.waiter].tid, wait.time};
 }
