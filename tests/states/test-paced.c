@@ -4,8 +4,12 @@
 
 static void test_commands(void)
 {
+    /* A machine that stalls leaves a gap, which the gate of diff rightly refuses. */
     run("strip -o paced \"$G_TEST_BUILDDIR\"/tests/states/paced;"
-        "vicprof record -s local -e cpu-clock --off-cpu -o a.vprof -- ./paced 100;"
+        "for try in 1 2 3; do"
+        "  vicprof record -s local -e cpu-clock --off-cpu -o a.vprof -- ./paced 100;"
+        "  vicprof info a.vprof --json | jq -e '.complete_stacks - .unsampled > 0.95' && break;"
+        "done;"
         "vicprof export a.vprof --time 0,100 -o b.vprof;"
         "vicprof report a.vprof --zones --json | jq .zones >a.json;"
         "vicprof report b.vprof --zones --json | jq .zones >b.json");
@@ -27,11 +31,8 @@ static void test_commands(void)
         "vicprof check a.vprof --budget server=40 --max-late server=4 && exit 9;"
         "vicprof check a.vprof --budget server=5000 --max-late server=0");
     vp_assert_contains(run("vicprof diff a.vprof --late-ticks --zone relative"), "ms waiting in");
-    /* The gate rightly refuses a recording of a machine that stalled. */
-    vp_assert_contains(
-        run("vicprof diff a.vprof b.vprof --per tick --fail-above 10 ||"
-            "vicprof info b.vprof --json | jq -e '.complete_stacks - .unsampled < 0.95'"),
-        "per tick of");
+    vp_assert_contains(run("vicprof diff a.vprof b.vprof --per tick --fail-above 10"),
+                       "per tick of");
     vp_assert_contains(run("vicprof report a.vprof --late-ticks --event off-cpu --sort comm"),
                        "select");
     fails("vicprof report a.vprof --budget timerfd", 2, "such as vic-anim=33");
