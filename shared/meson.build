@@ -1,4 +1,4 @@
-shared_sources = files('vp-buffer.c', 'vp-option-table.c')
+shared_sources = files('vp-buffer.c', 'vp-option-table.c', 'vp-trigger.c')
 subdir('unwind')
 subdir('vprof')
 

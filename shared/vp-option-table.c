@@ -9,9 +9,11 @@ const struct vp_option VP_OPTIONS[VP_OPTION_COUNT] = {
 #include "vp-option-table.def"
 };
 
-const char *vp_option_help(const struct vp_option *option, char text[VP_OPTION_HELP_SIZE])
+const char *vp_option_help(const struct vp_option *option, bool in_watch,
+                           char text[VP_OPTION_HELP_SIZE])
 {
-    snprintf(text, VP_OPTION_HELP_SIZE, "%s%s%s", option->help,
-             option->usual ? "; by default " : "", option->usual ?: "");
+    const char *usual = vp_option_usual(option, in_watch);
+    snprintf(text, VP_OPTION_HELP_SIZE, "%s%s%s", option->help, usual ? "; by default " : "",
+             usual ?: "");
     return text;
 }

@@ -31,6 +31,7 @@ struct vp_record_request {
 #include "vp-option-table.def"
 #undef VP_OPTION
     vp_words command; /* in place of processes or the whole system */
+    bool is_watch;
 };
 
 /* How the window keeps and shows an option. A list is a text with commas. A count without a step is
@@ -49,10 +50,11 @@ struct vp_option {
     size_t offset; /* in a request */
     const char *name;
     char letter;
-    const char *value, *help; /* as in "--name=VALUE  Help" */
-    const char *usual;        /* what the recorder takes if it is not given */
-    uint64_t least, most;     /* of a count */
-    bool recorder_only;
+    const char *value, *help;   /* as in "--name=VALUE  Help" */
+    const char *usual;          /* what the recorder takes if it is not given */
+    uint64_t least, most;       /* of a count */
+    const char *usual_in_watch; /* where that is another */
+    bool recorder_only, watch_only;
     struct vp_option_setting setting;
 };
 
@@ -77,5 +79,11 @@ static inline void *vp_option_field(const struct vp_option *option,
     return (char *)request + option->offset;
 }
 
+static inline const char *vp_option_usual(const struct vp_option *option, bool in_watch)
+{
+    return in_watch && option->usual_in_watch ? option->usual_in_watch : option->usual;
+}
+
 /* Writes its help with its usual value, and returns `text`. */
-const char *vp_option_help(const struct vp_option *option, char text[VP_OPTION_HELP_SIZE]);
+const char *vp_option_help(const struct vp_option *option, bool in_watch,
+                           char text[VP_OPTION_HELP_SIZE]);

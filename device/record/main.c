@@ -1,7 +1,9 @@
 /* vicprof-record: the part of Victor Profiler that runs on the robot. See docs/recorder.md. */
+#include "vp-catches-command.h"
 #include "vp-control.h"
 #include "vp-held-files.h"
 #include "vp-options.h"
+#include "vp-post.h"
 #include "vp-proc.h"
 #include "vp-ps.h"
 #include "vp-session.h"
@@ -49,23 +51,30 @@ static int complain_of_output(const char *path, int error)
     return EXIT_FAILURE;
 }
 
-/* Writes one whole stream: a recording, or without `record` the list of processes. */
-static int write_stream(int fd, const struct vp_options *options, bool record)
+/* Writes one whole stream, for the verb in `argv`. */
+static int write_stream(int fd, const struct vp_options *options, char **argv)
 {
+    int error = options->request.detach && !options->error[0] ? vp_post_detach() : 0;
+    if (error)
+        return complain(EXIT_FAILURE, strerror(-error));
     VP_AUTO_FD folder = open_own_folder();
     flock(folder, LOCK_SH);
     fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
 
     struct vp_stream_writer *stream = vp_stream_writer_new(fd, options->request.output != NULL);
+    if (options->request.is_watch)
+        vp_stream_writer_keep_history(stream);
     struct vp_control *control = vp_control_new(stream, options->request.heartbeat);
     vp_system_write_info(stream);
     if (options->error[0])
         vp_stream_writer_notice(stream, VP_NOTICE_ERROR, "usage", "%s", options->error);
-    else if (record)
+    else if (options->arguments)
         vp_session_run(options, stream, control);
-    else
+    else if (strcmp(*argv, "ps") == 0)
         vp_ps_write(stream);
-    bool holds_files = options->request.heartbeat && vp_held_files_offer(stream);
+    else
+        vp_catches_command(argv + 1, stream);
+    bool holds_files = options->request.heartbeat && vp_held_files_offer(stream, getpid());
     vp_stream_writer_end(stream);
 
     int status = vp_control_finish(control) && !stream->failed ? 0 : EXIT_FAILURE;
@@ -78,33 +87,33 @@ static int write_stream(int fd, const struct vp_options *options, bool record)
     return options->error[0] ? EXIT_USAGE : status;
 }
 
-static int run(const struct vp_options *options, bool record)
+static int run(const struct vp_options *options, char **argv)
 {
     bool by_hand = options->request.output || isatty(STDOUT_FILENO);
     if (by_hand && options->error[0])
         return complain(EXIT_USAGE, options->error);
     if (!by_hand)
-        return write_stream(STDOUT_FILENO, options, record);
+        return write_stream(STDOUT_FILENO, options, argv);
     if (!options->request.output)
         return complain(EXIT_USAGE, "The output is binary. Redirect it, or record with --output.");
 
     VP_AUTO_FD fd = open(options->request.output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     return fd < 0 ? complain_of_output(options->request.output, errno)
-                  : write_stream(fd, options, record);
+                  : write_stream(fd, options, argv);
 }
 
 int main(int argc, char **argv)
 {
     const char *verb = argc > 1 ? argv[1] : "";
     struct vp_options options = {0};
-    if (strcmp(verb, "record") == 0) {
+    if (strcmp(verb, "record") == 0 || strcmp(verb, "watch") == 0) {
         vp_options_parse(&options, argc - 1, argv + 1);
-        int status = run(&options, true);
+        int status = run(&options, argv + 1);
         free(options.lists);
         return status;
     }
-    if (argc == 2 && strcmp(verb, "ps") == 0)
-        return run(&options, false);
+    if ((argc == 2 && strcmp(verb, "ps") == 0) || strcmp(verb, "catches") == 0)
+        return run(&options, argv + 1);
     if (argc == 2 && strcmp(verb, "busy") == 0)
         return print_busy();
     int status = strcmp(verb, "zones") == 0 ? vp_zone_command_main(argv + 2) : -1;

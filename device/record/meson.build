@@ -1,28 +1,33 @@
 recorder_sources = files(
   'vp-control.c', 'vp-options.c', 'vp-ps.c', 'vp-session.c',
-  'stream/vp-nodes.c', 'stream/vp-sample-writer.c', 'stream/vp-send-queue.c',
+  'stream/vp-history.c', 'stream/vp-nodes.c', 'stream/vp-sample-writer.c', 'stream/vp-send-queue.c',
   'stream/vp-stream-writer.c', 'stream/vp-tracks.c',
   'machine/vp-core-loans.c', 'machine/vp-cores.c', 'machine/vp-priority.c', 'machine/vp-system.c',
   'machine/vp-undo.c',
   'perf/vp-clock.c', 'perf/vp-event-choice.c', 'perf/vp-event-set.c', 'perf/vp-event.c',
+  'perf/vp-last-faults.c',
   'perf/vp-peek.c', 'perf/vp-perf.c', 'perf/vp-period.c', 'perf/vp-pmu.c', 'perf/vp-rate.c',
   'perf/vp-reach.c', 'perf/vp-ring.c', 'perf/vp-rings.c', 'perf/vp-storm.c',
   'code/vp-binaries.c', 'code/vp-held-files.c', 'code/vp-kallsyms.c', 'code/vp-kernel.c',
   'code/vp-mapped-file.c', 'code/vp-perf-maps.c',
   'targets/vp-family.c', 'targets/vp-launch.c', 'targets/vp-space.c', 'targets/vp-targets.c',
-  'targets/vp-tasks.c', 'targets/vp-wait.c',
+  'targets/vp-exits.c', 'targets/vp-tasks.c', 'targets/vp-wait.c',
+  'watch/vp-catch.c', 'watch/vp-catches-command.c', 'watch/vp-post.c', 'watch/vp-pulse.c',
+  'watch/vp-store.c', 'watch/vp-triggers.c',
+  'states/vp-beats.c',
   'states/vp-calls.c', 'states/vp-causes.c', 'states/vp-descriptors.c', 'states/vp-follower.c',
   'states/vp-looks.c', 'states/vp-pause-writer.c', 'states/vp-reasons.c', 'states/vp-scene.c',
   'states/vp-sockets.c', 'states/vp-strangers.c',
   'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
-  'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
-  'sources/cpu/vp-cpu-chains.c', 'sources/cpu/vp-cpu-source.c', 'sources/cpu/vp-cpu-storms.c',
+  'sources/vp-watch-source.c', 'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
+  'sources/cpu/vp-cpu-chains.c', 'sources/cpu/vp-cpu-endings.c', 'sources/cpu/vp-cpu-source.c',
+  'sources/cpu/vp-cpu-storms.c',
   'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-estimates.c', 'sources/cpu/vp-ledger.c',
   'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
 )
 # A room uses only those before it. Nothing outside sources/cpu can include its headers.
 recorder_includes = include_directories(
-  'stream', 'machine', 'perf', 'code', 'targets', 'states', 'sources', '.')
+  'stream', 'machine', 'perf', 'code', 'targets', 'watch', 'states', 'sources', '.')
 recorder_deps = [shared_dep, zone_control_dep]
 
 # A host's build has it too, for tests to run under their sanitizers.

@@ -2,6 +2,7 @@
 
 #include "vp-alloc.h"
 #include "vp-file.h"
+#include "vp-store.h"
 #include "vp-time.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ struct vp_control {
     uint64_t last_heard;
     enum vp_stop stop;
     bool asked_to_linger;
+    bool has_snapshot, has_signal;
 };
 
 struct vp_control *vp_control_new(struct vp_stream_writer *stream, bool heartbeat)
@@ -33,6 +35,10 @@ struct vp_control *vp_control_new(struct vp_stream_writer *stream, bool heartbea
         struct sigaction action;
         if (ENDING[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) || action.sa_handler != SIG_IGN)
             sigaddset(&signals, ENDING[i]);
+    }
+    if (stream->history) {
+        sigaddset(&signals, SIGUSR1);
+        sigaddset(&signals, VP_SNAPSHOT_SIGNAL);
     }
 
     struct vp_control *control = VP_NEW(struct vp_control);
@@ -74,6 +80,28 @@ static void hear_host(struct vp_control *control)
     }
 }
 
+static void hear_signal(struct vp_control *control)
+{
+    struct signalfd_siginfo signal;
+    if (read(control->signal_fd, &signal, sizeof signal) <= 0)
+        return;
+    if (signal.ssi_signo == SIGUSR1)
+        control->has_signal = true;
+    else if (signal.ssi_signo == VP_SNAPSHOT_SIGNAL)
+        control->has_snapshot = true;
+    else
+        stop_for(control, VP_STOP_SIGNAL);
+}
+
+bool vp_control_take_trigger(struct vp_control *control, enum vp_trigger_kind *kind)
+{
+    bool *had = control->has_snapshot ? &control->has_snapshot : &control->has_signal;
+    *kind = control->has_snapshot ? VP_TRIGGER_SNAPSHOT : VP_TRIGGER_SIGNAL;
+    bool any = *had;
+    *had = false;
+    return any;
+}
+
 static int milliseconds_until(uint64_t deadline)
 {
     uint64_t now = vp_time_now();
@@ -90,9 +118,8 @@ void vp_control_wait(struct vp_control *control, struct pollfd *fds, size_t coun
     *link = (struct pollfd){vp_send_queue_backlog(queue) ? queue->fd : -1, POLLOUT};
     poll(fds, count + VP_CONTROL_POLL_COUNT, milliseconds_until(deadline));
 
-    struct signalfd_siginfo signal;
-    if (signals->revents && read(control->signal_fd, &signal, sizeof signal) > 0)
-        stop_for(control, VP_STOP_SIGNAL);
+    if (signals->revents)
+        hear_signal(control);
     if (host->revents)
         hear_host(control);
     else if (control->host_fd >= 0 && vp_time_now() - control->last_heard > SILENCE_LIMIT)

@@ -30,6 +30,9 @@ void vp_control_wait(struct vp_control *control, struct pollfd *fds, size_t coun
                      uint64_t deadline);
 enum vp_stop vp_control_stop(const struct vp_control *control);
 
+/* In a watch: VP_TRIGGER_SNAPSHOT or VP_TRIGGER_SIGNAL once for each that has come. */
+bool vp_control_take_trigger(struct vp_control *control, enum vp_trigger_kind *kind);
+
 /* Sends the rest of the stream for as long as somebody may want it. False if some is left. */
 bool vp_control_finish(struct vp_control *control);
 /* If the host has asked for that, waits until it has fetched what it wants and gone. */

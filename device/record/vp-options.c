@@ -21,6 +21,8 @@ enum {
 void vp_options_print_usage(FILE *out)
 {
     fputs("usage: vicprof-record record [OPTION]... [-- COMMAND...]\n"
+          "       vicprof-record watch [OPTION]... [-- COMMAND...]\n"
+          "       vicprof-record catches status|snapshot|stop|tidy|remove NAME\n"
           "       vicprof-record zones enable|disable|print|clear [NAME|PID]...\n"
           "       vicprof-record ps | busy | --version\n\n",
           out);
@@ -29,7 +31,7 @@ void vp_options_print_usage(FILE *out)
         snprintf(name, sizeof name, "--%s%s%s", option->name, option->value ? "=" : "",
                  option->value ?: "");
         fprintf(out, "  %3s %-22s %s%s\n", option->letter ? letter : "", name,
-                vp_option_help(option, help),
+                vp_option_help(option, false, help),
                 option->kind == VP_IS_LIST ? "; may be repeated" : "");
     }
 }
@@ -118,6 +120,8 @@ static void take_arguments(struct vp_options *options, int argc, char **argv, bo
         } else if (row == VP_OPTION_COUNT) {
             refuse(options, "There is no option '%s'. See vicprof-record --help.",
                    argv[optind - 1]);
+        } else if (VP_OPTIONS[row].watch_only && !options->request.is_watch) {
+            refuse(options, "--%s goes with watch.", VP_OPTIONS[row].name);
         } else {
             take(options, &VP_OPTIONS[row], optarg, argc);
             given[row] = true;
@@ -143,10 +147,26 @@ static void check_target(struct vp_options *options)
         refuse(options, "Waiting needs the name of a process.");
 }
 
+static void check_watch(struct vp_options *options)
+{
+    struct vp_record_request *request = &options->request;
+    request->off_cpu_if_allowed = true;
+    request->heartbeat &= !request->detach;
+    if (!options->error[0])
+        vp_trigger_choose(&options->triggers, request->triggers, options->error);
+    if (request->last_s < 1)
+        refuse(options, "--last takes at least 1 second.");
+    if (request->output)
+        refuse(options, "A watch has no --output. 'vicprof watch --collect' gets its catches.");
+    if (request->detach && request->command)
+        refuse(options, "A detached watch launches no command. Start it, and name it with -p.");
+}
+
 bool vp_options_parse(struct vp_options *options, int argc, char **argv)
 {
     struct vp_record_request *request = &options->request;
     *options = (struct vp_options){.arguments = (vp_words)argv};
+    request->is_watch = strcmp(argv[0], "watch") == 0;
     options->lists = vp_alloc(VP_OPTION_COUNT * ((size_t)argc + 1), sizeof *options->lists);
     bool given[VP_OPTION_COUNT] = {0};
     take_arguments(options, argc, argv, given);
@@ -155,13 +175,15 @@ bool vp_options_parse(struct vp_options *options, int argc, char **argv)
     given[VP_ROW_frequency_hz] |= given[VP_ROW_period];
     VP_EACH_OPTION (option)
         if (option->usual && !given[option - VP_OPTIONS])
-            take(options, option, option->usual, argc);
+            take(options, option, vp_option_usual(option, request->is_watch), argc);
     request->stack_size = (request->stack_size + 7) & ~UINT64_C(7);
 
     struct vp_event events[VP_MAX_EVENTS];
     if (!options->error[0])
         vp_event_parse_lists(request->events, events, options->error, sizeof options->error);
     check_target(options);
+    if (request->is_watch)
+        check_watch(options);
     return !options->error[0];
 }
 

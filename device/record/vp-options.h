@@ -1,7 +1,7 @@
-/* The command line of `vicprof-record record`. */
+/* The command line of `vicprof-record record` and `watch`. */
 #pragma once
 
-#include "vp-option-table.h"
+#include "vp-trigger.h"
 
 #include <stdio.h>
 
@@ -9,7 +9,8 @@ struct vp_options {
     struct vp_record_request request; /* borrows from the arguments and the lists */
     vp_words arguments;               /* all of them, from the verb on */
     const char **lists;               /* the caller frees this */
-    char error[256];
+    struct vp_trigger_choice triggers;
+    char error[VP_TRIGGER_TEXT_SIZE];
 };
 
 void vp_options_print_usage(FILE *out);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #define SEARCH_INTERVAL (100 * VP_MILLISECOND)
+/* A watch looks for a process only once a second when none has ended for this long. */
+#define EAGER_SEARCH_TIME (10 * VP_SECOND)
 
 enum {
     DESCRIPTION_SIZE = 256
@@ -20,7 +22,9 @@ struct session {
     struct vp_cores *cores;
 
     uint64_t deadline, next_tick; /* by vp_time_now() */
-    uint64_t searched_at;         /* for targets, on the samples' clock */
+    size_t target_count;
+    uint64_t eager_until; /* likewise */
+    uint64_t searched_at; /* for targets, on the samples' clock */
     bool children_live, said_children;
 };
 
@@ -52,9 +56,11 @@ static bool await_targets(struct session *session, const char *description)
     vp_stream_writer_notice(context->stream, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
                             description);
     vp_stream_writer_flush(context->stream);
+    vp_post_go_on_duty(context->post);
     while (!vp_targets_search(&context->targets)) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
-        vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
+        vp_control_wait(session->control, fds, 0,
+                        vp_time_now() + (context->post ? VP_SECOND : SEARCH_INTERVAL));
         vp_stream_writer_keep_alive(context->stream);
         if (vp_control_stop(session->control)) {
             vp_stream_writer_notice(context->stream, VP_NOTICE_ERROR, "no-process",
@@ -93,6 +99,7 @@ static void add_new_targets(struct vp_context *context)
         target->is_new = false;
         vp_priority_yield_to(target->last.nice);
         add_process(context, target->pid);
+        vp_tasks_thread(context->tasks, target->pid, target->pid)->process->is_target = true;
     }
 }
 
@@ -132,6 +139,9 @@ static bool start(struct session *session)
     uint64_t duration_ns = (uint64_t)(options->duration_s * VP_SECOND);
     session->deadline = duration_ns ? context->now + duration_ns : UINT64_MAX;
     session->next_tick = context->now + VP_TICK_INTERVAL;
+    vp_post_go_on_duty(context->post);
+    if (context->post)
+        return true;
     vp_stream_writer_info_number(context->stream, "recorder_start_cpu_ns", vp_time_used());
     vp_stream_writer_info_number(context->stream, "start_ns", context->start_ns);
     vp_stream_writer_info_number(context->stream, "start_unix_ns", start_unix_ns);
@@ -181,6 +191,12 @@ static bool has_no_target(const struct vp_context *context)
 static void watch_targets(struct session *session)
 {
     struct vp_context *context = session->context;
+    if (context->targets.live.count < session->target_count)
+        session->eager_until = context->now + EAGER_SEARCH_TIME;
+    session->target_count = context->targets.live.count;
+    if (context->post && context->tick && context->now > session->eager_until &&
+        vp_targets_awaited(&context->targets))
+        return;
     uint64_t since = session->searched_at;
     session->searched_at = vp_clock_now(&context->clock);
     if (vp_targets_awaited(&context->targets) && vp_targets_search(&context->targets)) {
@@ -201,20 +217,23 @@ static void tick(struct session *session)
         VP_MAX(session->next_tick + VP_TICK_INTERVAL, context->now + VP_TICK_INTERVAL / 2);
     if (session->cores)
         vp_cores_keep(session->cores);
-    vp_targets_update(&context->targets);
+    if (!context->post || context->tick == 0 || context->target_has_ended)
+        vp_targets_update(&context->targets);
+    context->target_has_ended = false;
     context->is_tick = true;
     poll_sources(session);
     watch_targets(session);
     context->tick = (context->tick + 1) % VP_TICKS_A_SECOND;
-    /* What has ended is in the accounts of the second by now. */
-    if (context->tick == 0) {
+    /* What has ended is in the accounts by now. */
+    if (context->accounted_at == context->now) {
         if (session->launch)
             vp_launch_reap(session->launch, context->tasks);
         vp_tasks_sweep(context->tasks);
     }
 
     vp_sample_writer_write_losses(context->samples);
-    vp_stream_writer_flush(context->stream);
+    if (!context->post || context->tick == 0)
+        vp_stream_writer_flush(context->stream);
     vp_stream_writer_keep_alive(context->stream);
     if (vp_sample_writer_overwhelmed(context->samples))
         vp_stream_writer_notice(context->stream, VP_NOTICE_ERROR, "link-stalled",
@@ -233,6 +252,10 @@ static bool sleep_until_needed(struct session *session)
         (void)VP_ARRAY_ADD(context->wake_on);
     vp_control_wait(session->control, context->wake_on.items, output + 1, context->wake_at);
     context->now = vp_time_now();
+    uint64_t time = context->now + context->clock.offset;
+    for (enum vp_trigger_kind kind; vp_control_take_trigger(session->control, &kind);)
+        vp_triggers_pull(context->triggers,
+                         (struct vp_trigger_entry){kind, time, time, .subject = ""});
     return context->wake_on.items[output].revents;
 }
 
@@ -240,7 +263,7 @@ static void record_until_stopped(struct session *session)
 {
     struct vp_context *context = session->context;
     context->targets_ended = has_no_target(context);
-    while (!context->targets_ended && !context->stream->failed) {
+    while (!context->targets_ended && !context->is_done && !context->stream->failed) {
         bool has_output = sleep_until_needed(session);
         if (context->now >= session->deadline || vp_control_stop(session->control))
             return;
@@ -286,6 +309,8 @@ static void finish(struct session *session)
     vp_targets_update(&context->targets);
     context->targets_ended = has_no_target(context) && !session->children_live;
     vp_sources_run(context, VP_AT_FINISH);
+    if (context->post)
+        return;
     vp_sample_writer_write_losses(context->samples);
     vp_stream_writer_info_number(context->stream, "end_ns", context->end_ns);
     write_costs(context->stream);
@@ -297,7 +322,7 @@ void vp_session_run(const struct vp_options *options, struct vp_stream_writer *s
 {
     char description[DESCRIPTION_SIZE];
     /* A host tells of its own command line. */
-    if (options->request.output) {
+    if (options->request.output || options->request.is_watch) {
         vp_options_describe_command(options, description, sizeof description);
         vp_stream_writer_info(stream, "cmdline", description);
     }
@@ -305,9 +330,17 @@ void vp_session_run(const struct vp_options *options, struct vp_stream_writer *s
     vp_stream_writer_info(stream, "target", description);
     vp_stream_writer_flush(stream);
 
-    struct session session = {vp_sources_new(&options->request, stream), control};
+    const struct vp_record_request *request = &options->request;
+    struct vp_post *post = request->is_watch ? vp_post_take(request, stream, description) : NULL;
+    if (stream->failed)
+        return;
+    struct session session = {vp_sources_new(request, stream), control};
+    session.context->post = post;
+    if (post)
+        session.context->triggers =
+            vp_triggers_new(options->triggers, (uint64_t)(request->last_s * VP_SECOND));
     bool found = find_targets(&session);
-    vp_priority_step_back();
+    vp_priority_step_back(request->is_watch);
     if (found && run_sources(session.context, VP_AT_PREPARE) &&
         await_targets(&session, description) && start(&session)) {
         record_until_stopped(&session);
@@ -316,4 +349,5 @@ void vp_session_run(const struct vp_options *options, struct vp_stream_writer *s
     vp_cores_release(session.cores);
     vp_launch_finish(session.launch, session.context->tasks);
     vp_sources_free(session.context);
+    vp_post_leave(post);
 }

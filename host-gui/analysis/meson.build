@@ -11,6 +11,7 @@ analysis_sources = files(
   'vp-diff-zones.c',
   'vp-diff.c',
   'vp-evidence.c',
+  'vp-explain-triggers.c',
   'vp-explain.c',
   'vp-judge.c',
   'vp-late-causes.c',

@@ -17,6 +17,11 @@ void vp_judge_loop(const VpWitness *witness, const VpClimate *climate, VpLoopTic
 /* Deadlocks, threads that are stuck, and inversions. */
 void vp_alarms_add_waits(const VpWitness *witness, const VpSelection *selection, VpAlarms *alarms);
 
+/* Fills `triggers`, once the loops and alarms are there. */
+void vp_explain_triggers(VpExplanation *explanation);
+/* VP_NONE where that is chance, as the place at which a thread lost its core is. */
+guint32 vp_verdict_blamed_function(const VpTickVerdict *verdict);
+
 /* Fills in its sentence and remarks. */
 void vp_words_describe_group(const VpProfile *profile, const VpClimate *climate,
                              VpVerdictGroup *group);
@@ -28,6 +33,8 @@ void vp_words_add_moment(GString *text, const VpProfile *profile, guint64 time_n
 void vp_words_add_thread(GString *text, const VpProfile *profile, guint32 thread,
                          const VpPriority *priority);
 void vp_words_add_place(GString *text, const VpProfile *profile, guint32 function);
+/* "logger slept in flush_log". */
+void vp_words_add_doing(GString *text, const VpProfile *profile, const VpDoing *doing);
 /* " for a mutex that logger held", or " for logger to end". The holder may be VP_NONE. */
 void vp_words_add_awaited(GString *text, const VpProfile *profile, guint32 reason, guint32 holder,
                           const char *verb);

@@ -39,8 +39,7 @@ static const char *name_of_other(const VpProfile *profile, const VpTickVerdict *
     return verdict->other_thread == VP_NONE ? "" : profile->threads.at[verdict->other_thread].name;
 }
 
-/* Where a thread was when it lost its core is chance. */
-static guint32 blamed_function(const VpTickVerdict *verdict)
+guint32 vp_verdict_blamed_function(const VpTickVerdict *verdict)
 {
     return verdict->cause == VP_CAUSE_CORE || verdict->cause == VP_CAUSE_SLOW_CPU ||
                    verdict->puzzle == VP_PUZZLE_FREE_CORE
@@ -54,7 +53,7 @@ static int compare_culprits(const VpProfile *profile, const VpTickVerdict *a,
     return VP_COMPARE(a->cause, b->cause)
                ?: VP_COMPARE(a->puzzle, b->puzzle)
                ?: VP_COMPARE(a->is_usual, b->is_usual)
-               ?: VP_COMPARE(blamed_function(a), blamed_function(b))
+               ?: VP_COMPARE(vp_verdict_blamed_function(a), vp_verdict_blamed_function(b))
                ?: strcmp(name_of_other(profile, a), name_of_other(profile, b));
 }
 
@@ -157,7 +156,7 @@ static void explain_loops(VpExplanation *explanation, const VpClimate *climate)
 static gboolean blames_made_up_name(const VpProfile *profile, const VpExplainedLoop *loop)
 {
     for (guint32 i = 0; i < loop->groups.len; i++) {
-        guint32 function = blamed_function(loop->groups.at[i].verdicts.at[0]);
+        guint32 function = vp_verdict_blamed_function(loop->groups.at[i].verdicts.at[0]);
         if (function != VP_NONE && profile->functions.at[function].flags & VP_FUNCTION_UNNAMED)
             return TRUE;
     }
@@ -183,15 +182,20 @@ static void add_warnings(VpExplanation *explanation)
     gboolean lacks_names = FALSE, lost_states = FALSE;
     for (guint32 i = 0; i < explanation->loops.len; i++)
         lacks_names |= blames_made_up_name(profile, &explanation->loops.at[i]);
+    for (guint32 i = 0; i < explanation->triggers.len; i++) {
+        guint32 function = explanation->triggers.at[i].function;
+        lacks_names |=
+            function != VP_NONE && profile->functions.at[function].flags & VP_FUNCTION_UNNAMED;
+    }
     for (guint32 i = 0; i < profile->losses.len; i++) {
         const VpLoss *loss = &profile->losses.at[i];
         lost_states |= loss->kind == VP_LOSS_STATES &&
                        vp_selection_overlaps(selection, loss->from_ns, loss->to_ns ?: G_MAXUINT64);
     }
     GPtrArray *warnings = explanation->warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!explanation->loops.len)
+    if (!explanation->loops.len && !explanation->triggers.len)
         g_ptr_array_add(warnings, g_strdup(word_lack_of_loops(profile)));
-    else if (!vp_profile_has_states(profile))
+    else if (explanation->loops.len && !vp_profile_has_states(profile))
         g_ptr_array_add(warnings, g_strdup("This recording lacks the states of threads, so only "
                                            "running code can be named as a cause. Record with "
                                            "--off-cpu to see locks, cores, I/O and sleeps."));
@@ -219,6 +223,7 @@ VpExplanation *vp_explanation_new(const VpSelection *selection)
     vp_climate_add_alarms(climate, selection, &explanation->alarms);
     g_qsort_with_data(explanation->alarms.at, (int)explanation->alarms.len, sizeof(VpAlarm),
                       compare_alarms, NULL);
+    vp_explain_triggers(explanation);
     add_warnings(explanation);
     return explanation;
 }
@@ -249,6 +254,12 @@ static void clear_explanation(gpointer data)
         g_free(explanation->alarms.at[i].threads.at);
         g_free(explanation->alarms.at[i].sentence);
     }
+    for (guint32 i = 0; i < explanation->triggers.len; i++) {
+        g_free(explanation->triggers.at[i].sentence);
+        g_free(explanation->triggers.at[i].finding);
+        g_free(explanation->triggers.at[i].cause);
+    }
+    g_free(explanation->triggers.at);
     g_free(explanation->loops.at);
     g_free(explanation->alarms.at);
     g_ptr_array_unref(explanation->warnings);

@@ -96,13 +96,26 @@ typedef struct {
 } VpAlarm;
 typedef VP_TABLE(VpAlarm) VpAlarms;
 
+/* What a watch saved the recording for, and what is found there. */
+typedef struct {
+    const VpTrigger *trigger;
+    VpInterval reach; /* the tick's, if there is a verdict */
+    guint32 thread, function;
+    const VpTickVerdict *verdict; /* or NULL */
+    guint32 last_stack;           /* of a process that ended */
+    char *sentence;               /* "vic-engine (812) crashed with SIGSEGV (signal 11)." */
+    char *finding;                /* one more, or empty */
+    char *cause;                  /* a few words without figures, which catches are grouped by */
+} VpExplainedTrigger;
+
 /* Of the selection's time range and threads. */
 typedef struct {
     VpSelection *selection;
-    VP_TABLE(VpExplainedLoop) loops; /* worst first */
-    VpAlarms alarms;                 /* by kind */
-    VpWitness *witness;              /* for more questions */
-    GPtrArray *warnings;             /* sentences on what the recording lacks */
+    VP_TABLE(VpExplainedLoop) loops;       /* worst first */
+    VpAlarms alarms;                       /* by kind */
+    VP_TABLE(VpExplainedTrigger) triggers; /* the chief one first */
+    VpWitness *witness;                    /* for more questions */
+    GPtrArray *warnings;                   /* sentences on what the recording lacks */
 } VpExplanation;
 
 VpExplanation *vp_explanation_new(const VpSelection *selection);

@@ -240,7 +240,7 @@ char *vp_verdict_describe(const VpProfile *profile, const VpTickVerdict *verdict
     return g_string_free(text, FALSE);
 }
 
-static void add_doing(GString *text, const VpProfile *profile, const VpDoing *doing)
+void vp_words_add_doing(GString *text, const VpProfile *profile, const VpDoing *doing)
 {
     enum vp_reason_kind kind =
         doing->reason == VP_NONE ? VP_REASON_UNKNOWN : profile->reasons.at[doing->reason].kind;
@@ -276,10 +276,10 @@ static void remark_on_other(const VpProfile *profile, const VpTickVerdict *verdi
     for (guint32 i = 0; i < group->verdicts.len; i++)
         is_one &= group->verdicts.at[i]->other_thread == verdict->other_thread;
     if (verdict->other.state != VP_STATE_COUNT && (!is_core || verdict->other.function != VP_NONE))
-        add_doing(g_string_append(text, "Meanwhile "), profile, &verdict->other);
+        vp_words_add_doing(g_string_append(text, "Meanwhile "), profile, &verdict->other);
     if (text->len && verdict->root.thread != verdict->other.thread &&
         verdict->root.state != VP_STATE_COUNT)
-        add_doing(g_string_append(text, ", and "), profile, &verdict->root);
+        vp_words_add_doing(g_string_append(text, ", and "), profile, &verdict->root);
     end_remark(group, text);
     if (g_str_has_prefix(other->name, "vicprof-rec"))
         g_string_append(text, "That is the profiler's own recorder");

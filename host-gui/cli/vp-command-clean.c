@@ -7,6 +7,7 @@
 #include "vp-kept.h"
 #include "vp-options.h"
 #include "vp-text.h"
+#include "vp-watch-status.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -49,16 +50,32 @@ static gboolean delete_recordings(GStrv (*list)(void), const char *noun, GError 
 static gboolean clean_robot(GError **error)
 {
     g_autoptr(VpRobot) robot = vp_connection_open(vp_interrupt_first(), error);
-    if (!robot || !vp_robot_clean(robot, VP_NO_DEADLINE, vp_interrupt_first(), error))
+    if (!robot)
         return FALSE;
-    vp_console_note("Nothing of ours is left on %s.", vp_robot_get_address(robot));
+    /* A robot that cannot run the recorder has no catches, and may still have its remains. */
+    g_autoptr(VpWatchStatus) watch = vp_watch_ask(robot, VP_WATCH_TIDY, vp_interrupt_first(), NULL);
+    g_autofree char *news = watch ? vp_watch_status_describe(watch) : NULL;
+    if (watch && watch->pid)
+        return vp_fail(error, G_IO_ERROR_BUSY, "%s End it first with 'vicprof watch --stop'", news);
+    if (!vp_robot_clean(robot, VP_NO_DEADLINE, vp_interrupt_first(), error))
+        return FALSE;
+    guint count = watch ? watch->catches->len : 0;
+    if (count)
+        vp_console_note("The recorder is removed from %s, but %u %s there. 'vicprof watch "
+                        "--collect' moves catches here.",
+                        vp_robot_get_address(robot), count,
+                        count == 1 ? "catch waits" : "catches wait");
+    else
+        vp_console_note("Nothing of ours is left on %s.", vp_robot_get_address(robot));
     return TRUE;
 }
 
 gboolean vp_command_clean(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context =
-        vp_options_new(NULL, "Removes the recorder from a robot, unless a recording is running.",
+        vp_options_new(NULL,
+                       "Removes the recorder from a robot, unless a recording or a watch is "
+                       "running.\nCatches stay there.",
                        entries, vp_connection_options, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "", error))
         return FALSE;

@@ -26,7 +26,7 @@ gboolean vp_command_fetch(GStrv *args, GError **error)
     g_autoptr(VpRobot) robot = document ? vp_connection_open(cancellable, error) : NULL;
     options.progress = &(VpProgress){show_progress};
     guint arrived = 0;
-    if (!robot || !vp_fetch_binaries(document, robot, &options, &arrived, cancellable, error))
+    if (!robot || !vp_fetch_binaries(document, robot, 0, &options, &arrived, cancellable, error))
         return FALSE;
     g_autofree char *outcome = vp_fetch_describe(arrived);
     vp_console_note("%s.", outcome);

@@ -18,6 +18,7 @@ gboolean vp_command_record(GStrv *args, GError **error);
 gboolean vp_command_recover(GStrv *args, GError **error);
 gboolean vp_command_report(GStrv *args, GError **error);
 gboolean vp_command_robots(GStrv *args, GError **error);
+gboolean vp_command_watch(GStrv *args, GError **error);
 gboolean vp_command_zones(GStrv *args, GError **error);
 
 /* What `report` prints without options, for `record --report`. */

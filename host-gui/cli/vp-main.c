@@ -24,6 +24,7 @@ static const Command commands[] = {
     {"robots", vp_command_robots, "List the robots that can be found"},
     {"ps", vp_command_ps, "List a robot's processes"},
     {"record", vp_command_record, "Record a profile"},
+    {"watch", vp_command_watch, "Keep the last seconds on the robot, and save them at a glitch"},
     {"recover", vp_command_recover, "List or save the recordings that have no file of yours"},
     {"fetch", vp_command_fetch, "Get the binaries that a recording lacks from the robot"},
     {"info", vp_command_info, "Say what a profile holds, and how far it can be trusted"},

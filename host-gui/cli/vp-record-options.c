@@ -7,6 +7,7 @@
 #include "vp-load.h"
 #include "vp-old-spellings.h"
 #include "vp-options.h"
+#include "vp-trigger.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -33,8 +34,18 @@ static const GOptionEntry entries[] = {
     VP_OPTION_TEXT("binary-cache", 0, &given.binary_cache, "DIR",
                    "Also lay out the binaries here, by their paths on the robot"),
     VP_OPTION_FLAG("report", 0, &options.report, "Print the report afterwards"),
+    {0},
+};
+
+static const GOptionEntry file_entries[] = {
     VP_OPTION_TEXT("output", 'o', &given.output, "FILE",
                    "In any format of 'export'; by default profile.vprof"),
+    {0},
+};
+
+static const GOptionEntry folder_entries[] = {
+    VP_OPTION_TEXT("output", 'o', &given.output, "DIR",
+                   "The folder for the catches; by default the current one"),
     {0},
 };
 
@@ -42,14 +53,16 @@ static const GOptionEntry *table_options(void)
 {
     static GOptionEntry all[VP_OPTION_COUNT + 1];
     static char helps[VP_OPTION_COUNT][VP_OPTION_HELP_SIZE];
+    gboolean is_watch = options.job.request.is_watch;
     for (int row = 0, count = 0; row < VP_OPTION_COUNT; row++) {
         const struct vp_option *option = &VP_OPTIONS[row];
-        GOptionEntry entry = VP_OPTION_TEXT(option->name, option->letter, &given.rows[row],
-                                            option->value, vp_option_help(option, helps[row]));
+        GOptionEntry entry =
+            VP_OPTION_TEXT(option->name, option->letter, &given.rows[row], option->value,
+                           vp_option_help(option, is_watch, helps[row]));
         entry.arg = option->kind == VP_IS_FLAG   ? G_OPTION_ARG_NONE
                     : option->kind == VP_IS_LIST ? G_OPTION_ARG_FILENAME_ARRAY
                                                  : entry.arg;
-        if (!option->recorder_only)
+        if (!option->recorder_only && (is_watch || !option->watch_only))
             all[count++] = entry;
     }
     return all;
@@ -103,6 +116,9 @@ static gboolean take_given(GError **error)
                                                : g_strconcat("--", option->name, NULL);
         if (!take(row, given.rows[row], name, error))
             return FALSE;
+        if (!options.first_given &&
+            (option->kind == VP_IS_FLAG ? given.rows[row].flag : given.rows[row].text != NULL))
+            options.first_given = option;
     }
     return TRUE;
 }
@@ -132,10 +148,37 @@ static gboolean complete_request(GError **error)
         take_default(VP_ROW_processes, "ANKI_PROFILE_PROCNAME", DEFAULT_PROCESS, error) &&
         g_strv_contains(request->processes, ""))
         return vp_usage_error(error, "-p has an empty name");
+    return TRUE;
+}
+
+static gboolean complete_recording(GError **error)
+{
+    const VpRecordRequest *request = &options.job.request;
     return (request->command ||
             take_default(VP_ROW_duration_s, "ANKI_PROFILE_DURATION", DEFAULT_SECONDS, error)) &&
            (request->period ||
             take_default(VP_ROW_frequency_hz, "ANKI_PROFILE_FREQUENCY", NULL, error));
+}
+
+static gboolean check_watch(GError **error)
+{
+    const VpRecordRequest *request = &options.job.request;
+    struct vp_trigger_choice choice;
+    char problem[VP_TRIGGER_TEXT_SIZE];
+    const struct vp_option *last = &VP_OPTIONS[VP_ROW_last_s];
+    options.output = given.output;
+    if (request->triggers && !*request->triggers)
+        return vp_usage_error(error, "--on needs a trigger, or none");
+    if (!vp_trigger_choose(&choice, request->triggers, problem))
+        return vp_usage_error(error, "%s", problem);
+    if (given.rows[VP_ROW_last_s].text &&
+        (request->last_s < (double)last->least || request->last_s > (double)last->most))
+        return vp_usage_error(error, "--last takes from %u to %u seconds", (guint)last->least,
+                              (guint)last->most);
+    if (request->detach && request->command)
+        return vp_usage_error(error, "A detached watch launches no command. Start it on the robot, "
+                                     "and name it with -p");
+    return TRUE;
 }
 
 static gboolean choose_output(GError **error)
@@ -164,6 +207,14 @@ static gboolean choose_folders(GError **error)
     return TRUE;
 }
 
+static gboolean parse(GOptionContext *context, GStrv args, GError **error)
+{
+    options.job.cmdline = vp_command_line_quote("vicprof", (const char *const *)args);
+    g_auto(GStrv) ours = vp_old_spellings_translate(args, &options.job.request.command, error);
+    return ours && vp_options_parse(context, &ours, error) && expect_no_operand(ours[1], error) &&
+           take_given(error) && complete_request(error);
+}
+
 const VpRecordOptions *vp_record_options_parse(GStrv args, GError **error)
 {
     g_autoptr(GOptionContext) context = vp_options_new(
@@ -172,19 +223,30 @@ const VpRecordOptions *vp_record_options_parse(GStrv args, GError **error)
         "By default it records " DEFAULT_PROCESS " for " DEFAULT_SECONDS
         " s, and a command until that ends.\n"
         "-p takes names with commas between them. Ctrl-C stops early and keeps the recording.",
-        table_options(), entries, vp_connection_options, vp_symfs_options, vp_format_options, NULL);
+        table_options(), entries, file_entries, vp_connection_options, vp_symfs_options,
+        vp_format_options, NULL);
     g_option_context_set_description(
         context, VP_OLD_SPELLINGS_HELP
         "\nANKI_PROFILE_PROCNAME, _DURATION, _FREQUENCY, _SYMBOLCACHE and _BINARYCACHE give\n"
         "defaults. Without -s: ANKI_ROBOT_HOST, robot_ip.txt, else the only robot found.\n");
     vp_destination_add_picture_options(context);
 
-    options.job.cmdline = vp_command_line_quote("vicprof", (const char *const *)args);
-    g_auto(GStrv) ours = vp_old_spellings_translate(args, &options.job.request.command, error);
-    if (!ours || !vp_options_parse(context, &ours, error))
-        return NULL;
-    return expect_no_operand(ours[1], error) && take_given(error) && complete_request(error) &&
-                   choose_output(error) && choose_folders(error)
+    return parse(context, args, error) && complete_recording(error) && choose_output(error) &&
+                   choose_folders(error)
                ? &options
                : NULL;
+}
+
+const VpRecordOptions *vp_watch_options_parse(GStrv args, const GOptionEntry *more, GError **error)
+{
+    options.job.request.is_watch = TRUE;
+    g_autoptr(GOptionContext) context = vp_options_new(
+        "[-- COMMAND…]",
+        "Keeps the last seconds of " DEFAULT_PROCESS ", or of other processes, in the robot's "
+        "memory.\nA trigger saves them as a recording, which is called a catch.\n"
+        "With --count, and unless it is detached, the exit status is 1 if anything was caught.",
+        table_options(), more, entries, folder_entries, vp_connection_options, vp_symfs_options,
+        NULL);
+    return parse(context, args, error) && check_watch(error) && choose_folders(error) ? &options
+                                                                                      : NULL;
 }

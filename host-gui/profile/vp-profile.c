@@ -62,7 +62,7 @@ static void clear_profile(gpointer data)
         profile->balances.at,  profile->source_stamps.at, profile->zone_watches.at,
         profile->first_names,  profile->reasons.at,       profile->pauses.at,
         profile->turns.at,     profile->holds.at,         profile->priorities.at,
-        profile->spells.at,
+        profile->spells.at,    profile->triggers.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -290,6 +290,14 @@ void vp_profile_add_source_stamp(VpProfile *profile, const VpSourceStamp *stamp)
     vp_table_add(profile->source_stamps, copy);
 }
 
+void vp_profile_add_trigger(VpProfile *profile, const VpTrigger *trigger)
+{
+    VpTrigger copy = *trigger;
+    copy.subject = vp_profile_intern(profile, trigger->subject);
+    copy.to_ns = MAX(copy.to_ns, copy.from_ns);
+    vp_table_add(profile->triggers, copy);
+}
+
 void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
                            const char *format, ...)
 {
@@ -369,6 +377,8 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     }
     for (guint32 i = 0; i < profile->source_stamps.len; i++)
         vp_profile_add_source_stamp(copy, &profile->source_stamps.at[i]);
+    for (guint32 i = 0; i < profile->triggers.len; i++)
+        vp_profile_add_trigger(copy, &profile->triggers.at[i]);
     for (guint32 i = 0; i < profile->reasons.len; i++)
         vp_profile_add_reason(copy, &profile->reasons.at[i]);
     g_autofree const char **keys = vp_profile_list_info(profile);

@@ -30,6 +30,7 @@ typedef struct vp_track_entry VpTrack;
 typedef struct vp_reading_entry VpReading;
 typedef struct vp_zone_kind_entry VpZoneKind;
 typedef struct vp_source_entry VpSourceStamp;
+typedef struct vp_trigger_entry VpTrigger;
 
 typedef enum {
     VP_NAMES_NONE,     /* no file was found */
@@ -150,6 +151,7 @@ typedef struct {
     VP_TABLE(VpZoneWatch) zone_watches;
     VP_TABLE(VpNotice) notices;
     VP_TABLE(VpSourceStamp) source_stamps;
+    VP_TABLE(VpTrigger) triggers; /* of a watch's catch */
     VP_TABLE(VpReason) reasons;
     VP_TABLE(VpPause) pauses;        /* by start, once finished */
     VP_TABLE(VpTurn) turns;          /* by core, then by start, once finished */
@@ -197,6 +199,7 @@ void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss);
 void vp_profile_add_reading(VpProfile *profile, const VpReading *reading);
 void vp_profile_add_zone(VpProfile *profile, const VpZone *zone);
 void vp_profile_add_source_stamp(VpProfile *profile, const VpSourceStamp *stamp);
+void vp_profile_add_trigger(VpProfile *profile, const VpTrigger *trigger);
 void vp_profile_add_notice(VpProfile *profile, enum vp_notice_level level, const char *code,
                            const char *format, ...) G_GNUC_PRINTF(4, 5);
 const char *vp_profile_intern(VpProfile *profile, const char *text);

@@ -102,6 +102,15 @@ VpDocument *vp_document_open(const char *path, const VpOpenOptions *options,
                                                                      : NULL;
 }
 
+VpDocument *vp_document_open_bytes(const char *path, GBytes *content, const VpOpenOptions *options,
+                                   GError **error)
+{
+    g_autoptr(VpDocument) document = g_new0(VpDocument, 1);
+    document->path = g_strdup(path);
+    document->content = g_bytes_ref(content);
+    return vp_document_reload(document, options, NULL, error) ? g_steal_pointer(&document) : NULL;
+}
+
 const VpProfile *vp_document_get_profile(const VpDocument *document)
 {
     return document->profile;

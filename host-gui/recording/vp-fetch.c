@@ -25,14 +25,25 @@ static void on_failed(const char *message, gpointer data)
         fetch->first_complaint = g_strdup(message);
 }
 
-gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, const VpOpenOptions *options,
-                           guint *arrived, GCancellable *cancellable, GError **error)
+static gboolean is_held_by(const VpProfile *profile, guint32 pid)
+{
+    g_autofree char *start = g_strdup_printf("/proc/%u/fd/", pid);
+    for (guint32 i = 0; i < profile->binaries.len; i++)
+        if (g_str_has_prefix(profile->binaries.at[i].held, start))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, guint32 watch_pid,
+                           const VpOpenOptions *options, guint *arrived, GCancellable *cancellable,
+                           GError **error)
 {
     Fetch fetch = {document, options, cancellable};
     g_autoptr(VpFinder) finder = vp_finder_new(options->symbol_folders);
     VpPulling how = {
         robot,  finder, cancellable, .progress = options->progress, .failed = on_failed,
         reload, &fetch};
+    how.uses_held_files = is_held_by(vp_document_get_profile(document), watch_pid);
     *arrived = vp_pull_binaries(&how, vp_document_get_profile(document));
 
     g_autofree char *complaint = fetch.first_complaint;

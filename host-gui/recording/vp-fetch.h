@@ -6,9 +6,11 @@
 #include "vp-robot.h"
 
 /* Pulls them into the cache, counts them in `arrived`, and reloads the document with `options`.
- * Fails if one could not be had; the others stay. Blocks. */
-gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, const VpOpenOptions *options,
-                           guint *arrived, GCancellable *cancellable, GError **error);
+ * Fails if one could not be had; the others stay. `watch_pid` is that of a watch on the robot,
+ * which may hold files open for its catches, or 0. Blocks. */
+gboolean vp_fetch_binaries(VpDocument *document, VpRobot *robot, guint32 watch_pid,
+                           const VpOpenOptions *options, guint *arrived, GCancellable *cancellable,
+                           GError **error);
 
 /* A sentence on the outcome. */
 char *vp_fetch_describe(guint arrived);

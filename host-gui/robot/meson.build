@@ -3,7 +3,7 @@ robot_sources = files(
   'vp-ini.c', 'vp-link.c', 'vp-link-choice.c', 'vp-mdns.c', 'vp-named-robot.c', 'vp-paths.c',
   'vp-process-list.c', 'vp-record-request.c', 'vp-record-session.c', 'vp-remembered.c',
   'vp-robot.c', 'vp-shell-link.c', 'vp-ssh-connection.c', 'vp-ssh-link.c', 'vp-text-file.c',
-  'vp-zone-control.c',
+  'vp-watch-status.c', 'vp-zone-control.c',
 )
 robot_deps = [adb_dep, base_dep, shared_dep]
 robot_libraries = [

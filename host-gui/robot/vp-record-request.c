@@ -28,9 +28,10 @@ static void add_if_set(GStrvBuilder *args, const struct vp_option *option, const
 GStrv vp_record_request_to_args(const VpRecordRequest *request)
 {
     g_autoptr(GStrvBuilder) args = g_strv_builder_new();
-    g_strv_builder_add_many(args, "record", "--heartbeat", NULL);
+    g_strv_builder_add_many(args, request->is_watch ? "watch" : "record", "--heartbeat", NULL);
     VP_EACH_OPTION (option)
-        if (option != &VP_OPTIONS[VP_ROW_frequency_hz] || !request->period)
+        if ((option != &VP_OPTIONS[VP_ROW_frequency_hz] || !request->period) &&
+            (request->is_watch || !option->watch_only))
             add_if_set(args, option, vp_option_field(option, request));
     if (request->command && request->command[0]) {
         g_strv_builder_add(args, "--");

@@ -9,6 +9,7 @@ struct VpRecordSession {
 
     double patience_s;
     gint64 given_up_at; /* unless something arrives before */
+    gint64 left_at;     /* when the last read returned, or 0 */
     gboolean heard;
 
     GThread *heart;
@@ -72,9 +73,12 @@ VpSessionStatus vp_record_session_read(VpRecordSession *self, void *buffer, gsiz
                                        gsize *length, gint64 deadline, GCancellable *cancellable,
                                        GError **error)
 {
+    /* Time in which nobody listened was no silence. */
+    self->given_up_at += self->left_at ? g_get_monotonic_time() - self->left_at : 0;
     g_autoptr(GError) failure = NULL;
     gssize count = vp_stream_read(self->recorder, buffer, size, MIN(deadline, self->given_up_at),
                                   cancellable, &failure);
+    self->left_at = g_get_monotonic_time();
     *length = (gsize)MAX(count, 0);
     if (count > 0) {
         if (!self->heard)

@@ -52,6 +52,7 @@ enum vp_chunk_type {
     VP_CHUNK_TURNS = 39,
     VP_CHUNK_HOLDS = 40,
     VP_CHUNK_PRIORITIES = 41,
+    VP_CHUNK_TRIGGERS = 42,
     VP_CHUNK_TYPE_END
 };
 

@@ -14,6 +14,9 @@ struct vp_numbering {
 struct vp_definitions {
     struct vp_numbering of[VP_CHUNK_TYPE_END];   /* by the chunk that defines them */
     const struct vp_zone_kind_entry *zone_kinds; /* by id */
+    /* Gives the id for a number past the count. Without it, such a number is an error. */
+    uint32_t (*look_up)(void *data, enum vp_chunk_type kind, uint32_t number);
+    void *data;
 };
 
 /* For one chunk. Zero all but the first two fields. */

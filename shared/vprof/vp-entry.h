@@ -201,6 +201,7 @@ struct vp_entry {
         struct vp_turn_entry turn;
         struct vp_hold_entry hold;
         struct vp_priority_entry priority;
+        struct vp_trigger_entry trigger;
         struct vp_process_entry process;
         struct vp_stretch_entry stretch;
         struct vp_account_entry account;

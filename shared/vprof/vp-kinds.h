@@ -128,6 +128,24 @@ enum vp_pause_flag {
     VP_PAUSE_OPEN = 1 << 2,          /* and at its end */
 };
 
+/* What made a watch save its ring, the gravest first. Beside each is what its value means. */
+enum vp_trigger_kind {
+    VP_TRIGGER_OUT_OF_MEMORY = 0, /* the signal */
+    VP_TRIGGER_CRASH = 1,         /* likewise */
+    VP_TRIGGER_KILLED = 2,        /* likewise */
+    VP_TRIGGER_EXIT = 3,          /* the status, or -1 if it is not known how it ended */
+    VP_TRIGGER_CODE = 4,
+    VP_TRIGGER_SNAPSHOT = 5,
+    VP_TRIGGER_SIGNAL = 6,
+    VP_TRIGGER_STALL = 7,       /* ns since the last tick began */
+    VP_TRIGGER_TEMPERATURE = 8, /* thousandths of a degree Celsius */
+    VP_TRIGGER_MEMORY = 9,      /* resident KiB */
+    VP_TRIGGER_CPU = 10,        /* percent of one core */
+    VP_TRIGGER_LATE = 11,       /* ns */
+    VP_TRIGGER_OTHER = 12,      /* of a later release */
+    VP_TRIGGER_KIND_COUNT
+};
+
 /* Something that the recorder or the importer has to tell the user. */
 struct vp_notice_entry {
     enum vp_notice_level level;
@@ -232,6 +250,15 @@ struct vp_priority_entry {
     uint32_t thread;
     uint32_t policy; /* Linux's SCHED_OTHER, SCHED_FIFO and so on */
     int32_t level;   /* the real-time priority under such a policy, else the nice value */
+};
+
+struct vp_trigger_entry {
+    enum vp_trigger_kind kind;
+    uint64_t from_ns, to_ns; /* what it is about, such as the late tick; equal for a moment */
+    int32_t pid, tid;        /* 0 for none */
+    int64_t value;
+    const char *subject; /* the process, the loop or the sensor; or the program's own words */
+    uint64_t repeats;    /* more like it that were merged into it */
 };
 
 /* Of an event, over one stretch. */

@@ -47,6 +47,7 @@ static const struct {
     [VP_CHUNK_APPENDIX] = {DEFINITION | SINGLE},
     [VP_CHUNK_REASONS] = {DEFINITION, "a wait's reason is not defined"},
     [VP_CHUNK_PRIORITIES] = {DEFINITION},
+    [VP_CHUNK_TRIGGERS] = {DEFINITION},
     /* All others are measurements that repeat. */
 };
 
@@ -123,9 +124,12 @@ static inline uint32_t id_of(struct vp_codec *codec, enum vp_chunk_type kind, ui
     if (WRITING || !codec->definitions)
         return (uint32_t)value;
     const struct vp_numbering *defined = &codec->definitions->of[kind];
-    if (!vp_codec_require(codec, value < defined->count, KINDS[kind].undefined))
-        return 0;
-    return defined->ids ? defined->ids[value] : (uint32_t)value;
+    if (value < defined->count)
+        return defined->ids ? defined->ids[value] : (uint32_t)value;
+    if (codec->definitions->look_up)
+        return codec->definitions->look_up(codec->definitions->data, kind, (uint32_t)value);
+    vp_codec_require(codec, false, KINDS[kind].undefined);
+    return 0;
 }
 
 /* A reader gets zeroed room for the items, or NULL. */
@@ -333,6 +337,18 @@ static void code_turn(struct vp_codec *codec, struct vp_turn_entry *turn)
     turn->cpu = (uint32_t)last->turn_cpu;
     DELTA(turn->from_ns, last->turn_ns);
     last->turn_ns = turn->to_ns = turn->from_ns + number(codec, turn->to_ns - turn->from_ns);
+}
+
+static void code_trigger(struct vp_codec *codec, struct vp_trigger_entry *trigger)
+{
+    KIND(trigger->kind, VP_TRIGGER_KIND_COUNT, VP_TRIGGER_OTHER);
+    NUMBER(trigger->from_ns);
+    trigger->to_ns = trigger->from_ns + number(codec, trigger->to_ns - trigger->from_ns);
+    PID(trigger->pid);
+    PID(trigger->tid);
+    SIGNED(trigger->value);
+    TEXT(trigger->subject);
+    NUMBER(trigger->repeats);
 }
 
 static void code_stretch(struct vp_codec *codec, struct vp_stretch_entry *stretch)
@@ -583,6 +599,9 @@ __attribute__((always_inline)) static inline void code_entry(struct vp_codec *co
         REFERENCE(entry->priority.thread, VP_CHUNK_THREADS);
         NUMBER(entry->priority.policy);
         SIGNED(entry->priority.level);
+        break;
+    case VP_CHUNK_TRIGGERS:
+        code_trigger(codec, &entry->trigger);
         break;
     case VP_CHUNK_PROCESSES:
         NUMBER(entry->process.pid);

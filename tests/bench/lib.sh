@@ -90,6 +90,13 @@ robot() {
     "$BENCH_SOURCE/../virtual-robot/robot" ${robot_state:+--state "$robot_state"} "$@"
 }
 
+# arm_program OUTPUT SOURCE... builds a stripped C program for the robot.
+arm_program() {
+    mkdir -p "$(dirname "$1")"
+    clang --target=arm-linux-gnueabihf -mcpu=cortex-a7 -mthumb -Os -funwind-tables -D_GNU_SOURCE \
+        -pthread -s -o "$@"
+}
+
 # Prints a folder for the robot's --overlay, with the stripped program and the recorder in /opt.
 arm_overlay() {
     mkdir -p overlay/opt

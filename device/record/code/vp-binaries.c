@@ -1,13 +1,18 @@
 #include "vp-binaries.h"
 
+#include "vp-bisect.h"
 #include "vp-crc32.h"
 #include "vp-elf.h"
 #include "vp-held-files.h"
 #include "vp-mapped-file.h"
 #include "vp-system.h"
+#include "vp-time.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A watch would in time have read every page of every binary. */
+#define PAGE_RELEASE_INTERVAL (60 * VP_SECOND)
 
 enum {
     CRC_STEP = 1 << 20,
@@ -15,6 +20,8 @@ enum {
 
 struct binary {
     enum vp_binary_kind kind;
+    uint32_t number;
+    uint64_t used_at; /* in a watch; 0 stands for just now */
     char *path;
     uint64_t device, inode;
     struct timespec modified; /* tells a file that was overwritten in place */
@@ -35,7 +42,8 @@ static const char *const PROVIDED_NAMES[PROVIDED_COUNT] = {
 struct vp_binaries {
     struct vp_stream_writer *stream;
     struct vp_perf_maps *perf_maps;
-    VP_ARRAY(struct binary) all;
+    VP_ARRAY(struct binary) all; /* by number */
+    uint64_t released_at;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
 };
 
@@ -65,15 +73,28 @@ struct vp_binaries *vp_binaries_new(struct vp_stream_writer *stream)
     return binaries;
 }
 
+static void clear_binary(struct binary *binary)
+{
+    if (binary->module)
+        vp_module_free(binary->module);
+    if (binary->kind == VP_BINARY_FILE)
+        vp_mapped_file_unload(&binary->content);
+    free(binary->path);
+}
+
+/* Its number is its place, until a watch has forgotten one before it. */
+static struct binary *by_number(const struct vp_binaries *binaries, uint32_t number)
+{
+    struct binary *all = binaries->all.items;
+    if (number < binaries->all.count && all[number].number == number)
+        return &all[number];
+    return &all[VP_BISECT(i, 0, binaries->all.count, all[i].number < number)];
+}
+
 void vp_binaries_free(struct vp_binaries *binaries)
 {
-    VP_ARRAY_EACH (binary, binaries->all) {
-        if (binary->module)
-            vp_module_free(binary->module);
-        if (binary->kind == VP_BINARY_FILE)
-            vp_mapped_file_unload(&binary->content);
-        free(binary->path);
-    }
+    VP_ARRAY_EACH (binary, binaries->all)
+        clear_binary(binary);
     vp_perf_maps_free(binaries->perf_maps);
     free(binaries->all.items);
     free(binaries);
@@ -117,19 +138,23 @@ static uint32_t define(struct vp_binaries *binaries, struct binary binary, const
     if (binary.kind == VP_BINARY_FILE && !VP_CAN_WALK)
         vp_mapped_file_unload(&binary.content);
     binary.path = vp_strdup(path);
+    binary.number = number;
     *VP_ARRAY_ADD(binaries->all) = binary;
     return number;
 }
 
 /* Finds the latest binary that is like `key` but for its path. */
-static bool find(const struct vp_binaries *binaries, const struct binary *key, const char *path,
+static bool find(struct vp_binaries *binaries, const struct binary *key, const char *path,
                  uint32_t *number)
 {
-    for (*number = (uint32_t)binaries->all.count; (*number)--;) {
-        const struct binary *binary = &binaries->all.items[*number];
+    for (size_t i = binaries->all.count; i--;) {
+        struct binary *binary = &binaries->all.items[i];
         if (binary->inode == key->inode && binary->device == key->device &&
-            binary->kind == key->kind && strcmp(binary->path, path) == 0)
+            binary->kind == key->kind && strcmp(binary->path, path) == 0) {
+            *number = binary->number;
+            binary->used_at = 0;
             return true;
+        }
     }
     return false;
 }
@@ -160,7 +185,7 @@ static bool for_file(struct vp_binaries *binaries, int pid, const struct vp_proc
     struct binary binary = {.kind = VP_BINARY_FILE, .device = map->device, .inode = map->inode};
     bool has_name = read_modified(pid, map, &binary.modified);
     const struct binary *known =
-        find(binaries, &binary, map->path, number) ? &binaries->all.items[*number] : NULL;
+        find(binaries, &binary, map->path, number) ? by_number(binaries, *number) : NULL;
     if (known && !known->is_missing &&
         (!has_name || (known->modified.tv_sec == binary.modified.tv_sec &&
                        known->modified.tv_nsec == binary.modified.tv_nsec)))
@@ -243,7 +268,7 @@ uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kin
 
 struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t number)
 {
-    struct binary *binary = &binaries->all.items[number];
+    struct binary *binary = by_number(binaries, number);
     if (VP_CAN_WALK && !binary->module_tried && binary->content.bytes) {
         binary->module = vp_module_new(binary->content.bytes, binary->content.size);
         if (!binary->module && binary->kind == VP_BINARY_PROVIDED)
@@ -256,22 +281,47 @@ struct vp_module *vp_binaries_module(struct vp_binaries *binaries, uint32_t numb
 
 struct vp_reader vp_binaries_content(const struct vp_binaries *binaries, uint32_t number)
 {
-    const struct vp_mapped_file *content = &binaries->all.items[number].content;
+    const struct vp_mapped_file *content = &by_number(binaries, number)->content;
     return vp_reader_make(VP_CAN_WALK ? content->bytes : NULL, content->size);
 }
 
 void vp_binaries_prepare(struct vp_binaries *binaries)
 {
-    for (uint32_t number = 0; number < binaries->all.count; number++) {
-        const struct binary *binary = &binaries->all.items[number];
+    VP_ARRAY_EACH (binary, binaries->all) {
         struct vp_module *module =
-            binary->module_tried ? NULL : vp_binaries_module(binaries, number);
+            binary->module_tried ? NULL : vp_binaries_module(binaries, binary->number);
         if (VP_CAN_WALK && module)
             vp_module_prepare(module);
         if (module && binary->kind == VP_BINARY_FILE)
             vp_mapped_file_release_pages(&binary->content);
         vp_stream_writer_keep_alive(binaries->stream);
     }
+}
+
+void vp_binaries_use(struct vp_binaries *binaries, uint32_t number, uint64_t time)
+{
+    by_number(binaries, number)->used_at = time;
+}
+
+void vp_binaries_keep(struct vp_binaries *binaries, uint64_t time, uint64_t since)
+{
+    bool releases = time >= binaries->released_at + PAGE_RELEASE_INTERVAL;
+    binaries->released_at = releases ? time : binaries->released_at;
+    size_t kept = 0;
+    VP_ARRAY_EACH (binary, binaries->all) {
+        vp_history_keep(binaries->stream->history, VP_CHUNK_BINARIES, binary->number);
+        binary->used_at = binary->used_at ?: time;
+        bool is_file = binary->kind == VP_BINARY_FILE;
+        if (binary->used_at < since && (is_file || binary->kind == VP_BINARY_ANONYMOUS)) {
+            vp_held_files_drop(binary->number);
+            clear_binary(binary);
+            continue;
+        }
+        if (releases && is_file && binary->module)
+            vp_mapped_file_release_pages(&binary->content);
+        binaries->all.items[kept++] = *binary;
+    }
+    binaries->all.count = kept;
 }
 
 struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries)

@@ -26,6 +26,11 @@ struct vp_reader vp_binaries_content(const struct vp_binaries *binaries, uint32_
 /* Indexes the binaries known so far, so that their first samples need not wait. */
 void vp_binaries_prepare(struct vp_binaries *binaries);
 
+/* For a watch's new segment: says that a binary is mapped at that time, and then forgets the others
+ * that have not been since `since`. A file that has been replaced thus leaves the disk. */
+void vp_binaries_use(struct vp_binaries *binaries, uint32_t binary, uint64_t time);
+void vp_binaries_keep(struct vp_binaries *binaries, uint64_t time, uint64_t since);
+
 /* Those of the processes with anonymous code. */
 struct vp_perf_maps *vp_binaries_perf_maps(struct vp_binaries *binaries);
 

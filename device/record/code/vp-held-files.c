@@ -66,14 +66,28 @@ void vp_held_files_add(uint32_t binary, const char *path, int fd)
             (struct held){binary, vp_strdup(path), status, fd, copy_if_new(fd, &status)};
 }
 
-bool vp_held_files_offer(struct vp_stream_writer *stream)
+void vp_held_files_drop(uint32_t binary)
+{
+    for (size_t i = files.count; i--;) {
+        struct held *file = &files.items[i];
+        if (file->binary != binary)
+            continue;
+        copied -= file->copy_fd >= 0 ? file->status.st_size : 0;
+        vp_fd_close(&file->fd);
+        vp_fd_close(&file->copy_fd);
+        free(file->path);
+        VP_ARRAY_REMOVE(files, i);
+    }
+}
+
+bool vp_held_files_offer(struct vp_stream_writer *stream, int pid)
 {
     bool any = false;
     VP_ARRAY_EACH (file, files) {
         if (is_at_path(file->path, &file->status))
             continue;
         char path[48];
-        snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(),
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", pid,
                  file->copy_fd >= 0 ? file->copy_fd : file->fd);
         VP_STREAM_PUT(stream, VP_CHUNK_HELD, .detail = {file->binary, .text = path});
         any = true;

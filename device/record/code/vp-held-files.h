@@ -7,5 +7,8 @@
 /* Takes the descriptor of the binary that has this number and path. */
 void vp_held_files_add(uint32_t binary, const char *path, int fd);
 
-/* Tells the host where to find those that are not at their paths. Returns whether there are any. */
-bool vp_held_files_offer(struct vp_stream_writer *stream);
+void vp_held_files_drop(uint32_t binary);
+
+/* Tells the host where to find, in the process `pid`, those that are not at their paths. Returns
+ * whether there are any. */
+bool vp_held_files_offer(struct vp_stream_writer *stream, int pid);

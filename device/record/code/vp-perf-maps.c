@@ -169,7 +169,7 @@ static void send_lines(struct vp_perf_maps *maps, struct watch *watch, bool last
 {
     const struct vp_send_queue *queue = &maps->stream->queue;
     watch->waiting = false;
-    while (watch->done < watch->seen.st_size && watch->sent < MAX_SENT) {
+    while (watch->done < watch->seen.st_size && (watch->sent < MAX_SENT || maps->stream->history)) {
         if ((watch->waiting = !last && vp_send_queue_backlog(queue) >= MAX_BACKLOG))
             break;
         ssize_t got = pread(watch->fd, maps->bytes,

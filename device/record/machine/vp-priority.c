@@ -5,13 +5,13 @@
 #include <sched.h>
 #include <sys/resource.h>
 
-void vp_priority_step_back(void)
+void vp_priority_step_back(bool outlasts_hogs)
 {
     int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
     if (policy != SCHED_BATCH && policy != SCHED_IDLE)
         sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
     vp_priority_yield_to(0);
-    vp_file_write("/proc/self/oom_score_adj", "1000");
+    vp_file_write("/proc/self/oom_score_adj", outlasts_hogs ? "0" : "1000");
 }
 
 void vp_priority_yield_to(int nice)

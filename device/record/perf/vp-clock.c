@@ -27,7 +27,7 @@ int vp_clock_open(struct vp_clock *clock)
     if (page == MAP_FAILED)
         return -errno;
     clock->page = page;
-    int error = vp_ring_map(&clock->ring, clock->fd, size);
+    int error = vp_ring_map(&clock->ring, clock->fd, size, true);
     return error ? error : vp_clock_calibrate(clock) ? 0 : -ENODATA;
 }
 

@@ -59,7 +59,7 @@ static enum pmu probe_pmu(void)
         .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES, .user = true};
     VP_AUTO_FD fd = open_on_self(&cycles, false);
     struct vp_ring ring;
-    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
+    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize(), true))
         return PMU_ABSENT;
 
     uint64_t deadline = vp_time_used() + PROBE_CPU_TIME;

@@ -31,7 +31,9 @@ struct vp_event_set {
     const struct vp_event_choice *choice;
     struct vp_rate *rate;
     struct vp_rings *rings;
+    struct vp_last_faults *faults; /* or NULL */
     unsigned cpu_count;
+    bool faults_are_off;
     bool whole_system, by_cores, in_storm, sparing;
 
     /* In the order of opening, which is that of their ids: the retired, those yet to retire, and
@@ -70,9 +72,24 @@ void vp_event_set_free(struct vp_event_set *set)
     free(set);
 }
 
+void vp_event_set_add_faults(struct vp_event_set *set, struct vp_last_faults *faults)
+{
+    set->faults = faults;
+}
+
+void vp_event_set_switch_faults(struct vp_event_set *set, bool on)
+{
+    if (set->faults_are_off != on)
+        return;
+    set->faults_are_off = !on;
+    VP_ARRAY_EACH (entry, set->entries)
+        if (entry->origin.event == VP_LAST_FAULTS && entry->fd >= 0)
+            ioctl(entry->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
 {
-    size_t files = 0;
+    size_t files = set->faults != NULL;
     for (size_t i = 0; i < set->choice->count; i++)
         files += vp_event_is_clock(&set->choice->events[i]) ? VP_CLOCK_PARTS : 1;
     return files * set->cpu_count * threads > MOST_FILES;
@@ -81,7 +98,11 @@ bool vp_event_set_is_crowd(const struct vp_event_set *set, size_t threads)
 static int open_entry(struct vp_event_set *set, struct perf_event_attr *attr,
                       struct vp_open_event origin, int tid, unsigned cpu)
 {
-    int ring_fd = vp_rings_fd(set->rings, cpu, origin.off_cpu || origin.event < 0);
+    bool of_faults = origin.event == VP_LAST_FAULTS;
+    int ring_fd = of_faults ? vp_last_faults_fd(set->faults, cpu)
+                            : vp_rings_fd(set->rings, cpu, origin.off_cpu || origin.event < 0);
+    if (of_faults && ring_fd < 0)
+        return 0;
     VP_AUTO_FD fd = ring_fd < 0 ? -ENODEV : vp_perf_open(attr, tid, (int)cpu);
     if (fd == -ENODEV) {
         CPU_SET(cpu, &set->missed);
@@ -178,6 +199,18 @@ static int open_split_clock(struct vp_event_set *set, struct perf_event_attr *at
     return error;
 }
 
+static int open_last_faults(struct vp_event_set *set, struct vp_attachment attachment)
+{
+    if (!set->faults || vp_event_set_uses_threads(set) == (attachment.tid == VP_ALL_CORES))
+        return 0;
+    struct perf_event_attr attr = vp_last_faults_attr();
+    attr.inherit = attachment.tid != VP_ALL_CORES;
+    attr.enable_on_exec = attachment.at_exec;
+    attr.disabled = attachment.at_exec || set->faults_are_off;
+    return open_on_all_cores(set, &attr, (struct vp_open_event){.event = VP_LAST_FAULTS},
+                             attachment.tid);
+}
+
 static int attach_once(struct vp_event_set *set, struct vp_attachment attachment)
 {
     int tid = attachment.tid;
@@ -212,6 +245,7 @@ static int attach_once(struct vp_event_set *set, struct vp_attachment attachment
         error = splits ? open_split_clock(set, &attr, origin, tid, frequency)
                        : open_on_all_cores(set, &attr, origin, tid);
     }
+    error = error ? error : open_last_faults(set, attachment);
     return error == -ESRCH ? 0 : error;
 }
 
@@ -362,7 +396,7 @@ bool vp_event_set_misses_core(struct vp_event_set *set, const cpu_set_t *online)
 void vp_event_set_take_counts(struct vp_event_set *set, struct vp_perf_reading *counts)
 {
     VP_ARRAY_EACH (entry, set->entries)
-        if (entry->fd >= 0 && !entry->origin.off_cpu)
+        if (entry->fd >= 0 && !entry->origin.off_cpu && entry->origin.event != VP_LAST_FAULTS)
             read_entry(set, entry);
     memcpy(counts, set->counts, sizeof set->counts);
     memset(set->counts, 0, sizeof set->counts);

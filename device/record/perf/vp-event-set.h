@@ -5,6 +5,7 @@
  * safely. So every change opens a new generation of attachments and then closes the old one. */
 #pragma once
 
+#include "vp-last-faults.h"
 #include "vp-perf.h"
 #include "vp-rate.h"
 #include "vp-rings.h"
@@ -20,6 +21,7 @@ enum {
     VP_CORE_SWITCHES = -1,
     /* Likewise, the ends of its major page faults, for waits that need them. */
     VP_CORE_FAULTS = -2,
+    VP_LAST_FAULTS = -3, /* these go to rings of their own */
 };
 
 /* One open event. After VP_SAMPLE_PREFIX its samples hold the period unless that is fixed, a
@@ -46,6 +48,10 @@ struct vp_event_set;
 struct vp_event_set *vp_event_set_new(const struct vp_event_choice *choice, struct vp_rate *rate,
                                       struct vp_rings *rings, bool whole_system);
 void vp_event_set_free(struct vp_event_set *set);
+
+/* From the next generation on, each attachment also writes its page faults there. Borrows it. */
+void vp_event_set_add_faults(struct vp_event_set *set, struct vp_last_faults *faults);
+void vp_event_set_switch_faults(struct vp_event_set *set, bool on);
 
 /* Whether so many threads are too many for each to have all its events. Their clocks are then not
  * split. */

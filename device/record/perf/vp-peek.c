@@ -34,7 +34,7 @@ struct vp_nap vp_peek_at_nap(void)
     attr.sample_regs_user = VP_SP_AND_PC_MASK;
     VP_AUTO_FD fd = vp_perf_open(&attr, 0, -1);
     struct vp_ring ring;
-    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize()))
+    if (fd < 0 || vp_ring_map(&ring, fd, (size_t)getpagesize(), true))
         return (struct vp_nap){0};
     for (int i = 0; i < MAX_NAPS && !vp_ring_unread(&ring); i++) {
         usleep(NAP_US);

@@ -13,12 +13,12 @@ enum {
     OTHER_TIME_FROM_END = 2 * sizeof(uint64_t),
 };
 
-int vp_ring_map(struct vp_ring *ring, int fd, size_t size)
+int vp_ring_map(struct vp_ring *ring, int fd, size_t size, bool keeps_unread)
 {
     size_t page_size = (size_t)getpagesize();
     /* Populated now, or the first lap would cost two page faults a sample. */
-    void *page =
-        mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *page = mmap(NULL, page_size + size, PROT_READ | (keeps_unread ? PROT_WRITE : 0),
+                      MAP_SHARED | MAP_POPULATE, fd, 0);
     if (page == MAP_FAILED)
         return -errno;
     /* Linux 3.18 has no data_offset. */

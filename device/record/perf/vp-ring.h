@@ -13,8 +13,9 @@ struct vp_ring {
     unsigned long head, tail;
 };
 
-/* `size` is a power of two, at least a page. Returns 0 or a negative errno. */
-int vp_ring_map(struct vp_ring *ring, int fd, size_t size);
+/* `size` is a power of two, at least a page. Unless it `keeps_unread` records, the kernel writes
+ * over them. Returns 0 or a negative errno. */
+int vp_ring_map(struct vp_ring *ring, int fd, size_t size, bool keeps_unread);
 void vp_ring_unmap(struct vp_ring *ring);
 
 /* Learns what the kernel has written by now. */

@@ -15,6 +15,9 @@ enum {
     /* A robot has little memory; on a computer, stacks are larger and all of them are sent. */
     TOTAL_SIZE = sizeof(long) == 4 ? 8 << 20 : 16 << 20,
     LEAST_USUAL_SIZE = 2 << 20,
+    /* For a watch at a low rate, which is there all day. Those for switches are twice that. */
+    SMALL_TOTAL_SIZE = TOTAL_SIZE / 4,
+    LEAST_SMALL_SIZE = SMALL_TOTAL_SIZE / 4,
     /* Room for two samples with the largest stack. */
     LEAST_SIZE = 128 << 10,
 };
@@ -31,20 +34,24 @@ struct outlet {
 
 struct vp_rings {
     size_t size;
+    bool are_small;
     unsigned cpu_count, count;
     VP_ARRAY(int) eliciting_fds;
     uint8_t scratch[UINT16_MAX];
     struct outlet outlets[]; /* for samples by core, then those for switches */
 };
 
-struct vp_rings *vp_rings_new(unsigned cpu_count)
+struct vp_rings *vp_rings_new(unsigned cpu_count, bool are_small)
 {
     struct vp_rings *rings = vp_alloc(1, sizeof *rings + cpu_count * (2 * sizeof *rings->outlets));
     rings->count = rings->cpu_count = cpu_count;
     for (unsigned i = 0; i < 2 * cpu_count; i++)
         rings->outlets[i] = (struct outlet){-1, i % cpu_count};
-    rings->size = TOTAL_SIZE / 2;
-    while (rings->size > LEAST_USUAL_SIZE && rings->size * cpu_count > TOTAL_SIZE)
+    size_t total = are_small ? SMALL_TOTAL_SIZE : TOTAL_SIZE;
+    size_t least = are_small ? LEAST_SMALL_SIZE : LEAST_USUAL_SIZE;
+    rings->are_small = are_small;
+    rings->size = are_small ? total : total / 2;
+    while (rings->size > least && rings->size * cpu_count > total)
         rings->size /= 2;
     return rings;
 }
@@ -89,7 +96,7 @@ static int open_outlet(struct outlet *outlet, size_t size)
     if (fd < 0)
         return fd == -ENODEV ? 0 : fd;
     outlet->fd = fd;
-    int error = vp_ring_map(&outlet->ring, fd, size);
+    int error = vp_ring_map(&outlet->ring, fd, size, true);
     if (error)
         close_outlet(outlet);
     return error;
@@ -100,7 +107,8 @@ static int open_missing(struct vp_rings *rings)
     int error = 0;
     for (unsigned i = 0; i < rings->count && !error; i++)
         if (rings->outlets[i].fd < 0)
-            error = open_outlet(&rings->outlets[i], rings->size);
+            error = open_outlet(&rings->outlets[i],
+                                rings->size << (rings->are_small && i >= rings->cpu_count));
     return error;
 }
 
@@ -151,7 +159,7 @@ static unsigned look_twice(struct vp_rings *rings)
     for (struct outlet *outlet = rings->outlets; outlet < end; outlet++) {
         vp_ring_look(&outlet->ring);
         outlet->due = vp_ring_unread(&outlet->ring);
-        outlet->was_full |= outlet->due > rings->size / 2;
+        outlet->was_full |= outlet->due > outlet->ring.size / 2;
         due_count += outlet->due > 0;
     }
     for (struct outlet *outlet = rings->outlets; outlet < end; outlet++) {

@@ -18,7 +18,7 @@ typedef void vp_record_handler(void *data, struct vp_record *record);
 
 struct vp_rings;
 
-struct vp_rings *vp_rings_new(unsigned cpu_count);
+struct vp_rings *vp_rings_new(unsigned cpu_count, bool are_small);
 void vp_rings_free(struct vp_rings *rings);
 /* Gives each core a second ring, for switches and waits. While a real-time thread keeps the
  * recorder from its core, that thread's samples may fill the first. */

@@ -20,6 +20,7 @@ struct core {
 struct zone {
     unsigned index;
     char name[32];
+    bool is_hot; /* for a watch */
 };
 
 struct sensors {
@@ -121,13 +122,19 @@ static void read_cores(struct sensors *sensors, uint64_t time)
     }
 }
 
-static void read_temperatures(struct sensors *sensors, uint64_t time)
+static void read_temperatures(struct sensors *sensors, struct vp_triggers *triggers, uint64_t time)
 {
     VP_ARRAY_EACH (zone, sensors->zones) {
         int64_t value;
-        if (vp_file_read_number(&value, THERMAL_ZONE "/temp", zone->index))
-            vp_tracks_put(sensors->tracks, VP_TRACK_TEMPERATURE, zone->index, zone->name, time,
-                          llabs(value) <= MOST_WHOLE_DEGREES ? value * 1000 : value);
+        if (!vp_file_read_number(&value, THERMAL_ZONE "/temp", zone->index))
+            continue;
+        value *= llabs(value) <= MOST_WHOLE_DEGREES ? 1000 : 1;
+        vp_tracks_put(sensors->tracks, VP_TRACK_TEMPERATURE, zone->index, zone->name, time, value);
+        if (triggers)
+            vp_triggers_bound(triggers,
+                              (struct vp_trigger_entry){VP_TRIGGER_TEMPERATURE, time, time,
+                                                        .value = value, .subject = zone->name},
+                              1000 * vp_triggers_choice(triggers)->temperature_c, &zone->is_hot);
     }
 }
 
@@ -142,6 +149,11 @@ static void prepare(void *state, struct vp_context *context)
     for (struct zone zone = {0}; zone.index < MAX_THERMAL_ZONES; zone.index++)
         if (vp_file_read(zone.name, sizeof zone.name, THERMAL_ZONE "/type", zone.index))
             *VP_ARRAY_ADD(sensors->zones) = zone;
+    if (context->triggers && vp_triggers_choice(context->triggers)->temperature_c > 0 &&
+        !sensors->zones.count)
+        vp_stream_writer_notice(context->stream, VP_NOTICE_WARNING, "no-sensors",
+                                "This machine has no temperature sensor, so that trigger will "
+                                "never be pulled.");
 }
 
 /* Temperatures only once a second and at the end, as some sensors are slow to answer. */
@@ -153,7 +165,9 @@ static void read_all(void *state, struct vp_context *context)
     uint64_t time = vp_clock_now(&context->clock);
     read_cores(state, time);
     if (context->tick == 0 || context->stopped_at)
-        read_temperatures(state, time);
+        read_temperatures(state, context->triggers, time);
+    if (context->post && context->tick)
+        return;
     VP_ARRAY_EACH (target, context->targets.live)
         vp_tracks_put(&context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,
                       time, (int64_t)target->last.resident_kb);

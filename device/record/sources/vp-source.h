@@ -5,6 +5,7 @@
 
 #include "vp-clock.h"
 #include "vp-family.h"
+#include "vp-post.h"
 #include "vp-targets.h"
 #include "vp-time.h"
 #include "vp-tracks.h"
@@ -18,6 +19,10 @@ enum vp_moment {
     VP_AT_PREPARE, /* the targets may have yet to start: for slow work, and what may be refused */
     VP_AT_START,   /* the recording's clock runs */
     VP_AT_POLL,    /* after every wake-up, and whenever the tasks must be up to date */
+    /* In a watch, a segment has begun: for keeping the definitions that it may use (vp-history.h).
+     */
+    VP_AT_SEGMENT,
+    VP_AT_CATCH, /* in the copy of a watch that saves a catch, and as at the finish */
     VP_AT_FINISH,
     VP_AT_CLOSE, /* always, however far the recording came */
     VP_MOMENT_COUNT,
@@ -35,18 +40,29 @@ struct vp_context {
     struct vp_tasks *tasks;
     bool walks; /* stacks are walked here, not left to the host */
 
+    /* NULL unless it is a watch. */
+    struct vp_post *post;
+    struct vp_triggers *triggers;
+    uint64_t segment_due;       /* by vp_time_now(): the next begins with the second after that */
+    uint64_t accounts_interval; /* the least; 0 for every second */
+    bool is_done;
+
     /* From the session. */
     uint64_t started_at, now; /* by vp_time_now(): the start, and the last wake-up */
     uint64_t start_ns;        /* on the samples' clock; 0 until then */
-    bool is_tick;             /* five polls a second are, and the targets have just been read */
-    unsigned tick;            /* within its second */
-    uint64_t joined_since;    /* for one poll: a new target may have run unseen since then; or 0 */
+    bool is_tick;  /* five polls a second are; the targets have just been read, but in a watch */
+    unsigned tick; /* within its second */
+    uint64_t joined_since; /* for one poll: a new target may have run unseen since then; or 0 */
     bool targets_ended;
 
     /* From the first source, which keeps the time. */
     struct vp_clock clock;
-    uint64_t stopped_at; /* by vp_time_now() */
-    uint64_t end_ns;     /* on the samples' clock */
+    uint64_t stopped_at;       /* by vp_time_now() */
+    uint64_t end_ns;           /* on the samples' clock */
+    uint64_t segment_began_at; /* likewise */
+    uint64_t accounted_at;     /* by vp_time_now() */
+    bool has_states;
+    bool target_has_ended; /* since the targets were last read */
 
     /* What must bring the next poll: each poll lowers the one, and adds to the other. */
     uint64_t wake_at; /* by vp_time_now() */

@@ -2,17 +2,23 @@
 #include "vp-system.h"
 
 /* Sources are called in this order, but start and close in reverse. The CPU's is first, as its
- * records tell the others of threads and code, and its start and stop are the recording's. */
+ * records tell the others of threads and code, and its start and stop are the recording's. The
+ * watch is last, as it saves what the others have written. */
 #define SOURCES(ROW)                                                                               \
     ROW(vp_cpu_source)                                                                             \
     ROW(vp_zone_source)                                                                            \
     ROW(vp_calibration_source)                                                                     \
-    ROW(vp_sensor_source)
+    ROW(vp_sensor_source)                                                                          \
+    ROW(vp_watch_source)
 
 #define DECLARATION(source) extern const struct vp_source source;
 #define ADDRESS(source) &(source),
 SOURCES(DECLARATION)
 static const struct vp_source *const TABLE[] = {SOURCES(ADDRESS)};
+
+enum {
+    SEGMENTS_A_RING = 16
+};
 
 struct vp_context *vp_sources_new(const struct vp_record_request *options,
                                   struct vp_stream_writer *stream)
@@ -21,7 +27,10 @@ struct vp_context *vp_sources_new(const struct vp_record_request *options,
     context->options = context->targets.options = options;
     context->stream = context->targets.stream = context->tracks.stream = stream;
     context->walks = VP_CAN_WALK && !options->raw_stacks;
-    context->samples = vp_sample_writer_new(stream, !context->walks, options->segment_size);
+    context->segment_due = UINT64_MAX;
+    context->samples = vp_sample_writer_new(stream, !context->walks,
+                                            options->is_watch ? options->ring_size / SEGMENTS_A_RING
+                                                              : options->segment_size);
     context->binaries = vp_binaries_new(stream);
     context->tasks = vp_tasks_new(stream, context->binaries);
     context->clock.fd = -1;
@@ -53,5 +62,6 @@ void vp_sources_free(struct vp_context *context)
     free(context->family.outsiders.items);
     free(context->targets.live.items);
     free(context->wake_on.items);
+    free(context->triggers);
     free(context);
 }

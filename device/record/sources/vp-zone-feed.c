@@ -5,6 +5,7 @@
 
 /* Below the session's tick, so that a calm feed causes no wake-up of its own. */
 #define CALM_INTERVAL (100 * VP_MILLISECOND)
+#define WATCH_INTERVAL (190 * VP_MILLISECOND)
 #define HASTY_INTERVAL (20 * VP_MILLISECOND)
 #define HASTE_TIME (400 * VP_MILLISECOND)
 /* Zones appear with new code, so a process is searched for this long after it has mapped some. */
@@ -111,10 +112,18 @@ static void drain_when_due(void *state, struct vp_context *context)
 {
     struct feed *feed = state;
     bool is_hasty = feed->polled_at < feed->hasty_until;
-    if (context->now - feed->polled_at >= (is_hasty ? HASTY_INTERVAL : CALM_INTERVAL))
+    uint64_t calm_interval = context->post ? WATCH_INTERVAL : CALM_INTERVAL;
+    if (context->now - feed->polled_at >= (is_hasty ? HASTY_INTERVAL : calm_interval))
         drain(feed, context->now);
     if (feed->polled_at < feed->hasty_until)
         context->wake_at = VP_MIN(context->wake_at, feed->polled_at + HASTY_INTERVAL);
+}
+
+static void keep(void *state, struct vp_context *context)
+{
+    struct feed *feed = state;
+    VP_ARRAY_EACH (reader, feed->readers)
+        vp_zone_reader_keep(*reader);
 }
 
 /* The last drain, of the zones that began before the stop. */
@@ -138,6 +147,8 @@ const struct vp_source vp_zone_source = {
     sizeof(struct feed),
     {[VP_AT_START] = start,
      [VP_AT_POLL] = drain_when_due,
+     [VP_AT_SEGMENT] = keep,
+     [VP_AT_CATCH] = finish,
      [VP_AT_FINISH] = finish,
      [VP_AT_CLOSE] = close_all},
 };

@@ -9,7 +9,10 @@
 
 #include <sys/file.h>
 
+#define SHORTEST_LEASE (4 * VP_SECOND)
+
 enum {
+    MOMENTS = VP_ZONE_COUNTER_ | VP_ZONE_TRIGGER_, /* the kinds that are no zones */
     BATCH = 128,
     /* Threads that only the process tells of, in one drain. Each costs a look into /proc. */
     MAX_STRANGERS = 64,
@@ -19,6 +22,7 @@ struct known_kind {
     char *name; /* NULL until it is met */
     uint32_t options;
     uint32_t number; /* in the stream */
+    uint64_t budget_ns;
 };
 
 struct vp_zone_reader {
@@ -31,6 +35,7 @@ struct vp_zone_reader {
     struct known_kind kinds[VP_ZONE_MAX_KINDS];
     size_t name_bytes;
     uint64_t drained_at;
+    uint64_t unseen_until; /* on the samples' clock: runs may have been lost until then */
 
     /* Of the present drain. */
     uint64_t lost;
@@ -133,7 +138,8 @@ static const struct known_kind *find_kind(struct vp_zone_reader *reader, uint32_
     known->options = kind.options;
     known->name = vp_alloc(kind.name_length + 1, 1);
     memcpy(known->name, reader->peer.region->names + kind.name_offset, kind.name_length);
-    if (!(kind.options & VP_ZONE_COUNTER_))
+    known->budget_ns = kind.budget_ns;
+    if (!(kind.options & MOMENTS))
         known->number = define_kind(reader->context, &kind, known->name);
     return known;
 }
@@ -163,6 +169,40 @@ static void write_zone(struct vp_context *context, const struct known_kind *kind
                            kind->options & VP_ZONE_CPU_TIME});
 }
 
+static struct vp_marked_tick tick_of(const struct vp_context *context,
+                                     const struct known_kind *kind, uint64_t start, uint64_t length)
+{
+    return (struct vp_marked_tick){kind->number + 1, kind->name, start + context->clock.offset,
+                                   length, kind->budget_ns};
+}
+
+/* A tick in which its thread chose to end is the last. */
+static void judge_tick(struct vp_zone_reader *reader, const struct known_kind *kind,
+                       struct vp_thread *thread, const struct vp_zone_record *run)
+{
+    struct vp_context *context = reader->context;
+    if (kind->options & VP_ZONE_TICK_ && context->triggers && !run->is_open &&
+        vp_triggers_pulse(context->triggers, thread))
+        vp_triggers_late(context->triggers, VP_TRIGGER_LATE, thread,
+                         vp_pulse_tick(thread->pulse,
+                                       tick_of(context, kind, run->start, run->duration),
+                                       reader->lost ? UINT64_MAX : reader->unseen_until));
+}
+
+static void take_moment(struct vp_zone_reader *reader, const struct known_kind *kind,
+                        const struct vp_zone_record *run)
+{
+    struct vp_context *context = reader->context;
+    uint64_t time = run->start + context->clock.offset;
+    if (kind->options & VP_ZONE_COUNTER_)
+        vp_tracks_put(&context->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid, kind->name,
+                      time, run->value);
+    else if (context->triggers)
+        vp_triggers_pull(context->triggers,
+                         (struct vp_trigger_entry){VP_TRIGGER_CODE, time, time, reader->peer.pid,
+                                                   run->tid, .subject = kind->name});
+}
+
 /* False if the record makes no sense. */
 static bool write_record(struct vp_zone_reader *reader, const struct vp_zone_record *run,
                          uint64_t now)
@@ -176,15 +216,16 @@ static bool write_record(struct vp_zone_reader *reader, const struct vp_zone_rec
     if (run->start > now || run->duration > now - run->start || run->depth >= VP_ZONE_MAX_DEPTH)
         return false;
     const struct known_kind *kind = find_kind(reader, run->kind);
-    if (kind && kind->options & VP_ZONE_COUNTER_) {
-        vp_tracks_put(&context->tracks, VP_TRACK_COUNTER, (uint32_t)reader->peer.pid, kind->name,
-                      run->start + context->clock.offset, run->value);
+    if (kind && kind->options & MOMENTS) {
+        take_moment(reader, kind, run);
         return true;
     }
     struct vp_thread *thread = kind ? find_thread(reader, run->tid) : NULL;
-    if (thread)
-        write_zone(context, kind, thread, run);
-    return thread != NULL;
+    if (!thread)
+        return false;
+    write_zone(context, kind, thread, run);
+    judge_tick(reader, kind, thread, run);
+    return true;
 }
 
 static void drain_batch(struct vp_zone_reader *reader, const struct vp_zone_ring *ring,
@@ -273,6 +314,32 @@ static void finish_thread(struct vp_zone_reader *reader, uint32_t index)
                                  has_lanes ? 0 : VP_WATCH_HIDES_OPEN_RUNS});
 }
 
+/* After its ring has been drained. */
+static void check_pulse(struct vp_zone_reader *reader, uint32_t index, uint64_t now)
+{
+    struct vp_context *context = reader->context;
+    struct vp_zone_glimpse glimpse;
+    vp_zone_peer_glimpse(&reader->peer, index, &glimpse);
+    int tid = reader->peer.has_lanes ? glimpse.tid : reader->last_tids[index];
+    struct vp_thread *thread = tid ? find_thread(reader, tid) : NULL;
+    if (!thread || thread->sweeps_since_end || thread->process->ending.has_status)
+        return;
+    for (unsigned depth = 0; depth < glimpse.depth; depth++) {
+        const struct vp_zone_open_run *open = &glimpse.runs[depth];
+        const struct known_kind *kind = find_kind(reader, open->kind);
+        if (kind && kind->options & VP_ZONE_TICK_ && vp_triggers_pulse(context->triggers, thread))
+            vp_triggers_late(
+                context->triggers, VP_TRIGGER_STALL, thread,
+                vp_pulse_check_open(thread->pulse, tick_of(context, kind, open->start,
+                                                           vp_growth(open->start, now))));
+    }
+    if (thread->pulse && thread->pulse->is_marked)
+        vp_triggers_late(context->triggers, VP_TRIGGER_STALL, thread,
+                         vp_pulse_check(thread->pulse,
+                                        (struct vp_rest){.to = now + context->clock.offset},
+                                        reader->unseen_until));
+}
+
 unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
 {
     struct vp_zone_region *region = reader->peer.region;
@@ -290,6 +357,8 @@ unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
         uint32_t waiting = drain_ring(reader, i);
         if (reader->glimpse)
             finish_thread(reader, i);
+        else if (context->triggers && !waiting && !reader->seen_dead_at)
+            check_pulse(reader, i, now);
         fullest = VP_MAX(fullest, waiting);
         /* Entries count as the link's backlog only once they are flushed. */
         if (waiting > VP_ZONE_RING_SIZE / 4)
@@ -299,8 +368,19 @@ unsigned vp_zone_reader_drain(struct vp_zone_reader *reader)
         vp_sample_writer_lose(context->samples, VP_LOSS_ZONES,
                               reader->drained_at + context->clock.offset,
                               now + context->clock.offset, reader->lost);
+    /* A recorder that was kept from its work for long has let its lease run out. */
+    if (reader->lost || now > reader->drained_at + SHORTEST_LEASE)
+        reader->unseen_until = now + context->clock.offset;
     reader->drained_at = now;
     return fullest * 100 / VP_ZONE_RING_SIZE;
+}
+
+void vp_zone_reader_keep(const struct vp_zone_reader *reader)
+{
+    for (const struct known_kind *kind = reader->kinds; kind < reader->kinds + VP_ZONE_MAX_KINDS;
+         kind++)
+        if (kind->name && !(kind->options & MOMENTS))
+            vp_history_keep(reader->context->stream->history, VP_CHUNK_ZONE_KINDS, kind->number);
 }
 
 void vp_zone_reader_finish(struct vp_zone_reader *reader)

@@ -18,5 +18,7 @@ uint64_t vp_zone_reader_died_unawares(const struct vp_zone_reader *reader);
 
 /* To be called every second at least. Returns how full the fullest ring was, in percent. */
 unsigned vp_zone_reader_drain(struct vp_zone_reader *reader);
+/* For a watch's new segment. */
+void vp_zone_reader_keep(const struct vp_zone_reader *reader);
 /* The last drain, which adds the runs that are open, and says how long each thread lived. */
 void vp_zone_reader_finish(struct vp_zone_reader *reader);

@@ -63,6 +63,11 @@ void vp_causes_set_clocks(struct vp_causes *causes)
     }
 }
 
+void vp_causes_keep(struct vp_causes *causes)
+{
+    vp_descriptors_keep(causes->descriptors, causes->tasks->stream->history);
+}
+
 struct vp_cause vp_causes_plain(struct vp_causes *causes, enum vp_reason_kind kind)
 {
     return (struct vp_cause){vp_reasons_plain(causes->reasons, kind, NULL), kind};

@@ -10,6 +10,8 @@ struct vp_causes;
 struct vp_causes *vp_causes_new(struct vp_tasks *tasks, struct vp_reasons *reasons,
                                 const struct vp_clock *clock);
 void vp_causes_free(struct vp_causes *causes);
+/* For a watch's new segment. */
+void vp_causes_keep(struct vp_causes *causes);
 
 /* To be called often, as the program's clocks drift from the samples'. */
 void vp_causes_set_clocks(struct vp_causes *causes);

@@ -54,6 +54,13 @@ struct vp_descriptors *vp_descriptors_new(struct vp_reasons *reasons)
     return descriptors;
 }
 
+void vp_descriptors_keep(const struct vp_descriptors *descriptors, struct vp_history *history)
+{
+    for (size_t i = 0; i < VP_COUNT_OF(descriptors->slots); i++)
+        if (descriptors->slots[i].key)
+            vp_history_keep(history, VP_CHUNK_REASONS, descriptors->slots[i].awaited.reason);
+}
+
 static void add(struct set *set, int fd)
 {
     for (int i = 0; i < set->count; i++)

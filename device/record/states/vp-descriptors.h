@@ -23,6 +23,8 @@ struct vp_descriptors;
 
 /* For free(). */
 struct vp_descriptors *vp_descriptors_new(struct vp_reasons *reasons);
+/* For a watch's new segment. */
+void vp_descriptors_keep(const struct vp_descriptors *descriptors, struct vp_history *history);
 
 /* For a scene in a call on one descriptor or several. Valid until the next call. */
 const struct vp_awaited *vp_descriptors_find(struct vp_descriptors *descriptors,

@@ -20,6 +20,7 @@ struct vp_follower {
     int own_pid;
     uint64_t from; /* records count from then on; UINT64_MAX while none does */
     uint64_t lost_since;
+    uint64_t lock_seen_at;    /* when a wait for one was last seen to be long */
     uint64_t unsampled_until; /* the end of the last pause that had no sample, and needed one */
     bool in_storm;
     unsigned ticks;
@@ -63,6 +64,12 @@ void vp_pause_hold(struct vp_follower *follower, struct vp_thread *thread, uint3
 /* Likewise for a tid, if that is a plausible one. */
 void vp_pause_hold_by_tid(struct vp_follower *follower, struct vp_thread *thread, int tid,
                           uint64_t time);
+
+/* vp-beats.c, for a watch */
+
+/* The thread's pause has ended at that time. */
+void vp_beats_wake(struct vp_follower *follower, struct vp_thread *thread, uint64_t time);
+void vp_beats_check(struct vp_follower *follower, struct vp_thread *thread, uint64_t now);
 
 /* vp-looks.c */
 

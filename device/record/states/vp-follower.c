@@ -14,6 +14,9 @@
 
 /* A lock's holder can be read only while the wait lasts. */
 #define POLL_INTERVAL (5 * VP_MILLISECOND)
+/* A watch has that pace only for a while after a long wait for a lock. */
+#define WATCH_POLL_INTERVAL (40 * VP_MILLISECOND)
+#define WATCH_ALERT_TIME (50 * VP_MILLISECOND)
 /* After so long a turn is written without waiting for the pause that would imply it. */
 #define LONGEST_DEBT (100 * VP_MILLISECOND)
 
@@ -164,6 +167,18 @@ void vp_follower_cut(struct vp_follower *follower, uint64_t time)
     }
 }
 
+void vp_follower_keep(struct vp_follower *follower)
+{
+    struct vp_tasks *tasks = follower->parts.tasks;
+    vp_reasons_keep(follower->reasons);
+    vp_causes_keep(follower->causes);
+    vp_strangers_keep(&follower->strangers);
+    VP_EACH_THREAD (thread, tasks) {
+        vp_standing_forget(&thread->standing);
+        vp_history_keep(tasks->stream->history, VP_CHUNK_REASONS, thread->pause.cause.reason);
+    }
+}
+
 void vp_follower_see(struct vp_follower *follower, const struct vp_record *record, int pid, int tid)
 {
     struct core *core = &follower->cores[record->cpu];
@@ -208,6 +223,8 @@ void vp_follower_resume(struct vp_follower *follower, const struct vp_record *re
     if (core->has_waker && thread->pause.cause.futex_addr)
         credit_waker(follower, core, thread);
     vp_pause_write(follower, thread, core->since, false, wait);
+    if (follower->parts.triggers)
+        vp_beats_wake(follower, thread, core->since);
     thread->pause.pending = false;
 }
 
@@ -310,6 +327,7 @@ static void tick(struct vp_follower *follower, uint64_t now)
             continue;
         if (!thread->pause.pending && !is_on_core(follower, thread->entry.id))
             vp_pause_begin(follower, thread, now, true);
+        vp_beats_check(follower, thread, now);
         if (!thread->pause.pending)
             continue;
         if (now > thread->pause.from + LONGEST_DEBT)
@@ -377,5 +395,7 @@ uint64_t vp_follower_poll(struct vp_follower *follower, uint64_t now, bool is_ti
         if (thread && thread->defined && now >= thread->standing.next_read)
             vp_looks_read_priority(follower, &thread->standing, core->tid, thread->number, now);
     }
-    return POLL_INTERVAL;
+    return follower->parts.triggers && now > follower->lock_seen_at + WATCH_ALERT_TIME
+               ? WATCH_POLL_INTERVAL
+               : POLL_INTERVAL;
 }

@@ -7,6 +7,7 @@
 #include "vp-rings.h"
 #include "vp-tasks.h"
 #include "vp-time.h"
+#include "vp-triggers.h"
 
 /* What it works with, all borrowed. */
 struct vp_follower_parts {
@@ -15,6 +16,7 @@ struct vp_follower_parts {
     struct vp_kernel *kernel;
     const struct vp_clock *clock;
     unsigned cpu_count;
+    struct vp_triggers *triggers; /* NULL unless it is a watch */
 };
 
 struct vp_follower;
@@ -36,6 +38,9 @@ void vp_follower_stop(struct vp_follower *follower, uint64_t time);
 void vp_follower_miss(struct vp_follower *follower, uint64_t time);
 /* Writes the present turns and pauses as far as `time`. They go on from there. */
 void vp_follower_cut(struct vp_follower *follower, uint64_t time);
+
+/* For a watch's new segment, after such a cut. */
+void vp_follower_keep(struct vp_follower *follower);
 
 /* While a storm `rages` the cores' switches are not told, and only some threads are followed. */
 void vp_follower_set_storm(struct vp_follower *follower, bool rages, uint64_t time);

@@ -131,6 +131,8 @@ static void look_at_owner(struct round *round, struct vp_thread *thread)
     const struct vp_cause *cause = &thread->pause.cause;
     int owner = cause->kind == VP_REASON_JOIN ? cause->owner : vp_causes_read_owner(thread, cause);
     round->owners++;
+    if (cause->kind == VP_REASON_MUTEX && round->now < thread->pause.from + WATCH_AHEAD)
+        round->follower->lock_seen_at = round->now;
     if (take_time(round) &&
         (owner != thread->entry.id || look_at_state(round, thread) == STATE_ASLEEP))
         vp_pause_hold_by_tid(round->follower, thread, owner, round->now);
@@ -289,7 +291,10 @@ void vp_looks_read_priority(struct vp_follower *follower, struct vp_standing *st
     int32_t level = attributes.priority ? (int32_t)attributes.priority : attributes.nice;
     if (!is_first && attributes.policy == standing->policy && level == standing->level)
         return;
-    *standing = (struct vp_standing){time, FIRST_PRIORITY_INTERVAL, attributes.policy, level};
+    if (standing->policy != UINT32_MAX)
+        *standing = (struct vp_standing){time, FIRST_PRIORITY_INTERVAL};
+    standing->policy = attributes.policy;
+    standing->level = level;
     VP_STREAM_PUT(follower->parts.tasks->stream, VP_CHUNK_PRIORITIES,
                   .priority = {time, number, attributes.policy, level});
 }

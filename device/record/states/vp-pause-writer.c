@@ -15,6 +15,9 @@ void vp_pause_begin(struct vp_follower *follower, struct vp_thread *thread, uint
     pause->began_earlier = began_earlier;
     pause->is_explained = pause->is_woken_at_end = false;
     pause->from = time;
+    pause->whole_from = began_earlier ? 0 : time;
+    pause->unseen_until = began_earlier ? time : pause->unseen_until;
+    pause->place = 0;
     pause->cause.kind = VP_REASON_UNKNOWN;
     pause->cause.futex_addr = pause->presumed_at_pc = 0;
     pause->explained_at = pause->deadline_read_at = pause->next_look = 0;

@@ -21,7 +21,7 @@ struct slot {
 
 struct vp_reasons {
     struct vp_stream_writer *stream;
-    uint32_t count;
+    uint32_t count, forgiven; /* those of a watch's earlier segments */
     struct slot slots[(1 << SLOT_BITS) + WAYS];
 };
 
@@ -30,6 +30,14 @@ struct vp_reasons *vp_reasons_new(struct vp_stream_writer *stream)
     struct vp_reasons *reasons = VP_NEW(struct vp_reasons);
     reasons->stream = stream;
     return reasons;
+}
+
+void vp_reasons_keep(struct vp_reasons *reasons)
+{
+    reasons->forgiven = reasons->count;
+    for (size_t i = 0; i < VP_COUNT_OF(reasons->slots); i++)
+        if (reasons->slots[i].kind_plus_one)
+            vp_history_keep(reasons->stream->history, VP_CHUNK_REASONS, reasons->slots[i].number);
 }
 
 uint32_t vp_reasons_number(struct vp_reasons *reasons, enum vp_reason_kind kind,
@@ -44,7 +52,7 @@ uint32_t vp_reasons_number(struct vp_reasons *reasons, enum vp_reason_kind kind,
         if (slot->kind_plus_one == kind + 1 && slot->call == call && slot->pid == pid &&
             slot->runtime_addr == runtime_addr && slot->object_crc == crc)
             return slot->number;
-    if (reasons->count >= MOST_DETAILED && (runtime_addr || object))
+    if (reasons->count - reasons->forgiven >= MOST_DETAILED && (runtime_addr || object))
         return vp_reasons_plain(reasons, kind, call);
 
     slot = slot < ways + WAYS ? slot : &ways[reasons->count % WAYS];

@@ -15,6 +15,9 @@ uint32_t vp_reasons_number(struct vp_reasons *reasons, enum vp_reason_kind kind,
                            const struct vp_system_call *call, int pid, unsigned long runtime_addr,
                            const char *object);
 
+/* For a watch's new segment. */
+void vp_reasons_keep(struct vp_reasons *reasons);
+
 static inline uint32_t vp_reasons_plain(struct vp_reasons *reasons, enum vp_reason_kind kind,
                                         const struct vp_system_call *call)
 {

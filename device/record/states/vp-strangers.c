@@ -39,6 +39,21 @@ void vp_strangers_sweep(struct vp_strangers *strangers)
     remove_those(strangers, false);
 }
 
+static void keep(struct vp_strangers *strangers, struct vp_stranger *stranger)
+{
+    vp_standing_forget(&stranger->standing);
+    if (stranger->defined)
+        vp_history_keep(strangers->stream->history, VP_CHUNK_THREADS, stranger->number);
+}
+
+void vp_strangers_keep(struct vp_strangers *strangers)
+{
+    strangers->definitions = 0;
+    keep(strangers, &strangers->nameless);
+    for (struct vp_stranger *each = NULL; (each = vp_id_table_next(&strangers->table, each));)
+        keep(strangers, each);
+}
+
 /* Ids are used again, so this may take over the entry of an earlier thread. */
 static struct vp_stranger *start(struct vp_strangers *strangers, int pid, int tid)
 {

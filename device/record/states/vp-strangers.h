@@ -27,6 +27,9 @@ void vp_strangers_doubt(struct vp_strangers *strangers);
 /* Forgets those that had ended before the previous sweep. */
 void vp_strangers_sweep(struct vp_strangers *strangers);
 
+/* For a watch's new segment. */
+void vp_strangers_keep(struct vp_strangers *strangers);
+
 /* Added, from what /proc says, if it is not known. Valid until the next sweep. */
 struct vp_stranger *vp_strangers_find(struct vp_strangers *strangers, int pid, int tid);
 /* Its number in the stream, under its present name. */

@@ -7,6 +7,9 @@
 enum {
     NODE_CAPACITY = 128 << 10, /* 3 MiB on ARM */
 
+    /* A watch's segments are short, and its memory is for the ring. */
+    WATCH_DIVISOR = 4,
+
     SKELETON_CAPACITY = sizeof(long) == 4 ? 32 << 10 : 512 << 10, /* 0.75 and 12 MiB */
 
     /* Unfinished walks get a third of a poor Wi-Fi link. Sifting a stack is paid from that too, so
@@ -40,8 +43,9 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
 {
     struct vp_sample_writer *writer = VP_NEW(struct vp_sample_writer);
     writer->stream = stream;
-    writer->nodes = vp_nodes_new(stream, NODE_CAPACITY);
-    if (!(writer->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY)))
+    uint32_t divisor = stream->history ? WATCH_DIVISOR : 1;
+    writer->nodes = vp_nodes_new(stream, NODE_CAPACITY / divisor);
+    if (!(writer->skeletons = vp_skeleton_writer_new(SKELETON_CAPACITY / divisor)))
         vp_out_of_memory();
     writer->raw = raw;
     writer->segment_end = writer->segment_size = segment_size;

@@ -2,15 +2,21 @@
 #pragma once
 
 #include "vp-chunk-writer.h"
+#include "vp-history.h"
 #include "vp-send-queue.h"
 
 struct vp_stream_writer {
     struct vp_chunk_writer chunks;
     struct vp_send_queue queue; /* of those */
     bool failed;                /* there has been a notice of an error */
+    char first_error[256];
+    /* In a watch the chunks go here, and the link gets only notices; none if it is mute. */
+    struct vp_history *history;
+    bool is_mute;
 
     /* Private. */
     bool echo;
+    struct vp_chunk_writer told; /* for the link, in a watch */
     uint64_t last_chunk_time;
     struct vp_entry entry; /* for VP_STREAM_PUT_OFTEN() */
 };
@@ -18,6 +24,9 @@ struct vp_stream_writer {
 /* Borrows `fd` and writes START. With `echo`, notices also go to stderr as text. */
 struct vp_stream_writer *vp_stream_writer_new(int fd, bool echo);
 void vp_stream_writer_free(struct vp_stream_writer *writer);
+
+/* Makes it a watch's, with a history of its own. */
+void vp_stream_writer_keep_history(struct vp_stream_writer *writer);
 
 /* As VP_PUT(). The entry leaves with the next flush. */
 #define VP_STREAM_PUT(writer, ...) VP_PUT(&(writer)->chunks, __VA_ARGS__)
@@ -33,6 +42,10 @@ __attribute__((format(printf, 4, 5))) void vp_stream_writer_notice(struct vp_str
                                                                    enum vp_notice_level level,
                                                                    const char *code,
                                                                    const char *format, ...);
+
+/* A notice for a watch's host alone, which no catch holds. */
+void vp_stream_writer_tell(struct vp_stream_writer *writer, enum vp_notice_level level,
+                           const char *code, const char *message);
 
 /* Turns the entries into chunks and sends what the link takes. */
 void vp_stream_writer_flush(struct vp_stream_writer *writer);

@@ -62,6 +62,9 @@ struct vp_pause {
     bool is_woken_at_end; /* by the thread whose core it took */
     bool is_watched;      /* it is in the list of those to look at */
     uint64_t from;
+    uint64_t whole_from;   /* before any cut; 0 if that was not seen */
+    uint64_t unseen_until; /* the thread's pauses may have been missed until then */
+    uint32_t place;        /* in a watch, a hash of where it waits; or 0 */
     struct vp_cause cause;
     unsigned long presumed_at_pc;            /* 0 unless its sample only presumed a preemption */
     uint64_t explained_at, deadline_read_at; /* by a look, or 0 */
@@ -96,3 +99,10 @@ struct vp_standing {
     uint32_t policy;
     int32_t level;
 };
+
+/* So that the next reading comes at once, and is written. */
+static inline void vp_standing_forget(struct vp_standing *standing)
+{
+    standing->next_read = 0;
+    standing->policy = UINT32_MAX;
+}

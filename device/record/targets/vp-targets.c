@@ -143,7 +143,7 @@ bool vp_targets_awaited(const struct vp_targets *targets)
     const struct vp_record_request *options = targets->options;
     for (size_t i = 0; options->processes && options->processes[i]; i++)
         if (!pid_in(options->processes[i]))
-            return options->wait;
+            return options->wait || options->is_watch;
     return false;
 }
 

@@ -1,6 +1,7 @@
 #include "vp-tasks.h"
 
 #include "vp-perf.h"
+#include "vp-time.h"
 
 struct vp_tasks *vp_tasks_new(struct vp_stream_writer *stream, struct vp_binaries *binaries)
 {
@@ -14,6 +15,7 @@ static void clear_thread(struct vp_thread *thread)
 {
     thread->process->thread_count--;
     vp_wait_clear(&thread->wait);
+    free(thread->pulse);
     if (thread->kept_apart)
         vp_fd_close(&thread->apart_fd);
     if (thread->pause.has_look_fd)
@@ -190,6 +192,9 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->attached_at = 0;
     process->books = (struct vp_process_books){.parent = parent->entry.id};
     process->is_stranger = false;
+    process->is_target &= !process->ending.is_noticed;
+    process->ending = (struct vp_ending){0};
+    process->levels = (struct vp_levels){0};
     write_change(tasks, process, time,
                  (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
     return process;
@@ -215,6 +220,9 @@ void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thre
     thread->books.closed = false;
     thread->books.has_past = thread->process->thread_count > 1;
     thread->stack = (struct vp_area){0};
+    free(thread->pulse);
+    thread->pulse = NULL;
+    thread->process->ending = (struct vp_ending){0};
     thread->stack_sought_at = thread->process->areas_good_until = 0;
 
     struct vp_process *process = thread->process;
@@ -255,6 +263,17 @@ static bool covers(const struct vp_walk_mapping *old, const struct vp_walk_mappi
            old->runtime_start - old->file_offset == mapping->runtime_start - mapping->file_offset;
 }
 
+static struct vp_space_entry entry_of(const struct vp_process *process,
+                                      const struct vp_walk_mapping *mapping)
+{
+    return (struct vp_space_entry){VP_SPACE_MAP,
+                                   process->entry.id,
+                                   .binary = mapping->binary,
+                                   .runtime_start = mapping->runtime_start,
+                                   .length = mapping->runtime_end - mapping->runtime_start,
+                                   .file_offset = mapping->file_offset};
+}
+
 void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
                   const struct vp_proc_map *map)
 {
@@ -264,11 +283,23 @@ void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *proc
     if (covers(vp_space_find(&process->space, map->runtime_start), &mapping))
         return;
     vp_space_map(&process->space, &mapping);
-    write_change(tasks, process, time,
-                 (struct vp_space_entry){VP_SPACE_MAP, .binary = mapping.binary,
-                                         .runtime_start = mapping.runtime_start,
-                                         .length = mapping.runtime_end - mapping.runtime_start,
-                                         .file_offset = mapping.file_offset});
+    write_change(tasks, process, time, entry_of(process, &mapping));
+}
+
+void vp_tasks_restate(struct vp_tasks *tasks, uint64_t time, uint64_t catch_ns)
+{
+    struct vp_history *history = tasks->stream->history;
+    VP_EACH_THREAD (thread, tasks)
+        if (thread->defined)
+            vp_history_keep(history, VP_CHUNK_THREADS, thread->number);
+    VP_EACH_PROCESS (process, tasks) {
+        vp_history_keep(history, VP_CHUNK_PERF_MAP, (uint32_t)process->entry.id);
+        VP_ARRAY_EACH (mapping, process->space.mappings) {
+            vp_binaries_use(tasks->binaries, mapping->binary, time);
+            VP_STREAM_PUT(tasks->stream, VP_CHUNK_SPACES, .space = entry_of(process, mapping));
+        }
+    }
+    vp_binaries_keep(tasks->binaries, time, vp_growth(catch_ns + 60 * VP_SECOND, time));
 }
 
 void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process)

@@ -56,6 +56,22 @@ struct vp_estimate {
     int64_t owed_ns; /* that it has waited, less what has been written */
 };
 
+/* What a watch knows of how a process has ended. */
+struct vp_ending {
+    bool has_status, has_fault, is_noticed;
+    int status;    /* as from wait() */
+    int tid;       /* that crashed, or 0 */
+    int quitter;   /* the last that ended of its own accord, or 0 */
+    uint64_t time; /* of the last thread's exit record, or 0 */
+};
+
+/* What a watch holds to its bounds. */
+struct vp_levels {
+    int64_t unseen_cpu_ns; /* since it last looked */
+    uint64_t resident_kb;
+    bool is_busy, is_large;
+};
+
 struct vp_area {
     uint64_t start, end;
 };
@@ -67,6 +83,7 @@ struct vp_process {
     unsigned thread_count; /* in the table */
     bool is_kernel_thread;
     bool is_stranger; /* it has ended, and a stranger has its id */
+    bool is_target;   /* the user named or launched it */
     bool before_exec; /* it is still a copy of the recorder */
 
     struct vp_space space;
@@ -81,6 +98,8 @@ struct vp_process {
     uint64_t attached_at; /* what it forks after this time inherits them */
 
     struct vp_process_books books;
+    struct vp_ending ending;
+    struct vp_levels levels;
 };
 
 struct vp_thread {
@@ -111,6 +130,7 @@ struct vp_thread {
     struct vp_thread_storm storm;
     struct vp_estimate estimate;
     struct vp_thread_books books;
+    struct vp_pulse *pulse; /* for free(); NULL until a watch needs it */
 };
 
 struct vp_tasks {
@@ -159,6 +179,10 @@ void vp_tasks_map(struct vp_tasks *tasks, uint64_t time, struct vp_process *proc
 void vp_tasks_read_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process);
 /* After records have been missed. */
 void vp_tasks_doubt_maps(struct vp_tasks *tasks);
+
+/* For a watch's new segment: keeps their definitions, and states their mappings anew. A binary that
+ * none has mapped is forgotten a minute after the last catch that could need it. */
+void vp_tasks_restate(struct vp_tasks *tasks, uint64_t time, uint64_t catch_ns);
 
 /* Forgets what had ended before the previous sweep; a main thread, only once its process is gone.
  */

@@ -262,17 +262,27 @@ void vp_zone_end_(const char *name, double factor)
         report_unmatched(name);
 }
 
-void vp_zone_count_(uint32_t *site, const char *name, int64_t value)
+static void record_moment(uint32_t *site, const char *name, unsigned options, int64_t value)
 {
     if (!(VP_ACQUIRE(SWITCH) & VP_ZONES_RECORDED))
         return;
     struct vp_zone_thread *thread = this_thread();
-    uint16_t kind = (uint16_t)find_kind(site, name, VP_ZONE_COUNTER_, 0);
+    uint16_t kind = (uint16_t)find_kind(site, name, options, 0);
     if (thread && kind)
         record(thread,
                (struct vp_zone_record){vp_zone_now(), 0, value, thread->tid, kind, 0, false});
     else
         increment(&vp_zone_memory->unrecorded);
+}
+
+void vp_zone_count_(uint32_t *site, const char *name, int64_t value)
+{
+    record_moment(site, name, VP_ZONE_COUNTER_, value);
+}
+
+void vp_zone_trigger_(const char *why)
+{
+    record_moment(NULL, why, VP_ZONE_TRIGGER_, 0);
 }
 
 void vp_zones_enable(void)

@@ -2,6 +2,7 @@
 
 #include "vp-columns.h"
 #include "vp-json.h"
+#include "vp-trigger.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +10,9 @@
 /* The JSON has them all. */
 enum {
     MOST_LOCKS = 10,
-    MOST_PARTIES = 5
+    MOST_PARTIES = 5,
+    MOST_TRIGGERS = 6,
+    MOST_FRAMES = 32,
 };
 
 /* Threads of a pool share their name. */
@@ -62,8 +65,45 @@ static void append_locks(GString *out, const VpLocks *locks)
         vp_append_line(out, "--json has %u more.", locks->locks.len - MOST_LOCKS);
 }
 
+static void append_stack(GString *out, const VpProfile *profile, guint32 stack)
+{
+    for (guint count = 0; stack != VP_NONE; stack = profile->stacks.at[stack].parent) {
+        const VpFrame *frame = vp_profile_stack_frame(profile, stack);
+        if (vp_profile_function_is_kernel(profile, frame->function))
+            continue;
+        g_autofree char *name = vp_verdict_function_name(profile, frame->function);
+        const VpFunction *function = &profile->functions.at[frame->function];
+        if (++count > MOST_FRAMES) {
+            vp_append_line(out, "      …");
+            break;
+        }
+        if (frame->line)
+            vp_append_line(out, "      %s  %s:%u", name, frame->file, frame->line);
+        else
+            vp_append_line(out, "      %s  %s", name, profile->binaries.at[function->binary].name);
+    }
+}
+
+static void append_triggers(GString *out, const VpExplanation *explanation)
+{
+    for (guint32 i = 0; i < MIN(explanation->triggers.len, MOST_TRIGGERS); i++) {
+        const VpExplainedTrigger *explained = &explanation->triggers.at[i];
+        guint64 at_ns = explained->reach.from_ns - explanation->selection->profile->start_ns;
+        vp_append_line(out, "%s at %.3f s: %s", i ? "Also" : "Caught", (double)at_ns / 1e9,
+                       explained->sentence);
+        if (*explained->finding)
+            vp_append_line(out, "  %s", explained->finding);
+        append_stack(out, explanation->selection->profile, explained->last_stack);
+    }
+    if (explanation->triggers.len > MOST_TRIGGERS)
+        vp_append_line(out, "--json has %u more.", explanation->triggers.len - MOST_TRIGGERS);
+    if (explanation->triggers.len && explanation->alarms.len)
+        g_string_append_c(out, '\n');
+}
+
 void vp_explain_report_append(GString *out, const VpExplanation *explanation, const VpLocks *locks)
 {
+    append_triggers(out, explanation);
     for (guint32 i = 0; i < explanation->alarms.len; i++)
         vp_append_line(out, "%s", explanation->alarms.at[i].sentence);
     /* By name, whether it has come more than once. */
@@ -189,6 +229,38 @@ static void add_alarm(JsonArray *list, const VpProfile *profile, const VpAlarm *
     vp_json_set_text(object, "text", alarm->sentence);
 }
 
+static void add_trigger(JsonArray *list, const VpProfile *profile,
+                        const VpExplainedTrigger *explained)
+{
+    const VpTrigger *trigger = explained->trigger;
+    gboolean is_exit = trigger->kind == VP_TRIGGER_EXIT;
+    JsonObject *object = vp_json_add_element(list);
+    vp_json_set_text(object, "kind", vp_trigger_kind_name(trigger->kind));
+    set_span(object, profile, explained->reach);
+    vp_json_set_text(object, "subject", trigger->subject);
+    set_id(object, "pid", trigger->pid, trigger->pid != 0);
+    set_thread(object, "thread", "tid", profile, explained->thread);
+    set_id(object, "signal", trigger->value, vp_trigger_is_ending(trigger) && !is_exit);
+    set_id(object, "status", trigger->value, is_exit && trigger->value >= 0);
+    vp_json_set_text(object, "cause",
+                     explained->verdict ? vp_cause_name(explained->verdict->cause) : NULL);
+    set_function(object, "function", profile, explained->function);
+    vp_json_set_count(object, "repeats", trigger->repeats);
+    vp_json_set_text(object, "text", explained->sentence);
+    vp_json_set_text(object, "finding", explained->finding);
+    JsonArray *frames = vp_json_add_array(object, "last_stack");
+    for (guint32 stack = explained->last_stack; stack != VP_NONE;
+         stack = profile->stacks.at[stack].parent) {
+        const VpFrame *frame = vp_profile_stack_frame(profile, stack);
+        if (vp_profile_function_is_kernel(profile, frame->function))
+            continue;
+        JsonObject *each = vp_json_add_element(frames);
+        set_function(each, "function", profile, frame->function);
+        vp_json_set_text(each, "file", frame->file);
+        set_id(each, "line", frame->line, frame->line != 0);
+    }
+}
+
 static void add_json_parties(JsonArray *list, const VpProfile *profile,
                              const VpLockParties *parties)
 {
@@ -221,6 +293,9 @@ void vp_explain_report_append_json(GString *out, const VpExplanation *explanatio
     JsonArray *list = vp_json_add_array(root, "loops");
     for (guint32 i = 0; i < explanation->loops.len; i++)
         add_loop(list, profile, &explanation->loops.at[i]);
+    list = vp_json_add_array(root, "triggers");
+    for (guint32 i = 0; i < explanation->triggers.len; i++)
+        add_trigger(list, profile, &explanation->triggers.at[i]);
     list = vp_json_add_array(root, "alarms");
     for (guint32 i = 0; i < explanation->alarms.len; i++)
         add_alarm(list, profile, &explanation->alarms.at[i]);

@@ -5,6 +5,10 @@
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 
+enum {
+    MAX_TRIGGERS = 256
+};
+
 gboolean vp_vprof_count_text(VpVprofReader *reader, guint64 size)
 {
     reader->text_bytes += size + reader->codec.text_bytes;
@@ -281,6 +285,11 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
     case VP_CHUNK_HOLDS:
     case VP_CHUNK_PRIORITIES:
         vp_vprof_take_state(reader, entry);
+        break;
+    case VP_CHUNK_TRIGGERS:
+        if (vp_vprof_require(reader, draft->triggers.len < MAX_TRIGGERS,
+                             "it has over 256 triggers"))
+            vp_profile_add_trigger(draft, &entry->trigger);
         break;
     case VP_CHUNK_ACCOUNTS:
         vp_vprof_take_stretch(reader, &entry->stretch);

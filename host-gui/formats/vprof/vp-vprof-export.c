@@ -125,6 +125,15 @@ static void write_measurements(const VpSelection *selection, VpVprofWriter *writ
         VP_PUT(writer, VP_CHUNK_BALANCES, .balance = profile->balances.at[i]);
 }
 
+static void write_triggers(const VpSelection *selection, VpVprofWriter *writer)
+{
+    for (guint32 i = 0; i < selection->profile->triggers.len; i++) {
+        const VpTrigger *trigger = &selection->profile->triggers.at[i];
+        if (vp_selection_overlaps(selection, trigger->from_ns, trigger->to_ns))
+            VP_PUT(writer, VP_CHUNK_TRIGGERS, .trigger = *trigger);
+    }
+}
+
 static VpInterval range_of(const VpSelection *selection)
 {
     return (VpInterval){selection->start_ns, selection->start_ns + selection->duration_ns};
@@ -164,6 +173,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
 {
     g_auto(VpVprofWriter) writer = {0};
     VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
+    write_triggers(selection, &writer);
     write_facts(selection, &writer);
     write_definitions(selection, &writer);
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);

@@ -77,7 +77,8 @@ static void read_document(gpointer data, VpActivity *activity, GError **error)
     VpProgress progress = {report_fraction, activity};
     VpOpenOptions options = {(const char *const *)job->folders, .progress = &progress};
     if (job->robot)
-        vp_fetch_binaries(job->document, job->robot, &options, &job->fetched, cancellable, error);
+        vp_fetch_binaries(job->document, job->robot, 0, &options, &job->fetched, cancellable,
+                          error);
     else if (job->document)
         vp_document_reload(job->document, &options, cancellable, error);
     else

@@ -8,9 +8,7 @@
 seconds=2 instructions_a_second=5e8
 
 overlay=$PWD/overlay-states
-mkdir -p "$overlay/opt"
-clang --target=arm-linux-gnueabihf -mcpu=cortex-a7 -mthumb -Os -funwind-tables -D_GNU_SOURCE \
-    -pthread -s -o "$overlay/opt/switcher" "$BENCH_SOURCE/../recorder/programs/switcher.c"
+arm_program "$overlay/opt/switcher" "$BENCH_SOURCE/../recorder/programs/switcher.c"
 cp "$BENCH_BUILD/cross/vicprof-record-armv7" "$overlay/opt/vicprof-record"
 start_robot --idle --count-instructions --overlay "$overlay"
 

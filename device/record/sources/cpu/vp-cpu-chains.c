@@ -5,8 +5,8 @@
  * in its caller. ARM's unwinder then starts with the wrong stack, and finds nothing more.
  *
  * Other kernels give it up once waits take about 5% of a core, a third of what makes a storm,
- * unless the user has asked for the kernel's code. Registers, looks and the cores' major faults
- * then tell a preemption from a wait. */
+ * unless the user has asked for the kernel's code; a watch does so from the start. Registers, looks
+ * and the cores' major faults then tell a preemption from a wait. */
 #include "vp-cpu-private.h"
 
 #define WINDOW (200 * VP_MILLISECOND)
@@ -14,6 +14,13 @@
 enum {
     PARTS_OF_STORM = 3
 };
+
+static void drop_chains(struct sampling *sampling)
+{
+    struct vp_event *waits = &sampling->choice.events[sampling->choice.wait_event];
+    waits->needs_no_chain = waits->needs_faults = true;
+    sampling->may_drop_chains = false;
+}
 
 void vp_chains_prepare(struct sampling *sampling)
 {
@@ -25,6 +32,8 @@ void vp_chains_prepare(struct sampling *sampling)
     sampling->may_drop_chains = !waits->needs_no_chain && !waits->peeked;
     for (size_t i = 0; i < choice->count; i++)
         sampling->may_drop_chains &= choice->events[i].off_cpu || !choice->events[i].kernel;
+    if (sampling->may_drop_chains && sampling->context->post)
+        drop_chains(sampling);
 }
 
 void vp_chains_watch(struct sampling *sampling, uint64_t now)
@@ -39,9 +48,7 @@ void vp_chains_watch(struct sampling *sampling, uint64_t now)
     if (is_first || load * PARTS_OF_STORM <= sampling->storm_limit * watched / VP_SECOND)
         return;
 
-    struct vp_event *waits = &sampling->choice.events[sampling->choice.wait_event];
-    waits->needs_no_chain = waits->needs_faults = true;
-    sampling->may_drop_chains = false;
+    drop_chains(sampling);
     sampling->must_renew = true;
     vp_stream_writer_notice(
         sampling->context->stream, VP_NOTICE_INFO, "wait-chains",

@@ -19,6 +19,10 @@ struct sampling {
     struct vp_ring_reader *ring_reader;
     struct vp_tally tally;
     struct vp_ledger *ledger;
+    /* Only if a watch is to tell of processes that end. */
+    struct vp_last_faults *last_faults;
+    int exits_fd;
+    uint64_t exits_paid_until; /* by vp_time_now() */
 
     struct vp_reach reach;
     struct vp_storm storm;
@@ -58,3 +62,10 @@ void vp_storms_look(struct sampling *sampling);
 void vp_chains_prepare(struct sampling *sampling);
 /* As vp_storms_watch(). Sets `must_renew` when waits are to go without the kernel's chains. */
 void vp_chains_watch(struct sampling *sampling, uint64_t now);
+
+/* Once there is an event set. */
+void vp_endings_prepare(struct sampling *sampling);
+/* After each drain. */
+void vp_endings_poll(struct sampling *sampling);
+/* Pulls the trigger for each process that has ended. */
+void vp_endings_look(struct sampling *sampling);

@@ -8,11 +8,14 @@
 
 /* How soon a core that returns, short threads or a deep stack are noticed. */
 #define GLANCE_INTERVAL (25 * VP_MILLISECOND)
+#define WATCH_GLANCE_INTERVAL (100 * VP_MILLISECOND)
 #define PEEK_INTERVAL (10 * VP_MILLISECOND)
 
 enum {
     /* Up to here other programs hardly feel events on the cores, and a thread would miss much. */
     HARMLESS_FREQUENCY = 250,
+    /* Up to here a watch does with small rings. */
+    LIGHT_FREQUENCY = 1000,
 };
 
 /* There is a descriptor for each thread, core and event. */
@@ -75,7 +78,9 @@ static void prepare(void *state, struct vp_context *context)
     sampling->rate = vp_rate_make(options, context->stream);
     sampling->stack_sizes.fixed = options->stack_size;
     sampling->stack_sizes.largest = options->stack_size ?: VP_FIRST_STACK_SIZE;
-    sampling->rings = vp_rings_new(vp_system_cpu_count());
+    sampling->rings =
+        vp_rings_new(vp_system_cpu_count(), options->is_watch && options->frequency_hz &&
+                                                options->frequency_hz <= LIGHT_FREQUENCY);
     sampling->tally.cores = vp_alloc(vp_rings_count(sampling->rings), sizeof(struct vp_core_tally));
     allow_many_files();
     if (!open_kernel_side(sampling, context))
@@ -87,9 +92,10 @@ static void prepare(void *state, struct vp_context *context)
     sampling->unwinder =
         vp_unwinder_new(context->walks, context->tasks, sampling->kernel, &sampling->stack_sizes);
     if (sampling->choice.wait_event >= 0)
-        sampling->follower = vp_follower_new(
-            (struct vp_follower_parts){context->tasks, context->samples, sampling->kernel,
-                                       &context->clock, vp_rings_count(sampling->rings)});
+        sampling->follower = vp_follower_new((struct vp_follower_parts){
+            context->tasks, context->samples, sampling->kernel, &context->clock,
+            vp_rings_count(sampling->rings), context->triggers});
+    context->has_states = sampling->follower != NULL;
     sampling->parts = (struct vp_ring_reader_parts){
         sampling->rings,       &sampling->choice,  sampling->event_set, context->tasks,
         sampling->unwinder,    context->samples,   &context->clock,     &sampling->tally,
@@ -105,6 +111,7 @@ static void prepare(void *state, struct vp_context *context)
     if (sampling->choice.has_chains)
         vp_kernel_load(sampling->kernel);
     vp_chains_prepare(sampling);
+    vp_endings_prepare(sampling);
 }
 
 static void start(void *state, struct vp_context *context)
@@ -137,10 +144,9 @@ static void watch_own_load(struct sampling *sampling, unsigned ceiling_percent)
     sampling->cpu_time_then = cpu_time;
 }
 
-static void every_second(struct sampling *sampling, struct vp_context *context)
+static void write_accounts(struct sampling *sampling, struct vp_context *context, bool is_full)
 {
-    vp_clock_calibrate(&context->clock);
-    bool is_full = vp_sample_writer_segment_is_full(context->samples);
+    context->accounted_at = context->now;
     if (is_full && sampling->follower)
         vp_rings_elicit_runners(sampling->rings);
     uint64_t accounted_until = vp_ledger_write(sampling->ledger);
@@ -148,7 +154,21 @@ static void every_second(struct sampling *sampling, struct vp_context *context)
     if (is_full) {
         vp_ring_reader_cut_waits(sampling->ring_reader, accounted_until);
         vp_sample_writer_begin_segment(context->samples, accounted_until);
+        context->segment_began_at = accounted_until;
     }
+    if (is_full && context->post) {
+        vp_stream_writer_flush(context->stream);
+        vp_sources_run(context, VP_AT_SEGMENT);
+    }
+}
+
+static void every_second(struct sampling *sampling, struct vp_context *context)
+{
+    vp_clock_calibrate(&context->clock);
+    bool is_full =
+        vp_sample_writer_segment_is_full(context->samples) || context->now >= context->segment_due;
+    if (is_full || context->now >= context->accounted_at + context->accounts_interval)
+        write_accounts(sampling, context, is_full);
     sampling->must_renew |= vp_rate_obey_limit(&sampling->rate, vp_perf_max_rate());
     watch_own_load(sampling, context->options->cpu_ceiling_percent);
 }
@@ -184,6 +204,7 @@ static void poll_all(void *state, struct vp_context *context)
         context->wake_at =
             VP_MIN(context->wake_at, VP_MIN(context->now + within, sampling->next_look));
     }
+    vp_endings_poll(sampling);
     vp_perf_maps_poll(vp_binaries_perf_maps(context->binaries), &context->clock);
     if (context->now >= sampling->next_peek)
         peek(sampling);
@@ -194,14 +215,24 @@ static void poll_all(void *state, struct vp_context *context)
     if (context->is_tick && context->tick == VP_TICKS_A_SECOND - 1)
         every_second(sampling, context);
     if (context->now >= sampling->next_glance || sampling->must_renew) {
-        sampling->next_glance = context->now + GLANCE_INTERVAL;
+        sampling->next_glance =
+            context->now + (context->post ? WATCH_GLANCE_INTERVAL : GLANCE_INTERVAL);
         vp_upkeep_glance(sampling);
     }
-    context->wake_at = VP_MIN(context->wake_at, VP_MIN(sampling->next_glance, sampling->next_peek));
+    context->wake_at = VP_MIN(context->wake_at, sampling->next_peek);
+    if (!context->post)
+        context->wake_at = VP_MIN(context->wake_at, sampling->next_glance);
     if (samples_may_pile_up(sampling, context->wake_at - context->now))
         wake_on_rings(sampling, false);
     if (sampling->follower)
         wake_on_rings(sampling, true);
+}
+
+static void keep(void *state, struct vp_context *context)
+{
+    struct sampling *sampling = state;
+    if (sampling->follower)
+        vp_follower_keep(sampling->follower);
 }
 
 static void finish(void *state, struct vp_context *context)
@@ -220,11 +251,14 @@ static void finish(void *state, struct vp_context *context)
     if (sampling->follower && context->end_ns > whole_until + VP_SLOW_CHANGE / 4)
         vp_follower_stop(sampling->follower, whole_until);
     vp_ring_reader_finish(sampling->ring_reader, context->end_ns);
+    vp_endings_look(sampling);
     vp_perf_maps_finish(vp_binaries_perf_maps(context->binaries), &context->clock);
     /* The end of a target is noticed only at the next tick. */
     if (context->targets_ended && sampling->tally.last_time)
         context->end_ns = sampling->tally.last_time;
 
+    if (context->post)
+        return;
     struct vp_stream_writer *stream = context->stream;
     struct vp_cpu_time used = vp_ledger_total(sampling->ledger);
     vp_stream_writer_info_number(stream, "target_user_ns", (uint64_t)VP_MAX(used.user_ns, 0));
@@ -241,6 +275,9 @@ static void close_all(void *state, struct vp_context *context)
     vp_follower_free(sampling->follower);
     vp_kernel_free(sampling->kernel);
     vp_event_set_free(sampling->event_set);
+    if (sampling->last_faults)
+        vp_fd_close(&sampling->exits_fd);
+    vp_last_faults_free(sampling->last_faults);
     vp_pmu_release(sampling->choice.pmu);
     vp_rings_free(sampling->rings);
     vp_clock_close(&context->clock);
@@ -252,6 +289,7 @@ const struct vp_source vp_cpu_source = {
     {[VP_AT_PREPARE] = prepare,
      [VP_AT_START] = start,
      [VP_AT_POLL] = poll_all,
+     [VP_AT_SEGMENT] = keep,
      [VP_AT_FINISH] = finish,
      [VP_AT_CLOSE] = close_all},
 };

@@ -111,6 +111,7 @@ static void read_process(struct vp_process *process)
     struct vp_cpu_time now = time_by_ticks(stat.user_ns, stat.system_ns);
     now.all_ns = (int64_t)cpu_ns;
     books->rest = advance(&books->own, now);
+    process->levels.resident_kb = stat.resident_kb;
     books->reaped =
         advance(&books->children, time_by_ticks(stat.children_user_ns, stat.children_system_ns));
 }
@@ -237,8 +238,11 @@ static void account_for_ended(struct vp_ledger *ledger, const struct vp_perf_rea
 
 static void account_for_tasks(struct vp_ledger *ledger, const struct vp_perf_reading *counts)
 {
-    VP_EACH_PROCESS (process, ledger->parts.tasks)
+    VP_EACH_PROCESS (process, ledger->parts.tasks) {
         read_process(process);
+        if (ledger->is_open && !process->books.has_past)
+            process->levels.unseen_cpu_ns += process->books.rest.all_ns;
+    }
     VP_EACH_PROCESS (process, ledger->parts.tasks)
         notice_end(ledger, process);
     VP_EACH_PROCESS (process, ledger->parts.tasks)

@@ -253,6 +253,8 @@ static void on_wait(struct vp_ring_reader *reader, struct vp_record *record,
     vp_follower_explain(parts->follower, record, origin->has_chain ? NULL : &prefix->ip, thread);
     vp_unwinder_unwind(parts->unwinder, record, origin, prefix->ip, thread, sample);
     vp_wait_begin(&thread->wait, sample);
+    if (parts->tasks->stream->history)
+        thread->pause.place = vp_unwinder_place(parts->unwinder);
 }
 
 static struct prefix take_prefix(struct vp_event_set *event_set, struct vp_reader *body)
@@ -315,6 +317,18 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
         vp_unwinder_unwind(parts->unwinder, record, origin, prefix.ip, thread, &sample);
         vp_ring_reader_add_sample(reader, thread, &sample);
     }
+}
+
+int vp_ring_reader_add_fault(struct vp_ring_reader *reader, struct vp_record *record)
+{
+    const struct vp_ring_reader_parts *parts = &reader->parts;
+    struct prefix prefix = take_prefix(parts->event_set, &record->body);
+    struct vp_thread *thread = vp_tasks_thread(parts->tasks, prefix.pid, prefix.tid);
+    struct vp_sample sample = {.time = record->time, .period = 1, .cpu = record->cpu};
+    vp_unwinder_unwind(parts->unwinder, record, &(struct vp_open_event){0}, prefix.ip, thread,
+                       &sample);
+    vp_ring_reader_add_sample(reader, thread, &sample);
+    return prefix.tid;
 }
 
 /* The event that wrote a record other than a sample: its id comes last. */
@@ -430,6 +444,7 @@ static void on_task_end(struct vp_ring_reader *reader, struct vp_record *record)
         vp_follower_switch(reader->parts.follower, record, thread->process->entry.id,
                            thread->entry.id, thread);
     reader->parts.tally->last_time = thread->ended_at = record->time;
+    thread->process->ending.time = record->time;
     reader->parts.tally->ended_threads++;
     if (inherited)
         vp_sample_writer_lose(reader->parts.samples, VP_LOSS_REMAINDERS, record->time, record->time,

@@ -38,6 +38,9 @@ const struct vp_sample *vp_ring_reader_add_sample(struct vp_ring_reader *reader,
                                                   struct vp_thread *thread,
                                                   const struct vp_sample *sample);
 
+/* Writes one of vp-last-faults.h as a sample of the least weight. Returns its thread's id. */
+int vp_ring_reader_add_fault(struct vp_ring_reader *reader, struct vp_record *record);
+
 /* While a storm `rages`, only the threads that have their own event now are followed. */
 void vp_ring_reader_set_storm(struct vp_ring_reader *reader, bool rages);
 

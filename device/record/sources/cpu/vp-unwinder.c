@@ -18,7 +18,8 @@ struct vp_unwinder {
     bool is_wait;
     struct vp_process *process;
     struct vp_walk_state state;
-    size_t frame_count;
+    size_t frame_count, kernel_frame_count;
+    uint32_t sp;
     struct vp_known_frames known;
     struct vp_walk_frame frames[VP_MAX_KERNEL_FRAMES + VP_WALK_MAX_FRAMES];
     uint8_t peeked_stack[VP_MAX_STACK_SIZE];
@@ -125,6 +126,7 @@ static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_
 static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
 {
     uint64_t pc = unwinder->state.pc;
+    unwinder->sp = (uint32_t)stack->runtime_addr;
     size_t count = 0;
     enum vp_walk_end end = VP_WALK_DEFERRED;
     if (VP_CAN_WALK && unwinder->walks)
@@ -199,6 +201,8 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
         unwinder->frame_count =
             vp_kernel_chain(unwinder->kernel, vp_reader_make(&ip, sizeof ip), unwinder->frames);
 
+    unwinder->kernel_frame_count = unwinder->frame_count;
+
     /* Programs outside our pid namespace all have the pid of the idle thread. */
     if (process->is_kernel_thread && !in_user) {
         sample->end = VP_WALK_WHOLE;
@@ -214,6 +218,21 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
     sample->frames = unwinder->frames;
     sample->frame_count = unwinder->frame_count;
     sample->known = unwinder->known;
+}
+
+static uint32_t hash_frames(uint32_t hash, const struct vp_walk_frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = hash * 0x9e3779b1U + (uint32_t)frames[i].file_offset;
+    return hash;
+}
+
+uint32_t vp_unwinder_place(const struct vp_unwinder *unwinder)
+{
+    size_t first = unwinder->kernel_frame_count;
+    uint32_t hash = hash_frames(unwinder->walks ? 0 : unwinder->sp, unwinder->frames + first,
+                                unwinder->frame_count - first);
+    return hash_frames(hash, unwinder->known.frames, unwinder->known.count);
 }
 
 static struct vp_walk_stack peek_stack(struct vp_unwinder *unwinder, struct vp_thread *thread,

@@ -28,7 +28,8 @@ enum vp_zone_option {
     VP_ZONE_SMOOTH = 1 << 3,  /* a smoothed value is printed to stdout */
 
     VP_ZONE_TICK_ = 1 << 4,
-    VP_ZONE_COUNTER_ = 1 << 5
+    VP_ZONE_COUNTER_ = 1 << 5,
+    VP_ZONE_TRIGGER_ = 1 << 6
 };
 
 /* Each of these remembers the name and the budget of its first run. The first three time the rest
@@ -40,6 +41,8 @@ enum vp_zone_option {
 #define VP_ZONE_END(name) vp_zone_end(name)
 /* A value over time, for recordings. It is not evaluated while zones are off. */
 #define VP_COUNTER(name, value) VP_ZONE_AT_SITE_(vp_zone_count_, name, (int64_t)(value))
+/* Has a running `vicprof watch` save a catch. The text is copied, and counts as a zone's name. */
+#define VP_TRIGGER(why) vp_zone_trigger(why)
 
 /* The collected runs of a zone. Times are nanoseconds; self time leaves out nested zones. */
 struct vp_zone_summary {
@@ -85,6 +88,7 @@ void vp_zone_leave_(uint32_t token);
 void vp_zone_begin_(uint32_t *site, const char *name, unsigned options);
 void vp_zone_end_(const char *name, double factor);
 void vp_zone_count_(uint32_t *site, const char *name, int64_t value);
+void vp_zone_trigger_(const char *why);
 
 #pragma GCC visibility pop
 
@@ -106,6 +110,12 @@ static inline void vp_zone_end_smoothed(const char *name, double factor)
 static inline void vp_zone_end(const char *name)
 {
     vp_zone_end_smoothed(name, -1);
+}
+
+static inline void vp_zone_trigger(const char *why)
+{
+    if (VP_ZONES_ON_)
+        vp_zone_trigger_(why);
 }
 
 static inline void vp_zone_leave_scope_(const uint32_t *token)
@@ -137,6 +147,7 @@ static inline void vp_zone_leave_scope_(const uint32_t *token)
 #define vp_zone_begin(name, options) VP_ZONE_IGNORE_(name, options)
 #define vp_zone_end_smoothed(name, factor) VP_ZONE_IGNORE_(name, factor)
 #define vp_zone_end(name) VP_ZONE_IGNORE_(name, 0)
+#define vp_zone_trigger(why) VP_ZONE_IGNORE_(why, 0)
 #define vp_zones_enable() ((void)0)
 #define vp_zones_disable() ((void)0)
 #define vp_zones_set_mode(mode) VP_ZONE_IGNORE_(mode, 0)
