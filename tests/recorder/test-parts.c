@@ -183,7 +183,8 @@ static void test_space(void)
     vp_space_clear(&space);
 }
 
-/* Records wrap around the ring's end, and the counters around their own. */
+/* Records wrap around the ring's end, and the counters around their own. A sample whose stack
+ * copy was cut at the end of user memory may be half a word shorter, which puts the rest off. */
 static void test_ring_wraps(void)
 {
     static struct perf_event_mmap_page page;
@@ -193,17 +194,18 @@ static void test_ring_wraps(void)
     page.data_head = ring.tail;
     for (guint64 time = 1; time < 100; time++) {
         bool sample = time % 3;
-        struct perf_event_header header = {sample ? PERF_RECORD_SAMPLE : PERF_RECORD_COMM, 0, 56};
+        struct perf_event_header header = {sample ? PERF_RECORD_SAMPLE : PERF_RECORD_COMM, 0,
+                                           sample && time % 7 == 0 ? 52 : 56};
         guint64 record[7] = {0, 11, 12, 13, sample ? time : 14, sample ? 15 : time, 16};
         memcpy(record, &header, sizeof header);
-        for (gsize i = 0; i < G_N_ELEMENTS(record); i++, page.data_head += 8)
-            data[page.data_head / 8 % G_N_ELEMENTS(data)] = record[i];
+        for (gsize i = 0; i < header.size; i++)
+            ((guint8 *)data)[page.data_head++ % sizeof data] = ((guint8 *)record)[i];
 
         vp_ring_look(&ring);
-        g_assert_cmpuint(vp_ring_unread(&ring), ==, sizeof record);
+        g_assert_cmpuint(vp_ring_unread(&ring), ==, header.size);
         g_assert_cmpuint(vp_ring_time(&ring), ==, time);
         struct vp_reader body = vp_ring_body(&ring, scratch);
-        g_assert_cmpmem(body.at, vp_reader_left(&body), record + 1, sizeof record - 8);
+        g_assert_cmpmem(body.at, vp_reader_left(&body), record + 1, header.size - 8);
         vp_ring_consume(&ring);
         g_assert_cmpuint(page.data_tail, ==, page.data_head);
     }

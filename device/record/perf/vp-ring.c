@@ -39,15 +39,28 @@ void vp_ring_look(struct vp_ring *ring)
         ring->head = __atomic_load_n((unsigned long *)&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
-/* Records are made of aligned 8-byte words, so a word never wraps. */
-static const uint8_t *word_at(const struct vp_ring *ring, size_t offset)
+void vp_ring_copy(const struct vp_ring *ring, unsigned long from, void *bytes, size_t size)
 {
-    return ring->data + ((ring->tail + offset) & (ring->size - 1));
+    size_t at = from & (ring->size - 1), before_end = VP_MIN(size, ring->size - at);
+    memcpy(mempcpy(bytes, ring->data + at, before_end), ring->data, size - before_end);
+}
+
+/* Even a word may wrap: the kernel cuts a stack's copy at the end of user memory, and does not
+ * round that size to whole words. */
+static inline void copy_word(const struct vp_ring *ring, size_t offset, void *word)
+{
+    size_t at = (ring->tail + offset) & (ring->size - 1);
+    if (at + sizeof(uint64_t) <= ring->size)
+        memcpy(word, ring->data + at, sizeof(uint64_t));
+    else
+        vp_ring_copy(ring, at, word, sizeof(uint64_t));
 }
 
 struct perf_event_header vp_ring_header(const struct vp_ring *ring)
 {
-    return *(const struct perf_event_header *)(const void *)word_at(ring, 0);
+    struct perf_event_header header;
+    copy_word(ring, 0, &header);
+    return header;
 }
 
 uint64_t vp_ring_time(const struct vp_ring *ring)
@@ -57,19 +70,17 @@ uint64_t vp_ring_time(const struct vp_ring *ring)
                         ? VP_MIN(SAMPLE_TIME_OFFSET, header.size - sizeof(uint64_t))
                         : (size_t)header.size - OTHER_TIME_FROM_END;
     uint64_t time;
-    memcpy(&time, word_at(ring, offset), sizeof time);
+    copy_word(ring, offset, &time);
     return time;
 }
 
 struct vp_reader vp_ring_body(const struct vp_ring *ring, uint8_t scratch[UINT16_MAX])
 {
-    const uint8_t *body = word_at(ring, sizeof(struct perf_event_header));
+    size_t at = (ring->tail + sizeof(struct perf_event_header)) & (ring->size - 1);
     size_t size = vp_ring_header(ring).size - sizeof(struct perf_event_header);
-    size_t before_end = (size_t)(ring->data + ring->size - body);
-    if (size <= before_end)
-        return vp_reader_make(body, size);
-    memcpy(scratch, body, before_end);
-    memcpy(scratch + before_end, ring->data, size - before_end);
+    if (at + size <= ring->size)
+        return vp_reader_make(ring->data + at, size);
+    vp_ring_copy(ring, at, scratch, size);
     return vp_reader_make(scratch, size);
 }
 

@@ -26,6 +26,9 @@ static inline size_t vp_ring_unread(const struct vp_ring *ring)
     return ring->head - ring->tail;
 }
 
+/* `from` counts as the head and the tail do. */
+void vp_ring_copy(const struct vp_ring *ring, unsigned long from, void *bytes, size_t size);
+
 /* These are about the first unread record. */
 struct perf_event_header vp_ring_header(const struct vp_ring *ring);
 uint64_t vp_ring_time(const struct vp_ring *ring);
