@@ -54,13 +54,14 @@ static bool choose_one(struct vp_trigger_choice *choice, const char *word, size_
             return true;
         *ROWS[i].bound =
             has_value ? parse_number(word + name_length + 1, length - name_length - 1) : 0;
-        snprintf(error, VP_TRIGGER_TEXT_SIZE, "--on takes %s=%s with a number above 0, not '%.*s'",
-                 ROWS[i].name, ROWS[i].unit, (int)length, word);
+        snprintf(error, VP_TRIGGER_TEXT_SIZE,
+                 "The trigger %s=%s needs a number above 0, unlike '%.*s'", ROWS[i].name,
+                 ROWS[i].unit, (int)length, word);
         return *ROWS[i].bound > 0;
     }
     snprintf(
         error, VP_TRIGGER_TEXT_SIZE,
-        "--on takes late[=MS], exit, cpu=PERCENT, memory=MB, temperature=C or none, not '%.*s'",
+        "A trigger is late[=MS], exit, cpu=PERCENT, memory=MB, temperature=C or none, not '%.*s'",
         (int)length, word);
     return false;
 }

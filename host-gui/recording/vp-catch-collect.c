@@ -55,13 +55,16 @@ static GBytes *pull(VpRobot *robot, const VpWaitingCatch *waiting, GCancellable 
         return NULL;
     if (download.size != waiting->size)
         return vp_fail_null(error, G_IO_ERROR_PARTIAL_INPUT, "Only a part of it arrived");
-
-    g_auto(VpVprofWriter) writer = {0};
-    vp_vprof_write_info(&writer, "robot", vp_robot_get_address(robot));
-    g_autoptr(GBytes) facts = vp_vprof_writer_steal(&writer);
-    g_output_stream_write_bytes(memory, facts, NULL, NULL);
     g_output_stream_close(memory, NULL, NULL);
     return g_memory_output_stream_steal_as_bytes(G_MEMORY_OUTPUT_STREAM(memory));
+}
+
+static GBytes *add_address(GBytes *content, const VpRobot *robot)
+{
+    g_auto(VpVprofWriter) writer = {0};
+    vp_buffer_bytes(&writer.chunks, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    vp_vprof_write_info(&writer, "robot", vp_robot_get_address(robot));
+    return vp_vprof_writer_steal(&writer);
 }
 
 /* Without a document, or with a damaged one, the bytes are kept as they are. */
@@ -132,11 +135,11 @@ gboolean vp_catch_collect(const VpCollecting *how, VpRobot *robot, const VpWatch
         return FALSE;
     }
     g_autofree char *path = g_build_filename(how->folder, waiting->name, NULL);
+    g_autoptr(GBytes) with_address = add_address(content, robot);
     g_autoptr(VpDocument) document =
-        vp_document_open_bytes(path, content, &(VpOpenOptions){how->symbol_folders}, &problem);
-    if (!document)
-        warn(how, waiting, problem->message);
-    g_clear_error(&problem);
+        vp_document_open_bytes(path, with_address, &(VpOpenOptions){how->symbol_folders}, NULL);
+    if (!document || !vp_document_get_profile(document)->triggers.len)
+        warn(how, waiting, "It is damaged, and is kept as it is.");
     gboolean is_whole =
         !document || how->no_collect ||
         get_binaries(how, robot, status->pid, waiting, document, cancellable, &problem);

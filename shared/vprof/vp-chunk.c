@@ -81,6 +81,16 @@ bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_b
     return false;
 }
 
+bool vp_chunk_next_own(struct vp_reader *stream, struct vp_chunk *chunk)
+{
+    struct header header;
+    if (vp_reader_left(stream) < sizeof header)
+        return false;
+    memcpy(&header, vp_reader_bytes(stream, sizeof header), sizeof header);
+    *chunk = (struct vp_chunk){header.type, vp_reader_sub(stream, header.size)};
+    return !stream->failed;
+}
+
 bool vp_chunk_has_magic(const uint8_t *bytes, size_t size)
 {
     return size && memmem(bytes, size, MAGIC, sizeof MAGIC);

@@ -69,5 +69,8 @@ void vp_chunk_write(struct vp_buffer *buffer, enum vp_chunk_type type, const voi
  * intact chunk are consumed, and appended to `stray` unless that is NULL. */
 bool vp_chunk_next(struct vp_reader *stream, struct vp_chunk *chunk, struct vp_buffer *stray);
 
+/* Likewise of whole chunks that this process has written, which need no check. */
+bool vp_chunk_next_own(struct vp_reader *stream, struct vp_chunk *chunk);
+
 /* Whether stray bytes hold the start of a chunk, which was then damaged. */
 bool vp_chunk_has_magic(const uint8_t *bytes, size_t size);

@@ -12,8 +12,8 @@
 
 enum {
     RING_SIZE = 16 * VP_FIRST_STACK_SIZE,
-    /* All are alike, so they can be read backwards: the header and the prefix, the registers with
-     * their ABI, and the stack between two sizes. */
+    /* Nearly all are this long, which makes them quick to read backwards: the header and the
+     * prefix, the registers with their ABI, and the stack between two sizes. */
     RECORD_SIZE = 8 * (5 + 1 + __builtin_popcountll(VP_REGISTER_MASK) + 2) + VP_FIRST_STACK_SIZE,
 };
 
@@ -82,7 +82,7 @@ bool vp_last_faults_are_affordable(struct vp_last_faults *faults, uint64_t now)
     for (unsigned cpu = 0; cpu < faults->cpu_count; cpu++) {
         struct vp_ring *ring = &faults->outlets[cpu].ring;
         vp_ring_look(ring);
-        paid_until += vp_ring_unread(ring) / RECORD_SIZE * FAULT_PRICE;
+        paid_until += (vp_ring_unread(ring) + RECORD_SIZE - 1) / RECORD_SIZE * FAULT_PRICE;
         ring->tail = ring->head;
     }
     faults->paid_until = VP_MIN(paid_until, now + MOST_DEBT);
@@ -90,10 +90,15 @@ bool vp_last_faults_are_affordable(struct vp_last_faults *faults, uint64_t now)
     return !faults->is_off;
 }
 
-static void copy_out(const struct vp_ring *ring, unsigned long from, void *bytes, size_t size)
+/* The one that ends there. False if there is none. */
+static bool find_before(const struct vp_ring *ring, unsigned long end, struct prefix *prefix)
 {
-    size_t at = from & (ring->size - 1), before_end = VP_MIN(size, ring->size - at);
-    memcpy(mempcpy(bytes, ring->data + at, before_end), ring->data, size - before_end);
+    for (size_t size = RECORD_SIZE; size > sizeof *prefix; size -= sizeof(uint32_t)) {
+        vp_ring_copy(ring, end - size, prefix, sizeof *prefix);
+        if (prefix->header.type == PERF_RECORD_SAMPLE && prefix->header.size == size)
+            return true;
+    }
+    return false;
 }
 
 /* Copies the latest that is later than the record. The kernel may be writing over the oldest. */
@@ -102,22 +107,20 @@ static void find_in(struct vp_last_faults *faults, unsigned cpu, struct prefix w
 {
     struct vp_ring *ring = &faults->outlets[cpu].ring;
     vp_ring_look(ring);
-    unsigned long head = ring->head;
-    for (size_t back = RECORD_SIZE; back + RECORD_SIZE <= ring->size; back += RECORD_SIZE) {
-        struct prefix prefix;
-        copy_out(ring, head - back, &prefix, sizeof prefix);
-        if (prefix.header.type != PERF_RECORD_SAMPLE || prefix.header.size != RECORD_SIZE ||
-            prefix.time <= record->time)
-            return;
+    struct prefix prefix;
+    for (unsigned long at = ring->head; ring->head - at + 2UL * RECORD_SIZE <= ring->size &&
+                                        find_before(ring, at, &prefix) &&
+                                        prefix.time > record->time;) {
+        at -= prefix.header.size;
         if (prefix.pid != wanted.pid || (wanted.tid && prefix.tid != wanted.tid))
             continue;
-        copy_out(ring, head - back, faults->found, RECORD_SIZE);
+        vp_ring_copy(ring, at, faults->found, prefix.header.size);
         vp_ring_look(ring);
-        bool is_whole = ring->head - head + back + RECORD_SIZE <= ring->size;
-        *record = (struct vp_record){is_whole ? PERF_RECORD_SAMPLE : 0, prefix.header.misc,
-                                     .cpu = cpu, .time = prefix.time,
-                                     .body = vp_reader_make(faults->found + sizeof prefix.header,
-                                                            RECORD_SIZE - sizeof prefix.header)};
+        bool is_whole = ring->head - at + RECORD_SIZE <= ring->size;
+        *record = (struct vp_record){
+            is_whole ? PERF_RECORD_SAMPLE : 0, prefix.header.misc, .cpu = cpu, .time = prefix.time,
+            .body = vp_reader_make(faults->found + sizeof prefix.header,
+                                   prefix.header.size - sizeof prefix.header)};
         return;
     }
 }

@@ -95,7 +95,7 @@ static void drop_oldest_lines(struct vp_definition *map)
 {
     struct vp_reader rest = vp_reader_make(map->chunks, map->size);
     for (struct vp_chunk chunk;
-         vp_reader_left(&rest) > MOST_PERF_MAP / 2 && vp_chunk_next(&rest, &chunk, NULL);)
+         vp_reader_left(&rest) > MOST_PERF_MAP / 2 && vp_chunk_next_own(&rest, &chunk);)
         ;
     map->size = (uint32_t)vp_reader_left(&rest);
     memmove(map->chunks, rest.at, map->size);
@@ -171,7 +171,7 @@ void vp_history_take(struct vp_history *history, struct vp_reader chunks)
     if (!history->segments.count)
         *VP_ARRAY_ADD(history->segments) = (struct vp_segment){0};
     const uint8_t *from = chunks.at;
-    for (struct vp_chunk chunk; vp_chunk_next(&chunks, &chunk, NULL); from = chunks.at) {
+    for (struct vp_chunk chunk; vp_chunk_next_own(&chunks, &chunk); from = chunks.at) {
         struct vp_buffer *place = sort_chunk(history, chunk);
         if (place)
             vp_buffer_bytes(place, from, (size_t)(chunks.at - from));

@@ -7,12 +7,19 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    HINTS = 256
+};
+
 struct copy {
     struct vp_history *history;
     struct vp_chunk_writer writer;
     struct vp_definitions definitions;
     VP_ARRAY(struct vp_zone_kind_entry) zone_kinds;
     uint32_t unknown_plus_one[VP_CHUNK_TYPE_END];
+    struct hint {
+        uint32_t type, number, copy;
+    } hints[HINTS];
 };
 
 static uint32_t put_definition(struct copy *copy, struct vp_entry *entry)
@@ -30,7 +37,7 @@ static uint32_t copy_definition(struct copy *copy, enum vp_chunk_type type,
 {
     uint32_t number = (uint32_t)copy->writer.counts[type];
     struct vp_reader chunks = vp_reader_make(definition->chunks, definition->size);
-    for (struct vp_chunk chunk; vp_chunk_next(&chunks, &chunk, NULL);) {
+    for (struct vp_chunk chunk; vp_chunk_next_own(&chunks, &chunk);) {
         VP_AUTO_CODEC codec = {chunk};
         struct vp_entry entry;
         vp_codec_read(&codec, &entry);
@@ -55,15 +62,23 @@ static uint32_t define_unknown(struct copy *copy, enum vp_chunk_type type)
     return copy->unknown_plus_one[type] - 1;
 }
 
-static uint32_t look_up(void *data, enum vp_chunk_type type, uint32_t number)
+static uint32_t find_copy(struct copy *copy, enum vp_chunk_type type, uint32_t number)
 {
-    struct copy *copy = data;
     struct vp_definition *definition = vp_history_find(copy->history, type, number);
     if (!definition)
         return define_unknown(copy, type);
     if (!definition->copy_plus_one)
         definition->copy_plus_one = copy_definition(copy, type, definition) + 1;
     return definition->copy_plus_one - 1;
+}
+
+static uint32_t look_up(void *data, enum vp_chunk_type type, uint32_t number)
+{
+    struct copy *copy = data;
+    struct hint *hint = &copy->hints[(number + 41 * type) % HINTS];
+    if (hint->type != type || hint->number != number)
+        *hint = (struct hint){type, number, find_copy(copy, type, number)};
+    return hint->copy;
 }
 
 /* A writer takes the heading last, by when the codec has used its lists for the other entries. */
@@ -120,7 +135,7 @@ static void copy_chunk(struct copy *copy, struct vp_chunk chunk, bool is_first_s
 static void copy_chunks(struct copy *copy, const struct vp_buffer *buffer, bool is_first_segment)
 {
     struct vp_reader chunks = vp_reader_make(buffer->bytes, buffer->size);
-    for (struct vp_chunk chunk; vp_chunk_next(&chunks, &chunk, NULL);)
+    for (struct vp_chunk chunk; vp_chunk_next_own(&chunks, &chunk);)
         copy_chunk(copy, chunk, is_first_segment);
 }
 

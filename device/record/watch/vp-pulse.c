@@ -90,6 +90,8 @@ static void review(struct vp_pulse_place *place)
         count_within(place->gaps_us, count, (uint32_t)(place->period / 1000),
                      (uint32_t)(place->period / 6000)) >= count / 4)
         return;
+    if (is_steady && !place->punctual)
+        place->punctual = UINT64_C(1000) * middle * (alike - 1);
     place->period = is_steady ? UINT64_C(1000) * middle : 0;
     place->usual_length = UINT64_C(1000) * median(place->lengths_us, count);
 }
@@ -126,9 +128,9 @@ static void learn(struct vp_pulse_place *place, uint64_t gap, uint64_t length, u
 }
 
 /* Bursts have steady gaps too, but those fill little of the time. */
-static bool is_loop(const struct vp_pulse_place *place, uint64_t now)
+static bool is_loop(const struct vp_pulse_place *place)
 {
-    return place->period && now >= place->first_at + LEARNING_TIME &&
+    return place->period && place->punctual >= LEARNING_TIME &&
            2 * place->punctual >= place->unpunctual;
 }
 
@@ -177,7 +179,7 @@ struct vp_lateness vp_pulse_wake(struct vp_pulse *pulse, struct vp_rest rest, ui
     }
 
     if (place->start > blind_until && !place->is_off_beat) {
-        if (is_loop(place, rest.to) && place == find_idle_place(pulse))
+        if (is_loop(place) && place == find_idle_place(pulse))
             late = judge_gap(place, rest, by_clock && timed_out);
         learn(place, rest.to - place->start, vp_growth(place->start, rest.from), rest.to);
     }
@@ -213,7 +215,7 @@ struct vp_lateness vp_pulse_tick(struct vp_pulse *pulse, struct vp_marked_tick t
     struct vp_pulse_place *place = find_marked(pulse, &tick);
     uint64_t delay = 0, overrun = tick.budget ? vp_growth(tick.budget, tick.length) : 0;
     if (place->start > blind_until && tick.start > place->start) {
-        delay = is_loop(place, tick.start) ? start_delay(place, &tick) : 0;
+        delay = is_loop(place) ? start_delay(place, &tick) : 0;
         add_rest(pulse, place, tick.start - place->start);
         learn(place, tick.start - place->start, place->length, tick.start);
     }
@@ -238,7 +240,7 @@ struct vp_lateness vp_pulse_check(struct vp_pulse *pulse, struct vp_rest rest, u
     const struct vp_pulse_place *idle = find_idle_place(pulse);
     for (unsigned i = 0; i < VP_PULSE_PLACES; i++) {
         struct vp_pulse_place *place = &pulse->places[i];
-        if (!is_loop(place, rest.to) || place->is_off_beat || (!pulse->is_marked && place != idle))
+        if (!is_loop(place) || place->is_off_beat || (!pulse->is_marked && place != idle))
             continue;
         uint64_t since = VP_MAX(place->start + place->length, blind_until);
         if (rest.key == place->key && goes_by_clock(place))

@@ -14,6 +14,8 @@
 
 #define MOMENT VP_SECOND
 #define LONGEST_DELAY (8 * VP_SECOND)
+/* Of a trigger that waits and is no news, the catch before has the rest of the past. */
+#define REPEATS_LEAD VP_SECOND
 #define LEAST_REST (10 * VP_SECOND)
 #define LONGEST_REST (60 * VP_SECOND)
 /* A level must fall this far below its bound before it can pass it again. */
@@ -39,7 +41,7 @@ struct vp_triggers {
     struct vp_trigger_choice choice;
     uint64_t last_ns, rest_ns;
     struct vp_batch batch;
-    uint64_t first_from, due;
+    uint64_t needed_from, due;
     uint64_t first_prompt, last_prompt;        /* 0 unless one that need not wait was pulled */
     uint64_t rested_at[VP_TRIGGER_KIND_COUNT]; /* by when it has all its prompt catches again */
     struct past pasts[SUBJECTS];
@@ -51,7 +53,7 @@ struct vp_triggers *vp_triggers_new(struct vp_trigger_choice choice, uint64_t la
     triggers->choice = choice;
     triggers->last_ns = last_ns;
     triggers->rest_ns = VP_MIN(VP_MAX(last_ns, LEAST_REST), LONGEST_REST);
-    triggers->first_from = triggers->due = UINT64_MAX;
+    triggers->needed_from = triggers->due = UINT64_MAX;
     return triggers;
 }
 
@@ -104,14 +106,42 @@ static bool is_users(enum vp_trigger_kind kind)
     return kind == VP_TRIGGER_SNAPSHOT || kind == VP_TRIGGER_SIGNAL;
 }
 
+/* A text of the program's may differ every time. */
+static struct past *find_past(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
+{
+    size_t length = trigger->kind == VP_TRIGGER_CODE ? strcspn(trigger->subject, "0123456789")
+                                                     : strlen(trigger->subject);
+    uint32_t key = vp_crc32(trigger->kind + 1, trigger->subject, length);
+    struct past *rarest = triggers->pasts;
+    for (struct past *past = rarest; past < triggers->pasts + SUBJECTS; past++) {
+        if (past->key == key)
+            return past;
+        rarest = past->catches < rarest->catches ? past : rarest;
+    }
+    *rarest = (struct past){key};
+    return rarest;
+}
+
+static bool is_news(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
+{
+    const struct past *past = find_past(triggers, trigger);
+    return is_users(trigger->kind) || past->catches < NEW_FOR_CATCHES ||
+           (trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst);
+}
+
 void vp_triggers_pull(struct vp_triggers *triggers, struct vp_trigger_entry trigger)
 {
     uint64_t now = trigger.to_ns;
     add(&triggers->batch, trigger);
-    triggers->first_from = VP_MIN(triggers->first_from, trigger.from_ns);
     uint64_t allowed_at =
         vp_growth((PROMPT_CATCHES - 1) * triggers->rest_ns, triggers->rested_at[trigger.kind]);
-    if (allowed_at > now + MOMENT) {
+    bool waits = allowed_at > now + MOMENT;
+    uint64_t lead_ns = triggers->last_ns;
+    if (waits && !is_news(triggers, &trigger))
+        lead_ns = VP_MIN(lead_ns, REPEATS_LEAD);
+    uint64_t from_ns = VP_MAX(trigger.from_ns, vp_growth(triggers->last_ns, now));
+    triggers->needed_from = VP_MIN(triggers->needed_from, vp_growth(lead_ns, from_ns));
+    if (waits) {
         triggers->due = VP_MIN(triggers->due, allowed_at);
         return;
     }
@@ -154,7 +184,7 @@ void vp_triggers_late(struct vp_triggers *triggers, enum vp_trigger_kind kind,
 
 uint64_t vp_triggers_needed_from(const struct vp_triggers *triggers, uint64_t now)
 {
-    return vp_growth(triggers->last_ns, VP_MIN(triggers->first_from, now));
+    return VP_MIN(triggers->needed_from, vp_growth(triggers->last_ns, now));
 }
 
 static uint64_t prompt_due(const struct vp_triggers *triggers)
@@ -169,32 +199,12 @@ uint64_t vp_triggers_due(const struct vp_triggers *triggers)
     return VP_MIN(triggers->due, prompt_due(triggers));
 }
 
-/* A text of the program's may differ every time. */
-static struct past *find_past(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
-{
-    size_t length = trigger->kind == VP_TRIGGER_CODE ? strcspn(trigger->subject, "0123456789")
-                                                     : strlen(trigger->subject);
-    uint32_t key = vp_crc32(trigger->kind + 1, trigger->subject, length);
-    struct past *rarest = triggers->pasts;
-    for (struct past *past = rarest; past < triggers->pasts + SUBJECTS; past++) {
-        if (past->key == key)
-            return past;
-        rarest = past->catches < rarest->catches ? past : rarest;
-    }
-    *rarest = (struct past){key};
-    return rarest;
-}
-
 const struct vp_batch *vp_triggers_batch(struct vp_triggers *triggers)
 {
     struct vp_batch *batch = &triggers->batch;
     batch->is_news = false;
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct vp_trigger_entry *trigger = &batch->entries[i];
-        const struct past *past = find_past(triggers, trigger);
-        batch->is_news |= is_users(trigger->kind) || past->catches < NEW_FOR_CATCHES ||
-                          (trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst);
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        batch->is_news |= is_news(triggers, &batch->entries[i]);
     return batch;
 }
 
@@ -221,5 +231,5 @@ void vp_triggers_settle(struct vp_triggers *triggers, uint64_t now)
     }
     triggers->batch.count = 0;
     triggers->first_prompt = triggers->last_prompt = 0;
-    triggers->first_from = triggers->due = UINT64_MAX;
+    triggers->needed_from = triggers->due = UINT64_MAX;
 }
