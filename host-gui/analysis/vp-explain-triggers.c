@@ -9,6 +9,19 @@
 /* The balance may have added to a weight of 1. */
 #define LEAST_USUAL_PERIOD 10
 
+char *vp_last_frame_describe(const VpProfile *profile, guint32 stack, gboolean with_folder)
+{
+    const VpFrame *frame = vp_profile_stack_frame(profile, stack);
+    if (vp_profile_function_is_kernel(profile, frame->function))
+        return NULL;
+    g_autofree char *name = vp_verdict_function_name(profile, frame->function);
+    const char *slash = with_folder ? NULL : strrchr(frame->file, '/');
+    const VpBinary *binary = &profile->binaries.at[profile->functions.at[frame->function].binary];
+    return frame->line
+               ? g_strdup_printf("%s  %s:%u", name, slash ? slash + 1 : frame->file, frame->line)
+               : g_strdup_printf("%s  %s", name, binary->name);
+}
+
 static gboolean is_running_code(const VpProfile *profile, const VpSample *sample)
 {
     return sample->count && !vp_profile_sample_lasts(profile, sample);

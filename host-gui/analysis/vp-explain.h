@@ -131,6 +131,9 @@ VpSplit vp_split_measure(const VpProfile *profile, guint32 thread, VpInterval ti
 /* As sentences have it: without parameters, or the suffix of a compiler's copy. NULL for VP_NONE.
  */
 char *vp_verdict_function_name(const VpProfile *profile, guint32 function);
+/* The innermost frame of a stack, as "read_map  map.c:41", or with its binary if it has no line.
+ * NULL for one in the kernel. */
+char *vp_last_frame_describe(const VpProfile *profile, guint32 stack, gboolean with_folder);
 /* What is waited for: "a mutex", "/dev/ttyS0 (read)". */
 char *vp_reason_describe(const VpReason *reason);
 /* Of one tick: "waited 41 ms in read_map for a mutex that logger held in flush_log". */

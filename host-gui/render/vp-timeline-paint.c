@@ -4,6 +4,7 @@
 #include "vp-state-paint.h"
 #include "vp-text.h"
 #include "vp-timeline-card.h"
+#include "vp-trigger.h"
 
 #include <math.h>
 
@@ -225,6 +226,26 @@ static void paint_mark(const VpTimelineViewport *viewport, VpSpan mark, VpPainte
     cairo_restore(painter->cr);
 }
 
+/* A line for each of a catch's triggers, where it was pulled. The chief one is named. */
+static void paint_triggers(const VpTimelineViewport *viewport, VpPainter *painter)
+{
+    const VpProfile *profile = viewport->timeline->profile;
+    const VpTrigger *chief = vp_trigger_find_chief(profile->triggers.at, profile->triggers.len);
+    VpRect plot = vp_timeline_viewport_plot(viewport);
+    for (guint32 i = 0; i <= profile->triggers.len && chief; i++) {
+        const VpTrigger *trigger = i < profile->triggers.len ? &profile->triggers.at[i] : chief;
+        double time = (double)vp_time_since_start(profile, trigger->to_ns);
+        double x = MIN(round(vp_timeline_viewport_x(viewport, time)), plot.x + plot.width - 2);
+        if (time < viewport->span.from || time > viewport->span.to)
+            continue;
+        vp_painter_tint(painter, (VpRect){x, plot.y - 4, trigger == chief ? 2 : 1, plot.height + 4},
+                        painter->theme->alert, trigger == chief ? 1 : 0.5);
+        g_autofree char *tag = g_strconcat("Trigger: ", vp_trigger_kind_name(chief->kind), NULL);
+        if (i == profile->triggers.len)
+            paint_tag(viewport, painter, tag, x, painter->theme->alert);
+    }
+}
+
 void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *painter, double x,
                             double y, gboolean show_focus)
 {
@@ -237,6 +258,7 @@ void vp_timeline_paint_over(const VpTimelineViewport *viewport, VpPainter *paint
     VpSpan mark = vp_timeline_viewport_mark_span(viewport);
     if (vp_span_length(mark) > 0 && mark.to > viewport->span.from && mark.from < viewport->span.to)
         paint_mark(viewport, mark, painter);
+    paint_triggers(viewport, painter);
 
     const VpLane *lane = vp_timeline_viewport_lane_at(viewport, y);
     guint32 zone = vp_timeline_viewport_zone_at(viewport, x, y);

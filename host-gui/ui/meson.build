@@ -38,6 +38,7 @@ panels_sources = files(
   'charts/vp-timeline-view.c',
   'panels/vp-add-robot-dialog.c',
   'panels/vp-budget-dialog.c',
+  'panels/vp-catch-dialog.c',
   'panels/vp-compare-page.c',
   'panels/vp-cost-table.c',
   'panels/vp-filter-bar.c',
@@ -53,6 +54,7 @@ panels_sources = files(
   'panels/vp-source-page.c',
   'panels/vp-trust-panel.c',
   'panels/vp-verdict-list.c',
+  'panels/vp-watch-bar.c',
   'panels/vp-welcome-page.c',
   'panels/vp-zone-remote.c',
   'panels/vp-zones-page.c',
@@ -66,6 +68,7 @@ panels_sources = files(
   'widgets/vp-picker.c',
   'widgets/vp-recording-picker.c',
   'widgets/vp-row-factory.c',
+  'widgets/vp-side-window.c',
   'widgets/vp-text-scroller.c',
 )
 

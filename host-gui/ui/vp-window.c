@@ -22,6 +22,7 @@
 #include "vp-settings.h"
 #include "vp-source-page.h"
 #include "vp-timeline-view.h"
+#include "vp-watch-bar.h"
 #include "vp-welcome-page.h"
 #include "vp-zones-page.h"
 
@@ -34,6 +35,7 @@ struct _VpWindow {
     GMenu *export_menu;
     GMenu *recent_menu;
     VpRecordBar *record_bar;
+    VpWatchBar *watch_bar;
     VpBanners *banners;
     AdwToastOverlay *toasts;
     GtkStack *screens;
@@ -169,6 +171,11 @@ static void add_robot(GtkWidget *widget, const char *name, GVariant *parameter)
     vp_record_bar_add_robot(VP_WINDOW(widget)->record_bar);
 }
 
+static void show_catches(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    vp_watch_bar_show_catches(VP_WINDOW(widget)->watch_bar);
+}
+
 static void fetch_binaries(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     VpWindow *self = VP_WINDOW(widget);
@@ -296,6 +303,7 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.record", NULL, record);
     gtk_widget_class_install_action(class, "win.add-robot", NULL, add_robot);
     gtk_widget_class_install_action(class, "win.fetch-binaries", NULL, fetch_binaries);
+    gtk_widget_class_install_action(class, "win.show-catches", NULL, show_catches);
     gtk_widget_class_install_action(class, "win.find", NULL, find);
     gtk_widget_class_install_action(class, "win.show-compare", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
@@ -319,7 +327,7 @@ static void vp_window_class_init(VpWindowClass *class)
         VP_TYPE_BANNERS,        VP_TYPE_COMPARE_PAGE,  VP_TYPE_FILTER_BAR,   VP_TYPE_FLAME_PAGE,
         VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,       VP_TYPE_RECORD_BAR,
         VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE, VP_TYPE_ZONES_PAGE,
-        VP_TYPE_OUTPUT_VIEW,    VP_TYPE_LATE_BANNER,   VP_TYPE_LATE_PAGE,
+        VP_TYPE_OUTPUT_VIEW,    VP_TYPE_LATE_BANNER,   VP_TYPE_LATE_PAGE,    VP_TYPE_WATCH_BAR,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);
@@ -331,6 +339,7 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpWindow, recent_menu);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, record_bar);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, banners);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, watch_bar);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, toasts);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, screens);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, welcome);
@@ -359,6 +368,7 @@ static void vp_window_init(VpWindow *self)
     follow_style(self);
 
     gtk_widget_init_template(GTK_WIDGET(self));
+    vp_watch_bar_set_up(self->watch_bar, vp_record_bar_get_watching(self->record_bar));
     vp_late_banner_set_up(self->late_banner, self->late_tab);
     insert_actions(self, "settings", settings_actions_new(settings));
     insert_actions(self, "filter", vp_filter_actions_new(self->workbench));

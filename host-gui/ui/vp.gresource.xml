@@ -20,6 +20,7 @@
     <file>panels/vp-source-page.ui</file>
     <file>panels/vp-trust-panel.ui</file>
     <file>panels/vp-verdict-list.ui</file>
+    <file>panels/vp-watch-bar.ui</file>
     <file>panels/vp-welcome-page.ui</file>
     <file>panels/vp-zones-page.ui</file>
     <file>widgets/vp-code-view.ui</file>

@@ -67,20 +67,11 @@ static void append_locks(GString *out, const VpLocks *locks)
 
 static void append_stack(GString *out, const VpProfile *profile, guint32 stack)
 {
-    for (guint count = 0; stack != VP_NONE; stack = profile->stacks.at[stack].parent) {
-        const VpFrame *frame = vp_profile_stack_frame(profile, stack);
-        if (vp_profile_function_is_kernel(profile, frame->function))
-            continue;
-        g_autofree char *name = vp_verdict_function_name(profile, frame->function);
-        const VpFunction *function = &profile->functions.at[frame->function];
-        if (++count > MOST_FRAMES) {
-            vp_append_line(out, "      …");
-            break;
-        }
-        if (frame->line)
-            vp_append_line(out, "      %s  %s:%u", name, frame->file, frame->line);
-        else
-            vp_append_line(out, "      %s  %s", name, profile->binaries.at[function->binary].name);
+    for (guint count = 0; stack != VP_NONE && count <= MOST_FRAMES;
+         stack = profile->stacks.at[stack].parent) {
+        g_autofree char *frame = vp_last_frame_describe(profile, stack, TRUE);
+        if (frame)
+            vp_append_line(out, "      %s", count++ < MOST_FRAMES ? frame : "…");
     }
 }
 

@@ -4,12 +4,16 @@
 
 /* Object data of a recording whose banner has done its job. */
 #define SEEN "vp-late-banner-seen"
+/* Likewise of a catch that has been opened at its trigger. */
+#define OPENED "vp-late-banner-opened"
 
 typedef struct {
     VpProfile *profile;
     gboolean is_done;
     char *worst;
     guint64 late;
+    gboolean is_catch;
+    VpMoment trigger;
 } Answer;
 
 struct _VpLateBanner {
@@ -55,12 +59,17 @@ static gpointer begin(VpPanel *panel, const VpSelection *selection)
 static void finish(gpointer data, GCancellable *cancellable)
 {
     Answer *answer = data;
-    if (answer->is_done || (!answer->profile->loops.len && !vp_profile_has_states(answer->profile)))
+    const VpProfile *profile = answer->profile;
+    if (answer->is_done ||
+        (!profile->loops.len && !profile->triggers.len && !vp_profile_has_states(profile)))
         return;
     g_autoptr(VpSelection) selection = vp_selection_new(answer->profile, NULL);
     g_autoptr(VpVerdictRows) rows = vp_verdict_rows_new(selection);
     answer->worst = vp_verdict_rows_word_worst(rows);
     answer->late = rows->late;
+    answer->is_catch = rows->explanation->triggers.len > 0;
+    if (answer->is_catch)
+        answer->trigger = rows->rows.at[0].worst;
     answer->is_done = TRUE;
 }
 
@@ -71,6 +80,23 @@ static void dismiss(VpLateBanner *self)
     gtk_widget_hide(self->line);
 }
 
+/* A catch's verdict stays on top until it is closed. */
+static void give_way(VpLateBanner *self)
+{
+    if (!self->answer || !self->answer->is_catch)
+        dismiss(self);
+}
+
+static void open_at_trigger(VpLateBanner *self)
+{
+    if (g_object_get_data(current(self), OPENED))
+        return;
+    g_object_set_data(current(self), OPENED, GINT_TO_POINTER(TRUE));
+    vp_workbench_set_moment(vp_panel_get_workbench(self), &self->answer->trigger);
+    if (self->answer->trigger.tid >= 0)
+        gtk_widget_activate_action(GTK_WIDGET(self), "win.show-late", NULL);
+}
+
 static void show(VpPanel *panel, gpointer made)
 {
     VpLateBanner *self = VP_LATE_BANNER(panel);
@@ -79,7 +105,9 @@ static void show(VpPanel *panel, gpointer made)
     g_object_set(self->label, "label", worst ?: "", "tooltip-text", worst, NULL);
     gtk_widget_set_visible(self->line, worst && !g_object_get_data(current(self), SEEN));
     if (gtk_widget_get_mapped(adw_view_stack_page_get_child(self->page)))
-        dismiss(self);
+        give_way(self);
+    if (answer && answer->is_catch)
+        open_at_trigger(self);
     g_object_set(self->page, "badge-number", answer ? (guint)answer->late : 0, "needs-attention",
                  worst != NULL, NULL);
 }
@@ -87,7 +115,7 @@ static void show(VpPanel *panel, gpointer made)
 void vp_late_banner_set_up(VpLateBanner *self, AdwViewStackPage *page)
 {
     self->page = g_object_ref(page);
-    vp_connect(adw_view_stack_page_get_child(page), "map", dismiss, self);
+    vp_connect(adw_view_stack_page_get_child(page), "map", give_way, self);
 }
 
 static void attach(VpPanel *panel)

@@ -25,7 +25,8 @@ static void lay_out(VpLatePage *self)
     const VpExplanation *explanation = self->rows ? self->rows->explanation : NULL;
     gboolean has_moment = vp_workbench_get_moment(vp_panel_get_workbench(self)) != NULL;
     gboolean has_any = !explanation || explanation->loops.len || explanation->alarms.len ||
-                       has_moment || vp_profile_has_states(explanation->selection->profile);
+                       explanation->triggers.len || has_moment ||
+                       vp_profile_has_states(explanation->selection->profile);
     gtk_stack_set_visible_child(self->stack, has_any ? self->columns : self->no_states);
     GtkWidget *evidence = has_moment ? GTK_WIDGET(self->moment) : self->locks;
     /* Left alone, the focus would pass to the divider, which the arrow keys then move. */

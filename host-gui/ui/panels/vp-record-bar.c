@@ -16,6 +16,7 @@ struct _VpRecordBar {
     gboolean wants_default; /* connect when the first list of robots comes */
     char *process;          /* the one wanted, which the robot may not have */
     VpLiveRecording *live;
+    VpWatching *watching;
 
     GtkWidget *choices;
     VpPicker *robots;
@@ -26,8 +27,9 @@ struct _VpRecordBar {
     GtkWidget *duration;
     GtkWidget *events;
     GMenu *event_menu;
-    GtkBox *included, *sampling;
-    GtkGrid *numbers;
+    GtkBox *included, *sampling, *watch_options;
+    GtkGrid *numbers, *watch_numbers;
+    GtkWidget *triggers;
     GtkButton *record;
     GtkSpinner *spinner;
     GtkLabel *status;
@@ -52,6 +54,13 @@ static void show_button(VpRecordBar *self)
     gtk_widget_set_sensitive(self->choices, !self->live);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.zones",
                                   vp_connection_get_robot(self->connection) != NULL);
+}
+
+static void follow_watching(VpRecordBar *self)
+{
+    VpWatchingState state = vp_watching_get_state(self->watching);
+    gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.watch",
+                                  state.can_start && !state.is_busy);
 }
 
 static void list_robots(VpRecordBar *self)
@@ -105,6 +114,7 @@ static void follow_connection(VpRecordBar *self)
     gtk_spinner_set_spinning(self->spinner, busy);
     gtk_widget_action_set_enabled(GTK_WIDGET(self), "record.refresh",
                                   !busy && vp_connection_get_address(self->connection));
+    vp_watching_set_robot(self->watching, vp_connection_get_robot(self->connection));
     list_robots(self);
     show_button(self);
 }
@@ -179,6 +189,11 @@ static void on_robot_removed(VpRecordBar *self, const char *address)
 VpRobot *vp_record_bar_get_robot(VpRecordBar *self)
 {
     return vp_connection_get_robot(self->connection);
+}
+
+VpWatching *vp_record_bar_get_watching(VpRecordBar *self)
+{
+    return self->watching;
 }
 
 void vp_record_bar_add_robot(VpRecordBar *self)
@@ -260,10 +275,24 @@ void vp_record_bar_toggle(VpRecordBar *self)
     show_button(self);
 }
 
+static void watch(GtkWidget *widget, const char *name, GVariant *parameter)
+{
+    VpRecordBar *self = VP_RECORD_BAR(widget);
+    g_signal_emit_by_name(self, "starting");
+    g_autoptr(GError) error = NULL;
+    VpRecordPlan *plan = vp_record_plan_new_watch(vp_panel_get_settings(self),
+                                                  vp_picker_get_chosen(self->processes), &error);
+    if (plan)
+        vp_watching_start(self->watching, plan);
+    else
+        on_failed(self, error->message);
+}
+
 static void refresh(GtkWidget *widget, const char *name, GVariant *parameter)
 {
     g_signal_emit_by_name(widget, "starting");
     vp_connection_refresh(VP_RECORD_BAR(widget)->connection);
+    vp_watching_refresh(VP_RECORD_BAR(widget)->watching);
 }
 
 static void control_zones(GtkWidget *widget, const char *name, GVariant *verb)
@@ -284,9 +313,13 @@ static void bind_number(VpRecordBar *self, GtkWidget *spin, const struct vp_opti
                     G_SETTINGS_BIND_DEFAULT);
 }
 
-static void add_option(VpRecordBar *self, const struct vp_option_setting *setting)
+static void add_option(VpRecordBar *self, const struct vp_option *option)
 {
-    GtkBox *box = setting->adds_data ? self->included : self->sampling;
+    const struct vp_option_setting *setting = &option->setting;
+    GtkBox *box = option->watch_only   ? self->watch_options
+                  : setting->adds_data ? self->included
+                                       : self->sampling;
+    GtkGrid *numbers = option->watch_only ? self->watch_numbers : self->numbers;
     GtkWidget *widget;
     if (setting->step) {
         widget = g_object_new(GTK_TYPE_SPIN_BUTTON, "numeric", TRUE, NULL);
@@ -295,8 +328,8 @@ static void add_option(VpRecordBar *self, const struct vp_option_setting *settin
         bind_number(self, widget, setting);
         GtkWidget *label =
             g_object_new(GTK_TYPE_LABEL, "label", setting->label, "xalign", 0.0, NULL);
-        gtk_grid_attach_next_to(self->numbers, label, NULL, GTK_POS_BOTTOM, 1, 1);
-        gtk_grid_attach_next_to(self->numbers, widget, label, GTK_POS_RIGHT, 1, 1);
+        gtk_grid_attach_next_to(numbers, label, NULL, GTK_POS_BOTTOM, 1, 1);
+        gtk_grid_attach_next_to(numbers, widget, label, GTK_POS_RIGHT, 1, 1);
     } else {
         widget = gtk_check_button_new_with_label(setting->label);
         g_settings_bind(vp_panel_get_settings(self), setting->key, widget, "active",
@@ -320,12 +353,16 @@ static void attach(VpPanel *panel)
                     G_SETTINGS_BIND_DEFAULT);
     g_settings_bind(settings, "command", self->command, "text", G_SETTINGS_BIND_DEFAULT);
     g_settings_bind(settings, "events", self->events, "text", G_SETTINGS_BIND_DEFAULT);
+    g_settings_bind(settings, "watch-on", self->triggers, "text", G_SETTINGS_BIND_DEFAULT);
     bind_number(self, self->duration, &VP_OPTIONS[VP_ROW_duration_s].setting);
     VP_EACH_OPTION (option)
         if (option->setting.label)
-            add_option(self, &option->setting);
+            add_option(self, option);
     vp_connect(settings, "changed::duration", show_button, self);
 
+    self->watching = vp_watching_new(vp_panel_get_workbench(self));
+    vp_connect(self->watching, "changed", follow_watching, self);
+    follow_watching(self);
     vp_connect(self->connection, "changed", follow_connection, self);
     vp_connect(self->connection, "listed", list_processes, self);
     vp_connect(self->connection, "failed", on_failed, self);
@@ -345,6 +382,9 @@ static void dispose(GObject *object)
     g_clear_pointer(&self->process, g_free);
     g_clear_object(&self->connection);
     g_clear_object(&self->live);
+    if (self->watching)
+        g_signal_handlers_disconnect_by_data(self->watching, self);
+    g_clear_object(&self->watching);
     G_OBJECT_CLASS(vp_record_bar_parent_class)->dispose(object);
 }
 
@@ -357,6 +397,7 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     vp_signal_new(class, "recovered", 1, G_TYPE_STRING);
     vp_signal_new(class, "started", 1, VP_TYPE_LIVE_RECORDING);
     gtk_widget_class_install_action(widget_class, "record.refresh", NULL, refresh);
+    gtk_widget_class_install_action(widget_class, "record.watch", NULL, watch);
     gtk_widget_class_install_action(widget_class, "record.zones", "s", control_zones);
 
     g_type_ensure(VP_TYPE_PICKER);
@@ -374,6 +415,9 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, included);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, sampling);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, numbers);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, watch_options);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, watch_numbers);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, triggers);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, record);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, spinner);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, status);

@@ -99,6 +99,7 @@ static void bind_row(VpVerdictList *self, GtkListItem *item)
     static const struct {
         const char *style, *icon;
     } LOOKS[] = {
+        [VP_VERDICT_ROW_TRIGGER] = {"alarm", "media-record-symbolic"},
         [VP_VERDICT_ROW_ALARM] = {"alarm", "dialog-error-symbolic"},
         [VP_VERDICT_ROW_LATE_LOOP] = {"late-loop", "dialog-warning-symbolic"},
         [VP_VERDICT_ROW_GROUP] = {"group"},

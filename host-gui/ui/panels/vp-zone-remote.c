@@ -1,5 +1,6 @@
 #include "vp-zone-remote.h"
 
+#include "vp-side-window.h"
 #include "vp-zone-control.h"
 
 enum {
@@ -42,17 +43,10 @@ static void show_tables(GtkWindow *parent, const char *text)
                                      "left-margin", MARGIN, "right-margin", MARGIN, "top-margin",
                                      MARGIN, "bottom-margin", MARGIN, NULL);
     gtk_text_buffer_set_text(gtk_text_view_get_buffer(view), text, -1);
-    GtkWidget *dialog =
-        g_object_new(GTK_TYPE_WINDOW, "title", "Collected Zones", "transient-for", parent,
-                     "destroy-with-parent", TRUE, "default-width", DIALOG_WIDTH, "default-height",
-                     DIALOG_HEIGHT, "titlebar", adw_header_bar_new(), "child",
-                     g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", view, NULL), NULL);
-    GtkEventController *keys = gtk_shortcut_controller_new();
-    gtk_shortcut_controller_add_shortcut(GTK_SHORTCUT_CONTROLLER(keys),
-                                         gtk_shortcut_new(gtk_keyval_trigger_new(GDK_KEY_Escape, 0),
-                                                          gtk_named_action_new("window.close")));
-    gtk_widget_add_controller(dialog, keys);
-    gtk_window_present(GTK_WINDOW(dialog));
+    GtkWindow *dialog =
+        vp_side_window_new(GTK_WIDGET(parent), "Collected Zones", DIALOG_WIDTH, DIALOG_HEIGHT);
+    gtk_window_set_child(dialog, g_object_new(GTK_TYPE_SCROLLED_WINDOW, "child", view, NULL));
+    gtk_window_present(dialog);
 }
 
 static void on_answer(GObject *panel, GAsyncResult *result, gpointer unused)

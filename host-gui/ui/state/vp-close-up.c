@@ -183,6 +183,17 @@ static const VpAlarm *find_alarm(const VpCloseUp *self)
     return NULL;
 }
 
+static const VpExplainedTrigger *find_trigger(const VpCloseUp *self)
+{
+    for (guint32 i = 0; i < self->explanation->triggers.len; i++) {
+        VpMoment moment =
+            vp_moment_of_trigger(profile_of(self), &self->explanation->triggers.at[i]);
+        if (vp_moment_equal(&moment, &self->moment))
+            return &self->explanation->triggers.at[i];
+    }
+    return NULL;
+}
+
 void vp_close_up_complete(VpCloseUp *self)
 {
     const VpProfile *profile = profile_of(self);
@@ -191,6 +202,7 @@ void vp_close_up_complete(VpCloseUp *self)
     const VpZone *zone = run == VP_NONE ? NULL : &profile->zones.at[run];
     const VpTickVerdict *verdict = find_verdict(self, zone);
     const VpAlarm *alarm = find_alarm(self);
+    const VpExplainedTrigger *trigger = find_trigger(self);
     if (zone)
         self->moment.time = verdict ? verdict->reach : vp_profile_zone_reach(profile, zone);
     self->length_ns = self->moment.time.to_ns - self->moment.time.from_ns;
@@ -207,6 +219,8 @@ void vp_close_up_complete(VpCloseUp *self)
         self->sentence = printable("It %s.", words);
         self->waits_for_lock = verdict->cause == VP_CAUSE_LOCK;
         look_at_other(self, verdict->other_thread, verdict->cause == VP_CAUSE_CORE, verdict->cpu);
+    } else if (trigger) {
+        self->sentence = printable("What led up to this: %s", trigger->sentence);
     } else if (alarm) {
         self->sentence = vp_text_printable(alarm->sentence);
     } else if (zone && zone->beat != VP_NONE && !vp_profile_zone_is_late(profile, zone)) {

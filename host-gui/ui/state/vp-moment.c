@@ -2,6 +2,8 @@
 
 #include "vp-bisect.h"
 
+#define LEAD_NS 500000000
+
 VpMoment vp_moment_of_zone(const VpProfile *profile, guint32 zone)
 {
     const VpZone *run = &profile->zones.at[zone];
@@ -13,6 +15,17 @@ VpMoment vp_moment_of_alarm(const VpProfile *profile, const VpAlarm *alarm)
 {
     return (VpMoment){alarm->threads.len ? profile->threads.at[alarm->threads.at[0]].tid : -1,
                       alarm->time};
+}
+
+VpMoment vp_moment_of_trigger(const VpProfile *profile, const VpExplainedTrigger *trigger)
+{
+    if (trigger->verdict)
+        return vp_moment_of_zone(profile, trigger->verdict->zone);
+    VpInterval time = trigger->reach;
+    if (time.from_ns == time.to_ns)
+        time.from_ns -= MIN(LEAD_NS, time.from_ns - profile->start_ns);
+    return (VpMoment){trigger->thread == VP_NONE ? -1 : profile->threads.at[trigger->thread].tid,
+                      time};
 }
 
 gboolean vp_moment_equal(const VpMoment *one, const VpMoment *other)

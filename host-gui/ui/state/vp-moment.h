@@ -15,6 +15,8 @@ typedef struct {
 
 VpMoment vp_moment_of_zone(const VpProfile *profile, guint32 zone);
 VpMoment vp_moment_of_alarm(const VpProfile *profile, const VpAlarm *alarm);
+/* Its tick; for one that has no length, what led up to it. */
+VpMoment vp_moment_of_trigger(const VpProfile *profile, const VpExplainedTrigger *trigger);
 /* Also if one has lasted longer, as an open one does from snapshot to snapshot. */
 gboolean vp_moment_equal(const VpMoment *one, const VpMoment *other);
 

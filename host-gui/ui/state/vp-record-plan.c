@@ -2,12 +2,14 @@
 
 #include "vp-assignment.h"
 #include "vp-error.h"
+#include "vp-trigger.h"
 
 void vp_record_plan_free(VpRecordPlan *plan)
 {
     g_strfreev(plan->processes);
     g_strfreev(plan->command);
     g_strfreev(plan->events);
+    g_strfreev(plan->triggers);
     g_free(plan->subject);
     g_free(plan);
 }
@@ -120,6 +122,26 @@ VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GErro
     request->command = (vp_words)plan->command;
     request->events = (vp_words)plan->events;
     request->wait &= g_settings_get_enum(settings, "target") == VP_TARGET_NAMES;
+    return g_steal_pointer(&plan);
+}
+
+VpRecordPlan *vp_record_plan_new_watch(GSettings *settings, const char *process, GError **error)
+{
+    g_autoptr(VpRecordPlan) plan = vp_record_plan_new(settings, process, error);
+    if (!plan)
+        return NULL;
+    VpRecordRequest *request = &plan->request;
+    request->is_watch = TRUE;
+    request->duration_s = 0;
+    request->frequency_hz = 0;
+    plan->triggers = split_setting(settings, "watch-on");
+    request->triggers = (vp_words)plan->triggers;
+
+    struct vp_trigger_choice choice;
+    char problem[VP_TRIGGER_TEXT_SIZE];
+    if (!vp_trigger_choose(&choice, request->triggers, problem))
+        return vp_fail_null(error, G_IO_ERROR_INVALID_ARGUMENT,
+                            "%s. Change the triggers under the arrow beside Watch.", problem);
     return g_steal_pointer(&plan);
 }
 

@@ -19,11 +19,14 @@ typedef struct {
     GStrv processes;
     GStrv command;
     GStrv events;
+    GStrv triggers;
     char *subject; /* a few words for the title */
 } VpRecordPlan;
 
 /* `process` is the name or pid chosen from the robot's list, or NULL. */
 VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GError **error);
+/* Likewise for a watch, which has a rate of its own and no duration. */
+VpRecordPlan *vp_record_plan_new_watch(GSettings *settings, const char *process, GError **error);
 void vp_record_plan_free(VpRecordPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpRecordPlan, vp_record_plan_free)
 

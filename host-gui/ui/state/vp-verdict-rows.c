@@ -5,7 +5,8 @@
 
 enum {
     MOST_CHARACTERS = 320, /* a list wraps some 200 rows at once */
-    MAJOR_GROUPS = 3,      /* more of one loop's would push the other loops out of sight */
+    MOST_FRAMES = 7,
+    MAJOR_GROUPS = 3, /* more of one loop's would push the other loops out of sight */
 };
 
 static char *one_line(const char *text)
@@ -85,10 +86,39 @@ static void add_loop(VpVerdictRows *rows, const VpExplainedLoop *loop)
     rows->late_loops += loop->verdicts.len > 0;
 }
 
+static char *word_last_stack(const VpProfile *profile, guint32 stack)
+{
+    GString *text = g_string_new(NULL);
+    for (guint count = 0; stack != VP_NONE && count < MOST_FRAMES;
+         stack = profile->stacks.at[stack].parent) {
+        g_autofree char *frame = vp_last_frame_describe(profile, stack, FALSE);
+        g_autofree char *line = frame ? one_line(frame) : NULL;
+        if (line)
+            g_string_append_printf(text, "%s%s", count++ ? "\n" : "", line);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Other late ticks than the chief one are among their loops' rows. */
+static void add_triggers(VpVerdictRows *rows)
+{
+    const VpProfile *profile = rows->explanation->selection->profile;
+    for (guint32 i = 0; i < rows->explanation->triggers.len; i++) {
+        const VpExplainedTrigger *trigger = &rows->explanation->triggers.at[i];
+        g_autofree char *text = g_strconcat(i ? "Also: " : "Caught: ", trigger->sentence,
+                                            *trigger->finding ? " " : "", trigger->finding, NULL);
+        VpVerdictRow row = {VP_VERDICT_ROW_TRIGGER, .has_moment = TRUE,
+                            .worst = vp_moment_of_trigger(profile, trigger)};
+        if (!i || !trigger->verdict)
+            add_row(rows, row, text, word_last_stack(profile, trigger->last_stack));
+    }
+}
+
 VpVerdictRows *vp_verdict_rows_new(const VpSelection *selection)
 {
     VpVerdictRows *rows = g_new0(VpVerdictRows, 1);
     const VpExplanation *explanation = rows->explanation = vp_explanation_new(selection);
+    add_triggers(rows);
     for (guint32 i = 0; i < explanation->alarms.len; i++) {
         const VpAlarm *alarm = &explanation->alarms.at[i];
         VpVerdictRow row = {VP_VERDICT_ROW_ALARM, .has_moment = TRUE,
@@ -120,7 +150,7 @@ void vp_verdict_rows_free(VpVerdictRows *rows)
 
 static gboolean has(const VpVerdictRow *row, const VpMoment *moment, const VpVerdictPlace *place)
 {
-    if (row->kind == VP_VERDICT_ROW_ALARM)
+    if (row->kind == VP_VERDICT_ROW_TRIGGER || row->kind == VP_VERDICT_ROW_ALARM)
         return vp_moment_equal(&row->worst, moment);
     return place->loop && row->kind != VP_VERDICT_ROW_MORE &&
            (row->group ? row->group == place->group : row->loop == place->loop);

@@ -1,11 +1,12 @@
-/* An explanation as a list's rows: the alarms, then each loop with its groups of verdicts, then
- * what the recording lacks. Frozen once made. Its texts are printable. */
+/* An explanation as a list's rows: a catch's triggers, the alarms, then each loop with its groups
+ * of verdicts, then what the recording lacks. Frozen once made. Its texts are printable. */
 #pragma once
 
 #include "vp-explain.h"
 #include "vp-moment.h"
 
 typedef enum {
+    VP_VERDICT_ROW_TRIGGER,
     VP_VERDICT_ROW_ALARM,
     VP_VERDICT_ROW_LATE_LOOP,
     VP_VERDICT_ROW_GROUP,
@@ -42,5 +43,6 @@ guint32 vp_verdict_rows_find(const VpVerdictRows *rows, const VpMoment *moment, 
 
 /* "12 late ticks in 2 of 5 loops" */
 char *vp_verdict_rows_summarize(const VpVerdictRows *rows);
-/* The worst alarm, or else the worst loop with its worst cause. NULL if all is well. */
+/* What a catch was made for, else the worst alarm, else the worst loop with its worst cause. NULL
+ * if all is well. */
 char *vp_verdict_rows_word_worst(const VpVerdictRows *rows);
