@@ -97,6 +97,12 @@ arm_program() {
         -pthread -s -o "$@"
 }
 
+# arm_glitcher OVERLAY puts the program that tests of a watch use into its /opt.
+arm_glitcher() {
+    arm_program "$1/opt/glitcher" -I"$BENCH_SOURCE/../../device/zones/include" -DVP_ZONES_DISABLED \
+        "$BENCH_SOURCE/../watch/program/glitcher.c"
+}
+
 # Prints a folder for the robot's --overlay, with the stripped program and the recorder in /opt.
 arm_overlay() {
     mkdir -p overlay/opt

@@ -4,9 +4,7 @@
 # shellcheck source=tests/bench/lib.sh
 . "$BENCH_SOURCE/lib.sh"
 
-zones=$BENCH_SOURCE/../../device/zones
-arm_program overlay-hour/opt/glitcher -I"$zones/include" -DVP_ZONES_DISABLED \
-    "$BENCH_SOURCE/../watch/glitcher.c"
+arm_glitcher overlay-hour
 start_robot --overlay "$PWD/overlay-hour"
 watch=(vicprof watch -s "$address" --symfs "$(robot symbols)")
 

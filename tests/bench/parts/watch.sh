@@ -8,6 +8,7 @@
 seconds=57 instructions_a_second=5e8
 
 arm_program overlay-watch/opt/switcher "$BENCH_SOURCE/../recorder/programs/switcher.c"
+arm_glitcher overlay-watch
 start_robot --count-instructions --overlay "$PWD/overlay-watch"
 watch=(vicprof watch -s "$address" --symfs "$(robot symbols)")
 
@@ -38,15 +39,15 @@ alone=$(spins $seconds)
 cost 'by default'
 cost "with the clock, as on the robot's kernel" -e cpu-clock:u
 
-# Its two busy threads share the core, and its other threads' states take room too.
-robot run 'anki-service stop vic-anim; anki-service stop vic-robot
-    anki-service restart vic-engine --flat-out' </dev/null >/dev/null
-quietly "${watch[@]}" -p vic-engine -f 1000 --last 300 --on none --detach
+# shellcheck disable=SC2016 # for the robot's shell
+robot run 'for name in vic-engine vic-anim vic-robot; do anki-service stop $name; done
+    setsid /opt/glitcher busy </dev/null >/dev/null 2>&1 &' </dev/null >/dev/null
+quietly "${watch[@]}" -p glitcher -f 1000 --last 300 --on none --detach
 robot run sleep 305 </dev/null
 bytes=$("${watch[@]}" --snapshot --json | jq '.catches[0].bytes')
 quietly "${watch[@]}" --stop -o ring
 span=$(info ring/*.vprof duration_s)
 samples=$(vicprof info --json ring/*.vprof | jq '.event_details[0].samples')
-row "A ring of 4 MiB with a busy core at 1000 Hz" \
+row "A ring of 4 MiB with a busy thread at 1000 Hz" \
     "$(calc "$span" %.0f) s, $samples samples, in $(calc "$bytes / 2^20") MiB" '' '' '300 s' \
     "$span >= 300 && $samples >= 270000"

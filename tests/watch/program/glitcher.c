@@ -1,10 +1,10 @@
 /* A healthy loop that goes wrong when it is told to.
  *
  *     glitcher ORDERS PERIOD_MS until|rest|timer|zones [helpers]
- *     glitcher churn
+ *     glitcher churn|busy
  *
- * ORDERS is a named pipe, from which each tick reads a word. The second form starts short threads
- * and processes for ever, each with locks and pipes of its own. */
+ * ORDERS is a named pipe, from which each tick reads a word. `churn` starts short threads and
+ * processes for ever, each with locks and pipes of its own. `busy` runs along 256 paths. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -53,7 +53,7 @@ static inline __attribute__((always_inline)) void work(double seconds)
             STAY();
 }
 
-static void nap(double seconds)
+static inline __attribute__((always_inline)) void nap(double seconds)
 {
     struct timespec length = to_timespec(seconds);
     nanosleep(&length, NULL);
@@ -80,9 +80,8 @@ static KEPT void compact_journal(double seconds)
 
 static KEPT void await_motor(double seconds)
 {
-    char room[64];
-    __asm__ volatile("" : : "r"(room) : "memory");
-    nap(seconds);
+    struct timespec length = to_timespec(seconds);
+    nanosleep(&length, NULL);
     STAY();
 }
 
@@ -258,9 +257,36 @@ static void churn(char *program)
     }
 }
 
+static void branch(unsigned path);
+
+static KEPT void go_left(unsigned path)
+{
+    branch(path);
+    STAY();
+}
+
+static KEPT void go_right(unsigned path)
+{
+    for (int i = 0; i < 50; i++)
+        STAY();
+    branch(path);
+    STAY();
+}
+
+static KEPT void branch(unsigned path)
+{
+    for (int i = 0; i < (path > 1 ? 20 : 2000); i++)
+        STAY();
+    if (path > 1)
+        (path & 1 ? go_left : go_right)(path >> 1);
+    STAY();
+}
+
 int main(int argc, char **argv)
 {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    for (unsigned seed = 1; argc == 2 && strcmp(argv[1], "busy") == 0;)
+        branch(256 + (unsigned)rand_r(&seed) % 256);
     if (argc == 2)
         churn(argv[0]);
     if (argc < 4)
