@@ -110,6 +110,12 @@ static void test_news(void)
     g_assert_true(catch_one(triggers, &now, 5, "motors"));
     g_assert_true(catch_one(triggers, &now, 300, "lights"));
     g_assert_false(catch_one(triggers, &now, 300, "lights"));
+
+    for (guint i = 0; i < 20; i++)
+        vp_triggers_pull(triggers,
+                         (struct vp_trigger_entry){VP_TRIGGER_LATE, now, now, .value = 9, "eyes"});
+    g_assert_true(catch_one(triggers, &now, 9, "eyes"));
+    g_assert_false(catch_one(triggers, &now, 9, "eyes"));
 }
 
 static void test_bound(void)

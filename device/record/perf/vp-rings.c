@@ -80,7 +80,7 @@ void vp_rings_free(struct vp_rings *rings)
 
 /* The ring belongs to an event that counts nothing, on the recorder itself. That needs no
  * privilege, and survives both the target's threads and the core going offline. */
-static int open_outlet(struct outlet *outlet, size_t size)
+static int open_outlet(struct outlet *outlet, size_t size, bool is_small)
 {
     struct perf_event_attr attr = vp_perf_software_attr(PERF_COUNT_SW_DUMMY);
     attr.disabled = 1;
@@ -91,7 +91,7 @@ static int open_outlet(struct outlet *outlet, size_t size)
     attr.freq = 1;
     attr.sample_freq = 1;
     attr.watermark = 1;
-    attr.wakeup_watermark = size / 8;
+    attr.wakeup_watermark = size / (is_small ? 4 : 8);
     int fd = vp_perf_open(&attr, 0, (int)outlet->cpu);
     if (fd < 0)
         return fd == -ENODEV ? 0 : fd;
@@ -108,7 +108,8 @@ static int open_missing(struct vp_rings *rings)
     for (unsigned i = 0; i < rings->count && !error; i++)
         if (rings->outlets[i].fd < 0)
             error = open_outlet(&rings->outlets[i],
-                                rings->size << (rings->are_small && i >= rings->cpu_count));
+                                rings->size << (rings->are_small && i >= rings->cpu_count),
+                                rings->are_small);
     return error;
 }
 

@@ -15,7 +15,7 @@
 /* A lock's holder can be read only while the wait lasts. */
 #define POLL_INTERVAL (5 * VP_MILLISECOND)
 /* A watch has that pace only for a while after a long wait for a lock. */
-#define WATCH_POLL_INTERVAL (40 * VP_MILLISECOND)
+#define WATCH_POLL_INTERVAL (50 * VP_MILLISECOND)
 #define WATCH_ALERT_TIME (50 * VP_MILLISECOND)
 /* After so long a turn is written without waiting for the pause that would imply it. */
 #define LONGEST_DEBT (100 * VP_MILLISECOND)

@@ -27,13 +27,15 @@ enum {
     /* Late ticks leave this many entries to the graver kinds. */
     RESERVED = 16,
     SUBJECTS = 128,
+    /* A trigger is news until it has been in so many catches, or was pulled so often. */
     NEW_FOR_CATCHES = 3,
+    NEW_FOR_PULLS = 8,
 };
 
 /* What has been saved of one kind and subject. */
 struct past {
     uint32_t key;
-    unsigned catches;
+    uint64_t catches, pulls;
     int64_t worst;
 };
 
@@ -125,7 +127,8 @@ static struct past *find_past(struct vp_triggers *triggers, const struct vp_trig
 static bool is_news(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
 {
     const struct past *past = find_past(triggers, trigger);
-    return is_users(trigger->kind) || past->catches < NEW_FOR_CATCHES ||
+    return is_users(trigger->kind) ||
+           (past->catches < NEW_FOR_CATCHES && past->pulls < NEW_FOR_PULLS) ||
            (trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst);
 }
 
@@ -218,6 +221,7 @@ void vp_triggers_settle(struct vp_triggers *triggers, uint64_t now)
         has_kind[trigger->kind] = !is_users(trigger->kind);
         struct past *past = pasts[i] = find_past(triggers, trigger);
         past->worst = VP_MAX(past->worst, trigger->value);
+        past->pulls += 1 + trigger->repeats;
         size_t first = 0;
         while (pasts[first] != past)
             first++;
