@@ -9,6 +9,7 @@
 #include "vp-chunk.h"
 #include "vp-fuzz-recorder.h"
 #include "vp-test-bytes.h"
+#include "vp-watch-status.h"
 #include "vp-zone-control.h"
 
 enum {
@@ -21,6 +22,7 @@ enum {
     ADDRESS,
     ZONE_REGION,
     PROC_FILES,
+    WATCH_STATUS,
     PART_COUNT
 };
 
@@ -167,6 +169,21 @@ static gboolean read_processes(struct vp_reader input, GError **error)
     return processes != NULL;
 }
 
+/* A catch's name becomes that of a file here. */
+static gboolean read_watch_status(struct vp_reader input, GError **error)
+{
+    g_autoptr(GBytes) sealed = vp_fuzz_seal_chunks(input);
+    g_autoptr(VpWatchStatus) status = vp_watch_status_parse(sealed, error);
+    g_autofree char *sentences = status ? vp_watch_status_describe(status) : g_strdup("");
+    check_printable(sentences);
+    for (guint i = 0; status && i < status->catches->len; i++) {
+        const VpWaitingCatch *waiting = &g_array_index(status->catches, VpWaitingCatch, i);
+        check_printable(waiting->trigger);
+        g_assert_true(g_ascii_isdigit(*waiting->name) && !strchr(waiting->name, '/'));
+    }
+    return status != NULL;
+}
+
 static gboolean read_zone_answer(struct vp_reader input, GError **error)
 {
     g_autofree char *text = vp_robot_control_zones(NULL, "print", NULL, NULL, error);
@@ -188,7 +205,7 @@ gboolean vp_fuzz_run(struct vp_reader input)
 {
     static gboolean (*const READERS[PART_COUNT])(struct vp_reader, GError **) = {
         read_messages,    read_sync,    read_shell,          read_server,        read_processes,
-        read_zone_answer, read_address, vp_fuzz_zone_region, vp_fuzz_proc_files,
+        read_zone_answer, read_address, vp_fuzz_zone_region, vp_fuzz_proc_files, read_watch_status,
     };
     guint part = vp_reader_u8(&input) % PART_COUNT;
     answer = input;
@@ -238,6 +255,9 @@ void vp_fuzz_seed(GPtrArray *seeds)
     ADD_LITERAL(SERVER, "OKAY0013a\tdevice\nb\toffline\n");
     ADD_LITERAL(PROCESSES, "text\x96VPF\24\0..........\7\0\1\5\11vic-a\0/a\0\10\0\1\6\11b\0\0"
                            "\x96VPF\4\0..........\1code\0words\0");
+    ADD_LITERAL(WATCH_STATUS, "\x96VPF\3\0..........pid\0"
+                              "7\0target\0a\0catch\0/20270101-000000-late-0123abcd.vprof\0"
+                              "catch_trigger\0late\0\x96VPF\2\0..........\0");
     ADD_LITERAL(ZONE_ANSWER, "app (7): zones are on\ndone\n");
     ADD_LITERAL(ADDRESS, "ssh://root@[fe80::1%eth0]:22");
     ADD_LITERAL(PROC_FILES, "7 (a) b) S 1 7 7 0 -1 4194560 0 0 0 0 3 4 5 6 20 0 2 0 900 4096 10 0\n"

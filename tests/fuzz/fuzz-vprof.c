@@ -129,6 +129,9 @@ static void write_states(VpVprofWriter *writer)
     PUT(VP_CHUNK_TURNS, .turn = {70, 90, 0, 1});
     PUT(VP_CHUNK_HOLDS, .hold = {40, 0, 1});
     PUT(VP_CHUNK_LOSSES, .loss = {VP_LOSS_STATES, 160, 170, 1});
+    PUT(VP_CHUNK_TRIGGERS, .trigger = {VP_TRIGGER_LATE, 20, 90, PID, PID, 30, "tick", 2});
+    PUT(VP_CHUNK_TRIGGERS, .trigger = {VP_TRIGGER_CRASH, 150, 150, PID, 0, 11, "app"});
+    PUT(VP_CHUNK_TRIGGERS, .trigger = {VP_TRIGGER_CPU, 10, 150, PID, 0, 90, "app"});
 }
 
 static void write_appendix(VpVprofWriter *writer)

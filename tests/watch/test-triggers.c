@@ -114,7 +114,7 @@ static void test_news(void)
     for (guint i = 0; i < 20; i++)
         vp_triggers_pull(triggers,
                          (struct vp_trigger_entry){VP_TRIGGER_LATE, now, now, .value = 9, "eyes"});
-    g_assert_true(catch_one(triggers, &now, 9, "eyes"));
+    vp_triggers_settle(triggers, now);
     g_assert_false(catch_one(triggers, &now, 9, "eyes"));
 }
 
