@@ -117,14 +117,15 @@ static void test_kill_while_collecting(void)
        "for n in {10..49}; do cp $first $home/20200101-0000$n-snapshot-00000000.vprof; done;"
        "names() { ls $home out 2>/dev/null | grep 'vprof$' | sort -u; }; mkdir out; names >all;"
        "RANDOM=1; kills=0;"
-       "for ((most = 30; $(ls $home | grep -c 'vprof$'); most += 2)); do"
+       "for ((most = 30; $(ls $home | grep -c 'vprof$'); most += most / 25)); do"
        "  timeout -s KILL $((most / 2 + RANDOM % most))e-3 vicprof watch -s local --collect -o out"
        "    &>/dev/null || kills=$((kills + 1));"
        "  sleep 0.02; names | diff all -;"
        "done;"
        "test $kills -gt 2;"
        "for file in out/*.vprof; do"
-       "  vicprof info --json $file 2>warned | jq -e '.samples > 10'; test ! -s warned;"
+       "  vicprof info --json $file | jq -e '.samples > 10 and"
+       "    all(.findings[]; .code != \"damaged\" and .code != \"cut-short\")';"
        "done");
 }
 

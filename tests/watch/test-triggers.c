@@ -46,8 +46,7 @@ static void save_if_due(struct vp_triggers *triggers, guint64 now, Tally *tally)
     g_assert_cmpuint(batch->count, <=, VP_MAX_TRIGGERS);
     for (const struct vp_trigger_entry *each = batch->entries; each < batch->entries + batch->count;
          each++) {
-        g_assert_cmpuint(vp_triggers_needed_from(triggers, now), <=,
-                         each->from_ns - (each->kind == VP_TRIGGER_LATE ? SECOND : LAST));
+        g_assert_cmpuint(vp_triggers_needed_from(triggers, now), <=, each->from_ns - LAST);
         tally->longest_wait[each->kind] = MAX(tally->longest_wait[each->kind], now - each->to_ns);
         tally->saved += 1 + each->repeats;
     }
@@ -79,9 +78,15 @@ static void test_storm(void)
             pull(triggers, rare++ % 2 ? VP_TRIGGER_CRASH : VP_TRIGGER_SNAPSHOT, now, 0, "", &tally);
         save_if_due(triggers, now, &tally);
     }
+    g_assert_cmpuint(tally.catches, >=, rare + 4);
+    g_assert_cmpuint(tally.catches, <=, rare + 12);
+
+    /* Each loop's next one brings the count of those that were passed over. */
+    now += 3600 * SECOND;
+    for (guint loop = 0; loop < 60; loop++)
+        pull(triggers, VP_TRIGGER_LATE, now, 10, vp_test_format("%u", loop), &tally);
     save_if_due(triggers, vp_triggers_due(triggers), &tally);
     g_assert_cmpuint(tally.saved, ==, tally.pulled);
-    g_assert_cmpuint(tally.catches, <=, 3600 * SECOND / LAST + rare + 2);
     g_assert_cmpuint(tally.longest_wait[VP_TRIGGER_LATE], <=, LAST);
     g_assert_cmpuint(tally.longest_wait[VP_TRIGGER_CRASH], <=, SECOND);
     g_assert_cmpuint(tally.longest_wait[VP_TRIGGER_SNAPSHOT], <=, SECOND);
@@ -110,12 +115,25 @@ static void test_news(void)
     g_assert_true(catch_one(triggers, &now, 5, "motors"));
     g_assert_true(catch_one(triggers, &now, 300, "lights"));
     g_assert_false(catch_one(triggers, &now, 300, "lights"));
+}
 
+static void test_pause(void)
+{
+    g_autofree struct vp_triggers *triggers = vp_triggers_new((struct vp_trigger_choice){0}, LAST);
+    Tally tally = {0};
+    guint64 now = 2 * LAST;
     for (guint i = 0; i < 20; i++)
-        vp_triggers_pull(triggers,
-                         (struct vp_trigger_entry){VP_TRIGGER_LATE, now, now, .value = 9, "eyes"});
-    vp_triggers_settle(triggers, now);
-    g_assert_false(catch_one(triggers, &now, 9, "eyes"));
+        pull(triggers, VP_TRIGGER_LATE, now, 10, "eyes", &tally);
+    save_if_due(triggers, now += SECOND, &tally);
+    pull(triggers, VP_TRIGGER_LATE, now, 20, "eyes", &tally);
+    g_assert_cmpuint(vp_triggers_due(triggers), ==, G_MAXUINT64);
+
+    pull(triggers, VP_TRIGGER_LATE, now, 10, "wheels", &tally);
+    save_if_due(triggers, now += SECOND, &tally);
+    pull(triggers, VP_TRIGGER_LATE, now, 22, "eyes", &tally);
+    save_if_due(triggers, now + SECOND, &tally);
+    g_assert_cmpuint(tally.catches, ==, 3);
+    g_assert_cmpuint(tally.saved, ==, tally.pulled);
 }
 
 static void test_bound(void)
@@ -211,6 +229,7 @@ int main(int argc, char **argv)
     g_test_add_func("/triggers/choice", test_choice);
     g_test_add_func("/triggers/storm", test_storm);
     g_test_add_func("/triggers/news", test_news);
+    g_test_add_func("/triggers/pause", test_pause);
     g_test_add_func("/triggers/bound", test_bound);
     g_test_add_func("/store/kill-while-saving", test_kill_while_saving);
     g_test_add_func("/store/foreign-folder", test_foreign_folder);

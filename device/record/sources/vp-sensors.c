@@ -111,7 +111,6 @@ static void read_cores(struct sensors *sensors, uint64_t time)
 {
     cpu_set_t online;
     vp_system_online_cpus(&online);
-    read_loads(sensors, time);
     for (unsigned cpu = 0; cpu < sensors->cpu_count; cpu++) {
         const char *name = sensors->cores[cpu].name;
         vp_tracks_put(sensors->tracks, VP_TRACK_ONLINE, cpu, name, time, !!CPU_ISSET(cpu, &online));
@@ -163,10 +162,13 @@ static void read_all(void *state, struct vp_context *context)
     if (!is_due || vp_sample_writer_congested(context->samples))
         return;
     uint64_t time = vp_clock_now(&context->clock);
+    bool is_light = context->post && context->tick;
+    if (!is_light)
+        read_loads(state, time);
     read_cores(state, time);
     if (context->tick == 0 || context->stopped_at)
         read_temperatures(state, context->triggers, time);
-    if (context->post && context->tick)
+    if (is_light)
         return;
     VP_ARRAY_EACH (target, context->targets.live)
         vp_tracks_put(&context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,

@@ -15,7 +15,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* The log's clock and ours may have drifted apart, and a process may take long to die. */
 #define LONGEST_DYING (60 * VP_SECOND)
 
 enum {
@@ -110,12 +109,11 @@ bool vp_exits_take(int fd, struct vp_exit *exit)
 /* The kernel's own killer says "Killed process 812 (name)". Android's, which the robot has, says
  * "Killing 'name' (812), adj". A line is "LEVEL,NUMBER,MICROSECONDS,FLAGS;TEXT", and only the
  * kernel's own have a level below 8. */
-bool vp_exits_was_for_memory(int pid)
+bool vp_exits_was_for_memory(int pid, uint64_t now)
 {
     char own[32], androids[32], line[1024];
     snprintf(own, sizeof own, "Killed process %d (", pid);
     snprintf(androids, sizeof androids, "' (%d), adj", pid);
-    uint64_t since = vp_time_now() - VP_MIN(vp_time_now(), LONGEST_DYING);
     VP_AUTO_FD fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     for (ssize_t size; (size = read(fd, line, sizeof line - 1)) > 0 || errno == EPIPE; errno = 0) {
         line[VP_MAX(size, 0)] = '\0';
@@ -123,7 +121,7 @@ bool vp_exits_was_for_memory(int pid)
         if (strtoul(line, &rest, 10) >= 8 || !(strstr(rest, own) || strstr(rest, androids)))
             continue;
         const char *time = strchr(rest + 1, ',');
-        if (time && strtoull(time + 1, NULL, 10) * 1000 >= since)
+        if (time && strtoull(time + 1, NULL, 10) * 1000 + LONGEST_DYING >= now)
             return true;
     }
     return false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct vp_exit {
     int tid;
@@ -17,5 +18,6 @@ int vp_exits_open(void);
 /* Never blocks. */
 bool vp_exits_take(int fd, struct vp_exit *exit);
 
-/* Whether the kernel's log says that it has just killed this process for want of memory. */
-bool vp_exits_was_for_memory(int pid);
+/* Whether the kernel's log says that it has just killed this process for want of memory. The
+ * time is on the samples' clock, which is also the log's. */
+bool vp_exits_was_for_memory(int pid, uint64_t now);

@@ -6,7 +6,8 @@
  *     triggers   x     x    x   xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx
  *     catches     |     |    |            |              |              |
  *
- * So a storm makes one catch a rest, and no trigger is dropped. The user's own never wait. */
+ * So a storm makes one catch a rest. The user's own never wait. A loop that is late all day is then
+ * given a pause, twice as long each time, in which its late ticks are only counted. */
 #include "vp-triggers.h"
 
 #include "vp-crc32.h"
@@ -14,10 +15,9 @@
 
 #define MOMENT VP_SECOND
 #define LONGEST_DELAY (8 * VP_SECOND)
-/* Of a trigger that waits and is no news, the catch before has the rest of the past. */
-#define REPEATS_LEAD VP_SECOND
 #define LEAST_REST (10 * VP_SECOND)
 #define LONGEST_REST (60 * VP_SECOND)
+#define LONGEST_PAUSE (3600 * VP_SECOND)
 /* A level must fall this far below its bound before it can pass it again. */
 #define REARMING_PART 0.95
 
@@ -27,15 +27,15 @@ enum {
     /* Late ticks leave this many entries to the graver kinds. */
     RESERVED = 16,
     SUBJECTS = 128,
-    /* A trigger is news until it has been in so many catches, or was pulled so often. */
     NEW_FOR_CATCHES = 3,
-    NEW_FOR_PULLS = 8,
+    HABITUAL_PULLS = 8,
 };
 
 /* What has been saved of one kind and subject. */
 struct past {
     uint32_t key;
     uint64_t catches, pulls;
+    uint64_t unlisted; /* in a pause */
     int64_t worst;
 };
 
@@ -46,6 +46,8 @@ struct vp_triggers {
     uint64_t needed_from, due;
     uint64_t first_prompt, last_prompt;        /* 0 unless one that need not wait was pulled */
     uint64_t rested_at[VP_TRIGGER_KIND_COUNT]; /* by when it has all its prompt catches again */
+    uint64_t pause_ns, paused_until;
+    bool pause_was_used;
     struct past pasts[SUBJECTS];
 };
 
@@ -93,7 +95,7 @@ static void add(struct vp_batch *batch, struct vp_trigger_entry trigger)
     if (!entry) {
         entry = &batch->entries[batch->count++];
     } else {
-        trigger.repeats = ++entry->repeats;
+        trigger.repeats = entry->repeats += 1 + trigger.repeats;
         if (trigger.value <= entry->value)
             return;
     }
@@ -124,27 +126,41 @@ static struct past *find_past(struct vp_triggers *triggers, const struct vp_trig
     return rarest;
 }
 
+static bool is_far_worse(const struct past *past, const struct vp_trigger_entry *trigger)
+{
+    return trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst;
+}
+
+static bool is_habit(const struct past *past, const struct vp_trigger_entry *trigger)
+{
+    return trigger->kind == VP_TRIGGER_LATE && past->pulls >= HABITUAL_PULLS &&
+           !is_far_worse(past, trigger);
+}
+
 static bool is_news(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
 {
     const struct past *past = find_past(triggers, trigger);
-    return is_users(trigger->kind) ||
-           (past->catches < NEW_FOR_CATCHES && past->pulls < NEW_FOR_PULLS) ||
-           (trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst);
+    return is_users(trigger->kind) || past->catches < NEW_FOR_CATCHES ||
+           is_far_worse(past, trigger);
 }
 
 void vp_triggers_pull(struct vp_triggers *triggers, struct vp_trigger_entry trigger)
 {
     uint64_t now = trigger.to_ns;
+    struct past *past = find_past(triggers, &trigger);
+    if (now < triggers->paused_until && is_habit(past, &trigger)) {
+        past->unlisted++;
+        triggers->pause_was_used = true;
+        return;
+    }
+    trigger.repeats = past->unlisted;
+    past->unlisted = 0;
     add(&triggers->batch, trigger);
     uint64_t allowed_at =
         vp_growth((PROMPT_CATCHES - 1) * triggers->rest_ns, triggers->rested_at[trigger.kind]);
-    bool waits = allowed_at > now + MOMENT;
-    uint64_t lead_ns = triggers->last_ns;
-    if (waits && !is_news(triggers, &trigger))
-        lead_ns = VP_MIN(lead_ns, REPEATS_LEAD);
     uint64_t from_ns = VP_MAX(trigger.from_ns, vp_growth(triggers->last_ns, now));
-    triggers->needed_from = VP_MIN(triggers->needed_from, vp_growth(lead_ns, from_ns));
-    if (waits) {
+    triggers->needed_from = VP_MIN(triggers->needed_from, vp_growth(triggers->last_ns, from_ns));
+    if (allowed_at > now + MOMENT) {
         triggers->due = VP_MIN(triggers->due, allowed_at);
         return;
     }
@@ -211,10 +227,18 @@ const struct vp_batch *vp_triggers_batch(struct vp_triggers *triggers)
     return batch;
 }
 
+static void begin_pause(struct vp_triggers *triggers, uint64_t now)
+{
+    uint64_t before = triggers->pause_was_used ? triggers->pause_ns : triggers->rest_ns;
+    triggers->pause_ns = VP_MIN(2 * before, LONGEST_PAUSE);
+    triggers->paused_until = VP_MAX(triggers->paused_until, now + triggers->pause_ns);
+    triggers->pause_was_used = false;
+}
+
 void vp_triggers_settle(struct vp_triggers *triggers, uint64_t now)
 {
     bool is_storm = triggers->last_prompt + MOMENT > triggers->first_prompt + LONGEST_DELAY;
-    bool has_kind[VP_TRIGGER_KIND_COUNT] = {0};
+    bool has_kind[VP_TRIGGER_KIND_COUNT] = {0}, has_habit = false;
     struct past *pasts[VP_MAX_TRIGGERS];
     for (size_t i = 0; i < triggers->batch.count; i++) {
         const struct vp_trigger_entry *trigger = &triggers->batch.entries[i];
@@ -222,11 +246,14 @@ void vp_triggers_settle(struct vp_triggers *triggers, uint64_t now)
         struct past *past = pasts[i] = find_past(triggers, trigger);
         past->worst = VP_MAX(past->worst, trigger->value);
         past->pulls += 1 + trigger->repeats;
+        has_habit |= is_habit(past, trigger);
         size_t first = 0;
         while (pasts[first] != past)
             first++;
         past->catches += first == i;
     }
+    if (has_habit)
+        begin_pause(triggers, now);
     uint64_t spent_until = now + PROMPT_CATCHES * triggers->rest_ns;
     for (unsigned kind = 0; kind < VP_TRIGGER_KIND_COUNT; kind++) {
         uint64_t rested_at = VP_MAX(triggers->rested_at[kind], now) + triggers->rest_ns;

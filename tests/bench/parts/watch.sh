@@ -28,7 +28,7 @@ cost() {
     saved=$(($("${watch[@]}" --status --json | jq .saved) - before))
     quietly "${watch[@]}" --stop -o caught
     percent=$(calc "100 * ($alone - $during) / $idle * $instructions_a_second / 533e6")
-    row "A watch of three programs, $1, with $saved catches in $seconds s" \
+    row "A watch of three programs, $1, with the catches of $seconds s: $saved" \
         "$percent% of 533 million a second" '' '' 2% "$percent <= 2"
 }
 

@@ -74,7 +74,7 @@ static struct vp_trigger_entry describe(struct sampling *sampling, struct vp_pro
         trigger.tid = ending->quitter;
     }
     if ((ending->has_status ? signal == SIGKILL : process->is_target) &&
-        vp_exits_was_for_memory(pid)) {
+        vp_exits_was_for_memory(pid, vp_clock_now(&sampling->context->clock))) {
         trigger.kind = VP_TRIGGER_OUT_OF_MEMORY;
         trigger.value = SIGKILL;
     }
