@@ -1,12 +1,12 @@
 /* A detached watch on the virtual robot, through cut links, power cuts and a full disk. The program
- * is program/glitcher.c, with a period of 100 ms and glitches that are 500 ms late. */
+ * is program/glitcher.c, with a period of 70 ms and glitches that are 350 ms late. */
 #include "vp-test-cli.h"
 #include "vp-test-robot.h"
 
 #include <glib/gstdio.h>
 
 #define CATCHES "/data/victor-profiler"
-#define START "-p glitcher --last 2 --on late=400,exit --detach"
+#define START "-p glitcher --last 2 --on late=250,exit --detach"
 
 static const char *watch(const char *arguments)
 {
@@ -20,15 +20,15 @@ static void start_glitcher(void)
 {
     vp_test_robot_do(
         "[ -p /tmp/orders ] && exit;"
-        "setsid sh -c 'while :; do /opt/glitcher /tmp/orders 100 until; sleep 0.3; done'"
+        "setsid sh -c 'while :; do /opt/glitcher /tmp/orders 70 until; sleep 0.3; done'"
         " </dev/null >/dev/null 2>&1 & until [ -p /tmp/orders ]; do sleep 0.1; done");
 }
 
 static void await_catch(const char *folder, const char *kind)
 {
-    vp_test_robot_do(
-        "for try in $(seq 240); do ls %s/*-%s-*.vprof && exit; sleep 0.5; done; exit 1", folder,
-        kind);
+    vp_test_robot_do("for try in $(seq 240); do ls %s/*-%s-*.vprof 2>/dev/null && exit; sleep 0.5; "
+                     "done; ls %s; exit 1",
+                     folder, kind, folder);
 }
 
 /* Once the program has run for three times the ring's length. */
@@ -123,7 +123,7 @@ static void test_as_linux_3_18(void)
     g_autofree char *complaints =
         vp_test_robot_output("(sleep 8; echo slow >/tmp/orders; sleep 4; echo segv >/tmp/orders) &"
                              "/opt/as-linux-3.18 /opt/vicprof-record watch -p glitcher --last 30 "
-                             "--on late=400,exit -d 17"
+                             "--on late=250,exit -d 17"
                              " 2>&1 >/tmp/stream");
     g_assert_cmpstr(complaints, ==, "");
     watch("--collect -o out");
