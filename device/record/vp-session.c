@@ -56,11 +56,10 @@ static bool await_targets(struct session *session, const char *description)
     vp_stream_writer_notice(context->stream, VP_NOTICE_INFO, "waiting", "Waiting for %s to start.",
                             description);
     vp_stream_writer_flush(context->stream);
-    vp_post_go_on_duty(context->post);
-    while (!vp_targets_search(&context->targets)) {
+    /* A watch takes a start as it does a restart. */
+    while (!context->post && !vp_targets_search(&context->targets)) {
         struct pollfd fds[VP_CONTROL_POLL_COUNT];
-        vp_control_wait(session->control, fds, 0,
-                        vp_time_now() + (context->post ? VP_SECOND : SEARCH_INTERVAL));
+        vp_control_wait(session->control, fds, 0, vp_time_now() + SEARCH_INTERVAL);
         vp_stream_writer_keep_alive(context->stream);
         if (vp_control_stop(session->control)) {
             vp_stream_writer_notice(context->stream, VP_NOTICE_ERROR, "no-process",

@@ -4,6 +4,8 @@
 #include "vp-bisect.h"
 #include "vp-trigger.h"
 
+#include <signal.h>
+
 /* A stack that has lost its callers, as a dying thread's does, yields to one so little earlier. */
 #define DYING_NS 100000000
 /* The balance may have added to a weight of 1. */
@@ -89,6 +91,17 @@ static const VpSample *find_last_sample(const VpProfile *profile, guint32 thread
     return last;
 }
 
+/* Whether the recorder can have seen the crash itself: as a fault, or as a wait for the other
+ * threads. */
+static gboolean leaves_trace(const VpProfile *profile, const VpTrigger *crash)
+{
+    gboolean leaves = crash->value == SIGSEGV || crash->value == SIGBUS;
+    for (guint32 id = 0; id < profile->threads.len; id++)
+        leaves |=
+            profile->threads.at[id].pid == crash->pid && profile->threads.at[id].tid != crash->pid;
+    return leaves;
+}
+
 /* Whether it is the fault that the recorder kept, which has the least weight, or a wait that the
  * program did not ask for. Any other is of some time before the crash. */
 static gboolean is_at_crash(const VpExplanation *explanation, const VpExplainedTrigger *explained,
@@ -125,7 +138,8 @@ static void explain_ending(const VpExplanation *explanation, VpExplainedTrigger 
     vp_words_add_time(finding, trigger->to_ns - MIN(seen_until(profile, last), trigger->to_ns));
     g_string_append(finding, " before the end.");
     /* Where a process was when another killed it is chance. */
-    if (trigger->kind == VP_TRIGGER_CRASH && is_at_crash(explanation, explained, last))
+    if (trigger->kind == VP_TRIGGER_CRASH && leaves_trace(profile, trigger) &&
+        is_at_crash(explanation, explained, last))
         vp_words_add_place(cause, profile, explained->function);
 }
 

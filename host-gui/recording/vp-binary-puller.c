@@ -92,7 +92,8 @@ static gboolean pull_into_cache(const Puller *puller, Pull *pull, GError **error
         g_autoptr(GError) failure = NULL;
         if (*others[i] && pull_from(puller, pull, others[i], &failure))
             return TRUE;
-        if (failure && !concerns_one_binary(failure)) {
+        /* A watch may have used a held file's descriptor for anything since. */
+        if (failure && others[i] != binary->held && !concerns_one_binary(failure)) {
             g_propagate_error(error, g_steal_pointer(&failure));
             return FALSE;
         }

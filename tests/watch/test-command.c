@@ -96,6 +96,34 @@ static void test_restarts(void)
        "diff <(vicprof explain $file | head -n3) <(vicprof explain copy.vprof | head -n3)");
 }
 
+/* It starts late, and a namesake lives through its restarts. */
+static void test_namesake(void)
+{
+    const char *list =
+        sh("watch -p $name --wait --on exit --last 1 --detach; watch --snapshot >/dev/null;"
+           "timeout 60 ./$name others 50 until &>/dev/null & other=$!; glitcher until; kill $other;"
+           "watch --stop -o early >/dev/null;"
+           "timeout 60 ./$name others 50 until &>/dev/null & other=$!; sleep 0.2;"
+           "watch -p $name --on exit --last 1 --detach;"
+           "sleep 1; order trap; await 'waiting 1';"
+           "glitcher until; sleep 1.5; order trap; await 'waiting 2';"
+           "watch --stop -o out --json | jq -j '.groups[].cause'; kill $other");
+    g_assert_cmpstr(strchr(list, ':'), ==, ": crash (signal 4)");
+}
+
+/* The fourth crash must wait for a rest, which is longer than the ring. Three like it have been
+ * collected, so it is no repeat. */
+static void test_small_ring(void)
+{
+    sh("glitcher until helpers; watch -p $name --on exit --ring-size 65536 -f 1000 --max-catches 2 "
+       "--detach;"
+       "for round in 1 2 3 4; do"
+       "  sleep 1.5; test $round != 4 || watch --snapshot; order segv;"
+       "  await \"waiting $((1 + round / 4))\"; watch --collect -o out; glitcher until helpers;"
+       "done;"
+       "watch --list -o out | grep -q '^4 catches: .* in follow_null'");
+}
+
 static void test_quota(void)
 {
     const char *status =
@@ -160,6 +188,8 @@ int main(int argc, char **argv)
     vp_test_add_rows("/watch/glitch", GLITCHES, test_glitch);
     g_test_add_func("/watch/soak-passes", test_soak_passes);
     g_test_add_func("/watch/restarts", test_restarts);
+    g_test_add_func("/watch/namesake", test_namesake);
+    g_test_add_func("/watch/small-ring", test_small_ring);
     g_test_add_func("/watch/quota", test_quota);
     g_test_add_func("/watch/kill-while-collecting", test_kill_while_collecting);
     return g_test_run();

@@ -8,6 +8,7 @@
 
 #define MS G_GUINT64_CONSTANT(1000000)
 #define SECOND (1000 * MS)
+#define FAR_LATE 256
 #define LAST (30 * SECOND)
 
 static void test_choice(void)
@@ -33,7 +34,7 @@ static void test_choice(void)
 }
 
 typedef struct {
-    guint catches, news;
+    guint catches, news, far_late;
     guint64 pulled, saved;
     guint64 longest_wait[VP_TRIGGER_KIND_COUNT];
 } Tally;
@@ -49,6 +50,7 @@ static void save_if_due(struct vp_triggers *triggers, guint64 now, Tally *tally)
         g_assert_cmpuint(vp_triggers_needed_from(triggers, now), <=, each->from_ns - LAST);
         tally->longest_wait[each->kind] = MAX(tally->longest_wait[each->kind], now - each->to_ns);
         tally->saved += 1 + each->repeats;
+        tally->far_late += each->value == FAR_LATE;
     }
     tally->catches++;
     tally->news += batch->is_news;
@@ -79,7 +81,7 @@ static void test_storm(void)
         save_if_due(triggers, now, &tally);
     }
     g_assert_cmpuint(tally.catches, >=, rare + 4);
-    g_assert_cmpuint(tally.catches, <=, rare + 12);
+    g_assert_cmpuint(tally.catches, <=, 3600 * SECOND / LAST / 2);
 
     /* Each loop's next one brings the count of those that were passed over. */
     now += 3600 * SECOND;
@@ -134,6 +136,26 @@ static void test_pause(void)
     save_if_due(triggers, now + SECOND, &tally);
     g_assert_cmpuint(tally.catches, ==, 3);
     g_assert_cmpuint(tally.saved, ==, tally.pulled);
+}
+
+/* For ten days, the eyes are a little late every 5 s. Once a day the wheels are late eight times,
+ * and later the eyes are as late as they were at the start. */
+static void test_rare_beside_habit(void)
+{
+    g_autofree struct vp_triggers *triggers = vp_triggers_new((struct vp_trigger_choice){0}, LAST);
+    Tally tally = {0};
+    for (guint64 second = 0, now = 2 * LAST; second < 10 * 86400; second++, now += SECOND) {
+        guint time = second % 86400;
+        bool are_wheels = time == 40001, are_eyes = second == 0 || time == 60001;
+        guint64 caught = tally.far_late;
+        for (guint i = 0; i < 8U * are_wheels + are_eyes; i++)
+            pull(triggers, VP_TRIGGER_LATE, now, FAR_LATE, are_wheels ? "wheels" : "eyes", &tally);
+        if (second % 5 == 0)
+            pull(triggers, VP_TRIGGER_LATE, now, 6, "eyes", &tally);
+        save_if_due(triggers, now + SECOND, &tally);
+        g_assert_cmpint(tally.far_late > caught, ==, are_wheels || are_eyes);
+    }
+    g_assert_cmpuint(tally.catches, <, 10 * 30);
 }
 
 static void test_bound(void)
@@ -230,6 +252,7 @@ int main(int argc, char **argv)
     g_test_add_func("/triggers/storm", test_storm);
     g_test_add_func("/triggers/news", test_news);
     g_test_add_func("/triggers/pause", test_pause);
+    g_test_add_func("/triggers/rare-beside-habit", test_rare_beside_habit);
     g_test_add_func("/triggers/bound", test_bound);
     g_test_add_func("/store/kill-while-saving", test_kill_while_saving);
     g_test_add_func("/store/foreign-folder", test_foreign_folder);

@@ -175,10 +175,16 @@ static void at_segment(void *state, struct vp_context *context)
     uint64_t now = context->segment_began_at;
     vp_tasks_restate(context->tasks, now, watch->last_ns);
     vp_tracks_keep(&context->tracks);
-    vp_history_trim(context->stream->history, vp_triggers_needed_from(context->triggers, now),
-                    context->options->ring_size);
+    struct vp_history *history = context->stream->history;
+    vp_history_trim(history, vp_triggers_needed_from(context->triggers, now), SIZE_MAX);
+    /* A trigger that waits must not drop out of a full ring. */
+    if (vp_history_size(history) > context->options->ring_size) {
+        uint64_t from = history->segments.items[0].from_ns ?: context->start_ns;
+        vp_triggers_hurry(context->triggers, from + (now - from) * 3 / 4);
+    }
     if (is_catch_due(watch, context, now))
         start_saver(watch, context);
+    vp_history_trim(history, 0, context->options->ring_size);
     schedule_segment(watch, context);
 }
 

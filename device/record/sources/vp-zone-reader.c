@@ -322,7 +322,7 @@ static void check_pulse(struct vp_zone_reader *reader, uint32_t index, uint64_t 
     vp_zone_peer_glimpse(&reader->peer, index, &glimpse);
     int tid = reader->peer.has_lanes ? glimpse.tid : reader->last_tids[index];
     struct vp_thread *thread = tid ? find_thread(reader, tid) : NULL;
-    if (!thread || thread->sweeps_since_end || thread->process->ending.has_status)
+    if (!thread || thread->sweeps_since_end || thread->process->ending.status)
         return;
     for (unsigned depth = 0; depth < glimpse.depth; depth++) {
         const struct vp_zone_open_run *open = &glimpse.runs[depth];

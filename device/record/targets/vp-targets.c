@@ -59,6 +59,16 @@ static uint64_t names_for(const struct vp_record_request *options, uint64_t name
     return names;
 }
 
+static bool is_child(const struct vp_targets *targets, int pid)
+{
+    struct vp_proc_stat stat;
+    bool exists = vp_proc_read_stat(pid, &stat);
+    VP_ARRAY_EACH (target, targets->live)
+        if (exists && target->pid == stat.parent)
+            return true;
+    return false;
+}
+
 bool vp_targets_search(struct vp_targets *targets)
 {
     const struct vp_record_request *options = targets->options;
@@ -68,7 +78,7 @@ bool vp_targets_search(struct vp_targets *targets)
         uint64_t bit = UINT64_C(1) << i;
         int pid = pid_in(options->processes[i]);
         if (!pid)
-            names |= bit & ~present;
+            names |= bit & (~present | targets->missed);
         else if (!targets->searched) /* later, that number would be a stranger's */
             found |= vp_targets_add(targets, (int)vp_proc_status_number(pid, "Tgid:"), bit);
     }
@@ -79,8 +89,11 @@ bool vp_targets_search(struct vp_targets *targets)
     vp_id_array pids = vp_proc_list_processes();
     VP_ARRAY_EACH (pid, pids) {
         uint64_t wanted_by = names_for(options, names, *pid);
-        if (wanted_by)
-            found |= vp_targets_add(targets, *pid, wanted_by);
+        if (wanted_by && !(wanted_by & present && is_child(targets, *pid)) &&
+            vp_targets_add(targets, *pid, wanted_by)) {
+            targets->missed &= ~wanted_by;
+            found = true;
+        }
     }
     free(pids.items);
     return found;
@@ -161,6 +174,7 @@ void vp_targets_update(struct vp_targets *targets)
             vp_stream_writer_notice(targets->stream, VP_NOTICE_INFO, "target-ended",
                                     "%s (%d) ended during the recording.", target->last.name,
                                     target->pid);
+        targets->missed |= target->wanted_by;
         VP_ARRAY_REMOVE(targets->live, i);
     }
 }

@@ -18,12 +18,13 @@ struct vp_targets {
     const struct vp_record_request *options;
     struct vp_stream_writer *stream;
     VP_ARRAY(struct vp_target) live; /* the owner frees the items */
+    uint64_t missed; /* the names of which a process has ended, and none has come since */
     bool searched;
 };
 
 /* Returns whether it is new. */
 bool vp_targets_add(struct vp_targets *targets, int pid, uint64_t wanted_by);
-/* Looks for the names that have no live process. Returns whether it found any. */
+/* Looks for the names that have no live process, or are missed. Returns whether it found any. */
 bool vp_targets_search(struct vp_targets *targets);
 /* Writes the error for the first name without a process that is not to be waited for. */
 bool vp_targets_check_present(const struct vp_targets *targets);

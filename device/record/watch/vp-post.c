@@ -14,6 +14,7 @@
 
 enum {
     TEXT_SIZE = 512,
+    ENOUGH_OF_A_KIND = 3,
     PARTING_TRIES = 100,
     PARTING_POLL_US = 20000,
 };
@@ -164,7 +165,7 @@ static void let_go_of_host(struct vp_post *post)
 
 void vp_post_go_on_duty(struct vp_post *post)
 {
-    if (!post || post->is_on_duty)
+    if (!post)
         return;
     post->is_on_duty = true;
     write_state(post, NULL);
@@ -189,15 +190,18 @@ static void make_name(const struct vp_catch *facts, char *name, size_t size)
              vp_crc32(vp_crc32(0, boot, strlen(boot)), &facts->end_ns, sizeof facts->end_ns));
 }
 
-/* A loop that is late all day must leave room for the glitch that comes once. */
+/* What comes again and again must leave room for the glitch that comes once. */
 void vp_post_save(const struct vp_post *post, const struct vp_batch *batch,
                   const struct vp_catch *facts, struct vp_outcome *outcome)
 {
     const struct vp_record_request *options = post->options;
-    uint64_t parts = batch->is_news ? 1 : 2;
+    const char *kind =
+        vp_trigger_kind_name(vp_trigger_find_chief(batch->entries, batch->count)->kind);
+    bool is_repeat = !batch->is_news && vp_store_count(&post->store, kind) >= ENOUGH_OF_A_KIND;
+    uint64_t parts = is_repeat ? 2 : 1;
     struct vp_quota quota = {(options->max_catches + parts - 1) / parts,
                              options->max_bytes / parts};
-    *outcome = (struct vp_outcome){-EDQUOT, .is_repeat = !batch->is_news};
+    *outcome = (struct vp_outcome){-EDQUOT, .is_repeat = is_repeat};
     if (!vp_store_allows(&post->store, quota, 0))
         return;
     char name[64];

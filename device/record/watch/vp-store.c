@@ -5,6 +5,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -136,10 +138,8 @@ static uint64_t total_size(const vp_catch_list *list)
 static bool has_room(const char *folder, uint64_t size)
 {
     char parent[VP_FOLDER_SIZE];
-    snprintf(parent, sizeof parent, "%.*s/", (int)((strrchr(folder, '/') ?: folder) - folder),
-             folder);
     struct statvfs disk;
-    if (statvfs(folder, &disk) && statvfs(parent, &disk))
+    if (statvfs(folder, &disk) && statvfs(dirname(strcpy(parent, folder)), &disk))
         return true;
     uint64_t tenth = (uint64_t)disk.f_blocks * disk.f_frsize / 10;
     return (uint64_t)disk.f_bavail * disk.f_frsize >=
@@ -180,6 +180,18 @@ static int save_in(const struct vp_store *store, const char *folder, const char 
         return -ENOSPC;
     VP_AUTO_FD fd = make_folder(folder);
     return fd < 0 ? fd : write_file(fd, name, bytes, true);
+}
+
+/* A name is DATE-TIME-KIND-CHECKSUM.vprof. */
+unsigned vp_store_count(const struct vp_store *store, const char *kind)
+{
+    char pattern[64];
+    snprintf(pattern, sizeof pattern, "*[0-9]-%s-????????" CATCH_SUFFIX, kind);
+    VP_AUTO_CATCHES waiting = vp_store_list(store);
+    unsigned count = 0;
+    VP_ARRAY_EACH (each, waiting)
+        count += fnmatch(pattern, each->path, 0) == 0;
+    return count;
 }
 
 bool vp_store_allows(const struct vp_store *store, struct vp_quota quota, uint64_t size)

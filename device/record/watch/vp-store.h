@@ -38,6 +38,8 @@ vp_catch_list vp_store_list(const struct vp_store *store);
 void vp_catch_list_clear(vp_catch_list *list);
 #define VP_AUTO_CATCHES __attribute__((cleanup(vp_catch_list_clear))) vp_catch_list
 
+/* Of the catches that are named for this kind of trigger. */
+unsigned vp_store_count(const struct vp_store *store, const char *kind);
 /* Whether one more catch of this size is within the quota. */
 bool vp_store_allows(const struct vp_store *store, struct vp_quota quota, uint64_t size);
 /* Saves it whole or not at all, in the preferred folder or else the other. Returns 0,

@@ -29,14 +29,17 @@ enum {
     SUBJECTS = 128,
     NEW_FOR_CATCHES = 3,
     HABITUAL_PULLS = 8,
+    FIRST_PAUSE_RESTS = 4,
 };
 
 /* What has been saved of one kind and subject. */
 struct past {
     uint32_t key;
     uint64_t catches, pulls;
-    uint64_t unlisted; /* in a pause */
-    int64_t worst;
+    int64_t worst; /* since its previous pause began */
+    uint64_t pause_ns, paused_until;
+    uint64_t unlisted; /* in that pause */
+    int64_t worst_unlisted;
 };
 
 struct vp_triggers {
@@ -46,8 +49,6 @@ struct vp_triggers {
     uint64_t needed_from, due;
     uint64_t first_prompt, last_prompt;        /* 0 unless one that need not wait was pulled */
     uint64_t rested_at[VP_TRIGGER_KIND_COUNT]; /* by when it has all its prompt catches again */
-    uint64_t pause_ns, paused_until;
-    bool pause_was_used;
     struct past pasts[SUBJECTS];
 };
 
@@ -131,12 +132,6 @@ static bool is_far_worse(const struct past *past, const struct vp_trigger_entry 
     return trigger->kind == VP_TRIGGER_LATE && trigger->value / 2 > past->worst;
 }
 
-static bool is_habit(const struct past *past, const struct vp_trigger_entry *trigger)
-{
-    return trigger->kind == VP_TRIGGER_LATE && past->pulls >= HABITUAL_PULLS &&
-           !is_far_worse(past, trigger);
-}
-
 static bool is_news(struct vp_triggers *triggers, const struct vp_trigger_entry *trigger)
 {
     const struct past *past = find_past(triggers, trigger);
@@ -148,9 +143,9 @@ void vp_triggers_pull(struct vp_triggers *triggers, struct vp_trigger_entry trig
 {
     uint64_t now = trigger.to_ns;
     struct past *past = find_past(triggers, &trigger);
-    if (now < triggers->paused_until && is_habit(past, &trigger)) {
+    if (now < past->paused_until && !is_far_worse(past, &trigger)) {
         past->unlisted++;
-        triggers->pause_was_used = true;
+        past->worst_unlisted = VP_MAX(past->worst_unlisted, trigger.value);
         return;
     }
     trigger.repeats = past->unlisted;
@@ -201,6 +196,13 @@ void vp_triggers_late(struct vp_triggers *triggers, enum vp_trigger_kind kind,
         late.place->has_stalled = false; /* so that it is told again, once it is long enough */
 }
 
+void vp_triggers_hurry(struct vp_triggers *triggers, uint64_t time)
+{
+    for (size_t i = 0; i < triggers->batch.count; i++)
+        if (triggers->batch.entries[i].to_ns < time)
+            triggers->due = 0;
+}
+
 uint64_t vp_triggers_needed_from(const struct vp_triggers *triggers, uint64_t now)
 {
     return VP_MIN(triggers->needed_from, vp_growth(triggers->last_ns, now));
@@ -227,33 +229,36 @@ const struct vp_batch *vp_triggers_batch(struct vp_triggers *triggers)
     return batch;
 }
 
-static void begin_pause(struct vp_triggers *triggers, uint64_t now)
+static void begin_pause(struct past *past, uint64_t rest_ns, uint64_t now)
 {
-    uint64_t before = triggers->pause_was_used ? triggers->pause_ns : triggers->rest_ns;
-    triggers->pause_ns = VP_MIN(2 * before, LONGEST_PAUSE);
-    triggers->paused_until = VP_MAX(triggers->paused_until, now + triggers->pause_ns);
-    triggers->pause_was_used = false;
+    bool goes_on = now < past->paused_until + past->pause_ns;
+    past->pause_ns =
+        goes_on ? VP_MIN(2 * past->pause_ns, LONGEST_PAUSE) : FIRST_PAUSE_RESTS * rest_ns;
+    past->paused_until = now + past->pause_ns;
+    past->worst = past->worst_unlisted ?: past->worst;
+    past->worst_unlisted = 0;
 }
 
 void vp_triggers_settle(struct vp_triggers *triggers, uint64_t now)
 {
     bool is_storm = triggers->last_prompt + MOMENT > triggers->first_prompt + LONGEST_DELAY;
-    bool has_kind[VP_TRIGGER_KIND_COUNT] = {0}, has_habit = false;
+    bool has_kind[VP_TRIGGER_KIND_COUNT] = {0};
     struct past *pasts[VP_MAX_TRIGGERS];
     for (size_t i = 0; i < triggers->batch.count; i++) {
         const struct vp_trigger_entry *trigger = &triggers->batch.entries[i];
         has_kind[trigger->kind] = !is_users(trigger->kind);
         struct past *past = pasts[i] = find_past(triggers, trigger);
-        past->worst = VP_MAX(past->worst, trigger->value);
         past->pulls += 1 + trigger->repeats;
-        has_habit |= is_habit(past, trigger);
+        if (trigger->kind == VP_TRIGGER_LATE && past->pulls >= HABITUAL_PULLS &&
+            now >= past->paused_until)
+            begin_pause(past, triggers->rest_ns, now);
         size_t first = 0;
         while (pasts[first] != past)
             first++;
         past->catches += first == i;
     }
-    if (has_habit)
-        begin_pause(triggers, now);
+    for (size_t i = 0; i < triggers->batch.count; i++)
+        pasts[i]->worst = VP_MAX(pasts[i]->worst, triggers->batch.entries[i].value);
     uint64_t spent_until = now + PROMPT_CATCHES * triggers->rest_ns;
     for (unsigned kind = 0; kind < VP_TRIGGER_KIND_COUNT; kind++) {
         uint64_t rested_at = VP_MAX(triggers->rested_at[kind], now) + triggers->rest_ns;

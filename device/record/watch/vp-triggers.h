@@ -35,6 +35,8 @@ struct vp_pulse *vp_triggers_pulse(struct vp_triggers *triggers, struct vp_threa
 void vp_triggers_late(struct vp_triggers *triggers, enum vp_trigger_kind kind,
                       const struct vp_thread *thread, struct vp_lateness late);
 
+/* Makes the next catch due now, if one of its triggers is from before this time. */
+void vp_triggers_hurry(struct vp_triggers *triggers, uint64_t time);
 /* From when the ring must be kept. */
 uint64_t vp_triggers_needed_from(const struct vp_triggers *triggers, uint64_t now);
 /* When the next catch is to be saved; UINT64_MAX if there is none. */

@@ -90,8 +90,10 @@ static void look_done(gpointer owner, gpointer data)
 {
     VpWatching *self = owner;
     Look *look = data;
-    g_clear_pointer(&self->status, vp_watch_status_free);
-    self->status = g_steal_pointer(&look->status);
+    if (look->status) {
+        g_clear_pointer(&self->status, vp_watch_status_free);
+        self->status = g_steal_pointer(&look->status);
+    }
     if (self->status && self->status->pid)
         self->timer = g_timeout_add_seconds(LOOK_INTERVAL_S, look_again, self);
     g_signal_emit_by_name(self, "changed");

@@ -175,6 +175,9 @@ static void obey(const char *order)
         say(to_logger[1], 'c');
     } else if (strcmp(order, "abort") == 0) {
         give_up();
+    } else if (strcmp(order, "trap") == 0) {
+        hoard(1);
+        __builtin_trap();
     } else if (strcmp(order, "exit") == 0) {
         exit(3);
     } else if (strcmp(order, "grow") == 0 || strcmp(order, "hoard") == 0) {

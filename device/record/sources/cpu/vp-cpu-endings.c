@@ -28,6 +28,11 @@ static void write_last_fault(struct sampling *sampling, struct vp_process *proce
     }
 }
 
+static bool is_bad_access(int status)
+{
+    return WIFSIGNALED(status) && (WTERMSIG(status) == SIGSEGV || WTERMSIG(status) == SIGBUS);
+}
+
 /* All threads but the one that called exit() are ended by a signal. */
 static void take_exit(struct sampling *sampling, const struct vp_exit *exit)
 {
@@ -40,13 +45,14 @@ static void take_exit(struct sampling *sampling, const struct vp_exit *exit)
         ending->status = exit->status;
         ending->has_status = true;
     }
-    if (exit->dumps_core)
+    if (exit->dumps_core) {
         ending->tid = exit->tid;
-    else if (!exit->was_signalled)
+        /* Linux 3.18 gives only the main thread's status, which may have left long before. */
+        ending->has_status = ending->status != 0;
+    } else if (!exit->was_signalled) {
         ending->quitter = exit->tid;
-    if (exit->dumps_core ||
-        (WIFSIGNALED(exit->status) && vp_trigger_signal_is_crash(WTERMSIG(exit->status)) &&
-         process->thread_count == 1))
+    }
+    if ((exit->dumps_core || process->thread_count == 1) && is_bad_access(exit->status))
         write_last_fault(sampling, process);
 }
 
@@ -64,7 +70,7 @@ static struct vp_trigger_entry describe(struct sampling *sampling, struct vp_pro
     int pid = process->entry.id, signal = WTERMSIG(ending->status);
     struct vp_trigger_entry trigger = {VP_TRIGGER_EXIT, .pid = pid, .value = -1,
                                        .subject = process->name};
-    if (!ending->has_status || vp_trigger_signal_is_crash(signal))
+    if (!ending->has_status || is_bad_access(ending->status))
         write_last_fault(sampling, process);
     if (ending->has_status && WIFSIGNALED(ending->status)) {
         trigger.kind = vp_trigger_signal_is_crash(signal) ? VP_TRIGGER_CRASH : VP_TRIGGER_KILLED;
