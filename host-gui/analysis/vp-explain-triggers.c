@@ -75,6 +75,12 @@ static guint64 seen_until(const VpProfile *profile, const VpSample *sample)
     return sample->time_ns + (vp_profile_sample_lasts(profile, sample) ? sample->period : 0);
 }
 
+/* The recorder gives it the least weight. */
+static gboolean is_fatal_fault(const VpProfile *profile, const VpSample *sample)
+{
+    return !vp_profile_sample_lasts(profile, sample) && sample->period < LEAST_USUAL_PERIOD;
+}
+
 static const VpSample *find_last_sample(const VpProfile *profile, guint32 thread, guint64 time_ns)
 {
     const VpSample *last = NULL;
@@ -84,7 +90,7 @@ static const VpSample *find_last_sample(const VpProfile *profile, guint32 thread
             continue;
         if (last && seen_until(profile, sample) + DYING_NS < last->time_ns)
             break;
-        if (has_callers(profile, sample->stack))
+        if (has_callers(profile, sample->stack) || is_fatal_fault(profile, sample))
             return sample;
         last = last ?: sample;
     }
@@ -102,14 +108,14 @@ static gboolean leaves_trace(const VpProfile *profile, const VpTrigger *crash)
     return leaves;
 }
 
-/* Whether it is the fault that the recorder kept, which has the least weight, or a wait that the
- * program did not ask for. Any other is of some time before the crash. */
+/* Whether it is the fault that the recorder kept, or a wait that the program did not ask for. Any
+ * other is of some time before the crash. */
 static gboolean is_at_crash(const VpExplanation *explanation, const VpExplainedTrigger *explained,
                             const VpSample *last)
 {
     const VpProfile *profile = explanation->selection->profile;
     if (!vp_profile_sample_lasts(profile, last))
-        return last->period < LEAST_USUAL_PERIOD;
+        return is_fatal_fault(profile, last);
     VpDoing doing = vp_witness_doing(explanation->witness, explained->thread,
                                      (VpInterval){last->time_ns, seen_until(profile, last)});
     enum vp_reason_kind kind =

@@ -371,6 +371,8 @@ static void remark_on_rest(const VpProfile *profile, const VpTickVerdict *verdic
     end_remark(group, text);
     VpInterval worst = group->verdicts.at[0]->reach;
     g_string_append(text, group->verdicts.len > 1 ? "The worst took " : "It took ");
+    if (worst.from_ns <= profile->start_ns)
+        g_string_append(text, "at least ");
     vp_words_add_time(text, worst.to_ns - worst.from_ns);
     vp_words_add_moment(g_string_append(text, ", at "), profile, worst.from_ns);
     end_remark(group, text);

@@ -4,6 +4,30 @@
 #include "vp-text.h"
 #include "vp-vprof-file.h"
 
+enum {
+    MOST_OTHER_CAUSES = 5
+};
+
+/* A rare cause may have come along with a common one. */
+static char *sum_up(const VpExplanation *explanation)
+{
+    const VpExplainedTrigger *all = explanation->triggers.at;
+    g_autoptr(GString) text = g_string_new(all[0].finding);
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(told, all[0].cause);
+    guint others = 0;
+    for (enum vp_trigger_kind kind = 0; kind < VP_TRIGGER_KIND_COUNT; kind++)
+        for (guint32 i = 1; i < explanation->triggers.len; i++)
+            if (all[i].trigger->kind == kind && g_hash_table_add(told, all[i].cause) &&
+                others++ < MOST_OTHER_CAUSES)
+                g_string_append_printf(text, "%s%s",
+                                       others > 1 ? "; " : " Also caught: ", all[i].cause);
+    if (others > MOST_OTHER_CAUSES)
+        g_string_append_printf(text, "; and %u more", others - MOST_OTHER_CAUSES);
+    g_string_append(text, others ? "." : "");
+    return vp_text_printable(g_strchug(text->str));
+}
+
 VpCatch *vp_catch_new(const char *path, const VpProfile *profile)
 {
     if (!profile->triggers.len)
@@ -17,7 +41,7 @@ VpCatch *vp_catch_new(const char *path, const VpProfile *profile)
     if (vp_profile_get_info_number(profile, "start_unix_ns", &unix_ns))
         unix_ns += chief->reach.from_ns - profile->start_ns;
     VpCatch caught = {g_strdup(path), unix_ns, vp_text_printable(chief->sentence),
-                      vp_text_printable(chief->finding), vp_text_printable(chief->cause)};
+                      sum_up(explanation), vp_text_printable(chief->cause)};
     return g_memdup2(&caught, sizeof caught);
 }
 

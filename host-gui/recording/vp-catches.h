@@ -9,7 +9,7 @@ typedef struct {
     char *path;
     guint64 unix_ns; /* of its trigger, by the robot's calendar; or 0 */
     char *trigger;   /* a sentence; each of these three is printable */
-    char *finding;   /* may be empty */
+    char *finding;   /* sentences, also on its other triggers; may be empty */
     char *cause;     /* equal for catches with one cause */
 } VpCatch;
 

@@ -81,6 +81,21 @@ uint64_t vp_walk_state_sp(const struct vp_walk_state *state)
     return machine ? state->regs[machine->sp] : 0;
 }
 
+bool vp_walk_state_undo_call(struct vp_walk_state *state, const struct vp_walk_stack *stack)
+{
+    const struct vp_machine *machine = vp_machine_of(state->arch);
+    struct vp_reader top = vp_reader_make(stack->bytes, stack->size);
+    bool is_pushed = machine->link == VP_RULE_RETURN;
+    uint64_t address = is_pushed ? vp_reader_u64(&top) : state->regs[machine->link];
+    if (!address)
+        return false;
+    state->regs[machine->sp] += is_pushed ? machine->word_size : 0;
+    state->flags =
+        VP_WALK_AFTER_CALL | (state->arch == VP_ARCH_ARM && address & 1 ? VP_WALK_THUMB : 0);
+    set_register(state, VP_MACHINE_PC, address);
+    return true;
+}
+
 INLINED int fetch(const struct walk *walk, struct vp_place place, uint64_t cfa, uint64_t *value)
 {
     if (place.kind == VP_PLACE_AT_CFA)

@@ -70,6 +70,10 @@ struct vp_walk_stack {
     bool filled; /* the kernel copied all that was asked for, so there may be more */
 };
 
+/* For a call that has found no code: takes the state back to the caller. False if that is not
+ * known. */
+bool vp_walk_state_undo_call(struct vp_walk_state *state, const struct vp_walk_stack *stack);
+
 /* The mapping that holds an address. */
 struct vp_walk_mapping {
     uint64_t runtime_start;

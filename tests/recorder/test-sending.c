@@ -362,6 +362,11 @@ static void test_rate_for_deep_stacks(void)
     g_assert_false(vp_rate_obey_ceiling(&rate, 50, 50));
     g_assert_true(vp_rate_obey_ceiling(&rate, 80, 50));
     g_assert_cmpuint(rate.frequency, ==, 1000);
+
+    static const double LOADS[] = {5, 5, 20, 5, 5, 5, 5};
+    for (gsize i = 0; i < G_N_ELEMENTS(LOADS); i++)
+        g_assert_cmpint(vp_rate_recover(&rate, LOADS[i], 50), ==, i == 5);
+    g_assert_cmpuint(rate.frequency, ==, 2000);
 }
 
 /* Maps two pages of a new file, and describes that as the kernel would. */

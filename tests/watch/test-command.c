@@ -39,6 +39,8 @@ static const Glitch GLITCHES[] = {
     {"marked-deadlock", "zones helpers", "late=150", "deadlock", "stall main lock read_map"},
     {"crash", "until", "exit", "segv", "crash main null follow_null"},
     {"crash-in-thread", "until helpers", "exit", "logger-segv", "crash logger null follow_null"},
+    {"null-call", "until", "exit", "null-call", "crash main null call_null"},
+    {"null-call-with-threads", "until helpers", "exit", "null-call", "crash main null call_null"},
     {"abort", "until helpers", "exit", "abort", "crash main null give_up"},
     {"cpu", "until", "cpu=40", "spin", "cpu main null compact_journal"},
     {"memory", "until", "memory=30", "grow", "memory null null null"},
@@ -124,6 +126,14 @@ static void test_small_ring(void)
        "watch --list -o out | grep -q '^4 catches: .* in follow_null'");
 }
 
+static void test_other_causes(void)
+{
+    vp_assert_contains(
+        sh("glitcher zones; watch -p $name --on exit --last 2 --detach; sleep 1;"
+           "printf 'trigger\\nsegv\\n' >orders; await 'waiting 1'; watch --stop -o out"),
+        "before the end. Also caught: wheel <slip>: code.");
+}
+
 static void test_quota(void)
 {
     const char *status =
@@ -132,7 +142,11 @@ static void test_quota(void)
            "vicprof clean -s local 2>clean && exit 9; grep -q 'watch is running' clean;"
            "kill -USR1 $(watch --status --json | jq .pid); await 'waiting 1';"
            "watch --snapshot >/dev/null; watch --snapshot 2>third && exit 9; grep -q quota third;"
-           "watch --stop; vicprof clean -s local 2>&1; waiting 2");
+           "watch --stop; vicprof clean -s local 2>&1; waiting 2;"
+           "watch -p $name --on none --detach --max-catches 2 2>&1; watch --stop >/dev/null;"
+           "watch --max-catches 2 --count 1 -o out -- sh -c 'sleep 0.3; exit 4' && exit 9;"
+           "ls out/*-exit-*; waiting 2");
+    vp_assert_contains(status, "The quota is full, so nothing will be saved");
     vp_assert_contains(status, "a signal asked for a snapshot");
     vp_assert_contains(status, "1 was skipped");
     vp_assert_contains(status, "but 2 catches wait there");
@@ -190,6 +204,7 @@ int main(int argc, char **argv)
     g_test_add_func("/watch/restarts", test_restarts);
     g_test_add_func("/watch/namesake", test_namesake);
     g_test_add_func("/watch/small-ring", test_small_ring);
+    g_test_add_func("/watch/other-causes", test_other_causes);
     g_test_add_func("/watch/quota", test_quota);
     g_test_add_func("/watch/kill-while-collecting", test_kill_while_collecting);
     return g_test_run();

@@ -24,18 +24,19 @@ static void start_glitcher(void)
         " </dev/null >/dev/null 2>&1 & until [ -p /tmp/orders ]; do sleep 0.1; done");
 }
 
-static void await_catch(const char *folder, const char *kind)
+static void await_catches(const char *kind, guint count)
 {
-    vp_test_robot_do("for try in $(seq 240); do ls %s/*-%s-*.vprof 2>/dev/null && exit; sleep 0.5; "
-                     "done; ls %s; exit 1",
-                     folder, kind, folder);
+    vp_test_robot_do("for try in $(seq 240); do [ $(ls " CATCHES
+                     " | grep -c -- '-%s-.*vprof$') -ge %u ] && exit;"
+                     "sleep 0.5; done 2>/dev/null; ls " CATCHES "; exit 1",
+                     kind, count);
 }
 
 /* Once the program has run for three times the ring's length. */
 static void order(const char *word, const char *kind)
 {
     vp_test_robot_do("sleep 6; echo %s >/tmp/orders", word);
-    await_catch(CATCHES, kind);
+    await_catches(kind, 1);
 }
 
 /* Without symbols or a cache: a catch must open alone. */
@@ -62,6 +63,8 @@ static void test_unattended(void)
     order("slow", "late");
     order("segv", "crash");
     order("hoard", "out-of-memory");
+    vp_test_robot_do("sleep 3; echo null-call >/tmp/orders");
+    await_catches("crash", 2);
 
     /* The power goes while catches are being written one after another. */
     g_autofree char *finished = vp_test_robot_output(
@@ -84,6 +87,8 @@ static void test_unattended(void)
                                        explain("late"), G_REGEX_MULTILINE, 0));
     g_assert_true(g_regex_match_simple("crashed with SIGSEGV.*\n.*\n +follow_null .*\n +obey .*\n"
                                        " +tick .*\n +run_loop .*\n +main ",
+                                       explain("crash"), 0, 0));
+    g_assert_true(g_regex_match_simple(" in call_null.*\n.*\n +call_null .*\n +obey ",
                                        explain("crash"), 0, 0));
     g_assert_true(g_regex_match_simple("ran out of memory.*SIGKILL.*\n.* in hoard",
                                        explain("out-of-memory"), 0, 0));
@@ -112,7 +117,7 @@ static void test_heat(void)
     watch("-p glitcher --on temperature=70 --last 2 --count 1 --detach");
     vp_test_robot_do("sleep 3; ls " CATCHES "/*.vprof && exit 1;"
                      "echo 71500 >/sys/class/thermal/thermal_zone0/temp");
-    await_catch(CATCHES, "temperature");
+    await_catches("temperature", 1);
     vp_assert_contains(watch("--stop -o out"), "battery reached 71.5 °C");
     vp_test_robot_do("umount /sys/class/thermal");
 }

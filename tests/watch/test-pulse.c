@@ -32,6 +32,7 @@ typedef struct {
     guint64 period, now, due;
     gboolean has_inner_wait;
     guint told;
+    guint64 by; /* of the latest wait */
 } Loop;
 
 static guint64 part(Loop *loop, double least, double most)
@@ -64,7 +65,8 @@ static void play(Loop *loop, guint64 extra, guint64 delay)
     }
     struct vp_rest rest = {IDLE, loop->now, loop->due + part(loop, 0, 0.03) + delay,
                            loop->pace == DEVICE ? 0 : loop->due};
-    loop->told += vp_pulse_wake(&loop->pulse, rest, 0).by > 0;
+    loop->by = vp_pulse_wake(&loop->pulse, rest, 0).by;
+    loop->told += loop->by > 0;
     loop->now = rest.to;
 }
 
@@ -93,6 +95,18 @@ static void test_planted(gconstpointer row)
             play(&loop, 0, 0);
             g_assert_cmpuint(loop.told, ==, 1);
         }
+    }
+}
+
+/* A fixed rest makes up for nothing, so the next tick is late by all that was extra. */
+static void test_lateness(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int i = 0; i < LOOPS; i++) {
+        Loop loop = make_loop(rand, FIXED_REST);
+        guint64 extra = part(&loop, 0.8, 4);
+        play(&loop, extra, 0);
+        g_assert_cmpfloat_with_epsilon((double)loop.by, (double)extra, 0.1 * (double)loop.period);
     }
 }
 
@@ -191,6 +205,7 @@ int main(int argc, char **argv)
     vp_test_add_rows("/pulse/stall", PACES, test_stall);
     vp_test_add_rows("/pulse/no-rhythm", IRREGULAR, test_no_rhythm);
     g_test_add_func("/pulse/chosen-rest", test_chosen_rest);
+    g_test_add_func("/pulse/lateness", test_lateness);
     g_test_add_func("/pulse/unseen", test_unseen);
     return g_test_run();
 }

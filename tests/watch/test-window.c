@@ -92,11 +92,11 @@ static void come_back(void)
 
 static void await_catches(const char *count)
 {
-    g_free(vp_test_output(
-        "sh", "-c",
+    const char *script =
         "for try in $(seq 300); do \"$0\" watch -s local --status | grep -q \" $1 catch\" && exit;"
-        "sleep 0.1; done; exit 1",
-        g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL), count));
+        "sleep 0.1; done; exit 1";
+    g_free(vp_test_output("sh", "-c", script,
+                          g_test_get_filename(G_TEST_BUILT, "host-gui/cli/vicprof", NULL), count));
 }
 
 static void test_window(void)

@@ -10,6 +10,7 @@ enum {
     RING_FILLS_A_SECOND = 20,
     LEAST_FREQUENCY = 10,
     MOST_SLOWDOWN = 1000,
+    CALM_SECONDS = 3,
 };
 
 /* Aiming below the ceiling spares a second lowering. */
@@ -22,6 +23,8 @@ struct vp_rate vp_rate_make(const struct vp_record_request *options,
         .stream = stream,
         .frequency = options->frequency_hz,
         .period = options->period,
+        .full_frequency = options->frequency_hz,
+        .full_period = options->period,
         .slowdown = 1,
         .lowest_said = UINT64_MAX,
     };
@@ -36,7 +39,7 @@ bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit)
                             " Hz, the most that the "
                             "kernel allows (kernel.perf_event_max_sample_rate).",
                             rate->frequency, kernel_limit);
-    rate->frequency = kernel_limit;
+    rate->frequency = rate->full_frequency = kernel_limit;
     return true;
 }
 
@@ -56,6 +59,19 @@ bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ce
         used_percent, rate->period ? "a sample every " : "",
         rate->period ? rate->period : rate->frequency, rate->period ? "events" : "Hz",
         ceiling_percent);
+    return true;
+}
+
+bool vp_rate_recover(struct vp_rate *rate, double used_percent, unsigned ceiling_percent)
+{
+    bool is_calm = rate->slowdown > 1 && 4 * used_percent < ceiling_percent;
+    rate->calm_seconds = is_calm ? rate->calm_seconds + 1 : 0;
+    if (rate->calm_seconds < CALM_SECONDS)
+        return false;
+    rate->slowdown = VP_MAX(rate->slowdown / 2, 1);
+    rate->period = (uint64_t)((double)rate->full_period * rate->slowdown);
+    rate->frequency =
+        VP_MAX((uint64_t)((double)rate->full_frequency / rate->slowdown), rate->frequency);
     return true;
 }
 

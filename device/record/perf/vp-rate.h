@@ -14,6 +14,8 @@ struct vp_rate {
     struct vp_stream_writer *stream;
     uint64_t frequency; /* 0 with a period */
     uint64_t period;
+    uint64_t full_frequency, full_period; /* but for the CPU ceiling */
+    unsigned calm_seconds;
     bool has_estimates;   /* there has been a storm */
     double slowdown;      /* by the CPU ceiling, in all */
     uint64_t lowest_said; /* for large stacks */
@@ -30,6 +32,8 @@ struct vp_rate vp_rate_make(const struct vp_record_request *options,
 /* These return whether the rate changed. */
 bool vp_rate_obey_limit(struct vp_rate *rate, uint64_t kernel_limit);
 bool vp_rate_obey_ceiling(struct vp_rate *rate, double used_percent, unsigned ceiling_percent);
+/* Once a second: gives back what the ceiling took, while the load stays far below it. */
+bool vp_rate_recover(struct vp_rate *rate, double used_percent, unsigned ceiling_percent);
 
 /* When, by vp_time_now(), to look at threads again: after about `interval`, or later past the CPU
  * ceiling. At uneven times, so as not to keep step with a thread's loop. */

@@ -135,7 +135,7 @@ static void take_outcome(struct watch *watch, struct vp_context *context,
                          const struct vp_outcome *outcome)
 {
     vp_post_report(context->post, outcome);
-    watch->catches += !outcome->error;
+    watch->catches += !outcome->error || !context->options->detach;
     context->is_done = context->options->count && watch->catches >= context->options->count;
 }
 

@@ -168,7 +168,7 @@ static struct vp_buffer *sort_chunk(struct vp_history *history, struct vp_chunk 
 
 void vp_history_take(struct vp_history *history, struct vp_reader chunks)
 {
-    if (!history->segments.count)
+    if (!history->segments.items)
         *VP_ARRAY_ADD(history->segments) = (struct vp_segment){0};
     const uint8_t *from = chunks.at;
     for (struct vp_chunk chunk; vp_chunk_next_own(&chunks, &chunk); from = chunks.at) {

@@ -25,6 +25,7 @@ struct vp_post {
     struct vp_store store;
     int lock_fd;
     bool is_on_duty;
+    struct vp_quota quota;
     uint64_t began_at; /* by the clock that counts from the boot */
     char target[TEXT_SIZE];
 
@@ -69,6 +70,21 @@ static void write_state(const struct vp_post *post, const char *ending)
     vp_chunk_writer_clear(&state);
 }
 
+/* An attached watch's catches leave at once, so those that wait take nothing from them. */
+static void set_quota(struct vp_post *post)
+{
+    post->quota = (struct vp_quota){post->options->max_catches, post->options->max_bytes};
+    VP_AUTO_CATCHES waiting =
+        post->options->detach ? (vp_catch_list){0} : vp_store_list(&post->store);
+    post->quota.count += waiting.count;
+    VP_ARRAY_EACH (each, waiting)
+        post->quota.bytes += each->size;
+    if (!vp_store_allows(&post->store, post->quota, 0))
+        vp_stream_writer_tell(post->stream, VP_NOTICE_WARNING, "quota-full",
+                              "The quota is full, so nothing will be saved until the catches that "
+                              "wait are collected with 'vicprof watch --collect'.");
+}
+
 struct vp_post *vp_post_take(const struct vp_record_request *options,
                              struct vp_stream_writer *stream, const char *target)
 {
@@ -81,6 +97,7 @@ struct vp_post *vp_post_take(const struct vp_record_request *options,
     post->lock_fd = vp_store_lock(&post->store);
     if (post->lock_fd >= 0) {
         prctl(PR_SET_NAME, "vicprof-watch");
+        set_quota(post);
         return post;
     }
     if (post->lock_fd == -EBUSY)
@@ -197,10 +214,10 @@ void vp_post_save(const struct vp_post *post, const struct vp_batch *batch,
     const struct vp_record_request *options = post->options;
     const char *kind =
         vp_trigger_kind_name(vp_trigger_find_chief(batch->entries, batch->count)->kind);
-    bool is_repeat = !batch->is_news && vp_store_count(&post->store, kind) >= ENOUGH_OF_A_KIND;
+    bool is_repeat = options->detach && !batch->is_news &&
+                     vp_store_count(&post->store, kind) >= ENOUGH_OF_A_KIND;
     uint64_t parts = is_repeat ? 2 : 1;
-    struct vp_quota quota = {(options->max_catches + parts - 1) / parts,
-                             options->max_bytes / parts};
+    struct vp_quota quota = {(post->quota.count + parts - 1) / parts, post->quota.bytes / parts};
     *outcome = (struct vp_outcome){-EDQUOT, .is_repeat = is_repeat};
     if (!vp_store_allows(&post->store, quota, 0))
         return;

@@ -156,7 +156,8 @@ static struct vp_lateness judge_gap(struct vp_pulse_place *place, struct vp_rest
     if (!is_long(place, gap))
         return (struct vp_lateness){0};
     if (length > period && extra > period / 8)
-        return (struct vp_lateness){place->start, rest.from, length - period, place};
+        return (struct vp_lateness){place->start, rest.from,
+                                    VP_MAX(length - period, VP_MIN(gap - period, extra)), place};
     if (is_timed)
         return (struct vp_lateness){place->start, rest.from, extra > period / 2 ? extra : 0, place};
     return (struct vp_lateness){place->start + period, rest.to, gap - period, place};

@@ -78,7 +78,8 @@ static struct vp_trigger_entry *find_host(struct vp_batch *batch,
         if (each->kind != trigger->kind)
             continue;
         same_kind = !same_kind || each->value <= same_kind->value ? each : same_kind;
-        if (strncmp(each->subject, trigger->subject, sizeof *batch->subjects - 1) == 0) {
+        if (strncmp(each->subject, trigger->subject, sizeof *batch->subjects - 1) == 0 &&
+            (!vp_trigger_is_ending(trigger) || each->value == trigger->value)) {
             mildest = !mildest || each->value <= mildest->value ? each : mildest;
             alike++;
         }

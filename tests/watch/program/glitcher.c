@@ -32,6 +32,7 @@ static double period_s;
 static pthread_mutex_t journal = PTHREAD_MUTEX_INITIALIZER, map = PTHREAD_MUTEX_INITIALIZER;
 static int to_logger[2], from_logger[2];
 static int *volatile nowhere;
+static void (*volatile no_function)(void);
 
 static double read_clock(clockid_t clock)
 {
@@ -107,6 +108,12 @@ static KEPT void follow_null(void)
     STAY();
 }
 
+static KEPT void call_null(void)
+{
+    no_function();
+    STAY();
+}
+
 static KEPT void give_up(void)
 {
     if (!nowhere)
@@ -171,6 +178,8 @@ static void obey(const char *order)
         pthread_mutex_unlock(&map);
     } else if (strcmp(order, "segv") == 0) {
         follow_null();
+    } else if (strcmp(order, "null-call") == 0) {
+        call_null();
     } else if (strcmp(order, "logger-segv") == 0) {
         say(to_logger[1], 'c');
     } else if (strcmp(order, "abort") == 0) {

@@ -139,6 +139,8 @@ static void watch_own_load(struct sampling *sampling, unsigned ceiling_percent)
         double percent = 100.0 * (double)(cpu_time - sampling->cpu_time_then) /
                          (double)(now - sampling->load_measured_at);
         sampling->must_renew |= vp_rate_obey_ceiling(&sampling->rate, percent, ceiling_percent);
+        if (sampling->context->post)
+            sampling->must_renew |= vp_rate_recover(&sampling->rate, percent, ceiling_percent);
     }
     sampling->load_measured_at = now;
     sampling->cpu_time_then = cpu_time;

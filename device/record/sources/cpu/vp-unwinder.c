@@ -6,6 +6,8 @@
 #include "vp-walk-memo.h"
 
 #define MAPS_READ_INTERVAL VP_SECOND
+/* No code lies below this. */
+#define NULL_PAGE_END 4096
 
 struct vp_unwinder {
     bool walks;
@@ -126,14 +128,22 @@ static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_
 static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
 {
     uint64_t pc = unwinder->state.pc;
+    if (pc < NULL_PAGE_END && vp_walk_state_undo_call(&unwinder->state, stack)) {
+        add_unwalked_frame(unwinder, pc);
+        unwinder->is_wait = false; /* whose walks are remembered by their first frame */
+        pc = unwinder->state.pc;
+    }
     unwinder->sp = (uint32_t)stack->runtime_addr;
     size_t count = 0;
     enum vp_walk_end end = VP_WALK_DEFERRED;
     if (VP_CAN_WALK && unwinder->walks)
         end = walk_here(unwinder, stack, &count);
     unwinder->frame_count += count;
-    if (!count && !unwinder->known.count)
+    if (!count && !unwinder->known.count) {
         add_unwalked_frame(unwinder, pc);
+        unwinder->frames[unwinder->frame_count - 1].flags =
+            unwinder->state.flags & VP_WALK_AFTER_CALL;
+    }
     return end;
 }
 
