@@ -124,6 +124,18 @@ static gboolean is_at_crash(const VpExplanation *explanation, const VpExplainedT
            (kind <= VP_REASON_PREEMPTED || kind >= VP_REASON_PAGE_FAULT);
 }
 
+/* A call through a null pointer is its caller's fault. */
+static guint32 skip_no_code(const VpProfile *profile, guint32 stack)
+{
+    for (guint32 at = stack; at != VP_NONE; at = profile->stacks.at[at].parent) {
+        guint32 function = vp_profile_stack_frame(profile, at)->function;
+        if (!vp_profile_function_is_kernel(profile, function) &&
+            profile->binaries.at[profile->functions.at[function].binary].kind != VP_BINARY_UNKNOWN)
+            return at;
+    }
+    return stack;
+}
+
 static void explain_ending(const VpExplanation *explanation, VpExplainedTrigger *explained,
                            GString *finding, GString *cause)
 {
@@ -136,7 +148,8 @@ static void explain_ending(const VpExplanation *explanation, VpExplainedTrigger 
     if (!last)
         return;
     explained->last_stack = last->stack;
-    explained->function = vp_witness_function(explanation->witness, last->stack);
+    explained->function =
+        vp_witness_function(explanation->witness, skip_no_code(profile, last->stack));
     vp_words_add_thread(g_string_append(finding, "Its thread "), profile, explained->thread, NULL);
     g_string_append(finding, " was last seen");
     vp_words_add_place(finding, profile, explained->function);

@@ -53,8 +53,8 @@ static void test_glitch(gconstpointer data)
     const Glitch *glitch = data;
     const char *found = run_format(
         PRELUDE
-        "glitcher %s; (sleep 3; order %s) &"
-        "watch -p $pid --on %s --last 1 --count 1 -d 30 -o out >list && exit 9; test $? = 1;"
+        "glitcher %s; (await 'grep Watching said'; sleep 3; order %s) &"
+        "watch -p $pid --on %s --last 1 --count 1 -d 30 -o out >list 2>said && exit 9; test $? = 1;"
         "grep -q '^1 catch: ' list; waiting 0 >/dev/null;"
         "vicprof info --json out/* | jq -e '.duration_s > 1' >/dev/null;"
         "vicprof explain --json out/* | jq -j --arg name $name '.triggers[0] |"
