@@ -110,6 +110,17 @@ static void test_lateness(void)
     }
 }
 
+static void test_woken_early(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (int i = 0; i < LOOPS; i++) {
+        Loop loop = make_loop(rand, FIXED_REST);
+        guint64 end = loop.now + (i % 2 ? part(&loop, 2, 4) : part(&loop, 0.1, 0.2));
+        struct vp_rest rest = {IDLE, end, end + part(&loop, 0, 0.5), end + loop.period};
+        g_assert_cmpint(vp_pulse_wake(&loop.pulse, rest, 0).by > 0, ==, i % 2);
+    }
+}
+
 static void test_stall(gconstpointer row)
 {
     g_autoptr(GRand) rand = vp_test_rand_new();
@@ -206,6 +217,7 @@ int main(int argc, char **argv)
     vp_test_add_rows("/pulse/no-rhythm", IRREGULAR, test_no_rhythm);
     g_test_add_func("/pulse/chosen-rest", test_chosen_rest);
     g_test_add_func("/pulse/lateness", test_lateness);
+    g_test_add_func("/pulse/woken-early", test_woken_early);
     g_test_add_func("/pulse/unseen", test_unseen);
     return g_test_run();
 }

@@ -14,7 +14,7 @@ static bool may_pace(const struct vp_pause *pause)
 static struct vp_rest rest_of(const struct vp_pause *pause, uint64_t time)
 {
     return (struct vp_rest){(pause->place ?: pause->cause.reason) * 2 + 1, pause->whole_from, time,
-                            pause->cause.deadline};
+                            vp_pause_deadline(pause, time)};
 }
 
 void vp_beats_wake(struct vp_follower *follower, struct vp_thread *thread, uint64_t time)
@@ -36,7 +36,7 @@ void vp_beats_check(struct vp_follower *follower, struct vp_thread *thread, uint
         return;
     struct vp_rest rest = {.to = now};
     if (pause->pending && may_pace(pause))
-        rest = rest_of(pause, now);
+        rest = rest_of(pause, VP_MAX(now, pause->deadline_read_at + 1));
     vp_triggers_late(follower->parts.triggers, VP_TRIGGER_STALL, thread,
                      vp_pulse_check(thread->pulse, rest, pause->unseen_until));
 }

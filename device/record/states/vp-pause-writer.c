@@ -100,8 +100,7 @@ static void bound_wake(const struct vp_follower *follower, const struct vp_pause
     uint64_t asleep = latest_before(pause->asleep_at, to);
     uint64_t woken = pause->ready_at && pause->ready_at < to ? pause->ready_at : to;
     bool is_open = entry->flags & VP_PAUSE_OPEN;
-    uint64_t deadline =
-        is_open || pause->deadline_read_at < to ? cause->deadline : pause->first_deadline;
+    uint64_t deadline = is_open ? cause->deadline : vp_pause_deadline(pause, to);
     deadline = pause->is_explained ? deadline : 0;
     if (deadline && deadline <= woken + (woken == to && !is_open ? CALL_TO_SWITCH : 0)) {
         entry->flags |= VP_PAUSE_TIMED_OUT;

@@ -106,3 +106,9 @@ static inline void vp_standing_forget(struct vp_standing *standing)
     standing->next_read = 0;
     standing->policy = UINT32_MAX;
 }
+
+/* Of one that ended at `time`. A timer that was read later tells of the next wait. */
+static inline uint64_t vp_pause_deadline(const struct vp_pause *pause, uint64_t time)
+{
+    return pause->deadline_read_at < time ? pause->cause.deadline : pause->first_deadline;
+}

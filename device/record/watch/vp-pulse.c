@@ -174,13 +174,16 @@ struct vp_lateness vp_pulse_wake(struct vp_pulse *pulse, struct vp_rest rest, ui
     add_rest(pulse, place, rest.to - rest.from);
     place->timeouts = (uint16_t)(place->timeouts << 1 | timed_out);
     place->has_stalled = false;
+    bool is_seen = place->start > blind_until && !place->is_off_beat;
+    bool is_judged = is_seen && is_loop(place) && place == find_idle_place(pulse);
     if (by_clock && rest.deadline && !timed_out) {
         place->is_off_beat = true;
-        return late;
+        rest.to = rest.from; /* the tick before it still counts */
+        return is_judged ? judge_gap(place, rest, false) : late;
     }
 
-    if (place->start > blind_until && !place->is_off_beat) {
-        if (is_loop(place) && place == find_idle_place(pulse))
+    if (is_seen) {
+        if (is_judged)
             late = judge_gap(place, rest, by_clock && timed_out);
         learn(place, rest.to - place->start, vp_growth(place->start, rest.from), rest.to);
     }
