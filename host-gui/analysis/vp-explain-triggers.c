@@ -241,6 +241,38 @@ static void explain_lateness(const VpExplanation *explanation, VpExplainedTrigge
                             NULL);
 }
 
+/* By function: whether it is seen to call several, the kernel's apart. */
+static gboolean *find_branching(const VpProfile *profile)
+{
+    gboolean *branches = g_new0(gboolean, profile->functions.len);
+    g_autofree guint32 *callees = g_new0(guint32, profile->functions.len); /* plus one */
+    for (guint32 id = 0; id < profile->stacks.len; id++) {
+        guint32 parent = profile->stacks.at[id].parent, callee = profile->calls[id].function;
+        if (parent == VP_NONE || vp_profile_function_is_kernel(profile, callee))
+            continue;
+        guint32 caller = profile->calls[parent].function;
+        branches[caller] |= callees[caller] && callees[caller] != callee + 1;
+        callees[caller] = callee + 1;
+    }
+    return branches;
+}
+
+/* What is inlined into a function that calls nothing else is a detail of that. It may well be a
+ * helper whose other callers this catch does not show. */
+static guint32 busy_function(const VpWitness *witness, const gboolean *branches, guint32 stack)
+{
+    const VpProfile *profile = vp_witness_profile(witness);
+    const VpOwner *owners = vp_witness_owners(witness);
+    for (guint32 place = owners[stack].place; place != VP_NONE && profile->calls[place].inlined;) {
+        guint32 parent = profile->stacks.at[place].parent;
+        place = parent == VP_NONE ? VP_NONE : owners[parent].place;
+        if (place == VP_NONE || branches[profile->calls[place].function])
+            break;
+        stack = place;
+    }
+    return vp_witness_function(witness, stack);
+}
+
 /* Names the program's own function that has most of the process's samples meanwhile. */
 static void explain_load(const VpExplanation *explanation, VpExplainedTrigger *explained,
                          GString *finding, GString *cause)
@@ -248,13 +280,14 @@ static void explain_load(const VpExplanation *explanation, VpExplainedTrigger *e
     const VpProfile *profile = explanation->selection->profile;
     const VpTrigger *trigger = explained->trigger;
     g_autofree guint32 *counts = g_new0(guint32, profile->functions.len);
+    g_autofree gboolean *branches = find_branching(profile);
     guint32 all = 0, most = 0, end = count_samples_until(profile, trigger->to_ns);
     for (guint32 i = count_samples_until(profile, trigger->from_ns); i < end; i++) {
         const VpSample *sample = &profile->samples.at[i];
         if (profile->threads.at[sample->thread].pid != trigger->pid ||
             !is_running_code(profile, sample))
             continue;
-        guint32 function = vp_witness_function(explanation->witness, sample->stack);
+        guint32 function = busy_function(explanation->witness, branches, sample->stack);
         all++;
         if (function != VP_NONE && ++counts[function] > most) {
             most = counts[function];

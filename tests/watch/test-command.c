@@ -64,6 +64,23 @@ static void test_glitch(gconstpointer data)
     g_assert_cmpstr(found, ==, glitch->expected);
 }
 
+/* No healthy tick is caught, so nothing shows that `work` is inlined elsewhere too. */
+static void test_load_from_the_start(void)
+{
+    vp_assert_contains(sh("glitcher until; printf 'spin\\nspin\\n' >orders; sleep 0.2;"
+                          "watch -p $pid --on cpu=40 --last 1 --count 1 -d 30 -o out && exit 9;"
+                          "true"),
+                       ": cpu in compact_journal");
+}
+
+static void test_inlined_load(void)
+{
+    vp_assert_contains(sh("glitcher until; (await 'grep Watching said'; order tidy) &"
+                          "watch -p $pid --on cpu=40 --last 5 --count 1 -d 30 -o out 2>said &&"
+                          "exit 9; true"),
+                       ": cpu in sort_map");
+}
+
 static void test_soak_passes(void)
 {
     vp_assert_contains(sh("glitcher until helpers;"
@@ -200,6 +217,8 @@ int main(int argc, char **argv)
     g_test_add_func("/watch/damaged-catch", test_damaged_catch);
     vp_test_require(may_watch);
     vp_test_add_rows("/watch/glitch", GLITCHES, test_glitch);
+    g_test_add_func("/watch/load-from-the-start", test_load_from_the_start);
+    g_test_add_func("/watch/inlined-load", test_inlined_load);
     g_test_add_func("/watch/soak-passes", test_soak_passes);
     g_test_add_func("/watch/restarts", test_restarts);
     g_test_add_func("/watch/namesake", test_namesake);

@@ -79,6 +79,20 @@ static KEPT void compact_journal(double seconds)
     work(seconds);
 }
 
+static inline __attribute__((always_inline)) void sort_map(void)
+{
+    double until = read_clock(CLOCK_THREAD_CPUTIME_ID) + 3;
+    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < until)
+        for (int i = 0; i < 40000; i++)
+            STAY();
+}
+
+static KEPT void tidy_up(void)
+{
+    compact_journal(0.1);
+    sort_map();
+}
+
 static KEPT void await_motor(double seconds)
 {
     struct timespec length = to_timespec(seconds);
@@ -166,6 +180,8 @@ static void obey(const char *order)
         compact_journal(GLITCH_PERIODS * period_s);
     } else if (strcmp(order, "spin") == 0) {
         compact_journal(3);
+    } else if (strcmp(order, "tidy") == 0) {
+        tidy_up();
     } else if (strcmp(order, "sleep") == 0) {
         await_motor(GLITCH_PERIODS * period_s);
     } else if (strcmp(order, "stall") == 0) {
