@@ -81,10 +81,7 @@ static KEPT void compact_journal(double seconds)
 
 static inline __attribute__((always_inline)) void sort_map(void)
 {
-    double until = read_clock(CLOCK_THREAD_CPUTIME_ID) + 3;
-    while (read_clock(CLOCK_THREAD_CPUTIME_ID) < until)
-        for (int i = 0; i < 40000; i++)
-            STAY();
+    work(3);
 }
 
 static KEPT void tidy_up(void)
