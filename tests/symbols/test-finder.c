@@ -261,8 +261,11 @@ static void test_debuginfod(void)
     VpIdentity identity = identity_of(vp_fixture_copy(vp_fixture_stripped("gcc"), "served/code"));
     split_debug("gcc", "served/debug");
     const guint16 port = 8002;
-    g_autoptr(GSubprocess) server = vp_test_start(VP_TEST_SILENT, "debuginfod", "--port=8002", "-d",
-                                                  ":memory:", "-F", vp_test_path("served"));
+    /* With its index in memory, a request locks the scan out of SQLite's shared cache, and the file
+     * stays unknown until the next scan, five minutes later. On disk, readers block no writer. */
+    g_autoptr(GSubprocess) server =
+        vp_test_start(VP_TEST_SILENT, "debuginfod", "--port=8002", "-d",
+                      vp_test_path("debuginfod.sqlite"), "-F", vp_test_path("served"));
 
     /* It answers before it has scanned its folder, and the client remembers a miss. */
     g_autoptr(VpImage) image = NULL;
