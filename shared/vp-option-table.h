@@ -9,6 +9,9 @@
 /* The kernel's limit for the copy of a stack. */
 #define VP_MAX_STACK_SIZE 65528
 
+/* For `heap`: the recorder suits the distance between samples to the program. */
+#define VP_HEAP_AUTOMATIC UINT64_MAX
+
 /* NULL, or ends in NULL. */
 typedef const char *const *vp_words;
 
@@ -35,7 +38,7 @@ struct vp_record_request {
 };
 
 /* How the window keeps and shows an option. A list is a text with commas. A count without a step is
- * a check button, which stands for the option's largest value. */
+ * a check button, which stands for the option alone, or else for its largest value. */
 struct vp_option_setting {
     const char *key;   /* NULL if the window lacks the option */
     const char *label; /* NULL if the record bar has a widget of its own for it */
@@ -54,6 +57,7 @@ struct vp_option {
     const char *usual;          /* what the recorder takes if it is not given */
     uint64_t least, most;       /* of a count */
     const char *usual_in_watch; /* where that is another */
+    uint64_t alone;             /* of a count that may be given without its value; else 0 */
     bool recorder_only, watch_only;
     struct vp_option_setting setting;
 };

@@ -28,8 +28,8 @@ void vp_options_print_usage(FILE *out)
           out);
     VP_EACH_OPTION (option) {
         char letter[] = {'-', option->letter, ',', '\0'}, name[64], help[VP_OPTION_HELP_SIZE];
-        snprintf(name, sizeof name, "--%s%s%s", option->name, option->value ? "=" : "",
-                 option->value ?: "");
+        snprintf(name, sizeof name, option->alone ? "--%s[%s%s]" : "--%s%s%s", option->name,
+                 option->value ? "=" : "", option->value ?: "");
         fprintf(out, "  %3s %-22s %s%s\n", option->letter ? letter : "", name,
                 vp_option_help(option, false, help),
                 option->kind == VP_IS_LIST ? "; may be repeated" : "");
@@ -81,7 +81,7 @@ static void take(struct vp_options *options, const struct vp_option *option, con
         *(bool *)field = true;
         break;
     case VP_IS_COUNT:
-        *(uint64_t *)field = parse_count(options, option, text);
+        *(uint64_t *)field = text ? parse_count(options, option, text) : option->alone;
         break;
     case VP_IS_SECONDS:
         *(double *)field = parse_seconds(options, option, text);
@@ -105,8 +105,8 @@ static void take_arguments(struct vp_options *options, int argc, char **argv, bo
     for (int row = 0; row < VP_OPTION_COUNT; row++) {
         const struct vp_option *option = &VP_OPTIONS[row];
         bool has_value = option->kind != VP_IS_FLAG;
-        names[row] =
-            (struct option){option->name, has_value, .val = option->letter ?: FIRST_CODE + row};
+        names[row] = (struct option){option->name, option->alone ? optional_argument : has_value,
+                                     .val = option->letter ?: FIRST_CODE + row};
         vp_text_append(letters, sizeof letters, "",
                        (char[]){option->letter, has_value ? ':' : 0, 0});
     }
@@ -143,6 +143,8 @@ static void check_target(struct vp_options *options)
     if (!!request->processes + request->whole_system + !!request->command != 1)
         refuse(options, "Say what to record: processes, the whole system or a command, but only "
                         "one of these.");
+    if (request->heap && request->whole_system)
+        refuse(options, "--heap needs processes or a command, not the whole system.");
     if (request->wait && !request->processes)
         refuse(options, "Waiting needs the name of a process.");
 }
@@ -162,6 +164,12 @@ static void check_watch(struct vp_options *options)
         refuse(options, "A detached watch launches no command. Start it, and name it with -p.");
 }
 
+/* Beside the heap, the CPU is sampled as seldom as in a watch. */
+static bool is_light(const struct vp_record_request *request, const struct vp_option *option)
+{
+    return request->is_watch || (request->heap && option == &VP_OPTIONS[VP_ROW_frequency_hz]);
+}
+
 bool vp_options_parse(struct vp_options *options, int argc, char **argv)
 {
     struct vp_record_request *request = &options->request;
@@ -175,7 +183,7 @@ bool vp_options_parse(struct vp_options *options, int argc, char **argv)
     given[VP_ROW_frequency_hz] |= given[VP_ROW_period];
     VP_EACH_OPTION (option)
         if (option->usual && !given[option - VP_OPTIONS])
-            take(options, option, vp_option_usual(option, request->is_watch), argc);
+            take(options, option, vp_option_usual(option, is_light(request, option)), argc);
     request->stack_size = (request->stack_size + 7) & ~UINT64_C(7);
 
     struct vp_event events[VP_MAX_EVENTS];

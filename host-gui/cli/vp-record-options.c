@@ -49,6 +49,17 @@ static const GOptionEntry folder_entries[] = {
     {0},
 };
 
+/* The text of an option that was given without its value. */
+static char alone[] = "";
+
+static gboolean note_optional(const char *name, const char *value, gpointer unused, GError **error)
+{
+    VP_EACH_OPTION (option)
+        if (g_str_equal(name + strlen("--"), option->name))
+            given.rows[option - VP_OPTIONS].text = value ? g_strdup(value) : alone;
+    return TRUE;
+}
+
 static const GOptionEntry *table_options(void)
 {
     static GOptionEntry all[VP_OPTION_COUNT + 1];
@@ -62,6 +73,11 @@ static const GOptionEntry *table_options(void)
         entry.arg = option->kind == VP_IS_FLAG   ? G_OPTION_ARG_NONE
                     : option->kind == VP_IS_LIST ? G_OPTION_ARG_FILENAME_ARRAY
                                                  : entry.arg;
+        if (option->alone) {
+            entry.flags = G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME;
+            entry.arg = G_OPTION_ARG_CALLBACK;
+            entry.arg_data = note_optional;
+        }
         if (!option->recorder_only && (is_watch || !option->watch_only))
             all[count++] = entry;
     }
@@ -85,7 +101,10 @@ static gboolean take(int row, Given value, const char *name, GError **error)
     void *field = vp_option_field(option, &options.job.request);
     switch (option->kind) {
     case VP_IS_COUNT:
-        return vp_options_integer(name, value.text, option->least, option->most, field, error);
+        if (value.text != alone)
+            return vp_options_integer(name, value.text, option->least, option->most, field, error);
+        *(guint64 *)field = option->alone;
+        break;
     case VP_IS_SECONDS:
         return vp_options_number(name, value.text, field, error);
     case VP_IS_FLAG:
@@ -140,6 +159,8 @@ static gboolean complete_request(GError **error)
         return vp_usage_error(error, "Choose one of -p, -a and a command");
     if (request->command && !request->command[0])
         return vp_usage_error(error, "A command is missing after --");
+    if (request->heap && request->whole_system)
+        return vp_usage_error(error, "--heap goes with -p or a command, not with -a");
     if (request->wait && !by_name)
         return vp_usage_error(error, "--wait goes with a process's name");
     if (request->frequency_hz && request->period)

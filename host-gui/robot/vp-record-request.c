@@ -14,7 +14,7 @@ static void add_if_set(GStrvBuilder *args, const struct vp_option *option, const
         add(args, option, NULL);
     } else if (option->kind == VP_IS_COUNT && *(const guint64 *)field) {
         g_snprintf(text, sizeof text, "%" G_GUINT64_FORMAT, *(const guint64 *)field);
-        add(args, option, text);
+        add(args, option, *(const guint64 *)field == option->alone ? NULL : text);
     } else if (option->kind == VP_IS_SECONDS && *(const double *)field > 0) {
         add(args, option, g_ascii_formatd(text, sizeof text, "%.9g", *(const double *)field));
     } else if (option->kind == VP_IS_TEXT && *(const char *const *)field) {

@@ -53,6 +53,8 @@ enum vp_chunk_type {
     VP_CHUNK_HOLDS = 40,
     VP_CHUNK_PRIORITIES = 41,
     VP_CHUNK_TRIGGERS = 42,
+    VP_CHUNK_BLOCKS = 43,
+    VP_CHUNK_FREES = 44,
     VP_CHUNK_TYPE_END
 };
 

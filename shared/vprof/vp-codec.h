@@ -31,6 +31,7 @@ struct vp_codec {
     struct {
         uint64_t time_ns, period, thread, event, cpu_plus_one, reading_ns, zone_ns;
         uint64_t pause_sample, pause_ns, turn_ns, turn_cpu, hold_ns;
+        uint64_t block_sample, free_sample, free_ns;
     } last;
     bool has_begun;
     uint64_t heading_count; /* of its events or strings */

@@ -111,6 +111,20 @@ static inline struct vp_stored_pause vp_pause_store(const struct vp_pause_entry 
         .length_ns = pause->to_ns - pause->from_ns};
 }
 
+/* What a sample of the heap has beside its stack. Its period is the bytes that it stands for. */
+struct vp_block_entry {
+    uint64_t sample;
+    uint64_t size;   /* that was asked for */
+    uint32_t flags;  /* enum vp_block_flag */
+    uint64_t age_ns; /* at its sample's time; 0 unless it is older than the recording */
+};
+
+struct vp_free_entry {
+    uint64_t sample, time_ns;
+    enum vp_free_kind kind;
+    uint64_t size; /* of a part */
+};
+
 struct vp_process_entry {
     uint32_t pid, uid, threads;
     uint64_t cpu_per_mille, resident_kb;
@@ -202,6 +216,8 @@ struct vp_entry {
         struct vp_hold_entry hold;
         struct vp_priority_entry priority;
         struct vp_trigger_entry trigger;
+        struct vp_block_entry block;
+        struct vp_free_entry free;
         struct vp_process_entry process;
         struct vp_stretch_entry stretch;
         struct vp_account_entry account;

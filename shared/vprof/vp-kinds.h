@@ -19,6 +19,7 @@ enum vp_event_flag {
     VP_EVENT_OFF_CPU = 1 << 2,
     VP_EVENT_NANOSECONDS = 1 << 3, /* periods are times */
     VP_EVENT_ESTIMATED = 1 << 4,   /* periods are inferred, not measured */
+    VP_EVENT_HEAP = 1 << 5,        /* a sample is a block of memory, and periods are bytes */
 };
 
 enum vp_binary_kind {
@@ -83,6 +84,11 @@ enum vp_track_kind {
     VP_TRACK_COUNTER = 5,         /* a program's own */
     VP_TRACK_FREQUENCY_LIMIT = 6, /* kHz that a core is allowed; thermal control lowers it */
     VP_TRACK_CALIBRATION = 7,     /* ns that the recorder took for a fixed piece of work */
+    VP_TRACK_RESIDENT_HEAP = 8,   /* KiB; this and the next three add up to a process's memory */
+    VP_TRACK_RESIDENT_STACKS = 9,
+    VP_TRACK_RESIDENT_FILES = 10,
+    VP_TRACK_RESIDENT_REST = 11,
+    VP_TRACK_AVAILABLE = 12, /* KiB that the machine has left for programs */
     VP_TRACK_KIND_COUNT
 };
 
@@ -144,6 +150,20 @@ enum vp_trigger_kind {
     VP_TRIGGER_LATE = 11,       /* ns */
     VP_TRIGGER_OTHER = 12,      /* of a later release */
     VP_TRIGGER_KIND_COUNT
+};
+
+enum vp_block_flag {
+    VP_BLOCK_MAPPED = 1 << 0, /* by mmap or mremap */
+};
+
+/* How a block of memory came to an end. */
+enum vp_free_kind {
+    VP_FREE_WHOLE = 0,
+    VP_FREE_PART = 1,   /* some of a mapping; the rest lives on */
+    VP_FREE_UNSEEN = 2, /* past the hooks, at some time before this one */
+    VP_FREE_EXEC = 3,   /* its process began another program */
+    VP_FREE_EXIT = 4,   /* its process ended, and had never freed it */
+    VP_FREE_KIND_COUNT
 };
 
 /* Something that the recorder or the importer has to tell the user. */

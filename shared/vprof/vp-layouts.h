@@ -351,6 +351,22 @@ static void code_trigger(struct vp_codec *codec, struct vp_trigger_entry *trigge
     NUMBER(trigger->repeats);
 }
 
+static void code_block(struct vp_codec *codec, struct vp_block_entry *block)
+{
+    DELTA(block->sample, codec->last.block_sample);
+    NUMBER(block->size);
+    NUMBER(block->flags);
+    NUMBER(block->age_ns);
+}
+
+static void code_free(struct vp_codec *codec, struct vp_free_entry *entry)
+{
+    DELTA(entry->sample, codec->last.free_sample);
+    DELTA(entry->time_ns, codec->last.free_ns);
+    BELOW(entry->kind, VP_FREE_KIND_COUNT, "a block's end is of an unknown kind");
+    entry->size = entry->kind == VP_FREE_PART ? number(codec, entry->size) : 0;
+}
+
 static void code_stretch(struct vp_codec *codec, struct vp_stretch_entry *stretch)
 {
     NUMBER(stretch->from_ns);
@@ -602,6 +618,12 @@ __attribute__((always_inline)) static inline void code_entry(struct vp_codec *co
         break;
     case VP_CHUNK_TRIGGERS:
         code_trigger(codec, &entry->trigger);
+        break;
+    case VP_CHUNK_BLOCKS:
+        code_block(codec, &entry->block);
+        break;
+    case VP_CHUNK_FREES:
+        code_free(codec, &entry->free);
         break;
     case VP_CHUNK_PROCESSES:
         NUMBER(entry->process.pid);

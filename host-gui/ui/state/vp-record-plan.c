@@ -103,8 +103,9 @@ static void take_setting(VpRecordRequest *request, const struct vp_option *optio
         *(double *)field = g_settings_get_uint(settings, key);
     else if (option->kind == VP_IS_COUNT)
         *(guint64 *)field = option->setting.step ? g_settings_get_uint(settings, key)
-                            : g_settings_get_boolean(settings, key) ? option->most
-                                                                    : 0;
+                            : g_settings_get_boolean(settings, key)
+                                ? (option->alone ?: option->most)
+                                : 0;
 }
 
 VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GError **error)
