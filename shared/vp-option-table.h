@@ -43,6 +43,7 @@ struct vp_option_setting {
     const char *key;   /* NULL if the window lacks the option */
     const char *label; /* NULL if the record bar has a widget of its own for it */
     const char *tooltip, *warning;
+    const char *needs;   /* the key of a check button without which this one does nothing */
     const char *initial; /* where that is not the option's usual value, or false */
     unsigned least, most, step;
     bool adds_data; /* it goes under "Include", not under "Sampling" */

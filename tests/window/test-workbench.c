@@ -226,6 +226,28 @@ static void assert_refused(GSettings *settings, const char *advice)
     vp_assert_contains(error->message, advice);
 }
 
+static void test_plan_heap(void)
+{
+    g_autoptr(GSettings) settings = vp_settings_new();
+    g_settings_set_boolean(settings, "off-cpu", FALSE);
+    g_settings_set_boolean(settings, "heap-real-time", TRUE);
+    g_autofree char *without = plan_arguments(settings);
+    g_assert_cmpstr(without, ==, "--process=a --duration=10 --frequency=4000");
+
+    g_settings_set_boolean(settings, "heap", TRUE);
+    g_autofree char *with = plan_arguments(settings);
+    g_assert_cmpstr(with, ==, "--process=a --duration=10 --heap --heap-real-time");
+    g_settings_set_uint(settings, "rate", 1000);
+    g_autofree char *faster = plan_arguments(settings);
+    vp_assert_contains(faster, "--frequency=1000 --heap");
+    g_autoptr(VpRecordPlan) watch = vp_record_plan_new_watch(settings, "a", NULL);
+    g_assert_cmpuint(watch->request.heap, ==, VP_HEAP_AUTOMATIC);
+    g_assert_cmpuint(watch->request.frequency_hz, ==, 0);
+
+    g_settings_set_enum(settings, "target", VP_TARGET_SYSTEM);
+    assert_refused(settings, "switch Heap off");
+}
+
 static void test_plan_targets(void)
 {
     g_autoptr(GSettings) settings = vp_settings_new();
@@ -284,6 +306,7 @@ int main(int argc, char **argv)
     g_test_add_func("/plan/events", test_plan_events);
     g_test_add_func("/plan/stored-settings", test_plan_stored_settings);
     g_test_add_func("/plan/targets", test_plan_targets);
+    g_test_add_func("/plan/heap", test_plan_heap);
     g_test_add_func("/plan/process-selector", test_process_selector);
     g_test_add_func("/workbench/originals-are-spared", test_originals_are_spared);
     return g_test_run();

@@ -30,6 +30,7 @@ struct _VpRecordBar {
     GtkBox *included, *sampling, *watch_options;
     GtkGrid *numbers, *watch_numbers;
     GtkWidget *triggers;
+    GtkWidget *heap;
     GtkButton *record;
     GtkSpinner *spinner;
     GtkLabel *status;
@@ -333,14 +334,19 @@ static void add_option(VpRecordBar *self, const struct vp_option *option)
     } else {
         widget = gtk_check_button_new_with_label(setting->label);
         g_settings_bind(vp_panel_get_settings(self), setting->key, widget, "active",
-                        G_SETTINGS_BIND_DEFAULT);
+                        G_SETTINGS_BIND_NO_SENSITIVITY);
         gtk_box_append(box, widget);
     }
     gtk_widget_set_tooltip_text(widget, setting->tooltip);
+    int indent = setting->needs ? 24 : 0;
+    gtk_widget_set_margin_start(widget, indent);
+    if (setting->needs)
+        g_settings_bind(vp_panel_get_settings(self), setting->needs, widget, "sensitive",
+                        G_SETTINGS_BIND_GET | G_SETTINGS_BIND_NO_SENSITIVITY);
     if (setting->warning)
         gtk_box_append(box, g_object_new(GTK_TYPE_LABEL, "label", setting->warning, "xalign", 0.0,
-                                         "wrap", TRUE, "max-width-chars", 34, "margin-start", 28,
-                                         "css-classes",
+                                         "wrap", TRUE, "max-width-chars", 34, "margin-start",
+                                         indent + 28, "css-classes",
                                          (const char *[]){"dim-label", "caption", NULL}, NULL));
 }
 
@@ -355,6 +361,7 @@ static void attach(VpPanel *panel)
     g_settings_bind(settings, "events", self->events, "text", G_SETTINGS_BIND_DEFAULT);
     g_settings_bind(settings, "watch-on", self->triggers, "text", G_SETTINGS_BIND_DEFAULT);
     bind_number(self, self->duration, &VP_OPTIONS[VP_ROW_duration_s].setting);
+    gtk_widget_set_tooltip_text(self->heap, VP_OPTIONS[VP_ROW_heap].setting.tooltip);
     VP_EACH_OPTION (option)
         if (option->setting.label)
             add_option(self, option);
@@ -418,6 +425,7 @@ static void vp_record_bar_class_init(VpRecordBarClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, watch_options);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, watch_numbers);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, triggers);
+    gtk_widget_class_bind_template_child(widget_class, VpRecordBar, heap);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, record);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, spinner);
     gtk_widget_class_bind_template_child(widget_class, VpRecordBar, status);

@@ -97,6 +97,8 @@ static void take_setting(VpRecordRequest *request, const struct vp_option *optio
 {
     const char *key = option->setting.key;
     void *field = vp_option_field(option, request);
+    if (option->setting.needs && !g_settings_get_boolean(settings, option->setting.needs))
+        return;
     if (option->kind == VP_IS_FLAG)
         *(bool *)field = g_settings_get_boolean(settings, key);
     else if (option->kind == VP_IS_SECONDS)
@@ -106,6 +108,13 @@ static void take_setting(VpRecordRequest *request, const struct vp_option *optio
                             : g_settings_get_boolean(settings, key)
                                 ? (option->alone ?: option->most)
                                 : 0;
+}
+
+static gboolean is_at_default(GSettings *settings, const char *key)
+{
+    g_autoptr(GVariant) value = g_settings_get_value(settings, key);
+    g_autoptr(GVariant) usual = g_settings_get_default_value(settings, key);
+    return g_variant_equal(value, usual);
 }
 
 VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GError **error)
@@ -123,6 +132,13 @@ VpRecordPlan *vp_record_plan_new(GSettings *settings, const char *process, GErro
     request->command = (vp_words)plan->command;
     request->events = (vp_words)plan->events;
     request->wait &= g_settings_get_enum(settings, "target") == VP_TARGET_NAMES;
+    if (request->heap && request->whole_system)
+        return vp_fail_null(error, G_IO_ERROR_INVALID_ARGUMENT,
+                            "The heap of the whole system cannot be recorded. Choose processes or "
+                            "a command under Options, or switch Heap off.");
+    /* Left to itself, the recorder takes a low rate beside the heap. */
+    if (request->heap && is_at_default(settings, "rate"))
+        request->frequency_hz = 0;
     return g_steal_pointer(&plan);
 }
 
