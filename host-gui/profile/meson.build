@@ -5,6 +5,7 @@ profile_sources = files(
   'vp-costs.c',
   'vp-event.c',
   'vp-filter.c',
+  'vp-heap-events.c',
   'vp-interval-clip.c',
   'vp-interval-layout.c',
   'vp-lives.c',

@@ -26,14 +26,18 @@ const char *vp_event_stated_unit(const VpEvent *event)
 guint32 vp_event_stored_flags(const VpEvent *event)
 {
     return event->flags | (event->shape == VP_SHAPE_INTERVAL ? VP_EVENT_OFF_CPU : 0) |
-           (event->unit == VP_UNIT_NANOSECONDS ? VP_EVENT_NANOSECONDS : 0);
+           (event->unit == VP_UNIT_NANOSECONDS ? VP_EVENT_NANOSECONDS : 0) |
+           (event->heap == VP_HEAP_ALLOCATED ? VP_EVENT_HEAP : 0);
 }
 
 void vp_event_set_stored_flags(VpEvent *event, guint32 flags)
 {
-    event->flags = flags & ~(VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS);
-    event->shape = flags & VP_EVENT_OFF_CPU ? VP_SHAPE_INTERVAL : VP_SHAPE_POINT;
-    event->unit = flags & VP_EVENT_NANOSECONDS ? VP_UNIT_NANOSECONDS : VP_UNIT_COUNT;
+    event->flags = flags & ~(VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS | VP_EVENT_HEAP);
+    event->heap = flags & VP_EVENT_HEAP ? VP_HEAP_ALLOCATED : VP_HEAP_NONE;
+    event->shape = flags & VP_EVENT_OFF_CPU && !event->heap ? VP_SHAPE_INTERVAL : VP_SHAPE_POINT;
+    event->unit = event->heap                    ? VP_UNIT_BYTES
+                  : flags & VP_EVENT_NANOSECONDS ? VP_UNIT_NANOSECONDS
+                                                 : VP_UNIT_COUNT;
 }
 
 char *vp_event_amount_text(const VpEvent *event, guint64 amount)

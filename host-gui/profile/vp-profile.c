@@ -1,5 +1,6 @@
 #include "vp-profile-private.h"
 
+#include "vp-heap-events.h"
 #include "vp-namesakes.h"
 #include "vp-state-events.h"
 
@@ -62,7 +63,7 @@ static void clear_profile(gpointer data)
         profile->balances.at,  profile->source_stamps.at, profile->zone_watches.at,
         profile->first_names,  profile->reasons.at,       profile->pauses.at,
         profile->turns.at,     profile->holds.at,         profile->priorities.at,
-        profile->spells.at,    profile->triggers.at,
+        profile->spells.at,    profile->triggers.at,      profile->blocks.at,
     };
     for (gsize i = 0; i < G_N_ELEMENTS(tables); i++)
         g_free(tables[i]);
@@ -85,7 +86,7 @@ const char *vp_profile_intern(VpProfile *profile, const char *text)
 
 guint32 vp_profile_add_event(VpProfile *profile, const VpEvent *event)
 {
-    g_warn_if_fail(!(event->flags & (VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS)));
+    g_warn_if_fail(!(event->flags & (VP_EVENT_OFF_CPU | VP_EVENT_NANOSECONDS | VP_EVENT_HEAP)));
     VpEvent copy = *event;
     copy.name = vp_profile_intern(profile, event->name);
     copy.other_unit = vp_profile_intern(profile, event->other_unit);
@@ -268,6 +269,11 @@ void vp_profile_add_sample(VpProfile *profile, const VpSample *sample)
     vp_table_add(profile->samples, *sample);
 }
 
+void vp_profile_add_block(VpProfile *profile, const VpBlock *block)
+{
+    vp_table_add(profile->blocks, *block);
+}
+
 void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss)
 {
     vp_table_add(profile->losses, *loss);
@@ -385,6 +391,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     for (const char **key = keys; *key; key++)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
     COPY_PLAIN_TABLE(copy->samples, profile->samples);
+    COPY_PLAIN_TABLE(copy->blocks, profile->blocks);
     COPY_PLAIN_TABLE(copy->losses, profile->losses);
     COPY_PLAIN_TABLE(copy->balances, profile->balances);
     COPY_PLAIN_TABLE(copy->readings, profile->readings);
@@ -400,7 +407,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
 /* These all start with their time. */
 G_STATIC_ASSERT(offsetof(VpSample, time_ns) == 0 && offsetof(VpReading, time_ns) == 0 &&
                 offsetof(VpPause, from_ns) == 0 && offsetof(VpHold, time_ns) == 0 &&
-                offsetof(VpPriority, time_ns) == 0);
+                offsetof(VpPriority, time_ns) == 0 && offsetof(VpBlock, born_ns) == 0);
 
 static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
 {
@@ -446,6 +453,23 @@ static void widen_span(VpProfile *profile, guint64 time_ns)
     profile->end_ns = MAX(profile->end_ns, time_ns);
 }
 
+static void find_span(VpProfile *profile)
+{
+    guint64 stated_ns = 0, older_ns = 0;
+    if (vp_profile_get_info_number(profile, "start_ns", &older_ns))
+        widen_span(profile, older_ns);
+    if (vp_profile_get_info_number(profile, "end_ns", &stated_ns))
+        widen_span(profile, stated_ns);
+    for (guint32 i = 0; i < profile->samples.len; i++)
+        widen_span(profile, profile->samples.at[i].time_ns);
+    for (guint32 i = 0; i < profile->blocks.len; i++) {
+        const VpBlock *block = &profile->blocks.at[i];
+        widen_span(profile, MAX(block->born_ns, older_ns));
+        if (block->ended_ns != VP_STILL_LIVE)
+            widen_span(profile, MAX(block->ended_ns, older_ns));
+    }
+}
+
 static void renumber_stacks(VpProfile *profile)
 {
     guint32 count = profile->stacks.len;
@@ -472,6 +496,8 @@ static void renumber_stacks(VpProfile *profile)
     }
     for (guint32 i = 0; i < profile->samples.len; i++)
         profile->samples.at[i].stack = old[profile->samples.at[i].stack].parent;
+    for (guint32 i = 0; i < profile->blocks.len; i++)
+        profile->blocks.at[i].stack = old[profile->blocks.at[i].stack].parent;
 }
 
 static void note_calls(VpProfile *profile)
@@ -500,6 +526,7 @@ static void find_first_names(VpProfile *profile)
 
 void vp_profile_finish(VpProfile *profile)
 {
+    vp_profile_add_heap_events(profile);
     vp_profile_add_state_events(profile);
     drop_id_indexes(profile->index);
     vp_namesakes_tag(profile);
@@ -507,6 +534,7 @@ void vp_profile_finish(VpProfile *profile)
     note_calls(profile);
     find_first_names(profile);
     SORT_TABLE(profile->samples, compare_times);
+    SORT_TABLE(profile->blocks, compare_times);
     SORT_TABLE(profile->readings, compare_times);
     vp_profile_sort_zones(profile);
     SORT_TABLE(profile->pauses, compare_times);
@@ -515,13 +543,7 @@ void vp_profile_finish(VpProfile *profile)
     SORT_TABLE(profile->priorities, compare_times);
     vp_profile_find_spells(profile);
 
-    guint64 stated_ns = 0;
-    if (vp_profile_get_info_number(profile, "start_ns", &stated_ns))
-        widen_span(profile, stated_ns);
-    if (vp_profile_get_info_number(profile, "end_ns", &stated_ns))
-        widen_span(profile, stated_ns);
-    for (guint32 i = 0; i < profile->samples.len; i++)
-        widen_span(profile, profile->samples.at[i].time_ns);
+    find_span(profile);
     if (vp_profile_fit_waits(profile))
         SORT_TABLE(profile->samples, compare_times);
     if (vp_profile_lay_out_intervals(profile))

@@ -8,6 +8,7 @@
 
 #include "vp-arch.h"
 #include "vp-beat.h"
+#include "vp-block.h"
 #include "vp-event.h"
 #include "vp-kinds.h"
 #include "vp-spell.h"
@@ -142,6 +143,7 @@ typedef struct {
     VP_TABLE(VpFrame) frames;
     VP_TABLE(VpStack) stacks;
     VP_TABLE(VpSample) samples; /* by time, once finished */
+    VP_TABLE(VpBlock) blocks;   /* by birth, once finished */
     VP_TABLE(VpLoss) losses;
     VP_TABLE(VpBalance) balances;
     VP_TABLE(VpTrack) tracks;
@@ -195,6 +197,8 @@ guint32 vp_profile_add_track(VpProfile *profile, const VpTrack *track);
 guint32 vp_profile_add_zone_kind(VpProfile *profile, const VpZoneKind *kind);
 guint32 vp_profile_add_reason(VpProfile *profile, const VpReason *reason);
 void vp_profile_add_sample(VpProfile *profile, const VpSample *sample);
+/* One that was born before the "start_ns" of the info is older than the profile. */
+void vp_profile_add_block(VpProfile *profile, const VpBlock *block);
 void vp_profile_add_loss(VpProfile *profile, const VpLoss *loss);
 void vp_profile_add_reading(VpProfile *profile, const VpReading *reading);
 void vp_profile_add_zone(VpProfile *profile, const VpZone *zone);
@@ -234,10 +238,10 @@ const char **vp_profile_list_info(const VpProfile *profile);
 void vp_profile_finish(VpProfile *profile);
 
 /* A new, unfinished profile with all of `profile` but its functions, frames and stacks. The caller
- * gives each sample its stack. */
+ * gives each sample and block its stack. */
 VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 
-/* The event to show first: the first of points that has samples. */
+/* The first event of points that has samples, which is never one of the heap. */
 guint32 vp_profile_default_event(const VpProfile *profile);
 /* The event that stands for the threads' waits: the first that lasts, or VP_NONE. */
 guint32 vp_profile_wait_event(const VpProfile *profile);
