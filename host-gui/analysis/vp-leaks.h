@@ -23,7 +23,8 @@ typedef enum {
     VP_DOUBT_FEW_SAMPLES,
     VP_DOUBT_TOO_SHORT, /* it grew only lately, or on few occasions */
     VP_DOUBT_SLOWING,
-    VP_DOUBT_FREES, /* some were lost, or went past the hooks */
+    VP_DOUBT_FREES,        /* some were lost, or went past the hooks */
+    VP_DOUBT_OLDER_BLOCKS, /* resident memory cannot tell whether unseen ones make way */
 } VpGrowthDoubt;
 
 /* The stacks of one process and function that have one trend. */
@@ -44,6 +45,7 @@ typedef struct {
     double allocated_bytes;
     guint32 samples;     /* of the live bytes */
     gboolean is_resized; /* it is one block, which is replaced by ever larger ones */
+    gboolean turns_over; /* some of its old blocks are freed too */
     gboolean has_ended;  /* its process has */
     char *place;         /* "remember_face (faces.c:41)" */
     char *sentence;      /* "remember_face (faces.c:41) grows by 1.2 MiB ± 0.1 MiB a minute…" */

@@ -210,3 +210,16 @@ VpOwner *vp_owners_find(const VpSelection *selection)
     }
     return owners;
 }
+
+guint32 vp_owners_place(const VpProfile *profile, const VpOwner *owners, guint32 stack)
+{
+    if (stack != VP_NONE && owners[stack].place != VP_NONE)
+        return owners[stack].place;
+    while (stack != VP_NONE &&
+           vp_profile_function_is_kernel(profile, profile->calls[stack].function))
+        stack = profile->stacks.at[stack].parent;
+    if (stack == VP_NONE || vp_profile_stack_function(profile, stack)->flags & VP_FUNCTION_LABEL ||
+        g_str_equal(vp_profile_stack_function(profile, stack)->name, VP_UNKNOWN_NAME))
+        return VP_NONE;
+    return stack;
+}

@@ -15,3 +15,5 @@ typedef struct {
 
 /* By stack. Free it with g_free(). */
 VpOwner *vp_owners_find(const VpSelection *selection);
+/* Its `place`, else its innermost frame outside the kernel, if that is known code; else VP_NONE. */
+guint32 vp_owners_place(const VpProfile *profile, const VpOwner *owners, guint32 stack);

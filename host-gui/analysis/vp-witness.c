@@ -18,15 +18,15 @@ enum {
     POLICY_DEADLINE = 6,
 };
 
-static void find_latest_names(VpWitness *witness)
+guint32 *vp_threads_find_latest_names(const VpProfile *profile)
 {
-    const VpProfile *profile = witness->profile;
-    guint32 *names = witness->latest_names = g_new(guint32, profile->threads.len);
+    guint32 *names = g_new(guint32, profile->threads.len);
     for (guint32 id = 0; id < profile->threads.len; id++)
         if (profile->first_names[id] == id || vp_thread_has_name(&profile->threads.at[id]))
             names[profile->first_names[id]] = id;
     for (guint32 id = 0; id < profile->threads.len; id++)
         names[id] = names[profile->first_names[id]];
+    return names;
 }
 
 static gboolean is_same_lock(gconstpointer table, guint32 id, gconstpointer wanted)
@@ -121,7 +121,7 @@ VpWitness *vp_witness_new(const VpSelection *selection)
     VpWitness *witness = g_new0(VpWitness, 1);
     witness->profile = selection->profile;
     witness->owners = vp_owners_find(selection);
-    find_latest_names(witness);
+    witness->latest_names = vp_threads_find_latest_names(witness->profile);
     find_locks(witness);
     index_samples(witness);
     index_priorities(witness);
@@ -160,16 +160,8 @@ const VpOwner *vp_witness_owners(const VpWitness *witness)
 
 guint32 vp_witness_function(const VpWitness *witness, guint32 stack)
 {
-    const VpProfile *profile = witness->profile;
-    if (stack != VP_NONE && witness->owners[stack].place != VP_NONE)
-        return profile->calls[witness->owners[stack].place].function;
-    while (stack != VP_NONE &&
-           vp_profile_function_is_kernel(profile, profile->calls[stack].function))
-        stack = profile->stacks.at[stack].parent;
-    if (stack == VP_NONE || vp_profile_stack_function(profile, stack)->flags & VP_FUNCTION_LABEL ||
-        g_str_equal(vp_profile_stack_function(profile, stack)->name, VP_UNKNOWN_NAME))
-        return VP_NONE;
-    return profile->calls[stack].function;
+    guint32 place = vp_owners_place(witness->profile, witness->owners, stack);
+    return place == VP_NONE ? VP_NONE : witness->profile->calls[place].function;
 }
 
 VpSampleIds vp_witness_samples(const VpWitness *witness, guint32 thread, VpInterval time)

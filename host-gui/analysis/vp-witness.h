@@ -76,6 +76,9 @@ VpDoing vp_witness_follow(const VpWitness *witness, VpDoing doing);
  * own end; or NULL. */
 const VpSpell *vp_witness_last_wait(const VpProfile *profile, guint32 thread);
 
+/* By thread. Free it with g_free(). */
+guint32 *vp_threads_find_latest_names(const VpProfile *profile);
+
 static inline gboolean vp_thread_has_name(const VpThread *thread)
 {
     return *thread->name && !g_str_equal(thread->name, VP_UNKNOWN_NAME);
