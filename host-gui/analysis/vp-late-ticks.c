@@ -135,9 +135,11 @@ static VpSelection *select_ticks(const VpProfile *profile, VpFilter filter, VpTi
 {
     filter.ticks = ticks;
     Clocks clocks = find_clocks(profile);
-    if (filter.event != VP_NONE || clocks.waiting == VP_NONE || clocks.ns_per_period <= 0)
+    if (filter.event != VP_NONE)
         return vp_selection_new(profile, &filter);
     filter.event = clocks.running;
+    if (clocks.waiting == VP_NONE || clocks.ns_per_period <= 0)
+        return vp_selection_new(profile, &filter);
     g_autoptr(VpSelection) running = vp_selection_new(profile, &filter);
     filter.event = VP_ALL_EVENTS;
     VpSelection *both =

@@ -2,6 +2,7 @@
 #include "vp-commands.h"
 #include "vp-console.h"
 #include "vp-destination.h"
+#include "vp-heap-events.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -47,6 +48,9 @@ static gboolean needs_skeletons(const VpProfile *profile, const VpExportFormat *
     for (guint32 i = 0; i < profile->samples.len; i++)
         if (vp_sample_is_unfinished(&profile->samples.at[i]))
             return TRUE;
+    for (guint32 i = 0; i < profile->blocks.len; i++)
+        if (vp_walk_is_unfinished(profile->blocks.at[i].walk_end))
+            return TRUE;
     return FALSE;
 }
 
@@ -86,6 +90,9 @@ gboolean vp_command_export(GStrv *args, GError **error)
         !vp_filter_options_name_event())
         vp_console_note("Exporting %s, one of %u events. --event chooses.",
                         profile->events.at[selection->event].name, profile->events.len);
+    if (vp_profile_has_heap(profile) && !vp_export_format_has_heap(format) &&
+        !vp_filter_options_name_event())
+        vp_console_note("The %s format cannot hold the heap, so that is left out.", format->name);
     if (!vp_destination_write(selection, NULL, format, output, vp_interrupt_first(), error))
         return vp_console_forgive_closed_pipe(error);
     if (!binaries && format == vp_export_format_for_name("perf") && !g_str_equal(output, "-"))

@@ -1,5 +1,6 @@
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-heap-events.h"
 #include "vp-info-report.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -26,12 +27,13 @@ gboolean vp_command_info(GStrv *args, GError **error)
         return FALSE;
 
     /* Counts cover all events, but periods of different events make no share. */
+    gboolean covers_all = filter->event == VP_NONE && profile->events.len > 1;
+    if (covers_all)
+        filter->event = profile->blocks.len ? vp_profile_heap_event(profile, VP_HEAP_ALLOCATED)
+                                            : vp_profile_default_event(profile);
     g_autoptr(VpSelection) shown = vp_selection_new(profile, filter);
-    if (filter->event == VP_NONE)
-        filter->event = VP_ALL_EVENTS;
-    g_autoptr(VpSelection) all = filter->event == VP_ALL_EVENTS && profile->events.len > 1
-                                     ? vp_selection_new(profile, filter)
-                                     : vp_selection_ref(shown);
+    g_autoptr(VpSelection) all =
+        vp_selection_of_event(shown, covers_all ? VP_ALL_EVENTS : shown->event);
     g_autoptr(VpTrust) trust = vp_trust_new(shown);
     g_autoptr(GString) out = g_string_new(NULL);
     (json ? vp_info_append_json : vp_info_append_text)(out, all, trust);

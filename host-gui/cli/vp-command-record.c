@@ -112,7 +112,7 @@ static gboolean write_output(VpDocument *document, const VpRecordOptions *option
     if (saves_recording(options))
         return vp_document_save(document, options->output, NULL, NULL, error);
     g_autoptr(VpFilter) filter = vp_filter_new();
-    filter->event = options->format->keeps_events ? VP_ALL_EVENTS : VP_NONE;
+    filter->event = vp_export_format_events(options->format, vp_document_get_profile(document));
     g_autoptr(VpSelection) selection = vp_selection_new(vp_document_get_profile(document), filter);
     return vp_destination_write(selection, NULL, options->format, options->output, NULL, error);
 }

@@ -1,5 +1,6 @@
 #include "vp-commands.h"
 #include "vp-console.h"
+#include "vp-heap-events.h"
 #include "vp-interrupt.h"
 #include "vp-load.h"
 #include "vp-options.h"
@@ -69,7 +70,7 @@ static gboolean parse(GStrv *args, GError **error)
 }
 
 /* One for each recorded event with samples, the default event first. Without any, one that is
- * empty. */
+ * empty. Before them comes `heap-live`, even if that is empty. */
 static GPtrArray *select_events(const VpProfile *profile, GError **error)
 {
     g_autoptr(VpFilter) filter = vp_filter_options_apply(profile, error);
@@ -85,11 +86,11 @@ static GPtrArray *select_events(const VpProfile *profile, GError **error)
             g_ptr_array_insert(selections, filter->event == usual ? 0 : -1,
                                g_steal_pointer(&selection));
     }
-    if (selections->len == 0) {
+    if (selections->len == 0 || vp_profile_has_heap(profile)) {
         VpSelection *selection = vp_load_select(profile, VP_NONE, error);
         if (!selection)
             return NULL;
-        g_ptr_array_add(selections, selection);
+        g_ptr_array_insert(selections, 0, selection);
     }
     return g_steal_pointer(&selections);
 }

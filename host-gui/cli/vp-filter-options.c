@@ -2,6 +2,7 @@
 
 #include "vp-error.h"
 #include "vp-function-name.h"
+#include "vp-heap-events.h"
 #include "vp-memory-need.h"
 #include "vp-memory.h"
 #include "vp-options.h"
@@ -157,6 +158,8 @@ static gboolean choose_event(const VpProfile *profile, VpFilter *filter, GError 
         remedy = vp_profile_wait_event(profile) == VP_NONE
                      ? ". 'vicprof record --off-cpu' records waits and thread states"
                      : ". Its waits lack thread states, which 'vicprof record --off-cpu' records";
+    else if (vp_is_heap_event_name(given.event))
+        remedy = ". 'vicprof record --heap' records the heap";
     return filter->event != VP_NONE ||
            vp_fail(error, G_IO_ERROR_NOT_FOUND, "There is no event '%s'. The profile has %s%s",
                    given.event, names->str, remedy);

@@ -87,7 +87,7 @@ VpDocument *vp_load_document(const char *path, GError **error)
     for (guint32 i = 0; i < profile->notices.len; i++)
         if (profile->notices.at[i].level != VP_NOTICE_INFO)
             vp_console_warn("%s", profile->notices.at[i].message);
-    if (profile->samples.len == 0 && profile->notices.len == 0)
+    if (!vp_profile_has_samples(profile) && profile->notices.len == 0)
         vp_console_warn("%s holds no samples.", path);
     return g_steal_pointer(&document);
 }
@@ -100,6 +100,10 @@ VpProfile *vp_load_profile(const char *path, GError **error)
 
 static gboolean passes_in_other_state(const VpSelection *selection)
 {
+    if (vp_selection_event(selection)->heap) {
+        g_autoptr(VpSelection) all = vp_selection_of_event(selection, VP_ALL_EVENTS);
+        return all->sample_count > 0;
+    }
     if (!vp_selection_event(selection)->states)
         return FALSE;
     g_autoptr(VpFilter) filter = vp_filter_copy(selection->filter);
@@ -117,8 +121,8 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
     if (filter->event == VP_NONE)
         filter->event = event;
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
-    /* That no thread was ever ready, or blocked, is an answer. */
-    if (selection->sample_count > 0 || profile->samples.len == 0 ||
+    /* That no thread was ever ready, or blocked, or that all was freed, is an answer. */
+    if (selection->sample_count > 0 || !vp_profile_has_samples(profile) ||
         passes_in_other_state(selection))
         return g_steal_pointer(&selection);
     return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
@@ -128,7 +132,7 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
 
 VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error)
 {
-    if (profile->samples.len == 0)
+    if (!vp_profile_has_samples(profile))
         return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
     VpSelection *selection = vp_load_select(profile, VP_NONE, error);
     if (!selection)

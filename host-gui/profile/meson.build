@@ -6,6 +6,7 @@ profile_sources = files(
   'vp-event.c',
   'vp-filter.c',
   'vp-heap-events.c',
+  'vp-heap-pieces.c',
   'vp-interval-clip.c',
   'vp-interval-layout.c',
   'vp-lives.c',

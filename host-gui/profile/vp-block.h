@@ -10,18 +10,18 @@
 #define VP_STILL_LIVE G_MAXUINT64
 #define VP_SHORT_LIFE_NS 1000000
 
-/* Beside enum vp_block_flag: a part of a mapping that was unmapped before the rest. The rest is a
- * VpBlock too, and counts for both. */
-#define VP_BLOCK_PART (1 << 7)
+/* Beside enum vp_block_flag: the recording saw its birth, so its span reaches back to that. */
+#define VP_BLOCK_WITNESSED (1 << 7)
 
 typedef struct {
-    guint64 born_ns;  /* may lie before the profile's start */
-    guint64 ended_ns; /* or VP_STILL_LIVE */
-    guint64 size;     /* that was asked for */
-    guint64 bytes;    /* that it stands for */
-    guint32 thread;   /* that allocated it */
-    guint32 stack;    /* vp_profile_finish() drops the frames of `operator new` from it */
-    guint8 ending;    /* enum vp_free_kind, if it has ended */
+    guint64 born_ns;    /* may lie before the profile's start */
+    guint64 ended_ns;   /* or VP_STILL_LIVE */
+    guint64 size;       /* that was asked for */
+    guint64 bytes;      /* that it stands for */
+    guint32 thread;     /* that allocated it */
+    guint32 stack;      /* vp_profile_finish() drops the frames of `operator new` from it */
+    guint32 full_stack; /* with those frames, once finished */
+    guint8 ending;      /* enum vp_free_kind, if it has ended */
     guint8 flags;
     guint8 walk_end; /* enum vp_walk_end */
 } VpBlock;
@@ -43,6 +43,6 @@ static inline guint64 vp_block_freed_ns(const VpBlock *block)
 
 static inline gboolean vp_block_is_short_lived(const VpBlock *block)
 {
-    return vp_block_freed_ns(block) != VP_STILL_LIVE && block->ending != VP_FREE_EXEC &&
-           block->ended_ns - block->born_ns <= VP_SHORT_LIFE_NS;
+    return block->ended_ns != VP_STILL_LIVE && block->ending != VP_FREE_EXIT &&
+           block->ending != VP_FREE_EXEC && block->ended_ns - block->born_ns <= VP_SHORT_LIFE_NS;
 }

@@ -14,7 +14,7 @@ typedef enum {
     VP_HEAP_NONE,
     VP_HEAP_ALLOCATED, /* in the time range */
     VP_HEAP_LIVE,      /* of those, the ones not freed by its end; from the start, older ones too */
-    VP_HEAP_PEAK,      /* held at the moment in the range when the filter's blocks were most */
+    VP_HEAP_PEAK,      /* of any age, held at the moment in the range when most bytes were */
     VP_HEAP_BLOCKS,    /* as allocated, by count */
     VP_HEAP_SHORT_LIVED, /* of those, the ones freed within 1 ms */
     VP_HEAP_MEASURE_END

@@ -1,5 +1,7 @@
 #include "vp-filter.h"
 
+#include "vp-heap-events.h"
+
 VpFilter *vp_filter_new(void)
 {
     VpFilter *filter = g_new0(VpFilter, 1);
@@ -49,9 +51,10 @@ static gboolean admits_id(const GArray *ids, gint32 id)
 
 guint32 vp_filter_find_event(const VpFilter *filter, const VpProfile *profile)
 {
-    return filter->event == VP_ALL_EVENTS || filter->event < profile->events.len
-               ? filter->event
-               : vp_profile_default_event(profile);
+    if (filter->event == VP_ALL_EVENTS || filter->event < profile->events.len)
+        return filter->event;
+    return vp_profile_has_heap(profile) ? vp_profile_heap_event(profile, VP_HEAP_LIVE)
+                                        : vp_profile_default_event(profile);
 }
 
 gboolean vp_filter_admits_thread(const VpFilter *filter, const VpThread *thread)

@@ -3,7 +3,8 @@
 
 #include "vp-profile.h"
 
-/* For VpFilter.event, in exports that keep several events apart. */
+/* For VpFilter.event, in exports that keep several events apart. Of the heap it has, as
+ * `heap-allocated`, each block that any of the heap's events could have. */
 #define VP_ALL_EVENTS (G_MAXUINT32 - 1)
 
 typedef enum {
@@ -16,7 +17,7 @@ typedef enum {
  * profile, such as the next snapshot of a growing recording. Function names match demangled or
  * raw; binaries match by path or by name. The time range, zone and ticks clip intervals. */
 typedef struct {
-    guint32 event;   /* VP_NONE for the profile's default */
+    guint32 event;   /* VP_NONE for `heap-live`, or else the profile's default */
     guint64 from_ns; /* from the profile's start; inclusive */
     guint64 to_ns;   /* exclusive; G_MAXUINT64 for the end */
     GStrv comms;
@@ -26,6 +27,7 @@ typedef struct {
     GStrv symbols; /* of the innermost frame */
     char *zone;    /* samples taken while their thread was inside this zone */
     VpTicks ticks;
+    gboolean omits_heap; /* from VP_ALL_EVENTS */
     gboolean hides_idle; /* of `wall` and `blocked`: the blocked time between a loop's ticks */
 
     /* These reshape stacks; see vp_selection_stack() in vp-selection.h. */

@@ -35,6 +35,62 @@ void vp_profile_add_heap_events(VpProfile *profile)
     }
 }
 
+/* By the mangled name, which every variant shares: operator new, and operator new[]. */
+static gboolean is_operator_new(const VpFunction *function)
+{
+    return g_str_has_prefix(function->raw_name, "_Znw") ||
+           g_str_has_prefix(function->raw_name, "_Zna") ||
+           g_str_has_prefix(function->name, "operator new(") ||
+           g_str_has_prefix(function->name, "operator new[]") ||
+           g_str_equal(function->name, "operator new");
+}
+
+void vp_profile_trim_block_stacks(VpProfile *profile)
+{
+    if (!profile->blocks.len)
+        return;
+    g_autofree guint8 *is_new = g_new(guint8, profile->functions.len);
+    for (guint32 i = 0; i < profile->functions.len; i++)
+        is_new[i] = is_operator_new(&profile->functions.at[i]);
+    g_autofree guint32 *trimmed = g_new(guint32, profile->stacks.len);
+    for (guint32 id = 0; id < profile->stacks.len; id++) {
+        guint32 parent = profile->stacks.at[id].parent;
+        gboolean has_caller =
+            parent != VP_NONE &&
+            !(vp_profile_stack_function(profile, parent)->flags & VP_FUNCTION_LABEL);
+        trimmed[id] = has_caller && is_new[profile->calls[id].function] ? trimmed[parent] : id;
+    }
+    for (guint32 i = 0; i < profile->blocks.len; i++) {
+        VpBlock *block = &profile->blocks.at[i];
+        block->full_stack = block->stack;
+        block->stack = trimmed[block->stack];
+    }
+}
+
+static const struct {
+    const char *notices[2];
+    const char *clause;
+} DOUBTS[VP_HEAP_DOUBT_COUNT] = {
+    [VP_HEAP_DOUBT_UNHOOKED] = {{"heap-unhooked"}, "without a process that could not be hooked"},
+    [VP_HEAP_DOUBT_LOST] = {{"heap-lost", "segments-missing"}, "some blocks or frees were lost"},
+    [VP_HEAP_DOUBT_FREES_UNSEEN] = {{"heap-frees-unseen"}, "some frees were not seen"},
+    [VP_HEAP_DOUBT_ATTACHED] = {{"heap-attached"}, "only since attaching"},
+};
+
+gboolean vp_heap_has_doubt(const VpProfile *profile, VpHeapDoubt doubt)
+{
+    const char *const *notices = DOUBTS[doubt].notices;
+    return vp_profile_has_notice(profile, notices[0]) ||
+           (notices[1] && vp_profile_has_notice(profile, notices[1]));
+}
+
+void vp_heap_append_doubts(GString *text, const VpProfile *profile)
+{
+    for (VpHeapDoubt doubt = 0; doubt < VP_HEAP_DOUBT_COUNT; doubt++)
+        if (vp_heap_has_doubt(profile, doubt))
+            g_string_append_printf(text, ", %s", DOUBTS[doubt].clause);
+}
+
 const char *vp_heap_event_meaning(const VpEvent *event)
 {
     return EVENTS[event->heap].meaning;

@@ -6,6 +6,9 @@
 
 /* For vp_profile_finish(). A recording names only `heap-allocated`. */
 void vp_profile_add_heap_events(VpProfile *profile);
+/* Likewise, once the stacks have their final numbers. A block is its caller's, not `operator
+ * new`'s. */
+void vp_profile_trim_block_stacks(VpProfile *profile);
 
 /* VP_NONE if the heap was not recorded. */
 guint32 vp_profile_heap_event(const VpProfile *profile, VpHeapMeasure measure);
@@ -15,6 +18,19 @@ static inline gboolean vp_profile_has_heap(const VpProfile *profile)
 {
     return vp_profile_heap_event(profile, VP_HEAP_ALLOCATED) != VP_NONE;
 }
+
+/* Why its blocks may not be the whole truth. */
+typedef enum {
+    VP_HEAP_DOUBT_UNHOOKED,
+    VP_HEAP_DOUBT_LOST,
+    VP_HEAP_DOUBT_FREES_UNSEEN,
+    VP_HEAP_DOUBT_ATTACHED,
+    VP_HEAP_DOUBT_COUNT
+} VpHeapDoubt;
+
+gboolean vp_heap_has_doubt(const VpProfile *profile, VpHeapDoubt doubt);
+/* A clause for each that it has, after a comma: ", some blocks or frees were lost". */
+void vp_heap_append_doubts(GString *text, const VpProfile *profile);
 
 /* What an event of the heap stands for, as a phrase; NULL for any other. */
 const char *vp_heap_event_meaning(const VpEvent *event);

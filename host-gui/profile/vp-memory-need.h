@@ -8,7 +8,8 @@
 static inline guint64 vp_need_to_finish(const VpProfile *draft)
 {
     return 80 * ((guint64)draft->samples.len + draft->zones.len + draft->losses.len) +
-           300 * (guint64)draft->pauses.len + 160 * (guint64)draft->turns.len +
+           130 * (guint64)draft->blocks.len + 300 * (guint64)draft->pauses.len +
+           160 * (guint64)draft->turns.len +
            56 * ((guint64)draft->readings.len + draft->holds.len + draft->priorities.len) +
            100 * (guint64)draft->reasons.len + 48 * (guint64)draft->stacks.len +
            100 * (guint64)draft->frames.len + 250 * (guint64)draft->functions.len +
@@ -25,8 +26,9 @@ static inline guint64 vp_need_to_name(guint64 nodes, guint64 addresses)
 static inline guint64 vp_need_to_show(const VpProfile *profile)
 {
     return 16 * (guint64)profile->samples.len + 48 * (guint64)profile->zones.len +
-           64 * (guint64)profile->groups.len + 24 * (guint64)profile->stacks.len +
-           600 * (guint64)profile->functions.len + 200 * (guint64)profile->spells.len;
+           200 * (guint64)profile->blocks.len + 64 * (guint64)profile->groups.len +
+           24 * (guint64)profile->stacks.len + 600 * (guint64)profile->functions.len +
+           200 * (guint64)profile->spells.len;
 }
 
 /* Beyond that, for a selection of `ready`, `blocked` or `wall`, which has samples of its own. */
@@ -38,7 +40,8 @@ static inline guint64 vp_need_to_share_out(const VpProfile *profile)
 /* For an export, which may grow the whole call tree. */
 static inline guint64 vp_need_to_export(const VpProfile *profile, guint64 bytes_per_sample)
 {
-    return bytes_per_sample * ((guint64)profile->samples.len + profile->zones.len) +
+    return bytes_per_sample *
+               ((guint64)profile->samples.len + profile->blocks.len + profile->zones.len) +
            (bytes_per_sample ? 200 * (guint64)profile->spells.len : 0) +
            130 * (guint64)profile->stacks.len + 500 * (guint64)profile->functions.len;
 }

@@ -364,6 +364,15 @@ const char **vp_profile_list_info(const VpProfile *profile)
     ((to).at = g_memdup2((from).at, (from).len * sizeof *(from).at),                               \
      (to).len = (to).capacity = (from).len)
 
+static void copy_samples(VpProfile *copy, const VpProfile *profile)
+{
+    if (!profile->blocks.len)
+        COPY_PLAIN_TABLE(copy->samples, profile->samples);
+    for (guint32 i = 0; profile->blocks.len && i < profile->samples.len; i++)
+        if (!profile->events.at[profile->samples.at[i].event].heap)
+            vp_profile_add_sample(copy, &profile->samples.at[i]);
+}
+
 VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
 {
     VpProfile *copy = vp_profile_new();
@@ -390,7 +399,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     g_autofree const char **keys = vp_profile_list_info(profile);
     for (const char **key = keys; *key; key++)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
-    COPY_PLAIN_TABLE(copy->samples, profile->samples);
+    copy_samples(copy, profile);
     COPY_PLAIN_TABLE(copy->blocks, profile->blocks);
     COPY_PLAIN_TABLE(copy->losses, profile->losses);
     COPY_PLAIN_TABLE(copy->balances, profile->balances);
@@ -464,7 +473,8 @@ static void find_span(VpProfile *profile)
         widen_span(profile, profile->samples.at[i].time_ns);
     for (guint32 i = 0; i < profile->blocks.len; i++) {
         const VpBlock *block = &profile->blocks.at[i];
-        widen_span(profile, MAX(block->born_ns, older_ns));
+        widen_span(profile, block->flags & VP_BLOCK_WITNESSED ? block->born_ns
+                                                              : MAX(block->born_ns, older_ns));
         if (block->ended_ns != VP_STILL_LIVE)
             widen_span(profile, MAX(block->ended_ns, older_ns));
     }
@@ -532,6 +542,7 @@ void vp_profile_finish(VpProfile *profile)
     vp_namesakes_tag(profile);
     renumber_stacks(profile);
     note_calls(profile);
+    vp_profile_trim_block_stacks(profile);
     find_first_names(profile);
     SORT_TABLE(profile->samples, compare_times);
     SORT_TABLE(profile->blocks, compare_times);

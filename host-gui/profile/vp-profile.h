@@ -112,7 +112,7 @@ typedef struct {
     guint32 inlined : 1;
 } VpCall;
 
-/* Stands for all samples of one thread with one stack. */
+/* Stands for all samples and blocks of one thread with one stack. */
 typedef struct {
     guint32 thread;
     guint32 stack;
@@ -167,7 +167,7 @@ typedef struct {
     /* Once finished. */
     VP_TABLE(VpSampleGroup) groups; /* by thread, then by stack */
     guint32 *first_names;   /* by thread: the first entry with its tid, or itself if it has none */
-    guint32 *sample_groups; /* by sample */
+    guint32 *sample_groups; /* by sample, and then by block */
     VP_TABLE(VpSpell) spells; /* by the first name of their thread, then by start */
     VP_TABLE(VpLoop) loops;
     VP_TABLE(VpBeat) beats; /* by loop, then by start */
@@ -237,8 +237,9 @@ const char **vp_profile_list_info(const VpProfile *profile);
 
 void vp_profile_finish(VpProfile *profile);
 
-/* A new, unfinished profile with all of `profile` but its functions, frames and stacks. The caller
- * gives each sample and block its stack. */
+/* A new, unfinished profile with all of `profile` but its functions, frames and stacks, and the
+ * samples that a reader keeps beside the blocks. The caller gives each sample and block its stack.
+ */
 VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile);
 
 /* The first event of points that has samples, which is never one of the heap. */
@@ -251,11 +252,25 @@ const VpEvent *vp_profile_event(const VpProfile *profile, guint32 event);
 /* NULL for a profile that has none. */
 const VpBalance *vp_balance_of_event(const VpProfile *profile, guint32 event);
 
-/* Whether its walk is known to have stopped short of the outermost frame. */
+static inline gboolean vp_profile_has_samples(const VpProfile *profile)
+{
+    return profile->samples.len || profile->blocks.len;
+}
+
+static inline guint32 vp_profile_block_group(const VpProfile *profile, guint32 block)
+{
+    return profile->sample_groups[profile->samples.len + block];
+}
+
+/* Whether a walk is known to have stopped short of the outermost frame. */
+static inline gboolean vp_walk_is_unfinished(enum vp_walk_end end)
+{
+    return end != VP_WALK_WHOLE && end != VP_WALK_UNCHECKED && end != VP_WALK_UNSAMPLED;
+}
+
 static inline gboolean vp_sample_is_unfinished(const VpSample *sample)
 {
-    return sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_UNCHECKED &&
-           sample->end != VP_WALK_UNSAMPLED;
+    return vp_walk_is_unfinished(sample->end);
 }
 
 /* Whether it starts at its time and lasts its period. See vp-interval-layout.c. */

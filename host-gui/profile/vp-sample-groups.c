@@ -30,12 +30,16 @@ static KeyedSample *sort_by_key(KeyedSample *items, guint32 count, guint64 key_l
 
 void vp_profile_group_samples(VpProfile *profile)
 {
-    guint32 count = profile->samples.len;
+    guint32 samples = profile->samples.len, count = samples + profile->blocks.len;
     guint stack_bits = g_bit_storage(profile->stacks.len);
     KeyedSample *unsorted = g_new(KeyedSample, count);
-    for (guint32 i = 0; i < count; i++) {
+    for (guint32 i = 0; i < samples; i++) {
         const VpSample *sample = &profile->samples.at[i];
         unsorted[i] = (KeyedSample){(guint64)sample->thread << stack_bits | sample->stack, i};
+    }
+    for (guint32 i = samples; i < count; i++) {
+        const VpBlock *block = &profile->blocks.at[i - samples];
+        unsorted[i] = (KeyedSample){(guint64)block->thread << stack_bits | block->stack, i};
     }
     g_autofree KeyedSample *items =
         sort_by_key(unsorted, count, (guint64)profile->threads.len << stack_bits);

@@ -1,6 +1,8 @@
 #include "vp-selection.h"
 
 #include "vp-bisect.h"
+#include "vp-heap-events.h"
+#include "vp-heap-pieces.h"
 #include "vp-interval-clip.h"
 #include "vp-sampling-period.h"
 #include "vp-state-pieces.h"
@@ -164,6 +166,14 @@ static void pick_samples(VpSelection *selection, guint8 *states)
     }
 }
 
+static void pick_blocks(VpSelection *selection, guint8 *states)
+{
+    vp_selection_pick_blocks(selection, states);
+    vp_selection_weigh_blocks(selection);
+    for (guint32 i = 0; i < selection->blocks.len; i++)
+        states[vp_profile_block_group(selection->profile, selection->blocks.at[i])] = GROUP_HIT;
+}
+
 static int compare_times(gconstpointer a, gconstpointer b, gpointer unused)
 {
     return VP_COMPARE(((const VpSample *)a)->time_ns, ((const VpSample *)b)->time_ns);
@@ -176,7 +186,8 @@ static void merge_pieces(VpSelection *selection)
     guint32 whole = selection->sample_count, pieces = selection->pieces.len;
     if (pieces == 0)
         return;
-    g_qsort_with_data(selection->pieces.at, (int)pieces, sizeof(VpSample), compare_times, NULL);
+    if (pieces > selection->blocks.len)
+        g_qsort_with_data(selection->pieces.at, (int)pieces, sizeof(VpSample), compare_times, NULL);
     selection->sample_count += pieces;
     guint32 *picks = selection->picks = g_renew(guint32, selection->picks, selection->sample_count);
     for (guint32 at = selection->sample_count; pieces > 0;) {
@@ -253,7 +264,11 @@ VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter)
         vp_selection_fill_from_states(selection, &admission);
     } else {
         g_autofree guint8 *states = admit_groups(selection, &admission);
-        pick_samples(selection, states);
+        if (!vp_selection_event(selection)->heap)
+            pick_samples(selection, states);
+        if (vp_selection_event(selection)->heap ||
+            (selection->event == VP_ALL_EVENTS && !filter->omits_heap))
+            pick_blocks(selection, states);
         merge_pieces(selection);
         merge_buckets(selection, states);
     }
@@ -270,6 +285,15 @@ VpSelection *vp_selection_new_all(const VpProfile *profile)
     return vp_selection_new(profile, filter);
 }
 
+VpSelection *vp_selection_of_event(const VpSelection *selection, guint32 event)
+{
+    if (event == selection->event)
+        return vp_selection_ref(selection);
+    VpFilter filter = *selection->filter;
+    filter.event = event;
+    return vp_selection_new(selection->profile, &filter);
+}
+
 VpSelection *vp_selection_ref(const VpSelection *selection)
 {
     return g_atomic_rc_box_acquire((VpSelection *)selection);
@@ -281,6 +305,7 @@ static void clear_selection(gpointer data)
     vp_profile_unref(selection->profile);
     vp_filter_free(selection->filter);
     g_free(selection->picks);
+    g_free(selection->blocks.at);
     g_free(selection->pieces.at);
     g_free(selection->piece_states.at);
     g_free(selection->buckets);
@@ -311,5 +336,10 @@ char *vp_selection_caveats(const VpSelection *selection)
         g_string_append_printf(text, ", %s estimated", estimated);
     if (selection->idle_ns)
         g_string_append_printf(text, ", %s of idle wait hidden", idle);
+    if (vp_selection_event(selection)->heap && !selection->sample_count)
+        g_string_append(text, selection->profile->blocks.len ? ", none among the sampled blocks"
+                                                             : ", no allocation was seen at all");
+    if (vp_selection_event(selection)->heap)
+        vp_heap_append_doubts(text, selection->profile);
     return g_string_free(text, FALSE);
 }

@@ -49,8 +49,10 @@ typedef struct {
     guint32 sample_count;   /* of entries for vp_selection_sample(); not a figure to show */
     VpBucket *buckets;      /* by thread, then by stack */
     guint32 bucket_count;
+    guint64 peak_ns;          /* of `heap-peak`: the moment */
+    VP_TABLE(guint32) blocks; /* the profile's that are selected, by birth */
     guint32 *picks; /* private; indexes into the profile's samples, and past them into `pieces` */
-    VP_TABLE(VpSample) pieces;     /* private; of clipped intervals, or all of a state event */
+    VP_TABLE(VpSample) pieces;     /* private; of clipped intervals, blocks, or a state event */
     VP_TABLE(guint8) piece_states; /* private; by piece, of a state event */
     guint32 *kept;                 /* private; NULL if the filter drops no frames */
     guint32 *callers;              /* private; NULL unless it collapses recursion */
@@ -60,6 +62,8 @@ typedef struct {
 VpSelection *vp_selection_new(const VpProfile *profile, const VpFilter *filter);
 /* Every sample of every event. */
 VpSelection *vp_selection_new_all(const VpProfile *profile);
+/* By the same filter. */
+VpSelection *vp_selection_of_event(const VpSelection *selection, guint32 event);
 VpSelection *vp_selection_ref(const VpSelection *selection);
 void vp_selection_unref(VpSelection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpSelection, vp_selection_unref)
@@ -83,6 +87,31 @@ static inline const VpSample *vp_selection_sample(const VpSelection *selection, 
 static inline VpState vp_selection_sample_state(const VpSelection *selection, guint32 index)
 {
     return selection->piece_states.at[selection->picks[index] - selection->profile->samples.len];
+}
+
+/* In an event of the heap, the block of the sample with that index. The sample has the time of its
+ * birth, or the range's start if that is later. */
+static inline const VpBlock *vp_selection_block(const VpSelection *selection, guint32 index)
+{
+    return &selection->profile->blocks.at[selection->blocks.at[index]];
+}
+
+/* Its part in the variance of a total, from having been sampled by chance. A block that was sure to
+ * be taken has none. */
+static inline double vp_selection_block_variance(const VpSelection *selection, guint32 index)
+{
+    const VpBlock *block = vp_selection_block(selection, index);
+    double weight = vp_selection_event(selection)->unit == VP_UNIT_BYTES ? (double)block->bytes
+                                                                         : vp_block_count(block);
+    return block->size && block->size < block->bytes
+               ? weight * weight * (1 - (double)block->size / (double)block->bytes)
+               : 0;
+}
+
+/* Whether a block from before the time range counts towards its `heap-live`. */
+static inline gboolean vp_selection_owns_older(const VpSelection *selection, const VpBlock *block)
+{
+    return !selection->filter->from_ns && !(block->flags & VP_BLOCK_BEFORE_RANGE);
 }
 
 /* The index of the bucket that holds one of the selection's samples. */

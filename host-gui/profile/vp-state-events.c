@@ -117,7 +117,7 @@ void vp_profile_add_state_events(VpProfile *profile)
 guint32 vp_profile_recorded_events(const VpProfile *profile)
 {
     guint32 count = profile->events.len;
-    while (count && profile->events.at[count - 1].states)
+    while (count && (profile->events.at[count - 1].states || profile->events.at[count - 1].heap))
         count--;
     return count;
 }

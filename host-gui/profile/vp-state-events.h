@@ -15,7 +15,7 @@
  */
 void vp_profile_add_state_events(VpProfile *profile);
 
-/* How many events come before those, and so may have samples. */
+/* How many events come before those and the heap's, and so may have samples. */
 guint32 vp_profile_recorded_events(const VpProfile *profile);
 /* VP_NONE if it has none. */
 guint32 vp_profile_wall_event(const VpProfile *profile);

@@ -17,7 +17,7 @@ static VpWorth worth_of(gboolean has_data, gboolean failed)
 
 VpWorth vp_worth_of_profile(const VpProfile *profile)
 {
-    gboolean has_data = profile->zones.len > 0, failed = FALSE;
+    gboolean has_data = profile->zones.len || profile->blocks.len, failed = FALSE;
     for (guint32 i = 0; i < profile->samples.len && !has_data; i++)
         has_data = profile->samples.at[i].count > 0;
     for (guint32 i = 0; i < profile->notices.len; i++)

@@ -13,6 +13,7 @@ resolve_sources = files(
   'vp-thinning.c',
   'vp-trust.c',
   'vp-trust-balance.c',
+  'vp-trust-heap.c',
   'vp-trust-names.c',
   'vp-trust-states.c',
   'vp-trust-walks.c',

@@ -43,7 +43,8 @@ static gboolean has_too_many_stacks(const Naming *naming)
 static gboolean has_memory(Naming *naming)
 {
     guint64 need = vp_need_to_finish(naming->profile) -
-                   naming->profile->samples.len * sizeof(VpSample) + naming->text_bytes / 8;
+                   naming->profile->samples.len * sizeof(VpSample) -
+                   naming->profile->blocks.len * sizeof(VpBlock) + naming->text_bytes / 8;
     if (!naming->out_of_memory)
         naming->out_of_memory = !vp_memory_gauge_check(&naming->memory, need, NULL);
     return !naming->out_of_memory;
@@ -55,9 +56,9 @@ guint64 vp_resolver_need(const VpResolver *resolver)
            vp_need_to_name(resolver->nodes.len, resolver->addresses.len);
 }
 
-static guint root_of(const VpSample *sample)
+static guint root_of(enum vp_walk_end end)
 {
-    return vp_sample_is_unfinished(sample) ? UNFINISHED : WHOLE;
+    return vp_walk_is_unfinished(end) ? UNFINISHED : WHOLE;
 }
 
 typedef struct {
@@ -78,7 +79,12 @@ static GArray *list_reached(Naming *naming)
     for (guint32 i = 0; i < naming->profile->samples.len; i++) {
         const VpSample *sample = &naming->profile->samples.at[i];
         if (sample->stack != VP_NONE)
-            naming->reached[sample->stack] |= 1 << root_of(sample);
+            naming->reached[sample->stack] |= 1 << root_of(sample->end);
+    }
+    for (guint32 i = 0; i < naming->profile->blocks.len; i++) {
+        const VpBlock *block = &naming->profile->blocks.at[i];
+        if (block->stack != VP_NONE)
+            naming->reached[block->stack] |= 1 << root_of(block->walk_end);
     }
     g_autofree guint8 *addresses = g_new0(guint8, resolver->addresses.len);
     for (guint32 id = resolver->nodes.len; id-- > 0;) {
@@ -214,7 +220,13 @@ static guint32 append_stacks(Naming *naming, guint32 parent, guint32 address)
     return parent;
 }
 
-/* Gives the samples under one root their stacks in place of their nodes. */
+static guint32 stack_of_node(VpProfile *profile, const guint32 *stacks, guint32 node)
+{
+    return node == VP_NONE || stacks[node] == PAST_LIMITS ? vp_profile_unknown_stack(profile)
+                                                          : stacks[node];
+}
+
+/* Gives the samples and blocks under one root their stacks in place of their nodes. */
 static void add_stacks(Naming *naming, guint root)
 {
     VpProfile *profile = naming->profile;
@@ -231,14 +243,17 @@ static void add_stacks(Naming *naming, guint root)
     }
     for (guint32 i = 0; i < profile->samples.len; i++) {
         VpSample *sample = &profile->samples.at[i];
-        if (root_of(sample) != root)
+        if (root_of(sample->end) != root)
             continue;
         if (sample->end == VP_WALK_UNSAMPLED)
             sample->stack = vp_profile_unsampled_stack(profile);
-        else if (sample->stack == VP_NONE || stacks[sample->stack] == PAST_LIMITS)
-            sample->stack = vp_profile_unknown_stack(profile);
         else
-            sample->stack = stacks[sample->stack];
+            sample->stack = stack_of_node(profile, stacks, sample->stack);
+    }
+    for (guint32 i = 0; i < profile->blocks.len; i++) {
+        VpBlock *block = &profile->blocks.at[i];
+        if (root_of(block->walk_end) == root)
+            block->stack = stack_of_node(profile, stacks, block->stack);
     }
 }
 

@@ -13,10 +13,12 @@
  * The books go by time, so each sample is posted to them before it is merged, and is merged only
  * with those that get the same weight. Should later accounts part two such, all starts afresh.
  *
- * States cannot be merged. They are kept for as long as their waits are not, and only so many. */
+ * States cannot be merged. They are kept for as long as their waits are not, and only so many.
+ * The heap's blocks are all kept as they are, since each has an end of its own. */
 #include "vp-thinning.h"
 
 #include "vp-books.h"
+#include "vp-heap-events.h"
 #include "vp-resolver-private.h"
 
 enum {
@@ -161,7 +163,8 @@ static void take_older(VpThinning *thinning, const VpProfile *draft, VpAccounts 
         coarsen(thinning, by_event, accounted_ns - accounts.stretches.at[0].from_ns);
     for (guint32 i = 0; i < older.samples.len; i++) {
         const VpSample *sample = &older.samples.at[i];
-        merge(thinning, &by_event[sample->event], sample);
+        if (!draft->events.at[sample->event].heap)
+            merge(thinning, &by_event[sample->event], sample);
         if (vp_profile_sample_lasts(draft, sample))
             thinning->states_from_ns = MAX(thinning->states_from_ns, end_of(draft, sample));
     }
@@ -235,7 +238,8 @@ static VpProfile *copy_and_settle(VpThinning *thinning, const VpProfile *draft, 
         vp_profile_add_sample(profile, &thinning->open.at[i]);
     thinning->books.stand_ins = profile->samples.len;
     for (guint32 i = thinning->taken; i < draft->samples.len; i++)
-        vp_profile_add_sample(profile, &draft->samples.at[i]);
+        if (!draft->events.at[draft->samples.at[i].event].heap)
+            vp_profile_add_sample(profile, &draft->samples.at[i]);
 
     accounts.earlier = thinning->books;
     return vp_accounts_settle(&accounts, profile) ? g_steal_pointer(&profile) : NULL;
@@ -248,7 +252,8 @@ VpProfile *vp_thinning_finish(VpThinning *thinning, VpResolver *resolver,
     /* What generated code is called depends on each sample's own time. */
     if (!vp_generated_is_empty(resolver->naming.generated))
         vp_thinning_clear(thinning);
-    else if (accounts->accounts.len && accounts->event_count == draft->events.len &&
+    else if (accounts->accounts.len &&
+             accounts->event_count == draft->events.len - vp_profile_has_heap(draft) &&
              draft->samples.len - thinning->taken >= 3 * KEPT)
         take_older(thinning, draft, *accounts);
 

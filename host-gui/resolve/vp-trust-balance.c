@@ -238,7 +238,7 @@ void vp_trust_word_balance(VpTrust *trust)
     word_losses(trust);
     for (guint32 id = 0; id < profile->events.len; id++) {
         const VpEvent *event = &profile->events.at[id];
-        if (event->states || (id != trust->event && !vp_event_lasts(event)))
+        if (event->states || event->heap || (id != trust->event && !vp_event_lasts(event)))
             continue;
         const VpBalance *balance = vp_balance_of_event(profile, id);
         word_rate(trust, event, balance);

@@ -5,6 +5,7 @@
 
 /* Smaller shares are listed in the tables, but make no finding. */
 #define VP_NOTEWORTHY_SHARE 0.001
+#define VP_GOOD_WHOLE_SHARE 0.99
 
 #define VP_SYMBOLS_ADVICE "Add the folder with its unstripped file as a symbol folder (--symfs)."
 
@@ -16,6 +17,7 @@ void vp_trust_add_finding(VpTrust *trust, gboolean warning, const char *code, co
     vp_trust_add_finding(trust, FALSE, code, NULL, VP_REMEDY_NONE, __VA_ARGS__)
 
 void vp_trust_word_balance(VpTrust *trust);
+void vp_trust_word_heap(VpTrust *trust);
 void vp_trust_word_states(VpTrust *trust);
 void vp_trust_word_walks(VpTrust *trust);
 void vp_trust_word_names(VpTrust *trust);

@@ -5,7 +5,6 @@
 #include "vp-percent.h"
 #include "vp-state-events.h"
 
-#define GOOD_WHOLE_SHARE 0.99
 #define LARGEST_COPY G_STRINGIFY(VP_MAX_STACK_SIZE)
 
 static const struct {
@@ -137,11 +136,12 @@ void vp_trust_word_walks(VpTrust *trust)
         return;
 
     gboolean poor = vp_trust_share(trust, trust->whole) + vp_trust_share(trust, trust->unchecked) <
-                    GOOD_WHOLE_SHARE;
+                    VP_GOOD_WHOLE_SHARE;
     double percent = vp_percent(vp_trust_share(trust, trust->whole), 1);
     vp_trust_add_finding(
-        trust, poor, "whole-stacks", NULL, VP_REMEDY_NONE, "%.1f%% of the stacks are whole.%s",
-        percent, trust->endings->len ? " The others are under " VP_UNFINISHED_LABEL "." : "");
+        trust, poor, "whole-stacks", NULL, VP_REMEDY_NONE, "%.1f%% of the %sstacks are whole.%s",
+        percent, vp_selection_event(trust->selection)->heap ? "heap's " : "",
+        trust->endings->len ? " The others are under " VP_UNFINISHED_LABEL "." : "");
     for (guint i = 0; i < trust->endings->len; i++) {
         const VpTrustEnding *ending = &g_array_index(trust->endings, VpTrustEnding, i);
         const VpBinary *binary = &trust->selection->profile->binaries.at[ending->binary];
@@ -149,7 +149,7 @@ void vp_trust_word_walks(VpTrust *trust)
         if (share < VP_NOTEWORTHY_SHARE && i > 0)
             break;
         Advice advice = advice_for(trust->selection->profile, ending);
-        vp_trust_add_finding(trust, share > 1 - GOOD_WHOLE_SHARE, ENDS[ending->end].code,
+        vp_trust_add_finding(trust, share > 1 - VP_GOOD_WHOLE_SHARE, ENDS[ending->end].code,
                              advice.text, advice.remedy, "%.2f%% of the stacks stop in %s: %s.",
                              vp_percent(share, 2), binary->name, ENDS[ending->end].cause);
     }

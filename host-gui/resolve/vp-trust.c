@@ -92,9 +92,10 @@ static void word_findings(VpTrust *trust)
         g_array_append_val(trust->findings, finding);
     }
     vp_trust_word_walks(trust);
+    vp_trust_word_heap(trust);
     vp_trust_word_balance(trust);
     vp_trust_word_states(trust);
-    if (trust->event < profile->events.len)
+    if (trust->event < profile->events.len && !vp_selection_event(selection)->heap)
         word_kernel_time(trust, &profile->events.at[trust->event]);
     word_recorder_cost(trust);
     word_thermal_control(trust);
@@ -115,8 +116,9 @@ VpTrust *vp_trust_new(const VpSelection *selection)
     g_array_set_clear_func(trust->findings, clear_finding);
 
     const VpProfile *profile = selection->profile;
-    trust->event =
-        selection->event == VP_ALL_EVENTS ? vp_profile_default_event(profile) : selection->event;
+    trust->event = selection->event == VP_ALL_EVENTS || vp_selection_event(selection)->heap
+                       ? vp_profile_default_event(profile)
+                       : selection->event;
     trust->balances = g_ptr_array_new();
     for (guint32 i = 0; i < profile->losses.len; i++)
         trust->losses[profile->losses.at[i].kind] += profile->losses.at[i].count;

@@ -38,7 +38,7 @@ typedef struct {
 /* Frozen once made. */
 typedef struct {
     VpSelection *selection;
-    guint32 event; /* the selected one, or the first on the CPU */
+    guint32 event; /* whose balance it tells: the selected one, or the first on the CPU */
     VpCost whole;
     VpCost unchecked; /* chains that another tool made */
     guint64 losses[VP_LOSS_KIND_COUNT];

@@ -76,16 +76,14 @@ static guint32 decide_node(Deciding *deciding, guint32 node, guint32 parent, gin
     return decision->node;
 }
 
-static void decide_sample(Deciding *deciding, VpSample *sample, gint32 pid)
+static guint32 decide_stack(Deciding *deciding, guint32 node, gint32 pid, guint64 time_ns)
 {
-    guint32 node = sample->stack;
     for (deciding->path.len = 0; node != VP_NONE && deciding->decisions[node].is_open;
          node = deciding->resolver->nodes.at[node].parent)
         vp_table_add(deciding->path, node);
     while (deciding->path.len)
-        node = decide_node(deciding, deciding->path.at[--deciding->path.len], node, pid,
-                           sample->time_ns);
-    sample->stack = node;
+        node = decide_node(deciding, deciding->path.at[--deciding->path.len], node, pid, time_ns);
+    return node;
 }
 
 void vp_variants_decide(VpResolver *resolver, VpProfile *profile, const guint8 *open)
@@ -100,7 +98,13 @@ void vp_variants_decide(VpResolver *resolver, VpProfile *profile, const guint8 *
     Deciding deciding = {resolver, open, decisions, meanings};
     for (guint32 i = 0; i < profile->samples.len && resolver->nodes.len < VP_MAX_STACKS; i++) {
         VpSample *sample = &profile->samples.at[i];
-        decide_sample(&deciding, sample, profile->threads.at[sample->thread].pid);
+        sample->stack = decide_stack(&deciding, sample->stack,
+                                     profile->threads.at[sample->thread].pid, sample->time_ns);
+    }
+    for (guint32 i = 0; i < profile->blocks.len && resolver->nodes.len < VP_MAX_STACKS; i++) {
+        VpBlock *block = &profile->blocks.at[i];
+        block->stack = decide_stack(&deciding, block->stack, profile->threads.at[block->thread].pid,
+                                    block->born_ns);
     }
     g_free(deciding.path.at);
 }

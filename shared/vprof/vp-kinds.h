@@ -154,6 +154,10 @@ enum vp_trigger_kind {
 
 enum vp_block_flag {
     VP_BLOCK_MAPPED = 1 << 0, /* by mmap or mremap */
+    /* Older than the time range that was exported: held in it, but no part of its `heap-live`. */
+    VP_BLOCK_BEFORE_RANGE = 1 << 1,
+    /* Of a mapping, and unmapped before the rest, which is a block too and counts for both. */
+    VP_BLOCK_PART = 1 << 2,
 };
 
 /* How a block of memory came to an end. */

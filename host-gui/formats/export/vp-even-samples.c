@@ -27,6 +27,8 @@ static guint64 exact_period(const VpSelection *selection)
 
 VpEvenSamples vp_even_samples_make(const VpSelection *selection)
 {
+    if (vp_selection_event(selection)->heap)
+        return (VpEvenSamples){1};
     VpCost sampled = vp_selection_sampled(selection);
     guint64 usual =
         sampled.samples ? sampled.period / sampled.samples : (guint64)selection->sampling_period;

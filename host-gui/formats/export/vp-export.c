@@ -1,5 +1,6 @@
 #include "vp-export.h"
 
+#include "vp-error.h"
 #include "vp-exporters.h"
 #include "vp-memory-need.h"
 #include "vp-memory.h"
@@ -88,7 +89,33 @@ guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *p
 {
     gboolean returns_to_pprof = ((const Entry *)format)->write == vp_pprof_export &&
                                 vp_profile_get_info(profile, VP_PPROF_TYPES);
-    return format->keeps_events || returns_to_pprof ? VP_ALL_EVENTS : VP_NONE;
+    if (format->keeps_events || returns_to_pprof)
+        return VP_ALL_EVENTS;
+    return vp_export_format_has_heap(format) ? VP_NONE : vp_profile_default_event(profile);
+}
+
+gboolean vp_export_format_has_heap(const VpExportFormat *format)
+{
+    return !((const Entry *)format)->lists_samples;
+}
+
+/* Viewers of the formats that list samples would show each block as time on a CPU. */
+static VpSelection *select_for(const VpExportFormat *format, const VpSelection *selection,
+                               GError **error)
+{
+    if (vp_export_format_has_heap(format))
+        return vp_selection_ref(selection);
+    if (vp_selection_event(selection)->heap)
+        return vp_fail_null(
+            error, G_IO_ERROR_NOT_SUPPORTED,
+            "The %s format lays samples out in time, and cannot hold %s. Export that "
+            "as svg, html, pprof, folded or vprof",
+            format->name, vp_selection_event(selection)->name);
+    if (!selection->blocks.len)
+        return vp_selection_ref(selection);
+    VpFilter filter = *selection->filter;
+    filter.omits_heap = TRUE;
+    return vp_selection_new(selection->profile, &filter);
 }
 
 static gboolean check_memory(const Entry *entry, const VpSelection *selection,
@@ -103,15 +130,16 @@ static gboolean check_memory(const Entry *entry, const VpSelection *selection,
     return vp_memory_check(need, error);
 }
 
-gboolean vp_export(const VpSelection *selection, const VpExportFormat *format,
+gboolean vp_export(const VpSelection *chosen, const VpExportFormat *format,
                    const VpPictureOptions *options, const char *path, const VpProgress *progress,
                    GCancellable *cancellable, GError **error)
 {
-    g_return_val_if_fail(selection->event != VP_ALL_EVENTS ||
-                             vp_export_format_events(format, selection->profile) == VP_ALL_EVENTS,
+    g_return_val_if_fail(chosen->event != VP_ALL_EVENTS ||
+                             vp_export_format_events(format, chosen->profile) == VP_ALL_EVENTS,
                          FALSE);
     const Entry *entry = (const Entry *)format;
-    g_autoptr(VpOutput) output = vp_output_open(path, error);
+    g_autoptr(VpSelection) selection = select_for(format, chosen, error);
+    g_autoptr(VpOutput) output = selection ? vp_output_open(path, error) : NULL;
     if (!output)
         return FALSE;
     g_auto(VpWriter) writer = vp_writer_make(vp_output_get_stream(output), progress, cancellable);

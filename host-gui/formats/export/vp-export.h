@@ -22,8 +22,10 @@ const VpExportFormat *vp_export_format_for_path(const char *path);
 
 gboolean vp_export_format_is_picture(const VpExportFormat *format);
 
-/* What to select for a format unless the user names an event: VP_ALL_EVENTS, or VP_NONE. */
+/* What to select for a format unless the user names an event; may be VP_ALL_EVENTS or VP_NONE. */
 guint32 vp_export_format_events(const VpExportFormat *format, const VpProfile *profile);
+/* The others leave the heap out of VP_ALL_EVENTS, and refuse its events. */
+gboolean vp_export_format_has_heap(const VpExportFormat *format);
 
 /* Writes to a path or "-" as vp-output.h describes; vp_output_check() tells beforehand whether
  * that can work. `options` shape pictures, and may be NULL. Pictures tell of no progress. */

@@ -1,4 +1,5 @@
-/* Folded stacks: "thread;outermost;…;innermost SAMPLES", sorted, each stack once. */
+/* Folded stacks: "thread;outermost;…;innermost SAMPLES", sorted, each stack once. For the heap the
+ * number is bytes or blocks. */
 #include "vp-even-samples.h"
 #include "vp-exporters.h"
 #include "vp-text.h"

@@ -38,7 +38,8 @@ static void put_section(GString *out, guint64 offset, guint64 size)
 static const VpEvent *nth_event(const Perf *perf, guint32 n)
 {
     static const VpEvent none = {"dummy", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY};
-    return perf->profile->events.len ? &perf->profile->events.at[perf->first_event + n] : &none;
+    const VpEvent *event = vp_profile_event(perf->profile, perf->first_event + n);
+    return perf->profile->events.len && !event->heap ? event : &none;
 }
 
 static void put_attr(GString *out, const Perf *perf, guint32 n)

@@ -12,14 +12,16 @@ typedef struct {
 
 typedef struct {
     VP_TABLE(VpPprofColumn) list;
-    guint32 shown;         /* the one to show first */
-    guint32 rows_a_bucket; /* one; or for a state event one for each VpState */
-    gint64 *values;        /* by bucket and row */
-    GStrv types;           /* private */
+    VpSelection *selection; /* whose buckets the values go by */
+    guint32 shown;          /* the one to show first */
+    guint32 rows_a_bucket;  /* one; or for a state event one for each VpState */
+    gint64 *values;         /* by bucket and row */
+    GStrv types;            /* private */
 } VpPprofColumns;
 
-/* Those of the pprof file that the profile came from, as far as their events are selected. Any
- * other profile gets two: samples, and the event. */
+/* Those of the pprof file that the profile came from, as far as their events are selected. The heap
+ * gets Go's four, if the selected event is among them. Any other gets two: samples, and the event.
+ */
 VpPprofColumns vp_pprof_columns_make(const VpSelection *selection);
 void vp_pprof_columns_clear(VpPprofColumns *columns);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VpPprofColumns, vp_pprof_columns_clear)

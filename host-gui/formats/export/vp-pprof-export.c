@@ -130,9 +130,19 @@ static VpPprof__Label make_label(Pprof *pprof, const char *key, const char *text
     return label;
 }
 
+/* The heap's columns go by the buckets of all events. */
+static gboolean is_of_other_event(const Pprof *pprof, guint32 index)
+{
+    const VpPprofColumns *columns = pprof->columns;
+    gboolean is_empty = columns->selection != pprof->selection;
+    for (gsize c = 0; is_empty && c < columns->list.len; c++)
+        is_empty = !columns->values[(gsize)index * columns->list.len + c];
+    return is_empty;
+}
+
 static void put_sample(Pprof *pprof, guint32 index)
 {
-    const VpBucket *bucket = &pprof->selection->buckets[index];
+    const VpBucket *bucket = &pprof->columns->selection->buckets[index];
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 s = bucket->stack; s != VP_NONE; s = pprof->stack_after_location[s]) {
         if (!pprof->location_of_stack[s])
@@ -251,9 +261,10 @@ void vp_pprof_export(const VpSelection *selection, VpWriter *file)
 
     put_heading(&pprof);
     put_mappings(&pprof);
-    for (guint32 i = 0;
-         i < selection->bucket_count && vp_writer_advance(&writer, i, selection->bucket_count); i++)
-        put_sample(&pprof, i);
+    guint32 count = columns.selection->bucket_count;
+    for (guint32 i = 0; i < count && vp_writer_advance(&writer, i, count); i++)
+        if (!is_of_other_event(&pprof, i))
+            put_sample(&pprof, i);
     if (vp_writer_finish(&writer, &file->error))
         g_output_stream_close(packed, file->cancellable, &file->error);
 }

@@ -28,6 +28,9 @@ char *vp_figure_describe_cost(const VpSelection *selection, VpCost cost)
 {
     if (vp_selection_event(selection)->states)
         return vp_amount_text(VP_UNIT_NANOSECONDS, (double)cost.period);
+    if (vp_selection_event(selection)->heap)
+        return vp_event_amount_text(vp_selection_event(selection), cost.period)
+                   ?: vp_text_counted(cost.period, "block");
     return vp_text_counted(cost.samples, "sample");
 }
 

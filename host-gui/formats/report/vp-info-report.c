@@ -23,13 +23,22 @@ static VpCost *costs_by_event(const VpSelection *selection)
         const VpSample *sample = vp_selection_sample(selection, i);
         vp_cost_add(&costs[sample->event], (VpCost){sample->period, sample->count});
     }
+    for (guint32 i = 0; selection->event == VP_ALL_EVENTS && i < selection->profile->events.len;
+         i++) {
+        g_autoptr(VpSelection) of_heap =
+            selection->profile->events.at[i].heap ? vp_selection_of_event(selection, i) : NULL;
+        costs[i] = of_heap ? of_heap->total : costs[i];
+    }
     return costs;
 }
 
-/* A state event is listed only where it is selected, so that the rows add up to the totals. */
+/* A state event is listed only where it is selected, as it would count the waits again. An event of
+ * the heap that is not selected must not seem to be empty. */
 static gboolean is_listed(const VpSelection *selection, guint32 event)
 {
-    return !selection->profile->events.at[event].states || event == selection->event;
+    const VpEvent *listed = &selection->profile->events.at[event];
+    return event == selection->event ||
+           (listed->heap ? selection->event == VP_ALL_EVENTS : !listed->states);
 }
 
 static guint count_threads(const VpSelection *selection)

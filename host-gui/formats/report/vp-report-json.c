@@ -73,6 +73,9 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
     append_text(out, "name", event->name);
     append_text(out, "unit", profile->events.len ? vp_event_unit_name(event) : NULL);
     append_share(out, "unsampled", vp_selection_unsampled_share(selection));
+    g_autofree char *caveats = vp_selection_caveats(selection);
+    if (event->heap)
+        append_text(out, "caveat", *caveats ? caveats + strlen(", ") : NULL);
     if (event->states) {
         append_share(out, "estimated", vp_selection_estimated_share(selection));
         g_string_append_printf(out, "\"hidden_idle\": %" PRIu64 ", ", selection->idle_ns);

@@ -165,6 +165,9 @@ static void append_event_heading(GString *out, const VpSelection *selection)
                        vp_percent(vp_selection_estimated_share(selection), 2));
     if (selection->idle_ns)
         vp_append_line(out, "Idle wait, hidden: %" PRIu64, selection->idle_ns);
+    g_autofree char *caveats = vp_selection_caveats(selection);
+    if (vp_selection_event(selection)->heap && *caveats)
+        vp_append_line(out, "Caveat: %s", caveats + strlen(", "));
     g_string_append_c(out, '\n');
 }
 

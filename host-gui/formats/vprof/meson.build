@@ -8,6 +8,7 @@ formats_sources += files(
   'vp-vprof-copy.c',
   'vp-vprof-export.c',
   'vp-vprof-file.c',
+  'vp-vprof-heap.c',
   'vp-vprof-names.c',
   'vp-vprof-places.c',
   'vp-vprof-reader.c',

@@ -30,6 +30,7 @@ void vp_vprof_take_stretch(VpVprofReader *reader, const struct vp_stretch_entry 
                      TOO_MANY_ACCOUNTS);
     if (!vp_vprof_require(reader,
                           count && count <= reader->draft->events.len &&
+                              !reader->draft->events.at[count - 1].heap &&
                               (count == before.event_count || !earlier),
                           "its accounts are of other events than it has"))
         return;

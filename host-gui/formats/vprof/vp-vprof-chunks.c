@@ -2,6 +2,7 @@
  * resolver's ids in place of the stream's numbers. */
 #include "vp-command-line.h"
 #include "vp-elf-file.h"
+#include "vp-heap-events.h"
 #include "vp-limits.h"
 #include "vp-vprof-private.h"
 
@@ -50,6 +51,13 @@ static void take_event(VpVprofReader *reader, const struct vp_event_entry *entry
                      .frequency = entry->frequency,
                      .period = entry->period};
     vp_event_set_stored_flags(&event, entry->flags);
+    guint32 heap = vp_profile_heap_event(draft, VP_HEAP_ALLOCATED);
+    if (!vp_vprof_require(reader,
+                          heap == VP_NONE
+                              ? !event.heap || entry->number == draft->events.len
+                              : entry->number <= heap && !event.heap == (entry->number < heap),
+                          "the heap's event is not the last, or changes its kind"))
+        return;
     if (entry->number < draft->events.len)
         draft->events.at[entry->number] = event;
     else
@@ -149,6 +157,8 @@ static void take_sample(VpVprofReader *reader, const VpSample *sample)
                           "it has over 50 million samples"))
         return;
     vp_profile_add_sample(reader->draft, sample);
+    if (reader->draft->events.at[sample->event].heap)
+        vp_vprof_begin_block(reader, reader->draft->samples.len - 1);
     vp_table_add(reader->recorded_nodes, sample->stack);
     reader->segments.sample_count++;
 }
@@ -223,7 +233,8 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
         break;
     case VP_CHUNK_UNITS:
         if (vp_vprof_require(reader, entry->unit.event < draft->events.len,
-                             "a unit's event is not defined"))
+                             "a unit's event is not defined") &&
+            !draft->events.at[entry->unit.event].heap)
             vp_event_set_unit(&draft->events.at[entry->unit.event],
                               vp_profile_intern(draft, entry->unit.name));
         break;
@@ -286,6 +297,12 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
     case VP_CHUNK_PRIORITIES:
         vp_vprof_take_state(reader, entry);
         break;
+    case VP_CHUNK_BLOCKS:
+        vp_vprof_take_block(reader, &entry->block);
+        break;
+    case VP_CHUNK_FREES:
+        vp_vprof_take_free(reader, &entry->free);
+        break;
     case VP_CHUNK_TRIGGERS:
         if (vp_vprof_require(reader, draft->triggers.len < MAX_TRIGGERS,
                              "it has over 256 triggers"))
@@ -295,7 +312,8 @@ static void take_entry(VpVprofReader *reader, struct vp_entry *entry)
         vp_vprof_take_stretch(reader, &entry->stretch);
         break;
     case VP_CHUNK_BALANCES:
-        if (vp_vprof_require(reader, draft->balances.len < VP_MAX_ACCOUNTS, TOO_MANY_ACCOUNTS))
+        if (vp_vprof_require(reader, draft->balances.len < VP_MAX_ACCOUNTS, TOO_MANY_ACCOUNTS) &&
+            !draft->events.at[entry->balance.event].heap)
             vp_table_add(draft->balances, entry->balance);
         break;
     case VP_CHUNK_NAMES:

@@ -1,5 +1,6 @@
 #include "vp-vprof-export.h"
 
+#include "vp-heap-events.h"
 #include "vp-loops.h"
 #include "vp-pauses.h"
 #include "vp-state-events.h"
@@ -27,18 +28,25 @@ static void write_facts(const VpSelection *selection, VpVprofWriter *writer)
         VP_PUT(writer, VP_CHUNK_NOTICE, .notice = profile->notices.at[i]);
 }
 
-/* A state event is stored only where it is selected: after the others, as one of plain intervals.
- */
+/* A state event or the heap is stored only where it is selected, and after the others. The first
+ * becomes one of plain intervals. VP_NONE if there is no such event. */
+static guint32 last_event(const VpSelection *selection)
+{
+    if (selection->event == VP_ALL_EVENTS)
+        return vp_profile_heap_event(selection->profile, VP_HEAP_ALLOCATED);
+    return vp_selection_event(selection)->states ? selection->event : VP_NONE;
+}
+
 static void write_definitions(const VpSelection *selection, VpVprofWriter *writer)
 {
     const VpProfile *profile = selection->profile;
-    guint32 recorded = vp_profile_recorded_events(profile);
-    for (guint32 i = 0; i < recorded + (vp_selection_event(selection)->states != 0); i++) {
-        const VpEvent *event = &profile->events.at[i < recorded ? i : selection->event];
+    guint32 recorded = vp_profile_recorded_events(profile), last = last_event(selection);
+    for (guint32 i = 0; i < recorded + (last != VP_NONE); i++) {
+        const VpEvent *event = &profile->events.at[i < recorded ? i : last];
         VP_PUT(writer, VP_CHUNK_EVENTS,
                .event = {i, event->name, event->type, vp_event_stored_flags(event), event->config,
                          event->frequency, event->period});
-        if (*vp_event_stated_unit(event))
+        if (*vp_event_stated_unit(event) && !event->heap)
             VP_PUT(writer, VP_CHUNK_UNITS, .unit = {i, vp_event_stated_unit(event)});
     }
     for (guint32 i = 0; i < profile->binaries.len; i++) {
@@ -73,18 +81,39 @@ static guint32 *write_stacks(const VpSelection *selection, VpVprofWriter *writer
     return numbers;
 }
 
-static void write_samples(const VpSelection *selection, const guint32 *node_numbers,
-                          const VpProgress *progress, VpVprofWriter *writer)
+/* What ends after the time range lives on. */
+static void write_block(const VpSelection *selection, const VpBlock *block, guint64 sample,
+                        VpVprofWriter *writer)
 {
-    guint32 recorded = vp_profile_recorded_events(selection->profile);
+    guint64 age_ns = selection->start_ns - MIN(selection->start_ns, block->born_ns);
+    guint32 flags = block->flags & ~VP_BLOCK_WITNESSED;
+    flags |= age_ns && !vp_selection_owns_older(selection, block) ? VP_BLOCK_BEFORE_RANGE : 0;
+    VP_PUT(writer, VP_CHUNK_BLOCKS, .block = {sample, block->size, flags, age_ns});
+    guint64 start_ns = selection->profile->start_ns;
+    if (block->ended_ns != VP_STILL_LIVE &&
+        block->ended_ns - MIN(block->ended_ns, start_ns) < selection->filter->to_ns)
+        VP_PUT(writer, VP_CHUNK_FREES,
+               .free = {sample, block->ended_ns, block->ending, block->size});
+}
+
+static void write_samples(const VpSelection *selection, gboolean heap_only,
+                          const guint32 *node_numbers, const VpProgress *progress,
+                          VpVprofWriter *writer)
+{
+    guint32 recorded = vp_profile_recorded_events(selection->profile), blocks = 0;
     for (guint32 i = 0; i < selection->sample_count; i++) {
         if (i % VP_PROGRESS_STEP == 0)
             vp_progress_report(progress, (double)i / selection->sample_count);
         const VpSample *sample = vp_selection_sample(selection, i);
+        gboolean is_block = selection->profile->events.at[sample->event].heap != VP_HEAP_NONE;
+        if (heap_only && !is_block)
+            continue;
         struct vp_entry entry = {VP_CHUNK_SAMPLES, .sample = *sample};
         entry.sample.event = MIN(sample->event, recorded);
         entry.sample.stack = node_numbers[vp_selection_stack(selection, sample)];
-        vp_chunk_writer_put(writer, &entry);
+        guint64 number = vp_chunk_writer_put(writer, &entry);
+        if (is_block)
+            write_block(selection, vp_selection_block(selection, blocks++), number, writer);
     }
 }
 
@@ -168,9 +197,13 @@ static void write_states(const VpSelection *selection, VpVprofWriter *writer)
     }
 }
 
-gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
+gboolean vp_vprof_export(const VpSelection *chosen, GOutputStream *stream,
                          const VpProgress *progress, GCancellable *cancellable, GError **error)
 {
+    /* With only the blocks of one of the heap's events, the others would be wrong. */
+    gboolean heap_only = vp_selection_event(chosen)->heap != VP_HEAP_NONE;
+    g_autoptr(VpSelection) selection =
+        vp_selection_of_event(chosen, heap_only ? VP_ALL_EVENTS : chosen->event);
     g_auto(VpVprofWriter) writer = {0};
     VP_PUT(&writer, VP_CHUNK_START, .version = VP_FORMAT_VERSION);
     write_triggers(selection, &writer);
@@ -178,7 +211,7 @@ gboolean vp_vprof_export(const VpSelection *selection, GOutputStream *stream,
     write_definitions(selection, &writer);
     g_autofree guint32 *node_numbers = write_stacks(selection, &writer);
     vp_vprof_write_sources(&writer, selection->profile, NULL);
-    write_samples(selection, node_numbers, progress, &writer);
+    write_samples(selection, heap_only, node_numbers, progress, &writer);
     write_measurements(selection, &writer);
     write_zones(selection, &writer);
     write_states(selection, &writer);

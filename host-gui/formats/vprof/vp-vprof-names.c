@@ -117,6 +117,22 @@ static void add_run(VpVprofNames *names, VpIdIndex *by_byte, Run run)
     vp_table_add(names->runs, run);
 }
 
+static void add_runs(VpVprofNames *names, VpIdIndex *by_frames, VpIdIndex *by_byte,
+                     guint32 innermost_stack)
+{
+    const VpSelection *selection = names->selection;
+    guint32 stack = caller_of_run(selection, innermost_stack, 0);
+    while (stack != VP_NONE && !names->run_of_stack[stack]) {
+        Run run = {stack, run_length(selection, stack), binary_of(selection, stack)};
+        guint32 hash = vp_id_hash(selection->profile->stacks.at[stack].frame, run.length);
+        guint32 id = vp_id_index_intern(by_frames, hash, same_run, names, &run, names->runs.len);
+        if (id == names->runs.len)
+            add_run(names, by_byte, run);
+        names->run_of_stack[stack] = id + 1;
+        stack = caller_of_run(selection, stack, run.length);
+    }
+}
+
 VpVprofNames *vp_vprof_names_new(const VpSelection *selection)
 {
     VpVprofNames *names = g_new0(VpVprofNames, 1);
@@ -124,19 +140,12 @@ VpVprofNames *vp_vprof_names_new(const VpSelection *selection)
     names->run_of_stack = g_new0(guint32, selection->profile->stacks.len);
     g_auto(VpIdIndex) by_frames = {0};
     g_auto(VpIdIndex) by_byte = {0};
-    for (guint32 i = 0; i < selection->bucket_count; i++) {
-        guint32 stack = caller_of_run(selection, selection->buckets[i].stack, 0);
-        while (stack != VP_NONE && !names->run_of_stack[stack]) {
-            Run run = {stack, run_length(selection, stack), binary_of(selection, stack)};
-            guint32 hash = vp_id_hash(selection->profile->stacks.at[stack].frame, run.length);
-            guint32 id =
-                vp_id_index_intern(&by_frames, hash, same_run, names, &run, names->runs.len);
-            if (id == names->runs.len)
-                add_run(names, &by_byte, run);
-            names->run_of_stack[stack] = id + 1;
-            stack = caller_of_run(selection, stack, run.length);
-        }
-    }
+    for (guint32 i = 0; i < selection->bucket_count; i++)
+        add_runs(names, &by_frames, &by_byte, selection->buckets[i].stack);
+    /* A reader knows `operator new` by its name. */
+    for (guint32 i = 0; i < selection->blocks.len; i++)
+        add_runs(names, &by_frames, &by_byte,
+                 vp_selection_kept(selection, vp_selection_block(selection, i)->full_stack));
     return names;
 }
 

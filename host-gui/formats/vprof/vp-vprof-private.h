@@ -36,6 +36,8 @@ struct VpVprofReader {
     VP_TABLE(guint32) node_depths;
     VP_TABLE(guint32) recorded_nodes; /* by sample: its stack before any walk on a host */
     VP_TABLE(guint32) improved;       /* samples whose walk went further here */
+    VP_TABLE(guint32) block_samples;  /* by block of the draft */
+    VP_TABLE(guint32) whole_blocks;   /* those that are no parts, and so in the order of samples */
     VpSegments segments;
     VpSkeletons skeletons;
     VP_TABLE(VpWalked) walked; /* by skeleton; the node is VP_NONE before the walk */
@@ -70,8 +72,15 @@ void vp_vprof_take_entries(VpVprofReader *reader);
 void vp_vprof_take_raw_stack(VpVprofReader *reader, const struct vp_raw_stack_entry *raw);
 void vp_vprof_take_skeleton(VpVprofReader *reader, const struct vp_skeleton_entry *entry);
 void vp_vprof_take_state(VpVprofReader *reader, const struct vp_entry *entry);
+void vp_vprof_take_block(VpVprofReader *reader, const struct vp_block_entry *entry);
+void vp_vprof_take_free(VpVprofReader *reader, const struct vp_free_entry *entry);
 void vp_vprof_take_stretch(VpVprofReader *reader, const struct vp_stretch_entry *heading);
 void vp_vprof_take_names(VpVprofReader *reader, const struct vp_strings_entry *heading);
+
+/* For a sample of the heap that has just been added to the draft. */
+void vp_vprof_begin_block(VpVprofReader *reader, guint32 index);
+/* Gives the draft's blocks the stacks that their samples have now. */
+void vp_vprof_update_blocks(VpVprofReader *reader);
 
 /* Walks the skeletons that have come since the last call, each once. That waits until a profile is
  * wanted or they are spent, as later chunks may say that their walks are finished. */

@@ -26,6 +26,8 @@ void vp_vprof_reader_free(VpVprofReader *reader)
     g_free(reader->node_depths.at);
     g_free(reader->recorded_nodes.at);
     g_free(reader->improved.at);
+    g_free(reader->block_samples.at);
+    g_free(reader->whole_blocks.at);
     g_free(reader->segments.boundaries.at);
     vp_skeletons_clear(&reader->skeletons);
     g_free(reader->walked.at);
@@ -48,7 +50,8 @@ guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk 
     };
     gboolean is_dense = next && (next->type == VP_CHUNK_SAMPLES || next->type == VP_CHUNK_NODES ||
                                  next->type == VP_CHUNK_ZONES || next->type == VP_CHUNK_READINGS ||
-                                 next->type == VP_CHUNK_PAUSES || next->type == VP_CHUNK_TURNS);
+                                 next->type == VP_CHUNK_PAUSES || next->type == VP_CHUNK_TURNS ||
+                                 next->type == VP_CHUNK_FREES);
     return vp_resolver_need(reader->resolver) + reader->text_bytes +
            vp_skeletons_size(&reader->skeletons) + reader->provisional.len * sizeof(VpProvisional) +
            PER_DEFINITION * (reader->space_changes + reader->accounts.counts.len) +
@@ -58,6 +61,7 @@ guint64 vp_vprof_reader_need(const VpVprofReader *reader, const struct vp_chunk 
 VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
 {
     vp_vprof_finish_walks(reader);
+    vp_vprof_update_blocks(reader);
     VpProfile *copy = vp_profile_copy_without_stacks(reader->draft);
     vp_segments_fit(&reader->segments, &reader->accounts, copy);
     vp_accounts_settle(&reader->accounts, copy);
@@ -67,6 +71,7 @@ VpProfile *vp_vprof_reader_finish(VpVprofReader *reader, GError **error)
 VpProfile *vp_vprof_reader_finish_thinned(VpVprofReader *reader)
 {
     vp_vprof_finish_walks(reader);
+    vp_vprof_update_blocks(reader);
     return vp_thinning_finish(&reader->thinning, reader->resolver, &reader->accounts);
 }
 

@@ -1,0 +1,11 @@
+# The heap on the host: its events, exports and gates, from made-up recordings.
+heap_test_dep = declare_dependency(
+  link_with: static_library('vp-test-heap', 'vp-test-heap.c', dependencies: [support_dep, formats_dep]),
+  include_directories: include_directories('.'),
+  dependencies: [support_dep, formats_dep],
+)
+
+foreach name : ['events', 'events-stored']
+  test('heap-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: heap_test_dep),
+    suite: 'unit', kwargs: test_defaults)
+endforeach
