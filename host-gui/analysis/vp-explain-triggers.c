@@ -2,6 +2,7 @@
 #include "vp-explain-private.h"
 
 #include "vp-bisect.h"
+#include "vp-leaks.h"
 #include "vp-trigger.h"
 
 #include <signal.h>
@@ -303,7 +304,47 @@ static void explain_load(const VpExplanation *explanation, VpExplainedTrigger *e
     vp_words_add_place(cause, profile, explained->function);
 }
 
-static VpExplainedTrigger explain_trigger(const VpExplanation *explanation,
+static double growth_in_catch(const VpSelection *selection, const VpGrowth *growth)
+{
+    return growth->trend == VP_TREND_STEADY
+               ? MAX(growth->bytes_per_minute * (double)selection->duration_ns / 60e9,
+                     growth->grown_bytes)
+               : growth->grown_bytes;
+}
+
+/* Names what took the process over the limit: the function that grew most meanwhile, unless that is
+ * little beside what a leak has piled up. Where none grew, it is the one that holds most. */
+static void explain_memory(const VpLeaks *leaks, VpExplainedTrigger *explained, GString *finding,
+                           GString *cause)
+{
+    const VpProfile *profile = leaks->selection->profile;
+    const VpGrowth *chief = NULL;
+    double most = 0;
+    for (guint32 i = 0; i < leaks->growths.len; i++) {
+        const VpGrowth *growth = &leaks->growths.at[i];
+        double score = MAX(growth_in_catch(leaks->selection, growth),
+                           growth->live_bytes * (growth->trend == VP_TREND_STEADY ? 0.1 : 1e-6));
+        if (profile->threads.at[growth->thread].pid == explained->trigger->pid && score > most &&
+            growth->trend != VP_TREND_SEEMING && growth->trend != VP_TREND_CHURN) {
+            chief = growth;
+            most = score;
+        }
+    }
+    g_string_append_printf(finding, "%s%s", finding->len ? " " : "",
+                           chief ? chief->sentence : "No sampled block explains its memory.");
+    if (!chief)
+        return;
+    explained->function = chief->function;
+    vp_words_add_place(cause, profile, chief->function);
+}
+
+static gboolean is_about_memory(const VpTrigger *trigger)
+{
+    return trigger->kind == VP_TRIGGER_MEMORY || trigger->kind == VP_TRIGGER_OUT_OF_MEMORY;
+}
+
+/* `leaks` may be NULL. */
+static VpExplainedTrigger explain_trigger(const VpExplanation *explanation, const VpLeaks *leaks,
                                           const VpTrigger *trigger)
 {
     const VpProfile *profile = explanation->selection->profile;
@@ -321,6 +362,8 @@ static VpExplainedTrigger explain_trigger(const VpExplanation *explanation,
         explain_lateness(explanation, &explained, finding, cause);
     else if (trigger->kind == VP_TRIGGER_CPU)
         explain_load(explanation, &explained, finding, cause);
+    if (leaks && is_about_memory(trigger))
+        explain_memory(leaks, &explained, finding, cause);
 
     char text[VP_TRIGGER_TEXT_SIZE];
     g_autofree char *valid = g_utf8_make_valid(vp_trigger_describe(trigger, text), -1);
@@ -340,10 +383,13 @@ void vp_explain_triggers(VpExplanation *explanation)
     const VpTrigger *triggers = selection->profile->triggers.at;
     guint32 count = selection->profile->triggers.len;
     const VpTrigger *chief = vp_trigger_find_chief(triggers, count);
+    g_autoptr(VpLeaks) leaks = NULL;
+    for (guint32 i = 0; i < count && !leaks; i++)
+        leaks = is_about_memory(&triggers[i]) ? vp_leaks_new(selection) : NULL;
     for (guint32 i = 0; i <= count && chief; i++) {
         const VpTrigger *trigger = i ? &triggers[i - 1] : chief;
         if ((!i || trigger != chief) &&
             vp_selection_overlaps(selection, trigger->from_ns, trigger->to_ns))
-            vp_table_add(explanation->triggers, explain_trigger(explanation, trigger));
+            vp_table_add(explanation->triggers, explain_trigger(explanation, leaks, trigger));
     }
 }

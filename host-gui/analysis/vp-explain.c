@@ -1,5 +1,6 @@
 #include "vp-explain-private.h"
 
+#include "vp-heap-events.h"
 #include "vp-zone-stats.h"
 
 /* Of a stretch, the states may leave out this part and still be said to make it up. */
@@ -193,9 +194,13 @@ static void add_warnings(VpExplanation *explanation)
                        vp_selection_overlaps(selection, loss->from_ns, loss->to_ns ?: G_MAXUINT64);
     }
     GPtrArray *warnings = explanation->warnings = g_ptr_array_new_with_free_func(g_free);
-    if (!explanation->loops.len && !explanation->triggers.len)
-        g_ptr_array_add(warnings, g_strdup(word_lack_of_loops(profile)));
-    else if (explanation->loops.len && !vp_profile_has_states(profile))
+    const char *lack =
+        explanation->loops.len || explanation->triggers.len ? NULL : word_lack_of_loops(profile);
+    if (vp_profile_has_heap(profile))
+        explanation->hint = lack;
+    else if (lack)
+        g_ptr_array_add(warnings, g_strdup(lack));
+    if (explanation->loops.len && !vp_profile_has_states(profile))
         g_ptr_array_add(warnings, g_strdup("This recording lacks the states of threads, so only "
                                            "running code can be named as a cause. Record with "
                                            "--off-cpu to see locks, cores, I/O and sleeps."));

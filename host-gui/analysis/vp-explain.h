@@ -116,6 +116,7 @@ typedef struct {
     VP_TABLE(VpExplainedTrigger) triggers; /* the chief one first */
     VpWitness *witness;                    /* for more questions */
     GPtrArray *warnings;                   /* sentences on what the recording lacks */
+    const char *hint; /* why there are no loops, where that is no fault of the recording; or NULL */
 } VpExplanation;
 
 VpExplanation *vp_explanation_new(const VpSelection *selection);

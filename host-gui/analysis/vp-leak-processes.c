@@ -3,7 +3,7 @@
 #include "vp-leaks-private.h"
 
 /* A process that lives this long is judged, however long the recording is. */
-#define LONG_LIFE_NS 5e9
+#define LONG_LIFE_NS 30e9
 
 typedef struct {
     guint32 thread;
@@ -110,7 +110,11 @@ static VpInterval whole_life(const Census *census, const Life *life)
 
 static gboolean is_short(const Census *census, const Life *life)
 {
-    double span_ns = (double)(census->profile->end_ns - census->profile->start_ns);
+    const VpProfile *profile = census->profile;
+    for (guint32 i = 0; i < profile->triggers.len; i++)
+        if (profile->triggers.at[i].pid == profile->threads.at[life->thread].pid)
+            return FALSE;
+    double span_ns = (double)(profile->end_ns - profile->start_ns);
     return vp_span_ns(whole_life(census, life)) < MIN(LONG_LIFE_NS, span_ns / 2);
 }
 
@@ -149,12 +153,19 @@ static void leave_out_teardown(VpHeapProcess *process)
     guint peak = VP_CURVE_STEPS;
     for (guint point = peak; point >= VP_CURVE_STEPS * 2 / 3; point--)
         peak = curve.level[point] > curve.level[peak] ? point : peak;
-    if (curve.level[VP_CURVE_STEPS] >= 0.8 * curve.level[peak])
+    guint64 to_ns = MAX(vp_span_point_ns(process->time, peak - 1), process->time.from_ns + 1);
+    guint64 torn_ns = vp_span_point_ns(process->time, MIN(peak + 1, VP_CURVE_STEPS));
+    double fall = -vp_curve_gain_since(&curve, peak), refilled = 0;
+    guint32 count = process->blocks.len;
+    for (; count && process->blocks.at[count - 1]->born_ns > to_ns; count--) {
+        const VpBlock *block = process->blocks.at[count - 1];
+        refilled +=
+            block->born_ns > torn_ns && vp_block_lasts(block, process) ? (double)block->bytes : 0;
+    }
+    if (fall <= curve.level[peak] / 5 || refilled > fall / 20)
         return;
-    process->time.to_ns = MAX(vp_span_point_ns(process->time, peak - 1), process->time.from_ns + 1);
-    while (process->blocks.len &&
-           process->blocks.at[process->blocks.len - 1]->born_ns > process->time.to_ns)
-        process->blocks.len--;
+    process->time.to_ns = to_ns;
+    process->blocks.len = count;
 }
 
 static void hand_out(const Census *census, VpHeapProcesses *processes)

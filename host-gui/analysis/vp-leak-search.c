@@ -84,6 +84,9 @@ static void add_growth(Search *search, const VpGrowth *growth, const VpBlocks *b
     if (growth->trend != VP_TREND_STEADY && !search->process->is_brief)
         search->bound =
             MAX(search->bound, vp_growth_bound(search->process, blocks, search->distance));
+    if (growth->turns_over &&
+        (growth->trend == VP_TREND_BOUNDED || growth->trend == VP_TREND_CHURN))
+        search->bound = MAX(search->bound, vp_growth_bound_backlog(search->process, blocks));
     gpointer key = GSIZE_TO_POINTER(
         ((gsize)growth->function * 2 + !!growth->is_under) * (VP_TREND_CHURN + 1) + growth->trend);
     guint32 row = GPOINTER_TO_UINT(g_hash_table_lookup(search->rows, key));

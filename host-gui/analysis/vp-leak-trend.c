@@ -23,6 +23,7 @@ enum {
     QUARTER = STEPS / 4,
     STEPS_AT_ONCE = STEPS / 16,
     LEAST_RISES = 6,
+    MOST_RESIZED = 8, /* blocks of one stack */
     NO_AGE = STEPS + 1,
 };
 
@@ -221,7 +222,13 @@ static gboolean is_resized_steadily(const Case *self, VpGrowth *growth)
 {
     VpBlocks chain = find_replaced(self);
     g_autofree const VpBlock **links = chain.at;
-    if (chain.len < 4 || (double)links[0]->size < growth->live_bytes / 8)
+    if (chain.len < 4 || links[0]->size < links[0]->bytes / 3 * 2)
+        return FALSE;
+    /* Among many blocks, some follow each other by chance. */
+    double alike = MAX(round(growth->live_bytes / (double)links[0]->bytes), 1), linked = 0;
+    for (guint32 i = 0; i < chain.len; i++)
+        linked += (double)links[i]->bytes;
+    if (alike > MOST_RESIZED || alike * linked < growth->allocated_bytes / 2)
         return FALSE;
     guint32 first = chain.len - 2, middle = 1;
     while (middle + 1 < first && links[middle + 1]->size > links[1]->size / 2)
@@ -233,7 +240,6 @@ static gboolean is_resized_steadily(const Case *self, VpGrowth *growth)
         (double)(links[0]->born_ns - time.from_ns) < span / 4 ||
         (double)(time.to_ns - links[0]->born_ns) > 1.15 * room / late + span / 16)
         return FALSE;
-    double alike = MAX(round(growth->live_bytes / (double)links[0]->bytes), 1);
     set_rate(growth, time, alike * late, alike * fabs(late - early) / 2);
     growth->is_resized = TRUE;
     return TRUE;
@@ -251,9 +257,9 @@ static gboolean may_go_on(const VpCurve *curve, double deviations, VpGrowthDoubt
         (last >= whole / 25 && vp_curve_has_stopped(curve)))
         return FALSE;
     double deviation, middle = vp_curve_middle(curve, &deviation);
-    *doubt = !vp_curve_grows_since(curve, HALF, SURE_DEVIATIONS + 1) ? VP_DOUBT_FEW_SAMPLES
-             : middle + 2 * deviation < 0.4 && last < before         ? VP_DOUBT_SLOWING
-                                                                     : VP_DOUBT_TOO_SHORT;
+    *doubt = middle + 3 * deviation < 0.4 && last < before            ? VP_DOUBT_SLOWING
+             : vp_curve_grows_since(curve, HALF, SURE_DEVIATIONS + 1) ? VP_DOUBT_TOO_SHORT
+                                                                      : VP_DOUBT_FEW_SAMPLES;
     return TRUE;
 }
 
@@ -358,6 +364,19 @@ void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlo
         find_line(&self, growth, &self.plain, 0, VP_CHANCE_OF_TURNOVER))
         return;
     growth->trend = name_other_trend(&self, growth, &kept, &long_kept);
+}
+
+double vp_growth_bound_backlog(const VpHeapProcess *process, const VpBlocks *blocks)
+{
+    VpCurve curve;
+    vp_curve_measure(&curve, blocks, process->time, 0, VP_CHANCE_OF_SAMPLING);
+    double bound = INFINITY;
+    for (guint from = 0; from < STEPS; from += QUARTER) {
+        double most =
+            MAX(vp_curve_gain_since(&curve, from), 0) + 3 * sqrt(curve.variance_since[from]);
+        bound = MIN(bound, most * STEPS / (STEPS - from));
+    }
+    return bound / vp_span_ns(process->time) * VP_MINUTE_NS;
 }
 
 /* A leak leaves its share of the kept blocks in every part of the time, so the emptiest part bounds

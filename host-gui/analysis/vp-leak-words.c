@@ -39,7 +39,8 @@ static void add_long_time(GString *text, double seconds)
     static const struct {
         double seconds;
         const char *noun;
-    } UNITS[] = {{365 * 86400, "year"}, {86400, "day"}, {3600, "hour"}, {60, "minute"}};
+    } UNITS[] = {
+        {365 * 86400, "year"}, {86400, "day"}, {3600, "hour"}, {60, "minute"}, {1, "second"}};
     for (guint i = 0; i < G_N_ELEMENTS(UNITS); i++)
         if (seconds >= 2 * UNITS[i].seconds) {
             g_autofree char *count = vp_text_counted(

@@ -42,6 +42,8 @@ static inline gboolean vp_block_is_kept(const VpBlock *block, const VpHeapProces
 void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlocks *blocks);
 /* The most bytes a minute that an even leak among these blocks can have, by those that it left. */
 double vp_growth_bound(const VpHeapProcess *process, const VpBlocks *blocks, double distance);
+/* Likewise for a queue that gets longer, whose old blocks are all freed. */
+double vp_growth_bound_backlog(const VpHeapProcess *process, const VpBlocks *blocks);
 
 /* Adds a process's growths, without their words. Returns the bound of all that are not steady. */
 double vp_leaks_search(VpLeaks *leaks, const VpOwner *owners, const VpHeapProcess *process,

@@ -172,9 +172,12 @@ VpLeaks *vp_leaks_new(const VpSelection *selection)
     return leaks;
 }
 
-GPtrArray *vp_leaks_summarize(const VpLeaks *leaks)
+GPtrArray *vp_leaks_summarize(const VpSelection *selection)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(VpLeaks) leaks = vp_selection_event(selection)->heap ? vp_leaks_new(selection) : NULL;
+    if (!leaks)
+        return lines;
     g_ptr_array_add(lines, g_strdup(leaks->headline));
     const VpGrowth *growths = leaks->growths.at;
     guint32 suspects = 0;

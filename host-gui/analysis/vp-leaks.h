@@ -78,8 +78,9 @@ VpLeaks *vp_leaks_ref(const VpLeaks *leaks);
 void vp_leaks_unref(VpLeaks *leaks);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpLeaks, vp_leaks_unref)
 
-/* The few lines that go on top of a report: the headline, the chief suspects and the warnings. */
-GPtrArray *vp_leaks_summarize(const VpLeaks *leaks);
+/* The few lines that go on top of a report: the headline, the chief suspects and the warnings. None
+ * unless the selection's event is one of the heap. */
+GPtrArray *vp_leaks_summarize(const VpSelection *selection);
 
 /* As `explain --json` spells them: "steady", "leak". */
 const char *vp_trend_name(VpTrend trend);

@@ -14,8 +14,8 @@ static const GOptionEntry entries[] = {
 gboolean vp_command_explain(GStrv *args, GError **error)
 {
     g_autoptr(GOptionContext) context =
-        vp_options_new("FILE", "Lists each loop, and says why its late ticks were late.", entries,
-                       VP_LOAD_OPTIONS, NULL);
+        vp_options_new("FILE", "Says why each loop's late ticks were late, and who leaks memory.",
+                       entries, VP_LOAD_OPTIONS, NULL);
     if (!vp_options_parse(context, args, error) || !vp_options_expect(*args, "FILE", error))
         return FALSE;
     g_autoptr(VpProfile) profile = vp_load_profile((*args)[1], error);

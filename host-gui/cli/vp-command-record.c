@@ -4,9 +4,11 @@
 #include "vp-destination.h"
 #include "vp-earlier.h"
 #include "vp-error.h"
+#include "vp-heap-events.h"
 #include "vp-inputs.h"
 #include "vp-interrupt.h"
 #include "vp-kept.h"
+#include "vp-leaks.h"
 #include "vp-output.h"
 #include "vp-record-options.h"
 #include "vp-text.h"
@@ -183,6 +185,18 @@ static void mention_late_ticks(const VpProfile *profile)
                         late > 1 ? "were" : "was");
 }
 
+static void mention_leaks(Watcher *watcher, const VpProfile *profile)
+{
+    if (!vp_profile_has_heap(profile))
+        return;
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = vp_profile_heap_event(profile, VP_HEAP_LIVE);
+    g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
+    g_autoptr(GPtrArray) verdict = vp_leaks_summarize(selection);
+    for (guint i = 0; i < verdict->len; i++)
+        say_once(watcher, VP_NOTICE_INFO, verdict->pdata[i], NULL);
+}
+
 gboolean vp_command_record(GStrv *args, GError **error)
 {
     const VpRecordOptions *options = vp_record_options_parse(*args, error);
@@ -218,6 +232,8 @@ gboolean vp_command_record(GStrv *args, GError **error)
                     g_str_equal(options->output, "-") ? "standard output" : options->output);
     if (!saves_recording(options))
         vp_console_note("The recording itself is kept as %s", vp_document_get_path(document));
+    if (!options->report)
+        mention_leaks(&watcher, profile);
     mention_late_ticks(profile);
     mention_unsaved();
     if (options->report && !vp_command_report_print(profile, error))

@@ -9,3 +9,13 @@ foreach name : ['events', 'events-stored']
   test('heap-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: heap_test_dep),
     suite: 'unit', kwargs: test_defaults)
 endforeach
+
+simulation_dep = declare_dependency(
+  link_with: static_library('vp-test-simulation', 'vp-test-simulation.c', dependencies: script_dep),
+  dependencies: [script_dep, math_dep],
+)
+test('leaks-simulated',
+  executable('test-leaks-simulated', 'test-leaks-simulated.c', dependencies: simulation_dep),
+  suite: 'unit', kwargs: test_defaults)
+test('leaks', executable('test-leaks', 'test-leaks.c', dependencies: [simulation_dep, formats_dep]),
+  suite: 'unit', kwargs: test_defaults)

@@ -41,8 +41,10 @@ VpProfile *vp_script_finish(VpScript *script)
     double end_ms = 0;
     for (guint i = 0; i < script->actors->len; i++)
         end_ms = MAX(end_ms, ((VpActor *)script->actors->pdata[i])->now_ms);
-    vp_profile_set_info_number(profile, "start_ns", vp_script_ns(0));
-    vp_profile_set_info_number(profile, "end_ns", vp_script_ns(end_ms));
+    if (!vp_profile_get_info(profile, "start_ns")) {
+        vp_profile_set_info_number(profile, "start_ns", vp_script_ns(0));
+        vp_profile_set_info_number(profile, "end_ns", vp_script_ns(end_ms));
+    }
     vp_profile_finish(profile);
     g_ptr_array_unref(script->actors);
     g_hash_table_unref(script->stacks);
@@ -94,7 +96,7 @@ static guint32 add_frame(VpProfile *profile, char *text, gboolean is_innermost)
     return vp_profile_add_frame(profile, &frame);
 }
 
-static guint32 find_stack(VpScript *script, const char *text)
+guint32 vp_script_stack(VpScript *script, const char *text)
 {
     gpointer known = NULL;
     if (g_hash_table_lookup_extended(script->stacks, text, NULL, &known))
@@ -131,7 +133,7 @@ static void add_sample(VpActor *actor, guint16 event, guint64 time_ns, guint64 p
                        period_ns,
                        1,
                        actor->thread,
-                       find_stack(actor->script, stack),
+                       vp_script_stack(actor->script, stack),
                        event,
                        (guint16)actor->cpu,
                        stack[0] == '?' ? VP_WALK_NO_RULE : VP_WALK_WHOLE};

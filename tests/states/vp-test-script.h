@@ -53,6 +53,8 @@ static inline guint64 vp_script_ns(double time_ms)
 VpScript *vp_script_new(void);
 /* Not finished yet: for losses, readings and zones. */
 VpProfile *vp_script_profile(VpScript *script);
+/* For blocks of the heap. */
+guint32 vp_script_stack(VpScript *script, const char *text);
 /* Frees the script and its threads. */
 VpProfile *vp_script_finish(VpScript *script);
 

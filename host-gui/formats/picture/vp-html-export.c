@@ -1,5 +1,6 @@
 #include "vp-costs.h"
 #include "vp-flame-json.h"
+#include "vp-leaks.h"
 #include "vp-markup.h"
 #include "vp-pie.h"
 #include "vp-svg-figure.h"
@@ -27,6 +28,9 @@ static void append_head(GString *out, const VpFigure *figure)
     vp_markup_style(out, figure->options.dark, (const char *[]){"flame.css", "page.css", NULL});
     g_string_append(out, "</head>\n<body>\n<header>");
     append_element(out, "h1", figure->title);
+    g_autoptr(GPtrArray) verdict = vp_leaks_summarize(figure->flame->tree->selection);
+    for (guint i = 0; i < verdict->len; i++)
+        append_element(out, i ? "p" : "h2", verdict->pdata[i]);
     for (guint i = 0; i < figure->lines->len; i++)
         append_element(out, "p", figure->lines->pdata[i]);
     g_string_append(out, "</header>\n");

@@ -7,6 +7,7 @@ formats_sources += files(
   'vp-diff-words.c',
   'vp-explain-report.c',
   'vp-function-name.c',
+  'vp-heap-report.c',
   'vp-info-report.c',
   'vp-info-states.c',
   'vp-listing.c',

@@ -1,7 +1,8 @@
 #include "vp-explain-report.h"
 
 #include "vp-columns.h"
-#include "vp-json.h"
+#include "vp-explain-json.h"
+#include "vp-heap-report.h"
 #include "vp-trigger.h"
 
 #include <inttypes.h>
@@ -97,6 +98,7 @@ void vp_explain_report_append(GString *out, const VpExplanation *explanation, co
     append_triggers(out, explanation);
     for (guint32 i = 0; i < explanation->alarms.len; i++)
         vp_append_line(out, "%s", explanation->alarms.at[i].sentence);
+    vp_heap_report_append_leaks(out, explanation->selection);
     /* By name, whether it has come more than once. */
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     const VpExplainedLoop *loops = explanation->loops.at;
@@ -110,6 +112,7 @@ void vp_explain_report_append(GString *out, const VpExplanation *explanation, co
             g_string_append_c(out, '\n');
         append_loop(out, explanation, &loops[i], names);
     }
+    vp_heap_report_append_allocations(out, explanation->selection);
     if (locks->locks.len)
         append_locks(g_string_append(out, out->len ? "\n" : ""), locks);
 }
@@ -126,35 +129,6 @@ static void set_span(JsonObject *object, const VpProfile *profile, VpInterval ti
     set_ms(object, "duration_ms", time.to_ns - time.from_ns, TRUE);
 }
 
-static void set_id(JsonObject *object, const char *key, gint64 id, gboolean is_known)
-{
-    if (is_known)
-        json_object_set_int_member(object, key, id);
-    else
-        json_object_set_null_member(object, key);
-}
-
-static void set_thread(JsonObject *object, const char *name_key, const char *tid_key,
-                       const VpProfile *profile, guint32 thread)
-{
-    const VpThread *entry = thread == VP_NONE ? NULL : &profile->threads.at[thread];
-    vp_json_set_text(object, name_key, entry ? entry->name : NULL);
-    set_id(object, tid_key, entry ? entry->tid : 0, entry != NULL);
-}
-
-/* Frees the text. */
-static void take_text(JsonObject *object, const char *key, char *text)
-{
-    vp_json_set_text(object, key, text);
-    g_free(text);
-}
-
-static void set_function(JsonObject *object, const char *key, const VpProfile *profile,
-                         guint32 function)
-{
-    take_text(object, key, vp_verdict_function_name(profile, function));
-}
-
 static void add_verdict(JsonArray *list, const VpProfile *profile, const VpTickVerdict *verdict)
 {
     JsonObject *object = vp_json_add_element(list);
@@ -168,25 +142,26 @@ static void add_verdict(JsonArray *list, const VpProfile *profile, const VpTickV
     set_ms(object, "doubt_ms", split->doubt_ns, split->is_whole);
     vp_json_set_text(object, "cause", vp_cause_name(verdict->cause));
     set_ms(object, "excess_ms", verdict->excess_ns, TRUE);
-    set_function(object, "function", profile, verdict->function);
+    vp_json_set_function(object, "function", profile, verdict->function);
     vp_json_set_text(object, "call", reason ? reason->call : NULL);
     vp_json_set_text(object, "object", reason ? reason->object : NULL);
-    set_id(object, "core", verdict->cpu, verdict->cpu != VP_NONE);
-    take_text(object, "priority",
-              verdict->priority ? vp_priority_describe(verdict->priority) : NULL);
-    set_thread(object, "other_thread", "other_tid", profile, verdict->other_thread);
-    set_function(object, "other_function", profile, verdict->other.function);
+    vp_json_set_id(object, "core", verdict->cpu, verdict->cpu != VP_NONE);
+    vp_json_take_text(object, "priority",
+                      verdict->priority ? vp_priority_describe(verdict->priority) : NULL);
+    vp_json_set_thread(object, "other_thread", "other_tid", profile, verdict->other_thread);
+    vp_json_set_function(object, "other_function", profile, verdict->other.function);
     vp_json_set_text(object, "other_state",
                      verdict->other.state < VP_STATE_COUNT ? vp_state_name(verdict->other.state)
                                                            : NULL);
-    take_text(object, "other_priority",
-              verdict->other_priority ? vp_priority_describe(verdict->other_priority) : NULL);
-    set_thread(object, "third_thread", "third_tid", profile, verdict->other.behind);
+    vp_json_take_text(object, "other_priority",
+                      verdict->other_priority ? vp_priority_describe(verdict->other_priority)
+                                              : NULL);
+    vp_json_set_thread(object, "third_thread", "third_tid", profile, verdict->other.behind);
     vp_json_set_text(object, "second_cause",
                      verdict->second_ns ? vp_cause_name(verdict->second_cause) : NULL);
     set_ms(object, "second_ms", verdict->second_ns, verdict->second_ns > 0);
     json_object_set_boolean_member(object, "inherited", verdict->is_inherited);
-    take_text(object, "verdict", vp_verdict_describe(profile, verdict));
+    vp_json_take_text(object, "verdict", vp_verdict_describe(profile, verdict));
 }
 
 static void add_loop(JsonArray *list, const VpProfile *profile, const VpExplainedLoop *explained)
@@ -195,7 +170,7 @@ static void add_loop(JsonArray *list, const VpProfile *profile, const VpExplaine
     const VpZoneKind *kind = &profile->zone_kinds.at[loop->kind];
     gboolean is_found = kind->flags & VP_ZONE_IS_FOUND;
     JsonObject *object = vp_json_add_element(list);
-    set_thread(object, "thread", "tid", profile, explained->thread);
+    vp_json_set_thread(object, "thread", "tid", profile, explained->thread);
     vp_json_set_text(object, "process", profile->threads.at[explained->thread].process_name);
     json_object_set_int_member(object, "pid", profile->threads.at[explained->thread].pid);
     vp_json_set_text(object, "source", is_found ? "waits" : "zones");
@@ -216,7 +191,8 @@ static void add_alarm(JsonArray *list, const VpProfile *profile, const VpAlarm *
     set_span(object, profile, alarm->time);
     JsonArray *threads = vp_json_add_array(object, "threads");
     for (guint32 i = 0; i < alarm->threads.len; i++)
-        set_thread(vp_json_add_element(threads), "thread", "tid", profile, alarm->threads.at[i]);
+        vp_json_set_thread(vp_json_add_element(threads), "thread", "tid", profile,
+                           alarm->threads.at[i]);
     vp_json_set_text(object, "text", alarm->sentence);
 }
 
@@ -229,13 +205,13 @@ static void add_trigger(JsonArray *list, const VpProfile *profile,
     vp_json_set_text(object, "kind", vp_trigger_kind_name(trigger->kind));
     set_span(object, profile, explained->reach);
     vp_json_set_text(object, "subject", trigger->subject);
-    set_id(object, "pid", trigger->pid, trigger->pid != 0);
-    set_thread(object, "thread", "tid", profile, explained->thread);
-    set_id(object, "signal", trigger->value, vp_trigger_is_ending(trigger) && !is_exit);
-    set_id(object, "status", trigger->value, is_exit && trigger->value >= 0);
+    vp_json_set_id(object, "pid", trigger->pid, trigger->pid != 0);
+    vp_json_set_thread(object, "thread", "tid", profile, explained->thread);
+    vp_json_set_id(object, "signal", trigger->value, vp_trigger_is_ending(trigger) && !is_exit);
+    vp_json_set_id(object, "status", trigger->value, is_exit && trigger->value >= 0);
     vp_json_set_text(object, "cause",
                      explained->verdict ? vp_cause_name(explained->verdict->cause) : NULL);
-    set_function(object, "function", profile, explained->function);
+    vp_json_set_function(object, "function", profile, explained->function);
     vp_json_set_count(object, "repeats", trigger->repeats);
     vp_json_set_text(object, "text", explained->sentence);
     vp_json_set_text(object, "finding", explained->finding);
@@ -246,9 +222,9 @@ static void add_trigger(JsonArray *list, const VpProfile *profile,
         if (vp_profile_function_is_kernel(profile, frame->function))
             continue;
         JsonObject *each = vp_json_add_element(frames);
-        set_function(each, "function", profile, frame->function);
+        vp_json_set_function(each, "function", profile, frame->function);
         vp_json_set_text(each, "file", frame->file);
-        set_id(each, "line", frame->line, frame->line != 0);
+        vp_json_set_id(each, "line", frame->line, frame->line != 0);
     }
 }
 
@@ -257,8 +233,8 @@ static void add_json_parties(JsonArray *list, const VpProfile *profile,
 {
     for (guint32 i = 0; i < parties->len; i++) {
         JsonObject *object = vp_json_add_element(list);
-        set_thread(object, "thread", "tid", profile, parties->at[i].thread);
-        set_function(object, "function", profile, parties->at[i].function);
+        vp_json_set_thread(object, "thread", "tid", profile, parties->at[i].thread);
+        vp_json_set_function(object, "function", profile, parties->at[i].function);
         vp_json_set_count(object, "waits", parties->at[i].waits);
         set_ms(object, "waited_ms", parties->at[i].time_ns, TRUE);
     }
@@ -293,6 +269,7 @@ void vp_explain_report_append_json(GString *out, const VpExplanation *explanatio
     list = vp_json_add_array(root, "locks");
     for (guint32 i = 0; i < locks->locks.len; i++)
         add_lock(list, profile, &locks->locks.at[i]);
+    vp_heap_report_set_json(root, explanation->selection);
     list = vp_json_add_array(root, "warnings");
     for (guint i = 0; i < explanation->warnings->len; i++)
         json_array_add_string_element(list, explanation->warnings->pdata[i]);

@@ -1,6 +1,7 @@
 #include "vp-report.h"
 
 #include "vp-columns.h"
+#include "vp-leaks.h"
 #include "vp-percent.h"
 #include "vp-report-graph.h"
 
@@ -192,6 +193,9 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
 void vp_report_write_events(VpWriter *writer, const GPtrArray *selections,
                             const VpReportOptions *options)
 {
+    g_autoptr(GPtrArray) verdict = vp_leaks_summarize(selections->pdata[0]);
+    for (guint i = 0; i < verdict->len; i++)
+        vp_append_line(writer->text, "Heap: %s", (const char *)verdict->pdata[i]);
     for (guint i = 0; i < selections->len; i++) {
         g_string_append(writer->text, i > 0 ? "\n" : "");
         write_event(writer, selections->pdata[i], options);

@@ -134,6 +134,8 @@ VpVerdictRows *vp_verdict_rows_new(const VpSelection *selection)
     }
     for (guint i = 0; i < explanation->warnings->len; i++)
         add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, explanation->warnings->pdata[i], NULL);
+    if (explanation->hint)
+        add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, explanation->hint, NULL);
     return rows;
 }
 
