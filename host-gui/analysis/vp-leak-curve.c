@@ -124,7 +124,7 @@ double vp_curve_peak(const VpCurve *curve)
     return peak;
 }
 
-gboolean vp_curve_has_fallen(const VpCurve *curve)
+gboolean vp_curve_has_fallen(const VpCurve *curve, double deviations)
 {
     double lowest = curve->level[0];
     for (guint point = 0; point + 2 <= STEPS; point++) {
@@ -132,7 +132,7 @@ gboolean vp_curve_has_fallen(const VpCurve *curve)
         double variance = curve->variance_of_step[point + 1] + curve->variance_of_step[point + 2];
         lowest = MIN(lowest, curve->level[point]);
         if (fall >= 1 && fall >= (curve->level[point] - lowest) / 2 &&
-            fall >= vp_curve_peak(curve) / 8 && fall >= 2.8 * sqrt(variance) &&
+            fall >= vp_curve_peak(curve) / 8 && fall >= deviations * sqrt(variance) &&
             curve->level[point + 2] - lowest <= fall / 2)
             return TRUE;
     }

@@ -38,8 +38,8 @@ double vp_curve_deviation(const VpCurve *curve);
 guint vp_curve_count_rises(const VpCurve *curve, guint from);
 /* Whether it has been flat at the end for longer than chance or its earlier pauses explain. */
 gboolean vp_curve_has_stopped(const VpCurve *curve);
-/* Whether much of it was ever freed at once. */
-gboolean vp_curve_has_fallen(const VpCurve *curve);
+/* Whether much of it was ever freed at once, by so many deviations. */
+gboolean vp_curve_has_fallen(const VpCurve *curve, double deviations);
 /* The point from which it gains most within `steps`. */
 guint vp_curve_find_steepest(const VpCurve *curve, guint steps);
 double vp_curve_peak(const VpCurve *curve);

@@ -34,11 +34,11 @@ static Resident measure_resident(const VpHeapProcess *process)
         mean_x += dx / (i + 1);
         mean_y += dy / (i + 1);
     }
+    const VpReading *middle = &readings[count / 2];
     /* Readings wander together, so more of them do not narrow the error. */
     double scatter = sqrt(MAX(yy - xy * xy / xx, 0) / MAX(count - 2, 1));
     return (Resident){TRUE, xy / xx, 3 * scatter + SLACK_BYTES,
-                      1024.0 *
-                          ((double)readings[count - 1].value - (double)readings[count / 2].value)};
+                      1024.0 * ((double)readings[count - 1].value - (double)middle->value)};
 }
 
 static double gain_of(const VpGrowth *growth, const VpHeapProcess *process, double per_minute)

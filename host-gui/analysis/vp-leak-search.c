@@ -8,7 +8,9 @@
 #define COMMON_PART 0.8
 
 enum {
-    ENOUGH_TO_STAND_ALONE = 30, /* samples */
+    /* Samples. */
+    LEAST_OF_A_CANDIDATE = 4,
+    ENOUGH_TO_STAND_ALONE = 30,
 };
 
 /* The blocks of one stack, up to the program's own innermost function. */
@@ -26,7 +28,7 @@ typedef struct {
     const VpProfile *profile;
     const VpOwner *owners;
     const VpHeapProcess *process;
-    double distance, bound;
+    double distance, bound, caution;
     VP_TABLE(Site) sites; /* by function */
     GHashTable *rows;     /* by function and trend: the index of a growth, plus one */
 } Search;
@@ -116,38 +118,58 @@ static void add_brief_site(Search *search, Site *site)
     add_growth(search, growth, &site->blocks);
 }
 
+/* Among many stacks that keep blocks, one will look steady by chance, so each must show more. */
+static void weigh_sites(Search *search)
+{
+    const VpHeapProcess *process = search->process;
+    VpInterval known = {MIN(process->oldest_ns, process->time.from_ns), process->time.to_ns};
+    VpInterval late = {vp_span_point_ns(known, VP_CURVE_STEPS / 8),
+                       vp_span_point_ns(known, VP_CURVE_STEPS - 1)};
+    guint32 candidates = 0;
+    for (guint32 i = 0; i < search->sites.len; i++) {
+        Site *site = &search->sites.at[i];
+        guint32 samples = 0;
+        for (guint32 k = 0; k < site->blocks.len; k++) {
+            const VpBlock *block = site->blocks.at[k];
+            if (!vp_block_is_kept(block, process) || block->born_ns < late.from_ns ||
+                block->born_ns > late.to_ns)
+                continue;
+            site->late_bytes += (double)block->bytes;
+            samples++;
+        }
+        candidates += samples >= LEAST_OF_A_CANDIDATE;
+    }
+    search->caution = sqrt(log(MAX(candidates / 2.0, 1)) / 2);
+}
+
 /* Afterwards it has only the blocks that a pool needs. */
 static void judge_site(Search *search, Site *site)
 {
     const VpHeapProcess *process = search->process;
     VpGrowth *growth = &site->growth, named = *growth;
-    vp_growth_judge(growth, process, &site->blocks);
+    vp_growth_judge(growth, process, &site->blocks, search->caution);
     growth->function = named.function;
     growth->stack = named.stack;
     growth->stacks = 1;
     growth->thread = site->blocks.at[site->blocks.len - 1]->thread;
-    site->is_open = growth->trend == VP_TREND_CHURN ||
-                    (growth->trend == VP_TREND_STEADY && !growth->is_resized) ||
-                    (growth->trend == VP_TREND_UNCLEAR && growth->samples < ENOUGH_TO_STAND_ALONE);
+    site->is_open =
+        growth->trend == VP_TREND_CHURN ||
+        (growth->trend == VP_TREND_BOUNDED && growth->samples < pow(2 + search->caution, 2)) ||
+        (growth->trend == VP_TREND_STEADY && !growth->is_resized) ||
+        (growth->trend == VP_TREND_UNCLEAR && growth->samples < ENOUGH_TO_STAND_ALONE);
     if (!site->is_open)
         add_growth(search, growth, &site->blocks);
-    VpInterval known = {process->oldest_ns, process->time.to_ns};
     guint32 count = 0;
     for (guint32 i = 0; i < site->blocks.len; i++) {
         const VpBlock *block = site->blocks.at[i];
-        if (!vp_block_lasts(block, process))
-            continue;
-        site->blocks.at[count++] = block;
-        if (vp_block_is_kept(block, process) &&
-            block->born_ns >= vp_span_point_ns(known, VP_CURVE_STEPS / 8) &&
-            block->born_ns <= vp_span_point_ns(known, VP_CURVE_STEPS - 1))
-            site->late_bytes += (double)block->bytes;
+        if (vp_block_lasts(block, process))
+            site->blocks.at[count++] = block;
     }
     site->blocks.len = count;
 }
 
 /* The caller frees `blocks`. */
-static VpGrowth judge_pool(const Search *search, const Pool *pool, VpBlocks *blocks)
+static VpGrowth judge_pool(const Search *search, const Pool *pool, VpBlocks *blocks, double caution)
 {
     const Site *chief = pool->at[0];
     double allocated = 0;
@@ -167,7 +189,7 @@ static VpGrowth judge_pool(const Search *search, const Pool *pool, VpBlocks *blo
     VpGrowth growth = chief->growth;
     if (pool->len == 1)
         return growth;
-    vp_growth_judge(&growth, search->process, blocks);
+    vp_growth_judge(&growth, search->process, blocks, caution);
     growth.function = chief->growth.function;
     growth.stack = chief->growth.stack;
     growth.thread = chief->growth.thread;
@@ -185,7 +207,7 @@ static gboolean settle(Search *search, const Pool *pool, VpTrend gravest, guint3
     if (!pool->len)
         return FALSE;
     VpBlocks blocks = {0};
-    VpGrowth growth = judge_pool(search, pool, &blocks);
+    VpGrowth growth = judge_pool(search, pool, &blocks, under == VP_NONE ? search->caution : 0);
     if (under != VP_NONE && search->profile->calls[under].function != growth.function) {
         growth.is_under = TRUE;
         growth.stack = under;
@@ -301,6 +323,7 @@ double vp_leaks_search(VpLeaks *leaks, const VpOwner *owners, const VpHeapProces
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     Search search = {leaks, leaks->selection->profile, owners, process, distance, .rows = rows};
     sort_into_sites(&search);
+    weigh_sites(&search);
     for (guint32 i = 0; i < search.sites.len; i++)
         (process->is_brief ? add_brief_site : judge_site)(&search, &search.sites.at[i]);
     if (!process->is_brief) {

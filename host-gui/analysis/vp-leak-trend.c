@@ -35,6 +35,7 @@ enum {
 typedef struct {
     const VpHeapProcess *process;
     const VpBlocks *blocks;
+    double caution;
     VpCurve plain; /* of all live bytes, with the chance of turnover */
     gboolean has_fallen;
     guint32 old_frees; /* of blocks that lasted */
@@ -80,15 +81,16 @@ static void measure_kept(const Case *self, VpCurve *curve, VpInterval time, guin
 
 /* The tail of a cache that fills ever more slowly is nearly straight too, so after faster growth
  * the line must be shown to be straight, rather than not shown to bend. */
-static gboolean is_straight(const VpCurve *curve, VpChance chance, gboolean follows_faster)
+static gboolean is_straight(const Case *self, const VpCurve *curve, VpChance chance,
+                            gboolean follows_faster)
 {
-    if (!vp_curve_grows_since(curve, 0,
-                              chance == VP_CHANCE_OF_SAMPLING ? SURE_DEVIATIONS
-                                                              : SURE_DEVIATIONS_IN_TURNOVER) ||
+    double sure = chance == VP_CHANCE_OF_SAMPLING ? SURE_DEVIATIONS : SURE_DEVIATIONS_IN_TURNOVER;
+    if (!vp_curve_grows_since(curve, 0, sure + self->caution) ||
         vp_curve_count_rises(curve, 0) < LEAST_RISES)
         return FALSE;
     double deviation, middle = vp_curve_middle(curve, &deviation);
-    double least = follows_faster ? MAX(0.44, 0.38 + 2 * deviation) : MAX(0.38, 0.33 + deviation);
+    double margin = (1 + self->caution) * deviation;
+    double least = follows_faster ? MAX(0.44, 0.38 + deviation + margin) : MAX(0.38, 0.33 + margin);
     if (middle < least || middle > 0.62 + deviation)
         return FALSE;
     double whole = vp_curve_gain_since(curve, 0);
@@ -138,7 +140,7 @@ static gboolean find_line(const Case *self, VpGrowth *growth, const VpCurve *who
         double gain = vp_curve_gain_since(&curve, 0);
         gboolean follows_faster =
             start >= STEPS / 8 && vp_curve_gain(whole, 0, start) / start > gain / (STEPS - start);
-        if (!is_straight(&curve, chance, follows_faster))
+        if (!is_straight(self, &curve, chance, follows_faster))
             continue;
         gboolean is_odd = has_odd_start(&curve);
         if (!is_found || !is_odd)
@@ -288,9 +290,10 @@ static VpTrend name_other_trend(const Case *self, VpGrowth *growth, const VpCurv
 {
     if (self->has_fallen)
         return VP_TREND_SAWTOOTH;
-    if (may_go_on(long_kept, 1.9, &growth->doubt) || may_go_on(kept, 1.6, &growth->doubt) ||
+    if (may_go_on(long_kept, 1.9 + self->caution, &growth->doubt) ||
+        may_go_on(kept, 1.6 + self->caution, &growth->doubt) ||
         (self->old_frees && grows_despite_frees(self) &&
-         may_go_on(&self->plain, 2.5, &growth->doubt)))
+         may_go_on(&self->plain, 2.5 + self->caution, &growth->doubt)))
         return VP_TREND_UNCLEAR;
     VpCurve sampled;
     vp_curve_measure(&sampled, self->blocks, self->process->time, 0, VP_CHANCE_OF_SAMPLING);
@@ -302,7 +305,7 @@ static VpTrend name_other_trend(const Case *self, VpGrowth *growth, const VpCurv
     if (self->old_frees >= 4 && !vp_curve_grows_since(kept, 0, 2) &&
         mean_level >= growth->allocated_bytes / 16 && growth->samples >= 4)
         return VP_TREND_BOUNDED;
-    if (stays && vp_curve_grows_since(&sampled, 0, 2.5)) {
+    if (stays && vp_curve_grows_since(&sampled, 0, 2.5 + self->caution)) {
         if (is_step(&sampled, &growth->time))
             return VP_TREND_STEP;
         if (vp_curve_middle(&sampled, &deviation) + deviation < 0.35 ||
@@ -311,9 +314,13 @@ static VpTrend name_other_trend(const Case *self, VpGrowth *growth, const VpCurv
             return VP_TREND_LEVELLED;
         }
     }
+    /* It was filled before this time. */
     if (sampled.level[0] > 4 * growth->allocated_bytes &&
+        vp_curve_gain_since(long_kept, STEPS - STEPS / 8) <=
+            vp_curve_gain_since(long_kept, 0) / 50 &&
         growth->live_bytes > sampled.level[0] / 2 &&
-        (growth->samples >= 12 || growth->live_bytes < 2 * (double)self->blocks->at[0]->size)) {
+        (growth->samples >= pow(3.5 + 2 * self->caution, 2) ||
+         growth->live_bytes < 2 * (double)self->blocks->at[0]->size)) {
         growth->time = (VpInterval){self->oldest_kept_ns, self->process->time.from_ns};
         return VP_TREND_LEVELLED;
     }
@@ -340,17 +347,18 @@ static void take_stock(Case *self, VpGrowth *growth)
     }
     self->oldest_kept_ns = MAX(self->oldest_kept_ns, process->oldest_ns);
     vp_curve_measure(&self->plain, self->blocks, process->time, 0, VP_CHANCE_OF_TURNOVER);
-    self->has_fallen = vp_curve_has_fallen(&self->plain);
+    self->has_fallen = vp_curve_has_fallen(&self->plain, 2.8 + self->caution);
     growth->live_bytes = self->plain.level[STEPS];
     growth->grown_bytes = vp_curve_gain_since(&self->plain, 0);
     growth->peak_bytes = vp_curve_peak(&self->plain);
 }
 
-void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlocks *blocks)
+void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlocks *blocks,
+                     double caution)
 {
     *growth = (VpGrowth){VP_TREND_CHURN, .thread = process->thread, .time = process->time,
                          .has_ended = process->has_ended};
-    Case self = {process, blocks};
+    Case self = {process, blocks, caution};
     take_stock(&self, growth);
     if (!growth->samples && !self.has_fallen)
         return;

@@ -64,8 +64,7 @@ static void add_doubt(GString *text, const VpGrowth *growth)
         [VP_DOUBT_TOO_SHORT] = "the recording is too short to tell whether that goes on",
         [VP_DOUBT_SLOWING] = "ever more slowly, so it may level off",
         [VP_DOUBT_FREES] = "frees were missed, and resident memory does not bear it out",
-        [VP_DOUBT_OLDER_BLOCKS] = "it may only replace blocks from before the attach; resident "
-                                  "memory cannot tell in so short a time",
+        [VP_DOUBT_OLDER_BLOCKS] = "it may only replace blocks from before the attach",
     };
     g_string_append(text, ", but ");
     if (REASONS[growth->doubt])

@@ -38,8 +38,10 @@ static inline gboolean vp_block_is_kept(const VpBlock *block, const VpHeapProces
 }
 
 /* Fills in the trend and the figures of some of a process's blocks. Blocks that are in the order of
- * their births may be found to be one that is resized. Churn is also what too few samples show. */
-void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlocks *blocks);
+ * their births may be found to be one that is resized. Churn is also what too few samples show.
+ * `caution` is how many more deviations a trend must have than usual. */
+void vp_growth_judge(VpGrowth *growth, const VpHeapProcess *process, const VpBlocks *blocks,
+                     double caution);
 /* The most bytes a minute that an even leak among these blocks can have, by those that it left. */
 double vp_growth_bound(const VpHeapProcess *process, const VpBlocks *blocks, double distance);
 /* Likewise for a queue that gets longer, whose old blocks are all freed. */

@@ -116,6 +116,26 @@ static void cache_of_random_keys(const Program *program)
                                VP_FOREVER);
 }
 
+/* Each of 40 functions has a quarter of the bytes, in a cache that forgets at random. */
+static void many_caches(const Program *program)
+{
+    for (guint i = 0; i < 40; i++) {
+        g_autofree char *stack = g_strdup_printf(i ? "main;run;cache%u" : SUSPECT, i);
+        double life = between(program, 0.05, 0.2);
+        flow(program,
+             (Flow){stack, 0.25 / life, MAX(program->simulation->begin, -1), 1, life, TRUE});
+    }
+}
+
+static void leak_among_caches(const Program *program)
+{
+    leak(program);
+    for (guint i = 0; i < 40; i++) {
+        g_autofree char *stack = g_strdup_printf("main;run;cache%u", i);
+        flow(program, (Flow){stack, 1, 0, between(program, 0.1, 0.6), VP_FOREVER});
+    }
+}
+
 static void full_vector(const Program *program)
 {
     double_vector(program, between(program, 0.1, 0.4));
@@ -196,10 +216,12 @@ static const Kind KINDS[] = {
     {"leak-beside-cache", leak_beside_cache},
     {"leak-in-bursts", leak_in_bursts},
     {"leak-in-many-stacks", leak_in_many_stacks},
+    {"leak-among-caches", leak_among_caches},
     {"leak-by-doubling", leak_by_doubling, .not_in = RUNNING},
     {"backlog", backlog},
     {"cache", cache, VP_TREND_LEVELLED, VP_TREND_LEVELLED},
     {"cache-of-random-keys", cache_of_random_keys, VP_TREND_LEVELLED, VP_TREND_LEVELLED},
+    {"many-caches", many_caches, VP_TREND_BOUNDED, VP_TREND_CHURN},
     {"full-vector", full_vector, VP_TREND_LEVELLED, VP_TREND_STEP},
     {"step", step, VP_TREND_STEP, VP_TREND_STEP},
     {"churn", churn, VP_TREND_CHURN, VP_TREND_CHURN},
