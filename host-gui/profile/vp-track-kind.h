@@ -11,6 +11,7 @@ typedef enum {
     VP_LEVEL_NO_ZERO = 1 << 3,     /* zero is no natural floor */
     VP_LEVEL_OF_PROGRAM = 1 << 4,  /* each track measures a thing of its own, in one process */
     VP_LEVEL_LIMIT = 1 << 5,       /* a bound on the readings of another kind */
+    VP_LEVEL_LAYER = 1 << 6,       /* a part of resident memory; the parts share one lane */
 } VpLevelFlags;
 
 typedef struct {

@@ -10,6 +10,7 @@ enum {
     COLUMN_GAP = 12,
     POINTER_GAP = 14,
     RADIUS = 7,
+    SWATCH = 9,
     WIDEST_TITLE = 620,
 };
 
@@ -17,7 +18,7 @@ static const VpLabelFlags column_flags[COLUMNS] = {0, VP_LABEL_BOLD | VP_LABEL_R
 
 VpCard *vp_card_new(const char *title, const char *subtitle)
 {
-    VpCard *card = g_new(VpCard, 1);
+    VpCard *card = g_new0(VpCard, 1);
     card->title = vp_text_printable(title);
     card->subtitle = subtitle && *subtitle ? vp_text_printable(subtitle) : NULL;
     card->cells = g_ptr_array_new_with_free_func(g_free);
@@ -37,6 +38,13 @@ void vp_card_add(VpCard *card, const char *label, char *value, char *remark)
     g_ptr_array_add(card->cells, vp_text_printable(label));
     g_ptr_array_add(card->cells, value);
     g_ptr_array_add(card->cells, remark ? remark : g_strdup(""));
+}
+
+void vp_card_add_swatch(VpCard *card, guint hue)
+{
+    guint row = card->cells->len / COLUMNS - 1;
+    if (row < VP_CARD_SWATCHES)
+        card->swatches[row] = hue + 1;
 }
 
 void vp_card_add_cost(VpCard *card, const char *label, VpCost cost, const VpSelection *selection)
@@ -105,7 +113,10 @@ void vp_card_paint(const VpCard *card, VpPainter *painter, double x, double y, d
         double cell = vp_painter_measure(painter, card->cells->pdata[i], column_flags[i % COLUMNS]);
         columns[i % COLUMNS] = MAX(columns[i % COLUMNS], cell);
     }
-    double inner = MAX(title_width, columns[0] + columns[1] + columns[2] +
+    double indent = 0;
+    for (int i = 0; i < VP_CARD_SWATCHES; i++)
+        indent = card->swatches[i] ? SWATCH + 6 : indent;
+    double inner = MAX(title_width, indent + columns[0] + columns[1] + columns[2] +
                                         COLUMN_GAP * (columns[2] > 0 ? 2 : 1));
     if (card->subtitle)
         inner = MAX(inner, MIN(widest, vp_painter_measure(painter, card->subtitle, 0)));
@@ -125,7 +136,12 @@ void vp_card_paint(const VpCard *card, VpPainter *painter, double x, double y, d
         row.y += line;
     }
     for (guint first = 0; first < card->cells->len; first += COLUMNS, row.y += line) {
-        VpRect cell = row;
+        VpRect cell = {row.x + indent, row.y, row.width, row.height};
+        guint swatch = first / COLUMNS < VP_CARD_SWATCHES ? card->swatches[first / COLUMNS] : 0;
+        if (swatch)
+            vp_painter_fill_rounded(
+                painter, (VpRect){row.x, round(row.y + (line - SWATCH) / 2), SWATCH, SWATCH}, 2,
+                vp_palette_series(theme, swatch - 1));
         for (guint column = 0; column < COLUMNS; column++, cell.x += cell.width + COLUMN_GAP) {
             cell.width = columns[column];
             vp_painter_label(painter, card->cells->pdata[first + column], cell,

@@ -4,10 +4,13 @@
 #include "vp-painter.h"
 #include "vp-selection.h"
 
+#define VP_CARD_SWATCHES 8
+
 typedef struct {
     char *title;
-    char *subtitle;   /* may be NULL */
-    GPtrArray *cells; /* a label, a value and a remark for each row */
+    char *subtitle;                    /* may be NULL */
+    GPtrArray *cells;                  /* a label, a value and a remark for each row */
+    guint8 swatches[VP_CARD_SWATCHES]; /* by row: 1 more than the index of a series, or 0 */
 } VpCard;
 
 /* Copies both, made printable. */
@@ -17,7 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpCard, vp_card_free)
 
 /* Takes `value`, and `remark`, which may be NULL. */
 void vp_card_add(VpCard *card, const char *label, char *value, char *remark);
-/* A row with the share of the selection, the samples and, unless it is a count, the amount. */
+/* Marks the last row, if it is among the first few, with the colour of a series. */
+void vp_card_add_swatch(VpCard *card, guint hue);
+/* A row with the share of the selection, the samples and the amount, if there is one. */
 void vp_card_add_cost(VpCard *card, const char *label, VpCost cost, const VpSelection *selection);
 
 /* As one line, for a screen reader. */

@@ -1,5 +1,6 @@
 #include "vp-flame-paint.h"
 
+#include "vp-selection-words.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -122,12 +123,12 @@ static void paint_root(const VpFlameScene *scene, VpPainter *painter)
     VpRect rect = vp_flame_rows_rect(rows, root);
     paint_frame(scene, painter, root, rect);
 
-    g_autofree char *samples =
-        vp_text_counted(scene->flame->tree->nodes[0].total.samples, "sample");
+    const VpCallTree *tree = scene->flame->tree;
+    g_autofree char *cost = vp_selection_word_cost(tree->selection, tree->nodes[0].total);
     g_autofree char *hidden = vp_text_counted(round(rows->scroll / rows->row_height), "level");
     g_autofree char *note = rows->scroll >= rows->row_height / 2
-                                ? g_strdup_printf("%s scrolled out of view · %s", hidden, samples)
-                                : g_strdup(samples);
+                                ? g_strdup_printf("%s scrolled out of view · %s", hidden, cost)
+                                : g_strdup(cost);
     VpRect room = {rect.x + 40, rect.y, rect.width - 40 - LABEL_INSET, rect.height};
     vp_painter_label(painter, note, room, VP_LABEL_RIGHT,
                      vp_color_mix(painter->theme->dim_text, painter->theme->text, 0.4));
@@ -142,7 +143,8 @@ void vp_flame_paint(const VpFlameScene *scene, VpPainter *painter)
 {
     const VpFlameRows *rows = &scene->rows;
     if (scene->boxes->len == 0) {
-        vp_painter_placeholder(painter, "No samples", rows->width, rows->height);
+        g_autofree char *why = vp_selection_word_emptiness(scene->flame->tree->selection);
+        vp_painter_placeholder(painter, why, rows->width, rows->height);
         return;
     }
     VpRect area = vp_flame_rows_scrolled(rows);

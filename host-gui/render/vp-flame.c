@@ -259,6 +259,35 @@ char *vp_flame_node_place(const VpFlame *flame, guint32 node)
     return g_string_free(place, FALSE);
 }
 
+static guint count_shared(const VpCallTree *tree, guint32 node, const VpProfile *profile,
+                          guint32 stack)
+{
+    guint count = 0;
+    for (; stack != VP_NONE && tree->nodes[node].function != VP_NONE; count++) {
+        if (!g_str_equal(vp_call_tree_node_name(tree, node),
+                         vp_profile_stack_function(profile, stack)->name))
+            break;
+        node = tree->nodes[node].parent;
+        stack = profile->stacks.at[stack].parent;
+    }
+    return count;
+}
+
+guint32 vp_flame_find_stack(const VpFlame *flame, const VpProfile *profile, guint32 stack)
+{
+    const VpCallTree *tree = flame->tree;
+    guint32 best = VP_NONE;
+    for (guint32 node = 1, most = 0; node < tree->node_count; node++) {
+        guint shared = count_shared(tree, node, profile, stack);
+        if (shared > most || (shared && shared == most &&
+                              tree->nodes[node].total.period > tree->nodes[best].total.period)) {
+            most = shared;
+            best = node;
+        }
+    }
+    return best;
+}
+
 VpCard *vp_flame_node_card(const VpFlame *flame, guint32 node)
 {
     const VpCallTree *tree = flame->tree;

@@ -65,4 +65,8 @@ guint32 vp_flame_seek_child(const VpFlame *flame, guint32 node, double position)
 char *vp_flame_node_change(const VpFlame *flame, guint32 node);
 /* The binary and the source file. */
 char *vp_flame_node_place(const VpFlame *flame, guint32 node);
+/* The frame of the innermost function of a stack, which may be another profile's: of those that
+ * share the most callers with it, the widest. VP_NONE if the function has no frame. */
+guint32 vp_flame_find_stack(const VpFlame *flame, const VpProfile *profile, guint32 stack);
+
 VpCard *vp_flame_node_card(const VpFlame *flame, guint32 node);

@@ -8,6 +8,7 @@
 #define WAIT_HEIGHT 3
 #define NARROWEST_LABELLED 26
 #define LATE_MARK_WIDTH 5
+#define PALE_FILL 0.18
 
 /* A bar for each pixel, as high as the share that is covered. Equal neighbours are one rectangle.
  */
@@ -42,6 +43,38 @@ static VpColor unsampled_color(const VpTheme *theme)
     return vp_color_mix(theme->dim_text, theme->background, 0.25);
 }
 
+static double column_sum(const VpSums *sums, VpSpan span, int column, int columns)
+{
+    return vp_sums_within(sums, (VpSpan){vp_span_at(span, (double)column / columns) + (column > 0),
+                                         vp_span_at(span, (column + 1.0) / columns)});
+}
+
+static void paint_sums(const VpSums *sums, VpSpan span, VpRect rect, double most,
+                       VpPainter *painter, VpColor color)
+{
+    for (int column = 0; sums->len && column < rect.width; column++) {
+        double share = MIN(column_sum(sums, span, column, rect.width) / most, 1);
+        double height = MAX(round(share * rect.height), MIN(WAIT_HEIGHT, rect.height));
+        if (share > 0)
+            cairo_rectangle(painter->cr, rect.x + column, rect.y + rect.height - height, 1, height);
+    }
+    vp_painter_set_color(painter, color, 1);
+    cairo_fill(painter->cr);
+}
+
+/* A bar for what was allocated in each pixel's time. The highest in view fills the lane. */
+static void paint_blocks(const VpThreadHistory *history, VpSpan span, VpRect rect,
+                         VpPainter *painter)
+{
+    double most = 1;
+    for (int column = 0; history->sums.len && column < rect.width; column++)
+        most = fmax(most, column_sum(&history->sums, span, column, rect.width));
+    VpColor color = vp_palette_series(painter->theme, 1);
+    paint_sums(&history->sums, span, rect, most, painter,
+               vp_color_mix(color, painter->theme->neutral, 0.8));
+    paint_sums(&history->selected_sums, span, rect, most, painter, color);
+}
+
 /* The band below the states has what the filter picks from them, and what no sample stands for. */
 static void paint_states(const VpTimeline *timeline, const VpThreadHistory *history, VpSpan span,
                          VpRect rect, VpPainter *painter)
@@ -57,6 +90,8 @@ static void paint_states(const VpTimeline *timeline, const VpThreadHistory *hist
                    unsampled_color(painter->theme));
     paint_coverage(&history->selected[VP_COVER_WAITING], span, band, painter, painter->theme->text);
     paint_coverage(&history->selected[VP_COVER_RUNNING], span, band, painter, painter->theme->text);
+    paint_sums(&history->selected_sums, span, band, 1, painter,
+               vp_palette_series(painter->theme, 1));
 }
 
 static void paint_thread(const VpThreadHistory *history, VpSpan span, VpRect rect,
@@ -67,6 +102,10 @@ static void paint_thread(const VpThreadHistory *history, VpSpan span, VpRect rec
     VpColor waiting = vp_palette_series(theme, 1);
     VpColor unsampled = unsampled_color(theme);
     VpRect bars = {rect.x, rect.y + 3, rect.width, rect.height - 4};
+    if (history->event->heap) {
+        paint_blocks(history, span, bars, painter);
+        return;
+    }
     if (history->all[VP_COVER_WAITING].stretches) {
         bars.height -= WAIT_HEIGHT + 1;
         VpRect band = {rect.x, bars.y + bars.height + 1, rect.width, WAIT_HEIGHT};
@@ -210,7 +249,7 @@ typedef struct {
 /* Level runs, joined by uprights that reach every value of their pixel. All are whole pixels, which
  * cairo fills far faster than it strokes a line. */
 static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *painter,
-                         VpColor color, gboolean filled)
+                         VpColor color, double fill_alpha)
 {
     const VpPoint *points = (const VpPoint *)series->points->data;
     VpRect rect = plot->rect;
@@ -231,7 +270,7 @@ static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *pa
         double base = round(bottom - vp_span_fraction(plot->values, low) * rect.height);
         cairo_rectangle(painter->cr, rect.x + column, top, 1, base - top + 1);
         VpRect area = {rect.x + column, base + 1, 1, bottom + 1 - base};
-        if (filled)
+        if (fill_alpha > 0)
             g_array_append_val(areas, area);
     }
     vp_painter_set_color(painter, color, 1);
@@ -240,7 +279,7 @@ static void paint_series(const VpSeries *series, const Plot *plot, VpPainter *pa
         VpRect area = g_array_index(areas, VpRect, i);
         cairo_rectangle(painter->cr, area.x, area.y, area.width, area.height);
     }
-    vp_painter_set_color(painter, color, 0.18);
+    vp_painter_set_color(painter, color, fill_alpha);
     cairo_fill(painter->cr);
 }
 
@@ -255,13 +294,20 @@ static void paint_gauge(const VpGauge *gauge, VpSpan span, VpRect rect, VpPainte
         plot.values = (VpSpan){gauge->high - 1, gauge->high + 1};
     VpColor color = vp_palette_series(painter->theme, gauge->kind->hue);
     if (gauge->sum) {
-        paint_series(gauge->sum, &plot, painter, color, TRUE);
+        paint_series(gauge->sum, &plot, painter, color, PALE_FILL);
+        return;
+    }
+    if (gauge->is_stacked) {
+        for (guint i = gauge->series->len; i-- > 0;) {
+            const VpSeries *layer = gauge->series->pdata[i];
+            paint_series(layer, &plot, painter, vp_palette_series(painter->theme, layer->hue), 1);
+        }
         return;
     }
     for (guint i = 0; i < MIN(gauge->series->len, MOST_SERIES); i++) {
         const VpSeries *series = gauge->series->pdata[i];
         paint_series(series, &plot, painter, series->limit ? painter->theme->alert : color,
-                     i == 0 && !series->limit);
+                     i == 0 && !series->limit ? PALE_FILL : 0);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "vp-pie-chart.h"
 
+#include "vp-selection-words.h"
 #include "vp-text.h"
 
 #include <math.h>
@@ -224,8 +225,9 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
     const VpTheme *theme = painter->theme;
     int count = vp_pie_chart_wedge_count(chart);
     if (count == 0) {
-        vp_painter_placeholder(painter, chart->pie ? "No samples" : "", chart->width,
-                               chart->height);
+        g_autofree char *why =
+            chart->pie ? vp_selection_word_emptiness(chart->pie->selection) : NULL;
+        vp_painter_placeholder(painter, why ?: "", chart->width, chart->height);
         return;
     }
     Geometry geometry = measure(chart);
@@ -239,14 +241,14 @@ void vp_pie_chart_paint(const VpPieChart *chart, VpPainter *painter)
     }
 
     g_autofree char *share = vp_text_share(vp_cost_share(ring.cost, chart->pie->slices[0].cost));
-    g_autofree char *samples = vp_text_counted(ring.cost.samples, "sample");
+    g_autofree char *cost = vp_selection_word_cost(chart->pie->selection, ring.cost);
     double reach = geometry.radius * HOLE - 2;
     VpRect line = {geometry.center_x - reach, geometry.center_y - chart->font_size * 1.6, 2 * reach,
                    chart->font_size * 2};
     vp_painter_label(painter, share, line, VP_LABEL_LARGE | VP_LABEL_BOLD | VP_LABEL_CENTER,
                      theme->text);
     line.y += chart->font_size * 1.5;
-    vp_painter_label(painter, samples, line, VP_LABEL_CENTER, theme->dim_text);
+    vp_painter_label(painter, cost, line, VP_LABEL_CENTER, theme->dim_text);
 }
 
 void vp_pie_chart_paint_highlight(const VpPieChart *chart, VpPainter *painter, int index)

@@ -1,9 +1,10 @@
 #include "vp-timeline-card.h"
 
-#include "vp-bisect.h"
 #include "vp-state-card.h"
 #include "vp-state-paint.h"
 #include "vp-text.h"
+
+#include <math.h>
 
 /* A thread's figures are averaged over this many pixels on each side of the pointer. */
 #define REACH 4
@@ -92,12 +93,6 @@ static VpCard *zone_card(const VpTimeline *timeline, guint32 id)
     return card;
 }
 
-static double sum_until(const VpThreadHistory *history, double time)
-{
-    guint passed = VP_BISECT(i, 0, history->sums.len, history->sums.at[i].time <= time);
-    return passed ? history->sums.at[passed - 1].value : 0;
-}
-
 VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
 {
     if (lane->kind == VP_LANE_GAUGE)
@@ -106,8 +101,7 @@ VpCard *vp_timeline_lane_card(const VpLane *lane, VpSpan span)
         return vp_core_card_new(lane->core, span);
     const VpThreadHistory *history = lane->history;
     VpCard *card = vp_thread_card_new(history->thread, NULL);
-    guint64 amount =
-        MIN(sum_until(history, span.to) - sum_until(history, span.from - 1), G_MAXINT64);
+    guint64 amount = fmin(vp_sums_within(&history->sums, span), 0x1p63);
     if (!vp_event_follows_cpu(history->event) && !vp_event_lasts(history->event))
         vp_card_add(card, history->event->name,
                     vp_event_amount_text(history->event, amount) ?: vp_text_count(amount), NULL);

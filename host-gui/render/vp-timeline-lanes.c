@@ -9,6 +9,7 @@
 #define SLIM_ZONES_HEIGHT 1.25
 #define CORE_HEIGHT (17.0 / 12)
 #define GAUGE_HEIGHT 2.5
+#define LEAD_GAUGE_HEIGHT 3.25
 /* More would push the threads out of sight. */
 #define MOST_LEADING_CORES 4
 
@@ -94,6 +95,17 @@ static void add_core_lanes(VpTimeline *timeline)
     }
 }
 
+static void add_gauge_lanes(VpTimeline *timeline, gboolean leading)
+{
+    for (guint i = 0; i < timeline->gauges->len; i++) {
+        const VpGauge *gauge = timeline->gauges->pdata[i];
+        if (gauge->is_lead == leading)
+            add_lane(timeline,
+                     (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name),
+                              leading ? LEAD_GAUGE_HEIGHT : GAUGE_HEIGHT, .gauge = gauge});
+    }
+}
+
 static gboolean is_major(const VpTimeline *timeline, const VpThreadHistory *history)
 {
     return history->zones[0] || history->zones[1] || history->period > timeline->period / 20;
@@ -111,6 +123,7 @@ void vp_timeline_add_lanes(VpTimeline *timeline)
                             GINT_TO_POINTER(g_hash_table_contains(shared_names, name)));
     }
 
+    add_gauge_lanes(timeline, TRUE);
     if (timeline->cores->len <= MOST_LEADING_CORES)
         add_core_lanes(timeline);
     for (guint i = 0; i < histories->len; i++)
@@ -118,11 +131,7 @@ void vp_timeline_add_lanes(VpTimeline *timeline)
             add_thread_lanes(timeline, histories->pdata[i], shared_names);
     if (timeline->cores->len > MOST_LEADING_CORES)
         add_core_lanes(timeline);
-    for (guint i = 0; i < timeline->gauges->len; i++) {
-        const VpGauge *gauge = timeline->gauges->pdata[i];
-        add_lane(timeline, (VpLane){VP_LANE_GAUGE, vp_text_printable(gauge->name), GAUGE_HEIGHT,
-                                    .gauge = gauge});
-    }
+    add_gauge_lanes(timeline, FALSE);
     for (guint i = 0; i < histories->len; i++)
         if (!is_major(timeline, histories->pdata[i]))
             add_thread_lanes(timeline, histories->pdata[i], shared_names);

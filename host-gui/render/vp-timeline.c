@@ -32,6 +32,7 @@ static void history_free(gpointer data)
         vp_coverage_clear(&history->history.selected[state]);
     }
     g_free(history->history.sums.at);
+    g_free(history->history.selected_sums.at);
     vp_ribbon_clear(&history->history.ribbon);
     for (int row = 0; row < VP_ZONE_ROWS; row++)
         g_clear_pointer(&history->history.zones[row], g_array_unref);
@@ -121,6 +122,12 @@ static const VpSample *next_selected(Builder *builder, const VpSelection *select
     return NULL;
 }
 
+static void add_to_sums(VpSums *sums, VpPoint point)
+{
+    point.value += sums->len ? sums->at[sums->len - 1].value : 0;
+    vp_table_add(*sums, point);
+}
+
 static void add_samples(Builder *builder, const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
@@ -170,8 +177,39 @@ static void add_samples(Builder *builder, const VpSelection *selection)
         history->period += sample->period;
         builder->timeline->period += sample->period;
         if (adds_up)
-            vp_table_add(history->sums, ((VpPoint){time, history->period}));
+            add_to_sums(&history->sums, (VpPoint){time, sample->period});
     }
+}
+
+/* A block that is older than the profile lies at its start. */
+static void add_blocks(Builder *builder, const VpSelection *selection, gboolean are_selected)
+{
+    for (guint32 i = 0; i < selection->sample_count; i++) {
+        const VpSample *block = vp_selection_sample(selection, i);
+        VpThreadHistory *history = &history_of(builder, block->thread)->history;
+        VpPoint point = {MAX(vp_time_since_start(selection->profile, block->time_ns), 0),
+                         block->period};
+        add_to_sums(are_selected ? &history->selected_sums : &history->sums, point);
+        if (!are_selected) {
+            history->period += block->period;
+            builder->timeline->period += block->period;
+        }
+    }
+}
+
+/* Threads that have nothing of the event get lanes too, so that they can be picked. */
+static void add_heap(Builder *builder, const VpSelection *selection)
+{
+    const VpProfile *profile = selection->profile;
+    for (guint32 i = 0; i < profile->groups.len; i++) {
+        guint32 thread = profile->groups.at[i].thread;
+        history_of(builder, thread)->history.thread = &profile->threads.at[thread];
+    }
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->event = selection->event;
+    g_autoptr(VpSelection) whole = vp_selection_new(profile, filter);
+    add_blocks(builder, whole, FALSE);
+    add_blocks(builder, selection, TRUE);
 }
 
 static void add_zones(Builder *builder)
@@ -273,7 +311,7 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
     timeline->selection = vp_selection_ref(selection);
     timeline->span = (VpSpan){0, profile->end_ns - profile->start_ns};
     timeline->histories = g_ptr_array_new_with_free_func(history_free);
-    timeline->gauges = vp_gauges_new(profile);
+    timeline->gauges = vp_gauges_new(profile, selection->filter);
     timeline->lanes = g_array_new(FALSE, FALSE, sizeof(VpLane));
     timeline->cores = g_ptr_array_new();
     if (timeline->span.to == 0)
@@ -286,7 +324,10 @@ VpTimeline *vp_timeline_new(const VpSelection *selection)
     add_zones(&builder);
     if (timeline->has_states || vp_selection_event(selection)->states)
         add_states(&builder, selection);
-    add_samples(&builder, selection);
+    if (vp_selection_event(selection)->heap)
+        add_heap(&builder, selection);
+    else
+        add_samples(&builder, selection);
     vp_timeline_add_lanes(timeline);
     return timeline;
 }
@@ -312,6 +353,17 @@ static void timeline_clear(gpointer data)
 void vp_timeline_unref(VpTimeline *timeline)
 {
     g_atomic_rc_box_release_full(timeline, timeline_clear);
+}
+
+static double sum_until(const VpSums *sums, double time)
+{
+    guint passed = VP_BISECT(i, 0, sums->len, sums->at[i].time <= time);
+    return passed ? sums->at[passed - 1].value : 0;
+}
+
+double vp_sums_within(const VpSums *sums, VpSpan span)
+{
+    return sum_until(sums, span.to) - sum_until(sums, span.from - 1);
 }
 
 gboolean vp_timeline_zone_is_tick(const VpTimeline *timeline, guint32 zone)

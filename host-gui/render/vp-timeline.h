@@ -18,22 +18,31 @@ typedef enum {
     VP_COVER_COUNT
 } VpCover;
 
+/* A running total, up to each of some moments. */
+typedef VP_TABLE(VpPoint) VpSums;
+
+/* What it gained in a span, with both its ends. */
+double vp_sums_within(const VpSums *sums, VpSpan span);
+
 /* A thread under all its names. Its lane has bars for the running states, and below them a band for
  * the waiting ones. The selected event goes into the band if it lasts, and else into the bars; the
  * other shows the profile's default event or its waits.
  *
  * Where it has states, its ribbon takes the place of both. What is selected is then covered only if
- * the timeline `is_narrowed`, and makes the band. */
+ * the timeline `is_narrowed`, and makes the band.
+ *
+ * Under an event of the heap, the bars or that band show when the event's blocks were allocated. */
 typedef struct {
     const VpThread *thread; /* as it was last called */
     const VpEvent *event;   /* of the bars */
     const char *band_name;
     VpCoverage all[VP_COVER_COUNT];
     VpCoverage selected[VP_COVER_COUNT];
-    guint64 period;         /* of the bars, sampled or not */
-    VP_TABLE(VpPoint) sums; /* that period up to each sample, unless the event follows the CPU */
-    VpRibbon ribbon;        /* empty without states */
-    guint faded_states;     /* a bit for each VpState that the selection leaves out */
+    guint64 period;       /* of the bars, sampled or not */
+    VpSums sums;          /* that period up to each sample, unless the event follows the CPU */
+    VpSums selected_sums; /* only under an event of the heap */
+    VpRibbon ribbon;      /* empty without states */
+    guint faded_states;   /* a bit for each VpState that the selection leaves out */
     GArray *zones[VP_ZONE_ROWS]; /* each NULL or as a lane's: found ticks, then by depth */
     gboolean has_ticks;          /* only where there are states */
     guint64 late_ns;             /* that the late ones took, from when they were due */
@@ -68,8 +77,9 @@ typedef struct VpTimeline {
     VpProfile *profile;
     VpSelection *selection;
     VpSpan span; /* empty where the file has no times */
-    /* Of VpLane: busy threads, each followed by its zones; gauges; then the other threads, of which
-     * there may be hundreds. A few cores come first, and many before the gauges. */
+    /* Of VpLane: the gauges that lead; busy threads, each followed by its zones; the other gauges;
+     * then the other threads, of which there may be hundreds. A few cores come before the busy
+     * threads, and many after them. */
     GArray *lanes;
     guint64 period; /* of all threads */
     GPtrArray *histories;

@@ -4,7 +4,8 @@ render_fixture_dep = declare_dependency(
   dependencies: [render_dep, support_dep],
 )
 
-foreach name : ['text', 'palette', 'flame', 'flame-viewport', 'timeline', 'charts', 'unsampled']
+foreach name : ['text', 'palette', 'flame', 'flame-viewport', 'timeline', 'charts', 'unsampled',
+                'memory-lanes']
   test('render-' + name,
     executable('test-' + name, 'test-' + name + '.c', dependencies: render_fixture_dep),
     suite: 'unit', kwargs: test_defaults)
