@@ -51,6 +51,13 @@ static void add_long_time(GString *text, double seconds)
     vp_words_add_time(text, (guint64)(seconds * 1e9));
 }
 
+char *vp_leaks_word_time(double seconds)
+{
+    GString *text = g_string_new(NULL);
+    add_long_time(text, seconds);
+    return g_string_free(text, FALSE);
+}
+
 static void add_rate(GString *text, double per_minute, double error)
 {
     vp_words_add_bytes(text, per_minute);

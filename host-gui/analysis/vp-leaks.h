@@ -82,6 +82,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpLeaks, vp_leaks_unref)
  * unless the selection's event is one of the heap. */
 GPtrArray *vp_leaks_summarize(const VpSelection *selection);
 
+/* As the headline has `seconds_left`: "85 minutes". */
+char *vp_leaks_word_time(double seconds);
+
 /* As `explain --json` spells them: "steady", "leak". */
 const char *vp_trend_name(VpTrend trend);
 const char *vp_leak_outcome_name(VpLeakOutcome outcome);

@@ -1,7 +1,7 @@
 #include "vp-shortcuts.h"
 
 enum {
-    PAGES = 7
+    PAGES = 8
 };
 
 static const struct {
@@ -18,7 +18,7 @@ static const struct {
     {"Preferences", "<Control>comma", "win.preferences"},
     {"Quit", "<Control>q", "window.close"},
     {"Views"},
-    {"Switch page", "<Alt>1...7"},
+    {"Switch page", "<Alt>1...8"},
     {"Search", "<Control>f", "win.find"},
     {"Show the selected function’s source", "<Control>u", "win.show-source"},
     {"Show or hide the timeline", "<Control>t", "settings.timeline"},

@@ -11,8 +11,11 @@
 #include "vp-flame-page.h"
 #include "vp-flame-view.h"
 #include "vp-functions-page.h"
+#include "vp-heap-banner.h"
+#include "vp-heap-events.h"
 #include "vp-late-banner.h"
 #include "vp-late-page.h"
+#include "vp-memory-page.h"
 #include "vp-output-view.h"
 #include "vp-overview-page.h"
 #include "vp-preferences.h"
@@ -44,7 +47,8 @@ struct _VpWindow {
     VpFlamePage *flame_page;
     VpFunctionsPage *functions_page;
     VpLateBanner *late_banner;
-    AdwViewStackPage *late_tab;
+    VpHeapBanner *heap_banner;
+    AdwViewStackPage *late_tab, *memory_tab;
     GtkBox *activity_bar;
 };
 
@@ -119,6 +123,8 @@ static void follow_recording(VpWindow *self)
     GtkWidget *screen = has_profile ? self->profile : self->waiting;
     gtk_stack_set_visible_child(self->screens, current ? screen : self->welcome);
     adw_view_switcher_title_set_view_switcher_enabled(self->title, has_profile);
+    adw_view_stack_page_set_visible(
+        self->memory_tab, has_profile && vp_profile_has_heap(vp_recording_get_profile(current)));
 
     gtk_widget_set_visible(GTK_WIDGET(self->recordings), current != NULL);
     vp_recording_picker_fill(self->recordings, self->workbench, current, NULL);
@@ -207,7 +213,7 @@ static void show_page(GtkWidget *widget, const char *name, GVariant *parameter)
     g_autoptr(GtkSelectionModel) pages = adw_view_stack_get_pages(stack);
     g_autoptr(AdwViewStackPage) page =
         g_list_model_get_item(G_LIST_MODEL(pages), g_variant_get_int32(parameter) - 1);
-    if (page)
+    if (page && adw_view_stack_page_get_visible(page))
         turn_to(widget, adw_view_stack_page_get_name(page));
 }
 
@@ -309,6 +315,8 @@ static void install_actions(GtkWidgetClass *class)
     gtk_widget_class_install_action(class, "win.show-page", "i", show_page);
     gtk_widget_class_install_action(class, "win.show-source", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-overview", NULL, show_named_page);
+    gtk_widget_class_install_action(class, "win.show-flame", NULL, show_named_page);
+    gtk_widget_class_install_action(class, "win.show-memory", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-late", NULL, show_named_page);
     gtk_widget_class_install_action(class, "win.show-callers", NULL, show_callers);
     gtk_widget_class_install_action(class, "win.copy-name", NULL, copy_name);
@@ -328,6 +336,7 @@ static void vp_window_class_init(VpWindowClass *class)
         VP_TYPE_FUNCTIONS_PAGE, VP_TYPE_OVERVIEW_PAGE, VP_TYPE_PICKER,       VP_TYPE_RECORD_BAR,
         VP_TYPE_SOURCE_PAGE,    VP_TYPE_TIMELINE_VIEW, VP_TYPE_WELCOME_PAGE, VP_TYPE_ZONES_PAGE,
         VP_TYPE_OUTPUT_VIEW,    VP_TYPE_LATE_BANNER,   VP_TYPE_LATE_PAGE,    VP_TYPE_WATCH_BAR,
+        VP_TYPE_HEAP_BANNER,    VP_TYPE_MEMORY_PAGE,
     };
     for (guint i = 0; i < G_N_ELEMENTS(template_types); i++)
         g_type_ensure(template_types[i]);
@@ -350,6 +359,8 @@ static void vp_window_class_init(VpWindowClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpWindow, functions_page);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, late_banner);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, late_tab);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, heap_banner);
+    gtk_widget_class_bind_template_child(widget_class, VpWindow, memory_tab);
     gtk_widget_class_bind_template_child(widget_class, VpWindow, activity_bar);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_chosen);
     gtk_widget_class_bind_template_callback(widget_class, on_recording_removed);
@@ -370,6 +381,7 @@ static void vp_window_init(VpWindow *self)
     gtk_widget_init_template(GTK_WIDGET(self));
     vp_watch_bar_set_up(self->watch_bar, vp_record_bar_get_watching(self->record_bar));
     vp_late_banner_set_up(self->late_banner, self->late_tab);
+    vp_heap_banner_set_up(self->heap_banner, self->memory_tab);
     insert_actions(self, "settings", settings_actions_new(settings));
     insert_actions(self, "filter", vp_filter_actions_new(self->workbench));
     insert_actions(self, "file", vp_file_actions_new(self));

@@ -11,9 +11,11 @@
     <file>panels/vp-filter-bar.ui</file>
     <file>panels/vp-flame-page.ui</file>
     <file>panels/vp-functions-page.ui</file>
+    <file>panels/vp-heap-banner.ui</file>
     <file>panels/vp-late-banner.ui</file>
     <file>panels/vp-late-page.ui</file>
     <file>panels/vp-lock-table.ui</file>
+    <file>panels/vp-memory-page.ui</file>
     <file>panels/vp-moment-view.ui</file>
     <file>panels/vp-overview-page.ui</file>
     <file>panels/vp-record-bar.ui</file>
@@ -34,6 +36,7 @@
     <file alias="vp-compare-symbolic.svg">data/icons/vp-compare-symbolic.svg</file>
     <file alias="vp-flame-symbolic.svg">data/icons/vp-flame-symbolic.svg</file>
     <file alias="vp-late-symbolic.svg">data/icons/vp-late-symbolic.svg</file>
+    <file alias="vp-memory-symbolic.svg">data/icons/vp-memory-symbolic.svg</file>
     <file alias="vp-pie-symbolic.svg">data/icons/vp-pie-symbolic.svg</file>
     <file alias="vp-source-symbolic.svg">data/icons/vp-source-symbolic.svg</file>
     <file alias="vp-table-symbolic.svg">data/icons/vp-table-symbolic.svg</file>

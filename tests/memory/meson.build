@@ -19,3 +19,8 @@ test('leaks-simulated',
   suite: 'unit', kwargs: test_defaults)
 test('leaks', executable('test-leaks', 'test-leaks.c', dependencies: [simulation_dep, formats_dep]),
   suite: 'unit', kwargs: test_defaults)
+
+test('memory-page', find_program('../window/on-display'),
+  args: executable('test-page', 'test-page.c', include_directories: '../window',
+    dependencies: [sample_dep, driver_dep]),
+  suite: 'window', kwargs: test_defaults)

@@ -146,21 +146,6 @@ static char *save(VpProfile *profile, const char *name)
     return path;
 }
 
-/* As the next snapshot of a recording that is being made. Takes the profile. */
-static void show_snapshot(VpProfile *profile)
-{
-    VpWorkbench *workbench = vp_workbench();
-    if (!vp_workbench_get_current(workbench)) {
-        g_autoptr(VpRecording) recording = vp_recording_new("live");
-        vp_workbench_add(workbench, recording);
-        vp_workbench_set_current(workbench, recording);
-    }
-    vp_recording_set_profile(vp_workbench_get_current(workbench), profile);
-    vp_workbench_refresh(workbench, vp_workbench_get_current(workbench));
-    vp_profile_unref(profile);
-    vp_settle();
-}
-
 static const VpMoment *moment(void)
 {
     return vp_workbench_get_moment(vp_workbench());
@@ -185,15 +170,6 @@ static double time_ms_in(VpFlameView *graph, const char *function)
     return (double)time_ns / 1e6;
 }
 
-static void look(const char *name)
-{
-    const char *folder = g_getenv("VP_TEST_PICTURES");
-    g_autofree char *path = g_strdup_printf("%s/%s.png", folder ?: "", name);
-    vp_settle();
-    if (folder)
-        vp_screenshot(path);
-}
-
 static void open_page(void)
 {
     vp_click("Explain");
@@ -203,13 +179,13 @@ static void open_page(void)
 static void read_verdicts(void)
 {
     vp_see("anim, every 33 ms: 5 of * ticks late. *");
-    look("banner");
+    vp_look("banner");
     g_assert_nonnull(vp_find_type(VP_TYPE_FLAME_VIEW));
     open_page();
     g_assert_null(vp_find("Explain"));
     vp_see("5 late ticks in 1 of 2 loops");
     vp_see("steady, every 20 ms*");
-    look("page");
+    vp_look("page");
 
     vp_click("3 waited * in read_map for a mutex that " LOGGER_SHOWN " held in flush_log");
     vp_see("Late tick at 1.023 s: 63.0 ms");
@@ -219,7 +195,7 @@ static void read_verdicts(void)
     VpFlameView *other = graph_of(LOGGER_SHOWN ", which held the lock");
     g_assert_cmpfloat_with_epsilon(time_ms_in(other, "flush_log"), 61, 0.01);
     vp_see("5 late ticks in 1 of 2 loops");
-    look("lock");
+    vp_look("lock");
 
     vp_see("1 of 3");
     vp_click("Next tick with this cause*");
@@ -235,7 +211,7 @@ static void read_verdicts(void)
     vp_see("cloud, which had core 0");
     vp_see("Thread 1103 of cloud (1103) · real-time 50. It was not recorded*");
     g_assert_null(vp_find("1 of 1"));
-    look("core");
+    vp_look("core");
 
     vp_click("1 ran * in compact_journal");
     vp_see("* running 91.0 ms *");
@@ -293,7 +269,7 @@ static void read_locks(void)
 
 static void tell_parties_apart(void)
 {
-    show_snapshot(script_contention());
+    vp_show_snapshot(script_contention());
     vp_press("alt+7");
     vp_click("quick held it in flush_log");
     vp_see("It waited 70.0 ms in read_map for a mutex.");
@@ -307,25 +283,25 @@ static void tell_parties_apart(void)
     vp_click("Show All");
     vp_see("3 more holders, each for under 1% of the time");
     g_assert_null(vp_find("a held it*"));
-    look("locks");
+    vp_look("locks");
 }
 
 static void unfold_causes(void)
 {
-    show_snapshot(script_many_causes());
+    vp_show_snapshot(script_many_causes());
     vp_press("alt+7");
     vp_see("1 ran * in sweep");
     g_assert_null(vp_find("1 ran * in job_3"));
     g_assert_null(vp_find("It took *"));
-    look("folded");
+    vp_look("folded");
     vp_click("2 more, with 2 other causes");
     vp_see("It ran * in job_3.");
     vp_see("It took *");
     vp_press("Down");
     vp_see("It ran * in job_4.");
-    show_snapshot(script_many_causes());
+    vp_show_snapshot(script_many_causes());
     vp_see("1 ran * in job_3");
-    look("unfolded");
+    vp_look("unfolded");
 
     VpMoment last = *moment();
     vp_click("Show All");
@@ -373,7 +349,7 @@ static void set_budget(void)
     open_page();
     vp_click("Budget…");
     vp_see_dialog("Set a Budget");
-    look("budget");
+    vp_look("budget");
     vp_type("55");
     vp_press("Return");
     vp_see_main_window();
@@ -403,13 +379,13 @@ static void hide_idle_waits(void)
 
 static void follow_live(void)
 {
-    show_snapshot(script_usual(40));
+    vp_show_snapshot(script_usual(40));
     g_assert_null(vp_find("Explain"));
     vp_press("alt+7");
     vp_click("2 waited *");
     vp_click("Next tick with this cause*");
     vp_see("2 of 2");
-    show_snapshot(script_usual(TICKS));
+    vp_show_snapshot(script_usual(TICKS));
     vp_see("5 late ticks in 1 of 2 loops");
     vp_see("2 of 3");
     vp_see("It waited 50 ms *");
@@ -417,7 +393,7 @@ static void follow_live(void)
 
 static void read_crowd(void)
 {
-    show_snapshot(script_crowd(200, 100));
+    vp_show_snapshot(script_crowd(200, 100));
     g_settings_set_string(vp_workbench_get_settings(vp_workbench()), "style", "dark");
     GtkWidget *timeline = vp_see_type(VP_TYPE_TIMELINE_VIEW);
     vp_until(gtk_widget_get_height(timeline) > 200);
@@ -427,7 +403,7 @@ static void read_crowd(void)
     vp_see("2,000 late ticks in 200 loops");
     vp_click("10 ran *");
     vp_see("loop-0");
-    look("crowd");
+    vp_look("crowd");
     vp_press("End");
     vp_until(moment() && moment()->tid != VP_SCRIPT_PID);
     vp_see("1 of 10");
@@ -449,36 +425,36 @@ static VpProfile *script_stack(guint depth)
 /* As from tick to tick, the graph's scrollbar goes and comes back, while its size stays. */
 static void change_depth(void)
 {
-    show_snapshot(script_stack(60));
+    vp_show_snapshot(script_stack(60));
     int warnings = vp_warning_count();
     for (guint round = 0; round < 6; round++)
-        show_snapshot(script_stack(round % 2 ? 60 + round : 2));
+        vp_show_snapshot(script_stack(round % 2 ? 60 + round : 2));
     g_assert_cmpint(vp_warning_count(), ==, warnings);
 }
 
 static void read_others(void)
 {
-    show_snapshot(vp_sample_new(FALSE));
+    vp_show_snapshot(vp_sample_new(FALSE));
     vp_press("alt+7");
     vp_see("No Thread States in This Recording");
-    look("no-states");
+    vp_look("no-states");
 
-    show_snapshot(script_usual(10));
+    vp_show_snapshot(script_usual(10));
     vp_see("None of 24 ticks was late");
     vp_see("No Waits for Locks");
-    look("healthy");
+    vp_look("healthy");
 
-    show_snapshot(script_deadlock());
+    vp_show_snapshot(script_deadlock());
     vp_click("*eadlock*");
     vp_see("*, which held the lock");
-    look("deadlock");
+    vp_look("deadlock");
     vp_click("Show All");
 
     VpScript *script = vp_script_new();
     VpActor *once = vp_script_thread(script, "once");
     vp_actor_run(once, 5, "main");
     vp_actor_sleep(once, 5, SLEEP);
-    show_snapshot(vp_script_finish(script));
+    vp_show_snapshot(vp_script_finish(script));
     vp_see("No loop was found");
 }
 

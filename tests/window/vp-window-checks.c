@@ -50,3 +50,26 @@ char *vp_export_as(const char *menu_item, const char *name)
     vp_until(g_file_test(path, G_FILE_TEST_EXISTS));
     return path;
 }
+
+void vp_show_snapshot(VpProfile *profile)
+{
+    VpWorkbench *workbench = vp_workbench();
+    if (!vp_workbench_get_current(workbench)) {
+        g_autoptr(VpRecording) recording = vp_recording_new("live");
+        vp_workbench_add(workbench, recording);
+        vp_workbench_set_current(workbench, recording);
+    }
+    vp_recording_set_profile(vp_workbench_get_current(workbench), profile);
+    vp_workbench_refresh(workbench, vp_workbench_get_current(workbench));
+    vp_profile_unref(profile);
+    vp_settle();
+}
+
+void vp_look(const char *name)
+{
+    const char *folder = g_getenv("VP_TEST_PICTURES");
+    g_autofree char *path = g_strdup_printf("%s/%s.png", folder ?: "", name);
+    vp_settle();
+    if (folder)
+        vp_screenshot(path);
+}

@@ -14,3 +14,8 @@ gboolean vp_first_row_has(const char *pattern);
 
 /* Chooses a format from the Export menu, and waits until the file is written. Returns its path. */
 char *vp_export_as(const char *menu_item, const char *name);
+
+/* As the next snapshot of a recording that is being made. Takes the profile. */
+void vp_show_snapshot(VpProfile *profile);
+/* Settles, and saves a picture into the folder VP_TEST_PICTURES if that is set. */
+void vp_look(const char *name);

@@ -85,6 +85,31 @@ static void follow_function(VpFlameView *view)
     vp_flame_view_refresh(view);
 }
 
+static void forget_stack(VpFlameView *view)
+{
+    g_clear_pointer(&view->awaited_profile, vp_profile_unref);
+}
+
+static void await_stack(VpFlameView *view, const VpProfile *profile, guint stack)
+{
+    forget_stack(view);
+    if (!view->is_pinned && !view->differential)
+        view->awaited_profile = vp_profile_ref(profile);
+    view->awaited_stack = stack;
+}
+
+static void zoom_to_stack(VpFlameView *view)
+{
+    const VpFlame *flame = view->viewport->flame;
+    if (!view->awaited_profile || !flame ||
+        !vp_workbench_shows_blocks(vp_panel_get_workbench(view), flame->tree->selection))
+        return;
+    guint32 node = vp_flame_find_stack(flame, view->awaited_profile, view->awaited_stack);
+    vp_flame_viewport_zoom_to(view->viewport, node == VP_NONE ? 0 : node);
+    vp_flame_viewport_select(view->viewport, node);
+    forget_stack(view);
+}
+
 static void show(VpPanel *panel, gpointer job)
 {
     VpFlameView *view = VP_FLAME_VIEW(panel);
@@ -92,6 +117,7 @@ static void show(VpPanel *panel, gpointer job)
     vp_canvas_invalidate(view->legend);
     if (view->entry)
         search_again(view);
+    zoom_to_stack(view);
     follow_function(view);
 }
 
@@ -140,6 +166,9 @@ static void attach(VpPanel *panel)
     vp_connect(settings, "changed::colors", vp_canvas_invalidate, view->canvas);
     vp_connect(settings, "changed::colors", vp_canvas_invalidate, view->legend);
     vp_connect(vp_panel_get_workbench(view), "function-changed", follow_function, view);
+    vp_connect(vp_panel_get_workbench(view), "function-changed", forget_stack, view);
+    vp_connect(vp_panel_get_workbench(view), "filter-changed", forget_stack, view);
+    vp_connect(vp_panel_get_workbench(view), "stack-chosen", await_stack, view);
 }
 
 void vp_flame_view_init_panel_class(VpPanelClass *class)

@@ -20,6 +20,8 @@ struct _VpFlameView {
     VpSelection *pinned;
     VpFlameSearch *search;
     guint32 marked_function;
+    VpProfile *awaited_profile; /* of a chosen stack, until that is shown; else NULL */
+    guint32 awaited_stack;
 
     /* Only the picture glides to a new zoom. Input already applies to where it will end. */
     AdwAnimation *glide;

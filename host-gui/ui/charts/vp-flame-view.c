@@ -203,6 +203,7 @@ static void vp_flame_view_finalize(GObject *object)
     VpFlameView *view = VP_FLAME_VIEW(object);
     g_clear_pointer(&view->search, vp_flame_search_free);
     g_clear_pointer(&view->pinned, vp_selection_unref);
+    g_clear_pointer(&view->awaited_profile, vp_profile_unref);
     vp_flame_viewport_free(view->viewport);
     G_OBJECT_CLASS(vp_flame_view_parent_class)->finalize(object);
 }

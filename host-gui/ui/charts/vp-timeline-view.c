@@ -1,6 +1,7 @@
 #include "vp-timeline-view.h"
 
 #include "vp-canvas.h"
+#include "vp-heap-events.h"
 #include "vp-timeline-card.h"
 #include "vp-timeline-paint.h"
 
@@ -76,7 +77,8 @@ static void pick_thread(VpTimelineView *view, const VpLane *lane, gboolean as_we
     report_threads(view);
 }
 
-/* States come with more lanes, and get more room, until the user has chosen a height. */
+/* States and the heap come with more lanes, and get more room, until the user has chosen a height.
+ */
 static gboolean make_room(GtkWidget *widget, GdkFrameClock *clock, gpointer unused)
 {
     VpTimelineView *view = VP_TIMELINE_VIEW(widget);
@@ -92,7 +94,8 @@ static gboolean make_room(GtkWidget *widget, GdkFrameClock *clock, gpointer unus
         view->usual_height = view->given_height = height;
     if (height != MIN(view->given_height, most))
         return G_SOURCE_REMOVE;
-    int wanted = timeline->has_states ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
+    gboolean is_tall = timeline->has_states || vp_profile_has_heap(timeline->profile);
+    int wanted = is_tall ? (int)vp_timeline_viewport_full_height(view->viewport) : 0;
     wanted = MIN(wanted, gtk_widget_get_height(parent) / PART_OF_WINDOW);
     view->given_height = MAX(wanted, view->usual_height);
     gtk_paned_set_position(GTK_PANED(parent), view->given_height);

@@ -3,6 +3,7 @@
 #include "vp-banners.h"
 #include "vp-cost-text.h"
 #include "vp-filter-edit.h"
+#include "vp-heap-events.h"
 #include "vp-picker.h"
 #include "vp-state-events.h"
 #include "vp-text.h"
@@ -54,9 +55,10 @@ static void list_events(VpFilterBar *self, const VpSelection *selection)
     GArray *choices = vp_choices_new();
     for (guint32 id = 0; id < profile->events.len; id++) {
         g_autofree char *value = g_strdup_printf("%u", id);
-        vp_choices_add(choices, value, profile->events.at[id].name,
+        const VpEvent *event = &profile->events.at[id];
+        vp_choices_add(choices, value, event->name,
                        id == waits ? "Where threads wait"
-                                   : vp_state_event_meaning(&profile->events.at[id]),
+                                   : vp_heap_event_meaning(event) ?: vp_state_event_meaning(event),
                        FALSE);
     }
     g_autofree char *chosen = g_strdup_printf("%u", selection->event);

@@ -1,6 +1,7 @@
 #include "vp-functions-page.h"
 
 #include "vp-cost-table.h"
+#include "vp-selection-words.h"
 #include "vp-text.h"
 
 struct _VpFunctionsPage {
@@ -9,6 +10,7 @@ struct _VpFunctionsPage {
     GtkStack *tables;
     GtkBox *cost_forms;
     GtkLabel *subject;
+    GtkWidget *emptiness;
 };
 
 G_DEFINE_FINAL_TYPE(VpFunctionsPage, vp_functions_page, VP_TYPE_PANEL)
@@ -28,11 +30,19 @@ static void show(VpPanel *panel, gpointer nothing)
                                 ? g_strdup("Select a function")
                                 : vp_text_short_name(selection->profile->functions.at[id].name);
     gtk_label_set_text(VP_FUNCTIONS_PAGE(panel)->subject, name);
+
+    g_autofree char *why =
+        selection && vp_selection_event(selection)->heap && !selection->sample_count
+            ? vp_selection_word_emptiness(selection)
+            : NULL;
+    g_object_set(VP_FUNCTIONS_PAGE(panel)->emptiness, "label", why ?: "", "visible", why != NULL,
+                 NULL);
 }
 
 static void attach(VpPanel *panel)
 {
     vp_connect(vp_panel_get_workbench(panel), "function-changed", vp_panel_invalidate, panel);
+    vp_panel_offer_cost_forms(panel, VP_FUNCTIONS_PAGE(panel)->cost_forms);
 }
 
 static void vp_functions_page_class_init(VpFunctionsPageClass *class)
@@ -47,11 +57,11 @@ static void vp_functions_page_class_init(VpFunctionsPageClass *class)
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, search);
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, tables);
     gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, subject);
+    gtk_widget_class_bind_template_child(widget_class, VpFunctionsPage, emptiness);
     gtk_widget_class_bind_template_callback(widget_class, vp_search_clear);
 }
 
 static void vp_functions_page_init(VpFunctionsPage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    vp_panel_offer_cost_forms(self->cost_forms);
 }

@@ -149,7 +149,26 @@ void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, do
     gtk_popover_popup(GTK_POPOVER(private->menu));
 }
 
-void vp_panel_offer_cost_forms(GtkBox *box)
+void vp_panel_open_blocks(gpointer panel, const char *action, VpHeapMeasure measure,
+                          const VpProfile *profile, guint32 stack)
+{
+    vp_workbench_choose_blocks(vp_panel_get_workbench(panel), measure, profile, stack);
+    gtk_widget_activate_action(panel, action, NULL);
+}
+
+static void name_amount(GtkButton *button, VpWorkbench *workbench)
+{
+    const VpSelection *selection = vp_workbench_get_selection(workbench);
+    const VpEvent *event = selection ? vp_selection_event(selection) : &(VpEvent){0};
+    if (event->unit == VP_UNIT_BYTES)
+        g_object_set(button, "label", "Bytes", "tooltip-text", "Costs in bytes", NULL);
+    else if (event->heap)
+        g_object_set(button, "label", "Blocks", "tooltip-text", "Costs in blocks", NULL);
+    else
+        g_object_set(button, "label", "Time", "tooltip-text", "Costs as time", NULL);
+}
+
+void vp_panel_offer_cost_forms(gpointer panel, GtkBox *box)
 {
     static const struct {
         const char *label, *action, *tooltip;
@@ -165,6 +184,8 @@ void vp_panel_offer_cost_forms(GtkBox *box)
         gtk_actionable_set_detailed_action_name(GTK_ACTIONABLE(button), FORMS[i].action);
         gtk_box_append(box, button);
     }
+    vp_connect(vp_panel_get_workbench(panel), "selection-changed", name_amount,
+               gtk_widget_get_last_child(GTK_WIDGET(box)));
 }
 
 static void root(GtkWidget *widget)

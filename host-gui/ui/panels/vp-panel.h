@@ -47,5 +47,9 @@ void vp_panel_open_function(gpointer panel, const VpProfile *profile, guint32 fu
 void vp_panel_open_tick(gpointer panel, const VpProfile *profile, guint32 zone);
 /* The menu of the selected function, at a point of a widget inside the panel. */
 void vp_panel_show_function_menu(gpointer panel, GtkWidget *widget, double x, double y);
-/* Fills a box with the buttons that choose between percent, samples and time. */
-void vp_panel_offer_cost_forms(GtkBox *box);
+/* Has vp_workbench_choose_blocks() done, and the action turn to a page. */
+void vp_panel_open_blocks(gpointer panel, const char *action, VpHeapMeasure measure,
+                          const VpProfile *profile, guint32 stack);
+/* For `attach`: fills a box with the buttons that choose between percent, samples and the event's
+ * amount. */
+void vp_panel_offer_cost_forms(gpointer panel, GtkBox *box);

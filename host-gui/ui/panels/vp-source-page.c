@@ -21,6 +21,7 @@ struct _VpSourcePage {
     VpSourceFinder *finder; /* made when first needed, and again when the folders change */
     const Job *shown;       /* the views have taken its listings */
     gboolean trusts_newer;  /* the user has vouched for its sources */
+    guint awaited_line;     /* of a chosen stack, until that is shown; else 0 */
 
     GtkBox *cost_forms;
     GtkLabel *name;
@@ -96,6 +97,11 @@ static void show(VpPanel *panel, gpointer made)
         vp_code_view_go_to_hottest(self->assembly);
         vp_code_view_go_to_hottest(self->source);
     }
+    if (self->awaited_line && job &&
+        vp_workbench_shows_blocks(vp_panel_get_workbench(self), job->selection)) {
+        vp_code_view_go_to_line(self->source, self->awaited_line);
+        self->awaited_line = 0;
+    }
     guint line = vp_code_view_get_source_line(self->source);
     if (is_another || !had_assembly || line != line_before)
         tie_lines(self, line, self->source);
@@ -137,6 +143,17 @@ static gpointer begin(VpPanel *panel, const VpSelection *selection)
     job->trusts_newer = self->trusts_newer;
     job->wants_assembly = g_settings_get_boolean(vp_panel_get_settings(panel), "disassembly");
     return job;
+}
+
+static void follow_function(VpSourcePage *self)
+{
+    self->awaited_line = 0;
+    vp_panel_invalidate(self);
+}
+
+static void await_line(VpSourcePage *self, const VpProfile *profile, guint stack)
+{
+    self->awaited_line = vp_profile_stack_frame(profile, stack)->line;
 }
 
 static void follow_folders(VpSourcePage *self)
@@ -196,10 +213,12 @@ static void trust(GtkWidget *widget, const char *name, GVariant *parameter)
 static void attach(VpPanel *panel)
 {
     VpWorkbench *workbench = vp_panel_get_workbench(panel);
-    vp_connect(workbench, "function-changed", vp_panel_invalidate, panel);
+    vp_connect(workbench, "function-changed", follow_function, panel);
     vp_connect(workbench, "folders-changed", follow_folders, panel);
     vp_connect(vp_panel_get_settings(panel), "changed::disassembly", vp_panel_invalidate, panel);
     vp_connect(vp_panel_get_settings(panel), "changed::unit", vp_panel_invalidate, panel);
+    vp_connect(workbench, "stack-chosen", await_line, panel);
+    vp_panel_offer_cost_forms(panel, VP_SOURCE_PAGE(panel)->cost_forms);
     show(panel, NULL);
 }
 
@@ -237,5 +256,4 @@ static void vp_source_page_class_init(VpSourcePageClass *class)
 static void vp_source_page_init(VpSourcePage *self)
 {
     gtk_widget_init_template(GTK_WIDGET(self));
-    vp_panel_offer_cost_forms(self->cost_forms);
 }

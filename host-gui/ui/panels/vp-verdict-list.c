@@ -4,10 +4,6 @@
 #include "vp-row-factory.h"
 #include "vp-row-model.h"
 
-enum {
-    MOST_LINES = 8
-};
-
 struct _VpVerdictList {
     VpPanel parent;
     const VpVerdictRows *rows;
@@ -72,20 +68,13 @@ static void show_notes(VpVerdictList *self, GParamSpec *property, GtkListItem *i
                                *row->notes && (!row->group || gtk_list_item_get_selected(item)));
 }
 
-static GtkWidget *label_new(const char *style)
-{
-    return g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
-                        PANGO_WRAP_WORD_CHAR, "lines", MOST_LINES, "ellipsize", PANGO_ELLIPSIZE_END,
-                        "css-classes", (const char *[]){style, NULL}, NULL);
-}
-
 /* An icon, and a text over its notes. */
 static void setup_row(VpVerdictList *self, GtkListItem *item)
 {
     GtkBox *texts = g_object_new(GTK_TYPE_BOX, "orientation", GTK_ORIENTATION_VERTICAL, "spacing",
                                  2, "hexpand", TRUE, NULL);
-    gtk_box_append(texts, label_new("sentence"));
-    gtk_box_append(texts, label_new("notes"));
+    gtk_box_append(texts, vp_wrapping_label_new("sentence"));
+    gtk_box_append(texts, vp_wrapping_label_new("notes"));
     GtkBox *box = GTK_BOX(gtk_box_new(GTK_ORIENTATION_HORIZONTAL, 8));
     gtk_box_append(box, g_object_new(GTK_TYPE_IMAGE, "valign", GTK_ALIGN_START, NULL));
     gtk_box_append(box, GTK_WIDGET(texts));

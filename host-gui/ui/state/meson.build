@@ -8,6 +8,7 @@ app_state_dep = declare_dependency(
     'vp-filter-actions.c', 'vp-filter-edit.c', 'vp-record-plan.c',
     'vp-outline.c', 'vp-recording.c', 'vp-row-model.c', 'vp-rows.c', 'vp-settings.c',
     'vp-close-up.c', 'vp-lock-rows.c', 'vp-moment.c', 'vp-verdict-rows.c',
+    'vp-memory-rows.c', 'vp-row-text.c',
     'vp-live-recording.c', 'vp-settings-file.c', 'vp-watching.c', 'vp-workbench.c',
     'vp-worker.c', app_schemas,
     c_args: ['-DG_LOG_DOMAIN="vp-ui"',

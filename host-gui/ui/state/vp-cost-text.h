@@ -14,5 +14,6 @@ typedef enum {
  * with ≈; without a rate there is only a dash. An event with a unit of its own is given in that. */
 char *vp_cost_text(VpCost cost, const VpSelection *selection, VpCostForm unit);
 
-/* "12,345 samples in 10.0 s", and the share that is unsampled if there is one. */
+/* "12,345 samples in 10.0 s", and the share that is unsampled if there is one. The heap's
+ * amount comes first. */
 char *vp_selection_text(const VpSelection *selection);

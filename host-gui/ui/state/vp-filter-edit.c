@@ -144,10 +144,16 @@ void vp_filter_limit_to_thread(VpFilter *filter, gint32 tid)
 
 void vp_filter_clear(VpFilter *filter)
 {
+    vp_filter_clear_except(filter, 0);
+}
+
+void vp_filter_clear_except(VpFilter *filter, guint kinds)
+{
     g_autoptr(GArray) parts = vp_filter_list_parts(filter, NULL);
     for (guint i = 0; i < parts->len; i++) {
         const VpFilterPart *part = &g_array_index(parts, VpFilterPart, i);
-        vp_filter_set_part(filter, part->kind, part->name, FALSE);
+        if (!(kinds >> part->kind & 1))
+            vp_filter_set_part(filter, part->kind, part->name, FALSE);
     }
 }
 

@@ -32,6 +32,8 @@ void vp_filter_set_part(VpFilter *filter, VpPartKind kind, const char *name, gbo
 void vp_filter_limit_to_thread(VpFilter *filter, gint32 tid);
 /* Removes every part. The event stays. */
 void vp_filter_clear(VpFilter *filter);
+/* `kinds` has a bit for each VpPartKind that stays. */
+void vp_filter_clear_except(VpFilter *filter, guint kinds);
 
 /* What of a filter of `profile` means the same in another recording: times and thread ids
  * do not, so threads and the event are found by name. */

@@ -1,28 +1,17 @@
 #include "vp-verdict-rows.h"
 
+#include "vp-row-text.h"
 #include "vp-text.h"
 #include "vp-thinning.h"
 
 enum {
-    MOST_CHARACTERS = 320, /* a list wraps some 200 rows at once */
     MOST_FRAMES = 7,
     MAJOR_GROUPS = 3, /* more of one loop's would push the other loops out of sight */
 };
 
-static char *one_line(const char *text)
-{
-    g_autofree char *whole = vp_text_printable(text);
-    glong length = g_utf8_strlen(whole, -1);
-    if (length <= MOST_CHARACTERS)
-        return g_steal_pointer(&whole);
-    g_autofree char *head = g_utf8_substring(whole, 0, MOST_CHARACTERS / 2);
-    return g_strconcat(head, "…", g_utf8_offset_to_pointer(whole, length - MOST_CHARACTERS / 2),
-                       NULL);
-}
-
 static void add_row(VpVerdictRows *rows, VpVerdictRow row, const char *text, char *notes)
 {
-    row.text = one_line(text);
+    row.text = vp_row_line(text);
     row.notes = notes ?: g_strdup("");
     vp_table_add(rows->rows, row);
 }
@@ -31,7 +20,7 @@ static char *word_pace(const VpProfile *profile, const VpExplainedLoop *explaine
 {
     const VpLoop *loop = &profile->loops.at[explained->loop];
     const VpZoneKind *kind = &profile->zone_kinds.at[loop->kind];
-    g_autofree char *name = one_line(kind->name);
+    g_autofree char *name = vp_row_line(kind->name);
     g_autofree char *budget = vp_text_duration((double)kind->budget_ns);
     g_autofree char *jitter = vp_text_duration((double)explained->jitter_ns);
     GString *text = g_string_new(NULL);
@@ -74,12 +63,7 @@ static void add_loop(VpVerdictRows *rows, const VpExplainedLoop *loop)
             add_more(rows, row);
             row.is_minor = TRUE;
         }
-        GString *notes = g_string_new(NULL);
-        for (guint k = 0; k < row.group->remarks->len; k++) {
-            g_autofree char *remark = one_line(row.group->remarks->pdata[k]);
-            g_string_append_printf(notes, "%s%s", k ? "\n" : "", remark);
-        }
-        add_row(rows, row, row.group->sentence, g_string_free(notes, FALSE));
+        add_row(rows, row, row.group->sentence, vp_row_lines(row.group->remarks));
     }
     rows->ticks += loop->ticks;
     rows->late += loop->verdicts.len;
@@ -92,7 +76,7 @@ static char *word_last_stack(const VpProfile *profile, guint32 stack)
     for (guint count = 0; stack != VP_NONE && count < MOST_FRAMES;
          stack = profile->stacks.at[stack].parent) {
         g_autofree char *frame = vp_last_frame_describe(profile, stack, FALSE);
-        g_autofree char *line = frame ? one_line(frame) : NULL;
+        g_autofree char *line = frame ? vp_row_line(frame) : NULL;
         if (line)
             g_string_append_printf(text, "%s%s", count++ ? "\n" : "", line);
     }

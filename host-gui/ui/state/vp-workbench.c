@@ -2,10 +2,14 @@
 
 #include "vp-activity.h"
 #include "vp-filter-edit.h"
+#include "vp-heap-events.h"
 #include "vp-late-ticks.h"
 #include "vp-settings.h"
 #include "vp-signal.h"
 #include "vp-worker.h"
+
+/* The verdict on the heap goes by these parts of the filter alone. */
+#define KEPT_FOR_BLOCKS (1U << VP_PART_TIME | 1U << VP_PART_THREADS)
 
 static const char *const folder_keys[] = {
     [VP_FOLDERS_SYMBOLS] = "symbol-folders",
@@ -284,6 +288,29 @@ void vp_workbench_select_function_in(VpWorkbench *self, const VpSelection *stack
     select_function(self, stacks->profile, id, stacks);
 }
 
+void vp_workbench_choose_blocks(VpWorkbench *self, VpHeapMeasure measure, const VpProfile *profile,
+                                guint32 stack)
+{
+    VpFilter *filter = vp_workbench_get_filter(self);
+    if (!filter || stack == VP_NONE)
+        return;
+    filter->event = vp_profile_heap_event(profile, measure);
+    vp_filter_clear_except(filter, KEPT_FOR_BLOCKS);
+    vp_workbench_apply_filter(self);
+    vp_workbench_select_function(self, profile, profile->calls[stack].function);
+    g_signal_emit_by_name(self, "stack-chosen", profile, stack);
+}
+
+gboolean vp_workbench_shows_blocks(VpWorkbench *self, const VpSelection *selection)
+{
+    const VpFilter *filter = vp_workbench_get_filter(self);
+    g_autoptr(GArray) parts = vp_filter_list_parts(selection->filter, NULL);
+    for (guint i = 0; i < parts->len; i++)
+        if (!(KEPT_FOR_BLOCKS >> g_array_index(parts, VpFilterPart, i).kind & 1))
+            return FALSE;
+    return filter && filter->event == selection->event;
+}
+
 const VpSelection *vp_workbench_get_function_stacks(VpWorkbench *self)
 {
     return self->function_stacks;
@@ -378,6 +405,7 @@ static void vp_workbench_class_init(VpWorkbenchClass *class)
     vp_signal_new(class, "filter-changed", 0);
     vp_signal_new(class, "selection-changed", 0);
     vp_signal_new(class, "function-changed", 0);
+    vp_signal_new(class, "stack-chosen", 2, G_TYPE_POINTER, G_TYPE_UINT);
     vp_signal_new(class, "moment-changed", 0);
     vp_signal_new(class, "folders-changed", 0);
     vp_signal_new(class, "recovery-failed", 1, G_TYPE_STRING);

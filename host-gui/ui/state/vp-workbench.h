@@ -6,6 +6,7 @@
  *   filter-changed      at once; the selection follows when it has been computed
  *   selection-changed
  *   function-changed
+ *   stack-chosen (const VpProfile *profile, guint stack)   see vp_workbench_choose_blocks()
  *   moment-changed      also when the same one is chosen again
  *   folders-changed     symbol or source folders
  *   recovery-failed (const char *path)        an unsaved recording cannot be opened
@@ -61,6 +62,12 @@ void vp_workbench_select_function(VpWorkbench *workbench, const VpProfile *profi
 void vp_workbench_select_function_in(VpWorkbench *workbench, const VpSelection *stacks,
                                      guint32 function);
 const VpSelection *vp_workbench_get_function_stacks(VpWorkbench *workbench);
+/* Turns to an event of the heap, removes the parts of the filter that could hide a stack's blocks,
+ * and selects its innermost function. Views go to the stack once they have caught up. */
+void vp_workbench_choose_blocks(VpWorkbench *workbench, VpHeapMeasure measure,
+                                const VpProfile *profile, guint32 stack);
+/* Whether a view of this selection has caught up with that. */
+gboolean vp_workbench_shows_blocks(VpWorkbench *workbench, const VpSelection *selection);
 /* Its id in `profile`, or VP_NONE. */
 guint32 vp_workbench_find_function(VpWorkbench *workbench, const VpProfile *profile);
 

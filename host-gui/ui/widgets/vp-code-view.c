@@ -173,6 +173,15 @@ void vp_code_view_go_to_hottest(VpCodeView *self)
         go_to_hot_line(self, 0);
 }
 
+void vp_code_view_go_to_line(VpCodeView *self, guint source_line)
+{
+    const GArray *hot = self->listing ? self->listing->hot_lines : NULL;
+    for (guint rank = 0; hot && rank < hot->len; rank++)
+        if (vp_listing_line(self->listing, g_array_index(hot, guint, rank))->source_line ==
+            source_line)
+            go_to_hot_line(self, rank);
+}
+
 void vp_code_view_step_hot_line(VpCodeView *self, int step)
 {
     const GArray *hot = self->listing ? self->listing->hot_lines : NULL;

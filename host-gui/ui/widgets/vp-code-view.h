@@ -19,6 +19,8 @@ const VpListing *vp_code_view_get_listing(VpCodeView *view);
 /* Puts the cursor on the hottest line, or a step on in the order of heat. */
 void vp_code_view_go_to_hottest(VpCodeView *view);
 void vp_code_view_step_hot_line(VpCodeView *view, int step);
+/* Only if that source line is one of the function's that cost. */
+void vp_code_view_go_to_line(VpCodeView *view, guint source_line);
 
 /* The source line at the cursor, or 0. */
 guint vp_code_view_get_source_line(VpCodeView *view);

@@ -3,7 +3,7 @@
 #include "vp-widget.h"
 
 enum {
-    COLUMN_CHARACTERS = 8
+    COLUMN_CHARACTERS = 9 /* "123.4 MiB" */
 };
 
 struct _VpCostGutter {

@@ -10,7 +10,7 @@
 G_DECLARE_FINAL_TYPE(VpCostGutter, vp_cost_gutter, VP, COST_GUTTER, GtkSourceGutterRenderer)
 
 /* In the gutter's font, this stands over its two columns. */
-#define VP_COST_GUTTER_HEADING "    Self    Total "
+#define VP_COST_GUTTER_HEADING "     Self     Total "
 
 /* Borrows the listing, which may be NULL. */
 void vp_cost_gutter_set_listing(VpCostGutter *gutter, const VpListing *listing, VpCostForm unit);

@@ -24,6 +24,14 @@ static inline GtkWidget *vp_icon_button_new(const char *icon, const char *name)
     return button;
 }
 
+/* For a sentence in a list. */
+static inline GtkWidget *vp_wrapping_label_new(const char *style)
+{
+    return g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, "wrap-mode",
+                        PANGO_WRAP_WORD_CHAR, "lines", 8, "ellipsize", PANGO_ELLIPSIZE_END,
+                        "css-classes", (const char *[]){style, NULL}, NULL);
+}
+
 static inline void vp_box_clear(GtkBox *box)
 {
     GtkWidget *child = NULL;
