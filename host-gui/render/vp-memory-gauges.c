@@ -1,5 +1,7 @@
 #include "vp-memory-gauges.h"
 
+#include <math.h>
+
 /* Beyond this many blocks, the recording is cut into as many slots, and each keeps only its lowest,
  * its highest and its last value. */
 #define MOST_SLOTS 65536
@@ -45,23 +47,40 @@ static int compare_points(gconstpointer a, gconstpointer b)
     return VP_COMPARE(((const VpPoint *)a)->time, ((const VpPoint *)b)->time);
 }
 
-/* Of VpPoint, by time: what each birth and each end adds. */
-static GArray *list_changes(const VpProfile *profile, const VpFilter *filter)
+static VpPoint change_at(const VpProfile *profile, guint64 time_ns, const VpBlock *block)
 {
-    g_autofree guint8 *admitted = g_malloc(profile->threads.len);
-    for (guint32 i = 0; i < profile->threads.len; i++)
-        admitted[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
-    GArray *changes = g_array_new(FALSE, FALSE, sizeof(VpPoint));
-    for (guint32 i = 0; i < profile->blocks.len; i++) {
-        const VpBlock *block = &profile->blocks.at[i];
-        VpPoint both[] = {
-            {MAX(vp_time_since_start(profile, block->born_ns), 0), block->bytes},
-            {MAX(vp_time_since_start(profile, block->ended_ns), 0), -(double)block->bytes}};
-        if (admitted[block->thread])
-            g_array_append_vals(changes, both, block->ended_ns == VP_STILL_LIVE ? 1 : 2);
+    return (VpPoint){MAX(vp_time_since_start(profile, time_ns), 0), block->bytes};
+}
+
+/* Merges the births, which are in order already, with the ends. What happens at one time makes one
+ * point, so that a block that replaces another shows no spike. */
+static void trace_blocks(Outline *outline, const VpProfile *profile, const guint8 *admitted)
+{
+    const VpBlock *block = profile->blocks.at, *past = block + profile->blocks.len;
+    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(VpPoint));
+    for (const VpBlock *each = block; each < past; each++) {
+        VpPoint end = change_at(profile, each->ended_ns, each);
+        if (admitted[each->thread] && each->ended_ns != VP_STILL_LIVE)
+            g_array_append_val(ends, end);
     }
-    g_array_sort(changes, compare_points);
-    return changes;
+    g_array_sort(ends, compare_points);
+    VpPoint live = {0};
+    for (guint ended = 0; block < past || ended < ends->len;) {
+        VpPoint birth =
+            block < past ? change_at(profile, block->born_ns, block) : (VpPoint){INFINITY};
+        VpPoint end = ended < ends->len ? g_array_index(ends, VpPoint, ended) : (VpPoint){INFINITY};
+        if (MIN(birth.time, end.time) > live.time) {
+            add_to_outline(outline, live);
+            live.time = MIN(birth.time, end.time);
+        }
+        if (block < past && birth.time <= end.time) {
+            live.value += admitted[block++->thread] ? birth.value : 0;
+        } else {
+            live.value -= end.value;
+            ended++;
+        }
+    }
+    add_to_outline(outline, live);
 }
 
 void vp_gauges_add_live_heap(GPtrArray *gauges, const VpProfile *profile, const VpFilter *filter)
@@ -72,14 +91,10 @@ void vp_gauges_add_live_heap(GPtrArray *gauges, const VpProfile *profile, const 
     Outline outline = {vp_series_new(g_strdup("Allocated and not freed"))};
     if (profile->blocks.len > MOST_SLOTS)
         outline.slot_ns = (double)(profile->end_ns - profile->start_ns) / MOST_SLOTS;
-    g_autoptr(GArray) changes = list_changes(profile, filter);
-    const VpPoint *change = (const VpPoint *)changes->data;
-    double live = 0;
-    for (guint i = 0; i < changes->len; i++) {
-        live += change[i].value;
-        if (i + 1 == changes->len || change[i + 1].time != change[i].time)
-            add_to_outline(&outline, (VpPoint){change[i].time, live});
-    }
+    g_autofree guint8 *admitted = g_malloc(profile->threads.len);
+    for (guint32 i = 0; i < profile->threads.len; i++)
+        admitted[i] = vp_filter_admits_thread(filter, &profile->threads.at[i]);
+    trace_blocks(&outline, profile, admitted);
     close_slot(&outline);
     VpGauge *gauge = vp_gauge_add(gauges, &LIVE_HEAP);
     gauge->is_lead = TRUE;
