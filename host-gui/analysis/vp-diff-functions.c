@@ -10,6 +10,7 @@
  * 80 / sqrt(1320) = 2.2. Among 100 tested functions it would need 3.7, so that is noise; 400 to 560
  * scores 4.2. As the dispersion is an estimate, vp_noise_score() takes a little off both. */
 #include "vp-diff-private.h"
+#include "vp-heap-events.h"
 #include "vp-noise.h"
 
 #include <math.h>
@@ -32,6 +33,7 @@ typedef struct {
     guint32 slot_count;
     VpMeasure *measures; /* by slot, and one more for the whole */
     double scale;        /* from periods to the diff's unit */
+    double coarseness;   /* of the heap, in the diff's unit */
 } Side;
 
 /* Gives each function the index of its name in `functions`, adding the new ones. */
@@ -71,12 +73,35 @@ static double sample_cost(const VpDiff *diff, const Side *side)
                : side->scale * MAX(whole->total, 1) / whole->total_samples;
 }
 
+static double variance_between_runs(const Side *after, double old_cost, double new_cost)
+{
+    double whole = after->measures[after->slot_count].total * after->scale;
+    return RUN_TO_RUN_SPREAD * RUN_TO_RUN_SPREAD * whole * (old_cost + new_cost) / 2;
+}
+
+/* Blocks are sampled independently, and large ones for certain, so one of those can stand out. The
+ * cheaper side may have missed the difference, by a chance that its own few samples do not show. */
+static double score_heap_change(const VpDiff *diff, const Side *before, const Side *after,
+                                guint slot)
+{
+    const VpMeasure *a = &before->measures[slot], *b = &after->measures[slot];
+    double old_cost = a->total * before->scale, new_cost = b->total * after->scale;
+    double counting = a->counting_variance * before->scale * before->scale +
+                      b->counting_variance * after->scale * after->scale;
+    double missing = (new_cost > old_cost ? before : after)->coarseness * fabs(new_cost - old_cost);
+    double variance = MAX(counting, missing) + variance_between_runs(after, old_cost, new_cost) +
+                      diff->common_variance * old_cost * new_cost;
+    return (new_cost - old_cost) / sqrt(MAX(variance, DBL_EPSILON));
+}
+
 static double score_change(const VpDiff *diff, const Side *before, const Side *after, guint slot)
 {
     const VpMeasure *a = &before->measures[slot], *b = &after->measures[slot];
     double old_cost = a->total * before->scale, new_cost = b->total * after->scale;
     if (new_cost == old_cost)
         return 0;
+    if (vp_diff_is_of_heap(diff))
+        return score_heap_change(diff, before, after, slot);
 
     /* Were there no change, both sides would have the pooled cost. So a short recording that
      * happens to lack a function is not certain of that. */
@@ -93,8 +118,7 @@ static double score_change(const VpDiff *diff, const Side *before, const Side *a
     double shortfall = MAX(pooled - old_counting - new_counting, 0);
     double old_variance = old_counting * dispersion(before, a);
     double new_variance = new_counting * dispersion(after, b);
-    double whole = after->measures[after->slot_count].total * after->scale;
-    double between_runs = RUN_TO_RUN_SPREAD * RUN_TO_RUN_SPREAD * whole * (old_cost + new_cost) / 2;
+    double between_runs = variance_between_runs(after, old_cost, new_cost);
     double variance = old_variance + new_variance + shortfall + between_runs +
                       diff->common_variance * old_cost * new_cost;
     double degrees = a->has_blocks || b->has_blocks
@@ -107,6 +131,8 @@ static double score_change(const VpDiff *diff, const Side *before, const Side *a
 static gboolean is_tested(const VpDiff *diff, const Side *before, const Side *after, guint slot)
 {
     const VpMeasure *a = &before->measures[slot], *b = &after->measures[slot];
+    if (vp_diff_is_of_heap(diff))
+        return a->total + b->total > 0;
     /* One wait is enough to make a tick late, and is measured exactly. */
     return a->total_samples + b->total_samples >= FEWEST_SAMPLES ||
            (vp_diff_is_of_late_ticks(diff) &&
@@ -203,6 +229,16 @@ static gpointer measure_side(gpointer data)
     return vp_noise_measure(side->selection, side->slots, side->slot_count);
 }
 
+/* Periods may have been weighed since they were selected. */
+static double find_coarseness(const VpSelection *selection, const Side *side, double old_scale)
+{
+    double scale = selection->total.period ? side->scale * (double)side->selection->total.period /
+                                                 (double)selection->total.period
+                   : side->selection == selection ? side->scale
+                                                  : old_scale;
+    return scale * vp_heap_coarseness(selection->profile, vp_selection_event(selection)->unit);
+}
+
 void vp_diff_compare_functions(VpDiff *diff)
 {
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
@@ -210,6 +246,8 @@ void vp_diff_compare_functions(VpDiff *diff)
     g_autofree guint32 *old_slots = assign_slots(diff, diff->before->profile, numbers);
     Side before = {diff->before, old_slots, diff->functions->len, .scale = diff->scale.before};
     Side after = {diff->weighed, new_slots, diff->functions->len, .scale = diff->scale.after};
+    before.coarseness = find_coarseness(diff->before, &before, before.scale);
+    after.coarseness = find_coarseness(diff->after, &after, before.scale);
     GThread *helper = g_thread_new("diff", measure_side, &before);
     g_autofree VpMeasure *new_measures = after.measures = measure_side(&after);
     g_autofree VpMeasure *old_measures = before.measures = g_thread_join(helper);

@@ -72,7 +72,7 @@ void vp_diff_allow_for_lacks(VpDiff *diff)
 /* Those with which any figure may be anything. */
 static VpLacks boundless_lacks(const VpDiff *diff, const VpEvidence *evidence)
 {
-    VpLacks lacks = VP_LACKS_THE_END;
+    VpLacks lacks = VP_LACKS_THE_END | VP_LACKS_HEAP | VP_LACKS(VP_LACK_HEAP_FREES);
     if (diff->zones->len)
         lacks |= VP_LACKS(VP_LACK_ZONES_MISSED);
     if ((double)evidence->lost_zones >
@@ -94,7 +94,9 @@ static void append_lacks(GString *text, const VpDiff *diff, gboolean is_after, g
                            !vp_diff_is_of_late_ticks(diff) ? is_after ? "new one" : "old one"
                            : is_after                      ? "late ticks"
                                                            : "punctual ticks",
-                           was_stopped ? "the command was stopped before its end" : "",
+                           !was_stopped                 ? ""
+                           : vp_diff_is_of_levels(diff) ? "the heap had less time to grow"
+                                                        : "the command was stopped before its end",
                            was_stopped && words ? "; " : "", words ? words : "");
 }
 

@@ -17,8 +17,11 @@ void vp_diff_compare_zones(VpDiff *diff);
 /* For late ticks: finds the causes, and adds the row VP_WAITING_LABEL where it belongs. */
 void vp_diff_explain_lateness(VpDiff *diff);
 
-/* Whether a launched command was still running when the recording ended, and that matters. */
+/* Whether a launched command was still running when the recording ended, and that matters. For
+ * what the heap holds, whether the side was stopped sooner than the other. */
 gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side);
+/* Whether it compares what the heap holds at one moment. */
+gboolean vp_diff_is_of_levels(const VpDiff *diff);
 
 /* By tick: sets `loop`, `ticks`, `weighed` and `scale`. FALSE if the sides share no tick, of those
  * that are marked or those that are found from waits. */

@@ -7,8 +7,10 @@
  *
  * A job that takes 2 s and then 3 s, flat out, is 50% dearer per run and no dearer per second. Once
  * the unit is chosen, the newer side's running time is divided by how much slower its machine was.
- */
+ *
+ * What the heap holds is no cost over time, so it is compared as it is, which is by run. */
 #include "vp-diff-private.h"
+#include "vp-heap-events.h"
 #include "vp-loops.h"
 
 #include <linux/perf_event.h>
@@ -66,11 +68,23 @@ static Run run_of(const VpSelection *side, const VpEvidence *evidence)
                                                                                 : RUN_WHOLE;
 }
 
+gboolean vp_diff_is_of_levels(const VpDiff *diff)
+{
+    return vp_diff_is_of_heap(diff) && vp_heap_event_is_level(vp_selection_event(diff->after));
+}
+
 gboolean vp_diff_run_is_partial(const VpDiff *diff, const VpSelection *side)
 {
-    return diff->per == VP_PER_RUN &&
-           run_of(side, side == diff->after ? &diff->new_evidence : &diff->old_evidence) ==
-               RUN_PARTIAL;
+    if (diff->per != VP_PER_RUN)
+        return FALSE;
+    Run run = run_of(side, side == diff->after ? &diff->new_evidence : &diff->old_evidence);
+    if (!vp_diff_is_of_levels(diff))
+        return run == RUN_PARTIAL;
+    const VpSelection *other = side == diff->after ? diff->before : diff->after;
+    Run other_run = run_of(other, side == diff->after ? &diff->old_evidence : &diff->new_evidence);
+    return run != RUN_WHOLE &&
+           ((run == RUN_PARTIAL && other_run == RUN_WHOLE) ||
+            (double)side->duration_ns < (1 - SAME_LENGTH) * (double)other->duration_ns);
 }
 
 static double per_period(guint64 whole)
@@ -142,6 +156,7 @@ static void choose_default(VpDiff *diff)
         VpPer per;
         gboolean fits;
     } choices[] = {
+        {VP_PER_RUN, vp_diff_is_of_levels(diff)},
         {VP_PER_RUN, MIN(old, new) == RUN_WHOLE && !runs_for_set_time(diff)},
         {VP_PER_TICK, TRUE},
         {VP_PER_RUN, MIN(old, new) != RUN_NONE && MAX(old, new) == RUN_WHOLE},
@@ -229,6 +244,10 @@ char *vp_diff_describe_unit(const VpDiff *diff, double *factor)
         return g_strdup("percent of each profile");
 
     GString *name = g_string_new(diff->is_time ? "milliseconds " : many ? "million " : "");
+    if (vp_diff_is_of_heap(diff) && vp_selection_event(diff->after)->unit == VP_UNIT_BYTES) {
+        *factor = many ? 0x1p-20 : 0x1p-10;
+        g_string_assign(name, many ? "MiB of " : "KiB of ");
+    }
     gboolean has_waits = vp_diff_is_of_late_ticks(diff) && diff->is_time &&
                          diff->after->filter->event >= diff->after->profile->events.len;
     if (!has_waits)

@@ -1,5 +1,6 @@
 #include "vp-diff-gate.h"
 #include "vp-diff-private.h"
+#include "vp-heap-events.h"
 #include "vp-percent.h"
 
 #include <math.h>
@@ -46,7 +47,8 @@ static void warn_of_lacks(VpDiff *diff, const char *side, const VpEvidence *evid
     VpLacks lacks = VP_LACKS(VP_LACK_LOST_ZONES);
     if ((double)evidence->lost > NOTEWORTHY_WHOLE_GAP * (double)evidence->whole)
         lacks |= VP_LACKS(VP_LACK_LOST);
-    g_autofree char *words = vp_evidence_word_all(evidence, lacks | VP_LACKS_THE_END);
+    g_autofree char *words = vp_evidence_word_all(
+        evidence, lacks | VP_LACKS_THE_END | VP_LACKS_HEAP | VP_LACKS(VP_LACK_HEAP_FREES));
     if (words)
         VP_DIFF_WARN(diff, "On the %s side, %s.", side, words);
 }
@@ -57,7 +59,11 @@ static void add_warnings(VpDiff *diff)
     warn_of_lacks(diff, "new", &diff->new_evidence);
     if (vp_diff_run_is_partial(diff, diff->before) || vp_diff_run_is_partial(diff, diff->after))
         VP_DIFF_WARN(
-            diff, "A command did not run to its end, so its whole run costs more than is shown.");
+            diff, "%s",
+            vp_diff_is_of_levels(diff)
+                ? "One side was stopped sooner, so its heap had less time to grow. --time makes "
+                  "them equal, and --per second compares rates."
+                : "A command did not run to its end, so its whole run costs more than is shown.");
     VpChange unfinished = {sampled_share(diff->before->unfinished.period, diff->before),
                            sampled_share(diff->after->unfinished.period, diff->after)};
     VpChange unnamed = {sampled_share(diff->old_evidence.unnamed, diff->before),
@@ -82,7 +88,10 @@ static void add_warnings(VpDiff *diff)
                      " (%.1f%% before, %.1f%% after), and a change may hide in it.",
                      vp_percent(unsampled.before, 1), vp_percent(unsampled.after, 1));
     guint64 fewest = MIN(diff->before->total.samples, diff->after->total.samples);
-    if (fewest < FEW_SAMPLES)
+    gboolean is_exact = vp_diff_is_of_heap(diff) &&
+                        vp_heap_coarseness(diff->before->profile, VP_UNIT_BYTES) <= 0 &&
+                        vp_heap_coarseness(diff->after->profile, VP_UNIT_BYTES) <= 0;
+    if (fewest < FEW_SAMPLES && !is_exact)
         VP_DIFF_WARN(diff, "One side has only %u samples, so only large changes can show.",
                      (guint)fewest);
 }
@@ -109,7 +118,8 @@ void vp_diff_complete(VpDiff *diff)
     vp_diff_choose_unit(diff);
     vp_diff_match_names(diff);
     vp_diff_compare_functions(diff);
-    vp_diff_compare_zones(diff);
+    if (!vp_diff_is_of_heap(diff))
+        vp_diff_compare_zones(diff);
     vp_diff_allow_for_lacks(diff);
     vp_diff_explain_lateness(diff);
     rank_functions(diff->functions);

@@ -108,6 +108,11 @@ static inline gboolean vp_diff_is_of_late_ticks(const VpDiff *diff)
     return diff->before->filter->ticks != diff->after->filter->ticks;
 }
 
+static inline gboolean vp_diff_is_of_heap(const VpDiff *diff)
+{
+    return vp_selection_event(diff->before)->heap && vp_selection_event(diff->after)->heap;
+}
+
 /* The name that a function of either side has in a complete diff. */
 static inline const char *vp_diff_name(const VpDiff *diff, const VpProfile *profile,
                                        guint32 function)

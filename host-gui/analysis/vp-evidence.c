@@ -1,5 +1,6 @@
 #include "vp-evidence.h"
 
+#include "vp-heap-events.h"
 #include "vp-loop-losses.h"
 #include "vp-percent.h"
 #include "vp-sampling-period.h"
@@ -55,8 +56,9 @@ static void add_losses(VpEvidence *evidence, const VpSelection *selection)
     }
     guint32 event =
         selection->event == VP_ALL_EVENTS ? vp_profile_default_event(profile) : selection->event;
-    /* With a balance, they have become [unsampled]. */
-    if (!evidence->lost_samples || vp_sampling_period_stated(profile, event) > 0)
+    /* With a balance, they have become [unsampled]. The heap's losses have a notice. */
+    if (!evidence->lost_samples || vp_selection_event(selection)->heap ||
+        vp_sampling_period_stated(profile, event) > 0)
         return;
     double lost = (double)evidence->lost_samples * vp_sampling_period(profile, event);
     evidence->lost = (guint64)MIN(lost, (double)(G_MAXUINT64 / 4));
@@ -124,10 +126,16 @@ VpEvidence vp_evidence_of(const VpSelection *selection)
     if (vp_profile_has_notice(profile, "damaged"))
         evidence.cut |= VP_LACKS(VP_LACK_DAMAGED);
     evidence.lacks = ends_before_cut(selection) ? 0 : evidence.cut;
+    const VpEvent *event = vp_selection_event(selection);
     const gboolean has[VP_LACK_COUNT] = {
         [VP_LACK_COMMAND_FAILED] = command_failed(profile),
         [VP_LACK_ZONES_MISSED] = vp_profile_has_notice(profile, "zones-missed"),
         [VP_LACK_LOST_STATES] = evidence.lost_states_ns > 0,
+        [VP_LACK_HEAP_EMPTY] = event->heap && !profile->blocks.len,
+        [VP_LACK_HEAP_UNHOOKED] = event->heap && vp_heap_has_doubt(profile, VP_HEAP_DOUBT_UNHOOKED),
+        [VP_LACK_HEAP_LOST] = event->heap && vp_heap_has_doubt(profile, VP_HEAP_DOUBT_LOST),
+        [VP_LACK_HEAP_FREES] =
+            vp_heap_event_is_level(event) && vp_heap_has_doubt(profile, VP_HEAP_DOUBT_FREES_UNSEEN),
         [VP_LACK_LOST] = evidence.lost > 0,
         [VP_LACK_UNSAMPLED] = evidence.unsampled > 0,
         [VP_LACK_UNFINISHED] = evidence.unfinished > 0,
@@ -148,6 +156,10 @@ static const struct {
     [VP_LACK_COMMAND_FAILED] = {"command-failed", "the recorded command failed"},
     [VP_LACK_ZONES_MISSED] = {"zones-missed", "the zones of a process were left out"},
     [VP_LACK_LOST_STATES] = {"lost-states", "the waits of threads were not followed all the time"},
+    [VP_LACK_HEAP_EMPTY] = {"heap-empty", "no allocation was seen at all"},
+    [VP_LACK_HEAP_UNHOOKED] = {"heap-unhooked", "the heap of a process could not be hooked"},
+    [VP_LACK_HEAP_LOST] = {"heap-lost", "blocks or frees were lost"},
+    [VP_LACK_HEAP_FREES] = {"heap-frees-unseen", "the program frees past the hooks"},
     [VP_LACK_LOST] = {"lost", "the samples were lost"},
     [VP_LACK_UNSAMPLED] = {"unsampled", "the cost is " VP_UNSAMPLED_LABEL},
     [VP_LACK_UNFINISHED] = {"unfinished", "the stacks are unfinished"},

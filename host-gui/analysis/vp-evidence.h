@@ -10,6 +10,10 @@ typedef enum {
     VP_LACK_COMMAND_FAILED,
     VP_LACK_ZONES_MISSED, /* all of some process's */
     VP_LACK_LOST_STATES,  /* in which loops cannot be found from their waits */
+    VP_LACK_HEAP_EMPTY,   /* these four only where the heap is selected */
+    VP_LACK_HEAP_UNHOOKED,
+    VP_LACK_HEAP_LOST,
+    VP_LACK_HEAP_FREES,
     /* These have an amount. */
     VP_LACK_LOST,
     VP_LACK_UNSAMPLED,
@@ -25,6 +29,9 @@ typedef guint VpLacks;
 /* With one of these, any figure may be anything. */
 #define VP_LACKS_THE_END                                                                           \
     (VP_LACKS(VP_LACK_CUT_SHORT) | VP_LACKS(VP_LACK_DAMAGED) | VP_LACKS(VP_LACK_COMMAND_FAILED))
+/* Likewise any figure of the heap. Unseen frees can only make one too high. */
+#define VP_LACKS_HEAP                                                                              \
+    (VP_LACKS(VP_LACK_HEAP_EMPTY) | VP_LACKS(VP_LACK_HEAP_UNHOOKED) | VP_LACKS(VP_LACK_HEAP_LOST))
 
 /* With one of these, a zone or loop may be missing altogether. */
 #define VP_LACKS_RUNS (VP_LACKS(VP_LACK_LOST_ZONES) | VP_LACKS(VP_LACK_LOST_STATES))

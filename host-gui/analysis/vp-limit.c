@@ -18,6 +18,25 @@ static const char *parse_share(const char *text, VpLimit *limit)
     return rest && (!*rest || g_str_equal(rest, "%")) ? equals : NULL;
 }
 
+static const char *parse_size(const char *text, VpLimit *limit)
+{
+    static const struct {
+        const char *suffix;
+        double bytes;
+    } UNITS[] = {{"", 1},       {"B", 1},        {"K", 0x1p10},   {"M", 0x1p20},
+                 {"G", 0x1p30}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30},
+                 {"kB", 1e3},   {"MB", 1e6},     {"GB", 1e9}};
+    const char *equals = strrchr(text, '=');
+    const char *rest = equals && equals != text ? take_number(equals + 1, &limit->budget) : NULL;
+    for (gsize i = 0; rest && i < G_N_ELEMENTS(UNITS); i++) {
+        if (g_ascii_strcasecmp(rest, UNITS[i].suffix) == 0) {
+            limit->budget = floor(limit->budget * UNITS[i].bytes);
+            return limit->budget < 0x1p64 ? equals : NULL;
+        }
+    }
+    return NULL;
+}
+
 static const char *parse_time(const char *text, VpLimit *limit)
 {
     const char *colon = strrchr(text, ':');
@@ -42,10 +61,14 @@ VpLimit *vp_limit_parse(VpLimitKind kind, const char *text, GError **error)
         const char *(*parse)(const char *text, VpLimit *limit);
         const char *noun, *spelling;
     } SHARE = {parse_share, "budget", "PATTERN=PERCENT, such as 'Vision::Update=25'"},
+      SIZE = {parse_size, "limit on the heap", "PATTERN=BYTES, such as 'Vision::=4M' or '*=100M'"},
       TIME = {parse_time, "limit on a tick", "NAME:pPERCENTILE=MS, such as 'CozmoEngine:p99=60'"},
       COUNT = {parse_count, "limit on a tick", "NAME=COUNT, such as 'CozmoEngine=3'"};
     g_autoptr(VpLimit) limit = g_memdup2(&(VpLimit){kind, .percentile = NAN}, sizeof *limit);
-    struct Form form = kind == VP_LIMIT_SHARE ? SHARE : vp_limit_is_time(limit) ? TIME : COUNT;
+    struct Form form = kind == VP_LIMIT_SHARE    ? SHARE
+                       : kind == VP_LIMIT_HEAP   ? SIZE
+                       : vp_limit_is_time(limit) ? TIME
+                                                 : COUNT;
     const char *end = form.parse(text, limit);
     if (!end) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "'%s' is no %s. Write %s",
@@ -54,7 +77,9 @@ VpLimit *vp_limit_parse(VpLimitKind kind, const char *text, GError **error)
     }
     limit->subject = g_utf8_make_valid(text, end - text);
     g_autoptr(GError) problem = NULL;
-    limit->pattern = kind == VP_LIMIT_SHARE ? g_regex_new(limit->subject, 0, 0, &problem) : NULL;
+    if (kind == VP_LIMIT_SHARE || kind == VP_LIMIT_HEAP)
+        limit->pattern =
+            g_regex_new(vp_limit_is_on_all(limit) ? "" : limit->subject, 0, 0, &problem);
     if (problem)
         g_set_error_literal(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, problem->message);
     return problem ? NULL : g_steal_pointer(&limit);

@@ -1,4 +1,5 @@
-/* Limits on shares and on ticks, and the verdicts on a selection that is held to them. */
+/* Limits on shares, on the heap and on ticks, and the verdicts on a selection that is held to them.
+ */
 #pragma once
 
 #include "vp-evidence.h"
@@ -6,6 +7,7 @@
 
 typedef enum {
     VP_LIMIT_SHARE,  /* in percent, from "PATTERN=PERCENT" */
+    VP_LIMIT_HEAP,   /* in bytes, from "PATTERN=BYTES" */
     VP_LIMIT_TICK,   /* in milliseconds, from "NAME:pPERCENTILE=MS" */
     VP_LIMIT_GAP,    /* likewise */
     VP_LIMIT_LATE,   /* a count, from "NAME=COUNT" */
@@ -16,7 +18,7 @@ typedef enum {
 typedef struct {
     VpLimitKind kind;
     char *subject;     /* the pattern, or the tick's name; it may hold '=' and ':' */
-    GRegex *pattern;   /* of a share: on the demangled name */
+    GRegex *pattern;   /* on the demangled name; NULL for a tick */
     double percentile; /* of a time; else NAN */
     double budget;
 } VpLimit;
@@ -24,6 +26,12 @@ typedef struct {
 VpLimit *vp_limit_parse(VpLimitKind kind, const char *text, GError **error);
 void vp_limit_free(VpLimit *limit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpLimit, vp_limit_free)
+
+/* Whether it is on the whole heap. */
+static inline gboolean vp_limit_is_on_all(const VpLimit *limit)
+{
+    return limit->kind == VP_LIMIT_HEAP && g_str_equal(limit->subject, "*");
+}
 
 static inline gboolean vp_limit_is_time(const VpLimit *limit)
 {
@@ -39,24 +47,26 @@ typedef enum {
 /* Borrows from the limit, the profile and the zones' statistics. */
 typedef struct {
     const VpLimit *limit;
-    const char *function; /* of a share; NULL for all that match */
+    const char *function; /* of a pattern; NULL for all that match */
     const VpZoneRow *row; /* of a tick or zone, if one of that name ran */
     double value;
     double most;       /* that the value can have been; may be infinite */
     VpLacks lacks;     /* why that is more */
     const char *doubt; /* another reason, as a clause; or NULL */
+    double excess;     /* by which sampling may have put the value too high */
 } VpVerdict;
 
 static inline VpOutcome vp_verdict_outcome(const VpVerdict *verdict)
 {
-    return verdict->value > verdict->limit->budget  ? VP_OUTCOME_OVER
-           : verdict->most > verdict->limit->budget ? VP_OUTCOME_UNKNOWN
-                                                    : VP_OUTCOME_OK;
+    return verdict->value - verdict->excess > verdict->limit->budget ? VP_OUTCOME_OVER
+           : verdict->most > verdict->limit->budget                  ? VP_OUTCOME_UNKNOWN
+                                                                     : VP_OUTCOME_OK;
 }
 
 /* Start it with the selection's evidence alone. */
 typedef struct {
     VpEvidence evidence;
+    VpEvidence heap_evidence; /* likewise, of the selection that limits on the heap go by */
     VP_TABLE(VpVerdict) all;
 } VpVerdicts;
 

@@ -79,7 +79,10 @@ static Point *make_points(const VpSelection *selection, const guint32 *places)
             (double)(sample->time_ns - vp_selection_sample(selection, 0)->time_ns) * steps_per_ns;
         guint32 block = (guint32)steps;
         double each = is_running_piece(selection, i) ? running_period : period / MAX(count, 1);
-        points[places[i]] = (Point){period, count, period * each, (float)(steps - block), block};
+        double variance = vp_selection_event(selection)->heap
+                              ? vp_selection_block_variance(selection, i)
+                              : period * each;
+        points[places[i]] = (Point){period, count, variance, (float)(steps - block), block};
     }
     return points;
 }

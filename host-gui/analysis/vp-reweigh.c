@@ -37,6 +37,8 @@ VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *
         vp_selection_add_cost(selection, vp_selection_bucket_of(selection, &sample), &sample);
         if (states)
             states[count] = vp_selection_sample_state(selection, i);
+        if (vp_selection_event(selection)->heap)
+            selection->blocks.at[count] = selection->blocks.at[i];
         selection->picks[count] = profile->samples.len + count;
         pieces[count++] = sample;
     }
@@ -46,6 +48,7 @@ VpSelection *vp_selection_new_weighed(const VpProfile *profile, const VpFilter *
     g_free(selection->pieces.at);
     selection->pieces.at = pieces;
     selection->pieces.len = selection->pieces.capacity = selection->sample_count = count;
+    selection->blocks.len = vp_selection_event(selection)->heap ? count : 0;
     drop_empty_buckets(selection);
     return selection;
 }

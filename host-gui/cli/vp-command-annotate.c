@@ -82,6 +82,15 @@ static gboolean write_tree(const VpAnnotator *annotator, GError **error)
     return TRUE;
 }
 
+static void name_heap_event(const VpSelection *selection)
+{
+    const VpEvent *event = vp_selection_event(selection);
+    g_autofree char *total = vp_amount_text(event->unit, (double)selection->total.period);
+    g_autofree char *caveats = vp_selection_caveats(selection);
+    vp_console_note("Shares are of %s, which is %s%s. --event chooses.", event->name, total,
+                    caveats);
+}
+
 static gboolean check_options(GError **error)
 {
     if (given.instructions && !given.function)
@@ -109,6 +118,8 @@ gboolean vp_command_annotate(GStrv *args, GError **error)
     g_autoptr(VpSelection) selection = vp_load_samples((*args)[1], error);
     if (!selection)
         return FALSE;
+    if (vp_selection_event(selection)->heap)
+        name_heap_event(selection);
     g_autoptr(VpRecordedSources) sources = vp_recorded_sources_new(selection->profile);
     g_autoptr(VpSourceFinder) finder =
         vp_source_finder_new((const char *const *)given.sources, NULL);

@@ -4,6 +4,7 @@
 #include "vp-diff-gate.h"
 #include "vp-diff-report.h"
 #include "vp-error.h"
+#include "vp-heap-events.h"
 #include "vp-interrupt.h"
 #include "vp-late-ticks.h"
 #include "vp-load.h"
@@ -84,10 +85,21 @@ static VpDiff *load_late_ticks(const char *path, GError **error)
     return diff;
 }
 
+/* The heap is compared where both have it. */
+static VpSelection *select_side(const VpProfile *profile, const char *path, const VpProfile *other,
+                                GError **error)
+{
+    guint32 event = vp_profile_has_heap(other) ? VP_NONE : vp_profile_default_event(profile);
+    return vp_load_require_samples(profile, path, vp_profile_has_heap(profile) ? event : VP_NONE,
+                                   error);
+}
+
 static VpDiff *load_two(const char *old_path, const char *new_path, GError **error)
 {
-    g_autoptr(VpSelection) before = vp_load_samples(old_path, error);
-    g_autoptr(VpSelection) after = before ? vp_load_samples(new_path, error) : NULL;
+    g_autoptr(VpProfile) old = vp_load_profile(old_path, error);
+    g_autoptr(VpProfile) new = old ? vp_load_profile(new_path, error) : NULL;
+    g_autoptr(VpSelection) before = new ? select_side(old, old_path, new, error) : NULL;
+    g_autoptr(VpSelection) after = before ? select_side(new, new_path, old, error) : NULL;
     return after ? vp_diff_new_pending(before, after) : NULL;
 }
 

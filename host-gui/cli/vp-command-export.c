@@ -93,6 +93,9 @@ gboolean vp_command_export(GStrv *args, GError **error)
     if (vp_profile_has_heap(profile) && !vp_export_format_has_heap(format) &&
         !vp_filter_options_name_event())
         vp_console_note("The %s format cannot hold the heap, so that is left out.", format->name);
+    g_autofree char *caveats = vp_selection_caveats(selection);
+    if (vp_selection_event(selection)->heap && *caveats)
+        vp_console_note("Caveat: %s.", caveats + strlen(", "));
     if (!vp_destination_write(selection, NULL, format, output, vp_interrupt_first(), error))
         return vp_console_forgive_closed_pipe(error);
     if (!binaries && format == vp_export_format_for_name("perf") && !g_str_equal(output, "-"))

@@ -130,11 +130,12 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
                         "there is");
 }
 
-VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error)
+VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, guint32 event,
+                                     GError **error)
 {
     if (!vp_profile_has_samples(profile))
         return vp_fail_null(error, G_IO_ERROR_NOT_FOUND, "%s holds no samples", path);
-    VpSelection *selection = vp_load_select(profile, VP_NONE, error);
+    VpSelection *selection = vp_load_select(profile, event, error);
     if (!selection)
         g_prefix_error(error, "%s: ", path);
     return selection;
@@ -143,7 +144,7 @@ VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path,
 VpSelection *vp_load_samples(const char *path, GError **error)
 {
     g_autoptr(VpProfile) profile = vp_load_profile(path, error);
-    return profile ? vp_load_require_samples(profile, path, error) : NULL;
+    return profile ? vp_load_require_samples(profile, path, VP_NONE, error) : NULL;
 }
 
 VpZoneStats *vp_load_zones(const VpProfile *profile, GError **error)

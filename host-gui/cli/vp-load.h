@@ -22,7 +22,8 @@ VpProfile *vp_load_profile(const char *path, GError **error);
 VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **error);
 
 /* Selects for a command that has nothing to say without samples. */
-VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, GError **error);
+VpSelection *vp_load_require_samples(const VpProfile *profile, const char *path, guint32 event,
+                                     GError **error);
 /* Opens, and does that. */
 VpSelection *vp_load_samples(const char *path, GError **error);
 

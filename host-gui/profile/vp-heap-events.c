@@ -67,6 +67,20 @@ void vp_profile_trim_block_stacks(VpProfile *profile)
     }
 }
 
+double vp_heap_coarseness(const VpProfile *profile, VpUnit unit)
+{
+    guint64 distance = 0;
+    vp_profile_get_info_number(profile, "heap_most_distance", &distance);
+    double most = unit == VP_UNIT_BYTES && distance > 1 ? (double)distance : 0;
+    for (guint32 i = 0; i < profile->blocks.len; i++) {
+        const VpBlock *block = &profile->blocks.at[i];
+        double beyond = unit == VP_UNIT_BYTES ? (double)block->bytes - (double)block->size
+                                              : vp_block_count(block) - 1;
+        most = MAX(most, beyond);
+    }
+    return most;
+}
+
 static const struct {
     const char *notices[2];
     const char *clause;

@@ -19,6 +19,16 @@ static inline gboolean vp_profile_has_heap(const VpProfile *profile)
     return vp_profile_heap_event(profile, VP_HEAP_ALLOCATED) != VP_NONE;
 }
 
+/* The most that one sample stands for beyond itself, in bytes or in blocks; 0 if every block was
+ * taken. What has no sample at all may well be a few times this. */
+double vp_heap_coarseness(const VpProfile *profile, VpUnit unit);
+
+/* Whether it tells what is held at one moment, and not what happened over time. */
+static inline gboolean vp_heap_event_is_level(const VpEvent *event)
+{
+    return event->heap == VP_HEAP_LIVE || event->heap == VP_HEAP_PEAK;
+}
+
 /* Why its blocks may not be the whole truth. */
 typedef enum {
     VP_HEAP_DOUBT_UNHOOKED,

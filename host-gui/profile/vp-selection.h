@@ -101,8 +101,7 @@ static inline const VpBlock *vp_selection_block(const VpSelection *selection, gu
 static inline double vp_selection_block_variance(const VpSelection *selection, guint32 index)
 {
     const VpBlock *block = vp_selection_block(selection, index);
-    double weight = vp_selection_event(selection)->unit == VP_UNIT_BYTES ? (double)block->bytes
-                                                                         : vp_block_count(block);
+    double weight = (double)vp_selection_sample(selection, index)->period;
     return block->size && block->size < block->bytes
                ? weight * weight * (1 - (double)block->size / (double)block->bytes)
                : 0;

@@ -134,9 +134,21 @@ static void write_states(VpVprofWriter *writer)
     PUT(VP_CHUNK_TRIGGERS, .trigger = {VP_TRIGGER_CPU, 10, 150, PID, 0, 90, "app"});
 }
 
+static void write_heap(VpVprofWriter *writer)
+{
+    PUT(VP_CHUNK_EVENTS, .event = {2, "heap-allocated", 1, VP_EVENT_HEAP});
+    PUT(VP_CHUNK_INFO, .info = {"heap_most_distance", "64"});
+    PUT(VP_CHUNK_SAMPLES, .sample = {5, 80, 1, .stack = 1, 2, VP_CPU_UNKNOWN});
+    PUT(VP_CHUNK_SAMPLES, .sample = {12, 4096, 1, .stack = 4, 2, VP_CPU_UNKNOWN, VP_WALK_NO_RULE});
+    PUT(VP_CHUNK_BLOCKS, .block = {2, 24, .age_ns = 3});
+    PUT(VP_CHUNK_BLOCKS, .block = {3, 4096, VP_BLOCK_MAPPED});
+    PUT(VP_CHUNK_FREES, .free = {3, 300, VP_FREE_PART, 1024});
+    PUT(VP_CHUNK_FREES, .free = {2, 400, VP_FREE_WHOLE});
+    PUT(VP_CHUNK_FREES, .free = {3, 800, VP_FREE_EXIT});
+}
+
 static void write_appendix(VpVprofWriter *writer)
 {
-    PUT(VP_CHUNK_SEGMENT, .boundary = {2, 205});
     PUT(VP_CHUNK_END);
     PUT(VP_CHUNK_APPENDIX, .boundary = {4});
     PUT(VP_CHUNK_RESET);
@@ -152,12 +164,17 @@ static void write_appendix(VpVprofWriter *writer)
 
 void vp_fuzz_seed(GPtrArray *seeds)
 {
-    g_auto(VpVprofWriter) writer = {0};
-    write_definitions(&writer);
-    write_samples(&writer);
-    write_measurements(&writer);
-    write_states(&writer);
-    write_appendix(&writer);
-    g_ptr_array_add(seeds, vp_vprof_writer_steal(&writer));
+    for (int has_heap = FALSE; has_heap <= TRUE; has_heap++) {
+        g_auto(VpVprofWriter) writer = {0};
+        write_definitions(&writer);
+        write_samples(&writer);
+        write_measurements(&writer);
+        write_states(&writer);
+        VP_PUT(&writer, VP_CHUNK_SEGMENT, .boundary = {2, 205});
+        if (has_heap)
+            write_heap(&writer);
+        write_appendix(&writer);
+        g_ptr_array_add(seeds, vp_vprof_writer_steal(&writer));
+    }
     g_ptr_array_add(seeds, vp_fuzz_export(vp_fuzz_save));
 }

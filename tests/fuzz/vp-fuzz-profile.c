@@ -63,6 +63,14 @@ static void check_model(const VpProfile *profile)
         g_assert_cmpuint(sample->event, <, profile->events.len);
         g_assert_true(g_uint64_checked_add(&periods, periods, sample->period));
         g_assert_true(g_uint64_checked_add(&counts, counts, sample->count));
+        g_assert_false(profile->events.at[sample->event].heap);
+    }
+    for (guint32 i = 0; i < profile->blocks.len; i++) {
+        const VpBlock *block = &profile->blocks.at[i];
+        g_assert_cmpuint(block->stack, <, profile->stacks.len);
+        g_assert_cmpuint(block->thread, <, profile->threads.len);
+        g_assert_cmpuint(block->born_ns, <=, block->ended_ns);
+        g_assert_true(g_uint64_checked_add(&periods, periods, block->bytes));
     }
 }
 
@@ -114,6 +122,8 @@ static void use(const VpProfile *profile, guint choice)
         filter->from_ns = (profile->end_ns - profile->start_ns) / 3;
         filter->to_ns = 2 * filter->from_ns + 1;
     }
+    if (profile->blocks.len && choice % 3)
+        filter->event = choice / 3 % profile->events.len;
     g_autoptr(VpSelection) all = vp_selection_new_all(profile);
     g_autoptr(VpSelection) selection = vp_selection_new(profile, filter);
     g_autoptr(VpCallTree) tree = vp_call_tree_new(selection, choice % 4);
@@ -123,7 +133,9 @@ static void use(const VpProfile *profile, guint choice)
     report(all, selection, choice);
 
     guint format = choice % 13;
-    if (format == G_N_ELEMENTS(EXPORTERS))
+    if (vp_selection_event(selection)->heap && format < G_N_ELEMENTS(EXPORTERS))
+        g_bytes_unref(export(format % 2 ? vp_folded_export : vp_pprof_export, selection));
+    else if (format == G_N_ELEMENTS(EXPORTERS))
         check_saving(all);
     else if (format < G_N_ELEMENTS(EXPORTERS) && selection->total.samples < 10000)
         g_bytes_unref(export(EXPORTERS[format], selection));

@@ -61,6 +61,8 @@ static const Case CASES[] = {
      8192, 60},
     {"samples/vprof", vp_many_vprof_samples, VP_MAX_SAMPLES, "over 50 million samples",
      SLOW | KEEPS_THE_REST, 8192, 120},
+    {"blocks", vp_many_parts, VP_MAX_SAMPLES, "over 50 million blocks", SLOW | KEEPS_THE_REST,
+     20480, 120},
     {"stacks/folded", vp_many_stacks, VP_MAX_STACKS, "limit of 50000000 stacks", SLOW, 6144, 60},
     {"stacks/inlined", vp_many_inlined_stacks, 40ULL * VP_MAX_STACKS, "limit of 50 million stacks",
      SLOW | KEEPS_THE_REST, 6144, 60},

@@ -24,6 +24,8 @@ static const Case CASES[] = {
     {"samples/folded", vp_many_folded_samples, 2000000, "info $1", 550},
     {"samples/perf", vp_many_perf_samples, 2000000, "info $1", 550},
     {"samples/diff", vp_many_vprof_samples, 1000000, "diff $1 $1", 450},
+    {"blocks/pprof", vp_many_blocks, 1000000, "export --format pprof -o - $1", 550},
+    {"blocks/parts", vp_many_parts, 1000000, "info $1", 550},
     {"stacks/svg", vp_many_stacks, 300000, "export --format svg -o - $1", 450},
     {"stacks/inlined", vp_many_inlined_stacks, 8000000, "info $1", 900},
     {"bones", vp_many_bones, 4500000, "info $1", 700},

@@ -287,6 +287,42 @@ void vp_many_vprof_samples(struct vp_buffer *file, guint64 count)
     end_vprof(writer, file);
 }
 
+static VpVprofWriter begin_heap(void)
+{
+    VpVprofWriter writer = begin_vprof("a");
+    VP_PUT(&writer, VP_CHUNK_EVENTS, .event = {1, "heap-allocated", .flags = VP_EVENT_HEAP});
+    return writer;
+}
+
+static void put_block(VpVprofWriter *writer, guint64 time_ns, guint32 node, guint64 size)
+{
+    guint64 sample = VP_PUT(writer, VP_CHUNK_SAMPLES, .sample = {time_ns, size, 1, 0, node, 1});
+    VP_PUT(writer, VP_CHUNK_BLOCKS, .block = {sample, size});
+}
+
+/* One stack in every fifty. They come a little out of order, and all are held at one time. */
+void vp_many_blocks(struct vp_buffer *file, guint64 count)
+{
+    VpVprofWriter writer = begin_heap();
+    guint64 stacks = count / 50;
+    for (guint64 node = 1; node <= stacks; node++)
+        VP_PUT(&writer, VP_CHUNK_NODES, .node = {node - node / 300, {node % 300}});
+    for (guint64 i = 0; i < count; i++)
+        put_block(&writer, 1 + (i ^ 1), 1 + i % stacks, 64);
+    for (guint64 i = 0; i < count; i += 8)
+        VP_PUT(&writer, VP_CHUNK_FREES, .free = {i, 2 * count - i});
+    end_vprof(writer, file);
+}
+
+void vp_many_parts(struct vp_buffer *file, guint64 count)
+{
+    VpVprofWriter writer = begin_heap();
+    put_block(&writer, 1, 0, count);
+    while (--count)
+        VP_PUT(&writer, VP_CHUNK_FREES, .free = {0, 2, VP_FREE_PART, 1});
+    end_vprof(writer, file);
+}
+
 /* Every node stands for a thousand frames. */
 void vp_many_inlined_stacks(struct vp_buffer *file, guint64 count)
 {

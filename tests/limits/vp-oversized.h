@@ -21,6 +21,8 @@ VpOversized vp_many_events, vp_many_mappings, vp_many_stacks, vp_many_inlined_st
 VpOversized vp_many_script_threads, vp_many_perf_threads, vp_many_vprof_threads;
 VpOversized vp_many_folded_samples, vp_many_vprof_samples, vp_many_perf_samples;
 VpOversized vp_many_generated_names;
+/* Of the heap: samples, and the parts into which one mapping is cut. */
+VpOversized vp_many_blocks, vp_many_parts;
 /* Words of unfinished stacks. In the second, the table starts afresh as the recorder's does. */
 VpOversized vp_many_bones, vp_many_passing_bones;
 /* Headers of the largest chunks, with nothing but more headers behind them. */

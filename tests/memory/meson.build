@@ -5,7 +5,10 @@ heap_test_dep = declare_dependency(
   dependencies: [support_dep, formats_dep],
 )
 
-foreach name : ['events', 'events-stored']
+test('heap-cli',
+  executable('test-events-cli', 'test-events-cli.c', dependencies: [heap_test_dep, cli_test_dep]),
+  depends: vicprof, suite: 'tools', kwargs: test_defaults)
+foreach name : ['events', 'events-gates', 'events-stored']
   test('heap-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: heap_test_dep),
     suite: 'unit', kwargs: test_defaults)
 endforeach

@@ -1,4 +1,4 @@
-/* exported makeHtml, makeSvg, formatShare, formatSamples, compilePattern, readData */
+/* exported makeHtml, makeSvg, formatShare, formatCost, compilePattern, readData */
 // What the SVG and the HTML page share. The scripts stand in both, so they must hold no sequence that
 // ends a CDATA section or a script element.
 "use strict";
@@ -35,8 +35,17 @@ function formatShare(share) {
     return `${percent.toFixed(percent === 0 || percent === 100 ? 0 : percent < 1 ? 2 : 1)}%`;
 }
 
-function formatSamples(count) {
-    return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} sample${count === 1 ? "" : "s"}`;
+function formatCount(count, noun) {
+    return `${String(count).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+// The noun is that of vp_figure_noun().
+function formatCost(noun, period, samples) {
+    if (noun !== "byte" || period < 1024) {
+        return formatCount(noun === "sample" ? samples : period, noun);
+    }
+    const power = Math.floor(Math.log2(period) / 10);
+    return `${(period / 1024 ** power).toFixed(1)} ${"KMGTPE"[power - 1]}iB`;
 }
 
 // The rule of vp-search.h: the text as it is typed, or as a regular expression if it is one. Case

@@ -1,4 +1,4 @@
-/* global makeHtml, makeSvg, formatShare, formatSamples, compilePattern, readData */
+/* global makeHtml, makeSvg, formatShare, formatCost, compilePattern, readData */
 /* exported FlameGraph, startFlameDocument */
 // Zoom, search and tooltips for a flame graph. vp-flame-json.c writes its data.
 "use strict";
@@ -179,7 +179,7 @@ class FlameGraph {
         const lines = [
             makeHtml("div", {}, makeHtml("b", {}, frame.kind.name)),
             makeHtml("div", {}, frame.kind.place),
-            line("Total", this.share(frame.total), formatSamples(frame.samples)),
+            line("Total", this.share(frame.total), formatCost(this.data.noun, frame.total, frame.samples)),
         ];
         if (frame.kind.isFunction && !this.data.hanging) {
             lines.push(line("Self", this.share(frame.self)));
@@ -200,7 +200,7 @@ class FlameGraph {
         const { kind } = frame;
         if (!frame.element) {
             frame.element = makeSvg("g");
-            frame.title = makeSvg("title", {}, `${kind.name} (${formatSamples(frame.samples)}, ${this.share(frame.total)})`);
+            frame.title = makeSvg("title", {}, `${kind.name} (${formatCost(this.data.noun, frame.total, frame.samples)}, ${this.share(frame.total)})`);
             this.frameOf.set(frame.element, frame);
         }
         const box = this.box(frame.offset, frame.offset + frame.total, frame.depth);

@@ -1,4 +1,4 @@
-/* global makeHtml, makeSvg, formatShare, formatSamples, compilePattern, readData, FlameGraph */
+/* global makeHtml, makeSvg, formatShare, formatCost, compilePattern, readData, FlameGraph */
 // The pie chart, the table and the threads of the page that vp-html-export.c writes.
 "use strict";
 
@@ -65,7 +65,7 @@ function startPie(section) {
         const open = way.at(-1);
         const ring = makeSvg("svg", { viewBox: "-105 -105 210 210", "aria-hidden": "true" },
             makeSvg("text", { class: "share" }, formatShare(open.period / root.period)),
-            makeSvg("text", { y: 18 }, formatSamples(open.samples)));
+            makeSvg("text", { y: 18 }, formatCost(section.dataset.noun, open.period, open.samples)));
         const list = makeHtml("div", { class: "wedges" }, makeHtml("h3", {}, open.partsName));
         let turn = 0;
         wedgesOf(open).forEach((wedge, index) => {

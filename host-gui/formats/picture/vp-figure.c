@@ -24,6 +24,12 @@ static char *make_title(const VpSelection *selection)
     return vp_text_printable(list);
 }
 
+const char *vp_figure_noun(const VpSelection *selection)
+{
+    const VpEvent *event = vp_selection_event(selection);
+    return !event->heap ? "sample" : event->unit == VP_UNIT_BYTES ? "byte" : "block";
+}
+
 char *vp_figure_describe_cost(const VpSelection *selection, VpCost cost)
 {
     if (vp_selection_event(selection)->states)

@@ -39,3 +39,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpFigure, vp_figure_free)
 
 /* "12 samples"; or "4.20 ms" for the time in states, whose samples are of any length. */
 char *vp_figure_describe_cost(const VpSelection *selection, VpCost cost);
+/* What the scripts count costs in: "sample", or for the heap "byte" or "block". */
+const char *vp_figure_noun(const VpSelection *selection);

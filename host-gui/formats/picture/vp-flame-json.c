@@ -131,9 +131,10 @@ void vp_flame_json_append(GString *out, const VpFigure *figure, guint most_frame
     g_string_append_printf(
         out,
         "],\n\"home\":%u,\"complete\":%d,\"hanging\":%d,\"fluid\":%d,\"margin\":%d,\"top\":%d,"
-        "\"rowHeight\":%d,\"search\":",
+        "\"rowHeight\":%d,\"noun\":\"%s\",\"search\":",
         indexes[figure->zoom], period_shown == zoom->total.period, vp_flame_hangs(figure->flame),
-        figure->options.width == 0, VP_FIGURE_MARGIN, (int)figure->graph_top, VP_FIGURE_ROW_HEIGHT);
+        figure->options.width == 0, VP_FIGURE_MARGIN, (int)figure->graph_top, VP_FIGURE_ROW_HEIGHT,
+        vp_figure_noun(tree->selection));
     vp_markup_json_string(out, figure->options.search ? figure->options.search : "");
     g_string_append(out, "}</script>\n");
 }

@@ -41,8 +41,11 @@ static void append_pie(GString *out, const VpSelection *selection)
     g_autoptr(VpPie) pie = vp_pie_new(selection);
     append_element(out, "h2",
                    vp_selection_event(selection)->unit == VP_UNIT_BYTES ? "Where the bytes went"
+                   : vp_selection_event(selection)->heap                ? "Who allocates"
                                                                         : "Where the time went");
-    g_string_append(out, "\n<section id=\"pie\"><script type=\"application/json\">[");
+    g_string_append_printf(
+        out, "\n<section id=\"pie\" data-noun=\"%s\"><script type=\"application/json\">[",
+        vp_figure_noun(selection));
     for (guint32 i = 0; i < pie->slice_count; i++) {
         const VpPieSlice *slice = &pie->slices[i];
         g_autofree char *label = vp_pie_label(pie, i);

@@ -9,6 +9,7 @@ static const struct {
     const char *option, *unit, *sign, *alignments, *headings;
 } KINDS[VP_LIMIT_KIND_COUNT] = {
     [VP_LIMIT_SHARE] = {"max", "share", "%", "lrrll", "Verdict|Share|Budget|Pattern|Function"},
+    [VP_LIMIT_HEAP] = {"max-heap", "bytes", "", "lrrll", "Verdict|Bytes|Budget|Pattern|Function"},
     [VP_LIMIT_TICK] = {"max-tick", "ms", " ms", "lrrll", "Verdict|Time|Budget|Percentile|Zone"},
     [VP_LIMIT_GAP] = {"max-gap", "ms", " ms", "lrrll", "Verdict|Gap|Budget|Percentile|Tick"},
     [VP_LIMIT_LATE] = {"max-late", "ticks", "", "lrrl", "Verdict|Late|Budget|Tick"},
@@ -22,11 +23,31 @@ static char *word_amount(const VpLimit *limit, double amount)
     return g_strdup_printf(vp_limit_is_time(limit) ? "%.3f ms" : "%.0f", amount);
 }
 
+/* A lack that both selections have is told by that of the heap if `prefers_heap`. May be NULL. */
+static const VpEvidence *find_evidence(const VpVerdicts *verdicts, VpLack lack,
+                                       gboolean prefers_heap)
+{
+    const VpEvidence *both[] = {&verdicts->evidence, &verdicts->heap_evidence};
+    for (int i = 0; i < 2; i++) {
+        const VpEvidence *evidence = both[prefers_heap ? 1 - i : i];
+        if ((evidence->lacks | evidence->cut) & VP_LACKS(lack))
+            return evidence;
+    }
+    return NULL;
+}
+
 static char *word_reasons(const VpVerdicts *verdicts, const VpVerdict *verdict)
 {
-    VpEvidence evidence = verdicts->evidence;
-    evidence.lacks |= evidence.cut;
-    g_autofree char *lacks = vp_evidence_word_all(&evidence, verdict->lacks);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (VpLack lack = 0; lack < VP_LACK_COUNT; lack++) {
+        const VpEvidence *evidence =
+            find_evidence(verdicts, lack, verdict->limit->kind == VP_LIMIT_HEAP);
+        g_autofree char *clause =
+            evidence && verdict->lacks & VP_LACKS(lack) ? vp_evidence_word(evidence, lack) : NULL;
+        if (clause)
+            g_string_append_printf(text, "%s%s", text->len ? "; " : "", clause);
+    }
+    const char *lacks = text->len ? text->str : NULL;
     return lacks ? g_strjoin("; ", lacks, verdict->doubt, NULL) : g_strdup(verdict->doubt);
 }
 
@@ -39,8 +60,10 @@ static char *word_why(const VpVerdicts *verdicts, const VpVerdict *verdict)
                                                           : NULL;
     g_autofree char *reasons = word_reasons(verdicts, verdict);
     g_autofree char *most = word_amount(verdict->limit, verdict->most);
-    return isfinite(verdict->most) ? g_strdup_printf("it may be up to %s, as %s", most, reasons)
-                                   : g_strdup_printf("it may be over, as %s", reasons);
+    const char *unit = verdict->limit->kind == VP_LIMIT_HEAP ? " bytes" : "";
+    return isfinite(verdict->most)
+               ? g_strdup_printf("it may be up to %s%s, as %s", most, unit, reasons)
+               : g_strdup_printf("it may be over, as %s", reasons);
 }
 
 static void add_cells(VpColumns *table, const VpVerdict *verdict)
@@ -48,12 +71,13 @@ static void add_cells(VpColumns *table, const VpVerdict *verdict)
     static const char *const OUTCOMES[] = {"ok", "UNKNOWN", "OVER"};
     const VpLimit *limit = verdict->limit;
     g_autofree char *value = word_amount(limit, verdict->value);
-    vp_columns_add(table, "%s|%s|%.10g%s", OUTCOMES[vp_verdict_outcome(verdict)], value,
-                   limit->budget, KINDS[limit->kind].sign);
+    vp_columns_add(table, limit->kind == VP_LIMIT_HEAP ? "%s|%s|%.0f%s" : "%s|%s|%.10g%s",
+                   OUTCOMES[vp_verdict_outcome(verdict)], value, limit->budget,
+                   KINDS[limit->kind].sign);
     if (vp_limit_is_time(limit))
         vp_columns_add(table, "p%g", limit->percentile);
     vp_columns_add(table, "%s", limit->subject);
-    if (limit->kind == VP_LIMIT_SHARE)
+    if (limit->pattern)
         vp_columns_add(table, "%s", verdict->function ? verdict->function : "(all that match)");
 }
 
@@ -109,9 +133,10 @@ void vp_check_append_json(GString *out, const VpVerdicts *verdicts)
         add_verdict(list, verdicts, &verdicts->all.at[i]);
     JsonArray *lacks = vp_json_add_array(root, "lacks");
     for (VpLack lack = 0; lack < VP_LACK_COUNT; lack++) {
-        if (!((verdicts->evidence.lacks | verdicts->evidence.cut) & VP_LACKS(lack)))
+        const VpEvidence *evidence = find_evidence(verdicts, lack, FALSE);
+        if (!evidence)
             continue;
-        g_autofree char *text = vp_evidence_word(&verdicts->evidence, lack);
+        g_autofree char *text = vp_evidence_word(evidence, lack);
         JsonObject *object = vp_json_add_element(lacks);
         vp_json_set_text(object, "code", vp_lack_code(lack));
         vp_json_set_text(object, "text", text);
@@ -131,6 +156,7 @@ char *vp_check_word_failure(const VpVerdicts *verdicts)
         noun = outcome != VP_OUTCOME_OK && verdict->limit->kind != VP_LIMIT_SHARE ? "figure" : noun;
         if (outcome == VP_OUTCOME_UNKNOWN) {
             unknown++;
+            doubts.limit = doubts.limit ? doubts.limit : verdict->limit;
             doubts.lacks |= verdict->lacks;
             doubts.doubt = doubts.doubt ? doubts.doubt : verdict->doubt;
         }
