@@ -137,6 +137,11 @@ static inline gboolean vp_diff_gives_durations(const VpDiff *diff)
 {
     return diff->is_time && (diff->per == VP_PER_RUN || diff->per == VP_PER_TICK);
 }
+/* Whether a cost is worth showing as it is, and not as a share: a duration, bytes or blocks. */
+static inline gboolean vp_diff_gives_amounts(const VpDiff *diff)
+{
+    return vp_diff_gives_durations(diff) || (vp_diff_is_of_heap(diff) && diff->per != VP_PER_SHARE);
+}
 /* A sentence on what was taken out as the machine's speed, or NULL. */
 char *vp_diff_describe_machine(const VpDiff *diff);
 /* A sentence on the causes, or NULL. */

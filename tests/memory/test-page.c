@@ -3,6 +3,7 @@
  * For a minute, "engine" ticks ten times a second. In each tick remember loses 4 KiB at line 12,
  * and format borrows 20 small blocks. At line 11, remember also took 8 MiB once, for another
  * caller. A second thread fills a cache in the first ten seconds. */
+#include "vp-filter-edit.h"
 #include "vp-flame-view-private.h"
 #include "vp-heap-events.h"
 #include "vp-sample.h"
@@ -215,6 +216,47 @@ static void follow_live(void)
     g_assert_null(vp_find("Details"));
 }
 
+static void add_recording(VpProfile *profile)
+{
+    g_autoptr(VpRecording) recording = vp_recording_new("take");
+    vp_workbench_add(vp_workbench(), recording);
+    vp_workbench_set_current(vp_workbench(), recording);
+    show(profile);
+}
+
+static void compare(void)
+{
+    add_recording(make_profile(60, FALSE));
+    add_recording(make_profile(60, TRUE));
+    choose_event("Bytes allocated, freed or not");
+    vp_click("Compare");
+    vp_see("Compared in KiB of heap-allocated per tick*");
+    vp_see("5.0*KiB");
+    vp_see("9.0*KiB");
+    vp_look("heap-compare");
+
+    /* Another CPU event is nearer than the baseline's heap. */
+    g_autoptr(VpProfile) plain = vp_sample_new(FALSE);
+    const VpProfile *baseline = vp_workbench_get_selection(vp_workbench())->profile;
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    g_autoptr(VpFilter) carried = vp_filter_for_baseline(filter, plain, baseline);
+    g_assert_cmpuint(vp_filter_find_event(carried, baseline), ==, 0);
+}
+
+/* Without states, its stacks are those of the CPU's samples. */
+static void look_at_a_tick(void)
+{
+    show(make_profile(5, TRUE));
+    const VpSelection *selection = vp_workbench_get_selection(vp_workbench());
+    VpMoment moment = vp_moment_of_zone(selection->profile, 3);
+    vp_workbench_set_moment(vp_workbench(), &moment);
+    vp_press("alt+7");
+    vp_see("Show All");
+    vp_settle();
+    VpFlameView *graph = vp_see_type(VP_TYPE_FLAME_VIEW);
+    g_assert_cmpstr(vp_selection_event(graph->pinned)->name, ==, "cpu-clock");
+}
+
 static void know_nothing(void)
 {
     VpProfile *unhooked = begin_profile(5);
@@ -268,6 +310,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/memory-page/page", read_the_page, drive);
     g_test_add_data_func("/memory-page/allocations", read_allocations, drive);
     g_test_add_data_func("/memory-page/live", follow_live, drive);
+    g_test_add_data_func("/memory-page/compare", compare, drive);
+    g_test_add_data_func("/memory-page/tick", look_at_a_tick, drive);
     g_test_add_data_func("/memory-page/unknown", know_nothing, drive);
     g_test_add_data_func("/memory-page/choice", choose_the_heap, drive);
     return g_test_run();

@@ -51,7 +51,7 @@ char *vp_diff_word_footing(const VpDiff *diff)
     g_autofree char *machine = fabs(diff->machine.slowness - 1) >= NOTABLE_CORRECTION
                                    ? vp_diff_describe_machine(diff)
                                    : NULL;
-    gboolean in_unit = vp_diff_gives_durations(diff) || diff->per == VP_PER_SHARE;
+    gboolean in_unit = vp_diff_gives_amounts(diff) || diff->per == VP_PER_SHARE;
     g_string_append_printf(text, "%s in %s. %s",
                            in_unit ? "Compared" : "Shown as shares of the baseline, and compared",
                            unit, machine ?: "");

@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    FIGURE_WIDTH = 84,
+    FIGURE_WIDTH = 92, /* "1023.9 KiB" */
     BINARY_WIDTH = 170,
 };
 
@@ -115,9 +115,7 @@ static void fill_cell(gpointer item, gpointer data, gpointer unused)
         content.depth = row->depth;
         content.arrow = arrow_of(self, row);
     } else if (column->id == VP_COLUMN_BEFORE || column->id == VP_COLUMN_AFTER) {
-        content.tooltip = vp_rows_show_times(self->rows)
-                              ? "Time per run or tick, with callees"
-                              : "Cost as a share of the earlier recording’s whole";
+        content.tooltip = vp_rows_explain_sides(self->rows);
     }
     vp_cell_set_content(VP_CELL(gtk_list_item_get_child(item)), &content);
 }

@@ -55,7 +55,7 @@ static VpFilter *filter_thread(const VpCloseUp *self, gint32 tid)
     for (guint i = 0; i < G_N_ELEMENTS(LIMITS); i++)
         vp_filter_set_part(filter, LIMITS[i], "", FALSE);
     vp_filter_limit_to_thread(filter, tid);
-    filter->event = VP_NONE;
+    filter->event = vp_profile_default_event(profile_of(self));
     return filter;
 }
 
@@ -78,7 +78,8 @@ static VpSelection *select_stacks(const VpCloseUp *self, guint32 thread)
     g_autoptr(VpFilter) filter = filter_thread(self, profile->threads.at[thread].tid);
     filter->from_ns = self->moment.time.from_ns - MIN(self->moment.time.from_ns, profile->start_ns);
     filter->to_ns = self->moment.time.to_ns - MIN(self->moment.time.to_ns, profile->start_ns);
-    filter->event = vp_profile_wall_event(profile);
+    if (vp_profile_wall_event(profile) != VP_NONE)
+        filter->event = vp_profile_wall_event(profile);
     g_autoptr(VpSelection) stacks = vp_selection_new(profile, filter);
     return stacks->total.period ? g_steal_pointer(&stacks) : NULL;
 }

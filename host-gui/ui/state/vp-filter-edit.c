@@ -178,7 +178,7 @@ static guint32 match_event(guint32 shown, const VpProfile *profile, const VpProf
         if (g_str_equal(baseline->events.at[event].name, name))
             return event;
     }
-    return VP_NONE;
+    return profile->events.at[shown].heap ? VP_NONE : vp_profile_default_event(baseline);
 }
 
 VpFilter *vp_filter_for_baseline(const VpFilter *filter, const VpProfile *profile,

@@ -242,17 +242,24 @@ void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded)
     list_tree(rows);
 }
 
-gboolean vp_rows_show_times(const VpRows *rows)
+const char *vp_rows_explain_sides(const VpRows *rows)
 {
-    return vp_diff_gives_durations(rows->diff);
+    return vp_diff_gives_durations(rows->diff) ? "Time per run or tick, with callees"
+           : vp_diff_gives_amounts(rows->diff) ? "Per run, tick or second, with callees"
+                                               : "Cost as a share of the earlier recording’s whole";
 }
 
 /* Both sides' shares are of the baseline's whole, so that they can be compared. */
 static char *side_text(const VpRows *rows, double cost)
 {
     double whole = rows->diff->all.total.before;
-    return vp_rows_show_times(rows) ? vp_text_duration(cost)
-                                    : vp_text_share(whole > 0 ? cost / whole : 0);
+    if (!vp_diff_gives_amounts(rows->diff))
+        return vp_text_share(whole > 0 ? cost / whole : 0);
+    if (!vp_diff_is_of_heap(rows->diff))
+        return vp_text_duration(cost);
+    VpUnit unit = vp_selection_event(rows->diff->after)->unit;
+    return unit == VP_UNIT_COUNT && cost < 100 ? vp_text_number(cost, 2, "")
+                                               : vp_amount_text(unit, round(cost));
 }
 
 static char *change_text(const VpDiffFunction *change)

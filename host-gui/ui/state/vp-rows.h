@@ -72,8 +72,8 @@ guint vp_rows_find(const VpRows *rows, guint32 function);
 /* Unfolding goes on through only children. */
 void vp_rows_set_unfolded(VpRows *rows, guint position, gboolean unfolded);
 
-/* Whether changes have times before and after, and not shares of the earlier whole. */
-gboolean vp_rows_show_times(const VpRows *rows);
+/* What the figures before and after a change are. */
+const char *vp_rows_explain_sides(const VpRows *rows);
 char *vp_rows_text(const VpRows *rows, guint position, VpColumn column, VpCostForm unit);
 /* How long a bar to draw behind the text, from 0 to 1; negative for a change for the cheaper. */
 double vp_rows_bar(const VpRows *rows, guint position, VpColumn column);
