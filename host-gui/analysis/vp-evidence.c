@@ -71,6 +71,7 @@ static VpSelection *select_any_function(const VpSelection *selection)
     if (!selection->kept && !selection->filter->symbols && !selection->filter->dsos)
         return NULL;
     VpFilter filter = *selection->filter;
+    filter.event = filter.event == VP_NONE ? selection->event : filter.event;
     filter.symbols = filter.dsos = NULL;
     filter.hidden_functions = filter.hidden_binaries = NULL;
     filter.focus_function = filter.focus_binary = NULL;

@@ -138,9 +138,12 @@ static VpSelection *select_ticks(const VpProfile *profile, VpFilter filter, VpTi
     if (filter.event != VP_NONE)
         return vp_selection_new(profile, &filter);
     filter.event = clocks.running;
-    if (clocks.waiting == VP_NONE || clocks.ns_per_period <= 0)
-        return vp_selection_new(profile, &filter);
     g_autoptr(VpSelection) running = vp_selection_new(profile, &filter);
+    if (clocks.waiting == VP_NONE || clocks.ns_per_period <= 0) {
+        /* The diff goes by time where the user has named no event. */
+        running->filter->event = VP_NONE;
+        return g_steal_pointer(&running);
+    }
     filter.event = VP_ALL_EVENTS;
     VpSelection *both =
         vp_selection_new_weighed(profile, &filter, clocks.waiting, weigh_as_time, &clocks);

@@ -304,7 +304,7 @@ static void put_block(VpVprofWriter *writer, guint64 time_ns, guint32 node, guin
 void vp_many_blocks(struct vp_buffer *file, guint64 count)
 {
     VpVprofWriter writer = begin_heap();
-    guint64 stacks = count / 50;
+    guint64 stacks = count / 50 + 1;
     for (guint64 node = 1; node <= stacks; node++)
         VP_PUT(&writer, VP_CHUNK_NODES, .node = {node - node / 300, {node % 300}});
     for (guint64 i = 0; i < count; i++)

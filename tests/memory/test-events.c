@@ -1,6 +1,6 @@
 /* The heap's events in random recordings, held against a model that tries every moment. */
 #include "vp-heap-events.h"
-#include "vp-selection.h"
+#include "vp-late-ticks.h"
 #include "vp-test-heap.h"
 #include "vp-test.h"
 #include "vp-vprof-export.h"
@@ -262,6 +262,30 @@ static void test_cpu_is_kept_apart(void)
     g_assert_cmpuint(exported->samples.len, ==, 1);
 }
 
+static void test_late_ticks_go_by_time(void)
+{
+    g_autoptr(VpTestHeap) heap = vp_test_heap_new();
+    write_ticks(heap);
+    for (int tick = 0; tick < END_MS / TICK_MS; tick++) {
+        vp_test_heap_run(heap, 0, tick * TICK_MS + 1, "main;work");
+        vp_test_heap_allocate(heap, tick * TICK_MS + 1, "main;load", tick == 2 ? 5000 : 100);
+    }
+    g_autoptr(VpProfile) profile = vp_test_heap_profile(heap, END_MS);
+    g_autoptr(VpFilter) filter = vp_filter_new();
+    filter->no_inline = TRUE;
+    g_autoptr(VpDiff) by_time = vp_late_ticks_compare(profile, filter);
+    vp_diff_complete(by_time);
+    g_assert_true(by_time->is_time);
+    g_assert_cmpuint(by_time->new_evidence.whole, ==, by_time->after->total.period);
+
+    filter->event = vp_profile_heap_event(profile, VP_HEAP_ALLOCATED);
+    g_autoptr(VpDiff) by_bytes = vp_late_ticks_compare(profile, filter);
+    vp_diff_complete(by_bytes);
+    g_assert_false(by_bytes->is_time);
+    g_assert_cmpfloat_with_epsilon(by_bytes->all.total.before, 100, 1e-6);
+    g_assert_cmpfloat_with_epsilon(by_bytes->all.total.after, 5000, 1e-6);
+}
+
 static void test_empty_is_no_all_clear(void)
 {
     g_autoptr(VpTestHeap) heap = vp_test_heap_new();
@@ -280,5 +304,6 @@ int main(int argc, char **argv)
     g_test_add_func("/heap-events/counts-are-not-rounded-away", test_counts_are_not_rounded_away);
     g_test_add_func("/heap-events/cpu-is-kept-apart", test_cpu_is_kept_apart);
     g_test_add_func("/heap-events/empty-is-no-all-clear", test_empty_is_no_all_clear);
+    g_test_add_func("/heap-events/late-ticks-go-by-time", test_late_ticks_go_by_time);
     return g_test_run();
 }
