@@ -20,7 +20,7 @@ static gboolean is_for_picture;
 
 const GOptionEntry vp_filter_options[] = {
     VP_OPTION_TEXT("event", 0, &given.event, "NAME",
-                   "This event; with waits also off-cpu, ready, blocked or wall"),
+                   "This event, such as off-cpu, ready, blocked, wall, heap-live or heap-peak"),
     VP_OPTION_TEXT("time", 0, &given.time, "FROM,TO",
                    "Seconds from the start; either may be left out"),
     VP_OPTION_LIST("comms", 0, &given.comms, "NAME,…", "Threads with these names"),
