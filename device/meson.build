@@ -1,4 +1,5 @@
 subdir('os')
 subdir('zones')
 subdir('zone-control')
+subdir('heap')
 subdir('record')

@@ -4,6 +4,9 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -22,6 +25,7 @@ enum {
     STAT_THREADS = 20,
     STAT_STARTTIME = 22,
     STAT_RSS = 24,
+    STAT_STACK_START = 28,
 };
 
 enum {
@@ -70,12 +74,12 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
         return false;
     bool zombie = name_end[2] == 'Z' || name_end[2] == 'X';
 
-    uint64_t fields[STAT_RSS + 1];
+    uint64_t fields[STAT_STACK_START + 1];
     const char *at = name_end + strlen(") S");
-    for (int field = STAT_FIRST_NUMBER; field <= STAT_RSS; field++) {
+    for (int field = STAT_FIRST_NUMBER; field <= STAT_STACK_START; field++) {
         char *end;
         fields[field] = strtoull(at, &end, 10);
-        if (end == at)
+        if (end == at && field <= STAT_RSS)
             return false;
         at = end;
     }
@@ -84,6 +88,7 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
         .main_thread_ended = zombie,
         .ended = zombie && fields[STAT_THREADS] <= 1,
         .asleep = !zombie && name_end[2] != 'R',
+        .is_blocked_hard = name_end[2] == 'D',
         .parent = (int)fields[STAT_PARENT],
         .is_exiting = fields[STAT_FLAGS] & PF_EXITING,
         .is_kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD,
@@ -95,6 +100,7 @@ bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat)
         .children_user_ns = vp_proc_ticks_to_ns(fields[STAT_CUTIME]),
         .children_system_ns = vp_proc_ticks_to_ns(fields[STAT_CSTIME]),
         .resident_kb = fields[STAT_RSS] * (uint64_t)(getpagesize() / 1024),
+        .stack_start = fields[STAT_STACK_START],
     };
     memcpy(stat->name, name + 1, VP_MIN((size_t)(name_end - name - 1), sizeof stat->name - 1));
     return true;
@@ -136,6 +142,28 @@ bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns)
         return false;
     *cpu_ns = (uint64_t)time.tv_sec * VP_SECOND + (uint64_t)time.tv_nsec;
     return true;
+}
+
+bool vp_proc_is_real_time(int tid)
+{
+    int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
+    return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
+}
+
+/* By now the descriptor may stand for any file or device, which root must not open on the
+ * process's behalf. So it is pinned and examined first. */
+int vp_proc_open_memfd(int pid, int its_fd, struct stat *status)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, its_fd);
+    VP_AUTO_FD pinned = open(path, O_PATH | O_CLOEXEC);
+    if (pinned < 0 || fstat(pinned, status))
+        return -errno;
+    if (!S_ISREG(status->st_mode) || status->st_nlink)
+        return -ENOENT;
+    snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);
+    int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
+    return fd < 0 ? -errno : fd;
 }
 
 int64_t vp_proc_status_number(int pid, const char *key)
@@ -183,6 +211,7 @@ bool vp_proc_parse_map(char *line, struct vp_proc_map *map)
     if (!at || strlen(at) < strlen("r-xp "))
         return false;
     map->readable = at[0] == 'r';
+    map->writable = at[1] == 'w';
     map->executable = at[2] == 'x';
     at += strlen("r-xp ");
     map->file_offset = take_number(&at, 16, ' ');
@@ -198,16 +227,20 @@ bool vp_proc_parse_map(char *line, struct vp_proc_map *map)
     return map->runtime_start < map->runtime_end;
 }
 
-struct vp_lines vp_proc_open_maps(int pid)
+int vp_proc_living_thread(int pid)
 {
-    /* Once the main thread has left, only the others still show the maps. */
     struct vp_proc_stat stat;
     vp_id_array tids = {0};
     if (vp_proc_read_stat(pid, &stat) && stat.main_thread_ended)
         tids = vp_proc_list_threads(pid);
     int tid = tids.count > 1 ? tids.items[1] : pid;
     free(tids.items);
-    return vp_lines_open("/proc/%d/maps", tid);
+    return tid;
+}
+
+struct vp_lines vp_proc_open_maps(int pid)
+{
+    return vp_lines_open("/proc/%d/maps", vp_proc_living_thread(pid));
 }
 
 bool vp_proc_next_map(struct vp_lines *lines, struct vp_proc_map *map)

@@ -5,6 +5,7 @@
 #include "vp-file.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 enum {
     VP_COMM_SIZE = 16
@@ -19,8 +20,9 @@ vp_id_array vp_proc_list_threads(int pid);
 struct vp_proc_stat {
     char name[VP_COMM_SIZE];
     bool main_thread_ended;
-    bool ended;  /* it only waits for its parent */
-    bool asleep; /* neither running nor ready to */
+    bool ended;           /* it only waits for its parent */
+    bool asleep;          /* neither running nor ready to */
+    bool is_blocked_hard; /* no signal would wake it */
     bool is_exiting;
     bool is_kernel_thread;
     int parent;
@@ -30,6 +32,7 @@ struct vp_proc_stat {
     uint64_t user_ns, system_ns;
     uint64_t children_user_ns, children_system_ns; /* of those it has waited for */
     uint64_t resident_kb;
+    uint64_t stack_start; /* the main thread's first sp; 0 if it may not be read */
 };
 
 bool vp_proc_parse_stat(const char *text, struct vp_proc_stat *stat);
@@ -40,6 +43,13 @@ bool vp_proc_read_thread_stat(int pid, int tid, struct vp_proc_stat *stat);
 uint64_t vp_proc_read_switches(int pid, int tid);
 /* To the nanosecond, ended threads included. False once the process has been waited for. */
 bool vp_proc_read_cpu_time(int pid, uint64_t *cpu_ns);
+
+bool vp_proc_is_real_time(int tid);
+/* Once the main thread has left, only the others still show the process's memory. */
+int vp_proc_living_thread(int pid);
+/* Opens a process's descriptor for reading and writing if it is of a regular file without a name.
+ * Returns the descriptor or a negative errno, which is -ENOENT for any other file. */
+int vp_proc_open_memfd(int pid, int its_fd, struct stat *status);
 
 /* A number from the status file, such as "Tgid:" or "Uid:"; -1 if there is none. */
 int64_t vp_proc_status_number(int pid, const char *key);
@@ -53,7 +63,7 @@ struct vp_proc_map {
     uint64_t runtime_start, runtime_end;
     uint64_t file_offset;
     uint64_t device, inode;
-    bool readable, executable, deleted;
+    bool readable, writable, executable, deleted;
     const char *path; /* borrowed */
 };
 

@@ -18,21 +18,28 @@ recorder_sources = files(
   'states/vp-calls.c', 'states/vp-causes.c', 'states/vp-descriptors.c', 'states/vp-follower.c',
   'states/vp-looks.c', 'states/vp-pause-writer.c', 'states/vp-reasons.c', 'states/vp-scene.c',
   'states/vp-sockets.c', 'states/vp-strangers.c',
+  'heap/vp-attach.c', 'heap/vp-blocks.c', 'heap/vp-borrow.c', 'heap/vp-channel.c',
+  'heap/vp-detacher.c', 'heap/vp-elders.c', 'heap/vp-hook-files.c', 'heap/vp-remote.c',
+  'heap/vp-residence.c', 'heap/vp-slots.c', 'heap/vp-spacing.c',
+  'sources/heap/vp-heap-coverage.c', 'sources/heap/vp-heap-records.c',
+  'sources/heap/vp-heap-source.c',
+  'sources/vp-stack-size.c', 'sources/vp-unwinder.c',
   'sources/vp-calibration.c', 'sources/vp-sensors.c', 'sources/vp-sources.c',
   'sources/vp-watch-source.c', 'sources/vp-zone-feed.c', 'sources/vp-zone-reader.c',
   'sources/cpu/vp-cpu-chains.c', 'sources/cpu/vp-cpu-endings.c', 'sources/cpu/vp-cpu-source.c',
   'sources/cpu/vp-cpu-storms.c',
   'sources/cpu/vp-cpu-upkeep.c', 'sources/cpu/vp-estimates.c', 'sources/cpu/vp-ledger.c',
-  'sources/cpu/vp-ring-reader.c', 'sources/cpu/vp-stack-size.c', 'sources/cpu/vp-unwinder.c',
+  'sources/cpu/vp-ring-reader.c',
 )
 # A room uses only those before it. Nothing outside sources/cpu can include its headers.
 recorder_includes = include_directories(
-  'stream', 'machine', 'perf', 'code', 'targets', 'watch', 'states', 'sources', '.')
+  'stream', 'machine', 'perf', 'code', 'targets', 'watch', 'states', 'heap', 'sources', '.',
+  '../heap')
 recorder_deps = [shared_dep, zone_control_dep]
 
 # A host's build has it too, for tests to run under their sanitizers.
 recorder_dep = declare_dependency(
-  link_with: static_library('vp-recorder', recorder_sources,
+  link_with: static_library('vp-recorder', recorder_sources, heap_image,
     include_directories: recorder_includes, dependencies: recorder_deps, build_by_default: false),
   include_directories: recorder_includes,
   dependencies: recorder_deps,

@@ -338,7 +338,7 @@ void vp_session_run(const struct vp_options *options, struct vp_stream_writer *s
     if (post)
         session.context->triggers =
             vp_triggers_new(options->triggers, (uint64_t)(request->last_s * VP_SECOND));
-    bool found = find_targets(&session);
+    bool found = run_sources(session.context, VP_AT_OPEN) && find_targets(&session);
     vp_priority_step_back(request->is_watch);
     if (found && run_sources(session.context, VP_AT_PREPARE) &&
         await_targets(&session, description) && start(&session)) {

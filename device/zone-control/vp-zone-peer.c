@@ -1,6 +1,6 @@
 #include "vp-zone-peer.h"
 
-#include "vp-file.h"
+#include "vp-proc.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -41,30 +41,18 @@ static int find_descriptor(int pid)
     return found;
 }
 
-/* By now the descriptor may stand for any file or device, which root must not open on the
- * process's behalf. So it is pinned and examined first. Only a memfd can be sealed against
- * shrinking, and one that shrank would crash whoever had mapped it. */
+/* Only a memfd can be sealed against shrinking, and one that shrank would crash whoever had mapped
+ * it. */
 static int open_file(struct vp_zone_peer *peer)
 {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", peer->pid, peer->its_fd);
-    VP_AUTO_FD pinned = open(path, O_PATH | O_CLOEXEC);
     struct stat status;
-    if (pinned < 0 || fstat(pinned, &status))
-        return -errno;
+    if ((peer->fd = vp_proc_open_memfd(peer->pid, peer->its_fd, &status)) < 0)
+        return peer->fd;
     peer->has_lanes = status.st_size == sizeof *peer->region;
     off_t size = peer->has_lanes ? sizeof *peer->region : offsetof(struct vp_zone_region, lanes);
-    /* A library that is just starting has yet to size its file, or has moved it to another number.
-     */
-    if (!S_ISREG(status.st_mode) || status.st_nlink || !status.st_size)
-        return -ENOENT;
+    /* A library that is just starting has yet to size its file. */
     if (status.st_size != size)
-        return -EPROTO;
-
-    snprintf(path, sizeof path, "/proc/self/fd/%d", pinned);
-    peer->fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
-    if (peer->fd < 0)
-        return -errno;
+        return status.st_size ? -EPROTO : -ENOENT;
     peer->inode = status.st_ino;
     int seals = fcntl(peer->fd, F_GET_SEALS);
     bool is_fixed = seals >= 0 && seals & F_SEAL_SHRINK && fstat(peer->fd, &status) == 0 &&

@@ -170,9 +170,12 @@ static void read_all(void *state, struct vp_context *context)
         read_temperatures(state, context->triggers, time);
     if (is_light)
         return;
-    VP_ARRAY_EACH (target, context->targets.live)
-        vp_tracks_put(&context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name,
-                      time, (int64_t)target->last.resident_kb);
+    VP_ARRAY_EACH (target, context->targets.live) {
+        const struct vp_process *process = vp_tasks_find_process(context->tasks, target->pid);
+        vp_tracks_put(
+            &context->tracks, VP_TRACK_MEMORY, (uint32_t)target->pid, target->last.name, time,
+            (int64_t)vp_growth(process ? process->hooking.own_kb : 0, target->last.resident_kb));
+    }
 }
 
 static void close_all(void *state, struct vp_context *context)

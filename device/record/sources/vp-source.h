@@ -16,6 +16,7 @@
 #define VP_TICKS_A_SECOND (VP_SECOND / VP_TICK_INTERVAL)
 
 enum vp_moment {
+    VP_AT_OPEN,    /* before a command is forked or an event opened: for what children inherit */
     VP_AT_PREPARE, /* the targets may have yet to start: for slow work, and what may be refused */
     VP_AT_START,   /* the recording's clock runs */
     VP_AT_POLL,    /* after every wake-up, and whenever the tasks must be up to date */
@@ -57,6 +58,8 @@ struct vp_context {
 
     /* From the first source, which keeps the time. */
     struct vp_clock clock;
+    struct vp_unwinder *unwinder;
+    unsigned event_count;      /* that it defines, by its start */
     uint64_t stopped_at;       /* by vp_time_now() */
     uint64_t end_ns;           /* on the samples' clock */
     uint64_t segment_began_at; /* likewise */

@@ -6,6 +6,7 @@
  * watch is last, as it saves what the others have written. */
 #define SOURCES(ROW)                                                                               \
     ROW(vp_cpu_source)                                                                             \
+    ROW(vp_heap_source)                                                                            \
     ROW(vp_zone_source)                                                                            \
     ROW(vp_calibration_source)                                                                     \
     ROW(vp_sensor_source)                                                                          \

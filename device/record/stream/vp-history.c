@@ -30,9 +30,9 @@ void vp_history_clear(struct vp_history *history)
     }
 }
 
-static uint32_t last_segment(const struct vp_history *history)
+uint32_t vp_history_last_segment(const struct vp_history *history)
 {
-    return history->dropped + (uint32_t)history->segments.count - 1;
+    return history->dropped + (uint32_t)VP_MAX(history->segments.count, 1) - 1;
 }
 
 static size_t place_of(const struct vp_history *history, enum vp_chunk_type type, uint32_t number)
@@ -53,7 +53,7 @@ void vp_history_keep(struct vp_history *history, enum vp_chunk_type type, uint32
 {
     struct vp_definition *definition = vp_history_find(history, type, number);
     if (definition)
-        definition->segment = last_segment(history);
+        definition->segment = vp_history_last_segment(history);
 }
 
 static struct vp_definition *find_or_add(struct vp_history *history, enum vp_chunk_type type,
@@ -67,7 +67,7 @@ static struct vp_definition *find_or_add(struct vp_history *history, enum vp_chu
         memmove(definition + 1, definition, (size_t)(last - definition) * sizeof *definition);
         *definition = (struct vp_definition){number};
     }
-    definition->segment = last_segment(history);
+    definition->segment = vp_history_last_segment(history);
     return definition;
 }
 

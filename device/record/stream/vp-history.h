@@ -40,6 +40,8 @@ void vp_history_keep(struct vp_history *history, enum vp_chunk_type type, uint32
  * stay. To be called once all that is still in use has been kept for the last. */
 void vp_history_trim(struct vp_history *history, uint64_t time_ns, size_t size);
 
+/* Counted from the first that there ever was. */
+uint32_t vp_history_last_segment(const struct vp_history *history);
 /* NULL if it has gone. */
 struct vp_definition *vp_history_find(struct vp_history *history, enum vp_chunk_type type,
                                       uint32_t number);

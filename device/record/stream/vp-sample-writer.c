@@ -60,6 +60,11 @@ void vp_sample_writer_free(struct vp_sample_writer *writer)
     free(writer);
 }
 
+bool vp_sample_writer_lags(const struct vp_sample_writer *writer)
+{
+    return vp_send_queue_backlog(&writer->stream->queue) > writer->stack_backlog / 2;
+}
+
 bool vp_sample_writer_congested(const struct vp_sample_writer *writer)
 {
     return vp_send_queue_backlog(&writer->stream->queue) >
@@ -115,8 +120,20 @@ bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
     return true;
 }
 
-void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct vp_sample *sample,
-                                 const struct vp_walk_space *space, uint64_t space_id)
+void vp_sample_writer_add_skeleton(struct vp_sample_writer *writer,
+                                   const struct vp_skeleton *skeleton, uint64_t space_id)
+{
+    struct vp_chunk_writer *chunks = &writer->stream->chunks;
+    size_t size_before = chunks->chunks.size;
+    uint32_t number = vp_skeleton_writer_define(writer->skeletons, skeleton, space_id, chunks);
+    vp_skeleton_writer_use(writer->skeletons, number, chunks->counts[VP_CHUNK_SAMPLES] - 1, chunks);
+    send_if_grown(writer, size_before);
+}
+
+const struct vp_skeleton *vp_sample_writer_leave_walk(struct vp_sample_writer *writer,
+                                                      const struct vp_sample *sample,
+                                                      const struct vp_walk_space *space,
+                                                      uint64_t space_id)
 {
     static const uint64_t NS_A_BYTE = VP_SECOND / STACK_BYTES_A_SECOND;
     uint64_t spent_until = VP_MAX(writer->budget_spent_until, writer->latest_time);
@@ -125,17 +142,14 @@ void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct v
         !vp_skeleton_take(&writer->skeleton, space, sample->state, &sample->stack,
                           sample->stack_end)) {
         vp_sample_writer_lose(writer, VP_LOSS_STACK_BYTES, sample->time, sample->time, 1);
-        return;
+        return NULL;
     }
-    struct vp_chunk_writer *chunks = &writer->stream->chunks;
-    size_t size_before = writer->stream->chunks.chunks.size;
+    const struct vp_chunk_writer *chunks = &writer->stream->chunks;
     uint64_t written = chunks->size;
-    uint32_t number =
-        vp_skeleton_writer_define(writer->skeletons, &writer->skeleton, space_id, chunks);
-    vp_skeleton_writer_use(writer->skeletons, number, chunks->counts[VP_CHUNK_SAMPLES] - 1, chunks);
+    vp_sample_writer_add_skeleton(writer, &writer->skeleton, space_id);
     writer->budget_spent_until =
         spent_until + (chunks->size - written + sample->stack.size / SIFTED_FOR_A_BYTE) * NS_A_BYTE;
-    send_if_grown(writer, size_before);
+    return &writer->skeleton;
 }
 
 bool vp_sample_writer_segment_is_full(const struct vp_sample_writer *writer)

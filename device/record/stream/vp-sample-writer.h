@@ -27,6 +27,8 @@ struct vp_sample_writer *vp_sample_writer_new(struct vp_stream_writer *stream, b
                                               uint64_t segment_size);
 void vp_sample_writer_free(struct vp_sample_writer *writer);
 
+/* Whether the link is half way to dropping something. */
+bool vp_sample_writer_lags(const struct vp_sample_writer *writer);
 /* Whether the link is so far behind that all but definitions is to be dropped. */
 bool vp_sample_writer_congested(const struct vp_sample_writer *writer);
 /* Whether even the definitions have piled up past the bound on memory. */
@@ -36,9 +38,14 @@ bool vp_sample_writer_overwhelmed(const struct vp_sample_writer *writer);
 bool vp_sample_writer_add(struct vp_sample_writer *writer, uint32_t thread,
                           const struct vp_sample *sample);
 /* Sends the skeleton of the sample just added, which has a state. `space_id` changes with the
- * mappings. */
-void vp_sample_writer_leave_walk(struct vp_sample_writer *writer, const struct vp_sample *sample,
-                                 const struct vp_walk_space *space, uint64_t space_id);
+ * mappings. Returns it, until the next call; or NULL if it was dropped. */
+const struct vp_skeleton *vp_sample_writer_leave_walk(struct vp_sample_writer *writer,
+                                                      const struct vp_sample *sample,
+                                                      const struct vp_walk_space *space,
+                                                      uint64_t space_id);
+/* Likewise with one that was taken earlier, and whatever the budget. */
+void vp_sample_writer_add_skeleton(struct vp_sample_writer *writer,
+                                   const struct vp_skeleton *skeleton, uint64_t space_id);
 
 void vp_sample_writer_lose(struct vp_sample_writer *writer, enum vp_loss_kind kind,
                            uint64_t from_time, uint64_t to_time, uint64_t count);

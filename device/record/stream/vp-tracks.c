@@ -16,7 +16,9 @@ void vp_tracks_keep(struct vp_tracks *tracks)
     VP_ARRAY_EACH (track, tracks->defined) {
         const struct vp_track_entry *entry = &track->entry;
         vp_history_keep(tracks->stream->history, VP_CHUNK_TRACKS, track->number);
-        bool has_pid = entry->kind == VP_TRACK_MEMORY || entry->kind == VP_TRACK_COUNTER;
+        bool has_pid =
+            entry->kind == VP_TRACK_MEMORY || entry->kind == VP_TRACK_COUNTER ||
+            (entry->kind >= VP_TRACK_RESIDENT_HEAP && entry->kind <= VP_TRACK_RESIDENT_REST);
         if (has_pid && entry->index && kill((pid_t)entry->index, 0) && errno == ESRCH)
             free((char *)entry->name);
         else

@@ -24,6 +24,13 @@ static size_t first_above(const struct vp_space *space, uint64_t runtime_addr)
                      space->mappings.items[i].runtime_end <= runtime_addr);
 }
 
+bool vp_space_overlaps(const struct vp_space *space, uint64_t runtime_start, uint64_t runtime_end)
+{
+    size_t first = first_above(space, runtime_start);
+    return first < space->mappings.count &&
+           space->mappings.items[first].runtime_start < runtime_end;
+}
+
 /* Puts `count` mappings in the place of those from `first` to before `end`. */
 static void splice(struct vp_space *space, size_t first, size_t end,
                    const struct vp_walk_mapping *mappings, size_t count)

@@ -195,9 +195,18 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->is_target &= !process->ending.is_noticed;
     process->ending = (struct vp_ending){0};
     process->levels = (struct vp_levels){0};
+    process->hooking =
+        (struct vp_hooking){parent->hooking.is_known, .channel = parent->hooking.channel,
+                            parent->hooking.wanted_since ? time : 0};
     write_change(tasks, process, time,
                  (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
     return process;
+}
+
+void vp_tasks_await_straggler(struct vp_tasks *tasks, uint64_t time)
+{
+    if (tasks->straggler.data)
+        tasks->straggler.catch_up(tasks->straggler.data, time);
 }
 
 void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
@@ -214,6 +223,8 @@ void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
 
 void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread)
 {
+    if (tasks->straggler.data)
+        tasks->straggler.at_exec(tasks->straggler.data, thread->process, time);
     /* Whichever thread executes takes over the id of the main one. */
     thread->sweeps_since_end = 0;
     thread->attachment = thread->wait_attachment = 0;

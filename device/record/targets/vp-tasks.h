@@ -72,6 +72,16 @@ struct vp_levels {
     bool is_busy, is_large;
 };
 
+/* How a process stands with the heap's hooks. */
+struct vp_hooking {
+    bool is_known;
+    bool is_counted;       /* it got them itself */
+    unsigned channel;      /* that they write to, or 0 */
+    uint64_t wanted_since; /* it has begun a program that has none yet; or 0 */
+    uint64_t own_kb;       /* of its resident memory, theirs */
+    bool was_seen;         /* at a reading of that */
+};
+
 struct vp_area {
     uint64_t start, end;
 };
@@ -100,6 +110,7 @@ struct vp_process {
     struct vp_process_books books;
     struct vp_ending ending;
     struct vp_levels levels;
+    struct vp_hooking hooking;
 };
 
 struct vp_thread {
@@ -133,12 +144,20 @@ struct vp_thread {
     struct vp_pulse *pulse; /* for free(); NULL until a watch needs it */
 };
 
+/* A source whose records wait elsewhere than the kernel's. Both functions may write samples. */
+struct vp_straggler {
+    void (*catch_up)(void *data, uint64_t time); /* takes those from before that time */
+    void (*at_exec)(void *data, struct vp_process *process, uint64_t time);
+    void *data;
+};
+
 struct vp_tasks {
     struct vp_stream_writer *stream;
     struct vp_binaries *binaries;
     struct vp_id_table processes, threads;
     uint64_t space_changes;
     size_t thread_count;
+    struct vp_straggler straggler; /* zeroed if there is none */
 };
 
 /* Those that are added meanwhile may be missed, and none may be removed. */
@@ -162,6 +181,8 @@ void vp_tasks_list_threads(struct vp_tasks *tasks, int pid);
 /* The thread's number in the stream, under its present names. */
 uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread);
 
+/* Before a change at that time, after which older stacks could not be walked or written. */
+void vp_tasks_await_straggler(struct vp_tasks *tasks, uint64_t time);
 void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
                    const struct vp_thread *creator);
 void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread);

@@ -89,7 +89,8 @@ static void prepare(void *state, struct vp_context *context)
     sampling->event_set = vp_event_set_new(&sampling->choice, &sampling->rate, sampling->rings,
                                            options->whole_system);
     sampling->kernel = vp_kernel_new(context->stream, context->binaries);
-    sampling->unwinder =
+    context->event_count = (unsigned)sampling->choice.count;
+    context->unwinder = sampling->unwinder =
         vp_unwinder_new(context->walks, context->tasks, sampling->kernel, &sampling->stack_sizes);
     if (sampling->choice.wait_event >= 0)
         sampling->follower = vp_follower_new((struct vp_follower_parts){
@@ -155,6 +156,7 @@ static void write_accounts(struct sampling *sampling, struct vp_context *context
     vp_rings_end_eliciting(sampling->rings);
     if (is_full) {
         vp_ring_reader_cut_waits(sampling->ring_reader, accounted_until);
+        vp_tasks_await_straggler(context->tasks, accounted_until);
         vp_sample_writer_begin_segment(context->samples, accounted_until);
         context->segment_began_at = accounted_until;
     }

@@ -111,7 +111,7 @@ static void read_process(struct vp_process *process)
     struct vp_cpu_time now = time_by_ticks(stat.user_ns, stat.system_ns);
     now.all_ns = (int64_t)cpu_ns;
     books->rest = advance(&books->own, now);
-    process->levels.resident_kb = stat.resident_kb;
+    process->levels.resident_kb = vp_growth(process->hooking.own_kb, stat.resident_kb);
     books->reaped =
         advance(&books->children, time_by_ticks(stat.children_user_ns, stat.children_system_ns));
 }

@@ -369,8 +369,11 @@ static void on_map(struct vp_ring_reader *reader, struct vp_record *record)
     snprintf(path, sizeof path, "%s", vp_reader_cstr(body));
     map.deleted = vp_proc_strip_deleted(path);
     map.path = path;
-    if (!body->failed)
-        vp_tasks_map(reader->parts.tasks, record->time, thread->process, &map);
+    if (body->failed)
+        return;
+    if (vp_space_overlaps(&thread->process->space, map.runtime_start, map.runtime_end))
+        vp_tasks_await_straggler(reader->parts.tasks, record->time);
+    vp_tasks_map(reader->parts.tasks, record->time, thread->process, &map);
 }
 
 static void on_name(struct vp_ring_reader *reader, struct vp_record *record)

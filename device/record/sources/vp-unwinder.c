@@ -14,10 +14,10 @@ struct vp_unwinder {
     struct vp_tasks *tasks;
     struct vp_kernel *kernel;
     struct vp_stack_size *stack_sizes;
-    struct vp_walk_memo *memo; /* of waits; made for the first */
+    struct vp_walk_memo *memo; /* of stacks that recur; made for the first */
 
     /* The sample at hand. */
-    bool is_wait;
+    bool recurs; /* it is a wait or a call, whose stack will come again */
     struct vp_process *process;
     struct vp_walk_state state;
     size_t frame_count, kernel_frame_count;
@@ -110,7 +110,7 @@ static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_
 {
     struct vp_walk_space space = {find_mapping, unwinder};
     struct vp_walk_frame *frames = unwinder->frames + unwinder->frame_count;
-    if (!unwinder->is_wait)
+    if (!unwinder->recurs)
         return vp_walk(&space, stack, &unwinder->state, frames, count);
     if (!unwinder->memo && !(unwinder->memo = vp_walk_memo_new()))
         vp_out_of_memory();
@@ -130,7 +130,7 @@ static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_
     uint64_t pc = unwinder->state.pc;
     if (pc < NULL_PAGE_END && vp_walk_state_undo_call(&unwinder->state, stack)) {
         add_unwalked_frame(unwinder, pc);
-        unwinder->is_wait = false; /* whose walks are remembered by their first frame */
+        unwinder->recurs = false; /* whose walks are remembered by their first frame */
         pc = unwinder->state.pc;
     }
     unwinder->sp = (uint32_t)stack->runtime_addr;
@@ -147,34 +147,41 @@ static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_
     return end;
 }
 
-/* Keeps for the host only what lies between the last frame and the end of the stack, and asks for
- * a larger copy if that end is missing. */
-static void leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
-                       struct vp_walk_stack stack, struct vp_sample *sample)
+/* Keeps for the host only what lies between the last frame and the end of the stack. Returns how
+ * deep that is, or 0. */
+static uint64_t leave_rest(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                           struct vp_walk_stack stack, struct vp_sample *sample)
 {
     uint64_t depth = vp_stack_depth(thread, stack.runtime_addr, sample->time);
     if (depth && depth <= stack.size) {
         stack.size = (size_t)depth;
         stack.filled = false;
     }
-    if (stack.filled && (sample->end == VP_WALK_COPY_TOO_SMALL || sample->end == VP_WALK_DEFERRED))
-        vp_stack_size_outgrown(unwinder->stack_sizes, unwinder->tasks, thread, stack.size, depth);
-
     uint64_t sp = vp_walk_state_sp(&unwinder->state);
     size_t walked = (size_t)VP_MIN(vp_growth(stack.runtime_addr, sp), stack.size);
     sample->state = &unwinder->state;
     sample->stack_end = depth ? stack.runtime_addr + depth : 0;
     sample->stack = (struct vp_walk_stack){stack.runtime_addr + walked, stack.bytes + walked,
                                            stack.size - walked, stack.filled};
+    return depth;
+}
+
+static bool has_rest(enum vp_walk_end end)
+{
+    return end != VP_WALK_WHOLE && end != VP_WALK_TOO_DEEP && end != VP_WALK_SIGNAL_STACK;
 }
 
 static void walk_or_leave(struct vp_unwinder *unwinder, struct vp_thread *thread,
                           struct vp_walk_stack stack, struct vp_sample *sample)
 {
     sample->end = walk(unwinder, &stack);
-    if (sample->end != VP_WALK_WHOLE && sample->end != VP_WALK_TOO_DEEP &&
-        sample->end != VP_WALK_SIGNAL_STACK)
-        leave_rest(unwinder, thread, stack, sample);
+    if (has_rest(sample->end)) {
+        uint64_t depth = leave_rest(unwinder, thread, stack, sample);
+        if (sample->stack.filled &&
+            (sample->end == VP_WALK_COPY_TOO_SMALL || sample->end == VP_WALK_DEFERRED))
+            vp_stack_size_outgrown(unwinder->stack_sizes, unwinder->tasks, thread, stack.size,
+                                   depth);
+    }
 
     /* A copy that all threads share may be larger than this one's own would be. */
     uint64_t used = vp_growth(stack.runtime_addr, vp_walk_state_sp(&unwinder->state)) +
@@ -194,6 +201,26 @@ static void settle_maps(struct vp_tasks *tasks, struct vp_process *process, uint
     vp_tasks_read_maps(tasks, time, process);
 }
 
+static void hand_over(const struct vp_unwinder *unwinder, struct vp_sample *sample)
+{
+    sample->frames = unwinder->frames;
+    sample->frame_count = unwinder->frame_count;
+    sample->known = unwinder->known;
+}
+
+void vp_unwinder_walk_call(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                           const struct vp_walk_state *state, struct vp_walk_stack stack,
+                           struct vp_sample *sample)
+{
+    settle_maps(unwinder->tasks, unwinder->process = thread->process, sample->time);
+    unwinder->frame_count = unwinder->known.count = 0;
+    unwinder->recurs = true;
+    unwinder->state = *state;
+    if (has_rest(sample->end = walk(unwinder, &stack)))
+        leave_rest(unwinder, thread, stack, sample);
+    hand_over(unwinder, sample);
+}
+
 void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
                         const struct vp_open_event *origin, uint64_t ip, struct vp_thread *thread,
                         struct vp_sample *sample)
@@ -203,7 +230,7 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
     settle_maps(unwinder->tasks, process, record->time);
 
     unwinder->frame_count = unwinder->known.count = 0;
-    unwinder->is_wait = origin->off_cpu;
+    unwinder->recurs = origin->off_cpu;
     if (origin->has_chain)
         take_kernel_chain(unwinder, &record->body);
     if ((origin->has_chain || (origin->off_cpu && !origin->peeked)) && !in_user &&
@@ -225,9 +252,7 @@ void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
         if (!unwinder->frame_count)
             add_unwalked_frame(unwinder, ip);
     }
-    sample->frames = unwinder->frames;
-    sample->frame_count = unwinder->frame_count;
-    sample->known = unwinder->known;
+    hand_over(unwinder, sample);
 }
 
 static uint32_t hash_frames(uint32_t hash, const struct vp_walk_frame *frames, size_t count)
@@ -279,8 +304,6 @@ uint64_t vp_unwinder_peek(struct vp_unwinder *unwinder, struct vp_thread *thread
         unwinder->frames[unwinder->frame_count++] = (struct vp_walk_frame){
             .binary = vp_binaries_named(unwinder->tasks->binaries, VP_BINARY_UNKNOWN, name)};
     }
-    sample->frames = unwinder->frames;
-    sample->frame_count = unwinder->frame_count;
-    sample->known = unwinder->known;
+    hand_over(unwinder, sample);
     return time;
 }

@@ -21,6 +21,10 @@ struct vp_walk_space vp_unwinder_space(struct vp_unwinder *unwinder, struct vp_p
 void vp_unwinder_unwind(struct vp_unwinder *unwinder, struct vp_record *record,
                         const struct vp_open_event *origin, uint64_t ip, struct vp_thread *thread,
                         struct vp_sample *sample);
+/* Likewise from a call's registers, and a stack that the program has copied itself. */
+void vp_unwinder_walk_call(struct vp_unwinder *unwinder, struct vp_thread *thread,
+                           const struct vp_walk_state *state, struct vp_walk_stack stack,
+                           struct vp_sample *sample);
 /* A hash of where in its program that sample was. Without a walk, it is of the pc and sp. */
 uint32_t vp_unwinder_place(const struct vp_unwinder *unwinder);
 /* Sets the same from where the thread sleeps now. Returns the time by which that had been read. */

@@ -1,0 +1,249 @@
+#include "vp-borrow.h"
+
+#include "vp-borrow-machine.h"
+#include "vp-time.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/time.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* After this the thread is let go between two calls, and borrowed again a little later. */
+#define LONG_ENOUGH VP_MILLISECOND
+
+enum {
+    PAUSE_US = 2000,
+    TIME_LIMIT_US = 500000,
+    MAX_TRIES = 64,
+    MAX_THREADS = 8,
+    AT_CALL = SIGTRAP | 0x80,
+    STACK_SIZE = 64 << 10,
+};
+
+struct vp_borrow {
+    const struct vp_remote *remote;
+    const uintptr_t *places;
+    int tids[MAX_THREADS]; /* the best first */
+    size_t tid_count, tries;
+    int (*job)(struct vp_borrow *borrow, void *data);
+    void *data;
+    int result;
+    uint64_t *longest_ns;
+
+    int tid; /* that is held, or 0 */
+    uint64_t since;
+    uintptr_t number; /* that the thread had in the place of a call's */
+    struct registers home, away;
+};
+
+static bool move_registers(int tid, int request, struct registers *registers)
+{
+    return ptrace(request, tid, NT_PRSTATUS, &(struct iovec){registers, sizeof *registers}) == 0;
+}
+
+/* Returns AT_CALL, a signal that is on its way to the thread, 0 for any other stop, or -ESRCH. */
+static int await_stop(int tid)
+{
+    int status;
+    if (waitpid(tid, &status, __WALL) != tid || !WIFSTOPPED(status))
+        return -ESRCH;
+    return status >> 16 ? 0 : WSTOPSIG(status);
+}
+
+/* The thread's process may be stopped and continued meanwhile. */
+static int go_to_call(int tid)
+{
+    int stop = 0;
+    while (!stop)
+        stop = ptrace(PTRACE_SYSCALL, tid, 0, 0) ? -ESRCH : await_stop(tid);
+    return stop;
+}
+
+static void let_go(struct vp_borrow *borrow, int stop)
+{
+    ptrace(PTRACE_DETACH, borrow->tid, 0, (long)(stop == AT_CALL || stop < 0 ? 0 : stop));
+    *borrow->longest_ns = VP_MAX(*borrow->longest_ns, vp_time_now() - borrow->since);
+    borrow->tid = 0;
+}
+
+/* On ARM a call leaves its number's register alone, and the program may count on that. So once the
+ * kernel has read that of restart_syscall(), the old one is put back. */
+static void send_home(struct vp_borrow *borrow, int stop)
+{
+    struct registers *home = &borrow->home;
+    move_registers(borrow->tid, PTRACE_SETREGSET, home);
+    if ((int)NUMBER_AT != RESULT_AT && home->at[NUMBER_AT] != borrow->number &&
+        (!stop || stop == AT_CALL) && (stop = go_to_call(borrow->tid)) == AT_CALL) {
+        home->at[NUMBER_AT] = borrow->number;
+        home->at[PC_AT] = move_registers(borrow->tid, PTRACE_GETREGSET, &borrow->away)
+                              ? borrow->away.at[PC_AT]
+                              : 0;
+        move_registers(borrow->tid, PTRACE_SETREGSET, home);
+    }
+    let_go(borrow, stop);
+}
+
+/* "running", or the call's number, six arguments, sp and pc; or "-1", sp and pc. */
+static struct sleep read_sleep(int tid, long *number)
+{
+    char text[256], *at = text;
+    uintptr_t words[8] = {0};
+    vp_file_read(text, sizeof text, "/proc/%d/syscall", tid);
+    *number = strtol(text, &at, 10);
+    for (size_t i = 0; i < VP_COUNT_OF(words); i++)
+        words[i] = strtoul(at, &at, 16);
+    return (struct sleep){words[7], words[0]};
+}
+
+/* Until the registers are set, nothing has changed for the thread. */
+static bool prepare_way_home(struct vp_borrow *borrow)
+{
+    uint8_t code[sizeof CODE];
+    const uintptr_t *place = borrow->places;
+    while (*place && !make_code(code, *place, &borrow->home))
+        place++;
+    uintptr_t frame[VP_COUNT_OF(SAVED) + 1];
+    for (size_t i = 0; i < VP_COUNT_OF(SAVED); i++)
+        frame[i] = borrow->home.at[SAVED[i]];
+    borrow->away = borrow->home;
+    frame[VP_COUNT_OF(SAVED)] = leave_home(&borrow->away, *place);
+    borrow->away.at[SP_AT] -= GAP + sizeof frame;
+    return *place && vp_remote_write(borrow->remote, *place, code, sizeof code) &&
+           vp_remote_write(borrow->remote, borrow->away.at[SP_AT], frame, sizeof frame);
+}
+
+/* Returns 0, -EAGAIN if another moment or thread may do, or another negative errno. */
+static int take_thread(struct vp_borrow *borrow, int tid)
+{
+    if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD))
+        return errno == ESRCH ? -EAGAIN : -errno;
+    long number;
+    struct sleep sleep = read_sleep(tid, &number);
+    borrow->tid = tid;
+    borrow->since = vp_time_now();
+    int stop = ptrace(PTRACE_INTERRUPT, tid, 0, 0) ? -ESRCH : await_stop(tid);
+    if (!stop && move_registers(tid, PTRACE_GETREGSET, &borrow->home)) {
+        borrow->number = borrow->home.at[NUMBER_AT];
+        if (plan_return(borrow->remote, sleep, &borrow->home) && prepare_way_home(borrow))
+            return 0;
+    }
+    let_go(borrow, stop);
+    return -EAGAIN;
+}
+
+/* Stays with a thread for a few tries, as most fail for the moment. */
+static int hold_thread(struct vp_borrow *borrow)
+{
+    if (borrow->tid && vp_time_now() - borrow->since > LONG_ENOUGH) {
+        send_home(borrow, AT_CALL);
+        usleep(PAUSE_US);
+    }
+    while (!borrow->tid && borrow->tries < MAX_TRIES) {
+        int error = take_thread(borrow, borrow->tids[borrow->tries / 4 % borrow->tid_count]);
+        if (error != -EAGAIN)
+            return error;
+        borrow->tries++;
+        usleep(PAUSE_US);
+    }
+    return borrow->tid ? 0 : -EAGAIN;
+}
+
+intptr_t vp_borrow_call(struct vp_borrow *borrow, uintptr_t number, const uintptr_t arguments[6],
+                        const char *text)
+{
+    for (int error; !(error = hold_thread(borrow)) || error != -EAGAIN; borrow->tries++) {
+        if (error)
+            return error;
+        struct registers registers = borrow->away;
+        registers.at[NUMBER_AT] = number;
+        for (size_t i = 0; i < VP_COUNT_OF(ARGUMENTS_AT); i++)
+            registers.at[ARGUMENTS_AT[i]] = arguments[i];
+        if (text) {
+            uintptr_t at = registers.at[ARGUMENTS_AT[0]] = borrow->home.at[SP_AT] - GAP;
+            vp_remote_write(borrow->remote, at, text, strnlen(text, VP_BORROW_TEXT_SIZE - 1) + 1);
+        }
+        int tid = borrow->tid;
+        int stop = move_registers(tid, PTRACE_SETREGSET, &registers) ? go_to_call(tid) : -ESRCH;
+        if (stop == AT_CALL && (stop = go_to_call(tid)) == AT_CALL &&
+            move_registers(tid, PTRACE_GETREGSET, &registers))
+            return (intptr_t)registers.at[RESULT_AT];
+        /* A signal has come first, and is delivered at home. */
+        send_home(borrow, stop);
+    }
+    return -EAGAIN;
+}
+
+/* Lower is better. One that sleeps loses nothing, unless the stop would end its call. */
+static int rank_thread(int pid, int tid)
+{
+    struct vp_proc_stat stat;
+    long number;
+    if (!vp_proc_read_thread_stat(pid, tid, &stat) || stat.main_thread_ended || stat.is_exiting)
+        return INT_MAX;
+    read_sleep(tid, &number);
+    struct registers timed = {0};
+    timed.at[ARGUMENTS_AT[3]] = 1;
+    int by_state = stat.is_blocked_hard                         ? 3
+                   : !stat.asleep                               ? 1
+                   : times_out_early((uintptr_t)number, &timed) ? 2
+                                                                : 0;
+    return 8 * vp_proc_is_real_time(tid) + 2 * by_state + (stat.nice > 0);
+}
+
+static void choose_threads(struct vp_borrow *borrow)
+{
+    int ranks[MAX_THREADS];
+    vp_id_array tids = vp_proc_list_threads(borrow->remote->pid);
+    VP_ARRAY_EACH (tid, tids) {
+        int rank = rank_thread(borrow->remote->pid, *tid);
+        size_t at = VP_MIN(borrow->tid_count, MAX_THREADS - 1);
+        if (rank == INT_MAX || (borrow->tid_count == MAX_THREADS && rank >= ranks[at]))
+            continue;
+        for (borrow->tid_count = at + 1; at && ranks[at - 1] > rank; at--) {
+            ranks[at] = ranks[at - 1];
+            borrow->tids[at] = borrow->tids[at - 1];
+        }
+        ranks[at] = rank;
+        borrow->tids[at] = *tid;
+    }
+    free(tids.items);
+}
+
+/* The least real-time priority, where it is allowed, keeps other programs from coming between. */
+static int run_job(void *data)
+{
+    struct vp_borrow *borrow = data;
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &alarm, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = TIME_LIMIT_US}, NULL);
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1});
+    int result = borrow->job(borrow, borrow->data);
+    if (borrow->tid)
+        send_home(borrow, AT_CALL);
+    borrow->result = result;
+    return 0;
+}
+
+int vp_borrow_run(const struct vp_remote *remote, const uintptr_t *places,
+                  int (*job)(struct vp_borrow *borrow, void *data), void *data,
+                  uint64_t *longest_ns)
+{
+    struct vp_borrow borrow = {remote, places, .job = job, data, -EAGAIN, longest_ns};
+    choose_threads(&borrow);
+    if (!borrow.tid_count)
+        return -ESRCH;
+    VP_AUTO_FREE char *stack = vp_alloc(STACK_SIZE, 1);
+    pid_t tracer =
+        clone(run_job, stack + STACK_SIZE, CLONE_VM | CLONE_FILES | CLONE_VFORK, &borrow);
+    if (tracer < 0)
+        return -errno;
+    waitpid(tracer, NULL, __WALL);
+    return borrow.result;
+}
