@@ -125,6 +125,10 @@ try {
     await checkPie();
     await checkTable();
     await checkThreads();
+    await open("heap.html");
+    assert.equal(await page.locator("#pie svg text").last().textContent(), "1.5 MiB");
+    await frame("[unknown]").hover();
+    assert.ok((await page.locator(".card > div").allTextContents()).includes("Total 100% 1.5 MiB"));
     for (const name of ["empty.svg", "empty.html"]) {
         await open(name);
         assert.equal(await page.getByText("No samples", { exact: true }).count(), 1);

@@ -158,6 +158,19 @@ static void test_errors_reach_the_caller(void)
     }
 }
 
+static VpSelection *heap_selection(void)
+{
+    VpProfile *profile = vp_profile_new();
+    VpBlock block = {1,
+                     VP_STILL_LIVE,
+                     64,
+                     3 << 19,
+                     vp_profile_add_thread(profile, &(VpThread){1, 1, "engine"}),
+                     vp_profile_unknown_stack(profile)};
+    vp_profile_add_block(profile, &block);
+    return vp_fixture_finish(profile);
+}
+
 static void test_in_chromium(void)
 {
     g_autoptr(VpSelection) selection = vp_fixture_selection(stacks);
@@ -170,6 +183,8 @@ static void test_in_chromium(void)
             .tree_flags = VP_CALL_TREE_INVERTED, .width = 832, .search = "mix", .diff = diff});
     g_autoptr(VpSelection) deep = deep_selection(150);
     export_to("deep.svg", vp_svg_export, deep, NULL);
+    g_autoptr(VpSelection) heap = heap_selection();
+    export_to("heap.html", vp_html_export, heap, NULL);
     export_to("empty.svg", vp_svg_export, nothing, NULL);
     export_to("page.html", vp_html_export, selection, &(VpPictureOptions){.title = ODD_NAME});
     export_to("empty.html", vp_html_export, nothing, NULL);

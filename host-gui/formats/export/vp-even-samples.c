@@ -30,8 +30,8 @@ VpEvenSamples vp_even_samples_make(const VpSelection *selection)
     if (vp_selection_event(selection)->heap)
         return (VpEvenSamples){1};
     VpCost sampled = vp_selection_sampled(selection);
-    guint64 usual =
-        sampled.samples ? sampled.period / sampled.samples : (guint64)selection->sampling_period;
+    guint64 usual = sampled.samples ? sampled.period / sampled.samples
+                                    : (guint64)MIN(selection->sampling_period, 0x1p63);
     guint64 coarsest = MAX(exact_period(selection), selection->total.period / FEWEST);
     guint64 period = MAX(MIN(usual, coarsest), selection->unsampled.period / MOST_UNSAMPLED + 1);
     return (VpEvenSamples){period, period / 2};
