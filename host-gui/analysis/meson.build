@@ -21,6 +21,7 @@ analysis_sources = files(
   'vp-leak-processes.c',
   'vp-leak-resident.c',
   'vp-leak-search.c',
+  'vp-leak-stalls.c',
   'vp-leak-trend.c',
   'vp-leak-words.c',
   'vp-leaks.c',

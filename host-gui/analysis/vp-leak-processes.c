@@ -151,8 +151,9 @@ static void leave_out_teardown(VpHeapProcess *process)
     VpCurve curve;
     vp_curve_measure(&curve, &process->blocks, process->time, 0, VP_CHANCE_OF_SAMPLING);
     guint peak = VP_CURVE_STEPS;
-    for (guint point = peak; point >= VP_CURVE_STEPS * 2 / 3; point--)
-        peak = curve.level[point] > curve.level[peak] ? point : peak;
+    for (guint point = peak;
+         point > VP_CURVE_STEPS / 2 && curve.level[point - 1] >= curve.level[point]; point--)
+        peak = curve.level[point - 1] > curve.level[point] ? point - 1 : peak;
     guint64 to_ns = MAX(vp_span_point_ns(process->time, peak - 1), process->time.from_ns + 1);
     guint64 torn_ns = vp_span_point_ns(process->time, MIN(peak + 1, VP_CURVE_STEPS));
     double fall = -vp_curve_gain_since(&curve, peak), refilled = 0;
@@ -162,7 +163,8 @@ static void leave_out_teardown(VpHeapProcess *process)
         refilled +=
             block->born_ns > torn_ns && vp_block_lasts(block, process) ? (double)block->bytes : 0;
     }
-    if (fall <= curve.level[peak] / 5 || refilled > fall / 20)
+    /* A few frees after which it only rests are no teardown. */
+    if (fall <= curve.level[peak] / (peak < VP_CURVE_STEPS - 2 ? 5 : 100) || refilled > fall / 20)
         return;
     process->time.to_ns = to_ns;
     process->blocks.len = count;
@@ -180,9 +182,12 @@ static void hand_out(const Census *census, VpHeapProcesses *processes)
         gboolean is_judged = life->judged != VP_NONE && block->born_ns >= life->reborn_ns;
         vp_table_add(processes->at[is_judged ? life->judged : 0].blocks, block);
     }
-    for (guint32 i = 1; i < processes->len; i++)
-        if (processes->at[i].has_ended)
-            leave_out_teardown(&processes->at[i]);
+    for (guint32 i = 1; i < processes->len; i++) {
+        if (!processes->at[i].has_ended)
+            continue;
+        vp_heap_process_cut_stalls(&processes->at[i]);
+        leave_out_teardown(&processes->at[i]);
+    }
     for (guint32 i = 0; i < profile->readings.len; i++) {
         const VpReading *reading = &profile->readings.at[i];
         const Life *life = life_of(census, census->track_lives[reading->track]);
@@ -217,6 +222,7 @@ void vp_heap_processes_clear(VpHeapProcesses *processes)
     for (guint32 i = 0; i < processes->len; i++) {
         g_free(processes->at[i].blocks.at);
         g_free(processes->at[i].resident.at);
+        g_free(processes->at[i].moved);
     }
     g_free(processes->at);
 }

@@ -4,6 +4,9 @@
  * the samples are not the whole story. */
 #include "vp-leaks-private.h"
 
+#include "vp-bisect.h"
+
+#define QUARTER (VP_CURVE_STEPS / 4)
 #define PAGE_BYTES 4096.0
 /* By which the resident heap moves without meaning anything. */
 #define SLACK_BYTES (4 * PAGE_BYTES)
@@ -15,7 +18,7 @@
 typedef struct {
     gboolean is_known;
     double gain, error;
-    double late_gain; /* in the second half of the readings */
+
 } Resident;
 
 static Resident measure_resident(const VpHeapProcess *process)
@@ -34,11 +37,10 @@ static Resident measure_resident(const VpHeapProcess *process)
         mean_x += dx / (i + 1);
         mean_y += dy / (i + 1);
     }
-    const VpReading *middle = &readings[count / 2];
+
     /* Readings wander together, so more of them do not narrow the error. */
     double scatter = sqrt(MAX(yy - xy * xy / xx, 0) / MAX(count - 2, 1));
-    return (Resident){TRUE, xy / xx, 3 * scatter + SLACK_BYTES,
-                      1024.0 * ((double)readings[count - 1].value - (double)middle->value)};
+    return (Resident){TRUE, xy / xx, 3 * scatter + SLACK_BYTES};
 }
 
 static double gain_of(const VpGrowth *growth, const VpHeapProcess *process, double per_minute)
@@ -65,13 +67,13 @@ static void demote(VpGrowth *growth, VpTrend trend, VpGrowthDoubt doubt)
 }
 
 static void check_growth(VpGrowth *growth, const VpHeapProcess *process, const VpProfile *profile,
-                         const Resident *resident)
+                         const Resident *resident, gboolean may_replace)
 {
     gboolean may_miss_frees = growth->doubt == VP_DOUBT_FREES ||
                               vp_profile_has_notice(profile, "heap-lost") ||
                               vp_profile_has_notice(profile, "heap-frees-unseen");
     growth->doubt = VP_DOUBT_NONE;
-    if (!may_miss_frees && (growth->is_resized || !vp_profile_has_notice(profile, "heap-attached")))
+    if (!may_miss_frees && (growth->is_resized || !may_replace))
         return;
     double gain = gain_of(growth, process, growth->bytes_per_minute);
     double least = gain_of(growth, process, growth->bytes_per_minute - growth->error_per_minute);
@@ -132,29 +134,63 @@ static void check_sum(VpLeaks *leaks, guint32 first, const VpHeapProcess *proces
                            "memory may last longer.");
 }
 
+static double read_at(const VpHeapProcess *process, guint point)
+{
+    const VpReading *readings = process->resident.at;
+    guint64 time_ns = vp_span_point_ns(process->time, point);
+    guint32 after = VP_BISECT(i, 1, process->resident.len - 1, readings[i].time_ns < time_ns);
+    const VpReading *a = &readings[after - 1], *b = &readings[after];
+    double part = ((double)time_ns - (double)a->time_ns) / (double)MAX(b->time_ns - a->time_ns, 1);
+    return 1024 * ((double)a->value + CLAMP(part, 0, 1) * ((double)b->value - (double)a->value));
+}
+
+/* Whether it grows in each quarter after the first, and in two of those by more than the blocks do.
+ */
+static gboolean grows_alone(const VpHeapProcess *process, const VpCurve *live)
+{
+    double unexplained = 0;
+    guint quarters = 0;
+    for (guint from = QUARTER; from < VP_CURVE_STEPS; from += QUARTER) {
+        double gain = read_at(process, from + QUARTER) - read_at(process, from);
+        double most = 2 * MAX(vp_curve_gain(live, from, from + QUARTER), 0) + SLACK_BYTES +
+                      2 * sqrt(live->variance_since[from] + live->variance_since[from + QUARTER]);
+        if (gain < SLACK_BYTES)
+            return FALSE;
+        quarters += gain > most;
+        unexplained += gain > most ? gain : 0;
+    }
+    return quarters >= 2 && unexplained >= LEAST_UNEXPLAINED_BYTES;
+}
+
 gboolean vp_leaks_check_resident(VpLeaks *leaks, guint32 first, const VpHeapProcess *process)
 {
     const VpFilter *filter = leaks->selection->filter;
+    const VpProfile *profile = leaks->selection->profile;
     Resident resident = measure_resident(process);
-    double explained = 0;
+    VpCurve live;
+    vp_curve_measure(&live, &process->blocks, process->time, 0, VP_CHANCE_OF_SAMPLING);
+    /* Also a queue that was filled from elsewhere makes way, in plain sight. */
+    gboolean may_replace =
+        vp_profile_has_notice(profile, "heap-attached") ||
+        (resident.is_known &&
+         vp_curve_gain_since(&live, QUARTER) < sum_steady(leaks, first, process) / 4 &&
+         resident.gain + resident.error < sum_steady(leaks, first, process) / 2);
+    gboolean is_resized = FALSE;
     for (guint32 i = first; i < leaks->growths.len; i++) {
         VpGrowth *growth = &leaks->growths.at[i];
         if (growth->trend == VP_TREND_STEADY)
-            check_growth(growth, process, leaks->selection->profile, &resident);
+            check_growth(growth, process, profile, &resident, may_replace);
         else if (growth->trend != VP_TREND_UNCLEAR)
             growth->doubt = VP_DOUBT_NONE;
-        if (growth->trend != VP_TREND_SEEMING)
-            explained += MAX(growth->grown_bytes, 0);
+        is_resized |= growth->is_resized;
     }
     if (!resident.is_known)
         return FALSE;
     check_sum(leaks, first, process, &resident);
-    double least = resident.gain - resident.error;
-    if (filter->comms || filter->tids || least < LEAST_UNEXPLAINED_BYTES ||
-        resident.late_gain < resident.gain / 4 || least < 3 * explained)
+    if (filter->comms || filter->tids || is_resized || !grows_alone(process, &live))
         return FALSE;
     warn(leaks, process, &resident, " keeps growing, by ",
-         " so far, which the sampled blocks do not explain. An older block may be filling up, or "
-         "the heap fragmenting.");
+         " so far, also while the sampled blocks do not. A large block may be filling up, or the "
+         "heap fragmenting.");
     return TRUE;
 }

@@ -213,10 +213,18 @@ static VpBlocks find_replaced(const Case *self)
     return chain;
 }
 
-/* A block was full when the next was born. */
+/* A block was full when the next was born. The one before the first is taken to be as much smaller
+ * as the second is larger. */
+static double content_at_birth(const VpBlocks *chain, guint32 link)
+{
+    double size = (double)chain->at[link]->size;
+    return link + 1 < chain->len ? (double)chain->at[link + 1]->size
+                                 : size * size / (double)chain->at[link - 1]->size;
+}
+
 static double filling_pace(const VpBlocks *chain, guint32 late, guint32 early)
 {
-    return (double)(chain->at[late + 1]->size - chain->at[early + 1]->size) /
+    return (content_at_birth(chain, late) - content_at_birth(chain, early)) /
            (double)(chain->at[late]->born_ns - chain->at[early]->born_ns);
 }
 
@@ -224,7 +232,7 @@ static gboolean is_resized_steadily(const Case *self, VpGrowth *growth)
 {
     VpBlocks chain = find_replaced(self);
     g_autofree const VpBlock **links = chain.at;
-    if (chain.len < 4 || links[0]->size < links[0]->bytes / 3 * 2)
+    if (chain.len < 3 || links[0]->size < links[0]->bytes / 3 * 2)
         return FALSE;
     /* Among many blocks, some follow each other by chance. */
     double alike = MAX(round(growth->live_bytes / (double)links[0]->bytes), 1), linked = 0;
@@ -232,7 +240,7 @@ static gboolean is_resized_steadily(const Case *self, VpGrowth *growth)
         linked += (double)links[i]->bytes;
     if (alike > MOST_RESIZED || alike * linked < growth->allocated_bytes / 2)
         return FALSE;
-    guint32 first = chain.len - 2, middle = 1;
+    guint32 first = MAX(chain.len - 2, 2), middle = 1;
     while (middle + 1 < first && links[middle + 1]->size > links[1]->size / 2)
         middle++;
     VpInterval time = {links[first]->born_ns, self->process->time.to_ns};

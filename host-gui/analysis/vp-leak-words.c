@@ -150,10 +150,10 @@ static void add_remarks(const VpProfile *profile, const VpOwner *owners, VpGrowt
         return;
     remark_on_callers(profile, owners, growth);
     if (growth->trend == VP_TREND_SEEMING)
-        g_ptr_array_add(remarks,
-                        g_strdup("Its blocks likely replace ones from before the attach, "
-                                 "as in a FIFO or LRU. A leak looks so only while it fills "
-                                 "free space, or if its blocks are never used."));
+        g_ptr_array_add(
+            remarks,
+            g_strdup("Its blocks likely replace older ones, as in a FIFO or LRU. A leak looks so "
+                     "only while it fills free space, or if its blocks are never used."));
     if (growth->trend != VP_TREND_STEADY)
         return;
     GString *text = g_string_new("It has grown for ");
@@ -242,7 +242,7 @@ char *vp_words_describe_leaks(const VpLeaks *leaks, const VpOwner *owners, const
     } else if (chief->trend == VP_TREND_SEEMING) {
         g_string_printf(text,
                         "No leak is confirmed: %s seems to grow, but resident memory does not. To "
-                        "be sure, record for longer, or from the program's start.",
+                        "be sure, record for longer.",
                         chief->place);
     } else {
         g_string_printf(text, "Cannot tell whether %s leaks.%s", chief->place,

@@ -19,11 +19,13 @@ typedef struct {
     guint64 oldest_ns; /* since when its blocks are known: in a catch, before that time */
     VpBlocks blocks;   /* that are live at some of that time, by birth */
     VP_TABLE(VpReading) resident; /* of its heap, in that time */
+    VpBlock *moved; /* copies that `blocks` points to, where stalls were cut out; or NULL */
 } VpHeapProcess;
 typedef VP_TABLE(VpHeapProcess) VpHeapProcesses;
 
 VpHeapProcesses vp_heap_processes_find(const VpSelection *selection);
 void vp_heap_processes_clear(VpHeapProcesses *processes);
+void vp_heap_process_cut_stalls(VpHeapProcess *process);
 
 /* Whether it lives long enough to show in any trend but churn. */
 static inline gboolean vp_block_lasts(const VpBlock *block, const VpHeapProcess *process)

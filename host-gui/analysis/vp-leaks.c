@@ -127,8 +127,8 @@ static const char *judge_processes(VpLeaks *leaks, const VpOwner *owners)
     return !leaks->samples                  ? "no allocation was sampled"
            : leaks->samples < LEAST_SAMPLES ? "there are too few samples"
            : !has_judged                    ? "no process lived long enough"
-           : grows_unseen                   ? "resident memory grows, though no sampled block does"
-                                            : NULL;
+           : grows_unseen ? "resident memory grows, and the sampled blocks do not explain it"
+                          : NULL;
 }
 
 static void sum_up(VpLeaks *leaks, const char *lack)

@@ -9,7 +9,7 @@
 typedef enum {
     VP_TREND_STEADY,   /* they grow until the end: a leak */
     VP_TREND_UNCLEAR,  /* they grew, and VpGrowthDoubt says why that is all that is known */
-    VP_TREND_SEEMING,  /* they grow and resident memory does not: unseen older blocks make way */
+    VP_TREND_SEEMING,  /* they grow and resident memory does not: older blocks make way */
     VP_TREND_LEVELLED, /* they grew and then stopped, as a cache does */
     VP_TREND_STEP,     /* they were taken at once */
     VP_TREND_SAWTOOTH, /* they pile up, and are then freed together */

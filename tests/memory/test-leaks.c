@@ -135,6 +135,62 @@ static void test_teardown(void)
     vp_assert_contains(leaks->headline, "would be gone");
 }
 
+static void test_teardown_of_a_full_queue(void)
+{
+    VpSimulation *simulation = begin(VP_SIMULATE_BRIEF);
+    for (guint i = 0; i < 990; i++)
+        vp_simulation_allocate(simulation, "main;queue", LARGE, i / 1000.0,
+                               MIN(0.2, 0.995 - i / 1000.0));
+    g_autoptr(VpLeaks) leaks = judge(simulation);
+    g_assert_cmpint(leaks->growths.at[0].trend, ==, VP_TREND_BOUNDED);
+}
+
+/* It is off its core for 40% of its life. The cache's pause is none, as other code follows it. */
+static void test_stall(void)
+{
+    for (guint is_leak = 0; is_leak < 2; is_leak++) {
+        VpSimulation *simulation = begin(VP_SIMULATE_BRIEF);
+        allocate(simulation, "main;keep", 500, (VpInterval){0, 50}, VP_FOREVER);
+        allocate(simulation, is_leak ? "main;keep" : "main;print", 100, (VpInterval){90, 100},
+                 is_leak ? VP_FOREVER : 1e-4);
+        g_autoptr(VpLeaks) leaks = judge(simulation);
+        g_assert_cmpint(leaks->growths.at[0].trend, ==,
+                        is_leak ? VP_TREND_STEADY : VP_TREND_LEVELLED);
+        g_assert_cmpfloat_with_epsilon(leaks->bytes_per_minute, is_leak * 300 * MIB * 2000,
+                                       6000 * MIB);
+    }
+}
+
+static void test_queue_filled_from_elsewhere(void)
+{
+    VpSimulation *simulation = begin(VP_SIMULATE_LAUNCHED);
+    for (guint i = 0; i < 200; i++) {
+        vp_simulation_allocate(simulation, "main;preload", LARGE, 0, (i + 0.5) / 100);
+        vp_simulation_allocate(simulation, "main;update", LARGE, (i + 0.5) / 100, VP_FOREVER);
+    }
+    g_autoptr(VpLeaks) leaks = judge(simulation);
+    g_assert_cmpint(leaks->growths.at[0].trend, ==, VP_TREND_SEEMING);
+}
+
+/* After an attach, a vector is seen to double three times, or only once. */
+static void test_vector_after_attach(void)
+{
+    for (guint doublings = 1; doublings <= 3; doublings += 2) {
+        VpSimulation *simulation = begin(VP_SIMULATE_ATTACHED);
+        for (guint i = 0; i < doublings; i++) {
+            double full = 1.6 / (1 << i);
+            vp_simulation_allocate(simulation, "main;append", 10 * MIB * full, full / 2 - 0.1,
+                                   i ? full / 2 : VP_FOREVER);
+        }
+        allocate(simulation, "main;borrow", 100, THROUGHOUT, 1e-6);
+        for (guint cell = 0; cell < VP_SIMULATED_CELLS; cell++)
+            simulation->held[cell] = 10 * MIB / VP_SIMULATED_CELLS;
+        g_autoptr(VpLeaks) leaks = judge(simulation);
+        g_assert_cmpint(leaks->outcome, ==, doublings > 1 ? VP_LEAKS_FOUND : VP_LEAKS_UNKNOWN);
+        g_assert_cmpfloat_with_epsilon(leaks->bytes_per_minute, doublings > 1 ? 60 * MIB : 0, MIB);
+    }
+}
+
 static void test_says_what_could_hide(void)
 {
     g_autoptr(VpLeaks) leaks = judge(begin_churning(VP_SIMULATE_ATTACHED));
@@ -329,6 +385,10 @@ int main(int argc, char **argv)
     g_test_add_func("/leaks/time-left-counts-all-growth", test_time_left_counts_all_growth);
     g_test_add_func("/leaks/range-and-threads", test_range_and_threads);
     g_test_add_func("/leaks/teardown", test_teardown);
+    g_test_add_func("/leaks/teardown-of-a-full-queue", test_teardown_of_a_full_queue);
+    g_test_add_func("/leaks/stall", test_stall);
+    g_test_add_func("/leaks/queue-filled-from-elsewhere", test_queue_filled_from_elsewhere);
+    g_test_add_func("/leaks/vector-after-attach", test_vector_after_attach);
     g_test_add_func("/leaks/says-what-could-hide", test_says_what_could_hide);
     g_test_add_func("/leaks/bad-evidence", test_bad_evidence);
     g_test_add_func("/leaks/lost-frees", test_lost_frees);
