@@ -1,4 +1,4 @@
-/* The window on a made-up recording of the heap, by pointer and keys.
+/* The window on recordings of the heap, by pointer and keys. All but the last are made up.
  *
  * For a minute, "engine" ticks ten times a second. In each tick remember loses 4 KiB at line 12,
  * and format borrows 20 small blocks. At line 11, remember also took 8 MiB once, for another
@@ -7,6 +7,7 @@
 #include "vp-flame-view-private.h"
 #include "vp-heap-events.h"
 #include "vp-sample.h"
+#include "vp-test.h"
 #include "vp-window-checks.h"
 
 #define SECOND_NS 1000000000ULL
@@ -172,6 +173,12 @@ static void read_the_page(void)
     vp_see("Leak");
     vp_see("2.3*MiB");
     vp_see("Cache");
+    vp_press("Down");
+    vp_press("Down");
+    vp_press("Return");
+    vp_until(is_zoomed_to("update", "remember"));
+    vp_click("Memory");
+    vp_see("Cache");
     vp_look("heap-page");
     click_in_row("<b>fill* & co (plan.cpp:20)", "Stack");
     vp_until(is_zoomed_to("main", CACHE));
@@ -182,10 +189,7 @@ static void read_the_page(void)
     vp_press("alt+8");
     vp_see("Leak");
     vp_look("heap-page-small-dark");
-    GtkRequisition least;
-    gtk_widget_get_preferred_size(GTK_WIDGET(vp_window()), &least, NULL);
-    g_assert_cmpint(least.width, <=, 1024);
-    g_assert_cmpint(least.height, <=, 640);
+    vp_check_every_page_fits();
 }
 
 static void read_allocations(void)
@@ -294,6 +298,45 @@ static void choose_the_heap(void)
     vp_click("Options");
     vp_click("Heap of real-time processes");
     vp_until(g_settings_get_boolean(settings, "heap-real-time"));
+    vp_press("Escape");
+    vp_until(!vp_find("Off-CPU time"));
+}
+
+/* Blocks of this size are all sampled, so the total is exact. */
+static void record_a_command(void)
+{
+    g_autofree char *source = vp_home_path("loser.c"), *program = vp_home_path("loser");
+    vp_test_write_file(source, "#include <stdlib.h>\n"
+                               "void lose(void) { *(char *)malloc(16 << 20) = 1; }\n"
+                               "int main(void) { for (int i = 0; i < 8; i++) lose(); }\n");
+    g_free(vp_test_output("gcc", "-g", source, "-o", program));
+    GSettings *settings = vp_workbench_get_settings(vp_workbench());
+    g_settings_set_string(settings, "target", "command");
+    g_settings_set_string(settings, "command", program);
+    vp_see("Record 10 s");
+    vp_settle();
+    vp_click("Heap");
+    vp_until(g_settings_get_boolean(settings, "heap"));
+    vp_click("Record 10 s");
+    vp_see("Details");
+    vp_see("Record 10 s");
+    vp_settle();
+    g_assert_true(shows_event("heap-live"));
+    const VpProfile *profile = vp_workbench_get_selection(vp_workbench())->profile;
+    g_assert_cmpuint(profile->events.at[0].frequency, ==, 100);
+    vp_click("Functions");
+    vp_click("Bytes");
+    vp_until(vp_first_row_has("lose") && vp_first_row_has("128.0*MiB"));
+
+    vp_press("ctrl+w");
+    vp_see_dialog("Save the Recording?");
+    vp_click("Discard");
+    vp_see_main_window();
+}
+
+static void test_recording(void)
+{
+    vp_drive_fresh(record_a_command, "--robot", "local");
 }
 
 static void drive(gconstpointer script)
@@ -314,5 +357,6 @@ int main(int argc, char **argv)
     g_test_add_data_func("/memory-page/tick", look_at_a_tick, drive);
     g_test_add_data_func("/memory-page/unknown", know_nothing, drive);
     g_test_add_data_func("/memory-page/choice", choose_the_heap, drive);
+    g_test_add_func("/memory-page/recording", test_recording);
     return g_test_run();
 }

@@ -344,14 +344,7 @@ static void meet_bad_file(void)
     drop_file(usual_path);
     see_samples(1000);
 
-    for (char page[] = "alt+1"; page[4] <= '6'; page[4]++) {
-        vp_press(page);
-        vp_settle();
-        GtkRequisition least;
-        gtk_widget_get_preferred_size(GTK_WIDGET(vp_window()), &least, NULL);
-        g_assert_cmpint(least.width, <=, 1024);
-        g_assert_cmpint(least.height, <=, 640);
-    }
+    vp_check_every_page_fits();
     vp_press("ctrl+q");
     vp_until(!vp_window());
 }

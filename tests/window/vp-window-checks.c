@@ -73,3 +73,15 @@ void vp_look(const char *name)
     if (folder)
         vp_screenshot(path);
 }
+
+void vp_check_every_page_fits(void)
+{
+    for (char page[] = "alt+1"; page[4] <= '8'; page[4]++) {
+        vp_press(page);
+        vp_settle();
+        GtkRequisition least;
+        gtk_widget_get_preferred_size(GTK_WIDGET(vp_window()), &least, NULL);
+        g_assert_cmpint(least.width, <=, 1024);
+        g_assert_cmpint(least.height, <=, 640);
+    }
+}

@@ -19,3 +19,5 @@ char *vp_export_as(const char *menu_item, const char *name);
 void vp_show_snapshot(VpProfile *profile);
 /* Settles, and saves a picture into the folder VP_TEST_PICTURES if that is set. */
 void vp_look(const char *name);
+/* Turns to each, and checks that the window can then be as small as 1024×640. */
+void vp_check_every_page_fits(void);

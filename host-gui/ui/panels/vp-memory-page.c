@@ -134,9 +134,13 @@ static gpointer make(const VpSelection *selection)
 static void show(VpPanel *panel, gpointer rows)
 {
     VpMemoryPage *self = VP_MEMORY_PAGE(panel);
+    gboolean had_rows = self->rows != NULL;
     self->rows = rows;
     vp_row_model_set_count(self->model, rows ? self->rows->rows.len : 0);
     vp_row_factory_refill(self->factory);
+    /* When the user turned to the page, there was no row yet to take the keys. */
+    if (rows && !had_rows && gtk_widget_get_mapped(GTK_WIDGET(self)))
+        gtk_widget_child_focus(GTK_WIDGET(self->view), GTK_DIR_TAB_FORWARD);
 }
 
 static void vp_memory_page_class_init(VpMemoryPageClass *class)
