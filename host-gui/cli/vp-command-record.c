@@ -226,7 +226,8 @@ gboolean vp_command_record(GStrv *args, GError **error)
     show_warnings(&watcher, profile);
     if (!keep(document, options, error))
         return FALSE;
-    g_autofree char *count = vp_text_counted(profile->samples.len, "sample");
+    g_autofree char *count =
+        vp_text_counted((guint64)profile->samples.len + profile->blocks.len, "sample");
     vp_console_note("Wrote %s over %.1f s to %s.", count,
                     (double)(profile->end_ns - profile->start_ns) / 1e9,
                     g_str_equal(options->output, "-") ? "standard output" : options->output);

@@ -21,13 +21,15 @@ static gboolean belongs(const VpSelection *selection, VpHeapMeasure measure, VpI
     gboolean is_new = block->born_ns >= range.from_ns;
     gboolean is_live = (is_new || vp_selection_owns_older(selection, block)) &&
                        vp_block_freed_ns(block) >= range.to_ns;
+    gboolean counts = is_new && !(block->flags & VP_BLOCK_PART);
     switch (measure) {
     case VP_HEAP_LIVE:
         return is_live;
     case VP_HEAP_SHORT_LIVED:
-        return is_new && vp_block_is_short_lived(block) && block->ended_ns < range.to_ns;
-    case VP_HEAP_ALLOCATED:
+        return counts && vp_block_is_short_lived(block) && block->ended_ns < range.to_ns;
     case VP_HEAP_BLOCKS:
+        return counts;
+    case VP_HEAP_ALLOCATED:
         return is_new;
     default:
         return is_new || is_live || block->ended_ns >= range.from_ns;
@@ -127,12 +129,9 @@ void vp_selection_weigh_blocks(VpSelection *selection)
     for (guint32 i = 0; i < selection->blocks.len; i++) {
         const VpBlock *block = vp_selection_block(selection, i);
         guint32 group = vp_profile_block_group(profile, selection->blocks.at[i]);
-        gboolean is_part = (block->flags & VP_BLOCK_PART) != 0;
         VpSample piece = {MAX(block->born_ns, selection->start_ns),
-                          !carried  ? block->bytes
-                          : is_part ? 0
-                                    : round_count(block, &carried[group]),
-                          !is_part,
+                          carried ? round_count(block, &carried[group]) : block->bytes,
+                          !(block->flags & VP_BLOCK_PART),
                           block->thread,
                           block->stack,
                           event,

@@ -308,7 +308,7 @@ void vp_many_blocks(struct vp_buffer *file, guint64 count)
     for (guint64 node = 1; node <= stacks; node++)
         VP_PUT(&writer, VP_CHUNK_NODES, .node = {node - node / 300, {node % 300}});
     for (guint64 i = 0; i < count; i++)
-        put_block(&writer, 1 + (i ^ 1), 1 + i % stacks, 64);
+        put_block(&writer, 1 + (i ^ 1), 1 + i / 50, 64);
     for (guint64 i = 0; i < count; i += 8)
         VP_PUT(&writer, VP_CHUNK_FREES, .free = {i, 2 * count - i});
     end_vprof(writer, file);

@@ -181,6 +181,7 @@ static void assert_answers(const VpProfile *profile, VpFilter *filter, const Blo
         for (guint32 i = 0; i < selection->bucket_count; i++) {
             const VpBucket *bucket = &selection->buckets[i];
             const char *name = vp_profile_stack_function(profile, bucket->stack)->name;
+            g_assert_cmpuint(bucket->cost.period, >, 0);
             for (gsize leaf = 0; leaf < G_N_ELEMENTS(LEAVES); leaf++)
                 rest[bucket->thread][leaf] -=
                     g_str_equal(name, LEAVES[leaf]) ? (double)bucket->cost.period : 0;
