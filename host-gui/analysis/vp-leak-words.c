@@ -189,7 +189,7 @@ static void add_culprit(GString *text, const VpLeaks *leaks, const VpOwner *owne
         g_string_append_printf(text, ", mostly under %s", name);
         return;
     }
-    if (steady->len > 1)
+    if (share < 0.995)
         g_string_append_printf(text, ", %.0f%% of it", 100 * share);
     g_string_append_printf(text, " %s %s", chief->is_under ? "under" : "in", chief->place);
 }

@@ -346,6 +346,44 @@ static void test_explain(void)
     g_assert_cmpint(json_object_get_int_member(chief, "live_bytes"), ==, 200 << 20);
 }
 
+static guint64 any_number(GRand *rand, int most_bits)
+{
+    guint64 bits = (guint64)g_rand_int(rand) << 32 | g_rand_int(rand);
+    return bits >> g_rand_int_range(rand, 64 - most_bits, 64);
+}
+
+/* A file can hold any sizes, weights and times. */
+static void test_any_blocks(void)
+{
+    g_autoptr(GRand) rand = vp_test_rand_new();
+    for (guint round = 0; round < 300 * vp_test_effort(); round++) {
+        VpSimulation *simulation = vp_simulation_new(round % VP_SIMULATION_COUNT, rand);
+        int time_bits = g_rand_int_range(rand, 1, 63), size_bits = g_rand_int_range(rand, 1, 65);
+        if (round % 3 == 0)
+            allocate(simulation, "main;a", 40, THROUGHOUT, VP_FOREVER);
+        for (guint64 left = any_number(rand, 9); left; left--) {
+            VpThread thread = {g_rand_int_range(rand, 99, 102), 100, "", ""};
+            guint64 born_ns =
+                vp_simulation_ns(simulation, -(round % 2 / 2.0)) + any_number(rand, time_bits);
+            VpBlock block = {born_ns,
+                             left % 3 ? born_ns + any_number(rand, time_bits) : VP_STILL_LIVE,
+                             any_number(rand, size_bits),
+                             any_number(rand, size_bits),
+                             vp_profile_add_thread(simulation->profile, &thread),
+                             vp_script_stack(simulation->script, left % 2 ? "main;a" : "?;libc:b"),
+                             .ending = round % 5 ? VP_FREE_WHOLE
+                                                 : g_rand_int_range(rand, 0, VP_FREE_KIND_COUNT)};
+            vp_profile_add_block(simulation->profile, &block);
+        }
+        g_autoptr(VpSelection) selection = select_all(simulation);
+        g_autofree char *text = explain(selection, FALSE), *json = explain(selection, TRUE);
+        g_autoptr(JsonNode) root = json_from_string(json, NULL);
+        g_assert_nonnull(root);
+        g_assert_true(g_regex_match_simple("^(Leak|Nothing|Cannot|No leak)", text, 0, 0));
+        g_assert_false(g_regex_match_simple("\\b(nan|inf)\\b", text, 0, 0));
+    }
+}
+
 static char *write_text(const VpSelection *selection, gboolean as_page)
 {
     g_autoptr(GOutputStream) stream = g_memory_output_stream_new_resizable();
@@ -398,6 +436,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/leaks/ticks/zones", "", test_ticks);
     g_test_add_data_func("/leaks/ticks/found", NULL, test_ticks);
     g_test_add_func("/leaks/explain", test_explain);
+    g_test_add_func("/leaks/any-blocks", test_any_blocks);
     g_test_add_func("/leaks/on-top", test_on_top);
     return g_test_run();
 }
