@@ -26,23 +26,32 @@ void machine_init(int argc, char **argv)
     folder = g_dir_make_tmp("recorder-test-XXXXXX", NULL);
     g_assert_no_errno(g_chmod(folder, 0755));
     workload_pids = g_string_new(NULL);
+    static const char *const PROGRAMS[] = {"workload",
+                                           "mixture",
+                                           "waiter",
+                                           "plugin",
+                                           "heap/allocator",
+                                           "heap/allocator-plugin",
+                                           "heap/allocator-static",
+                                           "heap/borrower",
+                                           "heap/hardy",
+                                           "heap/hardy-plugin",
+                                           "heap/own-malloc"};
+    for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
+        g_autofree char *name = g_path_get_basename(PROGRAMS[i]);
+        g_autofree char *built = g_strconcat("tests/recorder/programs/", PROGRAMS[i],
+                                             is_robot ? "-armv7" : "-native", NULL);
+        add_program(name, built);
+    }
     if (is_robot) {
         add_program("vicprof-record", "cross/vicprof-record-armv7");
-        add_program("workload", "tests/recorder/programs/workload-armv7");
-        add_program("mixture", "tests/recorder/programs/mixture-armv7");
-        add_program("waiter", "tests/recorder/programs/waiter-armv7");
         add_program("switcher", "tests/recorder/programs/switcher-armv7");
-        add_program("plugin", "tests/recorder/programs/plugin-armv7");
         add_program("as-linux-3.18", "tests/recorder/programs/as-linux-3.18-armv7");
         g_autofree char *overlay = g_strconcat(folder, ":" ROBOT_FOLDER, NULL);
         vp_test_robot_configure("--idle", "--overlay", overlay,
                                 counts_instructions ? "--no-pmu" : NULL, "--count-instructions");
     } else {
         add_program("vicprof-record", "cross/vicprof-record-" NATIVE_CPU);
-        add_program("workload", "tests/recorder/programs/workload-native");
-        add_program("mixture", "tests/recorder/programs/mixture-native");
-        add_program("waiter", "tests/recorder/programs/waiter-native");
-        add_program("plugin", "tests/recorder/programs/plugin-native");
     }
 }
 
@@ -116,14 +125,19 @@ void machine_await(const char *condition)
     machine_do("for try in $(seq 600); do %s && exit; sleep 0.1; done; exit 1", condition);
 }
 
+int machine_start_command(const char *command)
+{
+    g_autofree char *pid = machine_output("%s", command);
+    g_string_append_printf(workload_pids, " %s", pid);
+    return (int)g_ascii_strtoll(pid, NULL, 10);
+}
+
 int machine_start(const char *name, const char *arguments)
 {
     g_autofree char *quoted = g_shell_quote(name);
-    g_autofree char *pid = machine_output(
+    return machine_start_command(vp_test_format(
         "P=\"$SCRATCH\"/%s; [ -f \"$P\" ] || cp $WORKLOAD \"$P\"; \"$P\" --background %s", quoted,
-        arguments);
-    g_string_append_printf(workload_pids, " %s", pid);
-    return (int)g_ascii_strtoll(pid, NULL, 10);
+        arguments));
 }
 
 const char *const *machine_symbol_folders(void)

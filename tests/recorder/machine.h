@@ -31,6 +31,8 @@ void machine_assert_output(const char *command, const char *expected);
 /* Repeats a command until it succeeds. */
 void machine_await(const char *condition);
 
+/* For a command that goes into the background and prints its pid, which this returns. */
+int machine_start_command(const char *command);
 /* Starts a copy of the workload that is named `name`, and returns its pid. */
 int machine_start(const char *name, const char *arguments);
 

@@ -10,11 +10,12 @@ foreach name : ['causes', 'pacing', 'parts', 'sending']
 endforeach
 
 test_recorder = executable('test-recorder',
-  'test-recorder.c', 'machine.c', 'query.c', 'recording.c', 'scenarios-kernel.c',
+  'test-recorder.c', 'machine.c', 'query.c', 'recording.c', 'scenarios-heap.c',
+  'scenarios-kernel.c',
   'scenarios-link.c', 'scenarios-robot.c', 'scenarios-shares.c', 'scenarios-stacks.c',
   'scenarios-states.c', 'scenarios-storms.c', 'scenarios-targets.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
-  dependencies: [test_robot_dep, formats_dep],
+  dependencies: [test_robot_dep, formats_dep, math_dep],
 )
 foreach name, way : {
   'counting': test_defaults + {'args': '--counting-robot'},

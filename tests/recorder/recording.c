@@ -13,6 +13,7 @@ struct Recording {
     GSubprocess *process;
     char *errors_path, *errors;
     gboolean silent, at_eof;
+    gint64 deadline; /* for all calls of recording_await_more() */
     GByteArray *unread;
     struct vp_buffer stray;
     VpVprofReader *reader;
@@ -138,6 +139,17 @@ static const VpProfile *await(Recording *recording, Condition *condition, gconst
 static gboolean has_started(const VpProfile *profile, gconstpointer data)
 {
     return vp_profile_get_info(profile, "start_ns") != NULL;
+}
+
+static gboolean is_in_time(const VpProfile *profile, gconstpointer deadline)
+{
+    return g_get_monotonic_time() < *(const gint64 *)deadline;
+}
+
+const VpProfile *recording_await_more(Recording *recording)
+{
+    recording->deadline = recording->deadline ?: g_get_monotonic_time() + PATIENCE;
+    return await(recording, is_in_time, &recording->deadline);
 }
 
 const VpProfile *recording_await_start(Recording *recording)

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 /* Each returns all that has arrived, which lasts until the next call. */
 const VpProfile *recording_await_start(Recording *recording);
+/* For a condition of the caller's own. */
+const VpProfile *recording_await_more(Recording *recording);
 const VpProfile *recording_await_query(Recording *recording, guint64 count, Query query);
 #define recording_await_samples(recording, count, ...)                                             \
     recording_await_query(recording, count, (Query){__VA_ARGS__})

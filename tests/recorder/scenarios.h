@@ -15,6 +15,8 @@ void add_target_tests(void);
 void add_stack_tests(void);
 void add_link_tests(void);
 void add_state_tests(void);
+/* Last, as the tests that are added after these need root. */
+void add_heap_tests(void);
 /* These change the machine, so they are for the robot alone. */
 void add_two_core_share_tests(void);
 void add_kernel_tests(void);

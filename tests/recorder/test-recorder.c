@@ -35,6 +35,8 @@ int main(int argc, char **argv)
         add_share_tests();
     }
     add_state_tests();
+    if (!machine_counts_instructions())
+        add_heap_tests();
     int status = g_test_run();
     machine_finish();
     return status;

@@ -181,6 +181,8 @@ static void write_change(struct vp_tasks *tasks, struct vp_process *process, uin
 static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, int pid,
                                        const struct vp_process *parent)
 {
+    if (parent->hooking.wanted_since)
+        vp_tasks_await_straggler(tasks, time);
     struct vp_process *process = vp_id_table_find(&tasks->processes, pid);
     if (!process)
         process = add_process(tasks, pid);

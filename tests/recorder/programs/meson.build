@@ -28,3 +28,5 @@ recorder_test_programs += custom_target('as-linux-3.18-armv7',
   output: 'as-linux-3.18-armv7',
   command: [program_compilers['armv7'], program_flags, '@INPUT@', '-o', '@OUTPUT@'],
 )
+
+subdir('heap')

@@ -80,9 +80,13 @@ static uintptr_t in_pages(uintptr_t size)
 
 static void take_unmap(struct ending ending, uintptr_t from, uintptr_t size)
 {
-    if (ending.holder)
-        vp_blocks_unmap(&ending.holder->blocks, from, from + VP_MIN(in_pages(size), ~from),
-                        end_block, &ending);
+    if (!ending.holder)
+        return;
+    for (unsigned i = 0; i < RECENT_UNMAPS; i++)
+        if (ending.holder->unmapped[i].runtime_addr == from)
+            ending.holder->unmapped[i].runtime_addr = 0;
+    vp_blocks_unmap(&ending.holder->blocks, from, from + VP_MIN(in_pages(size), ~from), end_block,
+                    &ending);
 }
 
 /* 0 if the old mapping was not sampled, as a file's is not. */
