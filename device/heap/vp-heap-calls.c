@@ -25,14 +25,19 @@ static void free_at_first(void *block)
 /* The other entries cannot pass a call by before one has come here. */
 struct vp_heap_hooks vp_heap_hooks = {.real = {[VP_HEAP_FREE] = (uintptr_t)free_at_first}};
 
-/* Eight words hold the arguments of any of them, also those of mmap64() on ARM. */
-__attribute__((no_sanitize("address"))) static uintptr_t call_real(enum vp_heap_function function,
-                                                                   const uintptr_t *words)
+/* On ARM only four words are in registers. No more of the stack may be read than the caller has
+ * filled, as it may end there. */
+static uintptr_t call_real(enum vp_heap_function function, const uintptr_t *words)
 {
     typedef uintptr_t word;
-    word (*real)(word, word, word, word, word, word, word, word) =
-        (__typeof__(real))vp_heap_hooks.real[function];
-    return real(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
+    word (*real)(word, ...) = (__typeof__(real))vp_heap_hooks.real[function];
+    if (function == VP_HEAP_MMAP64 && sizeof(word) == 4)
+        return real(words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]);
+    if (function == VP_HEAP_MMAP || function == VP_HEAP_MMAP64)
+        return real(words[0], words[1], words[2], words[3], words[4], words[5]);
+    if (function == VP_HEAP_MREMAP && words[3] & (MREMAP_FIXED | MREMAP_DONTUNMAP))
+        return real(words[0], words[1], words[2], words[3], words[4]);
+    return real(words[0], words[1], words[2], words[3]);
 }
 
 static struct vp_heap_lane *lane_of(const struct vp_heap_caller *caller)
@@ -160,7 +165,7 @@ static uintptr_t call_recorded(const struct vp_heap_caller *caller, const uintpt
             note_mapping(caller, result, arguments[1], NULL);
         return result;
     case VP_HEAP_MREMAP:
-        result = call_unmapping(function, arguments, true);
+        result = call_unmapping(function, arguments, !(arguments[3] & MREMAP_DONTUNMAP));
         if (result != (uintptr_t)MAP_FAILED && VP_HEAP_LOAD(has_mappings))
             note_mapping(caller, result, arguments[2], arguments);
         return result;

@@ -48,7 +48,7 @@
 .macro end_entries; .cfi_endproc; .endm
 #include "vp-heap-entries.h"
 
-/* The caller, then eight words of arguments. */
+/* The caller, then the arguments. */
 slowly:
     .cfi_startproc
     mov x9, sp

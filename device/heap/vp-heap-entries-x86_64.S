@@ -46,7 +46,7 @@
 .macro end_entries; .cfi_endproc; .endm
 #include "vp-heap-entries.h"
 
-/* The caller, then eight words of arguments, and one that aligns the stack. */
+/* The caller, then the arguments, and room that aligns the stack. */
 slowly:
     .cfi_startproc
     sub $136, %rsp

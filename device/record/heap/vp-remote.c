@@ -40,8 +40,8 @@ int vp_remote_open(struct vp_remote *remote, int pid)
     for (const ElfW(auxv_t) *fact = facts; fact->a_type != AT_NULL; fact++)
         if (fact->a_type == AT_PHDR)
             remote->program_headers = fact->a_un.a_val;
-        else if (fact->a_type == AT_BASE)
-            remote->loader_base = fact->a_un.a_val;
+        else if (fact->a_type == AT_PHNUM)
+            remote->header_count = fact->a_un.a_val;
     return 0;
 }
 
@@ -107,27 +107,18 @@ static uintptr_t read_dynamic(const struct vp_remote *remote, struct vp_remote_o
     return value[DT_DEBUG];
 }
 
-/* A program with a loader begins its headers with PT_PHDR. */
+/* False if it names no loader. */
 static bool find_program(const struct vp_remote *remote, struct vp_remote_object *program)
 {
     ElfW(Phdr) headers[MAX_HEADERS];
+    uintptr_t elf_vaddrs[PT_NUM] = {0};
     read_some(remote, remote->program_headers, headers, sizeof headers);
-    size_t count = VP_MIN(headers[0].p_filesz / sizeof *headers, MAX_HEADERS);
-    program->bias = remote->program_headers - headers[0].p_vaddr;
-    for (size_t i = 0; headers[0].p_type == PT_PHDR && i < count; i++)
-        if (headers[i].p_type == PT_DYNAMIC)
-            program->dynamic = program->bias + headers[i].p_vaddr;
-    return program->dynamic;
-}
-
-static bool has_interpreter(const struct vp_remote *remote)
-{
-    ElfW(Phdr) headers[MAX_HEADERS / 4];
-    read_some(remote, remote->program_headers, headers, sizeof headers);
-    for (size_t i = 0; i < VP_COUNT_OF(headers); i++)
-        if (headers[i].p_type == PT_INTERP)
-            return true;
-    return remote->loader_base;
+    for (size_t i = 0; i < VP_MIN(remote->header_count, MAX_HEADERS); i++)
+        if (headers[i].p_type < PT_NUM)
+            elf_vaddrs[headers[i].p_type] = headers[i].p_vaddr;
+    program->bias = elf_vaddrs[PT_PHDR] ? remote->program_headers - elf_vaddrs[PT_PHDR] : 0;
+    program->dynamic = program->bias + elf_vaddrs[PT_DYNAMIC];
+    return elf_vaddrs[PT_INTERP];
 }
 
 int vp_remote_list_objects(struct vp_remote *remote)
@@ -136,7 +127,7 @@ int vp_remote_list_objects(struct vp_remote *remote)
     remote->objects.count = 0;
     if (!remote->program_headers)
         return -EAGAIN;
-    if (!has_interpreter(remote) || !find_program(remote, &program))
+    if (!find_program(remote, &program))
         return -ENOEXEC;
     uintptr_t list = read_dynamic(remote, &program);
     struct r_debug debug;

@@ -18,7 +18,7 @@ struct vp_remote_object {
 struct vp_remote {
     int pid, tid; /* a thread that lives */
     int fd;
-    uintptr_t program_headers, loader_base;
+    uintptr_t program_headers, header_count;
     VP_ARRAY(struct vp_remote_object) objects; /* in the order in which symbols are sought */
 };
 

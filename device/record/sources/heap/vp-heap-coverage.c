@@ -90,10 +90,10 @@ static int attach(struct heap *heap, struct vp_process *process, bool may_retry)
     vp_detacher_add(heap->detacher, attachment.pid);
     int error = heap->lines.count < MAX_LINES ? vp_attach(&attachment) : -EMFILE;
     heap->longest_stop_ns = attachment.longest_stop_ns;
-    if (error == -EALREADY || (error == -EAGAIN && may_retry))
+    if (error == -EALREADY || error == -ESRCH || (error == -EAGAIN && may_retry))
         return error;
     if (error) {
-        note_refusal(heap, process, error == -ESRCH ? "it has ended." : attachment.refusal);
+        note_refusal(heap, process, attachment.refusal);
         return error;
     }
     vp_heap_add_line(heap, attachment.region, attachment.pid, attachment.lock_fd,
@@ -125,6 +125,8 @@ void vp_heap_cover_first(struct heap *heap)
             vp_stream_writer_keep_alive(context->stream);
             usleep(RETRY_TIME / 1000);
         }
+        if (error == -ESRCH)
+            note_refusal(heap, process, "it has ended.");
         if (--left == 0 && !heap->programs)
             fail_for_refusal(heap);
         else if (error && error != -EALREADY)
@@ -150,12 +152,13 @@ static void miss(struct heap *heap, struct vp_process *process)
     }
 }
 
-/* Whether it has ended, and has no record left in a ring. */
-static bool is_over(const struct vp_process *process, uint64_t read_until)
+/* Whether the process has ended, and has no record left in a ring. `gone_by` starts as 0. */
+static bool is_over(const struct heap *heap, int pid, uint64_t *gone_by, uint64_t read_until)
 {
     struct vp_proc_stat stat;
-    return (!vp_proc_read_stat(process->entry.id, &stat) || stat.ended) &&
-           process->ending.time <= read_until;
+    if (!*gone_by && (!vp_proc_read_stat(pid, &stat) || stat.ended))
+        *gone_by = vp_clock_now(&heap->context->clock);
+    return *gone_by && *gone_by <= read_until;
 }
 
 static void drop_ended(struct heap *heap, uint64_t time)
@@ -163,10 +166,10 @@ static void drop_ended(struct heap *heap, uint64_t time)
     struct holder *next = vp_id_table_next(&heap->holders, NULL);
     for (struct holder *holder; (holder = next);) {
         next = vp_id_table_next(&heap->holders, holder);
-        const struct vp_process *process =
-            vp_tasks_find_process(heap->context->tasks, holder->entry.id);
-        if (!process || (process->ending.time && is_over(process, time)))
-            vp_heap_drop_holder(heap, holder, process ? process->ending.time : time, VP_FREE_EXIT);
+        const struct vp_process *process = vp_tasks_find_process(heap->context->tasks, holder->entry.id);
+        uint64_t ended_at = process ? process->ending.time : 0;
+        if (is_over(heap, holder->entry.id, &holder->gone_by, time))
+            vp_heap_drop_holder(heap, holder, ended_at ?: holder->gone_by, VP_FREE_EXIT);
     }
 }
 
@@ -197,15 +200,13 @@ void vp_heap_cover(struct heap *heap)
             *hooking = (struct vp_hooking){true, .wanted_since = time - TIME_TO_LOAD};
         if (!hooking->wanted_since)
             continue;
-        if (is_over(process, time)) {
+        if (is_over(heap, process->entry.id, &hooking->gone_by, time)) {
             miss(heap, process);
-        } else if (!has_tried && time >= hooking->wanted_since + TIME_TO_LOAD) {
+        } else if (!has_tried && !hooking->gone_by && time >= hooking->wanted_since + TIME_TO_LOAD) {
             has_tried = true;
             int error = attach(heap, process, time < hooking->wanted_since + PATIENCE);
             if (error == -EALREADY)
                 hooking->wanted_since = 0;
-            else if (error == -ESRCH)
-                miss(heap, process);
             else if (error && !hooking->wanted_since)
                 warn_of_refusal(heap);
         }
@@ -219,7 +220,7 @@ void vp_heap_cover_last(struct heap *heap)
     VP_EACH_PROCESS (process, context->tasks) {
         if (!process->hooking.wanted_since)
             continue;
-        if (is_over(process, UINT64_MAX)) {
+        if (is_over(heap, process->entry.id, &process->hooking.gone_by, UINT64_MAX)) {
             miss(heap, process);
         } else if (process->is_target) {
             note_refusal(heap, process,

@@ -27,6 +27,7 @@ struct line {
 struct holder {
     struct vp_id_entry entry; /* by pid */
     struct vp_blocks blocks;
+    uint64_t gone_by; /* when it was first found to have ended, or 0 */
     /* mremap() tells of its old mapping's end before it tells of the new one. */
     struct {
         uintptr_t runtime_addr;

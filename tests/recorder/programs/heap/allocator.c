@@ -32,7 +32,7 @@
 #define ANONYMOUS(size) mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
 
 static void *volatile sink;
-static volatile size_t too_much = SIZE_MAX / 2;
+static volatile size_t too_much = SIZE_MAX / 4 * 3;
 static size_t page;
 static void (*volatile free_in_data)(void *) = free;
 static void (*volatile free_taken_early)(void *);
