@@ -78,7 +78,7 @@ struct vp_hooking {
     bool is_counted;       /* it got them itself */
     unsigned channel;      /* that they write to, or 0 */
     uint64_t wanted_since; /* it has begun a program that has none yet; or 0 */
-    uint64_t gone_by; /* when it was first found to have ended without them, or 0 */
+    uint64_t gone_by;      /* when it was first found to have ended without them, or 0 */
     uint64_t own_kb;       /* of its resident memory, theirs */
     bool was_seen;         /* at a reading of that */
 };

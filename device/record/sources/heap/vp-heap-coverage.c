@@ -166,7 +166,8 @@ static void drop_ended(struct heap *heap, uint64_t time)
     struct holder *next = vp_id_table_next(&heap->holders, NULL);
     for (struct holder *holder; (holder = next);) {
         next = vp_id_table_next(&heap->holders, holder);
-        const struct vp_process *process = vp_tasks_find_process(heap->context->tasks, holder->entry.id);
+        const struct vp_process *process =
+            vp_tasks_find_process(heap->context->tasks, holder->entry.id);
         uint64_t ended_at = process ? process->ending.time : 0;
         if (is_over(heap, holder->entry.id, &holder->gone_by, time))
             vp_heap_drop_holder(heap, holder, ended_at ?: holder->gone_by, VP_FREE_EXIT);
@@ -202,7 +203,8 @@ void vp_heap_cover(struct heap *heap)
             continue;
         if (is_over(heap, process->entry.id, &hooking->gone_by, time)) {
             miss(heap, process);
-        } else if (!has_tried && !hooking->gone_by && time >= hooking->wanted_since + TIME_TO_LOAD) {
+        } else if (!has_tried && !hooking->gone_by &&
+                   time >= hooking->wanted_since + TIME_TO_LOAD) {
             has_tried = true;
             int error = attach(heap, process, time < hooking->wanted_since + PATIENCE);
             if (error == -EALREADY)

@@ -179,16 +179,25 @@ static void take_sample(struct ending ending, const struct vp_channel_record *re
     heap->block_count++;
 }
 
-/* A process that is not known is one whose fork's record was lost, or one in a namespace of its
- * own, whose id means another process here. */
-static struct vp_process *find_writer(struct heap *heap, int pid)
+/* One that is not known was forked before the kernel's records began, or while they were lost. If
+ * it has ended too, it is taken for a child of the process that was attached to. But the id of one
+ * in a namespace of its own means a stranger here. */
+static struct vp_process *find_writer(struct heap *heap, const struct line *line, int pid,
+                                      uint64_t time)
 {
     struct vp_tasks *tasks = heap->context->tasks;
-    struct vp_proc_stat stat;
     struct vp_process *process = vp_tasks_find_process(tasks, pid);
-    if (!process && vp_proc_read_stat(pid, &stat) && vp_tasks_find_process(tasks, stat.parent))
-        process = vp_tasks_thread(tasks, pid, pid)->process;
-    return process;
+    if (process || pid <= 0)
+        return process;
+    struct vp_proc_stat stat;
+    bool exists = vp_proc_read_stat(pid, &stat);
+    const struct vp_thread *parent = vp_tasks_find_thread(tasks, exists ? stat.parent : line->pid);
+    if (!parent || parent->entry.id <= 0)
+        return NULL;
+    vp_tasks_fork(tasks, time, pid, pid, parent);
+    if (!exists || stat.ended)
+        vp_tasks_exit(vp_tasks_find_thread(tasks, pid));
+    return vp_tasks_find_process(tasks, pid);
 }
 
 static void take_record(struct heap *heap, const struct line *line,
@@ -198,7 +207,7 @@ static void take_record(struct heap *heap, const struct line *line,
     struct ending ending = {heap, vp_id_table_find(&heap->holders, head->pid), time};
     struct vp_process *process = NULL;
     if (record->sample || record->kind == VP_HEAP_HELLO) {
-        if (head->pid <= 0 || !(process = find_writer(heap, head->pid))) {
+        if (!(process = find_writer(heap, line, head->pid, time))) {
             heap->lost++;
             return;
         }
@@ -244,9 +253,13 @@ static bool read_line(struct heap *heap, struct line *line, uint64_t until, uint
 
 bool vp_heap_read(struct heap *heap, uint64_t time, uint64_t deadline)
 {
+    if (heap->is_reading)
+        return false;
+    heap->is_reading = true;
     bool took_all = vp_heap_define_event(heap);
     VP_ARRAY_EACH (line, heap->lines)
         took_all &= heap->has_event && read_line(heap, line, time, deadline);
+    heap->is_reading = false;
     return took_all;
 }
 

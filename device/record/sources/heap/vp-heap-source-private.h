@@ -50,6 +50,7 @@ struct heap {
     uint32_t least_distance, most_distance; /* that were used; 0 before the first */
     uint64_t lost;                          /* blocks and frees */
     bool has_event;
+    bool is_reading; /* which may tell the tasks of a fork, and they then ask for a reading */
 
     uint64_t programs; /* that were hooked, and have not given way to another */
     uint64_t longest_stop_ns;

@@ -26,6 +26,7 @@ public:
     ANKI_NOINLINE void BehaviorUpdate()
     {
         SampleVisitLocations();
+        RememberVisit();
         ANKI_WORK(150);
     }
 
@@ -34,6 +35,18 @@ private:
     {
         ANKI_WORK(350);
     }
+
+    struct Visit {
+        float obstacleDistances[90];
+    };
+
+    // Only the latest is ever looked at, and the one before it is never deleted.
+    ANKI_NOINLINE void RememberVisit()
+    {
+        _lastVisit = new Visit(); // the leak
+    }
+
+    Visit* volatile _lastVisit = nullptr;
 };
 
 class BehaviorReactToSound {
