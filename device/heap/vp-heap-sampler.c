@@ -3,9 +3,10 @@
  * with the chance 1 - exp(-1/4) = 0.22, and stands for 1 KiB / 0.22. A block as large as the
  * distance is always sampled, and stands for itself.
  *
- * The gaps between points are exponential, as in a Poisson process. But each 32 of them take one
- * from each 32nd of that distribution, in a random order. Every gap is still exponential, and their
- * sum varies a fifth as much, so a total of 1,000 samples is off by 0.6% and not by 3%. */
+ * The gaps between points are exponential, as in a Poisson process. But each 1,024 of them take one
+ * from each 1,024th of that distribution, in a random order. Every gap is still exponential and
+ * next to independent of the last, but a total of 1,000 samples has a standard error of 1%, and not
+ * of 3%. */
 #include "vp-heap-private.h"
 
 enum {
@@ -13,10 +14,11 @@ enum {
     LONGEST_STRIDE = 64 << 10,
     POINT = 26, /* of the fixed-point logarithm */
     EXACT_BITS = 14,
+    STRATUM_BITS = 10,
 };
 #define LN_2 UINT64_C(0xb17217f8) /* times 2^32 */
 
-static uint32_t draws, used_strata;
+static uint32_t draws, gaps;
 
 static uint32_t scramble(uint32_t bits)
 {
@@ -25,24 +27,30 @@ static uint32_t scramble(uint32_t bits)
     return bits ^ bits >> 16;
 }
 
+static uint32_t random_for(uint32_t number)
+{
+    return scramble(scramble(number) + VP_HEAP_LOAD(vp_heap_region.seed));
+}
+
 static uint32_t random_bits(void)
 {
-    return scramble(scramble(VP_HEAP_ADD(draws, 1)) + VP_HEAP_LOAD(vp_heap_region.seed));
+    return random_for(VP_HEAP_ADD(draws, 1));
 }
 
 void vp_heap_sample_anew(uint32_t salt)
 {
     VP_HEAP_ADD(draws, scramble(salt));
-    VP_HEAP_STORE(used_strata, 0);
+    VP_HEAP_ADD(gaps, scramble(~salt));
 }
 
-/* The first unused one from a random place on, round the circle. Threads may race for it. */
-static uint32_t take_stratum(uint32_t from)
+/* Each step maps the strata one to one, by keys that hold for one round of them all. */
+static uint32_t next_stratum(void)
 {
-    uint32_t used = VP_HEAP_LOAD(used_strata);
-    used = used == UINT32_MAX ? 0 : used;
-    uint32_t stratum = (from + (uint32_t)__builtin_ctz(~used >> from | ~used << (-from & 31))) & 31;
-    VP_HEAP_STORE(used_strata, used | 1U << stratum);
+    uint32_t stratum = VP_HEAP_ADD(gaps, 1), keys = random_for(~(stratum >> STRATUM_BITS));
+    for (int step = 0; step < 3; step++, keys >>= STRATUM_BITS) {
+        stratum = ((stratum + keys) * (0x2b5 + 2 * (keys >> 3))) % (1 << STRATUM_BITS);
+        stratum ^= stratum >> STRATUM_BITS / 2;
+    }
     return stratum;
 }
 
@@ -63,8 +71,7 @@ static uint32_t minus_log2(uint32_t fraction)
 /* The bytes before the next point. */
 static uint32_t draw_gap(uint32_t distance)
 {
-    uint32_t bits = random_bits();
-    uint32_t fraction = take_stratum(bits & 31) << 27 | bits >> 5 | 1;
+    uint32_t fraction = next_stratum() << (32 - STRATUM_BITS) | random_bits() >> STRATUM_BITS | 1;
     return (uint32_t)((minus_log2(fraction) * LN_2 >> 32) * distance >> POINT);
 }
 

@@ -213,6 +213,7 @@ bool vp_proc_parse_map(char *line, struct vp_proc_map *map)
     map->readable = at[0] == 'r';
     map->writable = at[1] == 'w';
     map->executable = at[2] == 'x';
+    map->is_shared = at[3] == 's';
     at += strlen("r-xp ");
     map->file_offset = take_number(&at, 16, ' ');
     unsigned major = (unsigned)take_number(&at, 16, ':');

@@ -63,7 +63,7 @@ struct vp_proc_map {
     uint64_t runtime_start, runtime_end;
     uint64_t file_offset;
     uint64_t device, inode;
-    bool readable, writable, executable, deleted;
+    bool readable, writable, executable, is_shared, deleted;
     const char *path; /* borrowed */
 };
 

@@ -42,6 +42,11 @@ void vp_trust_word_heap(VpTrust *trust)
     const VpProfile *profile = selection->profile;
     if (!vp_profile_has_heap(profile))
         return;
+    guint64 stop_ns;
+    if (vp_profile_get_info_number(profile, "heap_stop_ns", &stop_ns))
+        vp_trust_add_note(trust, "heap-stop",
+                          "Attaching kept one thread for up to %.1f ms at a time.",
+                          (double)stop_ns / 1e6);
     VpCost all = {0}, whole = {0};
     for (guint32 i = 0; i < profile->blocks.len; i++) {
         const VpBlock *block = &profile->blocks.at[i];

@@ -15,11 +15,6 @@ void vp_blocks_clear(struct vp_blocks *blocks)
     *blocks = (struct vp_blocks){0};
 }
 
-size_t vp_blocks_count(const struct vp_blocks *blocks)
-{
-    return blocks->count + blocks->mappings.count;
-}
-
 static size_t home_of(const struct vp_blocks *blocks, uintptr_t runtime_addr)
 {
     uint32_t hash = (uint32_t)(runtime_addr >> 3 ^ (uint64_t)runtime_addr >> 35) * 0x9e3779b1U;

@@ -24,7 +24,6 @@ struct vp_blocks {
 };
 
 void vp_blocks_clear(struct vp_blocks *blocks);
-size_t vp_blocks_count(const struct vp_blocks *blocks);
 
 /* Nothing may be at its address. */
 void vp_blocks_add(struct vp_blocks *blocks, const struct vp_block *block);

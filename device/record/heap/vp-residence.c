@@ -34,8 +34,7 @@ static uint64_t *sort_map(struct vp_residence *sums, const struct vp_proc_map *m
                        begins(map->path, "/SYSV")
                    ? &sums->rest
                    : &sums->files;
-    if (adjoins && of_below == &sums->hooks && below->inode &&
-        below->runtime_end - below->runtime_start < VP_HEAP_RING_SIZE)
+    if (adjoins && of_below == &sums->hooks && below->inode && !below->is_shared)
         return &sums->hooks;
     if (adjoins && !below->inode && !below->readable &&
         below->runtime_end - below->runtime_start <= LARGEST_GUARD)

@@ -259,6 +259,8 @@ static void add_recorder_cost(JsonObject *root, const VpProfile *profile)
         vp_json_set_number(root, "recorder_cpu_s", (double)value / 1e9);
     if (vp_profile_get_info_number(profile, "recorder_max_rss_kb", &value))
         vp_json_set_count(root, "recorder_max_rss_kb", value);
+    if (vp_profile_get_info_number(profile, "heap_stop_ns", &value))
+        vp_json_set_number(root, "heap_stop_s", (double)value / 1e9);
 }
 
 static void add_endings(JsonArray *list, const VpTrust *trust)

@@ -9,8 +9,10 @@
  *     bypass         frees through an address that it took at its start
  *     children       forks 400 children that each allocate the same few bytes
  *     leak           loses 1,000 bytes a millisecond for good, beside a queue of its last 500
+ *     hoard COUNT    keeps so many blocks of 24 bytes
  *     real-time PID  gives that process a real-time priority
- *     loop COUNT     does little but allocate; `tight COUNT` does nothing else */
+ *     loop COUNT     does little but allocate, and prints "took SECONDS"
+ *     tight COUNT    likewise, but does nothing else */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -24,10 +26,11 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-#define SITE __attribute__((noipa)) static void
+#define SITE __attribute__((noinline)) static void
 #define TRUTH(allocated, live) tell(__func__, allocated, live)
 #define ANONYMOUS(size) mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
 
@@ -110,7 +113,7 @@ SITE by_mremap(void)
     TRUTH(42 * page, 40 * page);
 }
 
-__attribute__((noipa)) static void *on_thread(void *unused)
+__attribute__((noinline)) static void *on_thread(void *unused)
 {
     sink = malloc(1201);
     TRUTH(1201 + 1301, 1201);
@@ -198,7 +201,7 @@ struct tally {
 };
 
 #define ALLOCATE(name)                                                                             \
-    __attribute__((noipa)) static void *name(size_t size)                                          \
+    __attribute__((noinline)) static void *name(size_t size)                                       \
     {                                                                                              \
         return sink = malloc(size);                                                                \
     }
@@ -291,6 +294,16 @@ static void tight(long count)
         free(sink = malloc(64));
 }
 
+static void time_it(void (*work)(long), long count)
+{
+    struct timespec from, to;
+    clock_gettime(CLOCK_MONOTONIC, &from);
+    work(count);
+    clock_gettime(CLOCK_MONOTONIC, &to);
+    dprintf(STDOUT_FILENO, "took %f\n",
+            (double)(to.tv_sec - from.tv_sec) + (double)(to.tv_nsec - from.tv_nsec) / 1e9);
+}
+
 static void await_gate(const char *output)
 {
     sigset_t gate;
@@ -326,9 +339,12 @@ int main(int argc, char **argv)
     else if (strcmp(scene, "leak") == 0)
         leak();
     else if (strcmp(scene, "loop") == 0)
-        loop(number);
+        time_it(loop, number);
+    else if (strcmp(scene, "hoard") == 0)
+        while (number-- > 0)
+            tiny(24);
     else if (strcmp(scene, "tight") == 0)
-        tight(number);
+        time_it(tight, number);
     else if (strcmp(scene, "real-time") == 0)
         return sched_setscheduler((pid_t)number, SCHED_FIFO, &(struct sched_param){1}) != 0;
     else

@@ -29,7 +29,7 @@ static struct shared {
 } * shared;
 
 /* Flags and many registers are in use at every instruction. */
-__attribute__((noipa)) static uint64_t compute(uint64_t seed)
+__attribute__((noinline)) static uint64_t compute(uint64_t seed)
 {
     uint64_t a = seed, b = 2, c = 3, d = 5;
     double sum = 0;
@@ -45,7 +45,9 @@ __attribute__((noipa)) static uint64_t compute(uint64_t seed)
 
 static bool computes(void)
 {
-    return compute(1) == compute(1); /* NOLINT(misc-redundant-expression) */
+    static volatile uint64_t seed = 1;
+    uint64_t first = compute(seed);
+    return compute(seed) == first;
 }
 
 static bool took_its_time(uint64_t began)

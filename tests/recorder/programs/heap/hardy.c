@@ -55,7 +55,7 @@ static void give_back(uint8_t *block, size_t size)
     free(block);
 }
 
-__attribute__((noipa)) static void churn(uint32_t seed, int steps)
+__attribute__((noinline)) static void churn(uint32_t seed, int steps)
 {
     uint8_t *blocks[POOL] = {0};
     size_t sizes[POOL] = {0};
@@ -144,7 +144,7 @@ static void *work(void *data)
     return NULL;
 }
 
-__attribute__((noipa)) static void hold(void)
+__attribute__((noinline)) static void hold(void)
 {
     static void *volatile held;
     free(held);
