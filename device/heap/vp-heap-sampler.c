@@ -3,8 +3,8 @@
  * with the chance 1 - exp(-1/4) = 0.22, and stands for 1 KiB / 0.22. A block as large as the
  * distance is always sampled, and stands for itself.
  *
- * The gaps between points are exponential, as in a Poisson process. But each 1,024 of them take one
- * from each 1,024th of that distribution, in a random order. Every gap is still exponential and
+ * The gaps between points are exponential, as in a Poisson process. But each 256 of them take one
+ * from each 256th of that distribution, in a random order. Every gap is still exponential and
  * next to independent of the last, but a total of 1,000 samples has a standard error of 1%, and not
  * of 3%. */
 #include "vp-heap-private.h"
@@ -14,7 +14,7 @@ enum {
     LONGEST_STRIDE = 64 << 10,
     POINT = 26, /* of the fixed-point logarithm */
     EXACT_BITS = 14,
-    STRATUM_BITS = 10,
+    STRATUM_BITS = 8,
 };
 #define LN_2 UINT64_C(0xb17217f8) /* times 2^32 */
 
@@ -40,15 +40,15 @@ static uint32_t random_bits(void)
 void vp_heap_sample_anew(uint32_t salt)
 {
     VP_HEAP_ADD(draws, scramble(salt));
-    VP_HEAP_ADD(gaps, scramble(~salt));
+    VP_HEAP_STORE(gaps, scramble(~salt) << STRATUM_BITS);
 }
 
 /* Each step maps the strata one to one, by keys that hold for one round of them all. */
 static uint32_t next_stratum(void)
 {
     uint32_t stratum = VP_HEAP_ADD(gaps, 1), keys = random_for(~(stratum >> STRATUM_BITS));
-    for (int step = 0; step < 3; step++, keys >>= STRATUM_BITS) {
-        stratum = ((stratum + keys) * (0x2b5 + 2 * (keys >> 3))) % (1 << STRATUM_BITS);
+    for (int step = 0; step < 4; step++, keys >>= STRATUM_BITS) {
+        stratum = ((stratum + keys) * (0xb5 + 2 * (keys >> 3))) % (1 << STRATUM_BITS);
         stratum ^= stratum >> STRATUM_BITS / 2;
     }
     return stratum;

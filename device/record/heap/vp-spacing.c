@@ -5,7 +5,7 @@
 #include "vp-time.h"
 
 /* The load forgets at this pace. */
-#define MEMORY (2 * VP_SECOND)
+#define MEMORY ((sizeof(long) == 4 ? 1 : 2) * VP_SECOND)
 
 enum {
     /* The most in the long run, and at least half of that. */

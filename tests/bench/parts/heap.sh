@@ -14,9 +14,13 @@ cpu_seconds() {
     done | sort -g | sed -n 1p
 }
 
-# total FILE EVENT [OPTION...]
+# heading FILE EVENT KEY
+heading() {
+    vicprof report "$1" --event "$2" 2>/dev/null | sed -n "s/^$3: //p"
+}
+
 total() {
-    vicprof report "$1" --event "$2" "${@:3}" 2>/dev/null | sed -n 's/^Event count: //p'
+    heading "$1" "$2" 'Event count'
 }
 
 # whole FILE prints the percentage of the heap's bytes that have whole stacks.
@@ -34,13 +38,13 @@ row "CPU time added to 30 million allocations of $(calc "$alone") s, on this com
     "heaptrack: $peer s" "$(calc "$ours / $peer") of it" 0.1 "$ours <= $peer / 10"
 
 for seed in $(seq 50); do
-    quietly vicprof record -s local --heap=45000 -o heap.vprof -- sh -c "exec ./allocator mixture $seed >truth"
+    quietly vicprof record -s local --heap=42000 -o heap.vprof -- sh -c "exec ./allocator mixture $seed >truth"
     read -r allocated live < <(awk '{ all += $2; live += $3 } END { print all, live }' truth)
     echo "$(calc "100 * ($(total heap.vprof heap-allocated) / $allocated - 1)") \
-$(vicprof info --json heap.vprof | jq '.event_details[] | select(.name == "heap-allocated").samples')"
-    quietly vicprof record -s local --heap=22000 -o heap.vprof -- ./allocator mixture "$seed"
+$(heading heap.vprof heap-allocated Samples)"
+    quietly vicprof record -s local --heap=20000 -o heap.vprof -- ./allocator mixture "$seed"
     echo "$(calc "100 * ($(total heap.vprof heap-live) / $live - 1)") \
-$(vicprof info --json heap.vprof | jq '.event_details[] | select(.name == "heap-live").samples')" >&3
+$(heading heap.vprof heap-live Samples)" >&3
 done >heap-allocated.errors 3>heap-live.errors
 for event in heap-allocated heap-live; do
     worst=$(tr -d - <$event.errors | sort -g | tail -n1 | cut -d' ' -f1)
@@ -66,9 +70,9 @@ slowdown() {
         </dev/null 2>/dev/null | cut -d' ' -f2)
     percent=$(calc "100 * ($during / $alone - 1)")
     row "$1, at $(calc "$alone / 2e-9 / $3" %.0f) instructions a block, on ARM" "$percent% slower" '' '' \
-        "${@:4:1}" ${4:+"$percent <= 10"}
+        10% "$percent <= 10"
 }
-slowdown 'A program that does little but allocate' loop 15000000 10%
+slowdown 'A program that does little but allocate' loop 15000000
 robot run cat /tmp/heap.vprof >loop.vprof </dev/null
 slowdown 'One that frees each block at once, and does nothing else' tight 40000000
 row 'Whole stacks of the first, stripped' "$(whole loop.vprof)%" '' '' 99% "$(whole loop.vprof) >= 99"
