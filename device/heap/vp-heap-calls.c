@@ -13,7 +13,12 @@ enum {
     PUSHED = VP_HEAP_SP_REGISTER == 7 ? 8 : 0,
 };
 
+#define TEXT_OF(number) #number
+#define FILTER_AT(place)                                                                           \
+    ".globl vp_heap_filter; .hidden vp_heap_filter; vp_heap_filter = vp_heap_own + " TEXT_OF(place)
+
 struct vp_heap_own vp_heap_own;
+__asm__(FILTER_AT(VP_HEAP_FILTER_AT));
 static bool has_mappings;
 
 static void free_at_first(void *block)

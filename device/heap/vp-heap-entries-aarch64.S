@@ -28,8 +28,8 @@
 
 .macro stop_if_counted
     ubfx x9, x0, #4, #VP_HEAP_FILTER_BITS
-    adr x10, vp_heap_own
-    add x10, x10, #VP_HEAP_LANES_SIZE
+    adrp x10, vp_heap_filter
+    add x10, x10, #:lo12:vp_heap_filter
     ldrb w9, [x10, x9]
     cbnz w9, 9f
 .endm

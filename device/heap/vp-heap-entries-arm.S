@@ -24,18 +24,19 @@
 
 .macro test_filter
     ubfx r3, r0, #4, #VP_HEAP_FILTER_BITS
-    add r3, r3, #VP_HEAP_LANES_SIZE
-    add r3, pc, r3
-    ldrb r3, [r3, #:pc_g0:(vp_heap_own - 4)]
+    ldrb r3, [ip, r3]
     cmp r3, #0
 .endm
 
 .macro stop_if_counted
+    add ip, pc, #:pc_g0_nc:(vp_heap_filter - 8)
+    add ip, ip, #:pc_g1:(vp_heap_filter - 4)
     test_filter
     bne 9f
 .endm
 
 .macro pass_uncounted
+    add ip, pc, #:pc_g0:(vp_heap_filter - 8)
     test_filter
     ldreq pc, REAL
 .endm

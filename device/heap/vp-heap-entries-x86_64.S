@@ -27,7 +27,7 @@
     mov %edi, %eax
     shr $4, %eax
     and $(1 << VP_HEAP_FILTER_BITS) - 1, %eax
-    lea vp_heap_own + VP_HEAP_LANES_SIZE(%rip), %r10
+    lea vp_heap_filter(%rip), %r10
     cmpb $0, (%r10, %rax)
     jne 9f
 .endm

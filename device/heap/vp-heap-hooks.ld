@@ -30,7 +30,9 @@ SECTIONS
     .dynamic : { *(.dynamic) } :data :dynamic
     .got : { *(.got.plt) *(.got) } :data
     .bss : {
-        *(.bss .bss.[!v]* .bss.vp_heap_start*) *(.bss.vp_heap_own)
+        *(.bss .bss.[!v]* .bss.vp_heap_start*)
+        . = ABSOLUTE(ADDR(.data)) + 1024;
+        *(.bss.vp_heap_own)
         . = ALIGN(CONSTANT(MAXPAGESIZE));
         *(.bss.vp_heap_region)
         HIDDEN(region_end = .);

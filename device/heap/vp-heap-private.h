@@ -21,7 +21,6 @@ enum {
 
 /* The addresses of the sampled blocks that live. Starts zeroed. */
 struct vp_heap_table {
-    uint8_t filter[1 << VP_HEAP_FILTER_BITS]; /* how many have each value of those bits */
     uint32_t count;
     uint32_t passed[VP_HEAP_BUCKETS]; /* how many found the bucket full, and lie in a later one */
     _Alignas(64) uintptr_t buckets[VP_HEAP_BUCKETS][VP_HEAP_BUCKET_SIZE];
@@ -30,6 +29,9 @@ struct vp_heap_table {
 /* What a process keeps to itself. The entries know where its parts lie. */
 struct vp_heap_own {
     struct vp_heap_lane lanes[1 << VP_HEAP_LANE_BITS];
+    uint8_t gap[VP_HEAP_FILTER_AT - (sizeof(struct vp_heap_lane) << VP_HEAP_LANE_BITS)];
+    uint8_t
+        filter[1 << VP_HEAP_FILTER_BITS]; /* how many in the table have each value of those bits */
     struct vp_heap_table table;
     uint8_t last_page[VP_HEAP_LARGEST_PAGE]; /* so that the table lies in whole pages */
 };

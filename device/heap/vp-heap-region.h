@@ -23,7 +23,9 @@
 #define VP_HEAP_ENTRY_SIZE 96
 #define VP_HEAP_LANE_BITS 16   /* of the stack pointer, from bit 16 up */
 #define VP_HEAP_FILTER_BITS 18 /* of a block's address, from bit 4 up */
-#define VP_HEAP_LANES_SIZE (16 << VP_HEAP_LANE_BITS)
+/* Just behind the lanes, and such that on ARM it lies 0x104000 from the pc at the entry of free(),
+ * which one instruction can add. The link fails if it does not. */
+#define VP_HEAP_FILTER_AT ((16 << VP_HEAP_LANE_BITS) + 13928)
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>

@@ -16,7 +16,7 @@ static uint32_t first_bucket(uintptr_t runtime_addr)
 
 static uint8_t *filter_of(uintptr_t runtime_addr)
 {
-    return &table->filter[(runtime_addr >> 4) % sizeof table->filter];
+    return &vp_heap_own.filter[(runtime_addr >> 4) % sizeof vp_heap_own.filter];
 }
 
 /* A count in the filter that has reached the top stays there, which only costs time. */

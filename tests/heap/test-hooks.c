@@ -77,8 +77,10 @@ static void assert_all_gone(void)
     g_assert_cmpuint(g_hash_table_size(seen.live), ==, 0);
     g_assert_cmpuint(
         vp_heap_region.lost_blocks + vp_heap_region.lost_frees + vp_heap_region.is_wary, ==, 0);
-    static const struct vp_heap_table EMPTY;
-    g_assert_cmpint(memcmp(&vp_heap_own.table, &EMPTY, sizeof EMPTY), ==, 0);
+    const guint8 *left = vp_heap_own.filter;
+    while (left < vp_heap_own.last_page && !*left)
+        left++;
+    g_assert_true(left == vp_heap_own.last_page);
 }
 
 static gpointer pool[POOL];
