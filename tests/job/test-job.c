@@ -369,6 +369,21 @@ static void test_binaries_are_fetched_later(void)
     vp_assert_contains(again->err, "No binary was missing");
 }
 
+/* It loses 360 bytes in each tick, as another user. */
+static void test_the_demos_leak_is_found(void)
+{
+    const char *path = vp_test_path("leak.vprof");
+    vp_test_vicprof_do("record", "-s", vp_test_robot_address(), "-p", "vic-engine", "-d", "8",
+                       "--heap", symfs_option(), "-o", path);
+    g_autofree char *explained = vp_test_vicprof_output("explain", path);
+    g_test_message("%s", explained);
+    g_auto(GStrv) lines = g_strsplit(explained, "\n", 3);
+    vp_assert_contains(lines[1], "BehaviorExploring::RememberVisit (behaviors.cpp:");
+    g_autofree char *folded = vp_test_vicprof_output("export", path, "--event", "heap-allocated",
+                                                     "--format", "folded", "-o", "-");
+    vp_assert_contains(folded, "RobotStateHistory::AddRawOdomState");
+}
+
 static void test_kernel_frames_sit_on_user_stacks(void)
 {
     const char *path = vp_test_path("kernel.vprof");
@@ -449,6 +464,7 @@ int main(int argc, char **argv)
     g_test_add_func("/job/the-last-profile-is-the-saved-files",
                     test_the_last_profile_is_the_saved_files);
     g_test_add_func("/job/binaries-are-fetched-later", test_binaries_are_fetched_later);
+    g_test_add_func("/job/the-demos-leak-is-found", test_the_demos_leak_is_found);
     g_test_add_func("/job/kernel-frames-sit-on-user-stacks", test_kernel_frames_sit_on_user_stacks);
     g_test_add_func("/job/the-whole-job-works-over-ssh", test_the_whole_job_works_over_ssh);
     g_test_add_func("/job/mistakes-get-one-clear-message", test_mistakes_get_one_clear_message);

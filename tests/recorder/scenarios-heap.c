@@ -245,6 +245,20 @@ static void test_later_program(void)
     g_assert_false(vp_profile_has_notice(profile, "heap-unhooked"));
 }
 
+/* A good part of these lies in the hooks. */
+static void test_cpu_stacks(void)
+{
+    int pid = start_gated("./allocator", "tight 2000000000");
+    g_autoptr(Recording) recording = recording_start("--heap " CLOCK " -p %d", pid);
+    machine_do("kill -USR1 %d", pid);
+    recording_await_samples(recording, 500, .function = "tight");
+    const VpProfile *profile = recording_stop(recording);
+    g_assert_cmpuint(count_samples(profile, .binary = "memfd:vicprof-heap.so"), >, 0);
+    g_assert_cmpuint(count_samples(profile, .end_plus_one = VP_WALK_NO_CODE + 1), ==, 0);
+    g_assert_cmpfloat(count_samples(profile, .end_plus_one = WHOLE), >=,
+                      0.99 * (double)count_samples(profile, 0));
+}
+
 static void test_borrowing(void)
 {
     machine_assert_output(
@@ -316,6 +330,7 @@ void add_heap_tests(void)
     machine_add_test("/heap/refusals", test_refusals);
     machine_add_test("/heap/real-time", test_real_time);
     machine_add_test("/heap/later-program", test_later_program);
+    machine_add_test("/heap/cpu-stacks", test_cpu_stacks);
     machine_add_test("/heap/borrowing", test_borrowing);
     machine_add_test("/heap/rounds", test_rounds);
 }

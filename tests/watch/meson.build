@@ -17,7 +17,7 @@ foreach name : ['pulse', 'ring', 'triggers']
 endforeach
 
 test('watch-command', executable('test-command', 'test-command.c', dependencies: cli_test_dep),
-  depends: [vicprof, recorders, glitchers], suite: 'guest', kwargs: test_alone)
+  depends: [vicprof, recorders, recorder_test_programs, glitchers], suite: 'guest', kwargs: test_alone)
 test('watch-on-robot',
   executable('test-on-robot', 'test-on-robot.c', dependencies: [test_robot_dep, cli_test_dep]),
   depends: [vicprof, recorders, recorder_test_programs, glitchers],

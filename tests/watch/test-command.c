@@ -81,6 +81,19 @@ static void test_inlined_load(void)
                        ": cpu in sort_map");
 }
 
+/* The allocator loses 1,000 bytes at a time, and its queue holds 500 blocks of 2,000. */
+static void test_leak_older_than_the_ring(void)
+{
+    sh("\"$built\"/../recorder/programs/heap/allocator-native leak & pid=$!; sleep 0.2;"
+       "watch -p $pid --heap=1 --on memory=8 --last 1 --count 1 -d 60 -o out >list && exit 9;"
+       "grep -q ': memory in tiny' list;"
+       "bytes() { vicprof report out/* --event $1 --symbols $2 | sed -n 's/^Event count: //p'; };"
+       "test $(bytes heap-live middling) -ge 998000; test $(bytes heap-live middling) -le 1000000;"
+       "test $(bytes heap-live tiny) -gt $(($(bytes heap-allocated tiny) + 1000000));"
+       "vicprof explain --json out/* | jq -e '.heap.growths | map(.trend + \" \" + .function) |"
+       "  .[0] == \"steady tiny\" and index(\"steady middling\") == null'");
+}
+
 static void test_soak_passes(void)
 {
     vp_assert_contains(sh("glitcher until helpers;"
@@ -219,6 +232,7 @@ int main(int argc, char **argv)
     vp_test_add_rows("/watch/glitch", GLITCHES, test_glitch);
     g_test_add_func("/watch/load-from-the-start", test_load_from_the_start);
     g_test_add_func("/watch/inlined-load", test_inlined_load);
+    g_test_add_func("/watch/leak-older-than-the-ring", test_leak_older_than_the_ring);
     g_test_add_func("/watch/soak-passes", test_soak_passes);
     g_test_add_func("/watch/restarts", test_restarts);
     g_test_add_func("/watch/namesake", test_namesake);

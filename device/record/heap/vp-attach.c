@@ -359,6 +359,7 @@ int vp_attach(struct vp_heap_attachment *attachment)
     int error = vp_remote_open(&remote, attachment->pid) ?: attach(&work);
     vp_fd_close(&work.region_fd);
     if (!error) {
+        attachment->door_distance = work.hooks.door_distance;
         attachment->lock_fd = remote.fd;
         remote.fd = -1;
         return 0;

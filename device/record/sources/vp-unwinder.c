@@ -125,8 +125,21 @@ static enum vp_walk_end walk_here(struct vp_unwinder *unwinder, const struct vp_
                              count);
 }
 
+/* A thread at a door of the heap's hooks has just called the function that the door stands for. The
+ * doors' mapping is anonymous, so its offsets are addresses. */
+static void leave_door(struct vp_process *process, struct vp_walk_state *state)
+{
+    const struct vp_walk_mapping *mapping = vp_space_find(&process->space, state->pc);
+    uint64_t function = state->pc - process->hooking.door_distance;
+    if (mapping && mapping->file_offset == mapping->runtime_start &&
+        vp_space_find(&process->space, function))
+        state->pc = function;
+}
+
 static enum vp_walk_end walk(struct vp_unwinder *unwinder, const struct vp_walk_stack *stack)
 {
+    if (!VP_CAN_WALK && unwinder->process->hooking.door_distance)
+        leave_door(unwinder->process, &unwinder->state);
     uint64_t pc = unwinder->state.pc;
     if (pc < NULL_PAGE_END && vp_walk_state_undo_call(&unwinder->state, stack)) {
         add_unwalked_frame(unwinder, pc);

@@ -197,9 +197,9 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->is_target &= !process->ending.is_noticed;
     process->ending = (struct vp_ending){0};
     process->levels = (struct vp_levels){0};
-    process->hooking =
-        (struct vp_hooking){parent->hooking.is_known, .channel = parent->hooking.channel,
-                            parent->hooking.wanted_since ? time : 0};
+    process->hooking = (struct vp_hooking){
+        parent->hooking.is_known, .channel = parent->hooking.channel,
+        parent->hooking.wanted_since ? time : 0, .door_distance = parent->hooking.door_distance};
     write_change(tasks, process, time,
                  (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
     return process;

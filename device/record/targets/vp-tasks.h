@@ -75,12 +75,13 @@ struct vp_levels {
 /* How a process stands with the heap's hooks. */
 struct vp_hooking {
     bool is_known;
-    bool is_counted;       /* it got them itself */
-    unsigned channel;      /* that they write to, or 0 */
-    uint64_t wanted_since; /* it has begun a program that has none yet; or 0 */
-    uint64_t gone_by;      /* when it was first found to have ended without them, or 0 */
-    uint64_t own_kb;       /* of its resident memory, theirs */
-    bool was_seen;         /* at a reading of that */
+    bool is_counted;        /* it got them itself */
+    unsigned channel;       /* that they write to, or 0 */
+    uint64_t wanted_since;  /* it has begun a program that has none yet; or 0 */
+    uint64_t gone_by;       /* when it was first found to have ended without them, or 0 */
+    uint64_t own_kb;        /* of its resident memory, theirs */
+    uint64_t door_distance; /* from libc's functions to their doors (vp-attach.c), or 0 */
+    bool was_seen;          /* at a reading of that */
 };
 
 struct vp_area {

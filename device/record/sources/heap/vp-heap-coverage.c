@@ -101,7 +101,8 @@ static int attach(struct heap *heap, struct vp_process *process, bool may_retry)
     define_hooks(heap, attachment.hooks_fd);
     if (context->start_ns)
         VP_HEAP_STORE(attachment.region->state, VP_HEAP_ON);
-    process->hooking = (struct vp_hooking){true, true, heap->line_count};
+    process->hooking = (struct vp_hooking){true, true, heap->line_count,
+                                           .door_distance = attachment.door_distance};
     heap->programs++;
     vp_heap_say(heap, VP_NOTICE_INFO, "heap-attached", false,
                 "Blocks that %s allocated before the recorder attached to it are not seen.",
