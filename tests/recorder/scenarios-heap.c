@@ -253,7 +253,7 @@ static void test_cpu_stacks(void)
     machine_do("kill -USR1 %d", pid);
     recording_await_samples(recording, 500, .function = "tight");
     const VpProfile *profile = recording_stop(recording);
-    g_assert_cmpuint(count_samples(profile, .binary = "memfd:vicprof-heap.so"), >, 0);
+    g_assert_cmpuint(count_samples(profile, .binary = "[heap-hooks]"), >, 0);
     g_assert_cmpuint(count_samples(profile, .end_plus_one = VP_WALK_NO_CODE + 1), ==, 0);
     g_assert_cmpfloat(count_samples(profile, .end_plus_one = WHOLE), >=,
                       0.99 * (double)count_samples(profile, 0));

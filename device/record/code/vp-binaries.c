@@ -45,6 +45,8 @@ struct vp_binaries {
     VP_ARRAY(struct binary) all; /* by number */
     uint64_t released_at;
     struct vp_proc_map own_pages[PROVIDED_COUNT]; /* one that we lack has no path */
+    const char *carried_path, *carried_name;
+    struct vp_reader carried;
 };
 
 static int provided_index(const char *path)
@@ -208,26 +210,40 @@ static bool for_file(struct vp_binaries *binaries, int pid, const struct vp_proc
     return true;
 }
 
+/* Its image goes into the stream, unless that has no bytes. */
+static uint32_t for_image(struct vp_binaries *binaries, const char *name, uint64_t variant,
+                          struct vp_reader image)
+{
+    struct binary binary = {.kind = VP_BINARY_PROVIDED,
+                            .inode = variant,
+                            .content = {image.at, vp_reader_left(&image)}};
+    uint32_t number;
+    if (find(binaries, &binary, name, &number))
+        return number;
+    number = define(binaries, binary, name, NULL);
+    if (image.at)
+        VP_STREAM_PUT(binaries->stream, VP_CHUNK_BINARY_BYTES, .detail = {number, .bytes = image});
+    return number;
+}
+
 static uint32_t for_provided(struct vp_binaries *binaries, const struct vp_proc_map *map,
                              const struct vp_proc_map *own)
 {
     /* A 32-bit program on a 64-bit system gets other pages than we do. */
     bool like_ours = (map->runtime_start > UINT32_MAX) == (own->runtime_start > UINT32_MAX);
-    struct binary binary = {.kind = VP_BINARY_PROVIDED, .inode = like_ours};
-    uint32_t number;
-    if (find(binaries, &binary, map->path, &number))
-        return number;
+    return for_image(binaries, map->path, like_ours,
+                     like_ours && own->readable
+                         ? vp_reader_make((const void *)(uintptr_t)own->runtime_start,
+                                          (size_t)(own->runtime_end - own->runtime_start))
+                         : (struct vp_reader){0});
+}
 
-    if (like_ours && own->readable) {
-        binary.content.bytes = (const uint8_t *)(uintptr_t)own->runtime_start;
-        binary.content.size = (size_t)(own->runtime_end - own->runtime_start);
-    }
-    number = define(binaries, binary, map->path, NULL);
-    if (binary.content.bytes)
-        VP_STREAM_PUT(
-            binaries->stream, VP_CHUNK_BINARY_BYTES,
-            .detail = {number, .bytes = vp_reader_make(binary.content.bytes, binary.content.size)});
-    return number;
+void vp_binaries_carry(struct vp_binaries *binaries, const char *path, const char *name,
+                       struct vp_reader image)
+{
+    binaries->carried_path = path;
+    binaries->carried_name = name;
+    binaries->carried = image;
 }
 
 static bool is_anonymous(const struct vp_proc_map *map)
@@ -243,10 +259,11 @@ uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct
                              uint64_t *file_offset)
 {
     uint32_t number;
-    if (!is_anonymous(map) && for_file(binaries, pid, map, &number)) {
-        *file_offset = map->file_offset;
+    *file_offset = map->file_offset;
+    if (binaries->carried_path && strcmp(map->path, binaries->carried_path) == 0)
+        return for_image(binaries, binaries->carried_name, 0, binaries->carried);
+    if (!is_anonymous(map) && for_file(binaries, pid, map, &number))
         return number;
-    }
     int index = provided_index(map->path);
     if (index >= 0) {
         *file_offset = 0;

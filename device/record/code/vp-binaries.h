@@ -15,6 +15,10 @@ void vp_binaries_free(struct vp_binaries *binaries);
 /* The binary's number in the stream, and in `file_offset` that of the map's first byte. */
 uint32_t vp_binaries_for_map(struct vp_binaries *binaries, int pid, const struct vp_proc_map *map,
                              uint64_t *file_offset);
+/* What is mapped from `path` is the recorder's own image. That goes into the stream, as the
+ * kernel's pages do. It borrows all three. */
+void vp_binaries_carry(struct vp_binaries *binaries, const char *path, const char *name,
+                       struct vp_reader image);
 /* One that is only a name: the kernel, a module, or the place of addresses in no mapping. */
 uint32_t vp_binaries_named(struct vp_binaries *binaries, enum vp_binary_kind kind,
                            const char *name);

@@ -40,7 +40,6 @@ struct work {
     uintptr_t base;
     struct vp_heap_hooks hooks;
     bool locks_memory;
-    int region_fd;
 };
 
 static int refuse(struct work *work, int error, const char *text)
@@ -129,7 +128,7 @@ static int check_owner(struct work *work)
     if (vp_proc_read_stat(owner.pid, &stat) && stat.started == owner.started && !stat.ended &&
         !stat.is_exiting)
         return refuse(work, owner.pid == getpid() ? -EALREADY : -EBUSY, TAKEN);
-    if (work->base && work->hooks.region_fd >= 0)
+    if (work->hooks.stack_end && work->hooks.region_fd >= 0)
         return refuse(work, -EBUSY, "it was launched by another recording. Start it anew.");
     return flock(work->remote->fd, LOCK_EX | LOCK_NB) ? refuse(work, -EAGAIN, TAKEN) : 0;
 }
@@ -147,7 +146,6 @@ static intptr_t map(struct vp_borrow *borrow, const struct work *work, uintptr_t
                ?: VP_BORROW_CALL(borrow, SYS_mprotect, (uintptr_t)start, size, protection) ?: start;
 }
 
-/* Returns the recorder's own descriptor of a new file that the process has mapped. */
 static int map_new_file(struct vp_borrow *borrow, struct work *work, const char *name,
                         uintptr_t from, uintptr_t to)
 {
@@ -157,9 +155,8 @@ static int map_new_file(struct vp_borrow *borrow, struct work *work, const char 
     if (its_fd < 0)
         return (int)its_fd;
     struct stat status;
-    int fd = vp_proc_open_memfd(work->remote->tid, (int)its_fd, &status);
+    VP_AUTO_FD fd = vp_proc_open_memfd(work->remote->tid, (int)its_fd, &status);
     intptr_t result = fd < 0 ? fd : status.st_size ? -EPROTO : 0;
-    /* Hooks that are there already may be running, so the file is whole before it takes over. */
     if (!result && is_code)
         result = vp_hook_files_fill_hooks(fd, -1);
     else if (!result)
@@ -172,9 +169,7 @@ static int map_new_file(struct vp_borrow *borrow, struct work *work, const char 
                      is_code ? PROT_READ | PROT_EXEC : WRITABLE,
                      MAP_FIXED | (is_code ? MAP_PRIVATE : MAP_SHARED), its_fd);
     VP_BORROW_CALL(borrow, SYS_close, (uintptr_t)its_fd);
-    if (vp_borrow_failed(result))
-        vp_fd_close(&fd);
-    return fd < 0 ? (int)result : fd;
+    return vp_borrow_failed(result) ? (int)result : 0;
 }
 
 static void find_targets(const struct vp_heap_hooks *hooks, uintptr_t entries,
@@ -212,12 +207,12 @@ static int map_doors(struct vp_borrow *borrow, struct work *work)
     return -ENOMEM;
 }
 
-/* Hooks that are there already keep the page with the real functions, and start afresh above it.
- * Their new region comes first, so that no call leaves them counting for the old one. */
+/* Hooks that are there already keep their code and the page with the real functions, and start
+ * afresh above it. Their new region comes first, so that no call leaves them counting for the old
+ * one. */
 static int map_all(struct vp_borrow *borrow, void *data)
 {
     struct work *work = data;
-    struct vp_heap_attachment *attachment = work->attachment;
     const struct vp_hook_layout *layout = &work->layout;
     bool is_first = !work->base;
     intptr_t base =
@@ -226,14 +221,11 @@ static int map_all(struct vp_borrow *borrow, void *data)
         return (int)base;
     work->base = (uintptr_t)base;
     int error = HAS_DOORS && !work->hooks.door_distance ? map_doors(borrow, work) : 0;
-    if (error ||
-        (error = attachment->hooks_fd =
-             map_new_file(borrow, work, VP_HOOKS_NAME, 0, layout->hooks)) < 0 ||
-        (error = work->region_fd =
-             map_new_file(borrow, work, VP_REGION_NAME, layout->region, layout->end)) < 0)
+    if (!error && is_first)
+        error = map_new_file(borrow, work, VP_HOOKS_NAME, 0, layout->hooks);
+    error = error ?: map_new_file(borrow, work, VP_REGION_NAME, layout->region, layout->end);
+    if (error || is_first)
         return error;
-    if (is_first)
-        return 0;
     uintptr_t from = layout->hooks + (uintptr_t)getpagesize();
     if (work->locks_memory)
         VP_BORROW_CALL(borrow, SYS_munlock, work->base + from, layout->region - from);
@@ -352,12 +344,11 @@ static void explain_errno(struct work *work, int error)
 int vp_attach(struct vp_heap_attachment *attachment)
 {
     VP_AUTO_REMOTE remote;
-    struct work work = {attachment, &remote, vp_hook_layout(), .region_fd = -1};
+    struct work work = {attachment, &remote, vp_hook_layout()};
     attachment->region = NULL;
-    attachment->lock_fd = attachment->hooks_fd = -1;
+    attachment->lock_fd = -1;
     attachment->refusal[0] = '\0';
     int error = vp_remote_open(&remote, attachment->pid) ?: attach(&work);
-    vp_fd_close(&work.region_fd);
     if (!error) {
         attachment->door_distance = work.hooks.door_distance;
         attachment->lock_fd = remote.fd;
@@ -366,7 +357,6 @@ int vp_attach(struct vp_heap_attachment *attachment)
     }
     if (attachment->region)
         vp_hook_files_release_region(attachment->region);
-    vp_fd_close(&attachment->hooks_fd);
     if (!attachment->refusal[0])
         explain_errno(&work, error);
     struct vp_proc_stat stat;

@@ -15,7 +15,7 @@ struct vp_heap_attachment {
     bool takes_real_time;
     /* Results. */
     struct vp_heap_region *region; /* which is waiting */
-    int lock_fd, hooks_fd;         /* for the caller to close, once it has detached; or -1 */
+    int lock_fd;                   /* for the caller to close, once it has detached; or -1 */
     uint64_t longest_stop_ns;
     uintptr_t door_distance;
     char refusal[VP_REFUSAL_SIZE]; /* the cause and the remedy, to follow the process's name */

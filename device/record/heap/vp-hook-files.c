@@ -27,9 +27,12 @@ struct vp_hook_layout vp_hook_layout(void)
     const ElfW(Phdr) *data = data_segment();
     uintptr_t end = data->p_vaddr + data->p_memsz;
     return (struct vp_hook_layout){
-        ((const ElfW(Ehdr) *)vp_heap_image)->e_entry, data->p_vaddr,
-        end - sizeof(struct vp_heap_region), end,
-        vp_reader_make(vp_heap_image + sizeof(ElfW(Ehdr)), data->p_offset - sizeof(ElfW(Ehdr)))};
+        ((const ElfW(Ehdr) *)vp_heap_image)->e_entry,
+        data->p_vaddr,
+        end - sizeof(struct vp_heap_region),
+        end,
+        vp_reader_make(vp_heap_image + sizeof(ElfW(Ehdr)), data->p_offset - sizeof(ElfW(Ehdr))),
+        vp_reader_make(vp_heap_image, (size_t)(vp_heap_image_end - vp_heap_image))};
 }
 
 /* ARM's loader refuses a file that is marked for the other float ABI, and takes one without a mark.

@@ -12,7 +12,7 @@
 /* Where the parts of the hooks lie, from their first byte. */
 struct vp_hook_layout {
     uintptr_t entries, hooks, region, end;
-    struct vp_reader code;
+    struct vp_reader code, file;
 };
 
 struct vp_hook_layout vp_hook_layout(void);

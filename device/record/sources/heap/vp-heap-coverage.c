@@ -15,22 +15,16 @@ enum {
     MAX_LINES = 16
 };
 
-void vp_heap_add_line(struct heap *heap, struct vp_heap_region *region, int pid, int lock_fd,
-                      int hooks_fd)
+void vp_heap_add_line(struct heap *heap, struct vp_heap_region *region, int pid, int lock_fd)
 {
-    *VP_ARRAY_ADD(heap->lines) = (struct line){++heap->line_count,
-                                               {region},
-                                               pid,
-                                               lock_fd,
-                                               hooks_fd,
-                                               .read_until = heap->context->start_ns};
+    *VP_ARRAY_ADD(heap->lines) = (struct line){
+        ++heap->line_count, {region}, pid, lock_fd, .read_until = heap->context->start_ns};
 }
 
 void vp_heap_close_line(struct heap *heap, struct line *line)
 {
     vp_hook_files_release_region(line->channel.region);
     vp_fd_close(&line->lock_fd);
-    vp_fd_close(&line->hooks_fd);
     VP_ARRAY_REMOVE(heap->lines, line - heap->lines.items);
 }
 
@@ -64,21 +58,6 @@ void vp_heap_greet(struct heap *heap, struct vp_process *process, enum vp_heap_o
     }
 }
 
-/* The process has closed the hooks' file, so it is named and walked from the recorder's copy. */
-static void define_hooks(struct heap *heap, int hooks_fd)
-{
-    struct stat status;
-    if (fstat(hooks_fd, &status) == 0)
-        vp_binaries_for_map(heap->context->binaries, getpid(),
-                            &(struct vp_proc_map){.device = status.st_dev,
-                                                  .inode = status.st_ino,
-                                                  .readable = true,
-                                                  .executable = true,
-                                                  .deleted = true,
-                                                  .path = "/memfd:" VP_HOOKS_NAME},
-                            &(uint64_t){0});
-}
-
 /* Returns as vp_attach(), and notes a refusal unless it is to be tried again. */
 static int attach(struct heap *heap, struct vp_process *process, bool may_retry)
 {
@@ -96,9 +75,7 @@ static int attach(struct heap *heap, struct vp_process *process, bool may_retry)
         note_refusal(heap, process, attachment.refusal);
         return error;
     }
-    vp_heap_add_line(heap, attachment.region, attachment.pid, attachment.lock_fd,
-                     attachment.hooks_fd);
-    define_hooks(heap, attachment.hooks_fd);
+    vp_heap_add_line(heap, attachment.region, attachment.pid, attachment.lock_fd);
     if (context->start_ns)
         VP_HEAP_STORE(attachment.region->state, VP_HEAP_ON);
     process->hooking = (struct vp_hooking){true, true, heap->line_count,

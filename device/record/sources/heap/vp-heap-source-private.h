@@ -18,9 +18,9 @@ enum {
 struct line {
     unsigned number; /* from 1 */
     struct vp_channel channel;
-    int pid, lock_fd, hooks_fd; /* 0 and -1 for a command */
-    unsigned ticks;             /* that it has lived */
-    uint64_t read_until;        /* all records before this time have been taken */
+    int pid, lock_fd;    /* 0 and -1 for a command */
+    unsigned ticks;      /* that it has lived */
+    uint64_t read_until; /* all records before this time have been taken */
 };
 
 /* A process with sampled blocks. */
@@ -95,6 +95,5 @@ void vp_heap_greet(struct heap *heap, struct vp_process *process, enum vp_heap_o
 /* At the end: reports those that never got hooks. */
 void vp_heap_cover_last(struct heap *heap);
 
-void vp_heap_add_line(struct heap *heap, struct vp_heap_region *region, int pid, int lock_fd,
-                      int hooks_fd);
+void vp_heap_add_line(struct heap *heap, struct vp_heap_region *region, int pid, int lock_fd);
 void vp_heap_close_line(struct heap *heap, struct line *line);

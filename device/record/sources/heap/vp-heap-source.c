@@ -78,13 +78,15 @@ static void open_all(void *state, struct vp_context *context)
     heap->credit_ns = MOST_CREDIT;
     heap->elders = context->post ? vp_elders_new(context->tasks, context->samples) : NULL;
     context->tasks->straggler = (struct vp_straggler){catch_up, at_exec, heap};
+    vp_binaries_carry(context->binaries, "/memfd:" VP_HOOKS_NAME, "[heap-hooks]",
+                      vp_hook_layout().file);
     struct vp_heap_region *region = NULL;
     if (!(heap->detacher = vp_detacher_new()) ||
         (options->command && !(region = vp_hook_files_preload(heap->distance))))
         vp_stream_writer_notice(context->stream, VP_NOTICE_ERROR, "heap-unhooked",
                                 "The heap's hooks cannot be prepared: %s.", strerror(errno));
     if (region)
-        vp_heap_add_line(heap, region, 0, -1, -1);
+        vp_heap_add_line(heap, region, 0, -1);
 }
 
 static void prepare(void *state, struct vp_context *context)
