@@ -124,8 +124,8 @@ static int take_thread(struct vp_borrow *borrow, int tid)
     long number;
     struct sleep sleep = read_sleep(tid, &number);
     borrow->tid = tid;
-    borrow->since = vp_time_now();
     int stop = ptrace(PTRACE_INTERRUPT, tid, 0, 0) ? -ESRCH : await_stop(tid);
+    borrow->since = vp_time_now();
     if (!stop && move_registers(tid, PTRACE_GETREGSET, &borrow->home)) {
         borrow->number = borrow->home.at[NUMBER_AT];
         if (plan_return(borrow->remote, sleep, &borrow->home) && prepare_way_home(borrow))
