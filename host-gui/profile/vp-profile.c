@@ -399,6 +399,7 @@ VpProfile *vp_profile_copy_without_stacks(const VpProfile *profile)
     g_autofree const char **keys = vp_profile_list_info(profile);
     for (const char **key = keys; *key; key++)
         vp_profile_set_info(copy, *key, vp_profile_get_info(profile, *key));
+    copy->has_placed_unsampled = profile->has_placed_unsampled;
     copy_samples(copy, profile);
     COPY_PLAIN_TABLE(copy->blocks, profile->blocks);
     COPY_PLAIN_TABLE(copy->losses, profile->losses);

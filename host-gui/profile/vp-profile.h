@@ -175,6 +175,7 @@ typedef struct {
     /* The span, set by vp_profile_finish(). Both are 0 where the file has no times. */
     guint64 start_ns;
     guint64 end_ns;
+    gboolean has_placed_unsampled; /* as an export has: its unsampled cost was laid out before */
 
     struct VpProfileIndex *index; /* private */
 } VpProfile;

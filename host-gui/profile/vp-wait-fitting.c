@@ -70,12 +70,13 @@ static void add_gap(Gaps *gaps, const VpProfile *profile, guint64 from_ns, guint
         vp_table_add(*gaps, gap);
 }
 
-/* An unsampled wait lies anywhere in its second, unless a loss has placed it. */
-static gboolean shows_life(const VpSample *wait, const GArray *losses)
+/* An unsampled wait lies anywhere in its second, unless a loss has placed it, or an earlier fit.
+ * That fit may have squeezed the very waits that showed the thread's life. */
+static gboolean shows_life(const VpProfile *profile, const VpSample *wait, const GArray *losses)
 {
     const VpInterval *at = (const VpInterval *)losses->data;
     guint next = VP_BISECT(i, 0, losses->len, at[i].to_ns <= wait->time_ns);
-    return wait->end != VP_WALK_UNSAMPLED ||
+    return wait->end != VP_WALK_UNSAMPLED || profile->has_placed_unsampled ||
            (next < losses->len && at[next].from_ns <= wait->time_ns);
 }
 
@@ -86,7 +87,7 @@ static void find_gaps(Gaps *gaps, const VpProfile *profile, const Lane *lane, co
     guint64 at_ns = G_MAXUINT64, end_ns = 0, last_ns = 0;
     for (guint32 i = 0; i < lane->loose.len; i++) {
         const VpSample *wait = &lane->loose.at[i];
-        if (!shows_life(wait, losses))
+        if (!shows_life(profile, wait, losses))
             continue;
         at_ns = MIN(at_ns, wait->time_ns);
         last_ns = MAX(last_ns, wait->time_ns);

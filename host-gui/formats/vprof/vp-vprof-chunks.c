@@ -157,6 +157,7 @@ static void take_sample(VpVprofReader *reader, const VpSample *sample)
                           "it has over 50 million samples"))
         return;
     vp_profile_add_sample(reader->draft, sample);
+    reader->draft->has_placed_unsampled |= sample->end == VP_WALK_UNSAMPLED;
     if (reader->draft->events.at[sample->event].heap)
         vp_vprof_begin_block(reader, reader->draft->samples.len - 1);
     vp_table_add(reader->recorded_nodes, sample->stack);
