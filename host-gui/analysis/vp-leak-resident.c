@@ -5,6 +5,7 @@
 #include "vp-leaks-private.h"
 
 #include "vp-bisect.h"
+#include "vp-heap-events.h"
 
 #define QUARTER (VP_CURVE_STEPS / 4)
 #define PAGE_BYTES 4096.0
@@ -18,7 +19,6 @@
 typedef struct {
     gboolean is_known;
     double gain, error;
-
 } Resident;
 
 static Resident measure_resident(const VpHeapProcess *process)
@@ -62,16 +62,14 @@ static void demote(VpGrowth *growth, VpTrend trend, VpGrowthDoubt doubt)
 {
     growth->trend = trend;
     growth->doubt = doubt;
-    if (trend == VP_TREND_UNCLEAR)
-        growth->bytes_per_minute = growth->error_per_minute = 0;
 }
 
 static void check_growth(VpGrowth *growth, const VpHeapProcess *process, const VpProfile *profile,
                          const Resident *resident, gboolean may_replace)
 {
     gboolean may_miss_frees = growth->doubt == VP_DOUBT_FREES ||
-                              vp_profile_has_notice(profile, "heap-lost") ||
-                              vp_profile_has_notice(profile, "heap-frees-unseen");
+                              vp_heap_has_doubt(profile, VP_HEAP_DOUBT_LOST) ||
+                              vp_heap_has_doubt(profile, VP_HEAP_DOUBT_FREES_UNSEEN);
     growth->doubt = VP_DOUBT_NONE;
     if (!may_miss_frees && (growth->is_resized || !may_replace))
         return;
@@ -116,7 +114,7 @@ static void warn(VpLeaks *leaks, const VpHeapProcess *process, const Resident *r
 static void check_sum(VpLeaks *leaks, guint32 first, const VpHeapProcess *process,
                       const Resident *resident)
 {
-    gboolean is_attached = vp_profile_has_notice(leaks->selection->profile, "heap-attached");
+    gboolean is_attached = vp_heap_has_doubt(leaks->selection->profile, VP_HEAP_DOUBT_ATTACHED);
     double most = 1.25 * (MAX(resident->gain, 0) + resident->error);
     double sum = sum_steady(leaks, first, process);
     for (guint32 i = first; is_attached && i < leaks->growths.len; i++) {
@@ -171,7 +169,7 @@ gboolean vp_leaks_check_resident(VpLeaks *leaks, guint32 first, const VpHeapProc
     vp_curve_measure(&live, &process->blocks, process->time, 0, VP_CHANCE_OF_SAMPLING);
     /* Also a queue that was filled from elsewhere makes way, in plain sight. */
     gboolean may_replace =
-        vp_profile_has_notice(profile, "heap-attached") ||
+        vp_heap_has_doubt(profile, VP_HEAP_DOUBT_ATTACHED) ||
         (resident.is_known &&
          vp_curve_gain_since(&live, QUARTER) < sum_steady(leaks, first, process) / 4 &&
          resident.gain + resident.error < sum_steady(leaks, first, process) / 2);

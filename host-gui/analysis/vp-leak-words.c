@@ -64,7 +64,7 @@ static void add_rate(GString *text, double per_minute, double error)
     g_string_append_printf(text, " a minute (±%.0f%%)", MAX(100 * error / per_minute, 1));
 }
 
-static void add_doubt(GString *text, const VpGrowth *growth)
+static void add_doubtful_growth(GString *text, const VpGrowth *growth)
 {
     g_autofree char *samples = vp_text_counted(growth->samples, "sample");
     static const char *const REASONS[] = {
@@ -73,8 +73,15 @@ static void add_doubt(GString *text, const VpGrowth *growth)
         [VP_DOUBT_FREES] = "frees were missed, and resident memory does not bear it out",
         [VP_DOUBT_OLDER_BLOCKS] = "it may only replace blocks from before the attach",
     };
+    if (growth->bytes_per_minute > 0)
+        add_rate(g_string_append(text, " grows by "), growth->bytes_per_minute,
+                 growth->error_per_minute);
+    else
+        vp_words_add_bytes(g_string_append(text, " grew to "), growth->live_bytes);
     g_string_append(text, ", but ");
-    if (REASONS[growth->doubt])
+    if (growth->trend == VP_TREND_SEEMING)
+        g_string_append(text, "resident memory does not");
+    else if (REASONS[growth->doubt])
         g_string_append(text, REASONS[growth->doubt]);
     else
         g_string_append_printf(text, "%s are too few to tell whether that goes on", samples);
@@ -89,12 +96,8 @@ static void add_trend(GString *text, const VpProfile *profile, const VpGrowth *g
         vp_words_add_bytes(g_string_append(text, ", to "), growth->live_bytes);
         break;
     case VP_TREND_UNCLEAR:
-        vp_words_add_bytes(g_string_append(text, " grew to "), growth->live_bytes);
-        add_doubt(text, growth);
-        break;
     case VP_TREND_SEEMING:
-        vp_words_add_bytes(g_string_append(text, " seems to grow by "), growth->bytes_per_minute);
-        g_string_append(text, " a minute, but resident memory does not");
+        add_doubtful_growth(text, growth);
         break;
     case VP_TREND_LEVELLED:
         vp_words_add_bytes(g_string_append(text, " levelled off at "), growth->live_bytes);
@@ -152,8 +155,8 @@ static void add_remarks(const VpProfile *profile, const VpOwner *owners, VpGrowt
     if (growth->trend == VP_TREND_SEEMING)
         g_ptr_array_add(
             remarks,
-            g_strdup("Its blocks likely replace older ones, as in a FIFO or LRU. A leak looks so "
-                     "only while it fills free space, or if its blocks are never used."));
+            g_strdup("It is a leak that fills free space or never uses its blocks, or else they "
+                     "replace older ones, as in a FIFO or LRU."));
     if (growth->trend != VP_TREND_STEADY)
         return;
     GString *text = g_string_new("It has grown for ");
@@ -239,16 +242,12 @@ char *vp_words_describe_leaks(const VpLeaks *leaks, const VpOwner *owners, const
         g_string_append_c(text, '.');
     } else if (lack) {
         g_string_printf(text, "Cannot tell whether anything leaks: %s.", lack);
-    } else if (chief->trend == VP_TREND_SEEMING) {
-        g_string_printf(text,
-                        "No leak is confirmed: %s seems to grow, but resident memory does not. To "
-                        "be sure, record for longer.",
-                        chief->place);
     } else {
-        g_string_printf(text, "Cannot tell whether %s leaks.%s", chief->place,
-                        chief->doubt == VP_DOUBT_FEW_SAMPLES
-                            ? " Record for longer, or with a smaller --heap=BYTES."
-                            : " Record for longer.");
+        g_string_printf(text, "Cannot tell whether %s leaks: it", chief->place);
+        add_doubtful_growth(text, chief);
+        g_string_append(text, chief->doubt == VP_DOUBT_FEW_SAMPLES
+                                  ? ". Record for longer, or with a smaller --heap=BYTES."
+                                  : ". Record for longer.");
     }
     return g_string_free(text, FALSE);
 }

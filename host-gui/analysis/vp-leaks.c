@@ -52,7 +52,9 @@ static double find_available(const VpSelection *selection)
 
 static double size_of(const VpGrowth *growth)
 {
-    return growth->bytes_per_minute > 0      ? growth->bytes_per_minute
+    /* Only some of the unclear ones have a rate. */
+    return growth->bytes_per_minute > 0 && growth->trend != VP_TREND_UNCLEAR
+               ? growth->bytes_per_minute
            : growth->trend == VP_TREND_CHURN ? growth->allocated_bytes
                                              : growth->peak_bytes;
 }
@@ -94,6 +96,7 @@ static const char *warn_of_notices(VpLeaks *leaks)
     } NOTICES[] = {
         {"heap-unhooked", "a process could not be hooked"},
         {"heap-lost", "blocks or frees were lost"},
+        {"segments-missing", "blocks or frees were lost"},
         {"heap-frees-unseen", "the program frees past the hooks"},
     };
     const VpProfile *profile = leaks->selection->profile;
@@ -124,9 +127,10 @@ static const char *judge_processes(VpLeaks *leaks, const VpOwner *owners)
             grows_unseen |= vp_leaks_check_resident(leaks, first, process);
     }
     vp_heap_processes_clear(&processes);
-    return !leaks->samples                  ? "no allocation was sampled"
-           : leaks->samples < LEAST_SAMPLES ? "there are too few samples"
-           : !has_judged                    ? "no process lived long enough"
+    return !leaks->samples ? "no allocation was sampled"
+           : leaks->samples < LEAST_SAMPLES
+               ? "there are too few samples; record for longer, or with a smaller --heap=BYTES"
+           : !has_judged  ? "no process lived long enough"
            : grows_unseen ? "resident memory grows, and the sampled blocks do not explain it"
                           : NULL;
 }
@@ -183,8 +187,8 @@ GPtrArray *vp_leaks_summarize(const VpSelection *selection)
     guint32 suspects = 0;
     while (suspects < leaks->growths.len && growths[suspects].trend <= VP_TREND_SEEMING)
         suspects++;
-    /* The headline says all of a lone leak. */
-    guint32 shown = suspects == 1 && leaks->outcome == VP_LEAKS_FOUND ? 0 : suspects;
+    /* The headline says all of a lone one, if it names it. */
+    guint32 shown = suspects == 1 && strstr(leaks->headline, growths->place) ? 0 : suspects;
     for (guint32 i = 0; i < MIN(shown, MOST_IN_SUMMARY); i++)
         g_ptr_array_add(lines, g_strdup(growths[i].sentence));
     if (shown > MOST_IN_SUMMARY)

@@ -37,7 +37,8 @@ typedef struct {
     guint32 stacks;    /* how many there are */
     gboolean is_under; /* they allocate in several functions, which `function` leads to */
     VpInterval time;   /* in which it grew; in a catch, that may begin before the profile */
-    /* Of one that is steady or seems so, else 0. The truth is within the error 19 times in 20. */
+    /* Of one that follows a line, even if that is in doubt; else 0. The truth is within the error
+     * 19 times in 20. */
     double bytes_per_minute, error_per_minute;
     double live_bytes;  /* at the end of the range, or just before its process ended */
     double grown_bytes; /* since the start of the range; may be negative */

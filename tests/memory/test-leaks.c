@@ -203,7 +203,8 @@ static void test_says_what_could_hide(void)
 
 static void test_bad_evidence(void)
 {
-    static const char *const CODES[] = {"heap-unhooked", "heap-lost", "heap-frees-unseen"};
+    static const char *const CODES[] = {"heap-unhooked", "heap-lost", "segments-missing",
+                                        "heap-frees-unseen"};
     for (guint i = 0; i < G_N_ELEMENTS(CODES); i++) {
         VpSimulation *simulation = begin_churning(VP_SIMULATE_LAUNCHED);
         vp_profile_add_notice(simulation->profile, VP_NOTICE_WARNING, CODES[i], "Why.");
@@ -229,6 +230,7 @@ static void test_lost_frees(void)
         g_autoptr(VpLeaks) leaks = judge(simulation);
         g_assert_cmpint(leaks->outcome, ==, is_real ? VP_LEAKS_FOUND : VP_LEAKS_UNKNOWN);
         g_assert_cmpint(leaks->growths.at[0].doubt, ==, is_real ? VP_DOUBT_NONE : VP_DOUBT_FREES);
+        g_assert_cmpfloat_with_epsilon(leaks->growths.at[0].bytes_per_minute, 200 * MIB, MIB);
     }
 }
 
@@ -252,6 +254,18 @@ static void test_leak_beside_unseen_fifo(void)
     g_autoptr(VpLeaks) leaks = judge(simulation);
     vp_assert_contains(leaks->headline, "%) in lose");
     g_assert_cmpint(leaks->growths.at[1].trend, ==, VP_TREND_SEEMING);
+}
+
+/* It cannot be told from a full FIFO, but must not read as an all-clear. */
+static void test_leak_into_free_space(void)
+{
+    VpSimulation *simulation = begin_leaking(VP_SIMULATE_ATTACHED);
+    memset(simulation->held, 0, sizeof simulation->held);
+    g_autoptr(VpSelection) selection = select_all(simulation);
+    g_autoptr(GPtrArray) lines = vp_leaks_summarize(selection);
+    g_assert_cmpuint(lines->len, ==, 1);
+    vp_assert_contains(lines->pdata[0],
+                       "Cannot tell whether remember (program.c:42) leaks: it grows by 1.2");
 }
 
 static char *describe_memory_catch(guint spike_blocks)
@@ -379,7 +393,7 @@ static void test_any_blocks(void)
         g_autofree char *text = explain(selection, FALSE), *json = explain(selection, TRUE);
         g_autoptr(JsonNode) root = json_from_string(json, NULL);
         g_assert_nonnull(root);
-        g_assert_true(g_regex_match_simple("^(Leak|Nothing|Cannot|No leak)", text, 0, 0));
+        g_assert_true(g_regex_match_simple("^(Leak|Nothing|Cannot)", text, 0, 0));
         g_assert_false(g_regex_match_simple("\\b(nan|inf)\\b", text, 0, 0));
     }
 }
@@ -432,6 +446,7 @@ int main(int argc, char **argv)
     g_test_add_func("/leaks/lost-frees", test_lost_frees);
     g_test_add_func("/leaks/resident-alone-grows", test_resident_alone_grows);
     g_test_add_func("/leaks/leak-beside-unseen-fifo", test_leak_beside_unseen_fifo);
+    g_test_add_func("/leaks/leak-into-free-space", test_leak_into_free_space);
     g_test_add_func("/leaks/memory-catch", test_memory_catch);
     g_test_add_data_func("/leaks/ticks/zones", "", test_ticks);
     g_test_add_data_func("/leaks/ticks/found", NULL, test_ticks);

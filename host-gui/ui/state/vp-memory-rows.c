@@ -18,7 +18,7 @@ static const struct {
 } TRENDS[] = {
     [VP_TREND_STEADY] = {"Leak", VP_HEAP_LIVE},
     [VP_TREND_UNCLEAR] = {"Unclear", VP_HEAP_LIVE},
-    [VP_TREND_SEEMING] = {"Renewal", VP_HEAP_LIVE},
+    [VP_TREND_SEEMING] = {"Unclear", VP_HEAP_LIVE},
     [VP_TREND_LEVELLED] = {"Cache", VP_HEAP_LIVE},
     [VP_TREND_STEP] = {"Once", VP_HEAP_LIVE},
     [VP_TREND_SAWTOOTH] = {"Batches", VP_HEAP_ALLOCATED},
