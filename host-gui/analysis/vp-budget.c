@@ -192,7 +192,7 @@ gboolean vp_budget_judge(const VpLimit *limit, const VpSelection *selection, gbo
         Tally none = {limits_unsampled(limit) ? VP_UNSAMPLED_LABEL : "(none with samples)",
                       .is_unsampled = limits_unsampled(limit)};
         VpVerdict verdict = judge(&trial, &none);
-        if (is_heap ? isfinite(verdict.most)
+        if (is_heap ? isfinite(verdict.most) && !limit->is_in_code
                     : !none.is_unsampled && vp_verdict_outcome(&verdict) == VP_OUTCOME_OK) {
             g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
                         "The pattern '%s' matches no function with samples. It is a regex, so "

@@ -21,6 +21,7 @@ typedef struct {
     GRegex *pattern;   /* on the demangled name; NULL for a tick */
     double percentile; /* of a time; else NAN */
     double budget;
+    gboolean is_in_code; /* the pattern is known to match a function, perhaps without samples */
 } VpLimit;
 
 VpLimit *vp_limit_parse(VpLimitKind kind, const char *text, GError **error);

@@ -55,7 +55,7 @@ static gboolean lies_beside_a_program(const VpProfile *profile, const VpBinary *
     return FALSE;
 }
 
-static gboolean is_system_binary(const VpProfile *profile, const VpBinary *binary)
+gboolean vp_binary_is_of_system(const VpProfile *profile, const VpBinary *binary)
 {
     static const char *const FOLDERS[] = {"/lib/",    "/lib32/",     "/lib64/",
                                           "/usr/lib", "/system/lib", NULL};
@@ -146,7 +146,7 @@ static gboolean *find_own(const VpProfile *profile)
 {
     g_autofree gboolean *is_system = g_new0(gboolean, profile->binaries.len);
     for (guint32 i = 0; i < profile->binaries.len; i++)
-        is_system[i] = is_system_binary(profile, &profile->binaries.at[i]);
+        is_system[i] = vp_binary_is_of_system(profile, &profile->binaries.at[i]);
     g_autofree guint64 *starts = find_linked_libraries(profile, is_system);
     gboolean *own = g_new0(gboolean, profile->functions.len);
     for (guint32 id = 0; id < profile->functions.len; id++) {

@@ -13,6 +13,8 @@ typedef struct {
     guint32 place;
 } VpOwner;
 
+gboolean vp_binary_is_of_system(const VpProfile *profile, const VpBinary *binary);
+
 /* By stack. Free it with g_free(). */
 VpOwner *vp_owners_find(const VpSelection *selection);
 /* Its `place`, else its innermost frame outside the kernel, if that is known code; else VP_NONE. */

@@ -1,3 +1,4 @@
+#include "vp-binary-image.h"
 #include "vp-check-report.h"
 #include "vp-commands.h"
 #include "vp-console.h"
@@ -5,6 +6,7 @@
 #include "vp-heap-events.h"
 #include "vp-load.h"
 #include "vp-options.h"
+#include "vp-own-code.h"
 #include "vp-percent.h"
 
 /* A caller's total leaves out the stacks that stop short of it, and the unsampled cost. */
@@ -85,6 +87,21 @@ static gboolean print_verdicts(const VpVerdicts *verdicts, GError **error)
     return !failure || vp_fail(error, G_IO_ERROR_FAILED, "%s", failure);
 }
 
+/* A function that allocates little has samples only by chance, and its gate must not go by that.
+ * The system's do not count, as `malloc` is in no block's stack. */
+static gboolean is_in_own_code(const VpProfile *profile, const GRegex *pattern)
+{
+    for (guint32 i = 0; i < profile->binaries.len; i++) {
+        const VpBinary *binary = &profile->binaries.at[i];
+        if (binary->quality < VP_NAMES_SYMBOLS || vp_binary_is_of_system(profile, binary))
+            continue;
+        g_autoptr(VpImage) image = vp_binary_image_open(binary, NULL);
+        if (image && vp_image_has_function(image, pattern))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static gboolean judge_heap(const VpSelection *selection, const GPtrArray *sizes,
                            VpVerdicts *verdicts, GError **error)
 {
@@ -98,9 +115,17 @@ static gboolean judge_heap(const VpSelection *selection, const GPtrArray *sizes,
         selection,
         event->heap ? selection->event : vp_profile_heap_event(selection->profile, VP_HEAP_LIVE));
     verdicts->heap_evidence = vp_evidence_of(heap);
-    for (guint i = 0; i < sizes->len; i++)
-        if (!vp_budget_judge(sizes->pdata[i], heap, together, verdicts, error))
+    for (guint i = 0; i < sizes->len; i++) {
+        VpLimit *limit = sizes->pdata[i];
+        if (vp_budget_judge(limit, heap, together, verdicts, NULL))
+            continue;
+        limit->is_in_code = is_in_own_code(heap->profile, limit->pattern);
+        if (!vp_budget_judge(limit, heap, together, verdicts, error))
             return FALSE;
+        vp_console_warn("What '%s' matches is in no sample: it allocated little, did not run, or "
+                        "left the stack by a tail call.",
+                        limit->subject);
+    }
     return TRUE;
 }
 

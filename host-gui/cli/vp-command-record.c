@@ -83,6 +83,16 @@ static void show_notice(const VpNotice *notice, gpointer data)
         say_once(data, notice->level, notice->message, NULL);
 }
 
+/* What a warning told at once, as of the only process that could not be hooked, may end it later.
+ */
+static void shorten_repeat(const Watcher *watcher, GError *error)
+{
+    if (!g_hash_table_contains(watcher->said, error->message))
+        return;
+    g_free(error->message);
+    error->message = g_strdup("For that reason, nothing was recorded");
+}
+
 static void show_output(GBytes *text, gpointer data)
 {
     Watcher *watcher = data;
@@ -219,8 +229,10 @@ gboolean vp_command_record(GStrv *args, GError **error)
     g_autoptr(VpDocument) document = vp_record_job_run(&job, robot, vp_interrupt_second(), error);
     if (job.request.command)
         vp_console_relay(output, watcher.is_local, TRUE);
-    if (!document)
+    if (!document) {
+        shorten_repeat(&watcher, *error);
         return FALSE;
+    }
 
     g_autoptr(VpProfile) profile = vp_profile_ref(vp_document_get_profile(document));
     show_warnings(&watcher, profile);

@@ -125,6 +125,11 @@ VpSelection *vp_load_select(const VpProfile *profile, guint32 event, GError **er
     if (selection->sample_count > 0 || !vp_profile_has_samples(profile) ||
         passes_in_other_state(selection))
         return g_steal_pointer(&selection);
+    if (selection->event != VP_ALL_EVENTS && !vp_selection_event(selection)->heap &&
+        !profile->samples.len)
+        return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
+                            "Only the heap has samples, and %s has none",
+                            vp_selection_event(selection)->name);
     return vp_fail_null(error, G_IO_ERROR_NOT_FOUND,
                         "No samples pass the filters. 'vicprof report' without them shows what "
                         "there is");

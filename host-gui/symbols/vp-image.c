@@ -173,6 +173,18 @@ gboolean vp_image_find_symbol(VpImage *image, const char *raw_name, guint64 *elf
     return image->symbols && vp_elf_symbols_find(image->symbols, raw_name, elf_vaddr);
 }
 
+gboolean vp_image_has_function(VpImage *image, const GRegex *pattern)
+{
+    const GPtrArray *all = image->symbols ? vp_elf_symbols_all(image->symbols) : NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        g_autofree char *name = vp_demangle(((const VpElfSymbol *)all->pdata[i])->name);
+        if (!g_str_has_suffix(name, "@plt") && g_utf8_validate(name, -1, NULL) &&
+            g_regex_match(pattern, name, 0, NULL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 struct vp_reader vp_image_bytes(const VpImage *image)
 {
     if (image->bare)

@@ -44,6 +44,8 @@ guint64 vp_image_elf_vaddr(const VpImage *image, guint64 file_offset);
 guint64 vp_image_file_offset(const VpImage *image, guint64 elf_vaddr);
 /* Where a symbol lies, such as _text, which tells how far a kernel was moved. */
 gboolean vp_image_find_symbol(VpImage *image, const char *raw_name, guint64 *elf_vaddr);
+/* Whether a symbol table has a function whose demangled name matches. */
+gboolean vp_image_has_function(VpImage *image, const GRegex *pattern);
 
 /* For the walker, with all the rules that the files give. The image owns it. May be NULL. */
 struct vp_module *vp_image_module(VpImage *image);

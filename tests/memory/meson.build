@@ -7,7 +7,7 @@ heap_test_dep = declare_dependency(
 
 test('heap-cli',
   executable('test-events-cli', 'test-events-cli.c', dependencies: [heap_test_dep, cli_test_dep]),
-  depends: vicprof, suite: 'tools', kwargs: test_defaults)
+  depends: [vicprof, recorders], suite: 'tools', kwargs: test_defaults)
 foreach name : ['events', 'events-gates', 'events-stored']
   test('heap-' + name, executable('test-' + name, 'test-' + name + '.c', dependencies: heap_test_dep),
     suite: 'unit', kwargs: test_defaults)

@@ -48,6 +48,11 @@ static void test_report_and_info(void)
     g_assert_cmpstr(run("vicprof info a.vprof --json | jq -c '[.samples, .complete_stacks, "
                         "(.event_details[] | .period_sum)]'"),
                     ==, "[217,1,1000000000,1216512,102400,1080320,4197,4096]\n");
+    g_assert_cmpstr(run("vicprof info a.vprof --json | jq -c .state_events"), ==, "[]\n");
+    g_assert_cmpstr(
+        run("for event in heap-live cpu-clock; do vicprof report a.vprof --json --event "
+            "$event | jq -c '.heap | [.verdict, .growths[0].function]'; done"),
+        ==, "[\"leak\",\"leak\"]\n[null,null]\n");
     vp_assert_matches(run("vicprof info a.vprof"), "^- 100.0% of the heap's stacks are whole.$");
     vp_assert_matches(run("vicprof info a.vprof --event cpu-clock"),
                       "^- 100.0% of the heap's stacks are whole.$");
@@ -186,6 +191,8 @@ static void test_diff(void)
                       "in KiB of heap-live per run.\nAll: 100.00, then 150.00 \\(\\+50.0%\\)$");
     vp_assert_matches(diff->err, "^[^\n]*cache and 1 more grew by more than 10%.?\n\\z");
     run("vicprof diff old.vprof new.vprof --fail-above 0 --event heap-peak");
+    vp_assert_contains(run("vicprof diff old.vprof new.vprof --symbols cache,work"),
+                       "All: 0.00, then 50.00 (new)\n");
     vp_assert_contains(run("vicprof diff old.vprof new.vprof --event heap-blocks"),
                        "in heap-blocks per second.\nAll: 101.00, then 102.00");
 
@@ -202,6 +209,28 @@ static void test_diff(void)
             UNSURE[i][1]);
 }
 
+/* `rare` never runs, so only the symbols know of it. */
+static void test_real_program(void)
+{
+    if (!vp_test_can_record())
+        return;
+    run("echo 'void *volatile sink; void rare(void) { sink = malloc(1); }"
+        "int main(void) { usleep(200000); for (int i = 0; i < 20; i++) sink = malloc(8192); }' "
+        ">p.c;"
+        "cc='gcc -include stdlib.h -include unistd.h p.c'; $cc -o p; $cc -static -o static;"
+        "vicprof record -s local --heap -o a.vprof -- ./p");
+    vp_assert_matches(run("vicprof check a.vprof --max-heap rare=64K 2>&1"),
+                      "'rare' matches is in no sample(.|\n)*^ok +0 +65536 +rare");
+    run("vicprof check a.vprof --max-heap rare=0 >out && exit 9; grep '^UNKNOWN' out;"
+        "vicprof check a.vprof --max-heap ^main=100K >out && exit 9; grep '^OVER  *163840' out");
+    g_assert_cmpstr(run("for name in renamed ^malloc; do vicprof check a.vprof --max-heap $name=1G "
+                        "|| echo $?; done"),
+                    ==, "2\n2\n");
+    g_assert_cmpstr(run("vicprof record -s local --heap -o b.vprof -- ./static 2>err && exit 9;"
+                        "grep -c 'cannot be recorded' err"),
+                    ==, "1\n");
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -212,5 +241,6 @@ int main(int argc, char **argv)
     g_test_add_func("/heap-cli/check", test_check);
     g_test_add_func("/heap-cli/check-without-evidence", test_check_without_evidence);
     g_test_add_func("/heap-cli/diff", test_diff);
+    g_test_add_func("/heap-cli/real-program", test_real_program);
     return g_test_run();
 }

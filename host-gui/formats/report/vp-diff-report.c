@@ -42,10 +42,12 @@ static void append_heading(GString *out, const VpDiff *diff, const char *unit, d
     if (machine)
         vp_append_line(out, "%s", machine);
     VpChange all = diff->all.total;
+    g_autofree char *growth = isfinite(vp_change_growth(all))
+                                  ? g_strdup_printf("%+.1f%%", 100 * vp_change_growth(all))
+                                  : g_strdup("new");
     if (diff->per != VP_PER_SHARE)
-        vp_append_line(out, "All: %.2f, then %.2f (%+.1f%%)%s", all.before * factor,
-                       all.after * factor, 100 * vp_change_growth(all),
-                       is_late || diff->all.finding.beyond_noise ? "" : ", within noise");
+        vp_append_line(out, "All: %.2f, then %.2f (%s)%s", all.before * factor, all.after * factor,
+                       growth, is_late || diff->all.finding.beyond_noise ? "" : ", within noise");
     g_string_append_printf(out, "Changes beyond noise: %u of %u functions\n\n",
                            vp_diff_count_changes(diff), diff->functions->len);
 }

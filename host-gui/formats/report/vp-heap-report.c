@@ -182,15 +182,12 @@ static void add_allocations(JsonObject *heap, const VpAllocations *allocations)
     add_allocators(short_lived, profile, &allocations->short_lived_allocators, 1);
 }
 
-void vp_heap_report_set_json(JsonObject *root, const VpSelection *selection)
+JsonObject *vp_heap_report_new_verdict(const VpSelection *selection)
 {
     g_autoptr(VpLeaks) leaks = vp_leaks_new(selection);
-    g_autoptr(VpAllocations) allocations = vp_allocations_new(selection);
-    if (!leaks) {
-        json_object_set_null_member(root, "heap");
-        return;
-    }
-    JsonObject *heap = vp_json_add_object(root, "heap");
+    if (!leaks)
+        return NULL;
+    JsonObject *heap = json_object_new();
     gboolean is_found = leaks->outcome == VP_LEAKS_FOUND;
     vp_json_set_text(heap, "verdict", vp_leak_outcome_name(leaks->outcome));
     vp_json_set_text(heap, "text", leaks->headline);
@@ -202,6 +199,18 @@ void vp_heap_report_set_json(JsonObject *root, const VpSelection *selection)
     JsonArray *list = vp_json_add_array(heap, "growths");
     for (guint32 i = 0; i < leaks->growths.len; i++)
         add_growth(list, selection->profile, &leaks->growths.at[i]);
-    add_allocations(heap, allocations);
     add_texts(heap, "warnings", leaks->warnings);
+    return heap;
+}
+
+void vp_heap_report_set_json(JsonObject *root, const VpSelection *selection)
+{
+    JsonObject *heap = vp_heap_report_new_verdict(selection);
+    if (!heap) {
+        json_object_set_null_member(root, "heap");
+        return;
+    }
+    g_autoptr(VpAllocations) allocations = vp_allocations_new(selection);
+    add_allocations(heap, allocations);
+    json_object_set_object_member(root, "heap", heap);
 }

@@ -68,7 +68,8 @@ void vp_info_add_states(JsonObject *root, const VpTrust *trust)
     const VpProfile *profile = trust->selection->profile;
     JsonArray *list = vp_json_add_array(root, "state_events");
     for (guint32 i = vp_profile_recorded_events(profile); i < profile->events.len; i++)
-        json_array_add_string_element(list, profile->events.at[i].name);
+        if (profile->events.at[i].states)
+            json_array_add_string_element(list, profile->events.at[i].name);
     list = vp_json_add_array(root, "thread_states");
     for (guint i = 1; i < trust->lives->len; i++)
         add_life(vp_json_add_element(list), profile, &g_array_index(trust->lives, VpTrustLife, i));

@@ -1,4 +1,5 @@
 /* The report as JSON. It is written a row at a time, as it may be large. */
+#include "vp-heap-report.h"
 #include "vp-json.h"
 #include "vp-report-graph.h"
 
@@ -98,11 +99,17 @@ static void write_event(VpWriter *writer, const VpSelection *selection,
 void vp_report_write_json(VpWriter *writer, const GPtrArray *selections,
                           const VpReportOptions *options)
 {
-    const VpProfile *profile = ((const VpSelection *)selections->pdata[0])->profile;
+    const VpSelection *first = selections->pdata[0];
+    const VpProfile *profile = first->profile;
     GString *out = writer->text;
     g_string_append_c(out, '{');
     append_text(out, "cmdline", vp_profile_get_info(profile, "cmdline"));
     append_text(out, "arch", vp_profile_get_info(profile, "arch"));
+    if (vp_selection_event(first)->heap) {
+        vp_json_append_object(g_string_append(out, "\"heap\": "),
+                              vp_heap_report_new_verdict(first));
+        g_string_append(out, ", ");
+    }
     g_string_append(out, "\"events\": [");
     for (guint i = 0; i < selections->len; i++) {
         g_string_append(out, i ? ",\n  {" : "\n  {");
