@@ -121,6 +121,12 @@ static void note_mapping(const struct vp_heap_caller *caller, uintptr_t start, u
     vp_heap_report_finish(&sample->record, moved ? VP_HEAP_REMAPPED : VP_HEAP_MAPPED);
 }
 
+/* An old glibc's libpthread maps the threads' stacks through the hooks. */
+static bool is_heap(int protection, int flags)
+{
+    return protection != PROT_NONE && (flags & (MAP_ANONYMOUS | MAP_STACK)) == MAP_ANONYMOUS;
+}
+
 /* For the calls that may end the mappings of their first two arguments. */
 static uintptr_t call_unmapping(enum vp_heap_function function, const uintptr_t *arguments,
                                 bool unmaps)
@@ -165,8 +171,7 @@ static uintptr_t call_recorded(const struct vp_heap_caller *caller, const uintpt
     case VP_HEAP_MMAP:
     case VP_HEAP_MMAP64:
         result = call_unmapping(function, arguments, arguments[3] & MAP_FIXED);
-        if (result != (uintptr_t)MAP_FAILED && arguments[3] & MAP_ANONYMOUS &&
-            (int)arguments[2] != PROT_NONE)
+        if (result != (uintptr_t)MAP_FAILED && is_heap((int)arguments[2], (int)arguments[3]))
             note_mapping(caller, result, arguments[1], NULL);
         return result;
     case VP_HEAP_MREMAP:

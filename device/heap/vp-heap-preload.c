@@ -55,6 +55,19 @@ static bool is_region(int fd)
            vp_heap_syscall((uintptr_t)fd, 0, SEEK_END, 0, SYS_lseek) == sizeof vp_heap_region;
 }
 
+static void join_recording(void)
+{
+    enum vp_heap_obstacle obstacle = find_obstacle();
+    vp_heap_sample_anew((uint32_t)vp_heap_syscall(0, 0, 0, 0, SYS_getpid));
+    map_region(MAP_SHARED, vp_heap_hooks.region_fd);
+    if (VP_HEAP_LOAD(vp_heap_region.state) == VP_HEAP_ON)
+        vp_heap_report_finish(vp_heap_report_begin(0, obstacle), VP_HEAP_HELLO);
+    if (obstacle)
+        map_region(MAP_PRIVATE | MAP_ANONYMOUS, -1);
+}
+
+/* Before glibc 2.34, dlsym() allocates. Such calls fail until `stack_end` is set, so that none
+ * finds the region missing and leaves its lane idle. */
 bool vp_heap_start(void)
 {
     static bool has_begun;
@@ -63,17 +76,9 @@ bool vp_heap_start(void)
     has_begun = true;
     for (int function = 0; function < VP_HEAP_FUNCTION_COUNT; function++)
         vp_heap_hooks.real[function] = (uintptr_t)dlsym(RTLD_NEXT, NAMES[function]);
+    if (is_region(vp_heap_hooks.region_fd))
+        join_recording();
     vp_heap_hooks.stack_end = &main_stack_end ? (uintptr_t)main_stack_end : UINTPTR_MAX;
-    if (!is_region(vp_heap_hooks.region_fd))
-        return true;
-
-    enum vp_heap_obstacle obstacle = find_obstacle();
-    vp_heap_sample_anew((uint32_t)vp_heap_syscall(0, 0, 0, 0, SYS_getpid));
-    map_region(MAP_SHARED, vp_heap_hooks.region_fd);
-    if (VP_HEAP_LOAD(vp_heap_region.state) == VP_HEAP_ON)
-        vp_heap_report_finish(vp_heap_report_begin(0, obstacle), VP_HEAP_HELLO);
-    if (obstacle)
-        map_region(MAP_PRIVATE | MAP_ANONYMOUS, -1);
     return true;
 }
 

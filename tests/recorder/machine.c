@@ -36,6 +36,7 @@ void machine_init(int argc, char **argv)
                                            "heap/borrower",
                                            "heap/hardy",
                                            "heap/hardy-plugin",
+                                           "heap/old-dlsym",
                                            "heap/own-malloc"};
     for (gsize i = 0; i < G_N_ELEMENTS(PROGRAMS); i++) {
         g_autofree char *name = g_path_get_basename(PROGRAMS[i]);

@@ -117,6 +117,14 @@ static void test_family_launched(void)
     g_assert_false(vp_profile_has_notice(profile, "heap-frees-unseen"));
 }
 
+static void test_loader_allocates(void)
+{
+    g_autoptr(Recording) recording = recording_run(
+        "exec $RECORDER record --heartbeat --heap=1 -- sh -c 'LD_PRELOAD=$LD_PRELOAD:./old-dlsym "
+        "exec ./allocator hoard 100'");
+    g_assert_cmpuint(sum_blocks(recording_finish(recording, 0), "tiny").live, ==, 2400);
+}
+
 /* The first recording leaves hooks that count in long strides. */
 static void test_family_attached(void)
 {
@@ -321,6 +329,7 @@ static void test_rounds(void)
 void add_heap_tests(void)
 {
     machine_add_test("/heap/family-launched", test_family_launched);
+    machine_add_test("/heap/loader-allocates", test_loader_allocates);
     machine_add_test("/heap/estimates", test_estimates);
     machine_add_test("/heap/siblings", test_siblings);
     vp_test_require(may_record_everything);

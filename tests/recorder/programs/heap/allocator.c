@@ -100,6 +100,7 @@ SITE by_mmap(void)
     munmap(pages + 9 * page, 1);
     munmap(ANONYMOUS(page), page);
     sink = mmap(NULL, 64 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sink = mmap(NULL, 32 * page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     sink =
         mmap(pages, page, PROT_READ, MAP_PRIVATE | MAP_FIXED, open("/proc/self/exe", O_RDONLY), 0);
     TRUTH(11 * page, 5 * page);

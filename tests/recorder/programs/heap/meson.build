@@ -9,6 +9,7 @@ heap_programs = {
   'allocator-static': {'input': 'allocator.c', 'flags': ['-pthread', '-static', '-DIS_STATIC']},
   'hardy': {'input': 'hardy.c', 'flags': '-pthread'},
   'hardy-plugin': {'input': 'hardy-plugin.c', 'flags': ['-shared', '-fPIC', '-Wl,-z,lazy']},
+  'old-dlsym': {'input': 'old-dlsym.c', 'flags': ['-shared', '-fPIC', '-O2']},
   'own-malloc': {'input': 'own-malloc.c', 'flags': ['-shared', '-fPIC', '-fno-builtin']},
   'borrower': {'input': ['borrower.c', borrowing],
                'flags': ['-I', device_folder / 'os', '-I', device_folder / 'record/heap']},
