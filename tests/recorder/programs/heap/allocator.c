@@ -179,7 +179,7 @@ static void family(const char *plugin_path)
     if (fork() == 0)
         in_child(sink);
     wait(NULL);
-    signal(SIGUSR2, in_handler);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR2);
 #ifndef IS_STATIC
     void *plugin = dlopen(plugin_path, RTLD_LAZY);
@@ -202,7 +202,7 @@ struct tally {
 };
 
 #define ALLOCATE(name)                                                                             \
-    __attribute__((noinline)) static void *name(size_t size)                                       \
+    __attribute__((noinline)) static void *(name)(size_t size)                                     \
     {                                                                                              \
         return sink = malloc(size);                                                                \
     }

@@ -97,8 +97,9 @@ static const char *try_way(bool (*way)(void), unsigned rounds)
 {
     *shared = (struct shared){0};
     pid_t child = fork();
-    for (; child == 0; shared->finished++)
-        shared->has_failed |= !way();
+    if (child == 0)
+        for (;; shared->finished++)
+            shared->has_failed |= !way();
     VP_AUTO_REMOTE remote;
     uintptr_t places[4] = {0};
     if (vp_remote_open(&remote, child) || vp_remote_list_objects(&remote))
