@@ -89,16 +89,23 @@ static int make_inherited(const char *name)
                : fcntl(fd, F_DUPFD, (int)VP_MIN(limit.rlim_cur * 7 / 8, HIGH_DESCRIPTOR));
 }
 
-/* The user's own libraries stay first, as a sanitizer's must. */
+static bool append_to_variable(const char *name, const char *text)
+{
+    const char *before = getenv(name);
+    VP_AUTO_FREE char *all = NULL;
+    return asprintf(&all, "%s%s%s", before ?: "", before ? ":" : "", text) >= 0 &&
+           setenv(name, all, true) == 0;
+}
+
+/* AddressSanitizer would end a program in which another library comes before its own. */
 struct vp_heap_region *vp_hook_files_preload(uint32_t distance)
 {
     int hooks_fd = make_inherited(VP_HOOKS_NAME), region_fd = make_inherited(VP_REGION_NAME);
-    const char *others = getenv("LD_PRELOAD");
-    VP_AUTO_FREE char *libraries = NULL;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", hooks_fd);
     if (hooks_fd < 0 || region_fd < 0 || vp_hook_files_fill_hooks(hooks_fd, region_fd) ||
-        asprintf(&libraries, "%s%s/proc/self/fd/%d", others ?: "", others ? ":" : "", hooks_fd) <
-            0 ||
-        setenv("LD_PRELOAD", libraries, true))
+        !append_to_variable("LD_PRELOAD", path) ||
+        !append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0"))
         return NULL;
     struct vp_heap_region *region = vp_hook_files_fill_region(region_fd, distance);
     if (region)

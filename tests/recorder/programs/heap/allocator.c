@@ -201,8 +201,9 @@ struct tally {
     size_t allocated[3], live[3];
 };
 
+typedef void *address;
 #define ALLOCATE(name)                                                                             \
-    __attribute__((noinline)) static void *(name)(size_t size)                                     \
+    __attribute__((noinline)) static address name(size_t size)                                     \
     {                                                                                              \
         return sink = malloc(size);                                                                \
     }
