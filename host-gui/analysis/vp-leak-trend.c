@@ -339,6 +339,7 @@ static void take_stock(Case *self, VpGrowth *growth)
 {
     const VpHeapProcess *process = self->process;
     self->first_old_free_ns = self->oldest_kept_ns = process->time.to_ns;
+    double freed_later = 0;
     for (guint32 i = 0; i < self->blocks->len; i++) {
         const VpBlock *block = self->blocks->at[i];
         growth->allocated_bytes +=
@@ -347,6 +348,7 @@ static void take_stock(Case *self, VpGrowth *growth)
             growth->doubt = VP_DOUBT_FREES;
         if (vp_block_is_kept(block, process)) {
             growth->samples++;
+            freed_later += vp_block_freed_ns(block) != VP_STILL_LIVE ? (double)block->bytes : 0;
             self->oldest_kept_ns = MIN(self->oldest_kept_ns, block->born_ns);
         } else if (vp_block_lasts(block, process)) {
             self->old_frees++;
@@ -357,6 +359,7 @@ static void take_stock(Case *self, VpGrowth *growth)
     vp_curve_measure(&self->plain, self->blocks, process->time, 0, VP_CHANCE_OF_TURNOVER);
     self->has_fallen = vp_curve_has_fallen(&self->plain, 2.8 + self->caution);
     growth->live_bytes = self->plain.level[STEPS];
+    growth->is_torn_down = process->has_ended && freed_later > growth->live_bytes / 2;
     growth->grown_bytes = vp_curve_gain_since(&self->plain, 0);
     growth->peak_bytes = vp_curve_peak(&self->plain);
 }

@@ -156,6 +156,21 @@ static void sum_up(VpLeaks *leaks, const char *lack)
                               : NAN;
 }
 
+/* A graph of `heap-live` would seem to refute the verdict. */
+static void warn_of_teardown(VpLeaks *leaks)
+{
+    for (guint32 i = 0; i < leaks->growths.len; i++) {
+        const VpGrowth *growth = &leaks->growths.at[i];
+        if (growth->trend != VP_TREND_STEADY || !growth->is_torn_down)
+            continue;
+        g_ptr_array_add(leaks->warnings,
+                        g_strdup_printf("The blocks of %s were freed as its process ended, so look "
+                                        "for them in heap-peak, not in heap-live.",
+                                        growth->place));
+        return;
+    }
+}
+
 VpLeaks *vp_leaks_new(const VpSelection *selection)
 {
     const VpProfile *profile = selection->profile;
@@ -172,6 +187,7 @@ VpLeaks *vp_leaks_new(const VpSelection *selection)
     sum_up(leaks, notice ?: finding);
     for (guint32 i = 0; i < leaks->growths.len; i++)
         vp_words_describe_growth(profile, owners, &leaks->growths.at[i]);
+    warn_of_teardown(leaks);
     leaks->headline = vp_words_describe_leaks(leaks, owners, notice ?: finding);
     return leaks;
 }

@@ -44,13 +44,14 @@ typedef struct {
     double grown_bytes; /* since the start of the range; may be negative */
     double peak_bytes;
     double allocated_bytes;
-    guint32 samples;     /* of the live bytes */
-    gboolean is_resized; /* it is one block, which is replaced by ever larger ones */
-    gboolean turns_over; /* some of its old blocks are freed too */
-    gboolean has_ended;  /* its process has */
-    char *place;         /* "remember_face (faces.c:41)" */
-    char *sentence;      /* "remember_face (faces.c:41) grows by 1.2 MiB ± 0.1 MiB a minute…" */
-    GPtrArray *remarks;  /* more sentences: its callers, and what speaks against it */
+    guint32 samples;       /* of the live bytes */
+    gboolean is_resized;   /* it is one block, which is replaced by ever larger ones */
+    gboolean turns_over;   /* some of its old blocks are freed too */
+    gboolean has_ended;    /* its process has */
+    gboolean is_torn_down; /* and freed most of the live bytes just before */
+    char *place;           /* "remember_face (faces.c:41)" */
+    char *sentence;     /* "remember_face (faces.c:41) grows by 1.2 MiB ± 0.1 MiB a minute…" */
+    GPtrArray *remarks; /* more sentences: its callers, and what speaks against it */
 } VpGrowth;
 
 typedef enum {

@@ -78,6 +78,7 @@ static void test_leak(void)
     g_autoptr(VpLeaks) leaks = judge(begin_leaking(VP_SIMULATE_LAUNCHED));
     g_assert_cmpint(leaks->outcome, ==, VP_LEAKS_FOUND);
     g_assert_cmpuint(leaks->growths.len, ==, 1);
+    g_assert_cmpuint(leaks->warnings->len, ==, 0);
     g_assert_cmpfloat_with_epsilon(leaks->bytes_per_minute, 200 * MIB, MIB);
     g_assert_cmpfloat_with_epsilon(leaks->seconds_left, 60, 0.5);
     g_assert_cmpfloat(leaks->growths.at[0].live_bytes, ==, 200 * MIB);
@@ -133,6 +134,8 @@ static void test_teardown(void)
     g_autoptr(VpLeaks) leaks = judge(simulation);
     g_assert_cmpint(leaks->outcome, ==, VP_LEAKS_FOUND);
     vp_assert_contains(leaks->headline, "would be gone");
+    vp_assert_contains(leaks->warnings->pdata[0],
+                       "collect (program.c:1) were freed as its process");
 }
 
 static void test_teardown_of_a_full_queue(void)

@@ -271,6 +271,14 @@ static void know_nothing(void)
     vp_press("alt+2");
     vp_see("The heap could not be followed, so nothing is known about leaks");
 
+    VpProfile *doubtful = make_profile(5, TRUE);
+    vp_profile_add_notice(doubtful, VP_NOTICE_INFO, "heap-attached", "It was attached to.");
+    doubtful->readings.len = 0;
+    show(doubtful);
+    vp_see("Cannot tell whether * leaks: it grows by *");
+    vp_click("Stack");
+    vp_see_type(VP_TYPE_FLAME_VIEW);
+
     VpProfile *attached = make_profile(5, FALSE);
     vp_profile_add_notice(attached, VP_NOTICE_INFO, "heap-attached", "It was attached to.");
     show(attached);

@@ -75,7 +75,7 @@ static void dismiss(VpHeapBanner *self)
 
 static void open_leak(VpHeapBanner *self, GtkWidget *button)
 {
-    const VpMemoryRow *leak = vp_memory_rows_first(self->shown->rows, VP_MEMORY_ROW_LEAK);
+    const VpMemoryRow *leak = vp_memory_rows_suspect(self->shown->rows);
     vp_filter_clear(vp_workbench_get_filter(vp_panel_get_workbench(self)));
     vp_panel_open_blocks(self, button == self->stack ? "win.show-flame" : "win.show-source",
                          leak->measure, self->shown->profile, leak->stack);
@@ -83,7 +83,7 @@ static void open_leak(VpHeapBanner *self, GtkWidget *button)
 
 static void fill(VpHeapBanner *self, const VpMemoryRows *rows)
 {
-    const VpMemoryRow *leak = vp_memory_rows_first(rows, VP_MEMORY_ROW_LEAK);
+    const VpMemoryRow *leak = vp_memory_rows_suspect(rows);
     g_autofree char *notes = vp_memory_rows_word_warnings(rows);
     g_object_set(self->verdict, "label", rows->rows.at[0].text, NULL);
     g_object_set(self->notes, "label", notes, "visible", *notes != '\0', NULL);

@@ -69,6 +69,8 @@ static void add_growth(VpMemoryRows *rows, const VpGrowth *growth)
                        TRENDS[growth->trend].tag,
                        .notes = g_strjoin("\n", sentence, *remarks ? remarks : NULL, NULL),
                        .measure = TRENDS[growth->trend].measure, .stack = growth->stack};
+    if (growth->is_torn_down && row.measure == VP_HEAP_LIVE)
+        row.measure = VP_HEAP_PEAK;
     double minutes_left = rows->leaks->available_bytes / growth->bytes_per_minute;
     row.figures[0] = growth->bytes_per_minute > 0 ? word_bytes(growth->bytes_per_minute) : NULL;
     row.figures[1] = word_bytes(growth->live_bytes);
@@ -170,10 +172,12 @@ guint vp_memory_rows_count(const VpMemoryRows *rows, VpMemoryRowKind kind)
     return count;
 }
 
-const VpMemoryRow *vp_memory_rows_first(const VpMemoryRows *rows, VpMemoryRowKind kind)
+const VpMemoryRow *vp_memory_rows_suspect(const VpMemoryRows *rows)
 {
-    for (guint32 i = 0; i < rows->rows.len; i++)
-        if (rows->rows.at[i].kind == kind)
-            return &rows->rows.at[i];
-    return NULL;
+    if (!rows->leaks->growths.len || rows->leaks->growths.at[0].trend > VP_TREND_SEEMING)
+        return NULL;
+    const VpMemoryRow *row = rows->rows.at;
+    while (!row->tag)
+        row++;
+    return row;
 }
