@@ -1,4 +1,4 @@
-# The hooks that run inside a program whose heap is recorded. They link nothing, so one file serves
+# The hooks that run inside a program whose heap is recorded. They link no version of libc, so one file serves
 # every glibc and both float ABIs. The build's own flags, such as sanitizers, stay out of it.
 heap_includes = include_directories('.')
 heap_core = files('vp-heap-calls.c', 'vp-heap-report.c', 'vp-heap-sampler.c', 'vp-heap-table.c')

@@ -102,12 +102,13 @@ static uintptr_t move_block(const struct vp_heap_caller *caller, const uintptr_t
     return block;
 }
 
-/* Mappings are few and large, so all are sampled while the ring has room. One that is moved must
+/* Mappings are mostly few and large, and then all are sampled. One that is moved must
  * be, as only the recorder knows whether it was. */
 static void note_mapping(const struct vp_heap_caller *caller, uintptr_t start, uintptr_t size,
                          const uintptr_t *moved)
 {
     bool is_strained =
+        VP_HEAP_LOAD(vp_heap_region.thins_mappings) ||
         vp_heap_ring_used(VP_HEAP_LOAD(vp_heap_region.ends)) > VP_HEAP_ROOM_FOR_SAMPLES / 2;
     uint32_t distance = is_strained && !moved ? count_block(caller, size) : 1;
     struct vp_heap_sample *sample =
@@ -117,7 +118,6 @@ static void note_mapping(const struct vp_heap_caller *caller, uintptr_t start, u
     VP_HEAP_STORE(has_mappings, true);
     sample->distance = distance;
     sample->old_addr = moved ? moved[0] : 0;
-    sample->old_size = moved ? moved[1] : 0;
     vp_heap_report_finish(&sample->record, moved ? VP_HEAP_REMAPPED : VP_HEAP_MAPPED);
 }
 
@@ -146,8 +146,8 @@ static void begin_child(const struct vp_heap_caller *caller)
     uintptr_t from = (uintptr_t)&vp_heap_own + VP_HEAP_LARGEST_PAGE;
     uintptr_t to = (uintptr_t)(&vp_heap_own + 1) & -(uintptr_t)VP_HEAP_LARGEST_PAGE;
     from -= from % VP_HEAP_LARGEST_PAGE;
-    vp_heap_syscall(from, to - from, MADV_DONTNEED, 0, SYS_madvise);
-    vp_heap_sample_anew((uint32_t)vp_heap_syscall(0, 0, 0, 0, SYS_getpid));
+    VP_HEAP_SYSCALL(SYS_madvise, from, to - from, MADV_DONTNEED);
+    vp_heap_sample_anew((uint32_t)VP_HEAP_SYSCALL(SYS_getpid, 0));
     VP_HEAP_STORE(lane_of(caller)->left, 0);
     VP_HEAP_STORE(lane_of(caller)->shift_plus_one, 0);
     VP_HEAP_STORE(has_mappings, false);

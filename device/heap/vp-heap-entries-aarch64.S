@@ -78,7 +78,10 @@ slowly:
 
 vp_heap_syscall:
     .cfi_startproc
-    mov x8, x4
+    mov x8, x0
+    ldp x4, x5, [x1, #32]
+    ldp x2, x3, [x1, #16]
+    ldp x0, x1, [x1]
     svc #0
     ret
     .cfi_endproc

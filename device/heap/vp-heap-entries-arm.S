@@ -65,8 +65,9 @@ slowly:
     .size slowly, . - slowly
 
 vp_heap_syscall:
-    push {r7, lr}
-    ldr r7, [sp, #8]
+    push {r4, r5, r7, lr}
+    mov r7, r0
+    ldm r1, {r0-r5}
     svc #0
-    pop {r7, pc}
+    pop {r4, r5, r7, pc}
     .size vp_heap_syscall, . - vp_heap_syscall

@@ -70,8 +70,13 @@ slowly:
 
 vp_heap_syscall:
     .cfi_startproc
-    mov %r8, %rax
-    mov %rcx, %r10
+    mov %rdi, %rax
+    mov 40(%rsi), %r9
+    mov 32(%rsi), %r8
+    mov 24(%rsi), %r10
+    mov 16(%rsi), %rdx
+    mov (%rsi), %rdi
+    mov 8(%rsi), %rsi
     syscall
     ret
     .cfi_endproc

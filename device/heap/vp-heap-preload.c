@@ -5,8 +5,10 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #pragma weak dladdr1
 extern void *main_stack_end __asm__("__libc_stack_end") __attribute__((weak));
@@ -50,20 +52,55 @@ static void map_region(int flags, int fd)
 /* The program that started this one may have put another file at that number. */
 static bool is_region(int fd)
 {
-    return vp_heap_syscall((uintptr_t)fd, F_GET_SEALS, 0, 0, SYS_fcntl) ==
+    return VP_HEAP_SYSCALL(SYS_fcntl, (uintptr_t)fd, F_GET_SEALS) ==
                (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW) &&
-           vp_heap_syscall((uintptr_t)fd, 0, SEEK_END, 0, SYS_lseek) == sizeof vp_heap_region;
+           VP_HEAP_SYSCALL(SYS_lseek, (uintptr_t)fd, 0, SEEK_END) == sizeof vp_heap_region;
+}
+
+/* A library that is loaded with RTLD_DEEPBIND looks in libc before it looks here, so libc's symbols
+ * are made to lead here too. They are read-only, but not through /proc. Their names follow them. */
+static void redirect_symbols(void)
+{
+    Dl_info info;
+    const struct link_map *libc;
+    uintptr_t table[DT_SYMTAB + 1] = {0};
+    if (!dladdr1(of_glibc, &info, (void **)&libc, RTLD_DL_LINKMAP))
+        return;
+    for (const ElfW(Dyn) *tag = libc->l_ld; tag->d_tag != DT_NULL; tag++)
+        if (tag->d_tag == DT_SYMTAB || tag->d_tag == DT_STRTAB)
+            table[tag->d_tag] = tag->d_un.d_ptr;
+    int memory = table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
+                     ? -1
+                     : open64("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    if (memory < 0)
+        return;
+    const uintptr_t *real = vp_heap_hooks.real;
+    for (const ElfW(Sym) *symbol = (const ElfW(Sym) *)table[DT_SYMTAB];
+         (uintptr_t)(symbol + 1) <= table[DT_STRTAB]; symbol++) {
+        uintptr_t function = libc->l_addr + symbol->st_value;
+        for (int i = 0; i < VP_HEAP_FUNCTION_COUNT; i++) {
+            uintptr_t value =
+                (uintptr_t)vp_heap_entries + (uintptr_t)i * VP_HEAP_ENTRY_SIZE - libc->l_addr;
+            if (function == real[i] &&
+                strcmp((const char *)table[DT_STRTAB] + symbol->st_name, NAMES[i]) == 0 &&
+                pwrite64(memory, &value, sizeof value, (uintptr_t)&symbol->st_value) < 0)
+                break;
+        }
+    }
+    close(memory);
 }
 
 static void join_recording(void)
 {
     enum vp_heap_obstacle obstacle = find_obstacle();
-    vp_heap_sample_anew((uint32_t)vp_heap_syscall(0, 0, 0, 0, SYS_getpid));
+    vp_heap_sample_anew((uint32_t)VP_HEAP_SYSCALL(SYS_getpid, 0));
     map_region(MAP_SHARED, vp_heap_hooks.region_fd);
     if (VP_HEAP_LOAD(vp_heap_region.state) == VP_HEAP_ON)
         vp_heap_report_finish(vp_heap_report_begin(0, obstacle), VP_HEAP_HELLO);
     if (obstacle)
         map_region(MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    else
+        redirect_symbols();
 }
 
 /* Before glibc 2.34, dlsym() allocates. Such calls fail until `stack_end` is set, so that none

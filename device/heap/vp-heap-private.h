@@ -1,6 +1,7 @@
 /* What the parts of the hooks share. They run inside other people's programs, on any thread, in
  * signal handlers and across forks. So they take no lock, allocate nothing, call nothing but the
- * hooked functions, and leave errno and the floating-point registers alone. */
+ * hooked functions once they have started, and leave errno and the floating-point registers alone.
+ */
 #pragma once
 
 #include "vp-heap-region.h"
@@ -68,7 +69,7 @@ struct vp_heap_sample *vp_heap_report_begin_sample(const struct vp_heap_caller *
 void vp_heap_report_finish(struct vp_heap_record *record, enum vp_heap_record_kind kind);
 
 /* Returns the result or a negative errno. */
-intptr_t vp_heap_syscall(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth,
-                         uintptr_t number);
+intptr_t vp_heap_syscall(uintptr_t number, const uintptr_t arguments[6]);
+#define VP_HEAP_SYSCALL(number, ...) vp_heap_syscall(number, (const uintptr_t[6]){__VA_ARGS__})
 
 #pragma GCC visibility pop

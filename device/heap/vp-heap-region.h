@@ -104,8 +104,9 @@ struct vp_heap_record {
 struct vp_heap_sample {
     struct vp_heap_record record;
     int32_t tid;
-    uint32_t distance; /* at which it was sampled */
-    uintptr_t old_addr, old_size;
+    uint32_t distance;    /* at which it was sampled */
+    uintptr_t old_addr;   /* of a mapping that has moved */
+    uintptr_t stack_size; /* the record may have room for more */
     struct vp_heap_caller caller;
 };
 
@@ -139,6 +140,7 @@ struct vp_heap_region {
         struct {
             uint32_t state;
             uint32_t distance, shift; /* samples are distance << shift bytes apart */
+            uint32_t thins_mappings;  /* they are too many to take all */
             uint32_t seed;
             uint32_t is_wary; /* a free has got past the hooks, so they look at every new block */
             uint32_t lost_blocks, lost_frees;

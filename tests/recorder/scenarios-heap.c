@@ -162,6 +162,31 @@ static void test_estimates(void)
     }
 }
 
+static void test_foreign_stack(void)
+{
+    g_autoptr(Recording) recording = launch("--heap=10000", "flicker");
+    const VpProfile *profile = recording_finish(recording, 0);
+    g_autofree char *truth = read_truth();
+    g_assert_cmpuint(assert_truth(profile, truth, 0.05), ==, 1);
+}
+
+static void test_exec_amid_threads(void)
+{
+    g_autoptr(Recording) recording = launch("--heap", "exec");
+    const VpProfile *profile = recording_finish(recording, 0);
+    g_assert_cmpuint(sum_blocks(profile, "resize_for_ever").count, >, 0);
+    g_assert_cmpuint(sum_blocks(profile, NULL).live, <, 200000);
+}
+
+static void test_many_mappings(void)
+{
+    g_autoptr(Recording) recording = launch("--heap", "maps");
+    const VpProfile *profile = recording_finish(recording, 0);
+    g_autofree char *truth = read_truth();
+    g_assert_cmpuint(assert_truth(profile, truth, 0.05), ==, 1);
+    g_assert_cmpuint(profile->blocks.len, <, 100000);
+}
+
 /* With one count inherited by all, either each child would be sampled or none. */
 static void test_siblings(void)
 {
@@ -269,9 +294,9 @@ static void test_cpu_stacks(void)
 
 static void test_borrowing(void)
 {
-    machine_assert_output(
-        vp_test_format("./borrower %u", 20 * vp_test_effort()),
-        "computes ok\nsleeps ok\npolls ok\nselects ok\nwaits_on_futex ok\nreads ok\nepolls ok");
+    machine_assert_output(vp_test_format("./borrower %u", 20 * vp_test_effort()),
+                          "computes ok\nsleeps ok\npolls ok\nselects ok\nwaits_on_futex ok\nreads "
+                          "ok\nepolls ok\nis_interrupted ok");
 }
 
 #define ASK(signal, answer)                                                                        \
@@ -331,6 +356,9 @@ void add_heap_tests(void)
     machine_add_test("/heap/family-launched", test_family_launched);
     machine_add_test("/heap/loader-allocates", test_loader_allocates);
     machine_add_test("/heap/estimates", test_estimates);
+    machine_add_test("/heap/foreign-stack", test_foreign_stack);
+    machine_add_test("/heap/exec-amid-threads", test_exec_amid_threads);
+    machine_add_test("/heap/many-mappings", test_many_mappings);
     machine_add_test("/heap/siblings", test_siblings);
     vp_test_require(may_record_everything);
     machine_add_test("/heap/family-attached", test_family_attached);

@@ -65,8 +65,9 @@ static int check_program(struct work *work)
     int error = vp_remote_list_objects(remote);
     if (error == -ENOEXEC)
         return refuse(work, error,
-                      "it is linked statically, as Go programs are, so its calls of malloc cannot "
-                      "be hooked. Link it dynamically, or use Go's own heap profile.");
+                      "it is linked statically, as Go programs are, or was started through its "
+                      "loader by hand, so its calls of malloc cannot be hooked. Link it "
+                      "dynamically, or use Go's own heap profile.");
     if (error)
         return error;
     const struct vp_remote_object *libc = vp_slots_find_libc(remote);
@@ -154,6 +155,8 @@ static int map_new_file(struct vp_borrow *borrow, struct work *work, const char 
                                      (uintptr_t[6]){0, MFD_CLOEXEC | MFD_ALLOW_SEALING}, name);
     if (its_fd < 0)
         return (int)its_fd;
+    /* The program may take a low number for its own, with dup2(). */
+    vp_borrow_pin(borrow, true);
     struct stat status;
     VP_AUTO_FD fd = vp_proc_open_memfd(work->remote->tid, (int)its_fd, &status);
     intptr_t result = fd < 0 ? fd : status.st_size ? -EPROTO : 0;
@@ -169,6 +172,7 @@ static int map_new_file(struct vp_borrow *borrow, struct work *work, const char 
                      is_code ? PROT_READ | PROT_EXEC : WRITABLE,
                      MAP_FIXED | (is_code ? MAP_PRIVATE : MAP_SHARED), its_fd);
     VP_BORROW_CALL(borrow, SYS_close, (uintptr_t)its_fd);
+    vp_borrow_pin(borrow, false);
     return vp_borrow_failed(result) ? (int)result : 0;
 }
 
@@ -199,9 +203,10 @@ static int map_doors(struct vp_borrow *borrow, struct work *work)
             map(borrow, work, from + distance, to - from, PROT_READ | PROT_EXEC, PRIVATE, -1);
         if (vp_borrow_failed(at))
             return (int)at;
-        work->hooks.door_distance = distance;
-        if ((uintptr_t)at == from + distance)
+        if ((uintptr_t)at == from + distance) {
+            work->hooks.door_distance = distance;
             return 0;
+        }
         VP_BORROW_CALL(borrow, SYS_munmap, (uintptr_t)at, to - from);
     }
     return -ENOMEM;
@@ -220,10 +225,12 @@ static int map_all(struct vp_borrow *borrow, void *data)
     if (vp_borrow_failed(base))
         return (int)base;
     work->base = (uintptr_t)base;
-    int error = HAS_DOORS && !work->hooks.door_distance ? map_doors(borrow, work) : 0;
-    if (!error && is_first)
-        error = map_new_file(borrow, work, VP_HOOKS_NAME, 0, layout->hooks);
+    int error = is_first ? map_new_file(borrow, work, VP_HOOKS_NAME, 0, layout->hooks) : 0;
     error = error ?: map_new_file(borrow, work, VP_REGION_NAME, layout->region, layout->end);
+    if (!error && HAS_DOORS && !work->hooks.door_distance)
+        error = map_doors(borrow, work);
+    if (error && is_first)
+        VP_BORROW_CALL(borrow, SYS_munmap, work->base, layout->end);
     if (error || is_first)
         return error;
     uintptr_t from = layout->hooks + (uintptr_t)getpagesize();
@@ -246,8 +253,12 @@ static int borrow_thread(struct work *work)
             count++;
     work->locks_memory = vp_proc_status_number(remote->tid, "VmLck:") > 0;
     int error = vp_borrow_run(remote, places, map_all, work, &work->attachment->longest_stop_ns);
-    return error == -EAGAIN
-               ? refuse(work, error, "none of its threads could be stopped in time. Try again.")
+    if (error == -EAGAIN)
+        return refuse(work, -ENOMEM,
+                      "it locks its memory, and the hooks would take it past its limit for that. "
+                      "Raise RLIMIT_MEMLOCK.");
+    return error == -ETIME
+               ? refuse(work, -EAGAIN, "none of its threads could be stopped in time. Try again.")
                : error;
 }
 

@@ -10,11 +10,17 @@ struct vp_block {
     uintptr_t runtime_addr; /* never 0 */
     uintptr_t size;
     uint64_t sample, born_at;
-    uint32_t distance;
+    float scale;           /* 1 over the chance that it was sampled */
     uint32_t segment : 30; /* of a watch, in which its sample lies */
     uint32_t is_mapped : 1, is_part : 1;
     struct vp_origin *origin; /* only in a watch */
 };
+
+/* That it stands for. */
+static inline uint64_t vp_block_bytes(const struct vp_block *block)
+{
+    return (uint64_t)((double)block->size * block->scale + 0.5);
+}
 
 /* Starts zeroed. */
 struct vp_blocks {

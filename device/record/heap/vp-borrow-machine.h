@@ -99,10 +99,18 @@ static bool times_out_early(uintptr_t number, const struct registers *registers)
     return number == SYS_epoll_pwait && (int)registers->at[ARGUMENTS_AT[3]] > 0;
 }
 
+enum plan {
+    ONWARD,
+    INTO_ITS_CALL,   /* the system call that it was stopped in */
+    INTO_FRAIL_CALL, /* one that any stop ends with EINTR, as does letting go */
+    NO_WAY,          /* how it is to go on cannot be known, or be done without the kernel */
+};
+
 #if defined(__x86_64__)
 /* Makes the registers of a stopped thread those with which it is to go on, as the kernel would
- * have. False if that cannot be known, or done without the kernel. */
-static bool plan_return(const struct vp_remote *remote, struct sleep sleep, struct registers *home)
+ * have. */
+static enum plan plan_return(const struct vp_remote *remote, struct sleep sleep,
+                             struct registers *home)
 {
     enum {
         FIRST_RESTART = 512,
@@ -111,15 +119,16 @@ static bool plan_return(const struct vp_remote *remote, struct sleep sleep, stru
     uintptr_t number = home->at[CALL_AT], error = -home->at[RESULT_AT];
     home->at[CALL_AT] = UINTPTR_MAX;
     if ((intptr_t)number < 0)
-        return true;
+        return ONWARD;
     bool was_ended = error == EINTR && number != SYS_close;
     if (was_ended && times_out_early(number, home)) {
         home->at[RESULT_AT] = 0;
     } else if (was_ended || (error >= FIRST_RESTART && error <= RESTART_BLOCK)) {
         home->at[NUMBER_AT] = error == RESTART_BLOCK ? SYS_restart_syscall : number;
         home->at[PC_AT] -= 2;
+        return was_ended ? INTO_FRAIL_CALL : INTO_ITS_CALL;
     }
-    return true;
+    return ONWARD;
 }
 #else
 /* Whether the kernel goes on with it by restart_syscall(), which knows how much time is left. */
@@ -146,13 +155,14 @@ static bool is_timed(const struct registers *registers)
 }
 
 /* Here the kernel has already stepped back to the call, and does not tell that it has. */
-static bool plan_return(const struct vp_remote *remote, struct sleep sleep, struct registers *home)
+static enum plan plan_return(const struct vp_remote *remote, struct sleep sleep,
+                             struct registers *home)
 {
 #if defined(__arm__)
     size_t size = home->at[STATUS_AT] & THUMB ? 2 : 4;
     uint32_t call = size == 2 ? 0xdf00 : CODE[0];
     if (home->at[STATUS_AT] & IF_THEN)
-        return false;
+        return NO_WAY;
 #else
     size_t size = 4;
     uint32_t call = CODE[0];
@@ -163,11 +173,15 @@ static bool plan_return(const struct vp_remote *remote, struct sleep sleep, stru
         bool is_over = times_out_early(number, home);
         home->at[RESULT_AT] = is_over ? 0 : sleep.first_argument;
         home->at[PC_AT] -= is_over ? 0 : size;
-    } else if (is_timed(home) && vp_remote_read(remote, pc, &next, size) && next == call) {
-        home->at[NUMBER_AT] = SYS_restart_syscall;
-        return pc + size == sleep.pc;
+        return is_over ? ONWARD : INTO_FRAIL_CALL;
     }
-    return true;
+    if (!vp_remote_read(remote, pc, &next, size) || next != call)
+        return ONWARD;
+    if (pc + size != sleep.pc)
+        return is_timed(home) ? NO_WAY : ONWARD;
+    if (is_timed(home))
+        home->at[NUMBER_AT] = SYS_restart_syscall;
+    return INTO_ITS_CALL;
 }
 #endif
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/time.h>
 #include <sys/uio.h>
@@ -36,8 +37,10 @@ struct vp_borrow {
 
     int tid; /* that is held, or 0 */
     uint64_t since;
-    uintptr_t number; /* that the thread had in the place of a call's */
-    struct registers home, away;
+    bool is_pinned, has_left;
+    enum plan plan;
+    struct registers found, home, away;
+    uint64_t deferred; /* the signals that we have blocked, a bit each */
 };
 
 static bool move_registers(int tid, int request, struct registers *registers)
@@ -54,34 +57,73 @@ static int await_stop(int tid)
     return status >> 16 ? 0 : WSTOPSIG(status);
 }
 
-/* The thread's process may be stopped and continued meanwhile. */
-static int go_to_call(int tid)
+static void change_mask(const struct vp_borrow *borrow, uint64_t blocked, uint64_t unblocked)
 {
-    int stop = 0;
-    while (!stop)
-        stop = ptrace(PTRACE_SYSCALL, tid, 0, 0) ? -ESRCH : await_stop(tid);
-    return stop;
+    uint64_t mask;
+    if (ptrace(PTRACE_GETSIGMASK, borrow->tid, sizeof mask, &mask) == 0)
+        ptrace(PTRACE_SETSIGMASK, borrow->tid, sizeof mask,
+               &(uint64_t){(mask | blocked) & ~unblocked});
+}
+
+static bool is_fault(int tid, int signal)
+{
+    siginfo_t info;
+    return (signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGSYS) &&
+           ptrace(PTRACE_GETSIGINFO, tid, 0, &info) == 0 && info.si_code > 0;
+}
+
+/* Returns AT_CALL, a negative errno, or a signal that has come before the thread has run any code
+ * of ours. A later one must wait until the thread is back in its own call, which it is to
+ * interrupt. The kernel queues a signal again that it finds blocked. From then on the tracer must
+ * not die. */
+static int go_to_call(struct vp_borrow *borrow)
+{
+    for (long signal = 0;;) {
+        int stop =
+            ptrace(PTRACE_SYSCALL, borrow->tid, 0, signal) ? -ESRCH : await_stop(borrow->tid);
+        if (stop < 0 || stop == AT_CALL)
+            return stop;
+        if (stop && is_fault(borrow->tid, stop))
+            return -EFAULT;
+        if (stop && !borrow->has_left)
+            return stop;
+        if ((signal = stop) && stop != SIGSTOP) {
+            setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+            borrow->deferred |= UINT64_C(1) << (stop - 1);
+            change_mask(borrow, borrow->deferred, 0);
+        }
+    }
+}
+
+static void limit_time(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = TIME_LIMIT_US}, NULL);
 }
 
 static void let_go(struct vp_borrow *borrow, int stop)
 {
+    if (borrow->deferred)
+        change_mask(borrow, 0, borrow->deferred);
     ptrace(PTRACE_DETACH, borrow->tid, 0, (long)(stop == AT_CALL || stop < 0 ? 0 : stop));
     *borrow->longest_ns = VP_MAX(*borrow->longest_ns, vp_time_now() - borrow->since);
+    if (borrow->deferred)
+        limit_time();
     borrow->tid = 0;
+    borrow->deferred = 0;
 }
 
-/* On ARM a call leaves its number's register alone, and the program may count on that. So once the
- * kernel has read that of restart_syscall(), the old one is put back. */
+/* One that has not left is still in the kernel's hands, which takes its call up again. Any other is
+ * seen into its call. On ARM a call leaves its number's register alone, and the program may count
+ * on that, so once the kernel has read that of restart_syscall(), the old one is put back. */
 static void send_home(struct vp_borrow *borrow, int stop)
 {
-    struct registers *home = &borrow->home;
+    struct registers *home = borrow->has_left ? &borrow->home : &borrow->found;
     move_registers(borrow->tid, PTRACE_SETREGSET, home);
-    if ((int)NUMBER_AT != RESULT_AT && home->at[NUMBER_AT] != borrow->number &&
-        (!stop || stop == AT_CALL) && (stop = go_to_call(borrow->tid)) == AT_CALL) {
-        home->at[NUMBER_AT] = borrow->number;
-        home->at[PC_AT] = move_registers(borrow->tid, PTRACE_GETREGSET, &borrow->away)
-                              ? borrow->away.at[PC_AT]
-                              : 0;
+    bool needs_company =
+        borrow->plan == INTO_ITS_CALL || (borrow->plan == INTO_FRAIL_CALL && borrow->deferred);
+    if (borrow->has_left && needs_company && (stop = go_to_call(borrow)) == AT_CALL &&
+        (int)NUMBER_AT != RESULT_AT && move_registers(borrow->tid, PTRACE_GETREGSET, home)) {
+        home->at[NUMBER_AT] = borrow->found.at[NUMBER_AT];
         move_registers(borrow->tid, PTRACE_SETREGSET, home);
     }
     let_go(borrow, stop);
@@ -126,9 +168,11 @@ static int take_thread(struct vp_borrow *borrow, int tid)
     borrow->tid = tid;
     int stop = ptrace(PTRACE_INTERRUPT, tid, 0, 0) ? -ESRCH : await_stop(tid);
     borrow->since = vp_time_now();
-    if (!stop && move_registers(tid, PTRACE_GETREGSET, &borrow->home)) {
-        borrow->number = borrow->home.at[NUMBER_AT];
-        if (plan_return(borrow->remote, sleep, &borrow->home) && prepare_way_home(borrow))
+    borrow->has_left = false;
+    if (!stop && move_registers(tid, PTRACE_GETREGSET, &borrow->found)) {
+        borrow->home = borrow->found;
+        borrow->plan = plan_return(borrow->remote, sleep, &borrow->home);
+        if (borrow->plan != NO_WAY && prepare_way_home(borrow))
             return 0;
     }
     let_go(borrow, stop);
@@ -138,7 +182,8 @@ static int take_thread(struct vp_borrow *borrow, int tid)
 /* Stays with a thread for a few tries, as most fail for the moment. */
 static int hold_thread(struct vp_borrow *borrow)
 {
-    if (borrow->tid && vp_time_now() - borrow->since > LONG_ENOUGH) {
+    if (borrow->tid && !borrow->is_pinned &&
+        (borrow->deferred || vp_time_now() - borrow->since > LONG_ENOUGH)) {
         send_home(borrow, AT_CALL);
         usleep(PAUSE_US);
     }
@@ -166,15 +211,22 @@ intptr_t vp_borrow_call(struct vp_borrow *borrow, uintptr_t number, const uintpt
             uintptr_t at = registers.at[ARGUMENTS_AT[0]] = borrow->home.at[SP_AT] - GAP;
             vp_remote_write(borrow->remote, at, text, strnlen(text, VP_BORROW_TEXT_SIZE - 1) + 1);
         }
-        int tid = borrow->tid;
-        int stop = move_registers(tid, PTRACE_SETREGSET, &registers) ? go_to_call(tid) : -ESRCH;
-        if (stop == AT_CALL && (stop = go_to_call(tid)) == AT_CALL &&
-            move_registers(tid, PTRACE_GETREGSET, &registers))
+        int stop =
+            move_registers(borrow->tid, PTRACE_SETREGSET, &registers) ? go_to_call(borrow) : -ESRCH;
+        borrow->has_left |= stop == AT_CALL || stop == -EFAULT;
+        if (stop == AT_CALL && (stop = go_to_call(borrow)) == AT_CALL &&
+            move_registers(borrow->tid, PTRACE_GETREGSET, &registers))
             return (intptr_t)registers.at[RESULT_AT];
-        /* A signal has come first, and is delivered at home. */
         send_home(borrow, stop);
+        if (stop == -EFAULT || borrow->is_pinned)
+            return stop < 0 ? stop : -ESRCH;
     }
-    return -EAGAIN;
+    return -ETIME;
+}
+
+void vp_borrow_pin(struct vp_borrow *borrow, bool is_pinned)
+{
+    borrow->is_pinned = is_pinned;
 }
 
 /* Lower is better. One that sleeps loses nothing, unless the stop would end its call. */
@@ -213,7 +265,8 @@ static void choose_threads(struct vp_borrow *borrow)
     free(tids.items);
 }
 
-/* The least real-time priority, where it is allowed, keeps other programs from coming between. */
+/* The least real-time priority, where it is allowed, keeps other programs from coming between. Its
+ * own name and session keep it from a kill that is meant for the recorder. */
 static int run_job(void *data)
 {
     struct vp_borrow *borrow = data;
@@ -222,7 +275,9 @@ static int run_job(void *data)
     sigaddset(&alarm, SIGALRM);
     signal(SIGALRM, SIG_DFL);
     sigprocmask(SIG_UNBLOCK, &alarm, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = TIME_LIMIT_US}, NULL);
+    limit_time();
+    setsid();
+    prctl(PR_SET_NAME, "vicprof-attach");
     sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1});
     int result = borrow->job(borrow, borrow->data);
     if (borrow->tid)
@@ -235,7 +290,7 @@ int vp_borrow_run(const struct vp_remote *remote, const uintptr_t *places,
                   int (*job)(struct vp_borrow *borrow, void *data), void *data,
                   uint64_t *longest_ns)
 {
-    struct vp_borrow borrow = {remote, places, .job = job, data, -EAGAIN, longest_ns};
+    struct vp_borrow borrow = {remote, places, .job = job, data, -ETIME, longest_ns};
     choose_threads(&borrow);
     if (!borrow.tid_count)
         return -ESRCH;

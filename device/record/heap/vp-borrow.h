@@ -17,7 +17,8 @@ struct vp_borrow;
 /* Runs `job` in a process of its own, which shares the recorder's memory and descriptors and may
  * not allocate. That is killed if the thread does not come in time, which is the only way to let go
  * of it. `places` is where the code may go, and ends in 0. Returns what the job does, or a negative
- * errno. Raises `longest_ns` to the longest that a thread was kept. */
+ * errno, which is -ETIME if no thread came. Raises `longest_ns` to the longest that a thread was
+ * kept. */
 int vp_borrow_run(const struct vp_remote *remote, const uintptr_t *places,
                   int (*job)(struct vp_borrow *borrow, void *data), void *data,
                   uint64_t *longest_ns);
@@ -27,6 +28,9 @@ intptr_t vp_borrow_call(struct vp_borrow *borrow, uintptr_t number, const uintpt
                         const char *text);
 #define VP_BORROW_CALL(borrow, number, ...)                                                        \
     vp_borrow_call(borrow, number, (uintptr_t[6]){__VA_ARGS__}, NULL)
+
+/* While it is pinned, the thread of the last call does not get back to its own work. */
+void vp_borrow_pin(struct vp_borrow *borrow, bool is_pinned);
 
 static inline bool vp_borrow_failed(intptr_t result)
 {

@@ -32,8 +32,10 @@ void vp_channel_release(struct vp_channel *channel)
         if (head == tail && tail % VP_HEAP_RING_SIZE > USUAL_EXTENT)
             head = tail = (tail | (VP_HEAP_RING_SIZE - 1)) + 1;
         next = (uint64_t)tail << 32 | head;
-        if (VP_HEAP_SWAP(channel->region->ends, ends, next))
-            *channel = (struct vp_channel){channel->region, tail, 0, channel->stuck_since};
+        if (VP_HEAP_SWAP(channel->region->ends, ends, next)) {
+            channel->tail = tail;
+            channel->taken = 0;
+        }
     }
 }
 
@@ -52,12 +54,16 @@ void vp_channel_take(struct vp_channel *channel, const struct vp_channel_record 
     pass(channel, record->length);
 }
 
-/* Returns whether to give up on it. Only one whose process lives on may have been a free that
- * matters. */
-static bool is_abandoned(struct vp_channel *channel, int pid, uint64_t now)
+/* Returns whether to give up on it. Only one whose program lives on may have been a free that
+ * matters. A writer signs before it gives the length. */
+static bool is_abandoned(struct vp_channel *channel, const struct vp_heap_record *head,
+                         bool is_signed, uint64_t now)
 {
     struct vp_proc_stat stat;
+    int pid = is_signed ? head->pid : 0;
     channel->stuck_since = channel->stuck_since ?: now;
+    if (pid && pid == channel->replaced_pid && head->time_ns < channel->replaced_at)
+        return true;
     if (pid && now > channel->stuck_since && (!vp_proc_read_stat(pid, &stat) || stat.ended))
         return true;
     if (now < channel->stuck_since + PATIENCE)
@@ -83,7 +89,8 @@ bool vp_channel_peek(struct vp_channel *channel, uint64_t now, struct vp_channel
                                                  is_sample ? (const void *)head : NULL};
             return true;
         }
-        if (kind == VP_HEAP_UNFINISHED && !is_abandoned(channel, VP_HEAP_LOAD(head->pid), now))
+        if (kind == VP_HEAP_UNFINISHED &&
+            !is_abandoned(channel, head, fits && length >= sizeof *head, now))
             return false;
         length = fits ? length : 8;
         channel->stuck_since = mark ? 0 : channel->stuck_since;

@@ -6,6 +6,9 @@
 /* Starts zeroed but for the region. */
 struct vp_channel {
     struct vp_heap_region *region;
+    /* The process that has last begun another program, which has ended its other threads. */
+    int replaced_pid;
+    uint64_t replaced_at; /* by vp_time_now() */
 
     /* Private. */
     uint32_t tail, taken; /* the second is not yet given back */

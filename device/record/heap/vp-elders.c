@@ -1,7 +1,5 @@
 #include "vp-elders.h"
 
-#include "vp-spacing.h"
-
 #include <string.h>
 
 enum {
@@ -179,13 +177,9 @@ static bool restate(struct vp_elders *elders, const struct vp_block *block, unsi
                               .thread = {origin->key.pid, origin->key.tid, origin->key.name,
                                          origin->key.process_name});
     uint64_t start = elders->history->segments.items[0].from_ns;
-    struct vp_sample sample = {start,
-                               vp_spacing_weigh(block->size, block->distance),
-                               event,
-                               UINT16_MAX,
-                               origin->key.end,
-                               origin->frames,
-                               origin->key.frame_count};
+    struct vp_sample sample = {
+        start,          vp_block_bytes(block),  event, UINT16_MAX, origin->key.end,
+        origin->frames, origin->key.frame_count};
     if (!vp_sample_writer_add(elders->samples, origin->thread_plus_one - 1, &sample))
         return false;
     const char *rest = (const char *)(origin->frames + origin->key.frame_count);

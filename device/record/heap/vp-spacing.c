@@ -36,11 +36,18 @@ void vp_spacing_count(struct vp_spacing *spacing, uint64_t bytes, uint32_t dista
 
 uint32_t vp_spacing_shift(struct vp_spacing *spacing, uint64_t time)
 {
-    spacing->load /= 1 + (double)vp_growth(spacing->time ?: time, time) / MEMORY;
+    double fading = 1 + (double)vp_growth(spacing->time ?: time, time) / MEMORY;
+    spacing->load /= fading;
+    spacing->mappings /= fading;
     spacing->time = time;
     double wanted = spacing->load / (SAMPLES_A_SECOND * ((double)MEMORY / VP_SECOND));
     uint32_t shift = 0;
     while (VP_LEAST_AUTOMATIC_DISTANCE << shift < VP_MIN(wanted, VP_HEAP_MAX_DISTANCE))
         shift++;
     return shift;
+}
+
+bool vp_spacing_has_many_mappings(const struct vp_spacing *spacing)
+{
+    return spacing->mappings > SAMPLES_A_SECOND * ((double)MEMORY / VP_SECOND) / 2;
 }

@@ -14,7 +14,8 @@ uint64_t vp_spacing_weigh(uint64_t size, uint32_t distance);
 /* Suits the distance to a program: close for one that allocates little, so that a slow leak shows
  * soon, and otherwise such that the recorder has a steady, small load. Starts zeroed. */
 struct vp_spacing {
-    double load; /* bytes of the last seconds, more where their stacks are long */
+    double load;     /* bytes of the last seconds, more where their stacks are long */
+    double mappings; /* how many were made in those seconds; the caller adds to it */
     uint64_t time;
 };
 
@@ -22,3 +23,5 @@ void vp_spacing_count(struct vp_spacing *spacing, uint64_t bytes, uint32_t dista
                       uint32_t stack_size);
 /* How often to double the least distance, at that time. */
 uint32_t vp_spacing_shift(struct vp_spacing *spacing, uint64_t time);
+/* Whether they are too many to take all. */
+bool vp_spacing_has_many_mappings(const struct vp_spacing *spacing);

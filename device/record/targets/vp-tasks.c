@@ -178,6 +178,14 @@ static void write_change(struct vp_tasks *tasks, struct vp_process *process, uin
     VP_STREAM_PUT(tasks->stream, VP_CHUNK_SPACES, .space = change);
 }
 
+void vp_tasks_inherit_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
+                           const struct vp_process *parent)
+{
+    vp_space_copy(&process->space, &parent->space);
+    write_change(tasks, process, time,
+                 (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
+}
+
 static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, int pid,
                                        const struct vp_process *parent)
 {
@@ -186,7 +194,7 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     struct vp_process *process = vp_id_table_find(&tasks->processes, pid);
     if (!process)
         process = add_process(tasks, pid);
-    vp_space_copy(&process->space, &parent->space);
+    vp_tasks_inherit_maps(tasks, time, process, parent);
     vp_perf_maps_fork(vp_binaries_perf_maps(tasks->binaries), pid, parent->entry.id);
     process->is_kernel_thread = parent->is_kernel_thread;
     process->maps_in_doubt = parent->maps_in_doubt;
@@ -200,8 +208,6 @@ static struct vp_process *fork_process(struct vp_tasks *tasks, uint64_t time, in
     process->hooking = (struct vp_hooking){
         parent->hooking.is_known, .channel = parent->hooking.channel,
         parent->hooking.wanted_since ? time : 0, .door_distance = parent->hooking.door_distance};
-    write_change(tasks, process, time,
-                 (struct vp_space_entry){VP_SPACE_FORK, .parent_pid = parent->entry.id});
     return process;
 }
 

@@ -81,6 +81,7 @@ struct vp_hooking {
     uint64_t gone_by;       /* when it was first found to have ended without them, or 0 */
     uint64_t own_kb;        /* of its resident memory, theirs */
     uint64_t door_distance; /* from libc's functions to their doors (vp-attach.c), or 0 */
+    uint64_t program_since; /* its last exec, or 0 */
     bool was_seen;          /* at a reading of that */
 };
 
@@ -187,6 +188,9 @@ uint32_t vp_tasks_thread_number(struct vp_tasks *tasks, struct vp_thread *thread
 void vp_tasks_await_straggler(struct vp_tasks *tasks, uint64_t time);
 void vp_tasks_fork(struct vp_tasks *tasks, uint64_t time, int pid, int tid,
                    const struct vp_thread *creator);
+/* For a fork whose record was missed. */
+void vp_tasks_inherit_maps(struct vp_tasks *tasks, uint64_t time, struct vp_process *process,
+                           const struct vp_process *parent);
 void vp_tasks_exec(struct vp_tasks *tasks, uint64_t time, struct vp_thread *thread);
 void vp_tasks_rename(struct vp_thread *thread, const char *name);
 void vp_tasks_exit(struct vp_thread *thread);

@@ -46,7 +46,7 @@ static void end_block(void *data, const struct vp_block *block, int pieces_left)
     struct holder *holder = ending->holder;
     if (block->is_mapped)
         holder->unmapped[holder->unmap_count++ % RECENT_UNMAPS] =
-            (__typeof__(*holder->unmapped)){block->runtime_addr, block->distance};
+            (__typeof__(*holder->unmapped)){block->runtime_addr, block->scale};
 }
 
 void vp_heap_drop_holder(struct heap *heap, struct holder *holder, uint64_t time,
@@ -68,9 +68,8 @@ static void take_free(struct ending ending, uintptr_t runtime_addr)
     if (ending.kind == VP_FREE_UNSEEN && !ending.heap->lost)
         vp_heap_say(ending.heap, VP_NOTICE_WARNING, "heap-frees-unseen", true,
                     "The program frees some blocks past the hooks, as through an address of free() "
-                    "that it took before "
-                    "the attach. Such a block seems to live until its memory is used again. Launch "
-                    "the program as a command to see them all.");
+                    "that it took before the attach. Such a block seems to live until its memory "
+                    "is used again. Launch the program as a command to see them all.");
 }
 
 static uintptr_t in_pages(uintptr_t size)
@@ -90,11 +89,11 @@ static void take_unmap(struct ending ending, uintptr_t from, uintptr_t size)
 }
 
 /* 0 if the old mapping was not sampled, as a file's is not. */
-static uint32_t distance_of_moved(const struct holder *holder, uintptr_t old_addr)
+static float scale_of_moved(const struct holder *holder, uintptr_t old_addr)
 {
     for (unsigned i = 1; holder && old_addr && i <= RECENT_UNMAPS; i++)
         if (holder->unmapped[(holder->unmap_count - i) % RECENT_UNMAPS].runtime_addr == old_addr)
-            return holder->unmapped[(holder->unmap_count - i) % RECENT_UNMAPS].distance;
+            return holder->unmapped[(holder->unmap_count - i) % RECENT_UNMAPS].scale;
     return 0;
 }
 
@@ -112,6 +111,8 @@ static void walk(struct heap *heap, const struct vp_channel_record *record,
         state.known |= 1U << KEPT[i];
     }
     size_t size = VP_MIN(record->length - sizeof *record->sample, VP_HEAP_MAX_STACK);
+    size_t copied = VP_HEAP_LOAD(record->sample->stack_size);
+    size = VP_MIN(size, copied);
     struct vp_walk_stack stack = {state.regs[VP_HEAP_SP_REGISTER] = caller->sp,
                                   (const uint8_t *)(record->sample + 1), size,
                                   size == VP_HEAP_MAX_STACK};
@@ -125,9 +126,8 @@ static bool write_block(struct heap *heap, const struct vp_channel_record *recor
     struct vp_context *context = heap->context;
     struct vp_thread *thread =
         vp_tasks_thread(context->tasks, record->head.pid, record->sample->tid);
-    struct vp_sample sample = {block->born_at, vp_spacing_weigh(block->size, block->distance),
-                               context->event_count, UINT16_MAX};
-    vp_spacing_count(&heap->spacing, sample.period, block->distance, record->length);
+    struct vp_sample sample = {block->born_at, vp_block_bytes(block), context->event_count,
+                               UINT16_MAX};
     walk(heap, record, thread, &sample);
     if (!vp_sample_writer_add(context->samples, vp_tasks_thread_number(context->tasks, thread),
                               &sample))
@@ -149,21 +149,27 @@ static bool write_block(struct heap *heap, const struct vp_channel_record *recor
 static void take_sample(struct ending ending, const struct vp_channel_record *record)
 {
     struct heap *heap = ending.heap;
+    uint32_t distance = record->sample->distance;
     struct vp_block block = {record->head.runtime_addr, record->head.size, .born_at = ending.time,
-                             record->sample->distance,
-                             .is_mapped = record->kind != VP_HEAP_ALLOCATED};
+                             1, .is_mapped = record->kind != VP_HEAP_ALLOCATED};
     if (record->kind == VP_HEAP_REMAPPED)
-        block.distance = distance_of_moved(ending.holder, record->sample->old_addr);
+        block.scale = scale_of_moved(ending.holder, record->sample->old_addr);
+    else if (block.size)
+        block.scale = (float)((double)vp_spacing_weigh(block.size, distance) / (double)block.size);
+    vp_spacing_count(&heap->spacing, vp_block_bytes(&block), distance, record->length);
+    heap->spacing.mappings += block.is_mapped ? block.scale : 0;
     if (block.is_mapped) {
         block.size = in_pages(block.size);
         take_unmap(ending, block.runtime_addr, block.size);
     } else {
         take_free((struct ending){heap, ending.holder, ending.time, VP_FREE_UNSEEN},
                   block.runtime_addr);
-        heap->least_distance = VP_MIN(heap->least_distance ?: block.distance, block.distance);
-        heap->most_distance = VP_MAX(heap->most_distance, block.distance);
     }
-    if (!block.distance || !block.runtime_addr || block.size > ~block.runtime_addr ||
+    if (!block.is_mapped || distance > 1) {
+        heap->least_distance = VP_MIN(heap->least_distance ?: distance, distance);
+        heap->most_distance = VP_MAX(heap->most_distance, distance);
+    }
+    if (block.scale < 1 || !block.runtime_addr || block.size > ~block.runtime_addr ||
         (block.is_mapped && !block.size) || record->sample->tid <= 0)
         return;
     if (heap->block_count + vp_elders_count(heap->elders) >= VP_HEAP_MAX_BLOCKS ||
@@ -187,6 +193,9 @@ static struct vp_process *find_writer(struct heap *heap, const struct line *line
 {
     struct vp_tasks *tasks = heap->context->tasks;
     struct vp_process *process = vp_tasks_find_process(tasks, pid);
+    const struct vp_process *root = vp_tasks_find_process(tasks, line->pid);
+    if (process && root && process != root && !process->space.mappings.count)
+        vp_tasks_inherit_maps(tasks, time, process, root);
     if (process || pid <= 0)
         return process;
     struct vp_proc_stat stat;
@@ -207,7 +216,9 @@ static void take_record(struct heap *heap, const struct line *line,
     struct ending ending = {heap, vp_id_table_find(&heap->holders, head->pid), time};
     struct vp_process *process = NULL;
     if (record->sample || record->kind == VP_HEAP_HELLO) {
-        if (!(process = find_writer(heap, line, head->pid, time))) {
+        /* One that was held up past its program's end could neither be walked nor freed. */
+        if (!(process = find_writer(heap, line, head->pid, time)) ||
+            time < process->hooking.program_since) {
             heap->lost++;
             return;
         }

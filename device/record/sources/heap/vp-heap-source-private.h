@@ -31,7 +31,7 @@ struct holder {
     /* mremap() tells of its old mapping's end before it tells of the new one. */
     struct {
         uintptr_t runtime_addr;
-        uint32_t distance;
+        float scale;
     } unmapped[RECENT_UNMAPS];
     unsigned unmap_count;
 };

@@ -58,12 +58,16 @@ static void catch_up(void *data, uint64_t time)
 static void at_exec(void *data, struct vp_process *process, uint64_t time)
 {
     struct heap *heap = data;
+    VP_ARRAY_EACH (line, heap->lines) {
+        line->channel.replaced_pid = process->entry.id;
+        line->channel.replaced_at = time - heap->context->clock.offset;
+    }
     catch_up(heap, time);
     struct holder *holder = vp_id_table_find(&heap->holders, process->entry.id);
     if (holder)
         vp_heap_drop_holder(heap, holder, time, VP_FREE_EXEC);
     heap->programs -= process->hooking.is_counted;
-    process->hooking = (struct vp_hooking){true, .wanted_since = time};
+    process->hooking = (struct vp_hooking){true, .wanted_since = time, .program_since = time};
 }
 
 static void open_all(void *state, struct vp_context *context)
@@ -100,6 +104,14 @@ static void start(void *state, struct vp_context *context)
     struct heap *heap = state;
     VP_ARRAY_EACH (line, heap->lines)
         __atomic_store_n(&line->channel.region->state, VP_HEAP_ON, __ATOMIC_RELEASE);
+    struct vp_proc_stat stat;
+    VP_ARRAY_EACH (outsider, context->family.outsiders)
+        if (heap->context && outsider->pid != getpid() && vp_proc_read_stat(outsider->pid, &stat) &&
+            !stat.ended)
+            vp_heap_say(heap, VP_NOTICE_INFO, "heap-older-children", true,
+                        "Children that are older than the recording, such as %s (%d), are not "
+                        "recorded. Name them with -p too.",
+                        stat.name, outsider->pid);
 }
 
 static void put_residence(struct vp_context *context, struct vp_process *process, uint64_t time)
@@ -162,8 +174,12 @@ static void set_distance(struct heap *heap, const struct vp_context *context)
     shift = vp_heap_strain(heap->distance, shift,
                            (uint32_t)(heap->block_count + vp_elders_count(heap->elders)),
                            VP_HEAP_MAX_BLOCKS);
-    VP_ARRAY_EACH (line, heap->lines)
+    VP_ARRAY_EACH (line, heap->lines) {
         VP_HEAP_STORE(line->channel.region->shift, shift);
+        VP_HEAP_STORE(line->channel.region->thins_mappings,
+                      context->options->heap == VP_HEAP_AUTOMATIC &&
+                          vp_spacing_has_many_mappings(&heap->spacing));
+    }
 }
 
 static void warn(struct heap *heap)

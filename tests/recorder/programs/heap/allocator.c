@@ -7,6 +7,9 @@
  *     family PLUGIN  every way to get memory, once each
  *     mixture SEED   160,000 blocks of all sizes, on four threads
  *     bypass         frees through an address that it took at its start
+ *     flicker        allocates on a stack of its own, whose neighbour comes and goes
+ *     exec           becomes `hoard 100` while its threads are in realloc
+ *     maps           maps and unmaps a page 200,000 times
  *     children       forks 400 children that each allocate the same few bytes
  *     leak           loses 1,000 bytes a millisecond for good, beside a queue of its last 500
  *     hoard COUNT    keeps so many blocks of 24 bytes
@@ -150,16 +153,65 @@ SITE in_coroutine(void)
     TRUTH(1709, 1709);
 }
 
-static void run_coroutine(void)
+static void run_on(char *stack, void (*function)(void))
 {
     static ucontext_t home, away;
-    char *stack = ANONYMOUS(9 * page);
-    mprotect(stack + 8 * page, page, PROT_NONE);
     getcontext(&away);
     away.uc_stack = (stack_t){.ss_sp = stack, .ss_size = 8 * page};
     away.uc_link = &home;
-    makecontext(&away, in_coroutine, 0);
+    makecontext(&away, function, 0);
     swapcontext(&home, &away);
+}
+
+static void run_coroutine(void)
+{
+    char *stack = ANONYMOUS(9 * page);
+    mprotect(stack + 8 * page, page, PROT_NONE);
+    run_on(stack, in_coroutine);
+}
+
+static void *flicker(void *pages)
+{
+    for (int i = 0;; i++)
+        mprotect(pages, 8 * page, i % 2 ? PROT_READ : PROT_NONE);
+    return NULL;
+}
+
+SITE beside_flicker(void)
+{
+    for (int i = 0; i < 200000; i++)
+        free(sink = malloc(100));
+    TRUTH(200000 * 100, 0);
+}
+
+static void run_beside_flicker(void)
+{
+    char *stack = ANONYMOUS(16 * page);
+    pthread_create(&(pthread_t){0}, NULL, flicker, stack + 8 * page);
+    run_on(stack, beside_flicker);
+}
+
+static void *resize_for_ever(void *unused)
+{
+    static __thread void *blocks[50];
+    for (uint32_t i = 0;; i++)
+        blocks[i % 50] = realloc(blocks[i % 50], 200000 + i * 7919 % 4000000);
+    return NULL;
+}
+
+static void exec_amid_threads(const char *program)
+{
+    for (int i = 0; i < 3; i++)
+        pthread_create(&(pthread_t){0}, NULL, resize_for_ever, NULL);
+    usleep(50000);
+    execl(program, program, "hoard", "100", NULL);
+}
+
+SITE map_often(void)
+{
+    for (int i = 0; i < 200000; i++)
+        munmap(ANONYMOUS(page), page);
+    TRUTH(200000 * page, 0);
 }
 
 static void family(const char *plugin_path)
@@ -182,7 +234,7 @@ static void family(const char *plugin_path)
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = in_handler}, NULL);
     raise(SIGUSR2);
 #ifndef IS_STATIC
-    void *plugin = dlopen(plugin_path, RTLD_LAZY);
+    void *plugin = dlopen(plugin_path, RTLD_LAZY | RTLD_DEEPBIND);
     void (*run)(void (*)(const char *, size_t, size_t)) =
         plugin ? dlsym(plugin, "run_plugin") : NULL;
     if (!run)
@@ -336,6 +388,12 @@ int main(int argc, char **argv)
         mixture((uint32_t)number);
     else if (strcmp(scene, "bypass") == 0)
         bypass();
+    else if (strcmp(scene, "flicker") == 0)
+        run_beside_flicker();
+    else if (strcmp(scene, "exec") == 0)
+        exec_amid_threads("/proc/self/exe");
+    else if (strcmp(scene, "maps") == 0)
+        map_often();
     else if (strcmp(scene, "children") == 0)
         children();
     else if (strcmp(scene, "leak") == 0)

@@ -25,7 +25,8 @@ enum {
 
 static struct shared {
     volatile bool has_failed;
-    volatile unsigned finished;
+    volatile bool wants_signal;
+    volatile unsigned finished, signals;
 } * shared;
 
 /* Flags and many registers are in use at every instruction. */
@@ -84,12 +85,31 @@ static bool awaits_pipe(bool by_epoll)
 WAY(reads, awaits_pipe(false))
 WAY(epolls, awaits_pipe(true))
 
+static void count_signal(int signal)
+{
+    shared->signals++;
+}
+
+/* The job sends the signal while it has the thread. */
+static bool is_interrupted(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = count_signal}, NULL);
+    unsigned before = shared->signals;
+    shared->wants_signal = true;
+    return pause() < 0 && errno == EINTR && shared->signals == before + 1;
+}
+
 static int job(struct vp_borrow *borrow, void *data)
 {
     const int *given = data;
     if (VP_BORROW_CALL(borrow, SYS_getpid, 1, 2, 3, 4, 5, 6) != given[0] ||
         vp_borrow_call(borrow, SYS_chdir, (uintptr_t[6]){0}, "/no such folder") != -ENOENT)
         return -EINVAL;
+    if (shared->wants_signal && given[2]) {
+        shared->wants_signal = false;
+        return kill(given[0], SIGUSR1) ||
+               (given[1] % 2 && VP_BORROW_CALL(borrow, SYS_getpid, 0) != given[0]);
+    }
     return given[1] % 2 ? kill(getpid(), SIGKILL) : 0;
 }
 
@@ -112,7 +132,10 @@ static const char *try_way(bool (*way)(void), unsigned rounds)
     uint64_t deadline = vp_time_now() + 60 * VP_SECOND, longest_ns = 0;
     unsigned round = 0, done = 0;
     for (; (done < rounds || shared->finished < 2) && vp_time_now() < deadline; round++) {
-        done += vp_borrow_run(&remote, places, job, (int[]){child, (int)round}, &longest_ns) == 0;
+        struct vp_proc_stat stat;
+        bool is_asleep = shared->wants_signal && vp_proc_read_stat(child, &stat) && stat.asleep;
+        done += vp_borrow_run(&remote, places, job, (int[]){child, (int)round, is_asleep},
+                              &longest_ns) == 0;
         usleep(BETWEEN_US);
     }
     bool lives = waitpid(child, NULL, WNOHANG) == 0;
@@ -137,4 +160,5 @@ int main(int argc, char **argv)
     TRY(waits_on_futex);
     TRY(reads);
     TRY(epolls);
+    TRY(is_interrupted);
 }
