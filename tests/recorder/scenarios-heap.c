@@ -264,7 +264,7 @@ static void test_real_time(void)
 /* A program that has lost the hooks with its environment is attached to. */
 static void test_later_program(void)
 {
-    g_autoptr(Recording) recording = recording_start("--heap -- env -i ./allocator leak");
+    g_autoptr(Recording) recording = recording_start("--heap=1000 -- env -i ./allocator leak");
     recording_await_notice(recording, "heap-attached");
     const VpProfile *profile;
     do
