@@ -20,6 +20,7 @@ enum {
     PAUSE_US = 2000,
     TIME_LIMIT_US = 500000,
     MAX_TRIES = 64,
+    SLEEP_LOOKS = 4,
     MAX_THREADS = 8,
     AT_CALL = SIGTRAP | 0x80,
     STACK_SIZE = 64 << 10,
@@ -34,6 +35,7 @@ struct vp_borrow {
     void *data;
     int result;
     uint64_t *longest_ns;
+    bool is_busy;
 
     int tid; /* that is held, or 0 */
     uint64_t since;
@@ -100,6 +102,16 @@ static void limit_time(void)
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = TIME_LIMIT_US}, NULL);
 }
 
+/* Before Linux 4.7, a thread whose last tracer was killed still stops at its calls. */
+static int interrupt(int tid)
+{
+    int stop = ptrace(PTRACE_INTERRUPT, tid, 0, 0) ? -ESRCH : await_stop(tid);
+    if (stop != AT_CALL)
+        return stop;
+    return ptrace(PTRACE_INTERRUPT, tid, 0, 0) || ptrace(PTRACE_CONT, tid, 0, 0) ? -ESRCH
+                                                                                 : await_stop(tid);
+}
+
 static void let_go(struct vp_borrow *borrow, int stop)
 {
     if (borrow->deferred)
@@ -141,6 +153,17 @@ static struct sleep read_sleep(int tid, long *number)
     return (struct sleep){words[7], words[0]};
 }
 
+/* On ARM a call that the stop ends can be made again only if it was seen before. So a thread that
+ * runs, as one does that was just let go, gets a moment to fall asleep, unless that was in vain. */
+static void await_sleep(struct vp_borrow *borrow, int tid)
+{
+    long number;
+    for (int i = 1; !borrow->is_busy && !read_sleep(tid, &number).pc; i++) {
+        borrow->is_busy = i == SLEEP_LOOKS;
+        usleep(PAUSE_US);
+    }
+}
+
 /* Until the registers are set, nothing has changed for the thread. */
 static bool prepare_way_home(struct vp_borrow *borrow)
 {
@@ -161,12 +184,13 @@ static bool prepare_way_home(struct vp_borrow *borrow)
 /* Returns 0, -EAGAIN if another moment or thread may do, or another negative errno. */
 static int take_thread(struct vp_borrow *borrow, int tid)
 {
+    await_sleep(borrow, tid);
     if (ptrace(PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD))
         return errno == ESRCH ? -EAGAIN : -errno;
     long number;
     struct sleep sleep = read_sleep(tid, &number);
     borrow->tid = tid;
-    int stop = ptrace(PTRACE_INTERRUPT, tid, 0, 0) ? -ESRCH : await_stop(tid);
+    int stop = interrupt(tid);
     borrow->since = vp_time_now();
     borrow->has_left = false;
     if (!stop && move_registers(tid, PTRACE_GETREGSET, &borrow->found)) {
@@ -229,20 +253,26 @@ void vp_borrow_pin(struct vp_borrow *borrow, bool is_pinned)
     borrow->is_pinned = is_pinned;
 }
 
+/* The robot's kernel does not tell the number of the call, but does tell where it sleeps. */
+static bool waits_in_epoll(int tid)
+{
+    long number;
+    char channel[64];
+    struct registers timed = {0};
+    timed.at[ARGUMENTS_AT[3]] = 1;
+    read_sleep(tid, &number);
+    vp_file_read(channel, sizeof channel, "/proc/%d/wchan", tid);
+    return times_out_early((uintptr_t)number, &timed) || strstr(channel, "epoll") ||
+           strstr(channel, "ep_poll");
+}
+
 /* Lower is better. One that sleeps loses nothing, unless the stop would end its call. */
 static int rank_thread(int pid, int tid)
 {
     struct vp_proc_stat stat;
-    long number;
     if (!vp_proc_read_thread_stat(pid, tid, &stat) || stat.main_thread_ended || stat.is_exiting)
         return INT_MAX;
-    read_sleep(tid, &number);
-    struct registers timed = {0};
-    timed.at[ARGUMENTS_AT[3]] = 1;
-    int by_state = stat.is_blocked_hard                         ? 3
-                   : !stat.asleep                               ? 1
-                   : times_out_early((uintptr_t)number, &timed) ? 2
-                                                                : 0;
+    int by_state = stat.is_blocked_hard ? 3 : !stat.asleep ? 1 : waits_in_epoll(tid) ? 2 : 0;
     return 8 * vp_proc_is_real_time(tid) + 2 * by_state + (stat.nice > 0);
 }
 
