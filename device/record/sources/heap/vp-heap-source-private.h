@@ -47,6 +47,7 @@ struct heap {
     struct vp_id_table holders;
     size_t block_count;
     struct vp_spacing spacing;
+    uint32_t strain;                        /* the shift that a full ring has lately asked for */
     uint32_t least_distance, most_distance; /* that were used; 0 before the first */
     uint64_t lost;                          /* blocks and frees */
     bool has_event;
@@ -65,7 +66,7 @@ struct heap {
     size_t warning_count;
 
     /* By vp_time_now(). */
-    uint64_t polled_at, next_residence;
+    uint64_t polled_at, next_residence, strained_at;
     int64_t credit_ns; /* of CPU time, for taking records */
 };
 

@@ -13,6 +13,7 @@
 /* The kernel's rings need their turn too. */
 #define SLICE (5 * VP_MILLISECOND)
 #define BUSY_INTERVAL (2 * VP_MILLISECOND)
+#define EASING_TIME (250 * VP_MILLISECOND)
 #define LAST_PATIENCE (6 * VP_SECOND)
 #define MOST_CREDIT ((int64_t)VP_SECOND)
 
@@ -166,12 +167,31 @@ static void read_within_means(struct heap *heap, struct vp_context *context)
         context->wake_at = VP_MIN(context->wake_at, context->now + BUSY_INTERVAL);
 }
 
+/* The hooks' own distance falls as soon as their ring is emptied. Were it left to swing, most bytes
+ * would pass at its peaks, and the totals would rest on few samples. So it is held, and eased
+ * slowly. */
+static uint32_t hold_strain(struct heap *heap, const struct vp_context *context)
+{
+    uint32_t backlog = 0;
+    VP_ARRAY_EACH (line, heap->lines)
+        backlog = VP_MAX(backlog, vp_channel_backlog(&line->channel));
+    if (backlog > VP_HEAP_ROOM_FOR_SAMPLES / 4) {
+        heap->strained_at = context->now;
+    } else if (heap->strain && context->now > heap->strained_at + EASING_TIME) {
+        heap->strained_at = context->now;
+        heap->strain--;
+    }
+    return heap->strain =
+               vp_heap_strain(heap->distance, heap->strain, backlog, VP_HEAP_ROOM_FOR_SAMPLES);
+}
+
 static void set_distance(struct heap *heap, const struct vp_context *context)
 {
     uint32_t shift = context->options->heap == VP_HEAP_AUTOMATIC
                          ? vp_spacing_shift(&heap->spacing, context->now)
                          : 0;
-    shift = vp_heap_strain(heap->distance, shift,
+    uint32_t strain = hold_strain(heap, context);
+    shift = vp_heap_strain(heap->distance, VP_MAX(shift, strain),
                            (uint32_t)(heap->block_count + vp_elders_count(heap->elders)),
                            VP_HEAP_MAX_BLOCKS);
     VP_ARRAY_EACH (line, heap->lines) {
