@@ -10,6 +10,8 @@ enum {
     SMALLEST_PAGE = 4096,
     /* The main thread's stack is one piece, however deep. */
     DEEPEST_MAIN_STACK = 1 << 20,
+    /* On ARM, glibc keeps more than this of a thread's own data below its thread pointer. */
+    OWN_DATA = VP_HEAP_SP_REGISTER == 7 ? 0 : 1024,
 };
 
 struct vp_heap_region vp_heap_region;
@@ -90,7 +92,7 @@ static uint32_t measure_stack(uintptr_t sp, bool is_main_thread, bool *is_safe)
 {
     uintptr_t depth = vp_heap_hooks.stack_end - sp;
     bool is_main = depth <= DEEPEST_MAIN_STACK;
-    depth = is_main ? depth : (uintptr_t)__builtin_thread_pointer() - sp;
+    depth = is_main ? depth : (uintptr_t)__builtin_thread_pointer() - OWN_DATA - sp;
     uintptr_t size = depth < VP_HEAP_MAX_STACK ? depth : VP_HEAP_MAX_STACK;
     for (uintptr_t page = -sp % SMALLEST_PAGE; !is_main && page < size; page += SMALLEST_PAGE)
         if (!is_readable(sp + page))

@@ -118,8 +118,8 @@ static void miss(struct heap *heap, struct vp_process *process)
     if (heap->context->options->command || process->is_target) {
         note_refusal(heap, process,
                      "it ended without having loaded the hooks. It may be linked statically, be a "
-                     "Go or setuid program, "
-                     "or have been started without the command's environment and descriptors.");
+                     "Go or setuid program, or have been started without the command's environment "
+                     "and descriptors.");
         warn_of_refusal(heap);
     } else {
         process->hooking.wanted_since = 0;
