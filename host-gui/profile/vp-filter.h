@@ -10,7 +10,7 @@
 typedef enum {
     VP_TICKS_ANY,
     VP_TICKS_LATE,     /* samples inside late ticks, and in the time by which they started late */
-    VP_TICKS_PUNCTUAL, /* samples inside the other ticks */
+    VP_TICKS_PUNCTUAL, /* samples inside the other ticks that were seen whole */
 } VpTicks;
 
 /* Owns its lists; NULL means no limit. It holds names, not ids, so it carries over to another

@@ -9,10 +9,12 @@ typedef struct VpZoneLane {
     guint32 passed; /* how many have ended */
 } Lane;
 
+/* One that an end of the recording has cut may have been late all the same. */
 static gboolean is_wanted_tick(const VpProfile *profile, const VpZone *zone, VpTicks ticks)
 {
     return ticks != VP_TICKS_ANY && profile->zone_kinds.at[zone->kind].flags & VP_ZONE_IS_TICK &&
-           vp_profile_zone_is_late(profile, zone) == (ticks == VP_TICKS_LATE);
+           vp_profile_zone_is_late(profile, zone) == (ticks == VP_TICKS_LATE) &&
+           (ticks == VP_TICKS_LATE || !zone->flags);
 }
 
 static int compare_starts(gconstpointer a, gconstpointer b)

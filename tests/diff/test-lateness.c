@@ -126,6 +126,21 @@ static void test_cycles_become_time(void)
     }
 }
 
+/* The recording ends 5 ms into the extra work, so that tick is not yet over its budget. */
+static void test_a_cut_tick(void)
+{
+    g_autoptr(VpProfile) profile = take_new("cpu-clock", FALSE);
+    take_loop(profile, (TakeLoop){"nav", 100, 60, NAVIGATE, 20, 50, NAVIGATE "|main;compact=50"});
+    VpZone *last = &profile->zones.at[profile->zones.len - 1];
+    g_assert_cmpuint(last->duration_ns, >, 50 * MILLISECOND);
+    last->duration_ns = 8 * MILLISECOND;
+    last->flags = VP_RUN_OPEN;
+    vp_profile_finish(profile);
+    g_autoptr(VpDiff) diff = compare(profile, NULL, 0);
+    g_assert_cmpfloat(take_function(diff, "compact")->total.before, ==, 0);
+    g_assert_cmpfloat(diff->ticks.before, ==, 98);
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -134,6 +149,7 @@ int main(int argc, char **argv)
     g_test_add_func("/lateness/always-late", test_a_loop_that_is_always_late);
     g_test_add_func("/lateness/waits-not-recorded", test_waits_that_were_not_recorded);
     g_test_add_func("/lateness/a-late-start", test_a_late_start);
+    g_test_add_func("/lateness/a-cut-tick", test_a_cut_tick);
     g_test_add_func("/lateness/cycles-become-time", test_cycles_become_time);
     return g_test_run();
 }
