@@ -69,7 +69,7 @@ static void redirect_symbols(void)
     for (const ElfW(Dyn) *tag = libc->l_ld; tag->d_tag != DT_NULL; tag++)
         if (tag->d_tag == DT_SYMTAB || tag->d_tag == DT_STRTAB)
             table[tag->d_tag] = tag->d_un.d_ptr;
-    int memory = table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
+    int memory = !table[DT_SYMTAB] || table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
                      ? -1
                      : open64("/proc/self/mem", O_WRONLY | O_CLOEXEC);
     if (memory < 0)
