@@ -69,14 +69,15 @@ static void redirect_symbols(void)
     for (const ElfW(Dyn) *tag = libc->l_ld; tag->d_tag != DT_NULL; tag++)
         if (tag->d_tag == DT_SYMTAB || tag->d_tag == DT_STRTAB)
             table[tag->d_tag] = tag->d_un.d_ptr;
-    int memory = !table[DT_SYMTAB] || table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
+    int memory = table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
                      ? -1
                      : open64("/proc/self/mem", O_WRONLY | O_CLOEXEC);
     if (memory < 0)
         return;
     const uintptr_t *real = vp_heap_hooks.real;
-    for (const ElfW(Sym) *symbol = (const ElfW(Sym) *)table[DT_SYMTAB];
-         (uintptr_t)(symbol + 1) <= table[DT_STRTAB]; symbol++) {
+    for (uintptr_t at = table[DT_SYMTAB]; at && at + sizeof(ElfW(Sym)) <= table[DT_STRTAB];
+         at += sizeof(ElfW(Sym))) {
+        const ElfW(Sym) *symbol = (const ElfW(Sym) *)at;
         uintptr_t function = libc->l_addr + symbol->st_value;
         for (int i = 0; i < VP_HEAP_FUNCTION_COUNT; i++) {
             uintptr_t value =
