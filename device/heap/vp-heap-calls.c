@@ -202,9 +202,9 @@ uintptr_t vp_heap_call(const struct vp_heap_caller *caller, const uintptr_t *arg
     if (!vp_heap_hooks.stack_end && !vp_heap_start())
         return function >= VP_HEAP_MMAP ? (uintptr_t)MAP_FAILED : 0;
     uint32_t state = __atomic_load_n(&vp_heap_region.state, __ATOMIC_ACQUIRE);
-    if (state == VP_HEAP_ON)
+    if (state == VP_HEAP_ON && VP_HEAP_LOAD(vp_heap_hooks.is_whole))
         return call_recorded(caller, arguments, function);
-    if (state == VP_HEAP_OFF)
+    if (state != VP_HEAP_WAITING)
         VP_HEAP_STORE(lane_of(caller)->left, IDLE_STRIDE);
     if (function == VP_HEAP_FREE || function == VP_HEAP_REALLOC)
         vp_heap_table_take(arguments[0]);

@@ -69,9 +69,10 @@ static void redirect_symbols(void)
     for (const ElfW(Dyn) *tag = libc->l_ld; tag->d_tag != DT_NULL; tag++)
         if (tag->d_tag == DT_SYMTAB || tag->d_tag == DT_STRTAB)
             table[tag->d_tag] = tag->d_un.d_ptr;
-    int memory = table[DT_SYMTAB] < (uintptr_t)info.dli_fbase
-                     ? -1
-                     : open64("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+    const char *names = (const char *)table[DT_STRTAB];
+    if (!names || table[DT_SYMTAB] < (uintptr_t)info.dli_fbase)
+        return;
+    int memory = open64("/proc/self/mem", O_WRONLY | O_CLOEXEC);
     if (memory < 0)
         return;
     const uintptr_t *real = vp_heap_hooks.real;
@@ -82,8 +83,7 @@ static void redirect_symbols(void)
         for (int i = 0; i < VP_HEAP_FUNCTION_COUNT; i++) {
             uintptr_t value =
                 (uintptr_t)vp_heap_entries + (uintptr_t)i * VP_HEAP_ENTRY_SIZE - libc->l_addr;
-            if (function == real[i] &&
-                strcmp((const char *)table[DT_STRTAB] + symbol->st_name, NAMES[i]) == 0 &&
+            if (function == real[i] && strcmp(names + symbol->st_name, NAMES[i]) == 0 &&
                 pwrite64(memory, &value, sizeof value, (uintptr_t)&symbol->st_value) < 0)
                 break;
         }
@@ -102,6 +102,7 @@ static void join_recording(void)
         map_region(MAP_PRIVATE | MAP_ANONYMOUS, -1);
     else
         redirect_symbols();
+    vp_heap_hooks.is_whole = true;
 }
 
 /* Before glibc 2.34, dlsym() allocates. Such calls fail until `stack_end` is set, so that none

@@ -50,7 +50,9 @@ struct vp_heap_hooks {
     uintptr_t real[VP_HEAP_FUNCTION_COUNT];
     uintptr_t stack_end;     /* of the main thread; 0 until all is filled in */
     uintptr_t door_distance; /* see vp-attach.c */
-    int region_fd;           /* -1 where the recorder has attached */
+    /* All calls lead here. A child that was forked while that was being done never gets this. */
+    uint32_t is_whole;
+    int region_fd; /* -1 where the recorder has attached */
 };
 
 /* The registers that a call keeps, by DWARF number. */

@@ -43,6 +43,7 @@ static void begin(guint32 distance)
                                             [VP_HEAP_MMAP] = (uintptr_t)mmap,
                                             [VP_HEAP_MUNMAP] = (uintptr_t)munmap},
                                            (uintptr_t)__builtin_frame_address(0) + 512};
+    vp_heap_hooks.is_whole = true;
     vp_heap_region.distance = distance;
     vp_heap_region.seed = g_rand_int(random);
     vp_heap_region.state = VP_HEAP_ON;
@@ -195,6 +196,15 @@ static void test_nobody_reads(void)
     g_assert_cmpfloat_with_epsilon((double)seen.bytes / COUNT, 1000, 50);
 }
 
+/* As in a child that was forked in mid-attach, whose frees may lead past the hooks. */
+static void test_half_hooked(void)
+{
+    begin_without_memory(1);
+    vp_heap_hooks.is_whole = false;
+    hooked_malloc(100);
+    assert_all_gone();
+}
+
 /* A pattern that repeats, whose large blocks hide the small ones' bytes from a naive count. */
 static const guint32 SIZES[] = {8, 24, 3000, 100, 4095, 700, 4096, 50000, 1500, 64};
 
@@ -296,6 +306,7 @@ int main(int argc, char **argv)
     g_test_add_func("/hooks/threads", test_threads);
     g_test_add_func("/hooks/full-table", test_full_table);
     g_test_add_func("/hooks/nobody-reads", test_nobody_reads);
+    g_test_add_func("/hooks/half-hooked", test_half_hooked);
     g_test_add_func("/hooks/unbiased", test_unbiased);
     g_test_add_func("/hooks/thousand-samples", test_thousand_samples);
     g_test_add_func("/hooks/abandoned-records", test_abandoned_records);

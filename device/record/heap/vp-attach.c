@@ -310,6 +310,7 @@ static int find_functions(struct work *work)
         return -EAGAIN;
     work->hooks.stack_end = (uintptr_t)stat.stack_start ?: UINTPTR_MAX;
     work->hooks.region_fd = -1;
+    work->hooks.is_whole = false;
     struct vp_proc_map map, of_libc;
     if (!vp_slots_read_symbols(remote, libc, work->hooks.real) ||
         !vp_remote_find_map(remote, work->hooks.real[VP_HEAP_MALLOC], &map) ||
@@ -330,7 +331,10 @@ static int attach(struct work *work)
     work->attachment->region->owner = vp_hook_files_this_owner();
     /* The second pass finds what a thread was binding during the first. */
     if (!write_data(work) || redirect(remote, work->base, true) <= 0 ||
-        redirect(remote, work->base, true) < 0) {
+        redirect(remote, work->base, true) < 0 ||
+        !vp_remote_write(remote,
+                         work->base + work->layout.hooks + offsetof(struct vp_heap_hooks, is_whole),
+                         &(uint32_t){true}, sizeof(uint32_t))) {
         vp_attach_undo(remote, work->base);
         return refuse(work, -EAGAIN,
                       "this kernel does not let its memory be written through /proc.");
