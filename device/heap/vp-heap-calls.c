@@ -66,10 +66,19 @@ static uint32_t count_block(const struct vp_heap_caller *caller, uintptr_t size)
                           VP_HEAP_LOAD(vp_heap_region.is_wary));
 }
 
+/* A thread may be kept from its core while a new recorder replaces the region, and empties the
+ * table. */
+static bool is_same_recording(uint32_t seed)
+{
+    return __atomic_load_n(&vp_heap_region.state, __ATOMIC_ACQUIRE) == VP_HEAP_ON &&
+           VP_HEAP_LOAD(vp_heap_region.seed) == seed;
+}
+
 static void note_block(const struct vp_heap_caller *caller, uintptr_t block, uintptr_t size)
 {
     if (!block)
         return;
+    uint32_t seed = VP_HEAP_LOAD(vp_heap_region.seed);
     if (vp_heap_table_take(block)) {
         VP_HEAP_STORE(vp_heap_region.is_wary, true);
         vp_heap_report_finish(vp_heap_report_begin(block, 0), VP_HEAP_REUSED);
@@ -82,8 +91,9 @@ static void note_block(const struct vp_heap_caller *caller, uintptr_t block, uin
         return;
     }
     struct vp_heap_sample *sample = vp_heap_report_begin_sample(caller, block, size);
-    if (!sample) {
+    if (!sample || !is_same_recording(seed)) {
         vp_heap_table_take(block);
+        vp_heap_report_finish((struct vp_heap_record *)sample, VP_HEAP_NOTHING);
         return;
     }
     sample->distance = distance;

@@ -27,6 +27,7 @@
 #endif
 
 enum {
+    LEAVING_TIME_US = 100000,
     DOOR_TRIES = 8,
     DOOR_SIZE = 14,
     WRITABLE = PROT_READ | PROT_WRITE,
@@ -295,6 +296,8 @@ static int redirect(struct vp_remote *remote, uintptr_t base, bool to_hooks)
 
 int vp_attach_undo(struct vp_remote *remote, uintptr_t base)
 {
+    vp_remote_write(remote, base + vp_hook_layout().region + offsetof(struct vp_heap_region, state),
+                    &(uint32_t){VP_HEAP_OFF}, sizeof(uint32_t));
     return redirect(remote, base, false);
 }
 
@@ -302,9 +305,9 @@ static int find_functions(struct work *work)
 {
     struct vp_remote *remote = work->remote;
     struct vp_proc_stat stat;
-    /* A recorder may have been killed together with its helper. */
-    if (work->base)
-        vp_attach_undo(remote, work->base);
+    /* A recorder may have been killed together with its helper. Threads then get time to leave. */
+    if (work->base && vp_attach_undo(remote, work->base) > 0)
+        usleep(LEAVING_TIME_US);
     const struct vp_remote_object *libc = vp_slots_find_libc(remote);
     if (!libc || !vp_proc_read_thread_stat(remote->pid, remote->tid, &stat))
         return -EAGAIN;

@@ -29,6 +29,6 @@ void vp_attach_again(int pid);
 
 const char *vp_attach_explain(enum vp_heap_obstacle obstacle);
 
-/* Leads the calls of a process with hooks at `base` back to libc. Returns how many it changed, or a
- * negative errno. */
+/* Turns off the hooks at `base`, and leads the calls back to libc. Returns how many it changed, or
+ * a negative errno. */
 int vp_attach_undo(struct vp_remote *remote, uintptr_t base);

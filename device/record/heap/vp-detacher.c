@@ -46,9 +46,6 @@ static bool detach(const struct vp_detacher *detacher, int pid)
         return false;
     if (is_busy)
         return true;
-    vp_remote_write(&remote,
-                    base + vp_hook_layout().region + offsetof(struct vp_heap_region, state),
-                    &(uint32_t){VP_HEAP_OFF}, sizeof(uint32_t));
     return vp_attach_undo(&remote, base) > 0;
 }
 
