@@ -92,6 +92,9 @@ bool vp_channel_peek(struct vp_channel *channel, uint64_t now, struct vp_channel
         if (kind == VP_HEAP_UNFINISHED &&
             !is_abandoned(channel, head, fits && length >= sizeof *head, now))
             return false;
+        /* Its writer may have finished it, and ended, while we were asking. */
+        if (__atomic_load_n(&head->mark, __ATOMIC_ACQUIRE) != mark)
+            return false;
         length = fits ? length : 8;
         channel->stuck_since = mark ? 0 : channel->stuck_since;
         pass(channel, length);
