@@ -156,6 +156,12 @@ struct vp_heap_region {
     uint8_t ring[VP_HEAP_RING_SIZE];
 };
 
+/* Its high bits are the well mixed ones. */
+static inline uint32_t vp_heap_hash(uintptr_t runtime_addr)
+{
+    return (uint32_t)(runtime_addr >> 3 ^ (uint64_t)runtime_addr >> 35) * 0x9e3779b1U;
+}
+
 static inline uint32_t vp_heap_ring_used(uint64_t ends)
 {
     return (uint32_t)ends - (uint32_t)(ends >> 32);

@@ -10,7 +10,7 @@ static struct vp_heap_table *const table = &vp_heap_own.table;
 
 static uint32_t first_bucket(uintptr_t runtime_addr)
 {
-    uint32_t hash = (uint32_t)(runtime_addr >> 3 ^ (uint64_t)runtime_addr >> 35) * 0x9e3779b1U;
+    uint32_t hash = vp_heap_hash(runtime_addr);
     return (hash ^ hash >> 15) * 0x85ebca6bU >> (32 - __builtin_ctz(VP_HEAP_BUCKETS));
 }
 

@@ -1,6 +1,7 @@
 #include "vp-blocks.h"
 
 #include "vp-bisect.h"
+#include "vp-heap-region.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ void vp_blocks_clear(struct vp_blocks *blocks)
 
 static size_t home_of(const struct vp_blocks *blocks, uintptr_t runtime_addr)
 {
-    uint32_t hash = (uint32_t)(runtime_addr >> 3 ^ (uint64_t)runtime_addr >> 35) * 0x9e3779b1U;
+    uint32_t hash = vp_heap_hash(runtime_addr);
     return (hash ^ hash >> 16) & (blocks->capacity - 1);
 }
 

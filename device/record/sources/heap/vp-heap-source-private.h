@@ -8,6 +8,9 @@
 #include "vp-source.h"
 #include "vp-spacing.h"
 
+#define BUSY_INTERVAL (2 * VP_MILLISECOND) /* between two readings of a ring that fills */
+#define MOST_CREDIT ((int64_t)VP_SECOND)
+
 enum {
     MAX_ALIKE = 8, /* notices of one code */
     MAX_WARNINGS = 3 * MAX_ALIKE,
@@ -86,6 +89,9 @@ uint64_t vp_heap_read_until(const struct heap *heap);
 /* Ends all blocks of a process. */
 void vp_heap_drop_holder(struct heap *heap, struct holder *holder, uint64_t time,
                          enum vp_free_kind kind);
+
+/* At each poll: takes as many records as it may, and tells the hooks how often to sample. */
+void vp_heap_keep_pace(struct heap *heap, struct vp_context *context);
 
 /* Attaches to the targets that are there, or reports why none can be. */
 void vp_heap_cover_first(struct heap *heap);
