@@ -14,7 +14,7 @@
 #define LEAST_INVERSION_NS 2000000
 
 enum {
-    MOST_NAMED = 8
+    MOST_CHIEF_INVERSIONS = 8
 };
 
 typedef struct {
@@ -227,12 +227,12 @@ static gboolean find_inversion(Search *search, const VpSpell *wait, Inversion *f
            !(vp_priority_advantage(priority_in(search, found, threads[2]), own) > 1);
 }
 
-static void add_inversion(Search *search, const Inversion *inversion)
+static void add_inversion(Search *search, const Inversion *inversion, gboolean is_minor)
 {
     const VpProfile *profile = search->profile;
     const VpSpell *wait = inversion->wait;
     const VpDoing *holder = &inversion->holder;
-    VpAlarm alarm = {VP_ALARM_INVERSION, {wait->from_ns, wait->to_ns}};
+    VpAlarm alarm = {VP_ALARM_INVERSION, {wait->from_ns, wait->to_ns}, .is_minor = is_minor};
     guint32 waiter = vp_witness_thread(search->witness, wait->thread);
     vp_table_add(alarm.threads, waiter);
     vp_table_add(alarm.threads, holder->thread);
@@ -281,8 +281,8 @@ static void find_inversions(Search *search)
             all.at[id] = found;
     }
     g_qsort_with_data(all.at, (int)all.len, sizeof(Inversion), compare_inversions, NULL);
-    for (guint32 i = 0; i < MIN(all.len, MOST_NAMED); i++)
-        add_inversion(search, &all.at[i]);
+    for (guint32 i = 0; i < all.len; i++)
+        add_inversion(search, &all.at[i], i >= MOST_CHIEF_INVERSIONS);
     g_free(all.at);
 }
 

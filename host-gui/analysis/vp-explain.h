@@ -93,6 +93,7 @@ typedef struct {
     VpInterval time;           /* of its worst case */
     VP_TABLE(guint32) threads; /* each waits for the next */
     char *sentence;
+    gboolean is_minor; /* an inversion after the longest few, which a list for people only counts */
 } VpAlarm;
 typedef VP_TABLE(VpAlarm) VpAlarms;
 

@@ -204,6 +204,24 @@ static void test_case(gconstpointer data)
     g_assert_cmpstr(all, ==, row->alarms);
 }
 
+/* Each of eleven holders is kept from its core, for longer than the one before. */
+static void many_inversions(const Cast *cast)
+{
+    vp_actor_set_priority(cast->a, SCHED_FIFO, 90);
+    vp_actor_set_priority(cast->c, SCHED_FIFO, 50);
+    for (int i = 0; i < 11; i++) {
+        VpActor *holder = vp_script_thread(cast->script, vp_test_format("h%d", i));
+        holder->cpu = cast->c->cpu;
+        holder->now_ms = cast->a->now_ms;
+        vp_actor_set_priority(holder, SCHED_FIFO, 10);
+        vp_actor_run(holder, 1, "update");
+        vp_actor_preempt(holder, 10 + i, "update", cast->c, "crunch");
+        vp_actor_run(holder, 1, "update");
+        lock(cast->a, 12 + i, 0xb, holder, 0);
+        vp_actor_run(cast->a, 5, "main");
+    }
+}
+
 /* b has the lock for 30 ms in each tenth tick of a, and once c waits with it. */
 static void contend(const Cast *cast)
 {
@@ -277,6 +295,17 @@ static void test_filters(void)
     vp_assert_contains(report(of_c, TRUE), "No loop has ticks that pass the filters");
 }
 
+static void test_many_inversions(void)
+{
+    g_autoptr(VpSelection) selection = select_play(many_inversions, NULL);
+    g_assert_cmpstr(query(report(selection, TRUE), "$.alarms[*].duration_ms"), ==,
+                    "[22.0,21.0,20.0,19.0,18.0,17.0,16.0,15.0,14.0,13.0,12.0]");
+    const char *text = report(selection, FALSE);
+    vp_assert_contains(text, "for h3 (real-time 10)");
+    g_assert_null(strstr(text, "for h2 (real-time 10)"));
+    vp_assert_contains(text, "\n--json has 3 more priority inversions.\n");
+}
+
 /* By way of a file, with a budget that the other ticks keep. */
 static void test_command(void)
 {
@@ -296,6 +325,7 @@ int main(int argc, char **argv)
     g_test_add_func("/alarms/text", test_text);
     g_test_add_func("/alarms/json", test_json);
     g_test_add_func("/alarms/filters", test_filters);
+    g_test_add_func("/alarms/many-inversions", test_many_inversions);
     g_test_add_func("/alarms/command", test_command);
     return g_test_run();
 }

@@ -93,11 +93,23 @@ static void append_triggers(GString *out, const VpExplanation *explanation)
         g_string_append_c(out, '\n');
 }
 
+static void append_alarms(GString *out, const VpAlarms *alarms)
+{
+    guint minor = 0;
+    for (guint32 i = 0; i < alarms->len; i++) {
+        minor += alarms->at[i].is_minor;
+        if (!alarms->at[i].is_minor)
+            vp_append_line(out, "%s", alarms->at[i].sentence);
+    }
+    if (minor)
+        vp_append_line(out, "--json has %u more priority inversion%s.", minor,
+                       minor > 1 ? "s" : "");
+}
+
 void vp_explain_report_append(GString *out, const VpExplanation *explanation, const VpLocks *locks)
 {
     append_triggers(out, explanation);
-    for (guint32 i = 0; i < explanation->alarms.len; i++)
-        vp_append_line(out, "%s", explanation->alarms.at[i].sentence);
+    append_alarms(out, &explanation->alarms);
     vp_heap_report_append_leaks(out, explanation->selection);
     /* By name, whether it has come more than once. */
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);

@@ -98,17 +98,32 @@ static void add_triggers(VpVerdictRows *rows)
     }
 }
 
+static void add_alarms(VpVerdictRows *rows)
+{
+    const VpExplanation *explanation = rows->explanation;
+    guint minor = 0;
+    for (guint32 i = 0; i < explanation->alarms.len; i++) {
+        const VpAlarm *alarm = &explanation->alarms.at[i];
+        VpVerdictRow row = {VP_VERDICT_ROW_ALARM, .has_moment = TRUE,
+                            .worst = vp_moment_of_alarm(explanation->selection->profile, alarm)};
+        minor += alarm->is_minor;
+        if (!alarm->is_minor)
+            add_row(rows, row, alarm->sentence, NULL);
+    }
+    if (!minor)
+        return;
+    g_autofree char *text = g_strdup_printf(
+        "%u more priority inversion%s. Choose a thread or a time to see the others.", minor,
+        minor > 1 ? "s" : "");
+    add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, text, NULL);
+}
+
 VpVerdictRows *vp_verdict_rows_new(const VpSelection *selection)
 {
     VpVerdictRows *rows = g_new0(VpVerdictRows, 1);
     const VpExplanation *explanation = rows->explanation = vp_explanation_new(selection);
     add_triggers(rows);
-    for (guint32 i = 0; i < explanation->alarms.len; i++) {
-        const VpAlarm *alarm = &explanation->alarms.at[i];
-        VpVerdictRow row = {VP_VERDICT_ROW_ALARM, .has_moment = TRUE,
-                            .worst = vp_moment_of_alarm(selection->profile, alarm)};
-        add_row(rows, row, alarm->sentence, NULL);
-    }
+    add_alarms(rows);
     for (guint32 i = 0; i < explanation->loops.len; i++)
         add_loop(rows, &explanation->loops.at[i]);
     for (guint32 i = 0; i < selection->profile->notices.len; i++) {
