@@ -2,6 +2,7 @@
 
 #include "episodes.h"
 #include "vp-test-cli.h"
+#include "withheld.h"
 
 #include <json-glib/json-glib.h>
 #include <math.h>
@@ -19,10 +20,11 @@ typedef struct {
     const struct truth *truth;
     const char *folder, *symfs;
     JsonObject *explanation, *info;
+    GArray *withheld;
     double offset_us; /* the program's clock at the recording's start */
 } Trial;
 
-#define fault(trial, ...) ((trial)->score->faults++, g_test_message("FAULT: " __VA_ARGS__))
+#define fault(trial, ...) g_string_append_printf((trial)->score->faults, " FAULT: " __VA_ARGS__)
 #define number json_object_get_double_member
 #define text json_object_get_string_member
 
@@ -162,12 +164,28 @@ static void judge_episode(Trial *trial, const struct true_thread *thread, const 
     tally_add(g_hash_table_lookup(score->kinds, kind), result);
 }
 
+/* Whether most of what it has for the thread's running was a turn that the kernel withheld. */
+static gboolean is_misled(const Trial *trial, const struct true_thread *thread, JsonObject *verdict)
+{
+    for (guint i = 0; i < trial->withheld->len; i++) {
+        const Withheld *turn = &g_array_index(trial->withheld, Withheld, i);
+        if (turn->tid == thread->tid &&
+            verdict_overlap_us(trial, verdict, turn->from_us, turn->to_us) >
+                number(verdict, "running_ms") * 1000 / 2)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 /* Of an episode's verdicts, the one that has most of its plant counts. */
 static void match_verdict(Trial *trial, const struct true_thread *thread, const TrueLoop *loop,
                           JsonObject *verdict, GHashTable *verdicts)
 {
     const Episode *episode = nearest_episode(trial, loop, verdict);
-    if (!episode->may_be_late && loop->is_healthy) {
+    if (!episode->may_be_late && is_misled(trial, thread, verdict)) {
+        g_test_message("MISLED: %s", describe(trial, thread, episode, verdict));
+        trial->score->misled++;
+    } else if (!episode->may_be_late && loop->is_healthy) {
         fault(trial, "its loop was healthy: %s", describe(trial, thread, episode, verdict));
     } else if (!episode->may_be_late) {
         g_test_message("WRONG: it was not late: %s", describe(trial, thread, episode, verdict));
@@ -294,7 +312,8 @@ static void judge_states(Trial *trial)
 void judge_recording(Score *score, const char *folder, const char *symfs)
 {
     g_autofree struct truth *truth = truth_read(vp_test_format("%s/truth", folder));
-    Trial trial = {score, truth, folder, symfs};
+    g_autoptr(GArray) withheld = withheld_read(folder, truth);
+    Trial trial = {score, truth, folder, symfs, .withheld = withheld};
     trial.explanation = ask(&trial, "explain");
     trial.info = ask(&trial, "info");
     set_clocks(&trial);
@@ -305,10 +324,12 @@ void judge_recording(Score *score, const char *folder, const char *symfs)
 
 Score score_new(void)
 {
-    return (Score){.kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    return (Score){.kinds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                   .faults = g_string_new(NULL)};
 }
 
 void score_clear(Score *score)
 {
-    g_clear_pointer(&score->kinds, g_hash_table_unref);
+    g_hash_table_unref(score->kinds);
+    g_string_free(score->faults, TRUE);
 }

@@ -16,11 +16,12 @@ typedef struct {
     guint false_alarms;  /* verdicts on punctual ticks of loops that had late ones too */
     guint drowned;       /* plants that made no tick late, or that noise outweighed */
     guint unexplained;   /* late ticks without a plant, whose cause the program cannot tell */
+    guint misled;        /* verdicts on a turn that the kernel withheld from perf too */
     guint loops, ticks;  /* of steady loops */
     guint healthy_loops; /* that were never late */
     guint deadlocks;
     guint threads, out_of_bounds; /* those whose ready time is not what the kernel says */
-    guint faults;                 /* all else that was untrue; each has had a message */
+    GString *faults;              /* all else that was untrue */
 } Score;
 
 Score score_new(void);

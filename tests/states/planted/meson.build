@@ -10,7 +10,7 @@ foreach machine, strip : {'native': 'strip', 'armv7': 'arm-linux-gnueabihf-strip
 endforeach
 
 test_planted = executable('test-planted',
-  'test-planted.c', 'episodes.c', 'judge.c', '../../recorder/machine.c',
+  'test-planted.c', 'episodes.c', 'judge.c', 'withheld.c', '../../recorder/machine.c',
   c_args: '-DNATIVE_CPU="@0@"'.format(host_machine.cpu_family()),
   include_directories: include_directories('../../recorder'),
   dependencies: [test_robot_dep, cli_test_dep, json_dep, math_dep],

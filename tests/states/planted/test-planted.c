@@ -6,6 +6,7 @@
 #include "judge.h"
 #include "machine.h"
 #include "vp-test-cli.h"
+#include "withheld.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -95,9 +96,11 @@ static void record(const Setting *setting, guint32 seed, const char *folder, con
                    command);
         fetch("run.vprof", folder);
     } else {
-        run_format(OVER_NOISE " %s vicprof record -s %s --off-cpu %s %s -o '%s/run.vprof' -- %s",
-                   binding, machine_is_robot() ? vp_test_robot_address() : "local",
-                   setting->options, symfs, folder, command);
+        run_format("%s " OVER_NOISE
+                   " %s vicprof record -s %s --off-cpu %s %s -o '%s/run.vprof' -- %s",
+                   machine_is_robot() ? "" : vp_test_format(WITH_SWITCH_RECORDS, folder), binding,
+                   machine_is_robot() ? vp_test_robot_address() : "local", setting->options, symfs,
+                   folder, command);
     }
     fetch("truth", folder);
 }
@@ -137,13 +140,13 @@ static void check_score(Score *score)
     g_hash_table_foreach(score->kinds, print_tally, NULL);
     print_tally("all planted", &score->planted, NULL);
     g_test_message("%u ticks of %u loops, %u of them healthy; %u false alarms; %u deadlocks. Not "
-                   "judged: %u plants "
-                   "that did not tell, and %u ticks that noise made late",
+                   "judged: %u plants that did not tell, %u ticks that noise made late, and %u "
+                   "verdicts on turns that the kernel withheld",
                    score->ticks, score->loops, score->healthy_loops, score->false_alarms,
-                   score->deadlocks, score->drowned, score->unexplained);
+                   score->deadlocks, score->drowned, score->unexplained, score->misled);
     g_test_message("%u of %u threads out of bounds", score->out_of_bounds, score->threads);
+    g_assert_cmpstr(score->faults->str, ==, "");
     g_assert_true(is_good(score));
-    g_assert_cmpuint(score->faults, ==, 0);
 }
 
 static void test_setting(void)
