@@ -139,21 +139,24 @@ static void add_spell(VpWaits *waits, VpIdIndex *by_stack, const VpSpell *spell)
 
 /* A call may leave the core twice: as select() does on a terminal, whose data a kernel thread hands
  * over, or as its thread is preempted before it has left the scheduler. One of the two waits is
- * then short, and the program has not run between them. */
+ * then short, and the program has not run between them. That may happen many times over, so a
+ * sleep is also short beside the others of its site. */
 static gboolean is_same_call(const VpWaits *waits, const VpWait *wait, const VpWait *next)
 {
     double first = wait->woken - wait->from, second = next->woken - next->from;
     double between = next->from - wait->to;
+    const VpWaitSite *site = &waits->sites.at[wait->site];
+    gboolean is_sleep = vp_reason_is_sleep(site->kind);
+    double whole = MAX(MAX(first, second), is_sleep ? site->waited / site->count : 0);
     if (wait->site != next->site ||
-        MIN(first, second) >= MIN(MAX(first, second) / SHORT_PIECE_PART, SHORT_PIECE_NS))
+        MIN(first, second) >= MIN(whole / SHORT_PIECE_PART, SHORT_PIECE_NS))
         return FALSE;
     const VpWait *shorter = second < first ? next : wait;
     if (between < MOST_BETWEEN_PIECES_NS && !(shorter->flags & VP_PAUSE_TIMED_OUT))
         return TRUE;
     /* After a timeout that was met in time, the next one is not at once. */
-    gboolean is_cut_short = next->flags & VP_PAUSE_TIMED_OUT
-                                ? second < MOST_BETWEEN_PIECES_NS
-                                : vp_reason_is_sleep(waits->sites.at[wait->site].kind);
+    gboolean is_cut_short =
+        next->flags & VP_PAUSE_TIMED_OUT ? second < MOST_BETWEEN_PIECES_NS : is_sleep;
     return shorter == next && is_cut_short && between < MOST_AFTER_TIMEOUT_NS &&
            wait->flags & VP_PAUSE_TIMED_OUT && wait->to - wait->woken < first / 2;
 }

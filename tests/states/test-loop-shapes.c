@@ -534,6 +534,24 @@ static void test_preempted_in_scheduler(Scene *scene, gconstpointer has_passed)
     expect_loop(scene, 10, 100, 0);
 }
 
+/* A stronger thread takes the core in bursts, each time before this one has left the scheduler. The
+ * wake-up that began it came too late to take the rest for its echoes. */
+static void test_preempted_again_and_again(Scene *scene, gconstpointer unused)
+{
+    for (guint i = 0; i < 100; i++) {
+        gboolean is_crowded = i == 50;
+        vp_actor_wait(scene->actor, next_slot(scene, 20) - scene->actor->now_ms, SLEEP,
+                      VP_REASON_SLEEP_UNTIL, .flags = VP_PAUSE_TIMED_OUT,
+                      .ready_ms = is_crowded ? 12 : 0);
+        for (guint piece = 0; piece < 50 && is_crowded; piece++) {
+            vp_actor_run(scene->actor, piece ? 0.03 : 0.14, SLEEP);
+            vp_actor_wait(scene->actor, between(scene, 0.04, 0.07), SLEEP, VP_REASON_SLEEP_UNTIL);
+        }
+        work(scene, 1);
+    }
+    expect_loop(scene, 20, 100, 1);
+}
+
 /* What slow code spends in libraries is no usual work, and so no further turn. */
 static void test_slow_code_calls_library(Scene *scene, gconstpointer unused)
 {
@@ -707,6 +725,7 @@ int main(int argc, char **argv)
     add("terminal", test_terminal, NULL);
     add("preempted-in-scheduler", test_preempted_in_scheduler, NULL);
     add("preempted-past-deadline", test_preempted_in_scheduler, "");
+    add("preempted-again-and-again", test_preempted_again_and_again, NULL);
     add("slow-code-calls-library", test_slow_code_calls_library, NULL);
     add("unsampled-pieces", test_unsampled_pieces, NULL);
     add("all-slower", test_all_slower, GUINT_TO_POINTER(17));
