@@ -256,6 +256,11 @@ uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record
     return record->time;
 }
 
+void vp_follower_forget_switch(struct vp_follower *follower, unsigned cpu)
+{
+    follower->cores[cpu].left_tid = 0;
+}
+
 void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
                          const uint64_t *ip, struct vp_thread *thread)
 {

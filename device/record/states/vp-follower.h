@@ -59,7 +59,9 @@ void vp_follower_resume(struct vp_follower *follower, const struct vp_record *re
  * time of the first. `thread` is NULL unless it is known. */
 uint64_t vp_follower_switch(struct vp_follower *follower, const struct vp_record *record, int pid,
                             int tid, struct vp_thread *thread);
-/* Takes the reason of that switch from the record's body, as vp_scene_from_sample() does. */
+/* The thread that left the core last has had it again since. */
+void vp_follower_forget_switch(struct vp_follower *follower, unsigned cpu);
+/* Takes the reason of a switch from the record's body, as vp_scene_from_sample() does. */
 void vp_follower_explain(struct vp_follower *follower, const struct vp_record *record,
                          const uint64_t *ip, struct vp_thread *thread);
 /* The thread has come through a major page fault at that address. Before vp_follower_resume(). */

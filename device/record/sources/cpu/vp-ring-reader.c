@@ -17,6 +17,8 @@
 struct core {
     uint64_t throttled_at[VP_MAX_EVENTS];
     struct vp_switch last_switch;
+    int told_tid;          /* that was last said to leave, */
+    uint64_t first_teller; /* and the id of the event that said so first */
 };
 
 struct vp_ring_reader {
@@ -277,6 +279,20 @@ static struct prefix take_prefix(struct vp_event_set *event_set, struct vp_reade
     return prefix;
 }
 
+/* Several events tell of one switch, but each only once. So a thread that leaves twice in a row
+ * was back, and the kernel has withheld who had the core in between. */
+static void hear_switch(struct vp_ring_reader *reader, unsigned cpu, const struct prefix *prefix)
+{
+    struct core *core = &reader->cores[cpu];
+    if (prefix->tid != core->told_tid) {
+        core->told_tid = prefix->tid;
+        core->first_teller = prefix->origin->id;
+    } else if (prefix->origin->id == core->first_teller && !in_storm(reader)) {
+        core->last_switch.tid = 0;
+        vp_follower_forget_switch(reader->parts.follower, cpu);
+    }
+}
+
 static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
 {
     const struct vp_ring_reader_parts *parts = &reader->parts;
@@ -292,6 +308,8 @@ static void on_sample(struct vp_ring_reader *reader, struct vp_record *record)
         seen_running(reader, seen, record);
         return;
     }
+    if (origin->event == VP_CORE_SWITCHES || origin->off_cpu)
+        hear_switch(reader, record->cpu, &prefix);
     if (origin->event == VP_CORE_SWITCHES) {
         on_switch(reader, record, &prefix);
         return;
