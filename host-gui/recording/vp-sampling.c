@@ -194,7 +194,7 @@ gboolean vp_sampling_run(VpIntake *intake, VpRecordSession **ended, GError **err
     else if (!draft->samples.len)
         vp_intake_warn(
             intake, "no-samples",
-            "There are no samples: the target did not run. Record for longer, or record where it "
-            "waits (--off-cpu).");
+            "There are no samples: the target ran too little. Record for longer, or record where "
+            "it waits (--off-cpu).");
     return TRUE;
 }

@@ -23,8 +23,12 @@ static void *loop(void *name)
         uint32_t tick = VP_ZONES_ON_ ? vp_zone_enter_(NULL, name, VP_ZONE_TICK_, 5000000) : 0;
         if (i == 20 && strcmp(name, "hangs") == 0) {
             VP_ZONE_WITH("spins", VP_ZONE_CPU_TIME);
-            for (struct timespec used = {0}; used.tv_nsec < 100000000;)
+            /* Mostly outside the kernel, or a recording might have no sample. */
+            for (struct timespec used = {0}; used.tv_nsec < 100000000;) {
+                for (volatile int spin = 0; spin < 20000; spin++)
+                    continue;
                 clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+            }
             pthread_barrier_wait(&stuck);
             pause();
         }

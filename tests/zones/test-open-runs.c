@@ -52,6 +52,16 @@ static void test_before_the_start(void)
     assert_zone("a.vprof", "hangs", ".count == 1 and .open == 1 and .max_ms >= 450");
 }
 
+static void test_without_samples(void)
+{
+    run("VICPROF_ZONES=collect " STUCK " >log & trap \"kill $!\" EXIT; " AWAIT_STUCK RECORD
+        "-p $! -d 0.1");
+    const char *warnings = run("vicprof check a.vprof --max-tick hangs:p100=1 2>&1 || true");
+    const char *first = strstr(warnings, "no samples");
+    g_assert_nonnull(first);
+    g_assert_null(strstr(first + 1, "no samples"));
+}
+
 int main(int argc, char **argv)
 {
     vp_test_init(&argc, &argv);
@@ -59,5 +69,6 @@ int main(int argc, char **argv)
     g_test_add_func("/open-runs/at-the-end", test_at_the_end);
     g_test_add_func("/open-runs/at-death", test_at_death);
     g_test_add_func("/open-runs/before-the-start", test_before_the_start);
+    g_test_add_func("/open-runs/without-samples", test_without_samples);
     return g_test_run();
 }

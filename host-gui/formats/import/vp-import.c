@@ -83,7 +83,7 @@ static void add_warnings(VpProfile *profile, const VpInput *input, GBytes *file)
         vp_profile_add_notice(profile, VP_NOTICE_WARNING, "cut-short",
                               "The file is truncated at byte %zu. This is what came before.",
                               g_bytes_get_size(file));
-    if (!vp_profile_has_samples(profile))
+    if (!vp_profile_has_samples(profile) && !vp_profile_has_notice(profile, "no-samples"))
         vp_profile_add_notice(profile, VP_NOTICE_WARNING, "no-samples",
                               "The file holds no samples. Record for longer, or while the program "
                               "is busy.");
