@@ -87,8 +87,6 @@ VpDocument *vp_load_document(const char *path, GError **error)
     for (guint32 i = 0; i < profile->notices.len; i++)
         if (profile->notices.at[i].level != VP_NOTICE_INFO)
             vp_console_warn("%s", profile->notices.at[i].message);
-    if (!vp_profile_has_samples(profile) && profile->notices.len == 0)
-        vp_console_warn("%s holds no samples.", path);
     return g_steal_pointer(&document);
 }
 

@@ -4,6 +4,8 @@
 #define RECORD "vicprof record -s local -e cpu-clock:u -f 200 -o a.vprof "
 #define STUCK "\"$G_TEST_BUILDDIR\"/tests/zones/stuck"
 #define AWAIT_STUCK "until grep -qs ^stuck log; do sleep 0.05; done; "
+#define ATTACH_WHEN_STUCK                                                                          \
+    "VICPROF_ZONES=collect " STUCK " >log & trap \"kill $!\" EXIT; " AWAIT_STUCK RECORD "-p $! "
 
 static void assert_zone(const char *file, const char *name, const char *condition)
 {
@@ -47,15 +49,13 @@ static void test_at_death(void)
 
 static void test_before_the_start(void)
 {
-    run("VICPROF_ZONES=collect " STUCK " >log & trap \"kill $!\" EXIT; " AWAIT_STUCK RECORD
-        "-p $! -d 0.5");
+    run(ATTACH_WHEN_STUCK "-d 0.5");
     assert_zone("a.vprof", "hangs", ".count == 1 and .open == 1 and .max_ms >= 450");
 }
 
 static void test_without_samples(void)
 {
-    run("VICPROF_ZONES=collect " STUCK " >log & trap \"kill $!\" EXIT; " AWAIT_STUCK RECORD
-        "-p $! -d 0.1");
+    run(ATTACH_WHEN_STUCK "-d 0.1");
     const char *warnings = run("vicprof check a.vprof --max-tick hangs:p100=1 2>&1 || true");
     const char *first = strstr(warnings, "no samples");
     g_assert_nonnull(first);

@@ -3,6 +3,7 @@
 #include "vp-columns.h"
 #include "vp-explain-json.h"
 #include "vp-heap-report.h"
+#include "vp-text.h"
 #include "vp-trigger.h"
 
 #include <inttypes.h>
@@ -101,9 +102,10 @@ static void append_alarms(GString *out, const VpAlarms *alarms)
         if (!alarms->at[i].is_minor)
             vp_append_line(out, "%s", alarms->at[i].sentence);
     }
-    if (minor)
-        vp_append_line(out, "--json has %u more priority inversion%s.", minor,
-                       minor > 1 ? "s" : "");
+    if (!minor)
+        return;
+    g_autofree char *more = vp_text_counted(minor, "more priority inversion");
+    vp_append_line(out, "--json has %s.", more);
 }
 
 void vp_explain_report_append(GString *out, const VpExplanation *explanation, const VpLocks *locks)

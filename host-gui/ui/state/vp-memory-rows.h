@@ -41,7 +41,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VpMemoryRows, vp_memory_rows_free)
 
 /* On one line; may be empty. */
 char *vp_memory_rows_word_warnings(const VpMemoryRows *rows);
-/* Of the rows of a kind: how many there are, and the first or NULL. */
 guint vp_memory_rows_count(const VpMemoryRows *rows, VpMemoryRowKind kind);
 /* The chief leak, else the chief growth that may be one, or NULL. */
 const VpMemoryRow *vp_memory_rows_suspect(const VpMemoryRows *rows);

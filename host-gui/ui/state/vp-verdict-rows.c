@@ -112,9 +112,9 @@ static void add_alarms(VpVerdictRows *rows)
     }
     if (!minor)
         return;
-    g_autofree char *text =
-        g_strdup_printf("%u more priority inversion%s. Choose a thread or a time to see %s.", minor,
-                        minor > 1 ? "s" : "", minor > 1 ? "them" : "it");
+    g_autofree char *more = vp_text_counted(minor, "more priority inversion");
+    g_autofree char *text = g_strdup_printf("%s. Choose a thread or a time to see %s.", more,
+                                            minor > 1 ? "them" : "it");
     add_row(rows, (VpVerdictRow){VP_VERDICT_ROW_NOTE}, text, NULL);
 }
 

@@ -93,12 +93,13 @@ static void prepare(void *state, struct vp_context *context)
 static void start(void *state, struct vp_context *context)
 {
     struct heap *heap = state;
+    if (!heap->context)
+        return;
     VP_ARRAY_EACH (line, heap->lines)
         __atomic_store_n(&line->channel.region->state, VP_HEAP_ON, __ATOMIC_RELEASE);
     struct vp_proc_stat stat;
     VP_ARRAY_EACH (outsider, context->family.outsiders)
-        if (heap->context && outsider->pid != getpid() && vp_proc_read_stat(outsider->pid, &stat) &&
-            !stat.ended)
+        if (outsider->pid != getpid() && vp_proc_read_stat(outsider->pid, &stat) && !stat.ended)
             vp_heap_say(heap, VP_NOTICE_INFO, "heap-older-children", true,
                         "Children that are older than the recording, such as %s (%d), are not "
                         "recorded. Name them with -p too.",
